@@ -1,0 +1,16 @@
+/** @file
+ * Spry: sparse linear algebra on NVIDIA GPUs. This header brings in the whole API.
+ *
+ * Outputs come last. A call that can fail returns a spry_status, explains itself through
+ * spry_last_error(), and leaves its operands valid. */
+#ifndef SPRY_H
+#define SPRY_H
+
+#include <spry/context.h>
+#include <spry/io.h>
+#include <spry/matrix.h>
+#include <spry/solver.h>
+#include <spry/types.h>
+#include <spry/vector.h>
+
+#endif

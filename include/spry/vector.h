@@ -1,0 +1,85 @@
+/** @file
+ * Dense vectors. */
+#ifndef SPRY_VECTOR_H
+#define SPRY_VECTOR_H
+
+#include <spry/context.h>
+
+typedef struct spry_vec spry_vec;
+
+/** Creates a vector of zeros, in state "sync". Each side's memory is allocated on first use. */
+SPRY_API spry_status spry_vec_create(spry_context *ctx, spry_type type, int64_t size, spry_vec **x);
+SPRY_API void spry_vec_destroy(spry_vec *x);
+
+SPRY_API int64_t spry_vec_size(const spry_vec *x);
+SPRY_API spry_type spry_vec_type(const spry_vec *x);
+SPRY_API spry_state spry_vec_state(const spry_vec *x);
+
+/** @name Access
+ * `view` reads, `edit` reads and writes, and `overwrite` must write every element. The first two
+ * copy the data to the side if it is stale; the last two make that side the only current one.
+ * Each ends with spry_vec_release(). Views may be open together, and operations may read the vector
+ * meanwhile; any other use of a vector with an open access is SPRY_ERR_ACCESS.
+ *
+ * Work on a device pointer must be ordered with spry_context_stream(). The typed forms, such as
+ * spry_vec_view_f64(), also check the vector's type.
+ * @{ */
+SPRY_API spry_status spry_vec_view(spry_vec *x, spry_side side, const void **values);
+SPRY_API spry_status spry_vec_edit(spry_vec *x, spry_side side, void **values);
+SPRY_API spry_status spry_vec_overwrite(spry_vec *x, spry_side side, void **values);
+SPRY_API spry_status spry_vec_release(spry_vec *x);
+#define SPRY_DECLARE(suffix, T, tag) SPRY_DECLARE_ACCESS(vec, suffix, T)
+SPRY_VALUE_TYPES(SPRY_DECLARE)
+#undef SPRY_DECLARE
+/** @} */
+
+/** @name Explicit movement
+ * `to_gpu` copies only in state "host", `from_gpu` only in "dev", and `sync` in either. A copy ends
+ * in "sync", so none of them can lose data.
+ * @{ */
+SPRY_API spry_status spry_vec_to_gpu(spry_vec *x);
+SPRY_API spry_status spry_vec_from_gpu(spry_vec *x);
+SPRY_API spry_status spry_vec_sync(spry_vec *x);
+/** @} */
+
+/** @name Relabelling
+ * These set the flag and copy nothing: call one after writing through a pointer kept from an
+ * earlier access. Naming a side that never held data is SPRY_ERR_ACCESS.
+ * @{ */
+SPRY_API spry_status spry_vec_set_host(spry_vec *x);
+SPRY_API spry_status spry_vec_set_sync(spry_vec *x);
+SPRY_API spry_status spry_vec_set_dev(spry_vec *x);
+/** @} */
+
+/** SPRY_HOST_ONLY brings the data to the host and frees the device's copy. */
+SPRY_API spry_status spry_vec_place(spry_vec *x, spry_placement placement);
+
+/** @name Operations
+ * Operands share a context, a type and a size, and may be the same vector. A vector whose factor is
+ * zero is not read, so NaN in it does not spread. A scalar that the type cannot hold (complex for a
+ * real vector, 0.5 for an integer one) is an error.
+ * @{ */
+SPRY_API spry_status spry_vec_fill(spry_vec *x, double value);
+SPRY_API spry_status spry_vec_fill_complex(spry_vec *x, const spry_c64 *value);
+
+/** y = x */
+SPRY_API spry_status spry_vec_copy(spry_vec *x, spry_vec *y);
+
+/** x = alpha x */
+SPRY_API spry_status spry_vec_scale(double alpha, spry_vec *x);
+SPRY_API spry_status spry_vec_scale_complex(const spry_c64 *alpha, spry_vec *x);
+
+/** y = alpha x + beta y */
+SPRY_API spry_status spry_vec_axpby(double alpha, spry_vec *x, double beta, spry_vec *y);
+SPRY_API spry_status spry_vec_axpby_complex(const spry_c64 *alpha, spry_vec *x,
+                                            const spry_c64 *beta, spry_vec *y);
+
+/** The sum of conj(x[i]) y[i], in double precision. Complex vectors need the second form. */
+SPRY_API spry_status spry_vec_dot(spry_vec *x, spry_vec *y, double *dot);
+SPRY_API spry_status spry_vec_dot_complex(spry_vec *x, spry_vec *y, spry_c64 *dot);
+
+/** The Euclidean norm, free of overflow and underflow in its squares. */
+SPRY_API spry_status spry_vec_norm2(spry_vec *x, double *norm);
+/** @} */
+
+#endif

@@ -1,0 +1,59 @@
+/* The public calls that vectors and matrices both have for their values. */
+#ifndef SPRY_BASE_ACCESS_H
+#define SPRY_BASE_ACCESS_H
+
+#include "base/mirror.h"
+
+/* The file that defines them for `kind` gives its handle a mirror named `values`, and provides
+ *   static spry_status reach(spry_KIND *, spry_side)
+ * to bring along whatever must be on a side before the values are. */
+#define SPRY_DEFINE_ACCESS(kind)                                                               \
+  static spry_status open_values(spry_##kind *object, spry_side side, spry_intent intent,      \
+                                 void **values) {                                              \
+    SPRY_TRY(reach(object, side));                                                             \
+    return spry_mirror_open(&object->values, side, intent, values);                            \
+  }                                                                                            \
+  static spry_status freshen(spry_##kind *object, spry_side side) {                            \
+    SPRY_TRY(reach(object, side));                                                             \
+    return spry_mirror_freshen(&object->values, side);                                         \
+  }                                                                                            \
+  static spry_status synchronise(spry_##kind *object) {                                        \
+    return freshen(object, object->values.state == SPRY_HOST ? SPRY_ON_DEVICE : SPRY_ON_HOST); \
+  }                                                                                            \
+  spry_state spry_##kind##_state(const spry_##kind *object) {                                  \
+    return spry_mirror_state(&object->values);                                                 \
+  }                                                                                            \
+  SPRY_DEFINE_OPENERS(kind, , void, spry_##kind##_type(object))                                \
+  SPRY_DEFINE_CALL(kind, release, spry_mirror_release(&object->values))                        \
+  SPRY_DEFINE_CALL(kind, to_gpu, freshen(object, SPRY_ON_DEVICE))                              \
+  SPRY_DEFINE_CALL(kind, from_gpu, freshen(object, SPRY_ON_HOST))                              \
+  SPRY_DEFINE_CALL(kind, sync, synchronise(object))                                            \
+  SPRY_DEFINE_CALL(kind, set_host, spry_mirror_relabel(&object->values, SPRY_HOST))            \
+  SPRY_DEFINE_CALL(kind, set_sync, spry_mirror_relabel(&object->values, SPRY_SYNC))            \
+  SPRY_DEFINE_CALL(kind, set_dev, spry_mirror_relabel(&object->values, SPRY_DEV))
+
+#define SPRY_DEFINE_CALL(kind, name, call)                \
+  spry_status spry_##kind##_##name(spry_##kind *object) { \
+    SPRY_NOT_NULL(object);                                \
+    return SPRY_PASS(call);                               \
+  }
+
+#define SPRY_DEFINE_OPENERS(kind, suffix, T, tag)                 \
+  SPRY_DEFINE_OPENER(kind, view##suffix, const T, tag, SPRY_READ) \
+  SPRY_DEFINE_OPENER(kind, edit##suffix, T, tag, SPRY_UPDATE)     \
+  SPRY_DEFINE_OPENER(kind, overwrite##suffix, T, tag, SPRY_OVERWRITE)
+
+#define SPRY_DEFINE_OPENER(kind, name, T, tag, intent)                                \
+  spry_status spry_##kind##_##name(spry_##kind *object, spry_side side, T **values) { \
+    SPRY_NOT_NULL(object);                                                            \
+    SPRY_NOT_NULL(values);                                                            \
+    const spry_type held = spry_##kind##_type(object), asked = (tag);                 \
+    SPRY_REQUIRE(held == asked, "the values are %s, not %s", spry_type_name(held),    \
+                 spry_type_name(asked));                                              \
+    void *data = NULL;                                                                \
+    SPRY_TRY(open_values(object, side, intent, &data));                               \
+    *values = data;                                                                   \
+    return SPRY_OK;                                                                   \
+  }
+
+#endif

@@ -1,0 +1,122 @@
+#include "base/context.h"
+#include "config.h"
+
+#include <stdlib.h>
+#include <time.h>
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+static spry_status open_side(spry_context *ctx, spry_side side, const spry_backend *backend) {
+  const bool host = side == SPRY_ON_HOST;
+  spry_counters *counters = &ctx->counters;
+  spry_device *device = &ctx->on[side];
+  *device = (spry_device){.backend = backend,
+                          .options = &ctx->options,
+                          .counters = counters,
+                          .memory = host ? &counters->host : &counters->device,
+                          .calls = host ? &counters->host_calls : &counters->native_calls,
+                          .memory_limit = host ? 0 : ctx->options.memory_limit};
+  const spry_status status = backend->open(device);
+  if (status != SPRY_OK) {
+    backend->close(device);
+    device->backend = NULL;
+  }
+  return status;
+}
+
+static spry_status open_cuda(spry_context *ctx) {
+#ifdef SPRY_HAVE_CUDA
+  return open_side(ctx, SPRY_ON_DEVICE, &spry_cuda_backend);
+#else
+  (void)ctx;
+  return SPRY_FAIL(SPRY_ERR_NO_DEVICE, "this Spry was built without CUDA");
+#endif
+}
+
+static spry_status open_backends(spry_context *ctx) {
+  SPRY_TRY(open_side(ctx, SPRY_ON_HOST, &spry_host_backend));
+  switch (ctx->options.backend) {
+  case SPRY_BACKEND_HOST: return SPRY_OK;
+  case SPRY_BACKEND_CHECKED: return open_side(ctx, SPRY_ON_DEVICE, &spry_checked_backend);
+  case SPRY_BACKEND_CUDA: return open_cuda(ctx);
+  default: {
+    /* A GPU that is there but fails is an error: falling back would hide it. */
+    const spry_status status = open_cuda(ctx);
+    return status == SPRY_ERR_NO_DEVICE ? SPRY_OK : status;
+  }
+  }
+}
+
+static spry_status read_options(const char *text, spry_options *options) {
+  SPRY_TRY(spry_options_reset(options));
+  if (spry_options_parse(options, SPRY_FOR_CONTEXT, getenv("SPRY_OPTIONS")) != SPRY_OK)
+    return SPRY_FAIL(SPRY_ERR_ARGUMENT, "in SPRY_OPTIONS: %s", spry_cause());
+  SPRY_TRY(spry_options_parse(options, SPRY_FOR_CONTEXT, text));
+#ifdef _OPENMP
+  if (options->threads == 0) options->threads = omp_get_max_threads();
+#else
+  options->threads = 1;
+#endif
+  return SPRY_OK;
+}
+
+spry_status spry_context_create(const char *options, spry_context **ctx) {
+  SPRY_NOT_NULL(ctx);
+  *ctx = NULL;
+  spry_context *created;
+  SPRY_NEW(created);
+  created->references = 1;
+  spry_status status = read_options(options, &created->options);
+  if (status == SPRY_OK) status = open_backends(created);
+  if (status == SPRY_OK)
+    *ctx = created;
+  else
+    spry_context_destroy(created);
+  return SPRY_PASS(status);
+}
+
+spry_context *spry_context_keep(spry_context *ctx) {
+  ctx->references++;
+  return ctx;
+}
+
+void spry_context_destroy(spry_context *ctx) {
+  if (!ctx || --ctx->references > 0) return;
+  for (spry_device *device = ctx->on; device < ctx->on + 2; device++)
+    if (device->backend) device->backend->close(device);
+  free(ctx);
+}
+
+static spry_side main_side(const spry_context *ctx) {
+  return spry_has_device(ctx) ? SPRY_ON_DEVICE : SPRY_ON_HOST;
+}
+
+const char *spry_context_backend(const spry_context *ctx) {
+  return ctx->on[main_side(ctx)].backend->name;
+}
+
+const char *spry_context_device(const spry_context *ctx) { return ctx->on[main_side(ctx)].name; }
+const char *spry_context_details(const spry_context *ctx) {
+  return ctx->on[main_side(ctx)].details;
+}
+void *spry_context_stream(const spry_context *ctx) { return ctx->on[main_side(ctx)].stream; }
+
+spry_status spry_context_wait(spry_context *ctx) {
+  SPRY_NOT_NULL(ctx);
+  spry_device *device = &ctx->on[main_side(ctx)];
+  return SPRY_PASS(device->backend->wait(device));
+}
+
+spry_status spry_context_counters(const spry_context *ctx, spry_counters *counters) {
+  SPRY_NOT_NULL(ctx);
+  SPRY_NOT_NULL(counters);
+  *counters = ctx->counters;
+  return SPRY_OK;
+}
+
+double spry_now(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}

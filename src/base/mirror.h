@@ -1,0 +1,49 @@
+/* An array with a copy on each side, and the flag that says which is current. Only this module
+ * moves data between the sides or changes the flag. */
+#ifndef SPRY_BASE_MIRROR_H
+#define SPRY_BASE_MIRROR_H
+
+#include "base/context.h"
+
+typedef enum { SPRY_READ, SPRY_OVERWRITE, SPRY_UPDATE } spry_intent;
+
+typedef struct {
+  spry_context *ctx;
+  int64_t bytes;
+  spry_buffer on[2]; /* by spry_side; a current side with no buffer yet holds zeros */
+  spry_state state;
+  bool host_only;
+  int views;        /* the user's open reads */
+  bool writing;     /* the user's open edit or overwrite */
+  uint64_t version; /* grows whenever the content may have changed */
+} spry_mirror;
+
+/* Starts as zeros, with no memory on either side. */
+spry_mirror spry_mirror_make(spry_context *ctx, int64_t bytes);
+void spry_mirror_free(spry_mirror *mirror);
+
+spry_state spry_mirror_state(const spry_mirror *mirror);
+
+/* Where operations on the mirror run, unless another operand keeps them on the host. */
+static inline spry_side spry_mirror_side(const spry_mirror *mirror) {
+  return mirror->host_only ? SPRY_ON_HOST : SPRY_ON_DEVICE;
+}
+
+/* Whether an access with this intent would conflict with one that the user has open. */
+spry_status spry_mirror_check(const spry_mirror *mirror, spry_intent intent);
+
+/* Gives one side's data for the length of an operation. On failure nothing has changed. Ask for an
+ * operation's output last: asking is what makes the other side stale. */
+spry_status spry_mirror_access(spry_mirror *mirror, spry_side side, spry_intent intent,
+                               void **data);
+
+/* The same for the user, who holds the access until the release. */
+spry_status spry_mirror_open(spry_mirror *mirror, spry_side side, spry_intent intent, void **data);
+spry_status spry_mirror_release(spry_mirror *mirror);
+
+/* Brings one side up to date, if it is stale. */
+spry_status spry_mirror_freshen(spry_mirror *mirror, spry_side side);
+spry_status spry_mirror_relabel(spry_mirror *mirror, spry_state state);
+spry_status spry_mirror_place(spry_mirror *mirror, spry_placement placement);
+
+#endif

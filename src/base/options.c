@@ -1,0 +1,131 @@
+#include "base/options.h"
+#include "base/text.h"
+#include "base/value.h"
+
+#include <spry/context.h>
+#include <stdio.h>
+#include <string.h>
+
+typedef struct {
+  const char *name;
+  size_t offset;
+  spry_option_scope scope;
+  enum { CHOICE, INTEGER, REAL } kind;
+  const char *const *choices;
+  double least, most;
+  const char *default_value, *help;
+} option_row;
+
+#define QUOTED(name) #name,
+#define FOR_CONTEXT(field) #field, offsetof(spry_options, field), SPRY_FOR_CONTEXT
+#define FOR_SOLVER(field) #field, offsetof(spry_options, field), SPRY_FOR_SOLVER
+#define ONE_OF(...) CHOICE, (const char *const[]){__VA_ARGS__ NULL}, 0, 0
+#define RANGE(kind, least, most) kind, NULL, least, most
+
+static const option_row table[] = {
+    {FOR_CONTEXT(backend), ONE_OF("auto", "cuda", "host", "checked", ), "auto",
+     "where operations run; auto is cuda if a GPU answers, else host"},
+    {FOR_CONTEXT(engine), ONE_OF("auto", "cusparse", "native", ), "auto",
+     "whose kernels run on the GPU; auto takes the fastest repeatable route"},
+    {FOR_CONTEXT(device), RANGE(INTEGER, 0, 1023), "0", "which of the visible GPUs to use"},
+    {FOR_CONTEXT(threads), RANGE(INTEGER, 0, 1024), "0",
+     "threads for work on the host; 0 leaves the choice to OpenMP"},
+    {FOR_CONTEXT(memory_limit), RANGE(INTEGER, 0, 1e15), "0",
+     "the most device memory to allocate, in bytes; 0 sets no limit"},
+    {FOR_CONTEXT(format), ONE_OF(SPRY_FORMATS(QUOTED)), "csr",
+     "the layout of a matrix for which none is named"},
+    {FOR_CONTEXT(hyb_width), RANGE(INTEGER, -1, INT32_MAX), "-1",
+     "the width of HYB's ELL part; -1 chooses it from the row lengths"},
+    {FOR_SOLVER(method), ONE_OF("auto", SPRY_METHODS(QUOTED)), "auto",
+     "the Krylov method; auto is cg for a Hermitian matrix, else bicgstab"},
+    {FOR_SOLVER(precond), ONE_OF("auto", SPRY_PRECONDS(QUOTED)), "auto",
+     "the preconditioner; auto is jacobi unless the diagonal has a zero"},
+    {FOR_SOLVER(rtol), RANGE(REAL, 0, 1), "1e-8",
+     "the residual to reach, relative to the norm of b"},
+    {FOR_SOLVER(maxit), RANGE(INTEGER, 0, 1e15), "10000", "the most iterations to run"},
+    {FOR_SOLVER(replay), RANGE(INTEGER, 0, 1), "1",
+     "whether the GPU replays iterations as a CUDA graph"},
+};
+
+enum { OPTION_COUNT = sizeof table / sizeof *table };
+
+int64_t spry_option_count(void) { return OPTION_COUNT; }
+
+static spry_option describe(const option_row *row) {
+  spry_option out = {.name = row->name, .default_value = row->default_value, .help = row->help};
+  if (row->kind == CHOICE)
+    for (const char *const *choice = row->choices; *choice; choice++)
+      spry_list_append(out.accepts, sizeof out.accepts, *choice);
+  else
+    snprintf(out.accepts, sizeof out.accepts, "%s from %.10g to %.10g",
+             row->kind == REAL ? "a number" : "an integer", row->least, row->most);
+  return out;
+}
+
+spry_status spry_option_describe(int64_t index, spry_option *option) {
+  SPRY_NOT_NULL(option);
+  SPRY_REQUIRE(index >= 0 && index < OPTION_COUNT, "there is no option %" PRId64, index);
+  *option = describe(&table[index]);
+  return SPRY_OK;
+}
+
+static bool parse_value(const option_row *row, spry_word word, double *value) {
+  if (row->kind == CHOICE) {
+    *value = spry_word_find(word, row->choices);
+    return *value >= 0;
+  }
+  const locale_t locale = spry_enter_c_locale();
+  const bool is_number = spry_word_number(word, value);
+  spry_leave_c_locale(locale);
+  return is_number && *value >= row->least && *value <= row->most &&
+         (row->kind == REAL || *value == floor(*value));
+}
+
+static spry_status set(spry_options *options, const option_row *row, spry_word word) {
+  double value;
+  if (!parse_value(row, word, &value)) {
+    const spry_option described = describe(row);
+    return SPRY_FAIL(SPRY_ERR_ARGUMENT, "bad value '%.*s' for option %s, which takes %s",
+                     SPRY_QUOTE(word), row->name, described.accepts);
+  }
+  void *field = (char *)options + row->offset;
+  if (row->kind == REAL)
+    *(double *)field = value;
+  else
+    *(int64_t *)field = (int64_t)value;
+  return SPRY_OK;
+}
+
+static spry_status find(spry_word name, spry_option_scope scope, const option_row **found) {
+  char names[512] = "";
+  for (const option_row *row = table; row < table + OPTION_COUNT; row++) {
+    const bool allowed = scope == SPRY_FOR_CONTEXT || row->scope == scope;
+    if (spry_word_is(name, row->name)) {
+      SPRY_REQUIRE(allowed, "option %s can be set only when the context is created", row->name);
+      *found = row;
+      return SPRY_OK;
+    }
+    if (allowed) spry_list_append(names, sizeof names, row->name);
+  }
+  return SPRY_FAIL(SPRY_ERR_ARGUMENT, "unknown option '%.*s'; the options are %s", SPRY_QUOTE(name),
+                   names);
+}
+
+spry_status spry_options_reset(spry_options *options) {
+  for (const option_row *row = table; row < table + OPTION_COUNT; row++)
+    SPRY_TRY(set(options, row, (spry_word){row->default_value, strlen(row->default_value)}));
+  return SPRY_OK;
+}
+
+spry_status spry_options_parse(spry_options *options, spry_option_scope scope, const char *text) {
+  if (!text) return SPRY_OK;
+  for (spry_word word; (word = spry_next_word(&text)).length;) {
+    const char *equals = memchr(word.text, '=', word.length);
+    SPRY_REQUIRE(equals, "'%.*s' is not of the form name=value", SPRY_QUOTE(word));
+    const spry_word name = {word.text, (size_t)(equals - word.text)};
+    const option_row *row = NULL;
+    SPRY_TRY(find(name, scope, &row));
+    SPRY_TRY(set(options, row, (spry_word){equals + 1, word.length - name.length - 1}));
+  }
+  return SPRY_OK;
+}

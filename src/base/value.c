@@ -1,0 +1,73 @@
+#include "base/value.h"
+
+#include <complex.h>
+#include <string.h>
+
+const char *spry_type_name(spry_type type) {
+  switch (type) {
+#define NAME(suffix, T, tag) \
+  case tag: return #suffix;
+    SPRY_VALUE_TYPES(NAME)
+  case SPRY_I64: return "i64";
+  default: return "unknown";
+  }
+}
+
+int64_t spry_type_size(spry_type type) {
+#define SIZE(suffix, T, tag) [tag] = sizeof(T),
+  static const int64_t sizes[] = {SPRY_VALUE_TYPES(SIZE)[SPRY_I64] = sizeof(int64_t)};
+  return (unsigned)type <= SPRY_I64 ? sizes[type] : 0;
+}
+
+spry_scalar spry_load(spry_type type, const void *array, int64_t index) {
+  spry_c64 value = 0;
+  switch (type) {
+#define LOAD(suffix, T, tag) \
+  case tag: value = ((const T *)array)[index]; break;
+    SPRY_VALUE_TYPES(LOAD)
+  default: break;
+  }
+  return spry_complex(creal(value), cimag(value));
+}
+
+void spry_store(spry_type type, void *array, int64_t index, spry_scalar value) {
+  spry_c64 wide;
+  memcpy(&wide, &value, sizeof wide);
+  switch (type) {
+#define STORE(suffix, T, tag) \
+  case tag: ((T *)array)[index] = (T)wide; break;
+    SPRY_VALUE_TYPES(STORE)
+  default: break;
+  }
+}
+
+static bool overflows_single(double x) { return isfinite(x) && isinf((float)x); }
+
+bool spry_fits(spry_type type, spry_scalar value) {
+  if (value.im != 0 && !spry_is_complex(type)) return false;
+  if (type == SPRY_I32)
+    return value.re >= INT32_MIN && value.re <= INT32_MAX && value.re == floor(value.re);
+  return !(spry_is_single(type) && (overflows_single(value.re) || overflows_single(value.im)));
+}
+
+spry_status spry_check_fits(spry_type type, spry_scalar value, const char *what) {
+  if (spry_fits(type, value)) return SPRY_OK;
+  const char *name = spry_type_name(type);
+  SPRY_REQUIRE(value.im == 0, "%s %g%+gi does not fit type %s", what, value.re, value.im, name);
+  return SPRY_FAIL(SPRY_ERR_ARGUMENT, "%s %.15g does not fit type %s", what, value.re, name);
+}
+
+spry_status spry_check_type(spry_type type) {
+  SPRY_REQUIRE(
+      type >= SPRY_F32 && type <= SPRY_I32,
+      "type %d is not a value type; use SPRY_F32, SPRY_F64, SPRY_C32, SPRY_C64 or SPRY_I32",
+      (int)type);
+  return SPRY_OK;
+}
+
+spry_status spry_check_count(int64_t count, const char *what) {
+  SPRY_REQUIRE(count >= 0, "the number of %s is negative (%" PRId64 ")", what, count);
+  if (count > INT32_MAX)
+    return SPRY_FAIL(SPRY_ERR_LIMIT, "%" PRId64 " %s pass the limit of %d", count, what, INT32_MAX);
+  return SPRY_OK;
+}

@@ -1,0 +1,30 @@
+/* The Euclidean norm without overflow or underflow, by Blue's method: small, medium and large
+ * numbers are squared at different scales into three sums. Sums, unlike a running scale, can be
+ * added up across threads and processes. */
+#ifndef SPRY_KERNELS_NORM_H
+#define SPRY_KERNELS_NORM_H
+
+#include "base/scalar.h"
+
+enum { SPRY_SMALL, SPRY_MEDIUM, SPRY_LARGE };
+
+#define SPRY_NORM_EDGE 0x1p+480
+#define SPRY_NORM_SCALE 0x1p+600
+
+/* What x adds to one of the three sums. NaN counts as medium. */
+SPRY_SHARED double spry_square_in(int range, double x) {
+  const bool small = fabs(x)<1 / SPRY_NORM_EDGE, large = fabs(x)> SPRY_NORM_EDGE;
+  if (range != (small ? SPRY_SMALL : large ? SPRY_LARGE : SPRY_MEDIUM)) return 0;
+  if (range == SPRY_SMALL) x *= SPRY_NORM_SCALE;
+  if (range == SPRY_LARGE) x *= 1 / SPRY_NORM_SCALE;
+  return x * x;
+}
+
+static inline double spry_norm_of_squares(const spry_scalar *sums) {
+  const double small = sqrt(sums[SPRY_SMALL].re) / SPRY_NORM_SCALE;
+  const double medium = sqrt(sums[SPRY_MEDIUM].re);
+  const double large = sqrt(sums[SPRY_LARGE].re) * SPRY_NORM_SCALE;
+  return isnan(medium) ? medium : hypot(hypot(small, medium), large);
+}
+
+#endif

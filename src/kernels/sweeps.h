@@ -1,0 +1,72 @@
+/* Sweeps and rules: the arithmetic on vectors, written once for every backend and value type.
+ *
+ * A sweep is one pass over a few vectors, which may also add up a few sums. A rule is the scalar
+ * arithmetic that follows a solver's sums; it runs on the side that holds them. */
+#ifndef SPRY_KERNELS_SWEEPS_H
+#define SPRY_KERNELS_SWEEPS_H
+
+#include "base/scalar.h"
+
+#include <spry/solver.h>
+
+/* X(name, access, sums). The access has a letter for each vector: read, written or updated. */
+#define SPRY_SWEEPS(X)              \
+  X(fill, "w", 0)                   \
+  X(noise, "w", 0)                  \
+  X(copy, "rw", 0)                  \
+  X(scale, "u", 0)                  \
+  X(scaled_copy, "rw", 0)           \
+  X(axpby, "ru", 0)                 \
+  X(invert, "u", 1)                 \
+  X(dot, "rr", 1)                   \
+  X(project, "rr", 2)               \
+  X(squares, "r", 3)                \
+  X(cg_start, "rrww", 1)            \
+  X(cg_direction, "rruu", 0)        \
+  X(cg_residual, "rru", 2)          \
+  X(bicgstab_start, "rwwww", 1)     \
+  X(bicgstab_direction, "rrruw", 0) \
+  X(bicgstab_half, "rruw", 1)       \
+  X(bicgstab_full, "rrrruu", 2)
+
+#define SPRY_RULES(X) \
+  X(start) X(alpha) X(cg_beta) X(bicgstab_half) X(bicgstab_omega) X(bicgstab_beta)
+
+#define SPRY_SWEEP_ID(name, access, sums) SPRY_SWEEP_##name,
+typedef enum { SPRY_SWEEPS(SPRY_SWEEP_ID) SPRY_SWEEP_COUNT } spry_sweep_id;
+
+#define SPRY_RULE_ID(name) SPRY_RULE_##name,
+typedef enum { SPRY_NO_RULE, SPRY_RULES(SPRY_RULE_ID) } spry_rule;
+
+enum { SPRY_MAX_VECTORS = 6, SPRY_MAX_SUMS = 3 };
+enum { SPRY_ALPHA, SPRY_BETA, SPRY_OMEGA, SPRY_COEFFICIENTS };
+
+/* The scalars of a running solver. */
+typedef struct {
+  spry_scalar sum[SPRY_MAX_SUMS]; /* of the latest sweep */
+  spry_scalar k[SPRY_COEFFICIENTS];
+  spry_scalar rho;
+  spry_scalar owed; /* the step along the search direction that the solution has yet to take */
+  double target;    /* for the residual's norm */
+  int64_t iterations, limit;
+  int32_t stop; /* a spry_reason; once it is set, sweeps and rules with these scalars do nothing */
+} spry_scalars;
+
+/* One call of a sweep. A NULL vector reads as ones and ignores writes, which is what a solver
+ * passes for a preconditioner that it does not have.
+ *
+ * With `scalars`, the coefficients and the sums stay on the vectors' side and the rule follows.
+ * Without, the coefficients are `k`, and the sums are in the host's `sums` when the call returns.
+ */
+typedef struct {
+  spry_sweep_id id;
+  spry_type type;
+  int64_t size;
+  void *vectors[SPRY_MAX_VECTORS];
+  spry_scalar k[SPRY_COEFFICIENTS];
+  spry_scalar *sums;
+  spry_scalars *scalars;
+  spry_rule rule;
+} spry_sweep;
+
+#endif

@@ -1,0 +1,33 @@
+SWEEP(fill) { v[0] = k[SPRY_ALPHA]; }
+
+/* Numbers in [-1, 1), from the stream that alpha names. */
+SWEEP(noise) {
+  const uint64_t stream = (uint64_t)widen(k[SPRY_ALPHA]).re;
+  v[0] = narrow(spry_real(2 * spry_random(stream, (uint64_t)i) - 1));
+}
+
+SWEEP(copy) { v[1] = v[0]; }
+SWEEP(scale) { v[0] = k[SPRY_ALPHA] * v[0]; }
+SWEEP(scaled_copy) { v[1] = k[SPRY_ALPHA] * v[0]; }
+SWEEP(axpby) { v[1] = k[SPRY_ALPHA] * v[0] + k[SPRY_BETA] * v[1]; }
+
+/* Zeros stay zero, and are counted. */
+SWEEP(invert) {
+  if (spry_is_zero(widen(v[0])))
+    sum[0] += 1.0;
+  else
+    v[0] = narrow(spry_over(spry_real(1), widen(v[0])));
+}
+
+SWEEP(dot) { sum[0] += inner(v[0], v[1]); }
+
+SWEEP(project) {
+  sum[0] += inner(v[0], v[1]);
+  sum[1] += inner(v[1], v[1]);
+}
+
+SWEEP(squares) {
+  const spry_scalar z = widen(v[0]);
+  for (int range = SPRY_SMALL; range <= SPRY_LARGE; range++)
+    sum[range] += spry_square_in(range, z.re) + spry_square_in(range, z.im);
+}
