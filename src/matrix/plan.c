@@ -1,0 +1,38 @@
+/* Keeps a matrix's plan in step with its values. */
+#include "matrix/matrix.h"
+
+void spry_mat_drop_plan(spry_mat *A) {
+  spry_device *device = &spry_mat_context(A)->on[SPRY_ON_DEVICE];
+  if (A->plan) device->backend->drop_plan(device, A->plan);
+  A->plan = NULL;
+}
+
+static spry_status update_plan(spry_mat *A, spry_device *device, const spry_sparse *arrays) {
+  if (A->plan) {
+    SPRY_TRY(device->backend->refresh_plan(device, arrays, A->plan));
+    device->counters->plans_refreshed++;
+    return SPRY_OK;
+  }
+  const spry_status status = device->backend->build_plan(device, arrays, &A->plan);
+  if (status == SPRY_ERR_MEMORY) return SPRY_OK; /* the format's own arrays will serve */
+  SPRY_TRY(status);
+  device->counters->plans_built++;
+  return device->backend->wait(device);
+}
+
+spry_status spry_mat_prepare(spry_mat *A) {
+  SPRY_NOT_NULL(A);
+  spry_device *device = &spry_mat_context(A)->on[spry_mat_side(A)];
+  spry_sparse arrays;
+  SPRY_TRY(spry_mat_arrays(A, spry_mat_side(A), &arrays));
+  if (!device->backend->build_plan || arrays.nnz == 0 || A->planned == A->values.version)
+    return SPRY_OK;
+
+  const double start = spry_now();
+  SPRY_TRY(update_plan(A, device, &arrays));
+  A->planned = A->values.version;
+  device->counters->plan_seconds += spry_now() - start;
+  return SPRY_OK;
+}
+
+const char *spry_mat_plan(const spry_mat *A) { return A->plan ? A->plan->summary : "none"; }
