@@ -1,0 +1,26 @@
+/* The first line of a Matrix Market file. */
+#ifndef SPRY_IO_BANNER_H
+#define SPRY_IO_BANNER_H
+
+#include "base/scalar.h"
+
+enum { SPRY_LAYOUT, SPRY_FIELD, SPRY_SYMMETRY, SPRY_BANNER_WORDS };
+enum { SPRY_COORDINATE, SPRY_ARRAY };
+enum { SPRY_REAL, SPRY_COMPLEX, SPRY_INTEGER, SPRY_PATTERN };
+enum { SPRY_GENERAL, SPRY_SYMMETRIC, SPRY_SKEW, SPRY_HERMITIAN };
+
+typedef struct {
+  int says[SPRY_BANNER_WORDS];
+} spry_banner;
+
+/* Takes the words that the text has, and leaves the rest of the banner as it is. */
+spry_status spry_banner_parse(const char *text, spry_banner *banner);
+const char *spry_banner_word(const spry_banner *banner, int which);
+
+/* Entry (j, i) of a matrix with this symmetry, given entry (i, j). */
+spry_scalar spry_banner_mirror(const spry_banner *banner, spry_scalar value);
+
+/* The first row of column j that the file holds. */
+int64_t spry_banner_first_row(const spry_banner *banner, int64_t j);
+
+#endif

@@ -1,0 +1,53 @@
+/* Text files, plain or gzipped, a line at a time. */
+#ifndef SPRY_IO_LINES_H
+#define SPRY_IO_LINES_H
+
+#include "base/status.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <zlib.h>
+
+enum { SPRY_MAX_LINE = 4096 }; /* a comment may be longer */
+
+typedef struct {
+  const char *path;
+  gzFile file;
+  locale_t locale;
+  int64_t number;
+  const char *cursor; /* what is left of the current line; NULL at the end of the file */
+  char line[SPRY_MAX_LINE];
+} spry_lines;
+
+/* The thread is in the C locale until the close. */
+spry_status spry_lines_open(const char *path, spry_lines *lines);
+void spry_lines_close(spry_lines *lines);
+
+/* Moves to the next line that is not blank. */
+spry_status spry_lines_next(spry_lines *lines);
+
+static inline bool spry_starts_comment(char c) { return c == '%' || c == '#'; }
+
+#define SPRY_LINE_FAIL(lines, status, format, ...) \
+  SPRY_FAIL(status, "%s, line %" PRId64 ": " format, (lines)->path, (lines)->number, ##__VA_ARGS__)
+
+#define SPRY_LINE_REQUIRE(lines, condition, ...)                                 \
+  do {                                                                           \
+    if (!(condition)) return SPRY_LINE_FAIL(lines, SPRY_ERR_PARSE, __VA_ARGS__); \
+  } while (0)
+
+/* Like SPRY_TRY, but adds the file and the line to the cause. */
+#define SPRY_LINE_TRY(lines, call)                                                                \
+  do {                                                                                            \
+    const spry_status status_ = (call);                                                           \
+    if (status_ != SPRY_OK)                                                                       \
+      return SPRY_LINE_FAIL(lines, status_ == SPRY_ERR_ARGUMENT ? SPRY_ERR_PARSE : status_, "%s", \
+                            spry_cause());                                                        \
+  } while (0)
+
+/* Has `print` write a file, in the C locale, gzipped if the path ends in ".gz". The text goes to a
+ * temporary name first, so a failure leaves an existing file as it was. */
+spry_status spry_write_file(const char *path, void (*print)(gzFile, const void *),
+                            const void *data);
+
+#endif
