@@ -15,7 +15,11 @@ static inline bool spry_has_device(const spry_context *ctx) {
 }
 
 static inline spry_device *spry_host(spry_context *ctx) { return &ctx->on[SPRY_ON_HOST]; }
-static inline int spry_threads(const spry_context *ctx) { return (int)ctx->options.threads; }
+
+/* The threads for a loop over rows or entries. A short loop is done before others would wake. */
+static inline int spry_threads(const spry_context *ctx, int64_t items) {
+  return items < 4096 ? 1 : (int)ctx->options.threads;
+}
 
 /* Takes a reference, which spry_context_destroy gives back. */
 spry_context *spry_context_keep(spry_context *ctx);

@@ -111,7 +111,7 @@ enum { RMAT_DRAWS = 16 };
 
 /* The diagonal, and then draws that each pick a quadrant at every scale. */
 static void draw_rmat(spry_triplets *list, int32_t scale) {
-#pragma omp parallel for num_threads(spry_threads(list->ctx))
+#pragma omp parallel for num_threads(spry_threads(list->ctx, list->count))
   for (int64_t k = 0; k < list->count; k++) {
     int32_t i = 0, j = 0;
     for (int32_t bit = 0; bit < scale; bit++) {
@@ -139,7 +139,7 @@ static spry_status make_rmat(spry_context *ctx, int32_t scale, spry_format forma
 
   spry_sparse arrays;
   SPRY_TRY(spry_mat_arrays(*A, SPRY_ON_HOST, &arrays)); /* new, so nothing has seen its values */
-#pragma omp parallel for schedule(dynamic, 1024) num_threads(spry_threads(ctx))
+#pragma omp parallel for schedule(dynamic, 1024) num_threads(spry_threads(ctx, arrays.rows))
   for (int32_t i = 0; i < arrays.rows; i++) set_random_values(&arrays, spry_row_at(&arrays, i));
   return SPRY_OK;
 }

@@ -137,7 +137,7 @@ static spry_status order_and_build(spry_context *ctx, const ordering *order, spr
                                    spry_mat **A) {
   const spry_entries *e = order->entries;
   group_by_row(order);
-#pragma omp parallel for schedule(dynamic, 1024) num_threads(spry_threads(ctx))
+#pragma omp parallel for schedule(dynamic, 1024) num_threads(spry_threads(ctx, e->rows))
   for (int64_t i = 0; i < e->rows; i++) sort_row(order, i);
   if (e->type == SPRY_I32) SPRY_TRY(check_integer_sums(order));
   const spry_row_source rows = {e->type, e->rows, e->cols, order, distinct_columns, merge_row};

@@ -54,7 +54,8 @@ static spry_status fill(spry_mat *A, const spry_row_source *source, const int32_
       S.offsets[i + 1] = S.offsets[i] + (lengths[i] > S.width ? lengths[i] - S.width : 0);
   }
 
-#pragma omp parallel for schedule(dynamic, 1024) num_threads(spry_threads(spry_mat_context(A)))
+#pragma omp parallel for schedule(dynamic, 1024) \
+    num_threads(spry_threads(spry_mat_context(A), S.rows))
   for (int64_t i = 0; i < S.pitch; i++) {
     const int32_t length = i < S.rows ? lengths[i] : 0;
     if (length > 0) source->fill(source->data, &S, spry_row_of_length(&S, (int32_t)i, length));
@@ -70,7 +71,7 @@ static spry_status populate(spry_mat *A, const spry_row_source *source, int64_t 
   spry_context *ctx = spry_mat_context(A);
   spry_buffer scratch;
   SPRY_TRY(spry_allocate(spry_host(ctx), (source->rows + 1) * (int64_t)sizeof(int32_t), &scratch));
-  const spry_row_lengths lengths = measure(source, spry_threads(ctx), scratch.data);
+  const spry_row_lengths lengths = measure(source, spry_threads(ctx, source->rows), scratch.data);
   spry_status status = lay_out(A, &lengths, hyb_width);
   if (status == SPRY_OK) status = fill(A, source, lengths.of_row);
   spry_free(spry_host(ctx), &scratch);

@@ -1,0 +1,44 @@
+AC_PREREQ([2.69])
+AC_INIT([Spry], [0.1.0])
+AC_CONFIG_SRCDIR([include/spry.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects -Wall -Wno-portability tar-ustar])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_CXX
+m4_define([_LT_LANG_CXX_CONFIG], [])dnl C++ only checks the headers, so libtool need not learn it
+LT_INIT([pic-only])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
+
+AC_OPENMP
+AS_IF([test -n "$OPENMP_CFLAGS"], [spry_openmp="yes ($OPENMP_CFLAGS)"],
+      [spry_openmp="no: the host backend will use one thread"
+       OPENMP_CFLAGS=-Wno-unknown-pragmas])
+
+AC_SEARCH_LIBS([hypot], [m])
+AC_CHECK_HEADER([zlib.h], [AC_SEARCH_LIBS([gzbuffer], [z], [spry_zlib=yes])])
+AS_IF([test "$spry_zlib" != yes],
+      [AC_MSG_ERROR([zlib is missing: install zlib1g-dev (Debian, Ubuntu) or zlib-devel])])
+
+SPRY_CUDA
+
+AC_CONFIG_FILES([Makefile spry.pc])
+AC_OUTPUT
+
+cat <<EOF
+
+Spry $PACKAGE_VERSION
+  prefix      $prefix
+  C compiler  $CC $CFLAGS
+  libraries   shared: $enable_shared, static: $enable_static
+  OpenMP      $spry_openmp
+  zlib        $spry_zlib
+  CUDA        $spry_cuda
+  GPUs        ${spry_cuda_archs:-none}
+
+EOF

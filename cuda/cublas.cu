@@ -1,0 +1,96 @@
+// The plain vector operations through cuBLAS, for engine=cusparse.
+#include "kernels/norm.h"
+#include "value.cuh"
+
+#include <cublas_v2.h>
+
+namespace spry {
+namespace {
+
+spry_status check_blas(cublasStatus_t status) {
+  if (status == CUBLAS_STATUS_SUCCESS) return SPRY_OK;
+  return SPRY_FAIL(status == CUBLAS_STATUS_ALLOC_FAILED ? SPRY_ERR_MEMORY : SPRY_ERR_DEVICE,
+                   "cuBLAS failed: %s", cublasGetStatusString(status));
+}
+
+template <class T> struct blas;
+#define ROUTINES(T, Value, Real, letter, dot_name, norm_name) \
+  template <> struct blas<T> {                                \
+    using value = Value;                                      \
+    using real = Real;                                        \
+    static constexpr auto copy = cublas##letter##copy;        \
+    static constexpr auto scal = cublas##letter##scal;        \
+    static constexpr auto axpy = cublas##letter##axpy;        \
+    static constexpr auto dot = cublas##dot_name;             \
+    static constexpr auto norm = cublas##norm_name;           \
+  };
+ROUTINES(float, float, float, S, Sdot, Snrm2)
+ROUTINES(double, double, double, D, Ddot, Dnrm2)
+ROUTINES(c32, cuComplex, float, C, Cdotc, Scnrm2)
+ROUTINES(c64, cuDoubleComplex, double, Z, Zdotc, Dznrm2)
+
+template <class T> spry_status run(cublasHandle_t handle, const spry_sweep &call) {
+  using value = typename blas<T>::value;
+  const int n = static_cast<int>(call.size);
+  value *x = static_cast<value *>(call.vectors[0]), *y = static_cast<value *>(call.vectors[1]);
+  const T alpha = narrow_to<T>(call.k[SPRY_ALPHA]), beta = narrow_to<T>(call.k[SPRY_BETA]);
+  const auto scale = [&](T factor, value *vector) {
+    if (factor == T(1)) return SPRY_OK;
+    return check_blas(blas<T>::scal(handle, n, reinterpret_cast<value *>(&factor), vector, 1));
+  };
+
+  switch (call.id) {
+  case SPRY_SWEEP_scale: return scale(alpha, x);
+  case SPRY_SWEEP_copy:
+  case SPRY_SWEEP_scaled_copy:
+    if (x != y) SPRY_TRY(check_blas(blas<T>::copy(handle, n, x, 1, y, 1)));
+    return scale(alpha, y);
+  case SPRY_SWEEP_axpby:
+    if (x == y) return scale(alpha + beta, y);
+    SPRY_TRY(scale(beta, y));
+    return check_blas(
+        blas<T>::axpy(handle, n, reinterpret_cast<const value *>(&alpha), x, 1, y, 1));
+  case SPRY_SWEEP_dot: {
+    T dot{};
+    SPRY_TRY(check_blas(blas<T>::dot(handle, n, x, 1, y, 1, reinterpret_cast<value *>(&dot))));
+    call.sums[0] = widen(dot);
+    return SPRY_OK;
+  }
+  default: {
+    typename blas<T>::real norm = 0;
+    SPRY_TRY(check_blas(blas<T>::norm(handle, n, x, 1, &norm)));
+    for (int range = SPRY_SMALL; range <= SPRY_LARGE; range++)
+      call.sums[range] = spry_real(spry_square_in(range, norm));
+    return SPRY_OK;
+  }
+  }
+}
+
+} // namespace
+
+bool cublas_has(const spry_sweep &sweep) {
+  switch (sweep.id) {
+  case SPRY_SWEEP_scale:
+  case SPRY_SWEEP_copy:
+  case SPRY_SWEEP_scaled_copy:
+  case SPRY_SWEEP_axpby:
+  case SPRY_SWEEP_dot:
+  case SPRY_SWEEP_squares: return !sweep.scalars && sweep.size > 0;
+  default: return false;
+  }
+}
+
+spry_status cublas_sweep(spry_device *device, const spry_sweep &sweep) {
+  gpu &state = gpu_of(device);
+  if (!state.cublas) SPRY_TRY(check_blas(cublasCreate(&state.cublas)));
+  SPRY_TRY(check_blas(cublasSetStream(state.cublas, state.stream)));
+  device->counters->cublas_calls++;
+  return with_float_type(sweep.type,
+                         [&](auto zero) { return run<decltype(zero)>(state.cublas, sweep); });
+}
+
+void cublas_close(gpu &state) {
+  if (state.cublas) cublasDestroy(state.cublas);
+}
+
+} // namespace spry

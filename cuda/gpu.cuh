@@ -1,0 +1,123 @@
+// What the parts of the CUDA backend share: its state, its errors, its memory and its entry points.
+#ifndef SPRY_CUDA_GPU_CUH
+#define SPRY_CUDA_GPU_CUH
+
+#include "base/backend.h"
+
+#include <cuda_runtime.h>
+#include <memory>
+#include <new>
+
+struct cublasContext;
+struct cusparseContext;
+
+namespace spry {
+
+constexpr int warp_size = 32;
+constexpr int block_size = 256;
+constexpr unsigned whole_warp = 0xffffffff;
+constexpr unsigned max_sum_blocks = 16384; // in a kernel that has sums
+
+struct gpu {
+  int ordinal;
+  cudaStream_t stream;           // where work goes; `recording_stream` while a graph is recorded
+  cudaStream_t recording_stream; // does not block, so recording disturbs no other thread
+  cudaMemPool_t pool;
+  spry_scalar *block_sums; // each block's share of a reduction
+  spry_scalar *host_sums;  // pinned, so that a kernel can write it
+  cublasContext *cublas;   // both handles are made on first use
+  cusparseContext *cusparse;
+};
+
+inline gpu &gpu_of(const spry_device *device) { return *static_cast<gpu *>(device->state); }
+
+spry_status check(cudaError_t error, const char *what);
+#define SPRY_CUDA(call) SPRY_TRY(spry::check(call, #call))
+
+inline unsigned blocks_for(int64_t items, int64_t per_block = block_size) {
+  return static_cast<unsigned>((items + per_block - 1) / per_block);
+}
+
+template <class... Parameters, class... Arguments>
+spry_status launch(const spry_device *device, void (*kernel)(Parameters...), unsigned blocks,
+                   int threads, Arguments... arguments) {
+  kernel<<<blocks, threads, 0, gpu_of(device).stream>>>(arguments...);
+  return check(cudaGetLastError(), "a kernel launch");
+}
+
+// Counted device memory that frees itself.
+template <class T> class device_array {
+public:
+  explicit device_array(spry_device *device) : device_(device) {}
+  device_array(const device_array &) = delete;
+  device_array &operator=(const device_array &) = delete;
+  ~device_array() { clear(); }
+
+  spry_status allocate(int64_t count) {
+    return spry_allocate(device_, count * sizeof(T), &buffer_);
+  }
+  void clear() { spry_free(device_, &buffer_); }
+  T *get() const { return static_cast<T *>(buffer_.data); }
+
+private:
+  spry_device *device_;
+  spry_buffer buffer_{};
+};
+
+// One route for the products of one matrix.
+struct gpu_plan : spry_plan {
+  explicit gpu_plan(spry_device *device) : spry_plan{}, device(device) {}
+  virtual ~gpu_plan() = default;
+  virtual spry_status refresh(const spry_sparse &A) = 0;
+  virtual spry_status multiply(const spry_product &product) = 0;
+
+  spry_device *const device;
+};
+
+template <class Plan, class... Arguments>
+spry_status make_plan(spry_device *device, std::unique_ptr<gpu_plan> &made,
+                      Arguments &&...arguments) {
+  std::unique_ptr<Plan> plan(new (std::nothrow) Plan(device));
+  if (!plan) return SPRY_FAIL(SPRY_ERR_MEMORY, "out of host memory");
+  SPRY_TRY(plan->build(arguments...));
+  made = std::move(plan);
+  return SPRY_OK;
+}
+
+// runtime.cu
+spry_status open(spry_device *device);
+void close(spry_device *device);
+spry_status wait(spry_device *device);
+spry_status allocate(spry_device *device, size_t bytes, void **data);
+void release(spry_device *device, void *data, size_t bytes);
+spry_status zero(spry_device *device, void *data, size_t bytes);
+spry_status copy(spry_device *device, spry_side to, const void *source, size_t bytes, void *target);
+spry_status record(spry_device *device, spry_status (*issue)(void *), void *data, void **recording);
+spry_status replay(spry_device *device, void *recording);
+void drop_recording(spry_device *device, void *recording);
+
+// sweep.cu
+spry_status native_sweep(spry_device *device, const spry_sweep &sweep);
+
+// direct.cu
+spry_status direct_spmv(spry_device *device, const spry_sparse &A, const spry_product &product);
+spry_status diagonal(spry_device *device, const spry_sparse *A, void *diagonal);
+
+// pack.cu
+spry_status make_packed_plan(spry_device *device, const spry_sparse &A,
+                             std::unique_ptr<gpu_plan> &plan);
+
+// cublas.cu
+bool cublas_has(const spry_sweep &sweep);
+spry_status cublas_sweep(spry_device *device, const spry_sweep &sweep);
+void cublas_close(gpu &state);
+
+// cusparse.cu
+spry_status make_cusparse_plan(spry_device *device, const spry_sparse &A,
+                               std::unique_ptr<gpu_plan> &plan);
+void cusparse_close(gpu &state);
+int cusparse_version();
+
+} // namespace spry
+
+#endif

@@ -1,0 +1,257 @@
+// Builds the packed layout on the device, from any format: cut the long rows into pieces, measure
+// each tile, and fill the tiles in.
+#include "packed.cuh"
+#include "value.cuh"
+
+#include <cooperative_groups.h>
+#include <cooperative_groups/reduce.h>
+#include <cstdio>
+#include <cub/device/device_scan.cuh>
+
+namespace spry {
+namespace {
+
+namespace cg = cooperative_groups;
+
+constexpr int always_short = 32, always_long = 256; // entries in a row
+constexpr int piece_entries = 512;
+constexpr int max_pieces = 1024; // of one row, since one lane adds up their sums
+constexpr int piece_cost = 6;    // of starting and finishing a piece, in strips
+constexpr int strip_cost = 64;   // of one more strip, in bytes that could be read in that time
+
+template <class Operation> __device__ int32_t over_warp(int32_t value, Operation operation) {
+  return cg::reduce(cg::tiled_partition<warp_size>(cg::this_thread_block()), value, operation);
+}
+
+// A slice has as many strips as its longest row has entries. This finds the length above which rows
+// are cheaper as pieces: each lane prices its own row's length.
+__device__ int32_t longest_short_row(int32_t length) {
+  if (__all_sync(whole_warp, length <= always_short)) return always_short;
+  const int32_t limit = length < always_long ? length : 0;
+  int32_t cost = limit;
+  for (int lane = 0; lane < warp_size; lane++) {
+    const int32_t other = min(__shfl_sync(whole_warp, length, lane), always_long);
+    if (other > max(limit, always_short)) cost += other / warp_size + piece_cost;
+  }
+  const int32_t cheapest = over_warp(cost * always_long + limit, cg::less<int32_t>());
+  return max(cheapest % always_long, always_short);
+}
+
+__global__ void count_pieces_kernel(spry_sparse A, uint32_t *pieces) {
+  const int64_t i = int64_t{blockIdx.x} * block_size + threadIdx.x;
+  const int32_t length = i < A.rows ? spry_row_at(&A, i).length : 0;
+  const bool is_long = length > longest_short_row(length);
+  if (i <= A.rows) pieces[i] = is_long ? min((length - 1) / piece_entries + 1, max_pieces) : 0;
+}
+
+// The entries of one row that one lane of a tile takes: next, next + step, and so on up to end.
+struct lane_share {
+  spry_row row;
+  uint32_t next, end, step;
+  bool is_left_to_pieces;
+};
+
+__device__ lane_share share_of_slice(const spry_sparse &A, const packed_view &P, uint32_t slice) {
+  const uint32_t i = slice * warp_size + this_lane();
+  if (i >= A.rows) return {};
+  if (P.first_piece && P.first_piece[i] < P.first_piece[i + 1]) return {{}, 0, 0, 1, true};
+  const spry_row row = spry_row_at(&A, i);
+  return {row, 0, static_cast<uint32_t>(row.length), 1, false};
+}
+
+__device__ lane_share share_of_piece(const spry_sparse &A, const packed_view &P, uint32_t piece) {
+  int32_t i = 0;
+  for (int32_t past = A.rows; past - i > 1;) {
+    const int32_t middle = i + (past - i) / 2;
+    (P.first_piece[middle] <= piece ? i : past) = middle;
+  }
+  const spry_row row = spry_row_at(&A, i);
+  const uint32_t length = row.length, pieces = P.first_piece[i + 1] - P.first_piece[i];
+  const uint32_t each = ((length - 1) / (pieces * warp_size) + 1) * warp_size;
+  const uint32_t first = (piece - P.first_piece[i]) * each;
+  return {row, first + this_lane(), min(first + each, length), warp_size, false};
+}
+
+__device__ lane_share share_of(const spry_sparse &A, const packed_view &P, uint32_t index) {
+  return index < P.slices ? share_of_slice(A, P, index) : share_of_piece(A, P, index - P.slices);
+}
+
+// Calls visit(strip, slot, distance) for each of the tile's strips, until it returns false. Every
+// lane with entries left offers its next; a diagonal strip takes only those on the lowest diagonal.
+template <class Visitor>
+__device__ void for_each_strip(const spry_sparse &A, lane_share share, bool diagonals,
+                               Visitor visit) {
+  while (__any_sync(whole_warp, share.next < share.end)) {
+    const bool offers = share.next < share.end;
+    const int32_t slot = offers ? spry_slot(&A, share.row, share.next) : 0;
+    const int32_t key = offers ? A.columns[slot] - (diagonals ? this_lane() : 0) : INT32_MAX;
+    const int32_t base = over_warp(key, cg::less<int32_t>());
+    const bool taken = offers && (!diagonals || key == base);
+    if (!visit(strip{base, __ballot_sync(whole_warp, taken)}, slot, taken ? key - base : 0)) return;
+    if (taken) share.next += share.step;
+  }
+}
+
+// Chooses each tile's coding. A tile's size goes into the next tile's start, ready for a scan.
+__global__ void measure_kernel(spry_sparse A, packed_view P) {
+  const uint32_t index = this_tile();
+  if (index >= P.slices + P.pieces) return;
+  const lane_share share = share_of(A, P, index);
+
+  uint32_t strips = 0, entries = 0;
+  bool is_near = true;
+  for_each_strip(A, share, false, [&](strip s, int32_t, int32_t distance) {
+    strips++;
+    entries += __popc(s.lanes);
+    is_near &= distance <= UINT16_MAX;
+    return true;
+  });
+  coding code = __all_sync(whole_warp, is_near) ? near_coding : far_coding;
+  uint32_t words = code == near_coding ? (entries + 1) / 2 : entries;
+
+  const uint32_t affordable = strips + words * sizeof(uint32_t) / strip_cost;
+  uint32_t diagonals = 0;
+  for_each_strip(A, share, true,
+                 [&](strip, int32_t, int32_t) { return ++diagonals <= affordable; });
+  if (diagonals <= affordable) code = diagonal_coding, strips = diagonals, words = 0;
+
+  const bool has_long_rows = __any_sync(whole_warp, share.is_left_to_pieces);
+  if (this_lane() > 0) return;
+  P.tiles[index].shape = {strips, code, has_long_rows};
+  P.tiles[index + 1].start = {strips, (entries + entry_group - 1) / entry_group * entry_group, words};
+}
+
+struct accumulate_starts {
+  __device__ tile operator()(tile before, tile t) const {
+    t.start.strips += before.start.strips;
+    t.start.entries += before.start.entries;
+    t.start.distance_words += before.start.distance_words;
+    return t;
+  }
+};
+
+template <class T> __global__ void fill_kernel(spry_sparse A, packed_view P) {
+  const uint32_t index = this_tile();
+  if (index >= P.slices + P.pieces) return;
+  const tile t = P.tiles[index];
+  strip *strips = P.strips + t.start.strips;
+  T *values = static_cast<T *>(P.values) + t.start.entries;
+  uint32_t *distances = P.distances + t.start.distance_words;
+
+  uint32_t passed = 0;
+  const auto fill = [&](strip s, int32_t slot, int32_t distance) {
+    if (this_lane() == 0) *strips++ = s;
+    if (has_this_lane(s.lanes)) {
+      const uint32_t entry = passed + rank_in(s.lanes);
+      values[entry] = static_cast<const T *>(A.values)[slot];
+      if (t.shape.code == near_coding) reinterpret_cast<uint16_t *>(distances)[entry] = distance;
+      if (t.shape.code == far_coding) distances[entry] = distance;
+    }
+    passed += __popc(s.lanes);
+    return true;
+  };
+  for_each_strip(A, share_of(A, P, index), t.shape.code == diagonal_coding, fill);
+}
+
+// Runs one of CUB's scans, which first asks for a workspace, and fetches the last element.
+template <class T, class Scan>
+spry_status scan(spry_device *device, Scan run, const T *last, T &total) {
+  size_t bytes = 0;
+  device_array<char> workspace(device);
+  SPRY_TRY(check(run(nullptr, bytes, gpu_of(device).stream), "a scan"));
+  SPRY_TRY(workspace.allocate(bytes));
+  SPRY_TRY(check(run(workspace.get(), bytes, gpu_of(device).stream), "a scan"));
+  SPRY_TRY(copy(device, SPRY_ON_HOST, last, sizeof total, &total));
+  return wait(device);
+}
+
+class packed_plan : public gpu_plan {
+public:
+  using gpu_plan::gpu_plan;
+
+  spry_status build(const spry_sparse &A) {
+    fuses = true;
+    type_ = A.type;
+    view_.rows = A.rows;
+    view_.slices = blocks_for(A.rows, warp_size);
+    SPRY_TRY(cut_long_rows(A));
+    extent total;
+    SPRY_TRY(measure(A, total));
+    SPRY_TRY(allocate_arrays(total));
+    const double index_bytes = total.strips * double{sizeof(strip)} + total.distance_words * 4.0;
+    snprintf(summary, sizeof summary, "packed, %.2f index bytes an entry, %u pieces of long rows",
+             index_bytes / A.nnz, view_.pieces);
+    return refresh(A);
+  }
+
+  spry_status refresh(const spry_sparse &A) override {
+    return with_type(type_,
+                     [&](auto zero) { return for_each_tile(fill_kernel<decltype(zero)>, A); });
+  }
+
+  spry_status multiply(const spry_product &product) override {
+    return packed_spmv(device, type_, view_, product);
+  }
+
+private:
+  spry_status for_each_tile(void (*kernel)(spry_sparse, packed_view), const spry_sparse &A) {
+    return launch(device, kernel, blocks_for(view_.slices + view_.pieces, tiles_per_block),
+                  block_size, A, view_);
+  }
+
+  spry_status cut_long_rows(const spry_sparse &A) {
+    const uint32_t count = A.rows + 1U;
+    SPRY_TRY(first_piece_.allocate(count));
+    uint32_t *first = first_piece_.get();
+    SPRY_TRY(launch(device, count_pieces_kernel, blocks_for(count), block_size, A, first));
+    const auto sum = [&](void *workspace, size_t &bytes, cudaStream_t stream) {
+      return cub::DeviceScan::ExclusiveSum(workspace, bytes, first, first, count, stream);
+    };
+    SPRY_TRY(scan(device, sum, first + A.rows, view_.pieces));
+    if (view_.pieces == 0) first_piece_.clear();
+    view_.first_piece = first_piece_.get();
+    return SPRY_OK;
+  }
+
+  spry_status measure(const spry_sparse &A, extent &total) {
+    const uint32_t count = view_.slices + view_.pieces + 1;
+    SPRY_TRY(tiles_.allocate(count));
+    tile *tiles = view_.tiles = tiles_.get();
+    SPRY_TRY(zero(device, tiles, count * sizeof(tile)));
+    SPRY_TRY(for_each_tile(measure_kernel, A));
+    const auto sum = [&](void *workspace, size_t &bytes, cudaStream_t stream) {
+      return cub::DeviceScan::InclusiveScan(workspace, bytes, tiles, tiles, accumulate_starts{},
+                                            count, stream);
+    };
+    return scan(device, sum, &tiles[count - 1].start, total);
+  }
+
+  spry_status allocate_arrays(extent total) {
+    const int64_t value_bytes = spry_type_size(type_);
+    SPRY_TRY(strips_.allocate(total.strips));
+    SPRY_TRY(distances_.allocate(total.distance_words + 1));
+    SPRY_TRY(values_.allocate((total.entries + 1) * value_bytes));
+    SPRY_TRY(piece_sums_.allocate(view_.pieces * value_bytes));
+    view_.strips = strips_.get();
+    view_.distances = distances_.get();
+    view_.values = values_.get();
+    view_.piece_sums = piece_sums_.get();
+    return SPRY_OK;
+  }
+
+  spry_type type_{};
+  packed_view view_{};
+  device_array<tile> tiles_{device};
+  device_array<strip> strips_{device};
+  device_array<uint32_t> distances_{device}, first_piece_{device};
+  device_array<char> values_{device}, piece_sums_{device};
+};
+
+} // namespace
+
+spry_status make_packed_plan(spry_device *device, const spry_sparse &A,
+                             std::unique_ptr<gpu_plan> &plan) {
+  return make_plan<packed_plan>(device, plan, A);
+}
+
+} // namespace spry

@@ -1,0 +1,31 @@
+// Sums in a fixed order and without atomics: each block of a kernel leaves its own, and one more
+// block adds those up.
+#ifndef SPRY_CUDA_REDUCE_CUH
+#define SPRY_CUDA_REDUCE_CUH
+
+#include "value.cuh"
+
+#include <cub/block/block_reduce.cuh>
+
+namespace spry {
+
+// Every thread of the block must call this.
+template <int count, class Wide>
+__device__ void leave_block_sums(const Wide *sum, spry_scalar *block_sums) {
+  using reduce = cub::BlockReduce<Wide, block_size>;
+  __shared__ typename reduce::TempStorage storage[count];
+#pragma unroll
+  for (int j = 0; j < count; j++) {
+    const Wide total = reduce(storage[j]).Sum(sum[j]);
+    if (threadIdx.x == 0) block_sums[j * max_sum_blocks + blockIdx.x] = widen(total);
+  }
+}
+
+// Adds up what the last kernel's blocks left. The totals go into the scalars and the rule follows;
+// without scalars they go to the gpu's host_sums.
+spry_status finish_sums(spry_device *device, unsigned blocks, int count, spry_rule rule,
+                        spry_scalars *scalars);
+
+} // namespace spry
+
+#endif

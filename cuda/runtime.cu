@@ -1,0 +1,121 @@
+// The device, its stream, its memory and its graphs.
+#include "gpu.cuh"
+
+#include <cstdio>
+
+namespace spry {
+
+spry_status check(cudaError_t error, const char *what) {
+  if (error == cudaSuccess) return SPRY_OK;
+  cudaGetLastError(); // so that the caller's own checks do not meet it again
+  const char *advice = error == cudaErrorNoKernelImageForDevice
+                           ? "; configure Spry with this GPU in --with-cuda-arch"
+                           : "";
+  return SPRY_FAIL(error == cudaErrorMemoryAllocation ? SPRY_ERR_MEMORY : SPRY_ERR_DEVICE,
+                   "%s, in %s%s", cudaGetErrorString(error), what, advice);
+}
+
+static spry_status describe(spry_device *device, int ordinal) {
+  cudaDeviceProp card;
+  int driver;
+  SPRY_CUDA(cudaGetDeviceProperties(&card, ordinal));
+  SPRY_CUDA(cudaDriverGetVersion(&driver));
+  const int sparse = cusparse_version();
+  snprintf(device->name, sizeof device->name, "%s", card.name);
+  snprintf(device->details, sizeof device->details,
+           "sm_%d%d, %d multiprocessors, %.0f GiB; CUDA %d.%d, driver %d.%d, cuSPARSE %d.%d.%d",
+           card.major, card.minor, card.multiProcessorCount, card.totalGlobalMem / 0x1p30,
+           CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10, driver / 1000, driver % 1000 / 10,
+           sparse / 1000, sparse % 1000 / 100, sparse % 100);
+  return SPRY_OK;
+}
+
+static spry_status create_pool(gpu &state) {
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, state.ordinal};
+  SPRY_CUDA(cudaMemPoolCreate(&state.pool, &properties));
+  uint64_t keep_all = UINT64_MAX;
+  SPRY_CUDA(cudaMemPoolSetAttribute(state.pool, cudaMemPoolAttrReleaseThreshold, &keep_all));
+  return SPRY_OK;
+}
+
+spry_status open(spry_device *device) {
+  gpu &state = gpu_of(device);
+  SPRY_TRY(describe(device, state.ordinal));
+  SPRY_CUDA(cudaStreamCreate(&state.stream));
+  SPRY_CUDA(cudaStreamCreateWithFlags(&state.recording_stream, cudaStreamNonBlocking));
+  SPRY_TRY(create_pool(state));
+  SPRY_CUDA(cudaMalloc(&state.block_sums, SPRY_MAX_SUMS * max_sum_blocks * sizeof(spry_scalar)));
+  SPRY_CUDA(cudaMallocHost(&state.host_sums, SPRY_MAX_SUMS * sizeof(spry_scalar)));
+  device->stream = state.stream;
+  return SPRY_OK;
+}
+
+void close(spry_device *device) {
+  gpu &state = gpu_of(device);
+  // In an exit handler the runtime may be gone already, and has taken everything with it.
+  if (!state.stream || cudaStreamSynchronize(state.stream) == cudaErrorCudartUnloading) return;
+  cublas_close(state);
+  cusparse_close(state);
+  cudaFreeHost(state.host_sums);
+  cudaFree(state.block_sums);
+  if (state.pool) cudaMemPoolDestroy(state.pool);
+  if (state.recording_stream) cudaStreamDestroy(state.recording_stream);
+  cudaStreamDestroy(state.stream);
+}
+
+spry_status wait(spry_device *device) {
+  return check(cudaStreamSynchronize(gpu_of(device).stream), "the device's work");
+}
+
+spry_status allocate(spry_device *device, size_t bytes, void **data) {
+  const gpu &state = gpu_of(device);
+  const spry_status status =
+      check(cudaMallocFromPoolAsync(data, bytes, state.pool, state.stream), "an allocation");
+  if (status != SPRY_ERR_MEMORY) return status;
+  return SPRY_FAIL(status, "out of memory on %s: %zu bytes are needed", device->name, bytes);
+}
+
+void release(spry_device *device, void *data, size_t) {
+  cudaFreeAsync(data, gpu_of(device).stream);
+}
+
+spry_status zero(spry_device *device, void *data, size_t bytes) {
+  return check(cudaMemsetAsync(data, 0, bytes, gpu_of(device).stream), "a fill");
+}
+
+spry_status copy(spry_device *device, spry_side to, const void *source, size_t bytes,
+                 void *target) {
+  const auto kind = to == SPRY_ON_DEVICE ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost;
+  return check(cudaMemcpyAsync(target, source, bytes, kind, gpu_of(device).stream), "a copy");
+}
+
+spry_status record(spry_device *device, spry_status (*issue)(void *), void *data,
+                   void **recording) {
+  gpu &state = gpu_of(device);
+  SPRY_CUDA(cudaStreamBeginCapture(state.recording_stream, cudaStreamCaptureModeThreadLocal));
+  std::swap(state.stream, state.recording_stream);
+  spry_status status = issue(data);
+  std::swap(state.stream, state.recording_stream);
+
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  const cudaError_t ended = cudaStreamEndCapture(state.recording_stream, &graph);
+  if (status == SPRY_OK) status = check(ended, "recording a graph");
+  if (status == SPRY_OK) status = check(cudaGraphInstantiate(&executable, graph), "making a graph");
+  if (graph) cudaGraphDestroy(graph);
+  *recording = executable;
+  return status;
+}
+
+spry_status replay(spry_device *device, void *recording) {
+  return check(cudaGraphLaunch(static_cast<cudaGraphExec_t>(recording), gpu_of(device).stream),
+               "replaying a graph");
+}
+
+void drop_recording(spry_device *, void *recording) {
+  cudaGraphExecDestroy(static_cast<cudaGraphExec_t>(recording));
+}
+
+} // namespace spry

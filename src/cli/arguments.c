@@ -1,0 +1,82 @@
+/* The words of the command line. A flag that is not the program's own is one of the library's
+ * options, and the library checks it. */
+#include "cli/cli.h"
+
+#include <string.h>
+#include <strings.h>
+
+enum { MAX_NAME = 64 };
+
+static spry_type parse_type(const char *name) {
+  for (spry_type type = SPRY_F32; type <= SPRY_I32; type++)
+    if (strcasecmp(name, spry_type_name(type)) == 0) return type;
+  fail(EXIT_BAD_INPUT, "bad value '%s' for --type, which takes f32, f64, c32, c64, i32", name);
+}
+
+/* Whether the flag is `own`, which only some commands take. */
+static bool is_own(const command *cmd, const char *name, const char *own) {
+  if (strcmp(name, own) != 0) return false;
+  char word[MAX_NAME + 2];
+  snprintf(word, sizeof word, " %s ", own);
+  if (strstr(cmd->flags, word)) return true;
+  fail(EXIT_BAD_INPUT, "spry %s takes no --%s; usage: spry %s %s", cmd->name, name, cmd->name,
+       cmd->usage);
+}
+
+static bool *switch_named(const command *cmd, const char *name, arguments *args) {
+  if (strcmp(name, "json") == 0) return &args->json;
+  if (strcmp(name, "profile") == 0) return &args->profile;
+  return is_own(cmd, name, "all_formats") ? &args->all_formats : NULL;
+}
+
+static void set(const command *cmd, const char *name, const char *value, arguments *args) {
+  if (strcmp(name, "type") == 0) {
+    args->type = parse_type(value);
+  } else if (is_own(cmd, name, "x")) {
+    args->x = value;
+  } else if (is_own(cmd, name, "rhs")) {
+    args->rhs = value;
+  } else if (is_own(cmd, name, "output")) {
+    args->output = value;
+  } else if (is_own(cmd, name, "matrices")) {
+    args->matrices = value;
+  } else if (is_own(cmd, name, "op")) {
+    if (strcasecmp(value, "n") != 0) fail(EXIT_BAD_INPUT, "--op %s is not supported; use n", value);
+  } else {
+    const size_t used = strlen(args->options), room = sizeof args->options - used;
+    if ((size_t)snprintf(args->options + used, room, "%s=%s ", name, value) >= room)
+      fail(EXIT_BAD_INPUT, "the options are too long");
+  }
+}
+
+/* Takes --name, --name=value or --name value, and returns how many words that was. */
+static int take_flag(const command *cmd, const char *word, const char *next, arguments *args) {
+  const char *flag = strcmp(word, "-o") == 0 ? "output" : word + strspn(word, "-");
+  const char *equals = strchr(flag, '=');
+  char name[MAX_NAME];
+  snprintf(name, sizeof name, "%.*s", (int)strcspn(flag, "="), flag);
+  for (char *dash; (dash = strchr(name, '-'));) *dash = '_';
+
+  bool *on = switch_named(cmd, name, args);
+  if (on) {
+    if (equals) fail(EXIT_BAD_INPUT, "--%s takes no value", name);
+    *on = true;
+    return 1;
+  }
+  if (!equals && !next)
+    fail(EXIT_BAD_INPUT, "%s is unknown, or lacks its value; see spry --help", word);
+  set(cmd, name, equals ? equals + 1 : next, args);
+  return equals ? 1 : 2;
+}
+
+void parse_arguments(const command *cmd, int count, char **words, arguments *args) {
+  *args = (arguments){.operands = words};
+  for (int i = 0; i < count;) {
+    if (words[i][0] == '-')
+      i += take_flag(cmd, words[i], i + 1 < count ? words[i + 1] : NULL, args);
+    else
+      words[args->operand_count++] = words[i++];
+  }
+  if (args->operand_count < cmd->least_operands || args->operand_count > cmd->most_operands)
+    fail(EXIT_BAD_INPUT, "usage: spry %s %s", cmd->name, cmd->usage);
+}

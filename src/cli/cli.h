@@ -1,0 +1,59 @@
+/* The spry program. It uses only the public API. */
+#ifndef SPRY_CLI_CLI_H
+#define SPRY_CLI_CLI_H
+
+#include <spry.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+enum { EXIT_DONE, EXIT_NOT_CONVERGED, EXIT_BAD_INPUT, EXIT_FAULT };
+
+typedef struct {
+  char **operands; /* the words after the command that are not options */
+  int operand_count;
+  char options[2048]; /* for the context */
+  spry_type type;
+  const char *x, *rhs, *output, *matrices;
+  bool json, profile, all_formats;
+} arguments;
+
+typedef struct {
+  const char *name, *usage, *summary;
+  const char *flags; /* its own, besides those that all take, each between blanks */
+  int least_operands, most_operands;
+  int (*run)(const arguments *);
+} command;
+
+void parse_arguments(const command *cmd, int count, char **words, arguments *args);
+
+int run_info(const arguments *args);
+int run_spmv(const arguments *args);
+int run_solve(const arguments *args);
+int run_bench(const arguments *args);
+
+/* Both end the program with a message; `check` only if the status is an error. */
+_Noreturn void fail(int exit_status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void check(spry_status status);
+
+/* A record goes out as a JSON object on one line, or as a line for each field. */
+typedef struct {
+  FILE *stream;
+  bool json;
+  int fields;
+} record;
+
+record begin_record(const arguments *args);
+void put_text(record *r, const char *name, const char *value);
+void put_integer(record *r, const char *name, int64_t value);
+void put_number(record *r, const char *name, double value);
+void put_flag(record *r, const char *name, bool value);
+void end_record(record *r);
+
+/* The fields that say what ran where. */
+void put_matrix(record *r, const char *source, const spry_mat *A);
+void put_backend(record *r, const spry_context *ctx);
+
+/* Prints the context's counters if --profile was given. */
+void print_profile(const arguments *args, const spry_context *ctx);
+
+#endif

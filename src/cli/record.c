@@ -1,0 +1,87 @@
+/* Results, for people or as JSON. */
+#include "cli/cli.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+record begin_record(const arguments *args) {
+  const bool data_on_stdout = args->output && strcmp(args->output, "/dev/stdout") == 0;
+  return (record){data_on_stdout ? stderr : stdout, args->json, 0};
+}
+
+static void put_name(record *r, const char *name) {
+  if (r->json)
+    fprintf(r->stream, "%s\"%s\": ", r->fields ? ", " : "{", name);
+  else
+    fprintf(r->stream, "%s%-18s ", r->fields ? "\n" : "", name);
+  r->fields++;
+}
+
+void put_text(record *r, const char *name, const char *value) {
+  put_name(r, name);
+  if (!r->json) {
+    fputs(value, r->stream);
+    return;
+  }
+  fputc('"', r->stream);
+  for (const unsigned char *c = (const unsigned char *)value; *c; c++)
+    fprintf(r->stream, *c < ' ' ? "\\u%04x" : *c == '"' || *c == '\\' ? "\\%c" : "%c", *c);
+  fputc('"', r->stream);
+}
+
+void put_integer(record *r, const char *name, int64_t value) {
+  put_name(r, name);
+  fprintf(r->stream, "%" PRId64, value);
+}
+
+void put_number(record *r, const char *name, double value) {
+  put_name(r, name);
+  if (r->json && !isfinite(value))
+    fputs("null", r->stream);
+  else
+    fprintf(r->stream, "%.*g", r->json ? 17 : 6, value);
+}
+
+void put_flag(record *r, const char *name, bool value) {
+  put_name(r, name);
+  fputs(r->json ? (value ? "true" : "false") : (value ? "yes" : "no"), r->stream);
+}
+
+void end_record(record *r) {
+  fputs(r->json ? "}\n" : "\n", r->stream);
+  fflush(r->stream);
+}
+
+void put_matrix(record *r, const char *source, const spry_mat *A) {
+  put_text(r, "matrix", source);
+  put_integer(r, "rows", spry_mat_rows(A));
+  put_integer(r, "cols", spry_mat_cols(A));
+  put_integer(r, "nnz", spry_mat_nnz(A));
+  put_text(r, "type", spry_type_name(spry_mat_type(A)));
+  put_text(r, "format", spry_format_name(spry_mat_format(A)));
+  put_text(r, "plan", spry_mat_plan(A));
+}
+
+void put_backend(record *r, const spry_context *ctx) {
+  put_text(r, "backend", spry_context_backend(ctx));
+  put_text(r, "device", spry_context_device(ctx));
+}
+
+void print_profile(const arguments *args, const spry_context *ctx) {
+  if (!args->profile) return;
+  spry_counters c;
+  check(spry_context_counters(ctx, &c));
+  record r = begin_record(args);
+  if (!r.json) fputc('\n', r.stream);
+#define PUT(counter) put_integer(&r, #counter, c.counter)
+  PUT(uploads), PUT(upload_bytes), PUT(downloads), PUT(download_bytes);
+  PUT(host_calls), PUT(native_calls), PUT(cusparse_calls), PUT(cublas_calls), PUT(replays);
+  PUT(plans_built), PUT(plans_refreshed);
+  put_number(&r, "transfer_s", c.transfer_seconds);
+  put_number(&r, "plan_s", c.plan_seconds);
+  put_number(&r, "solve_s", c.solve_seconds);
+  put_integer(&r, "host_peak_bytes", c.host.peak_bytes);
+  put_integer(&r, "device_peak_bytes", c.device.peak_bytes);
+  end_record(&r);
+}

@@ -1,0 +1,119 @@
+/* The real matrices in the folder that SPRY_TEST_MATRICES names, against its INDEX.tsv. */
+#include "fixture.h"
+
+enum {
+  FILE_NAME,
+  ROWS,
+  COLS,
+  NNZ,
+  FIELD,
+  SYMMETRY,
+  KIND,
+  SPD,
+  NORM_AX,
+  NORM_AHU,
+  SUM_RE,
+  SUM_IM,
+  FROBENIUS,
+  CG_ITERATIONS,
+  BICGSTAB_ITERATIONS,
+  COLUMNS
+};
+
+typedef struct {
+  char path[1024];
+  const char *text[COLUMNS];
+  double value[COLUMNS];
+} listing;
+
+static void close_file(void *file) { fclose(file); }
+
+static void for_each_file(void (*check)(const listing *)) {
+  const char *folder = getenv("SPRY_TEST_MATRICES");
+  if (!folder || !*folder) skip("SPRY_TEST_MATRICES is not set");
+  char line[2048];
+  snprintf(line, sizeof line, "%s/INDEX.tsv", folder);
+  FILE *index = fopen(line, "r");
+  CHECK_THAT(index, "cannot open %s", line);
+  own(index, close_file);
+  int checked = 0;
+  while (fgets(line, sizeof line, index)) {
+    listing l;
+    char *rest = NULL;
+    for (int column = 0; column < COLUMNS; column++) {
+      l.text[column] = strtok_r(column ? NULL : line, "\t", &rest);
+      CHECK(l.text[column]);
+      l.value[column] = strtod(l.text[column], NULL);
+    }
+    if (!strstr(l.text[FILE_NAME], ".mtx")) continue;
+    snprintf(l.path, sizeof l.path, "%s/%s", folder, l.text[FILE_NAME]);
+    variant.type = strcmp(l.text[FIELD], "complex") == 0 ? SPRY_C64 : SPRY_F64;
+    check(&l);
+    checked++;
+  }
+  CHECK(checked > 0);
+}
+
+static void expect_figure(const listing *l, int column, long double got, double scale) {
+  CHECK_THAT(fabsl(got - l->value[column]) <= 1e-11 * scale, "%s: column %d is %.17Lg", l->path,
+             column, got);
+}
+
+static void check_product(const listing *l, spry_mat *A, const number *x) {
+  const number *y = contents(product(A, vec(spry_mat_cols(A), x)));
+  number sum = 0;
+  for (int64_t i = 0; i < spry_mat_rows(A); i++) sum += y[i];
+  expect_figure(l, NORM_AX, reference_norm(spry_mat_rows(A), y), l->value[NORM_AX]);
+  expect_figure(l, SUM_RE, creall(sum), l->value[NORM_AX]);
+  expect_figure(l, SUM_IM, cimagl(sum), l->value[NORM_AX]);
+}
+
+static void check_values(const listing *l) {
+  spry_mat *A = read_mat(l->path);
+  const entries list = entries_of(A);
+  expect_figure(l, ROWS, (double)list.rows, 0);
+  expect_figure(l, COLS, (double)list.cols, 0);
+  expect_figure(l, NNZ, (double)list.count, 0);
+  expect_figure(l, FROBENIUS, reference_norm(list.count, list.value), l->value[FROBENIUS]);
+  number *x = scratch(list.cols, sizeof *x), *adjoint = scratch(list.cols, sizeof *x);
+  for (int64_t k = 0; k < list.count; k++)
+    adjoint[list.col[k]] += conjl(list.value[k]) * (1 + (double)(list.row[k] % 5) / 4);
+  expect_figure(l, NORM_AHU, reference_norm(list.cols, adjoint), l->value[NORM_AHU]);
+
+  for (int64_t j = 0; j < list.cols; j++) x[j] = 1 + (double)(j % 7) / 8;
+  for (spry_format format = SPRY_CSR; spry_format_name(format); format++) {
+    spry_mat *B;
+    OK(spry_mat_convert(A, format, &B));
+    check_product(l, B, x);
+    spry_mat_destroy(B);
+  }
+}
+
+TEST(real_matrices_give_their_listed_values) { for_each_file(check_values); }
+
+static double iterations_of(const listing *l, const char *options) {
+  spry_mat *A = read_mat(l->path);
+  const int64_t n = spry_mat_rows(A);
+  spry_solver *solver;
+  spry_report report;
+  OK(spry_solver_create(A, options, &solver));
+  OK(spry_solve(own_solver(solver), product(A, constant(n, 1)), constant(n, 0), &report));
+  CHECK_THAT(report.converged, "%s: %s ends with %s", l->path, options,
+             spry_reason_name(report.reason));
+  return (double)report.iterations;
+}
+
+static void check_solves(const listing *l) {
+  const double cg = l->value[CG_ITERATIONS], bicgstab = l->value[BICGSTAB_ITERATIONS];
+  if (cg > 0) {
+    const double taken = iterations_of(l, "method=cg precond=jacobi");
+    CHECK_THAT(fabs(taken - cg) <= fmax(0.05 * cg, 2), "%s: cg takes %g", l->path, taken);
+  }
+  /* BiCGStab's count depends strongly on rounding. */
+  if (bicgstab > 0) {
+    const double taken = iterations_of(l, "method=bicgstab precond=jacobi");
+    CHECK_THAT(taken <= 2 * bicgstab, "%s: bicgstab takes %g", l->path, taken);
+  }
+}
+
+TEST(real_matrices_solve_in_their_listed_iterations) { for_each_file(check_solves); }

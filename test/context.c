@@ -1,0 +1,111 @@
+/* Contexts and options. */
+#include "fixture.h"
+
+#include <pthread.h>
+
+TEST(bad_options_list_the_right_ones) {
+  spry_context *other;
+  FAILS(SPRY_ERR_ARGUMENT, "'bakend'; the options are backend, engine",
+        spry_context_create("bakend=host", &other));
+  FAILS(SPRY_ERR_ARGUMENT, "auto, cuda, host, checked", spry_context_create("backend=gpu", &other));
+  FAILS(SPRY_ERR_ARGUMENT, "csr, ell, hyb", spry_context_create("format=", &other));
+  FAILS(SPRY_ERR_ARGUMENT, "'-1' for option rtol", spry_context_create("rtol=-1", &other));
+  FAILS(SPRY_ERR_ARGUMENT, "'nan'", spry_context_create("rtol=nan", &other));
+  FAILS(SPRY_ERR_ARGUMENT, "'1,5e-3'", spry_context_create("rtol=1,5e-3", &other));
+  FAILS(SPRY_ERR_ARGUMENT, "an integer from 0", spry_context_create("maxit=2.5", &other));
+  FAILS(SPRY_ERR_ARGUMENT, "name=value", spry_context_create("host", &other));
+  CHECK(other == NULL);
+  spry_solver *solver;
+  FAILS(SPRY_ERR_ARGUMENT, "only when the context is created",
+        spry_solver_create(MAT(1, 1), "backend=host", &solver));
+}
+
+TEST(options_are_read_as_people_type_them) {
+  use_options("  Backend=HOST\tformat=Ell\n maxit=1e3 rtol=1D-6 ");
+  CHECK(backend_is("host"));
+  spry_mat *A;
+  OK(spry_mat_read(ctx, "gen:poisson2d:2", SPRY_F64, SPRY_DEFAULT_FORMAT, &A));
+  CHECK(spry_mat_format(own_mat(A)) == SPRY_ELL);
+}
+
+TEST(every_option_accepts_its_default) {
+  spry_option option;
+  for (int64_t i = 0; i < spry_option_count(); i++) {
+    char word[128];
+    OK(spry_option_describe(i, &option));
+    CHECK(*option.help && *option.accepts);
+    snprintf(word, sizeof word, "%s=%s", option.name, option.default_value);
+    use_options(word);
+  }
+  FAILS(SPRY_ERR_ARGUMENT, "no option", spry_option_describe(spry_option_count(), &option));
+}
+
+TEST(structs_of_the_api_keep_their_sizes) {
+  CHECK(sizeof(spry_report) == 256 && sizeof(spry_counters) == 512 && sizeof(spry_pattern) == 128);
+}
+
+TEST(B2_auto_starts_with_or_without_a_gpu) {
+  spry_context *gpu;
+  const spry_status status = spry_context_create("backend=cuda", &gpu);
+  spry_context_destroy(gpu);
+  CHECK(status == SPRY_OK || status == SPRY_ERR_NO_DEVICE);
+  use_options("backend=auto");
+  CHECK(backend_is(status == SPRY_OK ? "cuda" : "host"));
+  EXPECT(product(MAT(1, 2), VEC(3)), 6);
+}
+
+TEST(S7_objects_outlive_their_context) {
+  spry_mat *A;
+  spry_solver *solver;
+  OK(spry_mat_read(ctx, "gen:poisson2d:1", SPRY_F64, SPRY_CSR, &A));
+  OK(spry_solver_create(A, NULL, &solver));
+  spry_vec *b = VEC(8), *x = VEC(0);
+  spry_mat_destroy(A);
+  use_options("");
+  spry_report report;
+  OK(spry_solve(own_solver(solver), b, x, &report));
+  EXPECT(x, 2);
+  FAILS(SPRY_ERR_ARGUMENT, "another context", spry_vec_copy(x, VEC(0)));
+}
+
+/* Leaves the iteration count, or -1, and its own error message. */
+typedef struct {
+  const char *bad_option;
+  int64_t iterations;
+  bool message_is_own;
+} worker;
+
+static void *solve_alone(void *data) {
+  worker *w = data;
+  spry_context *mine;
+  spry_mat *A = NULL;
+  spry_vec *b = NULL, *x = NULL;
+  spry_solver *solver = NULL;
+  spry_report report;
+  spry_context_create(w->bad_option, &mine);
+  const bool failed = spry_context_create("engine=native", &mine) ||
+                      spry_mat_read(mine, "gen:poisson2d:40", SPRY_F64, SPRY_HYB, &A) ||
+                      spry_vec_create(mine, SPRY_F64, 1600, &b) ||
+                      spry_vec_create(mine, SPRY_F64, 1600, &x) || spry_vec_fill(b, 1) ||
+                      spry_solver_create(A, NULL, &solver) || spry_solve(solver, b, x, &report);
+  w->iterations = failed || !report.converged ? -1 : report.iterations;
+  w->message_is_own = strstr(spry_last_error(), w->bad_option);
+  spry_context_destroy(mine);
+  spry_mat_destroy(A);
+  spry_vec_destroy(b);
+  spry_vec_destroy(x);
+  spry_solver_destroy(solver);
+  return NULL;
+}
+
+TEST(S9_threads_with_their_own_contexts) {
+  worker workers[] = {{.bad_option = "first"}, {.bad_option = "second"}, {.bad_option = "alone"}};
+  pthread_t threads[2];
+  for (int i = 0; i < 2; i++)
+    CHECK(pthread_create(&threads[i], NULL, solve_alone, &workers[i]) == 0);
+  for (int i = 0; i < 2; i++) CHECK(pthread_join(threads[i], NULL) == 0);
+  solve_alone(&workers[2]);
+  CHECK(workers[2].iterations > 0);
+  for (int i = 0; i < 2; i++)
+    CHECK(workers[i].iterations == workers[2].iterations && workers[i].message_is_own);
+}

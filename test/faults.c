@@ -1,0 +1,92 @@
+/* S5: the n-th allocation or copy fails, for every n. */
+#include "base/context.h"
+
+#include "fixture.h"
+
+static const spry_backend *genuine[2];
+static spry_backend faulty[2];
+static int64_t countdown;
+
+static spry_status allocate(spry_device *device, size_t bytes, void **data) {
+  if (--countdown == 0) return SPRY_FAIL(SPRY_ERR_MEMORY, "planted");
+  return genuine[device - ctx->on]->allocate(device, bytes, data);
+}
+
+static spry_status copy(spry_device *device, spry_side to, const void *source, size_t bytes,
+                        void *target) {
+  if (--countdown == 0) return SPRY_FAIL(SPRY_ERR_DEVICE, "planted");
+  return genuine[SPRY_ON_DEVICE]->copy(device, to, source, bytes, target);
+}
+
+static void plant_faults(void) {
+  for (int side = 0; side < 2 && ctx->on[side].backend; side++) {
+    genuine[side] = ctx->on[side].backend;
+    faulty[side] = *genuine[side];
+    faulty[side].allocate = allocate;
+    faulty[side].copy = copy;
+    ctx->on[side].backend = &faulty[side];
+  }
+}
+
+/* Only one call in a run fails, so its second attempt must work. */
+#define RETRY(call)                                                            \
+  do {                                                                         \
+    if ((call) == SPRY_OK) break;                                              \
+    CHECK_THAT(strstr(spry_last_error(), "planted"), "%s", spry_last_error()); \
+    OK(call);                                                                  \
+  } while (0)
+
+static void read_multiply_and_solve(const char *matrix, const char *vector) {
+  spry_mat *file, *A;
+  spry_vec *x, *b;
+  spry_solver *solver;
+  spry_report report;
+  RETRY(spry_mat_read(ctx, matrix, SPRY_F32, SPRY_ELL, &file));
+  RETRY(spry_mat_convert_hyb(file, 1, &A));
+  RETRY(spry_vec_read(ctx, vector, SPRY_F32, &x));
+  RETRY(spry_vec_create(ctx, SPRY_F32, 4, &b));
+  RETRY(spry_vec_fill(b, 1));
+  RETRY(spry_vec_place(b, SPRY_HOST_ONLY));
+  RETRY(spry_vec_place(b, SPRY_ANYWHERE));
+  RETRY(spry_spmv(SPRY_OP_N, 1, A, x, 2, b));
+  RETRY(spry_vec_axpby(1, x, 1, b));
+  RETRY(spry_solver_create(A, "method=bicgstab rtol=1e-6", &solver));
+  RETRY(spry_solve(solver, b, x, &report));
+  RETRY(spry_spmv(SPRY_OP_N, 1, A, x, 0, b));
+  const float *values;
+  RETRY(spry_vec_view_f32(b, SPRY_ON_HOST, &values));
+  CHECK(report.converged);
+  for (int i = 0; i < 4; i++) CHECK(fabsf(values[i] - (float[]){2, 7, 12, 17}[i]) < 1e-4);
+  spry_solver_destroy(solver);
+  spry_vec_destroy(b);
+  spry_vec_destroy(x);
+  spry_mat_destroy(A);
+  spry_mat_destroy(file);
+}
+
+TEST(S5_every_failure_is_an_error_that_loses_nothing) {
+  const char *vector = temporary_file(".txt", "1\n2\n3\n4\n"), *file = temporary_file(".mtx", NULL);
+  spry_mat *A;
+  OK(spry_mat_read(ctx, "gen:poisson2d:2", SPRY_F64, SPRY_CSR, &A));
+  OK(spry_mat_write(A, NULL, file));
+  spry_mat_destroy(A);
+  plant_faults();
+  for (const char *const *matrix = (const char *[]){file, "gen:poisson2d:2", NULL}; *matrix;
+       matrix++) {
+    int64_t n = 0;
+    do {
+      countdown = ++n;
+      read_multiply_and_solve(*matrix, vector);
+      CHECK(counters().host.bytes == 0 && counters().device.bytes == 0);
+    } while (countdown <= 0);
+    CHECK(n > 20);
+  }
+}
+
+TEST(the_memory_limit_holds) {
+  use_options("memory_limit=1000");
+  if (backend_is("host")) skip("the limit is on device memory");
+  spry_vec *x = constant(200, 1);
+  FAILS(SPRY_ERR_MEMORY, "1600 bytes are needed", spry_vec_scale(2, x));
+  CHECK(spry_vec_state(x) == SPRY_HOST && *contents(x) == 1);
+}

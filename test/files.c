@@ -1,0 +1,204 @@
+/* Matrix Market files. */
+#include "fixture.h"
+
+#include <float.h>
+#include <locale.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define BANNER "%%MatrixMarket matrix "
+#define GENERAL BANNER "coordinate real general\n"
+
+static spry_mat *parse(const char *text) { return read_mat(temporary_file(".mtx", text)); }
+
+static spry_vec *read_vec(const char *path) {
+  spry_vec *x;
+  OK(spry_vec_read(ctx, path, variant.type, &x));
+  return own_vec(x);
+}
+
+static void expect_matrix_at(int line, spry_mat *A, int64_t nnz, int64_t count,
+                             const number *by_rows) {
+  const entries list = entries_of(A);
+  number *dense = scratch(list.rows * list.cols, sizeof *dense);
+  for (int64_t k = 0; k < list.count; k++)
+    dense[list.row[k] * list.cols + list.col[k]] = list.value[k];
+  if (list.count != nnz) fail_at(__FILE__, line, "%ld entries", (long)list.count);
+  expect_at(__FILE__, line, vec(list.rows * list.cols, dense), 0, count, by_rows);
+}
+#define EXPECT_MATRIX(A, nnz, ...) expect_matrix_at(__LINE__, A, nnz, NUMBERS(__VA_ARGS__))
+
+static const char *text_of(const char *path) {
+  char *text = scratch(4096, 1);
+  FILE *file = fopen(path, "rb");
+  CHECK(file && fread(text, 1, 4096, file) > 0 && fclose(file) == 0);
+  return text;
+}
+
+static void restore_locale(void *unused) { (void)unused, setlocale(LC_ALL, "C"); }
+
+TEST(I1_a_decimal_comma_locale) {
+  own(NULL, restore_locale);
+  if (!setlocale(LC_ALL, "de_DE")) skip("the locale de_DE is not installed");
+  use_options("rtol=0.5");
+  const char *path = temporary_file(".mtx", NULL);
+  spry_mat *A = parse(GENERAL "1 1 1\n1 1 1.5\n");
+  EXPECT_MATRIX(A, 1, 1.5);
+  OK(spry_mat_write(A, NULL, path));
+  CHECK(strstr(text_of(path), " 1.5\n") && strcmp(localeconv()->decimal_point, ",") == 0);
+}
+
+TEST(I2_symmetries) {
+  FOR_EACH_VARIANT (TYPES | FORMATS) {
+    EXPECT_MATRIX(parse(BANNER "coordinate integer symmetric\n2 2 2\n1 1 4\n2 1 2\n"), 3, 4, 2, 2,
+                  0);
+    EXPECT_MATRIX(parse(BANNER "coordinate real symmetric\n2 2 1\n1 2 2\n"), 2, 0, 2, 2, 0);
+    EXPECT_MATRIX(parse(BANNER "coordinate real skew-symmetric\n2 2 2\n1 1 0\n2 1 2\n"), 3, 0, -2,
+                  2, 0);
+    if (!is_complex()) continue;
+    EXPECT_MATRIX(parse(BANNER "coordinate complex hermitian\n2 2 1\n2 1 1 2\n"), 2, 0, 1 - 2 * I,
+                  1 + 2 * I, 0);
+    EXPECT_MATRIX(parse(BANNER "coordinate complex symmetric\n2 2 1\n2 1 1 2\n"), 2, 0, 1 + 2 * I,
+                  1 + 2 * I, 0);
+  }
+}
+
+TEST(I3_patterns_and_arrays) {
+  FOR_EACH_VARIANT (TYPES) {
+    EXPECT_MATRIX(parse(BANNER "coordinate pattern general\n2 2 1\n2 1\n"), 1, 0, 0, 1, 0);
+    EXPECT_MATRIX(parse(BANNER "array real general\n2 2\n1\n2\n3\n4\n"), 4, 1, 3, 2, 4);
+    EXPECT_MATRIX(parse(BANNER "array real symmetric\n2 2\n1\n2\n3\n"), 4, 1, 2, 2, 3);
+    EXPECT_MATRIX(parse(BANNER "array real skew-symmetric\n2 2\n5\n"), 4, 0, -5, 5, 0);
+  }
+}
+
+TEST(I4_loose_text) {
+  char *text = scratch(6000, 1);
+  snprintf(
+      text, 6000,
+      "\xef\xbb\xbf\r\n  %%%%matrixMARKET Matrix Coordinate\tREAL General \r\n%%%05000d\r\n\r\n"
+      " 1 6 6\r\n\t1\t1\t+1.5\r\n1 2 1.5D+2 %% why\r\n\r\n%% more\r\n"
+      "1 3 0.1000000000000000000000000000000000000001\r\n1 4 1e-320\r\n1 5 2.5-101\r\n1.0 6e0 -.5",
+      0);
+  EXPECT_MATRIX(parse(text), 6, 1.5, 150, 0.1, 1e-320, 2.5e-101, -0.5);
+}
+
+static spry_status refuse(const char *text) {
+  spry_mat *A;
+  const spry_status status =
+      spry_mat_read(ctx, temporary_file(".mtx", text), variant.type, SPRY_CSR, &A);
+  CHECK(A == NULL && strstr(spry_last_error(), "spry_mat_read: ") &&
+        strstr(spry_last_error(), ".mtx"));
+  return status;
+}
+#define BROKEN(cause, text) FAILS(SPRY_ERR_PARSE, cause, refuse(text))
+
+TEST(I5_broken_files) {
+  BROKEN("line 3: the file ends after 1 of its 2", GENERAL "2 2 2\n1 1 1\n");
+  BROKEN("line 4: the file has more than the 1", GENERAL "2 2 1\n1 1 1\n2 2 1\n");
+  BROKEN("line 3: the row index 0 is outside 1 to 2", GENERAL "2 2 1\n0 1 1\n");
+  BROKEN("line 3: the column index 3", GENERAL "2 2 1\n1 3 1\n");
+  BROKEN("line 3: the row index 1.5", GENERAL "2 2 1\n1.5 1 1\n");
+  BROKEN("line 3: the value is missing", GENERAL "2 2 1\n1 1\n");
+  BROKEN("line 3: unexpected '2'", GENERAL "2 2 1\n1 1 1 2\n");
+  BROKEN("line 3: the value '1,5' is not a number; separate", GENERAL "2 2 1\n1 1 1,5\n");
+  BROKEN("line 3: the value '1e999'", GENERAL "2 2 1\n1 1 1e999\n");
+  BROKEN("line 3: the value '1-2'", GENERAL "2 2 1\n1 1 1-2\n");
+  BROKEN("line 1: no Matrix Market banner", "2 2 1\n1 1 1\n");
+  BROKEN("line 1: the file holds no data", "");
+  BROKEN("line 1: the banner needs", BANNER "coordinate real\n1 1 0\n");
+  BROKEN("line 1: unknown banner word 'reel'", BANNER "coordinate reel general\n1 1 0\n");
+  BROKEN("line 1: the file is complex", BANNER "coordinate complex general\n1 1 1\n1 1 1 0\n");
+  BROKEN("line 1: the file ends before", GENERAL);
+  BROKEN("line 2: the number of rows is negative", GENERAL "-2 2 0\n");
+  BROKEN("line 2: a symmetric matrix must be square", BANNER "coordinate real symmetric\n2 3 0\n");
+  BROKEN("line 4: the file is marked symmetric but has entries in both",
+         BANNER "coordinate real symmetric\n2 2 2\n2 1 1\n1 2 1\n");
+  BROKEN("line 3: a skew-symmetric", BANNER "coordinate real skew-symmetric\n2 2 1\n1 1 1\n");
+  BROKEN("ends after 1 of its 2000000000", GENERAL "9 9 2000000000\n1 1 1\n");
+  FAILS(SPRY_ERR_LIMIT, "line 2: 1000000000000000000 entries", refuse(GENERAL "2 2 1e18\n"));
+  FAILS(SPRY_ERR_LIMIT, "line 2: 3000000000 rows", refuse(GENERAL "3000000000 2 0\n"));
+  FAILS(SPRY_ERR_FILE, "No such file", refuse(NULL));
+
+  char *endless = scratch(9000, 1);
+  snprintf(endless, 9000, "%s1 1 1\n1 1 %08000d\n", GENERAL, 1);
+  BROKEN("line 3: the line has more than", endless);
+  variant.type = SPRY_I32;
+  BROKEN("line 3: the value 1.5 does not fit type i32", GENERAL "1 1 1\n1 1 1.5\n");
+  variant.type = SPRY_F32;
+  BROKEN("line 3: the value 1e+300 does not fit type f32", GENERAL "1 1 1\n1 1 1e300\n");
+  CHECK(counters().host.peak_bytes < 100000);
+}
+
+TEST(a_damaged_gzip_file_is_an_error) {
+  const char *path = temporary_file(".mtx.gz", NULL);
+  struct stat file;
+  spry_mat *A;
+  OK(spry_mat_write(read_mat("gen:star7:5"), NULL, path));
+  CHECK(text_of(path)[0] == '\x1f' && stat(path, &file) == 0 &&
+        truncate(path, file.st_size - 3) == 0);
+  FAILS(SPRY_ERR_FILE, "unexpected end of file", spry_mat_read(ctx, path, SPRY_F64, SPRY_CSR, &A));
+}
+
+TEST(I6_round_trips_keep_every_bit) {
+  FOR_EACH_VARIANT (TYPES | FORMATS | STATES) {
+    const bool whole = variant.type == SPRY_I32;
+    const number largest = whole ? INT32_MAX : epsilon() > DBL_EPSILON ? FLT_MAX : DBL_MAX;
+    const number *values =
+        contents(VEC(whole ? -7 : 0.1, whole ? 3 : (1 + I * is_complex()) / 3.0, largest));
+    const char *path = temporary_file(variant.state == SPRY_DEV ? ".mtx.gz" : ".mtx", NULL);
+    OK(spry_mat_write(mat(dense_entries(1, 3, values)), NULL, path));
+    expect_matrix_at(__LINE__, read_mat(path), 3, 3, values);
+    OK(spry_vec_write(vec(3, values), path));
+    EXPECT_NEAR(read_vec(path), 0, 3, values);
+    OK(spry_mat_write(mat(no_entries(3, 3, 0)), "", path));
+    EXPECT_MATRIX(read_mat(path), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+  }
+}
+
+static void expect_written(spry_mat *A, const char *banner, const char *text) {
+  const char *path = temporary_file(".mtx", NULL);
+  OK(spry_mat_write(A, banner, path));
+  CHECK_THAT(strcmp(text_of(path), text) == 0, "wrote %s", text_of(path));
+}
+
+TEST(every_layout_field_and_symmetry_is_written) {
+  expect_written(MAT(2, 4, 2, 2, 0), "symmetric",
+                 BANNER "coordinate real symmetric\n2 2 2\n1 1 4\n2 1 2\n");
+  expect_written(MAT(2, 4, 2, 2, 0), "array integer symmetric",
+                 BANNER "array integer symmetric\n2 2\n4\n2\n0\n");
+  expect_written(MAT(2, 0, -5, 5, 0), "array skew-symmetric",
+                 BANNER "array real skew-symmetric\n2 2\n5\n");
+  expect_written(MAT(2, 1, 3, 2, 0), "array", BANNER "array real general\n2 2\n1\n2\n3\n0\n");
+  expect_written(MAT(2, 0, 7, 8, 0), "pattern symmetric",
+                 BANNER "coordinate pattern symmetric\n2 2 1\n2 1\n");
+  variant.type = SPRY_C64;
+  expect_written(MAT(2, 0, 1 - I, 1 + I, 0), "hermitian",
+                 BANNER "coordinate complex hermitian\n2 2 1\n2 1 1 1\n");
+}
+
+TEST(a_refused_write_leaves_the_old_file) {
+  const char *path = temporary_file(".mtx", "precious");
+  variant.type = SPRY_C64;
+  FAILS(SPRY_ERR_ARGUMENT, "not complex symmetric at (1, 2)",
+        spry_mat_write(MAT(2, 1, 2, 3, 4), "symmetric", path));
+  FAILS(SPRY_ERR_ARGUMENT, "not real general", spry_mat_write(MAT(1, I), "real", path));
+  FAILS(SPRY_ERR_ARGUMENT, "not integer general", spry_mat_write(MAT(1, 0.5), "integer", path));
+  FAILS(SPRY_ERR_ARGUMENT, "unknown banner word", spry_mat_write(MAT(1, 1), "dense", path));
+  CHECK(strcmp(text_of(path), "precious") == 0);
+  FAILS(SPRY_ERR_FILE, "No such file", spry_vec_write(VEC(1), "/no/such/folder/x.mtx"));
+  FAILS(SPRY_ERR_FILE, "No space", spry_vec_write(VEC(1), "/dev/full"));
+}
+
+TEST(vectors_come_in_several_forms) {
+  EXPECT(read_vec(temporary_file(".txt", "# from NumPy\n1.5\r\n\n-2\n3D1")), 1.5, -2, 30);
+  EXPECT(read_vec(temporary_file(".mtx", BANNER "array real general\n1 2\n1\n2\n")), 1, 2);
+  EXPECT(read_vec(temporary_file(".mtx", GENERAL "3 1 2\n2 1 5\n2 1 1\n")), 0, 6, 0);
+  spry_vec *x;
+  const char *pairs = temporary_file(".txt", "1 2\n3\n");
+  FAILS(SPRY_ERR_PARSE, "line 1: unexpected '2'", spry_vec_read(ctx, pairs, SPRY_NATURAL_TYPE, &x));
+  FAILS(SPRY_ERR_PARSE, "is 2 x 2",
+        spry_vec_read(ctx, temporary_file(".mtx", GENERAL "2 2 0\n"), SPRY_F64, &x));
+  variant.type = SPRY_C64;
+  EXPECT(read_vec(pairs), 1 + 2 * I, 3);
+}

@@ -1,0 +1,71 @@
+/* Vectors and matrices in the current variant, and reference arithmetic in higher precision that
+ * shares no code with the library. */
+#ifndef SPRY_TEST_FIXTURE_H
+#define SPRY_TEST_FIXTURE_H
+
+#include "harness.h"
+
+typedef long double _Complex number;
+
+#define NUMBERS(...) \
+  (int64_t)(sizeof((number[]){__VA_ARGS__}) / sizeof(number)), (number[]) { __VA_ARGS__ }
+
+bool is_complex(void);
+double epsilon(void); /* 0 for integers */
+/* NaN, or the nearest that an integer has to it. */
+number junk(void);
+
+/* Seeded, and reset by seed(). A value is one that the variant's type holds exactly. */
+void seed(unsigned value);
+int64_t random_below(int64_t limit);
+number random_value(void);
+number *random_values(int64_t count);
+
+void *typed_array(int64_t count, const number *values);
+number element(const void *array, int64_t i);
+
+/* Read and write through a pointer of either side, without touching any counter. */
+void peek(spry_side side, const void *source, int64_t count, number *values);
+void poke(spry_side side, int64_t count, const number *values, void *target);
+
+spry_vec *vec(int64_t size, const number *values);
+spry_vec *constant(int64_t size, number value);
+number *contents(spry_vec *x);
+#define VEC(...) vec(NUMBERS(__VA_ARGS__))
+
+/* Each element must be within `tolerance` of its value, so NaN never passes. */
+void expect_at(const char *file, int line, spry_vec *x, double tolerance, int64_t size,
+               const number *values);
+#define EXPECT_NEAR(x, tolerance, ...) expect_at(__FILE__, __LINE__, x, tolerance, __VA_ARGS__)
+#define EXPECT(x, ...) EXPECT_NEAR(x, 0, NUMBERS(__VA_ARGS__))
+
+/* A list of entries, from 0, which the references work on. */
+typedef struct {
+  int64_t rows, cols, count, capacity;
+  int64_t *row, *col;
+  number *value;
+} entries;
+
+entries no_entries(int64_t rows, int64_t cols, int64_t capacity);
+void add_entry(entries *list, int64_t i, int64_t j, number value);
+entries dense_entries(int64_t rows, int64_t count, const number *values); /* leaves zeros out */
+entries tridiagonal(int64_t n, number below, number on, number above);
+entries second_difference(int64_t n);
+
+spry_mat *mat(entries list);
+spry_mat *read_mat(const char *source);
+/* The matrix's entries in row order, through spry_mat_pattern. */
+entries entries_of(spry_mat *A);
+#define MAT(rows, ...) mat(dense_entries(rows, NUMBERS(__VA_ARGS__)))
+
+number *reference_product(entries list, const number *x);
+long double reference_norm(int64_t size, const number *x);
+
+/* spry_spmv or its complex twin, whichever the scalars need. */
+spry_status spmv(number alpha, spry_mat *A, spry_vec *x, number beta, spry_vec *y);
+spry_vec *product(spry_mat *A, spry_vec *x);
+
+/* A path that is removed with the test's objects; with text, the file is made too. */
+const char *temporary_file(const char *suffix, const char *text);
+
+#endif

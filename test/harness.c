@@ -1,0 +1,180 @@
+/* Usage: suite [PART_OF_A_NAME...]. SPRY_OPTIONS chooses the backend; a leading - excludes tests.
+ */
+#include "base/context.h"
+
+#include "harness.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+enum { PASSED, FAILED, SKIPPED, EXIT_SKIP = 77 };
+
+static const test_variant plain = {SPRY_F64, SPRY_CSR, -1, SPRY_HOST};
+
+spry_context *ctx;
+test_variant variant;
+
+static test_case *tests, **last_test = &tests;
+static jmp_buf leave_test;
+
+typedef struct owned {
+  void *object;
+  void (*destroy)(void *);
+  struct owned *below;
+} owned;
+
+static owned *top, *before_variants;
+
+void register_test(test_case *test) {
+  *last_test = test;
+  last_test = &test->next;
+}
+
+void fail_at(const char *file, int line, const char *format, ...) {
+  va_list values;
+  va_start(values, format);
+  printf("%s:%d: with %s %s (width %d) from state %s: ", file, line, spry_type_name(variant.type),
+         spry_format_name(variant.format), variant.width, spry_state_name(variant.state));
+  vprintf(format, values);
+  putchar('\n');
+  va_end(values);
+  longjmp(leave_test, FAILED);
+}
+
+void skip(const char *why) {
+  printf("  (%s)\n", why);
+  longjmp(leave_test, SKIPPED);
+}
+
+bool is_error(spry_status got, spry_status wanted, const char *call, const char *text) {
+  const size_t name_length = strcspn(call, "(");
+  const char *message = spry_last_error();
+  const bool names_call = strncmp(call, "spry_", 5) != 0 ||
+                          (strncmp(message, call, name_length) == 0 && message[name_length] == ':');
+  return got == wanted && names_call && strstr(message, text);
+}
+
+bool backend_is(const char *name) { return strcmp(spry_context_backend(ctx), name) == 0; }
+
+bool uses_cusparse(void) {
+  return backend_is("cuda") && ctx->options.engine == SPRY_ENGINE_CUSPARSE &&
+         variant.type != SPRY_I32;
+}
+
+spry_counters counters(void) {
+  spry_counters now;
+  OK(spry_context_counters(ctx, &now));
+  return now;
+}
+
+void *own(void *object, void (*destroy)(void *)) {
+  owned *entry = malloc(sizeof *entry);
+  CHECK(entry);
+  *entry = (owned){object, destroy, top};
+  top = entry;
+  return object;
+}
+
+static void destroy_down_to(const owned *bottom) {
+  while (top != bottom) {
+    owned *entry = top;
+    top = entry->below;
+    entry->destroy(entry->object);
+    free(entry);
+  }
+}
+
+static void destroy_vec(void *x) { spry_vec_destroy(x); }
+static void destroy_mat(void *A) { spry_mat_destroy(A); }
+static void destroy_solver(void *solver) { spry_solver_destroy(solver); }
+
+spry_vec *own_vec(spry_vec *x) { return own(x, destroy_vec); }
+spry_mat *own_mat(spry_mat *A) { return own(A, destroy_mat); }
+spry_solver *own_solver(spry_solver *solver) { return own(solver, destroy_solver); }
+
+void *scratch(int64_t count, size_t size) {
+  void *memory = calloc((size_t)count + 1, size);
+  CHECK(memory);
+  return own(memory, free);
+}
+
+void use_options(const char *options) {
+  spry_context *fresh;
+  OK(spry_context_create(options, &fresh));
+  spry_context_destroy(ctx);
+  ctx = fresh;
+}
+
+static int digit(int *number, int base) {
+  const int lowest = *number % base;
+  *number /= base;
+  return lowest;
+}
+
+bool next_variant(int axes, int *step) {
+  static const spry_format formats[] = {SPRY_CSR, SPRY_ELL, SPRY_HYB, SPRY_HYB};
+  if (*step == 0) before_variants = top;
+  destroy_down_to(before_variants);
+  int rest = (*step)++;
+  variant = plain;
+  if (axes & (TYPES | FLOATS))
+    variant.type = (spry_type)(SPRY_F32 + digit(&rest, axes & TYPES ? 5 : 4));
+  if (axes & STATES) variant.state = (spry_state)(SPRY_HOST + digit(&rest, 3));
+  if (axes & FORMATS) {
+    const int layout = digit(&rest, 4);
+    variant.format = formats[layout];
+    variant.width = layout == 3 ? 2 : -1;
+  }
+  if (rest > 0) variant = plain;
+  return rest == 0;
+}
+
+static int attempt(const test_case *test) {
+  switch (setjmp(leave_test)) {
+  case PASSED: break;
+  case SKIPPED: return SKIPPED;
+  default: return FAILED;
+  }
+  variant = plain;
+  use_options("");
+  test->run();
+  OK(spry_context_wait(ctx));
+  destroy_down_to(NULL);
+  CHECK(counters().host.bytes == 0 && counters().device.bytes == 0 && ctx->references == 1);
+  return PASSED;
+}
+
+static bool is_chosen(const test_case *test, int count, char **words) {
+  bool any_named = false, named = false;
+  for (int i = 0; i < count; i++) {
+    const bool excludes = words[i][0] == '-', matches = strstr(test->name, words[i] + excludes);
+    if (excludes && matches) return false;
+    any_named |= !excludes;
+    named |= matches;
+  }
+  return named || !any_named;
+}
+
+int main(int argc, char **argv) {
+  const spry_status status = spry_context_create("", &ctx);
+  if (status != SPRY_OK) {
+    puts(spry_last_error());
+    return status == SPRY_ERR_NO_DEVICE ? EXIT_SKIP : EXIT_FAILURE;
+  }
+  printf("backend %s: %s\n", spry_context_backend(ctx), spry_context_device(ctx));
+  int outcomes[3] = {0};
+  for (const test_case *test = tests; test; test = test->next) {
+    if (!is_chosen(test, argc - 1, argv + 1)) continue;
+    const double start = spry_now();
+    const int outcome = attempt(test);
+    destroy_down_to(NULL);
+    outcomes[outcome]++;
+    printf("%s %s (%.1f s)\n", (const char *[]){"ok  ", "FAIL", "skip"}[outcome], test->name,
+           spry_now() - start);
+    fflush(stdout);
+  }
+  spry_context_destroy(ctx);
+  printf("%d passed, %d failed, %d skipped\n", outcomes[PASSED], outcomes[FAILED],
+         outcomes[SKIPPED]);
+  return outcomes[FAILED] > 0 || outcomes[PASSED] == 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,150 @@
+/* Products against a reference in higher precision, on patterns that between them reach every part
+ * of the packed layout. */
+#include "fixture.h"
+
+/* Row i has up to length(i) entries; the k-th is in column(i, k), if that is inside the matrix. */
+typedef struct {
+  int64_t rows, cols;
+  int64_t (*length)(int64_t i);
+  int64_t (*column)(int64_t i, int64_t k);
+  bool suits_ell;
+} pattern;
+
+static int64_t seven(int64_t i) { return (void)i, 7; }
+static int64_t seventy(int64_t i) { return (void)i, 70; }
+static int64_t up_to_forty(int64_t i) { return (void)i, random_below(41); }
+static int64_t power_law(int64_t i) { return i % 97 == 0 ? 0 : 3000 / (1 + random_below(1500)); }
+static int64_t around_the_cuts(int64_t i) {
+  return (int64_t[]){32, 33, 255, 256, 512, 513, 1, 0}[i / 20];
+}
+static int64_t one_huge_row(int64_t i) { return i == 33 ? 530000 : 2; }
+
+static int64_t stencil(int64_t i, int64_t k) { return i + (k - 3) * (k - 3) * (k - 3) * 5; }
+static int64_t holed_band(int64_t i, int64_t k) { return random_below(10) ? i + k - 35 : -1; }
+static int64_t nearby(int64_t i, int64_t k) { return (void)k, i + random_below(3000); }
+static int64_t anywhere(int64_t i, int64_t k) { return (void)i, (void)k, random_below(300000); }
+static int64_t in_a_run(int64_t i, int64_t k) { return i + k; }
+static int64_t either(int64_t i, int64_t k) { return (i / 64 % 2 ? anywhere : nearby)(i, k); }
+/* Strips that span exactly what 16 bits hold, and one more. */
+static int64_t at_the_edge(int64_t i, int64_t k) {
+  return k * 3 + (i % 32 == 7 ? 65535 + i / 32 : 0);
+}
+
+static const pattern patterns[] = {
+    {1000, 1000, seven, stencil, true},       {333, 400, seventy, holed_band, true},
+    {700, 4000, up_to_forty, nearby, true},   {300, 300000, up_to_forty, either, true},
+    {64, 70000, seven, at_the_edge, true},    {160, 300000, around_the_cuts, either, true},
+    {2000, 300000, power_law, either, false}, {40, 540000, one_huge_row, in_a_run, false},
+};
+
+static entries draw(const pattern *p) {
+  int64_t *lengths = scratch(p->rows, sizeof *lengths), total = 0;
+  for (int64_t i = 0; i < p->rows; i++) total += lengths[i] = p->length(i);
+  entries list = no_entries(p->rows, p->cols, total);
+  for (int64_t i = 0; i < p->rows; i++)
+    for (int64_t k = 0; k < lengths[i]; k++) {
+      const int64_t j = p->column(i, k);
+      if (j >= 0 && j < p->cols) add_entry(&list, i, j, random_value());
+    }
+  return list;
+}
+
+/* Each row must be right to within the rounding of its own terms. */
+static void compare(spry_mat *A, entries list, const number *x, spry_vec *x_vector) {
+  const number drawn = random_value(), alpha = drawn == 0 ? 1 : drawn;
+  const number beta = random_value(), *y = random_values(list.rows);
+  spry_vec *y_vector = vec(list.rows, y);
+  OK(spmv(alpha, A, x_vector, beta, y_vector));
+  const number *got = contents(y_vector), *sums = reference_product(list, x);
+  double *terms = scratch(list.rows, sizeof *terms);
+  for (int64_t k = 0; k < list.count; k++) terms[list.row[k]]++;
+  for (int64_t i = 0; i < list.rows; i++)
+    CHECK_THAT(cabsl(got[i] - (alpha * sums[i] + beta * y[i])) <= 4 * epsilon() * (terms[i] + 2),
+               "row %ld of %ld is wrong", (long)i, (long)list.rows);
+}
+
+static void negate(spry_mat *A, entries list, spry_side side) {
+  spry_pattern layout;
+  void *values;
+  OK(spry_mat_pattern(A, side, &layout));
+  number *slots = scratch(layout.slots, sizeof *slots);
+  OK(spry_mat_edit(A, side, &values));
+  peek(side, values, layout.slots, slots);
+  for (int64_t k = 0; k < layout.slots; k++) slots[k] = -slots[k];
+  poke(side, layout.slots, slots, values);
+  OK(spry_mat_release(A));
+  for (int64_t k = 0; k < list.count; k++) list.value[k] = -list.value[k];
+}
+
+TEST(products_match_a_reference_before_and_after_new_values) {
+  seed(3);
+  FOR_EACH_VARIANT (TYPES | FORMATS)
+    for (const pattern *p = patterns; p < patterns + sizeof patterns / sizeof *patterns; p++) {
+      if (!p->suits_ell && (variant.format == SPRY_ELL || variant.width >= 0)) continue;
+      const entries list = draw(p);
+      const number *x = random_values(list.cols);
+      spry_vec *x_vector = vec(list.cols, x);
+      spry_mat *A = mat(list);
+      compare(A, list, x, x_vector);
+      const spry_counters before = counters();
+      negate(A, list, (spry_side)random_below(2));
+      compare(A, list, x, x_vector);
+      CHECK(counters().plans_built == before.plans_built);
+      CHECK(counters().plans_refreshed == before.plans_refreshed + !backend_is("host"));
+    }
+}
+
+TEST(a_csr_matrix_and_its_plan_take_at_most_two_and_a_half_times_its_bytes) {
+  seed(4);
+  variant.type = SPRY_F32; /* where indices weigh the most */
+  variant.state = SPRY_SYNC;
+  for (const pattern *p = patterns; p < patterns + sizeof patterns / sizeof *patterns; p++) {
+    const int64_t before = counters().device.bytes;
+    spry_mat *A = mat(draw(p));
+    const int64_t own_bytes = counters().device.bytes - before;
+    OK(spry_mat_prepare(A));
+    CHECK(2 * (counters().device.bytes - before) <= 5 * own_bytes);
+  }
+}
+
+TEST(without_room_for_a_plan_the_format_serves) {
+  seed(5);
+  FOR_EACH_VARIANT (TYPES | FORMATS) {
+    if (backend_is("host")) skip("the host backend has no plans");
+    const entries list = draw(&patterns[2]);
+    spry_pattern layout;
+    OK(spry_mat_pattern(mat(list), SPRY_ON_HOST, &layout));
+    const int64_t size = spry_type_size(variant.type);
+    char options[64];
+    snprintf(options, sizeof options, "engine=native memory_limit=%ld",
+             (long)(layout.slots * (size + 4) + (list.rows + list.cols) * (size + 4)));
+    use_options(options);
+    const number *x = random_values(list.cols);
+    spry_mat *A = mat(list);
+    compare(A, list, x, vec(list.cols, x));
+    CHECK(strcmp(spry_mat_plan(A), "none") == 0 && counters().native_calls == 1 &&
+          counters().host_calls == 0);
+  }
+}
+
+TEST(relabelling_a_matrix_makes_its_plan_stale) {
+  spry_mat *A = MAT(1, 2);
+  void *kept;
+  OK(spry_mat_edit(A, SPRY_ON_DEVICE, &kept));
+  OK(spry_mat_release(A));
+  EXPECT(product(A, VEC(1)), 2);
+  poke(SPRY_ON_DEVICE, NUMBERS(3), kept);
+  OK(spry_mat_set_dev(A));
+  EXPECT(product(A, VEC(1)), 3);
+}
+
+TEST(host_results_do_not_depend_on_the_number_of_threads) {
+  double norms[2];
+  for (int run = 0; run < 2; run++) {
+    use_options(run ? "backend=host threads=3" : "backend=host threads=1");
+    spry_mat *A = read_mat("gen:rmat:16");
+    seed(6);
+    OK(spry_vec_norm2(product(A, vec(1 << 16, random_values(1 << 16))), &norms[run]));
+  }
+  CHECK(norms[0] == norms[1]);
+}

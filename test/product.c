@@ -1,0 +1,188 @@
+/* Products on the small inputs that break sparse libraries. */
+#include "fixture.h"
+
+enum { EVERYTHING = TYPES | FORMATS | STATES };
+
+static spry_mat *sample(void) { return MAT(3, 1, 0, 2, 0, 0, 0, 3, 4, 5); }
+
+TEST(P1_beta_zero_does_not_read_y) {
+  FOR_EACH_VARIANT (EVERYTHING) {
+    spry_vec *y = constant(3, junk());
+    OK(spry_vec_to_gpu(y));
+    OK(spmv(1, sample(), VEC(1, 2, 3), 0, y));
+    EXPECT(y, 7, 0, 26);
+  }
+}
+
+TEST(P2_alpha_zero_does_not_read_x) {
+  FOR_EACH_VARIANT (EVERYTHING) {
+    spry_vec *y = VEC(1, 2, 3);
+    OK(spmv(0, sample(), constant(3, junk()), 2, y));
+    EXPECT(y, 2, 4, 6);
+  }
+}
+
+TEST(P3_no_entries) {
+  FOR_EACH_VARIANT (EVERYTHING) {
+    spry_mat *A;
+    spry_vec *y = VEC(1, 2, 3);
+    OK(spry_mat_from_csr(ctx, variant.type, variant.format, 3, 3, 0, SPRY_I32, 1,
+                         (int32_t[]){1, 1, 1, 1}, NULL, NULL, &A));
+    OK(spmv(1, own_mat(A), VEC(1, 2, 3), 2, y));
+    EXPECT(y, 2, 4, 6);
+    EXPECT(product(A, y), 0, 0, 0);
+    EXPECT(product(mat(no_entries(3, 3, 0)), y), 0, 0, 0);
+  }
+}
+
+TEST(P4_zero_dimensions) {
+  FOR_EACH_VARIANT (EVERYTHING) {
+    for (int cols = 0; cols <= 3; cols += 3) {
+      spry_mat *A = mat(no_entries(0, cols, 0)), *B;
+      spry_pattern pattern;
+      OK(spmv(1, A, constant(cols, 1), 2, constant(0, 1)));
+      OK(spry_mat_convert(A, SPRY_CSR, &B));
+      OK(spry_mat_pattern(own_mat(B), SPRY_ON_HOST, &pattern));
+      CHECK(spry_mat_cols(B) == cols && pattern.slots == 0 && pattern.offsets[0] == 0);
+    }
+    spry_vec *y = VEC(1, 2, 3);
+    OK(spmv(1, mat(no_entries(3, 0, 0)), constant(0, 1), 2, y));
+    EXPECT(y, 2, 4, 6);
+  }
+}
+
+TEST(P5_empty_rows) {
+  FOR_EACH_VARIANT (EVERYTHING) {
+    entries list = no_entries(100, 100, 1);
+    add_entry(&list, 49, 49, 1);
+    spry_vec *y = constant(100, 1);
+    OK(spmv(1, mat(list), constant(100, 1), 3, y));
+    const number *got = contents(y);
+    for (int i = 0; i < 100; i++) CHECK(got[i] == (i == 49 ? 4 : 3));
+  }
+}
+
+TEST(P6_padding_never_meets_infinity) {
+  FOR_EACH_VARIANT (FLOATS | FORMATS | STATES) {
+    spry_mat *A = MAT(3, 1, 1, 1, 0, 2, 0, 0, 0, 0);
+    spry_vec *outer = product(A, VEC(INFINITY, 1, INFINITY)),
+             *middle = product(A, VEC(1, INFINITY, 1));
+    if (is_complex()) { /* there 1 times infinity is itself NaN, through 0 times infinity */
+      CHECK(contents(outer)[1] == 2 && contents(outer)[2] == 0 && contents(middle)[2] == 0);
+      continue;
+    }
+    EXPECT(outer, INFINITY, 2, 0);
+    EXPECT(middle, INFINITY, INFINITY, 0);
+  }
+}
+
+TEST(P7_a_hole_in_a_diagonal_never_meets_infinity) {
+  FOR_EACH_VARIANT (FORMATS) {
+    const entries full = second_difference(64);
+    entries holed = no_entries(64, 64, full.count);
+    for (int64_t k = 0; k < full.count; k++)
+      if (full.col[k] != 20) add_entry(&holed, full.row[k], full.col[k], full.value[k]);
+    number *x = contents(constant(64, 1));
+    x[20] = INFINITY;
+    EXPECT_NEAR(product(mat(holed), vec(64, x)), 0, 64, reference_product(holed, x));
+  }
+}
+
+TEST(P8_a_stored_zero_is_an_entry) {
+  FOR_EACH_VARIANT (EVERYTHING) {
+    entries list = no_entries(1, 2, 2);
+    add_entry(&list, 0, 0, 0);
+    add_entry(&list, 0, 1, 1);
+    spry_mat *A = mat(list);
+    for (int turn = 1; turn <= 3; turn++) {
+      OK(spry_mat_convert(A, (spry_format)((variant.format + turn) % 3), &A));
+      CHECK(spry_mat_nnz(own_mat(A)) == 2);
+    }
+    EXPECT(product(A, VEC(1, 1)), 1);
+    void *values;
+    OK(spry_mat_edit(A, SPRY_ON_HOST, &values));
+    poke(SPRY_ON_HOST, NUMBERS(5), values);
+    OK(spry_mat_release(A));
+    EXPECT(product(A, VEC(1, 1)), 6);
+  }
+}
+
+TEST(P9_partial_slices) {
+  FOR_EACH_VARIANT (EVERYTHING)
+    for (const int *n = (const int[]){31, 32, 33, 1025, 0}; *n; n++) {
+      const number *got = contents(product(mat(second_difference(*n)), constant(*n, 1)));
+      for (int i = 0; i < *n; i++) CHECK(got[i] == (i == 0 || i == *n - 1));
+    }
+}
+
+TEST(P10_hyb_applies_beta_once) {
+  FOR_EACH_VARIANT (TYPES | STATES)
+    for (variant.width = 0; variant.width <= 4; variant.width++) {
+      spry_vec *y = constant(3, 1);
+      OK(spmv(1, sample(), VEC(1, 2, 3), 2, y));
+      EXPECT(y, 9, 2, 28);
+    }
+}
+
+TEST(P11_rectangular) {
+  FOR_EACH_VARIANT (EVERYTHING) {
+    EXPECT(product(MAT(2, 1, 0, 0, 2, 0, 0, 0, 0), VEC(1, 2, 3, 4)), 9, 0);
+    EXPECT(product(MAT(4, 1, 0, 0, 0, 0, 0, 2, 0), VEC(1, 2)), 1, 0, 0, 2);
+  }
+}
+
+TEST(P12_complex_values_are_not_conjugated) {
+  FOR_EACH_VARIANT (FLOATS | FORMATS | STATES)
+    if (is_complex()) EXPECT(product(MAT(2, 1 + I, 2 * I, 0, 3), VEC(1, I)), -1 + I, 3 * I);
+}
+
+TEST(P14_plans_belong_to_their_matrices) {
+  FOR_EACH_VARIANT (EVERYTHING) {
+    spry_mat *A = sample(), *L = MAT(3, 2, 0, 0, 1, 4, 0, 0, 3, 5);
+    for (int turn = 1; turn <= 2; turn++) {
+      EXPECT(product(A, VEC(turn, 2 * turn, 3 * turn)), 7 * turn, 0, 26 * turn);
+      EXPECT(product(L, VEC(1, 2, 3)), 2, 9, 21);
+    }
+  }
+}
+
+TEST(P13_P15_A3_bad_operands_are_refused_before_any_kernel) {
+  spry_mat *A = MAT(2, 0, 1, 1, 0);
+  spry_vec *x = VEC(1, 2), *y = VEC(3, 4);
+  FAILS(SPRY_ERR_ARGUMENT, "same vector", spry_spmv(SPRY_OP_N, 1, A, x, 0, x));
+  FAILS(SPRY_ERR_ARGUMENT, "x has 1 elements where 2", spry_spmv(SPRY_OP_N, 1, A, VEC(1), 0, y));
+  FAILS(SPRY_ERR_ARGUMENT, "y has 3 elements where 2",
+        spry_spmv(SPRY_OP_N, 1, A, x, 0, VEC(1, 2, 3)));
+  FAILS(SPRY_ERR_ARGUMENT, "op 88", spry_spmv((spry_op)'X', 1, A, x, 0, y));
+  FAILS(SPRY_ERR_ARGUMENT, "A is NULL", spry_spmv(SPRY_OP_N, 1, NULL, x, 0, y));
+  FAILS(SPRY_ERR_ARGUMENT, "alpha 0+1i",
+        spry_spmv_complex(SPRY_OP_N, &(spry_c64){I}, A, x, &(spry_c64){0}, y));
+  const spry_counters now = counters();
+  CHECK(now.host_calls + now.native_calls + now.cusparse_calls + now.uploads == 0);
+  EXPECT(x, 1, 2);
+  EXPECT(y, 3, 4);
+}
+
+TEST(P19_products_and_dots_repeat_bit_for_bit) {
+  enum { LENGTH = 100000 };
+  use_options("engine=auto");
+  seed(19);
+  entries list = no_entries(1, LENGTH, LENGTH);
+  for (int j = 0; j < LENGTH; j++)
+    add_entry(&list, 0, j, random_value() * exp2((double)random_below(40)));
+  spry_mat *A = mat(list);
+  spry_vec *x = vec(LENGTH, random_values(LENGTH)), *row = vec(LENGTH, list.value);
+  const number first = *contents(product(A, x));
+  double first_dot, dot;
+  OK(spry_vec_dot(row, x, &first_dot));
+  for (int run = 0; run < 100; run++) {
+    EXPECT(product(A, x), first);
+    OK(spry_vec_dot(row, x, &dot));
+    CHECK(dot == first_dot);
+  }
+}
+
+TEST(integer_products_wrap) {
+  variant.type = SPRY_I32;
+  EXPECT(product(MAT(2, INT32_MAX, 1, -3, 4), VEC(1, 1)), INT32_MIN, 1);
+}

@@ -1,0 +1,98 @@
+/* Seeded random sequences of operations, against plain shadow arrays. The numbers are small
+ * integers, so every type must agree exactly. */
+#include "fixture.h"
+
+enum { SIZE = 37, VECTORS = 3, STEPS = 300 };
+
+typedef struct {
+  spry_mat *A;
+  entries shadow_A;
+  spry_vec *vectors[VECTORS];
+  number *shadows[VECTORS];
+} world;
+
+static number small(void) { return (number)(random_below(5) - 2); }
+static spry_side any_side(void) { return (spry_side)random_below(2); }
+
+static void renew(spry_vec *x, number *shadow, bool whole) {
+  const spry_side side = any_side();
+  const int64_t count = whole ? SIZE : 1;
+  void *values;
+  for (int64_t i = 0; i < count; i++) shadow[i] = small();
+  OK(spry_vec_place(x, SPRY_ANYWHERE));
+  OK((whole ? spry_vec_overwrite : spry_vec_edit)(x, side, &values));
+  poke(side, count, shadow, values);
+  OK(spry_vec_release(x));
+}
+
+/* Every slot gets a new value, padding too. */
+static void renew_matrix(world *w) {
+  spry_pattern pattern;
+  const spry_side side = any_side();
+  void *values;
+  OK(spry_mat_place(w->A, SPRY_ANYWHERE));
+  OK(spry_mat_pattern(w->A, SPRY_ON_HOST, &pattern));
+  number *slots = scratch(pattern.slots, sizeof *slots), of_column[SIZE];
+  for (int j = 0; j < SIZE; j++) of_column[j] = small();
+  for (int64_t k = 0; k < pattern.slots; k++)
+    slots[k] = pattern.columns[k] < 0 ? junk() : of_column[pattern.columns[k]];
+  for (int64_t k = 0; k < w->shadow_A.count; k++)
+    w->shadow_A.value[k] = of_column[w->shadow_A.col[k]];
+  OK(spry_mat_overwrite(w->A, side, &values));
+  poke(side, pattern.slots, slots, values);
+  OK(spry_mat_release(w->A));
+}
+
+static void combine(number alpha, const number *x, number beta, number *y) {
+  for (int i = 0; i < SIZE; i++) y[i] = alpha * x[i] + beta * y[i];
+}
+
+static void step(world *w) {
+  const int64_t from = random_below(VECTORS), to = random_below(VECTORS);
+  spry_vec *x = w->vectors[from], *y = w->vectors[to];
+  number *shadow_x = w->shadows[from], *shadow_y = w->shadows[to];
+  const number alpha = small(), beta = small();
+  spry_c64 dot;
+  switch (random_below(12)) {
+  case 0: renew(y, shadow_y, false); break;
+  case 1: renew_matrix(w); break;
+  case 2: OK(spry_vec_place(y, (spry_placement)(random_below(3) == 0))); break;
+  case 3: OK(spry_mat_place(w->A, (spry_placement)(random_below(3) == 0))); break;
+  case 4: OK(spry_vec_from_gpu(y)); break;
+  case 5: OK(spry_mat_from_gpu(w->A)); break;
+  case 6: EXPECT_NEAR(y, 0, SIZE, shadow_y); break;
+  case 7:
+    OK(spry_vec_dot_complex(x, y, &dot));
+    for (int i = 0; i < SIZE; i++) dot -= (spry_c64)(shadow_x[i] * shadow_y[i]);
+    CHECK(dot == 0);
+    break;
+  case 8:
+    OK(spry_vec_axpby((double)alpha, x, (double)beta, y));
+    combine(alpha, shadow_x, beta, shadow_y);
+    break;
+  default:
+    if (x == y) break;
+    OK(spmv(alpha, w->A, x, beta, y));
+    combine(alpha, reference_product(w->shadow_A, shadow_x), beta, shadow_y);
+  }
+  if (reference_norm(SIZE, shadow_y) < 1000) return;
+  EXPECT_NEAR(y, 0, SIZE, shadow_y);
+  renew(y, shadow_y, true);
+}
+
+TEST(random_sequences_match_a_shadow) {
+  seed(1);
+  FOR_EACH_VARIANT (TYPES | FORMATS) {
+    world w = {.shadow_A = no_entries(SIZE, SIZE, (int64_t)SIZE * SIZE)};
+    for (int k = 0; k < SIZE * SIZE; k++)
+      if (random_below(8) == 0) add_entry(&w.shadow_A, k / SIZE, k % SIZE, small());
+    w.A = mat(w.shadow_A);
+    for (int j = 0; j < VECTORS; j++) {
+      w.shadows[j] = scratch(SIZE, sizeof(number));
+      w.vectors[j] = constant(SIZE, junk());
+      renew(w.vectors[j], w.shadows[j], true);
+    }
+    for (int i = 0; i < STEPS; i++) step(&w);
+    for (int j = 0; j < VECTORS; j++) EXPECT_NEAR(w.vectors[j], 0, SIZE, w.shadows[j]);
+  }
+}
