@@ -12,6 +12,7 @@ constexpr int rows_per_block = block_size / lanes_per_row;
 template <class T> __global__ void spmv_kernel(spry_sparse A, typed_product<T> product) {
   using reduce = cub::WarpReduce<T, lanes_per_row>;
   __shared__ typename reduce::TempStorage storage[rows_per_block];
+  await_previous_kernel();
   const int group = threadIdx.x / lanes_per_row, lane = threadIdx.x % lanes_per_row;
   const int64_t i = int64_t{blockIdx.x} * rows_per_block + group;
   const spry_row row = i < A.rows ? spry_row_at(&A, i) : spry_row{};
@@ -26,6 +27,7 @@ template <class T> __global__ void spmv_kernel(spry_sparse A, typed_product<T> p
 }
 
 template <class T> __global__ void diagonal_kernel(spry_sparse A, T *diagonal) {
+  await_previous_kernel();
   const int64_t i = int64_t{blockIdx.x} * block_size + threadIdx.x;
   if (i >= A.rows) return;
   const int32_t slot = spry_find_slot(&A, i, i);

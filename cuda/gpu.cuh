@@ -19,7 +19,8 @@ constexpr unsigned whole_warp = 0xffffffff;
 constexpr unsigned max_sum_blocks = 16384; // in a kernel that has sums
 
 struct gpu {
-  int ordinal;
+  int ordinal, multiprocessors;
+  bool overlaps_launches; // whether the kernels were compiled with await_previous_kernel
   cudaStream_t stream;           // where work goes; `recording_stream` while a graph is recorded
   cudaStream_t recording_stream; // does not block, so recording disturbs no other thread
   cudaMemPool_t pool;
@@ -38,11 +39,24 @@ inline unsigned blocks_for(int64_t items, int64_t per_block = block_size) {
   return static_cast<unsigned>((items + per_block - 1) / per_block);
 }
 
+// Every kernel starts with this. From sm_90 on, a kernel is launched while the one before it still
+// runs and waits here for its results, which hides most of the gap between short kernels.
+__device__ inline void await_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
+}
+
 template <class... Parameters, class... Arguments>
 spry_status launch(const spry_device *device, void (*kernel)(Parameters...), unsigned blocks,
                    int threads, Arguments... arguments) {
-  kernel<<<blocks, threads, 0, gpu_of(device).stream>>>(arguments...);
-  return check(cudaGetLastError(), "a kernel launch");
+  const gpu &state = gpu_of(device);
+  cudaLaunchAttribute overlap{};
+  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  overlap.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{blocks, threads, 0, state.stream, &overlap, state.overlaps_launches};
+  return check(cudaLaunchKernelEx(&config, kernel, arguments...), "a kernel launch");
 }
 
 // Counted device memory that frees itself.

@@ -3,6 +3,7 @@
 #include "packed.cuh"
 #include "value.cuh"
 
+#include <algorithm>
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 #include <cstdio>
@@ -13,11 +14,18 @@ namespace {
 
 namespace cg = cooperative_groups;
 
-constexpr int always_short = 32, always_long = 256; // entries in a row
+// A row of up to `always_short` entries stays in its slice, and one of `always_long` never does.
+// Few lanes on a long walk would keep the whole kernel waiting, so a slice that is mostly holes is
+// held to `most_ragged`.
+constexpr int always_short = 32, most_ragged = 64, always_long = 256;
 constexpr int piece_entries = 512;
 constexpr int max_pieces = 1024; // of one row, since one lane adds up their sums
 constexpr int piece_cost = 6;    // of starting and finishing a piece, in strips
 constexpr int strip_cost = 64;   // of one more strip, in bytes that could be read in that time
+
+// Each lane walks along a row of its own. With more blocks than this on a multiprocessor, the rows'
+// cache lines would be evicted between two steps.
+constexpr int walking_blocks = 4;
 
 template <class Operation> __device__ int32_t over_warp(int32_t value, Operation operation) {
   return cg::reduce(cg::tiled_partition<warp_size>(cg::this_thread_block()), value, operation);
@@ -27,17 +35,23 @@ template <class Operation> __device__ int32_t over_warp(int32_t value, Operation
 // are cheaper as pieces: each lane prices its own row's length.
 __device__ int32_t longest_short_row(int32_t length) {
   if (__all_sync(whole_warp, length <= always_short)) return always_short;
-  const int32_t limit = length < always_long ? length : 0;
-  int32_t cost = limit;
+  const int32_t limit = length < always_long ? max(length, always_short) : always_short;
+  int32_t strips = 0, entries = 0, cost = 0;
   for (int lane = 0; lane < warp_size; lane++) {
     const int32_t other = min(__shfl_sync(whole_warp, length, lane), always_long);
-    if (other > max(limit, always_short)) cost += other / warp_size + piece_cost;
+    if (other > limit)
+      cost += other / warp_size + piece_cost;
+    else
+      strips = max(strips, other), entries += other;
   }
-  const int32_t cheapest = over_warp(cost * always_long + limit, cg::less<int32_t>());
-  return max(cheapest % always_long, always_short);
+  const bool is_ragged = 3 * entries < 2 * strips * warp_size;
+  const int32_t bid = is_ragged && strips > most_ragged ? INT32_MAX : (cost + strips) * always_long + limit;
+  const int32_t best = over_warp(bid, cg::less<int32_t>());
+  return best == INT32_MAX ? always_short : best % always_long;
 }
 
 __global__ void count_pieces_kernel(spry_sparse A, uint32_t *pieces) {
+  await_previous_kernel();
   const int64_t i = int64_t{blockIdx.x} * block_size + threadIdx.x;
   const int32_t length = i < A.rows ? spry_row_at(&A, i).length : 0;
   const bool is_long = length > longest_short_row(length);
@@ -93,9 +107,7 @@ __device__ void for_each_strip(const spry_sparse &A, lane_share share, bool diag
 }
 
 // Chooses each tile's coding. A tile's size goes into the next tile's start, ready for a scan.
-__global__ void measure_kernel(spry_sparse A, packed_view P) {
-  const uint32_t index = this_tile();
-  if (index >= P.slices + P.pieces) return;
+__device__ void measure_tile(const spry_sparse &A, const packed_view &P, uint32_t index) {
   const lane_share share = share_of(A, P, index);
 
   uint32_t strips = 0, entries = 0;
@@ -130,9 +142,8 @@ struct accumulate_starts {
   }
 };
 
-template <class T> __global__ void fill_kernel(spry_sparse A, packed_view P) {
-  const uint32_t index = this_tile();
-  if (index >= P.slices + P.pieces) return;
+template <class T>
+__device__ void fill_tile(const spry_sparse &A, const packed_view &P, uint32_t index) {
   const tile t = P.tiles[index];
   strip *strips = P.strips + t.start.strips;
   T *values = static_cast<T *>(P.values) + t.start.entries;
@@ -151,6 +162,12 @@ template <class T> __global__ void fill_kernel(spry_sparse A, packed_view P) {
     return true;
   };
   for_each_strip(A, share_of(A, P, index), t.shape.code == diagonal_coding, fill);
+}
+
+template <auto visit> __global__ void tiles_kernel(spry_sparse A, packed_view P) {
+  await_previous_kernel();
+  for (uint32_t index = this_warp(); index < P.slices + P.pieces; index += warps_in_grid())
+    visit(A, P, index);
 }
 
 // Runs one of CUB's scans, which first asks for a workspace, and fetches the last element.
@@ -186,7 +203,7 @@ public:
 
   spry_status refresh(const spry_sparse &A) override {
     return with_type(type_,
-                     [&](auto zero) { return for_each_tile(fill_kernel<decltype(zero)>, A); });
+                     [&](auto zero) { return for_each_tile(tiles_kernel<fill_tile<decltype(zero)>>, A); });
   }
 
   spry_status multiply(const spry_product &product) override {
@@ -195,8 +212,9 @@ public:
 
 private:
   spry_status for_each_tile(void (*kernel)(spry_sparse, packed_view), const spry_sparse &A) {
-    return launch(device, kernel, blocks_for(view_.slices + view_.pieces, tiles_per_block),
-                  block_size, A, view_);
+    const unsigned needed = blocks_for(view_.slices + view_.pieces, block_size / warp_size);
+    const unsigned most = gpu_of(device).multiprocessors * walking_blocks;
+    return launch(device, kernel, std::min(needed, most), block_size, A, view_);
   }
 
   spry_status cut_long_rows(const spry_sparse &A) {
@@ -218,7 +236,7 @@ private:
     SPRY_TRY(tiles_.allocate(count));
     tile *tiles = view_.tiles = tiles_.get();
     SPRY_TRY(zero(device, tiles, count * sizeof(tile)));
-    SPRY_TRY(for_each_tile(measure_kernel, A));
+    SPRY_TRY(for_each_tile(tiles_kernel<measure_tile>, A));
     const auto sum = [&](void *workspace, size_t &bytes, cudaStream_t stream) {
       return cub::DeviceScan::InclusiveScan(workspace, bytes, tiles, tiles, accumulate_starts{},
                                             count, stream);
@@ -232,6 +250,7 @@ private:
     SPRY_TRY(distances_.allocate(total.distance_words + 1));
     SPRY_TRY(values_.allocate((total.entries + 1) * value_bytes));
     SPRY_TRY(piece_sums_.allocate(view_.pieces * value_bytes));
+    view_.strip_count = total.strips;
     view_.strips = strips_.get();
     view_.distances = distances_.get();
     view_.values = values_.get();

@@ -47,7 +47,7 @@ struct alignas(16) tile {
 
 struct packed_view {
   int32_t rows;
-  uint32_t slices, pieces;
+  uint32_t slices, pieces, strip_count;
   tile *tiles; // the slices, then the pieces
   strip *strips;
   uint32_t *distances;
@@ -56,12 +56,11 @@ struct packed_view {
   void *piece_sums;
 };
 
-constexpr int tiles_per_block = block_size / warp_size;
-
 __device__ inline int this_lane() { return threadIdx.x % warp_size; }
-__device__ inline uint32_t this_tile() {
-  return blockIdx.x * tiles_per_block + threadIdx.x / warp_size;
+__device__ inline uint32_t this_warp() {
+  return blockIdx.x * (blockDim.x / warp_size) + threadIdx.x / warp_size;
 }
+__device__ inline uint32_t warps_in_grid() { return gridDim.x * (blockDim.x / warp_size); }
 
 __device__ inline bool has_this_lane(uint32_t lanes) { return lanes >> this_lane() & 1; }
 

@@ -20,6 +20,8 @@ template <class T> __device__ T load_once(const T *address) {
   return value;
 }
 
+constexpr int tiles_per_block = block_size / warp_size;
+
 // A lane loads this many entries before it uses any.
 constexpr int depth = 4;
 
@@ -68,7 +70,7 @@ __device__ T coded_lane_sum(const packed_view &P, tile t, const T *__restrict__ 
 }
 
 // This lane's entries in the tile, times x.
-template <class T> __device__ T lane_sum(const packed_view &P, tile t, const T *x) {
+template <class T> __device__ T lane_sum(const packed_view &P, uint32_t index, tile t, const T *x) {
   switch (t.shape.code) {
   case diagonal_coding: return coded_lane_sum<T, diagonal_coding>(P, t, x);
   case near_coding: return coded_lane_sum<T, near_coding>(P, t, x);
@@ -81,21 +83,23 @@ __global__ void __launch_bounds__(block_size)
     pieces_kernel(packed_view P, typed_product<T> product) {
   using reduce = cub::WarpReduce<T>;
   __shared__ typename reduce::TempStorage storage[tiles_per_block];
-  const uint32_t piece = this_tile();
+  await_previous_kernel();
+  const uint32_t piece = this_warp();
   if (piece >= P.pieces || (product.scalars && product.scalars->stop)) return;
-  const T mine = lane_sum(P, load_once(P.tiles + P.slices + piece), product.x);
-  const T sum = reduce(storage[piece % tiles_per_block]).Sum(mine);
+  const T mine = lane_sum(P, P.slices + piece, load_once(P.tiles + P.slices + piece), product.x);
+  const T sum = reduce(storage[threadIdx.x / warp_size]).Sum(mine);
   if (this_lane() == 0) static_cast<T *>(P.piece_sums)[piece] = sum;
 }
 
 template <class T, bool projects>
 __global__ void __launch_bounds__(block_size)
     slices_kernel(packed_view P, typed_product<T> product, spry_scalar *block_sums) {
+  await_previous_kernel();
   if (projects && product.scalars->stop) return;
   wide<T> sums[2] = {};
-  for (uint32_t slice = this_tile(); slice < P.slices; slice += gridDim.x * tiles_per_block) {
+  for (uint32_t slice = this_warp(); slice < P.slices; slice += warps_in_grid()) {
     const tile t = load_once(P.tiles + slice);
-    T sum = lane_sum(P, t, product.x);
+    T sum = lane_sum(P, slice, t, product.x);
     const uint32_t row = slice * warp_size + this_lane();
     if (row < P.rows) {
       if (t.shape.has_long_rows)

@@ -18,6 +18,7 @@ struct sums {
 __global__ void __launch_bounds__(finish_threads)
     finish_kernel(const spry_scalar *block_sums, unsigned blocks, int count, spry_rule rule,
                   spry_scalars *scalars, spry_scalar *host_sums) {
+  await_previous_kernel();
   // Loaded early and kept in registers: a solver's iteration waits on this kernel's latency.
   spry_scalars state{};
   if (scalars && threadIdx.x == 0) state = *scalars;

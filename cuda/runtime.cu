@@ -1,6 +1,7 @@
 // The device, its stream, its memory and its graphs.
 #include "gpu.cuh"
 
+#include <algorithm>
 #include <cstdio>
 
 namespace spry {
@@ -15,11 +16,20 @@ spry_status check(cudaError_t error, const char *what) {
                    "%s, in %s%s", cudaGetErrorString(error), what, advice);
 }
 
-static spry_status describe(spry_device *device, int ordinal) {
+static __global__ void probe_kernel() {}
+
+static spry_status inspect(spry_device *device) {
+  gpu &state = gpu_of(device);
   cudaDeviceProp card;
+  cudaFuncAttributes compiled;
   int driver;
-  SPRY_CUDA(cudaGetDeviceProperties(&card, ordinal));
+  SPRY_CUDA(cudaGetDeviceProperties(&card, state.ordinal));
   SPRY_CUDA(cudaDriverGetVersion(&driver));
+  SPRY_TRY(check(cudaFuncGetAttributes(&compiled, probe_kernel), "loading the kernels"));
+  state.multiprocessors = card.multiProcessorCount;
+  // Graphs record overlapping launches only from CUDA 12.3.
+  state.overlaps_launches = compiled.ptxVersion >= 90 && std::min(driver, CUDART_VERSION) >= 12030;
+
   const int sparse = cusparse_version();
   snprintf(device->name, sizeof device->name, "%s", card.name);
   snprintf(device->details, sizeof device->details,
@@ -42,7 +52,7 @@ static spry_status create_pool(gpu &state) {
 
 spry_status open(spry_device *device) {
   gpu &state = gpu_of(device);
-  SPRY_TRY(describe(device, state.ordinal));
+  SPRY_TRY(inspect(device));
   SPRY_CUDA(cudaStreamCreate(&state.stream));
   SPRY_CUDA(cudaStreamCreateWithFlags(&state.recording_stream, cudaStreamNonBlocking));
   SPRY_TRY(create_pool(state));

@@ -30,6 +30,7 @@ template <class T> constexpr int depth = 16 / sizeof(T);
 template <class T, class Sweep>
 __global__ void __launch_bounds__(block_size)
     sweep_kernel(spry_sweep call, spry_scalar *block_sums) {
+  await_previous_kernel();
   T k[SPRY_COEFFICIENTS];
 #pragma unroll
   for (int j = 0; j < SPRY_COEFFICIENTS; j++)
