@@ -20,7 +20,7 @@ constexpr unsigned max_sum_blocks = 16384; // in a kernel that has sums
 
 struct gpu {
   int ordinal, multiprocessors;
-  bool overlaps_launches; // whether the kernels were compiled with await_previous_kernel
+  bool overlaps_launches;        // whether the kernels were compiled with await_previous_kernel
   cudaStream_t stream;           // where work goes; `recording_stream` while a graph is recorded
   cudaStream_t recording_stream; // does not block, so recording disturbs no other thread
   cudaMemPool_t pool;
@@ -55,7 +55,8 @@ spry_status launch(const spry_device *device, void (*kernel)(Parameters...), uns
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   overlap.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{blocks, threads, 0, state.stream, &overlap, state.overlaps_launches};
+  const cudaLaunchConfig_t config{blocks,       threads,  0,
+                                  state.stream, &overlap, state.overlaps_launches};
   return check(cudaLaunchKernelEx(&config, kernel, arguments...), "a kernel launch");
 }
 

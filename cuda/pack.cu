@@ -4,73 +4,55 @@
 #include "value.cuh"
 
 #include <algorithm>
-#include <cooperative_groups.h>
-#include <cooperative_groups/reduce.h>
 #include <cstdio>
 #include <cub/device/device_scan.cuh>
 
 namespace spry {
 namespace {
 
-namespace cg = cooperative_groups;
-
-// A row of up to `always_short` entries stays in its slice, and one of `always_long` never does.
-// Few lanes on a long walk would keep the whole kernel waiting, so a slice that is mostly holes is
-// held to `most_ragged`.
-constexpr int always_short = 32, most_ragged = 64, always_long = 256;
+constexpr int longest_in_slice = 128; // a longer row is cut into pieces
 constexpr int piece_entries = 512;
 constexpr int max_pieces = 1024; // of one row, since one lane adds up their sums
-constexpr int piece_cost = 6;    // of starting and finishing a piece, in strips
-constexpr int strip_cost = 64;   // of one more strip, in bytes that could be read in that time
+
+// A slice is pooled if it would have more strips than one round of loads takes, mostly of holes.
+constexpr int longest_unpooled = 8, least_percent_filled = 50;
+
+constexpr int strip_cost = 64; // of one more strip, in bytes that could be read in that time
+constexpr int entry_group = 8; // a tile's values start at a multiple, to keep to whole sectors
 
 // Each lane walks along a row of its own. With more blocks than this on a multiprocessor, the rows'
 // cache lines would be evicted between two steps.
 constexpr int walking_blocks = 4;
 
-template <class Operation> __device__ int32_t over_warp(int32_t value, Operation operation) {
-  return cg::reduce(cg::tiled_partition<warp_size>(cg::this_thread_block()), value, operation);
-}
-
-// A slice has as many strips as its longest row has entries. This finds the length above which rows
-// are cheaper as pieces: each lane prices its own row's length.
-__device__ int32_t longest_short_row(int32_t length) {
-  if (__all_sync(whole_warp, length <= always_short)) return always_short;
-  const int32_t limit = length < always_long ? max(length, always_short) : always_short;
-  int32_t strips = 0, entries = 0, cost = 0;
-  for (int lane = 0; lane < warp_size; lane++) {
-    const int32_t other = min(__shfl_sync(whole_warp, length, lane), always_long);
-    if (other > limit)
-      cost += other / warp_size + piece_cost;
-    else
-      strips = max(strips, other), entries += other;
-  }
-  const bool is_ragged = 3 * entries < 2 * strips * warp_size;
-  const int32_t bid = is_ragged && strips > most_ragged ? INT32_MAX : (cost + strips) * always_long + limit;
-  const int32_t best = over_warp(bid, cg::less<int32_t>());
-  return best == INT32_MAX ? always_short : best % always_long;
-}
-
 __global__ void count_pieces_kernel(spry_sparse A, uint32_t *pieces) {
   await_previous_kernel();
   const int64_t i = int64_t{blockIdx.x} * block_size + threadIdx.x;
+  if (i > A.rows) return;
   const int32_t length = i < A.rows ? spry_row_at(&A, i).length : 0;
-  const bool is_long = length > longest_short_row(length);
-  if (i <= A.rows) pieces[i] = is_long ? min((length - 1) / piece_entries + 1, max_pieces) : 0;
+  pieces[i] = length > longest_in_slice ? min((length - 1) / piece_entries + 1, max_pieces) : 0;
 }
 
-// The entries of one row that one lane of a tile takes: next, next + step, and so on up to end.
+// The entries that one lane of a tile takes: next, next + step, and so on up to end. They count
+// along the lane's row or, in a pooled slice, along all the rows.
 struct lane_share {
   spry_row row;
   uint32_t next, end, step;
-  bool is_left_to_pieces;
+  uint32_t pooled_row_end;
+  bool is_pooled, is_long;
 };
 
-__device__ lane_share share_of_slice(const spry_sparse &A, const packed_view &P, uint32_t slice) {
+__device__ lane_share share_of_slice(const spry_sparse &A, uint32_t slice) {
   const uint32_t i = slice * warp_size + this_lane();
-  if (i >= A.rows) return {};
-  if (P.first_piece && P.first_piece[i] < P.first_piece[i + 1]) return {{}, 0, 0, 1, true};
-  const spry_row row = spry_row_at(&A, i);
-  return {row, 0, static_cast<uint32_t>(row.length), 1, false};
+  spry_row row = i < A.rows ? spry_row_at(&A, i) : spry_row{};
+  const bool is_long = row.length > longest_in_slice;
+  if (is_long) row.length = 0;
+
+  const uint32_t length = row.length, longest = cg::reduce(warp(), length, cg::greater<uint32_t>());
+  const uint32_t row_end = cg::inclusive_scan(warp(), length);
+  const uint32_t entries = warp().shfl(row_end, warp_size - 1), lane = this_lane();
+  if (longest > longest_unpooled && 100 * entries < least_percent_filled * longest * warp_size)
+    return {row, lane, entries, warp_size, row_end, true, is_long};
+  return {row, 0, length, 1, 0, false, is_long};
 }
 
 __device__ lane_share share_of_piece(const spry_sparse &A, const packed_view &P, uint32_t piece) {
@@ -83,11 +65,22 @@ __device__ lane_share share_of_piece(const spry_sparse &A, const packed_view &P,
   const uint32_t length = row.length, pieces = P.first_piece[i + 1] - P.first_piece[i];
   const uint32_t each = ((length - 1) / (pieces * warp_size) + 1) * warp_size;
   const uint32_t first = (piece - P.first_piece[i]) * each;
-  return {row, first + this_lane(), min(first + each, length), warp_size, false};
+  return {row, first + this_lane(), min(first + each, length), warp_size, 0, false, false};
 }
 
 __device__ lane_share share_of(const spry_sparse &A, const packed_view &P, uint32_t index) {
-  return index < P.slices ? share_of_slice(A, P, index) : share_of_piece(A, P, index - P.slices);
+  return index < P.slices ? share_of_slice(A, index) : share_of_piece(A, P, index - P.slices);
+}
+
+// Where the lane's next entry is in the matrix; nonsense if it has none left.
+__device__ int32_t next_slot(const spry_sparse &A, const lane_share &share) {
+  const uint32_t k = share.next < share.end ? share.next : 0;
+  if (!share.is_pooled) return spry_slot(&A, share.row, k);
+  int owner = 0;
+  for (int half = warp_size / 2; half > 0; half /= 2)
+    if (warp().shfl(share.pooled_row_end, owner + half - 1) <= k) owner += half;
+  const spry_row row = warp().shfl(share.row, owner);
+  return spry_slot(&A, row, k + row.length - warp().shfl(share.pooled_row_end, owner));
 }
 
 // Calls visit(strip, slot, distance) for each of the tile's strips, until it returns false. Every
@@ -95,21 +88,20 @@ __device__ lane_share share_of(const spry_sparse &A, const packed_view &P, uint3
 template <class Visitor>
 __device__ void for_each_strip(const spry_sparse &A, lane_share share, bool diagonals,
                                Visitor visit) {
-  while (__any_sync(whole_warp, share.next < share.end)) {
+  while (warp().any(share.next < share.end)) {
     const bool offers = share.next < share.end;
-    const int32_t slot = offers ? spry_slot(&A, share.row, share.next) : 0;
+    const int32_t slot = next_slot(A, share);
     const int32_t key = offers ? A.columns[slot] - (diagonals ? this_lane() : 0) : INT32_MAX;
-    const int32_t base = over_warp(key, cg::less<int32_t>());
+    const int32_t base = cg::reduce(warp(), key, cg::less<int32_t>());
     const bool taken = offers && (!diagonals || key == base);
-    if (!visit(strip{base, __ballot_sync(whole_warp, taken)}, slot, taken ? key - base : 0)) return;
+    if (!visit(strip{base, warp().ballot(taken)}, slot, taken ? key - base : 0)) return;
     if (taken) share.next += share.step;
   }
 }
 
-// Chooses each tile's coding. A tile's size goes into the next tile's start, ready for a scan.
+// Chooses the tile's coding. Its size goes into the next tile's start, ready for a scan.
 __device__ void measure_tile(const spry_sparse &A, const packed_view &P, uint32_t index) {
   const lane_share share = share_of(A, P, index);
-
   uint32_t strips = 0, entries = 0;
   bool is_near = true;
   for_each_strip(A, share, false, [&](strip s, int32_t, int32_t distance) {
@@ -118,36 +110,46 @@ __device__ void measure_tile(const spry_sparse &A, const packed_view &P, uint32_
     is_near &= distance <= UINT16_MAX;
     return true;
   });
-  coding code = __all_sync(whole_warp, is_near) ? near_coding : far_coding;
+  coding code = warp().all(is_near) ? near_coding : far_coding;
   uint32_t words = code == near_coding ? (entries + 1) / 2 : entries;
 
-  const uint32_t affordable = strips + words * sizeof(uint32_t) / strip_cost;
-  uint32_t diagonals = 0;
-  for_each_strip(A, share, true,
-                 [&](strip, int32_t, int32_t) { return ++diagonals <= affordable; });
-  if (diagonals <= affordable) code = diagonal_coding, strips = diagonals, words = 0;
+  if (share.is_pooled) {
+    words += length_words;
+  } else {
+    const uint32_t affordable = strips + words * sizeof(uint32_t) / strip_cost;
+    uint32_t diagonals = 0;
+    for_each_strip(A, share, true,
+                   [&](strip, int32_t, int32_t) { return ++diagonals <= affordable; });
+    if (diagonals <= affordable) code = diagonal_coding, strips = diagonals, words = 0;
+  }
 
-  const bool has_long_rows = __any_sync(whole_warp, share.is_left_to_pieces);
+  const bool has_long_rows = warp().any(share.is_long);
   if (this_lane() > 0) return;
-  P.tiles[index].shape = {strips, code, has_long_rows};
-  P.tiles[index + 1].start = {strips, (entries + entry_group - 1) / entry_group * entry_group, words};
+  P.tiles[index].shape = {strips, code, share.is_pooled, has_long_rows};
+  P.tiles[index + 1].start = {strips, (entries + entry_group - 1) / entry_group * entry_group,
+                              words};
 }
 
 struct accumulate_starts {
   __device__ tile operator()(tile before, tile t) const {
     t.start.strips += before.start.strips;
     t.start.entries += before.start.entries;
-    t.start.distance_words += before.start.distance_words;
+    t.start.words += before.start.words;
     return t;
   }
 };
 
 template <class T>
 __device__ void fill_tile(const spry_sparse &A, const packed_view &P, uint32_t index) {
+  const lane_share share = share_of(A, P, index);
   const tile t = P.tiles[index];
   strip *strips = P.strips + t.start.strips;
   T *values = static_cast<T *>(P.values) + t.start.entries;
-  uint32_t *distances = P.distances + t.start.distance_words;
+  uint32_t *words = P.words + t.start.words;
+  if (share.is_pooled) {
+    reinterpret_cast<uint8_t *>(words)[this_lane()] = share.row.length;
+    words += length_words;
+  }
 
   uint32_t passed = 0;
   const auto fill = [&](strip s, int32_t slot, int32_t distance) {
@@ -155,13 +157,13 @@ __device__ void fill_tile(const spry_sparse &A, const packed_view &P, uint32_t i
     if (has_this_lane(s.lanes)) {
       const uint32_t entry = passed + rank_in(s.lanes);
       values[entry] = static_cast<const T *>(A.values)[slot];
-      if (t.shape.code == near_coding) reinterpret_cast<uint16_t *>(distances)[entry] = distance;
-      if (t.shape.code == far_coding) distances[entry] = distance;
+      if (t.shape.code == near_coding) reinterpret_cast<uint16_t *>(words)[entry] = distance;
+      if (t.shape.code == far_coding) words[entry] = distance;
     }
     passed += __popc(s.lanes);
     return true;
   };
-  for_each_strip(A, share_of(A, P, index), t.shape.code == diagonal_coding, fill);
+  for_each_strip(A, share, t.shape.code == diagonal_coding, fill);
 }
 
 template <auto visit> __global__ void tiles_kernel(spry_sparse A, packed_view P) {
@@ -195,15 +197,16 @@ public:
     extent total;
     SPRY_TRY(measure(A, total));
     SPRY_TRY(allocate_arrays(total));
-    const double index_bytes = total.strips * double{sizeof(strip)} + total.distance_words * 4.0;
+    const double index_bytes = total.strips * double{sizeof(strip)} + total.words * 4.0;
     snprintf(summary, sizeof summary, "packed, %.2f index bytes an entry, %u pieces of long rows",
              index_bytes / A.nnz, view_.pieces);
     return refresh(A);
   }
 
   spry_status refresh(const spry_sparse &A) override {
-    return with_type(type_,
-                     [&](auto zero) { return for_each_tile(tiles_kernel<fill_tile<decltype(zero)>>, A); });
+    return with_type(type_, [&](auto zero) {
+      return for_each_tile(tiles_kernel<fill_tile<decltype(zero)>>, A);
+    });
   }
 
   spry_status multiply(const spry_product &product) override {
@@ -247,12 +250,15 @@ private:
   spry_status allocate_arrays(extent total) {
     const int64_t value_bytes = spry_type_size(type_);
     SPRY_TRY(strips_.allocate(total.strips));
-    SPRY_TRY(distances_.allocate(total.distance_words + 1));
+    SPRY_TRY(words_.allocate(total.words + 1));
     SPRY_TRY(values_.allocate((total.entries + 1) * value_bytes));
     SPRY_TRY(piece_sums_.allocate(view_.pieces * value_bytes));
+    // Lanes with no entry read into the gaps between tiles, and drop what they find there.
+    SPRY_TRY(zero(device, words_.get(), (total.words + 1) * sizeof(uint32_t)));
+    SPRY_TRY(zero(device, values_.get(), (total.entries + 1) * value_bytes));
     view_.strip_count = total.strips;
     view_.strips = strips_.get();
-    view_.distances = distances_.get();
+    view_.words = words_.get();
     view_.values = values_.get();
     view_.piece_sums = piece_sums_.get();
     return SPRY_OK;
@@ -262,7 +268,7 @@ private:
   packed_view view_{};
   device_array<tile> tiles_{device};
   device_array<strip> strips_{device};
-  device_array<uint32_t> distances_{device}, first_piece_{device};
+  device_array<uint32_t> words_{device}, first_piece_{device};
   device_array<char> values_{device}, piece_sums_{device};
 };
 

@@ -1,13 +1,19 @@
 // The packed layout. doc/architecture.md has a picture.
 //
-// A tile is one warp's work. It is either a slice, which is 32 rows with a lane for each, or a
-// piece of a row too long for one lane, which the lanes share. A tile is a run of strips, and a
-// strip holds at most one entry for each lane. Only entries that exist are stored, in lane order,
-// so there is no padding to read and no hole that could meet an infinity in x.
+// A tile is one warp's work: a run of strips, each with at most one entry for each lane. Only
+// entries that exist are stored, in lane order, so there is no padding to read and no hole that
+// could meet an infinity in x. A tile is one of these:
+//   a slice         32 rows, with a lane for each;
+//   a pooled slice  32 rows of very unequal lengths, laid end to end across the lanes;
+//   a piece         part of one long row, laid across the lanes.
 #ifndef SPRY_CUDA_PACKED_CUH
 #define SPRY_CUDA_PACKED_CUH
 
 #include "gpu.cuh"
+
+#include <cooperative_groups.h>
+#include <cooperative_groups/reduce.h>
+#include <cooperative_groups/scan.h>
 
 namespace spry {
 
@@ -17,27 +23,20 @@ enum coding : uint32_t {
   diagonal_coding, // its lane's number, so nothing is stored
   near_coding,     // a 16-bit distance
   far_coding,      // a 32-bit distance
-  coding_count
 };
-
-template <coding code>
-using distance_t = std::conditional_t<code == near_coding, uint16_t, int32_t>;
 
 struct alignas(8) strip {
   int32_t base;
   uint32_t lanes; // a bit for each lane that has an entry
 };
 
-// A tile's entries start at a multiple of this, which keeps full strips within whole sectors.
-constexpr int entry_group = 4;
-
 // A position in each of the plan's arrays, or a length in each.
 struct extent {
-  uint32_t strips, entries, distance_words;
+  uint32_t strips, entries, words;
 };
 
 struct tile_shape {
-  uint32_t strips : 29, code : 2, has_long_rows : 1;
+  uint32_t strips : 28, code : 2, is_pooled : 1, has_long_rows : 1;
 };
 
 struct alignas(16) tile {
@@ -45,17 +44,24 @@ struct alignas(16) tile {
   tile_shape shape;
 };
 
+// A tile's words hold its distances. In a pooled slice these follow a byte for each row's length.
+constexpr uint32_t length_words = warp_size / sizeof(uint32_t);
+
+// One readable element follows the values, and one the words.
 struct packed_view {
   int32_t rows;
   uint32_t slices, pieces, strip_count;
   tile *tiles; // the slices, then the pieces
   strip *strips;
-  uint32_t *distances;
+  uint32_t *words;
   void *values;
   uint32_t *first_piece; // of each row, like CSR's offsets; null if there are no pieces
   void *piece_sums;
 };
 
+namespace cg = cooperative_groups;
+
+__device__ inline auto warp() { return cg::tiled_partition<warp_size>(cg::this_thread_block()); }
 __device__ inline int this_lane() { return threadIdx.x % warp_size; }
 __device__ inline uint32_t this_warp() {
   return blockIdx.x * (blockDim.x / warp_size) + threadIdx.x / warp_size;

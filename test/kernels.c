@@ -15,8 +15,9 @@ static int64_t seventy(int64_t i) { return (void)i, 70; }
 static int64_t up_to_forty(int64_t i) { return (void)i, random_below(41); }
 static int64_t power_law(int64_t i) { return i % 97 == 0 ? 0 : 3000 / (1 + random_below(1500)); }
 static int64_t around_the_cuts(int64_t i) {
-  return (int64_t[]){32, 33, 255, 256, 512, 513, 1, 0}[i / 20];
+  return (int64_t[]){8, 9, 128, 129, 512, 513, 1, 0}[i / 20];
 }
+static int64_t one_in_nine(int64_t i) { return i % 9 ? i % 3 : 9 + random_below(120); }
 static int64_t one_huge_row(int64_t i) { return i == 33 ? 530000 : 2; }
 
 static int64_t stencil(int64_t i, int64_t k) { return i + (k - 3) * (k - 3) * (k - 3) * 5; }
@@ -31,10 +32,11 @@ static int64_t at_the_edge(int64_t i, int64_t k) {
 }
 
 static const pattern patterns[] = {
-    {1000, 1000, seven, stencil, true},       {333, 400, seventy, holed_band, true},
-    {700, 4000, up_to_forty, nearby, true},   {300, 300000, up_to_forty, either, true},
-    {64, 70000, seven, at_the_edge, true},    {160, 300000, around_the_cuts, either, true},
-    {2000, 300000, power_law, either, false}, {40, 540000, one_huge_row, in_a_run, false},
+    {1000, 1000, seven, stencil, true},           {333, 400, seventy, holed_band, true},
+    {700, 4000, up_to_forty, nearby, true},       {300, 300000, up_to_forty, either, true},
+    {500, 300000, one_in_nine, either, true},     {64, 70000, seven, at_the_edge, true},
+    {160, 300000, around_the_cuts, either, true}, {2000, 300000, power_law, either, false},
+    {40, 540000, one_huge_row, in_a_run, false},
 };
 
 static entries draw(const pattern *p) {

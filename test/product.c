@@ -88,6 +88,20 @@ TEST(P7_a_hole_in_a_diagonal_never_meets_infinity) {
   }
 }
 
+TEST(infinity_in_one_row_stays_out_of_its_neighbours) {
+  FOR_EACH_VARIANT (FORMATS) {
+    entries list = no_entries(40, 300, 1000);
+    for (int i = 0; i < 40; i++)
+      for (int j = 1; j <= (i == 7 ? 200 : i % 10 == 3 ? 50 : i % 2); j++)
+        add_entry(&list, i, j, i == 13 && j == 30 ? INFINITY : 1);
+    number *x = contents(constant(300, 1));
+    x[0] = NAN;
+    const number *got = contents(product(mat(list), vec(300, x))),
+                 *wanted = reference_product(list, x);
+    for (int i = 0; i < 40; i++) CHECK(creall(got[i]) == creall(wanted[i]));
+  }
+}
+
 TEST(P8_a_stored_zero_is_an_entry) {
   FOR_EACH_VARIANT (EVERYTHING) {
     entries list = no_entries(1, 2, 2);
