@@ -102,7 +102,6 @@ static int fastest_variant(const contest *c, spry_mat *A, double *us) {
   for (int variant = 0; variant < c->rival->variants; variant++) {
     runner r = {c, .rival = c->rival->open(c->ctx, A, c->given, variant)};
     const double taken = product_us(&r);
-    if (getenv("SPRY_TUNE")) fprintf(stderr, "  variant %d: %.1f\n", variant, taken);
     c->rival->close(r.rival);
     if (taken < *us) fastest = variant, *us = taken;
   }

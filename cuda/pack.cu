@@ -15,7 +15,7 @@ constexpr int piece_entries = 512;
 constexpr int max_pieces = 1024; // of one row, since one lane adds up their sums
 
 // A slice is pooled if it would have more strips than one round of loads takes, mostly of holes.
-constexpr int longest_unpooled = 8, least_percent_filled = 50;
+constexpr int least_percent_filled = 50;
 
 constexpr int strip_cost = 64; // of one more strip, in bytes that could be read in that time
 constexpr int entry_group = 8; // a tile's values start at a multiple, to keep to whole sectors
@@ -32,27 +32,18 @@ __global__ void count_pieces_kernel(spry_sparse A, uint32_t *pieces) {
   pieces[i] = length > longest_in_slice ? min((length - 1) / piece_entries + 1, max_pieces) : 0;
 }
 
-// The entries that one lane of a tile takes: next, next + step, and so on up to end. They count
-// along the lane's row or, in a pooled slice, along all the rows.
+// The entries of a row that one lane of a tile takes: next, next + step, and so on up to end.
 struct lane_share {
   spry_row row;
   uint32_t next, end, step;
-  uint32_t pooled_row_end;
-  bool is_pooled, is_long;
+  bool is_left_to_pieces;
 };
 
 __device__ lane_share share_of_slice(const spry_sparse &A, uint32_t slice) {
   const uint32_t i = slice * warp_size + this_lane();
-  spry_row row = i < A.rows ? spry_row_at(&A, i) : spry_row{};
+  const spry_row row = i < A.rows ? spry_row_at(&A, i) : spry_row{};
   const bool is_long = row.length > longest_in_slice;
-  if (is_long) row.length = 0;
-
-  const uint32_t length = row.length, longest = cg::reduce(warp(), length, cg::greater<uint32_t>());
-  const uint32_t row_end = cg::inclusive_scan(warp(), length);
-  const uint32_t entries = warp().shfl(row_end, warp_size - 1), lane = this_lane();
-  if (longest > longest_unpooled && 100 * entries < least_percent_filled * longest * warp_size)
-    return {row, lane, entries, warp_size, row_end, true, is_long};
-  return {row, 0, length, 1, 0, false, is_long};
+  return {row, 0, is_long ? 0 : static_cast<uint32_t>(row.length), 1, is_long};
 }
 
 __device__ lane_share share_of_piece(const spry_sparse &A, const packed_view &P, uint32_t piece) {
@@ -65,22 +56,11 @@ __device__ lane_share share_of_piece(const spry_sparse &A, const packed_view &P,
   const uint32_t length = row.length, pieces = P.first_piece[i + 1] - P.first_piece[i];
   const uint32_t each = ((length - 1) / (pieces * warp_size) + 1) * warp_size;
   const uint32_t first = (piece - P.first_piece[i]) * each;
-  return {row, first + this_lane(), min(first + each, length), warp_size, 0, false, false};
+  return {row, first + this_lane(), min(first + each, length), warp_size, false};
 }
 
 __device__ lane_share share_of(const spry_sparse &A, const packed_view &P, uint32_t index) {
   return index < P.slices ? share_of_slice(A, index) : share_of_piece(A, P, index - P.slices);
-}
-
-// Where the lane's next entry is in the matrix; nonsense if it has none left.
-__device__ int32_t next_slot(const spry_sparse &A, const lane_share &share) {
-  const uint32_t k = share.next < share.end ? share.next : 0;
-  if (!share.is_pooled) return spry_slot(&A, share.row, k);
-  int owner = 0;
-  for (int half = warp_size / 2; half > 0; half /= 2)
-    if (warp().shfl(share.pooled_row_end, owner + half - 1) <= k) owner += half;
-  const spry_row row = warp().shfl(share.row, owner);
-  return spry_slot(&A, row, k + row.length - warp().shfl(share.pooled_row_end, owner));
 }
 
 // Calls visit(strip, slot, distance) for each of the tile's strips, until it returns false. Every
@@ -90,7 +70,7 @@ __device__ void for_each_strip(const spry_sparse &A, lane_share share, bool diag
                                Visitor visit) {
   while (warp().any(share.next < share.end)) {
     const bool offers = share.next < share.end;
-    const int32_t slot = next_slot(A, share);
+    const int32_t slot = offers ? spry_slot(&A, share.row, share.next) : 0;
     const int32_t key = offers ? A.columns[slot] - (diagonals ? this_lane() : 0) : INT32_MAX;
     const int32_t base = cg::reduce(warp(), key, cg::less<int32_t>());
     const bool taken = offers && (!diagonals || key == base);
@@ -99,9 +79,12 @@ __device__ void for_each_strip(const spry_sparse &A, lane_share share, bool diag
   }
 }
 
-// Chooses the tile's coding. Its size goes into the next tile's start, ready for a scan.
-__device__ void measure_tile(const spry_sparse &A, const packed_view &P, uint32_t index) {
-  const lane_share share = share_of(A, P, index);
+struct choice {
+  coding code;
+  extent size;
+};
+
+__device__ choice cheapest_coding(const spry_sparse &A, const lane_share &share, bool is_slice) {
   uint32_t strips = 0, entries = 0;
   bool is_near = true;
   for_each_strip(A, share, false, [&](strip s, int32_t, int32_t distance) {
@@ -110,24 +93,29 @@ __device__ void measure_tile(const spry_sparse &A, const packed_view &P, uint32_
     is_near &= distance <= UINT16_MAX;
     return true;
   });
-  coding code = warp().all(is_near) ? near_coding : far_coding;
-  uint32_t words = code == near_coding ? (entries + 1) / 2 : entries;
+  if (is_slice && strips > strips_in_a_round &&
+      100 * entries < least_percent_filled * strips * warp_size)
+    return {pooled_coding, {0, entries, length_words + entries}};
+  const choice indexed = warp().all(is_near)
+                             ? choice{near_coding, {strips, entries, (entries + 1) / 2}}
+                             : choice{far_coding, {strips, entries, entries}};
 
-  if (share.is_pooled) {
-    words += length_words;
-  } else {
-    const uint32_t affordable = strips + words * sizeof(uint32_t) / strip_cost;
-    uint32_t diagonals = 0;
-    for_each_strip(A, share, true,
-                   [&](strip, int32_t, int32_t) { return ++diagonals <= affordable; });
-    if (diagonals <= affordable) code = diagonal_coding, strips = diagonals, words = 0;
-  }
+  const uint32_t affordable = strips + indexed.size.words * sizeof(uint32_t) / strip_cost;
+  uint32_t diagonals = 0;
+  for_each_strip(A, share, true,
+                 [&](strip, int32_t, int32_t) { return ++diagonals <= affordable; });
+  return diagonals <= affordable ? choice{diagonal_coding, {diagonals, entries, 0}} : indexed;
+}
 
-  const bool has_long_rows = warp().any(share.is_long);
+// The tile's size goes into the next tile's start, ready for a scan.
+__device__ void measure_tile(const spry_sparse &A, const packed_view &P, uint32_t index) {
+  const lane_share share = share_of(A, P, index);
+  auto [code, size] = cheapest_coding(A, share, index < P.slices);
+  const bool has_long_rows = warp().any(share.is_left_to_pieces);
   if (this_lane() > 0) return;
-  P.tiles[index].shape = {strips, code, share.is_pooled, has_long_rows};
-  P.tiles[index + 1].start = {strips, (entries + entry_group - 1) / entry_group * entry_group,
-                              words};
+  P.tiles[index].shape = {code == pooled_coding ? size.entries : size.strips, code, has_long_rows};
+  size.entries = (size.entries + entry_group - 1) / entry_group * entry_group;
+  P.tiles[index + 1].start = size;
 }
 
 struct accumulate_starts {
@@ -146,9 +134,15 @@ __device__ void fill_tile(const spry_sparse &A, const packed_view &P, uint32_t i
   strip *strips = P.strips + t.start.strips;
   T *values = static_cast<T *>(P.values) + t.start.entries;
   uint32_t *words = P.words + t.start.words;
-  if (share.is_pooled) {
-    reinterpret_cast<uint8_t *>(words)[this_lane()] = share.row.length;
-    words += length_words;
+  if (t.shape.code == pooled_coding) {
+    reinterpret_cast<uint8_t *>(words)[this_lane()] = share.end;
+    uint32_t entry = cg::exclusive_scan(warp(), uint32_t{share.end});
+    for (uint32_t k = 0; k < share.end; k++, entry++) {
+      const int32_t slot = spry_slot(&A, share.row, k);
+      values[entry] = static_cast<const T *>(A.values)[slot];
+      words[length_words + entry] = A.columns[slot];
+    }
+    return;
   }
 
   uint32_t passed = 0;
@@ -172,16 +166,18 @@ template <auto visit> __global__ void tiles_kernel(spry_sparse A, packed_view P)
     visit(A, P, index);
 }
 
-// Runs one of CUB's scans, which first asks for a workspace, and fetches the last element.
-template <class T, class Scan>
-spry_status scan(spry_device *device, Scan run, const T *last, T &total) {
+template <class T> spry_status fetch(spry_device *device, const T *source, T &value) {
+  SPRY_TRY(copy(device, SPRY_ON_HOST, source, sizeof value, &value));
+  return wait(device);
+}
+
+// Runs one of CUB's scans, which first asks for a workspace.
+template <class Scan> spry_status scan(spry_device *device, Scan run) {
   size_t bytes = 0;
   device_array<char> workspace(device);
   SPRY_TRY(check(run(nullptr, bytes, gpu_of(device).stream), "a scan"));
   SPRY_TRY(workspace.allocate(bytes));
-  SPRY_TRY(check(run(workspace.get(), bytes, gpu_of(device).stream), "a scan"));
-  SPRY_TRY(copy(device, SPRY_ON_HOST, last, sizeof total, &total));
-  return wait(device);
+  return check(run(workspace.get(), bytes, gpu_of(device).stream), "a scan");
 }
 
 class packed_plan : public gpu_plan {
@@ -228,7 +224,8 @@ private:
     const auto sum = [&](void *workspace, size_t &bytes, cudaStream_t stream) {
       return cub::DeviceScan::ExclusiveSum(workspace, bytes, first, first, count, stream);
     };
-    SPRY_TRY(scan(device, sum, first + A.rows, view_.pieces));
+    SPRY_TRY(scan(device, sum));
+    SPRY_TRY(fetch(device, first + A.rows, view_.pieces));
     if (view_.pieces == 0) first_piece_.clear();
     view_.first_piece = first_piece_.get();
     return SPRY_OK;
@@ -244,7 +241,11 @@ private:
       return cub::DeviceScan::InclusiveScan(workspace, bytes, tiles, tiles, accumulate_starts{},
                                             count, stream);
     };
-    return scan(device, sum, &tiles[count - 1].start, total);
+    SPRY_TRY(scan(device, sum));
+    uint32_t slice_strips = 0;
+    SPRY_TRY(fetch(device, &tiles[view_.slices].start.strips, slice_strips));
+    view_.has_long_slices = slice_strips > view_.slices * strips_in_a_round;
+    return fetch(device, &tiles[count - 1].start, total);
   }
 
   spry_status allocate_arrays(extent total) {

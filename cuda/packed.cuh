@@ -1,11 +1,9 @@
 // The packed layout. doc/architecture.md has a picture.
 //
-// A tile is one warp's work: a run of strips, each with at most one entry for each lane. Only
-// entries that exist are stored, in lane order, so there is no padding to read and no hole that
-// could meet an infinity in x. A tile is one of these:
-//   a slice         32 rows, with a lane for each;
-//   a pooled slice  32 rows of very unequal lengths, laid end to end across the lanes;
-//   a piece         part of one long row, laid across the lanes.
+// A tile is one warp's work: a slice of 32 rows, or a piece of one long row. Most tiles are a run
+// of strips, each with at most one entry for each lane; in a slice a lane is a row. Only entries
+// that exist are stored, in lane order, so there is no padding to read and no hole that could meet
+// an infinity in x.
 #ifndef SPRY_CUDA_PACKED_CUH
 #define SPRY_CUDA_PACKED_CUH
 
@@ -17,12 +15,12 @@
 
 namespace spry {
 
-// What an entry adds to its strip's base to get its column. Each tile takes the cheapest that
-// works.
+// How a tile stores its columns. In a strip, an entry's column is the strip's base plus something.
 enum coding : uint32_t {
-  diagonal_coding, // its lane's number, so nothing is stored
-  near_coding,     // a 16-bit distance
-  far_coding,      // a 32-bit distance
+  diagonal_coding, // plus its lane's number, so nothing is stored
+  near_coding,     // plus a 16-bit distance
+  far_coding,      // plus a 32-bit distance
+  pooled_coding,   // no strips: rows of very unequal lengths lie end to end, with plain columns
 };
 
 struct alignas(8) strip {
@@ -30,13 +28,17 @@ struct alignas(8) strip {
   uint32_t lanes; // a bit for each lane that has an entry
 };
 
+// The most strips that a warp loads before it uses any.
+constexpr int strips_in_a_round = 8;
+
 // A position in each of the plan's arrays, or a length in each.
 struct extent {
   uint32_t strips, entries, words;
 };
 
 struct tile_shape {
-  uint32_t strips : 28, code : 2, is_pooled : 1, has_long_rows : 1;
+  uint32_t size : 29; // strips, or entries if pooled
+  uint32_t code : 2, has_long_rows : 1;
 };
 
 struct alignas(16) tile {
@@ -44,14 +46,16 @@ struct alignas(16) tile {
   tile_shape shape;
 };
 
-// A tile's words hold its distances. In a pooled slice these follow a byte for each row's length.
+// A tile's words hold its distances or, if pooled, a byte for each row's length and then its
+// columns.
 constexpr uint32_t length_words = warp_size / sizeof(uint32_t);
 
 // One readable element follows the values, and one the words.
 struct packed_view {
   int32_t rows;
   uint32_t slices, pieces, strip_count;
-  tile *tiles; // the slices, then the pieces
+  bool has_long_slices; // more strips, on average, than one round of loads takes
+  tile *tiles;          // the slices, then the pieces
   strip *strips;
   uint32_t *words;
   void *values;

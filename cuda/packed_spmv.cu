@@ -8,12 +8,17 @@
 namespace spry {
 namespace {
 
-// A lane loads this many entries before it uses any, which takes 64 registers.
-template <class T> constexpr int depth = sizeof(T) > 8 ? 4 : 8;
-constexpr int resident_blocks = 4;
+// Registers go either to loads in flight in each warp or to more warps. Long tiles want the first,
+// and short ones, which spend their time waiting for one load after another, want the second.
+template <class T, bool deep> struct tuning {
+  static constexpr bool is_wide = sizeof(T) > 8;
+  static constexpr int depth = deep && !is_wide ? strips_in_a_round : strips_in_a_round / 2;
+  static constexpr int resident_blocks = deep || is_wide ? 4 : 6;
+};
+constexpr int pooled_depth = 4;
 
-// A block holds its place until its slowest tile is done, so blocks that share no sum are smaller.
-constexpr int small_block = 128;
+// A block holds its place until its slowest tile is done, so blocks that share no sum are small.
+constexpr int small_block = 64;
 
 // How far ahead a warp fetches tiles and strips into L2: past those of all resident warps.
 constexpr uint32_t tiles_ahead = 16384, strips_ahead = 131072;
@@ -43,7 +48,8 @@ __device__ tile fetch_tile(const packed_view &P, uint32_t index) {
   const tile t = load_once(P.tiles + index);
   const uint32_t mine = strips_in_sector * this_lane(),
                  later = t.start.strips + strips_ahead + mine;
-  if (mine <= t.shape.strips && later < P.strip_count) prefetch(P.strips + later);
+  if (t.shape.code != pooled_coding && mine <= t.shape.size && later < P.strip_count)
+    prefetch(P.strips + later);
   if (mine == 0 && index + tiles_ahead < P.slices + P.pieces)
     prefetch(P.tiles + index + tiles_ahead);
   return t;
@@ -54,8 +60,8 @@ template <class T> __device__ cub::WarpReduce<T> warp_reduce() {
   return cub::WarpReduce<T>(storage[threadIdx.x / warp_size]);
 }
 
-// Given each lane's term in a pooled strip, adds up those in lanes `begin` up to `end`, which are
-// this lane's row and may reach outside the strip.
+// Given each lane's term, adds up those in lanes `begin` up to `end`, which are this lane's row and
+// may reach outside the warp.
 template <class T> __device__ T sum_of_own_row(T term, int begin, int end) {
   const int head = max(begin, 0);
   const bool is_here = head < min(end, warp_size);
@@ -64,32 +70,56 @@ template <class T> __device__ T sum_of_own_row(T term, int begin, int end) {
   return is_here ? sum : T{};
 }
 
+template <class T> __device__ T pooled_sum(const packed_view &P, tile t, const T *__restrict__ x) {
+  const T *values = static_cast<const T *>(P.values);
+  const int lane = this_lane(), entries = t.shape.size;
+  const int length = load_once(reinterpret_cast<const uint8_t *>(P.words + t.start.words) + lane);
+
+  T sum{};
+  for (int first = 0; first < entries; first += pooled_depth * warp_size) {
+    T term[pooled_depth];
+    uint32_t column[pooled_depth];
+#pragma unroll
+    for (int d = 0; d < pooled_depth; d++) {
+      const uint32_t entry = min(first + d * warp_size + lane, entries - 1);
+      column[d] = load_once(P.words + (t.start.words + length_words + entry));
+      term[d] = load_once(values + (t.start.entries + entry));
+    }
+#pragma unroll
+    for (int d = 0; d < pooled_depth; d++) term[d] *= x[column[d]];
+    const int end = cg::inclusive_scan(warp(), int{length});
+#pragma unroll
+    for (int d = 0, passed = first; d < pooled_depth; d++, passed += warp_size)
+      if (passed < entries)
+        sum += sum_of_own_row(passed + lane < entries ? term[d] : T{}, end - length - passed,
+                              end - passed);
+  }
+  return sum;
+}
+
 // A lane with no entry in a strip loads its neighbour's, and x[0], and drops the product: loads
 // with no branch around them are issued together, and cost no more memory traffic.
-template <class T, coding code, bool pooled>
-__device__ T coded_lane_sum(const packed_view &P, tile t, const T *__restrict__ x) {
+template <int depth, coding code, class T>
+__device__ T coded_sum(const packed_view &P, tile t, const T *__restrict__ x) {
   using distance = std::conditional_t<code == near_coding, uint16_t, uint32_t>;
   constexpr uint32_t in_a_word = sizeof(uint32_t) / sizeof(distance);
   const T *values = static_cast<const T *>(P.values);
   const distance *distances = reinterpret_cast<const distance *>(P.words);
-  const uint32_t to_distance =
-      (t.start.words + pooled * length_words) * in_a_word - t.start.entries;
-  const uint32_t lane = this_lane();
-  const int length =
-      pooled ? load_once(reinterpret_cast<const uint8_t *>(P.words + t.start.words) + lane) : 0;
+  const uint32_t to_distance = t.start.words * in_a_word - t.start.entries;
+  const uint32_t lane = this_lane(), strips = t.shape.size;
 
   T sum{};
   uint32_t passed = t.start.entries;
   strip held{}; // the lanes hold the next 32 strips between them
-  for (uint32_t first = 0; first < t.shape.strips; first += depth<T>) {
+  for (uint32_t first = 0; first < strips; first += depth) {
     if (first % warp_size == 0)
-      held = first + lane < t.shape.strips ? load_once(P.strips + (t.start.strips + first + lane))
-                                           : strip{};
-    T value[depth<T>], factor[depth<T>];
-    uint32_t offset[depth<T>];
-    bool present[depth<T>];
+      held =
+          first + lane < strips ? load_once(P.strips + (t.start.strips + first + lane)) : strip{};
+    T value[depth], factor[depth];
+    uint32_t offset[depth];
+    bool present[depth];
 #pragma unroll
-    for (int d = 0; d < depth<T>; d++) {
+    for (int d = 0; d < depth; d++) {
       const uint32_t lanes = __shfl_sync(whole_warp, held.lanes, first + d);
       const uint32_t entry = passed + rank_in(lanes);
       passed += __popc(lanes);
@@ -98,86 +128,102 @@ __device__ T coded_lane_sum(const packed_view &P, tile t, const T *__restrict__ 
       value[d] = load_once(values + entry);
     }
 #pragma unroll
-    for (int d = 0; d < depth<T>; d++) {
+    for (int d = 0; d < depth; d++) {
       const uint32_t base = __shfl_sync(whole_warp, held.base, first + d);
       factor[d] = x[present[d] ? base + offset[d] : 0];
     }
-    if constexpr (pooled) {
-      const int end = cg::inclusive_scan(warp(), length) - static_cast<int>(first) * warp_size;
 #pragma unroll
-      for (int d = 0; d < depth<T>; d++) value[d] = present[d] ? value[d] * factor[d] : T{};
-#pragma unroll
-      for (int d = 0; d < depth<T> && first + d < t.shape.strips; d++)
-        sum += sum_of_own_row(value[d], end - length - d * warp_size, end - d * warp_size);
-    } else {
-#pragma unroll
-      for (int d = 0; d < depth<T>; d++) {
-        const T more = sum + value[d] * factor[d];
-        sum = present[d] ? more : sum;
-      }
+    for (int d = 0; d < depth; d++) {
+      const T more = sum + value[d] * factor[d];
+      sum = present[d] ? more : sum;
     }
   }
   return sum;
 }
 
-// This lane's row of a slice, or its entries in a piece, times x.
-template <class T, bool pooled> __device__ T lane_sum(const packed_view &P, tile t, const T *x) {
-  if (!pooled && t.shape.code == diagonal_coding)
-    return coded_lane_sum<T, diagonal_coding, false>(P, t, x);
-  return t.shape.code == near_coding ? coded_lane_sum<T, near_coding, pooled>(P, t, x)
-                                     : coded_lane_sum<T, far_coding, pooled>(P, t, x);
+// This lane's entries in the tile's strips, times x.
+template <int depth, class T> __device__ T strips_sum(const packed_view &P, tile t, const T *x) {
+  switch (t.shape.code) {
+  case diagonal_coding: return coded_sum<depth, diagonal_coding>(P, t, x);
+  case near_coding: return coded_sum<depth, near_coding>(P, t, x);
+  default: return coded_sum<depth, far_coding>(P, t, x);
+  }
 }
 
-template <class T>
-__global__ void __launch_bounds__(block_size, resident_blocks)
+// Calls finish(row, sum) with this lane's row of A x.
+template <int depth, class T, class Finish>
+__device__ void multiply_slice(const packed_view &P, uint32_t slice, const T *x, Finish finish) {
+  const tile t = fetch_tile(P, slice);
+  T sum = t.shape.code == pooled_coding ? pooled_sum(P, t, x) : strips_sum<depth>(P, t, x);
+  const uint32_t row = slice * warp_size + this_lane();
+  if (row >= P.rows) return;
+  if (t.shape.has_long_rows)
+    for (uint32_t piece = P.first_piece[row], end = P.first_piece[row + 1]; piece < end; piece++)
+      sum += static_cast<const T *>(P.piece_sums)[piece];
+  finish(row, sum);
+}
+
+template <class T, class Tuning>
+__global__ void __launch_bounds__(block_size, Tuning::resident_blocks)
     pieces_kernel(packed_view P, typed_product<T> product) {
   await_previous_kernel();
   const uint32_t piece = this_warp();
   if (piece >= P.pieces || (product.scalars && product.scalars->stop)) return;
-  const T sum =
-      warp_reduce<T>().Sum(lane_sum<T, false>(P, fetch_tile(P, P.slices + piece), product.x));
+  const T mine = strips_sum<Tuning::depth>(P, fetch_tile(P, P.slices + piece), product.x);
+  const T sum = warp_reduce<T>().Sum(mine);
   if (this_lane() == 0) static_cast<T *>(P.piece_sums)[piece] = sum;
 }
 
-template <class T, bool projects>
-__global__ void __launch_bounds__(block_size, resident_blocks)
-    slices_kernel(packed_view P, typed_product<T> product, spry_scalar *block_sums) {
+template <class T, class Tuning>
+__global__ void __launch_bounds__(block_size, Tuning::resident_blocks)
+    slices_kernel(packed_view P, typed_product<T> product) {
   await_previous_kernel();
-  if (projects && product.scalars->stop) return;
-  wide<T> sums[2] = {};
-  for (uint32_t slice = this_warp(); slice < P.slices; slice += warps_in_grid()) {
-    const tile t = fetch_tile(P, slice);
-    const uint32_t row = slice * warp_size + this_lane();
-    T sum = t.shape.is_pooled ? lane_sum<T, true>(P, t, product.x)
-                              : lane_sum<T, false>(P, t, product.x);
-    if (row < P.rows) {
-      if (t.shape.has_long_rows)
-        for (uint32_t piece = P.first_piece[row], end = P.first_piece[row + 1]; piece < end;
-             piece++)
-          sum += static_cast<const T *>(P.piece_sums)[piece];
-      const T onto = projects ? product.onto[row] : T{};
-      const T y = product.store(row, sum);
-      sums[0] += inner(onto, y);
-      sums[1] += inner(y, y);
-    }
-    if (!projects) break; // then there is a warp for every slice
-  }
-  if constexpr (projects) leave_block_sums<2>(sums, block_sums);
+  if (this_warp() >= P.slices) return;
+  multiply_slice<Tuning::depth>(P, this_warp(), product.x,
+                                [&](uint32_t row, T sum) { product.store(row, sum); });
+}
+
+template <class T, class Tuning>
+__global__ void __launch_bounds__(block_size, Tuning::resident_blocks)
+    projecting_kernel(packed_view P, typed_product<T> product, spry_scalar *block_sums) {
+  __shared__ wide<T> onto_y[block_size], y_y[block_size]; // registers are all spent on loads
+  onto_y[threadIdx.x] = y_y[threadIdx.x] = 0;
+  await_previous_kernel();
+  if (product.scalars->stop) return;
+  for (uint32_t slice = this_warp(); slice < P.slices; slice += warps_in_grid())
+    multiply_slice<Tuning::depth>(P, slice, product.x, [&](uint32_t row, T sum) {
+      onto_y[threadIdx.x] += inner(product.onto[row], sum);
+      y_y[threadIdx.x] += inner(sum, sum);
+      product.y[row] = sum;
+    });
+  const wide<T> sums[] = {onto_y[threadIdx.x], y_y[threadIdx.x]};
+  leave_block_sums<2>(sums, block_sums);
+}
+
+// Whole waves of blocks that each take a few slices a warp, so that there are few sums to add up.
+unsigned projecting_blocks(const packed_view &P, unsigned wave) {
+  constexpr unsigned slices_for_warp = 4;
+  const unsigned most = blocks_for(P.rows);
+  const unsigned waves = std::min(most / slices_for_warp, max_sum_blocks) / wave;
+  return std::min(most, std::max(waves, 1U) * wave);
 }
 
 template <class T>
 spry_status multiply(spry_device *device, const packed_view &P, const spry_product &untyped) {
+  using deep = tuning<T, true>;
   const typed_product<T> product(untyped);
   if (P.pieces > 0)
-    SPRY_TRY(launch(device, pieces_kernel<T>, blocks_for(P.pieces, small_block / warp_size),
+    SPRY_TRY(launch(device, pieces_kernel<T, deep>, blocks_for(P.pieces, small_block / warp_size),
                     small_block, P, product));
   if (!product.scalars)
-    return launch(device, slices_kernel<T, false>, blocks_for(P.rows, small_block), small_block, P,
-                  product, nullptr);
+    return launch(device,
+                  P.has_long_slices ? slices_kernel<T, deep> : slices_kernel<T, tuning<T, false>>,
+                  blocks_for(P.rows, small_block), small_block, P, product);
 
-  const unsigned blocks = std::min(blocks_for(P.rows), max_sum_blocks);
-  SPRY_TRY(launch(device, slices_kernel<T, true>, blocks, block_size, P, product,
-                  gpu_of(device).block_sums));
+  const gpu &state = gpu_of(device);
+  const unsigned blocks = projecting_blocks(P, state.multiprocessors * deep::resident_blocks);
+  SPRY_TRY(
+      launch(device, projecting_kernel<T, deep>, blocks, block_size, P, product, state.block_sums));
   return finish_sums(device, blocks, 2, untyped.rule, untyped.scalars);
 }
 

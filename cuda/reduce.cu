@@ -4,7 +4,7 @@
 namespace spry {
 namespace {
 
-constexpr int finish_threads = 512;
+constexpr int finish_threads = 256;
 
 struct sums {
   spry_scalar of[SPRY_MAX_SUMS];

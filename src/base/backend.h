@@ -35,8 +35,8 @@ typedef struct {
   char summary[128];
 } spry_plan;
 
-/* y = alpha A x + beta y, where y is not read if beta is zero. With a plan that fuses, a product
- * with scalars also does the work of the `project` sweep over `onto` and y. */
+/* y = alpha A x + beta y, where y is not read if beta is zero. A plan that fuses also takes a
+ * product with scalars, which is y = A x together with the `project` sweep over `onto` and y. */
 typedef struct {
   spry_scalar alpha, beta;
   const void *x;
