@@ -39,6 +39,7 @@ static void print_json(const campaign *s, const contest *c, const char *source, 
   put_number(&r, "baseline_us", m->baseline_us);
   put_number(&r, "ratio", m->baseline_us / m->us);
   put_number(&r, "error", m->error);
+  if (m->repeatable_us > 0) put_number(&r, "repeatable_us", m->repeatable_us);
   if (m->same_layout_us > 0) put_number(&r, "same_layout_us", m->same_layout_us);
   put_number(&r, "copy_gbs", 1e-9 * s->copy_rate);
   put_number(&r, "copy_share", copy_share);

@@ -4,11 +4,13 @@
 
 #include "cli/cli.h"
 
+enum { MAX_VARIANTS = 2 };
+
 /* A baseline keeps its own copy of a matrix and of one vector, which is x in a product and b in a
  * solve. Like the rest of the program, it exits if something fails. */
 typedef struct {
-  int variants; /* algorithms, of which the fastest is the baseline */
-  const char *variant_names[2];
+  int variants; /* algorithms, of which the fastest is the baseline and the last is repeatable */
+  const char *variant_names[MAX_VARIANTS];
   void *(*open)(spry_context *ctx, spry_mat *A, spry_vec *given, int variant);
   void (*spmv)(void *state);
   void (*cg)(void *state, int64_t iterations);
@@ -28,6 +30,7 @@ typedef enum { BENCH_SPMV, BENCH_CG, BENCH_OPS } bench_op;
 typedef struct {
   const char *baseline_name;
   double us, baseline_us, error;
+  double repeatable_us;  /* the baseline's product by its repeatable algorithm; 0 for cg */
   double same_layout_us; /* cuSPARSE on A's own ELL or HYB arrays; 0 unless Spry calls it too */
   double plan_us, product_us;
   int64_t matrix_bytes, plan_bytes, least_bytes;

@@ -3,7 +3,6 @@
 #include "bench.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -96,14 +95,14 @@ spry_solver *plain_cg(spry_mat *A, int64_t iterations) {
   return solver;
 }
 
-static int fastest_variant(const contest *c, spry_mat *A, double *us) {
+/* Times each of the baseline's algorithms, and returns the fastest. */
+static int race(const contest *c, spry_mat *A, double *us) {
   int fastest = 0;
-  *us = INFINITY;
   for (int variant = 0; variant < c->rival->variants; variant++) {
     runner r = {c, .rival = c->rival->open(c->ctx, A, c->given, variant)};
-    const double taken = product_us(&r);
+    us[variant] = product_us(&r);
     c->rival->close(r.rival);
-    if (taken < *us) fastest = variant, *us = taken;
+    if (us[variant] < us[fastest]) fastest = variant;
   }
   return fastest;
 }
@@ -112,7 +111,10 @@ contest open_contest(const baseline *rival, bench_op op, spry_context *ctx, spry
   contest c = {.rival = rival, .op = op, .ctx = ctx, .csr = csr};
   c.given = random_vector(&c);
   c.expected = vector_for(&c, spry_mat_rows(csr));
-  const int variant = fastest_variant(&c, csr, &c.common.baseline_us);
+  double us[MAX_VARIANTS] = {0};
+  const int variant = race(&c, csr, us);
+  c.common.baseline_us = us[variant];
+  if (op == BENCH_SPMV) c.common.repeatable_us = us[rival->variants - 1];
   c.common.baseline_name = rival->variant_names[variant];
   c.common.least_bytes = spry_type_size(spry_mat_type(csr)) *
                          (spry_mat_nnz(csr) + spry_mat_rows(csr) + spry_mat_cols(csr));
@@ -172,7 +174,8 @@ measurement measure(const contest *c, spry_mat *A) {
     m.us = iteration_us(&r);
     spry_solver_destroy(r.solver);
   } else if (counters_of(c).cusparse_calls > vendor_calls && spry_mat_format(A) != SPRY_CSR) {
-    fastest_variant(c, A, &m.same_layout_us);
+    double us[MAX_VARIANTS] = {0};
+    m.same_layout_us = us[race(c, A, us)];
   }
   m.error = relative_difference(c->expected, r.result);
   spry_vec_destroy(r.result);

@@ -200,12 +200,12 @@ __global__ void __launch_bounds__(block_size, Tuning::resident_blocks)
   leave_block_sums<2>(sums, block_sums);
 }
 
-// Whole waves of blocks that each take a few slices a warp, so that there are few sums to add up.
-unsigned projecting_blocks(const packed_view &P, unsigned wave) {
-  constexpr unsigned slices_for_warp = 4;
+// Each warp takes a few slices, so that there are few sums to add up, unless that would leave room
+// for more blocks than there are.
+unsigned projecting_blocks(const packed_view &P, unsigned resident) {
   const unsigned most = blocks_for(P.rows);
-  const unsigned waves = std::min(most / slices_for_warp, max_sum_blocks) / wave;
-  return std::min(most, std::max(waves, 1U) * wave);
+  const unsigned slices_for_warp = std::max(4U, blocks_for(most, max_sum_blocks));
+  return std::max(blocks_for(most, slices_for_warp), std::min(most, resident));
 }
 
 template <class T>

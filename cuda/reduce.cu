@@ -4,8 +4,6 @@
 namespace spry {
 namespace {
 
-constexpr int finish_threads = 256;
-
 struct sums {
   spry_scalar of[SPRY_MAX_SUMS];
 
@@ -15,7 +13,8 @@ struct sums {
   }
 };
 
-__global__ void __launch_bounds__(finish_threads)
+template <int threads>
+__global__ void __launch_bounds__(threads)
     finish_kernel(const spry_scalar *block_sums, unsigned blocks, int count, spry_rule rule,
                   spry_scalars *scalars, spry_scalar *host_sums) {
   await_previous_kernel();
@@ -25,11 +24,11 @@ __global__ void __launch_bounds__(finish_threads)
 
   sums mine{};
 #pragma unroll 8
-  for (unsigned block = threadIdx.x; block < blocks; block += finish_threads)
+  for (unsigned block = threadIdx.x; block < blocks; block += threads)
     for (int j = 0; j < SPRY_MAX_SUMS; j++)
       if (j < count) mine.of[j] = spry_plus(mine.of[j], block_sums[j * max_sum_blocks + block]);
-  using reduce = cub::BlockReduce<sums, finish_threads>;
-  __shared__ reduce::TempStorage storage;
+  using reduce = cub::BlockReduce<sums, threads>;
+  __shared__ typename reduce::TempStorage storage;
   const sums total = reduce(storage).Sum(mine);
   if (threadIdx.x > 0 || state.stop) return;
 
@@ -47,8 +46,11 @@ __global__ void __launch_bounds__(finish_threads)
 spry_status finish_sums(spry_device *device, unsigned blocks, int count, spry_rule rule,
                         spry_scalars *scalars) {
   const gpu &state = gpu_of(device);
-  return launch(device, finish_kernel, 1, finish_threads, state.block_sums, blocks, count, rule,
-                scalars, state.host_sums);
+  constexpr int few = 256, many = 1024; // few threads start sooner, and many read faster
+  const bool is_short = blocks <= 8 * few;
+  return launch(device, is_short ? finish_kernel<few> : finish_kernel<many>, 1,
+                is_short ? few : many, state.block_sums, blocks, count, rule, scalars,
+                state.host_sums);
 }
 
 } // namespace spry
