@@ -47,19 +47,25 @@ void close_and_forget(spry_device *device) {
   free(device->state);
 }
 
-bool wants_vendor(const spry_device *device, spry_type type) {
-  return device->options->engine == SPRY_ENGINE_CUSPARSE && type != SPRY_I32;
+spry_status sweep(spry_device *device, const spry_sweep *call) {
+  const bool by_vendor = device->options->engine == SPRY_ENGINE_CUSPARSE && cublas_has(*call);
+  return by_vendor ? cublas_sweep(device, *call) : native_sweep(device, *call);
 }
 
-spry_status sweep(spry_device *device, const spry_sweep *call) {
-  return wants_vendor(device, call->type) && cublas_has(*call) ? cublas_sweep(device, *call)
-                                                               : native_sweep(device, *call);
+// cuSPARSE's repeatable algorithms beat ours clearly only on a matrix that leaves no room for the
+// packed layout. doc/performance.md has the figures.
+spry_status choose_plan(spry_device *device, const spry_sparse &A,
+                        std::unique_ptr<gpu_plan> &plan) {
+  const int64_t engine = cusparse_has(A) ? device->options->engine : int64_t{SPRY_ENGINE_NATIVE};
+  if (engine == SPRY_ENGINE_CUSPARSE) return make_cusparse_plan(device, A, false, plan);
+  const spry_status status = make_packed_plan(device, A, plan);
+  const bool hands_over = status == SPRY_ERR_MEMORY && engine == SPRY_AUTO;
+  return hands_over ? make_cusparse_plan(device, A, true, plan) : status;
 }
 
 spry_status build_plan(spry_device *device, const spry_sparse *A, spry_plan **built) {
   std::unique_ptr<gpu_plan> plan;
-  SPRY_TRY(wants_vendor(device, A->type) ? make_cusparse_plan(device, *A, plan)
-                                         : make_packed_plan(device, *A, plan));
+  SPRY_TRY(choose_plan(device, *A, plan));
   *built = plan.release();
   return SPRY_OK;
 }

@@ -75,7 +75,7 @@ bool cublas_has(const spry_sweep &sweep) {
   case SPRY_SWEEP_scaled_copy:
   case SPRY_SWEEP_axpby:
   case SPRY_SWEEP_dot:
-  case SPRY_SWEEP_squares: return !sweep.scalars && sweep.size > 0;
+  case SPRY_SWEEP_squares: return !sweep.scalars && sweep.size > 0 && sweep.type != SPRY_I32;
   default: return false;
   }
 }

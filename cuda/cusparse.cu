@@ -37,7 +37,8 @@ public:
       if (vector) cusparseDestroyDnVec(vector);
   }
 
-  spry_status build(const spry_sparse &A) {
+  spry_status build(const spry_sparse &A, bool repeatable) {
+    tail_.algorithm = repeatable ? CUSPARSE_SPMV_CSR_ALG2 : CUSPARSE_SPMV_CSR_ALG1;
     gpu &state = gpu_of(device);
     if (!state.cusparse) SPRY_CUSPARSE(cusparseCreate(&state.cusparse));
     // The vectors' addresses are set at each product; until then any address will do.
@@ -45,10 +46,8 @@ public:
     SPRY_CUSPARSE(cusparseCreateDnVec(&y_, A.rows, A.values, data_type<T>));
     if (A.width > 0) SPRY_TRY(describe_ell(A));
     if (A.tail_nnz > 0) SPRY_TRY(describe_tail(A));
-    snprintf(summary, sizeof summary, "cuSPARSE %s",
-             !tail_.matrix ? "sliced ELL"
-             : ell_.matrix ? "sliced ELL and CSR"
-                           : "CSR");
+    const char *layout = !tail_.matrix ? "sliced ELL" : ell_.matrix ? "sliced ELL and CSR" : "CSR";
+    snprintf(summary, sizeof summary, "cuSPARSE %s%s", layout, repeatable ? ", repeatable" : "");
     return SPRY_OK;
   }
 
@@ -72,6 +71,7 @@ private:
   struct part {
     device_array<char> workspace;
     cusparseSpMatDescr_t matrix = nullptr;
+    cusparseSpMVAlg_t algorithm{};
     bool preprocessed = false;
   };
 
@@ -80,9 +80,12 @@ private:
     SPRY_TRY(slice_bounds_.allocate(2));
     SPRY_TRY(copy(device, SPRY_ON_DEVICE, bounds, sizeof bounds, slice_bounds_.get()));
     SPRY_TRY(wait(device));
+#if CUDART_VERSION >= 12010
+    ell_.algorithm = CUSPARSE_SPMV_SELL_ALG1;
     SPRY_CUSPARSE(cusparseCreateSlicedEll(&ell_.matrix, A.rows, A.cols, A.nnz - A.tail_nnz,
                                           bounds[1], A.pitch, slice_bounds_.get(), A.columns,
                                           A.values, int32, int32, base0, data_type<T>));
+#endif
     return reserve(ell_);
   }
 
@@ -98,14 +101,14 @@ private:
     const T one(1);
     size_t bytes = 0;
     SPRY_CUSPARSE(cusparseSpMV_bufferSize(gpu_of(device).cusparse, plain, &one, each.matrix, x_,
-                                          &one, y_, data_type<T>, algorithm, &bytes));
+                                          &one, y_, data_type<T>, each.algorithm, &bytes));
     return each.workspace.allocate(bytes);
   }
 
   spry_status apply(part &each, T alpha, T beta) {
     const auto call = [&](auto routine) {
       return check_sparse(routine(gpu_of(device).cusparse, plain, &alpha, each.matrix, x_, &beta,
-                                  y_, data_type<T>, algorithm, each.workspace.get()));
+                                  y_, data_type<T>, each.algorithm, each.workspace.get()));
     };
 #if CUDART_VERSION >= 12040
     if (!each.preprocessed) SPRY_TRY(call(cusparseSpMV_preprocess));
@@ -114,7 +117,6 @@ private:
     return call(cusparseSpMV);
   }
 
-  static constexpr cusparseSpMVAlg_t algorithm = CUSPARSE_SPMV_ALG_DEFAULT;
   part ell_{device_array<char>(device)}, tail_{device_array<char>(device)};
   device_array<int32_t> slice_bounds_{device};
   cusparseDnVecDescr_t x_ = nullptr, y_ = nullptr;
@@ -122,10 +124,15 @@ private:
 
 } // namespace
 
-spry_status make_cusparse_plan(spry_device *device, const spry_sparse &A,
+bool cusparse_has(const spry_sparse &A) {
+  return A.type != SPRY_I32 && (A.width == 0 || CUDART_VERSION >= 12010);
+}
+
+spry_status make_cusparse_plan(spry_device *device, const spry_sparse &A, bool repeatable,
                                std::unique_ptr<gpu_plan> &plan) {
-  return with_float_type(
-      A.type, [&](auto zero) { return make_plan<cusparse_plan<decltype(zero)>>(device, plan, A); });
+  return with_float_type(A.type, [&](auto zero) {
+    return make_plan<cusparse_plan<decltype(zero)>>(device, plan, A, repeatable);
+  });
 }
 
 void cusparse_close(gpu &state) {

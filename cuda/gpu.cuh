@@ -128,7 +128,8 @@ spry_status cublas_sweep(spry_device *device, const spry_sweep &sweep);
 void cublas_close(gpu &state);
 
 // cusparse.cu
-spry_status make_cusparse_plan(spry_device *device, const spry_sparse &A,
+bool cusparse_has(const spry_sparse &A);
+spry_status make_cusparse_plan(spry_device *device, const spry_sparse &A, bool repeatable,
                                std::unique_ptr<gpu_plan> &plan);
 void cusparse_close(gpu &state);
 int cusparse_version();

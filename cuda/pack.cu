@@ -10,7 +10,9 @@
 namespace spry {
 namespace {
 
-constexpr int longest_in_slice = 128; // a longer row is cut into pieces
+// The longest row that stays in its slice. A matrix too small to fill the GPU takes as long as its
+// longest tile, so it cuts more rows into pieces.
+constexpr int longest_if_large = 128, longest_if_small = 32;
 constexpr int piece_entries = 512;
 constexpr int max_pieces = 1024; // of one row, since one lane adds up their sums
 
@@ -24,7 +26,7 @@ constexpr int entry_group = 8; // a tile's values start at a multiple, to keep t
 // cache lines would be evicted between two steps.
 constexpr int walking_blocks = 4;
 
-__global__ void count_pieces_kernel(spry_sparse A, uint32_t *pieces) {
+__global__ void count_pieces_kernel(spry_sparse A, int32_t longest_in_slice, uint32_t *pieces) {
   await_previous_kernel();
   const int64_t i = int64_t{blockIdx.x} * block_size + threadIdx.x;
   if (i > A.rows) return;
@@ -39,10 +41,10 @@ struct lane_share {
   bool is_left_to_pieces;
 };
 
-__device__ lane_share share_of_slice(const spry_sparse &A, uint32_t slice) {
+__device__ lane_share share_of_slice(const spry_sparse &A, const packed_view &P, uint32_t slice) {
   const uint32_t i = slice * warp_size + this_lane();
   const spry_row row = i < A.rows ? spry_row_at(&A, i) : spry_row{};
-  const bool is_long = row.length > longest_in_slice;
+  const bool is_long = row.length > P.longest_in_slice;
   return {row, 0, is_long ? 0 : static_cast<uint32_t>(row.length), 1, is_long};
 }
 
@@ -60,7 +62,7 @@ __device__ lane_share share_of_piece(const spry_sparse &A, const packed_view &P,
 }
 
 __device__ lane_share share_of(const spry_sparse &A, const packed_view &P, uint32_t index) {
-  return index < P.slices ? share_of_slice(A, index) : share_of_piece(A, P, index - P.slices);
+  return index < P.slices ? share_of_slice(A, P, index) : share_of_piece(A, P, index - P.slices);
 }
 
 // Calls visit(strip, slot, distance) for each of the tile's strips, until it returns false. Every
@@ -189,6 +191,7 @@ public:
     type_ = A.type;
     view_.rows = A.rows;
     view_.slices = blocks_for(A.rows, warp_size);
+    view_.longest_in_slice = is_small() ? longest_if_small : longest_if_large;
     SPRY_TRY(cut_long_rows(A));
     extent total;
     SPRY_TRY(measure(A, total));
@@ -210,6 +213,11 @@ public:
   }
 
 private:
+  bool is_small() const {
+    constexpr int resident_warps = 32;
+    return view_.slices <= static_cast<uint32_t>(gpu_of(device).multiprocessors * resident_warps);
+  }
+
   spry_status for_each_tile(void (*kernel)(spry_sparse, packed_view), const spry_sparse &A) {
     const unsigned needed = blocks_for(view_.slices + view_.pieces, block_size / warp_size);
     const unsigned most = gpu_of(device).multiprocessors * walking_blocks;
@@ -220,7 +228,8 @@ private:
     const uint32_t count = A.rows + 1U;
     SPRY_TRY(first_piece_.allocate(count));
     uint32_t *first = first_piece_.get();
-    SPRY_TRY(launch(device, count_pieces_kernel, blocks_for(count), block_size, A, first));
+    SPRY_TRY(launch(device, count_pieces_kernel, blocks_for(count), block_size, A,
+                    view_.longest_in_slice, first));
     const auto sum = [&](void *workspace, size_t &bytes, cudaStream_t stream) {
       return cub::DeviceScan::ExclusiveSum(workspace, bytes, first, first, count, stream);
     };
@@ -244,7 +253,7 @@ private:
     SPRY_TRY(scan(device, sum));
     uint32_t slice_strips = 0;
     SPRY_TRY(fetch(device, &tiles[view_.slices].start.strips, slice_strips));
-    view_.has_long_slices = slice_strips > view_.slices * strips_in_a_round;
+    view_.loads_deep = is_small() || slice_strips > view_.slices * strips_in_a_round;
     return fetch(device, &tiles[count - 1].start, total);
   }
 

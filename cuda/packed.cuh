@@ -54,8 +54,9 @@ constexpr uint32_t length_words = warp_size / sizeof(uint32_t);
 struct packed_view {
   int32_t rows;
   uint32_t slices, pieces, strip_count;
-  bool has_long_slices; // more strips, on average, than one round of loads takes
-  tile *tiles;          // the slices, then the pieces
+  int32_t longest_in_slice; // a longer row is cut into pieces
+  bool loads_deep;          // whether a full round of loads pays better than more warps
+  tile *tiles;              // the slices, then the pieces
   strip *strips;
   uint32_t *words;
   void *values;

@@ -17,8 +17,9 @@ template <class T, bool deep> struct tuning {
 };
 constexpr int pooled_depth = 4;
 
-// A block holds its place until its slowest tile is done, so blocks that share no sum are small.
-constexpr int small_block = 64;
+// A block holds its place until its slowest tile is done, so blocks that share no sum are smaller.
+// Any smaller, and the GPU could not start them as fast as short tiles finish.
+constexpr int small_block = 128;
 
 // How far ahead a warp fetches tiles and strips into L2: past those of all resident warps.
 constexpr uint32_t tiles_ahead = 16384, strips_ahead = 131072;
@@ -217,7 +218,7 @@ spry_status multiply(spry_device *device, const packed_view &P, const spry_produ
                     small_block, P, product));
   if (!product.scalars)
     return launch(device,
-                  P.has_long_slices ? slices_kernel<T, deep> : slices_kernel<T, tuning<T, false>>,
+                  P.loads_deep ? slices_kernel<T, deep> : slices_kernel<T, tuning<T, false>>,
                   blocks_for(P.rows, small_block), small_block, P, product);
 
   const gpu &state = gpu_of(device);

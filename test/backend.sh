@@ -13,7 +13,8 @@ if localedef -i de_DE -f ISO-8859-1 "$locales/de_DE" 2>/dev/null; then export LO
 run_suite() {
   export SPRY_OPTIONS="$1"
   echo "SPRY_OPTIONS=$1"
-  test/suite
+  # shellcheck disable=SC2086 # a list of words
+  test/suite ${SPRY_TEST_FILTER:-}
   said=$(test/late_cleanup 2>&1)
   test -z "$said" || { echo "late_cleanup: $said"; exit 1; }
 }

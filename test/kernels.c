@@ -39,6 +39,10 @@ static const pattern patterns[] = {
     {40, 540000, one_huge_row, in_a_run, false},
 };
 
+/* Empty rows make a matrix large, which changes how it is packed, without making it slow to check.
+ */
+enum { MANY_ROWS = 200000 };
+
 static entries draw(const pattern *p) {
   int64_t *lengths = scratch(p->rows, sizeof *lengths), total = 0;
   for (int64_t i = 0; i < p->rows; i++) total += lengths[i] = p->length(i);
@@ -96,6 +100,17 @@ TEST(products_match_a_reference_before_and_after_new_values) {
     }
 }
 
+TEST(large_matrices_match_a_reference) {
+  seed(9);
+  FOR_EACH_VARIANT (TYPES)
+    for (const pattern *p = patterns; p < patterns + sizeof patterns / sizeof *patterns; p++) {
+      entries list = draw(p);
+      list.rows = MANY_ROWS;
+      const number *x = random_values(list.cols);
+      compare(mat(list), list, x, vec(list.cols, x));
+    }
+}
+
 TEST(a_csr_matrix_and_its_plan_take_at_most_two_and_a_half_times_its_bytes) {
   seed(4);
   variant.type = SPRY_F32; /* where indices weigh the most */
@@ -109,23 +124,37 @@ TEST(a_csr_matrix_and_its_plan_take_at_most_two_and_a_half_times_its_bytes) {
   }
 }
 
+static void multiply_without_room(const char *engine, bool by_cusparse) {
+  const entries list = draw(&patterns[2]);
+  spry_pattern layout;
+  OK(spry_mat_pattern(mat(list), SPRY_ON_HOST, &layout));
+  const int64_t size = spry_type_size(variant.type);
+  char options[64];
+  snprintf(options, sizeof options, "engine=%s memory_limit=%ld", engine,
+           (long)((layout.slots + 2 * list.rows + list.cols) * (size + 4)));
+  use_options(options);
+  const number *x = random_values(list.cols);
+  spry_mat *A = mat(list);
+  spry_vec *x_vector = vec(list.cols, x);
+  compare(A, list, x, x_vector);
+  CHECK_THAT(strstr(spry_mat_plan(A), by_cusparse ? "repeatable" : "none"), "%s", spry_mat_plan(A));
+  CHECK(counters().cusparse_calls == by_cusparse && counters().native_calls == !by_cusparse);
+
+  spry_vec *y = constant(list.rows, 0);
+  const number *first = NULL;
+  for (int run = 0; run < 5; run++) {
+    OK(spmv(1, A, x_vector, 0, y));
+    if (!first) first = contents(y);
+    EXPECT_NEAR(y, 0, list.rows, first);
+  }
+}
+
 TEST(without_room_for_a_plan_the_format_serves) {
+  if (backend_is("host")) skip("the host backend has no plans");
   seed(5);
   FOR_EACH_VARIANT (TYPES | FORMATS) {
-    if (backend_is("host")) skip("the host backend has no plans");
-    const entries list = draw(&patterns[2]);
-    spry_pattern layout;
-    OK(spry_mat_pattern(mat(list), SPRY_ON_HOST, &layout));
-    const int64_t size = spry_type_size(variant.type);
-    char options[64];
-    snprintf(options, sizeof options, "engine=native memory_limit=%ld",
-             (long)(layout.slots * (size + 4) + (list.rows + list.cols) * (size + 4)));
-    use_options(options);
-    const number *x = random_values(list.cols);
-    spry_mat *A = mat(list);
-    compare(A, list, x, vec(list.cols, x));
-    CHECK(strcmp(spry_mat_plan(A), "none") == 0 && counters().native_calls == 1 &&
-          counters().host_calls == 0);
+    multiply_without_room("native", false);
+    multiply_without_room("auto", backend_is("cuda") && variant.type != SPRY_I32);
   }
 }
 

@@ -60,6 +60,15 @@ TEST(solutions_have_the_residual_that_is_reported) {
     }
 }
 
+TEST(large_systems_converge_too) {
+  variant.format = SPRY_HYB;
+  spry_mat *A = read_mat("gen:star7:70");
+  const int64_t n = spry_mat_rows(A);
+  spry_vec *ones = constant(n, 1), *x = constant(n, 0);
+  CHECK(solve(solver_for(A, "", "rtol=1e-6"), product(A, ones), x).converged);
+  EXPECT_NEAR(x, 1e-4, n, contents(ones));
+}
+
 TEST(auto_follows_the_matrix) {
   seed(8);
   FOR_EACH_VARIANT (FLOATS)
