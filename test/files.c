@@ -81,6 +81,7 @@ TEST(I4_loose_text) {
       "1 3 0.1000000000000000000000000000000000000001\r\n1 4 1e-320\r\n1 5 2.5-101\r\n1.0 6e0 -.5",
       0);
   EXPECT_MATRIX(parse(text), 6, 1.5, 150, 0.1, 1e-320, 2.5e-101, -0.5);
+  EXPECT_MATRIX(parse(BANNER "array real general\r% old Mac\r2\xc2\xa0 1\r1\r\r2\r"), 2, 1, 2);
 }
 
 static spry_status refuse(const char *text) {
@@ -97,6 +98,7 @@ TEST(I5_broken_files) {
   BROKEN("line 3: the file ends after 1 of its 2", GENERAL "2 2 2\n1 1 1\n");
   BROKEN("line 4: the file has more than the 1", GENERAL "2 2 1\n1 1 1\n2 2 1\n");
   BROKEN("line 3: the row index 0 is outside 1 to 2", GENERAL "2 2 1\n0 1 1\n");
+  BROKEN("line 4: the row index 0", GENERAL "2 2 1\r\n\r0 1 1\r\n");
   BROKEN("line 3: the column index 3", GENERAL "2 2 1\n1 3 1\n");
   BROKEN("line 3: the row index 1.5", GENERAL "2 2 1\n1.5 1 1\n");
   BROKEN("line 3: the value is missing", GENERAL "2 2 1\n1 1\n");

@@ -33,16 +33,19 @@ typedef struct {
   const char *name;
   int dimensions;
   int reach;     /* of the stencil along each axis */
-  bool is_star;  /* whether it lies on the axes alone */
   int unknowns;  /* at each point */
-  double kept;   /* the share of the stencil's pairs that are entries */
+  bool is_star;  /* whether it lies on the axes alone */
   bool constant; /* whether the values are the Laplacian's */
+  double kept;   /* the share of the stencil's pairs that are entries */
 } stencil;
 
 static const stencil stencils[] = {
-    {"star7", 3, 1, true, 1, 1, false},    {"box27", 3, 1, false, 1, 1, false},
-    {"block3", 3, 1, false, 3, 1, false},  {"ragged", 3, 2, false, 1, 0.2, false},
-    {"poisson3d", 3, 1, true, 1, 1, true}, {"poisson2d", 2, 1, true, 1, 1, true},
+    {"star7", 3, 1, 1, .is_star = true, .kept = 1},
+    {"box27", 3, 1, 1, .kept = 1},
+    {"block3", 3, 1, 3, .kept = 1},
+    {"ragged", 3, 2, 1, .kept = 0.2},
+    {"poisson3d", 3, 1, 1, .is_star = true, .constant = true, .kept = 1},
+    {"poisson2d", 2, 1, 1, .is_star = true, .constant = true, .kept = 1},
 };
 
 enum { STENCIL_COUNT = sizeof stencils / sizeof *stencils, MAX_STENCIL_ENTRIES = 125 };

@@ -17,39 +17,44 @@ void spry_lines_close(spry_lines *lines) {
   spry_leave_c_locale(lines->locale);
 }
 
-/* Reads up to the end of a line, or as much as fits. The length is 0 at the end of the file. */
-static spry_status read_part(spry_lines *lines, char *part, bool *ends_line, size_t *length) {
-  const z_off_t start = gztell(lines->file);
-  if (!gzgets(lines->file, part, SPRY_MAX_LINE)) part[0] = '\0';
-  int error;
-  const char *cause = gzerror(lines->file, &error);
-  if (error != Z_OK) return SPRY_FAIL(SPRY_ERR_FILE, "cannot read %s", cause);
+/* The next byte, with CR and CRLF turned into LF; -1 at the end of the file or on an error. */
+static int next_byte(spry_lines *lines) {
+  int byte = gzgetc(lines->file);
+  if (byte == '\n' && lines->after_cr) byte = gzgetc(lines->file);
+  lines->after_cr = byte == '\r';
+  return lines->after_cr ? '\n' : byte;
+}
 
-  *length = strlen(part);
-  *ends_line = *length < SPRY_MAX_LINE - 1 || part[*length - 1] == '\n';
-  SPRY_LINE_REQUIRE(lines, (z_off_t)*length == gztell(lines->file) - start,
-                    "a zero byte; this is not ASCII or UTF-8 text");
-  return SPRY_OK;
+/* Editors and web pages leave these in text, where they look like nothing at all. */
+static void blank_invisibles(char *line) {
+  static const char *const invisibles[] = {"\xef\xbb\xbf" /* byte order mark */,
+                                           "\xc2\xa0" /* no-break space */};
+  for (size_t k = 0; k < sizeof invisibles / sizeof *invisibles; k++)
+    for (char *at = line; (at = strstr(at, invisibles[k]));) memset(at, ' ', strlen(invisibles[k]));
 }
 
 static spry_status read_line(spry_lines *lines) {
-  static const char byte_order_mark[] = "\xef\xbb\xbf";
-  bool ends_line = true;
   size_t length = 0;
+  int byte;
   lines->number++;
-  SPRY_TRY(read_part(lines, lines->line, &ends_line, &length));
+  while ((byte = next_byte(lines)) > 0 && byte != '\n' && length < SPRY_MAX_LINE)
+    lines->line[length++] = (char)byte;
+  lines->line[length] = '\0';
+  blank_invisibles(lines->line);
+  lines->cursor = lines->line + strspn(lines->line, " \t\f");
+  for (; byte > 0 && byte != '\n'; byte = next_byte(lines))
+    SPRY_LINE_REQUIRE(lines, spry_starts_comment(*lines->cursor),
+                      "the line has more than %d characters", SPRY_MAX_LINE);
+  SPRY_LINE_REQUIRE(lines, byte != 0, "a zero byte; this is not ASCII or UTF-8 text");
+  if (byte == '\n') return SPRY_OK;
+
+  int error;
+  const char *cause = gzerror(lines->file, &error);
+  if (error != Z_OK) return SPRY_FAIL(SPRY_ERR_FILE, "cannot read %s", cause);
   if (length == 0) {
     lines->number -= lines->number > 1;
     lines->cursor = NULL;
-    return SPRY_OK;
   }
-
-  lines->cursor = lines->line;
-  if (lines->number == 1 && strncmp(lines->line, byte_order_mark, 3) == 0) lines->cursor += 3;
-  lines->cursor += strspn(lines->cursor, " \t\r\n\f");
-  SPRY_LINE_REQUIRE(lines, ends_line || spry_starts_comment(*lines->cursor),
-                    "the line has more than %d characters", SPRY_MAX_LINE - 2);
-  for (char rest[SPRY_MAX_LINE]; !ends_line;) SPRY_TRY(read_part(lines, rest, &ends_line, &length));
   return SPRY_OK;
 }
 

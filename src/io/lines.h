@@ -16,7 +16,8 @@ typedef struct {
   locale_t locale;
   int64_t number;
   const char *cursor; /* what is left of the current line; NULL at the end of the file */
-  char line[SPRY_MAX_LINE];
+  char line[SPRY_MAX_LINE + 1];
+  bool after_cr;
 } spry_lines;
 
 /* The thread is in the C locale until the close. */
