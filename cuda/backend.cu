@@ -54,18 +54,13 @@ spry_status sweep(spry_device *device, const spry_sweep *call) {
 
 // cuSPARSE's repeatable algorithms beat ours clearly only on a matrix that leaves no room for the
 // packed layout. doc/performance.md has the figures.
-spry_status choose_plan(spry_device *device, const spry_sparse &A,
-                        std::unique_ptr<gpu_plan> &plan) {
-  const int64_t engine = cusparse_has(A) ? device->options->engine : int64_t{SPRY_ENGINE_NATIVE};
-  if (engine == SPRY_ENGINE_CUSPARSE) return make_cusparse_plan(device, A, false, plan);
-  const spry_status status = make_packed_plan(device, A, plan);
-  const bool hands_over = status == SPRY_ERR_MEMORY && engine == SPRY_AUTO;
-  return hands_over ? make_cusparse_plan(device, A, true, plan) : status;
-}
-
-spry_status build_plan(spry_device *device, const spry_sparse *A, spry_plan **built) {
+spry_status build_plan(spry_device *device, const spry_sparse *A, bool frugal, spry_plan **built) {
+  const int64_t engine = cusparse_has(*A) ? device->options->engine : int64_t{SPRY_ENGINE_NATIVE};
   std::unique_ptr<gpu_plan> plan;
-  SPRY_TRY(choose_plan(device, *A, plan));
+  if (engine == SPRY_ENGINE_CUSPARSE || (engine == SPRY_AUTO && frugal))
+    SPRY_TRY(make_cusparse_plan(device, *A, engine == SPRY_AUTO, plan));
+  else if (!frugal)
+    SPRY_TRY(make_packed_plan(device, *A, plan));
   *built = plan.release();
   return SPRY_OK;
 }

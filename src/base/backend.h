@@ -66,8 +66,9 @@ struct spry_backend {
   /* Without a plan, it runs on the format's own arrays. */
   spry_status (*spmv)(spry_device *, const spry_sparse *, spry_plan *, const spry_product *);
 
-  /* Optional: plans. */
-  spry_status (*build_plan)(spry_device *, const spry_sparse *, spry_plan **);
+  /* Optional: plans. A frugal one keeps no copy of the entries; a backend may have none to offer.
+   */
+  spry_status (*build_plan)(spry_device *, const spry_sparse *, bool frugal, spry_plan **);
   spry_status (*refresh_plan)(spry_device *, const spry_sparse *, spry_plan *);
   void (*drop_plan)(spry_device *, spry_plan *);
 

@@ -70,7 +70,9 @@ static void drop_plan(spry_device *device, spry_plan *plan) {
   free(plan);
 }
 
-static spry_status build_plan(spry_device *device, const spry_sparse *A, spry_plan **plan) {
+static spry_status build_plan(spry_device *device, const spry_sparse *A, bool frugal,
+                              spry_plan **plan) {
+  if (frugal) return SPRY_OK;
   snapshot *built;
   SPRY_NEW(built);
   const spry_status status =

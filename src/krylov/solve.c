@@ -80,11 +80,7 @@ static spry_status check(const spry_mat *A, const spry_vec *b, const spry_vec *x
   return spry_mirror_check(&x->values, SPRY_UPDATE);
 }
 
-spry_status spry_solve(spry_solver *solver, spry_vec *b, spry_vec *x, spry_report *report) {
-  SPRY_NOT_NULL(solver);
-  SPRY_NOT_NULL(report);
-  *report = (spry_report){0};
-  SPRY_TRY(check(solver->A, b, x));
+static spry_status solve(spry_solver *solver, spry_vec *b, spry_vec *x, spry_report *report) {
   SPRY_TRY(spry_solver_set_up(solver));
 
   const double start = spry_now();
@@ -107,4 +103,13 @@ spry_status spry_solve(spry_solver *solver, spry_vec *b, spry_vec *x, spry_repor
                           .solve_seconds = spry_now() - start};
   spry_mat_context(solver->A)->counters.solve_seconds += report->solve_seconds;
   return SPRY_OK;
+}
+
+spry_status spry_solve(spry_solver *solver, spry_vec *b, spry_vec *x, spry_report *report) {
+  SPRY_NOT_NULL(solver);
+  SPRY_NOT_NULL(report);
+  *report = (spry_report){0};
+  SPRY_TRY(check(solver->A, b, x));
+  const spry_status status = solve(solver, b, x, report);
+  return SPRY_PASS(spry_mat_makes_room(solver->A, status) ? solve(solver, b, x, report) : status);
 }

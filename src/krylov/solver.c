@@ -71,7 +71,8 @@ spry_status spry_solver_create(spry_mat *A, const char *options, spry_solver **s
   *created = (spry_solver){.A = spry_mat_keep(A),
                            .options = chosen,
                            .scalars = spry_mirror_make(ctx, sizeof(spry_scalars))};
-  const spry_status status = spry_solver_set_up(created);
+  spry_status status = spry_solver_set_up(created);
+  if (spry_mat_makes_room(A, status)) status = spry_solver_set_up(created);
   if (status == SPRY_OK)
     *solver = created;
   else

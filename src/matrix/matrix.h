@@ -13,6 +13,7 @@ struct spry_mat {
   int64_t references;
 
   spry_plan *plan;  /* NULL until the first product on the device, or if it did not fit */
+  bool is_crowded;  /* whether memory has proved too short for a plan with a copy of the entries */
   uint64_t planned; /* the version of the values that the plan, or its absence, stands for */
 };
 
@@ -71,5 +72,9 @@ spry_status spry_mat_diagonal(spry_mat *A, spry_vec *diagonal);
 spry_status spry_mat_work_vector(const spry_mat *A, spry_vec **x);
 
 void spry_mat_drop_plan(spry_mat *A);
+
+/* A plan gives way to operands: if a call ran out of memory while A's plan held some, this frees it
+ * and returns true, and the call is worth a second try. */
+bool spry_mat_makes_room(spry_mat *A, spry_status status);
 
 #endif

@@ -47,7 +47,8 @@ static spry_status checked_spmv(spry_op op, spry_scalar alpha, spry_mat *A, spry
   SPRY_REQUIRE(x != y, "x and y are the same vector");
   SPRY_TRY(spry_check_fits(shape->type, alpha, "alpha"));
   SPRY_TRY(spry_check_fits(shape->type, beta, "beta"));
-  return spry_mat_multiply(alpha, A, x, beta, y);
+  const spry_status status = spry_mat_multiply(alpha, A, x, beta, y);
+  return spry_mat_makes_room(A, status) ? spry_mat_multiply(alpha, A, x, beta, y) : status;
 }
 
 spry_status spry_spmv(spry_op op, double alpha, spry_mat *A, spry_vec *x, double beta,

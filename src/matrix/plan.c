@@ -13,11 +13,24 @@ static spry_status update_plan(spry_mat *A, spry_device *device, const spry_spar
     device->counters->plans_refreshed++;
     return SPRY_OK;
   }
-  const spry_status status = device->backend->build_plan(device, arrays, &A->plan);
+  spry_status status = SPRY_ERR_MEMORY;
+  if (!A->is_crowded) status = device->backend->build_plan(device, arrays, false, &A->plan);
+  if (status == SPRY_ERR_MEMORY) {
+    A->is_crowded = true;
+    status = device->backend->build_plan(device, arrays, true, &A->plan);
+  }
   if (status == SPRY_ERR_MEMORY) return SPRY_OK; /* the format's own arrays will serve */
   SPRY_TRY(status);
-  device->counters->plans_built++;
+  device->counters->plans_built += A->plan != NULL;
   return device->backend->wait(device);
+}
+
+bool spry_mat_makes_room(spry_mat *A, spry_status status) {
+  if (status != SPRY_ERR_MEMORY || !A->plan || A->is_crowded) return false;
+  spry_mat_drop_plan(A);
+  A->is_crowded = true;
+  A->values.version++; /* whatever was recorded with the old plan is stale */
+  return true;
 }
 
 spry_status spry_mat_prepare(spry_mat *A) {
