@@ -105,6 +105,13 @@ static double iterations_of(const listing *l, const char *options) {
 
 static void check_solves(const listing *l) {
   const double cg = l->value[CG_ITERATIONS], bicgstab = l->value[BICGSTAB_ITERATIONS];
+  if (cg > 0 || bicgstab > 0) {
+    spry_solver *solver;
+    OK(spry_solver_create(read_mat(l->path), NULL, &solver));
+    const bool chose_cg = strcmp(spry_solver_method(own_solver(solver)), "cg") == 0;
+    CHECK_THAT(chose_cg == (strcmp(l->text[SYMMETRY], "general") != 0), "%s: wrong method",
+               l->path);
+  }
   if (cg > 0) {
     const double taken = iterations_of(l, "method=cg precond=jacobi");
     CHECK_THAT(fabs(taken - cg) <= fmax(0.05 * cg, 2), "%s: cg takes %g", l->path, taken);

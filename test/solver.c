@@ -82,6 +82,16 @@ TEST(auto_follows_the_matrix) {
   CHECK(strcmp(spry_solver_method(solver_for(MAT(2, 2, I, I, 2), "", "")), "bicgstab") == 0);
 }
 
+TEST(a_penalty_on_the_diagonal_hides_no_asymmetry) {
+  FOR_EACH_VARIANT (FLOATS)
+    for (int symmetric = 0; symmetric < 2; symmetric++) {
+      const entries list = tridiagonal(200, symmetric ? -0.3 : -1.7, 2.2, -0.3);
+      list.value[0] = 1e30;
+      CHECK(strcmp(spry_solver_method(solver_for(mat(list), "", "")),
+                   symmetric ? "cg" : "bicgstab") == 0);
+    }
+}
+
 TEST(K1_a_zero_right_side) {
   FOR_EACH_VARIANT (FLOATS | STATES)
     FOR_EACH_SETUP (setup)

@@ -12,7 +12,8 @@
 /* X(name, access, sums). The access has a letter for each vector: read, written or updated. */
 #define SPRY_SWEEPS(X)              \
   X(fill, "w", 0)                   \
-  X(noise, "w", 0)                  \
+  X(probe, "rw", 0)                 \
+  X(probe_dot, "rr", 2)             \
   X(copy, "rw", 0)                  \
   X(scale, "u", 0)                  \
   X(scaled_copy, "rw", 0)           \

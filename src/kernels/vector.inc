@@ -1,9 +1,16 @@
 SWEEP(fill) { v[0] = k[SPRY_ALPHA]; }
 
-/* Numbers in [-1, 1), from the stream that alpha names. */
-SWEEP(noise) {
+/* Random numbers from the stream that alpha names, over the square roots of a diagonal. */
+SWEEP(probe) {
   const uint64_t stream = (uint64_t)widen(k[SPRY_ALPHA]).re;
-  v[0] = narrow(spry_real(2 * spry_random(stream, (uint64_t)i) - 1));
+  const double weight = sqrt(spry_abs(widen(v[0])));
+  v[1] = narrow(spry_real((2 * spry_random(stream, (uint64_t)i) - 1) / (weight > 0 ? weight : 1)));
+}
+
+/* A dot, and the squares of its terms, which set the size of its rounding. */
+SWEEP(probe_dot) {
+  sum[0] += inner(v[0], v[1]);
+  sum[1] += inner(v[0] * v[1], v[0] * v[1]);
 }
 
 SWEEP(copy) { v[1] = v[0]; }

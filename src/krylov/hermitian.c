@@ -1,24 +1,32 @@
 /* A Hermitian matrix has (u, A v) = (A u, v) for all u and v. For random ones any other matrix
- * almost surely has not, and two products on the device cost less than a look at the entries. */
+ * almost surely has not, and two products on the device cost less than a look at the entries. The
+ * vectors are scaled by the diagonal, so that a few huge entries there cannot drown the rest. */
 #include "krylov/solver.h"
 
-static spry_status randomise(spry_vec *x, int stream) {
-  const spry_vec_sweep noise = {.id = SPRY_SWEEP_noise, .vectors = {x}, .k = {spry_real(stream)}};
-  return spry_vec_run(&noise, NULL, NULL);
+static spry_status randomise(spry_vec *diagonal, int stream, spry_vec *x) {
+  const spry_vec_sweep probe = {
+      .id = SPRY_SWEEP_probe, .vectors = {diagonal, x}, .k = {spry_real(stream)}};
+  return spry_vec_run(&probe, NULL, NULL);
+}
+
+/* The sums of probe_dot for (u, A v). */
+static spry_status form(spry_mat *A, spry_vec *u, spry_vec *v, spry_vec *product,
+                        spry_scalar *sums) {
+  SPRY_TRY(spry_mat_multiply(spry_real(1), A, v, spry_real(0), product));
+  const spry_vec_sweep dot = {.id = SPRY_SWEEP_probe_dot, .vectors = {u, product}};
+  return spry_vec_run(&dot, A->comm, sums);
 }
 
 spry_status spry_looks_hermitian(spry_mat *A, spry_vec *const *work, bool *hermitian) {
-  spry_vec *u = work[0], *v = work[1], *product = work[2];
-  spry_scalar left, right;
-  double size;
-  SPRY_TRY(randomise(u, 1));
-  SPRY_TRY(randomise(v, 2));
-  SPRY_TRY(spry_mat_multiply(spry_real(1), A, v, spry_real(0), product));
-  SPRY_TRY(spry_vec_inner(A->comm, u, product, &left));
-  SPRY_TRY(spry_mat_multiply(spry_real(1), A, u, spry_real(0), product));
-  SPRY_TRY(spry_vec_inner(A->comm, product, v, &right));
-  SPRY_TRY(spry_vec_norm(A->comm, product, &size));
-  const double rounding = spry_is_single(A->shape.type) ? 1e-5 : 1e-13;
-  *hermitian = hypot(left.re - right.re, left.im - right.im) <= rounding * size;
+  spry_vec *u = work[0], *v = work[1], *spare = work[2];
+  spry_scalar left[SPRY_MAX_SUMS] = {0}, right[SPRY_MAX_SUMS] = {0};
+  SPRY_TRY(spry_mat_diagonal(A, spare));
+  SPRY_TRY(randomise(spare, 1, u));
+  SPRY_TRY(randomise(spare, 2, v));
+  SPRY_TRY(form(A, u, v, spare, left));
+  SPRY_TRY(form(A, v, u, spare, right));
+  const double gap = hypot(left[0].re - right[0].re, left[0].im + right[0].im);
+  const double rounding = spry_is_single(A->shape.type) ? 1e-5 : 1e-12;
+  *hermitian = gap <= rounding * sqrt(left[1].re + right[1].re);
   return SPRY_OK;
 }
