@@ -15,9 +15,15 @@ typedef struct {
   bool gzipped;
 } content;
 
+/* Such a stream may be redirected to a file, which is not ours to replace. */
+static bool names_open_stream(const char *path) {
+  return strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
+         strncmp(path, "/proc/", 6) == 0;
+}
+
 /* Both of these return false, with errno set, if they fail. */
-static bool write_in_place(const char *path, const content *text) {
-  gzFile file = gzopen(path, text->gzipped ? "wb" : "wbT");
+static bool append(const char *path, const content *text) {
+  gzFile file = gzopen(path, text->gzipped ? "ab" : "abT");
   if (!file) return false;
   const locale_t locale = spry_enter_c_locale();
   text->print(file, text->data);
@@ -31,7 +37,8 @@ static bool replace(const char *path, const struct stat *existing, const content
   char temporary[PATH_MAX + 64];
   /* The process and the stack address tell apart any two writers. */
   snprintf(temporary, sizeof temporary, "%s.%ld.%p.tmp", path, (long)getpid(), (void *)temporary);
-  if (write_in_place(temporary, text) && (!existing || chmod(temporary, existing->st_mode) == 0) &&
+  unlink(temporary);
+  if (append(temporary, text) && (!existing || chmod(temporary, existing->st_mode) == 0) &&
       rename(temporary, path) == 0)
     return true;
   const int cause = errno;
@@ -50,9 +57,9 @@ spry_status spry_write_file(const char *path, void (*print)(gzFile, const void *
   bool written;
   if (stat(path, &existing) != 0)
     written = replace(path, NULL, &text);
-  else if (S_ISREG(existing.st_mode) && strncmp(path, "/dev/std", 8) != 0 && realpath(path, target))
+  else if (S_ISREG(existing.st_mode) && !names_open_stream(path) && realpath(path, target))
     written = access(target, W_OK) == 0 && replace(target, &existing, &text);
   else /* a pipe, a device, or a stream that the caller holds open */
-    written = write_in_place(path, &text);
+    written = append(path, &text);
   return written ? SPRY_OK : SPRY_FAIL(SPRY_ERR_FILE, "cannot write %s: %s", path, strerror(errno));
 }
