@@ -52,6 +52,9 @@ TEST(A2_repeats_are_added) {
   const int32_t zeros[] = {0, 0}, values[] = {INT32_MAX, 1};
   FAILS(SPRY_ERR_ARGUMENT, "2147483648 does not fit",
         spry_mat_from_coo(ctx, SPRY_I32, SPRY_CSR, 1, 1, 2, SPRY_I32, 0, zeros, zeros, values, &A));
+  FAILS(SPRY_ERR_ARGUMENT, "does not fit type f32",
+        spry_mat_from_coo(ctx, SPRY_F32, SPRY_CSR, 1, 1, 2, SPRY_I32, 0, zeros, zeros,
+                          (float[]){3e38F, 3e38F}, &A));
 }
 
 static spry_status csr_2x2(const int64_t *offsets, int64_t last_column) {

@@ -187,9 +187,13 @@ TEST(K9_K12_nan_stops_a_solve_at_once_and_leaves_no_trace) {
 }
 
 TEST(an_overflow_keeps_the_guess) {
-  spry_vec *x = VEC(1);
-  CHECK(solve(solver_for(MAT(1, 1e-300), setups[0], ""), VEC(1e300), x).reason == SPRY_NON_FINITE);
-  EXPECT(x, 1);
+  FOR_EACH_VARIANT (FLOATS) {
+    const double huge = epsilon() > 1e-10 ? 1e20 : 1e160;
+    spry_vec *x = VEC(1);
+    CHECK(solve(solver_for(MAT(1, 1 / huge), setups[1], ""), VEC(huge), x).reason ==
+          SPRY_NON_FINITE);
+    EXPECT(x, 1);
+  }
 }
 
 TEST(K10_the_count_is_exact_at_any_limit) {

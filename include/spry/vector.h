@@ -74,7 +74,8 @@ SPRY_API spry_status spry_vec_axpby(double alpha, spry_vec *x, double beta, spry
 SPRY_API spry_status spry_vec_axpby_complex(const spry_c64 *alpha, spry_vec *x,
                                             const spry_c64 *beta, spry_vec *y);
 
-/** The sum of conj(x[i]) y[i], in double precision. Complex vectors need the second form. */
+/** The sum of conj(x[i]) y[i]. Complex vectors need the second form. Dots and norms are formed in
+ * double precision, except that under engine=cusparse cuBLAS keeps to the vectors' own. */
 SPRY_API spry_status spry_vec_dot(spry_vec *x, spry_vec *y, double *dot);
 SPRY_API spry_status spry_vec_dot_complex(spry_vec *x, spry_vec *y, spry_c64 *dot);
 

@@ -61,7 +61,8 @@ static spry_status run_cycle(spry_solver *solver, spry_vec *x, progress *p) {
     SPRY_TRY(spry_vec_combine(scalars.owed, solver->method->direction(solver), spry_real(1), d));
     SPRY_TRY(spry_vec_norm(solver->A->comm, d, &size));
   }
-  if (isfinite(size * unit)) return spry_vec_combine(spry_real(unit), d, spry_real(1), x);
+  if (isfinite(size * unit) && spry_fits(x->type, spry_real(size * unit)))
+    return spry_vec_combine(spry_real(unit), d, spry_real(1), x);
   p->cycle_end = SPRY_NON_FINITE;
   return SPRY_OK;
 }

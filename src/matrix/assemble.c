@@ -108,10 +108,11 @@ static spry_scalar take_entry(const ordering *order, int32_t i, int32_t *next) {
   return sum;
 }
 
-static spry_status check_integer_sums(const ordering *order) {
+static spry_status check_sums(const ordering *order) {
   for (int32_t i = 0; i < order->entries->rows; i++)
     for (int32_t next = order->starts[i]; next < order->starts[i + 1];)
-      SPRY_TRY(spry_check_fits(SPRY_I32, take_entry(order, i, &next), "the sum of repeats"));
+      SPRY_TRY(
+          spry_check_fits(order->entries->type, take_entry(order, i, &next), "the sum of repeats"));
   return SPRY_OK;
 }
 
@@ -139,7 +140,7 @@ static spry_status order_and_build(spry_context *ctx, const ordering *order, spr
   group_by_row(order);
 #pragma omp parallel for schedule(dynamic, 1024) num_threads(spry_threads(ctx, e->rows))
   for (int64_t i = 0; i < e->rows; i++) sort_row(order, i);
-  if (e->type == SPRY_I32) SPRY_TRY(check_integer_sums(order));
+  if (e->type == SPRY_I32 || spry_is_single(e->type)) SPRY_TRY(check_sums(order));
   const spry_row_source rows = {e->type, e->rows, e->cols, order, distinct_columns, merge_row};
   return spry_mat_build(ctx, &rows, format, -1, A);
 }
