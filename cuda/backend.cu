@@ -55,6 +55,7 @@ spry_status sweep(spry_device *device, const spry_sweep *call) {
 // cuSPARSE's repeatable algorithms beat ours clearly only on a matrix that leaves no room for the
 // packed layout. doc/performance.md has the figures.
 spry_status build_plan(spry_device *device, const spry_sparse *A, bool frugal, spry_plan **built) {
+  SPRY_TRY(refuse_in_capture(device));
   const int64_t engine = cusparse_has(*A) ? device->options->engine : int64_t{SPRY_ENGINE_NATIVE};
   std::unique_ptr<gpu_plan> plan;
   if (engine == SPRY_ENGINE_CUSPARSE || (engine == SPRY_AUTO && frugal))
@@ -65,7 +66,8 @@ spry_status build_plan(spry_device *device, const spry_sparse *A, bool frugal, s
   return SPRY_OK;
 }
 
-spry_status refresh_plan(spry_device *, const spry_sparse *A, spry_plan *plan) {
+spry_status refresh_plan(spry_device *device, const spry_sparse *A, spry_plan *plan) {
+  SPRY_TRY(refuse_in_capture(device));
   return static_cast<gpu_plan *>(plan)->refresh(*A);
 }
 

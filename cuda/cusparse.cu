@@ -125,7 +125,9 @@ private:
 } // namespace
 
 bool cusparse_has(const spry_sparse &A) {
-  return A.type != SPRY_I32 && (A.width == 0 || CUDART_VERSION >= 12010);
+  constexpr int64_t most_slots = INT32_MAX - (1 << 24); // before CUDA 13.1 it fails close to 2^31
+  return A.type != SPRY_I32 && spry_slots(&A) <= most_slots &&
+         (A.width == 0 || CUDART_VERSION >= 12010);
 }
 
 spry_status make_cusparse_plan(spry_device *device, const spry_sparse &A, bool repeatable,

@@ -103,6 +103,8 @@ spry_status make_plan(spry_device *device, std::unique_ptr<gpu_plan> &made,
 spry_status open(spry_device *device);
 void close(spry_device *device);
 spry_status wait(spry_device *device);
+// Set-up that is captured instead of run would leave our records ahead of the device.
+spry_status refuse_in_capture(const spry_device *device);
 spry_status allocate(spry_device *device, size_t bytes, void **data);
 void release(spry_device *device, void *data, size_t bytes);
 spry_status zero(spry_device *device, void *data, size_t bytes);

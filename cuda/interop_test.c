@@ -42,6 +42,30 @@ TEST(S6_a_warm_product_can_be_captured) {
   CUDA_OK(cudaGraphDestroy(graph));
 }
 
+static void expect_refused_in_capture(spry_mat *A, spry_vec *x, spry_vec *y) {
+  cudaGraph_t graph;
+  CUDA_OK(cudaStreamBeginCapture(spry_context_stream(ctx), cudaStreamCaptureModeGlobal));
+  const spry_status status = spmv(1, A, x, 0, y);
+  CUDA_OK(cudaStreamEndCapture(spry_context_stream(ctx), &graph));
+  CUDA_OK(cudaGraphDestroy(graph));
+  FAILS(SPRY_ERR_ACCESS, "warmed up", status);
+  OK(spmv(1, A, x, 0, y));
+}
+
+TEST(S6_a_first_use_in_a_capture_is_an_error) {
+  need_gpu();
+  spry_mat *A = MAT(1, 2);
+  spry_vec *x = VEC(3), *y = VEC(0);
+  expect_refused_in_capture(A, x, VEC(0));
+  expect_refused_in_capture(A, x, y);
+  void *values;
+  OK(spry_mat_edit(A, SPRY_ON_DEVICE, &values));
+  poke(SPRY_ON_DEVICE, NUMBERS(5), values);
+  OK(spry_mat_release(A));
+  expect_refused_in_capture(A, x, y);
+  EXPECT(y, 15);
+}
+
 TEST(S9_a_pending_cuda_error_is_not_taken_for_ours) {
   need_gpu();
   int count, current;

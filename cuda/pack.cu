@@ -195,6 +195,8 @@ public:
     SPRY_TRY(cut_long_rows(A));
     extent total;
     SPRY_TRY(measure(A, total));
+    if (total.words > INT32_MAX) // the product counts half words in 32 bits
+      return SPRY_FAIL(SPRY_ERR_MEMORY, "the packed layout would pass the limit of its indices");
     SPRY_TRY(allocate_arrays(total));
     const double index_bytes = total.strips * double{sizeof(strip)} + total.words * 4.0;
     snprintf(summary, sizeof summary, "packed, %.2f index bytes an entry, %u pieces of long rows",

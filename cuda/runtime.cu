@@ -79,7 +79,16 @@ spry_status wait(spry_device *device) {
   return check(cudaStreamSynchronize(gpu_of(device).stream), "the device's work");
 }
 
+spry_status refuse_in_capture(const spry_device *device) {
+  cudaStreamCaptureStatus capture;
+  SPRY_CUDA(cudaStreamIsCapturing(gpu_of(device).stream, &capture));
+  if (capture == cudaStreamCaptureStatusNone) return SPRY_OK;
+  return SPRY_FAIL(SPRY_ERR_ACCESS, "a graph can capture only an operation that is warmed up; "
+                                    "run it once on the same operands first");
+}
+
 spry_status allocate(spry_device *device, size_t bytes, void **data) {
+  SPRY_TRY(refuse_in_capture(device));
   const gpu &state = gpu_of(device);
   const spry_status status =
       check(cudaMallocFromPoolAsync(data, bytes, state.pool, state.stream), "an allocation");
@@ -97,6 +106,7 @@ spry_status zero(spry_device *device, void *data, size_t bytes) {
 
 spry_status copy(spry_device *device, spry_side to, const void *source, size_t bytes,
                  void *target) {
+  SPRY_TRY(refuse_in_capture(device));
   const auto kind = to == SPRY_ON_DEVICE ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost;
   return check(cudaMemcpyAsync(target, source, bytes, kind, gpu_of(device).stream), "a copy");
 }
