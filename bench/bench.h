@@ -13,7 +13,7 @@ typedef struct {
   const char *variant_names[MAX_VARIANTS];
   void *(*open)(spry_context *ctx, spry_mat *A, spry_vec *given, int variant);
   void (*spmv)(void *state);
-  void (*cg)(void *state, int64_t iterations);
+  int64_t (*cg)(void *state, int64_t limit); /* returns the iterations run */
   void (*fetch)(void *state, void *result);
   void (*close)(void *state);
 

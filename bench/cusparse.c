@@ -158,7 +158,7 @@ static void axpy(const state *s, double alpha, int x, int y) {
                     s->type, 1, s->type));
 }
 
-static void cg(void *data, int64_t iterations) {
+static int64_t cg(void *data, int64_t limit) {
   const state *s = data;
   const size_t bytes = (size_t)s->rows * s->value_bytes;
   CALL(cudaMemsetAsync(s->vectors[RESULT], 0, bytes, s->stream));
@@ -166,7 +166,8 @@ static void cg(void *data, int64_t iterations) {
     CALL(cudaMemcpyAsync(s->vectors[j], s->vectors[GIVEN], bytes, cudaMemcpyDeviceToDevice,
                          s->stream));
   double rho = dot(s, R, R);
-  for (int64_t i = 0; i < iterations && rho > 0; i++) {
+  int64_t iterations = 0;
+  for (; iterations < limit && rho > 0; iterations++) {
     multiply(s, P, AP);
     const double alpha = rho / dot(s, P, AP), previous = rho;
     axpy(s, alpha, P, RESULT);
@@ -176,6 +177,7 @@ static void cg(void *data, int64_t iterations) {
     CALL(cublasScalEx(s->blas, s->rows, &beta, s->type, s->vectors[P], s->type, 1, s->type));
     axpy(s, 1, R, P);
   }
+  return iterations;
 }
 
 static void fetch(void *data, void *result) {

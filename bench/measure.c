@@ -36,7 +36,7 @@ static void run_products(void *data) {
 static void run_cg(void *data) {
   runner *r = data;
   if (r->rival) {
-    r->c->rival->cg(r->rival, r->iterations);
+    r->iterations = r->c->rival->cg(r->rival, CG_ITERATIONS);
     return;
   }
   spry_report report;
@@ -63,6 +63,7 @@ static double product_us(runner *r) {
 
 static double iteration_us(runner *r) {
   const double us = median_us(run_cg, r, SOLVE_SAMPLES);
+  if (r->iterations == 0) fail(EXIT_BAD_INPUT, "cg breaks down at once on this matrix");
   return us / (double)r->iterations;
 }
 
@@ -119,7 +120,7 @@ contest open_contest(const baseline *rival, bench_op op, spry_context *ctx, spry
   c.common.least_bytes = spry_type_size(spry_mat_type(csr)) *
                          (spry_mat_nnz(csr) + spry_mat_rows(csr) + spry_mat_cols(csr));
 
-  runner r = {&c, .rival = rival->open(ctx, csr, c.given, variant), .iterations = CG_ITERATIONS};
+  runner r = {&c, .rival = rival->open(ctx, csr, c.given, variant)};
   if (op == BENCH_CG)
     c.common.baseline_us = iteration_us(&r);
   else

@@ -50,13 +50,14 @@ static void spmv(void *data) {
   check(spry_spmv(SPRY_OP_N, 1, s->A, s->given, 0, s->result));
 }
 
-static void cg(void *data, int64_t iterations) {
+static int64_t cg(void *data, int64_t limit) {
   const state *s = data;
-  spry_solver *solver = plain_cg(s->A, iterations);
+  spry_solver *solver = plain_cg(s->A, limit);
   spry_report report;
   check(spry_vec_fill(s->result, 0));
   check(spry_solve(solver, s->given, s->result, &report));
   spry_solver_destroy(solver);
+  return report.iterations;
 }
 
 static void fetch(void *data, void *result) { copy_out(((state *)data)->result, result); }
