@@ -8,12 +8,18 @@
 namespace spry {
 namespace {
 
+#if __CUDA_ARCH__ == 750
+constexpr int most_blocks = 4; // Turing holds only 1024 threads
+#else
+constexpr int most_blocks = 6;
+#endif
+
 // Registers go either to loads in flight in each warp or to more warps. Long tiles want the first,
 // and short ones, which spend their time waiting for one load after another, want the second.
 template <class T, bool deep> struct tuning {
   static constexpr bool is_wide = sizeof(T) > 8;
   static constexpr int depth = deep && !is_wide ? strips_in_a_round : strips_in_a_round / 2;
-  static constexpr int resident_blocks = deep || is_wide ? 4 : 6;
+  static constexpr int resident_blocks = deep || is_wide ? 4 : most_blocks;
 };
 constexpr int pooled_depth = 4;
 
