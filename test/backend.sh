@@ -5,7 +5,9 @@ set -eu
 # Threads that spin while they wait would starve the tests that run beside this one.
 export OMP_WAIT_POLICY=passive
 
-# One test wants a locale with a decimal comma, which few machines have ready.
+# One test wants a locale with a decimal comma, which few machines have ready. LOCPATH hides the
+# machine's own locales, so the rest runs in C.
+export LC_ALL=C
 locales=$(mktemp -d)
 trap 'rm -rf "$locales"' EXIT
 if localedef -i de_DE -f ISO-8859-1 "$locales/de_DE" 2>/dev/null; then export LOCPATH="$locales"; fi
