@@ -18,7 +18,7 @@ AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
 AC_OPENMP
 AS_IF([test -n "$OPENMP_CFLAGS"], [spry_openmp="yes ($OPENMP_CFLAGS)"],
       [spry_openmp="no: the host backend will use one thread"
-       OPENMP_CFLAGS=-Wno-unknown-pragmas])
+       OPENMP_CFLAGS="-Wno-unknown-pragmas -Wno-unused-parameter"])
 
 AC_SEARCH_LIBS([hypot], [m])
 AC_CHECK_HEADER([zlib.h], [AC_SEARCH_LIBS([gzbuffer], [z], [spry_zlib=yes])])
