@@ -89,13 +89,14 @@ static spry_status solve(spry_solver *solver, spry_vec *b, spry_vec *x, spry_rep
   SPRY_TRY(spry_vec_norm(solver->A->comm, b, &b_norm));
   if (b_norm == 0) SPRY_TRY(spry_vec_fill(x, 0));
   progress p = {.target = solver->options.rtol * b_norm};
+  spry_reason reason;
   for (;;) {
     SPRY_TRY(recompute_residual(solver, b, x, &p.norm));
-    if (verdict(solver, &p)) break;
+    reason = verdict(solver, &p);
+    if (reason) break;
     SPRY_TRY(run_cycle(solver, x, &p));
   }
 
-  const spry_reason reason = verdict(solver, &p);
   *report = (spry_report){.converged = reason == SPRY_TOLERANCE,
                           .reason = reason,
                           .iterations = p.iterations,
