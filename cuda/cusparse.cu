@@ -1,6 +1,6 @@
 // Products through cuSPARSE's generic API, on the format's own arrays. The ELL part is a sliced ELL
 // matrix of one slice, and the tail is a CSR matrix.
-#include "value.cuh"
+#include "matrix.cuh"
 
 #define DISABLE_CUSPARSE_DEPRECATED
 #include <cstdio>

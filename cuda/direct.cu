@@ -1,5 +1,5 @@
 // Kernels on a format's own arrays, which need no plan and no memory.
-#include "value.cuh"
+#include "matrix.cuh"
 
 #include <cub/warp/warp_reduce.cuh>
 

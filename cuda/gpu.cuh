@@ -35,6 +35,26 @@ inline gpu &gpu_of(const spry_device *device) { return *static_cast<gpu *>(devic
 spry_status check(cudaError_t error, const char *what);
 #define SPRY_CUDA(call) SPRY_TRY(spry::check(call, #call))
 
+// Makes the context's GPU current for one call, and then gives the caller's back.
+class device_guard {
+public:
+  explicit device_guard(const spry_device *device) : ours_(gpu_of(device).ordinal) {
+    if (cudaGetDevice(&theirs_) == cudaSuccess && theirs_ != ours_) cudaSetDevice(ours_);
+    cudaGetLastError(); // an error that the caller left pending would be taken for ours
+  }
+  ~device_guard() {
+    if (theirs_ != ours_) cudaSetDevice(theirs_);
+  }
+
+private:
+  int ours_, theirs_ = ours_;
+};
+
+template <auto function, class... Arguments> auto guarded(spry_device *device, Arguments... rest) {
+  const device_guard guard(device);
+  return function(device, rest...);
+}
+
 inline unsigned blocks_for(int64_t items, int64_t per_block = block_size) {
   return static_cast<unsigned>((items + per_block - 1) / per_block);
 }
@@ -79,26 +99,6 @@ private:
   spry_buffer buffer_{};
 };
 
-// One route for the products of one matrix.
-struct gpu_plan : spry_plan {
-  explicit gpu_plan(spry_device *device) : spry_plan{}, device(device) {}
-  virtual ~gpu_plan() = default;
-  virtual spry_status refresh(const spry_sparse &A) = 0;
-  virtual spry_status multiply(const spry_product &product) = 0;
-
-  spry_device *const device;
-};
-
-template <class Plan, class... Arguments>
-spry_status make_plan(spry_device *device, std::unique_ptr<gpu_plan> &made,
-                      Arguments &&...arguments) {
-  std::unique_ptr<Plan> plan(new (std::nothrow) Plan(device));
-  if (!plan) return SPRY_FAIL(SPRY_ERR_MEMORY, "out of host memory");
-  SPRY_TRY(plan->build(arguments...));
-  made = std::move(plan);
-  return SPRY_OK;
-}
-
 // runtime.cu
 spry_status open(spry_device *device);
 void close(spry_device *device);
@@ -116,23 +116,12 @@ void drop_recording(spry_device *device, void *recording);
 // sweep.cu
 spry_status native_sweep(spry_device *device, const spry_sweep &sweep);
 
-// direct.cu
-spry_status direct_spmv(spry_device *device, const spry_sparse &A, const spry_product &product);
-spry_status diagonal(spry_device *device, const spry_sparse *A, void *diagonal);
-
-// pack.cu
-spry_status make_packed_plan(spry_device *device, const spry_sparse &A,
-                             std::unique_ptr<gpu_plan> &plan);
-
 // cublas.cu
 bool cublas_has(const spry_sweep &sweep);
 spry_status cublas_sweep(spry_device *device, const spry_sweep &sweep);
 void cublas_close(gpu &state);
 
 // cusparse.cu
-bool cusparse_has(const spry_sparse &A);
-spry_status make_cusparse_plan(spry_device *device, const spry_sparse &A, bool repeatable,
-                               std::unique_ptr<gpu_plan> &plan);
 void cusparse_close(gpu &state);
 int cusparse_version();
 

@@ -1,7 +1,6 @@
 // Builds the packed layout on the device, from any format: cut the long rows into pieces, measure
 // each tile, and fill the tiles in.
 #include "packed.cuh"
-#include "value.cuh"
 
 #include <algorithm>
 #include <cstdio>

@@ -7,7 +7,7 @@
 #ifndef SPRY_CUDA_PACKED_CUH
 #define SPRY_CUDA_PACKED_CUH
 
-#include "gpu.cuh"
+#include "matrix.cuh"
 
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>

@@ -56,23 +56,6 @@ template <class T> __device__ wide<T> inner(T a, T b) {
   return narrow_to<wide<T>>(spry_conj(widen(a))) * narrow_to<wide<T>>(widen(b));
 }
 
-// A product's operands in their own type.
-template <class T> struct typed_product {
-  explicit typed_product(const spry_product &p)
-      : alpha(narrow_to<T>(p.alpha)), beta(narrow_to<T>(p.beta)), x(static_cast<const T *>(p.x)),
-        onto(static_cast<const T *>(p.onto)), y(static_cast<T *>(p.y)), scalars(p.scalars) {}
-
-  // Writes one row of y, given that row of A x.
-  __device__ T store(int64_t row, T sum) const {
-    return y[row] = beta == T{} ? alpha * sum : alpha * sum + beta * y[row];
-  }
-
-  T alpha, beta;
-  const T *x, *onto;
-  T *y;
-  const spry_scalars *scalars;
-};
-
 } // namespace spry
 
 #endif

@@ -3,13 +3,13 @@
 #define SPRY_BASE_BACKEND_H
 
 #include "base/options.h"
-#include "base/sparse.h"
 #include "kernels/sweeps.h"
 
 #include <spry/context.h>
 #include <stddef.h>
 
 typedef struct spry_backend spry_backend;
+typedef struct spry_matrix_kernels spry_matrix_kernels;
 
 /* An open backend. A context has one for each side. */
 typedef struct {
@@ -29,23 +29,6 @@ typedef struct {
   int64_t bytes;
 } spry_buffer;
 
-/* A backend's cached way to multiply by one matrix; each backend extends it. */
-typedef struct {
-  bool fuses; /* whether spmv can project its result */
-  char summary[128];
-} spry_plan;
-
-/* y = alpha A x + beta y, where y is not read if beta is zero. A plan that fuses also takes a
- * product with scalars, which is y = A x together with the `project` sweep over `onto` and y. */
-typedef struct {
-  spry_scalar alpha, beta;
-  const void *x;
-  void *y;
-  const void *onto;
-  spry_scalars *scalars;
-  spry_rule rule;
-} spry_product;
-
 /* Everything may run asynchronously, in order, until the next wait. Sizes are never zero, except
  * that of a sweep. */
 struct spry_backend {
@@ -62,15 +45,7 @@ struct spry_backend {
   void (*poison)(void *data, size_t bytes);
 
   spry_status (*sweep)(spry_device *, const spry_sweep *);
-  spry_status (*diagonal)(spry_device *, const spry_sparse *, void *diagonal);
-  /* Without a plan, it runs on the format's own arrays. */
-  spry_status (*spmv)(spry_device *, const spry_sparse *, spry_plan *, const spry_product *);
-
-  /* Optional: plans. A frugal one keeps no copy of the entries; a backend may have none to offer.
-   */
-  spry_status (*build_plan)(spry_device *, const spry_sparse *, bool frugal, spry_plan **);
-  spry_status (*refresh_plan)(spry_device *, const spry_sparse *, spry_plan *);
-  void (*drop_plan)(spry_device *, spry_plan *);
+  const spry_matrix_kernels *matrix; /* see base/matrix_kernels.h */
 
   /* Optional: records, without running it, the device work that `issue` asks for. */
   spry_status (*record)(spry_device *, spry_status (*issue)(void *), void *data, void **recording);
@@ -79,6 +54,7 @@ struct spry_backend {
 };
 
 SPRY_INTERNAL const spry_backend spry_host_backend, spry_checked_backend, spry_cuda_backend;
+SPRY_INTERNAL const spry_matrix_kernels spry_host_kernels, spry_checked_kernels, spry_cuda_kernels;
 
 /* Counted memory of one side. Zero bytes give an empty buffer, and freeing leaves one. */
 SPRY_INTERNAL spry_status spry_allocate(spry_device *device, int64_t bytes, spry_buffer *buffer);

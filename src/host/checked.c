@@ -1,6 +1,6 @@
 /* The checked backend finds state bugs without a GPU. Its device is a second heap that runs the
- * host's kernels, memory that must not be read is poisoned, a copy lands only at the next wait, and
- * a plan keeps its own values, so that a missed refresh gives a wrong product. */
+ * host's kernels, memory that must not be read is poisoned, and a copy lands only at the next wait.
+ */
 #include "host/host.h"
 
 #include <stdio.h>
@@ -13,11 +13,6 @@ typedef struct pending_copy {
   void *target;
   size_t bytes;
 } pending_copy;
-
-typedef struct {
-  spry_plan plan;
-  spry_buffer values;
-} snapshot;
 
 /* These bytes are NaN in every floating type, and -1 as an integer. */
 static void poison(void *data, size_t bytes) { memset(data, 0xff, bytes); }
@@ -58,41 +53,6 @@ static spry_status allocate(spry_device *device, size_t bytes, void **data) {
   return SPRY_OK;
 }
 
-static spry_status refresh_plan(spry_device *device, const spry_sparse *A, spry_plan *plan) {
-  (void)device;
-  const spry_buffer *values = &((snapshot *)plan)->values;
-  memcpy(values->data, A->values, (size_t)values->bytes);
-  return SPRY_OK;
-}
-
-static void drop_plan(spry_device *device, spry_plan *plan) {
-  spry_free(device, &((snapshot *)plan)->values);
-  free(plan);
-}
-
-static spry_status build_plan(spry_device *device, const spry_sparse *A, bool frugal,
-                              spry_plan **plan) {
-  if (frugal) return SPRY_OK;
-  snapshot *built;
-  SPRY_NEW(built);
-  const spry_status status =
-      spry_allocate(device, spry_slots(A) * spry_type_size(A->type), &built->values);
-  if (status != SPRY_OK) {
-    free(built);
-    return status;
-  }
-  snprintf(built->plan.summary, sizeof built->plan.summary, "a copy of the values");
-  *plan = &built->plan;
-  return refresh_plan(device, A, *plan);
-}
-
-static spry_status spmv(spry_device *device, const spry_sparse *A, spry_plan *plan,
-                        const spry_product *product) {
-  spry_sparse planned = *A;
-  if (plan) planned.values = ((snapshot *)plan)->values.data;
-  return spry_host_spmv(device, &planned, NULL, product);
-}
-
 const spry_backend spry_checked_backend = {
     .name = "checked",
     .open = open_checked,
@@ -104,9 +64,5 @@ const spry_backend spry_checked_backend = {
     .copy = queue_copy,
     .poison = poison,
     .sweep = spry_host_sweep,
-    .diagonal = spry_host_diagonal,
-    .spmv = spmv,
-    .build_plan = build_plan,
-    .refresh_plan = refresh_plan,
-    .drop_plan = drop_plan,
+    .matrix = &spry_checked_kernels,
 };

@@ -49,6 +49,5 @@ const spry_backend spry_host_backend = {
     .release = spry_host_release,
     .zero = spry_host_zero,
     .sweep = spry_host_sweep,
-    .diagonal = spry_host_diagonal,
-    .spmv = spry_host_spmv,
+    .matrix = &spry_host_kernels,
 };

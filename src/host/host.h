@@ -9,8 +9,5 @@ void spry_host_release(spry_device *device, void *data, size_t bytes);
 spry_status spry_host_zero(spry_device *device, void *data, size_t bytes);
 
 spry_status spry_host_sweep(spry_device *device, const spry_sweep *sweep);
-spry_status spry_host_diagonal(spry_device *device, const spry_sparse *A, void *diagonal);
-spry_status spry_host_spmv(spry_device *device, const spry_sparse *A, spry_plan *plan,
-                           const spry_product *product);
 
 #endif

@@ -1,6 +1,7 @@
 #ifndef SPRY_MATRIX_MATRIX_H
 #define SPRY_MATRIX_MATRIX_H
 
+#include "base/matrix_kernels.h"
 #include "vector/vector.h"
 
 #include <spry/matrix.h>

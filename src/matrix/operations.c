@@ -19,7 +19,7 @@ static spry_status run_product(spry_product product, spry_mat *A, spry_vec *x, s
   const spry_intent intent = spry_is_zero(product.beta) ? SPRY_OVERWRITE : SPRY_UPDATE;
   SPRY_TRY(spry_mirror_access(&y->values, side, intent, &product.y));
   spry_device *device = &spry_mat_context(A)->on[side];
-  return device->backend->spmv(device, &arrays, on_host ? NULL : A->plan, &product);
+  return device->backend->matrix->spmv(device, &arrays, on_host ? NULL : A->plan, &product);
 }
 
 spry_status spry_mat_multiply(spry_scalar alpha, spry_mat *A, spry_vec *x, spry_scalar beta,
@@ -72,7 +72,7 @@ spry_status spry_mat_diagonal(spry_mat *A, spry_vec *diagonal) {
   SPRY_TRY(spry_mat_arrays(A, side, &arrays));
   SPRY_TRY(spry_mirror_access(&diagonal->values, side, SPRY_OVERWRITE, &values));
   spry_device *device = &spry_mat_context(A)->on[side];
-  return device->backend->diagonal(device, &arrays, values);
+  return device->backend->matrix->diagonal(device, &arrays, values);
 }
 
 spry_status spry_mat_work_vector(const spry_mat *A, spry_vec **x) {

@@ -1,11 +1,4 @@
-/* The host's inner loops for one value type; kernels.c includes this once for each. */
-#ifndef STORED
-#define STORED T
-#endif
-#define widen(value) as_scalar((STORED)(value))
-#define narrow(scalar) ((T)(STORED)as_c64(scalar))
-#define inner(a, b) ((WIDE)conj((STORED)(a)) * (WIDE)(STORED)(b))
-
+/* The loops of the sweeps for one value type. */
 #define UNUSED __attribute__((unused))
 #define SWEEP(name)                                                                    \
   static inline void TYPED(name##_element)(T * v, UNUSED const T *k, UNUSED WIDE *sum, \
@@ -41,28 +34,5 @@ TYPED(sweep)(const char *access, int count, void element(T *, const T *, WIDE *,
   }
 SPRY_SWEEPS(DEFINE_CHUNK)
 
-static void TYPED(spmv)(const spry_sparse *A, const spry_product *product, int32_t begin,
-                        int32_t end) {
-  const T alpha = narrow(product->alpha), beta = narrow(product->beta);
-  const T *values = A->values, *x = product->x;
-  const int32_t *columns = A->columns, *offsets = A->offsets;
-  const int64_t tail = spry_ell_slots(A), pitch = A->pitch;
-  T *y = product->y;
-  for (int32_t i = begin; i < end; i++) {
-    T sum = 0;
-    for (int64_t slot = i; slot < tail && columns[slot] != SPRY_PADDING; slot += pitch)
-      sum += values[slot] * x[columns[slot]];
-    if (offsets)
-      for (int64_t slot = tail + offsets[i]; slot < tail + offsets[i + 1]; slot++)
-        sum += values[slot] * x[columns[slot]];
-    y[i] = beta == 0 ? alpha * sum : alpha * sum + beta * y[i];
-  }
-}
-
 #define LIST_CHUNK(name, access, sum_count) TYPED(name##_chunk),
-static const typed_kernels TYPED(kernels) = {{SPRY_SWEEPS(LIST_CHUNK)}, TYPED(spmv)};
-
-#undef TYPED
-#undef T
-#undef STORED
-#undef WIDE
+static sweep_chunk *const TYPED(sweeps)[] = {SPRY_SWEEPS(LIST_CHUNK)};

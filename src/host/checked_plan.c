@@ -1,0 +1,54 @@
+/* The checked backend's plans keep their own values, so that a missed refresh gives a wrong result.
+ */
+#include "base/matrix_kernels.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+  spry_plan plan;
+  spry_buffer values;
+} snapshot;
+
+static spry_status refresh_plan(spry_device *device, const spry_sparse *A, spry_plan *plan) {
+  (void)device;
+  const spry_buffer *values = &((snapshot *)plan)->values;
+  memcpy(values->data, A->values, (size_t)values->bytes);
+  return SPRY_OK;
+}
+
+static void drop_plan(spry_device *device, spry_plan *plan) {
+  spry_free(device, &((snapshot *)plan)->values);
+  free(plan);
+}
+
+static spry_status build_plan(spry_device *device, const spry_sparse *A, bool frugal,
+                              spry_plan **plan) {
+  if (frugal) return SPRY_OK;
+  snapshot *built;
+  SPRY_NEW(built);
+  const spry_status status =
+      spry_allocate(device, spry_slots(A) * spry_type_size(A->type), &built->values);
+  if (status != SPRY_OK) {
+    free(built);
+    return status;
+  }
+  snprintf(built->plan.summary, sizeof built->plan.summary, "a copy of the values");
+  *plan = &built->plan;
+  return refresh_plan(device, A, *plan);
+}
+
+static spry_status spmv(spry_device *device, const spry_sparse *A, spry_plan *plan,
+                        const spry_product *product) {
+  spry_sparse planned = *A;
+  if (plan) planned.values = ((snapshot *)plan)->values.data;
+  return spry_host_kernels.spmv(device, &planned, NULL, product);
+}
+
+static spry_status diagonal(spry_device *device, const spry_sparse *A, void *values) {
+  return spry_host_kernels.diagonal(device, A, values);
+}
+
+const spry_matrix_kernels spry_checked_kernels = {diagonal, spmv, build_plan, refresh_plan,
+                                                  drop_plan};

@@ -1,0 +1,6 @@
+#include TEMPLATE
+
+#undef TYPED
+#undef T
+#undef STORED
+#undef WIDE
