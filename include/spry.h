@@ -6,9 +6,13 @@
 #ifndef SPRY_H
 #define SPRY_H
 
+#include <spry/algebra.h>
+#include <spry/assembly.h>
+#include <spry/block.h>
 #include <spry/context.h>
 #include <spry/io.h>
 #include <spry/matrix.h>
+#include <spry/operations.h>
 #include <spry/solver.h>
 #include <spry/types.h>
 #include <spry/vector.h>

@@ -1,5 +1,5 @@
 /** @file
- * Sparse matrices and their product with a vector. */
+ * Sparse matrices: their formats, their arrays, and conversion. */
 #ifndef SPRY_MATRIX_H
 #define SPRY_MATRIX_H
 
@@ -7,42 +7,37 @@
 
 typedef struct spry_mat spry_mat;
 
-/** The layout that you store, view and edit. Under engine=auto, speed does not depend on it. */
+/** The layout that you store, view and edit. Under engine=auto, speed does not depend on it. Every
+ * format keeps the pattern exactly: a stored zero is an entry, and padding is not. */
 typedef enum {
   SPRY_DEFAULT_FORMAT = -1, /**< The context's `format` option. */
   SPRY_CSR,                 /**< Compressed rows. */
   SPRY_ELL,                 /**< Every row padded to the length of the longest. */
-  SPRY_HYB                  /**< ELL up to a width, and the rest of each row compressed. */
+  SPRY_HYB,                 /**< ELL up to a width, and the rest of each row compressed. */
+  SPRY_COO,                 /**< A row and a column for each entry, in row order. */
+  SPRY_CSC,                 /**< Compressed columns. */
+  SPRY_SELL,                /**< ELL for each slice of 32 rows; PSBLAS's HLL. */
+  SPRY_DIA,                 /**< Whole diagonals. */
+  SPRY_HDIA,                /**< DIA for each slice of 32 rows. */
+  SPRY_DENSE                /**< A slot for every row and column, column by column. */
 } spry_format;
 
-/** "csr", "ell" or "hyb"; NULL past the last format. */
+/** "csr", "ell" and so on; NULL past the last format. */
 SPRY_API const char *spry_format_name(spry_format format);
 
-/** @name Construction
- * The arrays are on the host, and are copied. `index_type` is SPRY_I32 or SPRY_I64, and `base` is 0
- * or 1. Entries may come in any order; repeats are added, and stored zeros are kept. The matrix
- * starts in state "host".
- * @{ */
-SPRY_API spry_status spry_mat_from_coo(spry_context *ctx, spry_type type, spry_format format,
-                                       int64_t rows, int64_t cols, int64_t nnz,
-                                       spry_type index_type, int base, const void *row_indices,
-                                       const void *col_indices, const void *values, spry_mat **A);
+typedef enum {
+  SPRY_OP_N = 0, /**< The matrix as it stands. */
+  SPRY_OP_T,     /**< Its transpose. */
+  SPRY_OP_H      /**< Its conjugate transpose, which for a real matrix is the transpose. */
+} spry_op;
 
-/** `row_offsets` has rows + 1 elements, which run from `base` to nnz + `base`. */
-SPRY_API spry_status spry_mat_from_csr(spry_context *ctx, spry_type type, spry_format format,
-                                       int64_t rows, int64_t cols, int64_t nnz,
-                                       spry_type index_type, int base, const void *row_offsets,
-                                       const void *col_indices, const void *values, spry_mat **A);
+/** The op for a BLAS letter: N, T, or C or H, in either case. */
+SPRY_API spry_status spry_op_from_letter(char letter, spry_op *op);
 
-/** Copies A into a format, on the host. HYB's width follows the `hyb_width` option. */
-SPRY_API spry_status spry_mat_convert(spry_mat *A, spry_format format, spry_mat **B);
-
-/** Copies A into HYB with the given ELL width. */
-SPRY_API spry_status spry_mat_convert_hyb(spry_mat *A, int64_t width, spry_mat **B);
+typedef enum { SPRY_LOWER = 1, SPRY_UPPER } spry_half;
 
 /** Gives up the handle. A solver keeps its matrix alive. */
 SPRY_API void spry_mat_destroy(spry_mat *A);
-/** @} */
 
 SPRY_API int64_t spry_mat_rows(const spry_mat *A);
 SPRY_API int64_t spry_mat_cols(const spry_mat *A);
@@ -51,20 +46,62 @@ SPRY_API spry_type spry_mat_type(const spry_mat *A);
 SPRY_API spry_format spry_mat_format(const spry_mat *A);
 SPRY_API spry_state spry_mat_state(const spry_mat *A);
 
-/** Where the entries lie in `columns` and in the array of values, which both have `slots` elements.
- * Indices count from 0, and columns ascend within a row.
+/** The bytes that the format's arrays now take on one side. Plans are not counted. */
+SPRY_API int64_t spry_mat_bytes(const spry_mat *A, spry_side side);
+
+/** @name Conversion
+ * The work is done on the side that is current (the device's, if both are), and the result is
+ * there. Padding that passes 2^31 slots is SPRY_ERR_LIMIT, and padding that passes the memory is
+ * SPRY_ERR_MEMORY; either message gives the size, and a format that suits.
+ * @{ */
+/** Copies A into a format. HYB's width follows the `hyb_width` option. */
+SPRY_API spry_status spry_mat_convert(spry_mat *A, spry_format format, spry_mat **B);
+
+/** Copies A into HYB with the given ELL width. */
+SPRY_API spry_status spry_mat_convert_hyb(spry_mat *A, int64_t width, spry_mat **B);
+
+/** Moves A itself into a format, and frees its old arrays and plans. */
+SPRY_API spry_status spry_mat_reformat(spry_mat *A, spry_format format);
+
+/** Copies A into another value type. A value that the type cannot hold is an error. */
+SPRY_API spry_status spry_mat_cast(spry_mat *A, spry_type type, spry_mat **B);
+
+/** Copies A, slot for slot. */
+SPRY_API spry_status spry_mat_clone(spry_mat *A, spry_mat **B);
+
+/** B = op(A), in A's format. */
+SPRY_API spry_status spry_mat_transpose(spry_op op, spry_mat *A, spry_mat **B);
+
+/** The bytes that A would take in a format, even one that would be refused. */
+SPRY_API spry_status spry_mat_bytes_in(spry_mat *A, spry_format format, int64_t *bytes);
+/** @} */
+
+/** Where the entries lie in the array of values, which has `slots` elements. Indices count from 0,
+ * columns ascend within a row, and an array that the format lacks is NULL. For CSC, read "column"
+ * for "row" and the reverse.
  *
- * The ELL part comes first: entry k < width of row i is in slot k * pitch + i, and a slot with no
- * entry has column -1. The tail follows: the rest of row i is in slots width * pitch + offsets[i]
- * up to width * pitch + offsets[i + 1]. CSR has width 0, and ELL has no offsets. */
+ * The **sliced part** comes first. Slice s has `pitch` rows, and slots slices[s] up to
+ * slices[s + 1]; place k of its r-th row is slot slices[s] + k * pitch + r. ELL, HYB, DIA and dense
+ * are one slice, `width` places wide.
+ *
+ * | Format | A slot's column, in row i | The slot holds no entry if |
+ * |---|---|---|
+ * | ELL, HYB, SELL | columns[slot] | that is -1 |
+ * | DIA, HDIA | i + diagonals[slot / pitch] | bit slot % 32 of mask[slot / 32] is clear |
+ * | dense | slot / pitch | the same |
+ *
+ * The **tail** follows, from slot width * pitch on. Row i has its slots offsets[i] up to
+ * offsets[i + 1], and their columns are in `columns`. CSR, CSC and COO are all tail, and COO also
+ * has each slot's row in `rows`. */
 typedef struct {
   int64_t width, pitch, slots;
-  const int32_t *offsets, *columns;
-  int64_t reserved[11];
+  const int32_t *offsets, *columns, *rows, *slices, *diagonals;
+  const uint32_t *mask;
+  int64_t reserved[7];
 } spry_pattern;
 
 /** The pattern on one side. It is read-only and needs no release; the pointers hold until the
- * matrix is placed host-only or destroyed. */
+ * matrix is reformatted, assembled again, placed host-only or destroyed. */
 SPRY_API spry_status spry_mat_pattern(spry_mat *A, spry_side side, spry_pattern *pattern);
 
 /** @name Access, movement and relabelling
@@ -86,20 +123,5 @@ SPRY_API spry_status spry_mat_set_sync(spry_mat *A);
 SPRY_API spry_status spry_mat_set_dev(spry_mat *A);
 SPRY_API spry_status spry_mat_place(spry_mat *A, spry_placement placement);
 /** @} */
-
-/** Does now what the next product would do first: uploads A and builds or refreshes its plan. */
-SPRY_API spry_status spry_mat_prepare(spry_mat *A);
-
-/** A few words on the plan that products use; "none" if they run on the format's own arrays. */
-SPRY_API const char *spry_mat_plan(const spry_mat *A);
-
-typedef enum { SPRY_OP_N = 0 /**< The matrix as it stands. */ } spry_op;
-
-/** y = alpha op(A) x + beta y. If beta is zero y is not read, and if alpha is zero A and x are not.
- * x and y must be different vectors. */
-SPRY_API spry_status spry_spmv(spry_op op, double alpha, spry_mat *A, spry_vec *x, double beta,
-                               spry_vec *y);
-SPRY_API spry_status spry_spmv_complex(spry_op op, const spry_c64 *alpha, spry_mat *A, spry_vec *x,
-                                       const spry_c64 *beta, spry_vec *y);
 
 #endif

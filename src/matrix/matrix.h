@@ -4,7 +4,9 @@
 #include "base/matrix_kernels.h"
 #include "vector/vector.h"
 
-#include <spry/matrix.h>
+#include <spry/algebra.h>
+#include <spry/assembly.h>
+#include <spry/operations.h>
 
 struct spry_mat {
   spry_format format;
@@ -54,8 +56,8 @@ typedef struct {
   const void *row_part, *columns, *values;
 } spry_entries;
 
-spry_status spry_mat_assemble(spry_context *ctx, const spry_entries *entries, spry_format format,
-                              spry_mat **A);
+spry_status spry_mat_from_entries(spry_context *ctx, const spry_entries *entries,
+                                  spry_format format, spry_mat **A);
 
 /* y = alpha A x + beta y, on operands that are known to match. */
 spry_status spry_mat_multiply(spry_scalar alpha, spry_mat *A, spry_vec *x, spry_scalar beta,
@@ -64,9 +66,6 @@ spry_status spry_mat_multiply(spry_scalar alpha, spry_mat *A, spry_vec *x, spry_
 /* y = A x, and then the `project` sweep over `onto` and y: in one kernel where the plan allows. */
 spry_status spry_mat_multiply_project(spry_mat *A, spry_vec *x, spry_vec *y, spry_vec *onto,
                                       spry_link link);
-
-/* The diagonal of a square matrix, with zeros where it is not stored. */
-spry_status spry_mat_diagonal(spry_mat *A, spry_vec *diagonal);
 
 /* A vector with an element for each row, placed as A is. The caller destroys it, even on failure.
  */
