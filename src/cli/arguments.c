@@ -38,6 +38,8 @@ static void set(const command *cmd, const char *name, const char *value, argumen
     args->rhs = value;
   } else if (is_own(cmd, name, "output")) {
     args->output = value;
+  } else if (is_own(cmd, name, "plot")) {
+    args->plot = value;
   } else if (is_own(cmd, name, "matrices")) {
     args->matrices = value;
   } else if (is_own(cmd, name, "op")) {

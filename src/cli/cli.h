@@ -13,7 +13,7 @@ typedef struct {
   int operand_count;
   char options[2048]; /* for the context */
   spry_type type;
-  const char *x, *rhs, *output, *matrices;
+  const char *x, *rhs, *output, *plot, *matrices;
   bool json, profile, all_formats;
 } arguments;
 
@@ -27,6 +27,8 @@ typedef struct {
 void parse_arguments(const command *cmd, int count, char **words, arguments *args);
 
 int run_info(const arguments *args);
+int run_show(const arguments *args);
+int run_convert(const arguments *args);
 int run_spmv(const arguments *args);
 int run_solve(const arguments *args);
 int run_bench(const arguments *args);
@@ -34,6 +36,9 @@ int run_bench(const arguments *args);
 /* Both end the program with a message; `check` only if the status is an error. */
 _Noreturn void fail(int exit_status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void check(spry_status status);
+
+/* Reads a file or generates a matrix, and prints the notes that the reader has on it. */
+spry_mat *read_matrix(spry_context *ctx, const char *source, spry_type type, spry_format format);
 
 /* A record goes out as a JSON object on one line, or as a line for each field. */
 typedef struct {
