@@ -9,6 +9,18 @@ typedef struct spry_vec spry_vec;
 
 /** Creates a vector of zeros, in state "sync". Each side's memory is allocated on first use. */
 SPRY_API spry_status spry_vec_create(spry_context *ctx, spry_type type, int64_t size, spry_vec **x);
+
+/** Makes a vector of the caller's array, without a copy. That side starts as the only current one,
+ * and the array must outlive the vector. It holds results only while its side is current, so call
+ * spry_vec_sync() before reading it, and spry_vec_set_host() or spry_vec_set_dev() after writing
+ * it. A device array must be aligned to a whole element, which is 16 bytes for SPRY_C64. */
+SPRY_API spry_status spry_vec_wrap(spry_context *ctx, spry_type type, int64_t size, spry_side side,
+                                   void *data, spry_vec **x);
+
+/** Makes a vector of `count` of x's elements, from number `offset` on, without a copy. The two
+ * share one state, one placement and their open accesses, and may be destroyed in either order. */
+SPRY_API spry_status spry_vec_slice(spry_vec *x, int64_t offset, int64_t count, spry_vec **part);
+
 SPRY_API void spry_vec_destroy(spry_vec *x);
 
 SPRY_API int64_t spry_vec_size(const spry_vec *x);
@@ -55,9 +67,9 @@ SPRY_API spry_status spry_vec_set_dev(spry_vec *x);
 SPRY_API spry_status spry_vec_place(spry_vec *x, spry_placement placement);
 
 /** @name Operations
- * Operands share a context, a type and a size, and may be the same vector. A vector whose factor is
- * zero is not read, so NaN in it does not spread. A scalar that the type cannot hold (complex for a
- * real vector, 0.5 for an integer one) is an error.
+ * Operands share a context, a type and a size, and may be the same elements, but must not overlap
+ * in part. A vector whose factor is zero is not read, so NaN in it does not spread. A scalar that
+ * the type cannot hold (complex for a real vector, 0.5 for an integer one) is an error.
  * @{ */
 SPRY_API spry_status spry_vec_fill(spry_vec *x, double value);
 SPRY_API spry_status spry_vec_fill_complex(spry_vec *x, const spry_c64 *value);

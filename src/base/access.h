@@ -4,33 +4,39 @@
 
 #include "base/mirror.h"
 
-/* The file that defines them for `kind` gives its handle a mirror named `values`, and provides
+/* `mirror` is the mirror of the values of `object`. The file that defines the calls provides
+ *   static spry_status open_values(spry_KIND *, spry_side, spry_intent, void **values)
+ *   static spry_status release_values(spry_KIND *)
+ *   static spry_status freshen(spry_KIND *, spry_side) */
+#define SPRY_DEFINE_CALLS(kind, mirror)                                                           \
+  spry_state spry_##kind##_state(const spry_##kind *object) { return spry_mirror_state(mirror); } \
+  SPRY_DEFINE_OPENERS(kind, , void, spry_##kind##_type(object))                                   \
+  SPRY_DEFINE_CALL(kind, release, release_values(object))                                         \
+  SPRY_DEFINE_CALL(kind, to_gpu, freshen(object, SPRY_ON_DEVICE))                                 \
+  SPRY_DEFINE_CALL(kind, from_gpu, freshen(object, SPRY_ON_HOST))                                 \
+  SPRY_DEFINE_CALL(kind, sync,                                                                    \
+                   freshen(object, (mirror)->state == SPRY_HOST ? SPRY_ON_DEVICE : SPRY_ON_HOST)) \
+  SPRY_DEFINE_CALL(kind, set_host, spry_mirror_relabel(mirror, SPRY_HOST))                        \
+  SPRY_DEFINE_CALL(kind, set_sync, spry_mirror_relabel(mirror, SPRY_SYNC))                        \
+  SPRY_DEFINE_CALL(kind, set_dev, spry_mirror_relabel(mirror, SPRY_DEV))
+
+/* The same for a handle that has a mirror named `values` to itself. Its file provides only
  *   static spry_status reach(spry_KIND *, spry_side)
  * to bring along whatever must be on a side before the values are. */
-#define SPRY_DEFINE_ACCESS(kind)                                                               \
-  static spry_status open_values(spry_##kind *object, spry_side side, spry_intent intent,      \
-                                 void **values) {                                              \
-    SPRY_TRY(reach(object, side));                                                             \
-    return spry_mirror_open(&object->values, side, intent, values);                            \
-  }                                                                                            \
-  static spry_status freshen(spry_##kind *object, spry_side side) {                            \
-    SPRY_TRY(reach(object, side));                                                             \
-    return spry_mirror_freshen(&object->values, side);                                         \
-  }                                                                                            \
-  static spry_status synchronise(spry_##kind *object) {                                        \
-    return freshen(object, object->values.state == SPRY_HOST ? SPRY_ON_DEVICE : SPRY_ON_HOST); \
-  }                                                                                            \
-  spry_state spry_##kind##_state(const spry_##kind *object) {                                  \
-    return spry_mirror_state(&object->values);                                                 \
-  }                                                                                            \
-  SPRY_DEFINE_OPENERS(kind, , void, spry_##kind##_type(object))                                \
-  SPRY_DEFINE_CALL(kind, release, spry_mirror_release(&object->values))                        \
-  SPRY_DEFINE_CALL(kind, to_gpu, freshen(object, SPRY_ON_DEVICE))                              \
-  SPRY_DEFINE_CALL(kind, from_gpu, freshen(object, SPRY_ON_HOST))                              \
-  SPRY_DEFINE_CALL(kind, sync, synchronise(object))                                            \
-  SPRY_DEFINE_CALL(kind, set_host, spry_mirror_relabel(&object->values, SPRY_HOST))            \
-  SPRY_DEFINE_CALL(kind, set_sync, spry_mirror_relabel(&object->values, SPRY_SYNC))            \
-  SPRY_DEFINE_CALL(kind, set_dev, spry_mirror_relabel(&object->values, SPRY_DEV))
+#define SPRY_DEFINE_ACCESS(kind)                                                          \
+  static spry_status open_values(spry_##kind *object, spry_side side, spry_intent intent, \
+                                 void **values) {                                         \
+    SPRY_TRY(reach(object, side));                                                        \
+    return spry_mirror_open(&object->values, side, intent, values);                       \
+  }                                                                                       \
+  static spry_status release_values(spry_##kind *object) {                                \
+    return spry_mirror_release(&object->values);                                          \
+  }                                                                                       \
+  static spry_status freshen(spry_##kind *object, spry_side side) {                       \
+    SPRY_TRY(reach(object, side));                                                        \
+    return spry_mirror_freshen(&object->values, side);                                    \
+  }                                                                                       \
+  SPRY_DEFINE_CALLS(kind, &object->values)
 
 #define SPRY_DEFINE_CALL(kind, name, call)                \
   spry_status spry_##kind##_##name(spry_##kind *object) { \

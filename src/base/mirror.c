@@ -25,7 +25,28 @@ spry_mirror spry_mirror_make(spry_context *ctx, int64_t bytes) {
 }
 
 void spry_mirror_free(spry_mirror *mirror) {
-  for (int side = 0; side < 2; side++) spry_free(&mirror->ctx->on[side], &mirror->on[side]);
+  for (int side = 0; side < 2; side++)
+    if (!mirror->borrowed[side]) spry_free(&mirror->ctx->on[side], &mirror->on[side]);
+}
+
+/* Without a device, the host stands for both sides. */
+static spry_status resolve(const spry_mirror *mirror, spry_side *side) {
+  SPRY_REQUIRE(*side == SPRY_ON_HOST || *side == SPRY_ON_DEVICE,
+               "side %d is neither SPRY_ON_HOST nor SPRY_ON_DEVICE", (int)*side);
+  if (!spry_has_device(mirror->ctx)) *side = SPRY_ON_HOST;
+  return SPRY_OK;
+}
+
+spry_status spry_mirror_wrap(spry_mirror *mirror, spry_side side, void *data) {
+  SPRY_TRY(resolve(mirror, &side));
+  if (mirror->bytes > 0) {
+    SPRY_REQUIRE(data, "the array to wrap is NULL");
+    mirror->on[side] = (spry_buffer){data, mirror->bytes};
+    mirror->borrowed[side] = true;
+  }
+  mirror->state = only(side);
+  mirror->version++;
+  return SPRY_OK;
 }
 
 spry_state spry_mirror_state(const spry_mirror *mirror) {
@@ -80,16 +101,14 @@ static spry_status provide(spry_mirror *mirror, spry_side side, bool with_conten
 static void poison(const spry_mirror *mirror, spry_side side) {
   const spry_backend *backend = mirror->ctx->on[SPRY_ON_DEVICE].backend;
   const spry_buffer *buffer = &mirror->on[side];
-  if (backend && backend->poison && buffer->data)
+  if (backend && backend->poison && buffer->data && !mirror->borrowed[side])
     backend->poison(buffer->data, (size_t)buffer->bytes);
 }
 
 spry_status spry_mirror_access(spry_mirror *mirror, spry_side side, spry_intent intent,
                                void **data) {
-  SPRY_REQUIRE(side == SPRY_ON_HOST || side == SPRY_ON_DEVICE,
-               "side %d is neither SPRY_ON_HOST nor SPRY_ON_DEVICE", (int)side);
+  SPRY_TRY(resolve(mirror, &side));
   SPRY_TRY(spry_mirror_check(mirror, intent));
-  if (!spry_has_device(mirror->ctx)) side = SPRY_ON_HOST;
   if (side == SPRY_ON_DEVICE && mirror->host_only)
     return SPRY_FAIL(SPRY_ERR_ACCESS, "the object is placed host-only, and has no device copy");
 
@@ -151,6 +170,8 @@ spry_status spry_mirror_place(spry_mirror *mirror, spry_placement placement) {
   const bool host_only = placement == SPRY_HOST_ONLY;
   if (!spry_has_device(mirror->ctx) || host_only == mirror->host_only) return SPRY_OK;
   if (host_only) {
+    SPRY_REQUIRE(!mirror->borrowed[SPRY_ON_DEVICE],
+                 "an object that wraps a device array cannot be placed host-only");
     SPRY_TRY(provide(mirror, SPRY_ON_HOST, true));
     spry_free(&mirror->ctx->on[SPRY_ON_DEVICE], &mirror->on[SPRY_ON_DEVICE]);
     mirror->state = SPRY_HOST;

@@ -11,6 +11,7 @@ typedef struct {
   spry_context *ctx;
   int64_t bytes;
   spry_buffer on[2]; /* by spry_side; a current side with no buffer yet holds zeros */
+  bool borrowed[2];  /* whether the side's buffer is the caller's */
   spry_state state;
   bool host_only;
   int views;        /* the user's open reads */
@@ -21,6 +22,10 @@ typedef struct {
 /* Starts as zeros, with no memory on either side. */
 spry_mirror spry_mirror_make(spry_context *ctx, int64_t bytes);
 void spry_mirror_free(spry_mirror *mirror);
+
+/* Makes a new mirror borrow one side's buffer, which becomes the only current one. Borrowed memory
+ * is never freed, counted or poisoned. See also spry_check_aligned. */
+spry_status spry_mirror_wrap(spry_mirror *mirror, spry_side side, void *data);
 
 spry_state spry_mirror_state(const spry_mirror *mirror);
 

@@ -65,6 +65,15 @@ spry_status spry_check_type(spry_type type) {
   return SPRY_OK;
 }
 
+spry_status spry_check_aligned(spry_type type, spry_side side, const void *array) {
+  const bool on_host = side == SPRY_ON_HOST;
+  const int alignment = (int)spry_type_size(type) / (on_host && spry_is_complex(type) ? 2 : 1);
+  SPRY_REQUIRE((uintptr_t)array % (uintptr_t)alignment == 0,
+               "a %s array of %s must be aligned to %d bytes, and %p is not",
+               on_host ? "host" : "device", spry_type_name(type), alignment, array);
+  return SPRY_OK;
+}
+
 spry_status spry_check_count(int64_t count, const char *what) {
   SPRY_REQUIRE(count >= 0, "the number of %s is negative (%" PRId64 ")", what, count);
   if (count > INT32_MAX)

@@ -18,6 +18,8 @@ SPRY_INTERNAL bool spry_fits(spry_type type, spry_scalar value);
 
 SPRY_INTERNAL spry_status spry_check_fits(spry_type type, spry_scalar value, const char *what);
 SPRY_INTERNAL spry_status spry_check_type(spry_type type);
+/* A GPU loads an element whole, so it needs more alignment than C gives to complex numbers. */
+SPRY_INTERNAL spry_status spry_check_aligned(spry_type type, spry_side side, const void *array);
 /* A number of rows, columns or slots must lie in [0, 2^31). */
 SPRY_INTERNAL spry_status spry_check_count(int64_t count, const char *what);
 

@@ -114,6 +114,6 @@ spry_status spry_vec_write(spry_vec *x, const char *path) {
   SPRY_NOT_NULL(x);
   document d = {.banner = banner_for(x->type, SPRY_ARRAY),
                 .A = {.type = x->type, .rows = (int32_t)x->size, .cols = 1}};
-  SPRY_TRY(spry_mirror_access(&x->values, SPRY_ON_HOST, SPRY_READ, &d.A.values));
+  SPRY_TRY(spry_vec_access(x, SPRY_ON_HOST, SPRY_READ, &d.A.values));
   return SPRY_PASS(spry_write_file(path, print, &d));
 }

@@ -27,7 +27,7 @@ spry_status spry_mat_read(spry_context *ctx, const char *source, spry_type type,
 
 static spry_status scatter(const spry_triplets *list, spry_vec *x) {
   void *values;
-  SPRY_TRY(spry_mirror_access(&x->values, SPRY_ON_HOST, SPRY_UPDATE, &values));
+  SPRY_TRY(spry_vec_access(x, SPRY_ON_HOST, SPRY_UPDATE, &values));
   for (int64_t k = 0; k < list->count; k++) {
     const int32_t i = list->row[k] + list->col[k];
     const spry_scalar held = spry_load(x->type, values, i);

@@ -74,11 +74,11 @@ static spry_status recompute_residual(spry_solver *solver, spry_vec *b, spry_vec
   return spry_vec_norm(solver->A->comm, r, norm);
 }
 
-static spry_status check(const spry_mat *A, const spry_vec *b, const spry_vec *x) {
+static spry_status check(const spry_mat *A, const spry_vec *b, spry_vec *x) {
   SPRY_TRY(spry_vec_check(b, "b", spry_mat_context(A), A->shape.type, A->shape.rows));
   SPRY_TRY(spry_vec_check(x, "x", spry_mat_context(A), A->shape.type, A->shape.cols));
-  SPRY_REQUIRE(b != x, "b and x are the same vector");
-  return spry_mirror_check(&x->values, SPRY_UPDATE);
+  SPRY_REQUIRE(b != x && !spry_vec_overlaps(b, x), "b and x are the same vector, or overlap");
+  return spry_mirror_check(spry_vec_mirror(x), SPRY_UPDATE);
 }
 
 static spry_status solve(spry_solver *solver, spry_vec *b, spry_vec *x, spry_report *report) {

@@ -5,19 +5,20 @@
  */
 static spry_status run_product(spry_product product, spry_mat *A, spry_vec *x, spry_vec *y,
                                spry_vec *onto, spry_link link) {
-  const bool on_host = A->values.host_only || x->values.host_only || y->values.host_only;
+  const bool on_host =
+      A->values.host_only || spry_vec_side(x) == SPRY_ON_HOST || spry_vec_side(y) == SPRY_ON_HOST;
   const spry_side side = on_host ? SPRY_ON_HOST : SPRY_ON_DEVICE;
   spry_sparse arrays;
   if (!on_host) SPRY_TRY(spry_mat_prepare(A));
   SPRY_TRY(spry_mat_arrays(A, side, &arrays));
-  SPRY_TRY(spry_mirror_access(&x->values, side, SPRY_READ, (void **)&product.x));
+  SPRY_TRY(spry_vec_access(x, side, SPRY_READ, (void **)&product.x));
   if (onto) {
-    SPRY_TRY(spry_mirror_access(&onto->values, side, SPRY_READ, (void **)&product.onto));
+    SPRY_TRY(spry_vec_access(onto, side, SPRY_READ, (void **)&product.onto));
     SPRY_TRY(spry_mirror_access(link.scalars, side, SPRY_UPDATE, (void **)&product.scalars));
     product.rule = link.rule;
   }
   const spry_intent intent = spry_is_zero(product.beta) ? SPRY_OVERWRITE : SPRY_UPDATE;
-  SPRY_TRY(spry_mirror_access(&y->values, side, intent, &product.y));
+  SPRY_TRY(spry_vec_access(y, side, intent, &product.y));
   spry_device *device = &spry_mat_context(A)->on[side];
   return device->backend->matrix->spmv(device, &arrays, on_host ? NULL : A->plan, &product);
 }
@@ -44,7 +45,7 @@ static spry_status checked_spmv(spry_op op, spry_scalar alpha, spry_mat *A, spry
   const spry_sparse *shape = &A->shape;
   SPRY_TRY(spry_vec_check(x, "x", spry_mat_context(A), shape->type, shape->cols));
   SPRY_TRY(spry_vec_check(y, "y", spry_mat_context(A), shape->type, shape->rows));
-  SPRY_REQUIRE(x != y, "x and y are the same vector");
+  SPRY_REQUIRE(x != y && !spry_vec_overlaps(x, y), "x and y are the same vector, or overlap");
   SPRY_TRY(spry_check_fits(shape->type, alpha, "alpha"));
   SPRY_TRY(spry_check_fits(shape->type, beta, "beta"));
   const spry_status status = spry_mat_multiply(alpha, A, x, beta, y);
@@ -70,7 +71,7 @@ spry_status spry_mat_diagonal(spry_mat *A, spry_vec *diagonal) {
   spry_sparse arrays;
   void *values;
   SPRY_TRY(spry_mat_arrays(A, side, &arrays));
-  SPRY_TRY(spry_mirror_access(&diagonal->values, side, SPRY_OVERWRITE, &values));
+  SPRY_TRY(spry_vec_access(diagonal, side, SPRY_OVERWRITE, &values));
   spry_device *device = &spry_mat_context(A)->on[side];
   return device->backend->matrix->diagonal(device, &arrays, values);
 }

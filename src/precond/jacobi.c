@@ -3,7 +3,7 @@
 
 static spry_status name_first_zero(spry_vec *diagonal, int64_t zeros) {
   void *values;
-  SPRY_TRY(spry_mirror_access(&diagonal->values, SPRY_ON_HOST, SPRY_READ, &values));
+  SPRY_TRY(spry_vec_access(diagonal, SPRY_ON_HOST, SPRY_READ, &values));
   int64_t i = 0;
   while (!spry_is_zero(spry_load(diagonal->type, values, i))) i++;
   return SPRY_FAIL(

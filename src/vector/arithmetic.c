@@ -10,7 +10,9 @@ static spry_status run(spry_sweep_id id, spry_scalar alpha, spry_vec *x, spry_sc
 
 static spry_status check_pair(const spry_vec *x, const spry_vec *y) {
   SPRY_NOT_NULL(x);
-  return spry_vec_check(y, "y", x->values.ctx, x->type, x->size);
+  SPRY_TRY(spry_vec_check(y, "y", spry_vec_context(x), x->type, x->size));
+  SPRY_REQUIRE(spry_vec_coincides(x, y) || !spry_vec_overlaps(x, y), "x and y overlap in part");
+  return SPRY_OK;
 }
 
 static spry_status fill(spry_vec *x, spry_scalar value) {
@@ -32,7 +34,7 @@ spry_status spry_vec_rescale(spry_scalar alpha, spry_vec *x) {
   SPRY_NOT_NULL(x);
   SPRY_TRY(spry_check_fits(x->type, alpha, "alpha"));
   if (spry_is_zero(alpha)) return fill(x, alpha);
-  if (spry_is_one(alpha)) return spry_mirror_check(&x->values, SPRY_UPDATE);
+  if (spry_is_one(alpha)) return spry_mirror_check(spry_vec_mirror(x), SPRY_UPDATE);
   return run(SPRY_SWEEP_scale, alpha, x, spry_real(0), NULL);
 }
 

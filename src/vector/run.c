@@ -12,7 +12,7 @@ static spry_intent intent_of(const spry_vec_sweep *sweep, const spry_vec *x) {
   bool reads = sweep->link.scalars != NULL, writes = false;
   const char *access = access_of[sweep->id];
   for (int j = 0; access[j]; j++) {
-    if (sweep->vectors[j] != x) continue;
+    if (!sweep->vectors[j] || !spry_vec_coincides(sweep->vectors[j], x)) continue;
     reads |= access[j] != 'w';
     writes |= access[j] != 'r';
   }
@@ -27,10 +27,10 @@ spry_status spry_vec_run(const spry_vec_sweep *sweep, const spry_comm *comm, spr
   for (int j = 0; j < SPRY_MAX_VECTORS; j++) {
     const spry_vec *x = sweep->vectors[j];
     if (!x) continue;
-    ctx = x->values.ctx;
+    ctx = spry_vec_context(x);
     call.type = x->type;
     call.size = x->size;
-    if (x->values.host_only) side = SPRY_ON_HOST;
+    if (spry_vec_side(x) == SPRY_ON_HOST) side = SPRY_ON_HOST;
   }
   SPRY_REQUIRE(ctx, "a sweep needs a vector");
 
@@ -38,7 +38,7 @@ spry_status spry_vec_run(const spry_vec_sweep *sweep, const spry_comm *comm, spr
     SPRY_TRY(spry_mirror_access(sweep->link.scalars, side, SPRY_UPDATE, (void **)&call.scalars));
   for (int j = 0; j < SPRY_MAX_VECTORS; j++) {
     spry_vec *x = sweep->vectors[j];
-    if (x) SPRY_TRY(spry_mirror_access(&x->values, side, intent_of(sweep, x), &call.vectors[j]));
+    if (x) SPRY_TRY(spry_vec_access(x, side, intent_of(sweep, x), &call.vectors[j]));
   }
   SPRY_TRY(ctx->on[side].backend->sweep(&ctx->on[side], &call));
   return comm && sums ? comm->reduce(comm, sums, SPRY_MAX_SUMS) : SPRY_OK;

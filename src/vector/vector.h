@@ -7,11 +7,39 @@
 
 #include <spry/vector.h>
 
+/* What a vector and its slices share. */
+typedef struct {
+  spry_mirror mirror;
+  int64_t references;
+} spry_storage;
+
 struct spry_vec {
   spry_type type;
   int64_t size;
-  spry_mirror values;
+  spry_storage *storage;
+  int64_t start; /* in bytes */
+  int accesses;  /* that the user has open through this handle */
 };
+
+static inline spry_mirror *spry_vec_mirror(spry_vec *x) { return &x->storage->mirror; }
+static inline spry_context *spry_vec_context(const spry_vec *x) { return x->storage->mirror.ctx; }
+static inline spry_side spry_vec_side(const spry_vec *x) {
+  return spry_mirror_side(&x->storage->mirror);
+}
+static inline int64_t spry_vec_bytes(const spry_vec *x) {
+  return x->size * spry_type_size(x->type);
+}
+
+/* spry_mirror_access for the vector's own elements. Overwriting a part updates the whole. */
+spry_status spry_vec_access(spry_vec *x, spry_side side, spry_intent intent, void **data);
+
+/* Whether two vectors have some, or all, of their elements in common: as slices of one vector, or
+ * as wraps of one array. */
+bool spry_vec_overlaps(const spry_vec *x, const spry_vec *y);
+bool spry_vec_coincides(const spry_vec *x, const spry_vec *y);
+
+/* Whether x has `count` elements from number `offset` on. */
+spry_status spry_vec_check_range(const spry_vec *x, int64_t offset, int64_t count);
 
 /* Whether the operand called `name` exists, and has this context, type and size. */
 spry_status spry_vec_check(const spry_vec *x, const char *name, const spry_context *ctx,
