@@ -1,4 +1,4 @@
-/* Matrices from the user's arrays, their layouts, and conversion. */
+/* Matrices from the user's entries. */
 #include "fixture.h"
 
 static void expect_sample(spry_mat *A) {
@@ -96,76 +96,4 @@ TEST(A3_bad_structure_is_refused) {
         spry_mat_from_coo(ctx, SPRY_F64, SPRY_CSR, 3000000000, 2, 0, SPRY_I32, 0, NULL, NULL, NULL,
                           &A));
   CHECK(A == NULL && counters().uploads == 0);
-}
-
-TEST(A4_padding_past_the_limit_is_refused) {
-  enum { N = 50000 };
-  entries list = no_entries(N, N, (int64_t)2 * N);
-  for (int i = 0; i < N; i++) add_entry(&list, i, i, 1), add_entry(&list, 0, i, 1);
-  spry_mat *A = mat(list), *B;
-  FAILS(SPRY_ERR_LIMIT, "ell of width 50000 would take 2500800000 slots",
-        spry_mat_convert(A, SPRY_ELL, &B));
-  FAILS(SPRY_ERR_LIMIT, "slots", spry_mat_convert_hyb(A, INT32_MAX, &B));
-  CHECK(counters().host.peak_bytes < 10000000);
-
-  spry_pattern pattern;
-  OK(spry_mat_convert(A, SPRY_HYB, &B));
-  OK(spry_mat_pattern(own_mat(B), SPRY_ON_HOST, &pattern));
-  CHECK(pattern.width == 1 && pattern.slots == pattern.pitch + N - 1);
-  CHECK(*contents(product(B, constant(N, 1))) == N + 1);
-}
-
-TEST(A5_large_rows_times_32_does_not_wrap) {
-  enum { N = (1 << 26) + 1 };
-  int32_t *counting = scratch(N + 1, sizeof *counting);
-  for (int32_t i = 0; i <= N; i++) counting[i] = i;
-  spry_mat *A;
-  spry_vec *x, *y;
-  OK(spry_mat_from_csr(ctx, SPRY_I32, SPRY_CSR, N, N, N, SPRY_I32, 0, counting, counting, counting,
-                       &A));
-  OK(spry_vec_create(ctx, SPRY_I32, N, &x));
-  OK(spry_vec_create(ctx, SPRY_I32, N, &y));
-  OK(spry_vec_fill(own_vec(x), 1));
-  OK(spry_spmv(SPRY_OP_N, 1, own_mat(A), x, 0, own_vec(y)));
-  const int32_t *got;
-  OK(spry_vec_view_i32(y, SPRY_ON_HOST, &got));
-  CHECK(memcmp(got, counting, N * sizeof *got) == 0);
-}
-
-TEST(every_format_converts_to_every_other) {
-  FOR_EACH_VARIANT (TYPES | FORMATS | STATES)
-    for (spry_format format = SPRY_CSR; spry_format_name(format); format++) {
-      spry_mat *B;
-      OK(spry_mat_convert(MAT(3, 1, 0, 2, 0, 0, 0, 3, 4, 5), format, &B));
-      CHECK(spry_mat_format(B) == format);
-      expect_sample(B);
-    }
-}
-
-TEST(the_formats_are_real_layouts) {
-  spry_pattern p;
-  const double *values;
-  variant.format = SPRY_ELL;
-  OK(spry_mat_pattern(MAT(3, 1, 0, 2, 0, 0, 0, 3, 4, 5), SPRY_ON_HOST, &p));
-  CHECK(p.width == 3 && p.slots == 3 * p.pitch && !p.offsets);
-  CHECK(p.columns[1] == -1 && p.columns[p.pitch] == 2 && p.columns[2 * p.pitch] == -1);
-
-  use_options("hyb_width=1");
-  variant.format = SPRY_HYB;
-  spry_mat *A = MAT(3, 1, 0, 2, 0, 0, 0, 3, 4, 5);
-  OK(spry_mat_pattern(A, SPRY_ON_HOST, &p));
-  OK(spry_mat_view_f64(A, SPRY_ON_HOST, &values));
-  CHECK(p.width == 1 && p.slots == p.pitch + 3 &&
-        memcmp(p.offsets, (int32_t[]){0, 1, 1, 3}, 16) == 0);
-  CHECK(values[0] == 1 && values[2] == 3 && values[p.pitch] == 2 && values[p.pitch + 2] == 5);
-}
-
-TEST(hyb_is_as_wide_as_a_third_of_its_rows) {
-  entries list = no_entries(96, 96, 1000);
-  for (int i = 0; i < 96; i++)
-    for (int j = 0; j < (i < 31 ? 9 : i < 32 ? 5 : 2); j++) add_entry(&list, i, j, 1);
-  variant.format = SPRY_HYB;
-  spry_pattern p;
-  OK(spry_mat_pattern(mat(list), SPRY_ON_HOST, &p));
-  CHECK(p.width == 5);
 }

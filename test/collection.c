@@ -45,7 +45,7 @@ static void for_each_file(void (*check)(const listing *)) {
       CHECK(l.text[column]);
       l.value[column] = strtod(l.text[column], NULL);
     }
-    if (!strstr(l.text[FILE_NAME], ".mtx")) continue;
+    if (strcmp(l.text[FILE_NAME], "file") == 0) continue;
     snprintf(l.path, sizeof l.path, "%s/%s", folder, l.text[FILE_NAME]);
     variant.type = strcmp(l.text[FIELD], "complex") == 0 ? SPRY_C64 : SPRY_F64;
     check(&l);

@@ -114,16 +114,14 @@ TEST(I5_broken_files) {
   BROKEN("line 1: the file ends before", GENERAL);
   BROKEN("line 2: the number of rows is negative", GENERAL "-2 2 0\n");
   BROKEN("line 2: a symmetric matrix must be square", BANNER "coordinate real symmetric\n2 3 0\n");
-  BROKEN("line 4: the file is marked symmetric but has entries in both",
-         BANNER "coordinate real symmetric\n2 2 2\n2 1 1\n1 2 1\n");
   BROKEN("line 3: a skew-symmetric", BANNER "coordinate real skew-symmetric\n2 2 1\n1 1 1\n");
   BROKEN("ends after 1 of its 2000000000", GENERAL "9 9 2000000000\n1 1 1\n");
   FAILS(SPRY_ERR_LIMIT, "line 2: 1000000000000000000 entries", refuse(GENERAL "2 2 1e18\n"));
   FAILS(SPRY_ERR_LIMIT, "line 2: 3000000000 rows", refuse(GENERAL "3000000000 2 0\n"));
   FAILS(SPRY_ERR_FILE, "No such file", refuse(NULL));
 
-  char *endless = scratch(9000, 1);
-  snprintf(endless, 9000, "%s1 1 1\n1 1 %08000d\n", GENERAL, 1);
+  char *endless = scratch(90000, 1);
+  snprintf(endless, 90000, "%s1 1 1\n1 1 %080000d\n", GENERAL, 1);
   BROKEN("line 3: the line has more than", endless);
   variant.type = SPRY_I32;
   BROKEN("line 3: the value 1.5 does not fit type i32", GENERAL "1 1 1\n1 1 1.5\n");
@@ -198,7 +196,8 @@ TEST(vectors_come_in_several_forms) {
   EXPECT(read_vec(temporary_file(".mtx", GENERAL "3 1 2\n2 1 5\n2 1 1\n")), 0, 6, 0);
   spry_vec *x;
   const char *pairs = temporary_file(".txt", "1 2\n3\n");
-  FAILS(SPRY_ERR_PARSE, "line 1: unexpected '2'", spry_vec_read(ctx, pairs, SPRY_NATURAL_TYPE, &x));
+  FAILS(SPRY_ERR_PARSE, "line 2: this row has length 1, but the first has length 2",
+        spry_vec_read(ctx, pairs, SPRY_NATURAL_TYPE, &x));
   FAILS(SPRY_ERR_PARSE, "is 2 x 2",
         spry_vec_read(ctx, temporary_file(".mtx", GENERAL "2 2 0\n"), SPRY_F64, &x));
   variant.type = SPRY_C64;

@@ -3,14 +3,38 @@
 #ifndef SPRY_IO_H
 #define SPRY_IO_H
 
+#include <spry/block.h>
 #include <spry/matrix.h>
 
-/** Reads a Matrix Market file, plain or gzipped, or generates the matrix that "gen:NAME:SIZE" or
- * "gen:tile:COPIES:FILE" names. A value that the type cannot hold is an error. */
+/** Reads a Matrix Market, Harwell-Boeing or Rutherford-Boeing file, plain or gzipped, or generates
+ * the matrix that "gen:NAME:SIZE" or "gen:tile:COPIES:FILE" names. A value that the type cannot
+ * hold is an error. */
 SPRY_API spry_status spry_mat_read(spry_context *ctx, const char *source, spry_type type,
                                    spry_format format, spry_mat **A);
 
-/** Reads a Matrix Market file of one column or one row, or plain text with a value a line. */
+/** What a file says of itself. For a generated matrix the three pointers are NULL. */
+typedef struct {
+  const char *kind;         /**< "Matrix Market", "Harwell-Boeing" or "Rutherford-Boeing". */
+  const char *field;        /**< "real", "complex", "integer" or "pattern". */
+  const char *symmetry;     /**< "general", "symmetric", "skew-symmetric" or "hermitian". */
+  int64_t entries;          /**< Those in the file, before mirroring and adding repeats. */
+  int64_t right_hand_sides; /**< Which spry_block_read() gives. */
+  char title[128];          /**< Empty for Matrix Market. */
+  char note[256];           /**< Empty, unless the file was not what it claimed: show it. */
+  int64_t reserved[11];
+} spry_file_info;
+
+/** spry_mat_read(), with a description of the file. */
+SPRY_API spry_status spry_mat_read_info(spry_context *ctx, const char *source, spry_type type,
+                                        spry_format format, spry_mat **A, spry_file_info *info);
+
+/** Reads a Matrix Market file, plain text with a row on each line, or the right-hand sides in a
+ * Harwell-Boeing or Rutherford-Boeing file. The block is column-major with no gaps, and X->vector
+ * is yours to destroy. */
+SPRY_API spry_status spry_block_read(spry_context *ctx, const char *path, spry_type type,
+                                     spry_block *X);
+
+/** The same for a file of one column or one row. */
 SPRY_API spry_status spry_vec_read(spry_context *ctx, const char *path, spry_type type,
                                    spry_vec **x);
 
@@ -24,5 +48,8 @@ SPRY_API spry_status spry_mat_write(spry_mat *A, const char *banner, const char 
 
 /** Writes a Matrix Market array of one column, in the same way. */
 SPRY_API spry_status spry_vec_write(spry_vec *x, const char *path);
+
+/** The same for a block, which must be in a vector. */
+SPRY_API spry_status spry_block_write(const spry_block *X, const char *path);
 
 #endif

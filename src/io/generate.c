@@ -133,12 +133,12 @@ static spry_status make_rmat(spry_context *ctx, int32_t scale, spry_format forma
   SPRY_TRY(check_estimate(exp2(scale) * (RMAT_DRAWS + 1)));
   const int64_t n = INT64_C(1) << scale;
   spry_triplets list = {.ctx = ctx, .type = SPRY_F64, .rows = n, .cols = n};
-  SPRY_TRY(spry_triplets_reserve(&list, n * (RMAT_DRAWS + 1)));
+  const spry_status status = spry_triplets_reserve(&list, n * (RMAT_DRAWS + 1));
+  if (status != SPRY_OK) spry_triplets_free(&list);
+  SPRY_TRY(status);
   list.count = list.capacity;
   draw_rmat(&list, scale);
-  const spry_status status = spry_triplets_assemble(&list, format, A);
-  spry_triplets_free(&list);
-  SPRY_TRY(status);
+  SPRY_TRY(spry_triplets_assemble(&list, format, A));
 
   spry_sparse arrays;
   SPRY_TRY(spry_mat_arrays(*A, SPRY_ON_HOST, &arrays)); /* new, so nothing has seen its values */
@@ -178,9 +178,11 @@ static spry_status repeat(spry_mat *tile, int64_t copies, spry_format format, sp
 }
 
 static spry_status make_tiled(spry_context *ctx, int32_t copies, const char *source, spry_type type,
-                              spry_format format, spry_mat **A) {
+                              spry_format format, spry_mat **A, spry_file_info *info) {
   spry_mat *tile;
-  SPRY_TRY(spry_mat_read(ctx, source, type, SPRY_CSR, &tile));
+  spry_file_info of_tile;
+  SPRY_TRY(spry_mat_read_info(ctx, source, type, SPRY_CSR, &tile, &of_tile));
+  memcpy(info->note, of_tile.note, sizeof info->note);
   const spry_status status = repeat(tile, copies, format, A);
   spry_mat_destroy(tile);
   return status;
@@ -199,14 +201,14 @@ static spry_status make_f64(spry_context *ctx, spry_word name, int32_t size, spr
 }
 
 spry_status spry_generate(spry_context *ctx, const char *name, spry_type type, spry_format format,
-                          spry_mat **A) {
+                          spry_mat **A, spry_file_info *info) {
   const spry_word kind = {name, strcspn(name, ":")};
   const bool tiled = spry_word_is(kind, "tile");
   char *rest = NULL;
   const long long size = name[kind.length] ? strtoll(name + kind.length + 1, &rest, 10) : 0;
   SPRY_REQUIRE(size >= 1 && size <= INT32_MAX && *rest == (tiled ? ':' : '\0'),
                "'gen:%s' is not gen:NAME:SIZE or gen:tile:COPIES:FILE, with a number from 1", name);
-  if (tiled) return make_tiled(ctx, (int32_t)size, rest + 1, type, format, A);
+  if (tiled) return make_tiled(ctx, (int32_t)size, rest + 1, type, format, A, info);
   if (type == SPRY_F64 || type == SPRY_NATURAL_TYPE)
     return make_f64(ctx, kind, (int32_t)size, format, A);
 

@@ -1,65 +1,79 @@
 #include "io/lines.h"
+#include "base/backend.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
-spry_status spry_lines_open(const char *path, spry_lines *lines) {
-  SPRY_NOT_NULL(path);
-  *lines = (spry_lines){.path = path, .file = gzopen(path, "rb")};
-  if (!lines->file) return SPRY_FAIL(SPRY_ERR_FILE, "cannot open %s: %s", path, strerror(errno));
-  gzbuffer(lines->file, 1 << 17);
-  lines->locale = spry_enter_c_locale();
+enum { ROOM = SPRY_MAX_LINE + 2 }; /* with a CRLF */
+
+/* Editors and web pages leave these in text, where they look like nothing at all. */
+static void blank_invisibles(char *text) {
+  static const char *const invisibles[] = {"\xef\xbb\xbf" /* byte order mark */,
+                                           "\xc2\xa0" /* no-break space */};
+  for (size_t k = 0; k < sizeof invisibles / sizeof *invisibles; k++)
+    for (char *at = text; (at = strstr(at, invisibles[k]));) memset(at, ' ', strlen(invisibles[k]));
+}
+
+/* Moves what is ahead to the front of the buffer, and fills the rest. */
+static spry_status refill(spry_lines *lines) {
+  const int kept = (int)(lines->end - lines->ahead);
+  lines->ahead = memmove(lines->buffer, lines->ahead, (size_t)kept);
+  const int got = gzread(lines->file, lines->buffer + kept, (unsigned)(ROOM - kept));
+  int error;
+  const char *cause = gzerror(lines->file, &error);
+  if (error != Z_OK) return SPRY_FAIL(SPRY_ERR_FILE, "cannot read %s", cause);
+  lines->drained = kept + got < ROOM;
+  lines->end = lines->buffer + kept + got;
+  *lines->end = '\0';
+  blank_invisibles(lines->buffer);
   return SPRY_OK;
 }
 
+spry_status spry_lines_open(const char *path, spry_lines *lines) {
+  *lines = (spry_lines){.path = path, .locale = spry_enter_c_locale(), .file = gzopen(path, "rb")};
+  if (!lines->file) return SPRY_FAIL(SPRY_ERR_FILE, "cannot open %s: %s", path, strerror(errno));
+  lines->ahead = lines->end = lines->buffer = spry_new(ROOM + 1);
+  return lines->buffer ? refill(lines) : SPRY_PASS(SPRY_ERR_MEMORY);
+}
+
 void spry_lines_close(spry_lines *lines) {
+  free(lines->buffer);
   gzclose(lines->file);
   spry_leave_c_locale(lines->locale);
 }
 
-/* The next byte, with CR and CRLF turned into LF; -1 at the end of the file or on an error. */
-static int next_byte(spry_lines *lines) {
-  int byte = gzgetc(lines->file);
-  if (byte == '\n' && lines->after_cr) byte = gzgetc(lines->file);
-  lines->after_cr = byte == '\r';
-  return lines->after_cr ? '\n' : byte;
-}
-
-/* Editors and web pages leave these in text, where they look like nothing at all. */
-static void blank_invisibles(char *line) {
-  static const char *const invisibles[] = {"\xef\xbb\xbf" /* byte order mark */,
-                                           "\xc2\xa0" /* no-break space */};
-  for (size_t k = 0; k < sizeof invisibles / sizeof *invisibles; k++)
-    for (char *at = line; (at = strstr(at, invisibles[k]));) memset(at, ' ', strlen(invisibles[k]));
-}
-
-static spry_status read_line(spry_lines *lines) {
-  size_t length = 0;
-  int byte;
-  lines->number++;
-  while ((byte = next_byte(lines)) > 0 && byte != '\n' && length < SPRY_MAX_LINE)
-    lines->line[length++] = (char)byte;
-  lines->line[length] = '\0';
-  blank_invisibles(lines->line);
-  lines->cursor = lines->line + strspn(lines->line, " \t\f");
-  for (; byte > 0 && byte != '\n'; byte = next_byte(lines))
-    SPRY_LINE_REQUIRE(lines, spry_starts_comment(*lines->cursor),
-                      "the line has more than %d characters", SPRY_MAX_LINE);
-  SPRY_LINE_REQUIRE(lines, byte != 0, "a zero byte; this is not ASCII or UTF-8 text");
-  if (byte == '\n') return SPRY_OK;
-
-  int error;
-  const char *cause = gzerror(lines->file, &error);
-  if (error != Z_OK) return SPRY_FAIL(SPRY_ERR_FILE, "cannot read %s", cause);
-  if (length == 0) {
-    lines->number -= lines->number > 1;
-    lines->cursor = NULL;
+/* Finds the end of the line ahead, with the byte after it in the buffer too. */
+static spry_status find_ending(spry_lines *lines, char **ending) {
+  for (;;) {
+    *ending = lines->ahead + strcspn(lines->ahead, "\r\n");
+    if (*ending + 1 < lines->end || lines->drained) return SPRY_OK;
+    if (lines->end - lines->ahead == ROOM) {
+      SPRY_LINE_REQUIRE(lines, spry_starts_comment(*spry_skip_blanks(lines->ahead)),
+                        "the line has more than %d characters", SPRY_MAX_LINE);
+      lines->ahead = *ending - 1; /* a comment needs no more than its mark */
+      *lines->ahead = '%';
+    }
+    SPRY_TRY(refill(lines));
   }
-  return SPRY_OK;
 }
 
 spry_status spry_lines_next(spry_lines *lines) {
-  do SPRY_TRY(read_line(lines));
-  while (lines->cursor && !*lines->cursor);
+  do {
+    char *ending;
+    lines->number++;
+    SPRY_TRY(find_ending(lines, &ending));
+    if (lines->ahead == lines->end) {
+      lines->number -= lines->number > 1;
+      lines->cursor = NULL;
+      return SPRY_OK;
+    }
+    SPRY_LINE_REQUIRE(lines, *ending || ending == lines->end,
+                      "a zero byte; this is not ASCII or UTF-8 text");
+    lines->line = lines->ahead;
+    lines->ahead = ending + (*ending != '\0') + (ending[0] == '\r' && ending[1] == '\n');
+    *ending = '\0';
+    lines->cursor = spry_skip_blanks(lines->line);
+  } while (!*lines->cursor);
   return SPRY_OK;
 }

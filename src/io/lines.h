@@ -8,26 +8,34 @@
 #include <inttypes.h>
 #include <zlib.h>
 
-enum { SPRY_MAX_LINE = 4096 }; /* a comment may be longer */
+enum { SPRY_MAX_LINE = 1 << 16 }; /* a comment may be longer */
 
 typedef struct {
   const char *path;
   gzFile file;
   locale_t locale;
   int64_t number;
-  const char *cursor; /* what is left of the current line; NULL at the end of the file */
-  char line[SPRY_MAX_LINE + 1];
-  bool after_cr;
+  char *line;         /* the current one, without its ending */
+  const char *cursor; /* what is left of it; NULL at the end of the file */
+  char *ahead, *end;  /* the text in the buffer that follows it, which ends in a zero */
+  char *buffer;
+  bool drained; /* whether the file has no more to give */
 } spry_lines;
 
-/* The thread is in the C locale until the close. */
+/* The thread is in the C locale until the close, which must follow even a failure. */
 spry_status spry_lines_open(const char *path, spry_lines *lines);
 void spry_lines_close(spry_lines *lines);
 
 /* Moves to the next line that is not blank. */
 spry_status spry_lines_next(spry_lines *lines);
 
+static inline bool spry_is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 static inline bool spry_starts_comment(char c) { return c == '%' || c == '#'; }
+
+static inline const char *spry_skip_blanks(const char *text) {
+  while (spry_is_blank(*text)) text++;
+  return text;
+}
 
 #define SPRY_LINE_FAIL(lines, status, format, ...) \
   SPRY_FAIL(status, "%s, line %" PRId64 ": " format, (lines)->path, (lines)->number, ##__VA_ARGS__)

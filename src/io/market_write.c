@@ -1,4 +1,5 @@
 /* Writes Matrix Market files. */
+#include "assembly/dense.h"
 #include "io/banner.h"
 #include "io/lines.h"
 #include "matrix/matrix.h"
@@ -7,8 +8,9 @@
 
 typedef struct {
   spry_banner banner;
-  spry_sparse A;   /* for a vector: one column, with no pattern */
-  int64_t entries; /* that a coordinate file holds */
+  spry_sparse A;              /* for a block: its values, with no pattern */
+  int64_t row_step, col_step; /* between a block's elements; 0 for a matrix */
+  int64_t entries;            /* that a coordinate file holds */
 } document;
 
 static spry_banner banner_for(spry_type type, int layout) {
@@ -37,7 +39,9 @@ static void print_array(gzFile file, const document *d) {
   gzprintf(file, "%d %d\n", A->rows, A->cols);
   for (int32_t j = 0; j < A->cols; j++)
     for (int32_t i = (int32_t)spry_banner_first_row(&d->banner, j); i < A->rows; i++)
-      print_value(file, d, A->pitch ? spry_find_slot(A, i, j) : i);
+      print_value(file, d,
+                  d->row_step ? (int32_t)(i * d->row_step + j * d->col_step)
+                              : spry_find_slot(A, i, j));
 }
 
 static void print_coordinates(gzFile file, const document *d) {
@@ -110,10 +114,27 @@ spry_status spry_mat_write(spry_mat *A, const char *banner, const char *path) {
   return SPRY_PASS(spry_write_file(path, print, &d));
 }
 
+spry_status spry_block_write(const spry_block *X, const char *path) {
+  SPRY_NOT_NULL(X);
+  SPRY_REQUIRE(X->vector, "the block needs a vector, which gives its type");
+  spry_steps steps;
+  SPRY_TRY(spry_dense_steps(X->rows, X->cols, X->order, X->ld, &steps));
+  SPRY_REQUIRE(steps.extent <= spry_vec_size(X->vector),
+               "the block needs %" PRId64 " elements, but its vector has %" PRId64, steps.extent,
+               spry_vec_size(X->vector));
+  const spry_type type = spry_vec_type(X->vector);
+  document d = {.banner = banner_for(type, SPRY_ARRAY),
+                .A = {.type = type, .rows = (int32_t)X->rows, .cols = (int32_t)X->cols},
+                .row_step = steps.row,
+                .col_step = steps.col};
+  SPRY_TRY(spry_vec_view(X->vector, SPRY_ON_HOST, (const void **)&d.A.values));
+  const spry_status status = spry_write_file(path, print, &d);
+  spry_vec_release(X->vector);
+  return SPRY_PASS(status);
+}
+
 spry_status spry_vec_write(spry_vec *x, const char *path) {
   SPRY_NOT_NULL(x);
-  document d = {.banner = banner_for(x->type, SPRY_ARRAY),
-                .A = {.type = x->type, .rows = (int32_t)x->size, .cols = 1}};
-  SPRY_TRY(spry_vec_access(x, SPRY_ON_HOST, SPRY_READ, &d.A.values));
-  return SPRY_PASS(spry_write_file(path, print, &d));
+  const spry_block X = {.vector = x, .rows = spry_vec_size(x), .cols = 1};
+  return SPRY_PASS(spry_block_write(&X, path));
 }

@@ -1,7 +1,6 @@
-/* From a file, or a generator's name, to a matrix or a vector. */
-#include "io/triplets.h"
+/* From a file, or a generator's name, to a matrix, a block or a vector. */
+#include "io/reader.h"
 
-#include <spry/io.h>
 #include <string.h>
 
 static spry_status check(const spry_context *ctx, const char *path, spry_type type) {
@@ -10,55 +9,88 @@ static spry_status check(const spry_context *ctx, const char *path, spry_type ty
   return type == SPRY_NATURAL_TYPE ? SPRY_OK : spry_check_type(type);
 }
 
-spry_status spry_mat_read(spry_context *ctx, const char *source, spry_type type, spry_format format,
-                          spry_mat **A) {
+/* Names the file in an error that belongs to no one line. */
+static spry_status about(const char *path, spry_status status) {
+  return status == SPRY_OK ? status : SPRY_FAIL(status, "%s: %s", path, spry_cause());
+}
+
+spry_status spry_mat_read_info(spry_context *ctx, const char *source, spry_type type,
+                               spry_format format, spry_mat **A, spry_file_info *info) {
   SPRY_NOT_NULL(A);
   *A = NULL;
+  SPRY_NOT_NULL(info);
+  *info = (spry_file_info){0};
   SPRY_TRY(check(ctx, source, type));
   if (strncmp(source, "gen:", 4) == 0)
-    return SPRY_PASS(spry_generate(ctx, source + 4, type, format, A));
+    return SPRY_PASS(spry_generate(ctx, source + 4, type, format, A, info));
 
   spry_triplets list = {.ctx = ctx, .type = type};
-  spry_status status = spry_read_market(source, false, &list);
-  if (status == SPRY_OK) status = spry_triplets_assemble(&list, format, A);
+  spry_status status = spry_read_file(source, false, &list, info);
+  if (status == SPRY_OK) status = about(source, spry_triplets_assemble(&list, format, A));
   spry_triplets_free(&list);
   return SPRY_PASS(status);
 }
 
-static spry_status scatter(const spry_triplets *list, spry_vec *x) {
-  void *values;
-  SPRY_TRY(spry_vec_access(x, SPRY_ON_HOST, SPRY_UPDATE, &values));
+spry_status spry_mat_read(spry_context *ctx, const char *source, spry_type type, spry_format format,
+                          spry_mat **A) {
+  return SPRY_PASS(spry_mat_read_info(ctx, source, type, format, A, &(spry_file_info){0}));
+}
+
+/* Where the list's k-th entry goes in a column-major array. */
+static int64_t place_of(const spry_triplets *list, int64_t k) {
+  if (!list->is_dense) return list->row[k] + list->col[k] * list->rows;
+  return list->order == SPRY_COLUMN_MAJOR ? k : k / list->cols + k % list->cols * list->rows;
+}
+
+static spry_status scatter(const spry_triplets *list, void *values) {
   for (int64_t k = 0; k < list->count; k++) {
-    const int32_t i = list->row[k] + list->col[k];
-    const spry_scalar held = spry_load(x->type, values, i);
-    spry_scalar value = spry_load(x->type, list->values.data, k);
-    if (!spry_is_zero(held)) value = spry_plus(held, value); /* adding to 0 would lose a -0 */
-    SPRY_TRY(spry_check_fits(x->type, value, "the sum of repeats"));
-    spry_store(x->type, values, i, value);
+    const int64_t place = place_of(list, k);
+    const spry_scalar held = spry_load(list->type, values, place);
+    spry_scalar value = spry_triplets_get(list, k);
+    if (!spry_is_zero(held)) { /* adding to 0 would lose a -0 */
+      value = spry_plus(held, value);
+      SPRY_TRY(spry_check_fits(list->type, value, "the sum of repeats"));
+    }
+    spry_store(list->type, values, place, value);
   }
   return SPRY_OK;
 }
 
-static spry_status read_vector(const char *path, spry_triplets *list, spry_vec **x) {
-  SPRY_TRY(spry_read_market(path, true, list));
-  if (list->rows != 1 && list->cols != 1)
-    return SPRY_FAIL(SPRY_ERR_PARSE,
-                     "%s is %" PRId64 " x %" PRId64 "; a vector has one column or row", path,
-                     list->rows, list->cols);
+static spry_status make_vector(const spry_triplets *list, spry_vec **x) {
+  void *values;
   SPRY_TRY(spry_vec_create(list->ctx, list->type, list->rows * list->cols, x));
-  return scatter(list, *x);
+  SPRY_TRY(spry_vec_edit(*x, SPRY_ON_HOST, &values));
+  SPRY_TRY(scatter(list, values));
+  return spry_vec_release(*x);
+}
+
+spry_status spry_block_read(spry_context *ctx, const char *path, spry_type type, spry_block *X) {
+  SPRY_NOT_NULL(X);
+  *X = (spry_block){0};
+  SPRY_TRY(check(ctx, path, type));
+  spry_triplets list = {.ctx = ctx, .type = type};
+  spry_vec *x = NULL;
+  spry_status status = spry_read_file(path, true, &list, &(spry_file_info){0});
+  if (status == SPRY_OK) status = about(path, make_vector(&list, &x));
+  spry_triplets_free(&list);
+  if (status == SPRY_OK)
+    *X = (spry_block){.vector = x, .rows = list.rows, .cols = list.cols};
+  else
+    spry_vec_destroy(x);
+  return SPRY_PASS(status);
 }
 
 spry_status spry_vec_read(spry_context *ctx, const char *path, spry_type type, spry_vec **x) {
   SPRY_NOT_NULL(x);
   *x = NULL;
-  SPRY_TRY(check(ctx, path, type));
-  spry_triplets list = {.ctx = ctx, .type = type};
-  const spry_status status = read_vector(path, &list, x);
-  spry_triplets_free(&list);
-  if (status != SPRY_OK) {
-    spry_vec_destroy(*x);
-    *x = NULL;
+  spry_block X;
+  SPRY_TRY(spry_block_read(ctx, path, type, &X));
+  if (X.rows != 1 && X.cols != 1) {
+    spry_vec_destroy(X.vector);
+    return SPRY_FAIL(SPRY_ERR_PARSE,
+                     "%s is %" PRId64 " x %" PRId64 "; a vector has one column or row", path,
+                     X.rows, X.cols);
   }
-  return SPRY_PASS(status);
+  *x = X.vector;
+  return SPRY_OK;
 }

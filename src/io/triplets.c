@@ -1,39 +1,65 @@
 #include "io/triplets.h"
+#include "assembly/ordering.h"
 
 #include <string.h>
 
+void spry_triplets_free(spry_triplets *list) {
+  spry_free(spry_host(list->ctx), &list->indices);
+  spry_free(spry_host(list->ctx), &list->values);
+}
+
+/* Moves the indices, and then the values, so that only one of them is ever held twice. */
 spry_status spry_triplets_reserve(spry_triplets *list, int64_t capacity) {
-  const int64_t value_bytes = spry_type_size(list->type), index_bytes = sizeof(int32_t);
-  spry_triplets grown = *list;
-  SPRY_TRY(spry_allocate(spry_host(list->ctx), capacity * (value_bytes + 2 * index_bytes),
-                         &grown.values));
-  grown.capacity = capacity;
-  grown.row = (int32_t *)((char *)grown.values.data + capacity * value_bytes);
-  grown.col = grown.row + capacity;
-  if (list->count > 0) {
-    memcpy(grown.values.data, list->values.data, (size_t)(list->count * value_bytes));
-    memcpy(grown.row, list->row, (size_t)(list->count * index_bytes));
-    memcpy(grown.col, list->col, (size_t)(list->count * index_bytes));
+  SPRY_TRY(spry_check_count(capacity, "entries"));
+  if (capacity <= list->capacity) return SPRY_OK;
+  spry_device *host = spry_host(list->ctx);
+  spry_buffer grown;
+  if (!list->is_dense) {
+    SPRY_TRY(spry_allocate(host, 2 * capacity * (int64_t)sizeof(int32_t), &grown));
+    int32_t *row = grown.data, *col = row + capacity;
+    if (list->count > 0) {
+      memcpy(row, list->row, (size_t)list->count * sizeof *row);
+      memcpy(col, list->col, (size_t)list->count * sizeof *col);
+    }
+    spry_free(host, &list->indices);
+    list->indices = grown, list->row = row, list->col = col;
   }
+  const int64_t size = spry_type_size(list->type);
+  SPRY_TRY(spry_allocate(host, capacity * size, &grown));
+  if (list->count > 0) memcpy(grown.data, list->values.data, (size_t)(list->count * size));
+  spry_free(host, &list->values);
+  list->values = grown;
+  list->capacity = capacity;
+  return SPRY_OK;
+}
+
+/* A claim is approached in steps of at most eight times, and the last one lands on it. */
+spry_status spry_triplets_grow(spry_triplets *list) {
+  enum { LEAST = 256, STEP = 8 };
+  if (list->claimed <= list->count)
+    return spry_triplets_reserve(list, list->count + list->count / 2 + LEAST);
+  int64_t capacity = list->claimed;
+  while (capacity / STEP > list->count + LEAST) capacity /= STEP;
+  return spry_triplets_reserve(list, capacity);
+}
+
+static spry_status make_csr(spry_triplets *list, spry_mat **A) {
+  if (list->is_dense)
+    return spry_mat_from_dense(list->ctx, list->type, SPRY_CSR, list->rows, list->cols, list->order,
+                               0, list->values.data, A);
+  const spry_entries entries = {list->type,  SPRY_I32, 0,         list->rows, list->cols,
+                                list->count, false,    list->row, list->col,  list->values.data};
+  spry_ordering order;
+  SPRY_TRY(spry_ordering_make(list->ctx, &entries, &order));
+  spry_free(spry_host(list->ctx), &list->indices);
+  const spry_status status =
+      spry_ordering_merge(&order, list->type, list->values.data, SPRY_REPEATS_ADD, A);
+  spry_ordering_free(&order);
+  return status;
+}
+
+spry_status spry_triplets_assemble(spry_triplets *list, spry_format format, spry_mat **A) {
+  const spry_status status = make_csr(list, A);
   spry_triplets_free(list);
-  *list = grown;
-  return SPRY_OK;
+  return spry_mat_finish(status, format, A);
 }
-
-spry_status spry_triplets_add(spry_triplets *list, int64_t i, int64_t j, spry_scalar value) {
-  SPRY_TRY(spry_check_count(list->count + 1, "entries"));
-  SPRY_TRY(spry_check_fits(list->type, value, "the value"));
-  if (list->count == list->capacity)
-    SPRY_TRY(spry_triplets_reserve(list, list->capacity + list->capacity / 2 + 1024));
-  list->row[list->count] = (int32_t)i;
-  list->col[list->count] = (int32_t)j;
-  spry_store(list->type, list->values.data, list->count++, value);
-  return SPRY_OK;
-}
-
-spry_status spry_triplets_assemble(const spry_triplets *list, spry_format format, spry_mat **A) {
-  return spry_mat_from_coo(list->ctx, list->type, format, list->rows, list->cols, list->count,
-                           SPRY_I32, 0, list->row, list->col, list->values.data, A);
-}
-
-void spry_triplets_free(spry_triplets *list) { spry_free(spry_host(list->ctx), &list->values); }

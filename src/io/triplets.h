@@ -4,24 +4,52 @@
 
 #include "matrix/matrix.h"
 
+#include <spry/io.h>
+
 typedef struct {
   spry_context *ctx;
   spry_type type;
   int64_t rows, cols, count, capacity;
-  int32_t *row, *col; /* from 0 */
-  spry_buffer values; /* which `row` and `col` follow in memory */
+  int64_t claimed; /* the count that the header gives, or 0 */
+  bool is_dense;   /* whether every element comes, in `order`, so that no indices are kept */
+  spry_order order;
+  int32_t *row, *col; /* from 0; both lie in `indices` */
+  spry_buffer indices, values;
 } spry_triplets;
 
 spry_status spry_triplets_reserve(spry_triplets *list, int64_t capacity);
-spry_status spry_triplets_add(spry_triplets *list, int64_t i, int64_t j, spry_scalar value);
-spry_status spry_triplets_assemble(const spry_triplets *list, spry_format format, spry_mat **A);
+spry_status spry_triplets_grow(spry_triplets *list);
 void spry_triplets_free(spry_triplets *list);
 
-/* Reads a Matrix Market file; a vector may also be plain text. The list's type may be natural. */
-spry_status spry_read_market(const char *path, bool is_vector, spry_triplets *list);
+static inline spry_scalar spry_triplets_get(const spry_triplets *list, int64_t k) {
+  return spry_load(list->type, list->values.data, k);
+}
+
+static inline spry_status spry_triplets_set(spry_triplets *list, int64_t k, spry_scalar value) {
+  SPRY_TRY(spry_check_fits(list->type, value, "the value"));
+  spry_store(list->type, list->values.data, k, value);
+  return SPRY_OK;
+}
+
+/* Adds an entry whose value is yet to be set. */
+static inline spry_status spry_triplets_place(spry_triplets *list, int64_t i, int64_t j) {
+  if (list->count == list->capacity) SPRY_TRY(spry_triplets_grow(list));
+  if (!list->is_dense) list->row[list->count] = (int32_t)i, list->col[list->count] = (int32_t)j;
+  list->count++;
+  return SPRY_OK;
+}
+
+static inline spry_status spry_triplets_add(spry_triplets *list, int64_t i, int64_t j,
+                                            spry_scalar value) {
+  SPRY_TRY(spry_triplets_place(list, i, j));
+  return spry_triplets_set(list, list->count - 1, value);
+}
+
+/* Frees the list as it goes, so that the list and the matrix are never both whole. */
+spry_status spry_triplets_assemble(spry_triplets *list, spry_format format, spry_mat **A);
 
 /* Makes the matrix that a name such as "star7:64" stands for. */
 spry_status spry_generate(spry_context *ctx, const char *name, spry_type type, spry_format format,
-                          spry_mat **A);
+                          spry_mat **A, spry_file_info *info);
 
 #endif

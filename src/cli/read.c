@@ -1,0 +1,10 @@
+/* Reading a matrix, and passing on what the library has to say about its file. */
+#include "cli/cli.h"
+
+spry_mat *read_matrix(spry_context *ctx, const char *source, spry_type type, spry_format format) {
+  spry_mat *A;
+  spry_file_info info;
+  check(spry_mat_read_info(ctx, source, type, format, &A, &info));
+  if (*info.note) fprintf(stderr, "spry: %s: %s\n", source, info.note);
+  return A;
+}

@@ -1,0 +1,253 @@
+/* Parses Harwell-Boeing and Rutherford-Boeing files: a header, and then compressed columns. */
+#include "io/fields.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* A matrix, or a set of right-hand sides. A dense one has only values. */
+typedef struct {
+  int64_t rows, cols, count;
+  bool is_dense;
+  spry_field_format pointers, indices, values;
+} array;
+
+/* The line of formats tells these files apart. Returns how many lines with text precede it. */
+static int lines_before_formats(const char *text) {
+  enum { MOST = 8 };
+  for (int before = 0; before <= MOST; before++) {
+    text = spry_skip_blanks(text);
+    if (*text == '(' && before >= 2) return before;
+    text += strcspn(text, "\r\n");
+  }
+  return 0;
+}
+
+bool spry_is_boeing(const char *text) {
+  return lines_before_formats(text) > 0 && strncmp(spry_skip_blanks(text), "%%", 2) != 0;
+}
+
+static spry_status next_header_line(spry_reader *r) {
+  SPRY_TRY(spry_lines_next(&r->lines));
+  SPRY_LINE_REQUIRE(&r->lines, r->lines.cursor, "the file ends within its header");
+  return SPRY_OK;
+}
+
+/* Keeps the line's words. No encoding is promised, so what is not ASCII becomes '?'. */
+static void keep_title(spry_reader *r) {
+  char *title = r->info->title;
+  size_t length = 0;
+  for (const char *c = r->lines.cursor; *c && length + 1 < sizeof r->info->title; c++)
+    if (!spry_is_blank(*c))
+      title[length++] = isprint((unsigned char)*c) ? *c : '?';
+    else if (c[1] && !spry_is_blank(c[1]))
+      title[length++] = ' ';
+  title[length] = '\0';
+}
+
+static spry_status read_pointers(spry_reader *r, const array *a, spry_triplets *pointers) {
+  spry_fields fields = {.r = r, &a->pointers, "column pointers", a->cols + 1};
+  int64_t pointer = 0;
+  for (int64_t j = 0; j <= a->cols; j++) {
+    const int64_t previous = pointer;
+    SPRY_TRY(spry_next_field(&fields));
+    SPRY_TRY(spry_read_index(r, "column pointer", j ? a->count + 1 : 1, &pointer));
+    SPRY_LINE_REQUIRE(&r->lines, pointer >= previous,
+                      "the column pointers fall from %" PRId64 " to %" PRId64, previous + 1,
+                      pointer + 1);
+    SPRY_LINE_TRY(&r->lines, spry_triplets_add(pointers, j, 0, spry_real((double)pointer)));
+  }
+  SPRY_LINE_REQUIRE(&r->lines, pointer == a->count,
+                    "the column pointers end after %" PRId64 " of the %" PRId64 " entries", pointer,
+                    a->count);
+  return spry_end_fields(&fields);
+}
+
+static spry_status read_indices(spry_reader *r, const array *a, const int32_t *pointers,
+                                bool keep) {
+  spry_fields fields = {.r = r, &a->indices, "row indices", a->count};
+  for (int64_t j = 0; j < a->cols; j++)
+    for (int64_t k = pointers[j], i = 0; k < pointers[j + 1]; k++) {
+      SPRY_TRY(spry_next_field(&fields));
+      SPRY_TRY(spry_read_index(r, "row index", a->rows, &i));
+      if (keep) SPRY_LINE_TRY(&r->lines, spry_triplets_place(r->list, i, j));
+    }
+  return spry_end_fields(&fields);
+}
+
+static spry_status read_pattern(spry_reader *r, const array *a, bool keep) {
+  spry_triplets pointers = {
+      .ctx = r->list->ctx, .type = SPRY_I32, .claimed = a->cols + 1, .is_dense = true};
+  spry_status status = read_pointers(r, a, &pointers);
+  if (status == SPRY_OK) status = read_indices(r, a, pointers.values.data, keep);
+  spry_triplets_free(&pointers);
+  return status;
+}
+
+static spry_status read_values(spry_reader *r, const array *a, bool keep) {
+  const int parts = spry_says(r, SPRY_FIELD, SPRY_COMPLEX) ? 2 : 1;
+  spry_fields fields = {.r = r, &a->values, "values", parts * a->count};
+  for (int64_t k = 0; k < a->count; k++) {
+    spry_scalar value = spry_real(1);
+    if (!spry_says(r, SPRY_FIELD, SPRY_PATTERN)) SPRY_TRY(spry_read_field(&fields, &value.re));
+    if (parts == 2) SPRY_TRY(spry_read_field(&fields, &value.im));
+    if (keep && a->is_dense) SPRY_LINE_TRY(&r->lines, spry_triplets_place(r->list, 0, 0));
+    if (keep) SPRY_TRY(spry_take_value(r, k, value));
+  }
+  return spry_end_fields(&fields);
+}
+
+/* What is not kept is still read, since a number too few in one list would come from the next. */
+static spry_status read_array(spry_reader *r, const array *a, bool keep) {
+  if (keep) {
+    SPRY_TRY(spry_settle_shape(r, a->rows, a->cols));
+    r->list->is_dense = a->is_dense;
+    r->list->claimed = r->info->entries = a->count;
+  }
+  if (!a->is_dense) SPRY_TRY(read_pattern(r, a, keep));
+  return read_values(r, a, keep);
+}
+
+static spry_status end_file(spry_reader *r) {
+  SPRY_TRY(spry_next_data_line(r));
+  SPRY_LINE_REQUIRE(&r->lines, !r->lines.cursor, "the file has more than its header declares");
+  return SPRY_OK;
+}
+
+/* Takes a letter that is the k-th of `letters` to mean the k-th of the banner's words. */
+static bool take_letter(spry_reader *r, int which, char letter, const char *letters) {
+  const char *found = letter ? strchr(letters, tolower((unsigned char)letter)) : NULL;
+  r->banner.says[which] = found ? (int)(found - letters) : 0;
+  return found;
+}
+
+static spry_status read_type(spry_reader *r) {
+  const spry_word type = spry_next_word(&r->lines.cursor);
+  char letters[4] = "";
+  for (int k = 0; k < 3 && type.length == 3; k++)
+    letters[k] = (char)tolower((unsigned char)type.text[k]);
+  if (letters[0] == 'q') letters[0] = 'p'; /* the values are in another file */
+  if (letters[1] == 'r') letters[1] = 'u'; /* rectangular */
+  SPRY_LINE_REQUIRE(&r->lines,
+                    take_letter(r, SPRY_FIELD, letters[0], "rcip") &&
+                        take_letter(r, SPRY_SYMMETRY, letters[1], "uszh") &&
+                        strchr("ae", letters[2]),
+                    "unknown matrix type '%.*s'; its letters are one of RCIPQ, one of USZHR, and A",
+                    SPRY_QUOTE(type));
+  SPRY_LINE_REQUIRE(&r->lines, letters[2] == 'a',
+                    "type %.*s is a list of element matrices; only assembled matrices can be read",
+                    SPRY_QUOTE(type));
+  return spry_settle_type(r);
+}
+
+static spry_status read_sizes(spry_reader *r, array *a) {
+  SPRY_TRY(spry_read_count(r, "rows", &a->rows));
+  SPRY_TRY(spry_read_count(r, "columns", &a->cols));
+  return spry_read_count(r, "entries", &a->count);
+}
+
+static spry_status read_formats(spry_reader *r, array *a) {
+  SPRY_TRY(next_header_line(r));
+  if (!a->is_dense) SPRY_TRY(spry_read_format(&r->lines, &a->pointers));
+  if (!a->is_dense) SPRY_TRY(spry_read_format(&r->lines, &a->indices));
+  if (spry_says(r, SPRY_FIELD, SPRY_PATTERN)) return SPRY_OK;
+  return spry_read_format(&r->lines, &a->values);
+}
+
+static spry_status count_elements(spry_reader *r, array *a) {
+  if (a->is_dense) a->count = a->rows * a->cols;
+  SPRY_LINE_TRY(&r->lines, spry_check_count(a->count, "entries"));
+  return SPRY_OK;
+}
+
+/* Harwell-Boeing's fifth line. A starting guess and a solution may follow the right-hand sides. */
+static spry_status read_sides_header(spry_reader *r, array *sides, bool *more_follows) {
+  while (!spry_line_is_spent(r)) SPRY_TRY(spry_read_format(&r->lines, &sides->values));
+  SPRY_LINE_REQUIRE(&r->lines, sides->values.width > 0, "the right-hand sides have no format");
+  SPRY_TRY(next_header_line(r));
+  const char *type = r->lines.cursor;
+  SPRY_LINE_REQUIRE(&r->lines, strchr("FfMm", *type),
+                    "the header counts lines of right-hand sides, so their type (F or M) belongs "
+                    "here");
+  r->lines.cursor += strcspn(type, "+-0123456789");
+  *more_follows = strpbrk(type, "GgXx");
+  sides->is_dense = tolower((unsigned char)*type) == 'f';
+  SPRY_TRY(spry_read_count(r, "right-hand sides", &sides->cols));
+  if (!sides->is_dense) SPRY_TRY(spry_read_count(r, "entries", &sides->count));
+  r->info->right_hand_sides = sides->cols;
+  return count_elements(r, sides);
+}
+
+static spry_status read_sides(spry_reader *r, const array *sides) {
+  const spry_banner of_matrix = r->banner;
+  r->banner.says[SPRY_SYMMETRY] = SPRY_GENERAL;
+  if (spry_says(r, SPRY_FIELD, SPRY_PATTERN)) r->banner.says[SPRY_FIELD] = SPRY_REAL;
+  SPRY_TRY(read_array(r, sides, r->wants_block));
+  if (!r->wants_block) r->banner = of_matrix;
+  return SPRY_OK;
+}
+
+/* Starts on the counts of lines. Many files have them wrong, so only the fifth is used. */
+static spry_status read_matrix(spry_reader *r) {
+  int64_t counts[5] = {0}, given = 0;
+  for (; given < 5 && !spry_line_is_spent(r); given++)
+    SPRY_TRY(spry_read_count(r, "lines", &counts[given]));
+  r->info->kind = given == 5 ? "Harwell-Boeing" : "Rutherford-Boeing";
+  const bool has_sides = counts[4] > 0;
+  SPRY_LINE_REQUIRE(&r->lines, has_sides || !r->wants_block,
+                    "the file holds a matrix, and no right-hand side");
+
+  array matrix = {0};
+  SPRY_TRY(next_header_line(r));
+  SPRY_TRY(read_type(r));
+  SPRY_TRY(read_sizes(r, &matrix));
+  if (!r->wants_block) SPRY_TRY(spry_settle_shape(r, matrix.rows, matrix.cols));
+  SPRY_TRY(read_formats(r, &matrix));
+  array sides = matrix;
+  bool more_follows = false;
+  if (has_sides) SPRY_TRY(read_sides_header(r, &sides, &more_follows));
+
+  SPRY_TRY(read_array(r, &matrix, !r->wants_block));
+  if (has_sides) SPRY_TRY(read_sides(r, &sides));
+  return more_follows ? SPRY_OK : end_file(r);
+}
+
+/* Rutherford-Boeing keeps vectors in files of their own. The second line has three letters for what
+ * they are, one for their side, one for their layout, a name of 8 characters, a field and sizes. */
+static spry_status read_supplement(spry_reader *r) {
+  static const char *const vectors[] = {"rhs", "sln", "est", NULL};
+  const char *line = r->lines.cursor;
+  r->info->kind = "Rutherford-Boeing";
+  SPRY_LINE_REQUIRE(&r->lines, r->wants_block,
+                    "the file supplements a matrix, and holds none itself");
+  SPRY_LINE_REQUIRE(&r->lines,
+                    strlen(line) > 5 && spry_word_find((spry_word){line, 3}, vectors) >= 0 &&
+                        strchr("DdSs", line[4]),
+                    "only dense or sparse data of type rhs, sln or est can be read, not '%.5s'",
+                    line);
+  array a = {.is_dense = tolower((unsigned char)line[4]) == 'd'};
+  const char *cursor = line + 5, *field = NULL;
+  for (spry_word word; (word = spry_next_word(&cursor)).length;)
+    if (word.length == 1 && isalpha((unsigned char)*word.text)) field = word.text;
+  SPRY_LINE_REQUIRE(&r->lines, field && take_letter(r, SPRY_FIELD, *field, "rci"),
+                    "the letter for the field (r, c or i) is missing");
+  r->lines.cursor = field + 1;
+  SPRY_TRY(spry_settle_type(r));
+  SPRY_TRY(read_sizes(r, &a));
+  SPRY_TRY(count_elements(r, &a));
+  SPRY_TRY(read_formats(r, &a));
+  SPRY_TRY(read_array(r, &a, true));
+  return end_file(r);
+}
+
+spry_status spry_read_boeing(spry_reader *r) {
+  for (int left = lines_before_formats(r->lines.ahead); left > 1; left--) {
+    SPRY_TRY(next_header_line(r));
+    if (left > 2) keep_title(r);
+  }
+  const char *next = r->lines.ahead;
+  const size_t type_length = spry_next_word(&next).length;
+  /* A matrix's type is three letters, and then come its sizes. */
+  if (type_length <= 3 && !isalpha((unsigned char)*spry_skip_blanks(next))) return read_matrix(r);
+  SPRY_TRY(next_header_line(r));
+  return read_supplement(r);
+}

@@ -1,0 +1,56 @@
+#include "io/decimal.h"
+
+#include <float.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+static const long double units[] = {1e0L, 1e1L, 1e2L,  1e3L,  1e4L,  1e5L,  1e6L,  1e7L,
+                                    1e8L, 1e9L, 1e10L, 1e11L, 1e12L, 1e13L, 1e14L, 1e15L};
+static const long double sixteens[] = {1e0L,   1e16L,  1e32L,  1e48L,  1e64L,  1e80L,
+                                       1e96L,  1e112L, 1e128L, 1e144L, 1e160L, 1e176L,
+                                       1e192L, 1e208L, 1e224L, 1e240L, 1e256L, 1e272L};
+
+/* Works in long double, where the digits that were dropped and the roundings add up to a relative
+ * error below 2^-59. If both ends of that interval round to one double, so does the true value. */
+static bool scale(uint64_t digits, int exponent, double *number) {
+  const size_t size = (size_t)abs(exponent);
+  if (LDBL_MANT_DIG < 64 || size / 16 >= sizeof sixteens / sizeof *sixteens) return false;
+  const long double power = units[size % 16] * sixteens[size / 16];
+  const long double value = exponent < 0 ? digits / power : digits * power;
+  *number = (double)(value * (1 - 0x1p-59L));
+  return *number == (double)(value * (1 + 0x1p-59L));
+}
+
+static const char *skip_sign(const char *text) { return text + (*text == '-' || *text == '+'); }
+
+const char *spry_scan_decimal(const char *text, double *number) {
+  const uint64_t full = UINT64_C(1000000000000000000); /* one more digit might not fit */
+  const char *at = skip_sign(text);
+  if (!spry_is_digit(at[*at == '.'])) return NULL;
+  uint64_t digits = 0;
+  int exponent = 0;
+  for (; spry_is_digit(*at); at++) {
+    if (digits >= full) return NULL;
+    digits = 10 * digits + (uint64_t)(*at - '0');
+  }
+  if (*at == '.')
+    while (spry_is_digit(*++at))
+      if (digits < full) digits = 10 * digits + (uint64_t)(*at - '0'), exponent--;
+
+  if (*at == 'e' || *at == 'E' || *at == 'd' || *at == 'D') {
+    const bool negative = at[1] == '-';
+    at = skip_sign(at + 1);
+    if (!spry_is_digit(*at)) return NULL;
+    int written = 0;
+    for (; spry_is_digit(*at); at++)
+      if ((written = 10 * written + (*at - '0')) > 9999) return NULL;
+    exponent += negative ? -written : written;
+  }
+
+  if (exponent == 0)
+    *number = (double)digits;
+  else if (!scale(digits, exponent, number))
+    return NULL;
+  if (*text == '-') *number = -*number;
+  return at;
+}

@@ -1,0 +1,135 @@
+#include "io/reader.h"
+#include "io/decimal.h"
+
+#include <stdio.h>
+#include <string.h>
+
+spry_status spry_next_data_line(spry_reader *r) {
+  do SPRY_TRY(spry_lines_next(&r->lines));
+  while (r->lines.cursor && spry_starts_comment(*r->lines.cursor));
+  return SPRY_OK;
+}
+
+spry_status spry_end_line(spry_reader *r) {
+  if (spry_line_is_spent(r)) return SPRY_OK;
+  const spry_word word = spry_next_word(&r->lines.cursor);
+  return SPRY_LINE_FAIL(&r->lines, SPRY_ERR_PARSE, "unexpected '%.*s' at the end of the line",
+                        SPRY_QUOTE(word));
+}
+
+static spry_status read_rare_number(spry_reader *r, const char *what, double *number) {
+  SPRY_LINE_REQUIRE(&r->lines, !spry_line_is_spent(r), "the %s is missing", what);
+  const spry_word word = spry_next_word(&r->lines.cursor);
+  SPRY_LINE_REQUIRE(&r->lines, spry_word_number(word, number), "the %s '%.*s' is not a number%s",
+                    what, SPRY_QUOTE(word),
+                    memchr(word.text, ',', word.length)
+                        ? "; separate numbers by blanks, and write decimals with a point"
+                        : " in double's range");
+  return SPRY_OK;
+}
+
+spry_status spry_read_number(spry_reader *r, const char *what, double *number) {
+  const char *end = spry_scan_decimal(spry_skip_blanks(r->lines.cursor), number);
+  if (!end || (*end && !spry_is_blank(*end))) return read_rare_number(r, what, number);
+  r->lines.cursor = end;
+  return SPRY_OK;
+}
+
+static spry_status read_integer(spry_reader *r, const char *what, int64_t *integer) {
+  double number = 0;
+  SPRY_TRY(spry_read_number(r, what, &number));
+  SPRY_LINE_REQUIRE(&r->lines, fabs(number) < 0x1p63 && number == (double)(int64_t)number,
+                    "the %s %g is not a 64-bit integer", what, number);
+  *integer = (int64_t)number;
+  return SPRY_OK;
+}
+
+spry_status spry_read_index(spry_reader *r, const char *what, int64_t size, int64_t *index) {
+  SPRY_TRY(read_integer(r, what, index));
+  SPRY_LINE_REQUIRE(&r->lines, *index >= 1 && *index <= size,
+                    "the %s %" PRId64 " is outside 1 to %" PRId64, what, *index, size);
+  --*index;
+  return SPRY_OK;
+}
+
+spry_status spry_read_count(spry_reader *r, const char *of, int64_t *count) {
+  char what[64];
+  snprintf(what, sizeof what, "number of %s", of);
+  SPRY_TRY(read_integer(r, what, count));
+  SPRY_LINE_TRY(&r->lines, spry_check_count(*count, of));
+  return SPRY_OK;
+}
+
+spry_status spry_settle_type(spry_reader *r) {
+  spry_type *type = &r->list->type;
+  const bool is_complex = spry_says(r, SPRY_FIELD, SPRY_COMPLEX);
+  if (*type == SPRY_NATURAL_TYPE) *type = is_complex ? SPRY_C64 : SPRY_F64;
+  SPRY_LINE_REQUIRE(&r->lines, !is_complex || spry_is_complex(*type),
+                    "the file is complex, and type %s cannot hold it", spry_type_name(*type));
+  return SPRY_OK;
+}
+
+spry_status spry_settle_shape(spry_reader *r, int64_t rows, int64_t cols) {
+  SPRY_LINE_REQUIRE(&r->lines, spry_says(r, SPRY_SYMMETRY, SPRY_GENERAL) || rows == cols,
+                    "a %s matrix must be square", spry_banner_word(&r->banner, SPRY_SYMMETRY));
+  if (r->wants_block) SPRY_LINE_TRY(&r->lines, spry_check_count(rows * cols, "elements"));
+  r->list->rows = rows;
+  r->list->cols = cols;
+  return SPRY_OK;
+}
+
+/* Adds the triangle that a file with a symmetry leaves out, unless it has not left it out. */
+static spry_status mirror(spry_reader *r) {
+  spry_triplets *list = r->list;
+  const int64_t held = list->count;
+  int64_t below = 0, above = 0;
+  for (int64_t k = 0; k < held; k++)
+    below += list->row[k] > list->col[k], above += list->row[k] < list->col[k];
+  if (below > 0 && above > 0) {
+    snprintf(r->info->note, sizeof r->info->note,
+             "the file is marked %s but holds both triangles (%" PRId64
+             " entries below the diagonal and %" PRId64
+             " above), so its entries are taken as they stand",
+             spry_banner_word(&r->banner, SPRY_SYMMETRY), below, above);
+    return SPRY_OK;
+  }
+  SPRY_TRY(spry_triplets_reserve(list, held + below + above));
+  for (int64_t k = 0; k < held; k++)
+    if (list->row[k] != list->col[k])
+      SPRY_TRY(spry_triplets_add(list, list->col[k], list->row[k],
+                                 spry_banner_mirror(&r->banner, spry_triplets_get(list, k))));
+  return SPRY_OK;
+}
+
+static spry_status read_by_content(spry_reader *r) {
+  spry_lines *lines = &r->lines;
+  if (spry_is_boeing(lines->ahead)) return spry_read_boeing(r);
+  for (;;) {
+    SPRY_TRY(spry_lines_next(lines));
+    if (!lines->cursor || !spry_starts_comment(*lines->cursor)) break;
+    lines->cursor += strspn(lines->cursor, "%");
+    if (spry_word_is(spry_next_word(&lines->cursor), "MatrixMarket")) return spry_read_market(r);
+  }
+  SPRY_LINE_REQUIRE(lines, lines->cursor, "the file holds no data");
+  SPRY_LINE_REQUIRE(lines, r->wants_block,
+                    "no Matrix Market banner, such as '%%%%MatrixMarket matrix coordinate real "
+                    "general', and no Harwell-Boeing header");
+  return spry_read_plain(r);
+}
+
+static spry_status read_whole(spry_reader *r) {
+  SPRY_TRY(read_by_content(r));
+  r->info->field = spry_banner_word(&r->banner, SPRY_FIELD);
+  r->info->symmetry = spry_banner_word(&r->banner, SPRY_SYMMETRY);
+  if (!spry_says(r, SPRY_SYMMETRY, SPRY_GENERAL)) SPRY_LINE_TRY(&r->lines, mirror(r));
+  return SPRY_OK;
+}
+
+spry_status spry_read_file(const char *path, bool wants_block, spry_triplets *list,
+                           spry_file_info *info) {
+  spry_reader r = {.list = list, .info = info, .wants_block = wants_block};
+  spry_status status = spry_lines_open(path, &r.lines);
+  if (status == SPRY_OK) status = read_whole(&r);
+  spry_lines_close(&r.lines);
+  return status;
+}

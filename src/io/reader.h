@@ -1,0 +1,64 @@
+/* What the readers of all kinds of file share: numbers, types and symmetry. */
+#ifndef SPRY_IO_READER_H
+#define SPRY_IO_READER_H
+
+#include "io/banner.h"
+#include "io/lines.h"
+#include "io/triplets.h"
+
+typedef struct {
+  spry_lines lines;
+  spry_banner banner; /* every kind of file is described in Matrix Market's words */
+  spry_triplets *list;
+  spry_file_info *info;
+  bool wants_block; /* which may be plain text, or a matrix's right-hand sides */
+} spry_reader;
+
+static inline bool spry_says(const spry_reader *r, int which, int word) {
+  return r->banner.says[which] == word;
+}
+
+/* Fills the list, whose type may be natural, from a file of any kind. */
+spry_status spry_read_file(const char *path, bool wants_block, spry_triplets *list,
+                           spry_file_info *info);
+
+/* The kinds of file. Matrix Market starts within its banner, and plain text on its first values. */
+spry_status spry_read_market(spry_reader *r);
+spry_status spry_read_plain(spry_reader *r);
+spry_status spry_read_boeing(spry_reader *r);
+
+/* Whether a file that starts with this text is Harwell-Boeing or Rutherford-Boeing. */
+bool spry_is_boeing(const char *text);
+
+/* Moves to the next line that is neither blank nor a comment. */
+spry_status spry_next_data_line(spry_reader *r);
+
+/* Whether the line holds no more than blanks and a comment. */
+static inline bool spry_line_is_spent(spry_reader *r) {
+  r->lines.cursor = spry_skip_blanks(r->lines.cursor);
+  return !*r->lines.cursor || spry_starts_comment(*r->lines.cursor);
+}
+
+spry_status spry_end_line(spry_reader *r);
+
+/* These take the line's next word. An index is checked against `size`, and then counts from 0. */
+spry_status spry_read_number(spry_reader *r, const char *what, double *number);
+spry_status spry_read_index(spry_reader *r, const char *what, int64_t size, int64_t *index);
+/* The number of rows, columns or entries. */
+spry_status spry_read_count(spry_reader *r, const char *of, int64_t *count);
+
+/* Once the banner is known: gives the list its type, and checks its shape. */
+spry_status spry_settle_type(spry_reader *r);
+spry_status spry_settle_shape(spry_reader *r, int64_t rows, int64_t cols);
+
+/* Gives the list's k-th entry its value. */
+static inline spry_status spry_take_value(spry_reader *r, int64_t k, spry_scalar value) {
+  SPRY_LINE_REQUIRE(&r->lines,
+                    !spry_says(r, SPRY_SYMMETRY, SPRY_SKEW) || r->list->row[k] != r->list->col[k] ||
+                        spry_is_zero(value),
+                    "a skew-symmetric matrix must have zeros on its diagonal");
+  SPRY_LINE_TRY(&r->lines, spry_triplets_set(r->list, k, value));
+  return SPRY_OK;
+}
+
+#endif
