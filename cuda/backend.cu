@@ -1,18 +1,21 @@
-// The CUDA backend's table.
+// The CUDA backend's table, and what can be asked without opening it.
 #include "gpu.cuh"
 
+#include <cstdio>
 #include <cstdlib>
+
+// A toolkit that was put together from packages may lack NVTX.
+#if __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
+#define SPRY_HAVE_NVTX
+#endif
 
 namespace spry {
 namespace {
 
 spry_status find_and_open(spry_device *device) {
   int count = 0;
-  const cudaError_t error = cudaGetDeviceCount(&count);
-  const bool absent = error == cudaErrorNoDevice || error == cudaErrorInsufficientDriver ||
-                      error == cudaErrorStubLibrary;
-  if (absent) return SPRY_FAIL(SPRY_ERR_NO_DEVICE, "no GPU answers: %s", cudaGetErrorString(error));
-  SPRY_TRY(check(error, "the search for a GPU"));
+  SPRY_TRY(spry_cuda_count(&count));
   const int ordinal = static_cast<int>(device->options->device);
   SPRY_REQUIRE(ordinal < count, "device=%d, but the visible GPUs are 0 to %d", ordinal, count - 1);
 
@@ -28,9 +31,27 @@ void close_and_forget(spry_device *device) {
 }
 
 spry_status sweep(spry_device *device, const spry_sweep *call) {
+  if (call->sums && is_capturing(device))
+    return SPRY_FAIL(SPRY_ERR_ACCESS,
+                     "a graph cannot capture an operation that returns a number to the host");
   const bool by_vendor = device->options->engine == SPRY_ENGINE_CUSPARSE && cublas_has(*call);
   return by_vendor ? cublas_sweep(device, *call) : native_sweep(device, *call);
 }
+
+#ifdef SPRY_HAVE_NVTX
+void mark(const char *name) {
+  static const nvtxDomainHandle_t domain = nvtxDomainCreateA("Spry");
+  nvtxEventAttributes_t range{};
+  range.version = NVTX_VERSION;
+  range.size = NVTX_EVENT_ATTRIB_STRUCT_SIZE;
+  range.messageType = NVTX_MESSAGE_TYPE_ASCII;
+  range.message.ascii = name;
+  if (name)
+    nvtxDomainRangePushEx(domain, &range);
+  else
+    nvtxDomainRangePop(domain);
+}
+#endif
 
 constexpr spry_backend make_table() {
   spry_backend table{};
@@ -41,12 +62,24 @@ constexpr spry_backend make_table() {
   table.allocate = guarded<allocate>;
   table.release = guarded<release>;
   table.zero = guarded<zero>;
+  table.duplicate = guarded<duplicate>;
   table.copy = guarded<copy>;
+  table.take_off = guarded<take_off>;
+  table.land = guarded<land>;
+  table.pin = guarded<pin>;
+  table.unpin = guarded<unpin>;
+  table.check_array = guarded<check_array>;
   table.sweep = guarded<sweep>;
+  table.move = guarded<move_elements>;
+  table.find_bad_index = guarded<find_bad_index>;
   table.matrix = &spry_cuda_kernels;
   table.record = guarded<record>;
   table.replay = guarded<replay>;
   table.drop_recording = guarded<drop_recording>;
+  table.is_capturing = guarded<is_capturing>;
+#ifdef SPRY_HAVE_NVTX
+  table.mark = mark;
+#endif
   return table;
 }
 
@@ -54,3 +87,31 @@ constexpr spry_backend make_table() {
 } // namespace spry
 
 const spry_backend spry_cuda_backend = spry::make_table();
+
+spry_status spry_cuda_count(int *count) {
+  const cudaError_t error = cudaGetDeviceCount(count);
+  const bool absent = error == cudaErrorNoDevice || error == cudaErrorInsufficientDriver ||
+                      error == cudaErrorStubLibrary;
+  if (!absent) return spry::check(error, "the search for a GPU");
+  *count = 0;
+  return SPRY_FAIL(SPRY_ERR_NO_DEVICE, "no GPU answers: %s", cudaGetErrorString(error));
+}
+
+spry_status spry_cuda_describe(int ordinal, spry_gpu *gpu) {
+  cudaDeviceProp card;
+  int kilohertz, bus_bits, slowdown;
+  SPRY_CUDA(cudaGetDeviceProperties(&card, ordinal));
+  SPRY_CUDA(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrMemoryClockRate, ordinal));
+  SPRY_CUDA(cudaDeviceGetAttribute(&bus_bits, cudaDevAttrGlobalMemoryBusWidth, ordinal));
+  SPRY_CUDA(
+      cudaDeviceGetAttribute(&slowdown, cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal));
+  *gpu = {};
+  snprintf(gpu->name, sizeof gpu->name, "%s", card.name);
+  gpu->memory_bytes = static_cast<int64_t>(card.totalGlobalMem);
+  gpu->bandwidth = 2 * 1e3 * kilohertz * bus_bits / 8; // two transfers a cycle
+  gpu->major = card.major;
+  gpu->minor = card.minor;
+  gpu->multiprocessors = card.multiProcessorCount;
+  gpu->double_slowdown = slowdown;
+  return SPRY_OK;
+}

@@ -3,6 +3,7 @@
 #include "value.cuh"
 
 #include <cublas_v2.h>
+#include <optional>
 
 namespace spry {
 namespace {
@@ -82,7 +83,12 @@ bool cublas_has(const spry_sweep &sweep) {
 
 spry_status cublas_sweep(spry_device *device, const spry_sweep &sweep) {
   gpu &state = gpu_of(device);
-  if (!state.cublas) SPRY_TRY(check_blas(cublasCreate(&state.cublas)));
+  if (!state.cublas) {
+    SPRY_TRY(refuse_in_capture(device));
+    SPRY_TRY(check_blas(cublasCreate(&state.cublas)));
+  }
+  std::optional<blocking> timer; // cuBLAS waits for a number that it returns
+  if (sweep.sums) timer.emplace(device);
   SPRY_TRY(check_blas(cublasSetStream(state.cublas, state.stream)));
   device->counters->cublas_calls++;
   return with_float_type(sweep.type,

@@ -4,6 +4,7 @@
 
 #include "base/backend.h"
 
+#include <chrono>
 #include <cuda_runtime.h>
 #include <memory>
 #include <new>
@@ -23,6 +24,7 @@ struct gpu {
   bool overlaps_launches;        // whether the kernels were compiled with await_previous_kernel
   cudaStream_t stream;           // where work goes; `recording_stream` while a graph is recorded
   cudaStream_t recording_stream; // does not block, so recording disturbs no other thread
+  cudaStream_t copy_stream;      // for detached flights
   cudaMemPool_t pool;
   spry_scalar *block_sums; // each block's share of a reduction
   spry_scalar *host_sums;  // pinned, so that a kernel can write it
@@ -54,6 +56,20 @@ template <auto function, class... Arguments> auto guarded(spry_device *device, A
   const device_guard guard(device);
   return function(device, rest...);
 }
+
+// Counts its scope as time in which the host waited for the device.
+class blocking {
+public:
+  explicit blocking(spry_device *device) : device_(device) {}
+  ~blocking() {
+    device_->blocked_seconds += std::chrono::duration<double>(clock::now() - began_).count();
+  }
+
+private:
+  using clock = std::chrono::steady_clock;
+  spry_device *device_;
+  clock::time_point began_ = clock::now();
+};
 
 inline unsigned blocks_for(int64_t items, int64_t per_block = block_size) {
   return static_cast<unsigned>((items + per_block - 1) / per_block);
@@ -103,15 +119,29 @@ private:
 spry_status open(spry_device *device);
 void close(spry_device *device);
 spry_status wait(spry_device *device);
+bool is_capturing(const spry_device *device);
 // Set-up that is captured instead of run would leave our records ahead of the device.
 spry_status refuse_in_capture(const spry_device *device);
 spry_status allocate(spry_device *device, size_t bytes, void **data);
 void release(spry_device *device, void *data, size_t bytes);
 spry_status zero(spry_device *device, void *data, size_t bytes);
-spry_status copy(spry_device *device, spry_side to, const void *source, size_t bytes, void *target);
+spry_status duplicate(spry_device *device, const void *source, size_t bytes, void *target);
 spry_status record(spry_device *device, spry_status (*issue)(void *), void *data, void **recording);
 spry_status replay(spry_device *device, void *recording);
 void drop_recording(spry_device *device, void *recording);
+
+// transfer.cu
+spry_status copy(spry_device *device, spry_side to, const void *source, size_t bytes, void *target);
+spry_status take_off(spry_device *device, spry_flight *flight);
+spry_status land(spry_device *device, spry_flight *flight);
+spry_status pin(spry_device *device, size_t bytes, void **data);
+void unpin(spry_device *device, void *data);
+spry_status check_array(spry_device *device, spry_side side, const void *data);
+
+// indexed.cu
+spry_status move_elements(spry_device *device, const spry_move *call);
+spry_status find_bad_index(spry_device *device, const spry_indices *list, int32_t *claims,
+                           int64_t *place);
 
 // sweep.cu
 spry_status native_sweep(spry_device *device, const spry_sweep &sweep);

@@ -3,6 +3,8 @@
 #include "../test/fixture.h"
 
 #include <cuda_runtime_api.h>
+#include <stdatomic.h>
+#include <time.h>
 
 #define CUDA_OK(call) CHECK((call) == cudaSuccess)
 
@@ -80,4 +82,122 @@ TEST(S9_a_pending_cuda_error_is_not_taken_for_ours) {
   CHECK(current == count - 1);
   spry_context *other;
   FAILS(SPRY_ERR_ARGUMENT, "the visible GPUs are", spry_context_create("device=1023", &other));
+}
+
+/* One stream serves every test, since it must outlive their contexts. */
+static cudaStream_t enter_own_stream(const char *options) {
+  static cudaStream_t stream;
+  spry_context *fresh;
+  if (!stream) CUDA_OK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  OK(spry_context_create_on_stream(options, stream, &fresh));
+  spry_context_destroy(ctx);
+  ctx = fresh;
+  CHECK(spry_context_stream(ctx) == stream);
+  return stream;
+}
+
+static void free_on_device(void *array) { cudaFree(array); }
+
+static void linger(void *unused) {
+  (void)unused;
+  nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
+}
+
+TEST(S4_the_callers_stream_orders_their_work_and_ours) {
+  need_gpu();
+  cudaStream_t stream = enter_own_stream("");
+  double *array, *pinned;
+  spry_vec *x;
+  CUDA_OK(cudaMalloc((void **)&array, 2 * sizeof *array));
+  own(array, free_on_device);
+  OK(spry_pinned_allocate(ctx, 2 * sizeof *pinned, (void **)&pinned));
+  own(pinned, spry_pinned_free);
+  OK(spry_vec_wrap(ctx, SPRY_F64, 2, SPRY_ON_DEVICE, array, &x));
+  OK(spry_vec_fill(own_vec(x), 9));
+
+  CUDA_OK(cudaLaunchHostFunc(stream, linger, NULL));
+  CUDA_OK(cudaMemsetAsync(array, 0, 2 * sizeof *array, stream));
+  *pinned = 3;
+  OK(spry_vec_load(pinned, 1, 1, x));
+  *pinned = 4;
+  CUDA_OK(cudaLaunchHostFunc(stream, linger, NULL));
+  OK(spry_vec_scale(2, x));
+  EXPECT(x, 0, 6);
+
+  FAILS(SPRY_ERR_ARGUMENT, "in device memory",
+        spry_vec_wrap(ctx, SPRY_F64, 2, SPRY_ON_HOST, array, &x));
+  FAILS(SPRY_ERR_ARGUMENT, "in host memory",
+        spry_vec_wrap(ctx, SPRY_F64, 1, SPRY_ON_DEVICE, &(double){0}, &x));
+}
+
+static atomic_bool gate_is_open;
+
+/* Holds a stream up until the test lets it go, or for some seconds if the test is stuck. */
+static void gate(void *unused) {
+  for (int i = 0; i < 100 && !gate_is_open; i++) linger(unused);
+}
+
+TEST(S4_waiting_for_a_store_does_not_wait_for_later_work) {
+  need_gpu();
+  use_options("profile=0 verify=0");
+  cudaStream_t stream = spry_context_stream(ctx);
+  spry_vec *x = VEC(1, 2);
+  double *pinned;
+  spry_ticket ticket;
+  OK(spry_pinned_allocate(ctx, 2 * sizeof *pinned, (void **)&pinned));
+  own(pinned, spry_pinned_free);
+  OK(spry_vec_scale(2, x));
+  OK(spry_vec_store_async(x, 0, 2, pinned, &ticket));
+  OK(spry_vec_scale(2, x));
+  gate_is_open = false;
+  CUDA_OK(cudaLaunchHostFunc(stream, gate, NULL));
+  OK(spry_context_wait_for(ctx, ticket));
+  const bool still_busy = cudaStreamQuery(stream) == cudaErrorNotReady;
+  gate_is_open = true;
+  CHECK(still_busy && pinned[0] == 2 && pinned[1] == 4);
+  EXPECT(x, 4, 8);
+}
+
+/* x = 2 x reversed + 1 */
+static void vector_step(spry_vec *reversal, spry_vec *x, spry_vec *y) {
+  OK(spry_vec_gather(reversal, 0, x, y));
+  OK(spry_vec_fill(x, 1));
+  OK(spry_vec_multiply(x, y, y));
+  OK(spry_vec_axpby(2, y, 1, x));
+  OK(spry_vec_scatter(reversal, 0, x, y));
+}
+
+TEST(S6_warm_vector_operations_are_captured_and_the_rest_refused) {
+  need_gpu();
+  static const char *const options[] = {"", "profile=1", "verify=1"};
+  for (int i = 0; i < 3; i++) {
+    cudaStream_t stream = enter_own_stream(options[i]);
+    variant.type = SPRY_I32;
+    spry_vec *reversal = VEC(1, 0), *unchecked = VEC(0, 1);
+    variant.type = SPRY_F64;
+    spry_vec *x = VEC(1, 2), *y = VEC(0, 0);
+    OK(spry_vec_to_gpu(unchecked));
+    vector_step(reversal, x, y);
+
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    double number_back;
+    spry_ticket ticket;
+    CUDA_OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    FAILS(SPRY_ERR_ACCESS, "returns a number", spry_vec_dot(x, y, &number_back));
+    FAILS(SPRY_ERR_ACCESS, "returns a number", spry_vec_norm_inf(x, &number_back));
+    FAILS(SPRY_ERR_ACCESS, "a transfer", spry_vec_from_gpu(x));
+    FAILS(SPRY_ERR_ACCESS, "a transfer", spry_vec_store_async(x, 0, 1, &number_back, &ticket));
+    FAILS(SPRY_ERR_ACCESS, "warmed up", spry_vec_gather(unchecked, 0, x, y));
+    FAILS(SPRY_ERR_ACCESS, "a wait", spry_context_wait(ctx));
+    vector_step(reversal, x, y);
+    CUDA_OK(cudaStreamEndCapture(stream, &graph));
+    CUDA_OK(cudaGraphInstantiate(&executable, graph, 0));
+    EXPECT(x, 5, 3);
+    for (int replay = 0; replay < 2; replay++) CUDA_OK(cudaGraphLaunch(executable, stream));
+    OK(spry_vec_set_dev(x));
+    EXPECT(x, 23, 15);
+    CUDA_OK(cudaGraphExecDestroy(executable));
+    CUDA_OK(cudaGraphDestroy(graph));
+  }
 }

@@ -11,12 +11,15 @@ namespace spry {
 
 // Every thread of the block must call this.
 template <int count, class Wide>
-__device__ void leave_block_sums(const Wide *sum, spry_scalar *block_sums) {
+__device__ void leave_block_sums(const Wide *sum, spry_scalar *block_sums, bool maxima = false) {
   using reduce = cub::BlockReduce<Wide, block_size>;
   __shared__ typename reduce::TempStorage storage[count];
+  const auto merge = [maxima](Wide a, Wide b) {
+    return narrow_to<Wide>(spry_merge(maxima, widen(a), widen(b)));
+  };
 #pragma unroll
   for (int j = 0; j < count; j++) {
-    const Wide total = reduce(storage[j]).Sum(sum[j]);
+    const Wide total = reduce(storage[j]).Reduce(sum[j], merge);
     if (threadIdx.x == 0) block_sums[j * max_sum_blocks + blockIdx.x] = widen(total);
   }
 }
@@ -24,7 +27,7 @@ __device__ void leave_block_sums(const Wide *sum, spry_scalar *block_sums) {
 // Adds up what the last kernel's blocks left. The totals go into the scalars and the rule follows;
 // without scalars they go to the gpu's host_sums.
 spry_status finish_sums(spry_device *device, unsigned blocks, int count, spry_rule rule,
-                        spry_scalars *scalars);
+                        spry_scalars *scalars, bool maxima = false);
 
 } // namespace spry
 

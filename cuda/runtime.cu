@@ -50,11 +50,28 @@ static spry_status create_pool(gpu &state) {
   return SPRY_OK;
 }
 
+static spry_status provide_stream(spry_device *device) {
+  gpu &state = gpu_of(device);
+  if (!device->borrows_stream) return check(cudaStreamCreate(&state.stream), "making a stream");
+  state.stream = static_cast<cudaStream_t>(device->stream);
+  if (is_capturing(device))
+    return SPRY_FAIL(SPRY_ERR_ACCESS, "the stream is being captured; create the context first");
+#if CUDART_VERSION >= 12080
+  int owner; // an older driver cannot say
+  if (cudaStreamGetDevice(state.stream, &owner) == cudaSuccess)
+    SPRY_REQUIRE(owner == state.ordinal, "the stream is on GPU %d; add the option device=%d", owner,
+                 owner);
+  cudaGetLastError();
+#endif
+  return SPRY_OK;
+}
+
 spry_status open(spry_device *device) {
   gpu &state = gpu_of(device);
-  SPRY_TRY(inspect(device));
-  SPRY_CUDA(cudaStreamCreate(&state.stream));
+  SPRY_TRY(provide_stream(device));
   SPRY_CUDA(cudaStreamCreateWithFlags(&state.recording_stream, cudaStreamNonBlocking));
+  SPRY_CUDA(cudaStreamCreateWithFlags(&state.copy_stream, cudaStreamNonBlocking));
+  SPRY_TRY(inspect(device));
   SPRY_TRY(create_pool(state));
   SPRY_CUDA(cudaMalloc(&state.block_sums, SPRY_MAX_SUMS * max_sum_blocks * sizeof(spry_scalar)));
   SPRY_CUDA(cudaMallocHost(&state.host_sums, SPRY_MAX_SUMS * sizeof(spry_scalar)));
@@ -64,25 +81,33 @@ spry_status open(spry_device *device) {
 
 void close(spry_device *device) {
   gpu &state = gpu_of(device);
+  if (!state.recording_stream) return; // the opening failed at once
   // In an exit handler the runtime may be gone already, and has taken everything with it.
-  if (!state.stream || cudaStreamSynchronize(state.stream) == cudaErrorCudartUnloading) return;
+  if (cudaStreamSynchronize(state.stream) == cudaErrorCudartUnloading) return;
   cublas_close(state);
   cusparse_close(state);
   cudaFreeHost(state.host_sums);
   cudaFree(state.block_sums);
   if (state.pool) cudaMemPoolDestroy(state.pool);
-  if (state.recording_stream) cudaStreamDestroy(state.recording_stream);
-  cudaStreamDestroy(state.stream);
+  if (state.copy_stream) cudaStreamDestroy(state.copy_stream);
+  cudaStreamDestroy(state.recording_stream);
+  if (!device->borrows_stream) cudaStreamDestroy(state.stream);
+}
+
+bool is_capturing(const spry_device *device) {
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  if (cudaStreamIsCapturing(gpu_of(device).stream, &capture) != cudaSuccess) cudaGetLastError();
+  return capture != cudaStreamCaptureStatusNone;
 }
 
 spry_status wait(spry_device *device) {
+  if (is_capturing(device)) return SPRY_FAIL(SPRY_ERR_ACCESS, "a graph cannot capture a wait");
+  const blocking timer(device);
   return check(cudaStreamSynchronize(gpu_of(device).stream), "the device's work");
 }
 
 spry_status refuse_in_capture(const spry_device *device) {
-  cudaStreamCaptureStatus capture;
-  SPRY_CUDA(cudaStreamIsCapturing(gpu_of(device).stream, &capture));
-  if (capture == cudaStreamCaptureStatusNone) return SPRY_OK;
+  if (!is_capturing(device)) return SPRY_OK;
   return SPRY_FAIL(SPRY_ERR_ACCESS, "a graph can capture only an operation that is warmed up; "
                                     "run it once on the same operands first");
 }
@@ -104,11 +129,9 @@ spry_status zero(spry_device *device, void *data, size_t bytes) {
   return check(cudaMemsetAsync(data, 0, bytes, gpu_of(device).stream), "a fill");
 }
 
-spry_status copy(spry_device *device, spry_side to, const void *source, size_t bytes,
-                 void *target) {
-  SPRY_TRY(refuse_in_capture(device));
-  const auto kind = to == SPRY_ON_DEVICE ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost;
-  return check(cudaMemcpyAsync(target, source, bytes, kind, gpu_of(device).stream), "a copy");
+spry_status duplicate(spry_device *device, const void *source, size_t bytes, void *target) {
+  return check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, gpu_of(device).stream),
+               "a copy");
 }
 
 spry_status record(spry_device *device, spry_status (*issue)(void *), void *data,

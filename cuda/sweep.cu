@@ -10,6 +10,9 @@ namespace {
 
 template <class T> struct elements {
   static __device__ T narrow(spry_scalar z) { return narrow_to<T>(z); }
+  static __device__ wide<T> as_sum(spry_scalar z) { return narrow_to<wide<T>>(z); }
+  static __device__ spry_scalar of_sum(wide<T> sum) { return widen(sum); }
+  static constexpr bool holds_integers = std::is_same_v<T, i32>, holds_complex = is_complex<T>;
 #define SWEEP(name) static __device__ void name(T *v, const T *k, wide<T> *sum, int64_t i)
 #include "kernels/sweeps.inc"
 };
@@ -17,6 +20,7 @@ template <class T> struct elements {
 #define DESCRIBE(name, letters, sum_count)                                                       \
   struct name##_sweep {                                                                          \
     static constexpr int vectors = sizeof(letters) - 1, sums = sum_count;                        \
+    static constexpr spry_sweep_id id = SPRY_SWEEP_##name;                                       \
     static __device__ char access(int j) { return letters[j]; }                                  \
     template <class T> static __device__ void apply(T *v, const T *k, wide<T> *sum, int64_t i) { \
       elements<T>::name(v, k, sum, i);                                                           \
@@ -37,7 +41,10 @@ __global__ void __launch_bounds__(block_size)
     k[j] = narrow_to<T>(call.scalars ? call.scalars->k[j] : call.k[j]);
   if (call.scalars && call.scalars->stop) return;
 
-  wide<T> sum[SPRY_MAX_SUMS] = {};
+  const bool maxima = spry_keeps_maxima(Sweep::id);
+  wide<T> sum[SPRY_MAX_SUMS];
+#pragma unroll
+  for (int j = 0; j < SPRY_MAX_SUMS; j++) sum[j] = narrow_to<wide<T>>(spry_no_terms(maxima));
   constexpr int64_t span = block_size * depth<T>;
   for (int64_t first = blockIdx.x * span + threadIdx.x; first < call.size;
        first += gridDim.x * span) {
@@ -62,11 +69,11 @@ __global__ void __launch_bounds__(block_size)
           static_cast<T *>(call.vectors[j])[i] = v[d][j];
     }
   }
-  if constexpr (Sweep::sums > 0) leave_block_sums<Sweep::sums>(sum, block_sums);
+  if constexpr (Sweep::sums > 0) leave_block_sums<Sweep::sums>(sum, block_sums, maxima);
 }
 
 spry_status deliver_sums(spry_device *device, unsigned blocks, int count, const spry_sweep &call) {
-  SPRY_TRY(finish_sums(device, blocks, count, call.rule, call.scalars));
+  SPRY_TRY(finish_sums(device, blocks, count, call.rule, call.scalars, spry_keeps_maxima(call.id)));
   if (call.scalars) return SPRY_OK;
   SPRY_TRY(wait(device));
   std::copy_n(gpu_of(device).host_sums, SPRY_MAX_SUMS, call.sums);

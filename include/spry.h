@@ -10,10 +10,13 @@
 #include <spry/assembly.h>
 #include <spry/block.h>
 #include <spry/context.h>
+#include <spry/gpu.h>
 #include <spry/io.h>
 #include <spry/matrix.h>
 #include <spry/operations.h>
+#include <spry/profile.h>
 #include <spry/solver.h>
+#include <spry/transfer.h>
 #include <spry/types.h>
 #include <spry/vector.h>
 

@@ -44,6 +44,34 @@ TEST(structs_of_the_api_keep_their_sizes) {
   CHECK(sizeof(spry_report) == 256 && sizeof(spry_counters) == 512 && sizeof(spry_pattern) == 128);
 }
 
+TEST(gpus_can_be_described_without_a_context) {
+  int64_t count;
+  spry_gpu gpu;
+  CHECK(sizeof gpu == 512 && sizeof(spry_profile_row) == 256);
+  OK(spry_gpu_count(&count));
+  FAILS(count > 0 ? SPRY_ERR_ARGUMENT : SPRY_ERR_NO_DEVICE, "there is no GPU",
+        spry_gpu_describe(count, &gpu));
+  use_options("backend=auto device=0");
+  CHECK(backend_is("cuda") == (count > 0));
+  if (count == 0) return;
+  OK(spry_gpu_describe(0, &gpu));
+  CHECK(strcmp(gpu.name, spry_context_device(ctx)) == 0 && gpu.memory_bytes > 1 << 28);
+  CHECK(gpu.bandwidth > 1e10 && gpu.bandwidth < 1e14 && gpu.major >= 5 && gpu.double_slowdown >= 2);
+}
+
+TEST(a_context_may_run_on_the_default_stream) {
+  spry_context *other;
+  OK(spry_context_create_on_stream("", NULL, &other));
+  spry_context_destroy(ctx);
+  ctx = other;
+  CHECK(spry_context_stream(ctx) == NULL);
+  spry_solver *solver;
+  spry_report report;
+  OK(spry_solver_create(mat(second_difference(100)), NULL, &solver));
+  OK(spry_solve(own_solver(solver), constant(100, 1), constant(100, 0), &report));
+  CHECK(report.converged);
+}
+
 TEST(B2_auto_starts_with_or_without_a_gpu) {
   spry_context *gpu;
   const spry_status status = spry_context_create("backend=cuda", &gpu);

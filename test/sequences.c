@@ -47,13 +47,36 @@ static void combine(number alpha, const number *x, number beta, number *y) {
   for (int i = 0; i < SIZE; i++) y[i] = alpha * x[i] + beta * y[i];
 }
 
+/* The array is never used again, so nothing has to wait. */
+static void load_range(const number *values, spry_vec *x, number *shadow) {
+  const int64_t offset = random_below(2) * random_below(SIZE), count = SIZE - offset;
+  spry_ticket ticket;
+  OK(spry_vec_load_async(typed_array(count, values), offset, count, x, &ticket));
+  memmove(shadow + offset, values, (size_t)count * sizeof *shadow);
+}
+
+static void store_range(spry_vec *x, const number *shadow) {
+  const int64_t offset = random_below(SIZE), count = random_below(SIZE - offset + 1);
+  void *array = scratch(count, sizeof(spry_c64));
+  OK(spry_vec_store(x, offset, count, array));
+  for (int64_t i = 0; i < count; i++) CHECK(element(array, i) == shadow[offset + i]);
+}
+
+static void scale_slice(number alpha, spry_vec *x, number *shadow) {
+  const int64_t offset = random_below(SIZE), count = random_below(SIZE - offset + 1);
+  spry_vec *part;
+  OK(spry_vec_slice(x, offset, count, &part));
+  OK(spry_vec_scale((double)alpha, own_vec(part)));
+  for (int64_t i = offset; i < offset + count; i++) shadow[i] *= alpha;
+}
+
 static void step(world *w) {
   const int64_t from = random_below(VECTORS), to = random_below(VECTORS);
   spry_vec *x = w->vectors[from], *y = w->vectors[to];
   number *shadow_x = w->shadows[from], *shadow_y = w->shadows[to];
   const number alpha = small(), beta = small();
   spry_c64 dot;
-  switch (random_below(12)) {
+  switch (random_below(15)) {
   case 0: renew(y, shadow_y, false); break;
   case 1: renew_matrix(w); break;
   case 2: OK(spry_vec_place(y, (spry_placement)(random_below(3) == 0))); break;
@@ -70,6 +93,9 @@ static void step(world *w) {
     OK(spry_vec_axpby((double)alpha, x, (double)beta, y));
     combine(alpha, shadow_x, beta, shadow_y);
     break;
+  case 9: load_range(shadow_x, y, shadow_y); break;
+  case 10: store_range(y, shadow_y); break;
+  case 11: scale_slice(alpha, y, shadow_y); break;
   default:
     if (x == y) break;
     OK(spmv(alpha, w->A, x, beta, y));
@@ -94,5 +120,6 @@ TEST(random_sequences_match_a_shadow) {
     }
     for (int i = 0; i < STEPS; i++) step(&w);
     for (int j = 0; j < VECTORS; j++) EXPECT_NEAR(w.vectors[j], 0, SIZE, w.shadows[j]);
+    OK(spry_context_wait(ctx));
   }
 }

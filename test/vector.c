@@ -30,6 +30,157 @@ static void compare_with_reference(int64_t n) {
   EXPECT_NEAR(y, 0, n, b);
 }
 
+/* The same numbers as the library's, where integers divide towards zero and by zero give 0. */
+static number quotient(number a, number b) {
+  if (variant.type != SPRY_I32) return a / b;
+  return b == 0 ? 0 : truncl(creall(a) / creall(b));
+}
+
+TEST(elementwise_operations_match_a_reference) {
+  enum { SIZE = 1031 };
+  seed(3);
+  FOR_EACH_VARIANT (TYPES | STATES) {
+    number *a = random_values(SIZE), *b = random_values(SIZE), *c = random_values(SIZE);
+    for (int i = 0; i < SIZE; i++) b[i] += creall(b[i]) < 0 ? -1 : i % 2;
+    for (int i = 0; i < SIZE; i++) b[i] = cabsl(b[i]) < 0.5 && epsilon() > 0 ? 2 : b[i];
+    spry_vec *x = vec(SIZE, a), *y = vec(SIZE, b), *z = constant(SIZE, junk());
+    OK(spry_vec_multiply(x, y, z));
+    for (int i = 0; i < SIZE; i++) c[i] = a[i] * b[i];
+    EXPECT_NEAR(z, 16 * epsilon(), SIZE, c);
+    OK(spry_vec_divide(x, y, z));
+    for (int i = 0; i < SIZE; i++) c[i] = quotient(a[i], b[i]);
+    EXPECT_NEAR(z, 16 * epsilon(), SIZE, c);
+    OK(spry_vec_invert(y, y));
+    for (int i = 0; i < SIZE; i++) c[i] = quotient(1, b[i]);
+    EXPECT_NEAR(y, 16 * epsilon(), SIZE, c);
+    OK(spry_vec_abs(x, z));
+    for (int i = 0; i < SIZE; i++) c[i] = cabsl(a[i]);
+    EXPECT_NEAR(z, 16 * epsilon(), SIZE, c);
+  }
+}
+
+TEST(division_at_the_edges) {
+  FOR_EACH_VARIANT (FLOATS) {
+    spry_vec *z = VEC(1, 1, 1);
+    OK(spry_vec_divide(VEC(-1, 0, 6), VEC(0, 0, 2), z));
+    const number *got = contents(z);
+    CHECK(creall(got[0]) == -INFINITY && isnan(creall(got[1])) && got[2] == 3);
+  }
+  variant.type = SPRY_C64;
+  spry_vec *z = VEC(3e200 + 4e200 * I);
+  OK(spry_vec_divide(z, z, z));
+  EXPECT_NEAR(z, 1e-15, NUMBERS(1));
+  variant.type = SPRY_I32;
+  spry_vec *x = VEC(INT32_MIN, 7, -7, INT32_MAX), *y = VEC(-1, 0, 2, INT32_MIN);
+  OK(spry_vec_divide(x, y, y));
+  EXPECT(y, INT32_MIN, 0, -3, 0);
+  OK(spry_vec_abs(x, x));
+  EXPECT(x, INT32_MIN, 7, 7, INT32_MAX);
+}
+
+static double reduced(spry_reduction reduction, spry_vec *x, spry_vec *y, spry_vec *z) {
+  double result;
+  OK(y ? spry_vec_reduce_length(reduction, x, y, z, &result)
+       : spry_vec_reduce(reduction, x, &result));
+  return result;
+}
+
+static void expect_reductions(int64_t n, const long double *f, spry_vec *x, spry_vec *y,
+                              spry_vec *z) {
+  long double least = INFINITY, most = -INFINITY, sum = 0, squares = 0, exps = 0;
+  for (int64_t i = 0; i < n; i++) {
+    least = fminl(least, f[i]);
+    most = fmaxl(most, f[i]);
+    sum += f[i];
+    squares += f[i] * f[i];
+    exps += expl(2 * f[i]);
+  }
+  CHECK(fabsl(reduced(SPRY_REDUCE_MIN, x, y, z) - least) < 1e-14);
+  CHECK(fabsl(reduced(SPRY_REDUCE_MAX, x, y, z) - most) < 1e-14);
+  if (y || !is_complex()) CHECK(fabsl(reduced(SPRY_REDUCE_SUM, x, y, z) - sum) < 1e-12 * (double)n);
+  CHECK(fabsl(reduced(SPRY_REDUCE_RMS, x, y, z) - sqrtl(squares / n)) < 1e-12 + 20 * epsilon());
+  CHECK(fabsl(reduced(SPRY_REDUCE_RMS_EXP, x, y, z) / sqrtl(exps / n) - 1) < 1e-12);
+}
+
+static void compare_reductions(int64_t n) {
+  const number *a = random_values(n), *b = random_values(n), *c = random_values(n);
+  spry_vec *x = vec(n, a);
+  long double *f = scratch(n, sizeof *f), sizes = 0, largest = 0;
+  number sum = 0;
+  for (int64_t i = 0; i < n; i++) {
+    f[i] = is_complex() ? cabsl(a[i]) : creall(a[i]);
+    sum += a[i];
+    sizes += fabsl(f[i]);
+    largest = fmaxl(largest, fabsl(f[i]));
+  }
+  expect_reductions(n, f, x, NULL, NULL);
+  double norm1, norm_inf;
+  spry_c64 got;
+  OK(spry_vec_norm1(x, &norm1));
+  OK(spry_vec_norm_inf(x, &norm_inf));
+  OK(spry_vec_sum_complex(x, &got));
+  CHECK(fabsl(norm1 - sizes) + cabsl(got - sum) <= 1e-12 * sizes &&
+        fabsl(norm_inf - largest) < 1e-14);
+  for (int64_t i = 0; i < n; i++) f[i] = reference_norm(NUMBERS(a[i], b[i], c[i]));
+  expect_reductions(n, f, x, vec(n, b), vec(n, c));
+}
+
+TEST(reductions_match_a_reference) {
+  seed(4);
+  FOR_EACH_VARIANT (TYPES | STATES) {
+    compare_reductions(1);
+    compare_reductions(variant.state == SPRY_DEV ? 40001 : 257);
+  }
+}
+
+TEST(extremes_are_found_anywhere_in_a_large_vector) {
+  enum { SIZE = 9000001 };
+  spry_vec *x;
+  OK(spry_vec_create(ctx, SPRY_F64, SIZE, &x));
+  OK(spry_vec_fill(own_vec(x), -2));
+  OK(spry_vec_load(&(double){-1}, SIZE - 1, 1, x));
+  OK(spry_vec_load(&(double){-3}, SIZE / 2, 1, x));
+  CHECK(reduced(SPRY_REDUCE_MAX, x, NULL, NULL) == -1 &&
+        reduced(SPRY_REDUCE_MIN, x, NULL, NULL) == -3);
+}
+
+TEST(reductions_of_nothing) {
+  spry_vec *x = constant(0, 0);
+  const double results[] = {0, INFINITY, -INFINITY, 0, 0, 0};
+  for (spry_reduction r = SPRY_REDUCE_MIN; r <= SPRY_REDUCE_RMS_EXP; r++)
+    CHECK(reduced(r, x, NULL, NULL) == results[r] && reduced(r, x, x, x) == results[r]);
+  double norm;
+  OK(spry_vec_norm_inf(x, &norm));
+  CHECK(norm == 0);
+}
+
+TEST(P20_nan_anywhere_spoils_every_reduction) {
+  FOR_EACH_VARIANT (FLOATS)
+    for (int64_t place = 0; place < 40000; place += 13333) {
+      spry_vec *x = constant(40000, 1), *far = constant(40000, INFINITY);
+      OK(spry_vec_load(typed_array(NUMBERS(NAN)), place, 1, x));
+      double norm1, norm_inf;
+      OK(spry_vec_norm1(x, &norm1));
+      OK(spry_vec_norm_inf(x, &norm_inf));
+      CHECK(isnan(norm1) && isnan(norm_inf) && isnan(norm_of(x)));
+      for (spry_reduction r = SPRY_REDUCE_MIN; r <= SPRY_REDUCE_RMS_EXP; r++) {
+        CHECK(isnan(reduced(r, far, x, far)));
+        if (r != SPRY_REDUCE_SUM || !is_complex()) CHECK(isnan(reduced(r, x, NULL, NULL)));
+      }
+    }
+}
+
+TEST(P20_reductions_keep_their_range) {
+  for (int power = -200; power <= 200; power += 400) {
+    const double unit = pow(10, power);
+    spry_vec *x = VEC(3 * unit), *y = VEC(4 * unit), *z = VEC(12 * unit);
+    for (spry_reduction r = SPRY_REDUCE_MIN; r <= SPRY_REDUCE_RMS; r++)
+      CHECK(fabs(reduced(r, x, y, z) / (13 * unit) - 1) < 1e-15);
+  }
+  CHECK(fabs(reduced(SPRY_REDUCE_RMS_EXP, VEC(709, 709, 709, 709, 709), NULL, NULL) / exp(709) -
+             1) < 1e-14);
+}
+
 TEST(vector_operations_match_a_reference) {
   static const int64_t sizes[] = {0, 1, 31, 256, 513, 1025, 70001};
   seed(2);
@@ -90,13 +241,20 @@ TEST(vector_operands_must_match) {
   FAILS(SPRY_ERR_ARGUMENT, "0+1i does not fit type f64", spry_vec_scale_complex(&(spry_c64){I}, x));
   FAILS(SPRY_ERR_ARGUMENT, "negative", spry_vec_create(ctx, SPRY_F64, -1, &none));
   FAILS(SPRY_ERR_LIMIT, "2147483648", spry_vec_create(ctx, SPRY_F64, INT64_C(1) << 31, &none));
-  FAILS(SPRY_ERR_ARGUMENT, "not a value type", spry_vec_create(ctx, SPRY_I64, 1, &none));
+  FAILS(SPRY_ERR_ARGUMENT, "not a value type", spry_vec_create(ctx, (spry_type)9, 1, &none));
+  FAILS(SPRY_ERR_ARGUMENT, "z has 1 elements", spry_vec_multiply(x, x, VEC(1)));
+  FAILS(SPRY_ERR_ARGUMENT, "y is NULL", spry_vec_reduce_length(SPRY_REDUCE_MAX, x, NULL, x, &dot));
+  FAILS(SPRY_ERR_ARGUMENT, "reduction 0", spry_vec_reduce((spry_reduction)0, x, &dot));
+  OK(spry_vec_create(ctx, SPRY_I64, 1, &none));
+  FAILS(SPRY_ERR_ARGUMENT, "holds indices", spry_vec_fill(own_vec(none), 1));
+  FAILS(SPRY_ERR_ARGUMENT, "holds indices", spry_vec_norm2(none, &dot));
   EXPECT(x, 1, 2);
   variant.type = SPRY_I32;
   FAILS(SPRY_ERR_ARGUMENT, "has type i32 where f64", spry_vec_dot(x, VEC(1, 2), &dot));
   FAILS(SPRY_ERR_ARGUMENT, "0.5 does not fit type i32", spry_vec_fill(VEC(1), 0.5));
   variant.type = SPRY_C32;
   FAILS(SPRY_ERR_ARGUMENT, "spry_vec_dot_complex", spry_vec_dot(VEC(1), VEC(1), &dot));
+  FAILS(SPRY_ERR_ARGUMENT, "spry_vec_sum_complex", spry_vec_reduce(SPRY_REDUCE_SUM, VEC(1), &dot));
   FAILS(SPRY_ERR_ARGUMENT, "does not fit type c32", spry_vec_fill(VEC(1), 1e300));
 }
 

@@ -13,6 +13,12 @@ typedef struct spry_context spry_context;
  * the environment variable SPRY_OPTIONS, so it wins where both name an option. */
 SPRY_API spry_status spry_context_create(const char *options, spry_context **ctx);
 
+/** Creates a context that puts its device work on the caller's cudaStream_t, where NULL is the
+ * legacy default stream. The stream must be on the GPU that the option `device` names, and must
+ * outlive the context and its objects. Backends other than cuda ignore it. */
+SPRY_API spry_status spry_context_create_on_stream(const char *options, void *stream,
+                                                   spry_context **ctx);
+
 /** Gives up the handle. Objects keep their context alive, so the order of destruction is free. */
 SPRY_API void spry_context_destroy(spry_context *ctx);
 
@@ -25,11 +31,12 @@ SPRY_API const char *spry_context_device(const spry_context *ctx);
 /** One line on the device's size and the versions of the software that drives it. */
 SPRY_API const char *spry_context_details(const spry_context *ctx);
 
-/** The cudaStream_t that orders the context's device work; NULL on other backends. It synchronises
- * with the legacy default stream, so work issued on either sees Spry's results. */
+/** The cudaStream_t that orders the context's device work; NULL on other backends. A stream that
+ * Spry made synchronises with the legacy default stream, so work issued on either sees its results.
+ */
 SPRY_API void *spry_context_stream(const spry_context *ctx);
 
-/** Returns once the device has finished everything issued so far. */
+/** Returns once the device has finished everything issued so far, asynchronous transfers too. */
 SPRY_API spry_status spry_context_wait(spry_context *ctx);
 
 typedef struct {

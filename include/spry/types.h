@@ -19,14 +19,14 @@ typedef double _Complex spry_c64;
 typedef enum {
   SPRY_OK = 0,
   SPRY_ERR_ARGUMENT,   /**< A bad size, index, type, option or handle. */
-  SPRY_ERR_ACCESS,     /**< The call conflicts with an open access, or names a side with no data. */
+  SPRY_ERR_ACCESS,     /**< A conflict with an open access or a capture, or a side with no data. */
   SPRY_ERR_LIMIT,      /**< 2^31 or more rows, columns or stored slots. */
   SPRY_ERR_FILE,       /**< A file could not be opened, read or written. */
   SPRY_ERR_PARSE,      /**< A file's content is broken. */
   SPRY_ERR_ZERO_PIVOT, /**< A preconditioner would divide by zero. */
   SPRY_ERR_MEMORY,     /**< Host or device memory ran out. */
   SPRY_ERR_NO_DEVICE,  /**< There is no GPU or driver, or Spry was built without CUDA. */
-  SPRY_ERR_DEVICE      /**< The GPU or one of its libraries failed. */
+  SPRY_ERR_DEVICE      /**< The GPU or one of its libraries failed, or verify=1 caught it out. */
 } spry_status;
 
 /** The calling thread's latest error, as "call: cause". It lasts until that thread's next error. */
@@ -42,7 +42,7 @@ typedef enum {
   SPRY_C32,
   SPRY_C64,
   SPRY_I32, /**< Products and sums wrap modulo 2^32. */
-  SPRY_I64  /**< For index arrays only. */
+  SPRY_I64  /**< For indices only: such a vector takes no arithmetic. */
 } spry_type;
 
 /** Calls X(suffix, C type, tag) for each value type. */

@@ -21,6 +21,13 @@ SPRY_API spry_status spry_vec_wrap(spry_context *ctx, spry_type type, int64_t si
  * share one state, one placement and their open accesses, and may be destroyed in either order. */
 SPRY_API spry_status spry_vec_slice(spry_vec *x, int64_t offset, int64_t count, spry_vec **part);
 
+/** Makes a copy of x that shares nothing with it, in the same state and with no transfer. */
+SPRY_API spry_status spry_vec_clone(spry_vec *x, spry_vec **clone);
+
+/** Keeps the leading elements and adds zeros, with no transfer. Earlier pointers become invalid. A
+ * vector that wraps an array, or shares its elements with a slice, cannot be resized. */
+SPRY_API spry_status spry_vec_resize(spry_vec *x, int64_t size);
+
 SPRY_API void spry_vec_destroy(spry_vec *x);
 
 SPRY_API int64_t spry_vec_size(const spry_vec *x);
@@ -42,6 +49,7 @@ SPRY_API spry_status spry_vec_overwrite(spry_vec *x, spry_side side, void **valu
 SPRY_API spry_status spry_vec_release(spry_vec *x);
 #define SPRY_DECLARE(suffix, T, tag) SPRY_DECLARE_ACCESS(vec, suffix, T)
 SPRY_VALUE_TYPES(SPRY_DECLARE)
+SPRY_DECLARE_ACCESS(vec, i64, int64_t)
 #undef SPRY_DECLARE
 /** @} */
 
@@ -86,13 +94,69 @@ SPRY_API spry_status spry_vec_axpby(double alpha, spry_vec *x, double beta, spry
 SPRY_API spry_status spry_vec_axpby_complex(const spry_c64 *alpha, spry_vec *x,
                                             const spry_c64 *beta, spry_vec *y);
 
-/** The sum of conj(x[i]) y[i]. Complex vectors need the second form. Dots and norms are formed in
- * double precision, except that under engine=cusparse cuBLAS keeps to the vectors' own. */
+/** z[i] = x[i] y[i] */
+SPRY_API spry_status spry_vec_multiply(spry_vec *x, spry_vec *y, spry_vec *z);
+
+/** z[i] = x[i] / y[i]. A zero divisor is no error: it gives infinity or NaN, and in integers 0.
+ * Integer quotients are cut towards zero, and INT32_MIN / -1 wraps to INT32_MIN. */
+SPRY_API spry_status spry_vec_divide(spry_vec *x, spry_vec *y, spry_vec *z);
+
+/** y[i] = 1 / x[i], by the rules of spry_vec_divide(). */
+SPRY_API spry_status spry_vec_invert(spry_vec *x, spry_vec *y);
+
+/** y[i] = |x[i]|. A complex y gets the modulus as its real part; INT32_MIN wraps to itself. */
+SPRY_API spry_status spry_vec_abs(spry_vec *x, spry_vec *y);
+/** @} */
+
+/** @name Reductions
+ * They wait for the device, so a graph cannot capture them. They are formed in double precision,
+ * except that under engine=cusparse cuBLAS keeps dots, Euclidean norms and rms to the vectors' own.
+ * NaN in any element gives NaN.
+ * @{ */
+
+/** The sum of conj(x[i]) y[i]. Complex vectors need the second form. */
 SPRY_API spry_status spry_vec_dot(spry_vec *x, spry_vec *y, double *dot);
 SPRY_API spry_status spry_vec_dot_complex(spry_vec *x, spry_vec *y, spry_c64 *dot);
 
 /** The Euclidean norm, free of overflow and underflow in its squares. */
 SPRY_API spry_status spry_vec_norm2(spry_vec *x, double *norm);
+
+/** The sum, and the largest, of the |x[i]|. */
+SPRY_API spry_status spry_vec_norm1(spry_vec *x, double *norm);
+SPRY_API spry_status spry_vec_norm_inf(spry_vec *x, double *norm);
+
+/** What to make of n numbers f[i]. With n = 0 the first gives infinity, the second its negative,
+ * and the others 0. */
+typedef enum {
+  SPRY_REDUCE_MIN = 1,
+  SPRY_REDUCE_MAX,
+  SPRY_REDUCE_SUM,
+  SPRY_REDUCE_RMS,    /**< sqrt(sum of f[i]^2 / n) */
+  SPRY_REDUCE_RMS_EXP /**< sqrt(sum of exp(f[i])^2 / n), for a field kept as its logarithm. */
+} spry_reduction;
+
+/** Reduces f[i] = x[i]. A complex element counts as its modulus, except in the sum, for which a
+ * complex vector needs the second form. */
+SPRY_API spry_status spry_vec_reduce(spry_reduction reduction, spry_vec *x, double *result);
+SPRY_API spry_status spry_vec_sum_complex(spry_vec *x, spry_c64 *sum);
+
+/** Reduces f[i] = sqrt(|x[i]|^2 + |y[i]|^2 + |z[i]|^2), the length of a field of three components.
+ */
+SPRY_API spry_status spry_vec_reduce_length(spry_reduction reduction, spry_vec *x, spry_vec *y,
+                                            spry_vec *z, double *result);
+/** @} */
+
+/** @name Gather and scatter
+ * `indices` has type SPRY_I32 or SPRY_I64 and counts from `base`, which is 0 or 1. y must not
+ * overlap the other two. An index out of range is an error that leaves y as it was. The check waits
+ * for the device, and is repeated only after the indices change.
+ * @{ */
+
+/** y[i] = x[indices[i] - base] */
+SPRY_API spry_status spry_vec_gather(spry_vec *indices, int base, spry_vec *x, spry_vec *y);
+
+/** y[indices[i] - base] = x[i], and y's other elements stay. A repeated index is an error. */
+SPRY_API spry_status spry_vec_scatter(spry_vec *indices, int base, spry_vec *x, spry_vec *y);
 /** @} */
 
 #endif

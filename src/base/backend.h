@@ -3,9 +3,11 @@
 #define SPRY_BASE_BACKEND_H
 
 #include "base/options.h"
+#include "kernels/indexed.h"
 #include "kernels/sweeps.h"
 
 #include <spry/context.h>
+#include <spry/gpu.h>
 #include <stddef.h>
 
 typedef struct spry_backend spry_backend;
@@ -16,18 +18,30 @@ typedef struct {
   const spry_backend *backend;
   void *state; /* the backend's own */
   void *stream;
+  bool borrows_stream; /* whether the caller chose it, before the backend was opened */
   char name[256], details[256];
   const spry_options *options;
   spry_counters *counters;
   spry_memory_use *memory; /* this side's part of the counters */
   int64_t *calls;          /* where this side counts the calls of Spry's own kernels */
   int64_t memory_limit;    /* 0 for none */
+  double blocked_seconds;  /* for which the host has waited on this side */
 } spry_device;
 
 typedef struct {
   void *data;
   int64_t bytes;
 } spry_buffer;
+
+/* A copy between the sides that the host does not wait for. */
+typedef struct {
+  spry_side to;
+  const void *source;
+  void *target;
+  size_t bytes;
+  bool detached; /* later work touches neither array, and need not wait for the copy */
+  void *state;   /* the backend's own */
+} spry_flight;
 
 /* Everything may run asynchronously, in order, until the next wait. Sizes are never zero, except
  * that of a sweep. */
@@ -40,21 +54,54 @@ struct spry_backend {
   spry_status (*allocate)(spry_device *, size_t bytes, void **data);
   void (*release)(spry_device *, void *data, size_t bytes);
   spry_status (*zero)(spry_device *, void *data, size_t bytes);
+  /* Copies within the side. */
+  spry_status (*duplicate)(spry_device *, const void *source, size_t bytes, void *target);
+
+  /* Copies between the sides, which only a device has. A flight ends with its landing; a wait does
+   * not cover one that is detached. */
   spry_status (*copy)(spry_device *, spry_side to, const void *source, size_t bytes, void *target);
+  spry_status (*take_off)(spry_device *, spry_flight *);
+  spry_status (*land)(spry_device *, spry_flight *);
+
+  /* Optional: host memory for flights, in place of malloc's. */
+  spry_status (*pin)(spry_device *, size_t bytes, void **data);
+  void (*unpin)(spry_device *, void *data);
+  /* Optional: whether the caller's array is in the side's kind of memory. */
+  spry_status (*check_array)(spry_device *, spry_side, const void *data);
   /* Optional: spoils memory of either side that nothing may read any more. */
   void (*poison)(void *data, size_t bytes);
+  /* Optional: makes the copies that were put off, because arrays are about to be used. */
+  void (*catch_up)(spry_device *);
 
   spry_status (*sweep)(spry_device *, const spry_sweep *);
+  spry_status (*move)(spry_device *, const spry_move *);
+  /* Finds the first place whose index is out of range, or -1. With `claims`, which is zeros for the
+   * whole range, an index that came before is wrong too. */
+  spry_status (*find_bad_index)(spry_device *, const spry_indices *, int32_t *claims,
+                                int64_t *place);
   const spry_matrix_kernels *matrix; /* see base/matrix_kernels.h */
 
   /* Optional: records, without running it, the device work that `issue` asks for. */
   spry_status (*record)(spry_device *, spry_status (*issue)(void *), void *data, void **recording);
   spry_status (*replay)(spry_device *, void *recording);
   void (*drop_recording)(spry_device *, void *recording);
+  /* Optional: whether work is being recorded, by us or by the caller, so that none may be awaited.
+   */
+  bool (*is_capturing)(spry_device *);
+  /* Optional: opens a range on a profiler's timeline, or with NULL closes the latest. */
+  void (*mark)(const char *name);
 };
+
+static inline bool spry_is_capturing(spry_device *device) {
+  return device->backend->is_capturing && device->backend->is_capturing(device);
+}
 
 SPRY_INTERNAL const spry_backend spry_host_backend, spry_checked_backend, spry_cuda_backend;
 SPRY_INTERNAL const spry_matrix_kernels spry_host_kernels, spry_checked_kernels, spry_cuda_kernels;
+
+/* With no GPU to be had, the count is SPRY_ERR_NO_DEVICE. */
+SPRY_INTERNAL spry_status spry_cuda_count(int *count);
+SPRY_INTERNAL spry_status spry_cuda_describe(int ordinal, spry_gpu *gpu);
 
 /* Counted memory of one side. Zero bytes give an empty buffer, and freeing leaves one. */
 SPRY_INTERNAL spry_status spry_allocate(spry_device *device, int64_t bytes, spry_buffer *buffer);

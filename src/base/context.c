@@ -1,4 +1,7 @@
 #include "base/context.h"
+#include "base/profile.h"
+#include "base/transfer.h"
+#include "base/verify.h"
 #include "config.h"
 
 #include <stdlib.h>
@@ -7,11 +10,15 @@
 #include <omp.h>
 #endif
 
-static spry_status open_side(spry_context *ctx, spry_side side, const spry_backend *backend) {
+/* `stream` points to the caller's choice, if there is one. */
+static spry_status open_side(spry_context *ctx, spry_side side, const spry_backend *backend,
+                             void *const *stream) {
   const bool host = side == SPRY_ON_HOST;
   spry_counters *counters = &ctx->counters;
   spry_device *device = &ctx->on[side];
   *device = (spry_device){.backend = backend,
+                          .stream = stream ? *stream : NULL,
+                          .borrows_stream = stream != NULL,
                           .options = &ctx->options,
                           .counters = counters,
                           .memory = host ? &counters->host : &counters->device,
@@ -25,24 +32,24 @@ static spry_status open_side(spry_context *ctx, spry_side side, const spry_backe
   return status;
 }
 
-static spry_status open_cuda(spry_context *ctx) {
+static spry_status open_cuda(spry_context *ctx, void *const *stream) {
 #ifdef SPRY_HAVE_CUDA
-  return open_side(ctx, SPRY_ON_DEVICE, &spry_cuda_backend);
+  return open_side(ctx, SPRY_ON_DEVICE, &spry_cuda_backend, stream);
 #else
-  (void)ctx;
+  (void)ctx, (void)stream;
   return SPRY_FAIL(SPRY_ERR_NO_DEVICE, "this Spry was built without CUDA");
 #endif
 }
 
-static spry_status open_backends(spry_context *ctx) {
-  SPRY_TRY(open_side(ctx, SPRY_ON_HOST, &spry_host_backend));
+static spry_status open_backends(spry_context *ctx, void *const *stream) {
+  SPRY_TRY(open_side(ctx, SPRY_ON_HOST, &spry_host_backend, NULL));
   switch (ctx->options.backend) {
   case SPRY_BACKEND_HOST: return SPRY_OK;
-  case SPRY_BACKEND_CHECKED: return open_side(ctx, SPRY_ON_DEVICE, &spry_checked_backend);
-  case SPRY_BACKEND_CUDA: return open_cuda(ctx);
+  case SPRY_BACKEND_CHECKED: return open_side(ctx, SPRY_ON_DEVICE, &spry_checked_backend, NULL);
+  case SPRY_BACKEND_CUDA: return open_cuda(ctx, stream);
   default: {
     /* A GPU that is there but fails is an error: falling back would hide it. */
-    const spry_status status = open_cuda(ctx);
+    const spry_status status = open_cuda(ctx, stream);
     return status == SPRY_ERR_NO_DEVICE ? SPRY_OK : status;
   }
   }
@@ -61,19 +68,29 @@ static spry_status read_options(const char *text, spry_options *options) {
   return SPRY_OK;
 }
 
-spry_status spry_context_create(const char *options, spry_context **ctx) {
+static spry_status create(const char *options, void *const *stream, spry_context **ctx) {
   SPRY_NOT_NULL(ctx);
   *ctx = NULL;
   spry_context *created;
   SPRY_NEW(created);
   created->references = 1;
   spry_status status = read_options(options, &created->options);
-  if (status == SPRY_OK) status = open_backends(created);
+  if (status == SPRY_OK) status = open_backends(created, stream);
+  if (status == SPRY_OK && created->options.profile) status = spry_start_profile(created);
+  if (status == SPRY_OK && created->options.verify) status = spry_start_verifying(created);
   if (status == SPRY_OK)
     *ctx = created;
   else
     spry_context_destroy(created);
-  return SPRY_PASS(status);
+  return status;
+}
+
+spry_status spry_context_create(const char *options, spry_context **ctx) {
+  return SPRY_PASS(create(options, NULL, ctx));
+}
+
+spry_status spry_context_create_on_stream(const char *options, void *stream, spry_context **ctx) {
+  return SPRY_PASS(create(options, &stream, ctx));
 }
 
 spry_context *spry_context_keep(spry_context *ctx) {
@@ -83,29 +100,31 @@ spry_context *spry_context_keep(spry_context *ctx) {
 
 void spry_context_destroy(spry_context *ctx) {
   if (!ctx || --ctx->references > 0) return;
+  spry_land(ctx, ctx->tickets);
   for (spry_device *device = ctx->on; device < ctx->on + 2; device++)
     if (device->backend) device->backend->close(device);
+  free(ctx->verifier);
+  free(ctx->profile);
   free(ctx);
 }
 
-static spry_side main_side(const spry_context *ctx) {
-  return spry_has_device(ctx) ? SPRY_ON_DEVICE : SPRY_ON_HOST;
-}
-
 const char *spry_context_backend(const spry_context *ctx) {
-  return ctx->on[main_side(ctx)].backend->name;
+  return ctx->on[spry_main_side(ctx)].backend->name;
 }
 
-const char *spry_context_device(const spry_context *ctx) { return ctx->on[main_side(ctx)].name; }
-const char *spry_context_details(const spry_context *ctx) {
-  return ctx->on[main_side(ctx)].details;
+const char *spry_context_device(const spry_context *ctx) {
+  return ctx->on[spry_main_side(ctx)].name;
 }
-void *spry_context_stream(const spry_context *ctx) { return ctx->on[main_side(ctx)].stream; }
+const char *spry_context_details(const spry_context *ctx) {
+  return ctx->on[spry_main_side(ctx)].details;
+}
+void *spry_context_stream(const spry_context *ctx) { return ctx->on[spry_main_side(ctx)].stream; }
 
 spry_status spry_context_wait(spry_context *ctx) {
   SPRY_NOT_NULL(ctx);
-  spry_device *device = &ctx->on[main_side(ctx)];
-  return SPRY_PASS(device->backend->wait(device));
+  spry_device *device = &ctx->on[spry_main_side(ctx)];
+  SPRY_TRY(device->backend->wait(device));
+  return SPRY_PASS(spry_land(ctx, ctx->tickets));
 }
 
 spry_status spry_context_counters(const spry_context *ctx, spry_counters *counters) {

@@ -3,15 +3,28 @@
 
 #include "base/backend.h"
 
+typedef struct spry_pending spry_pending;
+typedef struct spry_profile spry_profile;
+typedef struct spry_verifier spry_verifier;
+
 struct spry_context {
   spry_device on[2]; /* by spry_side; under backend=host only the first is open */
   spry_options options;
   spry_counters counters;
   int64_t references;
+  spry_pending *pending, *last_pending; /* the transfers that have yet to be waited for, in order */
+  int64_t tickets;                      /* given out so far */
+  spry_profile *profile;                /* NULL without profile=1 */
+  spry_verifier *verifier;              /* NULL without verify=1 */
 };
 
 static inline bool spry_has_device(const spry_context *ctx) {
   return ctx->on[SPRY_ON_DEVICE].backend != NULL;
+}
+
+/* The device if there is one, else the host. */
+static inline spry_side spry_main_side(const spry_context *ctx) {
+  return spry_has_device(ctx) ? SPRY_ON_DEVICE : SPRY_ON_HOST;
 }
 
 static inline spry_device *spry_host(spry_context *ctx) { return &ctx->on[SPRY_ON_HOST]; }

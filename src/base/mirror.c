@@ -1,5 +1,7 @@
 #include "base/mirror.h"
 
+#include <string.h>
+
 const char *spry_state_name(spry_state state) {
   switch (state) {
   case SPRY_HOST: return "host";
@@ -41,6 +43,8 @@ spry_status spry_mirror_wrap(spry_mirror *mirror, spry_side side, void *data) {
   SPRY_TRY(resolve(mirror, &side));
   if (mirror->bytes > 0) {
     SPRY_REQUIRE(data, "the array to wrap is NULL");
+    spry_device *device = &mirror->ctx->on[spry_main_side(mirror->ctx)];
+    if (device->backend->check_array) SPRY_TRY(device->backend->check_array(device, side, data));
     mirror->on[side] = (spry_buffer){data, mirror->bytes};
     mirror->borrowed[side] = true;
   }
@@ -62,21 +66,9 @@ spry_status spry_mirror_check(const spry_mirror *mirror, spry_intent intent) {
   return SPRY_OK;
 }
 
-static spry_status transfer(spry_mirror *mirror, spry_side to) {
-  if (mirror->bytes == 0) return SPRY_OK;
+static void catch_up(const spry_mirror *mirror) {
   spry_device *device = &mirror->ctx->on[SPRY_ON_DEVICE];
-  const double start = spry_now();
-  SPRY_TRY(device->backend->copy(device, to, mirror->on[other(to)].data, (size_t)mirror->bytes,
-                                 mirror->on[to].data));
-  /* The host may touch its buffer as soon as we return, and a failure must precede the flag. */
-  SPRY_TRY(device->backend->wait(device));
-
-  spry_counters *counters = device->counters;
-  const bool up = to == SPRY_ON_DEVICE;
-  *(up ? &counters->uploads : &counters->downloads) += 1;
-  *(up ? &counters->upload_bytes : &counters->download_bytes) += mirror->bytes;
-  counters->transfer_seconds += spry_now() - start;
-  return SPRY_OK;
+  if (device->backend && device->backend->catch_up) device->backend->catch_up(device);
 }
 
 /* Gives the side a buffer and, if they are wanted, the current contents. */
@@ -89,7 +81,9 @@ static spry_status provide(spry_mirror *mirror, spry_side side, bool with_conten
 
   spry_status status = SPRY_OK;
   if (is_stale(mirror, side)) {
-    status = transfer(mirror, side);
+    /* It blocks: the host may touch its buffer at once, and a failure must precede the flag. */
+    status = spry_transfer(mirror->ctx, side, mirror->on[other(side)].data, mirror->bytes,
+                           buffer->data, NULL);
     if (status == SPRY_OK) mirror->state = SPRY_SYNC;
   } else if (fresh) {
     status = device->backend->zero(device, buffer->data, (size_t)buffer->bytes);
@@ -105,6 +99,12 @@ static void poison(const spry_mirror *mirror, spry_side side) {
     backend->poison(buffer->data, (size_t)buffer->bytes);
 }
 
+static void mark_written(spry_mirror *mirror, spry_side side) {
+  if (!is_stale(mirror, other(side))) poison(mirror, other(side));
+  mirror->state = only(side);
+  mirror->version++;
+}
+
 spry_status spry_mirror_access(spry_mirror *mirror, spry_side side, spry_intent intent,
                                void **data) {
   SPRY_TRY(resolve(mirror, &side));
@@ -113,12 +113,9 @@ spry_status spry_mirror_access(spry_mirror *mirror, spry_side side, spry_intent 
     return SPRY_FAIL(SPRY_ERR_ACCESS, "the object is placed host-only, and has no device copy");
 
   SPRY_TRY(provide(mirror, side, intent != SPRY_OVERWRITE));
-  if (intent != SPRY_READ) {
-    if (!is_stale(mirror, other(side))) poison(mirror, other(side));
-    if (intent == SPRY_OVERWRITE) poison(mirror, side);
-    mirror->state = only(side);
-    mirror->version++;
-  }
+  catch_up(mirror);
+  if (intent == SPRY_OVERWRITE) poison(mirror, side);
+  if (intent != SPRY_READ) mark_written(mirror, side);
   *data = mirror->on[side].data;
   return SPRY_OK;
 }
@@ -178,5 +175,76 @@ spry_status spry_mirror_place(spry_mirror *mirror, spry_placement placement) {
   }
   mirror->host_only = host_only;
   mirror->version++;
+  return SPRY_OK;
+}
+
+/* Whether the side is current and has a buffer. If neither is, the mirror is all zeros. */
+static bool holds_data(const spry_mirror *mirror, spry_side side) {
+  return !is_stale(mirror, side) && mirror->on[side].data;
+}
+
+static char *at(const spry_mirror *mirror, spry_side side, int64_t start) {
+  return (char *)mirror->on[side].data + start;
+}
+
+static spry_status upload_range(spry_mirror *mirror, int64_t start, int64_t bytes,
+                                const void *source, spry_ticket *ticket) {
+  spry_buffer *buffer = &mirror->on[SPRY_ON_DEVICE];
+  const bool fresh = !buffer->data;
+  SPRY_TRY(provide(mirror, SPRY_ON_DEVICE, bytes < mirror->bytes));
+  const spry_status status = spry_transfer(mirror->ctx, SPRY_ON_DEVICE, source, bytes,
+                                           at(mirror, SPRY_ON_DEVICE, start), ticket);
+  if (status != SPRY_OK && fresh) spry_free(&mirror->ctx->on[SPRY_ON_DEVICE], buffer);
+  return status;
+}
+
+spry_status spry_mirror_load(spry_mirror *mirror, int64_t start, int64_t bytes, const void *source,
+                             spry_ticket *ticket) {
+  SPRY_TRY(spry_mirror_check(mirror, SPRY_UPDATE));
+  if (bytes == 0) return SPRY_OK;
+  const bool to_host =
+      mirror->host_only || (bytes < mirror->bytes && holds_data(mirror, SPRY_ON_HOST));
+  const bool to_device = !to_host || holds_data(mirror, SPRY_ON_DEVICE);
+  catch_up(mirror);
+  if (to_host) SPRY_TRY(provide(mirror, SPRY_ON_HOST, bytes < mirror->bytes));
+  if (to_device) SPRY_TRY(upload_range(mirror, start, bytes, source, ticket));
+  if (to_host) memmove(at(mirror, SPRY_ON_HOST, start), source, (size_t)bytes);
+  if (to_host && to_device)
+    mirror->version++;
+  else
+    mark_written(mirror, to_host ? SPRY_ON_HOST : SPRY_ON_DEVICE);
+  return SPRY_OK;
+}
+
+spry_status spry_mirror_store(spry_mirror *mirror, int64_t start, int64_t bytes, void *target,
+                              spry_ticket *ticket) {
+  SPRY_TRY(spry_mirror_check(mirror, SPRY_READ));
+  if (bytes == 0) return SPRY_OK;
+  catch_up(mirror);
+  if (mirror->state == SPRY_DEV)
+    return spry_transfer(mirror->ctx, SPRY_ON_HOST, at(mirror, SPRY_ON_DEVICE, start), bytes,
+                         target, ticket);
+  if (holds_data(mirror, SPRY_ON_HOST))
+    memmove(target, at(mirror, SPRY_ON_HOST, start), (size_t)bytes);
+  else
+    memset(target, 0, (size_t)bytes);
+  return SPRY_OK;
+}
+
+spry_status spry_mirror_copy(const spry_mirror *mirror, int64_t start, spry_mirror *copy) {
+  SPRY_TRY(spry_mirror_check(mirror, SPRY_READ));
+  const int64_t left = mirror->bytes - start, bytes = left < copy->bytes ? left : copy->bytes;
+  catch_up(mirror);
+  for (spry_side side = SPRY_ON_HOST; side <= SPRY_ON_DEVICE; side++) {
+    if (!holds_data(mirror, side) && mirror->state != only(side)) continue;
+    spry_device *device = &mirror->ctx->on[side];
+    SPRY_TRY(provide(copy, side, bytes < copy->bytes));
+    if (bytes > 0)
+      SPRY_TRY(device->backend->duplicate(device, at(mirror, side, start), (size_t)bytes,
+                                          copy->on[side].data));
+  }
+  copy->state = mirror->state;
+  copy->host_only = mirror->host_only;
+  copy->version = mirror->version + 1;
   return SPRY_OK;
 }

@@ -3,7 +3,7 @@
 #ifndef SPRY_BASE_MIRROR_H
 #define SPRY_BASE_MIRROR_H
 
-#include "base/context.h"
+#include "base/transfer.h"
 
 typedef enum { SPRY_READ, SPRY_OVERWRITE, SPRY_UPDATE } spry_intent;
 
@@ -50,5 +50,17 @@ spry_status spry_mirror_release(spry_mirror *mirror);
 spry_status spry_mirror_freshen(spry_mirror *mirror, spry_side side);
 spry_status spry_mirror_relabel(spry_mirror *mirror, spry_state state);
 spry_status spry_mirror_place(spry_mirror *mirror, spry_placement placement);
+
+/* A range of bytes from, and to, a host array, as spry/transfer.h has it. With a ticket the copy
+ * may still be under way on return; the ticket is set only if it is. */
+spry_status spry_mirror_load(spry_mirror *mirror, int64_t start, int64_t bytes, const void *source,
+                             spry_ticket *ticket);
+spry_status spry_mirror_store(spry_mirror *mirror, int64_t start, int64_t bytes, void *target,
+                              spry_ticket *ticket);
+
+/* Fills a new mirror of any size with the bytes from `start` on, and then zeros. It gets the same
+ * state and placement with no transfer, and a later version. The caller frees it, even on failure.
+ */
+spry_status spry_mirror_copy(const spry_mirror *mirror, int64_t start, spry_mirror *copy);
 
 #endif

@@ -16,7 +16,7 @@ enum { SPRY_BACKEND_CUDA = 1, SPRY_BACKEND_HOST, SPRY_BACKEND_CHECKED };
 enum { SPRY_ENGINE_CUSPARSE = 1, SPRY_ENGINE_NATIVE };
 
 typedef struct {
-  int64_t backend, engine, device, threads, memory_limit;
+  int64_t backend, engine, device, threads, memory_limit, profile, verify;
   int64_t format, hyb_width;
   int64_t method, precond, maxit, replay;
   double rtol;

@@ -45,4 +45,10 @@ SPRY_SHARED spry_scalar spry_over(spry_scalar a, spry_scalar b) {
   return spry_complex(turned.re / size, turned.im / size);
 }
 
+/* Brings a quotient or a modulus of 32-bit integers into their range: 2^31 wraps, and x / 0 is 0.
+ */
+SPRY_SHARED spry_scalar spry_wrapped(double x) {
+  return spry_real(!isfinite(x) ? 0 : x == 0x1p31 ? -x : x);
+}
+
 #endif

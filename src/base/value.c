@@ -25,6 +25,7 @@ spry_scalar spry_load(spry_type type, const void *array, int64_t index) {
 #define LOAD(suffix, T, tag) \
   case tag: value = ((const T *)array)[index]; break;
     SPRY_VALUE_TYPES(LOAD)
+  case SPRY_I64: value = (double)((const int64_t *)array)[index]; break;
   default: break;
   }
   return spry_complex(creal(value), cimag(value));

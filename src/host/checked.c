@@ -1,6 +1,6 @@
 /* The checked backend finds state bugs without a GPU. Its device is a second heap that runs the
- * host's kernels, memory that must not be read is poisoned, and a copy lands only at the next wait.
- */
+ * host's kernels, memory that must not be read is poisoned, and a copy lands as late as it may: at
+ * the next wait, or when an array is next used. */
 #include "host/host.h"
 
 #include <stdio.h>
@@ -45,7 +45,20 @@ static spry_status land_copies(spry_device *device) {
   return SPRY_OK;
 }
 
-static void close_checked(spry_device *device) { land_copies(device); }
+static void catch_up(spry_device *device) { land_copies(device); }
+
+/* A detached copy lands only when it is waited for, and until then its target is spoilt. */
+static spry_status take_off(spry_device *device, spry_flight *flight) {
+  if (flight->to == SPRY_ON_HOST) poison(flight->target, flight->bytes);
+  if (flight->detached) return SPRY_OK;
+  return queue_copy(device, flight->to, flight->source, flight->bytes, flight->target);
+}
+
+static spry_status land(spry_device *device, spry_flight *flight) {
+  if (!flight->detached) return land_copies(device);
+  memcpy(flight->target, flight->source, flight->bytes);
+  return SPRY_OK;
+}
 
 static spry_status allocate(spry_device *device, size_t bytes, void **data) {
   SPRY_TRY(spry_host_allocate(device, bytes, data));
@@ -53,16 +66,27 @@ static spry_status allocate(spry_device *device, size_t bytes, void **data) {
   return SPRY_OK;
 }
 
+static void release(spry_device *device, void *data, size_t bytes) {
+  land_copies(device);
+  spry_host_release(device, data, bytes);
+}
+
 const spry_backend spry_checked_backend = {
     .name = "checked",
     .open = open_checked,
-    .close = close_checked,
+    .close = catch_up,
     .wait = land_copies,
     .allocate = allocate,
-    .release = spry_host_release,
+    .release = release,
     .zero = spry_host_zero,
+    .duplicate = spry_host_duplicate,
     .copy = queue_copy,
+    .take_off = take_off,
+    .land = land,
     .poison = poison,
+    .catch_up = catch_up,
     .sweep = spry_host_sweep,
+    .move = spry_host_move,
+    .find_bad_index = spry_host_find_bad_index,
     .matrix = &spry_checked_kernels,
 };

@@ -40,6 +40,13 @@ spry_status spry_host_zero(spry_device *device, void *data, size_t bytes) {
   return SPRY_OK;
 }
 
+spry_status spry_host_duplicate(spry_device *device, const void *source, size_t bytes,
+                                void *target) {
+  (void)device;
+  memcpy(target, source, bytes);
+  return SPRY_OK;
+}
+
 const spry_backend spry_host_backend = {
     .name = "host",
     .open = open_host,
@@ -48,6 +55,9 @@ const spry_backend spry_host_backend = {
     .allocate = spry_host_allocate,
     .release = spry_host_release,
     .zero = spry_host_zero,
+    .duplicate = spry_host_duplicate,
     .sweep = spry_host_sweep,
+    .move = spry_host_move,
+    .find_bad_index = spry_host_find_bad_index,
     .matrix = &spry_host_kernels,
 };

@@ -7,7 +7,12 @@
 spry_status spry_host_allocate(spry_device *device, size_t bytes, void **data);
 void spry_host_release(spry_device *device, void *data, size_t bytes);
 spry_status spry_host_zero(spry_device *device, void *data, size_t bytes);
+spry_status spry_host_duplicate(spry_device *device, const void *source, size_t bytes,
+                                void *target);
 
 spry_status spry_host_sweep(spry_device *device, const spry_sweep *sweep);
+spry_status spry_host_move(spry_device *device, const spry_move *move);
+spry_status spry_host_find_bad_index(spry_device *device, const spry_indices *list, int32_t *claims,
+                                     int64_t *place);
 
 #endif

@@ -24,10 +24,11 @@ spry_status spry_host_sweep(spry_device *device, const spry_sweep *sweep) {
   for (int c = 0; c < chunks; c++)
     run(sweep, sweep->size * c / chunks, sweep->size * (c + 1) / chunks, partial[c]);
 
+  const bool maxima = spry_keeps_maxima(sweep->id);
   spry_scalar *sums = sweep->scalars ? sweep->scalars->sum : sweep->sums;
   for (int j = 0; sums && j < SPRY_MAX_SUMS; j++) {
-    sums[j] = spry_real(0);
-    for (int c = 0; c < chunks; c++) sums[j] = spry_plus(sums[j], partial[c][j]);
+    sums[j] = spry_no_terms(maxima);
+    for (int c = 0; c < chunks; c++) sums[j] = spry_merge(maxima, sums[j], partial[c][j]);
   }
   if (sweep->scalars) spry_apply_rule(sweep->rule, sweep->scalars);
   return SPRY_OK;

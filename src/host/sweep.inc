@@ -1,5 +1,9 @@
 /* The loops of the sweeps for one value type. */
 #define UNUSED __attribute__((unused))
+#define as_sum(scalar) ((WIDE)as_c64(scalar))
+#define of_sum(sum) as_scalar(sum)
+#define holds_integers _Generic((T)0, uint32_t : true, default : false)
+#define holds_complex _Generic((WIDE)0, spry_c64 : true, default : false)
 #define SWEEP(name)                                                                    \
   static inline void TYPED(name##_element)(T * v, UNUSED const T *k, UNUSED WIDE *sum, \
                                            UNUSED int64_t i)
@@ -14,7 +18,9 @@ TYPED(sweep)(const char *access, int count, void element(T *, const T *, WIDE *,
     k[j] = narrow(sweep->scalars ? sweep->scalars->k[j] : sweep->k[j]);
   for (int j = 0; j < SPRY_MAX_VECTORS; j++) vectors[j] = sweep->vectors[j];
 
-  WIDE sum[SPRY_MAX_SUMS] = {0};
+  WIDE sum[SPRY_MAX_SUMS];
+  for (int j = 0; j < SPRY_MAX_SUMS; j++)
+    sum[j] = as_sum(spry_no_terms(spry_keeps_maxima(sweep->id)));
   for (int64_t i = begin; i < end; i++) {
     T v[SPRY_MAX_VECTORS];
 #pragma GCC unroll 8

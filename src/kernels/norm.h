@@ -20,6 +20,20 @@ SPRY_SHARED double spry_square_in(int range, double x) {
   return x * x;
 }
 
+/* hypot, but quick in the middle of the range, and NaN even beside an infinity. */
+SPRY_SHARED double spry_hypot(double a, double b) {
+  const double squares = a * a + b * b;
+  return squares < 0x1p-960 || isinf(squares) ? hypot(a, b) : sqrt(squares);
+}
+
+SPRY_SHARED double spry_modulus(spry_scalar z) {
+  return z.im == 0 ? fabs(z.re) : spry_hypot(z.re, z.im);
+}
+
+SPRY_SHARED double spry_length(spry_scalar x, spry_scalar y, spry_scalar z) {
+  return spry_hypot(spry_hypot(spry_modulus(x), spry_modulus(y)), spry_modulus(z));
+}
+
 static inline double spry_norm_of_squares(const spry_scalar *sums) {
   const double small = sqrt(sums[SPRY_SMALL].re) / SPRY_NORM_SCALE;
   const double medium = sqrt(sums[SPRY_MEDIUM].re);

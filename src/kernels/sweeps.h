@@ -18,10 +18,20 @@
   X(scale, "u", 0)                  \
   X(scaled_copy, "rw", 0)           \
   X(axpby, "ru", 0)                 \
+  X(multiply, "rrw", 0)             \
+  X(divide, "rrw", 0)               \
+  X(modulus, "rw", 0)               \
   X(invert, "u", 1)                 \
   X(dot, "rr", 1)                   \
   X(project, "rr", 2)               \
   X(squares, "r", 3)                \
+  X(total, "r", 2)                  \
+  X(extremes, "r", 2)               \
+  X(exp_squares, "r", 3)            \
+  X(length_squares, "rrr", 3)       \
+  X(length_total, "rrr", 1)         \
+  X(length_extremes, "rrr", 2)      \
+  X(length_exp_squares, "rrr", 3)   \
   X(cg_start, "rrww", 1)            \
   X(cg_direction, "rruu", 0)        \
   X(cg_residual, "rru", 2)          \
@@ -35,6 +45,32 @@
 
 #define SPRY_SWEEP_ID(name, access, sums) SPRY_SWEEP_##name,
 typedef enum { SPRY_SWEEPS(SPRY_SWEEP_ID) SPRY_SWEEP_COUNT } spry_sweep_id;
+
+/* A sweep's line in the list, at run time. */
+typedef struct {
+  const char *name, *access;
+  int sums;
+} spry_sweep_line;
+
+static inline spry_sweep_line spry_line_of(spry_sweep_id id) {
+#define SPRY_SWEEP_LINE(name, access, sums) {#name, access, sums},
+  static const spry_sweep_line lines[] = {SPRY_SWEEPS(SPRY_SWEEP_LINE)};
+  return lines[id];
+}
+
+/* Whether a sweep's "sums" keep their largest term instead. A solver cannot be linked to these. */
+SPRY_SHARED bool spry_keeps_maxima(spry_sweep_id id) {
+  return id == SPRY_SWEEP_extremes || id == SPRY_SWEEP_length_extremes;
+}
+
+/* Unlike fmax, it keeps NaN. */
+SPRY_SHARED double spry_larger(double a, double b) { return a > b || isnan(a) ? a : b; }
+
+/* A sum of no terms, and one of the terms of two others. */
+SPRY_SHARED spry_scalar spry_no_terms(bool maxima) { return spry_real(maxima ? -HUGE_VAL : 0); }
+SPRY_SHARED spry_scalar spry_merge(bool maxima, spry_scalar a, spry_scalar b) {
+  return maxima ? spry_real(spry_larger(a.re, b.re)) : spry_plus(a, b);
+}
 
 #define SPRY_RULE_ID(name) SPRY_RULE_##name,
 typedef enum { SPRY_NO_RULE, SPRY_RULES(SPRY_RULE_ID) } spry_rule;

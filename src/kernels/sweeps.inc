@@ -1,8 +1,11 @@
 /* What each sweep does to one element. This text is both C, included once for each type, and the
  * body of a CUDA template. Inside SWEEP, v holds the vectors' i-th elements, k the coefficients and
  * sum the running sums. The includer provides the element type T and
- *   widen(T), narrow(spry_scalar)   conversions to and from spry_scalar
- *   inner(T a, T b)                 conj(a) b in double precision, of the type of the sums */
+ *   widen(T), narrow(spry_scalar)      conversions to and from spry_scalar
+ *   inner(T a, T b)                    conj(a) b in double precision, of the type of the sums
+ *   as_sum(spry_scalar), of_sum(sum)   conversions to and from the type of the sums
+ *   holds_integers, holds_complex      what kind of type T is */
+#include "kernels/reductions.inc"
 #include "kernels/vector.inc"
 
 #include "kernels/bicgstab.inc"

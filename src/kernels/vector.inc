@@ -18,6 +18,19 @@ SWEEP(scale) { v[0] = k[SPRY_ALPHA] * v[0]; }
 SWEEP(scaled_copy) { v[1] = k[SPRY_ALPHA] * v[0]; }
 SWEEP(axpby) { v[1] = k[SPRY_ALPHA] * v[0] + k[SPRY_BETA] * v[1]; }
 
+SWEEP(multiply) { v[2] = v[0] * v[1]; }
+
+/* Integers divide exactly enough as doubles, where nothing traps. */
+SWEEP(divide) {
+  const spry_scalar quotient = spry_over(widen(v[0]), widen(v[1]));
+  v[2] = narrow(holds_integers ? spry_wrapped(quotient.re) : quotient);
+}
+
+SWEEP(modulus) {
+  const double modulus = spry_modulus(widen(v[0]));
+  v[1] = narrow(holds_integers ? spry_wrapped(modulus) : spry_real(modulus));
+}
+
 /* Zeros stay zero, and are counted. */
 SWEEP(invert) {
   if (spry_is_zero(widen(v[0])))
@@ -31,10 +44,4 @@ SWEEP(dot) { sum[0] += inner(v[0], v[1]); }
 SWEEP(project) {
   sum[0] += inner(v[0], v[1]);
   sum[1] += inner(v[1], v[1]);
-}
-
-SWEEP(squares) {
-  const spry_scalar z = widen(v[0]);
-  for (int range = SPRY_SMALL; range <= SPRY_LARGE; range++)
-    sum[range] += spry_square_in(range, z.re) + spry_square_in(range, z.im);
 }

@@ -1,4 +1,5 @@
 /* The cycles of a solve, and the verdict on it. */
+#include "base/profile.h"
 #include "krylov/solver.h"
 
 /* A cycle whose recurrence reached the target must gain at least this on the true residual. */
@@ -112,6 +113,7 @@ spry_status spry_solve(spry_solver *solver, spry_vec *b, spry_vec *x, spry_repor
   SPRY_NOT_NULL(report);
   *report = (spry_report){0};
   SPRY_TRY(check(solver->A, b, x));
+  SPRY_OPERATION(spry_mat_context(solver->A), "solve", 0);
   const spry_status status = solve(solver, b, x, report);
   return SPRY_PASS(spry_mat_makes_room(solver->A, status) ? solve(solver, b, x, report) : status);
 }

@@ -1,5 +1,6 @@
 /* A solver's life and its set-up. */
 #include "krylov/solver.h"
+#include "base/profile.h"
 
 #include <stdlib.h>
 
@@ -45,6 +46,7 @@ static spry_status choose_method(spry_solver *solver) {
 spry_status spry_solver_set_up(spry_solver *solver) {
   spry_mat *A = solver->A;
   if (solver->set_up_for == A->values.version) return SPRY_OK;
+  SPRY_OPERATION(spry_mat_context(A), "solver_setup", 0);
   const double start = spry_now();
   tear_down(solver);
   SPRY_TRY(spry_mat_prepare(A));

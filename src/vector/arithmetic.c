@@ -1,22 +1,17 @@
-/* The operations on vectors. */
-#include "kernels/norm.h"
+/* The operations that work on each element by itself. */
 #include "vector/vector.h"
 
 static spry_status run(spry_sweep_id id, spry_scalar alpha, spry_vec *x, spry_scalar beta,
                        spry_vec *y) {
-  return spry_vec_run(&(spry_vec_sweep){.id = id, .vectors = {x, y}, .k = {alpha, beta}}, NULL,
-                      NULL);
-}
-
-static spry_status check_pair(const spry_vec *x, const spry_vec *y) {
-  SPRY_NOT_NULL(x);
-  SPRY_TRY(spry_vec_check(y, "y", spry_vec_context(x), x->type, x->size));
-  SPRY_REQUIRE(spry_vec_coincides(x, y) || !spry_vec_overlaps(x, y), "x and y overlap in part");
-  return SPRY_OK;
+  const spry_vec_sweep sweep = {.id = id,
+                                .vectors = {x, y},
+                                .k = {alpha, beta},
+                                .operation = id == SPRY_SWEEP_scaled_copy ? "axpby" : NULL};
+  return spry_vec_run(&sweep, NULL, NULL);
 }
 
 static spry_status fill(spry_vec *x, spry_scalar value) {
-  SPRY_NOT_NULL(x);
+  SPRY_TRY(spry_vec_check_operands(1, &x));
   SPRY_TRY(spry_check_fits(x->type, value, "the value"));
   return run(SPRY_SWEEP_fill, value, x, spry_real(0), NULL);
 }
@@ -31,7 +26,7 @@ spry_status spry_vec_fill_complex(spry_vec *x, const spry_c64 *value) {
 }
 
 spry_status spry_vec_rescale(spry_scalar alpha, spry_vec *x) {
-  SPRY_NOT_NULL(x);
+  SPRY_TRY(spry_vec_check_operands(1, &x));
   SPRY_TRY(spry_check_fits(x->type, alpha, "alpha"));
   if (spry_is_zero(alpha)) return fill(x, alpha);
   if (spry_is_one(alpha)) return spry_mirror_check(spry_vec_mirror(x), SPRY_UPDATE);
@@ -48,7 +43,7 @@ spry_status spry_vec_scale_complex(const spry_c64 *alpha, spry_vec *x) {
 }
 
 spry_status spry_vec_combine(spry_scalar alpha, spry_vec *x, spry_scalar beta, spry_vec *y) {
-  SPRY_TRY(check_pair(x, y));
+  SPRY_TRY(spry_vec_check_operands(2, (spry_vec *[]){x, y}));
   SPRY_TRY(spry_check_fits(x->type, alpha, "alpha"));
   SPRY_TRY(spry_check_fits(x->type, beta, "beta"));
   if (spry_is_zero(alpha)) return spry_vec_rescale(beta, y);
@@ -72,40 +67,29 @@ spry_status spry_vec_axpby_complex(const spry_c64 *alpha, spry_vec *x, const spr
       spry_vec_combine(spry_load(SPRY_C64, alpha, 0), x, spry_load(SPRY_C64, beta, 0), y));
 }
 
-spry_status spry_vec_inner(const spry_comm *comm, spry_vec *x, spry_vec *y, spry_scalar *dot) {
-  SPRY_TRY(check_pair(x, y));
-  spry_scalar sums[SPRY_MAX_SUMS] = {0};
-  SPRY_TRY(spry_vec_run(&(spry_vec_sweep){.id = SPRY_SWEEP_dot, .vectors = {x, y}}, comm, sums));
-  *dot = sums[0];
-  return SPRY_OK;
+static spry_status apply(const char *operation, spry_sweep_id id, spry_vec *x, spry_vec *y,
+                         spry_vec *z) {
+  const spry_vec_sweep sweep = {.id = id, .vectors = {x, y, z}, .operation = operation};
+  return spry_vec_run(&sweep, NULL, NULL);
 }
 
-spry_status spry_vec_dot(spry_vec *x, spry_vec *y, double *dot) {
-  SPRY_NOT_NULL(dot);
-  SPRY_REQUIRE(!x || !spry_is_complex(x->type), "complex vectors need spry_vec_dot_complex");
-  spry_scalar sum;
-  SPRY_TRY(spry_vec_inner(NULL, x, y, &sum));
-  *dot = sum.re;
-  return SPRY_OK;
+spry_status spry_vec_multiply(spry_vec *x, spry_vec *y, spry_vec *z) {
+  SPRY_TRY(spry_vec_check_operands(3, (spry_vec *[]){x, y, z}));
+  return SPRY_PASS(apply("multiply", SPRY_SWEEP_multiply, x, y, z));
 }
 
-spry_status spry_vec_dot_complex(spry_vec *x, spry_vec *y, spry_c64 *dot) {
-  SPRY_NOT_NULL(dot);
-  spry_scalar sum;
-  SPRY_TRY(spry_vec_inner(NULL, x, y, &sum));
-  spry_store(SPRY_C64, dot, 0, sum);
-  return SPRY_OK;
+spry_status spry_vec_divide(spry_vec *x, spry_vec *y, spry_vec *z) {
+  SPRY_TRY(spry_vec_check_operands(3, (spry_vec *[]){x, y, z}));
+  return SPRY_PASS(apply("divide", SPRY_SWEEP_divide, x, y, z));
 }
 
-spry_status spry_vec_norm(const spry_comm *comm, spry_vec *x, double *norm) {
-  spry_scalar sums[SPRY_MAX_SUMS] = {0};
-  SPRY_TRY(spry_vec_run(&(spry_vec_sweep){.id = SPRY_SWEEP_squares, .vectors = {x}}, comm, sums));
-  *norm = spry_norm_of_squares(sums);
-  return SPRY_OK;
+/* A sweep reads a missing vector as ones. */
+spry_status spry_vec_invert(spry_vec *x, spry_vec *y) {
+  SPRY_TRY(spry_vec_check_operands(2, (spry_vec *[]){x, y}));
+  return SPRY_PASS(apply("invert", SPRY_SWEEP_divide, NULL, x, y));
 }
 
-spry_status spry_vec_norm2(spry_vec *x, double *norm) {
-  SPRY_NOT_NULL(x);
-  SPRY_NOT_NULL(norm);
-  return SPRY_PASS(spry_vec_norm(NULL, x, norm));
+spry_status spry_vec_abs(spry_vec *x, spry_vec *y) {
+  SPRY_TRY(spry_vec_check_operands(2, (spry_vec *[]){x, y}));
+  return SPRY_PASS(apply("abs", SPRY_SWEEP_modulus, x, y, NULL));
 }

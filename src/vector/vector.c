@@ -8,7 +8,7 @@ spry_status spry_vec_create(spry_context *ctx, spry_type type, int64_t size, spr
   SPRY_NOT_NULL(x);
   *x = NULL;
   SPRY_NOT_NULL(ctx);
-  SPRY_TRY(spry_check_type(type));
+  if (type != SPRY_I64) SPRY_TRY(spry_check_type(type));
   SPRY_TRY(spry_check_count(size, "elements"));
   spry_storage *storage;
   SPRY_NEW(storage);
@@ -143,3 +143,4 @@ static spry_status freshen(spry_vec *x, spry_side side) {
 SPRY_DEFINE_CALLS(vec, &object->storage->mirror)
 #define TYPED_OPENERS(suffix, T, tag) SPRY_DEFINE_OPENERS(vec, _##suffix, T, tag)
 SPRY_VALUE_TYPES(TYPED_OPENERS)
+TYPED_OPENERS(i64, int64_t, SPRY_I64)

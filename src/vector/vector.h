@@ -13,12 +13,20 @@ typedef struct {
   int64_t references;
 } spry_storage;
 
+/* What checks have shown of one version of an index vector: all lie in [least, end). */
+typedef struct {
+  uint64_t version;
+  int64_t least, end; /* an `end` of 0 says that nothing is known */
+  bool distinct;
+} spry_index_facts;
+
 struct spry_vec {
   spry_type type;
   int64_t size;
   spry_storage *storage;
   int64_t start; /* in bytes */
   int accesses;  /* that the user has open through this handle */
+  spry_index_facts facts;
 };
 
 static inline spry_mirror *spry_vec_mirror(spry_vec *x) { return &x->storage->mirror; }
@@ -45,6 +53,9 @@ spry_status spry_vec_check_range(const spry_vec *x, int64_t offset, int64_t coun
 spry_status spry_vec_check(const spry_vec *x, const char *name, const spry_context *ctx,
                            spry_type type, int64_t size);
 
+/* Whether the operands x, y and z, or the first `count` of them, suit one sweep. */
+spry_status spry_vec_check_operands(int count, spry_vec *const *vectors);
+
 /* What ties a sweep or a product into a running solver. */
 typedef struct {
   spry_mirror *scalars; /* holds a spry_scalars */
@@ -57,6 +68,7 @@ typedef struct {
   spry_vec *vectors[SPRY_MAX_VECTORS];
   spry_scalar k[SPRY_COEFFICIENTS];
   spry_link link;
+  const char *operation; /* its name in the profile; by default the sweep's */
 } spry_vec_sweep;
 
 /* Brings the operands to one side and runs the sweep there. An unlinked sweep with sums returns

@@ -1,0 +1,16 @@
+/* Counted copies between the sides, and the host's wait for them. */
+#ifndef SPRY_BASE_TRANSFER_H
+#define SPRY_BASE_TRANSFER_H
+
+#include "base/context.h"
+
+#include <spry/transfer.h>
+
+/* With a ticket the copy may still be under way on return; without, it is over. */
+spry_status spry_transfer(spry_context *ctx, spry_side to, const void *source, int64_t bytes,
+                          void *target, spry_ticket *ticket);
+
+/* Waits for the transfers up to this one. They are forgotten even if they fail. */
+spry_status spry_land(spry_context *ctx, spry_ticket ticket);
+
+#endif

@@ -1,0 +1,38 @@
+/* Reductions over one vector, and over the length of three. */
+
+#define LEVEL (holds_complex ? spry_modulus(widen(v[0])) : widen(v[0]).re)
+#define LENGTH spry_length(widen(v[0]), widen(v[1]), widen(v[2]))
+
+#define ADD_SQUARE(term)                                       \
+  do {                                                         \
+    const double x = (term);                                   \
+    for (int range = SPRY_SMALL; range <= SPRY_LARGE; range++) \
+      sum[range] += spry_square_in(range, x);                  \
+  } while (0)
+
+/* The least term is kept as the largest of the negatives. */
+#define KEEP_EXTREMES(term)                                         \
+  do {                                                              \
+    const double x = (term);                                        \
+    sum[0] = as_sum(spry_real(spry_larger(of_sum(sum[0]).re, x)));  \
+    sum[1] = as_sum(spry_real(spry_larger(of_sum(sum[1]).re, -x))); \
+  } while (0)
+
+SWEEP(squares) {
+  const spry_scalar z = widen(v[0]);
+  for (int range = SPRY_SMALL; range <= SPRY_LARGE; range++)
+    sum[range] += spry_square_in(range, z.re) + spry_square_in(range, z.im);
+}
+
+SWEEP(total) {
+  sum[0] += as_sum(widen(v[0]));
+  sum[1] += spry_modulus(widen(v[0]));
+}
+
+SWEEP(extremes) { KEEP_EXTREMES(LEVEL); }
+SWEEP(exp_squares) { ADD_SQUARE(exp(LEVEL)); }
+
+SWEEP(length_squares) { ADD_SQUARE(LENGTH); }
+SWEEP(length_total) { sum[0] += LENGTH; }
+SWEEP(length_extremes) { KEEP_EXTREMES(LENGTH); }
+SWEEP(length_exp_squares) { ADD_SQUARE(exp(LENGTH)); }

@@ -1,0 +1,104 @@
+/* verify=1, against planted kernels that are wrong, and others that only round differently. */
+#include "base/verify.h"
+
+#include "fixture.h"
+
+static const spry_backend *genuine;
+static spry_backend planted;
+
+static void start_verifying(void) {
+  if (backend_is("host")) skip("there is no device to verify");
+  use_options("verify=1");
+  genuine = *spry_verified_backend(ctx);
+  planted = *genuine;
+  *spry_verified_backend(ctx) = &planted;
+}
+
+static spry_status forgets_the_last(spry_device *device, const spry_sweep *sweep) {
+  spry_sweep shorter = *sweep;
+  shorter.size--;
+  return genuine->sweep(device, &shorter);
+}
+
+static spry_status ignores_the_base(spry_device *device, const spry_move *move) {
+  spry_move shifted = *move;
+  shifted.indices.base = 0;
+  return genuine->move(device, &shifted);
+}
+
+TEST(verify_names_a_wrong_sweep_and_both_values) {
+  start_verifying();
+  planted.sweep = forgets_the_last;
+  FOR_EACH_VARIANT (TYPES) {
+    spry_vec *x = VEC(1, 2, 3);
+    spry_c64 dot;
+    double norm;
+    FAILS(SPRY_ERR_DEVICE, "in axpby, element 2 is 6 on the device and 12 on the host",
+          spry_vec_axpby(2, x, 1, VEC(4, 5, 6)));
+    FAILS(SPRY_ERR_DEVICE, "in dot, sum 0 is 5 on the device and 14",
+          spry_vec_dot_complex(x, x, &dot));
+    FAILS(SPRY_ERR_DEVICE, "in squares, norm 0 is", spry_vec_norm2(VEC(0, 3, 4), &norm));
+    FAILS(SPRY_ERR_DEVICE, "is 2 on the device and 3", spry_vec_norm_inf(x, &norm));
+    if (variant.type != SPRY_I32) FAILS(SPRY_ERR_DEVICE, "nan", spry_vec_norm1(VEC(1, NAN), &norm));
+  }
+}
+
+TEST(verify_catches_a_wrong_gather) {
+  start_verifying();
+  planted.move = ignores_the_base;
+  variant.type = SPRY_I32;
+  FAILS(SPRY_ERR_DEVICE, "in gather, element 0 is 8 on the device and 7",
+        spry_vec_gather(VEC(1), 1, VEC(7, 8), VEC(0)));
+}
+
+static spry_status fails_in_a_solver(spry_device *device, const spry_sweep *sweep) {
+  return (sweep->id == SPRY_SWEEP_cg_residual ? forgets_the_last : genuine->sweep)(device, sweep);
+}
+
+TEST(verify_sees_inside_a_solve) {
+  start_verifying();
+  spry_solver *solver;
+  spry_report report;
+  OK(spry_solver_create(mat(second_difference(100)), "method=cg", &solver));
+  OK(spry_solve(own_solver(solver), constant(100, 1), constant(100, 0), &report));
+  CHECK(report.converged && counters().replays == 0);
+  planted.sweep = fails_in_a_solver;
+  FAILS(SPRY_ERR_DEVICE, "in cg_residual, element 99",
+        spry_solve(solver, constant(100, 1), constant(100, 0), &report));
+}
+
+/* Off by a rounding of one term, as a fused multiply-add or another order of terms would be. */
+static spry_status rounds_otherwise(spry_device *device, const spry_sweep *sweep) {
+  spry_sweep nudged = *sweep;
+  nudged.k[SPRY_ALPHA].re *= 1 + epsilon();
+  const spry_status status = genuine->sweep(device, &nudged);
+  if (sweep->sums) sweep->sums[0].re += 1e6 * epsilon();
+  return status;
+}
+
+TEST(verify_allows_for_cancellation_and_infinities) {
+  start_verifying();
+  planted.sweep = rounds_otherwise;
+  FOR_EACH_VARIANT (FLOATS) {
+    spry_vec *y = VEC(1e6, INFINITY, NAN);
+    spry_c64 dot;
+    OK(spry_vec_axpby(1, VEC(1e6, INFINITY, 1), -1, y));
+    CHECK(cabsl(*contents(y)) > 0);
+    OK(spry_vec_dot_complex(VEC(1e3, 1e3), VEC(1e3, -1e3), &dot));
+    FAILS(SPRY_ERR_DEVICE, "in dot", spry_vec_dot_complex(VEC(1, 1), VEC(1, -1), &dot));
+  }
+}
+
+TEST(verify_changes_no_flag_and_no_counter) {
+  spry_counters seen[2];
+  for (int verify = 0; verify < 2; verify++) {
+    use_options(verify ? "verify=1" : "verify=0");
+    spry_vec *x = VEC(1, 2), *y = product(MAT(2, 1, 2, 3, 4), x);
+    OK(spry_vec_axpby(1, x, 2, y));
+    CHECK(spry_vec_state(y) == (backend_is("host") ? SPRY_SYNC : SPRY_DEV));
+    seen[verify] = counters();
+  }
+  CHECK(seen[0].uploads == seen[1].uploads && seen[1].downloads == seen[0].downloads);
+  CHECK(seen[0].host_calls == seen[1].host_calls && seen[0].native_calls == seen[1].native_calls);
+  CHECK(seen[0].host.allocations == seen[1].host.allocations);
+}
