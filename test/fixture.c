@@ -182,22 +182,76 @@ spry_mat *read_mat(const char *source) {
   return own_mat(A);
 }
 
+/* What spry_pattern's description makes of a slot in row i of the sliced part; -1 for no entry. */
+static int64_t column_in(const spry_pattern *p, int64_t i, int64_t slot) {
+  if (!p->mask) return p->columns[slot];
+  if (!(p->mask[slot / 32] >> slot % 32 & 1)) return -1;
+  return p->diagonals ? i + p->diagonals[slot / p->pitch] : slot / p->pitch;
+}
+
+static entries in_row_order(entries list) {
+  entries sorted = no_entries(list.rows, list.cols, list.count);
+  int64_t *next = scratch(list.rows + 1, sizeof *next);
+  for (int64_t k = 0; k < list.count; k++) next[list.row[k] + 1]++;
+  for (int64_t i = 0; i < list.rows; i++) next[i + 1] += next[i];
+  for (int64_t k = 0; k < list.count; k++) {
+    sorted.count = next[list.row[k]]++;
+    add_entry(&sorted, list.row[k], list.col[k], list.value[k]);
+  }
+  sorted.count = list.count;
+  return sorted;
+}
+
+entries entries_after(spry_op op, entries list) {
+  if (op == SPRY_OP_N) return list;
+  entries turned = no_entries(list.cols, list.rows, list.count);
+  for (int64_t k = 0; k < list.count; k++)
+    add_entry(&turned, list.col[k], list.row[k],
+              op == SPRY_OP_H ? conjl(list.value[k]) : list.value[k]);
+  return in_row_order(turned);
+}
+
 entries entries_of(spry_mat *A) {
-  entries list = no_entries(spry_mat_rows(A), spry_mat_cols(A), spry_mat_nnz(A));
+  const bool by_columns = spry_mat_format(A) == SPRY_CSC;
+  const int64_t size[] = {spry_mat_rows(A), spry_mat_cols(A)};
+  entries list = no_entries(size[by_columns], size[!by_columns], spry_mat_nnz(A));
   spry_pattern p;
   const void *values;
   OK(spry_mat_pattern(A, SPRY_ON_HOST, &p));
   OK(spry_mat_view(A, SPRY_ON_HOST, &values));
   const int64_t tail = p.width * p.pitch;
   for (int64_t i = 0; i < list.rows; i++) {
-    for (int64_t slot = i; slot < tail; slot += p.pitch)
-      if (p.columns[slot] >= 0) add_entry(&list, i, p.columns[slot], element(values, slot));
+    const int32_t *slice = p.slices ? p.slices + i / p.pitch : NULL;
+    for (int64_t slot = slice ? *slice + i % p.pitch : 0; slice && slot < slice[1]; slot += p.pitch)
+      if (column_in(&p, i, slot) >= 0)
+        add_entry(&list, i, column_in(&p, i, slot), element(values, slot));
     if (!p.offsets) continue;
     for (int64_t slot = tail + p.offsets[i]; slot < tail + p.offsets[i + 1]; slot++)
-      add_entry(&list, i, p.columns[slot], element(values, slot));
+      add_entry(&list, p.rows ? p.rows[slot] : i, p.columns[slot], element(values, slot));
   }
   OK(spry_mat_release(A));
   CHECK(list.count == spry_mat_nnz(A));
+  return entries_after(by_columns ? SPRY_OP_T : SPRY_OP_N, list);
+}
+
+void expect_entries(spry_mat *A, double tolerance, entries wanted) {
+  const entries got = entries_of(A);
+  CHECK(got.rows == wanted.rows && got.cols == wanted.cols);
+  CHECK_THAT(got.count == wanted.count, "%ld entries, not %ld", (long)got.count,
+             (long)wanted.count);
+  for (int64_t k = 0; k < got.count; k++)
+    CHECK_THAT(
+        got.row[k] == wanted.row[k] && got.col[k] == wanted.col[k] &&
+            (got.value[k] == wanted.value[k] || cabsl(got.value[k] - wanted.value[k]) <= tolerance),
+        "entry (%ld, %ld) is wrong", (long)wanted.row[k], (long)wanted.col[k]);
+}
+
+entries random_entries(int64_t rows, int64_t cols, int percent) {
+  entries list = no_entries(rows, cols, rows * cols);
+  for (int64_t i = 0; i < rows; i++)
+    for (int64_t j = 0; j < cols; j++)
+      if (i % 11 != 5 && random_below(100) < (i % 17 == 3 ? 95 : percent))
+        add_entry(&list, i, j, random_below(10) ? random_value() : 0);
   return list;
 }
 

@@ -51,11 +51,15 @@ void add_entry(entries *list, int64_t i, int64_t j, number value);
 entries dense_entries(int64_t rows, int64_t count, const number *values); /* leaves zeros out */
 entries tridiagonal(int64_t n, number below, number on, number above);
 entries second_difference(int64_t n);
+/* In row order, with empty rows, nearly full rows and stored zeros. */
+entries random_entries(int64_t rows, int64_t cols, int percent);
+entries entries_after(spry_op op, entries list);
 
 spry_mat *mat(entries list);
 spry_mat *read_mat(const char *source);
 /* The matrix's entries in row order, through spry_mat_pattern. */
 entries entries_of(spry_mat *A);
+void expect_entries(spry_mat *A, double tolerance, entries in_row_order);
 #define MAT(rows, ...) mat(dense_entries(rows, NUMBERS(__VA_ARGS__)))
 
 number *reference_product(entries list, const number *x);

@@ -112,7 +112,6 @@ static int digit(int *number, int base) {
 }
 
 bool next_variant(int axes, int *step) {
-  static const spry_format formats[] = {SPRY_CSR, SPRY_ELL, SPRY_HYB, SPRY_HYB};
   if (*step == 0) before_variants = top;
   destroy_down_to(before_variants);
   int rest = (*step)++;
@@ -121,9 +120,9 @@ bool next_variant(int axes, int *step) {
     variant.type = (spry_type)(SPRY_F32 + digit(&rest, axes & TYPES ? 5 : 4));
   if (axes & STATES) variant.state = (spry_state)(SPRY_HOST + digit(&rest, 3));
   if (axes & FORMATS) {
-    const int layout = digit(&rest, 4);
-    variant.format = formats[layout];
-    variant.width = layout == 3 ? 2 : -1;
+    const int layout = digit(&rest, SPRY_DENSE + 2); /* the last is a narrow HYB */
+    variant.format = layout > SPRY_DENSE ? SPRY_HYB : (spry_format)layout;
+    variant.width = layout > SPRY_DENSE ? 2 : -1;
   }
   if (rest > 0) variant = plain;
   return rest == 0;

@@ -36,6 +36,14 @@ SPRY_API spry_status spry_op_from_letter(char letter, spry_op *op);
 
 typedef enum { SPRY_LOWER = 1, SPRY_UPPER } spry_half;
 
+/** A CSR matrix on your own arrays, which lie on `side`, are not copied, and must outlive it.
+ * Indices count from 0 and columns ascend within a row, which is checked. After writing to
+ * `values`, call spry_mat_set_host() or spry_mat_set_dev(). The pattern must not change. */
+SPRY_API spry_status spry_mat_wrap_csr(spry_context *ctx, spry_type type, int64_t rows,
+                                       int64_t cols, int64_t nnz, spry_side side,
+                                       const int32_t *row_offsets, const int32_t *col_indices,
+                                       void *values, spry_mat **A);
+
 /** Gives up the handle. A solver keeps its matrix alive. */
 SPRY_API void spry_mat_destroy(spry_mat *A);
 
@@ -66,7 +74,7 @@ SPRY_API spry_status spry_mat_reformat(spry_mat *A, spry_format format);
 /** Copies A into another value type. A value that the type cannot hold is an error. */
 SPRY_API spry_status spry_mat_cast(spry_mat *A, spry_type type, spry_mat **B);
 
-/** Copies A, slot for slot. */
+/** Copies A, with the same layout. */
 SPRY_API spry_status spry_mat_clone(spry_mat *A, spry_mat **B);
 
 /** B = op(A), in A's format. */

@@ -51,5 +51,5 @@ spry_status spry_mat_from_dense(spry_context *ctx, spry_type type, spry_format f
   SPRY_TRY(spry_check_count(rows * cols, "entries"));
   SPRY_REQUIRE(values || rows * cols == 0, "the value array is NULL");
   const spry_row_source source = {type, rows, cols, &a, row_length, copy_row};
-  return SPRY_PASS(spry_mat_build(ctx, &source, format, -1, A));
+  return SPRY_PASS(spry_mat_build(ctx, &source, format, A));
 }

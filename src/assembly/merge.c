@@ -68,5 +68,5 @@ spry_status spry_ordering_merge(const spry_ordering *order, spry_type type, cons
   if (repeats == SPRY_REPEATS_REFUSE || type == SPRY_I32 || spry_is_single(type))
     SPRY_TRY(check_repeats(&m));
   const spry_row_source rows = {type, order->rows, order->cols, &m, distinct_columns, merge_row};
-  return spry_mat_build(order->ctx, &rows, SPRY_CSR, -1, A);
+  return spry_mat_build(order->ctx, &rows, SPRY_CSR, A);
 }

@@ -6,7 +6,7 @@
 
 /* A name here makes the option accept it, and enters spry_NAME_format, spry_NAME_method or
  * spry_NAME_precond in its layer's table. Formats are in the order of spry_format. */
-#define SPRY_FORMATS(X) X(csr) X(ell) X(hyb)
+#define SPRY_FORMATS(X) X(csr) X(ell) X(hyb) X(coo) X(csc) X(sell) X(dia) X(hdia) X(dense)
 #define SPRY_METHODS(X) X(cg) X(bicgstab)
 #define SPRY_PRECONDS(X) X(none) X(jacobi)
 

@@ -1,8 +1,5 @@
 #include "base/value.h"
 
-#include <complex.h>
-#include <string.h>
-
 const char *spry_type_name(spry_type type) {
   switch (type) {
 #define NAME(suffix, T, tag) \
@@ -17,38 +14,6 @@ int64_t spry_type_size(spry_type type) {
 #define SIZE(suffix, T, tag) [tag] = sizeof(T),
   static const int64_t sizes[] = {SPRY_VALUE_TYPES(SIZE)[SPRY_I64] = sizeof(int64_t)};
   return (unsigned)type <= SPRY_I64 ? sizes[type] : 0;
-}
-
-spry_scalar spry_load(spry_type type, const void *array, int64_t index) {
-  spry_c64 value = 0;
-  switch (type) {
-#define LOAD(suffix, T, tag) \
-  case tag: value = ((const T *)array)[index]; break;
-    SPRY_VALUE_TYPES(LOAD)
-  case SPRY_I64: value = (double)((const int64_t *)array)[index]; break;
-  default: break;
-  }
-  return spry_complex(creal(value), cimag(value));
-}
-
-void spry_store(spry_type type, void *array, int64_t index, spry_scalar value) {
-  spry_c64 wide;
-  memcpy(&wide, &value, sizeof wide);
-  switch (type) {
-#define STORE(suffix, T, tag) \
-  case tag: ((T *)array)[index] = (T)wide; break;
-    SPRY_VALUE_TYPES(STORE)
-  default: break;
-  }
-}
-
-static bool overflows_single(double x) { return isfinite(x) && isinf((float)x); }
-
-bool spry_fits(spry_type type, spry_scalar value) {
-  if (value.im != 0 && !spry_is_complex(type)) return false;
-  if (type == SPRY_I32)
-    return value.re >= INT32_MIN && value.re <= INT32_MAX && value.re == floor(value.re);
-  return !(spry_is_single(type) && (overflows_single(value.re) || overflows_single(value.im)));
 }
 
 spry_status spry_check_fits(spry_type type, spry_scalar value, const char *what) {

@@ -1,6 +1,6 @@
 /* The checked backend's plans keep their own values, so that a missed refresh gives a wrong result.
  */
-#include "base/matrix_kernels.h"
+#include "host/matrix.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,7 +14,7 @@ typedef struct {
 static spry_status refresh_plan(spry_device *device, const spry_sparse *A, spry_plan *plan) {
   (void)device;
   const spry_buffer *values = &((snapshot *)plan)->values;
-  memcpy(values->data, A->values, (size_t)values->bytes);
+  if (values->data) memcpy(values->data, A->values, (size_t)values->bytes);
   return SPRY_OK;
 }
 
@@ -23,8 +23,9 @@ static void drop_plan(spry_device *device, spry_plan *plan) {
   free(plan);
 }
 
-static spry_status build_plan(spry_device *device, const spry_sparse *A, bool frugal,
-                              spry_plan **plan) {
+static spry_status build_plan(spry_device *device, const spry_sparse *A, spry_task task,
+                              bool frugal, spry_plan **plan) {
+  (void)task;
   if (frugal) return SPRY_OK;
   snapshot *built;
   SPRY_NEW(built);
@@ -39,16 +40,29 @@ static spry_status build_plan(spry_device *device, const spry_sparse *A, bool fr
   return refresh_plan(device, A, *plan);
 }
 
-static spry_status spmv(spry_device *device, const spry_sparse *A, spry_plan *plan,
-                        const spry_product *product) {
+static spry_sparse as_planned(const spry_sparse *A, const spry_plan *plan) {
   spry_sparse planned = *A;
-  if (plan) planned.values = ((snapshot *)plan)->values.data;
-  return spry_host_kernels.spmv(device, &planned, NULL, product);
+  if (plan) planned.values = ((const snapshot *)plan)->values.data;
+  return planned;
 }
 
-static spry_status diagonal(spry_device *device, const spry_sparse *A, void *values) {
-  return spry_host_kernels.diagonal(device, A, values);
+static spry_status multiply(spry_device *device, const spry_sparse *A, spry_plan *plan,
+                            const spry_product *product) {
+  const spry_sparse planned = as_planned(A, plan);
+  return spry_host_multiply(device, &planned, NULL, product);
 }
 
-const spry_matrix_kernels spry_checked_kernels = {diagonal, spmv, build_plan, refresh_plan,
-                                                  drop_plan};
+static spry_status solve(spry_device *device, const spry_sparse *A, spry_plan *plan,
+                         const spry_product *product) {
+  const spry_sparse planned = as_planned(A, plan);
+  return spry_host_solve(device, &planned, NULL, product);
+}
+
+const spry_matrix_kernels spry_checked_kernels = {.pass = spry_host_pass,
+                                                  .scan = spry_host_scan,
+                                                  .group = spry_host_group,
+                                                  .multiply = multiply,
+                                                  .solve = solve,
+                                                  .build_plan = build_plan,
+                                                  .refresh_plan = refresh_plan,
+                                                  .drop_plan = drop_plan};

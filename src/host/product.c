@@ -1,40 +1,58 @@
-/* The host's products. */
-#include "base/matrix_kernels.h"
+/* The host's products and solves. A row's terms add up in one order, whatever the threads. */
 #include "host/chunks.h"
+#include "host/matrix.h"
 
+typedef struct {
+  void (*multiply)(const spry_sparse *, const spry_product *, int32_t begin, int32_t end);
+  void (*scatter)(const spry_sparse *, const spry_product *, int32_t column);
+  void (*solve)(const spry_sparse *, const spry_product *, spry_dense work, int32_t column);
+} typed_kernels;
+
+#define AT(dense, i, j) ((T *)(dense).data)[(i) * (dense).row_step + (j) * (dense).column_step]
 #define TEMPLATE "host/product.inc"
 #include "host/each_type.inc"
 
-typedef void spmv_chunk(const spry_sparse *, const spry_product *, int32_t begin, int32_t end);
-#define SPMV(suffix, T, tag) [tag] = spmv_##suffix,
-static spmv_chunk *const spmv_of[] = {SPRY_VALUE_TYPES(SPMV)};
+#define KERNELS(suffix, T, tag) [tag] = &kernels_##suffix,
+static const typed_kernels *const kernels_of[] = {SPRY_VALUE_TYPES(KERNELS)};
 
-static spry_status spmv(spry_device *device, const spry_sparse *A, spry_plan *plan,
-                        const spry_product *product) {
+static int chunks_of(const spry_sparse *A, int32_t columns) {
+  return chunks_for((spry_slots(A) + A->rows) * columns);
+}
+
+spry_status spry_host_multiply(spry_device *device, const spry_sparse *A, spry_plan *plan,
+                               const spry_product *product) {
   (void)plan;
   ++*device->calls;
-  spmv_chunk *run = spmv_of[A->type];
+  const typed_kernels *kernels = kernels_of[A->type];
   const int64_t rows = A->rows;
-  const int chunks = chunks_for(spry_slots(A) + rows);
+  const int chunks = chunks_of(A, product->columns);
+  if (product->transposed || product->conjugated) {
+    for (int32_t c = 0; c < product->columns; c++) kernels->scatter(A, product, c);
+    return SPRY_OK;
+  }
 #pragma omp parallel for schedule(dynamic) num_threads(THREADS(device, chunks))
   for (int c = 0; c < chunks; c++)
-    run(A, product, (int32_t)(rows * c / chunks), (int32_t)(rows * (c + 1) / chunks));
+    kernels->multiply(A, product, (int32_t)(rows * c / chunks), (int32_t)(rows * (c + 1) / chunks));
   return SPRY_OK;
 }
 
-static spry_status diagonal(spry_device *device, const spry_sparse *A, void *diagonal) {
+spry_status spry_host_solve(spry_device *device, const spry_sparse *A, spry_plan *plan,
+                            const spry_product *product) {
+  (void)plan;
   ++*device->calls;
-  const size_t size = (size_t)spry_type_size(A->type);
-#pragma omp parallel for num_threads(THREADS(device, chunks_for(A->rows)))
-  for (int32_t i = 0; i < A->rows; i++) {
-    const int32_t slot = spry_find_slot(A, i, i);
-    char *target = (char *)diagonal + (size_t)i * size;
-    if (slot < 0)
-      memset(target, 0, size);
-    else
-      memcpy(target, (const char *)A->values + (size_t)slot * size, size);
-  }
+  const int32_t columns = product->columns;
+  spry_buffer spare = {0};
+  if (!spry_is_zero(product->beta))
+    SPRY_TRY(spry_allocate(device, spry_type_size(A->type) * A->rows * columns, &spare));
+  const spry_dense work = spare.data ? (spry_dense){spare.data, 1, A->rows} : product->y;
+#pragma omp parallel for num_threads(THREADS(device, chunks_of(A, columns - 1)))
+  for (int32_t c = 0; c < columns; c++) kernels_of[A->type]->solve(A, product, work, c);
+  spry_free(device, &spare);
   return SPRY_OK;
 }
 
-const spry_matrix_kernels spry_host_kernels = {.diagonal = diagonal, .spmv = spmv};
+const spry_matrix_kernels spry_host_kernels = {.pass = spry_host_pass,
+                                               .scan = spry_host_scan,
+                                               .group = spry_host_group,
+                                               .multiply = spry_host_multiply,
+                                               .solve = spry_host_solve};

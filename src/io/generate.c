@@ -107,7 +107,7 @@ static spry_status make_grid(spry_context *ctx, const stencil *s, int32_t n, spr
   const grid g = {s, {n, n, s->dimensions == 3 ? n : 1}};
   const spry_row_source source = {SPRY_F64, (int64_t)rows,   (int64_t)rows,
                                   &g,       grid_row_length, fill_grid_row};
-  return spry_mat_build(ctx, &source, format, -1, A);
+  return spry_mat_build(ctx, &source, format, A);
 }
 
 enum { RMAT_DRAWS = 16 };
@@ -138,12 +138,15 @@ static spry_status make_rmat(spry_context *ctx, int32_t scale, spry_format forma
   SPRY_TRY(status);
   list.count = list.capacity;
   draw_rmat(&list, scale);
-  SPRY_TRY(spry_triplets_assemble(&list, format, A));
+  SPRY_LOCAL_MAT *csr = NULL;
+  SPRY_TRY(spry_triplets_assemble(&list, SPRY_CSR, &csr));
 
   spry_sparse arrays;
-  SPRY_TRY(spry_mat_arrays(*A, SPRY_ON_HOST, &arrays)); /* new, so nothing has seen its values */
+  SPRY_TRY(spry_mat_access(csr, SPRY_ON_HOST, SPRY_UPDATE, &arrays));
 #pragma omp parallel for schedule(dynamic, 1024) num_threads(spry_threads(ctx, arrays.rows))
   for (int32_t i = 0; i < arrays.rows; i++) set_random_values(&arrays, spry_row_at(&arrays, i));
+  SPRY_TRY(spry_mat_reformat(csr, format));
+  *A = spry_mat_take(&csr);
   return SPRY_OK;
 }
 
@@ -174,7 +177,7 @@ static spry_status repeat(spry_mat *tile, int64_t copies, spry_format format, sp
   SPRY_TRY(spry_check_count(copies * arrays.nnz, "entries"));
   const spry_row_source source = {arrays.type, copies * arrays.rows, copies * arrays.cols,
                                   &arrays,     tile_row_length,      fill_tile_row};
-  return spry_mat_build(spry_mat_context(tile), &source, format, -1, A);
+  return spry_mat_build(spry_mat_context(tile), &source, format, A);
 }
 
 static spry_status make_tiled(spry_context *ctx, int32_t copies, const char *source, spry_type type,
@@ -214,7 +217,7 @@ spry_status spry_generate(spry_context *ctx, const char *name, spry_type type, s
 
   spry_mat *real = NULL;
   spry_status status = make_f64(ctx, kind, (int32_t)size, SPRY_CSR, &real);
-  if (status == SPRY_OK) status = spry_mat_recast(real, type, format, -1, A);
+  if (status == SPRY_OK) status = spry_mat_recast(real, type, format, A);
   spry_mat_destroy(real);
   return status;
 }

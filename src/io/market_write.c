@@ -109,7 +109,9 @@ spry_status spry_mat_write(spry_mat *A, const char *banner, const char *path) {
   SPRY_NOT_NULL(A);
   document d = {.banner = banner_for(A->shape.type, SPRY_COORDINATE)};
   if (banner) SPRY_TRY(spry_banner_parse(banner, &d.banner));
-  SPRY_TRY(spry_mat_arrays(A, SPRY_ON_HOST, &d.A));
+  SPRY_LOCAL_MAT *csr = NULL;
+  SPRY_TRY(spry_mat_as_csr(SPRY_OP_N, A, SPRY_ON_HOST, &csr));
+  SPRY_TRY(spry_mat_arrays(csr, SPRY_ON_HOST, &d.A));
   SPRY_TRY(check_and_count(&d));
   return SPRY_PASS(spry_write_file(path, print, &d));
 }

@@ -34,7 +34,7 @@ SPRY_SHARED double spry_length(spry_scalar x, spry_scalar y, spry_scalar z) {
   return spry_hypot(spry_hypot(spry_modulus(x), spry_modulus(y)), spry_modulus(z));
 }
 
-static inline double spry_norm_of_squares(const spry_scalar *sums) {
+SPRY_SHARED double spry_norm_of_squares(const spry_scalar *sums) {
   const double small = sqrt(sums[SPRY_SMALL].re) / SPRY_NORM_SCALE;
   const double medium = sqrt(sums[SPRY_MEDIUM].re);
   const double large = sqrt(sums[SPRY_LARGE].re) * SPRY_NORM_SCALE;

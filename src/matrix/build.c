@@ -1,107 +1,99 @@
-/* Lays out a new matrix from the lengths of its rows, and fills it. */
+/* New CSR matrices: blank ones, those made row by row, and those on the caller's arrays. */
 #include "matrix/format.h"
-#include "matrix/matrix.h"
+#include "matrix/workspace.h"
 
-/* Keeps every ELL column, and the tail after them, aligned for a warp's loads. */
-enum { PITCH_UNIT = 32 };
-
-static spry_row_lengths measure(const spry_row_source *source, int threads, int32_t *of_row) {
-  const int32_t rows = (int32_t)source->rows;
-  int64_t total = 0;
-  int32_t longest = 0;
-#pragma omp parallel for schedule(dynamic, 1024) num_threads(threads) reduction(+ : total) reduction(max : longest)
-  for (int32_t i = 0; i < rows; i++) {
-    of_row[i] = source->length(source->data, i);
-    total += of_row[i];
-    if (of_row[i] > longest) longest = of_row[i];
-  }
-  const int64_t pitch = (source->rows + PITCH_UNIT - 1) / PITCH_UNIT * PITCH_UNIT;
-  return (spry_row_lengths){rows, longest, pitch, total, of_row};
+static spry_status check_size(spry_type type, int64_t rows, int64_t cols) {
+  SPRY_TRY(spry_check_type(type));
+  SPRY_TRY(spry_check_count(rows, "rows"));
+  return spry_check_count(cols, "columns");
 }
 
-static spry_status lay_out(spry_mat *A, const spry_row_lengths *lengths, int64_t hyb_width) {
-  SPRY_TRY(spry_check_count(lengths->total, "entries"));
-  const spry_format_rules *rules = spry_format_rules_of(A->format);
-  spry_sparse *shape = &A->shape;
-  shape->nnz = (int32_t)lengths->total;
-  shape->pitch = lengths->pitch;
-  shape->width = rules->width(lengths, hyb_width);
-  shape->tail_nnz = (int32_t)spry_entries_beyond(lengths, shape->width);
+static spry_status new_csr(spry_context *ctx, spry_type type, int64_t rows, int64_t cols,
+                           int64_t nnz, spry_mat **A) {
+  SPRY_TRY(check_size(type, rows, cols));
+  SPRY_TRY(spry_check_count(nnz, "entries"));
+  const spry_sparse shape = {type,         (int32_t)rows,    (int32_t)cols,
+                             (int32_t)nnz, .has_tail = true, .tail_nnz = (int32_t)nnz};
+  return spry_mat_new(ctx, SPRY_CSR, &shape, A);
+}
 
-  const int64_t slots = spry_slots(shape), value_bytes = spry_type_size(shape->type);
-  if (slots > INT32_MAX)
-    return SPRY_FAIL(SPRY_ERR_LIMIT,
-                     "%s of width %d would take %" PRId64
-                     " slots (%.1f GB) for %d entries, past the "
-                     "limit of %d; use csr, or hyb with its own choice of width",
-                     spry_format_name(A->format), shape->width, slots,
-                     1e-9 * (double)slots * (double)(value_bytes + 4), shape->nnz, INT32_MAX);
-  const int64_t index_bytes = sizeof(int32_t);
-  A->offsets.bytes = rules->has_tail ? (shape->rows + INT64_C(1)) * index_bytes : 0;
-  A->columns.bytes = slots * index_bytes;
-  A->values.bytes = slots * value_bytes;
+spry_status spry_mat_create_csr(spry_context *ctx, spry_type type, int64_t rows, int64_t cols,
+                                int64_t nnz, spry_side side, spry_sparse *arrays, spry_mat **A) {
+  SPRY_LOCAL_MAT *made = NULL;
+  SPRY_TRY(new_csr(ctx, type, rows, cols, nnz, &made));
+  SPRY_TRY(spry_mat_blank(made, side, arrays));
+  *A = spry_mat_take(&made);
   return SPRY_OK;
 }
 
-static spry_status fill(spry_mat *A, const spry_row_source *source, const int32_t *lengths) {
-  spry_sparse S = A->shape;
-  SPRY_TRY(spry_mirror_access(&A->offsets, SPRY_ON_HOST, SPRY_OVERWRITE, (void **)&S.offsets));
-  SPRY_TRY(spry_mirror_access(&A->columns, SPRY_ON_HOST, SPRY_OVERWRITE, (void **)&S.columns));
-  SPRY_TRY(spry_mirror_access(&A->values, SPRY_ON_HOST, SPRY_OVERWRITE, &S.values));
-  if (S.offsets) {
-    S.offsets[0] = 0;
-    for (int32_t i = 0; i < S.rows; i++)
-      S.offsets[i + 1] = S.offsets[i] + (lengths[i] > S.width ? lengths[i] - S.width : 0);
-  }
+static spry_status build_csr(spry_context *ctx, const spry_row_source *source, spry_mat **A) {
+  SPRY_WORKSPACE(w, ctx, SPRY_ON_HOST);
+  spry_array counts;
+  SPRY_TRY(spry_scratch(&w, SPRY_I32, source->rows + 1, &counts));
+  int32_t *lengths = counts.data;
+#pragma omp parallel for schedule(dynamic, 1024) num_threads(spry_threads(ctx, source->rows))
+  for (int64_t i = 0; i < source->rows; i++) lengths[i] = source->length(source->data, (int32_t)i);
 
-#pragma omp parallel for schedule(dynamic, 1024) \
-    num_threads(spry_threads(spry_mat_context(A), S.rows))
-  for (int64_t i = 0; i < S.pitch; i++) {
-    const int32_t length = i < S.rows ? lengths[i] : 0;
-    if (length > 0) source->fill(source->data, &S, spry_row_of_length(&S, (int32_t)i, length));
-    for (int64_t slot = length * S.pitch + i; slot < spry_ell_slots(&S); slot += S.pitch) {
-      S.columns[slot] = SPRY_PADDING;
-      spry_store(S.type, S.values, slot, spry_real(0));
-    }
-  }
+  spry_sparse S;
+  SPRY_TRY(spry_csr_of_counts(&w, source->type, counts, source->cols, &S, A));
+#pragma omp parallel for schedule(dynamic, 1024) num_threads(spry_threads(ctx, S.rows))
+  for (int32_t i = 0; i < S.rows; i++)
+    if (S.offsets[i + 1] > S.offsets[i]) source->fill(source->data, &S, spry_row_at(&S, i));
   return SPRY_OK;
-}
-
-static spry_status populate(spry_mat *A, const spry_row_source *source, int64_t hyb_width) {
-  spry_context *ctx = spry_mat_context(A);
-  spry_buffer scratch;
-  SPRY_TRY(spry_allocate(spry_host(ctx), (source->rows + 1) * (int64_t)sizeof(int32_t), &scratch));
-  const spry_row_lengths lengths = measure(source, spry_threads(ctx, source->rows), scratch.data);
-  spry_status status = lay_out(A, &lengths, hyb_width);
-  if (status == SPRY_OK) status = fill(A, source, lengths.of_row);
-  spry_free(spry_host(ctx), &scratch);
-  return status;
 }
 
 spry_status spry_mat_build(spry_context *ctx, const spry_row_source *source, spry_format format,
-                           int64_t hyb_width, spry_mat **A) {
+                           spry_mat **A) {
   *A = NULL;
-  if (format == SPRY_DEFAULT_FORMAT) format = (spry_format)ctx->options.format;
-  if (hyb_width < 0) hyb_width = ctx->options.hyb_width;
-  SPRY_REQUIRE(spry_format_rules_of(format), "%d is not a format", (int)format);
-  SPRY_TRY(spry_check_type(source->type));
-  SPRY_TRY(spry_check_count(source->rows, "rows"));
-  SPRY_TRY(spry_check_count(source->cols, "columns"));
+  SPRY_TRY(spry_choose_format(ctx, &format));
+  SPRY_TRY(check_size(source->type, source->rows, source->cols));
+  SPRY_LOCAL_MAT *built = NULL;
+  SPRY_TRY(build_csr(ctx, source, &built));
+  SPRY_TRY(spry_mat_reformat(built, format));
+  *A = spry_mat_take(&built);
+  return SPRY_OK;
+}
 
-  spry_mat *built;
-  SPRY_NEW(built);
-  const spry_mirror empty = spry_mirror_make(spry_context_keep(ctx), 0);
-  *built = (spry_mat){
-      .format = format,
-      .shape = {.type = source->type, .rows = (int32_t)source->rows, .cols = (int32_t)source->cols},
-      .offsets = empty,
-      .columns = empty,
-      .values = empty,
-      .references = 1};
-  const spry_status status = populate(built, source, hyb_width);
-  if (status == SPRY_OK)
-    *A = built;
-  else
-    spry_mat_destroy(built);
-  return status;
+/* The arrays are checked where they are: a bad index would end the CUDA context. */
+static spry_status check_rows(spry_mat *A, spry_side side) {
+  SPRY_WORKSPACE(w, spry_mat_context(A), side);
+  spry_sparse arrays;
+  spry_array found;
+  spry_scalar rows_left, first, last;
+  SPRY_TRY(spry_mat_arrays(A, side, &arrays));
+  const spry_array offsets = spry_i32_array(arrays.offsets, arrays.rows + INT64_C(1));
+  SPRY_TRY(spry_fetch(&w, offsets, 0, &first));
+  SPRY_TRY(spry_fetch(&w, offsets, arrays.rows, &last));
+  SPRY_REQUIRE(first.re == 0 && last.re == arrays.nnz,
+               "the row offsets run from %.0f to %.0f, and not from 0 to nnz, which is %d",
+               first.re, last.re, arrays.nnz);
+
+  SPRY_TRY(spry_scratch(&w, SPRY_I32, 1, &found));
+  SPRY_TRY(spry_clear(&w, found));
+  SPRY_TRY(SPRY_RUN(&w, find_bad_row, arrays.rows, .A = arrays, .arrays = {found}));
+  SPRY_TRY(spry_fetch(&w, found, 0, &rows_left));
+  SPRY_REQUIRE(rows_left.re == 0,
+               "row %.0f (counting from 0) has offsets out of order, or columns that do not ascend "
+               "within 0 to %d; spry_mat_from_csr takes any order",
+               arrays.rows - rows_left.re, arrays.cols - 1);
+  return SPRY_OK;
+}
+
+spry_status spry_mat_wrap_csr(spry_context *ctx, spry_type type, int64_t rows, int64_t cols,
+                              int64_t nnz, spry_side side, const int32_t *row_offsets,
+                              const int32_t *col_indices, void *values, spry_mat **A) {
+  SPRY_NOT_NULL(A);
+  *A = NULL;
+  SPRY_NOT_NULL(ctx);
+  SPRY_LOCAL_MAT *made = NULL;
+  SPRY_TRY(new_csr(ctx, type, rows, cols, nnz, &made));
+  SPRY_TRY(spry_check_aligned(SPRY_I32, side, row_offsets));
+  SPRY_TRY(spry_check_aligned(SPRY_I32, side, col_indices));
+  SPRY_TRY(spry_check_aligned(type, side, values));
+  SPRY_TRY(spry_mirror_wrap(&made->pattern[SPRY_OFFSETS], side, (void *)row_offsets));
+  SPRY_TRY(spry_mirror_wrap(&made->pattern[SPRY_COLUMNS], side, (void *)col_indices));
+  SPRY_TRY(spry_mirror_wrap(&made->values, side, values));
+  SPRY_TRY(check_rows(made, spry_mat_current_side(made)));
+  *A = spry_mat_take(&made);
+  return SPRY_OK;
 }

@@ -1,46 +1,126 @@
-/* From one format, or value type, to another. */
-#include "matrix/matrix.h"
+/* From one format, or value type, to another. Every way leads through CSR. */
+#include "base/profile.h"
+#include "matrix/format.h"
 
-static int32_t row_length(const void *source, int32_t i) { return spry_row_at(source, i).length; }
+#include <string.h>
 
-static void copy_row(const void *source, const spry_sparse *B, spry_row row) {
-  const spry_sparse *A = source;
-  const spry_row original = spry_row_of_length(A, row.index, row.length);
-  for (int32_t k = 0; k < row.length; k++) {
-    const int32_t from = spry_slot(A, original, k), to = spry_slot(B, row, k);
-    B->columns[to] = A->columns[from];
-    spry_store(B->type, B->values, to, spry_load(A->type, A->values, from));
-  }
+static bool is_plain_csr(const spry_mat *A, const spry_selection *s) {
+  const spry_selection all = spry_all_of(A, s->turn);
+  return A->shape.placing == SPRY_UNSLICED && s->type == all.type && !s->turn.transposed &&
+         !s->turn.conjugated && memcmp(&s->window, &all.window, sizeof all.window) == 0;
 }
 
-static spry_status check_values_fit(const spry_sparse *A, spry_type type) {
-  for (int32_t i = 0; i < A->rows; i++) {
-    const spry_row row = spry_row_at(A, i);
-    for (int32_t k = 0; k < row.length; k++)
-      SPRY_TRY(
-          spry_check_fits(type, spry_load(A->type, A->values, spry_slot(A, row, k)), "the value"));
-  }
+static spry_status place_as(const spry_mat *A, spry_mat **made, spry_mat **B) {
+  if (A->values.host_only) SPRY_TRY(spry_mat_place(*made, SPRY_HOST_ONLY));
+  *B = spry_mat_take(made);
   return SPRY_OK;
 }
 
-spry_status spry_mat_recast(spry_mat *A, spry_type type, spry_format format, int64_t hyb_width,
-                            spry_mat **B) {
-  spry_sparse arrays;
-  SPRY_TRY(spry_mat_arrays(A, SPRY_ON_HOST, &arrays));
-  if (type != arrays.type) SPRY_TRY(check_values_fit(&arrays, type));
-  const spry_row_source rows = {type, arrays.rows, arrays.cols, &arrays, row_length, copy_row};
-  return spry_mat_build(spry_mat_context(A), &rows, format, hyb_width, B);
+spry_status spry_mat_extract(spry_mat *A, spry_side side, spry_selection selection,
+                             spry_format format, int64_t hyb_width, spry_mat **B) {
+  SPRY_TRY(spry_choose_format(spry_mat_context(A), &format));
+  const spry_format_traits *traits = spry_traits_of(format);
+  selection.turn.transposed ^= traits->is_by_columns;
+  SPRY_LOCAL_MAT *csr = NULL;
+  if (!is_plain_csr(A, &selection)) {
+    SPRY_TRY(spry_mat_select(A, side, &selection, &csr));
+    spry_mirror_free(&csr->recipe.origins);
+    csr->recipe = (spry_recipe){0, csr->recipe.repeats, csr->recipe.repeats};
+    if (traits->placing == SPRY_UNSLICED && !traits->lists_rows) {
+      csr->format = format;
+      return place_as(A, &csr, B);
+    }
+  }
+  SPRY_LOCAL_MAT *made = NULL;
+  SPRY_TRY(spry_lay_out(csr ? csr : A, side, format, hyb_width, &made));
+  return place_as(A, &made, B);
+}
+
+static spry_status check(const spry_mat *A, spry_mat **B) {
+  SPRY_NOT_NULL(B);
+  *B = NULL;
+  return spry_mat_check(A, "A");
+}
+
+static int64_t width_to_keep(const spry_mat *A) {
+  return A->format == SPRY_HYB ? A->shape.width : -1;
+}
+
+static spry_status convert(spry_op op, spry_mat *A, spry_type type, spry_format format,
+                           int64_t hyb_width, spry_mat **B) {
+  SPRY_OPERATION(spry_mat_context(A), "convert", 2 * spry_bytes_of(&A->shape));
+  spry_selection all = spry_all_of(A, spry_turn_for(op, A));
+  all.type = type;
+  return spry_mat_extract(A, spry_mat_current_side(A), all, format, hyb_width, B);
+}
+
+spry_status spry_mat_recast(spry_mat *A, spry_type type, spry_format format, spry_mat **B) {
+  return convert(SPRY_OP_N, A, type, format, -1, B);
 }
 
 spry_status spry_mat_convert(spry_mat *A, spry_format format, spry_mat **B) {
-  SPRY_NOT_NULL(A);
-  SPRY_NOT_NULL(B);
-  return SPRY_PASS(spry_mat_recast(A, A->shape.type, format, -1, B));
+  SPRY_TRY(check(A, B));
+  return SPRY_PASS(spry_mat_recast(A, A->shape.type, format, B));
 }
 
 spry_status spry_mat_convert_hyb(spry_mat *A, int64_t width, spry_mat **B) {
-  SPRY_NOT_NULL(A);
-  SPRY_NOT_NULL(B);
+  SPRY_TRY(check(A, B));
   SPRY_TRY(spry_check_count(width, "ELL columns"));
-  return SPRY_PASS(spry_mat_recast(A, A->shape.type, SPRY_HYB, width, B));
+  return SPRY_PASS(convert(SPRY_OP_N, A, A->shape.type, SPRY_HYB, width, B));
+}
+
+spry_status spry_mat_cast(spry_mat *A, spry_type type, spry_mat **B) {
+  SPRY_TRY(check(A, B));
+  SPRY_TRY(spry_check_type(type));
+  return SPRY_PASS(convert(SPRY_OP_N, A, type, A->format, width_to_keep(A), B));
+}
+
+spry_status spry_mat_clone(spry_mat *A, spry_mat **B) {
+  SPRY_TRY(check(A, B));
+  return SPRY_PASS(convert(SPRY_OP_N, A, A->shape.type, A->format, width_to_keep(A), B));
+}
+
+spry_status spry_mat_transpose(spry_op op, spry_mat *A, spry_mat **B) {
+  SPRY_TRY(check(A, B));
+  SPRY_TRY(spry_check_op(op));
+  return SPRY_PASS(convert(op, A, A->shape.type, A->format, -1, B));
+}
+
+/* The origins are the values of an integer matrix with A's pattern, and so convert like any. */
+static spry_status carry_recipe(spry_mat *A, spry_mat *B) {
+  if (A->recipe.origins.bytes == 0) return SPRY_OK;
+  const spry_side side = spry_mat_current_side(A);
+  SPRY_TRY(spry_mirror_freshen(&A->recipe.origins, side));
+  spry_mat origins = *A; /* it borrows arrays that are on that side, so it moves nothing */
+  origins.shape.type = SPRY_I32;
+  origins.values = A->recipe.origins;
+  const spry_selection all = spry_all_of(&origins, spry_turn_for(SPRY_OP_N, A));
+  SPRY_LOCAL_MAT *moved = NULL;
+  SPRY_TRY(spry_mat_extract(&origins, side, all, B->format, width_to_keep(B), &moved));
+  const spry_mirror empty = B->recipe.origins;
+  B->recipe = (spry_recipe){A->recipe.sources, moved->values, A->recipe.repeats};
+  moved->values = A->recipe.repeats = empty;
+  return SPRY_OK;
+}
+
+spry_status spry_mat_reformat(spry_mat *A, spry_format format) {
+  SPRY_TRY(spry_mat_check(A, "A"));
+  SPRY_TRY(spry_choose_format(spry_mat_context(A), &format));
+  SPRY_TRY(spry_mirror_check(&A->values, SPRY_UPDATE));
+  if (format == A->format) return SPRY_OK;
+  SPRY_LOCAL_MAT *B = NULL;
+  SPRY_TRY(spry_mat_recast(A, A->shape.type, format, &B));
+  SPRY_TRY(carry_recipe(A, B));
+  spry_mat_adopt(A, B);
+  return SPRY_OK;
+}
+
+spry_status spry_mat_bytes_in(spry_mat *A, spry_format format, int64_t *bytes) {
+  SPRY_TRY(spry_mat_check(A, "A"));
+  SPRY_NOT_NULL(bytes);
+  SPRY_TRY(spry_choose_format(spry_mat_context(A), &format));
+  const spry_side side = spry_mat_current_side(A);
+  SPRY_LOCAL_MAT *csr = NULL;
+  SPRY_TRY(spry_mat_as_csr(SPRY_OP_N, A, side, &csr));
+  return SPRY_PASS(spry_measure_layout(csr, side, format, bytes));
 }

@@ -1,60 +1,55 @@
 #include "matrix/format.h"
 
-#include <stddef.h>
+#include <ctype.h>
 
-int64_t spry_entries_beyond(const spry_row_lengths *lengths, int32_t width) {
-  int64_t entries = 0;
-  for (int32_t i = 0; i < lengths->rows; i++)
-    if (lengths->of_row[i] > width) entries += lengths->of_row[i] - width;
-  return entries;
-}
-
-static int32_t csr_width(const spry_row_lengths *lengths, int64_t wanted) {
-  (void)lengths, (void)wanted;
-  return 0;
-}
-
-static int32_t ell_width(const spry_row_lengths *lengths, int64_t wanted) {
-  (void)wanted;
-  return lengths->longest;
-}
-
-/* Bell and Garland's rule: an ELL column pays while at least a third of its slots hold entries. */
-static bool pays(const spry_row_lengths *lengths, int32_t width) {
-  const int64_t tail = spry_entries_beyond(lengths, width);
-  const int64_t last_column = spry_entries_beyond(lengths, width - 1) - tail;
-  return 3 * last_column >= lengths->pitch && width * lengths->pitch + tail <= INT32_MAX;
-}
-
-static int32_t hyb_width(const spry_row_lengths *lengths, int64_t wanted) {
-  if (wanted >= 0) return (int32_t)wanted;
-  int32_t low = 0, high = lengths->longest;
-  while (low < high) {
-    const int32_t middle = high - (high - low) / 2;
-    if (pays(lengths, middle))
-      low = middle;
-    else
-      high = middle - 1;
-  }
-  return low;
-}
-
-static const spry_format_rules spry_csr_format = {true, csr_width};
-static const spry_format_rules spry_ell_format = {false, ell_width};
-static const spry_format_rules spry_hyb_format = {true, hyb_width};
+#define TRAITS(name) static const spry_format_traits spry_##name##_format
+TRAITS(csr) = {SPRY_UNSLICED, .has_tail = true};
+TRAITS(coo) = {SPRY_UNSLICED, .has_tail = true, .lists_rows = true};
+TRAITS(csc) = {SPRY_UNSLICED, .has_tail = true, .is_by_columns = true};
+TRAITS(ell) = {SPRY_LISTED, .has_many_slices = false};
+TRAITS(sell) = {SPRY_LISTED, .has_many_slices = true};
+TRAITS(hyb) = {SPRY_LISTED, .has_tail = true};
+TRAITS(dia) = {SPRY_ON_DIAGONALS, .has_many_slices = false};
+TRAITS(hdia) = {SPRY_ON_DIAGONALS, .has_many_slices = true};
+TRAITS(dense) = {SPRY_IN_COLUMNS, .has_many_slices = false};
 
 #define ROW(name) {#name, &spry_##name##_format},
 static const struct {
   const char *name;
-  const spry_format_rules *rules;
+  const spry_format_traits *traits;
 } formats[] = {SPRY_FORMATS(ROW)};
 
-static bool exists(spry_format format) { return (size_t)format < sizeof formats / sizeof *formats; }
-
 const char *spry_format_name(spry_format format) {
-  return exists(format) ? formats[format].name : NULL;
+  return (size_t)format < sizeof formats / sizeof *formats ? formats[format].name : NULL;
 }
 
-const spry_format_rules *spry_format_rules_of(spry_format format) {
-  return exists(format) ? formats[format].rules : NULL;
+const spry_format_traits *spry_traits_of(spry_format format) { return formats[format].traits; }
+
+spry_status spry_choose_format(const spry_context *ctx, spry_format *format) {
+  if (*format == SPRY_DEFAULT_FORMAT) *format = (spry_format)ctx->options.format;
+  SPRY_REQUIRE(spry_format_name(*format), "%d is not a format", (int)*format);
+  return SPRY_OK;
+}
+
+spry_status spry_check_op(spry_op op) {
+  SPRY_REQUIRE((unsigned)op <= SPRY_OP_H, "op %d is none of SPRY_OP_N, SPRY_OP_T and SPRY_OP_H",
+               (int)op);
+  return SPRY_OK;
+}
+
+spry_status spry_op_from_letter(char letter, spry_op *op) {
+  SPRY_NOT_NULL(op);
+  switch (toupper((unsigned char)letter)) {
+  case 'N': *op = SPRY_OP_N; return SPRY_OK;
+  case 'T': *op = SPRY_OP_T; return SPRY_OK;
+  case 'C':
+  case 'H': *op = SPRY_OP_H; return SPRY_OK;
+  default: return SPRY_FAIL(SPRY_ERR_ARGUMENT, "op '%.1s' is none of N, T, C and H", &letter);
+  }
+}
+
+spry_status spry_check_half(spry_half half) {
+  SPRY_REQUIRE(half == SPRY_LOWER || half == SPRY_UPPER,
+               "half %d is neither SPRY_LOWER nor SPRY_UPPER", (int)half);
+  return SPRY_OK;
 }

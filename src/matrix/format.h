@@ -1,28 +1,41 @@
-/* What tells the formats apart: how much of each row goes into the ELL part. */
+/* What tells the formats apart. */
 #ifndef SPRY_MATRIX_FORMAT_H
 #define SPRY_MATRIX_FORMAT_H
 
-#include "base/options.h"
-
-#include <spry/matrix.h>
-#include <stdbool.h>
+#include "matrix/matrix.h"
 
 typedef struct {
-  int32_t rows, longest;
-  int64_t pitch, total;
-  const int32_t *of_row;
-} spry_row_lengths;
+  spry_placing placing;
+  bool has_many_slices, has_tail, lists_rows, is_by_columns;
+} spry_format_traits;
 
-typedef struct {
-  bool has_tail;
-  /* `wanted` is the user's choice, or negative. */
-  int32_t (*width)(const spry_row_lengths *lengths, int64_t wanted);
-} spry_format_rules;
+/* The format must exist. */
+const spry_format_traits *spry_traits_of(spry_format format);
 
-/* NULL if there is no such format. */
-const spry_format_rules *spry_format_rules_of(spry_format format);
+static inline bool spry_is_by_columns(const spry_mat *A) {
+  return spry_traits_of(A->format)->is_by_columns;
+}
 
-/* The entries that an ELL part of this width leaves to the tail. */
-int64_t spry_entries_beyond(const spry_row_lengths *lengths, int32_t width);
+/* Replaces the default by the context's choice, and refuses what is no format. */
+spry_status spry_choose_format(const spry_context *ctx, spry_format *format);
+
+spry_status spry_check_op(spry_op op);
+spry_status spry_check_half(spry_half half);
+
+static inline int64_t spry_rows_of(spry_op op, const spry_mat *A) {
+  return op == SPRY_OP_N ? spry_mat_rows(A) : spry_mat_cols(A);
+}
+
+static inline int64_t spry_cols_of(spry_op op, const spry_mat *A) {
+  return op == SPRY_OP_N ? spry_mat_cols(A) : spry_mat_rows(A);
+}
+
+/* layout.c. The arrays of `csr` are in CSR, and become those of the format as they stand. */
+spry_status spry_lay_out(spry_mat *csr, spry_side side, spry_format format, int64_t hyb_width,
+                         spry_mat **B);
+spry_status spry_measure_layout(spry_mat *csr, spry_side side, spry_format format, int64_t *bytes);
+
+/* Passes the status on. If memory ran out for a padded matrix, the message tells its size. */
+spry_status spry_blame_padding(const spry_mat *A, spry_status status);
 
 #endif

@@ -1,8 +1,46 @@
-/* A matrix's life, and the user's access to it. */
-#include "matrix/matrix.h"
+/* A matrix's life, and access to it. */
 #include "base/access.h"
+#include "matrix/format.h"
 
 #include <stdlib.h>
+
+enum { MIRRORS = SPRY_PATTERN_ARRAYS + 4 };
+
+/* The values come first. */
+static spry_mirror *mirror_of(spry_mat *A, int which) {
+  spry_mirror *const others[] = {&A->values, &A->recipe.origins, &A->recipe.repeats,
+                                 &A->caches.found};
+  return which < 4 ? others[which] : &A->pattern[which - 4];
+}
+
+static int64_t array_bytes(const spry_sparse *shape, int which) {
+  return spry_array_length(shape, which) * (int64_t)sizeof(int32_t);
+}
+
+int64_t spry_bytes_of(const spry_sparse *shape) {
+  int64_t bytes = spry_slots(shape) * spry_type_size(shape->type);
+  for (int which = 0; which < SPRY_PATTERN_ARRAYS; which++) bytes += array_bytes(shape, which);
+  return bytes;
+}
+
+spry_status spry_mat_new(spry_context *ctx, spry_format format, const spry_sparse *shape,
+                         spry_mat **A) {
+  spry_mat *made;
+  SPRY_NEW(made);
+  *made = (spry_mat){.format = format, .shape = *shape, .references = 1};
+  for (int which = 0; which < MIRRORS; which++) *mirror_of(made, which) = spry_mirror_make(ctx, 0);
+  for (int which = 0; which < SPRY_PATTERN_ARRAYS; which++) {
+    made->pattern[which].bytes = array_bytes(shape, which);
+    *spry_array_in(&made->shape, which) = NULL;
+  }
+  made->shape.values = NULL;
+  made->values.bytes = spry_slots(shape) * spry_type_size(shape->type);
+  made->values.version = 1; /* what is derived from the values starts at 0, and so out of date */
+  made->caches.found.bytes = sizeof(int32_t);
+  spry_context_keep(ctx);
+  *A = made;
+  return SPRY_OK;
+}
 
 spry_mat *spry_mat_keep(spry_mat *A) {
   A->references++;
@@ -11,56 +49,120 @@ spry_mat *spry_mat_keep(spry_mat *A) {
 
 void spry_mat_destroy(spry_mat *A) {
   if (!A || --A->references > 0) return;
-  spry_mat_drop_plan(A);
-  spry_mirror_free(&A->offsets);
-  spry_mirror_free(&A->columns);
-  spry_mirror_free(&A->values);
-  spry_context_destroy(spry_mat_context(A));
+  spry_context *ctx = spry_mat_context(A);
+  spry_mat_drop_caches(A);
+  for (int which = 0; which < MIRRORS; which++) spry_mirror_free(mirror_of(A, which));
+  spry_free(spry_host(ctx), &A->pending.rows);
+  spry_free(spry_host(ctx), &A->pending.columns);
+  spry_free(spry_host(ctx), &A->pending.values);
+  spry_context_destroy(ctx);
   free(A);
 }
 
-int64_t spry_mat_rows(const spry_mat *A) { return A->shape.rows; }
-int64_t spry_mat_cols(const spry_mat *A) { return A->shape.cols; }
+static void keep_identity(spry_mat *A, const spry_mat *before) {
+  A->pending = before->pending;
+  A->comm = before->comm;
+  A->references = before->references;
+}
+
+void spry_mat_adopt(spry_mat *A, spry_mat *B) {
+  spry_mat_drop_caches(B);
+  const spry_mat a = *A, b = *B;
+  *A = b;
+  *B = a;
+  keep_identity(A, &a);
+  keep_identity(B, &b);
+  A->values.version += a.values.version; /* past any that a solver has seen */
+}
+
+int64_t spry_mat_rows(const spry_mat *A) {
+  return spry_is_by_columns(A) ? A->shape.cols : A->shape.rows;
+}
+
+int64_t spry_mat_cols(const spry_mat *A) {
+  return spry_is_by_columns(A) ? A->shape.rows : A->shape.cols;
+}
+
 int64_t spry_mat_nnz(const spry_mat *A) { return A->shape.nnz; }
 spry_type spry_mat_type(const spry_mat *A) { return A->shape.type; }
 spry_format spry_mat_format(const spry_mat *A) { return A->format; }
 
-static spry_status pattern_arrays(spry_mat *A, spry_side side, spry_sparse *arrays) {
-  *arrays = A->shape;
-  SPRY_TRY(spry_mirror_access(&A->offsets, side, SPRY_READ, (void **)&arrays->offsets));
-  return spry_mirror_access(&A->columns, side, SPRY_READ, (void **)&arrays->columns);
+int64_t spry_mat_bytes(const spry_mat *A, spry_side side) {
+  side = side == SPRY_ON_HOST ? side : SPRY_ON_DEVICE;
+  int64_t bytes = A->values.on[side].bytes;
+  for (int which = 0; which < SPRY_PATTERN_ARRAYS; which++)
+    bytes += A->pattern[which].on[side].bytes;
+  return bytes;
 }
 
-spry_status spry_mat_arrays(spry_mat *A, spry_side side, spry_sparse *arrays) {
-  SPRY_TRY(pattern_arrays(A, side, arrays));
-  return spry_mirror_access(&A->values, side, SPRY_READ, &arrays->values);
+spry_status spry_mat_check(const spry_mat *A, const char *name) {
+  SPRY_REQUIRE(A, "%s is NULL", name);
+  if (A->pending.count == 0) return SPRY_OK;
+  return SPRY_FAIL(SPRY_ERR_ACCESS,
+                   "%s has %" PRId64 " inserted entries that wait for spry_mat_assemble", name,
+                   A->pending.count);
+}
+
+static spry_status pattern_arrays(spry_mat *A, spry_side side, spry_intent intent,
+                                  spry_sparse *arrays) {
+  *arrays = A->shape;
+  for (int which = 0; which < SPRY_PATTERN_ARRAYS; which++)
+    SPRY_TRY(spry_mirror_access(&A->pattern[which], side, intent, spry_array_in(arrays, which)));
+  return SPRY_OK;
+}
+
+static spry_status all_arrays(spry_mat *A, spry_side side, spry_intent for_pattern,
+                              spry_intent for_values, spry_sparse *arrays) {
+  spry_status status = pattern_arrays(A, side, for_pattern, arrays);
+  if (status == SPRY_OK) status = spry_mirror_access(&A->values, side, for_values, &arrays->values);
+  return spry_blame_padding(A, status);
+}
+
+spry_status spry_mat_access(spry_mat *A, spry_side side, spry_intent intent, spry_sparse *arrays) {
+  SPRY_TRY(spry_mat_check(A, "the matrix"));
+  return all_arrays(A, side, SPRY_READ, intent, arrays);
+}
+
+spry_status spry_mat_blank(spry_mat *A, spry_side side, spry_sparse *arrays) {
+  return all_arrays(A, side, SPRY_OVERWRITE, SPRY_OVERWRITE, arrays);
 }
 
 spry_status spry_mat_pattern(spry_mat *A, spry_side side, spry_pattern *pattern) {
-  SPRY_NOT_NULL(A);
+  SPRY_TRY(spry_mat_check(A, "A"));
   SPRY_NOT_NULL(pattern);
   spry_sparse arrays;
-  SPRY_TRY(pattern_arrays(A, side, &arrays));
+  SPRY_TRY(pattern_arrays(A, side, SPRY_READ, &arrays));
   *pattern = (spry_pattern){.width = arrays.width,
                             .pitch = arrays.pitch,
                             .slots = spry_slots(&arrays),
                             .offsets = arrays.offsets,
-                            .columns = arrays.columns};
+                            .columns = arrays.columns,
+                            .rows = arrays.row_of,
+                            .slices = arrays.slices,
+                            .diagonals = arrays.diagonals,
+                            .mask = arrays.mask};
   return SPRY_OK;
 }
 
 spry_status spry_mat_place(spry_mat *A, spry_placement placement) {
   SPRY_NOT_NULL(A);
   SPRY_TRY(spry_mirror_place(&A->values, placement));
-  if (A->values.host_only) spry_mat_drop_plan(A);
-  SPRY_TRY(spry_mirror_place(&A->offsets, placement));
-  return SPRY_PASS(spry_mirror_place(&A->columns, placement));
+  spry_mat_drop_caches(A);
+  for (int which = 1; which < MIRRORS; which++)
+    SPRY_TRY(spry_mirror_place(mirror_of(A, which), placement));
+  return SPRY_OK;
+}
+
+spry_status spry_mat_work_vector(const spry_mat *A, spry_vec **x) {
+  SPRY_TRY(spry_vec_create(spry_mat_context(A), A->shape.type, spry_mat_rows(A), x));
+  return spry_vec_place(*x, A->values.host_only ? SPRY_HOST_ONLY : SPRY_ANYWHERE);
 }
 
 /* The pattern goes wherever the values go, so the values' state is the whole matrix's. */
 static spry_status reach(spry_mat *A, spry_side side) {
   spry_sparse arrays;
-  return pattern_arrays(A, side, &arrays);
+  SPRY_TRY(spry_mat_check(A, "A"));
+  return spry_blame_padding(A, pattern_arrays(A, side, SPRY_READ, &arrays));
 }
 
 SPRY_DEFINE_ACCESS(mat)

@@ -8,26 +8,109 @@
 #include <spry/assembly.h>
 #include <spry/operations.h>
 
+/* How a matrix takes its values from another array. Each slot has an origin: 0 in padding, k for
+ * the array's k-th element counting from 1, or -k for the sum of the elements that `repeats` lists
+ * from its own k-th on, up to a 0. */
+typedef struct {
+  int64_t sources; /* the elements of that array */
+  spry_mirror origins, repeats;
+} spry_recipe;
+
+/* Entries that were inserted but not yet assembled, on the host. */
+typedef struct {
+  int64_t count, capacity;
+  spry_buffer rows, columns, values;
+} spry_inserted;
+
+typedef struct {
+  spry_plan *plan;  /* NULL until first use on the device, or if it did not fit */
+  uint64_t version; /* of the values that the plan, or its absence, stands for */
+  bool is_crowded;  /* whether memory has proved too short for a plan with a copy of the entries */
+} spry_cached_plan;
+
+/* What a matrix keeps to make its operations fast. */
+typedef struct {
+  spry_cached_plan plans[SPRY_TASKS];
+  spry_mat *copies[2][2]; /* of its arrays in CSR, by [transposed][conjugated] */
+  bool lacks_room_for_copies;
+  uint64_t copied;   /* in such a copy, the version of the original's values */
+  uint64_t checked;  /* the version whose diagonal has no zero */
+  spry_mirror found; /* where the search for a zero leaves its result */
+} spry_caches;
+
 struct spry_mat {
   spry_format format;
-  spry_sparse shape;                    /* the sizes; its pointers are NULL */
-  spry_mirror offsets, columns, values; /* the state that users see is the values' */
+  spry_sparse shape; /* the sizes, with NULL pointers; those of the transpose in CSC */
+  spry_mirror pattern[SPRY_PATTERN_ARRAYS];
+  spry_mirror values; /* whose state is the one that users see */
+  spry_recipe recipe;
+  spry_inserted pending;
+  spry_caches caches;
   const spry_comm *comm;
   int64_t references;
-
-  spry_plan *plan;  /* NULL until the first product on the device, or if it did not fit */
-  bool is_crowded;  /* whether memory has proved too short for a plan with a copy of the entries */
-  uint64_t planned; /* the version of the values that the plan, or its absence, stands for */
 };
 
+/* matrix.c */
+
 static inline spry_context *spry_mat_context(const spry_mat *A) { return A->values.ctx; }
+
+/* Where operations on A run, unless another operand keeps them on the host. */
 static inline spry_side spry_mat_side(const spry_mat *A) { return spry_mirror_side(&A->values); }
+
+/* Where A can be worked on with no transfer: the device, if both sides will do. */
+static inline spry_side spry_mat_current_side(const spry_mat *A) {
+  return A->values.state == SPRY_HOST ? SPRY_ON_HOST : spry_mat_side(A);
+}
+
+static inline spry_side spry_common_side(spry_side a, spry_side b) {
+  return a == SPRY_ON_HOST ? a : b;
+}
+
+/* A matrix of this shape, whose arrays are yet to be written. */
+spry_status spry_mat_new(spry_context *ctx, spry_format format, const spry_sparse *shape,
+                         spry_mat **A);
 
 /* Takes a reference, which spry_mat_destroy gives back. */
 spry_mat *spry_mat_keep(spry_mat *A);
 
-/* The matrix as plain arrays on one side, for reading. */
-spry_status spry_mat_arrays(spry_mat *A, spry_side side, spry_sparse *arrays);
+/* Declares a matrix that is destroyed when its scope ends, unless spry_mat_take has it first. */
+#define SPRY_LOCAL_MAT __attribute__((cleanup(spry_mat_leave))) spry_mat
+static inline void spry_mat_leave(spry_mat **A) { spry_mat_destroy(*A); }
+static inline spry_mat *spry_mat_take(spry_mat **A) {
+  spry_mat *taken = *A;
+  *A = NULL;
+  return taken;
+}
+
+/* Gives A the format, arrays and recipe of B, which is placed as A is and is left to be destroyed.
+ * A keeps its pending entries, and must have no open access. */
+void spry_mat_adopt(spry_mat *A, spry_mat *B);
+
+/* Whether the operand exists, and has no entries that wait to be assembled. */
+spry_status spry_mat_check(const spry_mat *A, const char *name);
+
+/* The matrix as plain arrays on one side. The intent is for the values; the pattern is only read.
+ */
+spry_status spry_mat_access(spry_mat *A, spry_side side, spry_intent intent, spry_sparse *arrays);
+static inline spry_status spry_mat_arrays(spry_mat *A, spry_side side, spry_sparse *arrays) {
+  return spry_mat_access(A, side, SPRY_READ, arrays);
+}
+
+/* All the arrays of a new matrix, for its maker to write. */
+spry_status spry_mat_blank(spry_mat *A, spry_side side, spry_sparse *arrays);
+
+/* The bytes of a matrix's arrays. */
+int64_t spry_bytes_of(const spry_sparse *shape);
+
+/* A vector with an element for each row, placed as A is. The caller destroys it, even on failure.
+ */
+spry_status spry_mat_work_vector(const spry_mat *A, spry_vec **x);
+
+/* build.c */
+
+/* A CSR matrix whose arrays on one side are the caller's to write. */
+spry_status spry_mat_create_csr(spry_context *ctx, spry_type type, int64_t rows, int64_t cols,
+                                int64_t nnz, spry_side side, spry_sparse *arrays, spry_mat **A);
 
 /* Where the rows of a new matrix come from. Both functions are called from several threads. */
 typedef struct {
@@ -39,13 +122,81 @@ typedef struct {
   void (*fill)(const void *data, const spry_sparse *A, spry_row row);
 } spry_row_source;
 
-/* Makes a matrix on the host. A negative `hyb_width` leaves it to the context's option. */
+/* Makes a matrix on the host. */
 spry_status spry_mat_build(spry_context *ctx, const spry_row_source *source, spry_format format,
-                           int64_t hyb_width, spry_mat **A);
+                           spry_mat **A);
 
-/* Copies A into a format and a value type. */
-spry_status spry_mat_recast(spry_mat *A, spry_type type, spry_format format, int64_t hyb_width,
+/* select.c */
+
+/* What to do to a matrix's arrays, which in CSC are the transpose's, to get the rows of op(A). */
+typedef struct {
+  bool transposed, conjugated;
+} spry_turn;
+
+spry_turn spry_turn_for(spry_op op, const spry_mat *A);
+
+/* A part of a matrix's arrays, which is then turned and cast. */
+typedef struct {
+  spry_window window;
+  spry_turn turn;
+  spry_type type;
+} spry_selection;
+
+spry_selection spry_all_of(const spry_mat *A, spry_turn turn);
+
+/* Makes the selection a CSR matrix, with a recipe that refers to A's values. */
+spry_status spry_mat_select(spry_mat *A, spry_side side, const spry_selection *selection,
                             spry_mat **B);
+
+/* Sets A's values by its recipe from `source`, which is on that side and of A's type. */
+spry_status spry_mat_gather(spry_mat *A, spry_side side, const void *source, bool conjugates);
+
+/* A reference to a matrix whose arrays are op(A) in CSR: A itself if they are, or else a copy. */
+spry_status spry_mat_as_csr(spry_op op, spry_mat *A, spry_side side, spry_mat **csr);
+
+/* convert.c */
+
+/* Copies the selection into a format. A negative `hyb_width` leaves it to the context's option. */
+spry_status spry_mat_extract(spry_mat *A, spry_side side, spry_selection selection,
+                             spry_format format, int64_t hyb_width, spry_mat **B);
+
+/* Copies A into a value type and a format, on its current side. */
+spry_status spry_mat_recast(spry_mat *A, spry_type type, spry_format format, spry_mat **B);
+
+/* plan.c */
+
+/* What an operation runs on. A turn is left to do only if there was no room for a copy. */
+typedef struct {
+  spry_sparse arrays;
+  spry_plan *plan;
+  spry_turn turn;
+} spry_route;
+
+/* Brings A to the side, and builds or refreshes what the task needs there. */
+spry_status spry_mat_route(spry_op op, spry_mat *A, spry_side side, spry_task task, int64_t columns,
+                           spry_route *route);
+
+/* Fails while the work is being captured, since a cache would then be marked fresh and stay stale.
+ */
+spry_status spry_allow_set_up(spry_device *device);
+
+void spry_mat_drop_caches(spry_mat *A);
+
+/* Plans give way to operands: if a call ran out of memory while A's caches held some, this frees
+ * them and returns true, and the call is worth a second try. */
+bool spry_mat_makes_room(spry_mat *A, spry_status status);
+
+/* multiply.c */
+
+/* y = alpha A x + beta y, on operands that are known to match. */
+spry_status spry_mat_multiply(spry_scalar alpha, spry_mat *A, spry_vec *x, spry_scalar beta,
+                              spry_vec *y);
+
+/* y = A x, and then the `project` sweep over `onto` and y: in one kernel where the plan allows. */
+spry_status spry_mat_multiply_project(spry_mat *A, spry_vec *x, spry_vec *y, spry_vec *onto,
+                                      spry_link link);
+
+/* src/assembly */
 
 /* Entries in any order, with either a row index for each or offsets for the rows. */
 typedef struct {
@@ -58,23 +209,5 @@ typedef struct {
 
 spry_status spry_mat_from_entries(spry_context *ctx, const spry_entries *entries,
                                   spry_format format, spry_mat **A);
-
-/* y = alpha A x + beta y, on operands that are known to match. */
-spry_status spry_mat_multiply(spry_scalar alpha, spry_mat *A, spry_vec *x, spry_scalar beta,
-                              spry_vec *y);
-
-/* y = A x, and then the `project` sweep over `onto` and y: in one kernel where the plan allows. */
-spry_status spry_mat_multiply_project(spry_mat *A, spry_vec *x, spry_vec *y, spry_vec *onto,
-                                      spry_link link);
-
-/* A vector with an element for each row, placed as A is. The caller destroys it, even on failure.
- */
-spry_status spry_mat_work_vector(const spry_mat *A, spry_vec **x);
-
-void spry_mat_drop_plan(spry_mat *A);
-
-/* A plan gives way to operands: if a call ran out of memory while A's plan held some, this frees it
- * and returns true, and the call is worth a second try. */
-bool spry_mat_makes_room(spry_mat *A, spry_status status);
 
 #endif

@@ -1,51 +1,151 @@
-/* Keeps a matrix's plan in step with its values. */
-#include "matrix/matrix.h"
+/* Keeps a matrix's caches in step with its values, and finds the ones that an operation runs on.
+ *
+ * A backend multiplies and solves by rows. For the other ops, and for CSC, it gets a turned copy,
+ * which is a matrix with plans of its own: so it is as fast, and as repeatable, as any. */
+#include "base/profile.h"
+#include "matrix/format.h"
 
-void spry_mat_drop_plan(spry_mat *A) {
-  spry_device *device = &spry_mat_context(A)->on[SPRY_ON_DEVICE];
-  if (A->plan) device->backend->matrix->drop_plan(device, A->plan);
-  A->plan = NULL;
+static spry_device *device_of(const spry_mat *A, spry_side side) {
+  return &spry_mat_context(A)->on[side];
 }
 
-static spry_status update_plan(spry_mat *A, spry_device *device, const spry_sparse *arrays) {
-  if (A->plan) {
-    SPRY_TRY(device->backend->matrix->refresh_plan(device, arrays, A->plan));
-    device->counters->plans_refreshed++;
-    return SPRY_OK;
-  }
-  spry_status status = SPRY_ERR_MEMORY;
-  if (!A->is_crowded) status = device->backend->matrix->build_plan(device, arrays, false, &A->plan);
-  if (status == SPRY_ERR_MEMORY) {
-    A->is_crowded = true;
-    status = device->backend->matrix->build_plan(device, arrays, true, &A->plan);
-  }
-  if (status == SPRY_ERR_MEMORY) return SPRY_OK; /* the format's own arrays will serve */
-  SPRY_TRY(status);
-  device->counters->plans_built += A->plan != NULL;
-  return device->backend->wait(device);
+static void drop_plan(const spry_mat *A, spry_cached_plan *cached) {
+  spry_device *device = device_of(A, SPRY_ON_DEVICE);
+  if (cached->plan) device->backend->matrix->drop_plan(device, cached->plan);
+  cached->plan = NULL;
+  cached->version = 0;
+}
+
+static spry_mat **copy_number(spry_mat *A, int n) { return &A->caches.copies[n / 2][n % 2]; }
+
+void spry_mat_drop_caches(spry_mat *A) {
+  for (int task = 0; task < SPRY_TASKS; task++) drop_plan(A, &A->caches.plans[task]);
+  for (int n = 0; n < 4; n++) spry_mat_destroy(spry_mat_take(copy_number(A, n)));
+  A->caches.checked = 0;
+}
+
+static bool give_up_plans(spry_mat *A) {
+  bool has_freed = false;
+  for (spry_cached_plan *cached = A->caches.plans; cached < A->caches.plans + SPRY_TASKS; cached++)
+    if (cached->plan && !cached->is_crowded) {
+      drop_plan(A, cached);
+      has_freed = cached->is_crowded = true;
+    }
+  return has_freed;
 }
 
 bool spry_mat_makes_room(spry_mat *A, spry_status status) {
-  if (status != SPRY_ERR_MEMORY || !A->plan || A->is_crowded) return false;
-  spry_mat_drop_plan(A);
-  A->is_crowded = true;
-  A->values.version++; /* whatever was recorded with the old plan is stale */
-  return true;
+  if (status != SPRY_ERR_MEMORY) return false;
+  bool has_freed = give_up_plans(A);
+  for (int n = 0; n < 4; n++)
+    if (*copy_number(A, n)) {
+      spry_mat_destroy(spry_mat_take(copy_number(A, n)));
+      has_freed = A->caches.lacks_room_for_copies = true;
+    }
+  A->values.version += has_freed; /* whatever was recorded with the old plans is stale */
+  return has_freed;
 }
 
-spry_status spry_mat_prepare(spry_mat *A) {
-  SPRY_NOT_NULL(A);
-  spry_device *device = &spry_mat_context(A)->on[spry_mat_side(A)];
-  spry_sparse arrays;
-  SPRY_TRY(spry_mat_arrays(A, spry_mat_side(A), &arrays));
-  if (!device->backend->matrix->build_plan || arrays.nnz == 0 || A->planned == A->values.version)
-    return SPRY_OK;
+spry_status spry_allow_set_up(spry_device *device) {
+  const spry_matrix_kernels *kernels = device->backend->matrix;
+  return kernels->allow_set_up ? kernels->allow_set_up(device) : SPRY_OK;
+}
 
+static spry_status build_plan(spry_device *device, const spry_sparse *arrays, spry_task task,
+                              spry_cached_plan *cached) {
+  const spry_matrix_kernels *kernels = device->backend->matrix;
+  spry_status status = SPRY_ERR_MEMORY;
+  if (!cached->is_crowded) status = kernels->build_plan(device, arrays, task, false, &cached->plan);
+  if (status == SPRY_ERR_MEMORY) {
+    cached->is_crowded = true;
+    status = kernels->build_plan(device, arrays, task, true, &cached->plan);
+  }
+  if (status == SPRY_ERR_MEMORY && task == SPRY_MULTIPLY) return SPRY_OK; /* it needs no plan */
+  SPRY_TRY(status);
+  device->counters->plans_built += cached->plan != NULL;
+  return device->backend->wait(device);
+}
+
+static spry_status update_plan(spry_mat *A, spry_device *device, const spry_sparse *arrays,
+                               spry_task task) {
+  spry_cached_plan *cached = &A->caches.plans[task];
+  if (cached->version == A->values.version) return SPRY_OK;
+  SPRY_TRY(spry_allow_set_up(device));
   const double start = spry_now();
-  SPRY_TRY(update_plan(A, device, &arrays));
-  A->planned = A->values.version;
+  if (cached->plan) {
+    SPRY_TRY(device->backend->matrix->refresh_plan(device, arrays, cached->plan));
+    device->counters->plans_refreshed++;
+  } else {
+    SPRY_TRY(build_plan(device, arrays, task, cached));
+  }
+  cached->version = A->values.version;
   device->counters->plan_seconds += spry_now() - start;
   return SPRY_OK;
 }
 
-const char *spry_mat_plan(const spry_mat *A) { return A->plan ? A->plan->summary : "none"; }
+static spry_status update_copy(spry_mat *A, spry_side side, const spry_route *route,
+                               spry_mat **copy) {
+  if (*copy && (*copy)->caches.copied == A->values.version) return SPRY_OK;
+  spry_device *device = device_of(A, side);
+  SPRY_TRY(spry_allow_set_up(device));
+  const double start = spry_now();
+  const spry_selection all = spry_all_of(A, route->turn);
+  SPRY_TRY(*copy ? spry_mat_gather(*copy, side, route->arrays.values, route->turn.conjugated)
+                 : spry_mat_select(A, side, &all, copy));
+  (*copy)->caches.copied = A->values.version;
+  device->counters->plan_seconds += spry_now() - start;
+  return SPRY_OK;
+}
+
+/* Without room for a copy, a product does its own turning. A solve cannot. */
+static spry_status switch_to_copy(spry_mat **A, spry_side side, spry_task task, spry_route *route) {
+  spry_caches *caches = &(*A)->caches;
+  spry_mat **copy = &caches->copies[route->turn.transposed][route->turn.conjugated];
+  const bool is_optional = task == SPRY_MULTIPLY && !*copy;
+  if (is_optional && caches->lacks_room_for_copies) return SPRY_OK;
+  const spry_status status = update_copy(*A, side, route, copy);
+  if (is_optional && status == SPRY_ERR_MEMORY) {
+    caches->lacks_room_for_copies = true;
+    return SPRY_OK;
+  }
+  SPRY_TRY(status);
+  *A = *copy;
+  route->turn = (spry_turn){false, false};
+  return spry_mat_arrays(*A, side, &route->arrays);
+}
+
+static bool is_turn(spry_turn turn) { return turn.transposed || turn.conjugated; }
+
+spry_status spry_mat_route(spry_op op, spry_mat *A, spry_side side, spry_task task, int64_t columns,
+                           spry_route *route) {
+  spry_device *device = device_of(A, side);
+  const spry_matrix_kernels *kernels = device->backend->matrix;
+  *route = (spry_route){.turn = spry_turn_for(op, A)};
+  SPRY_TRY(spry_mat_arrays(A, side, &route->arrays));
+  if (task == SPRY_MULTIPLY && A->shape.nnz == 0) return SPRY_OK;
+  if (is_turn(route->turn) ||
+      (kernels->wants_csr && kernels->wants_csr(device, &A->shape, task, columns)))
+    SPRY_TRY(switch_to_copy(&A, side, task, route));
+  if (is_turn(route->turn) || !kernels->build_plan) return SPRY_OK;
+  SPRY_TRY(update_plan(A, device, &route->arrays, task));
+  route->plan = A->caches.plans[task].plan;
+  return SPRY_OK;
+}
+
+static spry_status prepare(spry_op op, spry_mat *A) {
+  SPRY_TRY(spry_check_op(op));
+  SPRY_TRY(spry_mat_check(A, "A"));
+  SPRY_OPERATION(spry_mat_context(A), "prepare", 0);
+  spry_route route;
+  return spry_mat_route(op, A, spry_mat_side(A), SPRY_MULTIPLY, 1, &route);
+}
+
+spry_status spry_mat_prepare(spry_mat *A) { return SPRY_PASS(prepare(SPRY_OP_N, A)); }
+spry_status spry_mat_prepare_op(spry_op op, spry_mat *A) { return SPRY_PASS(prepare(op, A)); }
+
+const char *spry_mat_plan(const spry_mat *A) {
+  const spry_mat *copy = A->caches.copies[spry_is_by_columns(A)][false];
+  const spry_plan *plan = spry_is_by_columns(A) ? NULL : A->caches.plans[SPRY_MULTIPLY].plan;
+  if (!plan && copy) plan = copy->caches.plans[SPRY_MULTIPLY].plan;
+  return plan ? plan->summary : "none";
+}

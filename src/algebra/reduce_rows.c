@@ -1,0 +1,59 @@
+/* A number for each row of a matrix: the diagonal, the sums, and what the norms are made of. */
+#include "base/profile.h"
+#include "matrix/format.h"
+#include "matrix/workspace.h"
+
+/* Runs a pass whose items are the elements of `result`, on A's arrays after the turn. */
+static spry_status each_row(spry_pass_id id, spry_mat *A, spry_turn turn, spry_vec *result) {
+  SPRY_WORKSPACE(w, spry_mat_context(A), spry_common_side(spry_mat_side(A), spry_vec_side(result)));
+  SPRY_LOCAL_MAT *turned = NULL;
+  const spry_selection all = spry_all_of(A, turn);
+  if (turn.transposed || turn.conjugated) SPRY_TRY(spry_mat_select(A, w.side, &all, &turned));
+  spry_pass pass = {id, result->size, .arrays = {{NULL, result->size, result->type}}};
+  SPRY_TRY(spry_mat_arrays(turned ? turned : A, w.side, &pass.A));
+  SPRY_TRY(spry_vec_access(result, w.side, SPRY_OVERWRITE, &pass.arrays[0].data));
+  return spry_run_pass(&w, &pass);
+}
+
+spry_status spry_mat_diagonal(spry_mat *A, spry_vec *diagonal) {
+  SPRY_TRY(spry_mat_check(A, "A"));
+  const spry_sparse *S = &A->shape;
+  const int64_t size = S->rows < S->cols ? S->rows : S->cols;
+  SPRY_TRY(spry_vec_check(diagonal, "the diagonal", spry_mat_context(A), S->type, size));
+  SPRY_OPERATION(spry_mat_context(A), "mat_diagonal", 2 * size * spry_type_size(S->type));
+  return SPRY_PASS(each_row(SPRY_PASS_diagonal, A, (spry_turn){false, false}, diagonal));
+}
+
+spry_status spry_mat_row_sums(spry_op op, spry_mat *A, spry_vec *sums) {
+  SPRY_TRY(spry_check_op(op));
+  SPRY_TRY(spry_mat_check(A, "A"));
+  SPRY_TRY(spry_vec_check(sums, "sums", spry_mat_context(A), A->shape.type, spry_rows_of(op, A)));
+  SPRY_OPERATION(spry_mat_context(A), "mat_row_sums", A->values.bytes);
+  return SPRY_PASS(each_row(SPRY_PASS_sum_row, A, spry_turn_for(op, A), sums));
+}
+
+static spry_status norm_through(spry_vec *of_rows, spry_mat *A, spry_turn turn, bool is_frobenius,
+                                double *norm) {
+  if (A->values.host_only) SPRY_TRY(spry_vec_place(of_rows, SPRY_HOST_ONLY));
+  SPRY_TRY(each_row(is_frobenius ? SPRY_PASS_row_norm2 : SPRY_PASS_row_norm1, A, turn, of_rows));
+  return is_frobenius ? spry_vec_norm2(of_rows, norm) : spry_vec_norm_inf(of_rows, norm);
+}
+
+spry_status spry_mat_norm(spry_mat *A, spry_norm_kind kind, double *norm) {
+  SPRY_TRY(spry_mat_check(A, "A"));
+  SPRY_NOT_NULL(norm);
+  SPRY_REQUIRE(kind >= SPRY_NORM_ONE && kind <= SPRY_NORM_FROBENIUS,
+               "kind %d is none of SPRY_NORM_ONE, SPRY_NORM_INFINITY and SPRY_NORM_FROBENIUS",
+               (int)kind);
+  SPRY_OPERATION(spry_mat_context(A), "mat_norm", A->values.bytes);
+  const bool is_frobenius = kind == SPRY_NORM_FROBENIUS;
+  const spry_turn turn = is_frobenius
+                             ? (spry_turn){false, false}
+                             : spry_turn_for(kind == SPRY_NORM_ONE ? SPRY_OP_T : SPRY_OP_N, A);
+  spry_vec *of_rows;
+  SPRY_TRY(spry_vec_create(spry_mat_context(A), SPRY_F64,
+                           turn.transposed ? A->shape.cols : A->shape.rows, &of_rows));
+  const spry_status status = norm_through(of_rows, A, turn, is_frobenius, norm);
+  spry_vec_destroy(of_rows);
+  return SPRY_PASS(status);
+}

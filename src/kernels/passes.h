@@ -1,0 +1,62 @@
+/* Passes: the work on matrices other than products and solves, written once for every backend,
+ * format and value type. A pass does the same to each of its items, which are rows, slots or the
+ * like, in any order. */
+#ifndef SPRY_KERNELS_PASSES_H
+#define SPRY_KERNELS_PASSES_H
+
+#include "base/sparse.h"
+
+/* X(name, shares). Where it shares, the items are A's rows and several lanes may work on each. */
+#define SPRY_PASSES(X)         \
+  X(count_window, false)       \
+  X(list_window, true)         \
+  X(follow_order, false)       \
+  X(gather, false)             \
+  X(widen_slice, false)        \
+  X(count_beyond, false)       \
+  X(mark_diagonals, true)      \
+  X(list_marked, false)        \
+  X(merge_diagonals, false)    \
+  X(start_slice, false)        \
+  X(place_row, true)           \
+  X(find_bad_row, true)        \
+  X(scale_row, true)           \
+  X(diagonal, false)           \
+  X(find_zero_diagonal, false) \
+  X(sum_row, false)            \
+  X(row_norm1, false)          \
+  X(row_norm2, false)          \
+  X(add_rows, false)           \
+  X(bound_product, false)      \
+  X(multiply_row, false)
+
+#define SPRY_PASS_ID(name, shares) SPRY_PASS_##name,
+typedef enum { SPRY_PASSES(SPRY_PASS_ID) } spry_pass_id;
+
+/* The entries (i, j) of a rectangle whose j - i lies between two bounds, both included. */
+typedef struct {
+  int32_t first_row, rows, first_col, cols;
+  int64_t lowest, highest;
+} spry_window;
+
+typedef struct {
+  void *data;
+  int64_t count;
+  spry_type type;
+} spry_array;
+
+enum { SPRY_MAX_ARRAYS = 4 };
+
+/* One call of a pass. It reads A and B and writes C; its body says what the rest means to it. Any
+ * pointer that it does not need is NULL. */
+typedef struct {
+  spry_pass_id id;
+  int64_t items;
+  spry_sparse A, B, C;
+  spry_array arrays[SPRY_MAX_ARRAYS];
+  spry_window window;
+  spry_scalar alpha;
+  bool conjugates;
+} spry_pass;
+
+#endif

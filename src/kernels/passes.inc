@@ -1,0 +1,29 @@
+/* What each pass does to item i. This text is both C and CUDA. The includer provides
+ *   raise_to(int32_t *, int32_t)   an atomic maximum
+ *   set_bit(uint32_t *, int)       an atomic or */
+#include "base/element.h"
+#include "kernels/norm.h"
+
+typedef struct {
+  int64_t i;
+  int lane, lanes; /* of those that share a row; a matrix with a mask has one */
+} worker;
+
+#ifdef __CUDACC__
+#define ON_THIS_SIDE static __device__ inline
+#else
+#define ON_THIS_SIDE static inline
+#endif
+#define PASS(name) ON_THIS_SIDE void name##_pass(const spry_pass *p, worker w)
+
+ON_THIS_SIDE int32_t *indices(const spry_pass *p, int which) {
+  return (int32_t *)p->arrays[which].data;
+}
+
+ON_THIS_SIDE spry_scalar value_at(const spry_sparse *A, int32_t slot) {
+  return spry_load(A->type, A->values, slot);
+}
+
+#include "kernels/algebra.inc"
+#include "kernels/layout.inc"
+#include "kernels/select.inc"

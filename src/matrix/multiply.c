@@ -1,0 +1,104 @@
+/* Products with a vector or a block. */
+#include "matrix/format.h"
+#include "matrix/operand.h"
+
+static spry_status run(const spry_call *call, spry_side side, const spry_route *route,
+                       spry_product *product) {
+  product->transposed = route->turn.transposed;
+  product->conjugated = route->turn.conjugated;
+  SPRY_TRY(spry_call_operands(call, side, product));
+  spry_device *device = &spry_mat_context(call->A)->on[side];
+  return device->backend->matrix->multiply(device, &route->arrays, route->plan, product);
+}
+
+static spry_status multiply(const spry_call *call) {
+  const spry_side side = spry_call_side(call);
+  spry_route route;
+  /* To a backend, a column with gaps is a block. */
+  const bool is_strided = call->x->row_step != 1 || call->y->row_step != 1;
+  SPRY_TRY(
+      spry_mat_route(call->op, call->A, side, SPRY_MULTIPLY, call->y->cols + is_strided, &route));
+  return run(call, side, &route, &(spry_product){0});
+}
+
+spry_status spry_mat_multiply(spry_scalar alpha, spry_mat *A, spry_vec *x, spry_scalar beta,
+                              spry_vec *y) {
+  if (spry_is_zero(alpha) || A->shape.nnz == 0) return spry_vec_rescale(beta, y);
+  spry_operand in = spry_column_operand(x), out = spry_column_operand(y);
+  return multiply(&(spry_call){SPRY_OP_N, alpha, A, &in, beta, &out, .task = SPRY_MULTIPLY});
+}
+
+spry_status spry_mat_multiply_project(spry_mat *A, spry_vec *x, spry_vec *y, spry_vec *onto,
+                                      spry_link link) {
+  const spry_side side = spry_mat_side(A);
+  spry_route route;
+  SPRY_TRY(spry_mat_route(SPRY_OP_N, A, side, SPRY_MULTIPLY, 1, &route));
+  if (!route.plan || !route.plan->fuses) {
+    SPRY_TRY(spry_mat_multiply(spry_real(1), A, x, spry_real(0), y));
+    return spry_vec_run(
+        &(spry_vec_sweep){.id = SPRY_SWEEP_project, .vectors = {onto, y}, .link = link}, NULL,
+        NULL);
+  }
+  spry_product product = {.rule = link.rule};
+  SPRY_TRY(spry_vec_access(onto, side, SPRY_READ, (void **)&product.onto));
+  SPRY_TRY(spry_mirror_access(link.scalars, side, SPRY_UPDATE, (void **)&product.scalars));
+  spry_operand in = spry_column_operand(x), out = spry_column_operand(y);
+  const spry_call call = {SPRY_OP_N, spry_real(1), A, &in, .y = &out};
+  return run(&call, side, &route, &product);
+}
+
+static spry_status check_matrix(spry_op op, const spry_mat *A) {
+  SPRY_TRY(spry_check_op(op));
+  return spry_mat_check(A, "A");
+}
+
+static spry_status checked(const spry_call *call, const char *name) {
+  const spry_vec *x = call->x->vector, *y = call->y->vector;
+  SPRY_REQUIRE(x != y, "x and y are the same vector");
+  SPRY_REQUIRE(!spry_vec_overlaps(x, y), "x and y overlap");
+  return spry_run_call(call, name, multiply);
+}
+
+static spry_status on_vectors(spry_op op, spry_scalar alpha, spry_mat *A, spry_vec *x,
+                              spry_scalar beta, spry_vec *y) {
+  spry_operand in, out;
+  SPRY_TRY(check_matrix(op, A));
+  SPRY_TRY(spry_vector_operand(x, "x", A, spry_cols_of(op, A), &in));
+  SPRY_TRY(spry_vector_operand(y, "y", A, spry_rows_of(op, A), &out));
+  return checked(&(spry_call){op, alpha, A, &in, beta, &out, .task = SPRY_MULTIPLY}, "spmv");
+}
+
+static spry_status on_blocks(spry_op op, spry_scalar alpha, spry_mat *A, const spry_block *X,
+                             spry_scalar beta, const spry_block *Y) {
+  SPRY_LOCAL_OPERAND in = {0};
+  SPRY_LOCAL_OPERAND out = {0};
+  SPRY_TRY(check_matrix(op, A));
+  SPRY_TRY(spry_block_operand(X, "X", A, spry_cols_of(op, A), &in));
+  SPRY_TRY(spry_block_operand(Y, "Y", A, spry_rows_of(op, A), &out));
+  return checked(&(spry_call){op, alpha, A, &in, beta, &out, .task = SPRY_MULTIPLY},
+                 out.cols == 1 ? "spmv" : "spmm");
+}
+
+static spry_status on_arrays(spry_op op, spry_scalar alpha, spry_mat *A, const void *x,
+                             spry_scalar beta, void *y) {
+  SPRY_TRY(check_matrix(op, A));
+  const spry_block X = {.array = (void *)x, .rows = spry_cols_of(op, A), .cols = 1};
+  const spry_block Y = {.array = y, .rows = spry_rows_of(op, A), .cols = 1};
+  return on_blocks(op, alpha, A, &X, beta, &Y);
+}
+
+#define DEFINE_TWINS(name, body, In, Out)                                                \
+  spry_status name(spry_op op, double alpha, spry_mat *A, In x, double beta, Out y) {    \
+    return SPRY_PASS(body(op, spry_real(alpha), A, x, spry_real(beta), y));              \
+  }                                                                                      \
+  spry_status name##_complex(spry_op op, const spry_c64 *alpha, spry_mat *A, In x,       \
+                             const spry_c64 *beta, Out y) {                              \
+    SPRY_NOT_NULL(alpha);                                                                \
+    SPRY_NOT_NULL(beta);                                                                 \
+    return SPRY_PASS(                                                                    \
+        body(op, spry_load(SPRY_C64, alpha, 0), A, x, spry_load(SPRY_C64, beta, 0), y)); \
+  }
+
+DEFINE_TWINS(spry_spmv, on_vectors, spry_vec *, spry_vec *)
+DEFINE_TWINS(spry_spmv_arrays, on_arrays, const void *, void *)
+DEFINE_TWINS(spry_spmm, on_blocks, const spry_block *, const spry_block *)

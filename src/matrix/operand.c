@@ -1,0 +1,118 @@
+#include "matrix/operand.h"
+#include "base/profile.h"
+
+void spry_operand_free(spry_operand *operand) {
+  if (operand->owns_vector) spry_vec_destroy(operand->vector);
+}
+
+spry_operand spry_column_operand(spry_vec *x) {
+  return (spry_operand){x, (int32_t)x->size, 1, 1, x->size, false, false};
+}
+
+spry_status spry_vector_operand(spry_vec *x, const char *name, const spry_mat *A, int64_t rows,
+                                spry_operand *operand) {
+  SPRY_TRY(spry_vec_check(x, name, spry_mat_context(A), A->shape.type, rows));
+  *operand = spry_column_operand(x);
+  return SPRY_OK;
+}
+
+/* Sets the steps, and counts the elements from the first to the last. */
+static spry_status measure(const spry_block *X, const char *name, spry_operand *operand,
+                           int64_t *extent) {
+  SPRY_TRY(spry_check_count(X->cols, "columns"));
+  SPRY_REQUIRE(X->order == SPRY_COLUMN_MAJOR || X->order == SPRY_ROW_MAJOR,
+               "%s has order %d, which is neither SPRY_COLUMN_MAJOR nor SPRY_ROW_MAJOR", name,
+               (int)X->order);
+  const bool by_rows = X->order == SPRY_ROW_MAJOR;
+  const int64_t length = by_rows ? X->cols : X->rows, lines = by_rows ? X->rows : X->cols;
+  const int64_t ld = X->ld ? X->ld : length;
+  SPRY_REQUIRE(ld >= length, "%s has leading dimension %" PRId64 ", less than its %" PRId64 " %s",
+               name, ld, length, by_rows ? "columns" : "rows");
+  SPRY_TRY(spry_check_count(ld, "elements in the leading dimension"));
+  *extent = length > 0 && lines > 0 ? (lines - 1) * ld + length : 0;
+  *operand =
+      (spry_operand){NULL, (int32_t)X->rows, (int32_t)X->cols, by_rows ? ld : 1, by_rows ? 1 : ld,
+                     true, !X->vector};
+  return SPRY_OK;
+}
+
+spry_status spry_block_operand(const spry_block *X, const char *name, const spry_mat *A,
+                               int64_t rows, spry_operand *operand) {
+  spry_context *ctx = spry_mat_context(A);
+  int64_t extent = 0;
+  SPRY_REQUIRE(X, "%s is NULL", name);
+  SPRY_REQUIRE(X->rows == rows, "%s has %" PRId64 " rows where %" PRId64 " are needed", name,
+               X->rows, rows);
+  SPRY_TRY(measure(X, name, operand, &extent));
+  SPRY_REQUIRE(!X->vector || !X->array, "%s has both a vector and an array", name);
+  SPRY_REQUIRE(X->vector || X->array || extent == 0, "%s has no vector, and its array is NULL",
+               name);
+  if (!X->vector)
+    return spry_vec_wrap(ctx, A->shape.type, extent, SPRY_ON_HOST, X->array, &operand->vector);
+
+  const int64_t size = X->vector->size;
+  SPRY_TRY(spry_vec_check(X->vector, name, ctx, A->shape.type, size < extent ? extent : size));
+  return spry_vec_slice(X->vector, 0, extent, &operand->vector);
+}
+
+static bool has_gaps(const spry_operand *x) { return x->vector->size > (int64_t)x->rows * x->cols; }
+
+static spry_status reach(const spry_operand *x, spry_side side, spry_intent intent,
+                         spry_dense *dense) {
+  *dense = (spry_dense){NULL, x->row_step, x->column_step};
+  return spry_vec_access(x->vector, side, intent, &dense->data);
+}
+
+spry_status spry_call_operands(const spry_call *call, spry_side side, spry_product *product) {
+  product->task = call->task;
+  product->alpha = call->alpha;
+  product->beta = call->beta;
+  product->columns = call->y->cols;
+  if (call->left) SPRY_TRY(spry_vec_access(call->left, side, SPRY_READ, (void **)&product->left));
+  if (call->right)
+    SPRY_TRY(spry_vec_access(call->right, side, SPRY_READ, (void **)&product->right));
+  SPRY_TRY(reach(call->x, side, SPRY_READ, &product->x));
+  const bool is_read = !spry_is_zero(call->beta) || has_gaps(call->y) ||
+                       spry_vec_overlaps(call->x->vector, call->y->vector);
+  return reach(call->y, side, is_read ? SPRY_UPDATE : SPRY_OVERWRITE, &product->y);
+}
+
+/* y = beta y, line by line if there are gaps to keep. */
+static spry_status rescale(spry_scalar beta, const spry_operand *y) {
+  if (!has_gaps(y)) return spry_vec_rescale(beta, y->vector);
+  const bool by_rows = y->column_step == 1;
+  const int64_t length = by_rows ? y->cols : y->rows, ld = by_rows ? y->row_step : y->column_step;
+  spry_status status = SPRY_OK;
+  for (int64_t first = 0; first < y->vector->size && status == SPRY_OK; first += ld) {
+    spry_vec *line;
+    SPRY_TRY(spry_vec_slice(y->vector, first, length, &line));
+    status = spry_vec_rescale(beta, line);
+    spry_vec_destroy(line);
+  }
+  return status;
+}
+
+static int64_t least_bytes(const spry_call *call) {
+  const spry_sparse *S = &call->A->shape;
+  const int64_t entries = call->task == SPRY_MULTIPLY ? S->nnz : S->nnz / 2;
+  return spry_type_size(S->type) * (entries + ((int64_t)S->rows + S->cols) * call->y->cols);
+}
+
+spry_status spry_run_call(const spry_call *call, const char *name,
+                          spry_status (*apply)(const spry_call *)) {
+  spry_mat *A = call->A;
+  SPRY_REQUIRE(call->x->cols == call->y->cols, "X has %d columns, but Y has %d", call->x->cols,
+               call->y->cols);
+  SPRY_TRY(spry_check_fits(A->shape.type, call->alpha, "alpha"));
+  SPRY_TRY(spry_check_fits(A->shape.type, call->beta, "beta"));
+  if (call->y->vector->size == 0) return SPRY_OK;
+
+  SPRY_OPERATION(spry_mat_context(A), name, least_bytes(call));
+  if (spry_is_zero(call->alpha) || (call->task == SPRY_MULTIPLY && A->shape.nnz == 0)) {
+    SPRY_TRY(rescale(call->beta, call->y));
+  } else {
+    const spry_status status = apply(call);
+    SPRY_TRY(spry_mat_makes_room(A, status) ? apply(call) : status);
+  }
+  return call->y->is_array ? spry_vec_from_gpu(call->y->vector) : SPRY_OK;
+}

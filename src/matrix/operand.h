@@ -1,0 +1,54 @@
+/* The dense operands of products and solves: a vector, a block, or a host array. */
+#ifndef SPRY_MATRIX_OPERAND_H
+#define SPRY_MATRIX_OPERAND_H
+
+#include "matrix/matrix.h"
+
+typedef struct {
+  spry_vec *vector; /* from the first element to the last */
+  int32_t rows, cols;
+  int64_t row_step, column_step;
+  bool owns_vector, is_array;
+} spry_operand;
+
+/* Declares an operand that is cleared up when its scope ends. */
+#define SPRY_LOCAL_OPERAND __attribute__((cleanup(spry_operand_free))) spry_operand
+void spry_operand_free(spry_operand *operand);
+
+spry_operand spry_column_operand(spry_vec *x);
+
+/* Checks that the block, or the vector, suits A and has this many rows. */
+spry_status spry_block_operand(const spry_block *X, const char *name, const spry_mat *A,
+                               int64_t rows, spry_operand *operand);
+spry_status spry_vector_operand(spry_vec *x, const char *name, const spry_mat *A, int64_t rows,
+                                spry_operand *operand);
+
+/* y = alpha F x + beta y, for the F that a matrix and a task stand for. */
+typedef struct {
+  spry_op op;
+  spry_scalar alpha;
+  spry_mat *A;
+  spry_operand *x;
+  spry_scalar beta;
+  spry_operand *y;
+  spry_task task;
+  spry_vec *left, *right;
+} spry_call;
+
+static inline spry_side spry_call_side(const spry_call *call) {
+  spry_side side = spry_mat_side(call->A);
+  const spry_vec *const vectors[] = {call->x->vector, call->y->vector, call->left, call->right};
+  for (int j = 0; j < 4; j++)
+    if (vectors[j]) side = spry_common_side(side, spry_vec_side(vectors[j]));
+  return side;
+}
+
+/* Brings the dense operands to the side, the output last, and describes the call for a backend. */
+spry_status spry_call_operands(const spry_call *call, spry_side side, spry_product *product);
+
+/* Checks the scalars and the columns, and deals with a call that does not need F. Otherwise it runs
+ * `apply`, again if memory can be found for that. An array's result comes back to the host. */
+spry_status spry_run_call(const spry_call *call, const char *name,
+                          spry_status (*apply)(const spry_call *));
+
+#endif

@@ -1,0 +1,131 @@
+/* CSR copies of a matrix, of a part of it, or of its transpose, on either side. The pattern is made
+ * first, along with a recipe that then fetches the values, and can fetch them again. */
+#include "matrix/format.h"
+#include "matrix/workspace.h"
+
+spry_turn spry_turn_for(spry_op op, const spry_mat *A) {
+  return (spry_turn){(op != SPRY_OP_N) != spry_is_by_columns(A),
+                     op == SPRY_OP_H && spry_is_complex(A->shape.type)};
+}
+
+spry_selection spry_all_of(const spry_mat *A, spry_turn turn) {
+  const spry_sparse *S = &A->shape;
+  return (spry_selection){{0, S->rows, 0, S->cols, -S->rows, S->cols}, turn, S->type};
+}
+
+static spry_status blank_origins(spry_mat *B, spry_side side, spry_array *origins) {
+  *origins = spry_i32_array(NULL, B->shape.nnz);
+  B->recipe.origins.bytes = origins->count * (int64_t)sizeof(int32_t);
+  return spry_mirror_access(&B->recipe.origins, side, SPRY_OVERWRITE, &origins->data);
+}
+
+static spry_status select_rows(spry_workspace *w, const spry_sparse *A, const spry_selection *s,
+                               spry_array counts, spry_mat **B) {
+  spry_sparse C;
+  spry_array origins;
+  SPRY_TRY(spry_csr_of_counts(w, s->type, counts, s->window.cols, &C, B));
+  SPRY_TRY(blank_origins(*B, w->side, &origins));
+  return SPRY_RUN(w, list_window, C.rows, .A = *A, .C = C, .arrays = {origins},
+                  .window = s->window);
+}
+
+/* Lists the entries in row order, so that a stable sort by column leaves each column in order. */
+static spry_status select_columns(spry_workspace *w, const spry_sparse *A, const spry_selection *s,
+                                  spry_array counts, spry_mat **B) {
+  int64_t total;
+  spry_array rows, columns, listed_origins, origins;
+  SPRY_TRY(spry_scan(w, counts, &total));
+  SPRY_TRY(spry_scratch(w, SPRY_I32, total, &rows));
+  SPRY_TRY(spry_scratch(w, SPRY_I32, total, &columns));
+  SPRY_TRY(spry_scratch(w, SPRY_I32, total, &listed_origins));
+  const int32_t nnz = (int32_t)total;
+  const spry_sparse list = {s->type,
+                            s->window.rows,
+                            s->window.cols,
+                            nnz,
+                            .has_tail = true,
+                            .lists_rows = true,
+                            .tail_nnz = nnz,
+                            .offsets = counts.data,
+                            .columns = columns.data,
+                            .row_of = rows.data};
+  SPRY_TRY(SPRY_RUN(w, list_window, list.rows, .A = *A, .C = list, .arrays = {listed_origins},
+                    .window = s->window));
+
+  spry_sparse C;
+  SPRY_TRY(spry_mat_create_csr(w->ctx, s->type, list.cols, list.rows, nnz, w->side, &C, B));
+  SPRY_TRY(blank_origins(*B, w->side, &origins));
+  SPRY_TRY(w->device->backend->matrix->group(w->device, list.columns, nnz, C.rows, C.offsets,
+                                             origins.data));
+  return SPRY_RUN(w, follow_order, nnz, .A = list, .C = C, .arrays = {listed_origins, origins});
+}
+
+static spry_status select_pattern(spry_context *ctx, spry_side side, const spry_sparse *A,
+                                  const spry_selection *s, spry_mat **B) {
+  SPRY_WORKSPACE(w, ctx, side);
+  spry_array counts;
+  SPRY_TRY(spry_scratch(&w, SPRY_I32, s->window.rows + INT64_C(1), &counts));
+  SPRY_TRY(
+      SPRY_RUN(&w, count_window, s->window.rows, .A = *A, .arrays = {counts}, .window = s->window));
+  return (s->turn.transposed ? select_columns : select_rows)(&w, A, s, counts, B);
+}
+
+static spry_status indices_in(spry_mirror *mirror, spry_side side, spry_array *array) {
+  *array = spry_i32_array(NULL, mirror->bytes / (int64_t)sizeof(int32_t));
+  return spry_mirror_access(mirror, side, SPRY_READ, &array->data);
+}
+
+static spry_status gather(const spry_workspace *w, spry_mat *A, spry_array source, bool conjugates,
+                          spry_array misfit) {
+  spry_array origins, repeats;
+  spry_sparse C;
+  SPRY_TRY(indices_in(&A->recipe.origins, w->side, &origins));
+  SPRY_TRY(indices_in(&A->recipe.repeats, w->side, &repeats));
+  SPRY_TRY(spry_mat_access(A, w->side, SPRY_OVERWRITE, &C));
+  return SPRY_RUN(w, gather, origins.count, .C = C, .arrays = {source, origins, repeats, misfit},
+                  .conjugates = conjugates);
+}
+
+spry_status spry_mat_gather(spry_mat *A, spry_side side, const void *source, bool conjugates) {
+  spry_context *ctx = spry_mat_context(A);
+  SPRY_WORKSPACE(w, ctx, spry_has_device(ctx) ? side : SPRY_ON_HOST);
+  const spry_array values = {(void *)source, A->recipe.sources, A->shape.type};
+  return gather(&w, A, values, conjugates, (spry_array){0});
+}
+
+static spry_status gather_and_cast(spry_mat *A, spry_side side, spry_array source,
+                                   bool conjugates) {
+  SPRY_WORKSPACE(w, spry_mat_context(A), side);
+  spry_array misfit;
+  spry_scalar origin, value;
+  SPRY_TRY(spry_scratch(&w, SPRY_I32, 1, &misfit));
+  SPRY_TRY(spry_clear(&w, misfit));
+  SPRY_TRY(gather(&w, A, source, conjugates, misfit));
+  SPRY_TRY(spry_fetch(&w, misfit, 0, &origin));
+  if (origin.re == 0) return SPRY_OK;
+  SPRY_TRY(spry_fetch(&w, source, (int64_t)origin.re - 1, &value));
+  return spry_check_fits(A->shape.type, value, "the value");
+}
+
+spry_status spry_mat_select(spry_mat *A, spry_side side, const spry_selection *selection,
+                            spry_mat **B) {
+  SPRY_LOCAL_MAT *made = NULL;
+  spry_sparse arrays;
+  SPRY_TRY(spry_mat_arrays(A, side, &arrays));
+  SPRY_TRY(select_pattern(spry_mat_context(A), side, &arrays, selection, &made));
+  made->recipe.sources = spry_slots(&arrays);
+  const bool conjugates = selection->turn.conjugated;
+  SPRY_TRY(selection->type == arrays.type
+               ? spry_mat_gather(made, side, arrays.values, conjugates)
+               : gather_and_cast(made, side, spry_values_of(&arrays), conjugates));
+  *B = spry_mat_take(&made);
+  return SPRY_OK;
+}
+
+spry_status spry_mat_as_csr(spry_op op, spry_mat *A, spry_side side, spry_mat **csr) {
+  const spry_selection all = spry_all_of(A, spry_turn_for(op, A));
+  if (all.turn.transposed || all.turn.conjugated || A->shape.placing != SPRY_UNSLICED)
+    return spry_mat_select(A, side, &all, csr);
+  *csr = spry_mat_keep(A);
+  return SPRY_OK;
+}

@@ -1,0 +1,69 @@
+#include "matrix/workspace.h"
+
+#include <string.h>
+
+spry_workspace spry_workspace_make(spry_context *ctx, spry_side side) {
+  return (spry_workspace){ctx, side, &ctx->on[side], .used = 0};
+}
+
+void spry_workspace_free(spry_workspace *w) {
+  while (w->used > 0) spry_free(w->device, &w->scratch[--w->used]);
+}
+
+spry_status spry_scratch(spry_workspace *w, spry_type type, int64_t count, spry_array *array) {
+  SPRY_REQUIRE(w->used < SPRY_MAX_SCRATCH, "a workspace has too many arrays");
+  spry_buffer *buffer = &w->scratch[w->used++];
+  SPRY_TRY(spry_allocate(w->device, count * spry_type_size(type), buffer));
+  *array = (spry_array){buffer->data, count, type};
+  return SPRY_OK;
+}
+
+spry_status spry_run_pass(const spry_workspace *w, const spry_pass *pass) {
+  return pass->items > 0 ? w->device->backend->matrix->pass(w->device, pass) : SPRY_OK;
+}
+
+spry_status spry_clear(const spry_workspace *w, spry_array array) {
+  const size_t bytes = (size_t)(array.count * spry_type_size(array.type));
+  return bytes > 0 ? w->device->backend->zero(w->device, array.data, bytes) : SPRY_OK;
+}
+
+static spry_status sweep(const spry_workspace *w, spry_sweep_id id, spry_array first, void *second,
+                         double alpha) {
+  const spry_sweep call = {id, first.type, first.count, {first.data, second}, .k = {{alpha, 0}}};
+  return first.count > 0 ? w->device->backend->sweep(w->device, &call) : SPRY_OK;
+}
+
+spry_status spry_fill(const spry_workspace *w, spry_array array, double value) {
+  return sweep(w, SPRY_SWEEP_fill, array, NULL, value);
+}
+
+spry_status spry_copy(const spry_workspace *w, spry_array source, void *target) {
+  return sweep(w, SPRY_SWEEP_copy, source, target, 1);
+}
+
+spry_status spry_scan(const spry_workspace *w, spry_array counts, int64_t *total) {
+  return w->device->backend->matrix->scan(w->device, counts.data, counts.count - 1, total);
+}
+
+spry_status spry_fetch(const spry_workspace *w, spry_array array, int64_t index,
+                       spry_scalar *value) {
+  const size_t size = (size_t)spry_type_size(array.type);
+  const void *element = (const char *)array.data + (size_t)index * size;
+  _Alignas(spry_scalar) char landed[sizeof *value];
+  if (w->side == SPRY_ON_HOST) {
+    memcpy(landed, element, size);
+  } else {
+    SPRY_TRY(w->device->backend->copy(w->device, SPRY_ON_HOST, element, size, landed));
+    SPRY_TRY(w->device->backend->wait(w->device));
+  }
+  *value = spry_load(array.type, landed, 0);
+  return SPRY_OK;
+}
+
+spry_status spry_csr_of_counts(const spry_workspace *w, spry_type type, spry_array counts,
+                               int64_t cols, spry_sparse *arrays, spry_mat **A) {
+  int64_t nnz;
+  SPRY_TRY(spry_scan(w, counts, &nnz));
+  SPRY_TRY(spry_mat_create_csr(w->ctx, type, counts.count - 1, cols, nnz, w->side, arrays, A));
+  return spry_copy(w, counts, arrays->offsets);
+}

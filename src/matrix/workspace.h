@@ -1,0 +1,54 @@
+/* Running passes on one side, with scratch memory that lasts to the end of a scope. */
+#ifndef SPRY_MATRIX_WORKSPACE_H
+#define SPRY_MATRIX_WORKSPACE_H
+
+#include "matrix/matrix.h"
+
+enum { SPRY_MAX_SCRATCH = 4 };
+
+typedef struct {
+  spry_context *ctx;
+  spry_side side;
+  spry_device *device;
+  spry_buffer scratch[SPRY_MAX_SCRATCH];
+  int used;
+} spry_workspace;
+
+#define SPRY_WORKSPACE(name, context, on)                             \
+  __attribute__((cleanup(spry_workspace_free))) spry_workspace name = \
+      spry_workspace_make(context, on)
+
+spry_workspace spry_workspace_make(spry_context *ctx, spry_side side);
+void spry_workspace_free(spry_workspace *w);
+
+static inline spry_array spry_i32_array(void *data, int64_t count) {
+  return (spry_array){data, count, SPRY_I32};
+}
+
+static inline spry_array spry_values_of(const spry_sparse *A) {
+  return (spry_array){A->values, spry_slots(A), A->type};
+}
+
+spry_status spry_scratch(spry_workspace *w, spry_type type, int64_t count, spry_array *array);
+
+spry_status spry_run_pass(const spry_workspace *w, const spry_pass *pass);
+#define SPRY_RUN(w, name, ...) \
+  spry_run_pass(w, &(spry_pass){.id = SPRY_PASS_##name, .items = __VA_ARGS__})
+
+spry_status spry_clear(const spry_workspace *w, spry_array array);
+spry_status spry_fill(const spry_workspace *w, spry_array array, double value);
+spry_status spry_copy(const spry_workspace *w, spry_array source, void *target);
+
+/* Turns counts, which have a spare last element, into offsets. */
+spry_status spry_scan(const spry_workspace *w, spry_array counts, int64_t *total);
+
+/* Brings one element to the host. */
+spry_status spry_fetch(const spry_workspace *w, spry_array array, int64_t index,
+                       spry_scalar *value);
+
+/* A CSR matrix with these counts of entries in its rows; its columns and values are yet to be
+ * written. The counts, which have a spare last element, are used up. */
+spry_status spry_csr_of_counts(const spry_workspace *w, spry_type type, spry_array counts,
+                               int64_t cols, spry_sparse *arrays, spry_mat **A);
+
+#endif
