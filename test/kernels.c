@@ -138,12 +138,11 @@ TEST(a_csr_matrix_and_its_plan_take_at_most_two_and_a_half_times_its_bytes) {
 
 static void multiply_without_room(const char *engine, bool by_cusparse) {
   const entries list = draw(&patterns[2]);
-  spry_pattern layout;
-  OK(spry_mat_pattern(mat(list), SPRY_ON_HOST, &layout));
-  const int64_t size = spry_type_size(variant.type);
+  const int64_t bytes = spry_mat_bytes(mat(list), SPRY_ON_HOST),
+                size = spry_type_size(variant.type);
   char options[64];
   snprintf(options, sizeof options, "engine=%s memory_limit=%ld", engine,
-           (long)((layout.slots + 2 * list.rows + list.cols) * (size + 4)));
+           (long)(bytes + (2 * list.rows + list.cols) * (size + 4)));
   use_options(options);
   const number *x = random_values(list.cols);
   spry_mat *A = mat(list);
@@ -152,6 +151,7 @@ static void multiply_without_room(const char *engine, bool by_cusparse) {
   CHECK_THAT(strstr(spry_mat_plan(A), by_cusparse ? "repeatable" : "none"), "%s", spry_mat_plan(A));
   CHECK(counters().cusparse_calls == by_cusparse && counters().native_calls == !by_cusparse);
 
+  if (variant.format == SPRY_CSC) return; /* it adds into y in no fixed order */
   spry_vec *y = constant(list.rows, 0);
   const number *first = NULL;
   for (int run = 0; run < 5; run++) {
@@ -166,7 +166,8 @@ TEST(without_room_for_a_plan_the_format_serves) {
   seed(5);
   FOR_EACH_VARIANT (TYPES | FORMATS) {
     multiply_without_room("native", false);
-    multiply_without_room("auto", backend_is("cuda") && variant.type != SPRY_I32);
+    multiply_without_room("auto", backend_is("cuda") && variant.type != SPRY_I32 &&
+                                      variant.format != SPRY_CSC && variant.format <= SPRY_SELL);
   }
 }
 

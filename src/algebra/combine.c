@@ -50,6 +50,7 @@ static spry_status combine_in_csr(spry_pass pass, spry_side side, term a, term b
   SPRY_TRY(spry_mat_as_csr(b.op, b.matrix, side, &B));
   SPRY_TRY(spry_mat_arrays(A, side, &pass.A));
   SPRY_TRY(spry_mat_arrays(B, side, &pass.B));
+  spry_count_call(w.ctx, side);
   pass.items = pass.A.rows;
   SPRY_TRY(spry_scratch(&w, SPRY_I32, pass.items + 1, &pass.arrays[0]));
   if (pass.id == SPRY_PASS_multiply_row) SPRY_TRY(equip_product(&w, &pass));

@@ -1,6 +1,7 @@
 /* Triangles and submatrices. */
 #include "base/profile.h"
 #include "matrix/format.h"
+#include "matrix/workspace.h"
 
 static spry_status start(const spry_mat *A, spry_mat **part, spry_window *window) {
   SPRY_REQUIRE(part, "the result is NULL");
@@ -17,6 +18,7 @@ static spry_status extract(spry_mat *A, spry_window w, spry_mat **part) {
   if (spry_is_by_columns(A))
     selection.window =
         (spry_window){w.first_col, w.cols, w.first_row, w.rows, -w.highest, -w.lowest};
+  spry_count_call(spry_mat_context(A), spry_mat_side(A));
   return spry_mat_extract(A, spry_mat_side(A), selection, A->format, -1, part);
 }
 

@@ -12,6 +12,7 @@ static spry_status each_row(spry_pass_id id, spry_mat *A, spry_turn turn, spry_v
   spry_pass pass = {id, result->size, .arrays = {{NULL, result->size, result->type}}};
   SPRY_TRY(spry_mat_arrays(turned ? turned : A, w.side, &pass.A));
   SPRY_TRY(spry_vec_access(result, w.side, SPRY_OVERWRITE, &pass.arrays[0].data));
+  spry_count_call(w.ctx, w.side);
   return spry_run_pass(&w, &pass);
 }
 

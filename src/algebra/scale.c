@@ -40,6 +40,7 @@ static spry_status by_vector(spry_op op, spry_vec *d, spry_mat *A) {
   pass.arrays[0] = spry_values_of(&pass.A);
   pass.arrays[1 + spry_turn_for(op, A).transposed] = factors;
   pass.A.values = NULL;
+  spry_count_call(ctx, w.side);
   return spry_run_pass(&w, &pass);
 }
 

@@ -8,6 +8,8 @@
 
 /* X(name, shares). Where it shares, the items are A's rows and several lanes may work on each. */
 #define SPRY_PASSES(X)         \
+  X(fill_index, false)         \
+  X(copy_index, false)         \
   X(count_window, false)       \
   X(list_window, true)         \
   X(follow_order, false)       \

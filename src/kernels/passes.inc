@@ -24,6 +24,9 @@ ON_THIS_SIDE spry_scalar value_at(const spry_sparse *A, int32_t slot) {
   return spry_load(A->type, A->values, slot);
 }
 
+PASS(fill_index) { indices(p, 0)[w.i] = (int32_t)p->alpha.re; }
+PASS(copy_index) { indices(p, 1)[w.i] = indices(p, 0)[w.i]; }
+
 #include "kernels/algebra.inc"
 #include "kernels/layout.inc"
 #include "kernels/select.inc"

@@ -62,8 +62,8 @@ static spry_status check_rows(spry_mat *A, spry_side side) {
   spry_scalar rows_left, first, last;
   SPRY_TRY(spry_mat_arrays(A, side, &arrays));
   const spry_array offsets = spry_i32_array(arrays.offsets, arrays.rows + INT64_C(1));
-  SPRY_TRY(spry_fetch(&w, offsets, 0, &first));
-  SPRY_TRY(spry_fetch(&w, offsets, arrays.rows, &last));
+  SPRY_TRY(spry_peek(&w, offsets, 0, &first));
+  SPRY_TRY(spry_peek(&w, offsets, arrays.rows, &last));
   SPRY_REQUIRE(first.re == 0 && last.re == arrays.nnz,
                "the row offsets run from %.0f to %.0f, and not from 0 to nnz, which is %d",
                first.re, last.re, arrays.nnz);
@@ -71,7 +71,7 @@ static spry_status check_rows(spry_mat *A, spry_side side) {
   SPRY_TRY(spry_scratch(&w, SPRY_I32, 1, &found));
   SPRY_TRY(spry_clear(&w, found));
   SPRY_TRY(SPRY_RUN(&w, find_bad_row, arrays.rows, .A = arrays, .arrays = {found}));
-  SPRY_TRY(spry_fetch(&w, found, 0, &rows_left));
+  SPRY_TRY(spry_peek(&w, found, 0, &rows_left));
   SPRY_REQUIRE(rows_left.re == 0,
                "row %.0f (counting from 0) has offsets out of order, or columns that do not ascend "
                "within 0 to %d; spry_mat_from_csr takes any order",

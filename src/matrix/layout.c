@@ -64,7 +64,7 @@ static spry_status measure_slices(layout *l, int64_t hyb_width) {
   } else {
     int64_t width = C->has_tail ? hyb_width : C->cols;
     if (C->placing == SPRY_ON_DIAGONALS) SPRY_TRY(count_diagonals(l, &width));
-    SPRY_TRY(spry_fill(l->w, l->widths, (double)width));
+    SPRY_TRY(spry_fill(l->w, l->widths, (int32_t)width));
   }
   return spry_scan(l->w, l->widths, &l->places);
 }

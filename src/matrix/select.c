@@ -101,9 +101,9 @@ static spry_status gather_and_cast(spry_mat *A, spry_side side, spry_array sourc
   SPRY_TRY(spry_scratch(&w, SPRY_I32, 1, &misfit));
   SPRY_TRY(spry_clear(&w, misfit));
   SPRY_TRY(gather(&w, A, source, conjugates, misfit));
-  SPRY_TRY(spry_fetch(&w, misfit, 0, &origin));
+  SPRY_TRY(spry_peek(&w, misfit, 0, &origin));
   if (origin.re == 0) return SPRY_OK;
-  SPRY_TRY(spry_fetch(&w, source, (int64_t)origin.re - 1, &value));
+  SPRY_TRY(spry_peek(&w, source, (int64_t)origin.re - 1, &value));
   return spry_check_fits(A->shape.type, value, "the value");
 }
 

@@ -38,7 +38,7 @@ static spry_status check_diagonal(spry_mat *A, spry_side side) {
   SPRY_TRY(spry_mirror_access(&A->caches.found, side, SPRY_OVERWRITE, &found.data));
   SPRY_TRY(spry_clear(&w, found));
   SPRY_TRY(SPRY_RUN(&w, find_zero_diagonal, arrays.rows, .A = arrays, .arrays = {found}));
-  SPRY_TRY(spry_fetch(&w, found, 0, &rows_left));
+  SPRY_TRY(spry_peek(&w, found, 0, &rows_left));
   if (rows_left.re > 0)
     return SPRY_FAIL(SPRY_ERR_ZERO_PIVOT,
                      "the diagonal is zero or missing in row %.0f (counting from 1)",

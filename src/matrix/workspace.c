@@ -27,26 +27,21 @@ spry_status spry_clear(const spry_workspace *w, spry_array array) {
   return bytes > 0 ? w->device->backend->zero(w->device, array.data, bytes) : SPRY_OK;
 }
 
-static spry_status sweep(const spry_workspace *w, spry_sweep_id id, spry_array first, void *second,
-                         double alpha) {
-  const spry_sweep call = {id, first.type, first.count, {first.data, second}, .k = {{alpha, 0}}};
-  return first.count > 0 ? w->device->backend->sweep(w->device, &call) : SPRY_OK;
+spry_status spry_fill(const spry_workspace *w, spry_array indices, int32_t value) {
+  return SPRY_RUN(w, fill_index, indices.count, .arrays = {indices}, .alpha = spry_real(value));
 }
 
-spry_status spry_fill(const spry_workspace *w, spry_array array, double value) {
-  return sweep(w, SPRY_SWEEP_fill, array, NULL, value);
-}
-
-spry_status spry_copy(const spry_workspace *w, spry_array source, void *target) {
-  return sweep(w, SPRY_SWEEP_copy, source, target, 1);
+spry_status spry_copy(const spry_workspace *w, spry_array indices, int32_t *target) {
+  return SPRY_RUN(w, copy_index, indices.count,
+                  .arrays = {indices, spry_i32_array(target, indices.count)});
 }
 
 spry_status spry_scan(const spry_workspace *w, spry_array counts, int64_t *total) {
   return w->device->backend->matrix->scan(w->device, counts.data, counts.count - 1, total);
 }
 
-spry_status spry_fetch(const spry_workspace *w, spry_array array, int64_t index,
-                       spry_scalar *value) {
+spry_status spry_peek(const spry_workspace *w, spry_array array, int64_t index,
+                      spry_scalar *value) {
   const size_t size = (size_t)spry_type_size(array.type);
   const void *element = (const char *)array.data + (size_t)index * size;
   _Alignas(spry_scalar) char landed[sizeof *value];

@@ -31,20 +31,22 @@ static inline spry_array spry_values_of(const spry_sparse *A) {
 
 spry_status spry_scratch(spry_workspace *w, spry_type type, int64_t count, spry_array *array);
 
+/* An operation may take many passes, so it counts its own call. */
+static inline void spry_count_call(spry_context *ctx, spry_side side) { ++*ctx->on[side].calls; }
+
 spry_status spry_run_pass(const spry_workspace *w, const spry_pass *pass);
 #define SPRY_RUN(w, name, ...) \
   spry_run_pass(w, &(spry_pass){.id = SPRY_PASS_##name, .items = __VA_ARGS__})
 
 spry_status spry_clear(const spry_workspace *w, spry_array array);
-spry_status spry_fill(const spry_workspace *w, spry_array array, double value);
-spry_status spry_copy(const spry_workspace *w, spry_array source, void *target);
+spry_status spry_fill(const spry_workspace *w, spry_array indices, int32_t value);
+spry_status spry_copy(const spry_workspace *w, spry_array indices, int32_t *target);
 
 /* Turns counts, which have a spare last element, into offsets. */
 spry_status spry_scan(const spry_workspace *w, spry_array counts, int64_t *total);
 
 /* Brings one element to the host. */
-spry_status spry_fetch(const spry_workspace *w, spry_array array, int64_t index,
-                       spry_scalar *value);
+spry_status spry_peek(const spry_workspace *w, spry_array array, int64_t index, spry_scalar *value);
 
 /* A CSR matrix with these counts of entries in its rows; its columns and values are yet to be
  * written. The counts, which have a spare last element, are used up. */
