@@ -1,58 +1,128 @@
-/* spry bench: Spry, through its public API, beside a baseline in the same run. */
+/* spry bench: Spry, through its public API, beside a baseline in the same run. Like the rest of the
+ * program, everything here exits if something fails. */
 #ifndef SPRY_BENCH_BENCH_H
 #define SPRY_BENCH_BENCH_H
 
 #include "cli/cli.h"
 
-enum { MAX_VARIANTS = 2 };
+typedef struct operation operation;
+typedef struct baseline baseline;
 
-/* A baseline keeps its own copy of a matrix and of one vector, which is x in a product and b in a
- * solve. Like the rest of the program, it exits if something fails. */
+/* What each side must do: make Y from A and X. Both blocks are whole vectors with no gaps. */
 typedef struct {
-  int variants; /* algorithms, of which the fastest is the baseline and the last is repeatable */
-  const char *variant_names[MAX_VARIANTS];
-  void *(*open)(spry_context *ctx, spry_mat *A, spry_vec *given, int variant);
-  void (*spmv)(void *state);
-  int64_t (*cg)(void *state, int64_t limit); /* returns the iterations run */
-  void (*fetch)(void *state, void *result);
-  void (*close)(void *state);
+  const operation *kind;
+  const baseline *rival;
+  spry_context *ctx;
+  spry_mat *A;
+  spry_op op;
+  spry_triangle triangle;
+  spry_block X, Y;
+} task;
+
+/* One side's figures. `us` is for one call or one iteration, and infinite if the side declines. */
+typedef struct {
+  double us;
+  double pass_us; /* Spry's one pass over the matrix, which in an iteration is its product */
+  double plan_us;
+  double allocation_us; /* of the baseline's plan, which its plan_us leaves out */
+  int64_t plan_bytes;
+} timing;
+
+/* One way for a baseline to do a task. It leaves its result in Y. */
+typedef struct {
+  const char *name;
+  timing (*time)(const task *t, int variant);
+  const operation *kind; /* NULL if it does them all */
+  int variant;
+  bool repeatable;
+} algorithm;
+
+struct baseline {
+  const algorithm *algorithms; /* up to one with no name */
 
   /* The clock and the memory of the device that both sides run on. */
   double (*seconds)(spry_context *ctx, void (*run)(void *), void *data);
   double (*copy_rate)(spry_context *ctx); /* bytes read and written in a second */
-} baseline;
+};
 
 extern const baseline cusparse_baseline, one_thread_baseline;
 
-typedef enum { BENCH_SPMV, BENCH_CG, BENCH_OPS } bench_op;
-
-/* Times are for one product or one iteration. */
+/* The baseline at its best. */
 typedef struct {
-  const char *baseline_name;
-  double us, baseline_us, error;
-  double repeatable_us;  /* the baseline's product by its repeatable algorithm; 0 for cg */
-  double same_layout_us; /* cuSPARSE on A's own ELL or HYB arrays; 0 unless Spry calls it too */
-  double plan_us, product_us;
-  int64_t matrix_bytes, plan_bytes, least_bytes;
-} measurement;
+  const char *name;
+  timing best;
+  double repeatable_us; /* 0 if it has no such algorithm */
+  spry_vec *result;     /* for the caller to destroy */
+} mark;
 
-/* One matrix in CSR, with the baseline's times and results for it. */
+/* A field that only some operations have: a word, or else a number. */
 typedef struct {
-  const baseline *rival;
-  bench_op op;
-  spry_context *ctx;
-  spry_mat *csr;
-  spry_vec *given, *expected;
-  measurement common;
-} contest;
+  const char *name, *word;
+  double number;
+} note;
 
-contest open_contest(const baseline *rival, bench_op op, spry_context *ctx, spry_mat *csr);
-measurement measure(const contest *c, spry_mat *A);
-void close_contest(contest *c);
+enum { MAX_NOTES = 12 };
 
-/* CG with no preconditioner, whose convergence test runs but does not stop it early. */
-spry_solver *plain_cg(spry_mat *A, int64_t iterations);
+/* A line of the output. */
+typedef struct {
+  task task; /* as the baseline had it */
+  mark baseline;
+  timing spry;
+  double error;
+  note notes[MAX_NOTES];
+  int note_count;
+} outcome;
+
+typedef struct campaign campaign;
+
+struct operation {
+  const char *name;
+  const char *suite[8];
+  bool tiles_too; /* whether the tiled real matrices are in its suite */
+  bool needs_square;
+
+  /* Takes a task with only its matrix, in CSR, and calls `compete` for each of its cases. */
+  void (*run)(campaign *s, const arguments *args, task t);
+  timing (*time)(const task *t);                 /* Spry's side, on a matrix with no plan yet */
+  void (*time_more)(const task *t, outcome *to); /* NULL, or adds notes after `time` */
+};
+
+extern const operation spmv_operation, spmm_operation, trsv_operation, cg_operation;
+
+/* bench.c */
+
+/* Times Spry on copies of `csr` in the formats asked for, and prints each beside the baseline. */
+void compete(campaign *s, spry_mat *csr, const outcome *start);
+void add_number(outcome *o, const char *name, double number);
+void add_word(outcome *o, const char *name, const char *word);
+
+/* measure.c */
 
 double wall_seconds(void);
+spry_counters counters_of(const spry_context *ctx);
+
+/* The time of one call of `run`, warmed up. */
+double median_us(const task *t, void (*run)(void *), void *data);
+
+/* Times `prepare` once and then `run`, each of which takes the task. */
+timing time_spry(const task *t, void (*prepare)(void *), void (*run)(void *));
+
+/* Times each of the baseline's algorithms. */
+mark race(const task *t);
+
+/* The relative difference of Y, which this spoils, from the baseline's result. */
+double error_of(const task *t, const mark *m);
+
+spry_vec *new_vector(const task *t, int64_t size);
+spry_vec *random_vector(const task *t, int64_t size);
+
+/* Gives the task a random X and a Y, of one column each, and takes them back. */
+void add_vectors(task *t);
+void destroy_vectors(const task *t);
+
+enum { CG_ITERATIONS = 200 };
+
+/* cg.c: the time of a whole solve over its iterations, which `solve` counts in *iterations. */
+double iteration_us(const task *t, void (*solve)(void *), void *data, const int64_t *iterations);
 
 #endif

@@ -2,11 +2,11 @@
  */
 #include "bench.h"
 
-#include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <time.h>
 
-enum { PRODUCT_SAMPLES = 11, PRODUCTS_IN_SAMPLE = 10, SOLVE_SAMPLES = 3, CG_ITERATIONS = 200 };
+enum { MOST_SAMPLES = 11 };
 
 double wall_seconds(void) {
   struct timespec now;
@@ -14,71 +14,91 @@ double wall_seconds(void) {
   return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-typedef struct {
-  const contest *c;
-  void *rival; /* the baseline's state, or else: */
-  spry_mat *A;
-  spry_vec *result;
-  spry_solver *solver;
-  int64_t iterations;
-} runner;
-
-static void run_products(void *data) {
-  const runner *r = data;
-  for (int i = 0; i < PRODUCTS_IN_SAMPLE; i++)
-    if (r->rival)
-      r->c->rival->spmv(r->rival);
-    else
-      check(spry_spmv(SPRY_OP_N, 1, r->A, r->c->given, 0, r->result));
+spry_counters counters_of(const spry_context *ctx) {
+  spry_counters counters;
+  check(spry_context_counters(ctx, &counters));
+  return counters;
 }
 
-/* A whole solve from x = 0, so that Spry's start and its recomputed residuals are in its time. */
-static void run_cg(void *data) {
-  runner *r = data;
-  if (r->rival) {
-    r->iterations = r->c->rival->cg(r->rival, CG_ITERATIONS);
-    return;
-  }
-  spry_report report;
-  check(spry_vec_fill(r->result, 0));
-  check(spry_solve(r->solver, r->c->given, r->result, &report));
-  r->iterations = report.iterations;
+typedef struct {
+  void (*run)(void *);
+  void *data;
+  int calls;
+} batch;
+
+static void run_batch(void *data) {
+  const batch *b = data;
+  for (int i = 0; i < b->calls; i++) b->run(b->data);
 }
 
 static int ascending(const void *a, const void *b) {
   return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static double median_us(void (*run)(void *), runner *r, int samples) {
-  double seconds[PRODUCT_SAMPLES];
-  run(r);
-  for (int i = 0; i < samples; i++) seconds[i] = r->c->rival->seconds(r->c->ctx, run, r);
+/* Short calls run in batches, which hide the cost of starting the clock. Long ones vary little. */
+double median_us(const task *t, void (*run)(void *), void *data) {
+  run(data);
+  const double once = t->rival->seconds(t->ctx, run, data);
+  batch b = {run, data, once < 1e-3 ? 10 : 1};
+  const int samples = once < 5e-3 ? MOST_SAMPLES : once < 0.2 ? 3 : 1;
+  double seconds[MOST_SAMPLES] = {once};
+  for (int i = b.calls == 1; i < samples; i++)
+    seconds[i] = t->rival->seconds(t->ctx, run_batch, &b) / b.calls;
   qsort(seconds, (size_t)samples, sizeof *seconds, ascending);
   return 1e6 * seconds[samples / 2];
 }
 
-static double product_us(runner *r) {
-  return median_us(run_products, r, PRODUCT_SAMPLES) / PRODUCTS_IN_SAMPLE;
+timing time_spry(const task *t, void (*prepare)(void *), void (*run)(void *)) {
+  task data = *t;
+  check(spry_mat_to_gpu(t->A));
+  check(spry_context_wait(t->ctx));
+  const int64_t bytes = counters_of(t->ctx).device.bytes;
+  const double start = wall_seconds();
+  prepare(&data);
+  check(spry_context_wait(t->ctx));
+  timing spent = {.plan_us = 1e6 * (wall_seconds() - start)};
+  spent.us = spent.pass_us = median_us(t, run, &data);
+  spent.plan_bytes = counters_of(t->ctx).device.bytes - bytes;
+  return spent;
 }
 
-static double iteration_us(runner *r) {
-  const double us = median_us(run_cg, r, SOLVE_SAMPLES);
-  if (r->iterations == 0) fail(EXIT_BAD_INPUT, "cg breaks down at once on this matrix");
-  return us / (double)r->iterations;
+mark race(const task *t) {
+  mark m = {.best.us = INFINITY, .result = new_vector(t, spry_vec_size(t->Y.vector))};
+  for (const algorithm *a = t->rival->algorithms; a->name; a++) {
+    if (a->kind && a->kind != t->kind) continue;
+    check(spry_vec_fill(t->Y.vector, 0)); /* cuSPARSE does not promise to ignore NaN there */
+    const timing spent = a->time(t, a->variant);
+    if (a->repeatable) m.repeatable_us = spent.us;
+    if (spent.us >= m.best.us) continue;
+    m.name = a->name;
+    m.best = spent;
+    check(spry_vec_copy(t->Y.vector, m.result));
+  }
+  if (!m.name) fail(EXIT_FAULT, "the baseline has no algorithm for this %s", t->kind->name);
+  return m;
 }
 
-static spry_vec *vector_for(const contest *c, int64_t size) {
+double error_of(const task *t, const mark *m) {
+  double size, difference;
+  check(spry_vec_axpby(-1, m->result, 1, t->Y.vector));
+  check(spry_vec_norm2(m->result, &size));
+  check(spry_vec_norm2(t->Y.vector, &difference));
+  return difference == 0 ? 0 : difference / size;
+}
+
+spry_vec *new_vector(const task *t, int64_t size) {
   spry_vec *x;
-  check(spry_vec_create(c->ctx, spry_mat_type(c->csr), size, &x));
+  check(spry_vec_create(t->ctx, spry_mat_type(t->A), size, &x));
+  check(spry_vec_fill(x, 0)); /* which makes it the device's alone */
   return x;
 }
 
-static spry_vec *random_vector(const contest *c) {
-  spry_vec *x = vector_for(c, spry_mat_cols(c->csr));
+static spry_vec *drawn_vector(const task *t, int64_t size) {
+  spry_vec *x = new_vector(t, size);
   unsigned short seed[3] = {1, 2, 3};
   void *values;
   check(spry_vec_overwrite(x, SPRY_ON_HOST, &values));
-  for (int64_t i = 0; i < spry_vec_size(x); i++) switch (spry_vec_type(x)) {
+  for (int64_t i = 0; i < size; i++) switch (spry_vec_type(x)) {
 #define DRAW(suffix, T, tag) \
   case tag: ((T *)values)[i] = (T)(4 * erand48(seed) - 1); break;
       SPRY_VALUE_TYPES(DRAW)
@@ -88,97 +108,32 @@ static spry_vec *random_vector(const contest *c) {
   return x;
 }
 
-spry_solver *plain_cg(spry_mat *A, int64_t iterations) {
-  char options[96];
-  snprintf(options, sizeof options, "method=cg precond=none rtol=0 maxit=%" PRId64, iterations);
-  spry_solver *solver;
-  check(spry_solver_create(A, options, &solver));
-  return solver;
-}
-
-/* Times each of the baseline's algorithms, and returns the fastest. */
-static int race(const contest *c, spry_mat *A, double *us) {
-  int fastest = 0;
-  for (int variant = 0; variant < c->rival->variants; variant++) {
-    runner r = {c, .rival = c->rival->open(c->ctx, A, c->given, variant)};
-    us[variant] = product_us(&r);
-    c->rival->close(r.rival);
-    if (us[variant] < us[fastest]) fastest = variant;
+/* Gigabytes would take seconds to draw, so the device repeats a stretch. Its length is prime, so
+ * that no wrong stride meets the right value. */
+spry_vec *random_vector(const task *t, int64_t size) {
+  enum { PERIOD = 1000003 };
+  spry_vec *x = new_vector(t, size), *stretch = drawn_vector(t, size < PERIOD ? size : PERIOD);
+  for (int64_t offset = 0; offset < size; offset += PERIOD) {
+    const int64_t count = size - offset < PERIOD ? size - offset : PERIOD;
+    spry_vec *from, *to;
+    check(spry_vec_slice(stretch, 0, count, &from));
+    check(spry_vec_slice(x, offset, count, &to));
+    check(spry_vec_copy(from, to));
+    spry_vec_destroy(from);
+    spry_vec_destroy(to);
   }
-  return fastest;
+  spry_vec_destroy(stretch);
+  return x;
 }
 
-contest open_contest(const baseline *rival, bench_op op, spry_context *ctx, spry_mat *csr) {
-  contest c = {.rival = rival, .op = op, .ctx = ctx, .csr = csr};
-  c.given = random_vector(&c);
-  c.expected = vector_for(&c, spry_mat_rows(csr));
-  double us[MAX_VARIANTS] = {0};
-  const int variant = race(&c, csr, us);
-  c.common.baseline_us = us[variant];
-  if (op == BENCH_SPMV) c.common.repeatable_us = us[rival->variants - 1];
-  c.common.baseline_name = rival->variant_names[variant];
-  c.common.least_bytes = spry_type_size(spry_mat_type(csr)) *
-                         (spry_mat_nnz(csr) + spry_mat_rows(csr) + spry_mat_cols(csr));
-
-  runner r = {&c, .rival = rival->open(ctx, csr, c.given, variant)};
-  if (op == BENCH_CG)
-    c.common.baseline_us = iteration_us(&r);
-  else
-    rival->spmv(r.rival);
-  void *values;
-  check(spry_vec_overwrite(c.expected, SPRY_ON_HOST, &values));
-  rival->fetch(r.rival, values);
-  check(spry_vec_release(c.expected));
-  rival->close(r.rival);
-  return c;
+void add_vectors(task *t) {
+  const int64_t rows = spry_mat_rows(t->A), cols = spry_mat_cols(t->A);
+  const int64_t in = t->op == SPRY_OP_N ? cols : rows, out = t->op == SPRY_OP_N ? rows : cols;
+  t->X = (spry_block){.vector = random_vector(t, in), .rows = in, .cols = 1};
+  t->Y = (spry_block){.vector = new_vector(t, out), .rows = out, .cols = 1};
 }
 
-void close_contest(contest *c) {
-  spry_vec_destroy(c->given);
-  spry_vec_destroy(c->expected);
-}
-
-static spry_counters counters_of(const contest *c) {
-  spry_counters counters;
-  check(spry_context_counters(c->ctx, &counters));
-  return counters;
-}
-
-static void measure_plan(const contest *c, spry_mat *A, measurement *m) {
-  const int64_t empty = counters_of(c).device.bytes;
-  check(spry_mat_to_gpu(A));
-  const int64_t uploaded = counters_of(c).device.bytes;
-  const double start = wall_seconds();
-  check(spry_mat_prepare(A));
-  check(spry_context_wait(c->ctx));
-  m->plan_us = 1e6 * (wall_seconds() - start);
-  m->matrix_bytes = uploaded - empty;
-  m->plan_bytes = counters_of(c).device.bytes - uploaded;
-}
-
-static double relative_difference(spry_vec *expected, spry_vec *result) {
-  double size, difference;
-  check(spry_vec_axpby(-1, expected, 1, result));
-  check(spry_vec_norm2(expected, &size));
-  check(spry_vec_norm2(result, &difference));
-  return difference == 0 ? 0 : difference / size;
-}
-
-measurement measure(const contest *c, spry_mat *A) {
-  measurement m = c->common;
-  measure_plan(c, A, &m);
-  runner r = {c, .A = A, .result = vector_for(c, spry_mat_rows(A))};
-  const int64_t vendor_calls = counters_of(c).cusparse_calls;
-  m.us = m.product_us = product_us(&r);
-  if (c->op == BENCH_CG) {
-    r.solver = plain_cg(A, CG_ITERATIONS);
-    m.us = iteration_us(&r);
-    spry_solver_destroy(r.solver);
-  } else if (counters_of(c).cusparse_calls > vendor_calls && spry_mat_format(A) != SPRY_CSR) {
-    double us[MAX_VARIANTS] = {0};
-    m.same_layout_us = us[race(c, A, us)];
-  }
-  m.error = relative_difference(c->expected, r.result);
-  spry_vec_destroy(r.result);
-  return m;
+void destroy_vectors(const task *t) {
+  spry_vec_destroy(t->X.vector);
+  spry_vec_destroy(t->Y.vector);
 }

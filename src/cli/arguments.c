@@ -25,26 +25,33 @@ static bool is_own(const command *cmd, const char *name, const char *own) {
 
 static bool *switch_named(const command *cmd, const char *name, arguments *args) {
   if (strcmp(name, "json") == 0) return &args->json;
-  if (strcmp(name, "profile") == 0) return &args->profile;
+  if (is_own(cmd, name, "lower")) return &args->lower;
+  if (is_own(cmd, name, "upper")) return &args->upper;
+  if (is_own(cmd, name, "unit")) return &args->unit;
   return is_own(cmd, name, "all_formats") ? &args->all_formats : NULL;
 }
 
+static const char **text_named(const command *cmd, const char *name, arguments *args) {
+  if (is_own(cmd, name, "x")) return &args->x;
+  if (is_own(cmd, name, "rhs")) return &args->rhs;
+  if (is_own(cmd, name, "output")) return &args->output;
+  if (is_own(cmd, name, "plot")) return &args->plot;
+  if (is_own(cmd, name, "matrices")) return &args->matrices;
+  if (is_own(cmd, name, "columns")) return &args->columns;
+  return is_own(cmd, name, "order") ? &args->order : NULL;
+}
+
 static void set(const command *cmd, const char *name, const char *value, arguments *args) {
-  if (strcmp(name, "type") == 0) {
+  const char **text = text_named(cmd, name, args);
+  if (text) {
+    *text = value;
+  } else if (strcmp(name, "type") == 0) {
     args->type = parse_type(value);
-  } else if (is_own(cmd, name, "x")) {
-    args->x = value;
-  } else if (is_own(cmd, name, "rhs")) {
-    args->rhs = value;
-  } else if (is_own(cmd, name, "output")) {
-    args->output = value;
-  } else if (is_own(cmd, name, "plot")) {
-    args->plot = value;
-  } else if (is_own(cmd, name, "matrices")) {
-    args->matrices = value;
   } else if (is_own(cmd, name, "op")) {
-    if (strcasecmp(value, "n") != 0) fail(EXIT_BAD_INPUT, "--op %s is not supported; use n", value);
+    if (strlen(value) != 1 || spry_op_from_letter(value[0], &args->op) != SPRY_OK)
+      fail(EXIT_BAD_INPUT, "bad value '%s' for --op, which takes n, t, h or c", value);
   } else {
+    if (strcmp(name, "profile") == 0) args->profile = strcmp(value, "1") == 0;
     const size_t used = strlen(args->options), room = sizeof args->options - used;
     if ((size_t)snprintf(args->options + used, room, "%s=%s ", name, value) >= room)
       fail(EXIT_BAD_INPUT, "the options are too long");
@@ -63,6 +70,11 @@ static int take_flag(const command *cmd, const char *word, const char *next, arg
   if (on) {
     if (equals) fail(EXIT_BAD_INPUT, "--%s takes no value", name);
     *on = true;
+    return 1;
+  }
+  const bool stands_alone = strcmp(name, "profile") == 0 || strcmp(name, "verify") == 0;
+  if (stands_alone && !equals && !(next && (strcmp(next, "0") == 0 || strcmp(next, "1") == 0))) {
+    set(cmd, name, "1", args);
     return 1;
   }
   if (!equals && !next)

@@ -13,8 +13,9 @@ typedef struct {
   int operand_count;
   char options[2048]; /* for the context */
   spry_type type;
-  const char *x, *rhs, *output, *plot, *matrices;
-  bool json, profile, all_formats;
+  spry_op op;
+  const char *x, *rhs, *output, *plot, *matrices, *columns, *order;
+  bool json, profile, all_formats, lower, upper, unit;
 } arguments;
 
 typedef struct {
@@ -30,6 +31,7 @@ int run_info(const arguments *args);
 int run_show(const arguments *args);
 int run_convert(const arguments *args);
 int run_spmv(const arguments *args);
+int run_trsv(const arguments *args);
 int run_solve(const arguments *args);
 int run_bench(const arguments *args);
 
@@ -58,7 +60,7 @@ void end_record(record *r);
 void put_matrix(record *r, const char *source, const spry_mat *A);
 void put_backend(record *r, const spry_context *ctx);
 
-/* Prints the context's counters if --profile was given. */
+/* Prints the context's counters and its profile by operation, if --profile was given. */
 void print_profile(const arguments *args, const spry_context *ctx);
 
 #endif

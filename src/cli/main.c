@@ -7,13 +7,20 @@
 
 static const command commands[] = {
     {"info", "", "backends, devices and versions", "", 0, 0, run_info},
-    {"spmv", "MATRIX [--x FILE] [--op n] [-o FILE]", "y = A x; without --x, x is ones",
-     " x op output ", 1, 1, run_spmv},
+    {"spmv", "MATRIX [--x FILE] [--op n|t|h] [-o FILE]",
+     "y = op(A) x, for each column of the file; without --x, x is ones", " x op output ", 1, 1,
+     run_spmv},
+    {"trsv", "MATRIX --lower|--upper [--unit] [--op n|t|h] [--rhs FILE|ones] [-o FILE]",
+     "solve op(T) x = b with a triangle, for each column of the file; without --rhs, b = op(T) * "
+     "ones",
+     " lower upper unit op rhs output ", 1, 1, run_trsv},
     {"solve", "MATRIX [--rhs FILE|ones] [-o FILE]", "solve A x = b; without --rhs, b = A * ones",
      " rhs output ", 1, 1, run_solve},
-    {"bench", "[spmv|cg] [MATRIX...] [--matrices FOLDER] [--all-formats]",
+    {"bench",
+     "[spmv|spmm|trsv|cg] [MATRIX...] [--matrices FOLDER] [--all-formats] "
+     "[--columns LIST] [--order column|row]",
      "time Spry beside cuSPARSE; with no matrix, on the suite, whose real matrices are in FOLDER",
-     " matrices all_formats ", 0, INT_MAX, run_bench},
+     " matrices all_formats columns order ", 0, INT_MAX, run_bench},
 };
 
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
@@ -44,7 +51,7 @@ static void print_help(FILE *stream) {
         "gen:poisson3d:64) or gen:tile:COPIES:FILE.\n\nEvery command takes:\n"
         "  --type           f32, f64, c32, c64 or i32; by default f64, or c64 for a complex file\n"
         "  --json           print one JSON object a line\n"
-        "  --profile        also print transfers, calls, times and memory\n",
+        "and the library's options, of which --profile and --verify alone mean 1:\n",
         stream);
   for (int64_t i = 0; i < spry_option_count(); i++) {
     spry_option option;

@@ -110,6 +110,26 @@ static spry_status make_grid(spry_context *ctx, const stencil *s, int32_t n, spr
   return spry_mat_build(ctx, &source, format, A);
 }
 
+static int32_t chain_row_length(const void *unused, int32_t i) {
+  (void)unused;
+  return i > 0 ? 2 : 1;
+}
+
+static void fill_chain_row(const void *unused, const spry_sparse *A, spry_row row) {
+  (void)unused;
+  for (int32_t k = 0; k < row.length; k++) {
+    const int32_t slot = spry_slot(A, row, k);
+    A->columns[slot] = row.index - row.length + 1 + k;
+    ((double *)A->values)[slot] = A->columns[slot] == row.index ? 1 : -1;
+  }
+}
+
+static spry_status make_chain(spry_context *ctx, int32_t n, spry_format format, spry_mat **A) {
+  SPRY_TRY(check_estimate(2.0 * n));
+  const spry_row_source source = {SPRY_F64, n, n, NULL, chain_row_length, fill_chain_row};
+  return spry_mat_build(ctx, &source, format, A);
+}
+
 enum { RMAT_DRAWS = 16 };
 
 /* The diagonal, and then draws that each pick a quadrant at every scale. */
@@ -198,8 +218,10 @@ static spry_status make_f64(spry_context *ctx, spry_word name, int32_t size, spr
     if (spry_word_is(name, s->name)) return make_grid(ctx, s, size, format, A);
     spry_list_append(names, sizeof names, s->name);
   }
-  SPRY_REQUIRE(spry_word_is(name, "rmat"), "unknown generator '%.*s'; they are %s, rmat and tile",
-               SPRY_QUOTE(name), names);
+  if (spry_word_is(name, "chain")) return make_chain(ctx, size, format, A);
+  SPRY_REQUIRE(spry_word_is(name, "rmat"),
+               "unknown generator '%.*s'; they are %s, chain, rmat and tile", SPRY_QUOTE(name),
+               names);
   return make_rmat(ctx, size, format, A);
 }
 
