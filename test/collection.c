@@ -1,5 +1,5 @@
 /* The real matrices in the folder that SPRY_TEST_MATRICES names, against its INDEX.tsv. */
-#include "fixture.h"
+#include "files.h"
 
 enum {
   FILE_NAME,
@@ -17,6 +17,8 @@ enum {
   FROBENIUS,
   CG_ITERATIONS,
   BICGSTAB_ITERATIONS,
+  GMRES_ITERATIONS,
+  NOTE,
   COLUMNS
 };
 
@@ -59,32 +61,53 @@ static void expect_figure(const listing *l, int column, long double got, double 
              column, got);
 }
 
-static void check_product(const listing *l, spry_mat *A, const number *x) {
-  const number *y = contents(product(A, vec(spry_mat_cols(A), x)));
+static spry_vec *sawtooth(int64_t size, int period, double step) {
+  number *values = scratch(size, sizeof *values);
+  for (int64_t i = 0; i < size; i++) values[i] = 1 + (double)(i % period) * step;
+  return vec(size, values);
+}
+
+static void check_figures(const listing *l, spry_mat *A, spry_vec *x, spry_vec *u) {
+  const number *y = contents(product(A, x));
   number sum = 0;
   for (int64_t i = 0; i < spry_mat_rows(A); i++) sum += y[i];
   expect_figure(l, NORM_AX, reference_norm(spry_mat_rows(A), y), l->value[NORM_AX]);
   expect_figure(l, SUM_RE, creall(sum), l->value[NORM_AX]);
   expect_figure(l, SUM_IM, cimagl(sum), l->value[NORM_AX]);
+
+  spry_vec *adjoint = constant(spry_mat_cols(A), junk());
+  double norm;
+  OK(spry_spmv(SPRY_OP_H, 1, A, u, 0, adjoint));
+  OK(spry_vec_norm2(adjoint, &norm));
+  expect_figure(l, NORM_AHU, norm, l->value[NORM_AHU]);
+  OK(spry_mat_norm(A, SPRY_NORM_FROBENIUS, &norm));
+  expect_figure(l, FROBENIUS, norm, l->value[FROBENIUS]);
+}
+
+static void check_description(const listing *l, spry_mat *A, const spry_file_info *info) {
+  expect_figure(l, ROWS, (double)spry_mat_rows(A), 0);
+  expect_figure(l, COLS, (double)spry_mat_cols(A), 0);
+  expect_figure(l, NNZ, (double)spry_mat_nnz(A), 0);
+  CHECK_THAT(strcmp(info->field, l->text[FIELD]) == 0 &&
+                 strcmp(*info->note ? "general" : info->symmetry, l->text[SYMMETRY]) == 0 &&
+                 !*info->note == !strstr(l->text[NOTE], "both triangles") &&
+                 !info->right_hand_sides == !strstr(l->text[NOTE], "full right-hand side"),
+             "%s is %s %s", l->path, info->field, info->symmetry);
+  if (info->right_hand_sides) CHECK(spry_vec_size(read_vec(l->path)) == spry_mat_rows(A));
 }
 
 static void check_values(const listing *l) {
-  spry_mat *A = read_mat(l->path);
-  const entries list = entries_of(A);
-  expect_figure(l, ROWS, (double)list.rows, 0);
-  expect_figure(l, COLS, (double)list.cols, 0);
-  expect_figure(l, NNZ, (double)list.count, 0);
-  expect_figure(l, FROBENIUS, reference_norm(list.count, list.value), l->value[FROBENIUS]);
-  number *x = scratch(list.cols, sizeof *x), *adjoint = scratch(list.cols, sizeof *x);
-  for (int64_t k = 0; k < list.count; k++)
-    adjoint[list.col[k]] += conjl(list.value[k]) * (1 + (double)(list.row[k] % 5) / 4);
-  expect_figure(l, NORM_AHU, reference_norm(list.cols, adjoint), l->value[NORM_AHU]);
-
-  for (int64_t j = 0; j < list.cols; j++) x[j] = 1 + (double)(j % 7) / 8;
+  spry_file_info info;
+  spry_mat *A = read_with_info(l->path, &info);
+  check_description(l, A, &info);
+  spry_vec *x = sawtooth(spry_mat_cols(A), 7, 0.125), *u = sawtooth(spry_mat_rows(A), 5, 0.25);
   for (spry_format format = SPRY_CSR; spry_format_name(format); format++) {
+    int64_t bytes;
+    OK(spry_mat_bytes_in(A, format, &bytes));
+    if (format != SPRY_CSR && bytes > 20000000) continue; /* nearly all padding */
     spry_mat *B;
     OK(spry_mat_convert(A, format, &B));
-    check_product(l, B, x);
+    check_figures(l, B, x, u);
     spry_mat_destroy(B);
   }
 }

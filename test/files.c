@@ -1,5 +1,5 @@
-/* Matrix Market files. */
-#include "fixture.h"
+/* Matrix Market files, plain text, and plots. */
+#include "files.h"
 
 #include <float.h>
 #include <locale.h>
@@ -8,25 +8,6 @@
 
 #define BANNER "%%MatrixMarket matrix "
 #define GENERAL BANNER "coordinate real general\n"
-
-static spry_mat *parse(const char *text) { return read_mat(temporary_file(".mtx", text)); }
-
-static spry_vec *read_vec(const char *path) {
-  spry_vec *x;
-  OK(spry_vec_read(ctx, path, variant.type, &x));
-  return own_vec(x);
-}
-
-static void expect_matrix_at(int line, spry_mat *A, int64_t nnz, int64_t count,
-                             const number *by_rows) {
-  const entries list = entries_of(A);
-  number *dense = scratch(list.rows * list.cols, sizeof *dense);
-  for (int64_t k = 0; k < list.count; k++)
-    dense[list.row[k] * list.cols + list.col[k]] = list.value[k];
-  if (list.count != nnz) fail_at(__FILE__, line, "%ld entries", (long)list.count);
-  expect_at(__FILE__, line, vec(list.rows * list.cols, dense), 0, count, by_rows);
-}
-#define EXPECT_MATRIX(A, nnz, ...) expect_matrix_at(__LINE__, A, nnz, NUMBERS(__VA_ARGS__))
 
 static const char *text_of(const char *path) {
   char *text = scratch(4096, 1);
@@ -63,6 +44,23 @@ TEST(I2_symmetries) {
   }
 }
 
+TEST(both_triangles_are_taken_as_they_stand) {
+  spry_file_info info;
+  const char *path = temporary_file(".mtx", BANNER "coordinate real symmetric\n2 2 3\n2 1 5\n"
+                                                   "1 1 4\n1 2 6\n");
+  EXPECT_MATRIX(read_with_info(path, &info), 3, 4, 6, 5, 0);
+  CHECK(strstr(info.note, "marked symmetric but holds both triangles"));
+  CHECK(strcmp(info.kind, "Matrix Market") == 0 && info.entries == 3 && !*info.title);
+  char tiled[1100];
+  snprintf(tiled, sizeof tiled, "gen:tile:2:%s", path);
+  CHECK(spry_mat_nnz(read_with_info(tiled, &info)) == 6 && !info.kind && *info.note);
+
+  path = temporary_file(".mtx", BANNER "coordinate pattern symmetric\n2 2 2\n2 1\n2 1\n");
+  EXPECT_MATRIX(read_with_info(path, &info), 2, 0, 2, 2, 0);
+  CHECK(!*info.note && strcmp(info.field, "pattern") == 0 &&
+        strcmp(info.symmetry, "symmetric") == 0);
+}
+
 TEST(I3_patterns_and_arrays) {
   FOR_EACH_VARIANT (TYPES) {
     EXPECT_MATRIX(parse(BANNER "coordinate pattern general\n2 2 1\n2 1\n"), 1, 0, 0, 1, 0);
@@ -73,10 +71,10 @@ TEST(I3_patterns_and_arrays) {
 }
 
 TEST(I4_loose_text) {
-  char *text = scratch(6000, 1);
+  char *text = scratch(201000, 1);
   snprintf(
-      text, 6000,
-      "\xef\xbb\xbf\r\n  %%%%matrixMARKET Matrix Coordinate\tREAL General \r\n%%%05000d\r\n\r\n"
+      text, 201000,
+      "\xef\xbb\xbf\r\n  %%%%matrixMARKET Matrix Coordinate\tREAL General \r\n%%%0200000d\r\n\r\n"
       " 1 6 6\r\n\t1\t1\t+1.5\r\n1 2 1.5D+2 %% why\r\n\r\n%% more\r\n"
       "1 3 0.1000000000000000000000000000000000000001\r\n1 4 1e-320\r\n1 5 2.5-101\r\n1.0 6e0 -.5",
       0);
@@ -84,21 +82,70 @@ TEST(I4_loose_text) {
   EXPECT_MATRIX(parse(BANNER "array real general\r% old Mac\r2\xc2\xa0 1\r1\r\r2\r"), 2, 1, 2);
 }
 
-static spry_status refuse(const char *text) {
-  spry_mat *A;
-  const spry_status status =
-      spry_mat_read(ctx, temporary_file(".mtx", text), variant.type, SPRY_CSR, &A);
-  CHECK(A == NULL && strstr(spry_last_error(), "spry_mat_read: ") &&
-        strstr(spry_last_error(), ".mtx"));
-  return status;
+/* The lines' length is odd, so each of their bytes comes to lie at the end of a buffer. */
+TEST(lines_cross_the_ends_of_buffers) {
+  enum { LINES = 70000 };
+  const char *path = temporary_file(".txt", NULL);
+  for (int shift = 0; shift < 7; shift++) {
+    FILE *file = fopen(path, "wb");
+    CHECK(file && fprintf(file, "#%*s\n", shift, "") > 0);
+    for (int i = 0; i < LINES; i++) fprintf(file, "\xc2\xa0%3d\r\n", i % 1000);
+    CHECK(fflush(file) == 0);
+    const number *got = contents(read_vec(path));
+    for (int i = 0; i < LINES; i++) CHECK(got[i] == i % 1000);
+    spry_vec *x;
+    CHECK(fputc('\0', file) == 0 && fclose(file) == 0);
+    FAILS(SPRY_ERR_PARSE, "line 70002: a zero byte", spry_vec_read(ctx, path, SPRY_F64, &x));
+  }
 }
-#define BROKEN(cause, text) FAILS(SPRY_ERR_PARSE, cause, refuse(text))
+
+static double any_double(void) {
+  return ldexp((double)random_below(INT64_C(1) << 26) * 0x1p27 + (double)random_below(1 << 27),
+               (int)random_below(random_below(4) ? 120 : 2090) - (random_below(4) ? 110 : 1125));
+}
+
+TEST(numbers_round_as_strtod_does) {
+  enum { COUNT = 200000 };
+  static const char *const hard[] = {"9007199254740993",
+                                     "9007199254740993.0000000001",
+                                     "1.7976931348623158e308",
+                                     "4.9e-324",
+                                     "2.4703282292062327e-324",
+                                     "2.2250738585072011e-308",
+                                     "1e23",
+                                     "8.5e22",
+                                     "-0.0e5",
+                                     "0.000000000000000000000000000001e30",
+                                     "18446744073709551617",
+                                     "1e-99999999999"};
+  const int hard_count = sizeof hard / sizeof *hard;
+  const char *path = temporary_file(".txt", NULL);
+  double *wanted = scratch(COUNT, sizeof *wanted);
+  FILE *file = fopen(path, "w");
+  CHECK(file);
+  seed(1);
+  for (int k = 0; k < COUNT; k++) {
+    char text[64];
+    const double x = fmin(any_double(), 1e307);
+    const long double halfway = x / 2.0L + nextafter(x, INFINITY) / 2.0L;
+    snprintf(text, sizeof text, "%.*Lg", 1 + (int)random_below(25), k % 2 ? halfway : -x);
+    fprintf(file, "%s\n", k < hard_count ? hard[k] : text);
+    wanted[k] = strtod(k < hard_count ? hard[k] : text, NULL);
+  }
+  CHECK(fclose(file) == 0);
+  const double *got;
+  OK(spry_vec_view_f64(read_vec(path), SPRY_ON_HOST, &got));
+  for (int k = 0; k < COUNT; k++)
+    CHECK_THAT(got[k] == wanted[k] && !signbit(got[k]) == !signbit(wanted[k]),
+               "line %d is %a, not %a", k + 1, got[k], wanted[k]);
+}
 
 TEST(I5_broken_files) {
   BROKEN("line 3: the file ends after 1 of its 2", GENERAL "2 2 2\n1 1 1\n");
   BROKEN("line 4: the file has more than the 1", GENERAL "2 2 1\n1 1 1\n2 2 1\n");
   BROKEN("line 3: the row index 0 is outside 1 to 2", GENERAL "2 2 1\n0 1 1\n");
   BROKEN("line 4: the row index 0", GENERAL "2 2 1\r\n\r0 1 1\r\n");
+  BROKEN("line 3: the row index 1.84467e+19", GENERAL "2 2 1\n18446744073709551617 1 1\n");
   BROKEN("line 3: the column index 3", GENERAL "2 2 1\n1 3 1\n");
   BROKEN("line 3: the row index 1.5", GENERAL "2 2 1\n1.5 1 1\n");
   BROKEN("line 3: the value is missing", GENERAL "2 2 1\n1 1\n");
@@ -125,9 +172,40 @@ TEST(I5_broken_files) {
   BROKEN("line 3: the line has more than", endless);
   variant.type = SPRY_I32;
   BROKEN("line 3: the value 1.5 does not fit type i32", GENERAL "1 1 1\n1 1 1.5\n");
+  BROKEN("line 3: the value's opposite 2147483648 does not fit",
+         BANNER "coordinate integer skew-symmetric\n2 2 1\n2 1 -2147483648\n");
   variant.type = SPRY_F32;
   BROKEN("line 3: the value 1e+300 does not fit type f32", GENERAL "1 1 1\n1 1 1e300\n");
   CHECK(counters().host.peak_bytes < 100000);
+}
+
+static void expect_frugal(const char *path) {
+  use_options("");
+  spry_mat *A;
+  OK(spry_mat_read(ctx, path, variant.type, SPRY_CSR, &A));
+  const spry_memory_use use = counters().host;
+  spry_mat_destroy(A);
+  CHECK_THAT(use.peak_bytes <= 3 * use.bytes, "%ld bytes for a matrix of %ld", (long)use.peak_bytes,
+             (long)use.bytes);
+}
+
+TEST(reading_takes_at_most_three_times_the_matrix) {
+  enum { N = 20000 };
+  const char *path = temporary_file(".mtx", NULL);
+  FOR_EACH_VARIANT (FLOATS) {
+    for (const char *const *banner = (const char *[]){"", "symmetric", "pattern symmetric", "array",
+                                                      "array symmetric", NULL};
+         *banner; banner++) {
+      OK(spry_mat_write(read_mat("gen:box27:6"), *banner, path));
+      expect_frugal(path);
+    }
+    /* One row backwards is the worst case for sorting. */
+    FILE *file = fopen(path, "w");
+    CHECK(file && fprintf(file, "%s1 %d %d\n", GENERAL, N, N) > 0);
+    for (int j = N; j > 0; j--) fprintf(file, "1 %d 1\n", j);
+    CHECK(fclose(file) == 0);
+    expect_frugal(path);
+  }
 }
 
 TEST(a_damaged_gzip_file_is_an_error) {
@@ -148,7 +226,7 @@ TEST(I6_round_trips_keep_every_bit) {
         contents(VEC(whole ? -7 : 0.1, whole ? 3 : (1 + I * is_complex()) / 3.0, largest));
     const char *path = temporary_file(variant.state == SPRY_DEV ? ".mtx.gz" : ".mtx", NULL);
     OK(spry_mat_write(mat(dense_entries(1, 3, values)), NULL, path));
-    expect_matrix_at(__LINE__, read_mat(path), 3, 3, values);
+    expect_matrix_at(__FILE__, __LINE__, read_mat(path), 3, 3, values);
     OK(spry_vec_write(vec(3, values), path));
     EXPECT_NEAR(read_vec(path), 0, 3, values);
     OK(spry_mat_write(mat(no_entries(3, 3, 0)), "", path));
@@ -202,4 +280,55 @@ TEST(vectors_come_in_several_forms) {
         spry_vec_read(ctx, temporary_file(".mtx", GENERAL "2 2 0\n"), SPRY_F64, &x));
   variant.type = SPRY_C64;
   EXPECT(read_vec(pairs), 1 + 2 * I, 3);
+}
+
+TEST(blocks_come_in_several_forms) {
+  FOR_EACH_VARIANT (TYPES) {
+    EXPECT_BLOCK(BANNER "array real general\n3 2\n1\n2\n3\n4\n5\n6\n", 3, 1, 2, 3, 4, 5, 6);
+    EXPECT_BLOCK(GENERAL "3 2 3\n1 2 4\n3 1 1\n3 1 2\n", 3, 0, 0, 3, 4, 0, 0);
+    EXPECT_BLOCK(BANNER "array real skew-symmetric\n2 2\n5\n", 2, 0, 5, -5, 0);
+    if (is_complex())
+      EXPECT_BLOCK("1 2 3 4\n5 6 7 8\n", 2, 1 + 2 * I, 5 + 6 * I, 3 + 4 * I, 7 + 8 * I);
+    else
+      EXPECT_BLOCK("# x y\n1\t4\r\n2 5 % why\n\n3 6", 3, 1, 2, 3, 4, 5, 6);
+  }
+  spry_block X;
+  FAILS(SPRY_ERR_PARSE, "line 1: the imaginary part is missing",
+        spry_block_read(ctx, temporary_file(".txt", "1 2 3\n"), SPRY_C64, &X));
+  FAILS(SPRY_ERR_PARSE, "line 1: the value '1,5'",
+        spry_block_read(ctx, temporary_file(".txt", "1,5\n"), SPRY_F64, &X));
+  FAILS(SPRY_ERR_LIMIT, "line 2: 10000000000 elements",
+        spry_block_read(ctx, temporary_file(".mtx", GENERAL "100000 100000 0\n"), SPRY_F64, &X));
+  CHECK(X.vector == NULL);
+}
+
+TEST(blocks_are_written_from_either_order) {
+  const char *path = temporary_file(".mtx", NULL);
+  FOR_EACH_VARIANT (TYPES | STATES) {
+    spry_block X = {.vector = VEC(1, 2, 3, 9, 4, 5, 6), .rows = 3, .cols = 2, .ld = 4};
+    OK(spry_block_write(&X, path));
+    EXPECT_BLOCK(text_of(path), 3, 1, 2, 3, 4, 5, 6);
+    X.rows = 2, X.cols = 3, X.order = SPRY_ROW_MAJOR;
+    OK(spry_block_write(&X, path));
+    EXPECT_BLOCK(text_of(path), 2, 1, 4, 2, 5, 3, 6);
+    X.ld = 5;
+    FAILS(SPRY_ERR_ARGUMENT, "needs 8 elements, but its vector has 7", spry_block_write(&X, path));
+    X.ld = 2;
+    FAILS(SPRY_ERR_ARGUMENT, "leading dimension is 2", spry_block_write(&X, path));
+  }
+  FAILS(SPRY_ERR_ARGUMENT, "needs a vector", spry_block_write(&(spry_block){0}, path));
+}
+
+TEST(a_plot_shows_the_entries_under_a_plain_title) {
+  const char *path = temporary_file(".svg", NULL);
+  FOR_EACH_VARIANT (FORMATS | STATES) {
+    OK(spry_mat_plot(MAT(3, 1, 0, 2, 0, 0, 0, 3, 4, 5), "<b>&\xc3\xa9\xe9\x01", path));
+    CHECK(strstr(text_of(path), "d=\"M0 0.5H1M2 0.5H3M0 2.5H3\""));
+    CHECK(strstr(text_of(path), ">&lt;b&gt;&amp;\xc3\xa9?\?</text>"));
+  }
+  OK(spry_mat_plot(mat(no_entries(0, 0, 0)), NULL, path));
+  CHECK(strstr(text_of(path), "0 entries") && !strstr(text_of(path), "nan"));
+  struct stat file;
+  OK(spry_mat_plot(read_mat("gen:rmat:14"), NULL, path));
+  CHECK(stat(path, &file) == 0 && file.st_size < 200000);
 }

@@ -35,10 +35,46 @@ typedef enum {
   SPRY_REPEATS_REFUSE     /**< An error names the entry. */
 } spry_repeats;
 
+/** @name Insertion
+ * Inserted entries wait in a list on the host. Until they are assembled or discarded, using the
+ * matrix's entries is SPRY_ERR_ACCESS.
+ * @{ */
+/** Makes a matrix with no entries, and room to insert `capacity`. */
+SPRY_API spry_status spry_mat_create(spry_context *ctx, spry_type type, spry_format format,
+                                     int64_t rows, int64_t cols, int64_t capacity, spry_mat **A);
+
+/** The entries that A has, and those that can wait without another allocation. */
+SPRY_API int64_t spry_mat_capacity(const spry_mat *A);
+
+/** The inserted entries that wait, repeats included. */
+SPRY_API int64_t spry_mat_pending(const spry_mat *A);
+
+/** Grows the capacity to at least this much. Inserting also grows it as needed. */
+SPRY_API spry_status spry_mat_reserve(spry_mat *A, int64_t capacity);
+
+/** Frees the room that no entry uses. */
+SPRY_API spry_status spry_mat_trim(spry_mat *A);
+
+/** Takes entries in any order, as spry_mat_from_coo() does, into any matrix. If one of them is bad,
+ * none is taken. */
+SPRY_API spry_status spry_mat_insert(spry_mat *A, int64_t count, spry_type index_type, int base,
+                                     const void *row_indices, const void *col_indices,
+                                     const void *values);
+
+/** Merges the entries that wait with A's own, which count as given first, and trims A. It keeps its
+ * format and placement, and if any entries waited ends in state "host". After a failure, they still
+ * wait. */
+SPRY_API spry_status spry_mat_assemble(spry_mat *A, spry_repeats repeats);
+
+/** Forgets the entries that wait, and keeps their room. */
+SPRY_API spry_status spry_mat_discard(spry_mat *A);
+/** @} */
+
 /** @name One pattern, many values
  * @{ */
 /** Makes a matrix of stored zeros from `count` pairs of indices on the host, and remembers where
- * each pair's value belongs. */
+ * each pair's value belongs. That lasts through spry_mat_reformat(), but not through assembling
+ * inserted entries, and copies of the matrix lack it. */
 SPRY_API spry_status spry_mat_from_pattern(spry_context *ctx, spry_type type, spry_format format,
                                            int64_t rows, int64_t cols, int64_t count,
                                            spry_type index_type, int base, const void *row_indices,

@@ -52,4 +52,8 @@ SPRY_API spry_status spry_vec_write(spry_vec *x, const char *path);
 /** The same for a block, which must be in a vector. */
 SPRY_API spry_status spry_block_write(const spry_block *X, const char *path);
 
+/** Draws where A's entries lie, as an SVG file that stays small whatever the matrix. The title is
+ * plain UTF-8 text, or NULL. A write that fails leaves an existing file as it was. */
+SPRY_API spry_status spry_mat_plot(spry_mat *A, const char *title, const char *path);
+
 #endif

@@ -1,15 +1,5 @@
 /* From the user's COO or CSR arrays to a matrix. */
-#include "assembly/ordering.h"
-
-spry_status spry_mat_finish(spry_status status, spry_format format, spry_mat **A) {
-  SPRY_TRY(status);
-  spry_mat *csr = *A;
-  if (format == SPRY_DEFAULT_FORMAT) format = (spry_format)spry_mat_context(csr)->options.format;
-  if (format == SPRY_CSR) return SPRY_OK;
-  status = spry_mat_convert(csr, format, A);
-  spry_mat_destroy(csr);
-  return status;
-}
+#include "assembly/draft.h"
 
 spry_status spry_mat_from_entries(spry_context *ctx, const spry_entries *entries,
                                   spry_format format, spry_mat **A) {
@@ -18,12 +8,10 @@ spry_status spry_mat_from_entries(spry_context *ctx, const spry_entries *entries
   SPRY_NOT_NULL(ctx);
   SPRY_TRY(spry_entries_check(entries));
   SPRY_REQUIRE(entries->values || entries->count == 0, "the value array is NULL");
-  spry_ordering order;
-  SPRY_TRY(spry_ordering_make(ctx, entries, &order));
-  const spry_status status =
-      spry_ordering_merge(&order, entries->type, entries->values, SPRY_REPEATS_ADD, A);
-  spry_ordering_free(&order);
-  return spry_mat_finish(status, format, A);
+  SPRY_DRAFT(draft);
+  SPRY_TRY(spry_draft_scatter(ctx, entries, spry_real(0), &draft));
+  SPRY_TRY(spry_draft_merge(&draft, SPRY_REPEATS_ADD));
+  return spry_draft_finish(&draft, format, A);
 }
 
 spry_status spry_mat_from_coo(spry_context *ctx, spry_type type, spry_format format, int64_t rows,

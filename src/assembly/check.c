@@ -1,5 +1,5 @@
 /* Checks the arrays that the user gives, before anything follows an index. */
-#include "assembly/ordering.h"
+#include "assembly/draft.h"
 
 static spry_status check_indices(const spry_entries *e, const void *array, int64_t size,
                                  const char *what) {
@@ -41,4 +41,11 @@ spry_status spry_entries_check(const spry_entries *e) {
   SPRY_REQUIRE(e->columns || e->count == 0, "the column array is NULL");
   SPRY_TRY(e->compressed ? check_offsets(e) : check_indices(e, e->row_part, e->rows, "row"));
   return check_indices(e, e->columns, e->cols, "column");
+}
+
+spry_status spry_repeats_check(spry_repeats repeats) {
+  SPRY_REQUIRE((unsigned)repeats <= SPRY_REPEATS_REFUSE,
+               "%d is not SPRY_REPEATS_ADD, SPRY_REPEATS_OVERWRITE or SPRY_REPEATS_REFUSE",
+               (int)repeats);
+  return SPRY_OK;
 }

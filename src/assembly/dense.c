@@ -1,6 +1,6 @@
 /* From a dense array to a matrix. */
 #include "assembly/dense.h"
-#include "matrix/matrix.h"
+#include "assembly/draft.h"
 
 spry_status spry_dense_steps(int64_t rows, int64_t cols, spry_order order, int64_t ld,
                              spry_steps *steps) {
@@ -19,25 +19,24 @@ spry_status spry_dense_steps(int64_t rows, int64_t cols, spry_order order, int64
   return SPRY_OK;
 }
 
-typedef struct {
-  const void *values;
-  int32_t cols;
+spry_status spry_draft_dense(spry_context *ctx, spry_type type, int64_t rows, int64_t cols,
+                             spry_order order, int64_t ld, const void *values, spry_draft *draft) {
   spry_steps steps;
-} array;
-
-static int32_t row_length(const void *data, int32_t i) {
-  (void)i;
-  return ((const array *)data)->cols;
-}
-
-static void copy_row(const void *data, const spry_sparse *A, spry_row row) {
-  const array *a = data;
-  for (int32_t j = 0; j < row.length; j++) {
-    const int32_t slot = spry_slot(A, row, j);
-    A->columns[slot] = j;
-    spry_store(A->type, A->values, slot,
-               spry_load(A->type, a->values, row.index * a->steps.row + j * a->steps.col));
+  SPRY_TRY(spry_dense_steps(rows, cols, order, ld, &steps));
+  SPRY_REQUIRE(values || rows * cols == 0, "the value array is NULL");
+  SPRY_TRY(spry_draft_create(ctx, type, rows, cols, rows * cols, draft));
+  const spry_sparse *D = &draft->arrays;
+  D->offsets[rows] = D->nnz;
+#pragma omp parallel for num_threads(spry_threads(ctx, D->nnz))
+  for (int32_t i = 0; i < D->rows; i++) {
+    const int32_t first = D->offsets[i] = i * D->cols;
+    for (int32_t j = 0; j < D->cols; j++) {
+      D->columns[first + j] = j;
+      spry_store(type, D->values, first + j,
+                 spry_load(type, values, i * steps.row + j * steps.col));
+    }
   }
+  return SPRY_OK;
 }
 
 spry_status spry_mat_from_dense(spry_context *ctx, spry_type type, spry_format format, int64_t rows,
@@ -46,10 +45,7 @@ spry_status spry_mat_from_dense(spry_context *ctx, spry_type type, spry_format f
   SPRY_NOT_NULL(A);
   *A = NULL;
   SPRY_NOT_NULL(ctx);
-  array a = {.values = values, .cols = (int32_t)cols};
-  SPRY_TRY(spry_dense_steps(rows, cols, order, ld, &a.steps));
-  SPRY_TRY(spry_check_count(rows * cols, "entries"));
-  SPRY_REQUIRE(values || rows * cols == 0, "the value array is NULL");
-  const spry_row_source source = {type, rows, cols, &a, row_length, copy_row};
-  return SPRY_PASS(spry_mat_build(ctx, &source, format, A));
+  SPRY_DRAFT(draft);
+  SPRY_TRY(spry_draft_dense(ctx, type, rows, cols, order, ld, values, &draft));
+  return SPRY_PASS(spry_draft_finish(&draft, format, A));
 }

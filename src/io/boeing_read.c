@@ -49,8 +49,7 @@ static spry_status read_pointers(spry_reader *r, const array *a, spry_triplets *
   int64_t pointer = 0;
   for (int64_t j = 0; j <= a->cols; j++) {
     const int64_t previous = pointer;
-    SPRY_TRY(spry_next_field(&fields));
-    SPRY_TRY(spry_read_index(r, "column pointer", j ? a->count + 1 : 1, &pointer));
+    SPRY_TRY(spry_read_field_index(&fields, "column pointer", j ? a->count + 1 : 1, &pointer));
     SPRY_LINE_REQUIRE(&r->lines, pointer >= previous,
                       "the column pointers fall from %" PRId64 " to %" PRId64, previous + 1,
                       pointer + 1);
@@ -67,9 +66,9 @@ static spry_status read_indices(spry_reader *r, const array *a, const int32_t *p
   spry_fields fields = {.r = r, &a->indices, "row indices", a->count};
   for (int64_t j = 0; j < a->cols; j++)
     for (int64_t k = pointers[j], i = 0; k < pointers[j + 1]; k++) {
-      SPRY_TRY(spry_next_field(&fields));
-      SPRY_TRY(spry_read_index(r, "row index", a->rows, &i));
+      SPRY_TRY(spry_read_field_index(&fields, "row index", a->rows, &i));
       if (keep) SPRY_LINE_TRY(&r->lines, spry_triplets_place(r->list, i, j));
+      if (keep && r->list->is_pattern) SPRY_TRY(spry_take_value(r, k, spry_real(1)));
     }
   return spry_end_fields(&fields);
 }
@@ -87,8 +86,8 @@ static spry_status read_values(spry_reader *r, const array *a, bool keep) {
   const int parts = spry_says(r, SPRY_FIELD, SPRY_COMPLEX) ? 2 : 1;
   spry_fields fields = {.r = r, &a->values, "values", parts * a->count};
   for (int64_t k = 0; k < a->count; k++) {
-    spry_scalar value = spry_real(1);
-    if (!spry_says(r, SPRY_FIELD, SPRY_PATTERN)) SPRY_TRY(spry_read_field(&fields, &value.re));
+    spry_scalar value = spry_real(0);
+    SPRY_TRY(spry_read_field(&fields, &value.re));
     if (parts == 2) SPRY_TRY(spry_read_field(&fields, &value.im));
     if (keep && a->is_dense) SPRY_LINE_TRY(&r->lines, spry_triplets_place(r->list, 0, 0));
     if (keep) SPRY_TRY(spry_take_value(r, k, value));
@@ -104,7 +103,7 @@ static spry_status read_array(spry_reader *r, const array *a, bool keep) {
     r->list->claimed = r->info->entries = a->count;
   }
   if (!a->is_dense) SPRY_TRY(read_pattern(r, a, keep));
-  return read_values(r, a, keep);
+  return spry_says(r, SPRY_FIELD, SPRY_PATTERN) ? SPRY_OK : read_values(r, a, keep);
 }
 
 static spry_status end_file(spry_reader *r) {
@@ -187,7 +186,7 @@ static spry_status read_sides(spry_reader *r, const array *sides) {
 }
 
 /* Starts on the counts of lines. Many files have them wrong, so only the fifth is used. */
-static spry_status read_matrix(spry_reader *r) {
+static spry_status read_matrix_file(spry_reader *r) {
   int64_t counts[5] = {0}, given = 0;
   for (; given < 5 && !spry_line_is_spent(r); given++)
     SPRY_TRY(spry_read_count(r, "lines", &counts[given]));
@@ -247,7 +246,8 @@ spry_status spry_read_boeing(spry_reader *r) {
   const char *next = r->lines.ahead;
   const size_t type_length = spry_next_word(&next).length;
   /* A matrix's type is three letters, and then come its sizes. */
-  if (type_length <= 3 && !isalpha((unsigned char)*spry_skip_blanks(next))) return read_matrix(r);
+  if (type_length <= 3 && !isalpha((unsigned char)*spry_skip_blanks(next)))
+    return read_matrix_file(r);
   SPRY_TRY(next_header_line(r));
   return read_supplement(r);
 }

@@ -1,11 +1,11 @@
 #include "io/decimal.h"
 
 #include <float.h>
-#include <stdint.h>
+#include <math.h>
 #include <stdlib.h>
 
-static const long double units[] = {1e0L, 1e1L, 1e2L,  1e3L,  1e4L,  1e5L,  1e6L,  1e7L,
-                                    1e8L, 1e9L, 1e10L, 1e11L, 1e12L, 1e13L, 1e14L, 1e15L};
+static const double units[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                               1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
 static const long double sixteens[] = {1e0L,   1e16L,  1e32L,  1e48L,  1e64L,  1e80L,
                                        1e96L,  1e112L, 1e128L, 1e144L, 1e160L, 1e176L,
                                        1e192L, 1e208L, 1e224L, 1e240L, 1e256L, 1e272L};
@@ -47,10 +47,13 @@ const char *spry_scan_decimal(const char *text, double *number) {
     exponent += negative ? -written : written;
   }
 
-  if (exponent == 0)
-    *number = (double)digits;
-  else if (!scale(digits, exponent, number))
+  /* Two exact doubles round only once. */
+  if (FLT_EVAL_METHOD == 0 && digits <= UINT64_C(1) << DBL_MANT_DIG && abs(exponent) < 16) {
+    const double whole = (double)(int64_t)digits;
+    *number = exponent < 0 ? whole / units[-exponent] : whole * units[exponent];
+  } else if (!scale(digits, exponent, number)) {
     return NULL;
-  if (*text == '-') *number = -*number;
+  }
+  *number = copysign(*number, *text == '-' ? -1 : 1);
   return at;
 }

@@ -3,8 +3,19 @@
 #define SPRY_IO_DECIMAL_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 static inline bool spry_is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/* Reads up to 18 digits, and returns their end. No digits give 0. */
+static inline const char *spry_scan_digits(const char *text, int64_t *number) {
+  uint64_t digits = 0;
+  const char *at = text;
+  for (unsigned digit; (digit = (unsigned char)*at - (unsigned)'0') <= 9; at++)
+    digits = 10 * digits + digit;
+  *number = at - text <= 18 ? (int64_t)digits : 0;
+  return at - text <= 18 ? at : text;
+}
 
 /* Reads the decimal number that the text starts with, exactly as strtod would, and returns its end.
  * Returns NULL for what it leaves to strtod: other spellings, and the few numbers that lie near the

@@ -1,5 +1,4 @@
 #include "io/fields.h"
-#include "io/decimal.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -47,57 +46,94 @@ static char *end_of_word(char *at) {
   }
 }
 
+spry_status spry_next_field_line(spry_fields *f) {
+  spry_lines *lines = &f->r->lines;
+  SPRY_TRY(spry_next_data_line(f->r));
+  SPRY_LINE_REQUIRE(lines, lines->cursor, "the file ends after %" PRId64 " of its %" PRId64 " %s",
+                    f->taken, f->count, f->what);
+  return SPRY_OK;
+}
+
 /* Blanks part the numbers, so a file that was typed, or written with the wrong width, reads too.
  * Only a word that is too long for a field, and ends where one does, is cut by columns. */
-spry_status spry_next_field(spry_fields *f) {
-  spry_lines *lines = &f->r->lines;
+static char *end_of_field(spry_fields *f) {
+  const spry_lines *lines = &f->r->lines;
   const int width = f->format->width;
-  if (f->field_end) *f->field_end = f->covered, lines->cursor = f->field_end;
-  if (f->field_end == f->word_end) {
-    if (!f->field_end || spry_line_is_spent(f->r)) SPRY_TRY(spry_next_data_line(f->r));
-    SPRY_LINE_REQUIRE(lines, lines->cursor, "the file ends after %" PRId64 " of its %" PRId64 " %s",
-                      f->taken, f->count, f->what);
-    f->word_end = end_of_word(lines->line + (lines->cursor - lines->line) + 1);
-    f->is_run =
-        f->word_end - lines->cursor > width && (int)(f->word_end - lines->line) % width == 0;
+  char *start = lines->line + (lines->cursor - lines->line);
+  if (f->run_end) {
+    if (start + width == f->run_end) f->run_end = NULL;
+    return start + width;
   }
-  f->field_end = f->word_end;
-  if (f->is_run) f->field_end -= (int)(f->word_end - lines->cursor - 1) / width * width;
-  f->covered = *f->field_end;
-  *f->field_end = '\0';
-  f->taken++;
+  char *end = end_of_word(start + 1);
+  const int length = (int)(end - start);
+  if (length <= width || (int)(end - lines->line) % width != 0) return end;
+  f->run_end = end;
+  return start + (length - 1) % width + 1;
+}
+
+/* For the length of these two calls, the line ends where the field does. */
+spry_status spry_cut_index(spry_fields *f, const char *what, int64_t size, int64_t *index) {
+  char *end = end_of_field(f), covered = *end;
+  *end = '\0';
+  if (!spry_take_index(f->r, f->format->width, size, index))
+    SPRY_TRY(spry_read_index(f->r, what, size, index));
+  *end = covered;
   return SPRY_OK;
+}
+
+static spry_status cut_number(spry_fields *f, double *number) {
+  char *end = end_of_field(f), covered = *end;
+  *end = '\0';
+  SPRY_TRY(spry_read_number(f->r, "value", number));
+  *end = covered;
+  return SPRY_OK;
+}
+
+static bool has_point(spry_word word) {
+  while (word.length > 0 && *word.text != '.') word.text++, word.length--;
+  return word.length > 0;
+}
+
+static bool has_exponent(spry_word word) {
+  const char *at = word.text + word.length - 1;
+  while (at > word.text && spry_is_digit(*at)) at--;
+  return at > word.text && *at != '.';
 }
 
 /* Fortran moves the point of a number that lacks a point, or under a scale an exponent. That undoes
  * what an F format wrote; anything else was typed, by someone who may not have known. */
-spry_status spry_read_field(spry_fields *f, double *number) {
+static spry_status apply_format(const spry_fields *f, spry_word word, double *number) {
   const spry_field_format *format = f->format;
-  spry_lines *lines = &f->r->lines;
-  SPRY_TRY(spry_next_field(f));
-  const char *text = lines->cursor;
-  SPRY_TRY(spry_read_number(f->r, "value", number));
-  const bool implied = format->decimals > 0 && !strchr(text, '.');
-  const bool scaled = format->scale != 0 && format->letter != 'I' && !strpbrk(text + 1, "DEde+-");
+  const bool implied = format->decimals > 0 && !has_point(word);
+  const bool scaled = format->scale != 0 && format->letter != 'I' && !has_exponent(word);
   if (!(implied || scaled) || *number == 0 || !isfinite(*number)) return SPRY_OK;
-  SPRY_LINE_REQUIRE(lines, format->letter == 'F' && !implied,
-                    "the value '%.60s' is ambiguous, since its Fortran format would scale it by a "
+  SPRY_LINE_REQUIRE(&f->r->lines, format->letter == 'F' && !implied,
+                    "the value '%.*s' is ambiguous, since its Fortran format would scale it by a "
                     "power of ten; write it with a decimal point and an exponent",
-                    text);
+                    SPRY_QUOTE(word));
   char respelled[128];
-  snprintf(respelled, sizeof respelled, "%.100se%d", text, -format->scale);
+  snprintf(respelled, sizeof respelled, "%.*se%d", SPRY_QUOTE(word), -format->scale);
   *number = strtod(respelled, NULL);
   return SPRY_OK;
 }
 
+spry_status spry_read_field(spry_fields *f, double *number) {
+  spry_lines *lines = &f->r->lines;
+  SPRY_TRY(spry_start_field(f));
+  const char *start = lines->cursor, *end = f->run_end ? NULL : spry_scan_decimal(start, number);
+  if (end && end - start <= f->format->width && spry_ends_word(*end))
+    lines->cursor = end;
+  else
+    SPRY_TRY(cut_number(f, number));
+  return apply_format(f, (spry_word){start, (size_t)(lines->cursor - start)}, number);
+}
+
 /* Past an empty field, old files have leftovers of earlier lines. */
 spry_status spry_end_fields(spry_fields *f) {
-  if (!f->field_end) return SPRY_OK;
   spry_lines *lines = &f->r->lines;
-  *f->field_end = f->covered;
-  lines->cursor = f->field_end;
+  const char *end = lines->cursor;
   SPRY_LINE_REQUIRE(
-      lines, spry_line_is_spent(f->r) || lines->cursor - f->field_end >= f->format->width,
+      lines, f->taken == 0 || spry_line_is_spent(f->r) || lines->cursor - end >= f->format->width,
       "the file has more than the %" PRId64 " %s that it declares", f->count, f->what);
   return SPRY_OK;
 }

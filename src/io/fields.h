@@ -21,13 +21,26 @@ typedef struct {
   int64_t count;
 
   int64_t taken;
-  char *field_end, *word_end;
-  char covered; /* by the zero that ends the field */
-  bool is_run;  /* whether the word is several fields */
+  const char *run_end; /* of fields that run together, while the cursor is among them */
 } spry_fields;
 
-/* Puts the cursor on the next field, and ends the line after it. */
-spry_status spry_next_field(spry_fields *fields);
+spry_status spry_next_field_line(spry_fields *fields);
+
+static inline spry_status spry_start_field(spry_fields *f) {
+  if (f->taken == 0 || spry_line_is_spent(f->r)) SPRY_TRY(spry_next_field_line(f));
+  f->taken++;
+  return SPRY_OK;
+}
+
+spry_status spry_cut_index(spry_fields *fields, const char *what, int64_t size, int64_t *index);
+
+/* Takes the next field, as spry_read_index takes a word. */
+static inline spry_status spry_read_field_index(spry_fields *f, const char *what, int64_t size,
+                                                int64_t *index) {
+  SPRY_TRY(spry_start_field(f));
+  if (!f->run_end && spry_take_index(f->r, f->format->width, size, index)) return SPRY_OK;
+  return spry_cut_index(f, what, size, index);
+}
 
 /* Takes the next field as a value, or a part of one. */
 spry_status spry_read_field(spry_fields *fields, double *number);

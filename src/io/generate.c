@@ -143,8 +143,8 @@ static void draw_rmat(spry_triplets *list, int32_t scale) {
       i = 2 * i + quadrant / 2;
       j = 2 * j + quadrant % 2;
     }
-    list->row[k] = k < list->rows ? (int32_t)k : i;
-    list->col[k] = k < list->rows ? (int32_t)k : j;
+    spry_rows_in(list)[k] = k < list->rows ? (int32_t)k : i;
+    spry_cols_in(list)[k] = k < list->rows ? (int32_t)k : j;
     ((double *)list->values.data)[k] = 0;
   }
 }

@@ -30,6 +30,7 @@ void spry_lines_close(spry_lines *lines);
 spry_status spry_lines_next(spry_lines *lines);
 
 static inline bool spry_is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+static inline bool spry_ends_word(char c) { return c == '\0' || spry_is_blank(c); }
 static inline bool spry_starts_comment(char c) { return c == '%' || c == '#'; }
 
 static inline const char *spry_skip_blanks(const char *text) {

@@ -2,17 +2,17 @@
 #include "io/reader.h"
 
 /* Reads the rest of the line as entry (i, j). */
-static spry_status read_value(spry_reader *r, int64_t i, int64_t j) {
+static inline spry_status read_value(spry_reader *r, int64_t i, int64_t j) {
   spry_scalar value = spry_real(1);
   if (!spry_says(r, SPRY_FIELD, SPRY_PATTERN)) SPRY_TRY(spry_read_number(r, "value", &value.re));
   if (spry_says(r, SPRY_FIELD, SPRY_COMPLEX))
     SPRY_TRY(spry_read_number(r, "imaginary part", &value.im));
-  SPRY_TRY(spry_end_line(r));
+  if (!spry_line_is_spent(r)) return spry_refuse_rest(r);
   SPRY_LINE_TRY(&r->lines, spry_triplets_place(r->list, i, j));
   return spry_take_value(r, r->list->count - 1, value);
 }
 
-static spry_status next_entry_line(spry_reader *r) {
+static inline spry_status next_entry_line(spry_reader *r) {
   SPRY_TRY(spry_next_data_line(r));
   SPRY_LINE_REQUIRE(&r->lines, r->lines.cursor,
                     "the file ends after %" PRId64 " of its %" PRId64 " entries", r->list->count,
@@ -20,12 +20,18 @@ static spry_status next_entry_line(spry_reader *r) {
   return SPRY_OK;
 }
 
+static inline spry_status read_index(spry_reader *r, const char *what, int64_t size,
+                                     int64_t *index) {
+  if (spry_take_index(r, SPRY_MAX_LINE, size, index)) return SPRY_OK;
+  return spry_read_index(r, what, size, index);
+}
+
 static spry_status read_coordinates(spry_reader *r) {
   while (r->list->count < r->list->claimed) {
     int64_t i = 0, j = 0;
     SPRY_TRY(next_entry_line(r));
-    SPRY_TRY(spry_read_index(r, "row index", r->list->rows, &i));
-    SPRY_TRY(spry_read_index(r, "column index", r->list->cols, &j));
+    SPRY_TRY(read_index(r, "row index", r->list->rows, &i));
+    SPRY_TRY(read_index(r, "column index", r->list->cols, &j));
     SPRY_TRY(read_value(r, i, j));
   }
   return SPRY_OK;
@@ -59,7 +65,7 @@ static spry_status read_sizes(spry_reader *r) {
     SPRY_LINE_TRY(&r->lines, spry_check_count(*entries, "entries"));
   }
   r->info->entries = *entries;
-  return spry_end_line(r);
+  return spry_line_is_spent(r) ? SPRY_OK : spry_refuse_rest(r);
 }
 
 spry_status spry_read_market(spry_reader *r) {

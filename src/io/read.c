@@ -36,31 +36,33 @@ spry_status spry_mat_read(spry_context *ctx, const char *source, spry_type type,
   return SPRY_PASS(spry_mat_read_info(ctx, source, type, format, A, &(spry_file_info){0}));
 }
 
-/* Where the list's k-th entry goes in a column-major array. */
-static int64_t place_of(const spry_triplets *list, int64_t k) {
-  if (!list->is_dense) return list->row[k] + list->col[k] * list->rows;
-  return list->order == SPRY_COLUMN_MAJOR ? k : k / list->cols + k % list->cols * list->rows;
+static void copy_dense(const spry_triplets *list, void *values) {
+  const bool by_rows = list->order == SPRY_ROW_MAJOR;
+  for (int64_t j = 0, k = 0; k < list->count; j++)
+    for (int64_t i = 0; i < list->rows; i++, k++)
+      spry_store(list->type, values, k,
+                 spry_load(list->type, list->values.data, by_rows ? i * list->cols + j : k));
 }
 
-static spry_status scatter(const spry_triplets *list, void *values) {
-  for (int64_t k = 0; k < list->count; k++) {
-    const int64_t place = place_of(list, k);
-    const spry_scalar held = spry_load(list->type, values, place);
-    spry_scalar value = spry_triplets_get(list, k);
-    if (!spry_is_zero(held)) { /* adding to 0 would lose a -0 */
-      value = spry_plus(held, value);
-      SPRY_TRY(spry_check_fits(list->type, value, "the sum of repeats"));
-    }
-    spry_store(list->type, values, place, value);
-  }
+static spry_status spread(spry_triplets *list, void *values) {
+  SPRY_LOCAL_MAT *csr = NULL;
+  spry_sparse A;
+  SPRY_TRY(spry_triplets_assemble(list, SPRY_CSR, &csr));
+  SPRY_TRY(spry_mat_arrays(csr, SPRY_ON_HOST, &A));
+  for (int32_t i = 0; i < A.rows; i++)
+    for (int32_t k = A.offsets[i]; k < A.offsets[i + 1]; k++)
+      spry_store(A.type, values, i + A.columns[k] * list->rows, spry_load(A.type, A.values, k));
   return SPRY_OK;
 }
 
-static spry_status make_vector(const spry_triplets *list, spry_vec **x) {
+static spry_status make_vector(spry_triplets *list, spry_vec **x) {
   void *values;
   SPRY_TRY(spry_vec_create(list->ctx, list->type, list->rows * list->cols, x));
   SPRY_TRY(spry_vec_edit(*x, SPRY_ON_HOST, &values));
-  SPRY_TRY(scatter(list, values));
+  if (list->is_dense)
+    copy_dense(list, values);
+  else
+    SPRY_TRY(spread(list, values));
   return spry_vec_release(*x);
 }
 

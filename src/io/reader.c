@@ -1,17 +1,9 @@
 #include "io/reader.h"
-#include "io/decimal.h"
 
 #include <stdio.h>
 #include <string.h>
 
-spry_status spry_next_data_line(spry_reader *r) {
-  do SPRY_TRY(spry_lines_next(&r->lines));
-  while (r->lines.cursor && spry_starts_comment(*r->lines.cursor));
-  return SPRY_OK;
-}
-
-spry_status spry_end_line(spry_reader *r) {
-  if (spry_line_is_spent(r)) return SPRY_OK;
+spry_status spry_refuse_rest(spry_reader *r) {
   const spry_word word = spry_next_word(&r->lines.cursor);
   return SPRY_LINE_FAIL(&r->lines, SPRY_ERR_PARSE, "unexpected '%.*s' at the end of the line",
                         SPRY_QUOTE(word));
@@ -30,7 +22,7 @@ static spry_status read_rare_number(spry_reader *r, const char *what, double *nu
 
 spry_status spry_read_number(spry_reader *r, const char *what, double *number) {
   const char *end = spry_scan_decimal(spry_skip_blanks(r->lines.cursor), number);
-  if (!end || (*end && !spry_is_blank(*end))) return read_rare_number(r, what, number);
+  if (!end || !spry_ends_word(*end)) return read_rare_number(r, what, number);
   r->lines.cursor = end;
   return SPRY_OK;
 }
@@ -73,32 +65,35 @@ spry_status spry_settle_shape(spry_reader *r, int64_t rows, int64_t cols) {
   SPRY_LINE_REQUIRE(&r->lines, spry_says(r, SPRY_SYMMETRY, SPRY_GENERAL) || rows == cols,
                     "a %s matrix must be square", spry_banner_word(&r->banner, SPRY_SYMMETRY));
   if (r->wants_block) SPRY_LINE_TRY(&r->lines, spry_check_count(rows * cols, "elements"));
+  r->list->is_pattern = spry_says(r, SPRY_FIELD, SPRY_PATTERN);
   r->list->rows = rows;
   r->list->cols = cols;
   return SPRY_OK;
 }
 
-/* Adds the triangle that a file with a symmetry leaves out, unless it has not left it out. */
-static spry_status mirror(spry_reader *r) {
+spry_status spry_check_skew(spry_reader *r, int64_t k, spry_scalar value) {
+  SPRY_LINE_REQUIRE(&r->lines,
+                    spry_rows_in(r->list)[k] != spry_cols_in(r->list)[k] || spry_is_zero(value),
+                    "a skew-symmetric matrix must have zeros on its diagonal");
+  SPRY_LINE_TRY(&r->lines, spry_check_fits(r->list->type, spry_banner_mirror(&r->banner, value),
+                                           "the value's opposite"));
+  return SPRY_OK;
+}
+
+/* A file with a symmetry leaves out a triangle, or so it should. */
+static void settle_symmetry(spry_reader *r) {
   spry_triplets *list = r->list;
-  const int64_t held = list->count;
   int64_t below = 0, above = 0;
-  for (int64_t k = 0; k < held; k++)
-    below += list->row[k] > list->col[k], above += list->row[k] < list->col[k];
-  if (below > 0 && above > 0) {
+  const int32_t *row = spry_rows_in(list), *col = spry_cols_in(list);
+  for (int64_t k = 0; k < list->count; k++) below += row[k] > col[k], above += row[k] < col[k];
+  if (below == 0 || above == 0)
+    list->mirror = spry_banner_mirror(&r->banner, spry_complex(1, 1));
+  else
     snprintf(r->info->note, sizeof r->info->note,
              "the file is marked %s but holds both triangles (%" PRId64
              " entries below the diagonal and %" PRId64
              " above), so its entries are taken as they stand",
              spry_banner_word(&r->banner, SPRY_SYMMETRY), below, above);
-    return SPRY_OK;
-  }
-  SPRY_TRY(spry_triplets_reserve(list, held + below + above));
-  for (int64_t k = 0; k < held; k++)
-    if (list->row[k] != list->col[k])
-      SPRY_TRY(spry_triplets_add(list, list->col[k], list->row[k],
-                                 spry_banner_mirror(&r->banner, spry_triplets_get(list, k))));
-  return SPRY_OK;
 }
 
 static spry_status read_by_content(spry_reader *r) {
@@ -121,7 +116,7 @@ static spry_status read_whole(spry_reader *r) {
   SPRY_TRY(read_by_content(r));
   r->info->field = spry_banner_word(&r->banner, SPRY_FIELD);
   r->info->symmetry = spry_banner_word(&r->banner, SPRY_SYMMETRY);
-  if (!spry_says(r, SPRY_SYMMETRY, SPRY_GENERAL)) SPRY_LINE_TRY(&r->lines, mirror(r));
+  if (!spry_says(r, SPRY_SYMMETRY, SPRY_GENERAL)) settle_symmetry(r);
   return SPRY_OK;
 }
 

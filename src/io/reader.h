@@ -3,6 +3,7 @@
 #define SPRY_IO_READER_H
 
 #include "io/banner.h"
+#include "io/decimal.h"
 #include "io/lines.h"
 #include "io/triplets.h"
 
@@ -31,7 +32,11 @@ spry_status spry_read_boeing(spry_reader *r);
 bool spry_is_boeing(const char *text);
 
 /* Moves to the next line that is neither blank nor a comment. */
-spry_status spry_next_data_line(spry_reader *r);
+static inline spry_status spry_next_data_line(spry_reader *r) {
+  do SPRY_TRY(spry_lines_next(&r->lines));
+  while (r->lines.cursor && spry_starts_comment(*r->lines.cursor));
+  return SPRY_OK;
+}
 
 /* Whether the line holds no more than blanks and a comment. */
 static inline bool spry_line_is_spent(spry_reader *r) {
@@ -39,7 +44,8 @@ static inline bool spry_line_is_spent(spry_reader *r) {
   return !*r->lines.cursor || spry_starts_comment(*r->lines.cursor);
 }
 
-spry_status spry_end_line(spry_reader *r);
+/* The error for a line that is not spent. */
+spry_status spry_refuse_rest(spry_reader *r);
 
 /* These take the line's next word. An index is checked against `size`, and then counts from 0. */
 spry_status spry_read_number(spry_reader *r, const char *what, double *number);
@@ -47,16 +53,24 @@ spry_status spry_read_index(spry_reader *r, const char *what, int64_t size, int6
 /* The number of rows, columns or entries. */
 spry_status spry_read_count(spry_reader *r, const char *of, int64_t *count);
 
+/* A shortcut past spry_read_index, for a sound index of up to `width` plain digits. */
+static inline bool spry_take_index(spry_reader *r, int width, int64_t size, int64_t *index) {
+  const char *start = spry_skip_blanks(r->lines.cursor), *end = spry_scan_digits(start, index);
+  if (end - start > width || !spry_ends_word(*end) || *index < 1 || *index > size) return false;
+  r->lines.cursor = end;
+  --*index;
+  return true;
+}
+
 /* Once the banner is known: gives the list its type, and checks its shape. */
 spry_status spry_settle_type(spry_reader *r);
 spry_status spry_settle_shape(spry_reader *r, int64_t rows, int64_t cols);
 
+spry_status spry_check_skew(spry_reader *r, int64_t k, spry_scalar value);
+
 /* Gives the list's k-th entry its value. */
 static inline spry_status spry_take_value(spry_reader *r, int64_t k, spry_scalar value) {
-  SPRY_LINE_REQUIRE(&r->lines,
-                    !spry_says(r, SPRY_SYMMETRY, SPRY_SKEW) || r->list->row[k] != r->list->col[k] ||
-                        spry_is_zero(value),
-                    "a skew-symmetric matrix must have zeros on its diagonal");
+  if (spry_says(r, SPRY_SYMMETRY, SPRY_SKEW)) SPRY_TRY(spry_check_skew(r, k, value));
   SPRY_LINE_TRY(&r->lines, spry_triplets_set(r->list, k, value));
   return SPRY_OK;
 }

@@ -1,34 +1,20 @@
 #include "io/triplets.h"
-#include "assembly/ordering.h"
-
-#include <string.h>
+#include "assembly/draft.h"
+#include "assembly/resize.h"
 
 void spry_triplets_free(spry_triplets *list) {
-  spry_free(spry_host(list->ctx), &list->indices);
+  spry_free(spry_host(list->ctx), &list->row);
+  spry_free(spry_host(list->ctx), &list->col);
   spry_free(spry_host(list->ctx), &list->values);
 }
 
-/* Moves the indices, and then the values, so that only one of them is ever held twice. */
 spry_status spry_triplets_reserve(spry_triplets *list, int64_t capacity) {
   SPRY_TRY(spry_check_count(capacity, "entries"));
-  if (capacity <= list->capacity) return SPRY_OK;
-  spry_device *host = spry_host(list->ctx);
-  spry_buffer grown;
-  if (!list->is_dense) {
-    SPRY_TRY(spry_allocate(host, 2 * capacity * (int64_t)sizeof(int32_t), &grown));
-    int32_t *row = grown.data, *col = row + capacity;
-    if (list->count > 0) {
-      memcpy(row, list->row, (size_t)list->count * sizeof *row);
-      memcpy(col, list->col, (size_t)list->count * sizeof *col);
-    }
-    spry_free(host, &list->indices);
-    list->indices = grown, list->row = row, list->col = col;
-  }
-  const int64_t size = spry_type_size(list->type);
-  SPRY_TRY(spry_allocate(host, capacity * size, &grown));
-  if (list->count > 0) memcpy(grown.data, list->values.data, (size_t)(list->count * size));
-  spry_free(host, &list->values);
-  list->values = grown;
+  const int64_t index_bytes = list->is_dense ? 0 : sizeof(int32_t);
+  const int64_t value_bytes = list->is_pattern ? 0 : spry_type_size(list->type);
+  SPRY_TRY(spry_resize(list->ctx, value_bytes, list->count, capacity, &list->values));
+  SPRY_TRY(spry_resize(list->ctx, index_bytes, list->count, capacity, &list->row));
+  SPRY_TRY(spry_resize(list->ctx, index_bytes, list->count, capacity, &list->col));
   list->capacity = capacity;
   return SPRY_OK;
 }
@@ -43,23 +29,18 @@ spry_status spry_triplets_grow(spry_triplets *list) {
   return spry_triplets_reserve(list, capacity);
 }
 
-static spry_status make_csr(spry_triplets *list, spry_mat **A) {
-  if (list->is_dense)
-    return spry_mat_from_dense(list->ctx, list->type, SPRY_CSR, list->rows, list->cols, list->order,
-                               0, list->values.data, A);
-  const spry_entries entries = {list->type,  SPRY_I32, 0,         list->rows, list->cols,
-                                list->count, false,    list->row, list->col,  list->values.data};
-  spry_ordering order;
-  SPRY_TRY(spry_ordering_make(list->ctx, &entries, &order));
-  spry_free(spry_host(list->ctx), &list->indices);
-  const spry_status status =
-      spry_ordering_merge(&order, list->type, list->values.data, SPRY_REPEATS_ADD, A);
-  spry_ordering_free(&order);
-  return status;
-}
-
 spry_status spry_triplets_assemble(spry_triplets *list, spry_format format, spry_mat **A) {
-  const spry_status status = make_csr(list, A);
+  const spry_entries entries = {list->type,     SPRY_I32,         0,     list->rows,
+                                list->cols,     list->count,      false, list->row.data,
+                                list->col.data, list->values.data};
+  SPRY_DRAFT(draft);
+  const spry_status status = list->is_dense
+                                 ? spry_draft_dense(list->ctx, list->type, list->rows, list->cols,
+                                                    list->order, 0, list->values.data, &draft)
+                                 : spry_draft_scatter(list->ctx, &entries, list->mirror, &draft);
   spry_triplets_free(list);
-  return spry_mat_finish(status, format, A);
+  SPRY_TRY(status);
+  draft.base = 1;
+  SPRY_TRY(spry_draft_merge(&draft, SPRY_REPEATS_ADD));
+  return spry_draft_finish(&draft, format, A);
 }

@@ -13,20 +13,21 @@ typedef struct {
   int64_t claimed; /* the count that the header gives, or 0 */
   bool is_dense;   /* whether every element comes, in `order`, so that no indices are kept */
   spry_order order;
-  int32_t *row, *col; /* from 0; both lie in `indices` */
-  spry_buffer indices, values;
+  bool is_pattern;              /* whether every value is 1, so that none are kept */
+  spry_scalar mirror;           /* as spry_draft_scatter takes it */
+  spry_buffer row, col, values; /* the indices are int32_t, from 0 */
 } spry_triplets;
+
+static inline int32_t *spry_rows_in(const spry_triplets *list) { return list->row.data; }
+static inline int32_t *spry_cols_in(const spry_triplets *list) { return list->col.data; }
 
 spry_status spry_triplets_reserve(spry_triplets *list, int64_t capacity);
 spry_status spry_triplets_grow(spry_triplets *list);
 void spry_triplets_free(spry_triplets *list);
 
-static inline spry_scalar spry_triplets_get(const spry_triplets *list, int64_t k) {
-  return spry_load(list->type, list->values.data, k);
-}
-
 static inline spry_status spry_triplets_set(spry_triplets *list, int64_t k, spry_scalar value) {
-  SPRY_TRY(spry_check_fits(list->type, value, "the value"));
+  if (list->is_pattern) return SPRY_OK;
+  if (!spry_fits(list->type, value)) return spry_check_fits(list->type, value, "the value");
   spry_store(list->type, list->values.data, k, value);
   return SPRY_OK;
 }
@@ -34,8 +35,8 @@ static inline spry_status spry_triplets_set(spry_triplets *list, int64_t k, spry
 /* Adds an entry whose value is yet to be set. */
 static inline spry_status spry_triplets_place(spry_triplets *list, int64_t i, int64_t j) {
   if (list->count == list->capacity) SPRY_TRY(spry_triplets_grow(list));
-  if (!list->is_dense) list->row[list->count] = (int32_t)i, list->col[list->count] = (int32_t)j;
-  list->count++;
+  const int64_t k = list->count++;
+  if (!list->is_dense) spry_rows_in(list)[k] = (int32_t)i, spry_cols_in(list)[k] = (int32_t)j;
   return SPRY_OK;
 }
 
@@ -45,7 +46,7 @@ static inline spry_status spry_triplets_add(spry_triplets *list, int64_t i, int6
   return spry_triplets_set(list, list->count - 1, value);
 }
 
-/* Frees the list as it goes, so that the list and the matrix are never both whole. */
+/* Frees the list as soon as it can, even on failure. */
 spry_status spry_triplets_assemble(spry_triplets *list, spry_format format, spry_mat **A);
 
 /* Makes the matrix that a name such as "star7:64" stands for. */

@@ -1,0 +1,153 @@
+/* Entries that are inserted a few at a time, and wait in a list until they are assembled. */
+#include "assembly/draft.h"
+#include "assembly/resize.h"
+
+#include <string.h>
+
+/* If this fails midway, the arrays still hold the lesser of the two capacities. */
+static spry_status resize(const spry_mat *A, int64_t capacity, spry_inserted *list) {
+  spry_context *ctx = spry_mat_context(A);
+  if (capacity == list->capacity) return SPRY_OK;
+  if (capacity < list->capacity) list->capacity = capacity;
+  SPRY_TRY(spry_resize(ctx, sizeof(int32_t), list->count, capacity, &list->rows));
+  SPRY_TRY(spry_resize(ctx, sizeof(int32_t), list->count, capacity, &list->columns));
+  SPRY_TRY(spry_resize(ctx, spry_type_size(A->shape.type), list->count, capacity, &list->values));
+  list->capacity = capacity;
+  return SPRY_OK;
+}
+
+static void empty(const spry_mat *A, spry_inserted *list) {
+  spry_device *host = spry_host(spry_mat_context(A));
+  spry_free(host, &list->rows);
+  spry_free(host, &list->columns);
+  spry_free(host, &list->values);
+  list->count = list->capacity = 0;
+}
+
+/* The entries are sound, and there is room for them. */
+static void append(const spry_entries *e, spry_inserted *list) {
+  if (e->count == 0) return;
+  int32_t *rows = (int32_t *)list->rows.data + list->count;
+  int32_t *columns = (int32_t *)list->columns.data + list->count;
+  for (int64_t k = 0, i = 0; k < e->count; k++) {
+    while (e->compressed && spry_row_part_at(e, i + 1) <= k) i++;
+    rows[k] = e->compressed ? (int32_t)i : spry_row_part_at(e, k);
+    columns[k] = spry_column_at(e, k);
+  }
+  const int64_t size = spry_type_size(e->type);
+  memcpy((char *)list->values.data + list->count * size, e->values, (size_t)(e->count * size));
+  list->count += e->count;
+}
+
+spry_status spry_mat_create(spry_context *ctx, spry_type type, spry_format format, int64_t rows,
+                            int64_t cols, int64_t capacity, spry_mat **A) {
+  SPRY_NOT_NULL(A);
+  *A = NULL;
+  SPRY_LOCAL_MAT *made = NULL;
+  SPRY_TRY(
+      spry_mat_from_coo(ctx, type, format, rows, cols, 0, SPRY_I32, 0, NULL, NULL, NULL, &made));
+  SPRY_TRY(spry_mat_reserve(made, capacity));
+  *A = spry_mat_take(&made);
+  return SPRY_OK;
+}
+
+int64_t spry_mat_capacity(const spry_mat *A) { return spry_mat_nnz(A) + A->pending.capacity; }
+int64_t spry_mat_pending(const spry_mat *A) { return A->pending.count; }
+
+spry_status spry_mat_reserve(spry_mat *A, int64_t capacity) {
+  SPRY_NOT_NULL(A);
+  SPRY_TRY(spry_check_count(capacity, "entries"));
+  if (capacity <= spry_mat_capacity(A)) return SPRY_OK;
+  return SPRY_PASS(resize(A, capacity - spry_mat_nnz(A), &A->pending));
+}
+
+spry_status spry_mat_trim(spry_mat *A) {
+  SPRY_NOT_NULL(A);
+  return SPRY_PASS(resize(A, A->pending.count, &A->pending));
+}
+
+spry_status spry_mat_discard(spry_mat *A) {
+  SPRY_NOT_NULL(A);
+  A->pending.count = 0;
+  return SPRY_OK;
+}
+
+spry_status spry_mat_insert(spry_mat *A, int64_t count, spry_type index_type, int base,
+                            const void *row_indices, const void *col_indices, const void *values) {
+  SPRY_NOT_NULL(A);
+  const spry_entries e = {A->shape.type,    index_type, base,  spry_mat_rows(A),
+                          spry_mat_cols(A), count,      false, row_indices,
+                          col_indices,      values};
+  SPRY_TRY(spry_entries_check(&e));
+  SPRY_REQUIRE(values || count == 0, "the value array is NULL");
+  SPRY_TRY(spry_mirror_check(&A->values, SPRY_UPDATE));
+  spry_inserted *list = &A->pending;
+  const int64_t needed = spry_mat_nnz(A) + list->count + count;
+  SPRY_TRY(spry_check_count(needed, "entries"));
+  if (needed > spry_mat_capacity(A)) {
+    const int64_t ample = needed + list->count / 2 + 16;
+    SPRY_TRY(spry_mat_reserve(A, ample < INT32_MAX ? ample : INT32_MAX));
+  }
+  append(&e, list);
+  return SPRY_OK;
+}
+
+static spry_entries entries_in(const spry_mat *A, const spry_inserted *list) {
+  return (spry_entries){A->shape.type,      SPRY_I32,         0,     spry_mat_rows(A),
+                        spry_mat_cols(A),   list->count,      false, list->rows.data,
+                        list->columns.data, list->values.data};
+}
+
+/* The matrix's own entries come first, so that inserted ones overwrite them. */
+static spry_status join(spry_mat *A, const spry_entries *inserted, spry_inserted *all) {
+  SPRY_LOCAL_MAT *csr = NULL;
+  spry_sparse S;
+  SPRY_TRY(spry_mat_as_csr(SPRY_OP_N, A, SPRY_ON_HOST, &csr));
+  SPRY_TRY(spry_mat_arrays(csr, SPRY_ON_HOST, &S));
+  SPRY_TRY(resize(A, S.nnz + inserted->count, all));
+  append(&(spry_entries){S.type, SPRY_I32, 0, S.rows, S.cols, S.nnz, true, S.offsets, S.columns,
+                         S.values},
+         all);
+  append(inserted, all);
+  return SPRY_OK;
+}
+
+static spry_status draft_all(spry_mat *A, const spry_inserted *inserted, spry_draft *draft) {
+  spry_entries entries = entries_in(A, inserted);
+  spry_inserted all = {0};
+  spry_status status = SPRY_OK;
+  if (spry_mat_nnz(A) > 0) {
+    status = join(A, &entries, &all);
+    entries = entries_in(A, &all);
+  }
+  if (status == SPRY_OK)
+    status = spry_draft_scatter(spry_mat_context(A), &entries, spry_real(0), draft);
+  empty(A, &all);
+  return status;
+}
+
+static spry_status rebuild(spry_mat *A, const spry_inserted *inserted, spry_repeats repeats) {
+  SPRY_DRAFT(draft);
+  SPRY_LOCAL_MAT *B = NULL;
+  SPRY_TRY(draft_all(A, inserted, &draft));
+  SPRY_TRY(spry_draft_merge(&draft, repeats));
+  SPRY_TRY(spry_draft_finish(&draft, A->format, &B));
+  if (A->values.host_only) SPRY_TRY(spry_mat_place(B, SPRY_HOST_ONLY));
+  spry_mat_adopt(A, B);
+  return SPRY_OK;
+}
+
+spry_status spry_mat_assemble(spry_mat *A, spry_repeats repeats) {
+  SPRY_NOT_NULL(A);
+  SPRY_TRY(spry_repeats_check(repeats));
+  const spry_inserted inserted = A->pending;
+  if (inserted.count > 0) {
+    SPRY_TRY(spry_mirror_check(&A->values, SPRY_UPDATE));
+    A->pending.count = 0; /* or A could not be read */
+    const spry_status status = rebuild(A, &inserted, repeats);
+    A->pending = inserted;
+    SPRY_TRY(status);
+  }
+  empty(A, &A->pending);
+  return SPRY_OK;
+}

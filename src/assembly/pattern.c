@@ -1,0 +1,110 @@
+/* One pattern, many values. The pairs are assembled with their own numbers for values, so each
+ * entry ends up knowing where its value comes from: that is the matrix's recipe. */
+#include "assembly/draft.h"
+#include "base/profile.h"
+
+#include <string.h>
+
+static spry_status draft_origins(spry_context *ctx, spry_entries pairs, spry_draft *draft) {
+  spry_buffer numbers;
+  SPRY_TRY(spry_allocate(spry_host(ctx), pairs.count * (int64_t)sizeof(int32_t), &numbers));
+  for (int32_t k = 0; k < pairs.count; k++) ((int32_t *)numbers.data)[k] = k + 1;
+  pairs.type = SPRY_I32;
+  pairs.values = numbers.data;
+  const spry_status status = spry_draft_scatter(ctx, &pairs, spry_real(0), draft);
+  spry_free(spry_host(ctx), &numbers);
+  return status;
+}
+
+/* Lists the origins of each entry that has several, and has the last of them refer to the list.
+ * Returns the length of all the lists, and does no more if there is nowhere to put them. */
+static int64_t list_repeats(const spry_sparse *D, int32_t *lists) {
+  int32_t *origins = D->values;
+  int64_t length = 0;
+  for (int32_t i = 0; i < D->rows; i++)
+    for (int32_t k = D->offsets[i], end; k < D->offsets[i + 1]; k = end) {
+      end = spry_end_of_repeats(D, i, k);
+      if (end - k == 1) continue;
+      if (lists) {
+        memcpy(lists + length, origins + k, (size_t)(end - k) * sizeof *lists);
+        lists[length + end - k] = 0;
+        origins[end - 1] = (int32_t) - (length + 1);
+      }
+      length += end - k + 1;
+    }
+  return length;
+}
+
+static spry_status blank_indices(int64_t count, spry_mirror *mirror, int32_t **indices) {
+  SPRY_TRY(spry_check_count(count, "places in the lists of repeats"));
+  mirror->bytes = count * (int64_t)sizeof(int32_t);
+  return spry_mirror_access(mirror, SPRY_ON_HOST, SPRY_OVERWRITE, (void **)indices);
+}
+
+static void copy_indices(const int32_t *source, int64_t count, int32_t *target) {
+  if (count > 0) memcpy(target, source, (size_t)count * sizeof *target);
+}
+
+/* Makes stored zeros in the draft's pattern, with the draft's values for their origins. */
+static spry_status draft_zeros(const spry_draft *origins, spry_type type, spry_draft *zeros) {
+  const spry_sparse *D = &origins->arrays, *Z = &zeros->arrays;
+  int32_t *target;
+  SPRY_TRY(
+      spry_draft_create(spry_mat_context(origins->matrix), type, D->rows, D->cols, D->nnz, zeros));
+  SPRY_TRY(blank_indices(D->nnz, &zeros->matrix->recipe.origins, &target));
+  copy_indices(D->values, D->nnz, target);
+  copy_indices(D->offsets, D->rows + INT64_C(1), Z->offsets);
+  copy_indices(D->columns, D->nnz, Z->columns);
+  if (Z->nnz > 0) memset(Z->values, 0, (size_t)(Z->nnz * spry_type_size(type)));
+  return SPRY_OK;
+}
+
+static spry_status draft_recipe(spry_context *ctx, const spry_entries *pairs, spry_repeats repeats,
+                                spry_mirror *lists, spry_draft *zeros) {
+  SPRY_DRAFT(origins);
+  SPRY_TRY(draft_origins(ctx, *pairs, &origins));
+  if (repeats == SPRY_REPEATS_ADD) {
+    int64_t surplus;
+    int32_t *listed;
+    SPRY_TRY(spry_draft_sort(&origins, &surplus));
+    SPRY_TRY(blank_indices(list_repeats(&origins.arrays, NULL), lists, &listed));
+    list_repeats(&origins.arrays, listed);
+    repeats = SPRY_REPEATS_OVERWRITE;
+  }
+  SPRY_TRY(spry_draft_merge(&origins, repeats));
+  return draft_zeros(&origins, pairs->type, zeros);
+}
+
+spry_status spry_mat_from_pattern(spry_context *ctx, spry_type type, spry_format format,
+                                  int64_t rows, int64_t cols, int64_t count, spry_type index_type,
+                                  int base, const void *row_indices, const void *col_indices,
+                                  spry_repeats repeats, spry_mat **A) {
+  SPRY_NOT_NULL(A);
+  *A = NULL;
+  SPRY_NOT_NULL(ctx);
+  const spry_entries pairs = {type,  index_type, base,        rows,        cols,
+                              count, false,      row_indices, col_indices, NULL};
+  SPRY_TRY(spry_entries_check(&pairs));
+  SPRY_TRY(spry_repeats_check(repeats));
+  SPRY_DRAFT(zeros);
+  spry_mirror lists = spry_mirror_make(ctx, 0);
+  const spry_status status = draft_recipe(ctx, &pairs, repeats, &lists, &zeros);
+  if (status != SPRY_OK) spry_mirror_free(&lists);
+  SPRY_TRY(status);
+  zeros.matrix->recipe.sources = count;
+  zeros.matrix->recipe.repeats = lists;
+  return SPRY_PASS(spry_draft_finish(&zeros, format, A));
+}
+
+spry_status spry_mat_set_values(spry_mat *A, spry_side side, const void *values) {
+  SPRY_TRY(spry_mat_check(A, "A"));
+  const spry_recipe *recipe = &A->recipe;
+  const int64_t size = spry_type_size(A->shape.type);
+  SPRY_REQUIRE(recipe->sources > 0 || spry_mat_nnz(A) == 0,
+               "A has no order for its values; make it with spry_mat_from_pattern");
+  SPRY_REQUIRE(values || spry_mat_nnz(A) == 0, "the value array is NULL");
+  SPRY_OPERATION(spry_mat_context(A), "set_values",
+                 (recipe->sources + spry_slots(&A->shape)) * size + recipe->origins.bytes +
+                     recipe->repeats.bytes);
+  return SPRY_PASS(spry_mat_gather(A, side, values, false));
+}
