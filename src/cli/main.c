@@ -7,6 +7,10 @@
 
 static const command commands[] = {
     {"info", "", "backends, devices and versions", "", 0, 0, run_info},
+    {"show", "MATRIX [--plot FILE.svg]",
+     "shape, row lengths, symmetry and bytes in each format; a spy plot", " plot ", 1, 1, run_show},
+    {"convert", "MATRIX OUT.mtx[.gz]", "write the matrix as a Matrix Market file", "", 2, 2,
+     run_convert},
     {"spmv", "MATRIX [--x FILE] [--op n|t|h] [-o FILE]",
      "y = op(A) x, for each column of the file; without --x, x is ones", " x op output ", 1, 1,
      run_spmv},
