@@ -1,7 +1,8 @@
-/* spry bench spmv: the product and its transpose. */
+/* spry bench spmv: the product, its transpose, and the cost of new values. */
 #include "bench.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static void prepare(void *data) {
   const task *t = data;
@@ -43,9 +44,52 @@ static void time_transposed(task t, outcome *o) {
   destroy_vectors(&t);
 }
 
+static spry_mat *with_pattern_of(spry_context *ctx, spry_mat *csr, spry_format format) {
+  spry_pattern pattern;
+  check(spry_mat_pattern(csr, SPRY_ON_HOST, &pattern));
+  int32_t *rows = malloc((size_t)pattern.slots * sizeof *rows);
+  if (!rows) fail(EXIT_FAULT, "out of host memory");
+  const int64_t row_count = spry_mat_rows(csr);
+  for (int32_t i = 0; i < row_count; i++)
+    for (int32_t k = pattern.offsets[i]; k < pattern.offsets[i + 1]; k++) rows[k] = i;
+  spry_mat *A;
+  check(spry_mat_from_pattern(ctx, spry_mat_type(csr), format, row_count, spry_mat_cols(csr),
+                              pattern.slots, SPRY_I32, 0, rows, pattern.columns, SPRY_REPEATS_ADD,
+                              &A));
+  free(rows);
+  return A;
+}
+
+typedef struct {
+  spry_mat *A;
+  const void *values;
+} update;
+
+static void renew(void *data) {
+  const update *u = data;
+  check(spry_mat_set_values(u->A, SPRY_ON_DEVICE, u->values));
+  check(spry_mat_prepare(u->A));
+}
+
+static void time_new_values(task t, outcome *o) {
+  spry_mat *csr = o->task.A;
+  update u = {.A = with_pattern_of(t.ctx, csr, spry_mat_format(t.A))};
+  check(spry_mat_prepare(u.A)); /* on zeros, so that only a true refresh gives the right product */
+  check(spry_mat_view(csr, SPRY_ON_DEVICE, &u.values));
+  const double us = median_us(&t, renew, &u);
+  check(spry_mat_release(csr));
+  t.A = u.A;
+  multiply(&t);
+  add_number(o, "new_values_us", us);
+  add_number(o, "new_values_products", us / o->baseline.best.us);
+  add_number(o, "new_values_error", error_of(&t, &o->baseline));
+  spry_mat_destroy(u.A);
+}
+
 static void time_more(const task *t, outcome *o) {
   time_same_layout(t, o);
   time_transposed(*t, o);
+  time_new_values(*t, o);
 }
 
 static void run(campaign *s, const arguments *args, task t) {

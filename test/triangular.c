@@ -216,6 +216,22 @@ TEST(T4_new_values_refresh_the_analysis_and_do_not_rebuild_it) {
     }
 }
 
+TEST(T4_values_set_on_a_pattern_can_break_and_mend_a_pivot) {
+  FOR_EACH_VARIANT (FLOATS | FORMATS) {
+    const entries list = sample_entries();
+    spry_mat *L;
+    OK(spry_mat_from_pattern(ctx, variant.type, variant.format, 3, 3, list.count, SPRY_I64, 0,
+                             list.row, list.col, SPRY_REPEATS_ADD, &L));
+    own_mat(L);
+    for (int turn = 1; turn <= 2; turn++) {
+      OK(spry_mat_set_values(L, SPRY_ON_HOST, typed_array(NUMBERS(2, 1, 4, 3, 0))));
+      FAILS(SPRY_ERR_ZERO_PIVOT, "row 3", spry_mat_prepare_solve(SPRY_OP_N, L, &lower));
+      OK(spry_mat_set_values(L, SPRY_ON_HOST, typed_array(NUMBERS(2, 1, 4, 3, 5 * turn))));
+      EXPECT_ABOUT(solution(SPRY_OP_N, L, &lower, VEC(2, 9, 21)), 1, 2, 3.0 / turn);
+    }
+  }
+}
+
 TEST(T5_each_variant_has_its_own_analysis) {
   FOR_EACH_VARIANT (EVERY_FLOAT) {
     spry_mat *A = MAT(2, 2, 1, 1, 4);
