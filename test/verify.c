@@ -5,12 +5,15 @@
 
 static const spry_backend *genuine;
 static spry_backend planted;
+static spry_matrix_kernels planted_matrix;
 
 static void start_verifying(void) {
   if (backend_is("host")) skip("there is no device to verify");
   use_options("verify=1");
   genuine = *spry_verified_backend(ctx);
   planted = *genuine;
+  planted_matrix = *genuine->matrix;
+  planted.matrix = &planted_matrix;
   *spry_verified_backend(ctx) = &planted;
 }
 
@@ -87,6 +90,79 @@ TEST(verify_allows_for_cancellation_and_infinities) {
     OK(spry_vec_dot_complex(VEC(1e3, 1e3), VEC(1e3, -1e3), &dot));
     FAILS(SPRY_ERR_DEVICE, "in dot", spry_vec_dot_complex(VEC(1, 1), VEC(1, -1), &dot));
   }
+}
+
+static double factor; /* by which the planted matrix kernels are off */
+
+static spry_status skewed_product(spry_device *device, const spry_sparse *A, spry_plan *plan,
+                                  const spry_product *product) {
+  spry_product skewed = *product;
+  skewed.alpha.re *= factor;
+  return (product->task == SPRY_MULTIPLY ? genuine->matrix->multiply
+                                         : genuine->matrix->solve)(device, A, plan, &skewed);
+}
+
+static spry_status skewed_pass(spry_device *device, const spry_pass *pass) {
+  spry_pass skewed = *pass;
+  skewed.alpha.re *= factor;
+  return genuine->matrix->pass(device, &skewed);
+}
+
+static void plant_skew(void) {
+  start_verifying();
+  planted_matrix.multiply = planted_matrix.solve = skewed_product;
+  planted_matrix.pass = skewed_pass;
+}
+
+TEST(verify_catches_wrong_products_solves_and_passes) {
+  plant_skew();
+  factor = 2;
+  FOR_EACH_VARIANT (TYPES | FORMATS) {
+    spry_mat *A = MAT(2, 1, 0, 2, 1), *C;
+    spry_vec *x = VEC(0, 3), *y = VEC(0, 0);
+    const spry_triangle lower = {.half = SPRY_LOWER, .unit_diagonal = 1};
+    FAILS(SPRY_ERR_DEVICE, "column 0 of a product, row 1 is 6 on the device and 3 on the host",
+          spry_spmv(SPRY_OP_N, 1, A, x, 0, y));
+    FAILS(SPRY_ERR_DEVICE, "of a product, row 0 is 12", spry_spmv(SPRY_OP_T, 1, A, x, 0, y));
+    FAILS(SPRY_ERR_DEVICE, "of a solve, row 1 is 6", spry_trsv(SPRY_OP_N, 1, A, &lower, x, 0, y));
+    FAILS(SPRY_ERR_DEVICE, "in add_rows, element 0 is 3 on the device and 2",
+          spry_mat_add(SPRY_OP_N, A, 1, SPRY_OP_N, A, &C));
+  }
+}
+
+TEST(verify_allows_for_cancellation_in_matrix_kernels) {
+  plant_skew();
+  FOR_EACH_VARIANT (FLOATS) {
+    factor = 1 + epsilon();
+    spry_mat *A = MAT(2, 1, 0, 1, 1), *C;
+    spry_vec *y = VEC(1e6, 2e6), *z = VEC(1e6, 1e6);
+    OK(spry_spmv(SPRY_OP_N, 1, A, VEC(1e6, 1e6), -1, y));
+    OK(spry_trsv(SPRY_OP_N, 1, A, &(spry_triangle){.half = SPRY_LOWER}, VEC(1e6, 2e6), -1, z));
+    OK(spry_mat_add(SPRY_OP_N, A, -1, SPRY_OP_N, A, &C));
+    CHECK(*entries_of(own_mat(C)).value != 0 && *contents(y) != 0 && *contents(z) != 0);
+    OK(spry_spmv(SPRY_OP_N, 1, A, VEC(INFINITY, NAN), 0, y));
+  }
+}
+
+static spry_status scans_one_short(spry_device *device, int32_t *counts, int64_t count,
+                                   int64_t *total) {
+  return genuine->matrix->scan(device, counts, count - 1, total);
+}
+
+static spry_status sorts_one_short(spry_device *device, const int32_t *keys, int32_t count,
+                                   int32_t groups, int32_t *offsets, int32_t *order) {
+  return genuine->matrix->group(device, keys, count - 1, groups, offsets, order);
+}
+
+TEST(verify_stops_a_wrong_pattern_before_it_is_used) {
+  start_verifying();
+  variant.state = SPRY_DEV;
+  spry_mat *A = MAT(2, 1, 0, 2, 1), *C;
+  planted_matrix.group = sorts_one_short;
+  FAILS(SPRY_ERR_DEVICE, "in a sort's offsets", spry_mat_transpose(SPRY_OP_T, A, &C));
+  planted_matrix.scan = scans_one_short;
+  FAILS(SPRY_ERR_DEVICE, "in scan, offset 2 is 1 on the device and 3",
+        spry_mat_add(SPRY_OP_N, A, 1, SPRY_OP_N, A, &C));
 }
 
 TEST(verify_changes_no_flag_and_no_counter) {

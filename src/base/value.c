@@ -34,7 +34,7 @@ spry_status spry_check_type(spry_type type) {
 spry_status spry_check_aligned(spry_type type, spry_side side, const void *array) {
   const bool on_host = side == SPRY_ON_HOST;
   const int alignment = (int)spry_type_size(type) / (on_host && spry_is_complex(type) ? 2 : 1);
-  SPRY_REQUIRE((uintptr_t)array % (uintptr_t)alignment == 0,
+  SPRY_REQUIRE(((uintptr_t)array & (uintptr_t)(alignment - 1)) == 0,
                "a %s array of %s must be aligned to %d bytes, and %p is not",
                on_host ? "host" : "device", spry_type_name(type), alignment, array);
   return SPRY_OK;

@@ -9,6 +9,7 @@
 struct spry_verifier {
   const spry_backend *genuine;
   spry_backend layer;
+  spry_matrix_kernels matrix_layer;
 };
 
 struct spry_trial_block {
@@ -50,6 +51,29 @@ static spry_status move(spry_device *device, const spry_move *call) {
   VERIFY(move, spry_verify_move, call);
 }
 
+static spry_status multiply(spry_device *device, const spry_sparse *A, spry_plan *plan,
+                            const spry_product *call) {
+  VERIFY(matrix->multiply, spry_verify_product, A, plan, call);
+}
+
+static spry_status solve(spry_device *device, const spry_sparse *A, spry_plan *plan,
+                         const spry_product *call) {
+  VERIFY(matrix->solve, spry_verify_product, A, plan, call);
+}
+
+static spry_status pass(spry_device *device, const spry_pass *call) {
+  VERIFY(matrix->pass, spry_verify_pass, call);
+}
+
+static spry_status scan(spry_device *device, int32_t *counts, int64_t count, int64_t *total) {
+  VERIFY(matrix->scan, spry_verify_scan, counts, count, total);
+}
+
+static spry_status group(spry_device *device, const int32_t *keys, int32_t count, int32_t groups,
+                         int32_t *offsets, int32_t *order) {
+  VERIFY(matrix->group, spry_verify_group, keys, count, groups, offsets, order);
+}
+
 spry_status spry_start_verifying(spry_context *ctx) {
   if (!spry_has_device(ctx)) return SPRY_OK;
   SPRY_NEW(ctx->verifier);
@@ -60,6 +84,14 @@ spry_status spry_start_verifying(spry_context *ctx) {
   layer->sweep = sweep;
   layer->move = move;
   layer->record = NULL; /* a replay would go past the layer */
+  spry_matrix_kernels *matrix = &ctx->verifier->matrix_layer;
+  *matrix = *layer->matrix;
+  matrix->multiply = multiply;
+  matrix->solve = solve;
+  matrix->pass = pass;
+  matrix->scan = scan;
+  matrix->group = group;
+  layer->matrix = matrix;
   device->backend = layer;
   return SPRY_OK;
 }
@@ -80,6 +112,16 @@ spry_status spry_fetch(spry_trial *trial, const void *array, int64_t bytes, void
   if (bytes > 0)
     SPRY_TRY(trial->genuine->copy(trial->device, SPRY_ON_HOST, array, (size_t)bytes, *copy));
   return trial->genuine->wait(trial->device);
+}
+
+spry_status spry_fetch_matrix(spry_trial *trial, const spry_sparse *A, spry_sparse *copy) {
+  *copy = *A;
+  for (int which = 0; which < SPRY_PATTERN_ARRAYS; which++) {
+    void **array = spry_array_in(copy, which);
+    SPRY_TRY(
+        spry_fetch(trial, *array, spry_array_length(A, which) * (int64_t)sizeof(int32_t), array));
+  }
+  return spry_fetch(trial, A->values, spry_slots(A) * spry_type_size(A->type), &copy->values);
 }
 
 double spry_slack(spry_type type, double roundings, double scale) {

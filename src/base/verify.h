@@ -4,6 +4,7 @@
 #define SPRY_BASE_VERIFY_H
 
 #include "base/context.h"
+#include "base/matrix_kernels.h"
 #include "base/value.h"
 
 /* Puts the layer over the context's device, if it has one. free() takes the verifier back. */
@@ -24,6 +25,7 @@ typedef struct {
 /* Zeroed host memory, and a host copy of a device array. NULL's copy is NULL. */
 spry_status spry_trial_memory(spry_trial *trial, int64_t bytes, void **memory);
 spry_status spry_fetch(spry_trial *trial, const void *array, int64_t bytes, void **copy);
+spry_status spry_fetch_matrix(spry_trial *trial, const spry_sparse *A, spry_sparse *copy);
 
 /* How far apart two correct results can be after so many roundings of numbers up to `scale`:
  * nothing in integers, and anything if the type might overflow on the way. */
@@ -43,8 +45,18 @@ spry_status spry_disagree(const char *kernel, const char *what, int64_t index,
 spry_status spry_expect_same(spry_trial *trial, const char *kernel, spry_type type, int64_t count,
                              const void *array, const void *on_host);
 
+/* Checks the sums that a device made, or fused into a product, for a sweep over host copies. */
+spry_status spry_expect_sums(spry_trial *trial, const spry_sweep *inputs,
+                             const spry_scalar *on_device);
+
 /* Each makes the genuine call and checks it. */
 spry_status spry_verify_sweep(spry_trial *trial, const spry_sweep *sweep);
 spry_status spry_verify_move(spry_trial *trial, const spry_move *move);
+spry_status spry_verify_product(spry_trial *trial, const spry_sparse *A, spry_plan *plan,
+                                const spry_product *product);
+spry_status spry_verify_pass(spry_trial *trial, const spry_pass *pass);
+spry_status spry_verify_scan(spry_trial *trial, int32_t *counts, int64_t count, int64_t *total);
+spry_status spry_verify_group(spry_trial *trial, const int32_t *keys, int32_t count, int32_t groups,
+                              int32_t *offsets, int32_t *order);
 
 #endif

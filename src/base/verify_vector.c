@@ -97,6 +97,15 @@ static bool makes_norm(spry_sweep_id id) {
          id == SPRY_SWEEP_length_squares || id == SPRY_SWEEP_length_exp_squares;
 }
 
+spry_status spry_expect_sums(spry_trial *trial, const spry_sweep *inputs,
+                             const spry_scalar *on_device) {
+  spry_scalar sums[SPRY_MAX_SUMS];
+  spry_sweep twin = *inputs;
+  twin.sums = sums;
+  SPRY_TRY(trial->host.backend->sweep(&trial->host, &twin));
+  return compare_sums(trial, inputs, on_device, sums);
+}
+
 spry_status spry_verify_sweep(spry_trial *trial, const spry_sweep *sweep) {
   const char *access = spry_line_of(sweep->id).access;
   const int64_t bytes = sweep->size * spry_type_size(sweep->type);
