@@ -7,6 +7,8 @@ enum { SIZE = 37, VECTORS = 3, STEPS = 300 };
 typedef struct {
   spry_mat *A;
   entries shadow_A;
+  int64_t slots;
+  const number *slot_of; /* each of the shadow's entries */
   spry_vec *vectors[VECTORS];
   number *shadows[VECTORS];
 } world;
@@ -25,21 +27,32 @@ static void renew(spry_vec *x, number *shadow, bool whole) {
   OK(spry_vec_release(x));
 }
 
+/* With the slots' numbers for values, the entries say where they lie, in any format. */
+static void find_slots(world *w) {
+  spry_pattern pattern;
+  void *values;
+  OK(spry_mat_pattern(w->A, SPRY_ON_HOST, &pattern));
+  number *numbers = scratch(pattern.slots, sizeof *numbers);
+  for (int64_t k = 0; k < pattern.slots; k++) numbers[k] = (number)k;
+  OK(spry_mat_overwrite(w->A, SPRY_ON_HOST, &values));
+  poke(SPRY_ON_HOST, pattern.slots, numbers, values);
+  OK(spry_mat_release(w->A));
+  w->slots = pattern.slots;
+  w->slot_of = entries_of(w->A).value;
+  w->shadow_A = entries_of(w->A);
+}
+
 /* Every slot gets a new value, padding too. */
 static void renew_matrix(world *w) {
-  spry_pattern pattern;
   const spry_side side = any_side();
   void *values;
-  OK(spry_mat_place(w->A, SPRY_ANYWHERE));
-  OK(spry_mat_pattern(w->A, SPRY_ON_HOST, &pattern));
-  number *slots = scratch(pattern.slots, sizeof *slots), of_column[SIZE];
-  for (int j = 0; j < SIZE; j++) of_column[j] = small();
-  for (int64_t k = 0; k < pattern.slots; k++)
-    slots[k] = pattern.columns[k] < 0 ? junk() : of_column[pattern.columns[k]];
+  number *slots = scratch(w->slots, sizeof *slots);
+  for (int64_t k = 0; k < w->slots; k++) slots[k] = junk();
   for (int64_t k = 0; k < w->shadow_A.count; k++)
-    w->shadow_A.value[k] = of_column[w->shadow_A.col[k]];
+    slots[(int64_t)w->slot_of[k]] = w->shadow_A.value[k] = small();
+  OK(spry_mat_place(w->A, SPRY_ANYWHERE));
   OK(spry_mat_overwrite(w->A, side, &values));
-  poke(side, pattern.slots, slots, values);
+  poke(side, w->slots, slots, values);
   OK(spry_mat_release(w->A));
 }
 
@@ -113,6 +126,8 @@ TEST(random_sequences_match_a_shadow) {
     for (int k = 0; k < SIZE * SIZE; k++)
       if (random_below(8) == 0) add_entry(&w.shadow_A, k / SIZE, k % SIZE, small());
     w.A = mat(w.shadow_A);
+    find_slots(&w);
+    renew_matrix(&w);
     for (int j = 0; j < VECTORS; j++) {
       w.shadows[j] = scratch(SIZE, sizeof(number));
       w.vectors[j] = constant(SIZE, junk());
