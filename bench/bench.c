@@ -151,8 +151,7 @@ static void run_suite(campaign *s, const operation *kind) {
   for (const char *const *name = tiled; folder && *name; name++) run_tiled(s, kind, folder, *name);
 }
 
-/* Both sides load their kernels on first use, once in a process, which is no part of a plan's cost.
- */
+/* A GPU loads each kernel on first use, once in a process, which is no part of a plan's cost. */
 static void rehearse(campaign s, const operation *kind) {
   arguments brief = *s.args;
   brief.columns = "2";
@@ -182,7 +181,7 @@ int run_bench(const arguments *args) {
   s.copy_rate = s.rival->copy_rate(s.ctx);
   for (const operation *const *kind = operations; *kind; kind++) {
     if (named && *kind != named) continue;
-    rehearse(s, *kind);
+    if (s.rival != &one_thread_baseline) rehearse(s, *kind);
     if (first_matrix == args->operand_count) run_suite(&s, *kind);
     for (int i = first_matrix; i < args->operand_count; i++)
       run_matrix(&s, *kind, args->operands[i]);

@@ -15,14 +15,13 @@ static const command commands[] = {
      "y = op(A) x, for each column of the file; without --x, x is ones", " x op output ", 1, 1,
      run_spmv},
     {"trsv", "MATRIX --lower|--upper [--unit] [--op n|t|h] [--rhs FILE|ones] [-o FILE]",
-     "solve op(T) x = b with a triangle, for each column of the file; without --rhs, b = op(T) * "
-     "ones",
+     "solve op(T) x = b, for each column of the file; without --rhs, b = op(T) * ones",
      " lower upper unit op rhs output ", 1, 1, run_trsv},
     {"solve", "MATRIX [--rhs FILE|ones] [-o FILE]", "solve A x = b; without --rhs, b = A * ones",
      " rhs output ", 1, 1, run_solve},
     {"bench",
-     "[spmv|spmm|trsv|cg] [MATRIX...] [--matrices FOLDER] [--all-formats] "
-     "[--columns LIST] [--order column|row]",
+     "[spmv|spmm|trsv|cg] [MATRIX...] [--matrices FOLDER] [--all-formats]\n"
+     "             [--columns LIST] [--order column|row]",
      "time Spry beside cuSPARSE; with no matrix, on the suite, whose real matrices are in FOLDER",
      " matrices all_formats columns order ", 0, INT_MAX, run_bench},
 };
@@ -51,12 +50,13 @@ static void print_help(FILE *stream) {
   fputs("Sparse linear algebra on the GPU.\n\n", stream);
   for (const command *cmd = commands; cmd < commands + COMMAND_COUNT; cmd++)
     fprintf(stream, "  spry %s %s\n      %s\n", cmd->name, cmd->usage, cmd->summary);
-  fputs("\nMATRIX is a Matrix Market file, plain or gzipped, gen:NAME:SIZE (such as\n"
-        "gen:poisson3d:64) or gen:tile:COPIES:FILE.\n\nEvery command takes:\n"
-        "  --type           f32, f64, c32, c64 or i32; by default f64, or c64 for a complex file\n"
-        "  --json           print one JSON object a line\n"
-        "and the library's options, of which --profile and --verify alone mean 1:\n",
-        stream);
+  fputs(
+      "\nMATRIX is a Matrix Market, Harwell-Boeing or Rutherford-Boeing file, plain or gzipped,\n"
+      "gen:NAME:SIZE (such as gen:poisson3d:64) or gen:tile:COPIES:FILE.\n\nEvery command takes:\n"
+      "  --type           f32, f64, c32, c64 or i32; by default f64, or c64 for a complex file\n"
+      "  --json           print one JSON object a line\n"
+      "and the library's options, of which --profile and --verify alone mean 1:\n",
+      stream);
   for (int64_t i = 0; i < spry_option_count(); i++) {
     spry_option option;
     check(spry_option_describe(i, &option));
