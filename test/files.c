@@ -297,6 +297,8 @@ TEST(blocks_come_in_several_forms) {
         spry_block_read(ctx, temporary_file(".txt", "1 2 3\n"), SPRY_C64, &X));
   FAILS(SPRY_ERR_PARSE, "line 1: the value '1,5'",
         spry_block_read(ctx, temporary_file(".txt", "1,5\n"), SPRY_F64, &X));
+  FAILS(SPRY_ERR_PARSE, "line 1: the value '(1+2j)'",
+        spry_block_read(ctx, temporary_file(".txt", "(1+2j)\n(3+4j)\n(5+6j)\n"), SPRY_C64, &X));
   FAILS(SPRY_ERR_LIMIT, "line 2: 10000000000 elements",
         spry_block_read(ctx, temporary_file(".mtx", GENERAL "100000 100000 0\n"), SPRY_F64, &X));
   CHECK(X.vector == NULL);

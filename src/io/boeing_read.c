@@ -11,12 +11,15 @@ typedef struct {
   spry_field_format pointers, indices, values;
 } array;
 
-/* The line of formats tells these files apart. Returns how many lines with text precede it. */
+/* The line of formats, under one that starts with a type, tells these files apart. Returns how many
+ * lines with text precede it. */
 static int lines_before_formats(const char *text) {
   enum { MOST = 8 };
+  bool under_type = false;
   for (int before = 0; before <= MOST; before++) {
     text = spry_skip_blanks(text);
-    if (*text == '(' && before >= 2) return before;
+    if (*text == '(' && before >= 2 && under_type) return before;
+    under_type = isalpha((unsigned char)*text);
     text += strcspn(text, "\r\n");
   }
   return 0;
@@ -61,11 +64,12 @@ static spry_status read_pointers(spry_reader *r, const array *a, spry_triplets *
   return spry_end_fields(&fields);
 }
 
-static spry_status read_indices(spry_reader *r, const array *a, const int32_t *pointers,
+static spry_status read_indices(spry_reader *r, const array *a, const spry_triplets *pointers,
                                 bool keep) {
   spry_fields fields = {.r = r, &a->indices, "row indices", a->count};
-  for (int64_t j = 0; j < a->cols; j++)
-    for (int64_t k = pointers[j], i = 0; k < pointers[j + 1]; k++) {
+  const int32_t *starts = pointers->values.data;
+  for (int64_t j = 0; j + 1 < pointers->count; j++)
+    for (int64_t k = starts[j], i = 0; k < starts[j + 1]; k++) {
       SPRY_TRY(spry_read_field_index(&fields, "row index", a->rows, &i));
       if (keep) SPRY_LINE_TRY(&r->lines, spry_triplets_place(r->list, i, j));
       if (keep && r->list->is_pattern) SPRY_TRY(spry_take_value(r, k, spry_real(1)));
@@ -77,7 +81,7 @@ static spry_status read_pattern(spry_reader *r, const array *a, bool keep) {
   spry_triplets pointers = {
       .ctx = r->list->ctx, .type = SPRY_I32, .claimed = a->cols + 1, .is_dense = true};
   spry_status status = read_pointers(r, a, &pointers);
-  if (status == SPRY_OK) status = read_indices(r, a, pointers.values.data, keep);
+  if (status == SPRY_OK) status = read_indices(r, a, &pointers, keep);
   spry_triplets_free(&pointers);
   return status;
 }

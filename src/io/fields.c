@@ -46,11 +46,12 @@ static char *end_of_word(char *at) {
   }
 }
 
-spry_status spry_next_field_line(spry_fields *f) {
+static inline spry_status start_field(spry_fields *f) {
   spry_lines *lines = &f->r->lines;
-  SPRY_TRY(spry_next_data_line(f->r));
+  if (f->taken == 0 || spry_line_is_spent(f->r)) SPRY_TRY(spry_next_data_line(f->r));
   SPRY_LINE_REQUIRE(lines, lines->cursor, "the file ends after %" PRId64 " of its %" PRId64 " %s",
                     f->taken, f->count, f->what);
+  f->taken++;
   return SPRY_OK;
 }
 
@@ -73,6 +74,7 @@ static char *end_of_field(spry_fields *f) {
 
 /* For the length of these two calls, the line ends where the field does. */
 spry_status spry_cut_index(spry_fields *f, const char *what, int64_t size, int64_t *index) {
+  SPRY_TRY(start_field(f));
   char *end = end_of_field(f), covered = *end;
   *end = '\0';
   if (!spry_take_index(f->r, f->format->width, size, index))
@@ -119,7 +121,7 @@ static spry_status apply_format(const spry_fields *f, spry_word word, double *nu
 
 spry_status spry_read_field(spry_fields *f, double *number) {
   spry_lines *lines = &f->r->lines;
-  SPRY_TRY(spry_start_field(f));
+  SPRY_TRY(start_field(f));
   const char *start = lines->cursor, *end = f->run_end ? NULL : spry_scan_decimal(start, number);
   if (end && end - start <= f->format->width && spry_ends_word(*end))
     lines->cursor = end;

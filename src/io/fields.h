@@ -24,22 +24,16 @@ typedef struct {
   const char *run_end; /* of fields that run together, while the cursor is among them */
 } spry_fields;
 
-spry_status spry_next_field_line(spry_fields *fields);
-
-static inline spry_status spry_start_field(spry_fields *f) {
-  if (f->taken == 0 || spry_line_is_spent(f->r)) SPRY_TRY(spry_next_field_line(f));
-  f->taken++;
-  return SPRY_OK;
-}
-
+/* What follows, without its shortcut. */
 spry_status spry_cut_index(spry_fields *fields, const char *what, int64_t size, int64_t *index);
 
 /* Takes the next field, as spry_read_index takes a word. */
 static inline spry_status spry_read_field_index(spry_fields *f, const char *what, int64_t size,
                                                 int64_t *index) {
-  SPRY_TRY(spry_start_field(f));
-  if (!f->run_end && spry_take_index(f->r, f->format->width, size, index)) return SPRY_OK;
-  return spry_cut_index(f, what, size, index);
+  if (f->taken == 0 || f->run_end || !spry_take_index(f->r, f->format->width, size, index))
+    return spry_cut_index(f, what, size, index);
+  f->taken++;
+  return SPRY_OK;
 }
 
 /* Takes the next field as a value, or a part of one. */

@@ -75,12 +75,13 @@ static void print(gzFile file, const void *data) {
   const plot *p = data;
   const double cell = SIDE / fmax(1, fmax((double)p->high, (double)p->wide));
   const int width = SIDE + 2 * MARGIN, height = HEADING + (int)(cell * (double)p->high) + MARGIN;
+  const double font_size = fmin(15, 1.7 * SIDE / (double)(strlen(p->title) + 1)); /* so it fits */
   gzprintf(file,
            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
            "viewBox=\"0 0 %d %d\" font-family=\"sans-serif\">\n"
            "<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n"
-           "<text x=\"%d\" y=\"24\" font-size=\"15\">",
-           width, height, width, height, MARGIN);
+           "<text x=\"%d\" y=\"24\" font-size=\"%g\">",
+           width, height, width, height, MARGIN, font_size);
   print_text(file, p->title);
   gzprintf(
       file,
