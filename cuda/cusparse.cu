@@ -1,51 +1,27 @@
-// Products through cuSPARSE's generic API, on the format's own arrays. The ELL part is a sliced ELL
-// matrix of one slice, and the tail is a CSR matrix.
-#include "matrix.cuh"
+// Products through cuSPARSE's generic API, on the format's own arrays. The sliced part is a sliced
+// ELL matrix, and the tail is a CSR matrix.
+#include "cusparse.cuh"
 
-#define DISABLE_CUSPARSE_DEPRECATED
 #include <cstdio>
-#include <cusparse.h>
 
 namespace spry {
 namespace {
 
-spry_status check_sparse(cusparseStatus_t status) {
-  if (status == CUSPARSE_STATUS_SUCCESS) return SPRY_OK;
-  return SPRY_FAIL(status == CUSPARSE_STATUS_ALLOC_FAILED ? SPRY_ERR_MEMORY : SPRY_ERR_DEVICE,
-                   "cuSPARSE failed: %s", cusparseGetErrorString(status));
-}
-#define SPRY_CUSPARSE(call) SPRY_TRY(check_sparse(call))
-
-constexpr cusparseIndexType_t int32 = CUSPARSE_INDEX_32I;
-constexpr cusparseIndexBase_t base0 = CUSPARSE_INDEX_BASE_ZERO;
-constexpr cusparseOperation_t plain = CUSPARSE_OPERATION_NON_TRANSPOSE;
-
-template <class T>
-constexpr cudaDataType data_type = std::is_same_v<T, float>    ? CUDA_R_32F
-                                   : std::is_same_v<T, double> ? CUDA_R_64F
-                                   : std::is_same_v<T, c32>    ? CUDA_C_32F
-                                                               : CUDA_C_64F;
+constexpr int most_columns = 32768; // before CUDA 13.1, very wide blocks fail silently
+constexpr int copied_columns = 8;
 
 template <class T> class cusparse_plan : public gpu_plan {
 public:
   using gpu_plan::gpu_plan;
 
-  ~cusparse_plan() override {
-    for (const part *each : {&ell_, &tail_})
-      if (each->matrix) cusparseDestroySpMat(each->matrix);
-    for (cusparseDnVecDescr_t vector : {x_, y_})
-      if (vector) cusparseDestroyDnVec(vector);
-  }
-
   spry_status build(const spry_sparse &A, bool repeatable) {
-    tail_.algorithm = repeatable ? CUSPARSE_SPMV_CSR_ALG2 : CUSPARSE_SPMV_CSR_ALG1;
-    gpu &state = gpu_of(device);
-    if (!state.cusparse) SPRY_CUSPARSE(cusparseCreate(&state.cusparse));
+    repeatable_ = repeatable;
+    SPRY_TRY(open_cusparse(device));
     // The vectors' addresses are set at each product; until then any address will do.
-    SPRY_CUSPARSE(cusparseCreateDnVec(&x_, A.cols, A.values, data_type<T>));
-    SPRY_CUSPARSE(cusparseCreateDnVec(&y_, A.rows, A.values, data_type<T>));
-    if (A.width > 0) SPRY_TRY(describe_ell(A));
-    if (A.tail_nnz > 0) SPRY_TRY(describe_tail(A));
+    SPRY_CUSPARSE(cusparseCreateDnVec(&x_.handle, A.cols, A.values, data_type<T>));
+    SPRY_CUSPARSE(cusparseCreateDnVec(&y_.handle, A.rows, A.values, data_type<T>));
+    if (A.sliced_slots > 0) SPRY_TRY(add_slices(A));
+    if (A.tail_nnz > 0) SPRY_TRY(add_tail(A));
     const char *layout = !tail_.matrix ? "sliced ELL" : ell_.matrix ? "sliced ELL and CSR" : "CSR";
     snprintf(summary, sizeof summary, "cuSPARSE %s%s", layout, repeatable ? ", repeatable" : "");
     return SPRY_OK;
@@ -54,15 +30,19 @@ public:
   // The descriptors borrow the values, and preprocessing looks only at the pattern.
   spry_status refresh(const spry_sparse &) override { return SPRY_OK; }
 
-  spry_status multiply(const spry_product &untyped) override {
-    const typed_product<T> product(untyped);
-    const gpu &state = gpu_of(device);
+  spry_status apply(const spry_sparse &A, const spry_product &p) override {
+    // cuSPARSE has no product with a block that is repeatable, or that takes sliced ELL.
+    if (!is_on_vectors(p) && (repeatable_ || ell_.matrix)) return direct_multiply(device, A, p);
+    SPRY_TRY(open_cusparse(device));
     device->counters->cusparse_calls++;
-    SPRY_CUSPARSE(cusparseSetStream(state.cusparse, state.stream));
-    SPRY_CUSPARSE(cusparseDnVecSetValues(x_, const_cast<T *>(product.x)));
-    SPRY_CUSPARSE(cusparseDnVecSetValues(y_, product.y));
-    if (ell_.matrix) SPRY_TRY(apply(ell_, product.alpha, product.beta));
-    if (tail_.matrix) SPRY_TRY(apply(tail_, product.alpha, ell_.matrix ? T(1) : product.beta));
+    const bool suits =
+        is_aligned(p.x.data) && is_aligned(p.y.data) &&
+        (is_on_vectors(p) || (p.columns > 1 && is_by_rows(p.x, A.cols) == is_by_rows(p.y, A.rows)));
+    const int width = suits ? most_columns : copied_columns;
+    for (int64_t first = 0; first < p.columns; first += width) {
+      const spry_product panel = panel_of<T>(p, first, width);
+      SPRY_TRY(suits ? multiply(A, panel) : multiply_copies(A, panel));
+    }
     return SPRY_OK;
   }
 
@@ -70,30 +50,29 @@ private:
   // Preprocessing ties a workspace to its descriptor, so each has its own.
   struct part {
     device_array<char> workspace;
-    cusparseSpMatDescr_t matrix = nullptr;
+    sparse_descriptor matrix{};
     cusparseSpMVAlg_t algorithm{};
     bool preprocessed = false;
   };
 
-  spry_status describe_ell(const spry_sparse &A) {
-    const int32_t bounds[] = {0, static_cast<int32_t>(spry_ell_slots(&A))};
-    SPRY_TRY(slice_bounds_.allocate(2));
-    SPRY_TRY(copy(device, SPRY_ON_DEVICE, bounds, sizeof bounds, slice_bounds_.get()));
-    SPRY_TRY(wait(device));
+  static bool is_by_rows(const spry_dense &block, int32_t rows) {
+    return block.row_step != 1 || block.column_step < rows;
+  }
+
+  spry_status add_slices([[maybe_unused]] const spry_sparse &A) {
 #if CUDART_VERSION >= 12010
     ell_.algorithm = CUSPARSE_SPMV_SELL_ALG1;
-    SPRY_CUSPARSE(cusparseCreateSlicedEll(&ell_.matrix, A.rows, A.cols, A.nnz - A.tail_nnz,
-                                          bounds[1], A.pitch, slice_bounds_.get(), A.columns,
-                                          A.values, int32, int32, base0, data_type<T>));
+    SPRY_CUSPARSE(cusparseCreateSlicedEll(&ell_.matrix.handle, A.rows, A.cols, A.nnz - A.tail_nnz,
+                                          A.sliced_slots, A.pitch, A.slices, A.columns, A.values,
+                                          int32, int32, base0, data_type<T>));
 #endif
     return reserve(ell_);
   }
 
-  spry_status describe_tail(const spry_sparse &A) {
-    const int64_t first = spry_ell_slots(&A);
-    SPRY_CUSPARSE(cusparseCreateCsr(&tail_.matrix, A.rows, A.cols, A.tail_nnz, A.offsets,
-                                    A.columns + first, static_cast<T *>(A.values) + first, int32,
-                                    int32, base0, data_type<T>));
+  spry_status add_tail(const spry_sparse &A) {
+    tail_.algorithm = repeatable_ ? CUSPARSE_SPMV_CSR_ALG2 : CUSPARSE_SPMV_CSR_ALG1;
+    SPRY_TRY(describe_tail<T>(A, tail_.matrix));
+    SPRY_TRY(describe_tail<T>(A, for_blocks_));
     return reserve(tail_);
   }
 
@@ -105,33 +84,89 @@ private:
     return each.workspace.allocate(bytes);
   }
 
-  spry_status apply(part &each, T alpha, T beta) {
+  spry_status multiply_part(part &each, T alpha, T beta) {
     const auto call = [&](auto routine) {
       return check_sparse(routine(gpu_of(device).cusparse, plain, &alpha, each.matrix, x_, &beta,
                                   y_, data_type<T>, each.algorithm, each.workspace.get()));
     };
 #if CUDART_VERSION >= 12040
-    if (!each.preprocessed) SPRY_TRY(call(cusparseSpMV_preprocess));
-    each.preprocessed = true;
+    if (!each.preprocessed && !is_capturing(device)) {
+      SPRY_TRY(call(cusparseSpMV_preprocess));
+      each.preprocessed = true;
+    }
 #endif
     return call(cusparseSpMV);
   }
 
+  spry_status multiply(const spry_sparse &A, const spry_product &p) {
+    const T alpha = narrow_to<T>(p.alpha), beta = narrow_to<T>(p.beta);
+    if (!is_on_vectors(p)) return multiply_block(A, p, alpha, beta);
+    SPRY_CUSPARSE(cusparseDnVecSetValues(x_, p.x.data));
+    SPRY_CUSPARSE(cusparseDnVecSetValues(y_, p.y.data));
+    if (ell_.matrix) SPRY_TRY(multiply_part(ell_, alpha, beta));
+    if (tail_.matrix) SPRY_TRY(multiply_part(tail_, alpha, ell_.matrix ? T(1) : beta));
+    return SPRY_OK;
+  }
+
+  static spry_status describe(const spry_dense &block, int32_t rows, int32_t columns,
+                              block_descriptor &made) {
+    const bool by_rows = is_by_rows(block, rows);
+    return check_sparse(cusparseCreateDnMat(
+        &made.handle, rows, columns, by_rows ? block.row_step : block.column_step, block.data,
+        data_type<T>, by_rows ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL));
+  }
+
+  spry_status multiply_block(const spry_sparse &A, const spry_product &p, T alpha, T beta) {
+    if (p.columns == 1) return multiply_copies(A, p); // the rest of a wide block, with gaps
+    block_descriptor x, y;
+    SPRY_TRY(describe(p.x, A.cols, p.columns, x));
+    SPRY_TRY(describe(p.y, A.rows, p.columns, y));
+    const bool has_long_rows = is_by_rows(p.x, A.cols) && p.columns > 8;
+    const auto algorithm = has_long_rows ? CUSPARSE_SPMM_CSR_ALG2 : CUSPARSE_SPMM_CSR_ALG1;
+    const auto call = [&](auto routine, auto last) {
+      return check_sparse(routine(gpu_of(device).cusparse, plain, plain, &alpha, for_blocks_, x,
+                                  &beta, y, data_type<T>, algorithm, last));
+    };
+    size_t bytes = 0;
+    SPRY_TRY(call(cusparseSpMM_bufferSize, &bytes));
+    char *workspace = block_workspace_.template get<char>(bytes);
+    return workspace ? call(cusparseSpMM, workspace) : direct_multiply(device, A, p);
+  }
+
+  spry_status multiply_copies(const spry_sparse &A, const spry_product &p) {
+    const int64_t x_length = aligned_length(A.cols), y_length = aligned_length(A.rows);
+    T *copies = copies_.template get<T>((x_length + y_length) * p.columns);
+    if (!copies) return direct_multiply(device, A, p);
+    spry_product between = copy_in(p, {copies + x_length * p.columns, 1, y_length});
+    between.x = {copies, 1, x_length};
+    SPRY_TRY(blend(device, A.type, A.cols, copy_in(p, between.x)));
+    SPRY_TRY(multiply(A, between));
+    return blend(device, A.type, A.rows, copy_out(p, between.y));
+  }
+
+  bool repeatable_ = false;
   part ell_{device_array<char>(device)}, tail_{device_array<char>(device)};
-  device_array<int32_t> slice_bounds_{device};
-  cusparseDnVecDescr_t x_ = nullptr, y_ = nullptr;
+  sparse_descriptor for_blocks_;
+  vector_descriptor x_, y_;
+  spare_memory block_workspace_{device}, copies_{device};
 };
 
 } // namespace
 
-bool cusparse_has(const spry_sparse &A) {
-  constexpr int64_t most_slots = INT32_MAX - (1 << 24); // before CUDA 13.1 it fails close to 2^31
-  return A.type != SPRY_I32 && spry_slots(&A) <= most_slots &&
-         (A.width == 0 || CUDART_VERSION >= 12010);
+bool cusparse_has_type_and_size(const spry_sparse &A) {
+  constexpr int64_t most_entries = INT32_MAX - (1 << 24); // before CUDA 13.1 it fails close to 2^31
+  return A.type != SPRY_I32 && A.nnz > 0 && spry_slots(&A) <= most_entries;
+}
+
+bool cusparse_has_layout(const spry_sparse &A, spry_task task, int64_t columns) {
+  if (!is_aligned(A.values) || !is_aligned(A.columns) || !is_aligned(A.offsets)) return false;
+  if (A.placing == SPRY_UNSLICED) return task == SPRY_MULTIPLY || SPRY_CUSPARSE_SOLVES;
+  return A.placing == SPRY_LISTED && task == SPRY_MULTIPLY && columns == 1 &&
+         CUDART_VERSION >= 12010;
 }
 
 spry_status make_cusparse_plan(spry_device *device, const spry_sparse &A, bool repeatable,
-                               std::unique_ptr<gpu_plan> &plan) {
+                               plan_pointer &plan) {
   return with_float_type(A.type, [&](auto zero) {
     return make_plan<cusparse_plan<decltype(zero)>>(device, plan, A, repeatable);
   });

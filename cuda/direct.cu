@@ -9,48 +9,89 @@ namespace {
 constexpr int lanes_per_row = 8;
 constexpr int rows_per_block = block_size / lanes_per_row;
 
-template <class T> __global__ void spmv_kernel(spry_sparse A, typed_product<T> product) {
+__device__ int64_t own_row() {
+  return int64_t{blockIdx.x} * rows_per_block + threadIdx.x / lanes_per_row;
+}
+
+// Calls visit(column, value) for this lane's share of a row.
+template <class T, class Visitor>
+__device__ void for_own_entries(const spry_sparse &A, spry_row row, Visitor visit) {
+  for (int64_t k = threadIdx.x % lanes_per_row; k < row.length; k += lanes_per_row) {
+    const int32_t j = spry_column(&A, row, k);
+    if (j != SPRY_PADDING) visit(j, static_cast<const T *>(A.values)[spry_slot(&A, row, k)]);
+  }
+}
+
+template <class T> __global__ void multiply_kernel(spry_sparse A, typed_blocks<T> blocks) {
   using reduce = cub::WarpReduce<T, lanes_per_row>;
   __shared__ typename reduce::TempStorage storage[rows_per_block];
   await_previous_kernel();
-  const int group = threadIdx.x / lanes_per_row, lane = threadIdx.x % lanes_per_row;
-  const int64_t i = int64_t{blockIdx.x} * rows_per_block + group;
+  const int64_t i = own_row();
   const spry_row row = i < A.rows ? spry_row_at(&A, i) : spry_row{};
-
-  T sum{};
-  for (int64_t k = lane; k < row.length; k += lanes_per_row) {
-    const int32_t slot = spry_slot(&A, row, k);
-    sum += static_cast<const T *>(A.values)[slot] * product.x[A.columns[slot]];
+  for (int32_t c = 0; c < blocks.columns; c++) {
+    T sum{};
+    for_own_entries<T>(A, row, [&](int32_t j, T value) { sum += value * at<T>(blocks.x, j, c); });
+    sum = reduce(storage[threadIdx.x / lanes_per_row]).Sum(sum);
+    if (threadIdx.x % lanes_per_row == 0 && i < A.rows) blocks.store(i, c, sum);
+    __syncwarp();
   }
-  sum = reduce(storage[group]).Sum(sum);
-  if (lane == 0 && i < A.rows) product.store(i, sum);
 }
 
-template <class T> __global__ void diagonal_kernel(spry_sparse A, T *diagonal) {
+template <class T> __device__ void add_atomically(T &target, T term) {
+  if constexpr (is_complex<T>) {
+    auto *parts = reinterpret_cast<typename T::value_type *>(&target);
+    atomicAdd(parts, term.real());
+    atomicAdd(parts + 1, term.imag());
+  } else {
+    atomicAdd(&target, term);
+  }
+}
+
+// The terms arrive in no fixed order, so the last bits of y may differ from run to run.
+template <class T>
+__global__ void scatter_kernel(spry_sparse A, typed_blocks<T> blocks, bool transposed,
+                               bool conjugated) {
   await_previous_kernel();
-  const int64_t i = int64_t{blockIdx.x} * block_size + threadIdx.x;
+  const int64_t i = own_row();
   if (i >= A.rows) return;
-  const int32_t slot = spry_find_slot(&A, i, i);
-  diagonal[i] = slot < 0 ? T{} : static_cast<const T *>(A.values)[slot];
+  for_own_entries<T>(A, spry_row_at(&A, i), [&](int32_t j, T value) {
+    if (conjugated) value = narrow_to<T>(spry_conj(widen(value)));
+    for (int32_t c = 0; c < blocks.columns; c++)
+      add_atomically(at<T>(blocks.y, transposed ? j : i, c),
+                     blocks.alpha * value * at<T>(blocks.x, transposed ? i : j, c));
+  });
+}
+
+template <class T> __global__ void blend_kernel(int32_t rows, typed_blocks<T> blocks) {
+  await_previous_kernel();
+  const int64_t k = int64_t{blockIdx.x} * block_size + threadIdx.x, i = k % rows, c = k / rows;
+  if (c < blocks.columns) blocks.store(i, c, blocks.alpha == T{} ? T{} : blocks.given(i, c));
 }
 
 } // namespace
 
-spry_status direct_spmv(spry_device *device, const spry_sparse &A, const spry_product &product) {
-  ++*device->calls;
-  return with_type(A.type, [&](auto zero) {
+spry_status blend(spry_device *device, spry_type type, int32_t rows, const spry_product &product) {
+  return with_type(type, [&](auto zero) {
     using T = decltype(zero);
-    return launch(device, spmv_kernel<T>, blocks_for(A.rows, rows_per_block), block_size, A,
-                  typed_product<T>(product));
+    return launch(device, blend_kernel<T>, blocks_for(int64_t{rows} * product.columns), block_size,
+                  rows, typed_blocks<T>(product));
   });
 }
 
-spry_status diagonal(spry_device *device, const spry_sparse *A, void *diagonal) {
+spry_status direct_multiply(spry_device *device, const spry_sparse &A,
+                            const spry_product &product) {
   ++*device->calls;
-  return with_type(A->type, [&](auto zero) {
+  const bool scatters = product.transposed || product.conjugated;
+  spry_product rescaling = product;
+  rescaling.alpha = spry_real(0);
+  if (scatters) SPRY_TRY(blend(device, A.type, product.transposed ? A.cols : A.rows, rescaling));
+  return with_type(A.type, [&](auto zero) {
     using T = decltype(zero);
-    return launch(device, diagonal_kernel<T>, blocks_for(A->rows), block_size, *A,
-                  static_cast<T *>(diagonal));
+    const unsigned blocks = blocks_for(A.rows, rows_per_block);
+    const typed_blocks<T> typed(product);
+    return scatters ? launch(device, scatter_kernel<T>, blocks, block_size, A, typed,
+                             product.transposed, product.conjugated)
+                    : launch(device, multiply_kernel<T>, blocks, block_size, A, typed);
   });
 }
 

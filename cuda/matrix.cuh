@@ -5,21 +5,25 @@
 #include "base/matrix_kernels.h"
 #include "value.cuh"
 
+#include <algorithm>
+
 namespace spry {
 
-// One route for the products of one matrix.
+// One route for one task of one matrix. Its `apply` runs once y has been given up, so where memory
+// is short or a graph is being captured it takes a way that needs none.
 struct gpu_plan : spry_plan {
   explicit gpu_plan(spry_device *device) : spry_plan{}, device(device) {}
   virtual ~gpu_plan() = default;
   virtual spry_status refresh(const spry_sparse &A) = 0;
-  virtual spry_status multiply(const spry_product &product) = 0;
+  virtual spry_status apply(const spry_sparse &A, const spry_product &product) = 0;
 
   spry_device *const device;
 };
 
+using plan_pointer = std::unique_ptr<gpu_plan>;
+
 template <class Plan, class... Arguments>
-spry_status make_plan(spry_device *device, std::unique_ptr<gpu_plan> &made,
-                      Arguments &&...arguments) {
+spry_status make_plan(spry_device *device, plan_pointer &made, Arguments &&...arguments) {
   std::unique_ptr<Plan> plan(new (std::nothrow) Plan(device));
   if (!plan) return SPRY_FAIL(SPRY_ERR_MEMORY, "out of host memory");
   SPRY_TRY(plan->build(arguments...));
@@ -27,11 +31,70 @@ spry_status make_plan(spry_device *device, std::unique_ptr<gpu_plan> &made,
   return SPRY_OK;
 }
 
-// A product's operands in their own type.
+// Memory that a plan takes only once a call needs it. A captured graph may still use a buffer that
+// was outgrown, so those are kept; each is at most half the next.
+class spare_memory {
+public:
+  explicit spare_memory(spry_device *device) : device_(device) {}
+  spare_memory(const spare_memory &) = delete;
+  spare_memory &operator=(const spare_memory &) = delete;
+  ~spare_memory() {
+    for (spry_buffer &buffer : buffers_) spry_free(device_, &buffer);
+  }
+
+  // Null if there is none to be had just now.
+  template <class T> T *get(int64_t count) {
+    const int64_t bytes = std::max<int64_t>(count * sizeof(T), 1), held = buffers_[latest_].bytes;
+    if (bytes > held) {
+      if (spry_allocate(device_, std::max(bytes, 2 * held), &buffers_[latest_ + 1]) != SPRY_OK)
+        return nullptr;
+      latest_++;
+    }
+    return static_cast<T *>(buffers_[latest_].data);
+  }
+
+private:
+  spry_device *device_;
+  spry_buffer buffers_[64] = {};
+  int latest_ = 0;
+};
+
+template <class T> spry_status fetch(spry_device *device, const T *source, T &value) {
+  SPRY_TRY(copy(device, SPRY_ON_HOST, source, sizeof value, &value));
+  return wait(device);
+}
+
+// Runs one of CUB's algorithms, which first asks for a workspace.
+template <class Algorithm> spry_status run_cub(spry_device *device, Algorithm run) {
+  size_t bytes = 0;
+  device_array<char> workspace(device);
+  SPRY_TRY(check(run(nullptr, bytes, gpu_of(device).stream), "CUB"));
+  SPRY_TRY(workspace.allocate(std::max<size_t>(bytes, 1)));
+  return check(run(workspace.get(), bytes, gpu_of(device).stream), "CUB");
+}
+
+inline bool is_on_vectors(const spry_product &p) {
+  return p.columns == 1 && p.x.row_step == 1 && p.y.row_step == 1;
+}
+
+inline bool is_aligned(const void *address) {
+  return reinterpret_cast<uintptr_t>(address) % 16 == 0;
+}
+
+// The same call on at most `most` of its columns.
+template <class T> spry_product panel_of(spry_product p, int64_t first, int64_t most) {
+  p.columns = static_cast<int32_t>(std::min(most, p.columns - first));
+  for (spry_dense *each : {&p.x, &p.y})
+    each->data = static_cast<T *>(each->data) + first * each->column_step;
+  return p;
+}
+
+// The operands of a product on vectors, in their own type.
 template <class T> struct typed_product {
   explicit typed_product(const spry_product &p)
-      : alpha(narrow_to<T>(p.alpha)), beta(narrow_to<T>(p.beta)), x(static_cast<const T *>(p.x)),
-        onto(static_cast<const T *>(p.onto)), y(static_cast<T *>(p.y)), scalars(p.scalars) {}
+      : alpha(narrow_to<T>(p.alpha)), beta(narrow_to<T>(p.beta)),
+        x(static_cast<const T *>(p.x.data)), onto(static_cast<const T *>(p.onto)),
+        y(static_cast<T *>(p.y.data)), scalars(p.scalars) {}
 
   // Writes one row of y, given that row of A x.
   __device__ T store(int64_t row, T sum) const {
@@ -44,18 +107,59 @@ template <class T> struct typed_product {
   const spry_scalars *scalars;
 };
 
+template <class T> __device__ T &at(const spry_dense &block, int64_t i, int64_t c) {
+  return static_cast<T *>(block.data)[i * block.row_step + c * block.column_step];
+}
+
+// The same for a product or a solve on blocks.
+template <class T> struct typed_blocks {
+  explicit typed_blocks(const spry_product &p)
+      : alpha(narrow_to<T>(p.alpha)), beta(narrow_to<T>(p.beta)), x(p.x), y(p.y),
+        left(static_cast<const T *>(p.left)), right(static_cast<const T *>(p.right)),
+        columns(p.columns) {}
+
+  __device__ T given(int64_t i, int64_t c) const {
+    return right ? right[i] * at<T>(x, i, c) : at<T>(x, i, c);
+  }
+
+  __device__ void store(int64_t i, int64_t c, T result) const {
+    if (left) result = left[i] * result;
+    at<T>(y, i, c) = beta == T{} ? alpha * result : alpha * result + beta * at<T>(y, i, c);
+  }
+
+  T alpha, beta;
+  spry_dense x, y;
+  const T *left, *right;
+  int32_t columns;
+};
+
+// pass.cu
+spry_status run_pass(spry_device *device, const spry_pass *pass);
+spry_status scan(spry_device *device, int32_t *counts, int64_t count, int64_t *total);
+spry_status group(spry_device *device, const int32_t *keys, int32_t count, int32_t groups,
+                  int32_t *offsets, int32_t *order);
+
 // direct.cu
-spry_status direct_spmv(spry_device *device, const spry_sparse &A, const spry_product &product);
-spry_status diagonal(spry_device *device, const spry_sparse *A, void *diagonal);
+spry_status direct_multiply(spry_device *device, const spry_sparse &A, const spry_product &product);
+// The product with the identity, so y = alpha left right x + beta y.
+spry_status blend(spry_device *device, spry_type type, int32_t rows, const spry_product &product);
 
 // pack.cu
-spry_status make_packed_plan(spry_device *device, const spry_sparse &A,
-                             std::unique_ptr<gpu_plan> &plan);
+spry_status make_packed_plan(spry_device *device, const spry_sparse &A, plan_pointer &plan);
+
+// schedule.cu
+spry_status make_solve_plan(spry_device *device, const spry_sparse &A, spry_task task, bool frugal,
+                            plan_pointer &plan);
 
 // cusparse.cu
-bool cusparse_has(const spry_sparse &A);
+bool cusparse_has_type_and_size(const spry_sparse &A);
+bool cusparse_has_layout(const spry_sparse &A, spry_task task, int64_t columns);
 spry_status make_cusparse_plan(spry_device *device, const spry_sparse &A, bool repeatable,
-                               std::unique_ptr<gpu_plan> &plan);
+                               plan_pointer &plan);
+
+// cusparse_solve.cu
+spry_status make_cusparse_solve_plan(spry_device *device, const spry_sparse &A, spry_task task,
+                                     plan_pointer &plan);
 
 } // namespace spry
 

@@ -25,15 +25,19 @@ constexpr int entry_group = 8; // a tile's values start at a multiple, to keep t
 // cache lines would be evicted between two steps.
 constexpr int walking_blocks = 4;
 
+__device__ int32_t entries_in(const spry_sparse &A, spry_row row) {
+  return spry_entries_in(&A, row, 0, row.length);
+}
+
 __global__ void count_pieces_kernel(spry_sparse A, int32_t longest_in_slice, uint32_t *pieces) {
   await_previous_kernel();
   const int64_t i = int64_t{blockIdx.x} * block_size + threadIdx.x;
   if (i > A.rows) return;
-  const int32_t length = i < A.rows ? spry_row_at(&A, i).length : 0;
+  const int32_t length = i < A.rows ? entries_in(A, spry_row_at(&A, i)) : 0;
   pieces[i] = length > longest_in_slice ? min((length - 1) / piece_entries + 1, max_pieces) : 0;
 }
 
-// The entries of a row that one lane of a tile takes: next, next + step, and so on up to end.
+// The places of a row that one lane of a tile takes: next, next + step, and so on up to end.
 struct lane_share {
   spry_row row;
   uint32_t next, end, step;
@@ -43,7 +47,8 @@ struct lane_share {
 __device__ lane_share share_of_slice(const spry_sparse &A, const packed_view &P, uint32_t slice) {
   const uint32_t i = slice * warp_size + this_lane();
   const spry_row row = i < A.rows ? spry_row_at(&A, i) : spry_row{};
-  const bool is_long = row.length > P.longest_in_slice;
+  const bool is_long =
+      row.length > P.longest_in_slice && P.first_piece && P.first_piece[i + 1] > P.first_piece[i];
   return {row, 0, is_long ? 0 : static_cast<uint32_t>(row.length), 1, is_long};
 }
 
@@ -69,10 +74,15 @@ __device__ lane_share share_of(const spry_sparse &A, const packed_view &P, uint3
 template <class Visitor>
 __device__ void for_each_strip(const spry_sparse &A, lane_share share, bool diagonals,
                                Visitor visit) {
-  while (warp().any(share.next < share.end)) {
+  for (;;) {
+    while (share.next < share.end && spry_is_hole(&A, spry_slot(&A, share.row, share.next)))
+      share.next += share.step;
     const bool offers = share.next < share.end;
+    if (!warp().any(offers)) return;
     const int32_t slot = offers ? spry_slot(&A, share.row, share.next) : 0;
-    const int32_t key = offers ? A.columns[slot] - (diagonals ? this_lane() : 0) : INT32_MAX;
+    const int32_t key =
+        offers ? spry_place_column(&A, share.row, share.next) - (diagonals ? this_lane() : 0)
+               : INT32_MAX;
     const int32_t base = cg::reduce(warp(), key, cg::less<int32_t>());
     const bool taken = offers && (!diagonals || key == base);
     if (!visit(strip{base, warp().ballot(taken)}, slot, taken ? key - base : 0)) return;
@@ -136,12 +146,14 @@ __device__ void fill_tile(const spry_sparse &A, const packed_view &P, uint32_t i
   T *values = static_cast<T *>(P.values) + t.start.entries;
   uint32_t *words = P.words + t.start.words;
   if (t.shape.code == pooled_coding) {
-    reinterpret_cast<uint8_t *>(words)[this_lane()] = share.end;
-    uint32_t entry = cg::exclusive_scan(warp(), uint32_t{share.end});
-    for (uint32_t k = 0; k < share.end; k++, entry++) {
-      const int32_t slot = spry_slot(&A, share.row, k);
-      values[entry] = static_cast<const T *>(A.values)[slot];
-      words[length_words + entry] = A.columns[slot];
+    const uint32_t length = spry_entries_in(&A, share.row, 0, share.end);
+    reinterpret_cast<uint8_t *>(words)[this_lane()] = length;
+    uint32_t entry = cg::exclusive_scan(warp(), uint32_t{length});
+    for (uint32_t k = 0; k < share.end; k++) {
+      const int32_t j = spry_column(&A, share.row, k);
+      if (j == SPRY_PADDING) continue;
+      values[entry] = static_cast<const T *>(A.values)[spry_slot(&A, share.row, k)];
+      words[length_words + entry++] = j;
     }
     return;
   }
@@ -167,20 +179,6 @@ template <auto visit> __global__ void tiles_kernel(spry_sparse A, packed_view P)
     visit(A, P, index);
 }
 
-template <class T> spry_status fetch(spry_device *device, const T *source, T &value) {
-  SPRY_TRY(copy(device, SPRY_ON_HOST, source, sizeof value, &value));
-  return wait(device);
-}
-
-// Runs one of CUB's scans, which first asks for a workspace.
-template <class Scan> spry_status scan(spry_device *device, Scan run) {
-  size_t bytes = 0;
-  device_array<char> workspace(device);
-  SPRY_TRY(check(run(nullptr, bytes, gpu_of(device).stream), "a scan"));
-  SPRY_TRY(workspace.allocate(bytes));
-  return check(run(workspace.get(), bytes, gpu_of(device).stream), "a scan");
-}
-
 class packed_plan : public gpu_plan {
 public:
   using gpu_plan::gpu_plan;
@@ -189,6 +187,7 @@ public:
     fuses = true;
     type_ = A.type;
     view_.rows = A.rows;
+    view_.cols = A.cols;
     view_.slices = blocks_for(A.rows, warp_size);
     view_.longest_in_slice = is_small() ? longest_if_small : longest_if_large;
     SPRY_TRY(cut_long_rows(A));
@@ -197,6 +196,7 @@ public:
     if (total.words > INT32_MAX) // the product counts half words in 32 bits
       return SPRY_FAIL(SPRY_ERR_MEMORY, "the packed layout would pass the limit of its indices");
     SPRY_TRY(allocate_arrays(total));
+    view_.is_scattered = total.words > total.entries / 4;
     const double index_bytes = total.strips * double{sizeof(strip)} + total.words * 4.0;
     snprintf(summary, sizeof summary, "packed, %.2f index bytes an entry, %u pieces of long rows",
              index_bytes / A.nnz, view_.pieces);
@@ -209,8 +209,9 @@ public:
     });
   }
 
-  spry_status multiply(const spry_product &product) override {
-    return packed_spmv(device, type_, view_, product);
+  spry_status apply(const spry_sparse &, const spry_product &product) override {
+    return is_on_vectors(product) ? packed_spmv(device, type_, view_, product)
+                                  : packed_spmm(device, type_, view_, spare_, product);
   }
 
 private:
@@ -234,7 +235,7 @@ private:
     const auto sum = [&](void *workspace, size_t &bytes, cudaStream_t stream) {
       return cub::DeviceScan::ExclusiveSum(workspace, bytes, first, first, count, stream);
     };
-    SPRY_TRY(scan(device, sum));
+    SPRY_TRY(run_cub(device, sum));
     SPRY_TRY(fetch(device, first + A.rows, view_.pieces));
     if (view_.pieces == 0) first_piece_.clear();
     view_.first_piece = first_piece_.get();
@@ -251,7 +252,7 @@ private:
       return cub::DeviceScan::InclusiveScan(workspace, bytes, tiles, tiles, accumulate_starts{},
                                             count, stream);
     };
-    SPRY_TRY(scan(device, sum));
+    SPRY_TRY(run_cub(device, sum));
     uint32_t slice_strips = 0;
     SPRY_TRY(fetch(device, &tiles[view_.slices].start.strips, slice_strips));
     view_.loads_deep = is_small() || slice_strips > view_.slices * strips_in_a_round;
@@ -263,7 +264,7 @@ private:
     SPRY_TRY(strips_.allocate(total.strips));
     SPRY_TRY(words_.allocate(total.words + 1));
     SPRY_TRY(values_.allocate((total.entries + 1) * value_bytes));
-    SPRY_TRY(piece_sums_.allocate(view_.pieces * value_bytes));
+    SPRY_TRY(piece_sums_.allocate(int64_t{view_.pieces} * panel_bytes));
     // Lanes with no entry read into the gaps between tiles, and drop what they find there.
     SPRY_TRY(zero(device, words_.get(), (total.words + 1) * sizeof(uint32_t)));
     SPRY_TRY(zero(device, values_.get(), (total.entries + 1) * value_bytes));
@@ -281,12 +282,12 @@ private:
   device_array<strip> strips_{device};
   device_array<uint32_t> words_{device}, first_piece_{device};
   device_array<char> values_{device}, piece_sums_{device};
+  spare_memory spare_{device};
 };
 
 } // namespace
 
-spry_status make_packed_plan(spry_device *device, const spry_sparse &A,
-                             std::unique_ptr<gpu_plan> &plan) {
+spry_status make_packed_plan(spry_device *device, const spry_sparse &A, plan_pointer &plan) {
   return make_plan<packed_plan>(device, plan, A);
 }
 

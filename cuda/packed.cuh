@@ -8,10 +8,7 @@
 #define SPRY_CUDA_PACKED_CUH
 
 #include "matrix.cuh"
-
-#include <cooperative_groups.h>
-#include <cooperative_groups/reduce.h>
-#include <cooperative_groups/scan.h>
+#include "warp.cuh"
 
 namespace spry {
 
@@ -52,34 +49,55 @@ constexpr uint32_t length_words = warp_size / sizeof(uint32_t);
 
 // One readable element follows the values, and one the words.
 struct packed_view {
-  int32_t rows;
+  int32_t rows, cols;
   uint32_t slices, pieces, strip_count;
   int32_t longest_in_slice; // a longer row is cut into pieces
   bool loads_deep;          // whether a full round of loads pays better than more warps
+  bool is_scattered;        // whether most entries lie on no diagonal
   tile *tiles;              // the slices, then the pieces
   strip *strips;
   uint32_t *words;
   void *values;
   uint32_t *first_piece; // of each row, like CSR's offsets; null if there are no pieces
-  void *piece_sums;
+  void *piece_sums;      // with room for a panel of each piece
 };
 
-namespace cg = cooperative_groups;
-
-__device__ inline auto warp() { return cg::tiled_partition<warp_size>(cg::this_thread_block()); }
-__device__ inline int this_lane() { return threadIdx.x % warp_size; }
-__device__ inline uint32_t this_warp() {
-  return blockIdx.x * (blockDim.x / warp_size) + threadIdx.x / warp_size;
-}
-__device__ inline uint32_t warps_in_grid() { return gridDim.x * (blockDim.x / warp_size); }
+// The most of a block's row that one launch multiplies.
+constexpr int panel_bytes = 128;
 
 __device__ inline bool has_this_lane(uint32_t lanes) { return lanes >> this_lane() & 1; }
 
 // How many of a strip's entries come before this lane's.
 __device__ inline int rank_in(uint32_t lanes) { return __popc(lanes & ((1U << this_lane()) - 1)); }
 
+// A block holds its place until its slowest tile is done, so blocks that share no sum are smaller.
+// Any smaller, and the GPU could not start them as fast as short tiles finish.
+constexpr int small_block = 128;
+
+// How far ahead a warp fetches tiles and strips into L2: past those of all resident warps.
+constexpr uint32_t tiles_ahead = 16384, strips_ahead = 131072;
+
+__device__ inline void prefetch(const void *address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
+// No entry can be loaded before its tile and its strips are, so later warps get theirs early.
+__device__ inline tile fetch_tile(const packed_view &P, uint32_t index) {
+  constexpr int strips_in_sector = 32 / sizeof(strip);
+  const tile t = load_once(P.tiles + index);
+  const uint32_t mine = strips_in_sector * this_lane(),
+                 later = t.start.strips + strips_ahead + mine;
+  if (t.shape.code != pooled_coding && mine <= t.shape.size && later < P.strip_count)
+    prefetch(P.strips + later);
+  if (mine == 0 && index + tiles_ahead < P.slices + P.pieces)
+    prefetch(P.tiles + index + tiles_ahead);
+  return t;
+}
+
 spry_status packed_spmv(spry_device *device, spry_type type, const packed_view &P,
                         const spry_product &product);
+spry_status packed_spmm(spry_device *device, spry_type type, const packed_view &P,
+                        spare_memory &spare, const spry_product &product);
 
 } // namespace spry
 

@@ -23,45 +23,6 @@ template <class T, bool deep> struct tuning {
 };
 constexpr int pooled_depth = 4;
 
-// A block holds its place until its slowest tile is done, so blocks that share no sum are smaller.
-// Any smaller, and the GPU could not start them as fast as short tiles finish.
-constexpr int small_block = 128;
-
-// How far ahead a warp fetches tiles and strips into L2: past those of all resident warps.
-constexpr uint32_t tiles_ahead = 16384, strips_ahead = 131072;
-
-template <size_t bytes> struct bits_of;
-template <> struct bits_of<1> { using type = uint8_t; };
-template <> struct bits_of<2> { using type = uint16_t; };
-template <> struct bits_of<4> { using type = uint32_t; };
-template <> struct bits_of<8> { using type = uint64_t; };
-template <> struct bits_of<16> { using type = uint4; };
-
-// Loads a value that is read only once past the cache, so that x stays in it.
-template <class T> __device__ T load_once(const T *address) {
-  const auto bits = __ldcs(reinterpret_cast<const typename bits_of<sizeof(T)>::type *>(address));
-  T value;
-  memcpy(&value, &bits, sizeof value);
-  return value;
-}
-
-__device__ void prefetch(const void *address) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
-
-// No entry can be loaded before its tile and its strips are, so later warps get theirs early.
-__device__ tile fetch_tile(const packed_view &P, uint32_t index) {
-  constexpr int strips_in_sector = 32 / sizeof(strip);
-  const tile t = load_once(P.tiles + index);
-  const uint32_t mine = strips_in_sector * this_lane(),
-                 later = t.start.strips + strips_ahead + mine;
-  if (t.shape.code != pooled_coding && mine <= t.shape.size && later < P.strip_count)
-    prefetch(P.strips + later);
-  if (mine == 0 && index + tiles_ahead < P.slices + P.pieces)
-    prefetch(P.tiles + index + tiles_ahead);
-  return t;
-}
-
 template <class T> __device__ cub::WarpReduce<T> warp_reduce() {
   __shared__ typename cub::WarpReduce<T>::TempStorage storage[block_size / warp_size];
   return cub::WarpReduce<T>(storage[threadIdx.x / warp_size]);

@@ -4,37 +4,69 @@
 namespace spry {
 namespace {
 
+int64_t engine_for(const spry_device *device, const spry_sparse &A) {
+  return cusparse_has_type_and_size(A) ? device->options->engine : int64_t{SPRY_ENGINE_NATIVE};
+}
+
+// A schedule numbers a row's entries, which holes would upset.
+bool wants_csr(const spry_device *device, const spry_sparse *A, spry_task task, int64_t columns) {
+  if (A->placing == SPRY_UNSLICED) return false;
+  if (engine_for(device, *A) == SPRY_ENGINE_CUSPARSE)
+    return !cusparse_has_layout(*A, task, columns);
+  return task != SPRY_MULTIPLY && spry_has_mask(A);
+}
+
 // cuSPARSE's repeatable algorithms beat ours clearly only on a matrix that leaves no room for the
 // packed layout. doc/performance.md has the figures.
-spry_status build_plan(spry_device *device, const spry_sparse *A, bool frugal, spry_plan **built) {
-  SPRY_TRY(refuse_in_capture(device));
-  const int64_t engine = cusparse_has(*A) ? device->options->engine : int64_t{SPRY_ENGINE_NATIVE};
-  std::unique_ptr<gpu_plan> plan;
+spry_status choose_plan(spry_device *device, const spry_sparse &A, spry_task task, bool frugal,
+                        plan_pointer &plan) {
+  const int64_t engine =
+      cusparse_has_layout(A, task, 1) ? engine_for(device, A) : int64_t{SPRY_ENGINE_NATIVE};
+  if (task != SPRY_MULTIPLY)
+    return engine == SPRY_ENGINE_CUSPARSE && !frugal
+               ? make_cusparse_solve_plan(device, A, task, plan)
+               : make_solve_plan(device, A, task, frugal, plan);
   if (engine == SPRY_ENGINE_CUSPARSE || (engine == SPRY_AUTO && frugal))
-    SPRY_TRY(make_cusparse_plan(device, *A, engine == SPRY_AUTO, plan));
-  else if (!frugal)
-    SPRY_TRY(make_packed_plan(device, *A, plan));
+    return make_cusparse_plan(device, A, engine == SPRY_AUTO, plan);
+  return frugal ? SPRY_OK : make_packed_plan(device, A, plan);
+}
+
+spry_status build_plan(spry_device *device, const spry_sparse *A, spry_task task, bool frugal,
+                       spry_plan **built) {
+  plan_pointer plan;
+  SPRY_TRY(choose_plan(device, *A, task, frugal, plan));
   *built = plan.release();
   return SPRY_OK;
 }
 
-spry_status refresh_plan(spry_device *device, const spry_sparse *A, spry_plan *plan) {
-  SPRY_TRY(refuse_in_capture(device));
+spry_status refresh_plan(spry_device *, const spry_sparse *A, spry_plan *plan) {
   return static_cast<gpu_plan *>(plan)->refresh(*A);
 }
 
 void drop_plan(spry_device *, spry_plan *plan) { delete static_cast<gpu_plan *>(plan); }
 
-spry_status spmv(spry_device *device, const spry_sparse *A, spry_plan *plan,
-                 const spry_product *product) {
-  return plan ? static_cast<gpu_plan *>(plan)->multiply(*product)
-              : direct_spmv(device, *A, *product);
+// A solve always has a plan.
+spry_status apply(spry_device *device, const spry_sparse *A, spry_plan *plan,
+                  const spry_product *product) {
+  return plan ? static_cast<gpu_plan *>(plan)->apply(*A, *product)
+              : direct_multiply(device, *A, *product);
+}
+
+constexpr spry_matrix_kernels make_table() {
+  spry_matrix_kernels table{};
+  table.pass = guarded<run_pass>;
+  table.scan = guarded<scan>;
+  table.group = guarded<group>;
+  table.multiply = table.solve = guarded<apply>;
+  table.build_plan = guarded<build_plan>;
+  table.refresh_plan = guarded<refresh_plan>;
+  table.drop_plan = guarded<drop_plan>;
+  table.wants_csr = wants_csr;
+  table.allow_set_up = guarded<refuse_in_capture>;
+  return table;
 }
 
 } // namespace
 } // namespace spry
 
-using namespace spry;
-const spry_matrix_kernels spry_cuda_kernels = {guarded<diagonal>, guarded<spmv>,
-                                               guarded<build_plan>, guarded<refresh_plan>,
-                                               guarded<drop_plan>};
+const spry_matrix_kernels spry_cuda_kernels = spry::make_table();

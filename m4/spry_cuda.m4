@@ -48,7 +48,7 @@ AS_CASE([$spry_cuda_version],
 # Never the driver's library, so that the result also loads on a machine with no GPU.
 AC_DEFUN([_SPRY_CUDA_LIBRARIES], [
 spry_cuda_root=`readlink -f "$NVCC" | sed 's|/bin/@<:@^/@:>@*$||'`
-CUDA_LIBS="-lcusparse -lcublas -lcudart -lstdc++"
+CUDA_LIBS="-lcusparse -lcublas -lcudart -lstdc++ -ldl"
 AS_IF([test "$spry_cuda_root" != /usr], [
   for spry_dir in "$spry_cuda_root" "$spry_cuda_root"/targets/*; do
     test -f "$spry_dir/include/cusparse.h" || continue

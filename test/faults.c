@@ -83,6 +83,47 @@ TEST(S5_every_failure_is_an_error_that_loses_nothing) {
   }
 }
 
+/* With A = [2 0; 1 4], S = A A^T + A is [6 2; 3 21], and the solve gives ones. */
+static void derive_and_solve(spry_format format) {
+  spry_mat *A, *P, *S, *T;
+  spry_vec *x, *y;
+  double norm;
+  RETRY(spry_mat_from_coo(ctx, SPRY_F64, SPRY_CSR, 2, 2, 3, SPRY_I32, 0, (int32_t[]){0, 1, 1},
+                          (int32_t[]){0, 0, 1}, (double[]){2, 1, 4}, &A));
+  RETRY(spry_mat_to_gpu(A));
+  RETRY(spry_mat_reformat(A, format));
+  RETRY(spry_spgemm(SPRY_OP_N, A, SPRY_OP_T, A, &P));
+  RETRY(spry_mat_add(SPRY_OP_N, P, 1, SPRY_OP_N, A, &S));
+  RETRY(spry_mat_transpose(SPRY_OP_T, S, &T));
+  RETRY(spry_mat_scale(2, T));
+  RETRY(spry_mat_norm(T, SPRY_NORM_ONE, &norm));
+  RETRY(spry_vec_create(ctx, SPRY_F64, 2, &x));
+  RETRY(spry_vec_create(ctx, SPRY_F64, 2, &y));
+  RETRY(spry_mat_row_sums(SPRY_OP_T, A, x));
+  RETRY(spry_trsv(SPRY_OP_T, 1, A, &(spry_triangle){.half = SPRY_LOWER}, x, 0, x));
+  RETRY(spry_spmv(SPRY_OP_T, 1, T, x, 0, y));
+  const double *values;
+  RETRY(spry_vec_view_f64(y, SPRY_ON_HOST, &values));
+  CHECK(norm == 48 && values[0] == 16 && values[1] == 48);
+  spry_vec_destroy(y);
+  spry_vec_destroy(x);
+  for (spry_mat **each = (spry_mat *[]){T, S, P, A, NULL}; *each; each++) spry_mat_destroy(*each);
+}
+
+TEST(S5_failures_in_conversion_algebra_and_solves_lose_nothing) {
+  plant_faults();
+  const spry_format formats[] = {SPRY_CSC, SPRY_HYB, SPRY_HDIA};
+  for (const spry_format *format = formats; format < formats + 3; format++) {
+    int64_t n = 0;
+    do {
+      countdown = ++n;
+      derive_and_solve(*format);
+      CHECK(counters().host.bytes == 0 && counters().device.bytes == 0);
+    } while (countdown <= 0);
+    CHECK(n > 20);
+  }
+}
+
 TEST(the_memory_limit_holds) {
   use_options("memory_limit=1000");
   if (backend_is("host")) skip("the limit is on device memory");

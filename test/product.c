@@ -125,7 +125,8 @@ TEST(P9_partial_slices) {
   FOR_EACH_VARIANT (EVERYTHING)
     for (const int *n = (const int[]){31, 32, 33, 1025, 0}; *n; n++) {
       const number *got = contents(product(mat(second_difference(*n)), constant(*n, 1)));
-      for (int i = 0; i < *n; i++) CHECK(got[i] == (i == 0 || i == *n - 1));
+      for (int i = 0; i < *n; i++)
+        CHECK_THAT(got[i] == (i == 0 || i == *n - 1), "row %d of %d is %Lg", i, *n, creall(got[i]));
     }
 }
 

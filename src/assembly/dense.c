@@ -1,23 +1,5 @@
 /* From a dense array to a matrix. */
-#include "assembly/dense.h"
 #include "assembly/draft.h"
-
-spry_status spry_dense_steps(int64_t rows, int64_t cols, spry_order order, int64_t ld,
-                             spry_steps *steps) {
-  SPRY_TRY(spry_check_count(rows, "rows"));
-  SPRY_TRY(spry_check_count(cols, "columns"));
-  SPRY_REQUIRE(order == SPRY_COLUMN_MAJOR || order == SPRY_ROW_MAJOR,
-               "order %d is neither SPRY_COLUMN_MAJOR nor SPRY_ROW_MAJOR", (int)order);
-  const bool by_rows = order == SPRY_ROW_MAJOR;
-  const int64_t least = by_rows ? cols : rows;
-  if (ld == 0) ld = least;
-  SPRY_REQUIRE(ld >= least && ld <= INT32_MAX,
-               "the leading dimension is %" PRId64 ", outside %" PRId64 " to %d", ld, least,
-               INT32_MAX);
-  *steps = (spry_steps){by_rows ? ld : 1, by_rows ? 1 : ld, 0};
-  if (rows > 0 && cols > 0) steps->extent = (rows - 1) * steps->row + (cols - 1) * steps->col + 1;
-  return SPRY_OK;
-}
 
 spry_status spry_draft_dense(spry_context *ctx, spry_type type, int64_t rows, int64_t cols,
                              spry_order order, int64_t ld, const void *values, spry_draft *draft) {

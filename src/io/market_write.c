@@ -1,8 +1,8 @@
 /* Writes Matrix Market files. */
-#include "assembly/dense.h"
 #include "io/banner.h"
 #include "io/lines.h"
 #include "matrix/matrix.h"
+#include "matrix/operand.h"
 
 #include <spry/io.h>
 

@@ -146,8 +146,9 @@ spry_status spry_mat_pattern(spry_mat *A, spry_side side, spry_pattern *pattern)
 
 spry_status spry_mat_place(spry_mat *A, spry_placement placement) {
   SPRY_NOT_NULL(A);
+  const uint64_t version = A->values.version;
   SPRY_TRY(spry_mirror_place(&A->values, placement));
-  spry_mat_drop_caches(A);
+  if (A->values.version != version) spry_mat_drop_caches(A);
   for (int which = 1; which < MIRRORS; which++)
     SPRY_TRY(spry_mirror_place(mirror_of(A, which), placement));
   return SPRY_OK;

@@ -16,34 +16,35 @@ spry_status spry_vector_operand(spry_vec *x, const char *name, const spry_mat *A
   return SPRY_OK;
 }
 
-/* Sets the steps, and counts the elements from the first to the last. */
-static spry_status measure(const spry_block *X, const char *name, spry_operand *operand,
-                           int64_t *extent) {
-  SPRY_TRY(spry_check_count(X->cols, "columns"));
-  SPRY_REQUIRE(X->order == SPRY_COLUMN_MAJOR || X->order == SPRY_ROW_MAJOR,
-               "%s has order %d, which is neither SPRY_COLUMN_MAJOR nor SPRY_ROW_MAJOR", name,
-               (int)X->order);
-  const bool by_rows = X->order == SPRY_ROW_MAJOR;
-  const int64_t length = by_rows ? X->cols : X->rows, lines = by_rows ? X->rows : X->cols;
-  const int64_t ld = X->ld ? X->ld : length;
-  SPRY_REQUIRE(ld >= length, "%s has leading dimension %" PRId64 ", less than its %" PRId64 " %s",
-               name, ld, length, by_rows ? "columns" : "rows");
-  SPRY_TRY(spry_check_count(ld, "elements in the leading dimension"));
-  *extent = length > 0 && lines > 0 ? (lines - 1) * ld + length : 0;
-  *operand =
-      (spry_operand){NULL, (int32_t)X->rows, (int32_t)X->cols, by_rows ? ld : 1, by_rows ? 1 : ld,
-                     true, !X->vector};
+spry_status spry_dense_steps(int64_t rows, int64_t cols, spry_order order, int64_t ld,
+                             spry_steps *steps) {
+  SPRY_TRY(spry_check_count(rows, "rows"));
+  SPRY_TRY(spry_check_count(cols, "columns"));
+  SPRY_REQUIRE(order == SPRY_COLUMN_MAJOR || order == SPRY_ROW_MAJOR,
+               "order %d is neither SPRY_COLUMN_MAJOR nor SPRY_ROW_MAJOR", (int)order);
+  const bool by_rows = order == SPRY_ROW_MAJOR;
+  const int64_t least = by_rows ? cols : rows;
+  if (ld == 0) ld = least;
+  SPRY_REQUIRE(ld >= least && ld <= INT32_MAX,
+               "the leading dimension is %" PRId64 ", outside %" PRId64 " to %d", ld, least,
+               INT32_MAX);
+  *steps = (spry_steps){by_rows ? ld : 1, by_rows ? 1 : ld, 0};
+  if (rows > 0 && cols > 0) steps->extent = (rows - 1) * steps->row + (cols - 1) * steps->col + 1;
   return SPRY_OK;
 }
 
 spry_status spry_block_operand(const spry_block *X, const char *name, const spry_mat *A,
                                int64_t rows, spry_operand *operand) {
   spry_context *ctx = spry_mat_context(A);
-  int64_t extent = 0;
   SPRY_REQUIRE(X, "%s is NULL", name);
   SPRY_REQUIRE(X->rows == rows, "%s has %" PRId64 " rows where %" PRId64 " are needed", name,
                X->rows, rows);
-  SPRY_TRY(measure(X, name, operand, &extent));
+  spry_steps steps;
+  if (spry_dense_steps(rows, X->cols, X->order, X->ld, &steps) != SPRY_OK)
+    return SPRY_FAIL(SPRY_ERR_ARGUMENT, "in %s, %s", name, spry_cause());
+  const int64_t extent = steps.extent;
+  *operand =
+      (spry_operand){NULL, (int32_t)rows, (int32_t)X->cols, steps.row, steps.col, true, !X->vector};
   SPRY_REQUIRE(!X->vector || !X->array, "%s has both a vector and an array", name);
   SPRY_REQUIRE(X->vector || X->array || extent == 0, "%s has no vector, and its array is NULL",
                name);

@@ -4,6 +4,14 @@
 
 #include "matrix/matrix.h"
 
+/* Element (i, j) of a dense array is at i * row + j * col, which is below `extent`. */
+typedef struct {
+  int64_t row, col, extent;
+} spry_steps;
+
+spry_status spry_dense_steps(int64_t rows, int64_t cols, spry_order order, int64_t ld,
+                             spry_steps *steps);
+
 typedef struct {
   spry_vec *vector; /* from the first element to the last */
   int32_t rows, cols;
