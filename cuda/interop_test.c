@@ -44,6 +44,45 @@ TEST(S6_a_warm_product_can_be_captured) {
   CUDA_OK(cudaGraphDestroy(graph));
 }
 
+/* y = A^T A^-1 x, on one column and on three. */
+static void solve_and_multiply(spry_mat *A, spry_vec *x, spry_vec *between, spry_vec *y) {
+  const int64_t n = spry_mat_rows(A), cols = spry_vec_size(x) / n;
+  const spry_block X = {x, .rows = n, .cols = cols}, Y = {y, .rows = n, .cols = cols};
+  const spry_block W = {between, .rows = n, .cols = cols};
+  OK(spry_trsm(SPRY_OP_N, 1, A, &(spry_triangle){.half = SPRY_LOWER}, &X, 0, &W));
+  OK(spry_spmm(SPRY_OP_T, 1, A, &W, 0, &Y));
+}
+
+TEST(S6_warm_solves_and_block_products_can_be_captured) {
+  need_gpu();
+  seed(61);
+  FOR_EACH_VARIANT (FORMATS)
+    for (int cols = 1; cols <= 3; cols += 2) {
+      spry_mat *A = read_mat("gen:star7:8");
+      const int64_t size = spry_mat_rows(A) * cols;
+      spry_vec *x = vec(size, random_values(size)), *between = constant(size, 0),
+               *y = constant(size, 0);
+      solve_and_multiply(A, x, between, y);
+      number *wanted = contents(y);
+      cudaStream_t stream = spry_context_stream(ctx);
+      cudaGraph_t graph;
+      cudaGraphExec_t executable;
+      CUDA_OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+      solve_and_multiply(A, x, between, y);
+      CUDA_OK(cudaStreamEndCapture(stream, &graph));
+      CUDA_OK(cudaGraphInstantiate(&executable, graph, 0));
+      for (int round = 0; round < 2; round++) {
+        OK(spry_vec_scale(2, x));
+        CUDA_OK(cudaGraphLaunch(executable, stream));
+        OK(spry_vec_set_dev(y));
+        for (int64_t i = 0; i < size; i++) wanted[i] *= 2;
+        EXPECT_NEAR(y, 1e-12, size, wanted);
+      }
+      CUDA_OK(cudaGraphExecDestroy(executable));
+      CUDA_OK(cudaGraphDestroy(graph));
+    }
+}
+
 static void expect_refused_in_capture(spry_mat *A, spry_vec *x, spry_vec *y) {
   cudaGraph_t graph;
   CUDA_OK(cudaStreamBeginCapture(spry_context_stream(ctx), cudaStreamCaptureModeGlobal));

@@ -308,7 +308,7 @@ TEST(replay_changes_no_bit) {
     CHECK(solve(solver_for(A, *setup, "replay=0"), b, issued).converged &&
           counters().replays == before);
     solve(solver_for(A, *setup, ""), b, replayed);
-    CHECK((counters().replays > before) == backend_is("cuda"));
+    CHECK((counters().replays > before) == (backend_is("cuda") && !ctx->options.verify));
     EXPECT_NEAR(replayed, 0, 1728, contents(issued));
   }
 }
