@@ -121,7 +121,7 @@ private:
     block_descriptor x, y;
     SPRY_TRY(describe(p.x, A.cols, p.columns, x));
     SPRY_TRY(describe(p.y, A.rows, p.columns, y));
-    const bool has_long_rows = is_by_rows(p.x, A.cols) && p.columns > 8;
+    const bool has_long_rows = is_by_rows(p.x, A.cols) && p.columns > 16;
     const auto algorithm = has_long_rows ? CUSPARSE_SPMM_CSR_ALG2 : CUSPARSE_SPMM_CSR_ALG1;
     const auto call = [&](auto routine, auto last) {
       return check_sparse(routine(gpu_of(device).cusparse, plain, plain, &alpha, for_blocks_, x,

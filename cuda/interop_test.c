@@ -83,6 +83,19 @@ TEST(S6_warm_solves_and_block_products_can_be_captured) {
     }
 }
 
+TEST(S6_a_change_to_a_matrix_cannot_be_captured) {
+  need_gpu();
+  spry_mat *A = MAT(1, 2);
+  cudaGraph_t graph;
+  product(A, VEC(3));
+  CUDA_OK(cudaStreamBeginCapture(spry_context_stream(ctx), cudaStreamCaptureModeGlobal));
+  const spry_status status = spry_mat_scale(2, A);
+  CUDA_OK(cudaStreamEndCapture(spry_context_stream(ctx), &graph));
+  CUDA_OK(cudaGraphDestroy(graph));
+  FAILS(SPRY_ERR_ACCESS, "a change to a matrix", status);
+  EXPECT(product(A, VEC(3)), 6);
+}
+
 static void expect_refused_in_capture(spry_mat *A, spry_vec *x, spry_vec *y) {
   cudaGraph_t graph;
   CUDA_OK(cudaStreamBeginCapture(spry_context_stream(ctx), cudaStreamCaptureModeGlobal));

@@ -1,5 +1,5 @@
 // Builds the packed layout on the device, from any format: cut the long rows into pieces, measure
-// each tile, and fill the tiles in.
+// each tile, and fill in the pattern and then the values.
 #include "packed.cuh"
 
 #include <algorithm>
@@ -53,11 +53,7 @@ __device__ lane_share share_of_slice(const spry_sparse &A, const packed_view &P,
 }
 
 __device__ lane_share share_of_piece(const spry_sparse &A, const packed_view &P, uint32_t piece) {
-  int32_t i = 0;
-  for (int32_t past = A.rows; past - i > 1;) {
-    const int32_t middle = i + (past - i) / 2;
-    (P.first_piece[middle] <= piece ? i : past) = middle;
-  }
+  const int32_t i = row_of_piece(P, piece);
   const spry_row row = spry_row_at(&A, i);
   const uint32_t length = row.length, pieces = P.first_piece[i + 1] - P.first_piece[i];
   const uint32_t each = ((length - 1) / (pieces * warp_size) + 1) * warp_size;
@@ -69,23 +65,35 @@ __device__ lane_share share_of(const spry_sparse &A, const packed_view &P, uint3
   return index < P.slices ? share_of_slice(A, P, index) : share_of_piece(A, P, index - P.slices);
 }
 
-// Calls visit(strip, slot, distance) for each of the tile's strips, until it returns false. Every
+__device__ void skip_holes(const spry_sparse &A, lane_share &share) {
+  if (!spry_has_mask(&A)) return;
+  while (share.next < share.end && spry_is_hole(&A, spry_slot(&A, share.row, share.next)))
+    share.next += share.step;
+}
+
+// The slot of the lane's next entry, which must exist.
+__device__ int32_t take_slot(const spry_sparse &A, lane_share &share) {
+  skip_holes(A, share);
+  const int32_t slot = spry_slot(&A, share.row, share.next);
+  share.next += share.step;
+  return slot;
+}
+
+// Calls visit(strip, distance) for each of the tile's strips, until it returns false. Every
 // lane with entries left offers its next; a diagonal strip takes only those on the lowest diagonal.
 template <class Visitor>
 __device__ void for_each_strip(const spry_sparse &A, lane_share share, bool diagonals,
                                Visitor visit) {
   for (;;) {
-    while (share.next < share.end && spry_is_hole(&A, spry_slot(&A, share.row, share.next)))
-      share.next += share.step;
+    skip_holes(A, share);
     const bool offers = share.next < share.end;
     if (!warp().any(offers)) return;
-    const int32_t slot = offers ? spry_slot(&A, share.row, share.next) : 0;
     const int32_t key =
         offers ? spry_place_column(&A, share.row, share.next) - (diagonals ? this_lane() : 0)
                : INT32_MAX;
     const int32_t base = cg::reduce(warp(), key, cg::less<int32_t>());
     const bool taken = offers && (!diagonals || key == base);
-    if (!visit(strip{base, warp().ballot(taken)}, slot, taken ? key - base : 0)) return;
+    if (!visit(strip{base, warp().ballot(taken)}, taken ? key - base : 0)) return;
     if (taken) share.next += share.step;
   }
 }
@@ -98,7 +106,7 @@ struct choice {
 __device__ choice cheapest_coding(const spry_sparse &A, const lane_share &share, bool is_slice) {
   uint32_t strips = 0, entries = 0;
   bool is_near = true;
-  for_each_strip(A, share, false, [&](strip s, int32_t, int32_t distance) {
+  for_each_strip(A, share, false, [&](strip s, int32_t distance) {
     strips++;
     entries += __popc(s.lanes);
     is_near &= distance <= UINT16_MAX;
@@ -113,8 +121,7 @@ __device__ choice cheapest_coding(const spry_sparse &A, const lane_share &share,
 
   const uint32_t affordable = strips + indexed.size.words * sizeof(uint32_t) / strip_cost;
   uint32_t diagonals = 0;
-  for_each_strip(A, share, true,
-                 [&](strip, int32_t, int32_t) { return ++diagonals <= affordable; });
+  for_each_strip(A, share, true, [&](strip, int32_t) { return ++diagonals <= affordable; });
   return diagonals <= affordable ? choice{diagonal_coding, {diagonals, entries, 0}} : indexed;
 }
 
@@ -138,12 +145,10 @@ struct accumulate_starts {
   }
 };
 
-template <class T>
-__device__ void fill_tile(const spry_sparse &A, const packed_view &P, uint32_t index) {
+__device__ void fill_pattern(const spry_sparse &A, const packed_view &P, uint32_t index) {
   const lane_share share = share_of(A, P, index);
   const tile t = P.tiles[index];
   strip *strips = P.strips + t.start.strips;
-  T *values = static_cast<T *>(P.values) + t.start.entries;
   uint32_t *words = P.words + t.start.words;
   if (t.shape.code == pooled_coding) {
     const uint32_t length = spry_entries_in(&A, share.row, 0, share.end);
@@ -151,26 +156,75 @@ __device__ void fill_tile(const spry_sparse &A, const packed_view &P, uint32_t i
     uint32_t entry = cg::exclusive_scan(warp(), uint32_t{length});
     for (uint32_t k = 0; k < share.end; k++) {
       const int32_t j = spry_column(&A, share.row, k);
-      if (j == SPRY_PADDING) continue;
-      values[entry] = static_cast<const T *>(A.values)[spry_slot(&A, share.row, k)];
-      words[length_words + entry++] = j;
+      if (j != SPRY_PADDING) words[length_words + entry++] = j;
     }
     return;
   }
 
   uint32_t passed = 0;
-  const auto fill = [&](strip s, int32_t slot, int32_t distance) {
+  for_each_strip(A, share, t.shape.code == diagonal_coding, [&](strip s, int32_t distance) {
     if (this_lane() == 0) *strips++ = s;
     if (has_this_lane(s.lanes)) {
       const uint32_t entry = passed + rank_in(s.lanes);
-      values[entry] = static_cast<const T *>(A.values)[slot];
       if (t.shape.code == near_coding) reinterpret_cast<uint16_t *>(words)[entry] = distance;
       if (t.shape.code == far_coding) words[entry] = distance;
     }
     passed += __popc(s.lanes);
     return true;
-  };
-  for_each_strip(A, share, t.shape.code == diagonal_coding, fill);
+  });
+}
+
+// Without holes, a lane can find any entry's slot, so the lanes share the entries out evenly.
+template <class T>
+__device__ void pool_values(const spry_sparse &A, lane_share share, uint32_t entries, T *target) {
+  const T *values = static_cast<const T *>(A.values);
+  const uint32_t length = spry_entries_in(&A, share.row, 0, share.end);
+  const uint32_t start = cg::exclusive_scan(warp(), uint32_t{length});
+  if (spry_has_mask(&A)) {
+    for (uint32_t k = 0; k < length; k++) target[start + k] = values[take_slot(A, share)];
+    return;
+  }
+  for (uint32_t first = 0; first < entries; first += warp_size) {
+    const uint32_t entry = first + this_lane();
+    int owner = 0;
+    for (int step = warp_size / 2; step > 0; step /= 2)
+      if (warp().shfl(start, owner + step) <= entry) owner += step;
+    const spry_row row = warp().shfl(share.row, owner);
+    const uint32_t k = entry - warp().shfl(start, owner);
+    if (entry < entries) target[entry] = values[spry_slot(&A, row, k)];
+  }
+}
+
+// The strips' masks say which lanes take their next value, so a round of loads waits for nothing.
+template <class T>
+__global__ void values_kernel(const __grid_constant__ spry_sparse A, packed_view P) {
+  await_previous_kernel();
+  const uint32_t index = this_warp();
+  if (index >= P.slices + P.pieces) return;
+  const tile t = P.tiles[index];
+  lane_share share = share_of(A, P, index);
+  T *target = static_cast<T *>(P.values) + t.start.entries;
+  if (t.shape.code == pooled_coding) return pool_values(A, share, t.shape.size, target);
+
+  uint32_t held = 0;
+  for (uint32_t first = 0; first < t.shape.size; first += strips_in_a_round) {
+    const uint32_t mine = first + this_lane();
+    if (first % warp_size == 0)
+      held = mine < t.shape.size ? P.strips[t.start.strips + mine].lanes : 0;
+    uint32_t lanes[strips_in_a_round];
+    T value[strips_in_a_round];
+#pragma unroll
+    for (int d = 0; d < strips_in_a_round; d++) {
+      lanes[d] = __shfl_sync(whole_warp, held, first + d);
+      value[d] =
+          static_cast<const T *>(A.values)[has_this_lane(lanes[d]) ? take_slot(A, share) : 0];
+    }
+#pragma unroll
+    for (int d = 0; d < strips_in_a_round; d++) {
+      if (has_this_lane(lanes[d])) target[rank_in(lanes[d])] = value[d];
+      target += __popc(lanes[d]);
+    }
+  }
 }
 
 template <auto visit> __global__ void tiles_kernel(spry_sparse A, packed_view P) {
@@ -187,7 +241,6 @@ public:
     fuses = true;
     type_ = A.type;
     view_.rows = A.rows;
-    view_.cols = A.cols;
     view_.slices = blocks_for(A.rows, warp_size);
     view_.longest_in_slice = is_small() ? longest_if_small : longest_if_large;
     SPRY_TRY(cut_long_rows(A));
@@ -200,18 +253,21 @@ public:
     const double index_bytes = total.strips * double{sizeof(strip)} + total.words * 4.0;
     snprintf(summary, sizeof summary, "packed, %.2f index bytes an entry, %u pieces of long rows",
              index_bytes / A.nnz, view_.pieces);
+    SPRY_TRY(for_each_tile(tiles_kernel<fill_pattern>, A));
     return refresh(A);
   }
 
   spry_status refresh(const spry_sparse &A) override {
     return with_type(type_, [&](auto zero) {
-      return for_each_tile(tiles_kernel<fill_tile<decltype(zero)>>, A);
+      return launch(device, values_kernel<decltype(zero)>,
+                    blocks_for(view_.slices + view_.pieces, small_block / warp_size), small_block,
+                    A, view_);
     });
   }
 
-  spry_status apply(const spry_sparse &, const spry_product &product) override {
+  spry_status apply(const spry_sparse &A, const spry_product &product) override {
     return is_on_vectors(product) ? packed_spmv(device, type_, view_, product)
-                                  : packed_spmm(device, type_, view_, spare_, product);
+                                  : packed_spmm(device, A, view_, spare_, product);
   }
 
 private:

@@ -49,7 +49,7 @@ constexpr uint32_t length_words = warp_size / sizeof(uint32_t);
 
 // One readable element follows the values, and one the words.
 struct packed_view {
-  int32_t rows, cols;
+  int32_t rows;
   uint32_t slices, pieces, strip_count;
   int32_t longest_in_slice; // a longer row is cut into pieces
   bool loads_deep;          // whether a full round of loads pays better than more warps
@@ -94,9 +94,18 @@ __device__ inline tile fetch_tile(const packed_view &P, uint32_t index) {
   return t;
 }
 
+__device__ inline int32_t row_of_piece(const packed_view &P, uint32_t piece) {
+  int32_t i = 0;
+  for (int32_t past = P.rows; past - i > 1;) {
+    const int32_t middle = i + (past - i) / 2;
+    (P.first_piece[middle] <= piece ? i : past) = middle;
+  }
+  return i;
+}
+
 spry_status packed_spmv(spry_device *device, spry_type type, const packed_view &P,
                         const spry_product &product);
-spry_status packed_spmm(spry_device *device, spry_type type, const packed_view &P,
+spry_status packed_spmm(spry_device *device, const spry_sparse &A, const packed_view &P,
                         spare_memory &spare, const spry_product &product);
 
 } // namespace spry

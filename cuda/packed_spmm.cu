@@ -99,6 +99,16 @@ template <class Reader> __device__ int row_in_step(int s) {
   return (s * warp_size + this_lane()) / Reader::lanes_in_row;
 }
 
+// A choice, not a branch, so that the loads before it are issued together.
+template <class T, int count>
+__device__ void add_if(bool present, T value, const some<T, count> &x, some<T, count> &sums) {
+#pragma unroll
+  for (int c = 0; c < count; c++) {
+    const T more = sums.of[c] + value * x.of[c];
+    sums.of[c] = present ? more : sums.of[c];
+  }
+}
+
 template <class T, class Reader, class Sums>
 __device__ void add_round(const typed_blocks<T> &blocks, const round<T> &r, Sums &sums) {
   constexpr int steps = Reader::lanes_in_row;
@@ -112,11 +122,7 @@ __device__ void add_round(const typed_blocks<T> &blocks, const round<T> &r, Sums
       const int32_t j = from_row(r.column[d], s);
       const auto x = Reader::read(blocks, max(j, 0));
       const T value = from_row(r.value[d], s);
-#pragma unroll
-      for (int c = 0; c < Reader::lane_columns; c++) {
-        const T more = sums[s].of[c] + value * x.of[c];
-        sums[s].of[c] = j >= 0 ? more : sums[s].of[c];
-      }
+      add_if(j >= 0, value, x, sums[s]);
     }
 }
 
@@ -179,6 +185,67 @@ __global__ void __launch_bounds__(small_block, resident_blocks)
   }
 }
 
+// Long rows of x keep the lanes busy by themselves, so here a few lanes go along one row of the
+// format's own arrays, or one piece of it. `piece_sums` has an element for each piece and lane.
+template <class T>
+__global__ void __launch_bounds__(block_size)
+    wide_kernel(const __grid_constant__ spry_sparse A, packed_view P, typed_blocks<T> blocks,
+                int log_lanes, bool on_pieces, some<T, vector_bytes / sizeof(T)> *piece_sums) {
+  constexpr int count = vector_bytes / sizeof(T);
+  await_previous_kernel();
+  const uint64_t thread = uint64_t{blockIdx.x} * block_size + threadIdx.x,
+                 item = thread >> log_lanes;
+  const int lane = thread & ((1 << log_lanes) - 1), first_column = lane * count;
+  if (item >= (on_pieces ? P.pieces : P.rows) || first_column >= blocks.columns) return;
+  const int32_t i = on_pieces ? row_of_piece(P, item) : item;
+  const uint32_t first_piece = P.first_piece ? P.first_piece[i] : 0;
+  const uint32_t pieces = P.first_piece ? P.first_piece[i + 1] - first_piece : 0;
+  const spry_row row = spry_row_at(&A, i);
+  const uint64_t length = row.length, part = item - first_piece;
+  const uint32_t begin = on_pieces ? length * part / pieces : 0;
+  const uint32_t end = on_pieces ? length * (part + 1) / pieces : pieces > 0 ? 0 : length;
+
+  some<T, count> sums{};
+  const T *x = static_cast<const T *>(blocks.x.data) + first_column;
+  for (uint32_t first = begin; first < end; first += depth) {
+    T value[depth];
+    some<T, count> factors[depth];
+#pragma unroll
+    for (int d = 0; d < depth; d++) {
+      const int32_t slot = spry_slot(&A, row, min(first + d, end - 1));
+      value[d] = static_cast<const T *>(A.values)[slot];
+      factors[d] = *reinterpret_cast<const some<T, count> *>(
+          x + uint64_t{static_cast<uint32_t>(A.columns[slot])} *
+                  static_cast<uint32_t>(blocks.x.row_step));
+    }
+#pragma unroll
+    for (int d = 0; d < depth; d++) add_if(first + d < end, value[d], factors[d], sums);
+  }
+  if (on_pieces) {
+    piece_sums[thread] = sums;
+    return;
+  }
+  for (uint64_t piece = first_piece; piece < first_piece + pieces; piece++)
+    for (int c = 0; c < count; c++) sums.of[c] += piece_sums[(piece << log_lanes) + lane].of[c];
+  store(blocks, i, first_column, sums);
+}
+
+template <class T>
+spry_status run_wide(spry_device *device, const spry_sparse &A, const packed_view &P,
+                     void *piece_sums, const spry_product &p) {
+  constexpr int count = vector_bytes / sizeof(T), width = warp_size * count;
+  for (int64_t first = 0; first < p.columns; first += width) {
+    const typed_blocks<T> panel(panel_of<T>(p, first, width));
+    int log_lanes = 0;
+    while (count << log_lanes < panel.columns) log_lanes++;
+    for (const bool on_pieces : {true, false})
+      if (const int64_t items = on_pieces ? P.pieces : P.rows)
+        SPRY_TRY(launch(device, wide_kernel<T>, blocks_for(items << log_lanes), block_size, A, P,
+                        panel, log_lanes, on_pieces, static_cast<some<T, count> *>(piece_sums)));
+  }
+  return SPRY_OK;
+}
+
 // Copies a panel of x into rows of `vectors` times 16 bytes.
 template <class T>
 __global__ void regroup_kernel(int32_t rows, typed_blocks<T> blocks, uint32_t vectors, T *copy) {
@@ -239,24 +306,28 @@ spry_status regroup(spry_device *device, int32_t rows, T *copy, spry_product &pa
 }
 
 template <class T>
-spry_status multiply(spry_device *device, const packed_view &P, spare_memory &spare,
-                     const spry_product &p) {
+spry_status multiply(spry_device *device, const spry_sparse &A, const packed_view &P,
+                     spare_memory &spare, const spry_product &p) {
   constexpr int64_t size = sizeof(T);
   const bool is_by_rows = p.x.column_step == 1;
   const bool has_whole_vectors = is_by_rows && is_aligned(p.x.data) &&
                                  p.x.row_step * size % vector_bytes == 0 &&
                                  p.columns * size % vector_bytes == 0;
+  if (has_whole_vectors && !spry_has_mask(&A) && getenv("WIDE"))
+    if (void *piece_sums = spare.get<char>(int64_t{P.pieces} * warp_size * vector_bytes))
+      return run_wide<T>(device, A, P, piece_sums, p);
+
   // A copy of x pays if each of its columns would cost a lane another cache line.
   const bool wants_copy = !has_whole_vectors && (is_by_rows ? p.columns * size > 2 * vector_bytes
                                                             : P.is_scattered && p.columns > 1);
   const int64_t row_bytes = lanes_for<T>(p.columns) * vector_bytes;
-  T *copy = wants_copy ? spare.get<T>(P.cols * row_bytes / size) : nullptr;
+  T *copy = wants_copy ? spare.get<T>(A.cols * row_bytes / size) : nullptr;
 
   const bool reads_rows = has_whole_vectors || copy;
   const int64_t width = reads_rows ? row_bytes / size : most_strided;
   for (int64_t first = 0; first < p.columns; first += width) {
     spry_product panel = panel_of<T>(p, first, width);
-    if (copy) SPRY_TRY(regroup(device, P.cols, copy, panel));
+    if (copy) SPRY_TRY(regroup(device, A.cols, copy, panel));
     SPRY_TRY(reads_rows ? run_by_rows<T>(device, P, panel) : run_strided<T>(device, P, panel));
   }
   return SPRY_OK;
@@ -264,11 +335,11 @@ spry_status multiply(spry_device *device, const packed_view &P, spare_memory &sp
 
 } // namespace
 
-spry_status packed_spmm(spry_device *device, spry_type type, const packed_view &P,
+spry_status packed_spmm(spry_device *device, const spry_sparse &A, const packed_view &P,
                         spare_memory &spare, const spry_product &product) {
   ++*device->calls;
-  return with_type(type,
-                   [&](auto zero) { return multiply<decltype(zero)>(device, P, spare, product); });
+  return with_type(
+      A.type, [&](auto zero) { return multiply<decltype(zero)>(device, A, P, spare, product); });
 }
 
 } // namespace spry

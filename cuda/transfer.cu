@@ -58,12 +58,12 @@ spry_status check_array(spry_device *device, spry_side side, const void *data) {
   SPRY_CUDA(cudaPointerGetAttributes(&found, data));
   if (found.type == cudaMemoryTypeDevice) {
     SPRY_REQUIRE(side == SPRY_ON_DEVICE,
-                 "the array is in device memory; wrap it with SPRY_ON_DEVICE");
+                 "the array is in device memory; give it with SPRY_ON_DEVICE");
     SPRY_REQUIRE(found.device == ordinal, "the array is on GPU %d, and the context on GPU %d",
                  found.device, ordinal);
   }
   SPRY_REQUIRE(side == SPRY_ON_HOST || found.type != cudaMemoryTypeUnregistered,
-               "the array is in host memory; wrap it with SPRY_ON_HOST");
+               "the array is in host memory; give it with SPRY_ON_HOST");
   return SPRY_OK;
 }
 

@@ -354,3 +354,18 @@ TEST(S5_assembly_without_memory_loses_nothing) {
     expect_exactly(P, merged(list, SPRY_REPEATS_ADD));
   }
 }
+
+TEST(new_values_may_not_be_the_matrix_s_own) {
+  spry_mat *A;
+  void *own_values;
+  OK(spry_mat_from_pattern(ctx, SPRY_F64, SPRY_CSR, 1, 2, 2, SPRY_I32, 0, (int32_t[]){0, 0},
+                           (int32_t[]){1, 0}, SPRY_REPEATS_ADD, &A));
+  OK(spry_mat_set_values(own_mat(A), SPRY_ON_HOST, (double[]){1, 2}));
+  OK(spry_mat_edit(A, SPRY_ON_HOST, &own_values));
+  OK(spry_mat_release(A));
+  FAILS(SPRY_ERR_ARGUMENT, "A's own array", spry_mat_set_values(A, SPRY_ON_HOST, own_values));
+  if (backend_is("cuda"))
+    FAILS(SPRY_ERR_ARGUMENT, "in host memory",
+          spry_mat_set_values(A, SPRY_ON_DEVICE, (double[]){3, 4}));
+  EXPECT(product(A, VEC(1, 10)), 12);
+}

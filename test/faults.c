@@ -155,3 +155,16 @@ TEST(a_plan_gives_way_to_operands) {
   for (int64_t bytes = least - 6000; bytes < least + 8000; bytes += 500)
     CHECK_THAT(fits_within(bytes) == (bytes >= least), "with %ld bytes", (long)bytes);
 }
+
+TEST(a_call_that_can_never_fit_costs_the_matrix_nothing) {
+  if (backend_is("host")) skip("the host backend has no plans");
+  use_options("engine=native memory_limit=100000");
+  spry_mat *A = read_mat("gen:poisson2d:10");
+  spry_vec *ones = constant(100, 1);
+  product(A, ones);
+  const spry_block X = {constant(20000, 1), .rows = 100, .cols = 200};
+  const spry_block Y = {constant(20000, 1), .rows = 100, .cols = 200};
+  FAILS(SPRY_ERR_MEMORY, "out of memory", spry_spmm(SPRY_OP_N, 1, A, &X, 0, &Y));
+  product(A, ones);
+  CHECK(strcmp(spry_mat_plan(A), "none") != 0);
+}

@@ -280,6 +280,10 @@ TEST(a_wrapped_matrix_uses_the_callers_arrays) {
       poke(side, NUMBERS(2), values);
       OK(side == SPRY_ON_HOST ? spry_mat_set_host(A) : spry_mat_set_dev(A));
       EXPECT(product(A, VEC(1, 2, 3)), 8, 0, 26);
+      FAILS(SPRY_ERR_ARGUMENT, "wraps your arrays", spry_mat_reformat(A, SPRY_ELL));
+      OK(spry_mat_insert(A, 1, SPRY_I32, 0, (int32_t[]){1}, (int32_t[]){1},
+                         typed_array(NUMBERS(1))));
+      FAILS(SPRY_ERR_ARGUMENT, "wraps your arrays", spry_mat_assemble(A, SPRY_REPEATS_ADD));
     }
 }
 

@@ -620,3 +620,14 @@ TEST(bad_solves_are_refused_before_any_kernel) {
   EXPECT(y, 4, 5, 6);
   EXPECT(whole, 1, 2, 3, 4);
 }
+
+TEST(T7_in_place_through_two_handles_on_one_array) {
+  double array[] = {2, 9, 21};
+  spry_vec *x;
+  OK(spry_vec_wrap(ctx, SPRY_F64, 3, SPRY_ON_HOST, array, &x));
+  OK(spry_vec_scale(5, own_vec(x)));
+  OK(spry_trsm(SPRY_OP_N, 1, MAT(3, 2, 0, 0, 1, 4, 0, 0, 3, 5),
+               &(spry_triangle){.half = SPRY_LOWER}, &(spry_block){x, .rows = 3, .cols = 1}, 0,
+               &(spry_block){.array = array, .rows = 3, .cols = 1}));
+  CHECK(array[0] == 5 && array[1] == 10 && array[2] == 15);
+}

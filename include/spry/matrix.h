@@ -38,7 +38,8 @@ typedef enum { SPRY_LOWER = 1, SPRY_UPPER } spry_half;
 
 /** A CSR matrix on your own arrays, which lie on `side`, are not copied, and must outlive it.
  * Indices count from 0 and columns ascend within a row, which is checked. After writing to
- * `values`, call spry_mat_set_host() or spry_mat_set_dev(). The pattern must not change. */
+ * `values`, call spry_mat_set_host() or spry_mat_set_dev(). The pattern and the format are fixed.
+ */
 SPRY_API spry_status spry_mat_wrap_csr(spry_context *ctx, spry_type type, int64_t rows,
                                        int64_t cols, int64_t nnz, spry_side side,
                                        const int32_t *row_offsets, const int32_t *col_indices,

@@ -1,5 +1,6 @@
 /* From a dense array to a matrix. */
 #include "assembly/draft.h"
+#include "matrix/operand.h"
 
 spry_status spry_draft_dense(spry_context *ctx, spry_type type, int64_t rows, int64_t cols,
                              spry_order order, int64_t ld, const void *values, spry_draft *draft) {

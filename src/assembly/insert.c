@@ -142,7 +142,7 @@ spry_status spry_mat_assemble(spry_mat *A, spry_repeats repeats) {
   SPRY_TRY(spry_repeats_check(repeats));
   const spry_inserted inserted = A->pending;
   if (inserted.count > 0) {
-    SPRY_TRY(spry_mirror_check(&A->values, SPRY_UPDATE));
+    SPRY_TRY(spry_mat_check_replaceable(A));
     A->pending.count = 0; /* or A could not be read */
     const spry_status status = rebuild(A, &inserted, repeats);
     A->pending = inserted;

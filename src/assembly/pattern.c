@@ -96,6 +96,19 @@ spry_status spry_mat_from_pattern(spry_context *ctx, spry_type type, spry_format
   return SPRY_PASS(spry_draft_finish(&zeros, format, A));
 }
 
+static spry_status check_source(const spry_mat *A, spry_side side, const void *values) {
+  spry_mirror source =
+      spry_mirror_make(spry_mat_context(A), A->recipe.sources * spry_type_size(A->shape.type));
+  SPRY_TRY(spry_mirror_wrap(&source, side, (void *)values)); /* which checks the side */
+  SPRY_TRY(spry_check_aligned(A->shape.type, side, values));
+  const uintptr_t start = (uintptr_t)values;
+  for (const spry_buffer *own = A->values.on; own < A->values.on + 2; own++)
+    SPRY_REQUIRE(start >= (uintptr_t)own->data + (uintptr_t)own->bytes ||
+                     start + (uintptr_t)source.bytes <= (uintptr_t)own->data,
+                 "the new values lie in A's own array");
+  return SPRY_OK;
+}
+
 spry_status spry_mat_set_values(spry_mat *A, spry_side side, const void *values) {
   SPRY_TRY(spry_mat_check(A, "A"));
   const spry_recipe *recipe = &A->recipe;
@@ -103,6 +116,7 @@ spry_status spry_mat_set_values(spry_mat *A, spry_side side, const void *values)
   SPRY_REQUIRE(recipe->sources > 0 || spry_mat_nnz(A) == 0,
                "A has no order for its values; make it with spry_mat_from_pattern");
   SPRY_REQUIRE(values || spry_mat_nnz(A) == 0, "the value array is NULL");
+  if (recipe->sources > 0) SPRY_TRY(check_source(A, side, values));
   SPRY_OPERATION(spry_mat_context(A), "set_values",
                  (recipe->sources + spry_slots(&A->shape)) * size + recipe->origins.bytes +
                      recipe->repeats.bytes);

@@ -62,7 +62,7 @@ struct spry_matrix_kernels {
   spry_status (*group)(spry_device *, const int32_t *keys, int32_t count, int32_t groups,
                        int32_t *offsets, int32_t *order);
 
-  /* Without a plan, these run on the format's own arrays. x and y are never empty. */
+  /* Without a plan, these run on the format's own arrays. y is never empty. */
   spry_status (*multiply)(spry_device *, const spry_sparse *, spry_plan *, const spry_product *);
   spry_status (*solve)(spry_device *, const spry_sparse *, spry_plan *, const spry_product *);
 

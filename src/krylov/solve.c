@@ -115,5 +115,7 @@ spry_status spry_solve(spry_solver *solver, spry_vec *b, spry_vec *x, spry_repor
   SPRY_TRY(check(solver->A, b, x));
   SPRY_OPERATION(spry_mat_context(solver->A), "solve", 0);
   const spry_status status = solve(solver, b, x, report);
-  return SPRY_PASS(spry_mat_makes_room(solver->A, status) ? solve(solver, b, x, report) : status);
+  return SPRY_PASS(spry_mat_makes_room(solver->A, status)
+                       ? spry_mat_retried(solver->A, solve(solver, b, x, report))
+                       : status);
 }

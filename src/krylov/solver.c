@@ -74,7 +74,7 @@ spry_status spry_solver_create(spry_mat *A, const char *options, spry_solver **s
                            .options = chosen,
                            .scalars = spry_mirror_make(ctx, sizeof(spry_scalars))};
   spry_status status = spry_solver_set_up(created);
-  if (spry_mat_makes_room(A, status)) status = spry_solver_set_up(created);
+  if (spry_mat_makes_room(A, status)) status = spry_mat_retried(A, spry_solver_set_up(created));
   if (status == SPRY_OK)
     *solver = created;
   else

@@ -106,8 +106,8 @@ static spry_status carry_recipe(spry_mat *A, spry_mat *B) {
 spry_status spry_mat_reformat(spry_mat *A, spry_format format) {
   SPRY_TRY(spry_mat_check(A, "A"));
   SPRY_TRY(spry_choose_format(spry_mat_context(A), &format));
-  SPRY_TRY(spry_mirror_check(&A->values, SPRY_UPDATE));
   if (format == A->format) return SPRY_OK;
+  SPRY_TRY(spry_mat_check_replaceable(A));
   SPRY_LOCAL_MAT *B = NULL;
   SPRY_TRY(spry_mat_recast(A, A->shape.type, format, &B));
   SPRY_TRY(carry_recipe(A, B));

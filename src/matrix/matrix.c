@@ -59,6 +59,22 @@ void spry_mat_destroy(spry_mat *A) {
   free(A);
 }
 
+/* A replay would change the values and leave the plans behind. */
+static spry_status check_not_captured(const spry_mat *A) {
+  spry_context *ctx = spry_mat_context(A);
+  if (!spry_is_capturing(&ctx->on[spry_main_side(ctx)])) return SPRY_OK;
+  return SPRY_FAIL(SPRY_ERR_ACCESS, "a graph cannot capture a change to a matrix");
+}
+
+spry_status spry_mat_check_replaceable(const spry_mat *A) {
+  SPRY_REQUIRE(
+      !A->pattern[SPRY_OFFSETS].borrowed[SPRY_ON_HOST] &&
+          !A->pattern[SPRY_OFFSETS].borrowed[SPRY_ON_DEVICE],
+      "A wraps your arrays, so its pattern and format are fixed; copy it with spry_mat_convert");
+  SPRY_TRY(check_not_captured(A));
+  return spry_mirror_check(&A->values, SPRY_UPDATE);
+}
+
 static void keep_identity(spry_mat *A, const spry_mat *before) {
   A->pending = before->pending;
   A->comm = before->comm;
@@ -120,6 +136,7 @@ static spry_status all_arrays(spry_mat *A, spry_side side, spry_intent for_patte
 
 spry_status spry_mat_access(spry_mat *A, spry_side side, spry_intent intent, spry_sparse *arrays) {
   SPRY_TRY(spry_mat_check(A, "the matrix"));
+  if (intent != SPRY_READ) SPRY_TRY(check_not_captured(A));
   return all_arrays(A, side, SPRY_READ, intent, arrays);
 }
 

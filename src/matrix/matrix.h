@@ -82,8 +82,11 @@ static inline spry_mat *spry_mat_take(spry_mat **A) {
   return taken;
 }
 
+/* Whether A's arrays may be replaced. */
+spry_status spry_mat_check_replaceable(const spry_mat *A);
+
 /* Gives A the format, arrays and recipe of B, which is placed as A is and is left to be destroyed.
- * A keeps its pending entries, and must have no open access. */
+ * A keeps its pending entries. */
 void spry_mat_adopt(spry_mat *A, spry_mat *B);
 
 /* Whether the operand exists, and has no entries that wait to be assembled. */
@@ -185,6 +188,9 @@ void spry_mat_drop_caches(spry_mat *A);
 /* Plans give way to operands: if a call ran out of memory while A's caches held some, this frees
  * them and returns true, and the call is worth a second try. */
 bool spry_mat_makes_room(spry_mat *A, spry_status status);
+
+/* Passes on the status of that second try. If giving way did not help, the caches may come back. */
+spry_status spry_mat_retried(spry_mat *A, spry_status status);
 
 /* multiply.c */
 

@@ -74,23 +74,20 @@ spry_status spry_call_operands(const spry_call *call, spry_side side, spry_produ
     SPRY_TRY(spry_vec_access(call->right, side, SPRY_READ, (void **)&product->right));
   SPRY_TRY(reach(call->x, side, SPRY_READ, &product->x));
   const bool is_read = !spry_is_zero(call->beta) || has_gaps(call->y) ||
-                       spry_vec_overlaps(call->x->vector, call->y->vector);
+                       spry_vec_mirror(call->x->vector) == spry_vec_mirror(call->y->vector);
   return reach(call->y, side, is_read ? SPRY_UPDATE : SPRY_OVERWRITE, &product->y);
 }
 
-/* y = beta y, line by line if there are gaps to keep. */
+/* y = beta y. With gaps to keep, that is a product with a matrix of no columns. */
 static spry_status rescale(spry_scalar beta, const spry_operand *y) {
   if (!has_gaps(y)) return spry_vec_rescale(beta, y->vector);
-  const bool by_rows = y->column_step == 1;
-  const int64_t length = by_rows ? y->cols : y->rows, ld = by_rows ? y->row_step : y->column_step;
-  spry_status status = SPRY_OK;
-  for (int64_t first = 0; first < y->vector->size && status == SPRY_OK; first += ld) {
-    spry_vec *line;
-    SPRY_TRY(spry_vec_slice(y->vector, first, length, &line));
-    status = spry_vec_rescale(beta, line);
-    spry_vec_destroy(line);
-  }
-  return status;
+  const spry_side side = spry_vec_side(y->vector);
+  spry_product product = {.beta = beta, .columns = y->cols};
+  SPRY_TRY(reach(y, side, SPRY_UPDATE, &product.y));
+  product.x = product.y;
+  spry_device *device = &spry_vec_context(y->vector)->on[side];
+  const spry_sparse none = {.type = y->vector->type, .rows = y->rows};
+  return device->backend->matrix->multiply(device, &none, NULL, &product);
 }
 
 static int64_t least_bytes(const spry_call *call) {
@@ -113,7 +110,7 @@ spry_status spry_run_call(const spry_call *call, const char *name,
     SPRY_TRY(rescale(call->beta, call->y));
   } else {
     const spry_status status = apply(call);
-    SPRY_TRY(spry_mat_makes_room(A, status) ? apply(call) : status);
+    SPRY_TRY(spry_mat_makes_room(A, status) ? spry_mat_retried(A, apply(call)) : status);
   }
   return call->y->is_array ? spry_vec_from_gpu(call->y->vector) : SPRY_OK;
 }

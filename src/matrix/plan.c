@@ -12,8 +12,7 @@ static spry_device *device_of(const spry_mat *A, spry_side side) {
 static void drop_plan(const spry_mat *A, spry_cached_plan *cached) {
   spry_device *device = device_of(A, SPRY_ON_DEVICE);
   if (cached->plan) device->backend->matrix->drop_plan(device, cached->plan);
-  cached->plan = NULL;
-  cached->version = 0;
+  *cached = (spry_cached_plan){0};
 }
 
 static spry_mat **copy_number(spry_mat *A, int n) { return &A->caches.copies[n / 2][n % 2]; }
@@ -21,6 +20,7 @@ static spry_mat **copy_number(spry_mat *A, int n) { return &A->caches.copies[n /
 void spry_mat_drop_caches(spry_mat *A) {
   for (int task = 0; task < SPRY_TASKS; task++) drop_plan(A, &A->caches.plans[task]);
   for (int n = 0; n < 4; n++) spry_mat_destroy(spry_mat_take(copy_number(A, n)));
+  A->caches.lacks_room_for_copies = false;
   A->caches.checked = 0;
 }
 
@@ -44,6 +44,13 @@ bool spry_mat_makes_room(spry_mat *A, spry_status status) {
     }
   A->values.version += has_freed; /* whatever was recorded with the old plans is stale */
   return has_freed;
+}
+
+spry_status spry_mat_retried(spry_mat *A, spry_status status) {
+  if (status != SPRY_ERR_MEMORY) return status;
+  spry_mat_drop_caches(A);
+  A->values.version++;
+  return status;
 }
 
 spry_status spry_allow_set_up(spry_device *device) {

@@ -78,8 +78,7 @@ static bool are_the_same(const spry_operand *x, const spry_operand *y) {
 
 static spry_status checked(spry_call call, const spry_triangle *T) {
   const spry_vec *y = call.y->vector;
-  if (are_the_same(call.x, call.y)) call.x = call.y;
-  SPRY_REQUIRE(call.x == call.y || !spry_vec_overlaps(call.x->vector, y),
+  SPRY_REQUIRE(are_the_same(call.x, call.y) || !spry_vec_overlaps(call.x->vector, y),
                "x and y overlap without being the same");
   SPRY_REQUIRE(!(T->left && spry_vec_overlaps(T->left, y)) &&
                    !(T->right && spry_vec_overlaps(T->right, y)),
