@@ -2,7 +2,8 @@
 //
 // A warp loads its tile as for a vector, a row to a lane. If x has its columns apart, each lane
 // then gathers for its own row. If a row of x lies together, several lanes share each row of the
-// tile and load 16 bytes each, so that a load touches few cache lines.
+// tile and load 16 bytes each, so that a load touches few cache lines. If it fills a line, tiles
+// gain nothing.
 #include "packed.cuh"
 
 namespace spry {
@@ -313,7 +314,7 @@ spry_status multiply(spry_device *device, const spry_sparse &A, const packed_vie
   const bool has_whole_vectors = is_by_rows && is_aligned(p.x.data) &&
                                  p.x.row_step * size % vector_bytes == 0 &&
                                  p.columns * size % vector_bytes == 0;
-  if (has_whole_vectors && !spry_has_mask(&A) && getenv("WIDE"))
+  if (has_whole_vectors && !spry_has_mask(&A) && p.columns * size >= panel_bytes)
     if (void *piece_sums = spare.get<char>(int64_t{P.pieces} * warp_size * vector_bytes))
       return run_wide<T>(device, A, P, piece_sums, p);
 

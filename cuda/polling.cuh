@@ -121,20 +121,21 @@ template <class T> __device__ uint32_t take_ticket(cell<T> &counter) {
   return warp().shfl(last, 0) + 1;
 }
 
-// A row that has much of its warp's work gets all the lanes for its needs in earlier warps. This
-// joins their terms into `total`, and returns how many needs that took care of.
+// A row that has much of its warp's work gets all the lanes for its early needs; waiting like this
+// for the warp just before would hold up the other rows. This joins their terms into `total`, and
+// returns how many needs that took care of.
 template <class T, class Job>
 __device__ int32_t help_long_rows(const spry_sparse &A, bool upper, const cell<T> *cells,
                                   uint32_t first, uint32_t count, const Job &job, T &total) {
   const uint32_t in_warp = cg::reduce(warp(), uint32_t{count}, cg::plus<uint32_t>());
   int32_t taken = 0;
-  for (uint32_t left = warp().ballot(count > warp_size && count > in_warp / 16); left;
+  for (uint32_t left = warp().ballot(count > warp_size && count > in_warp / 4); left;
        left &= left - 1) {
     const int lane = __ffs(left) - 1;
     const needs theirs(A, upper, first + lane);
     T part{};
     uint32_t n = this_lane();
-    for (; n < theirs.count() && theirs.turn(n) < first; n += warp_size)
+    for (; n < theirs.count() && theirs.turn(n) < first - min(first, warp_size); n += warp_size)
       part = job.join(part, job.weight(theirs.slot(n)), await(cells[theirs.turn(n)]));
     n = cg::reduce(warp(), n, cg::less<uint32_t>());
     for (int gap = 1; gap < warp_size; gap *= 2) part = job.merge(part, warp().shfl_xor(part, gap));
@@ -152,7 +153,7 @@ template <class T, class Start>
 __device__ void in_row_order(const spry_sparse &A, bool upper, cell<T> *cells, uint32_t first,
                              Start start) {
   constexpr int depth = 4;
-  constexpr unsigned least_nap = 128, most_nap = 1024; // nanoseconds
+  constexpr unsigned least_nap = 128, most_nap = 512; // nanoseconds
   const uint32_t own = first + this_lane();
   const needs all(A, upper, own);
   const auto job = start(all, own < A.rows);
