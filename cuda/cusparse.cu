@@ -14,8 +14,7 @@ template <class T> class cusparse_plan : public gpu_plan {
 public:
   using gpu_plan::gpu_plan;
 
-  spry_status build(const spry_sparse &A, bool repeatable) {
-    repeatable_ = repeatable;
+  spry_status build(const spry_sparse &A) {
     SPRY_TRY(open_cusparse(device));
     // The vectors' addresses are set at each product; until then any address will do.
     SPRY_CUSPARSE(cusparseCreateDnVec(&x_.handle, A.cols, A.values, data_type<T>));
@@ -23,7 +22,7 @@ public:
     if (A.sliced_slots > 0) SPRY_TRY(add_slices(A));
     if (A.tail_nnz > 0) SPRY_TRY(add_tail(A));
     const char *layout = !tail_.matrix ? "sliced ELL" : ell_.matrix ? "sliced ELL and CSR" : "CSR";
-    snprintf(summary, sizeof summary, "cuSPARSE %s%s", layout, repeatable ? ", repeatable" : "");
+    snprintf(summary, sizeof summary, "cuSPARSE %s", layout);
     return SPRY_OK;
   }
 
@@ -31,8 +30,8 @@ public:
   spry_status refresh(const spry_sparse &) override { return SPRY_OK; }
 
   spry_status apply(const spry_sparse &A, const spry_product &p) override {
-    // cuSPARSE has no product with a block that is repeatable, or that takes sliced ELL.
-    if (!is_on_vectors(p) && (repeatable_ || ell_.matrix)) return direct_multiply(device, A, p);
+    // cuSPARSE has no product with a block that takes sliced ELL.
+    if (!is_on_vectors(p) && ell_.matrix) return direct_multiply(device, A, p);
     SPRY_TRY(open_cusparse(device));
     device->counters->cusparse_calls++;
     const bool suits =
@@ -70,7 +69,7 @@ private:
   }
 
   spry_status add_tail(const spry_sparse &A) {
-    tail_.algorithm = repeatable_ ? CUSPARSE_SPMV_CSR_ALG2 : CUSPARSE_SPMV_CSR_ALG1;
+    tail_.algorithm = CUSPARSE_SPMV_CSR_ALG1;
     SPRY_TRY(describe_tail<T>(A, tail_.matrix));
     SPRY_TRY(describe_tail<T>(A, for_blocks_));
     return reserve(tail_);
@@ -121,7 +120,7 @@ private:
     block_descriptor x, y;
     SPRY_TRY(describe(p.x, A.cols, p.columns, x));
     SPRY_TRY(describe(p.y, A.rows, p.columns, y));
-    const bool has_long_rows = is_by_rows(p.x, A.cols) && p.columns > 16;
+    const bool has_long_rows = is_by_rows(p.x, A.cols) && p.columns > 8;
     const auto algorithm = has_long_rows ? CUSPARSE_SPMM_CSR_ALG2 : CUSPARSE_SPMM_CSR_ALG1;
     const auto call = [&](auto routine, auto last) {
       return check_sparse(routine(gpu_of(device).cusparse, plain, plain, &alpha, for_blocks_, x,
@@ -144,7 +143,6 @@ private:
     return blend(device, A.type, A.rows, copy_out(p, between.y));
   }
 
-  bool repeatable_ = false;
   part ell_{device_array<char>(device)}, tail_{device_array<char>(device)};
   sparse_descriptor for_blocks_;
   vector_descriptor x_, y_;
@@ -153,9 +151,12 @@ private:
 
 } // namespace
 
+// In cuSPARSE 12.6.3, a block of the CSR product that gets exactly 32 rows reads shared memory that
+// it never wrote. Depending on what ran before, a row comes out wrong and memory past y is written.
+// CSR_ALG2 can meet that in any matrix, so it is never used. CSR_ALG1 meets it in one of 32 rows.
 bool cusparse_has_type_and_size(const spry_sparse &A) {
   constexpr int64_t most_entries = INT32_MAX - (1 << 24); // before CUDA 13.1 it fails close to 2^31
-  return A.type != SPRY_I32 && A.nnz > 0 && spry_slots(&A) <= most_entries;
+  return A.type != SPRY_I32 && A.nnz > 0 && A.rows != 32 && spry_slots(&A) <= most_entries;
 }
 
 bool cusparse_has_layout(const spry_sparse &A, spry_task task, int64_t columns) {
@@ -165,11 +166,9 @@ bool cusparse_has_layout(const spry_sparse &A, spry_task task, int64_t columns) 
          CUDART_VERSION >= 12010;
 }
 
-spry_status make_cusparse_plan(spry_device *device, const spry_sparse &A, bool repeatable,
-                               plan_pointer &plan) {
-  return with_float_type(A.type, [&](auto zero) {
-    return make_plan<cusparse_plan<decltype(zero)>>(device, plan, A, repeatable);
-  });
+spry_status make_cusparse_plan(spry_device *device, const spry_sparse &A, plan_pointer &plan) {
+  return with_float_type(
+      A.type, [&](auto zero) { return make_plan<cusparse_plan<decltype(zero)>>(device, plan, A); });
 }
 
 void cusparse_close(gpu &state) {

@@ -154,8 +154,7 @@ spry_status make_solve_plan(spry_device *device, const spry_sparse &A, spry_task
 // cusparse.cu
 bool cusparse_has_type_and_size(const spry_sparse &A);
 bool cusparse_has_layout(const spry_sparse &A, spry_task task, int64_t columns);
-spry_status make_cusparse_plan(spry_device *device, const spry_sparse &A, bool repeatable,
-                               plan_pointer &plan);
+spry_status make_cusparse_plan(spry_device *device, const spry_sparse &A, plan_pointer &plan);
 
 // cusparse_solve.cu
 spry_status make_cusparse_solve_plan(spry_device *device, const spry_sparse &A, spry_task task,

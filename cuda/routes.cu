@@ -16,8 +16,8 @@ bool wants_csr(const spry_device *device, const spry_sparse *A, spry_task task, 
   return task != SPRY_MULTIPLY && spry_has_mask(A);
 }
 
-// cuSPARSE's repeatable algorithms beat ours clearly only on a matrix that leaves no room for the
-// packed layout. doc/performance.md has the figures.
+// Where the packed layout has no room, auto takes cuSPARSE's sliced ELL product, which is
+// repeatable.
 spry_status choose_plan(spry_device *device, const spry_sparse &A, spry_task task, bool frugal,
                         plan_pointer &plan) {
   const int64_t engine =
@@ -26,8 +26,8 @@ spry_status choose_plan(spry_device *device, const spry_sparse &A, spry_task tas
     return engine == SPRY_ENGINE_CUSPARSE && !frugal
                ? make_cusparse_solve_plan(device, A, task, plan)
                : make_solve_plan(device, A, task, frugal, plan);
-  if (engine == SPRY_ENGINE_CUSPARSE || (engine == SPRY_AUTO && frugal))
-    return make_cusparse_plan(device, A, engine == SPRY_AUTO, plan);
+  if (engine == SPRY_ENGINE_CUSPARSE || (engine == SPRY_AUTO && frugal && A.tail_nnz == 0))
+    return make_cusparse_plan(device, A, plan);
   return frugal ? SPRY_OK : make_packed_plan(device, A, plan);
 }
 

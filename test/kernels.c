@@ -148,7 +148,7 @@ static void multiply_without_room(const char *engine, bool by_cusparse) {
   spry_mat *A = mat(list);
   spry_vec *x_vector = vec(list.cols, x);
   compare(A, list, x, x_vector);
-  CHECK_THAT(strstr(spry_mat_plan(A), by_cusparse ? "repeatable" : "none"), "%s", spry_mat_plan(A));
+  CHECK_THAT(strstr(spry_mat_plan(A), by_cusparse ? "sliced ELL" : "none"), "%s", spry_mat_plan(A));
   CHECK(counters().cusparse_calls == by_cusparse && counters().native_calls == !by_cusparse);
 
   if (variant.format == SPRY_CSC) return; /* it adds into y in no fixed order */
@@ -167,7 +167,7 @@ TEST(without_room_for_a_plan_the_format_serves) {
   FOR_EACH_VARIANT (TYPES | FORMATS) {
     multiply_without_room("native", false);
     multiply_without_room("auto", backend_is("cuda") && variant.type != SPRY_I32 &&
-                                      variant.format != SPRY_CSC && variant.format <= SPRY_SELL);
+                                      (variant.format == SPRY_ELL || variant.format == SPRY_SELL));
   }
 }
 

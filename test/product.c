@@ -130,6 +130,14 @@ TEST(P9_partial_slices) {
     }
 }
 
+/* cuda/cusparse.cu says why. */
+TEST(a_matrix_of_32_rows_stays_away_from_cusparse) {
+  FOR_EACH_VARIANT (FLOATS | FORMATS) {
+    CHECK(contents(product(mat(second_difference(32)), constant(32, 1)))[31] == 1);
+    CHECK(counters().cusparse_calls == 0);
+  }
+}
+
 TEST(P10_hyb_applies_beta_once) {
   FOR_EACH_VARIANT (TYPES | STATES)
     for (variant.width = 0; variant.width <= 4; variant.width++) {

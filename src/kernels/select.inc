@@ -46,12 +46,20 @@ PASS(follow_order) {
   indices(p, C_ORIGINS)[w.i] = indices(p, A_ORIGINS)[entry];
 }
 
+/* The n-th slot, if one wide slice is taken 32 rows at a time. Sources tend to be in row order. */
+ON_THIS_SIDE int64_t slot_by_rows(const spry_sparse *A, int64_t n) {
+  if (n >= A->sliced_slots || A->width == 0) return n;
+  const int32_t run = (int32_t)n / SPRY_SLICE;
+  return run % A->width * A->pitch + (int64_t)(run / A->width) * SPRY_SLICE + n % SPRY_SLICE;
+}
+
 /* spry_recipe describes the origins and the repeats. Given a MISFIT, a value that C's type cannot
  * hold leaves its origin there. */
 PASS(gather) {
   enum { SOURCE, ORIGINS, REPEATS, MISFIT };
   const spry_array *source = &p->arrays[SOURCE];
-  const int32_t origin = indices(p, ORIGINS)[w.i];
+  const int64_t slot = slot_by_rows(&p->C, w.i);
+  const int32_t origin = indices(p, ORIGINS)[slot];
   spry_scalar value = spry_real(0);
   if (origin > 0) value = spry_load(source->type, source->data, origin - 1);
   if (origin < 0) {
@@ -63,5 +71,5 @@ PASS(gather) {
   if (indices(p, MISFIT) && !spry_fits(p->C.type, value))
     raise_to(indices(p, MISFIT), origin);
   else
-    spry_store(p->C.type, p->C.values, w.i, p->conjugates ? spry_conj(value) : value);
+    spry_store(p->C.type, p->C.values, slot, p->conjugates ? spry_conj(value) : value);
 }
