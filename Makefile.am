@@ -31,7 +31,7 @@ libspry_core_la_SOURCES =
 # Libtool takes nvcc for a C compiler, and nvcc hands on the flags that it does not know. Automake
 # tracks no dependencies for it, so nvcc writes them.
 .cu.lo:
-	$(AM_V_GEN)$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile $(NVCC) \
+	$(AM_V_GEN)$(LIBTOOL) $(AM_V_lt) --tag=CC $(NVCC_LTFLAGS) --mode=compile $(NVCC) \
 	  --forward-unknown-to-host-compiler $(AM_NVCCFLAGS) $(NVCCFLAGS) \
 	  -MMD -MP -MT $@ -MF $(@:.lo=.d) -c -o $@ $<
 -include $(wildcard cuda/*.d)

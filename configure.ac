@@ -11,6 +11,8 @@ AC_PROG_CC
 AC_PROG_CXX
 m4_define([_LT_LANG_CXX_CONFIG], [])dnl C++ only checks the headers, so libtool need not learn it
 LT_INIT([pic-only])
+# Libtool would compile each kernel a second time for the static library, to the same object.
+AS_IF([test "$enable_shared" = yes], [AC_SUBST([NVCC_LTFLAGS], [--tag=disable-static])])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
