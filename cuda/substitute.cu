@@ -5,6 +5,13 @@
 namespace spry {
 namespace {
 
+// Smith's method, which squares nothing, so that no pivot is too large or too small.
+__device__ spry_scalar quotient(spry_scalar a, spry_scalar b) {
+  if (fabs(b.re) < fabs(b.im)) a = spry_complex(a.im, -a.re), b = spry_complex(b.im, -b.re);
+  const double ratio = b.im / b.re, size = b.re + b.im * ratio;
+  return spry_complex((a.re + a.im * ratio) / size, (a.im - a.re * ratio) / size);
+}
+
 // Division is slow, and every level waits for it. So a real diagonal is inverted beforehand, and
 // one correction makes the product the rounded quotient, unless a number is near the type's limits.
 template <class T> class divisor {
@@ -15,7 +22,7 @@ public:
 
   __device__ T into(T rest) const {
     if constexpr (is_complex<T>) {
-      return narrow_to<T>(spry_over(widen(rest), widen(diagonal_)));
+      return narrow_to<T>(quotient(widen(rest), widen(diagonal_)));
     } else if constexpr (std::is_floating_point_v<T>) {
       const T rough = rest * inverse_, fine = fma(fma(-rough, diagonal_, rest), inverse_, rough);
       if (inverse_ != 0 && is_tame(rest)) return fine;

@@ -59,7 +59,7 @@ spry_mat *mat(entries list);
 spry_mat *read_mat(const char *source);
 /* The matrix's entries in row order, through spry_mat_pattern. */
 entries entries_of(spry_mat *A);
-void expect_entries(spry_mat *A, double tolerance, entries in_row_order);
+void expect_entries(spry_mat *A, double tolerance, entries wanted); /* in row order */
 #define MAT(rows, ...) mat(dense_entries(rows, NUMBERS(__VA_ARGS__)))
 
 number *reference_product(entries list, const number *x);

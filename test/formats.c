@@ -19,7 +19,10 @@ static const double *values_of(spry_mat *A) {
   return values;
 }
 
-#define HOLDS(array, T, ...) (memcmp(array, (T[]){__VA_ARGS__}, sizeof((T[]){__VA_ARGS__})) == 0)
+static bool starts_with(const void *array, const void *wanted, size_t bytes) {
+  return memcmp(array, wanted, bytes) == 0;
+}
+#define HOLDS(array, T, ...) starts_with(array, (T[]){__VA_ARGS__}, sizeof((T[]){__VA_ARGS__}))
 
 static int64_t transfers(void) { return counters().uploads + counters().downloads; }
 

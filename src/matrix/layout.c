@@ -23,7 +23,7 @@ static spry_status choose_hyb_width(layout *l, int64_t *width) {
   int64_t low = 0;
   for (int64_t high = l->A.rows > 0 ? 3 * (int64_t)l->A.nnz / l->C.pitch : 0; low < high;) {
     const int64_t middle = high - (high - low) / 2;
-    int64_t tail, tail_and_column;
+    int64_t tail = 0, tail_and_column = 0;
     SPRY_TRY(measure_tail(l, (int32_t)middle, &tail));
     SPRY_TRY(measure_tail(l, (int32_t)middle - 1, &tail_and_column));
     if (3 * (tail_and_column - tail) >= l->C.pitch && middle * l->C.pitch + tail <= INT32_MAX)
@@ -37,7 +37,7 @@ static spry_status choose_hyb_width(layout *l, int64_t *width) {
 
 /* `width` is what goes into the sliced part, or negative to choose. */
 static spry_status split_rows(layout *l, int64_t *width) {
-  int64_t entries;
+  int64_t entries = 0;
   SPRY_TRY(spry_scratch(l->w, SPRY_I32, l->A.rows + INT64_C(1), &l->tail));
   if (*width < 0) SPRY_TRY(choose_hyb_width(l, width));
   SPRY_TRY(measure_tail(l, (int32_t)*width, &entries));
