@@ -161,13 +161,6 @@ static void compare(const problem *p, spry_mat *A, int turn, int64_t cols) {
     }
 }
 
-/* Row i has up to length(i) entries; the k-th is in column(i, k), if that is inside the matrix. */
-typedef struct {
-  int64_t rows, cols;
-  int64_t (*length)(int64_t i);
-  int64_t (*column)(int64_t i, int64_t k);
-} pattern;
-
 static int64_t seven(int64_t i) { return (void)i, 7; }
 static int64_t seventy(int64_t i) { return (void)i, 70; }
 static int64_t up_to_forty(int64_t i) { return (void)i, random_below(41); }
@@ -193,22 +186,10 @@ static int64_t of_all_kinds(int64_t i, int64_t k) {
 
 static const pattern mixed = {165, 720, of_all_lengths, of_all_kinds};
 
-static entries draw(const pattern *p) {
-  int64_t *lengths = scratch(p->rows, sizeof *lengths), total = 0;
-  for (int64_t i = 0; i < p->rows; i++) total += lengths[i] = p->length(i);
-  entries list = no_entries(p->rows, p->cols, total);
-  for (int64_t i = 0; i < p->rows; i++)
-    for (int64_t k = 0; k < lengths[i]; k++) {
-      const int64_t j = p->column(i, k);
-      if (j >= 0 && j < p->cols) add_entry(&list, i, j, random_value());
-    }
-  return list;
-}
-
 TEST(spmm_matches_a_reference_with_1_to_70_columns) {
   seed(1);
   FOR_EACH_VARIANT (TYPES) {
-    const entries list = draw(&mixed);
+    const entries list = entries_on(&mixed);
     spry_mat *A = mat(list);
     const problem p = pose(SPRY_OP_N, list, 70);
     for (int cols = 1; cols <= 70; cols++) {
@@ -222,7 +203,7 @@ TEST(spmm_matches_a_reference_with_1_to_70_columns) {
 TEST(spmm_matches_a_reference_in_every_format) {
   seed(2);
   FOR_EACH_VARIANT (TYPES | FORMATS) {
-    const entries list = draw(&mixed);
+    const entries list = entries_on(&mixed);
     spry_mat *A = mat(list);
     for (spry_op op = SPRY_OP_N; op <= SPRY_OP_H; op++) {
       const problem p = pose(op, list, 9);
@@ -249,7 +230,7 @@ TEST(spmm_matches_a_reference_on_every_kind_of_row) {
   seed(3);
   FOR_EACH_VARIANT (TYPES)
     for (const pattern *p = patterns; p < patterns + sizeof patterns / sizeof *patterns; p++) {
-      const entries list = draw(p);
+      const entries list = entries_on(p);
       compare_in_all_orders(list, SPRY_OP_N, 8);
       compare_in_all_orders(list, SPRY_OP_N, 70);
       compare_in_all_orders(list, SPRY_OP_T, 3);
@@ -264,15 +245,15 @@ TEST(spmm_matches_a_reference_on_scattered_columns_and_a_huge_row) {
   seed(4);
   FOR_EACH_VARIANT (TYPES)
     for (int k = 0; k < 3; k++)
-      compare_in_all_orders(draw(&patterns[k]), SPRY_OP_N, k == 2 ? 9 : 3);
-  compare_in_all_orders(draw(&patterns[0]), SPRY_OP_N, 17);
-  compare_in_all_orders(draw(&patterns[2]), SPRY_OP_T, 5);
+      compare_in_all_orders(entries_on(&patterns[k]), SPRY_OP_N, k == 2 ? 9 : 3);
+  compare_in_all_orders(entries_on(&patterns[0]), SPRY_OP_N, 17);
+  compare_in_all_orders(entries_on(&patterns[2]), SPRY_OP_T, 5);
 }
 
 /* Empty rows make a matrix large, which changes how it is packed. */
 TEST(spmm_matches_a_reference_on_a_large_matrix) {
   seed(5);
-  entries list = draw(&mixed);
+  entries list = entries_on(&mixed);
   list.rows = 200000;
   compare_in_all_orders(list, SPRY_OP_N, 9);
 }
@@ -374,7 +355,7 @@ TEST(P18_very_wide_blocks) {
 TEST(P19_spmm_repeats_bit_for_bit) {
   use_options("engine=auto");
   seed(19);
-  const entries list = draw(&(pattern){40, 20100, one_huge_row, in_a_run});
+  const entries list = entries_on(&(pattern){40, 20100, one_huge_row, in_a_run});
   for (spry_op op = SPRY_OP_N; op <= SPRY_OP_T; op++)
     for (int turn = 0; turn < ORDER_PAIRS; turn++) {
       spry_mat *A = mat(entries_under(op, list));

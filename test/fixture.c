@@ -246,6 +246,18 @@ void expect_entries(spry_mat *A, double tolerance, entries wanted) {
         "entry (%ld, %ld) is wrong", (long)wanted.row[k], (long)wanted.col[k]);
 }
 
+entries entries_on(const pattern *p) {
+  int64_t *lengths = scratch(p->rows, sizeof *lengths), total = 0;
+  for (int64_t i = 0; i < p->rows; i++) total += lengths[i] = p->length(i);
+  entries list = no_entries(p->rows, p->cols, total);
+  for (int64_t i = 0; i < p->rows; i++)
+    for (int64_t k = 0; k < lengths[i]; k++) {
+      const int64_t j = p->column(i, k);
+      if (j >= 0 && j < p->cols) add_entry(&list, i, j, random_value());
+    }
+  return list;
+}
+
 entries random_entries(int64_t rows, int64_t cols, int percent) {
   entries list = no_entries(rows, cols, rows * cols);
   for (int64_t i = 0; i < rows; i++)

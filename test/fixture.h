@@ -55,6 +55,15 @@ entries second_difference(int64_t n);
 entries random_entries(int64_t rows, int64_t cols, int percent);
 entries entries_after(spry_op op, entries list);
 
+/* Row i has up to length(i) entries; the k-th is in column(i, k), if that is inside the matrix. */
+typedef struct {
+  int64_t rows, cols;
+  int64_t (*length)(int64_t i);
+  int64_t (*column)(int64_t i, int64_t k);
+} pattern;
+
+entries entries_on(const pattern *p); /* with random values */
+
 spry_mat *mat(entries list);
 spry_mat *read_mat(const char *source);
 /* The matrix's entries in row order, through spry_mat_pattern. */

@@ -2,14 +2,6 @@
  * of the packed layout. */
 #include "fixture.h"
 
-/* Row i has up to length(i) entries; the k-th is in column(i, k), if that is inside the matrix. */
-typedef struct {
-  int64_t rows, cols;
-  int64_t (*length)(int64_t i);
-  int64_t (*column)(int64_t i, int64_t k);
-  bool suits_ell;
-} pattern;
-
 static int64_t seven(int64_t i) { return (void)i, 7; }
 static int64_t seventy(int64_t i) { return (void)i, 70; }
 static int64_t up_to_forty(int64_t i) { return (void)i, random_below(41); }
@@ -32,38 +24,27 @@ static int64_t at_the_edge(int64_t i, int64_t k) {
 }
 
 static const pattern patterns[] = {
-    {1000, 1000, seven, stencil, true},           {333, 400, seventy, holed_band, true},
-    {700, 4000, up_to_forty, nearby, true},       {300, 300000, up_to_forty, either, true},
-    {500, 300000, one_in_nine, either, true},     {64, 70000, seven, at_the_edge, true},
-    {160, 300000, around_the_cuts, either, true}, {2000, 300000, power_law, either, false},
-    {40, 540000, one_huge_row, in_a_run, false},
+    {1000, 1000, seven, stencil},           {333, 400, seventy, holed_band},
+    {700, 4000, up_to_forty, nearby},       {300, 300000, up_to_forty, either},
+    {500, 300000, one_in_nine, either},     {64, 70000, seven, at_the_edge},
+    {160, 300000, around_the_cuts, either}, {2000, 300000, power_law, either},
+    {40, 540000, one_huge_row, in_a_run},
 };
 
 /* Empty rows make a matrix large, which changes how it is packed, without making it slow to check.
  */
 enum { MANY_ROWS = 200000 };
 
-static entries draw(const pattern *p) {
-  int64_t *lengths = scratch(p->rows, sizeof *lengths), total = 0;
-  for (int64_t i = 0; i < p->rows; i++) total += lengths[i] = p->length(i);
-  entries list = no_entries(p->rows, p->cols, total);
-  for (int64_t i = 0; i < p->rows; i++)
-    for (int64_t k = 0; k < lengths[i]; k++) {
-      const int64_t j = p->column(i, k);
-      if (j >= 0 && j < p->cols) add_entry(&list, i, j, random_value());
-    }
-  return list;
-}
-
 /* Whether the format's padding stays small. */
 static bool suits(const pattern *p) {
+  const bool suits_ell = p->length != power_law && p->length != one_huge_row;
   switch (variant.format) {
   case SPRY_ELL:
-  case SPRY_SELL: return p->suits_ell;
+  case SPRY_SELL: return suits_ell;
   case SPRY_DIA:
   case SPRY_HDIA:
   case SPRY_DENSE: return p->cols <= 4000;
-  default: return p->suits_ell || (variant.width < 0 && variant.format != SPRY_COO);
+  default: return suits_ell || (variant.width < 0 && variant.format != SPRY_COO);
   }
 }
 
@@ -99,7 +80,7 @@ TEST(products_match_a_reference_before_and_after_new_values) {
   FOR_EACH_VARIANT (TYPES | FORMATS)
     for (const pattern *p = patterns; p < patterns + sizeof patterns / sizeof *patterns; p++) {
       if (!suits(p)) continue;
-      const entries list = draw(p);
+      const entries list = entries_on(p);
       const number *x = random_values(list.cols);
       spry_vec *x_vector = vec(list.cols, x);
       spry_mat *A = mat(list);
@@ -116,7 +97,7 @@ TEST(large_matrices_match_a_reference) {
   seed(9);
   FOR_EACH_VARIANT (TYPES)
     for (const pattern *p = patterns; p < patterns + sizeof patterns / sizeof *patterns; p++) {
-      entries list = draw(p);
+      entries list = entries_on(p);
       list.rows = MANY_ROWS;
       const number *x = random_values(list.cols);
       compare(mat(list), list, x, vec(list.cols, x));
@@ -129,7 +110,7 @@ TEST(a_csr_matrix_and_its_plan_take_at_most_two_and_a_half_times_its_bytes) {
   variant.state = SPRY_SYNC;
   for (const pattern *p = patterns; p < patterns + sizeof patterns / sizeof *patterns; p++) {
     const int64_t before = counters().device.bytes;
-    spry_mat *A = mat(draw(p));
+    spry_mat *A = mat(entries_on(p));
     const int64_t own_bytes = counters().device.bytes - before;
     OK(spry_mat_prepare(A));
     CHECK(2 * (counters().device.bytes - before) <= 5 * own_bytes);
@@ -137,7 +118,7 @@ TEST(a_csr_matrix_and_its_plan_take_at_most_two_and_a_half_times_its_bytes) {
 }
 
 static void multiply_without_room(const char *engine, bool by_cusparse) {
-  const entries list = draw(&patterns[2]);
+  const entries list = entries_on(&patterns[2]);
   const int64_t bytes = spry_mat_bytes(mat(list), SPRY_ON_HOST),
                 size = spry_type_size(variant.type);
   char options[64];
