@@ -66,7 +66,7 @@ SPRY_API int64_t spry_mat_bytes(const spry_mat *A, spry_side side);
 /** Copies A into a format. HYB's width follows the `hyb_width` option. */
 SPRY_API spry_status spry_mat_convert(spry_mat *A, spry_format format, spry_mat **B);
 
-/** Copies A into HYB with the given ELL width. */
+/** Copies A into HYB with the given ELL width. Assembling more entries chooses a width anew. */
 SPRY_API spry_status spry_mat_convert_hyb(spry_mat *A, int64_t width, spry_mat **B);
 
 /** Moves A itself into a format, and frees its old arrays and plans. */
