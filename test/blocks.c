@@ -184,7 +184,7 @@ static int64_t of_all_kinds(int64_t i, int64_t k) {
   return i < 64 ? stencil(i, k) : i == 130 ? k : nearby(i, k);
 }
 
-static const pattern mixed = {165, 720, of_all_lengths, of_all_kinds};
+static const row_pattern mixed = {165, 720, of_all_lengths, of_all_kinds};
 
 TEST(spmm_matches_a_reference_with_1_to_70_columns) {
   seed(1);
@@ -222,14 +222,14 @@ static void compare_in_all_orders(entries list, spry_op op, int widest) {
 }
 
 TEST(spmm_matches_a_reference_on_every_kind_of_row) {
-  static const pattern patterns[] = {
+  static const row_pattern patterns[] = {
       {500, 500, seven, stencil},      {111, 150, seventy, holed_band},
       {300, 900, up_to_forty, nearby}, {70, 700, around_the_cuts, in_a_run},
       {600, 1200, power_law, nearby},
   };
   seed(3);
   FOR_EACH_VARIANT (TYPES)
-    for (const pattern *p = patterns; p < patterns + sizeof patterns / sizeof *patterns; p++) {
+    for (const row_pattern *p = patterns; p < patterns + sizeof patterns / sizeof *patterns; p++) {
       const entries list = entries_on(p);
       compare_in_all_orders(list, SPRY_OP_N, 8);
       compare_in_all_orders(list, SPRY_OP_N, 70);
@@ -239,9 +239,9 @@ TEST(spmm_matches_a_reference_on_every_kind_of_row) {
 }
 
 TEST(spmm_matches_a_reference_on_scattered_columns_and_a_huge_row) {
-  static const pattern patterns[] = {{200, 70000, up_to_forty, either},
-                                     {300, 70000, one_in_nine, either},
-                                     {40, 20100, one_huge_row, in_a_run}};
+  static const row_pattern patterns[] = {{200, 70000, up_to_forty, either},
+                                         {300, 70000, one_in_nine, either},
+                                         {40, 20100, one_huge_row, in_a_run}};
   seed(4);
   FOR_EACH_VARIANT (TYPES)
     for (int k = 0; k < 3; k++)
@@ -355,7 +355,7 @@ TEST(P18_very_wide_blocks) {
 TEST(P19_spmm_repeats_bit_for_bit) {
   use_options("engine=auto");
   seed(19);
-  const entries list = entries_on(&(pattern){40, 20100, one_huge_row, in_a_run});
+  const entries list = entries_on(&(row_pattern){40, 20100, one_huge_row, in_a_run});
   for (spry_op op = SPRY_OP_N; op <= SPRY_OP_T; op++)
     for (int turn = 0; turn < ORDER_PAIRS; turn++) {
       spry_mat *A = mat(entries_under(op, list));

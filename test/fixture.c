@@ -246,7 +246,7 @@ void expect_entries(spry_mat *A, double tolerance, entries wanted) {
         "entry (%ld, %ld) is wrong", (long)wanted.row[k], (long)wanted.col[k]);
 }
 
-entries entries_on(const pattern *p) {
+entries entries_on(const row_pattern *p) {
   int64_t *lengths = scratch(p->rows, sizeof *lengths), total = 0;
   for (int64_t i = 0; i < p->rows; i++) total += lengths[i] = p->length(i);
   entries list = no_entries(p->rows, p->cols, total);

@@ -60,9 +60,9 @@ typedef struct {
   int64_t rows, cols;
   int64_t (*length)(int64_t i);
   int64_t (*column)(int64_t i, int64_t k);
-} pattern;
+} row_pattern;
 
-entries entries_on(const pattern *p); /* with random values */
+entries entries_on(const row_pattern *p); /* with random values */
 
 spry_mat *mat(entries list);
 spry_mat *read_mat(const char *source);

@@ -23,7 +23,7 @@ static int64_t at_the_edge(int64_t i, int64_t k) {
   return k * 3 + (i % 32 == 7 ? 65535 + i / 32 : 0);
 }
 
-static const pattern patterns[] = {
+static const row_pattern patterns[] = {
     {1000, 1000, seven, stencil},           {333, 400, seventy, holed_band},
     {700, 4000, up_to_forty, nearby},       {300, 300000, up_to_forty, either},
     {500, 300000, one_in_nine, either},     {64, 70000, seven, at_the_edge},
@@ -36,7 +36,7 @@ static const pattern patterns[] = {
 enum { MANY_ROWS = 200000 };
 
 /* Whether the format's padding stays small. */
-static bool suits(const pattern *p) {
+static bool suits(const row_pattern *p) {
   const bool suits_ell = p->length != power_law && p->length != one_huge_row;
   switch (variant.format) {
   case SPRY_ELL:
@@ -78,7 +78,7 @@ static void negate(spry_mat *A, entries list, spry_side side) {
 TEST(products_match_a_reference_before_and_after_new_values) {
   seed(3);
   FOR_EACH_VARIANT (TYPES | FORMATS)
-    for (const pattern *p = patterns; p < patterns + sizeof patterns / sizeof *patterns; p++) {
+    for (const row_pattern *p = patterns; p < patterns + sizeof patterns / sizeof *patterns; p++) {
       if (!suits(p)) continue;
       const entries list = entries_on(p);
       const number *x = random_values(list.cols);
@@ -96,7 +96,7 @@ TEST(products_match_a_reference_before_and_after_new_values) {
 TEST(large_matrices_match_a_reference) {
   seed(9);
   FOR_EACH_VARIANT (TYPES)
-    for (const pattern *p = patterns; p < patterns + sizeof patterns / sizeof *patterns; p++) {
+    for (const row_pattern *p = patterns; p < patterns + sizeof patterns / sizeof *patterns; p++) {
       entries list = entries_on(p);
       list.rows = MANY_ROWS;
       const number *x = random_values(list.cols);
@@ -108,7 +108,7 @@ TEST(a_csr_matrix_and_its_plan_take_at_most_two_and_a_half_times_its_bytes) {
   seed(4);
   variant.type = SPRY_F32; /* where indices weigh the most */
   variant.state = SPRY_SYNC;
-  for (const pattern *p = patterns; p < patterns + sizeof patterns / sizeof *patterns; p++) {
+  for (const row_pattern *p = patterns; p < patterns + sizeof patterns / sizeof *patterns; p++) {
     const int64_t before = counters().device.bytes;
     spry_mat *A = mat(entries_on(p));
     const int64_t own_bytes = counters().device.bytes - before;
