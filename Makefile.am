@@ -64,6 +64,8 @@ include $(srcdir)/src/vector/part.am
 include $(srcdir)/src/matrix/part.am
 include $(srcdir)/src/assembly/part.am
 include $(srcdir)/src/algebra/part.am
+include $(srcdir)/src/precond/part.am
+include $(srcdir)/src/precond/factor/part.am
 include $(srcdir)/src/krylov/part.am
 include $(srcdir)/src/io/part.am
 include $(srcdir)/src/cli/part.am

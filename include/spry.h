@@ -14,6 +14,7 @@
 #include <spry/io.h>
 #include <spry/matrix.h>
 #include <spry/operations.h>
+#include <spry/operator.h>
 #include <spry/profile.h>
 #include <spry/solver.h>
 #include <spry/transfer.h>

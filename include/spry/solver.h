@@ -1,45 +1,81 @@
 /** @file
- * Krylov solvers for A x = b. */
+ * Krylov solvers for A x = b. doc/solvers.md describes the methods and their options. */
 #ifndef SPRY_SOLVER_H
 #define SPRY_SOLVER_H
 
-#include <spry/matrix.h>
+#include <spry/block.h>
+#include <spry/operator.h>
 
 typedef struct spry_solver spry_solver;
 
 /** Why a solve stopped. */
 typedef enum {
-  SPRY_TOLERANCE = 1, /**< |b - A x| <= rtol |b|, recomputed from x. */
+  SPRY_TOLERANCE = 1, /**< The residual, recomputed from x, meets the criterion. */
   SPRY_LIMIT,         /**< `maxit` iterations have run. */
   SPRY_BREAKDOWN,     /**< The method would have divided by zero. */
-  SPRY_STAGNATION,    /**< Rounding keeps the true residual above the tolerance. */
-  SPRY_NON_FINITE     /**< NaN or infinity turned up in the data or in the iteration. */
+  SPRY_STAGNATION,    /**< The true residual has stopped falling, above the tolerance. */
+  SPRY_NON_FINITE,    /**< NaN or infinity turned up in the data or in the iteration. */
+  SPRY_INDEFINITE,    /**< The method needs a definite matrix or preconditioner, and has none. */
+  SPRY_STOPPED,       /**< The monitor asked for it. */
+  SPRY_LEAST_SQUARES  /**< From lsqr: |A^H r| <= rtol |A| |r|, recomputed from x. */
 } spry_reason;
 
-/** "tolerance", "limit", "breakdown", "stagnation" or "non-finite". */
+/** "tolerance", "limit", "breakdown", "stagnation", "non-finite", "indefinite", "stopped" or
+ * "least-squares". */
 SPRY_API const char *spry_reason_name(spry_reason reason);
 
 typedef struct {
-  int32_t converged; /**< Nonzero if the reason is SPRY_TOLERANCE. */
+  int32_t converged; /**< Nonzero if the reason is SPRY_TOLERANCE or SPRY_LEAST_SQUARES. */
   spry_reason reason;
-  int64_t iterations;
+  int64_t iterations;   /**< Those that went into x, of every method that was tried. */
   double residual;      /**< |b - A x| / |b|, recomputed from the x that is returned. */
   double setup_seconds; /**< The latest set-up: upload, plan and preconditioner. */
   double solve_seconds;
-  int64_t reserved[27];
+  double condition; /**< From cg, else 0: a lower estimate of the preconditioned matrix's. */
+  int64_t reserved[26];
 } spry_report;
 
-/** Creates and sets up a solver for a square, floating-point matrix. `options` may be NULL, or may
- * override the context's `method`, `precond`, `rtol`, `maxit` and `replay`. After the matrix's
- * values change, the next solve sets up again by itself. */
+/** Creates and sets up a solver for a floating-point matrix or operator. `options` may be NULL, or
+ * may override the context's options for solvers and preconditioners. After the matrix changes, the
+ * next solve sets up again by itself, and reuses the work on a pattern that has stayed the same. */
 SPRY_API spry_status spry_solver_create(spry_mat *A, const char *options, spry_solver **solver);
+
+/** The same with a preconditioner of yours, which approximates the inverse of A: a matrix, a
+ * callback or the result of spry_precond_create(). The solver never updates it. */
+SPRY_API spry_status spry_solver_create_with(spry_mat *A, spry_mat *M, const char *options,
+                                             spry_solver **solver);
 SPRY_API void spry_solver_destroy(spry_solver *solver);
 
-/** The method and the preconditioner in use, which under "auto" depend on the matrix. */
+/** The method and the preconditioner in use, which under "auto" depend on the matrix and on how
+ * solves have gone. A preconditioner of yours is "given". */
 SPRY_API const char *spry_solver_method(const spry_solver *solver);
 SPRY_API const char *spry_solver_precond(const spry_solver *solver);
 
+/** What "auto" picked and why, and each time that it moved on, a line each. Empty if nothing was
+ * left to it. The text lasts until the next solve. */
+SPRY_API const char *spry_solver_notes(const spry_solver *solver);
+
+/** Hears of progress whenever the host looks at it: after each iteration with `batch=1`, and else
+ * after every few. The residual is the recurrence's, over |b|. Returning nonzero stops the solve,
+ * with x as it is after that iteration. */
+typedef int spry_monitor(void *data, int64_t column, int64_t iteration, double residual);
+
+/** NULL removes the monitor. */
+SPRY_API spry_status spry_solver_set_monitor(spry_solver *solver, spry_monitor *monitor,
+                                             void *data);
+
 /** Improves the guess in x. Not converging is a result, told by the report, and not an error. */
 SPRY_API spry_status spry_solve(spry_solver *solver, spry_vec *b, spry_vec *x, spry_report *report);
+
+/** The same for each column of a block, with a report for each. Under cg, up to 8 columns share
+ * each pass over the matrix. */
+SPRY_API spry_status spry_solve_block(spry_solver *solver, const spry_block *B, const spry_block *X,
+                                      spry_report *reports);
+
+/** The latest solve's residuals over |b| for one column, from the guess's on: `count` is the
+ * iterations plus one. The first and the last are recomputed from x, and most others are the
+ * recurrence's. They last until the next solve. */
+SPRY_API spry_status spry_solver_history(const spry_solver *solver, int64_t column, int64_t *count,
+                                         const double **residuals);
 
 #endif

@@ -23,7 +23,7 @@ typedef enum {
   SPRY_ERR_LIMIT,      /**< 2^31 or more rows, columns or stored slots. */
   SPRY_ERR_FILE,       /**< A file could not be opened, read or written. */
   SPRY_ERR_PARSE,      /**< A file's content is broken. */
-  SPRY_ERR_ZERO_PIVOT, /**< A preconditioner would divide by zero. */
+  SPRY_ERR_ZERO_PIVOT, /**< A solve or a preconditioner meets a pivot that it cannot use. */
   SPRY_ERR_MEMORY,     /**< Host or device memory ran out. */
   SPRY_ERR_NO_DEVICE,  /**< There is no GPU or driver, or Spry was built without CUDA. */
   SPRY_ERR_DEVICE      /**< The GPU or one of its libraries failed, or verify=1 caught it out. */

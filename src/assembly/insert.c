@@ -55,7 +55,7 @@ int64_t spry_mat_capacity(const spry_mat *A) { return spry_mat_nnz(A) + A->pendi
 int64_t spry_mat_pending(const spry_mat *A) { return A->pending.count; }
 
 spry_status spry_mat_reserve(spry_mat *A, int64_t capacity) {
-  SPRY_NOT_NULL(A);
+  SPRY_TRY(spry_mat_refuse_operator(A, "A"));
   SPRY_TRY(spry_check_count(capacity, "entries"));
   if (capacity <= spry_mat_capacity(A)) return SPRY_OK;
   return SPRY_PASS(resize(A, capacity - spry_mat_nnz(A), &A->pending));
@@ -74,7 +74,7 @@ spry_status spry_mat_discard(spry_mat *A) {
 
 spry_status spry_mat_insert(spry_mat *A, int64_t count, spry_type index_type, int base,
                             const void *row_indices, const void *col_indices, const void *values) {
-  SPRY_NOT_NULL(A);
+  SPRY_TRY(spry_mat_refuse_operator(A, "A"));
   const spry_entries e = {A->shape.type,    index_type, base,  spry_mat_rows(A),
                           spry_mat_cols(A), count,      false, row_indices,
                           col_indices,      values};

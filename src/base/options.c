@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "base/value.h"
 
+#include <float.h>
 #include <spry/context.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,6 +18,7 @@ typedef struct {
 } option_row;
 
 #define QUOTED(name) #name,
+#define NAMED(id, name) name,
 #define FOR_CONTEXT(field) #field, offsetof(spry_options, field), SPRY_FOR_CONTEXT
 #define FOR_SOLVER(field) #field, offsetof(spry_options, field), SPRY_FOR_SOLVER
 #define ONE_OF(...) CHOICE, (const char *const[]){__VA_ARGS__ NULL}, 0, 0
@@ -41,14 +43,40 @@ static const option_row table[] = {
     {FOR_CONTEXT(hyb_width), RANGE(INTEGER, -1, INT32_MAX), "-1",
      "the width of HYB's ELL part; -1 chooses it from the row lengths"},
     {FOR_SOLVER(method), ONE_OF("auto", SPRY_METHODS(QUOTED)), "auto",
-     "the Krylov method; auto is cg for a Hermitian matrix, else bicgstab"},
-    {FOR_SOLVER(precond), ONE_OF("auto", SPRY_PRECONDS(QUOTED)), "auto",
-     "the preconditioner; auto is jacobi unless the diagonal has a zero"},
+     "the Krylov method; auto picks from the matrix, and moves on if that fails"},
+    {FOR_SOLVER(restart), RANGE(INTEGER, 1, INT32_MAX), "30",
+     "the iterations after which gmres, fgmres and gcr start afresh"},
+    {FOR_SOLVER(ell), RANGE(INTEGER, 1, SPRY_MAX_ELL), "2", "the degree of bicgstabl's polynomial"},
     {FOR_SOLVER(rtol), RANGE(REAL, 0, 1), "1e-8",
-     "the residual to reach, relative to the norm of b"},
+     "the residual to reach, relative to what the criterion names"},
+    {FOR_SOLVER(atol), RANGE(REAL, 0, DBL_MAX), "0", "a residual that is small enough in any case"},
+    {FOR_SOLVER(criterion), ONE_OF("rhs", "initial", "backward", ), "rhs",
+     "what rtol is relative to: |b|, the guess's residual, or |A| |x| + |b|"},
     {FOR_SOLVER(maxit), RANGE(INTEGER, 0, 1e15), "10000", "the most iterations to run"},
+    {FOR_SOLVER(batch), RANGE(INTEGER, 0, SPRY_MAX_BATCH), "0",
+     "the iterations between the host's looks at progress; 0 chooses by their cost"},
     {FOR_SOLVER(replay), RANGE(INTEGER, 0, 1), "1",
      "whether the GPU replays iterations as a CUDA graph"},
+    {FOR_SOLVER(precond), ONE_OF("auto", SPRY_PRECONDS(NAMED)), "auto",
+     "the preconditioner; auto starts with jacobi where it can, and moves on if that fails"},
+    {FOR_SOLVER(block_size), RANGE(INTEGER, 1, SPRY_MAX_BLOCK_SIZE), "4",
+     "the rows in each block of block-jacobi"},
+    {FOR_SOLVER(degree), RANGE(INTEGER, 1, 100), "3",
+     "the products with the matrix in one application of chebyshev"},
+    {FOR_SOLVER(fill), RANGE(INTEGER, 0, INT32_MAX), "0",
+     "the levels of fill in ilu and ic, and the further powers of the pattern in fsai"},
+    {FOR_SOLVER(drop), RANGE(REAL, 0, 1), "1e-4",
+     "ilut drops entries below this share of their row's norm"},
+    {FOR_SOLVER(keep), RANGE(INTEGER, 0, INT32_MAX), "20",
+     "the most entries that ilut adds to a row of each factor"},
+    {FOR_SOLVER(shift), RANGE(REAL, 0, 1e6), "0",
+     "before factorising, adds to each diagonal entry this share of its row's largest entry"},
+    {FOR_SOLVER(sweeps), RANGE(INTEGER, 0, 1000), "0",
+     "Jacobi sweeps in place of each triangular solve with a factor; 0 solves exactly"},
+    {FOR_SOLVER(ordering), ONE_OF("natural", "multicolour", "rcm", ), "natural",
+     "the order in which to factorise"},
+    {FOR_SOLVER(matching), RANGE(INTEGER, 0, 1), "0",
+     "whether to permute large entries to the diagonal and equilibrate before factorising"},
 };
 
 enum { OPTION_COUNT = sizeof table / sizeof *table };

@@ -7,19 +7,35 @@
 /* A name here makes the option accept it, and enters spry_NAME_format, spry_NAME_method or
  * spry_NAME_precond in its layer's table. Formats are in the order of spry_format. */
 #define SPRY_FORMATS(X) X(csr) X(ell) X(hyb) X(coo) X(csc) X(sell) X(dia) X(hdia) X(dense)
-#define SPRY_METHODS(X) X(cg) X(bicgstab)
-#define SPRY_PRECONDS(X) X(none) X(jacobi)
+#define SPRY_METHODS(X) \
+  X(cg) X(fcg) X(minres) X(bicg) X(cgs) X(bicgstab) X(bicgstabl) X(gmres) X(fgmres) X(gcr) X(lsqr)
+#define SPRY_PRECONDS(X)                                                              \
+  X(none, "none")                                                                     \
+  X(jacobi, "jacobi")                                                                 \
+  X(block_jacobi, "block-jacobi") X(chebyshev, "chebyshev") X(ilu, "ilu") X(ic, "ic") \
+      X(ilut, "ilut") X(fsai, "fsai")
 
 /* Where "auto" is a choice it is the first, and a list's names follow from 1. */
 enum { SPRY_AUTO = 0 };
 enum { SPRY_BACKEND_CUDA = 1, SPRY_BACKEND_HOST, SPRY_BACKEND_CHECKED };
 enum { SPRY_ENGINE_CUSPARSE = 1, SPRY_ENGINE_NATIVE };
 
+#define SPRY_METHOD_ID(name) SPRY_METHOD_##name,
+#define SPRY_PRECOND_ID(id, name) SPRY_PRECOND_##id,
+enum { SPRY_METHOD_auto, SPRY_METHODS(SPRY_METHOD_ID) };
+enum { SPRY_PRECOND_auto, SPRY_PRECONDS(SPRY_PRECOND_ID) };
+
+enum { SPRY_BY_RHS, SPRY_BY_INITIAL_RESIDUAL, SPRY_BY_BACKWARD_ERROR };
+enum { SPRY_NATURAL_ORDER, SPRY_MULTICOLOUR_ORDER, SPRY_RCM_ORDER };
+enum { SPRY_MAX_BATCH = 16, SPRY_MAX_ELL = 8, SPRY_MAX_BLOCK_SIZE = 32 };
+
 typedef struct {
   int64_t backend, engine, device, threads, memory_limit, profile, verify;
   int64_t format, hyb_width;
-  int64_t method, precond, maxit, replay;
-  double rtol;
+  int64_t method, restart, ell, criterion, maxit, batch, replay;
+  double rtol, atol;
+  int64_t precond, block_size, degree, fill, keep, sweeps, ordering, matching;
+  double drop, shift;
 } spry_options;
 
 /* A context takes every option; a solver takes only its own. */

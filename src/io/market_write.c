@@ -106,7 +106,7 @@ static spry_status check_and_count(document *d) {
 }
 
 spry_status spry_mat_write(spry_mat *A, const char *banner, const char *path) {
-  SPRY_NOT_NULL(A);
+  SPRY_TRY(spry_mat_check(A, "A"));
   document d = {.banner = banner_for(A->shape.type, SPRY_COORDINATE)};
   if (banner) SPRY_TRY(spry_banner_parse(banner, &d.banner));
   SPRY_LOCAL_MAT *csr = NULL;

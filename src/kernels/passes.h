@@ -10,6 +10,7 @@
 #define SPRY_PASSES(X)         \
   X(fill_index, false)         \
   X(copy_index, false)         \
+  X(copy_strided, false)       \
   X(count_window, false)       \
   X(list_window, true)         \
   X(follow_order, false)       \
@@ -57,6 +58,7 @@ typedef struct {
   spry_sparse A, B, C;
   spry_array arrays[SPRY_MAX_ARRAYS];
   spry_window window;
+  int64_t steps[2];
   spry_scalar alpha;
   bool conjugates;
 } spry_pass;

@@ -27,6 +27,12 @@ ON_THIS_SIDE spry_scalar value_at(const spry_sparse *A, int32_t slot) {
 PASS(fill_index) { indices(p, 0)[w.i] = (int32_t)p->alpha.re; }
 PASS(copy_index) { indices(p, 1)[w.i] = indices(p, 0)[w.i]; }
 
+PASS(copy_strided) {
+  const spry_array *from = &p->arrays[0], *to = &p->arrays[1];
+  spry_store(to->type, to->data, w.i * p->steps[1],
+             spry_load(from->type, from->data, w.i * p->steps[0]));
+}
+
 #include "kernels/algebra.inc"
 #include "kernels/layout.inc"
 #include "kernels/select.inc"

@@ -19,6 +19,7 @@
   X(scaled_copy, "rw", 0)           \
   X(axpby, "ru", 0)                 \
   X(multiply, "rrw", 0)             \
+  X(conjugate_multiply, "rrw", 0)   \
   X(divide, "rrw", 0)               \
   X(modulus, "rw", 0)               \
   X(invert, "u", 1)                 \

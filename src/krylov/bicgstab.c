@@ -8,11 +8,13 @@ static spry_status start(spry_solver *s) {
   return SPRY_STEP(s, bicgstab_start, SPRY_RULE_start, v[R], v[SHADOW], v[P], v[AP], v[D]);
 }
 
-static spry_vec *direction(const spry_solver *s) { return s->work[s->M.inverse_diagonal ? MP : P]; }
+static spry_vec *direction(const spry_solver *s) {
+  return s->work[spry_precond_of(s->M)->inverse_diagonal ? MP : P];
+}
 
 /* Without a preconditioner, M p and M r are p and r themselves. */
 static spry_status iterate(spry_solver *s) {
-  spry_vec *const *v = s->work, *M = s->M.inverse_diagonal;
+  spry_vec *const *v = s->work, *M = spry_precond_of(s->M)->inverse_diagonal;
   spry_vec *Mp = direction(s), *Mr = v[M ? MR : R];
   SPRY_TRY(SPRY_STEP(s, bicgstab_direction, SPRY_NO_RULE, M, v[R], v[AP], v[P], M ? Mp : NULL));
   SPRY_TRY(spry_product_step(s, SPRY_RULE_alpha, Mp, v[AP], v[SHADOW]));

@@ -71,7 +71,7 @@ static spry_status run_cycle(spry_solver *solver, spry_vec *x, progress *p) {
 static spry_status recompute_residual(spry_solver *solver, spry_vec *b, spry_vec *x, double *norm) {
   spry_vec *r = solver->work[SPRY_R];
   SPRY_TRY(spry_vec_copy(b, r));
-  SPRY_TRY(spry_mat_multiply(spry_real(-1), solver->A, x, spry_real(1), r));
+  SPRY_TRY(spry_mat_multiply(SPRY_OP_N, spry_real(-1), solver->A, x, spry_real(1), r));
   return spry_vec_norm(solver->A->comm, r, norm);
 }
 

@@ -4,14 +4,11 @@
 
 #include <stdlib.h>
 
-#define INDEX(name) METHOD_##name,
-enum { METHOD_auto = SPRY_AUTO, SPRY_METHODS(INDEX) };
-
-#define ROW(name) [METHOD_##name] = {#name, &spry_##name##_method},
+#define ROW(name) [SPRY_METHOD_##name] = {#name, &spry_##name##_method},
 static const struct {
   const char *name;
   const spry_method *method;
-} table[] = {SPRY_METHODS(ROW)};
+} table[] = {ROW(cg) ROW(bicgstab)};
 
 static void tear_down(spry_solver *solver) {
   spry_device *device = &spry_mat_context(solver->A)->on[SPRY_ON_DEVICE];
@@ -21,7 +18,7 @@ static void tear_down(spry_solver *solver) {
     spry_vec_destroy(solver->work[j]);
     solver->work[j] = NULL;
   }
-  spry_precond_free(&solver->M);
+  spry_mat_destroy(spry_mat_take(&solver->M));
 }
 
 static spry_status provide_work_vectors(spry_solver *solver, int count) {
@@ -36,7 +33,7 @@ static spry_status choose_method(spry_solver *solver) {
     bool hermitian = false;
     SPRY_TRY(provide_work_vectors(solver, 3));
     SPRY_TRY(spry_looks_hermitian(solver->A, solver->work, &hermitian));
-    choice = hermitian ? METHOD_cg : METHOD_bicgstab;
+    choice = hermitian ? SPRY_METHOD_cg : SPRY_METHOD_bicgstab;
   }
   solver->method_name = table[choice].name;
   solver->method = table[choice].method;
@@ -50,7 +47,7 @@ spry_status spry_solver_set_up(spry_solver *solver) {
   const double start = spry_now();
   tear_down(solver);
   SPRY_TRY(spry_mat_prepare(A));
-  SPRY_TRY(spry_precond_set_up(solver->options.precond, A, &solver->M));
+  SPRY_TRY(spry_precond_make(A, &solver->options, &solver->M));
   SPRY_TRY(choose_method(solver));
   solver->set_up_for = A->values.version;
   solver->setup_seconds = spry_now() - start;
@@ -91,4 +88,6 @@ void spry_solver_destroy(spry_solver *solver) {
 }
 
 const char *spry_solver_method(const spry_solver *solver) { return solver->method_name; }
-const char *spry_solver_precond(const spry_solver *solver) { return solver->M.name; }
+const char *spry_solver_precond(const spry_solver *solver) {
+  return spry_precond_of(solver->M)->name;
+}

@@ -28,7 +28,7 @@ struct spry_solver {
   spry_options options;
   const char *method_name;
   const spry_method *method;
-  spry_precond M;
+  spry_mat *M;
   spry_vec *work[SPRY_MAX_WORK_VECTORS];
   spry_mirror scalars; /* holds a spry_scalars */
   void *recording;     /* of a batch of iterations */

@@ -27,7 +27,7 @@ spry_status spry_mat_new(spry_context *ctx, spry_format format, const spry_spars
                          spry_mat **A) {
   spry_mat *made;
   SPRY_NEW(made);
-  *made = (spry_mat){.format = format, .shape = *shape, .references = 1};
+  *made = (spry_mat){.format = format, .shape = *shape, .pattern_version = 1, .references = 1};
   for (int which = 0; which < MIRRORS; which++) *mirror_of(made, which) = spry_mirror_make(ctx, 0);
   for (int which = 0; which < SPRY_PATTERN_ARRAYS; which++) {
     made->pattern[which].bytes = array_bytes(shape, which);
@@ -50,6 +50,8 @@ spry_mat *spry_mat_keep(spry_mat *A) {
 void spry_mat_destroy(spry_mat *A) {
   if (!A || --A->references > 0) return;
   spry_context *ctx = spry_mat_context(A);
+  if (A->action.release) A->action.release(A->action.data);
+  for (int j = 0; j < 2; j++) spry_vec_destroy(A->action.products[j]);
   spry_mat_drop_caches(A);
   for (int which = 0; which < MIRRORS; which++) spry_mirror_free(mirror_of(A, which));
   spry_free(spry_host(ctx), &A->pending.rows);
@@ -89,6 +91,7 @@ void spry_mat_adopt(spry_mat *A, spry_mat *B) {
   keep_identity(A, &a);
   keep_identity(B, &b);
   A->values.version += a.values.version; /* past any that a solver has seen */
+  A->pattern_version = a.pattern_version + 1;
 }
 
 int64_t spry_mat_rows(const spry_mat *A) {
@@ -111,7 +114,18 @@ int64_t spry_mat_bytes(const spry_mat *A, spry_side side) {
   return bytes;
 }
 
+spry_status spry_mat_refuse_operator(const spry_mat *A, const char *name) {
+  SPRY_REQUIRE(A, "%s is NULL", name);
+  SPRY_REQUIRE(!spry_is_operator(A), "%s is an operator, which has no entries", name);
+  return SPRY_OK;
+}
+
 spry_status spry_mat_check(const spry_mat *A, const char *name) {
+  SPRY_TRY(spry_mat_refuse_operator(A, name));
+  return spry_mat_check_factor(A, name);
+}
+
+spry_status spry_mat_check_factor(const spry_mat *A, const char *name) {
   SPRY_REQUIRE(A, "%s is NULL", name);
   if (A->pending.count == 0) return SPRY_OK;
   return SPRY_FAIL(SPRY_ERR_ACCESS,
@@ -165,15 +179,18 @@ spry_status spry_mat_place(spry_mat *A, spry_placement placement) {
   SPRY_NOT_NULL(A);
   const uint64_t version = A->values.version;
   SPRY_TRY(spry_mirror_place(&A->values, placement));
-  if (A->values.version != version) spry_mat_drop_caches(A);
+  if (A->values.version != version) {
+    spry_mat_drop_caches(A);
+    A->pattern_version++;
+  }
   for (int which = 1; which < MIRRORS; which++)
     SPRY_TRY(spry_mirror_place(mirror_of(A, which), placement));
   return SPRY_OK;
 }
 
-spry_status spry_mat_work_vector(const spry_mat *A, spry_vec **x) {
-  SPRY_TRY(spry_vec_create(spry_mat_context(A), A->shape.type, spry_mat_rows(A), x));
-  return spry_vec_place(*x, A->values.host_only ? SPRY_HOST_ONLY : SPRY_ANYWHERE);
+spry_status spry_mat_vector_of(const spry_mat *A, int64_t size, spry_vec **x) {
+  SPRY_TRY(spry_vec_create(spry_mat_context(A), A->shape.type, size, x));
+  return spry_vec_place(*x, spry_mat_placement(A));
 }
 
 /* The pattern goes wherever the values go, so the values' state is the whole matrix's. */

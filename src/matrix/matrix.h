@@ -7,6 +7,7 @@
 #include <spry/algebra.h>
 #include <spry/assembly.h>
 #include <spry/operations.h>
+#include <spry/operator.h>
 
 /* How a matrix takes its values from another array. Each slot has an origin: 0 in padding, k for
  * the array's k-th element counting from 1, or -k for the sum of the elements that `repeats` lists
@@ -38,6 +39,15 @@ typedef struct {
   spry_mirror found; /* where the search for a zero leaves its result */
 } spry_caches;
 
+/* What stands in for the entries of an operator. */
+typedef struct {
+  spry_apply *apply; /* NULL in a matrix with entries */
+  void *data;
+  void (*release)(void *data); /* NULL if the data is the user's */
+  bool calls_user;             /* so that no graph can hold it */
+  spry_vec *products[2];       /* where one waits to be added to y, for each length of y */
+} spry_operator;
+
 struct spry_mat {
   spry_format format;
   spry_sparse shape; /* the sizes, with NULL pointers; those of the transpose in CSC */
@@ -46,6 +56,8 @@ struct spry_mat {
   spry_recipe recipe;
   spry_inserted pending;
   spry_caches caches;
+  spry_operator action;
+  uint64_t pattern_version; /* grows when the pattern, the format or the placement changes */
   const spry_comm *comm;
   int64_t references;
 };
@@ -56,6 +68,15 @@ static inline spry_context *spry_mat_context(const spry_mat *A) { return A->valu
 
 /* Where operations on A run, unless another operand keeps them on the host. */
 static inline spry_side spry_mat_side(const spry_mat *A) { return spry_mirror_side(&A->values); }
+
+static inline spry_placement spry_mat_placement(const spry_mat *A) {
+  return A->values.host_only ? SPRY_HOST_ONLY : SPRY_ANYWHERE;
+}
+
+static inline bool spry_is_operator(const spry_mat *A) { return A->action.apply != NULL; }
+static inline bool spry_mat_is_zero(const spry_mat *A) {
+  return A->shape.nnz == 0 && !spry_is_operator(A);
+}
 
 /* Where A can be worked on with no transfer: the device, if both sides will do. */
 static inline spry_side spry_mat_current_side(const spry_mat *A) {
@@ -89,8 +110,11 @@ spry_status spry_mat_check_replaceable(const spry_mat *A);
  * A keeps its pending entries. */
 void spry_mat_adopt(spry_mat *A, spry_mat *B);
 
-/* Whether the operand exists, and has no entries that wait to be assembled. */
+/* Whether the operand exists, and has no entries that wait to be assembled. Only a factor in a
+ * product may be an operator. */
 spry_status spry_mat_check(const spry_mat *A, const char *name);
+spry_status spry_mat_check_factor(const spry_mat *A, const char *name);
+spry_status spry_mat_refuse_operator(const spry_mat *A, const char *name);
 
 /* The matrix as plain arrays on one side. The intent is for the values; the pattern is only read.
  */
@@ -105,9 +129,17 @@ spry_status spry_mat_blank(spry_mat *A, spry_side side, spry_sparse *arrays);
 /* The bytes of a matrix's arrays. */
 int64_t spry_bytes_of(const spry_sparse *shape);
 
-/* A vector with an element for each row, placed as A is. The caller destroys it, even on failure.
- */
-spry_status spry_mat_work_vector(const spry_mat *A, spry_vec **x);
+/* A vector that is placed as A is, of any size or with an element for each row. The caller destroys
+ * it, even on failure. */
+spry_status spry_mat_vector_of(const spry_mat *A, int64_t size, spry_vec **x);
+static inline spry_status spry_mat_work_vector(const spry_mat *A, spry_vec **x) {
+  return spry_mat_vector_of(A, spry_mat_rows(A), x);
+}
+
+/* operator.c */
+
+spry_status spry_operator_new(spry_context *ctx, spry_type type, int64_t rows, int64_t cols,
+                              spry_operator action, spry_mat **A);
 
 /* build.c */
 
@@ -194,9 +226,10 @@ spry_status spry_mat_retried(spry_mat *A, spry_status status);
 
 /* multiply.c */
 
-/* y = alpha A x + beta y, on operands that are known to match. */
-spry_status spry_mat_multiply(spry_scalar alpha, spry_mat *A, spry_vec *x, spry_scalar beta,
-                              spry_vec *y);
+/* y = alpha op(A) x + beta y, on operands that are known to match. Unlike the public call, it never
+ * frees a cache. */
+spry_status spry_mat_multiply(spry_op op, spry_scalar alpha, spry_mat *A, spry_vec *x,
+                              spry_scalar beta, spry_vec *y);
 
 /* y = A x, and then the `project` sweep over `onto` and y: in one kernel where the plan allows. */
 spry_status spry_mat_multiply_project(spry_mat *A, spry_vec *x, spry_vec *y, spry_vec *onto,

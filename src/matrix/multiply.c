@@ -12,6 +12,7 @@ static spry_status run(const spry_call *call, spry_side side, const spry_route *
 }
 
 static spry_status multiply(const spry_call *call) {
+  if (spry_is_operator(call->A)) return spry_operator_multiply(call);
   const spry_side side = spry_call_side(call);
   spry_route route;
   /* To a backend, a column with gaps is a block. */
@@ -21,20 +22,20 @@ static spry_status multiply(const spry_call *call) {
   return run(call, side, &route, &(spry_product){0});
 }
 
-spry_status spry_mat_multiply(spry_scalar alpha, spry_mat *A, spry_vec *x, spry_scalar beta,
-                              spry_vec *y) {
-  if (spry_is_zero(alpha) || A->shape.nnz == 0) return spry_vec_rescale(beta, y);
+spry_status spry_mat_multiply(spry_op op, spry_scalar alpha, spry_mat *A, spry_vec *x,
+                              spry_scalar beta, spry_vec *y) {
+  if (spry_is_zero(alpha) || spry_mat_is_zero(A)) return spry_vec_rescale(beta, y);
   spry_operand in = spry_column_operand(x), out = spry_column_operand(y);
-  return multiply(&(spry_call){SPRY_OP_N, alpha, A, &in, beta, &out, .task = SPRY_MULTIPLY});
+  return multiply(&(spry_call){op, alpha, A, &in, beta, &out, .task = SPRY_MULTIPLY});
 }
 
 spry_status spry_mat_multiply_project(spry_mat *A, spry_vec *x, spry_vec *y, spry_vec *onto,
                                       spry_link link) {
   const spry_side side = spry_mat_side(A);
-  spry_route route;
-  SPRY_TRY(spry_mat_route(SPRY_OP_N, A, side, SPRY_MULTIPLY, 1, &route));
+  spry_route route = {0};
+  if (!spry_is_operator(A)) SPRY_TRY(spry_mat_route(SPRY_OP_N, A, side, SPRY_MULTIPLY, 1, &route));
   if (!route.plan || !route.plan->fuses) {
-    SPRY_TRY(spry_mat_multiply(spry_real(1), A, x, spry_real(0), y));
+    SPRY_TRY(spry_mat_multiply(SPRY_OP_N, spry_real(1), A, x, spry_real(0), y));
     return spry_vec_run(
         &(spry_vec_sweep){.id = SPRY_SWEEP_project, .vectors = {onto, y}, .link = link}, NULL,
         NULL);
@@ -49,7 +50,7 @@ spry_status spry_mat_multiply_project(spry_mat *A, spry_vec *x, spry_vec *y, spr
 
 static spry_status check_matrix(spry_op op, const spry_mat *A) {
   SPRY_TRY(spry_check_op(op));
-  return spry_mat_check(A, "A");
+  return spry_mat_check_factor(A, "A");
 }
 
 static spry_status checked(const spry_call *call, const char *name) {

@@ -106,7 +106,7 @@ spry_status spry_run_call(const spry_call *call, const char *name,
   if (call->y->vector->size == 0) return SPRY_OK;
 
   SPRY_OPERATION(spry_mat_context(A), name, least_bytes(call));
-  if (spry_is_zero(call->alpha) || (call->task == SPRY_MULTIPLY && A->shape.nnz == 0)) {
+  if (spry_is_zero(call->alpha) || (call->task == SPRY_MULTIPLY && spry_mat_is_zero(A))) {
     SPRY_TRY(rescale(call->beta, call->y));
   } else {
     const spry_status status = apply(call);

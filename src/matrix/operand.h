@@ -54,6 +54,9 @@ static inline spry_side spry_call_side(const spry_call *call) {
 /* Brings the dense operands to the side, the output last, and describes the call for a backend. */
 spry_status spry_call_operands(const spry_call *call, spry_side side, spry_product *product);
 
+/* operator.c */
+spry_status spry_operator_multiply(const spry_call *call);
+
 /* Checks the scalars and the columns, and deals with a call that does not need F. Otherwise it runs
  * `apply`, again if memory can be found for that. An array's result comes back to the host. */
 spry_status spry_run_call(const spry_call *call, const char *name,

@@ -141,7 +141,8 @@ spry_status spry_mat_route(spry_op op, spry_mat *A, spry_side side, spry_task ta
 
 static spry_status prepare(spry_op op, spry_mat *A) {
   SPRY_TRY(spry_check_op(op));
-  SPRY_TRY(spry_mat_check(A, "A"));
+  SPRY_TRY(spry_mat_check_factor(A, "A"));
+  if (spry_is_operator(A)) return SPRY_OK;
   SPRY_OPERATION(spry_mat_context(A), "prepare", 0);
   spry_route route;
   return spry_mat_route(op, A, spry_mat_side(A), SPRY_MULTIPLY, 1, &route);

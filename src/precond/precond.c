@@ -1,33 +1,141 @@
-/* The table of preconditioners. */
+/* The table of preconditioners, and their life as operators. */
 #include "precond/precond.h"
+#include "base/profile.h"
 
-#define INDEX(name) PRECOND_##name,
-enum { PRECOND_auto = SPRY_AUTO, SPRY_PRECONDS(INDEX) };
+#include <stdio.h>
+#include <stdlib.h>
 
-#define ROW(name) [PRECOND_##name] = {#name, spry_##name##_precond},
+#define ROW(id, name) [SPRY_PRECOND_##id] = {name, &spry_##id##_precond},
 static const struct {
   const char *name;
-  spry_precond_setup *set_up;
+  const spry_precond_kind *kind;
 } table[] = {SPRY_PRECONDS(ROW)};
 
-spry_status spry_none_precond(spry_mat *A, spry_precond *M) {
-  (void)A, (void)M;
+static spry_status copy(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) {
+  (void)M, (void)op;
+  return spry_vec_copy(r, z);
+}
+
+const spry_precond_kind spry_none_precond = {.takes_operators = true, .apply = copy};
+
+spry_status spry_precond_new(spry_mat *A, const spry_options *options, spry_precond **M) {
+  const spry_precond_kind *kind = table[options->precond].kind;
+  const char *name = table[options->precond].name;
+  SPRY_REQUIRE(kind->takes_operators || !spry_is_operator(A),
+               "precond=%s needs entries, and an operator has none; make it from a matrix with "
+               "spry_precond_create",
+               name);
+  SPRY_REQUIRE(A->shape.rows == A->shape.cols || kind == &spry_none_precond,
+               "the matrix is %" PRId64 " x %" PRId64 ", and must be square for precond=%s",
+               spry_mat_rows(A), spry_mat_cols(A), name);
+  if (kind->factorises && (options->ordering != SPRY_NATURAL_ORDER || options->matching))
+    kind = &spry_reordered_precond;
+  SPRY_NEW(*M);
+  **M = (spry_precond){.kind = kind, .name = name, .A = spry_mat_keep(A), .options = *options};
   return SPRY_OK;
 }
 
-static spry_status set_up(int64_t choice, spry_mat *A, spry_precond *M) {
-  spry_precond_free(M);
-  M->name = table[choice].name;
-  return table[choice].set_up(A, M);
-}
-
-spry_status spry_precond_set_up(int64_t choice, spry_mat *A, spry_precond *M) {
-  if (choice != SPRY_AUTO) return set_up(choice, A, M);
-  const spry_status status = set_up(PRECOND_jacobi, A, M);
-  return status == SPRY_ERR_ZERO_PIVOT ? set_up(PRECOND_none, A, M) : status;
+static void forget(spry_precond *M) {
+  if (M->state && M->kind->destroy) M->kind->destroy(M);
+  free(M->state);
+  spry_vec_destroy(M->inverse_diagonal);
+  M->state = M->inverse_diagonal = NULL;
+  M->analysed = M->computed = 0;
 }
 
 void spry_precond_free(spry_precond *M) {
-  spry_vec_destroy(M->inverse_diagonal);
-  M->inverse_diagonal = NULL;
+  if (!M) return;
+  forget(M);
+  spry_mat_destroy(M->A);
+  free(M);
+}
+
+spry_status spry_precond_refresh(spry_precond *M) {
+  const spry_mat *A = M->A;
+  if (M->computed == A->values.version) return SPRY_OK;
+  SPRY_TRY(spry_mat_check_factor(A, "A"));
+  SPRY_OPERATION(spry_mat_context(A), "precond_setup", 0);
+  const bool is_empty = A->shape.rows == 0;
+  M->computed = 0;
+  if (M->analysed != A->pattern_version) {
+    forget(M);
+    snprintf(M->summary, sizeof M->summary, "%s", M->name);
+    M->state = spry_new(M->kind->state_bytes + 1);
+    if (!M->state) return SPRY_PASS(SPRY_ERR_MEMORY);
+    if (M->kind->analyse && !is_empty) SPRY_TRY(M->kind->analyse(M));
+    M->analysed = A->pattern_version;
+  }
+  if (M->kind->compute && !is_empty) SPRY_TRY(M->kind->compute(M));
+  M->computed = A->values.version;
+  return SPRY_OK;
+}
+
+spry_status spry_bad_pivot(const spry_precond *M, int64_t row, const char *fault,
+                           const char *remedy) {
+  return SPRY_FAIL(SPRY_ERR_ZERO_PIVOT,
+                   "precond=%s meets a pivot that is %s in row %" PRId64
+                   " (counting from 1); try %s",
+                   M->name, fault, (M->user_rows ? M->user_rows[row] : row) + 1, remedy);
+}
+
+static spry_status apply(void *data, spry_op op, spry_vec *r, spry_vec *z) {
+  spry_precond *M = data;
+  if (!M->computed)
+    return SPRY_FAIL(SPRY_ERR_ACCESS, "the preconditioner's latest update failed; update it again");
+  return z->size > 0 ? M->kind->apply(M, op, r, z) : SPRY_OK;
+}
+
+static void release(void *data) { spry_precond_free(data); }
+
+spry_precond *spry_precond_of(const spry_mat *M) {
+  return M && M->action.apply == apply ? M->action.data : NULL;
+}
+
+static spry_status make(spry_mat *A, spry_options options, int64_t choice, spry_mat **M) {
+  spry_precond *inner = NULL;
+  SPRY_LOCAL_MAT *made = NULL;
+  options.precond = choice;
+  SPRY_TRY(spry_precond_new(A, &options, &inner));
+  const spry_operator action = {apply, inner, release, .calls_user = A->action.calls_user};
+  const int64_t n = spry_mat_cols(A);
+  const spry_status status =
+      spry_operator_new(spry_mat_context(A), A->shape.type, n, n, action, &made);
+  if (status != SPRY_OK) spry_precond_free(inner);
+  SPRY_TRY(status);
+  SPRY_TRY(spry_precond_update(made));
+  *M = spry_mat_take(&made);
+  return SPRY_OK;
+}
+
+spry_status spry_precond_make(spry_mat *A, const spry_options *options, spry_mat **M) {
+  if (options->precond != SPRY_AUTO) return make(A, *options, options->precond, M);
+  if (!spry_is_operator(A) && A->shape.rows == A->shape.cols) {
+    const spry_status status = make(A, *options, SPRY_PRECOND_jacobi, M);
+    if (status != SPRY_ERR_ZERO_PIVOT) return status;
+  }
+  return make(A, *options, SPRY_PRECOND_none, M);
+}
+
+spry_status spry_precond_create(spry_mat *A, const char *options, spry_mat **M) {
+  SPRY_NOT_NULL(M);
+  *M = NULL;
+  SPRY_TRY(spry_mat_check_factor(A, "A"));
+  SPRY_REQUIRE(A->shape.type != SPRY_I32, "preconditioners need a floating-point matrix, not i32");
+  spry_options chosen = spry_mat_context(A)->options;
+  SPRY_TRY(spry_options_parse(&chosen, SPRY_FOR_SOLVER, options));
+  return SPRY_PASS(spry_precond_make(A, &chosen, M));
+}
+
+spry_status spry_precond_update(spry_mat *M) {
+  spry_precond *inner = spry_precond_of(M);
+  SPRY_REQUIRE(inner, "M did not come from spry_precond_create");
+  if (inner->computed == inner->A->values.version) return SPRY_OK;
+  M->values.version++; /* solvers must not replay what they recorded with it */
+  SPRY_TRY(spry_mat_place(M, spry_mat_placement(inner->A)));
+  return SPRY_PASS(spry_precond_refresh(inner));
+}
+
+const char *spry_precond_summary(const spry_mat *M) {
+  const spry_precond *inner = spry_precond_of(M);
+  return inner ? inner->summary : "given";
 }

@@ -1,21 +1,62 @@
+/* A preconditioner is an operator that approximates A's inverse. Its set-up has two stages, so that
+ * new values reuse the work on the pattern. */
 #ifndef SPRY_PRECOND_PRECOND_H
 #define SPRY_PRECOND_PRECOND_H
 
 #include "matrix/matrix.h"
 
+typedef struct spry_precond spry_precond;
+
+/* Each preconditioner provides one of these, as spry_NAME_precond. Any function but `apply` may be
+ * NULL. After a failure, `compute` may be called again; `analyse` gets a new state. */
 typedef struct {
+  size_t state_bytes;
+  bool takes_operators;                   /* whether it can do without A's entries */
+  bool factorises;                        /* whether `ordering` and `matching` apply to it */
+  spry_status (*analyse)(spry_precond *); /* the work on A's pattern */
+  spry_status (*compute)(spry_precond *); /* the work on its values */
+  /* Does now what the first `apply` would do first. */
+  spry_status (*prepare)(spry_precond *, spry_op);
+  /* z = op(M) r, for two distinct vectors. Once it has run, it must neither allocate nor wait, so
+   * that a graph can hold it. */
+  spry_status (*apply)(spry_precond *, spry_op, spry_vec *r, spry_vec *z);
+  void (*destroy)(spry_precond *); /* what the state holds, however far set-up got */
+} spry_precond_kind;
+
+struct spry_precond {
+  const spry_precond_kind *kind;
   const char *name;
-  spry_vec *inverse_diagonal; /* which solvers apply inside their own sweeps; NULL for none */
-} spry_precond;
+  spry_mat *A; /* square, of a floating-point type, in any format */
+  spry_options options;
+  void *state;                /* the kind's own, which starts as zeros */
+  spry_vec *inverse_diagonal; /* set if that is all of M, so that solvers can fuse it; M's own */
+  const int32_t *user_rows;   /* if A is a reordered copy: each row's number in the user's matrix */
+  uint64_t analysed, computed; /* the versions of A's pattern and values; 0 after a failure */
+  char summary[256];           /* starts as the name */
+};
 
-/* Each preconditioner provides one of these, as spry_NAME_precond. */
-typedef spry_status spry_precond_setup(spry_mat *A, spry_precond *M);
-
-#define SPRY_DECLARE_PRECOND(name) spry_precond_setup spry_##name##_precond;
+#define SPRY_DECLARE_PRECOND(id, name) extern const spry_precond_kind spry_##id##_precond;
 SPRY_PRECONDS(SPRY_DECLARE_PRECOND)
 
-/* Sets up the preconditioner that the option's value names, in place of what M held. */
-spry_status spry_precond_set_up(int64_t choice, spry_mat *A, spry_precond *M);
+/* Wraps a kind that factorises, where the options ask for an ordering or a matching. */
+extern const spry_precond_kind spry_reordered_precond;
+
+/* The operator that the options name, set up. For "auto" that is jacobi, or else none. */
+spry_status spry_precond_make(spry_mat *A, const spry_options *options, spry_mat **M);
+
+/* What is behind an operator; NULL if it is no preconditioner of ours. */
+spry_precond *spry_precond_of(const spry_mat *M);
+
+/* Brings M up to date with its matrix, in as few stages as will do. */
+spry_status spry_precond_refresh(spry_precond *M);
+
+/* The error for a pivot in A's row `row`, counting from 0. `fault` is what the pivot is, such as
+ * "zero", and `remedy` what to try. */
+spry_status spry_bad_pivot(const spry_precond *M, int64_t row, const char *fault,
+                           const char *remedy);
+
+/* For the wrapper: one with no operator around it, which is yet to be refreshed. */
+spry_status spry_precond_new(spry_mat *A, const spry_options *options, spry_precond **M);
 void spry_precond_free(spry_precond *M);
 
 #endif

@@ -38,6 +38,10 @@ static inline int64_t spry_vec_bytes(const spry_vec *x) {
   return x->size * spry_type_size(x->type);
 }
 
+/* Declares a vector that is destroyed when its scope ends. */
+#define SPRY_LOCAL_VEC __attribute__((cleanup(spry_vec_leave))) spry_vec
+static inline void spry_vec_leave(spry_vec **x) { spry_vec_destroy(*x); }
+
 /* spry_mirror_access for the vector's own elements. Overwriting a part updates the whole. */
 spry_status spry_vec_access(spry_vec *x, spry_side side, spry_intent intent, void **data);
 

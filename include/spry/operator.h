@@ -1,0 +1,38 @@
+/** @file
+ * Operators: matrices that have no entries, and are known by what they do to a vector.
+ *
+ * An operator is a spry_mat. It takes products with vectors and column-major blocks, and can be a
+ * solver's matrix or its preconditioner. A call that needs entries is an error. Placed host-only,
+ * it keeps a solver's vectors on the host. */
+#ifndef SPRY_OPERATOR_H
+#define SPRY_OPERATOR_H
+
+#include <spry/matrix.h>
+
+/** Sets all of y to op(A) x, with Spry's operations or through a view and an overwrite on either
+ * side, which it must release. Kernels of your own belong on spry_context_stream(). Any status but
+ * SPRY_OK fails the call that asked for the product. Of the methods, only bicg and lsqr ask for
+ * SPRY_OP_H. */
+typedef spry_status spry_apply(void *data, spry_op op, spry_vec *x, spry_vec *y);
+
+/** An operator that calls `apply`. `data` stays yours, and must outlive it. */
+SPRY_API spry_status spry_mat_from_callback(spry_context *ctx, spry_type type, int64_t rows,
+                                            int64_t cols, spry_apply *apply, void *data,
+                                            spry_mat **A);
+
+/** An operator M that approximates the inverse of A, so that spry_spmv() applies it. `options` may
+ * be NULL, or may override the context's `precond` and the options that go with it. A zero pivot is
+ * SPRY_ERR_ZERO_PIVOT, with its row.
+ *
+ * A solver makes its own preconditioner. This one is for a loop of your own, or for
+ * spry_solver_create_with(): it can come from another matrix, and lag behind changing values. */
+SPRY_API spry_status spry_precond_create(spry_mat *A, const char *options, spry_mat **M);
+
+/** Catches up with its matrix. If only values have changed, the work on the pattern is reused.
+ * After a failure, M cannot be applied until an update succeeds. */
+SPRY_API spry_status spry_precond_update(spry_mat *M);
+
+/** A few words on what M is and holds. */
+SPRY_API const char *spry_precond_summary(const spry_mat *M);
+
+#endif

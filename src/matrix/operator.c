@@ -1,0 +1,67 @@
+/* Matrices with no entries, and products with them. */
+#include "matrix/operand.h"
+
+spry_status spry_operator_new(spry_context *ctx, spry_type type, int64_t rows, int64_t cols,
+                              spry_operator action, spry_mat **A) {
+  const spry_sparse shape = {.type = type, .rows = (int32_t)rows, .cols = (int32_t)cols};
+  SPRY_TRY(spry_mat_new(ctx, SPRY_CSR, &shape, A));
+  (*A)->action = action;
+  return SPRY_OK;
+}
+
+spry_status spry_mat_from_callback(spry_context *ctx, spry_type type, int64_t rows, int64_t cols,
+                                   spry_apply *apply, void *data, spry_mat **A) {
+  SPRY_NOT_NULL(A);
+  *A = NULL;
+  SPRY_NOT_NULL(ctx);
+  SPRY_NOT_NULL(apply);
+  SPRY_TRY(spry_check_type(type));
+  SPRY_TRY(spry_check_count(rows, "rows"));
+  SPRY_TRY(spry_check_count(cols, "columns"));
+  const spry_operator action = {.apply = apply, .data = data, .calls_user = true};
+  return SPRY_PASS(spry_operator_new(ctx, type, rows, cols, action, A));
+}
+
+static spry_status apply(const spry_operator *action, spry_op op, spry_vec *x, spry_vec *y) {
+  if (action->release) return action->apply(action->data, op, x, y);
+  spry_set_cause("%s", "");
+  const spry_status status = action->apply(action->data, op, x, y);
+  if (status != SPRY_OK)
+    return SPRY_FAIL(status, "your callback returned status %d%s%s", (int)status,
+                     *spry_cause() ? ": " : "", spry_cause());
+  if (x->accesses == 0 && y->accesses == 0) return SPRY_OK;
+  while (x->accesses > 0) spry_vec_release(x);
+  while (y->accesses > 0) spry_vec_release(y);
+  return SPRY_FAIL(SPRY_ERR_ACCESS, "your callback left x or y open; release them in it");
+}
+
+static spry_status on_vectors(const spry_call *call, spry_vec *x, spry_vec *y) {
+  spry_operator *action = &call->A->action;
+  if (spry_is_zero(call->beta)) {
+    SPRY_TRY(apply(action, call->op, x, y));
+    return spry_vec_rescale(call->alpha, y);
+  }
+  spry_vec **product = &action->products[y->size != call->A->shape.rows];
+  if (!*product) SPRY_TRY(spry_mat_vector_of(call->A, y->size, product));
+  SPRY_TRY(apply(action, call->op, x, *product));
+  return spry_vec_combine(call->alpha, *product, call->beta, y);
+}
+
+static spry_status slice_column(const spry_operand *X, int64_t column, spry_vec **x) {
+  return spry_vec_slice(X->vector, X->rows > 0 ? column * X->column_step : 0, X->rows, x);
+}
+
+spry_status spry_operator_multiply(const spry_call *call) {
+  const spry_operand *X = call->x, *Y = call->y;
+  SPRY_REQUIRE(X->row_step == 1 && Y->row_step == 1,
+               "an operator takes only vectors and column-major blocks");
+  if (Y->cols == 1) return on_vectors(call, X->vector, Y->vector);
+  for (int32_t column = 0; column < Y->cols; column++) {
+    SPRY_LOCAL_VEC *x = NULL;
+    SPRY_LOCAL_VEC *y = NULL;
+    SPRY_TRY(slice_column(X, column, &x));
+    SPRY_TRY(slice_column(Y, column, &y));
+    SPRY_TRY(on_vectors(call, x, y));
+  }
+  return SPRY_OK;
+}

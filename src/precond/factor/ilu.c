@@ -1,0 +1,9 @@
+#include "precond/precond.h"
+
+static spry_status analyse(spry_precond *M) {
+  return SPRY_FAIL(SPRY_ERR_ARGUMENT, "precond=%s is not written yet", M->name);
+}
+
+const spry_precond_kind spry_ilu_precond = {.analyse = analyse};
+const spry_precond_kind spry_ic_precond = {.analyse = analyse};
+const spry_precond_kind spry_ilut_precond = {.analyse = analyse};
