@@ -2,14 +2,16 @@
 #include "bench.h"
 #include "config.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const operation *const operations[] = {&spmv_operation, &spmm_operation, &trsv_operation,
-                                              &cg_operation, NULL};
+static const operation *const operations[] = {
+    &spmv_operation,     &spmm_operation,  &trsv_operation, &cg_operation,
+    &bicgstab_operation, &gmres_operation, &ilu_operation,  NULL};
 
 static const char *const tiled[] = {
     "bcsstk16", "cage11", "shallow_water1", "wang4", "adder_dcop_05", "soc-Epinions1", NULL};
@@ -72,12 +74,12 @@ static void print_json(const campaign *s, const spry_mat *A, const outcome *o) {
 
 static void print_row(campaign *s, const spry_mat *A, const outcome *o) {
   if (!s->has_heading)
-    printf("%s (%s), copy %.0f GB/s\n\n%-4s %-6s %9s %11s %6s %8s %6s %13s %7s  %s\n",
+    printf("%s (%s), copy %.0f GB/s\n\n%-8s %-6s %9s %11s %6s %8s %6s %13s %7s  %s\n",
            spry_context_device(s->ctx), spry_context_details(s->ctx), 1e-9 * s->copy_rate, "op",
            "format", "us", "baseline_us", "ratio", "error", "copy", "plan_products", "plan_MB",
            "matrix");
   s->has_heading = true;
-  printf("%-4s %-6s %9.1f %11.1f %6.2f %8.1e %5.0f%% %13.1f %7.0f  %s (against %s",
+  printf("%-8s %-6s %9.1f %11.1f %6.2f %8.1e %5.0f%% %13.1f %7.0f  %s (against %s",
          o->task.kind->name, spry_format_name(spry_mat_format(A)), o->spry.us, o->baseline.best.us,
          o->baseline.best.us / o->spry.us, o->error, 100 * copy_share(s, o),
          o->spry.plan_us / o->spry.pass_us, 1e-6 * (double)o->spry.plan_bytes, s->source,
@@ -89,6 +91,16 @@ static void print_row(campaign *s, const spry_mat *A, const outcome *o) {
       printf(n->number < 1000 ? ", %s %.3g" : ", %s %.0f", n->name, n->number);
   puts(")");
   fflush(stdout);
+}
+
+/* Two right results keep at least half their digits in common, unless the matrix amplifies
+ * rounding. The run goes on, since the other rows still count. */
+static void check_agreement(const campaign *s, const outcome *o) {
+  const spry_type type = spry_mat_type(o->task.A);
+  const double epsilon = type == SPRY_F32 || type == SPRY_C32 ? FLT_EPSILON : DBL_EPSILON;
+  if (o->error <= sqrt(epsilon)) return;
+  fprintf(stderr, "spry: %s on %s: the two results differ by %.1e, so do not trust the ratio\n",
+          o->task.kind->name, s->source, o->error);
 }
 
 static void compete_in(campaign *s, spry_mat *csr, spry_format format, outcome o) {
@@ -104,6 +116,7 @@ static void compete_in(campaign *s, spry_mat *csr, spry_format format, outcome o
   o.error = error_of(&t, &o.baseline);
   if (t.kind->time_more) t.kind->time_more(&t, &o);
   if (!s->is_rehearsal) s->args->json ? print_json(s, t.A, &o) : print_row(s, t.A, &o);
+  if (!s->is_rehearsal) check_agreement(s, &o);
   spry_mat_destroy(t.A);
 }
 
@@ -154,7 +167,7 @@ static void run_suite(campaign *s, const operation *kind) {
 /* A GPU loads each kernel on first use, once in a process, which is no part of a plan's cost. */
 static void rehearse(campaign s, const operation *kind) {
   arguments brief = *s.args;
-  brief.columns = "2";
+  if (kind == &spmm_operation) brief.columns = "2";
   brief.all_formats = brief.profile = false;
   s.args = &brief;
   s.is_rehearsal = true;

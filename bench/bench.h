@@ -19,13 +19,21 @@ typedef struct {
   spry_block X, Y;
 } task;
 
+/* Of a preconditioner's set-up: the factors from the matrix, the factors from new values, and
+ * everything from the matrix to the end of the first application. */
+enum { FACTOR, REFACTOR, FIRST_USE, STAGES };
+typedef struct {
+  double us[STAGES];
+} stages;
+
 /* One side's figures. `us` is for one call or one iteration, and infinite if the side declines. */
 typedef struct {
   double us;
   double pass_us; /* Spry's one pass over the matrix, which in an iteration is its product */
   double plan_us;
   double allocation_us; /* of the baseline's plan, which its plan_us leaves out */
-  int64_t plan_bytes;
+  int64_t plan_bytes, iterations;
+  stages set_up;
 } timing;
 
 /* One way for a baseline to do a task. It leaves its result in Y. */
@@ -50,6 +58,7 @@ extern const baseline cusparse_baseline, one_thread_baseline;
 /* The baseline at its best. */
 typedef struct {
   const char *name;
+  int variant;
   timing best;
   double repeatable_us; /* 0 if it has no such algorithm */
   spry_vec *result;     /* for the caller to destroy */
@@ -85,9 +94,14 @@ struct operation {
   void (*run)(campaign *s, const arguments *args, task t);
   timing (*time)(const task *t);                 /* Spry's side, on a matrix with no plan yet */
   void (*time_more)(const task *t, outcome *to); /* NULL, or adds notes after `time` */
+
+  /* For a solver. If `compared_iterations` is not 0, the results come from a solve that short. */
+  const char *solver_options;
+  int iterations, compared_iterations;
 };
 
-extern const operation spmv_operation, spmm_operation, trsv_operation, cg_operation;
+extern const operation spmv_operation, spmm_operation, trsv_operation, cg_operation, ilu_operation,
+    bicgstab_operation, gmres_operation;
 
 /* bench.c */
 
@@ -103,6 +117,9 @@ spry_counters counters_of(const spry_context *ctx);
 
 /* The time of one call of `run`, warmed up. */
 double median_us(const task *t, void (*run)(void *), void *data);
+
+/* The same for a set-up, which times its own stages by the wall clock. */
+stages median_stages(void (*set_up)(void *, double *us), void *data);
 
 /* Times `prepare` once and then `run`, each of which takes the task. */
 timing time_spry(const task *t, void (*prepare)(void *), void (*run)(void *));
@@ -120,9 +137,31 @@ spry_vec *random_vector(const task *t, int64_t size);
 void add_vectors(task *t);
 void destroy_vectors(const task *t);
 
-enum { CG_ITERATIONS = 200 };
+/* spmm.c */
 
-/* cg.c: the time of a whole solve over its iterations, which `solve` counts in *iterations. */
-double iteration_us(const task *t, void (*solve)(void *), void *data, const int64_t *iterations);
+enum { MAX_WIDTHS = 64 };
+
+/* Reads the list that --columns takes, and returns its length. */
+int parse_widths(const char *list, int64_t *widths);
+
+/* krylov.c */
+
+enum { GMRES_RESTART = 30 };
+
+/* How many iterations a solve may run, and how many it has. */
+typedef struct {
+  int64_t limit, iterations;
+} progress;
+
+/* Puts in `spent` the time of a whole solve over its iterations. `solve` obeys and updates *p. */
+void time_solves(const task *t, void (*solve)(void *), void *data, progress *p, timing *spent);
+
+/* SpMV or SpMM, by the task's columns. */
+const operation *product_for(const task *t);
+
+/* A solver's `run`, `time` and `time_more`. */
+void run_one_column(campaign *s, const arguments *args, task t);
+timing time_iteration(const task *t);
+void count_iterations(const task *t, outcome *o);
 
 #endif

@@ -1,65 +1,15 @@
-/* The baseline on a GPU: cuSPARSE and cuBLAS called directly, with preprocessing. It borrows the
- * device arrays of the task's matrix and vectors, so both sides work on the same kind of memory. */
-#include "bench.h"
+/* The baseline's descriptors, its products and its clock. */
+#include "vendor.h"
 
-#define DISABLE_CUSPARSE_DEPRECATED
-#include <cublas_v2.h>
-#include <cuda_runtime_api.h>
-#include <cusparse.h>
+#include <complex.h>
 #include <math.h>
 
-#define CALL(call)                                                                  \
-  do {                                                                              \
-    const int status_ = (int)(call);                                                \
-    if (status_ != 0)                                                               \
-      fail(EXIT_FAULT, "the baseline failed with status %d in %s", status_, #call); \
-  } while (0)
-
-#define PLAIN CUSPARSE_OPERATION_NON_TRANSPOSE
-
-enum { X, Y, R, P, AP, VECTORS };
-enum { MAX_ARRAYS = 8 };
-
-/* Any of the four floating types, with its real part first. */
-typedef union {
-  cuComplex single;
-  cuDoubleComplex wide;
-} scalar;
-
-typedef struct {
-  cusparseSpMatDescr_t matrix;
-  bool is_sliced;
-  cusparseSpMVAlg_t algorithm;
-  void *workspace;
-} part;
-
-/* One algorithm's descriptors. None is shared, because preprocessing writes to them. */
-typedef struct {
-  const task *t;
-  cudaStream_t stream;
-  cusparseHandle_t sparse;
-  cudaDataType type;
-  bool is_single, is_complex;
-  size_t value_bytes;
-  scalar zero, one;
-  part parts[2]; /* sliced ELL, CSR, or both */
-  int part_count;
-  void *vectors[VECTORS], *arrays[MAX_ARRAYS];
-  int array_count;
-
-  cusparseDnVecDescr_t x, y;
-  cusparseDnMatDescr_t x_block, y_block;
-  cusparseSpMMAlg_t block_algorithm;
-  cusparseSpSVDescr_t analysis;
-  cublasHandle_t blas;
-  int64_t iterations;
-} state;
-
-static scalar scalar_of(const state *s, double value) {
-  return s->is_single ? (scalar){.single = {(float)value, 0}} : (scalar){.wide = {value, 0}};
+scalar scalar_of(const state *s, spry_c64 value) {
+  const double re = creal(value), im = cimag(value);
+  return s->is_single ? (scalar){.single = {(float)re, (float)im}} : (scalar){.wide = {re, im}};
 }
 
-static void *allocate(state *s, size_t bytes) {
+void *allocate(state *s, size_t bytes) {
   void **array = &s->arrays[s->array_count++];
   CALL(cudaMalloc(array, bytes > 0 ? bytes : 1));
   return *array;
@@ -99,7 +49,7 @@ static void describe_matrix(state *s, spry_mat *A) {
                            CUSPARSE_INDEX_BASE_ZERO, s->type));
 }
 
-static state open_state(const task *t) {
+state open_state(const task *t) {
   static const cudaDataType types[] = {[SPRY_F32] = CUDA_R_32F,
                                        [SPRY_F64] = CUDA_R_64F,
                                        [SPRY_C32] = CUDA_C_32F,
@@ -119,18 +69,20 @@ static state open_state(const task *t) {
 
   const void *given;
   check(spry_vec_view(t->X.vector, SPRY_ON_DEVICE, &given));
-  check(spry_vec_edit(t->Y.vector, SPRY_ON_DEVICE, &s.vectors[Y]));
-  s.vectors[X] = (void *)given;
-  CALL(cusparseCreateDnVec(&s.x, t->X.rows, s.vectors[X], s.type));
-  CALL(cusparseCreateDnVec(&s.y, t->Y.rows, s.vectors[Y], s.type));
+  check(spry_vec_edit(t->Y.vector, SPRY_ON_DEVICE, &s.result));
+  s.given = (void *)given;
+  CALL(cusparseCreateDnVec(&s.x, t->X.rows, s.given, s.type));
+  CALL(cusparseCreateDnVec(&s.y, t->Y.rows, s.result, s.type));
   return s;
 }
 
-static void close_state(state *s) {
+void close_state(state *s) {
   CALL(cudaStreamSynchronize(s->stream));
   for (int j = 0; j < s->part_count; j++) CALL(cusparseDestroySpMat(s->parts[j].matrix));
   CALL(cusparseDestroyDnVec(s->x));
   CALL(cusparseDestroyDnVec(s->y));
+  if (s->x_block) CALL(cusparseDestroyDnMat(s->x_block));
+  if (s->y_block) CALL(cusparseDestroyDnMat(s->y_block));
   for (int j = 0; j < s->array_count; j++) CALL(cudaFree(s->arrays[j]));
   CALL(cusparseDestroy(s->sparse));
   check(spry_mat_release(s->t->A));
@@ -189,7 +141,10 @@ static cusparseDnMatDescr_t describe_block(const state *s, const spry_block *b, 
 }
 
 /* An algorithm may turn a case down at any of its steps, so this takes them all once. */
-static cusparseStatus_t prepare_spmm(state *s) {
+static cusparseStatus_t prepare_spmm(state *s, cusparseSpMMAlg_t block_algorithm) {
+  s->x_block = describe_block(s, &s->t->X, s->given);
+  s->y_block = describe_block(s, &s->t->Y, s->result);
+  s->block_algorithm = block_algorithm;
   size_t bytes = 0;
   cusparseStatus_t status = SPMM(cusparseSpMM_bufferSize, s, &bytes);
   if (status != CUSPARSE_STATUS_SUCCESS) return status;
@@ -206,11 +161,8 @@ static void spmm(void *data) {
 
 static timing time_spmm(const task *t, int variant) {
   state s = open_state(t);
-  s.x_block = describe_block(&s, &t->X, s.vectors[X]);
-  s.y_block = describe_block(&s, &t->Y, s.vectors[Y]);
-  s.block_algorithm = (cusparseSpMMAlg_t)variant;
   timing spent = {.us = INFINITY};
-  const cusparseStatus_t status = prepare_spmm(&s);
+  const cusparseStatus_t status = prepare_spmm(&s, (cusparseSpMMAlg_t)variant);
   if (status == CUSPARSE_STATUS_SUCCESS) {
     spent.us = median_us(t, spmm, &s);
   } else {
@@ -218,101 +170,35 @@ static timing time_spmm(const task *t, int variant) {
     fprintf(stderr, "spry: cuSPARSE's SpMM algorithm %d declines %d columns: %s\n", variant,
             (int)t->X.cols, cusparseGetErrorString(status));
   }
-  CALL(cusparseDestroyDnMat(s.x_block));
-  CALL(cusparseDestroyDnMat(s.y_block));
   close_state(&s);
   return spent;
 }
 
-/* SpSV */
+/* The product inside a solver. Its vectors may change after preprocessing. */
 
-#define SPSV_ARGUMENTS(s)                                                         \
-  (s)->sparse, PLAIN, &(s)->one, (s)->parts[0].matrix, (s)->x, (s)->y, (s)->type, \
-      CUSPARSE_SPSV_ALG_DEFAULT, (s)->analysis
-
-static void spsv(void *data) {
-  const state *s = data;
-  CALL(cusparseSpSV_solve(SPSV_ARGUMENTS(s)));
-}
-
-static timing time_spsv(const task *t, int variant) {
-  (void)variant;
+state open_product(const task *t) {
+  task product = *t;
+  product.kind = product_for(t);
+  const mark fastest = race(&product);
+  spry_vec_destroy(fastest.result);
   state s = open_state(t);
-  cusparseFillMode_t half =
-      t->triangle.half == SPRY_LOWER ? CUSPARSE_FILL_MODE_LOWER : CUSPARSE_FILL_MODE_UPPER;
-  cusparseDiagType_t diagonal =
-      t->triangle.unit_diagonal ? CUSPARSE_DIAG_TYPE_UNIT : CUSPARSE_DIAG_TYPE_NON_UNIT;
-  cusparseSpMatDescr_t matrix = s.parts[0].matrix;
-  CALL(cusparseSpMatSetAttribute(matrix, CUSPARSE_SPMAT_FILL_MODE, &half, sizeof half));
-  CALL(cusparseSpMatSetAttribute(matrix, CUSPARSE_SPMAT_DIAG_TYPE, &diagonal, sizeof diagonal));
-  CALL(cusparseSpSV_createDescr(&s.analysis));
-
-  size_t bytes = 0;
-  CALL(cudaStreamSynchronize(s.stream));
-  const double start = wall_seconds();
-  CALL(cusparseSpSV_bufferSize(SPSV_ARGUMENTS(&s), &bytes));
-  void *workspace = allocate(&s, bytes);
-  const double allocated = wall_seconds();
-  CALL(cusparseSpSV_analysis(SPSV_ARGUMENTS(&s), workspace));
-  CALL(cudaStreamSynchronize(s.stream));
-  timing spent = {.plan_us = 1e6 * (wall_seconds() - allocated),
-                  .allocation_us = 1e6 * (allocated - start),
-                  .plan_bytes = (int64_t)bytes};
-  spent.us = median_us(t, spsv, &s);
-  CALL(cusparseSpSV_destroyDescr(s.analysis));
-  close_state(&s);
-  return spent;
+  if (product.kind == &spmm_operation)
+    CALL(prepare_spmm(&s, (cusparseSpMMAlg_t)fastest.variant));
+  else
+    prepare_spmv(&s, (cusparseSpMVAlg_t)fastest.variant);
+  return s;
 }
 
-/* CG: the textbook loop, with its scalars on the host. */
-
-/* The real part, which is all there is on a Hermitian matrix. */
-static double dot(const state *s, int x, int y) {
-  scalar sum = s->zero;
-  CALL((s->is_complex ? cublasDotcEx : cublasDotEx)(s->blas, (int)s->t->X.rows, s->vectors[x],
-                                                    s->type, 1, s->vectors[y], s->type, 1, &sum,
-                                                    s->type, s->type));
-  return s->is_single ? sum.single.x : sum.wide.x;
-}
-
-static void axpy(const state *s, double alpha, int x, int y) {
-  const scalar factor = scalar_of(s, alpha);
-  CALL(cublasAxpyEx(s->blas, (int)s->t->X.rows, &factor, s->type, s->vectors[x], s->type, 1,
-                    s->vectors[y], s->type, 1, s->type));
-}
-
-static void cg(void *data) {
-  state *s = data;
-  const int rows = (int)s->t->X.rows;
-  const size_t bytes = (size_t)rows * s->value_bytes;
-  CALL(cudaMemsetAsync(s->vectors[Y], 0, bytes, s->stream));
-  for (int j = R; j <= P; j++)
-    CALL(cudaMemcpyAsync(s->vectors[j], s->vectors[X], bytes, cudaMemcpyDeviceToDevice, s->stream));
-  double rho = dot(s, R, R);
-  for (s->iterations = 0; s->iterations < CG_ITERATIONS && rho > 0; s->iterations++) {
-    spmv(s);
-    const double alpha = rho / dot(s, P, AP), previous = rho;
-    axpy(s, alpha, P, Y);
-    axpy(s, -alpha, AP, R);
-    rho = dot(s, R, R);
-    const scalar beta = scalar_of(s, rho / previous);
-    CALL(cublasScalEx(s->blas, rows, &beta, s->type, s->vectors[P], s->type, 1, s->type));
-    axpy(s, 1, R, P);
+void multiply(const state *s, void *x, void *y) {
+  if (s->x_block) {
+    CALL(cusparseDnMatSetValues(s->x_block, x));
+    CALL(cusparseDnMatSetValues(s->y_block, y));
+    spmm((void *)s);
+  } else {
+    CALL(cusparseDnVecSetValues(s->x, x));
+    CALL(cusparseDnVecSetValues(s->y, y));
+    spmv((void *)s);
   }
-}
-
-static timing time_cg(const task *t, int variant) {
-  state s = open_state(t);
-  CALL(cublasCreate(&s.blas));
-  CALL(cublasSetStream(s.blas, s.stream));
-  for (int j = R; j < VECTORS; j++) s.vectors[j] = allocate(&s, (size_t)t->X.rows * s.value_bytes);
-  CALL(cusparseDnVecSetValues(s.x, s.vectors[P]));
-  CALL(cusparseDnVecSetValues(s.y, s.vectors[AP]));
-  prepare_spmv(&s, (cusparseSpMVAlg_t)variant);
-  const timing spent = {.us = iteration_us(t, cg, &s, &s.iterations)};
-  CALL(cublasDestroy(s.blas));
-  close_state(&s);
-  return spent;
 }
 
 /* The device */
@@ -356,8 +242,10 @@ static const algorithm algorithms[] = {
     {"cuSPARSE CSR_ALG2", time_spmm, &spmm_operation, .variant = CUSPARSE_SPMM_CSR_ALG2},
     {"cuSPARSE CSR_ALG3", time_spmm, &spmm_operation, .variant = CUSPARSE_SPMM_CSR_ALG3},
     {"cuSPARSE SpSV", time_spsv, .kind = &trsv_operation},
-    {"cuSPARSE CSR_ALG1", time_cg, &cg_operation, .variant = CUSPARSE_SPMV_CSR_ALG1},
-    {"cuSPARSE CSR_ALG2", time_cg, &cg_operation, .variant = CUSPARSE_SPMV_CSR_ALG2},
+    {"cuSPARSE and cuBLAS", time_method, &cg_operation, .variant = CG},
+    {"cuSPARSE and cuBLAS", time_method, &ilu_operation, .variant = ILU_CG},
+    {"cuSPARSE and cuBLAS", time_method, &bicgstab_operation, .variant = BICGSTAB},
+    {"cuSPARSE and cuBLAS", time_method, &gmres_operation, .variant = GMRES},
     {0},
 };
 

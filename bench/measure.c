@@ -48,6 +48,24 @@ double median_us(const task *t, void (*run)(void *), void *data) {
   return 1e6 * seconds[samples / 2];
 }
 
+/* The first round warms up, unless it alone takes all the time that there is. */
+stages median_stages(void (*set_up)(void *, double *us), void *data) {
+  enum { MOST_ROUNDS = 4 };
+  const double deadline = wall_seconds() + 0.3;
+  stages rounds[MOST_ROUNDS], median;
+  int count = 0;
+  do set_up(data, rounds[count++].us);
+  while (count < MOST_ROUNDS && wall_seconds() < deadline);
+  const int first = count > 1, samples = count - first;
+  for (int stage = 0; stage < STAGES; stage++) {
+    double us[MOST_ROUNDS];
+    for (int i = 0; i < samples; i++) us[i] = rounds[first + i].us[stage];
+    qsort(us, (size_t)samples, sizeof *us, ascending);
+    median.us[stage] = us[(samples - 1) / 2];
+  }
+  return median;
+}
+
 timing time_spry(const task *t, void (*prepare)(void *), void (*run)(void *)) {
   task data = *t;
   check(spry_mat_to_gpu(t->A));
@@ -71,6 +89,7 @@ mark race(const task *t) {
     if (a->repeatable) m.repeatable_us = spent.us;
     if (spent.us >= m.best.us) continue;
     m.name = a->name;
+    m.variant = a->variant;
     m.best = spent;
     check(spry_vec_copy(t->Y.vector, m.result));
   }

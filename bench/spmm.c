@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { MAX_WIDTHS = 64, MAX_WIDTH = 1 << 16 };
+enum { MAX_WIDTH = 1 << 16 };
 
 static const char *const order_names[] = {[SPRY_COLUMN_MAJOR] = "column", [SPRY_ROW_MAJOR] = "row"};
 
@@ -17,7 +17,7 @@ static void multiply(void *data) {
 
 static timing time_product(const task *t) { return time_spry(t, prepare, multiply); }
 
-static int parse_widths(const char *list, int64_t *widths) {
+int parse_widths(const char *list, int64_t *widths) {
   int count = 0;
   char *end;
   for (const char *next = list;; next = end + 1) {

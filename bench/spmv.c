@@ -47,8 +47,7 @@ static void time_transposed(task t, outcome *o) {
 static spry_mat *with_pattern_of(spry_context *ctx, spry_mat *csr, spry_format format) {
   spry_pattern pattern;
   check(spry_mat_pattern(csr, SPRY_ON_HOST, &pattern));
-  int32_t *rows = malloc((size_t)pattern.slots * sizeof *rows);
-  if (!rows) fail(EXIT_FAULT, "out of host memory");
+  int32_t *rows = zeroed(pattern.slots, sizeof *rows);
   const int64_t row_count = spry_mat_rows(csr);
   for (int32_t i = 0; i < row_count; i++)
     for (int32_t k = pattern.offsets[i]; k < pattern.offsets[i + 1]; k++) rows[k] = i;

@@ -5,6 +5,7 @@
 #include <spry.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { EXIT_DONE, EXIT_NOT_CONVERGED, EXIT_BAD_INPUT, EXIT_FAULT };
 
@@ -38,6 +39,9 @@ int run_bench(const arguments *args);
 /* Both end the program with a message; `check` only if the status is an error. */
 _Noreturn void fail(int exit_status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void check(spry_status status);
+
+/* calloc, which ends the program if it fails. */
+void *zeroed(int64_t count, size_t size);
 
 /* Reads a file or generates a matrix, and prints the notes that the reader has on it. */
 spry_mat *read_matrix(spry_context *ctx, const char *source, spry_type type, spry_format format);

@@ -20,8 +20,8 @@ static const command commands[] = {
     {"solve", "MATRIX [--rhs FILE|ones] [-o FILE]", "solve A x = b; without --rhs, b = A * ones",
      " rhs output ", 1, 1, run_solve},
     {"bench",
-     "[spmv|spmm|trsv|cg] [MATRIX...] [--matrices FOLDER] [--all-formats]\n"
-     "             [--columns LIST] [--order column|row]",
+     "[spmv|spmm|trsv|cg|bicgstab|gmres|ilu] [MATRIX...] [--matrices FOLDER]\n"
+     "             [--all-formats] [--columns LIST] [--order column|row]",
      "time Spry beside cuSPARSE; with no matrix, on the suite, whose real matrices are in FOLDER",
      " matrices all_formats columns order ", 0, INT_MAX, run_bench},
 };
@@ -44,6 +44,12 @@ void check(spry_status status) {
       status == SPRY_ERR_MEMORY || status == SPRY_ERR_NO_DEVICE || status == SPRY_ERR_DEVICE;
   /* The name of the library's call means nothing on the command line. */
   fail(fault ? EXIT_FAULT : EXIT_BAD_INPUT, "%s", strchr(spry_last_error(), ' ') + 1);
+}
+
+void *zeroed(int64_t count, size_t size) {
+  void *array = calloc(count > 0 ? (size_t)count : 1, size);
+  if (!array) fail(EXIT_FAULT, "out of host memory");
+  return array;
 }
 
 static void print_help(FILE *stream) {
