@@ -28,6 +28,18 @@ static void plant_faults(void) {
   }
 }
 
+/* Runs the calls once for each allocation or copy in them, with that one failing. */
+#define FAIL_EACH_IN(calls)                                              \
+  do {                                                                   \
+    int64_t runs = 0;                                                    \
+    do {                                                                 \
+      countdown = ++runs;                                                \
+      calls;                                                             \
+      CHECK(counters().host.bytes == 0 && counters().device.bytes == 0); \
+    } while (countdown <= 0);                                            \
+    CHECK(runs > 20);                                                    \
+  } while (0)
+
 /* Only one call in a run fails, so its second attempt must work. */
 #define RETRY(call)                                                            \
   do {                                                                         \
@@ -72,15 +84,8 @@ TEST(S5_every_failure_is_an_error_that_loses_nothing) {
   spry_mat_destroy(A);
   plant_faults();
   for (const char *const *matrix = (const char *[]){file, "gen:poisson2d:2", NULL}; *matrix;
-       matrix++) {
-    int64_t n = 0;
-    do {
-      countdown = ++n;
-      read_multiply_and_solve(*matrix, vector);
-      CHECK(counters().host.bytes == 0 && counters().device.bytes == 0);
-    } while (countdown <= 0);
-    CHECK(n > 20);
-  }
+       matrix++)
+    FAIL_EACH_IN(read_multiply_and_solve(*matrix, vector));
 }
 
 /* With A = [2 0; 1 4], S = A A^T + A is [6 2; 3 21], and the solve gives ones. */
@@ -113,15 +118,36 @@ static void derive_and_solve(spry_format format) {
 TEST(S5_failures_in_conversion_algebra_and_solves_lose_nothing) {
   plant_faults();
   const spry_format formats[] = {SPRY_CSC, SPRY_HYB, SPRY_HDIA};
-  for (const spry_format *format = formats; format < formats + 3; format++) {
-    int64_t n = 0;
-    do {
-      countdown = ++n;
-      derive_and_solve(*format);
-      CHECK(counters().host.bytes == 0 && counters().device.bytes == 0);
-    } while (countdown <= 0);
-    CHECK(n > 20);
-  }
+  for (const spry_format *format = formats; format < formats + 3; format++)
+    FAIL_EACH_IN(derive_and_solve(*format));
+}
+
+/* Each of these is the exact inverse of A = [0 2; 4 1], and then of 2 A. */
+static void precondition(const char *options) {
+  spry_mat *A, *M;
+  spry_vec *r, *z;
+  RETRY(spry_mat_from_coo(ctx, SPRY_F64, SPRY_CSC, 2, 2, 3, SPRY_I32, 0, (int32_t[]){0, 1, 1},
+                          (int32_t[]){1, 0, 1}, (double[]){2, 4, 1}, &A));
+  RETRY(spry_precond_create(A, options, &M));
+  RETRY(spry_mat_scale(2, A));
+  RETRY(spry_precond_update(M));
+  RETRY(spry_vec_create(ctx, SPRY_F64, 2, &r));
+  RETRY(spry_vec_create(ctx, SPRY_F64, 2, &z));
+  RETRY(spry_vec_fill(r, 16));
+  RETRY(spry_spmv(SPRY_OP_T, 1, M, r, 0, z));
+  const double *values;
+  RETRY(spry_vec_view_f64(z, SPRY_ON_HOST, &values));
+  CHECK(values[0] == 3 && values[1] == 2);
+  spry_vec_destroy(z);
+  spry_vec_destroy(r);
+  spry_mat_destroy(M);
+  spry_mat_destroy(A);
+}
+
+TEST(S5_failures_in_inverses_and_reordering_lose_nothing) {
+  plant_faults();
+  const char *const options[] = {"precond=block-jacobi", "precond=fsai matching=1 ordering=rcm"};
+  for (int k = 0; k < 2; k++) FAIL_EACH_IN(precondition(options[k]));
 }
 
 TEST(the_memory_limit_holds) {

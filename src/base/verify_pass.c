@@ -33,8 +33,8 @@ static void take_sizes(spry_array array) {
                spry_real(spry_finite_size(spry_load(array.type, array.data, i))));
 }
 
-/* Passes only add and multiply, so on their inputs' sizes they give the size of each result's
- * terms. */
+/* A pass that only adds and multiplies gives, on its inputs' sizes, the size of each result's
+ * terms. One that eliminates rounds alike on both sides, and needs no slack. */
 static spry_status run_on_sizes(spry_trial *trial, spry_pass *pass) {
   take_sizes((spry_array){pass->A.values, spry_slots(&pass->A), pass->A.type});
   take_sizes((spry_array){pass->B.values, spry_slots(&pass->B), pass->B.type});

@@ -31,7 +31,16 @@
   X(row_norm2, false)          \
   X(add_rows, false)           \
   X(bound_product, false)      \
-  X(multiply_row, false)
+  X(multiply_row, false)       \
+  X(enter_order, false)        \
+  X(leave_order, false)        \
+  X(find_weak_diagonal, false) \
+  X(shift_diagonal, false)     \
+  X(outline_blocks, false)     \
+  X(invert_block, false)       \
+  X(widen_row, false)          \
+  X(find_longest_row, false)   \
+  X(invert_locally, false)
 
 #define SPRY_PASS_ID(name, shares) SPRY_PASS_##name,
 typedef enum { SPRY_PASSES(SPRY_PASS_ID) } spry_pass_id;

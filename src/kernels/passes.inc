@@ -34,5 +34,8 @@ PASS(copy_strided) {
 }
 
 #include "kernels/algebra.inc"
+#include "kernels/dense.inc"
+#include "kernels/inverses.inc"
 #include "kernels/layout.inc"
+#include "kernels/reordered.inc"
 #include "kernels/select.inc"

@@ -12,10 +12,30 @@ void spry_workspace_free(spry_workspace *w) {
 
 spry_status spry_scratch(spry_workspace *w, spry_type type, int64_t count, spry_array *array) {
   SPRY_REQUIRE(w->used < SPRY_MAX_SCRATCH, "a workspace has too many arrays");
-  spry_buffer *buffer = &w->scratch[w->used++];
+  spry_buffer *buffer = &w->scratch[w->used];
   SPRY_TRY(spry_allocate(w->device, count * spry_type_size(type), buffer));
+  w->used++;
   *array = (spry_array){buffer->data, count, type};
   return SPRY_OK;
+}
+
+spry_status spry_scratch_indices(spry_workspace *w, int64_t count, int32_t **indices) {
+  spry_array array;
+  SPRY_TRY(spry_scratch(w, SPRY_I32, count, &array));
+  *indices = array.data;
+  return SPRY_OK;
+}
+
+spry_status spry_scratch_reals(spry_workspace *w, int64_t count, double **reals) {
+  spry_array array;
+  SPRY_TRY(spry_scratch(w, SPRY_F64, count, &array));
+  *reals = array.data;
+  return SPRY_OK;
+}
+
+spry_status spry_scratch_mark(spry_workspace *w, spry_array *mark) {
+  SPRY_TRY(spry_scratch(w, SPRY_I32, 1, mark));
+  return spry_clear(w, *mark);
 }
 
 spry_status spry_run_pass(const spry_workspace *w, const spry_pass *pass) {

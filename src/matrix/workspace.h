@@ -4,7 +4,7 @@
 
 #include "matrix/matrix.h"
 
-enum { SPRY_MAX_SCRATCH = 4 };
+enum { SPRY_MAX_SCRATCH = 10 };
 
 typedef struct {
   spry_context *ctx;
@@ -30,6 +30,13 @@ static inline spry_array spry_values_of(const spry_sparse *A) {
 }
 
 spry_status spry_scratch(spry_workspace *w, spry_type type, int64_t count, spry_array *array);
+
+/* The same, for the host's own loops. */
+spry_status spry_scratch_indices(spry_workspace *w, int64_t count, int32_t **indices);
+spry_status spry_scratch_reals(spry_workspace *w, int64_t count, double **reals);
+
+/* One index that starts as 0, for a pass to raise. */
+spry_status spry_scratch_mark(spry_workspace *w, spry_array *mark);
 
 /* An operation may take many passes, so it counts its own call. */
 static inline void spry_count_call(spry_context *ctx, spry_side side) { ++*ctx->on[side].calls; }

@@ -1,7 +1,243 @@
+/* A preconditioner of B = P A Q, where P and Q permute and may scale, as one of A: M = Q M_B P. */
+#include "base/profile.h"
+#include "precond/matching.h"
+#include "precond/ordering.h"
 #include "precond/precond.h"
 
-static spry_status analyse(spry_precond *M) {
-  return SPRY_FAIL(SPRY_ERR_ARGUMENT, "precond=%s is not written yet", M->name);
+#include <stdio.h>
+
+/* For A's rows, or its columns. */
+typedef struct {
+  spry_vec *places; /* in B */
+  spry_vec *scales; /* in B's order; NULL without a matching */
+} renumbering;
+
+typedef struct {
+  renumbering rows, columns;
+  spry_vec *user_rows, *between;
+  spry_mat *B; /* with a recipe that refers to A's values */
+  spry_precond *inner;
+  int32_t colours;
+  bool is_guess;
+} state;
+
+static void destroy(spry_precond *M) {
+  state *s = M->state;
+  spry_precond_free(s->inner);
+  spry_mat_destroy(s->B);
+  spry_vec *vectors[] = {s->rows.places,    s->rows.scales, s->columns.places,
+                         s->columns.scales, s->user_rows,   s->between};
+  for (size_t k = 0; k < sizeof vectors / sizeof vectors[0]; k++) spry_vec_destroy(vectors[k]);
+  *s = (state){0};
 }
 
-const spry_precond_kind spry_reordered_precond = {.analyse = analyse};
+/* A vector with an element for each row, to be written on the host. */
+static spry_status blank_vector(const spry_mat *A, spry_type type, spry_vec **x, void **data) {
+  if (!*x) SPRY_TRY(spry_vec_create(spry_mat_context(A), type, A->shape.rows, x));
+  SPRY_TRY(spry_vec_place(*x, spry_mat_placement(A)));
+  return spry_vec_access(*x, SPRY_ON_HOST, SPRY_OVERWRITE, data);
+}
+
+static spry_status renumber(const spry_mat *A, const int32_t *order, renumbering *r) {
+  int32_t *places;
+  SPRY_TRY(blank_vector(A, SPRY_I32, &r->places, (void **)&places));
+  for (int32_t k = 0; k < A->shape.rows; k++) places[order[k]] = k;
+  return SPRY_OK;
+}
+
+static spry_status set_scales(const spry_mat *A, const int32_t *order, const double *scales,
+                              renumbering *r) {
+  void *values;
+  SPRY_TRY(blank_vector(A, A->shape.type, &r->scales, &values));
+  for (int32_t k = 0; k < A->shape.rows; k++)
+    spry_store(A->shape.type, values, k, spry_real(scales[order[k]]));
+  return SPRY_OK;
+}
+
+/* Deals A's columns out to B's rows in their new order, which leaves each row sorted. */
+static spry_status permute_pattern(spry_mat *A, const int32_t *order, state *s) {
+  SPRY_WORKSPACE(w, spry_mat_context(A), SPRY_ON_HOST);
+  SPRY_LOCAL_MAT *turned = NULL;
+  const spry_selection all = spry_all_of(A, spry_turn_for(SPRY_OP_T, A));
+  const int32_t n = A->shape.rows, nnz = A->shape.nnz, *places, *sources;
+  spry_pattern T;
+  SPRY_TRY(spry_mat_select(A, spry_mat_side(A), &all, &turned));
+  SPRY_TRY(spry_mat_pattern(turned, SPRY_ON_HOST, &T));
+  SPRY_TRY(spry_mirror_access(&turned->recipe.origins, SPRY_ON_HOST, SPRY_READ, (void **)&sources));
+  SPRY_TRY(spry_vec_access(s->rows.places, SPRY_ON_HOST, SPRY_READ, (void **)&places));
+
+  spry_array counts;
+  spry_sparse B;
+  SPRY_TRY(spry_scratch(&w, SPRY_I32, n + INT64_C(1), &counts));
+  SPRY_TRY(spry_clear(&w, counts));
+  int32_t *next = counts.data, *origins;
+  for (int32_t k = 0; k < nnz; k++) next[places[T.columns[k]]]++;
+  spry_mat_destroy(spry_mat_take(&s->B));
+  SPRY_TRY(spry_csr_of_counts(&w, A->shape.type, counts, n, &B, &s->B));
+  s->B->recipe.sources = turned->recipe.sources;
+  s->B->recipe.origins.bytes = turned->recipe.origins.bytes;
+  SPRY_TRY(
+      spry_mirror_access(&s->B->recipe.origins, SPRY_ON_HOST, SPRY_OVERWRITE, (void **)&origins));
+  for (int32_t j = 0; j < n; j++)
+    for (int32_t k = T.offsets[order[j]]; k < T.offsets[order[j] + 1]; k++) {
+      const int32_t slot = next[places[T.columns[k]]]++;
+      B.columns[slot] = j;
+      origins[slot] = sources[k];
+    }
+  return spry_mat_place(s->B, spry_mat_placement(A));
+}
+
+static spry_status take_values(spry_mat *A, state *s) {
+  spry_sparse arrays;
+  SPRY_TRY(spry_mat_arrays(A, spry_mat_side(A), &arrays));
+  SPRY_TRY(spry_mat_gather(s->B, spry_mat_side(A), arrays.values, false));
+  if (!s->rows.scales) return SPRY_OK;
+  SPRY_TRY(spry_mat_scale_left(s->rows.scales, s->B));
+  return spry_mat_scale_right(s->B, s->columns.scales);
+}
+
+/* Makes B from A's columns in this order, and from the rows that are matched to them. */
+static spry_status arrange(spry_mat *A, const spry_matching *matching, const int32_t *order,
+                           state *s) {
+  int32_t *user_rows;
+  SPRY_TRY(blank_vector(A, SPRY_I32, &s->user_rows, (void **)&user_rows));
+  for (int32_t k = 0; k < A->shape.rows; k++)
+    user_rows[k] = matching->rows ? matching->rows[order[k]] : order[k];
+  SPRY_TRY(renumber(A, user_rows, &s->rows));
+  SPRY_TRY(renumber(A, order, &s->columns));
+  if (matching->rows) {
+    SPRY_TRY(set_scales(A, order, matching->row_scales, &s->rows));
+    SPRY_TRY(set_scales(A, order, matching->column_scales, &s->columns));
+  }
+  SPRY_TRY(permute_pattern(A, order, s));
+  return take_values(A, s);
+}
+
+static spry_status match_and_order(spry_precond *M) {
+  state *s = M->state;
+  SPRY_WORKSPACE(w, spry_mat_context(M->A), SPRY_ON_HOST);
+  spry_matching matching = {0};
+  int32_t *order;
+  SPRY_TRY(spry_scratch_indices(&w, M->A->shape.rows, &order));
+  if (M->options.matching) {
+    SPRY_TRY(spry_match(&w, M->A, &matching));
+    s->is_guess = matching.is_guess;
+    for (int32_t k = 0; k < M->A->shape.rows; k++) order[k] = k;
+    SPRY_TRY(arrange(M->A, &matching, order, s));
+  }
+  if (M->options.ordering == SPRY_NATURAL_ORDER) return SPRY_OK;
+  SPRY_TRY(spry_order_rows(s->B ? s->B : M->A, M->options.ordering, order, &s->colours));
+  return arrange(M->A, &matching, order, s);
+}
+
+static spry_status refresh_inner(spry_precond *M) {
+  const state *s = M->state;
+  SPRY_TRY(spry_precond_refresh(s->inner));
+  char order[32] = "";
+  if (M->options.ordering == SPRY_RCM_ORDER) snprintf(order, sizeof order, ", rcm order");
+  if (M->options.ordering == SPRY_MULTICOLOUR_ORDER)
+    snprintf(order, sizeof order, ", %d colour%s", s->colours, s->colours == 1 ? "" : "s");
+  snprintf(M->summary, sizeof M->summary, "%.200s%s%s", s->inner->summary,
+           M->options.matching ? ", matched and scaled" : "", order);
+  return SPRY_OK;
+}
+
+static spry_status start_afresh(spry_precond *M) {
+  state *s = M->state;
+  spry_options options = M->options;
+  options.ordering = SPRY_NATURAL_ORDER;
+  options.matching = 0;
+  void *user_rows;
+  destroy(M);
+  SPRY_TRY(match_and_order(M));
+  SPRY_TRY(spry_mat_work_vector(M->A, &s->between));
+  SPRY_TRY(spry_vec_access(s->user_rows, SPRY_ON_HOST, SPRY_READ, &user_rows));
+  SPRY_TRY(spry_precond_new(s->B, &options, &s->inner));
+  s->inner->user_rows = user_rows;
+  return refresh_inner(M);
+}
+
+static spry_status find_weak_diagonal(spry_mat *B, bool *is_weak) {
+  SPRY_WORKSPACE(w, spry_mat_context(B), spry_mat_side(B));
+  spry_sparse arrays;
+  spry_array mark;
+  spry_scalar found;
+  SPRY_TRY(spry_mat_arrays(B, w.side, &arrays));
+  SPRY_TRY(spry_scratch_mark(&w, &mark));
+  SPRY_TRY(SPRY_RUN(&w, find_weak_diagonal, arrays.rows, .A = arrays, .arrays = {mark}));
+  SPRY_TRY(spry_peek(&w, mark, 0, &found));
+  *is_weak = found.re != 0;
+  return SPRY_OK;
+}
+
+static spry_status analyse(spry_precond *M) {
+  SPRY_REQUIRE(!M->options.matching || M->options.precond != SPRY_PRECOND_ic,
+               "matching=1 makes the matrix unsymmetric, so precond=ic cannot take it; try "
+               "precond=ilu");
+  return SPRY_OK;
+}
+
+/* A matching needs values, so the work on the pattern waits for the first of them. It is kept for
+ * later ones while it gives them a strong diagonal and sound pivots. */
+static spry_status compute(spry_precond *M) {
+  state *s = M->state;
+  if (!s->inner || s->is_guess) return start_afresh(M);
+  SPRY_TRY(take_values(M->A, s));
+  if (!M->options.matching) return refresh_inner(M);
+  bool is_weak;
+  SPRY_TRY(find_weak_diagonal(s->B, &is_weak));
+  if (is_weak) return start_afresh(M);
+  const spry_status status = refresh_inner(M);
+  return status == SPRY_ERR_ZERO_PIVOT ? start_afresh(M) : status;
+}
+
+static spry_status array_of(spry_vec *x, spry_side side, spry_intent intent, spry_array *array) {
+  if (!x) return SPRY_OK;
+  *array = (spry_array){NULL, x->size, x->type};
+  return spry_vec_access(x, side, intent, &array->data);
+}
+
+static spry_status bring(const renumbering *r, spry_side side, spry_pass *pass) {
+  SPRY_TRY(array_of(r->places, side, SPRY_READ, &pass->arrays[2]));
+  return array_of(r->scales, side, SPRY_READ, &pass->arrays[3]);
+}
+
+static spry_status prepare(spry_precond *M, spry_op op) {
+  const state *s = M->state;
+  if (!s->inner) return SPRY_OK;
+  const spry_side side = spry_mat_side(M->A);
+  spry_pass pass;
+  SPRY_TRY(bring(&s->rows, side, &pass));
+  SPRY_TRY(bring(&s->columns, side, &pass));
+  SPRY_TRY(array_of(s->between, side, SPRY_OVERWRITE, pass.arrays));
+  return s->inner->kind->prepare ? s->inner->kind->prepare(s->inner, op) : SPRY_OK;
+}
+
+/* Both ways go through the user's vector in its own order, which under a colouring keeps each
+ * colour's accesses together. */
+static spry_status permute(spry_pass_id way, const renumbering *r, spry_vec *from, spry_vec *to) {
+  const spry_side side = spry_common_side(spry_vec_side(from), spry_vec_side(to));
+  SPRY_WORKSPACE(w, spry_vec_context(to), spry_common_side(side, spry_vec_side(r->places)));
+  SPRY_OPERATION(w.ctx, "permute", 2 * spry_vec_bytes(to) + spry_vec_bytes(r->places));
+  spry_pass pass = {way, .items = to->size};
+  SPRY_TRY(bring(r, w.side, &pass));
+  SPRY_TRY(array_of(from, w.side, SPRY_READ, &pass.arrays[0]));
+  SPRY_TRY(array_of(to, w.side, SPRY_OVERWRITE, &pass.arrays[1]));
+  spry_count_call(w.ctx, w.side);
+  return spry_run_pass(&w, &pass);
+}
+
+static spry_status apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) {
+  const state *s = M->state;
+  const bool is_turned = op != SPRY_OP_N;
+  SPRY_TRY(permute(SPRY_PASS_enter_order, is_turned ? &s->columns : &s->rows, r, z));
+  SPRY_TRY(s->inner->kind->apply(s->inner, op, z, s->between));
+  return permute(SPRY_PASS_leave_order, is_turned ? &s->rows : &s->columns, s->between, z);
+}
+
+const spry_precond_kind spry_reordered_precond = {.state_bytes = sizeof(state),
+                                                  .analyse = analyse,
+                                                  .compute = compute,
+                                                  .prepare = prepare,
+                                                  .apply = apply,
+                                                  .destroy = destroy};

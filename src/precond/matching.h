@@ -1,0 +1,19 @@
+/* A row for each column, such that the product of the entries where they meet is largest. */
+#ifndef SPRY_PRECOND_MATCHING_H
+#define SPRY_PRECOND_MATCHING_H
+
+#include "matrix/workspace.h"
+
+/* The arrays go by column. The scales are powers of two that bring the matched entries within a
+ * factor of 2 of 1, and all others to at most 2, unless that would strain the type's range. */
+typedef struct {
+  int32_t *rows;
+  double *row_scales, *column_scales;
+  bool is_guess; /* whether some entries were not finite */
+} spry_matching;
+
+/* The arrays are scratch of the host's workspace. If stored zeros apart A is structurally singular,
+ * that is SPRY_ERR_ZERO_PIVOT. */
+spry_status spry_match(spry_workspace *w, spry_mat *A, spry_matching *matching);
+
+#endif
