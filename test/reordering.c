@@ -133,13 +133,16 @@ TEST(reordering_by_rcm_finds_a_hidden_band) {
   CHECK(bandwidth_after_rcm(entries_of(read_mat("gen:poisson2d:20"))) <= 21);
 }
 
-/* The largest product of entries in distinct rows, from this column on. */
-static long double best_product(square A, int64_t column, unsigned taken) {
-  long double best = column == A.n;
-  for (int64_t i = 0; column < A.n && i < A.n; i++)
-    if (!(taken >> i & 1) && *cell(A, i, column) != 0)
-      best = fmaxl(best, cabsl(*cell(A, i, column)) * best_product(A, column + 1, taken | 1U << i));
-  return best;
+/* Each set of rows gets the largest product that it can have in the first columns. */
+static long double best_product(square A) {
+  long double *best = scratch(1 << A.n, sizeof *best);
+  best[0] = 1;
+  for (unsigned set = 1; set < 1U << A.n; set++)
+    for (int i = 0; i < A.n; i++) {
+      const long double size = cabsl(*cell(A, i, __builtin_popcount(set) - 1));
+      if (set >> i & 1) best[set] = fmaxl(best[set], size * best[set ^ 1U << i]);
+    }
+  return best[(1 << A.n) - 1];
 }
 
 /* Returns the logarithm of the matched entries' product, or -INFINITY if there are none. */
@@ -170,7 +173,7 @@ TEST(matching_has_the_largest_product_and_equilibrates) {
       const square A = zero_square(7);
       for (int k = 0; k < 49; k++)
         if (random_below(100) < 40) A.cells[k] = ldexp(1, (int)random_below(20)) * random_value();
-      const long double best = best_product(A, 0, 0);
+      const long double best = best_product(A);
       CHECK(fabsl(expl(checked_matching(mat(entries_in(A)))) - best) <= 1e-12 * best);
       singular += best == 0;
     }

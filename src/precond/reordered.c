@@ -33,9 +33,9 @@ static void destroy(spry_precond *M) {
 
 /* A vector with an element for each row, to be written on the host. */
 static spry_status blank_vector(const spry_mat *A, spry_type type, spry_vec **x, void **data) {
-  if (!*x) SPRY_TRY(spry_vec_create(spry_mat_context(A), type, A->shape.rows, x));
-  SPRY_TRY(spry_vec_place(*x, spry_mat_placement(A)));
-  return spry_vec_access(*x, SPRY_ON_HOST, SPRY_OVERWRITE, data);
+  spry_status status = *x ? SPRY_OK : spry_vec_create(spry_mat_context(A), type, A->shape.rows, x);
+  if (status == SPRY_OK) status = spry_vec_place(*x, spry_mat_placement(A));
+  return status == SPRY_OK ? spry_vec_access(*x, SPRY_ON_HOST, SPRY_OVERWRITE, data) : status;
 }
 
 static spry_status renumber(const spry_mat *A, const int32_t *order, renumbering *r) {
@@ -157,19 +157,6 @@ static spry_status start_afresh(spry_precond *M) {
   return refresh_inner(M);
 }
 
-static spry_status find_weak_diagonal(spry_mat *B, bool *is_weak) {
-  SPRY_WORKSPACE(w, spry_mat_context(B), spry_mat_side(B));
-  spry_sparse arrays;
-  spry_array mark;
-  spry_scalar found;
-  SPRY_TRY(spry_mat_arrays(B, w.side, &arrays));
-  SPRY_TRY(spry_scratch_mark(&w, &mark));
-  SPRY_TRY(SPRY_RUN(&w, find_weak_diagonal, arrays.rows, .A = arrays, .arrays = {mark}));
-  SPRY_TRY(spry_peek(&w, mark, 0, &found));
-  *is_weak = found.re != 0;
-  return SPRY_OK;
-}
-
 static spry_status analyse(spry_precond *M) {
   SPRY_REQUIRE(!M->options.matching || M->options.precond != SPRY_PRECOND_ic,
                "matching=1 makes the matrix unsymmetric, so precond=ic cannot take it; try "
@@ -184,8 +171,8 @@ static spry_status compute(spry_precond *M) {
   if (!s->inner || s->is_guess) return start_afresh(M);
   SPRY_TRY(take_values(M->A, s));
   if (!M->options.matching) return refresh_inner(M);
-  bool is_weak;
-  SPRY_TRY(find_weak_diagonal(s->B, &is_weak));
+  int32_t is_weak;
+  SPRY_TRY(spry_highest_mark(SPRY_PASS_find_weak_diagonal, s->B, &is_weak));
   if (is_weak) return start_afresh(M);
   const spry_status status = refresh_inner(M);
   return status == SPRY_ERR_ZERO_PIVOT ? start_afresh(M) : status;
