@@ -9,13 +9,6 @@
 #define BANNER "%%MatrixMarket matrix "
 #define GENERAL BANNER "coordinate real general\n"
 
-static const char *text_of(const char *path) {
-  char *text = scratch(4096, 1);
-  FILE *file = fopen(path, "rb");
-  CHECK(file && fread(text, 1, 4096, file) > 0 && fclose(file) == 0);
-  return text;
-}
-
 static void restore_locale(void *unused) { (void)unused, setlocale(LC_ALL, "C"); }
 
 TEST(I1_a_decimal_comma_locale) {

@@ -5,6 +5,13 @@
 
 #include "fixture.h"
 
+static inline const char *text_of(const char *path) {
+  char *text = scratch(4096, 1);
+  FILE *file = fopen(path, "rb");
+  CHECK(file && fread(text, 1, 4096, file) > 0 && fclose(file) == 0);
+  return text;
+}
+
 static inline spry_mat *parse(const char *text) { return read_mat(temporary_file(".mtx", text)); }
 
 static inline spry_mat *read_with_info(const char *source, spry_file_info *info) {

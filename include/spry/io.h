@@ -56,4 +56,19 @@ SPRY_API spry_status spry_block_write(const spry_block *X, const char *path);
  * plain UTF-8 text, or NULL. A write that fails leaves an existing file as it was. */
 SPRY_API spry_status spry_mat_plot(spry_mat *A, const char *title, const char *path);
 
+/** @name Convergence curves
+ * Column j has counts[j] residuals, from iteration 0 on, as spry_solver_history() gives them. A
+ * write that fails leaves an existing file as it was.
+ * @{ */
+/** Writes CSV: a heading, and a line for each iteration. A column that has ended is left empty. */
+SPRY_API spry_status spry_history_write(int64_t columns, const int64_t *counts,
+                                        const double *const *residuals, const char *path);
+
+/** Draws the curves on a logarithmic scale, as an SVG file whose size does not grow with their
+ * length. The title is plain UTF-8 text, or NULL. */
+SPRY_API spry_status spry_history_plot(int64_t columns, const int64_t *counts,
+                                       const double *const *residuals, const char *title,
+                                       const char *path);
+/** @} */
+
 #endif

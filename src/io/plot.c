@@ -1,11 +1,10 @@
 /* A spy plot in SVG. Entries are counted into a grid, so the file is small whatever the matrix. */
-#include "io/lines.h"
+#include "io/svg.h"
 #include "matrix/matrix.h"
 
 #include <spry/io.h>
-#include <string.h>
 
-enum { MAX_CELLS = 128, SHADES = 4, SIDE = 512, MARGIN = 24, HEADING = 56 };
+enum { MAX_CELLS = 128, SHADES = 4, SIDE = 512, MARGIN = SPRY_SVG_MARGIN, HEADING = 56 };
 
 typedef struct {
   const char *title;
@@ -46,47 +45,13 @@ static void print_shade(gzFile file, const plot *p, int shade) {
   gzputs(file, "\"/>\n");
 }
 
-/* The bytes of the UTF-8 character that starts here; 0 if there is none that XML allows. */
-static int character_length(const unsigned char *text) {
-  const int length = *text < 0x80 ? 1 : *text < 0xc2 ? 0 : *text < 0xe0 ? 2 : *text < 0xf0 ? 3 : 4;
-  uint32_t code = *text & (length > 1 ? 0xffU >> length : 0xffU);
-  for (int k = 1; k < length; k++) {
-    if ((text[k] & 0xc0) != 0x80) return 0;
-    code = code << 6 | (text[k] & 0x3fU);
-  }
-  const uint32_t least[] = {0, ' ', 0x80, 0x800, 0x10000};
-  const bool is_barred = (code >= 0xd800 && code < 0xe000) || code == 0xfffe || code == 0xffff;
-  return code >= least[length] && code <= 0x10ffff && !is_barred ? length : 0;
-}
-
-static void print_text(gzFile file, const char *text) {
-  for (int length; *text; text += length ? length : 1) {
-    length = character_length((const unsigned char *)text);
-    if (length == 0)
-      gzputc(file, '?');
-    else if (strchr("<>&", *text))
-      gzputs(file, *text == '<' ? "&lt;" : *text == '>' ? "&gt;" : "&amp;");
-    else
-      gzwrite(file, text, (unsigned)length);
-  }
-}
-
 static void print(gzFile file, const void *data) {
   const plot *p = data;
   const double cell = SIDE / fmax(1, fmax((double)p->high, (double)p->wide));
   const int width = SIDE + 2 * MARGIN, height = HEADING + (int)(cell * (double)p->high) + MARGIN;
-  const double font_size = fmin(15, 1.7 * SIDE / (double)(strlen(p->title) + 1)); /* so it fits */
-  gzprintf(file,
-           "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
-           "viewBox=\"0 0 %d %d\" font-family=\"sans-serif\">\n"
-           "<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n"
-           "<text x=\"%d\" y=\"24\" font-size=\"%g\">",
-           width, height, width, height, MARGIN, font_size);
-  print_text(file, p->title);
-  gzprintf(
-      file,
-      "</text>\n<text x=\"%d\" y=\"44\" font-size=\"12\" fill=\"#555\">%d &#215; %d, %d entries",
-      MARGIN, p->A.rows, p->A.cols, p->A.nnz);
+  spry_svg_begin(file, width, height, p->title);
+  gzprintf(file, "<text x=\"%d\" y=\"44\" font-size=\"12\" fill=\"#555\">%d &#215; %d, %d entries",
+           MARGIN, p->A.rows, p->A.cols, p->A.nnz);
   if (p->span > 1)
     gzprintf(file, "; a cell is %" PRId64 " &#215; %" PRId64 ", and darker is fuller", p->span,
              p->span);
