@@ -9,6 +9,8 @@
 
 namespace spry {
 
+struct schedule_view;
+
 // One route for one task of one matrix. Its `apply` runs once y has been given up, so where memory
 // is short or a graph is being captured it takes a way that needs none.
 struct gpu_plan : spry_plan {
@@ -16,6 +18,7 @@ struct gpu_plan : spry_plan {
   virtual ~gpu_plan() = default;
   virtual spry_status refresh(const spry_sparse &A) = 0;
   virtual spry_status apply(const spry_sparse &A, const spry_product &product) = 0;
+  virtual const schedule_view *schedule() const { return nullptr; }
 
   spry_device *const device;
 };
@@ -150,6 +153,9 @@ spry_status make_packed_plan(spry_device *device, const spry_sparse &A, plan_poi
 // schedule.cu
 spry_status make_solve_plan(spry_device *device, const spry_sparse &A, spry_task task, bool frugal,
                             plan_pointer &plan);
+
+// factor.cu
+spry_status factor(spry_device *device, const spry_sparse *A, spry_plan *plan, int32_t *work);
 
 // cusparse.cu
 bool cusparse_has_type_and_size(const spry_sparse &A);

@@ -58,6 +58,7 @@ constexpr spry_matrix_kernels make_table() {
   table.scan = guarded<scan>;
   table.group = guarded<group>;
   table.multiply = table.solve = guarded<apply>;
+  table.factor = guarded<factor>;
   table.build_plan = guarded<build_plan>;
   table.refresh_plan = guarded<refresh_plan>;
   table.drop_plan = guarded<drop_plan>;

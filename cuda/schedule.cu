@@ -156,6 +156,8 @@ public:
     });
   }
 
+  const schedule_view *schedule() const override { return &view_; }
+
 private:
   spry_status analyse(const spry_sparse &A) {
     device_array<int32_t> keys(device), lengths(device), levels(device);

@@ -61,6 +61,11 @@ static spry_status solve(spry_device *device, const spry_sparse *A, spry_plan *p
   VERIFY(matrix->solve, spry_verify_product, A, plan, call);
 }
 
+static spry_status factor(spry_device *device, const spry_sparse *A, spry_plan *plan,
+                          int32_t *work) {
+  VERIFY(matrix->factor, spry_verify_factor, A, plan, work);
+}
+
 static spry_status pass(spry_device *device, const spry_pass *call) {
   VERIFY(matrix->pass, spry_verify_pass, call);
 }
@@ -88,6 +93,7 @@ spry_status spry_start_verifying(spry_context *ctx) {
   *matrix = *layer->matrix;
   matrix->multiply = multiply;
   matrix->solve = solve;
+  matrix->factor = factor;
   matrix->pass = pass;
   matrix->scan = scan;
   matrix->group = group;

@@ -63,6 +63,7 @@ const spry_matrix_kernels spry_checked_kernels = {.pass = spry_host_pass,
                                                   .group = spry_host_group,
                                                   .multiply = multiply,
                                                   .solve = solve,
+                                                  .factor = spry_host_factor,
                                                   .build_plan = build_plan,
                                                   .refresh_plan = refresh_plan,
                                                   .drop_plan = drop_plan};

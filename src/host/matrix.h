@@ -13,5 +13,7 @@ spry_status spry_host_multiply(spry_device *device, const spry_sparse *A, spry_p
                                const spry_product *product);
 spry_status spry_host_solve(spry_device *device, const spry_sparse *A, spry_plan *plan,
                             const spry_product *product);
+spry_status spry_host_factor(spry_device *device, const spry_sparse *A, spry_plan *plan,
+                             int32_t *work);
 
 #endif

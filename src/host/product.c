@@ -55,4 +55,5 @@ const spry_matrix_kernels spry_host_kernels = {.pass = spry_host_pass,
                                                .scan = spry_host_scan,
                                                .group = spry_host_group,
                                                .multiply = spry_host_multiply,
-                                               .solve = spry_host_solve};
+                                               .solve = spry_host_solve,
+                                               .factor = spry_host_factor};

@@ -135,13 +135,15 @@ ON_THIS_SIDE void spoil(spry_type type, void *array, int32_t first, int32_t coun
   for (int32_t k = 0; k < count; k++) spry_store(type, array, first + k, spry_real(NAN));
 }
 
-PASS(shift_diagonal) {
-  const spry_row row = spry_row_at(&p->A, (int32_t)w.i);
+ON_THIS_SIDE spry_scalar shifted_diagonal(const spry_pass *p, int64_t i) {
+  const spry_row row = spry_row_at(&p->A, (int32_t)i);
   double largest = 0;
   for (int32_t k = 0; k < row.length; k++)
     largest = fmax(largest, spry_abs(place_value(&p->A, row, k)));
-  const spry_scalar entry = diagonal_entry(&p->A, w.i);
+  const spry_scalar entry = diagonal_entry(&p->A, i);
   const spry_scalar direction =
       spry_is_zero(entry) ? spry_real(1) : quotient(entry, spry_real(spry_abs(entry)));
-  put_result(p, w.i, plus_product(entry, direction, spry_real(p->alpha.re * largest)));
+  return plus_product(entry, direction, spry_real(p->alpha.re * largest));
 }
+
+PASS(shift_diagonal) { put_result(p, w.i, shifted_diagonal(p, w.i)); }

@@ -26,6 +26,11 @@
   X(scale_row, true)           \
   X(diagonal, false)           \
   X(find_zero_diagonal, false) \
+  X(find_gap, true)            \
+  X(find_non_hermitian, true)  \
+  X(find_non_finite, true)     \
+  X(find_non_positive, false)  \
+  X(shift_in_place, false)     \
   X(sum_row, false)            \
   X(row_norm1, false)          \
   X(row_norm2, false)          \

@@ -35,6 +35,7 @@ PASS(copy_strided) {
 
 #include "kernels/algebra.inc"
 #include "kernels/dense.inc"
+#include "kernels/factor.inc"
 #include "kernels/inverses.inc"
 #include "kernels/layout.inc"
 #include "kernels/reordered.inc"

@@ -235,6 +235,17 @@ spry_status spry_mat_multiply(spry_op op, spry_scalar alpha, spry_mat *A, spry_v
 spry_status spry_mat_multiply_project(spry_mat *A, spry_vec *x, spry_vec *y, spry_vec *onto,
                                       spry_link link);
 
+/* triangular.c */
+
+/* y = op(T)^-1 x, on operands that are known to match. Unlike the public call, it never frees a
+ * cache. */
+spry_status spry_mat_solve(spry_op op, spry_mat *A, const spry_triangle *T, spry_vec *x,
+                           spry_vec *y);
+
+/* Runs a pass that looks for a fault in each row of A's arrays. `row` is the first with one, or
+ * else the number of rows. */
+spry_status spry_mat_find_row(spry_mat *A, spry_side side, spry_pass pass, int32_t *row);
+
 /* src/assembly */
 
 /* Entries in any order, with either a row index for each or offsets for the rows. */

@@ -27,22 +27,29 @@ static spry_task task_for(spry_op op, const spry_triangle *T) {
   return upper ? SPRY_SOLVE_UPPER : SPRY_SOLVE_LOWER;
 }
 
-static spry_status check_diagonal(spry_mat *A, spry_side side) {
-  if (A->caches.checked == A->values.version) return SPRY_OK;
+spry_status spry_mat_find_row(spry_mat *A, spry_side side, spry_pass pass, int32_t *row) {
   SPRY_WORKSPACE(w, spry_mat_context(A), side);
-  spry_sparse arrays;
   spry_array found = spry_i32_array(NULL, 1);
   spry_scalar rows_left;
   SPRY_TRY(spry_allow_set_up(w.device));
-  SPRY_TRY(spry_mat_arrays(A, side, &arrays));
+  SPRY_TRY(spry_mat_arrays(A, side, &pass.A));
   SPRY_TRY(spry_mirror_access(&A->caches.found, side, SPRY_OVERWRITE, &found.data));
   SPRY_TRY(spry_clear(&w, found));
-  SPRY_TRY(SPRY_RUN(&w, find_zero_diagonal, arrays.rows, .A = arrays, .arrays = {found}));
+  pass.items = pass.A.rows;
+  pass.arrays[0] = found;
+  SPRY_TRY(spry_run_pass(&w, &pass));
   SPRY_TRY(spry_peek(&w, found, 0, &rows_left));
-  if (rows_left.re > 0)
+  *row = pass.A.rows - (int32_t)rows_left.re;
+  return SPRY_OK;
+}
+
+static spry_status check_diagonal(spry_mat *A, spry_side side) {
+  if (A->caches.checked == A->values.version) return SPRY_OK;
+  int32_t row;
+  SPRY_TRY(spry_mat_find_row(A, side, (spry_pass){.id = SPRY_PASS_find_zero_diagonal}, &row));
+  if (row < A->shape.rows)
     return SPRY_FAIL(SPRY_ERR_ZERO_PIVOT,
-                     "the diagonal is zero or missing in row %.0f (counting from 1)",
-                     arrays.rows - rows_left.re + 1);
+                     "the diagonal is zero or missing in row %d (counting from 1)", row + 1);
   A->caches.checked = A->values.version;
   return SPRY_OK;
 }
@@ -69,6 +76,12 @@ static spry_status solve(const spry_call *call) {
   SPRY_TRY(spry_call_operands(call, side, &product));
   spry_device *device = &spry_mat_context(call->A)->on[side];
   return device->backend->matrix->solve(device, &route.arrays, route.plan, &product);
+}
+
+spry_status spry_mat_solve(spry_op op, spry_mat *A, const spry_triangle *T, spry_vec *x,
+                           spry_vec *y) {
+  spry_operand in = spry_column_operand(x), out = spry_column_operand(y);
+  return solve(&(spry_call){op, spry_real(1), A, &in, .y = &out, .task = task_for(op, T)});
 }
 
 static bool are_the_same(const spry_operand *x, const spry_operand *y) {
