@@ -107,13 +107,11 @@ static spry_status issue(void *data) {
 }
 
 /* A recording fails if anything in it waits. */
-static void replay_if_possible(application *a) {
+static void repeat_as_a_graph(application *a) {
   spry_device *device = &ctx->on[spry_main_side(ctx)];
   void *recording;
-  if (!device->backend->record || uses_cusparse()) {
-    OK(issue(a));
-    return;
-  }
+  if (!device->backend->record || uses_cusparse()) return;
+  OK(spry_vec_fill(a->z, 0));
   OK(device->backend->record(device, issue, a, &recording));
   OK(device->backend->replay(device, recording));
   OK(device->backend->wait(device));
@@ -124,12 +122,13 @@ static void apply_prepared(application *a) {
   spry_precond *inner = spry_precond_of(a->M);
   OK(inner->kind->prepare(inner, a->op));
   const spry_counters before = counters();
-  replay_if_possible(a);
+  OK(issue(a));
   const spry_counters after = counters();
   CHECK(after.device.allocations == before.device.allocations || uses_cusparse());
   CHECK(after.host.allocations == before.host.allocations);
   CHECK(after.uploads == before.uploads && after.downloads == before.downloads);
   CHECK(after.plans_refreshed == before.plans_refreshed);
+  repeat_as_a_graph(a);
 }
 
 void expect_steady_state(spry_mat *A, const char *options) {
