@@ -33,8 +33,8 @@ static entries scrambled(entries list) {
   return renumbered(list, rows, shuffled(list.cols));
 }
 
-static void check_exact(entries list, const char *way) {
-  spry_mat *A = mat(list), *M = precond_for(A, EXACT "%s", way);
+static void check_exact(entries list, const char *kind, const char *way) {
+  spry_mat *A = mat(list), *M = precond_for(A, "%s %s", kind, way);
   expect_action(M, inverse_of(square_of(list)));
   const square changed = change_values(A);
   OK(spry_precond_update(M));
@@ -45,15 +45,35 @@ TEST(reordering_keeps_an_exact_inverse_exact) {
   FOR_EACH_VARIANT (FLOATS | FORMATS)
     for (int way = 0; way < WAYS; way++) {
       const entries list = entries_in(dominant_square(13, 15));
-      check_exact(way < ORDERINGS ? list : scrambled(list), ways[way]);
+      check_exact(way < ORDERINGS ? list : scrambled(list), EXACT, ways[way]);
     }
+}
+
+TEST(reordering_keeps_complete_factors_exact) {
+  FOR_EACH_VARIANT (FLOATS)
+    for (int way = 0; way < WAYS; way++) {
+      entries list = entries_in(dominant_square(35, 8));
+      if (way >= ORDERINGS) list = scrambled(list);
+      check_exact(list, "precond=ilu fill=35", ways[way]);
+      check_exact(list, "precond=ilut drop=0 keep=35", ways[way]);
+    }
+}
+
+/* A path has no fill in the order along it, so IC(0) is exact once that is found. */
+TEST(reordering_by_rcm_suits_ic) {
+  FOR_EACH_VARIANT (FLOATS) {
+    const number link = is_complex() ? I : 1;
+    const int64_t *mixed = shuffled(41);
+    const entries list = renumbered(tridiagonal(41, link, 3, conjl(link)), mixed, mixed);
+    expect_action(precond_for(mat(list), "precond=ic ordering=rcm"), inverse_of(square_of(list)));
+  }
 }
 
 TEST(reordering_takes_the_smallest_matrices) {
   for (int way = 0; way < WAYS; way++) {
     product(precond_for(mat(no_entries(0, 0, 0)), EXACT "%s", ways[way]), constant(0, 0));
-    check_exact(entries_in(dominant_square(1, 0)), ways[way]);
-    check_exact(entries_in(dominant_square(5, 0)), ways[way]);
+    check_exact(entries_in(dominant_square(1, 0)), EXACT, ways[way]);
+    check_exact(entries_in(dominant_square(5, 0)), EXACT, ways[way]);
     spry_mat *M;
     char options[64];
     snprintf(options, sizeof options, EXACT "%s", ways[way]);
@@ -64,7 +84,7 @@ TEST(reordering_takes_the_smallest_matrices) {
 
 TEST(reordering_reaches_a_steady_state) {
   FOR_EACH_VARIANT (FLOATS) {
-    expect_steady_state(read_mat("gen:poisson2d:9"), "precond=fsai ordering=multicolour");
+    expect_steady_state(read_mat("gen:poisson2d:9"), "precond=ilu ordering=multicolour");
     expect_steady_state(mat(scrambled(entries_in(dominant_square(45, 10)))),
                         "precond=fsai ordering=rcm matching=1");
   }
@@ -82,9 +102,11 @@ TEST(reordering_names_the_users_row) {
   spry_mat *M, *A = MAT(4, 4, 1, 0, 0, 1, 4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 4);
   FAILS(SPRY_ERR_ZERO_PIVOT, "in row 3 ", spry_precond_create(A, EXACT "ordering=multicolour", &M));
   FAILS(SPRY_ERR_ZERO_PIVOT, "in row 3 ", spry_precond_create(A, EXACT "ordering=rcm", &M));
+  FAILS(SPRY_ERR_ZERO_PIVOT, "in row 3 ", spry_precond_create(A, "precond=ic ordering=rcm", &M));
   /* The first two rows are matched to the last two columns, where they are equal. */
   A = MAT(4, 0, 0, 1, 1, 0, 0, 1, 1, 1, 0, 0, 0, 0, 1, 0, 0);
   FAILS(SPRY_ERR_ZERO_PIVOT, "in row 2 ", spry_precond_create(A, EXACT "matching=1", &M));
+  FAILS(SPRY_ERR_ZERO_PIVOT, "in row 2 ", spry_precond_create(A, "precond=ilut matching=1", &M));
 }
 
 /* The place that the ordering gives each row. */
@@ -181,16 +203,31 @@ TEST(matching_has_the_largest_product_and_equilibrates) {
   }
 }
 
-TEST(matching_equilibrates_real_matrices) {
+static spry_mat *real_matrix(const char *name) {
   const char *folder = getenv("SPRY_TEST_MATRICES");
   if (!folder || !*folder) skip("SPRY_TEST_MATRICES is not set");
-  const char *const names[] = {"west0479.mtx", "adder_dcop_05.mtx.gz", "hangGlider_2.mtx",
-                               "rajat01.mtx.gz", NULL};
-  for (const char *const *name = names; *name; name++) {
-    char path[1024];
-    snprintf(path, sizeof path, "%s/%s", folder, *name);
-    CHECK_THAT(isfinite(checked_matching(read_mat(path))), "%s has no matching", *name);
-  }
+  char path[1024];
+  snprintf(path, sizeof path, "%s/%s", folder, name);
+  return read_mat(path);
+}
+
+TEST(matching_equilibrates_real_matrices) {
+  CHECK(isfinite(checked_matching(real_matrix("hangGlider_2.mtx"))));
+  CHECK(isfinite(checked_matching(real_matrix("rajat01.mtx.gz"))));
+}
+
+static void expect_close_factors(spry_mat *A) {
+  CHECK(isfinite(checked_matching(A)));
+  const int64_t n = spry_mat_rows(A);
+  spry_mat *M = precond_for(A, "precond=ilut drop=1e-8 keep=200 matching=1");
+  spry_vec *b = product(A, constant(n, 1));
+  const number *wanted = contents(b);
+  EXPECT_NEAR(product(A, product(M, b)), 1e-7 * (double)reference_norm(n, wanted), n, wanted);
+}
+
+TEST(matching_lets_ilut_factorise_real_matrices_with_zero_diagonals) {
+  expect_close_factors(real_matrix("west0479.mtx"));
+  expect_close_factors(real_matrix("adder_dcop_05.mtx.gz"));
 }
 
 TEST(matching_undoes_extreme_scales) {
@@ -208,6 +245,12 @@ TEST(matching_refuses_a_structurally_singular_matrix) {
   const entries stored_zeros = tridiagonal(3, 0, 0, 1);
   FAILS(SPRY_ERR_ZERO_PIVOT, "for row 3 ",
         spry_precond_create(mat(stored_zeros), EXACT "matching=1", &M));
+}
+
+TEST(matching_is_refused_for_ic) {
+  spry_mat *M;
+  FAILS(SPRY_ERR_ARGUMENT, "try precond=ilu",
+        spry_precond_create(mat(second_difference(3)), "precond=ic matching=1", &M));
 }
 
 TEST(matching_is_renewed_when_it_no_longer_suits) {
