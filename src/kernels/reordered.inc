@@ -24,11 +24,11 @@ PASS(leave_order) {
              scaled_for(p, place, spry_load(from->type, from->data, place)));
 }
 
-/* Raises a mark if a diagonal entry is far from 1, or is dwarfed by another in its row. */
+/* Finds the first diagonal entry that is far from 1, or is dwarfed by another in its row. */
 PASS(find_weak_diagonal) {
   const double size = taxicab(diagonal_entry(&p->A, w.i));
   bool is_strong = size > 0x1p-20 && size < 0x1p20;
   for (int32_t slot = p->A.offsets[w.i]; slot < p->A.offsets[w.i + 1]; slot++)
     is_strong &= taxicab(value_at(&p->A, slot)) <= 16 * size;
-  if (!is_strong) raise_to(indices(p, 0), 1);
+  if (!is_strong) raise_to(indices(p, 0), p->A.rows - (int32_t)w.i);
 }

@@ -75,18 +75,6 @@ spry_status spry_peek(const spry_workspace *w, spry_array array, int64_t index,
   return SPRY_OK;
 }
 
-spry_status spry_highest_mark(spry_pass_id pass, spry_mat *A, int32_t *height) {
-  SPRY_WORKSPACE(w, spry_mat_context(A), spry_mat_side(A));
-  spry_pass call = {pass, .items = A->shape.rows};
-  spry_scalar mark;
-  SPRY_TRY(spry_mat_arrays(A, w.side, &call.A));
-  SPRY_TRY(spry_scratch_mark(&w, &call.arrays[0]));
-  SPRY_TRY(spry_run_pass(&w, &call));
-  SPRY_TRY(spry_peek(&w, call.arrays[0], 0, &mark));
-  *height = (int32_t)mark.re;
-  return SPRY_OK;
-}
-
 spry_status spry_csr_of_counts(const spry_workspace *w, spry_type type, spry_array counts,
                                int64_t cols, spry_sparse *arrays, spry_mat **A) {
   int64_t nnz;

@@ -55,9 +55,6 @@ spry_status spry_scan(const spry_workspace *w, spry_array counts, int64_t *total
 /* Brings one element to the host. */
 spry_status spry_peek(const spry_workspace *w, spry_array array, int64_t index, spry_scalar *value);
 
-/* Runs a pass over A's rows, on its side, and returns the height to which they raise a mark. */
-spry_status spry_highest_mark(spry_pass_id pass, spry_mat *A, int32_t *height);
-
 /* A CSR matrix with these counts of entries in its rows; its columns and values are yet to be
  * written. The counts, which have a spare last element, are used up. */
 spry_status spry_csr_of_counts(const spry_workspace *w, spry_type type, spry_array counts,

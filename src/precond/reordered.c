@@ -171,9 +171,10 @@ static spry_status compute(spry_precond *M) {
   if (!s->inner || s->is_guess) return start_afresh(M);
   SPRY_TRY(take_values(M->A, s));
   if (!M->options.matching) return refresh_inner(M);
-  int32_t is_weak;
-  SPRY_TRY(spry_highest_mark(SPRY_PASS_find_weak_diagonal, s->B, &is_weak));
-  if (is_weak) return start_afresh(M);
+  const spry_pass find_weak = {.id = SPRY_PASS_find_weak_diagonal};
+  int32_t row;
+  SPRY_TRY(spry_mat_find_row(s->B, spry_mat_side(s->B), find_weak, &row));
+  if (row < s->B->shape.rows) return start_afresh(M);
   const spry_status status = refresh_inner(M);
   return status == SPRY_ERR_ZERO_PIVOT ? start_afresh(M) : status;
 }
