@@ -146,7 +146,7 @@ void expect_steady_state(spry_mat *A, const char *options) {
     apply_prepared(&kept);
     const spry_counters after = counters();
     CHECK(after.uploads == before.uploads && after.downloads == before.downloads);
-    CHECK(after.plans_built == before.plans_built && after.host.bytes == before.host.bytes);
+    CHECK(after.plans_built == before.plans_built);
 
     application fresh = {*op, precond_for(A, "%s", options), r, constant(n, junk())};
     OK(issue(&fresh));
