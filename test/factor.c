@@ -1,5 +1,6 @@
 /* ilu, ic and ilut, against dense factors in higher precision. */
 #include "base/verify.h"
+#include "precond/precond.h"
 
 #include "fixture.h"
 
@@ -260,6 +261,14 @@ static void expect_as_new(spry_op op, spry_mat *M, spry_mat *A, const char *opti
   EXPECT_NEAR(applied(op, M, r), 10 * epsilon(), n, contents(applied(op, precond(A, options), r)));
 }
 
+static void expect_nothing_new_since(spry_counters before) {
+  const spry_counters now = counters();
+  CHECK(now.uploads == before.uploads && now.downloads == before.downloads);
+  CHECK(now.device.allocations == before.device.allocations &&
+        now.host.allocations == before.host.allocations);
+  CHECK(now.host_calls == before.host_calls || backend_is("host"));
+}
+
 static void set_values(spry_mat *A, int64_t count, const number *values) {
   void *target;
   OK(spry_mat_overwrite(A, SPRY_ON_HOST, &target));
@@ -277,13 +286,8 @@ TEST(factors_take_new_values_with_no_new_analysis) {
       const spry_counters before = counters();
       OK(spry_precond_update(M));
       for (spry_op op = SPRY_OP_N; op <= SPRY_OP_T; op++) OK(spry_spmv(op, 1, M, r, 0, z));
-      const spry_counters after = counters();
-      CHECK(after.plans_built == before.plans_built);
-      if (!strstr(every_kind[n], "ilut"))
-        CHECK(after.uploads == before.uploads && after.downloads == before.downloads &&
-              after.device.allocations == before.device.allocations &&
-              after.host.allocations == before.host.allocations &&
-              (after.host_calls == before.host_calls || backend_is("host")));
+      CHECK(counters().plans_built == before.plans_built);
+      if (!strstr(every_kind[n], "ilut")) expect_nothing_new_since(before);
       for (spry_op op = SPRY_OP_N; op <= SPRY_OP_T; op++) expect_as_new(op, M, A, every_kind[n]);
     }
 }
@@ -302,6 +306,22 @@ TEST(factors_follow_their_matrix_through_failure_and_change) {
     OK(spry_precond_update(M));
     expect_as_new(SPRY_OP_H, M, A, every_kind[n]);
   }
+}
+
+TEST(prepared_factors_only_run) {
+  FOR_EACH_VARIANT (FLOATS)
+    for (int n = 0; n < KINDS; n++)
+      for (spry_op op = SPRY_OP_N; op <= SPRY_OP_H; op++) {
+        spry_mat *M = precond(mat(second_difference(50)), every_kind[n]);
+        spry_precond *inner = spry_precond_of(M);
+        spry_vec *r = constant(50, 1), *z = constant(50, 0);
+        OK(spry_vec_copy(r, z));
+        OK(inner->kind->prepare(inner, op));
+        const spry_counters before = counters();
+        OK(spry_spmv(op, 1, M, r, 0, z));
+        expect_nothing_new_since(before);
+        CHECK(counters().plans_refreshed == before.plans_refreshed);
+      }
 }
 
 TEST(factors_of_an_empty_matrix) {

@@ -194,3 +194,29 @@ TEST(a_call_that_can_never_fit_costs_the_matrix_nothing) {
   product(A, ones);
   CHECK(strcmp(spry_mat_plan(A), "none") != 0);
 }
+
+static void factorise_and_apply(const char *options) {
+  spry_mat *A, *M;
+  spry_vec *r, *z;
+  RETRY(spry_mat_read(ctx, "gen:poisson2d:3", SPRY_F64, SPRY_CSC, &A));
+  RETRY(spry_vec_create(ctx, SPRY_F64, 9, &r));
+  RETRY(spry_vec_create(ctx, SPRY_F64, 9, &z));
+  RETRY(spry_vec_fill(r, 1));
+  RETRY(spry_precond_create(A, options, &M));
+  RETRY(spry_mat_scale(0.5, A));
+  RETRY(spry_precond_update(M));
+  RETRY(spry_spmv(SPRY_OP_T, 1, M, r, 0, z));
+  const double *values;
+  RETRY(spry_vec_view_f64(z, SPRY_ON_HOST, &values));
+  CHECK(fabs(values[4] - 2.25) < 1e-12);
+  spry_vec_destroy(z);
+  spry_vec_destroy(r);
+  spry_mat_destroy(M);
+  spry_mat_destroy(A);
+}
+
+TEST(S5_factors_survive_every_failure) {
+  plant_faults();
+  FAIL_EACH_IN(factorise_and_apply("precond=ic fill=9 sweeps=9"));
+  FAIL_EACH_IN(factorise_and_apply("precond=ilut drop=0"));
+}

@@ -61,12 +61,19 @@ static void summarise(spry_precond *M) {
   spry_mention_shift(M);
 }
 
-spry_status spry_factors_finish(spry_precond *M) {
+static spry_status finish(spry_precond *M) {
   spry_factors *f = M->state;
-  f->is_in_use = false;
   SPRY_TRY(check_pivots(M));
   summarise(M);
   return M->options.sweeps > 0 ? spry_split_update(f->LU, &f->split) : SPRY_OK;
+}
+
+/* The factorisation's schedule gives way to what the factors cannot do without. */
+spry_status spry_factors_finish(spry_precond *M) {
+  spry_factors *f = M->state;
+  f->is_in_use = false;
+  const spry_status status = finish(M);
+  return spry_mat_makes_room(f->LU, status) ? finish(M) : status;
 }
 
 /* Hermitian factors need no turned copy to be their own adjoint. */
