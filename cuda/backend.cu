@@ -70,6 +70,7 @@ constexpr spry_backend make_table() {
   table.unpin = guarded<unpin>;
   table.check_array = guarded<check_array>;
   table.sweep = guarded<sweep>;
+  table.basis = guarded<work_on_basis>;
   table.move = guarded<move_elements>;
   table.find_bad_index = guarded<find_bad_index>;
   table.matrix = &spry_cuda_kernels;

@@ -146,6 +146,9 @@ spry_status find_bad_index(spry_device *device, const spry_indices *list, int32_
 // sweep.cu
 spry_status native_sweep(spry_device *device, const spry_sweep &sweep);
 
+// basis.cu
+spry_status work_on_basis(spry_device *device, const spry_basis *call);
+
 // cublas.cu
 bool cublas_has(const spry_sweep &sweep);
 spry_status cublas_sweep(spry_device *device, const spry_sweep &sweep);

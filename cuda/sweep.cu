@@ -1,6 +1,7 @@
 // The kernel that carries every sweep of kernels/sweeps.inc.
 #include "kernels/norm.h"
 #include "kernels/random.h"
+#include "kernels/rules.h"
 #include "reduce.cuh"
 
 #include <algorithm>

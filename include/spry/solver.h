@@ -27,7 +27,7 @@ SPRY_API const char *spry_reason_name(spry_reason reason);
 typedef struct {
   int32_t converged; /**< Nonzero if the reason is SPRY_TOLERANCE or SPRY_LEAST_SQUARES. */
   spry_reason reason;
-  int64_t iterations;   /**< Those that went into x, of every method that was tried. */
+  int64_t iterations;   /**< Those of every method that was tried. */
   double residual;      /**< |b - A x| / |b|, recomputed from the x that is returned. */
   double setup_seconds; /**< The latest set-up: upload, plan and preconditioner. */
   double solve_seconds;

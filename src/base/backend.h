@@ -3,6 +3,7 @@
 #define SPRY_BASE_BACKEND_H
 
 #include "base/options.h"
+#include "kernels/basis.h"
 #include "kernels/indexed.h"
 #include "kernels/sweeps.h"
 
@@ -44,7 +45,7 @@ typedef struct {
 } spry_flight;
 
 /* Everything may run asynchronously, in order, until the next wait. Sizes are never zero, except
- * that of a sweep. */
+ * those of sweeps and of a basis. */
 struct spry_backend {
   const char *name;
   spry_status (*open)(spry_device *);
@@ -74,6 +75,7 @@ struct spry_backend {
   void (*catch_up)(spry_device *);
 
   spry_status (*sweep)(spry_device *, const spry_sweep *);
+  spry_status (*basis)(spry_device *, const spry_basis *);
   spry_status (*move)(spry_device *, const spry_move *);
   /* Finds the first place whose index is out of range, or -1. With `claims`, which is zeros for the
    * whole range, an index that came before is wrong too. */

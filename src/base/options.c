@@ -58,7 +58,7 @@ static const option_row table[] = {
     {FOR_SOLVER(replay), RANGE(INTEGER, 0, 1), "1",
      "whether the GPU replays iterations as a CUDA graph"},
     {FOR_SOLVER(precond), ONE_OF("auto", SPRY_PRECONDS(NAMED)), "auto",
-     "the preconditioner; auto starts with jacobi where it can, and moves on if that fails"},
+     "the preconditioner; auto starts with jacobi where it can"},
     {FOR_SOLVER(block_size), RANGE(INTEGER, 1, SPRY_MAX_BLOCK_SIZE), "4",
      "the rows in each block of block-jacobi"},
     {FOR_SOLVER(degree), RANGE(INTEGER, 1, 100), "3",
@@ -82,6 +82,11 @@ static const option_row table[] = {
 enum { OPTION_COUNT = sizeof table / sizeof *table };
 
 int64_t spry_option_count(void) { return OPTION_COUNT; }
+
+/* Every option is a number of eight bytes. */
+bool spry_options_agree(const spry_options *a, const spry_options *b) {
+  return memcmp((const char *)a, (const char *)b, sizeof *a) == 0;
+}
 
 static spry_option describe(const option_row *row) {
   spry_option out = {.name = row->name, .default_value = row->default_value, .help = row->help};

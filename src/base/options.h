@@ -4,16 +4,18 @@
 
 #include "base/status.h"
 
+#include <stdbool.h>
+
 /* A name here makes the option accept it, and enters spry_NAME_format, spry_NAME_method or
  * spry_NAME_precond in its layer's table. Formats are in the order of spry_format. */
 #define SPRY_FORMATS(X) X(csr) X(ell) X(hyb) X(coo) X(csc) X(sell) X(dia) X(hdia) X(dense)
 #define SPRY_METHODS(X) \
   X(cg) X(fcg) X(minres) X(bicg) X(cgs) X(bicgstab) X(bicgstabl) X(gmres) X(fgmres) X(gcr) X(lsqr)
-#define SPRY_PRECONDS(X)                                                              \
-  X(none, "none")                                                                     \
-  X(jacobi, "jacobi")                                                                 \
-  X(block_jacobi, "block-jacobi") X(chebyshev, "chebyshev") X(ilu, "ilu") X(ic, "ic") \
-      X(ilut, "ilut") X(fsai, "fsai")
+#define SPRY_PRECONDS(X)          \
+  X(none, "none")                 \
+  X(jacobi, "jacobi")             \
+  X(block_jacobi, "block-jacobi") \
+  X(chebyshev, "chebyshev") X(ilu, "ilu") X(ic, "ic") X(ilut, "ilut") X(fsai, "fsai")
 
 /* Where "auto" is a choice it is the first, and a list's names follow from 1. */
 enum { SPRY_AUTO = 0 };
@@ -42,6 +44,7 @@ typedef struct {
 typedef enum { SPRY_FOR_CONTEXT, SPRY_FOR_SOLVER } spry_option_scope;
 
 SPRY_INTERNAL spry_status spry_options_reset(spry_options *options);
+SPRY_INTERNAL bool spry_options_agree(const spry_options *a, const spry_options *b);
 SPRY_INTERNAL spry_status spry_options_parse(spry_options *options, spry_option_scope scope,
                                              const char *text);
 

@@ -25,6 +25,8 @@ SPRY_SHARED spry_scalar spry_complex(double re, double im) {
 
 SPRY_SHARED spry_scalar spry_real(double re) { return spry_complex(re, 0); }
 SPRY_SHARED spry_scalar spry_conj(spry_scalar z) { return spry_complex(z.re, -z.im); }
+SPRY_SHARED spry_scalar spry_negated(spry_scalar z) { return spry_complex(-z.re, -z.im); }
+SPRY_SHARED double spry_squared(spry_scalar z) { return z.re * z.re + z.im * z.im; }
 SPRY_SHARED double spry_abs(spry_scalar z) { return hypot(z.re, z.im); }
 SPRY_SHARED bool spry_is_zero(spry_scalar z) { return z.re == 0 && z.im == 0; }
 SPRY_SHARED bool spry_is_one(spry_scalar z) { return z.re == 1 && z.im == 0; }
@@ -32,6 +34,10 @@ SPRY_SHARED bool spry_is_finite(spry_scalar z) { return isfinite(z.re) && isfini
 
 SPRY_SHARED spry_scalar spry_plus(spry_scalar a, spry_scalar b) {
   return spry_complex(a.re + b.re, a.im + b.im);
+}
+
+SPRY_SHARED spry_scalar spry_minus(spry_scalar a, spry_scalar b) {
+  return spry_complex(a.re - b.re, a.im - b.im);
 }
 
 SPRY_SHARED spry_scalar spry_times(spry_scalar a, spry_scalar b) {

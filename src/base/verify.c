@@ -47,6 +47,10 @@ static spry_status sweep(spry_device *device, const spry_sweep *call) {
   VERIFY(sweep, spry_verify_sweep, call);
 }
 
+static spry_status basis(spry_device *device, const spry_basis *call) {
+  VERIFY(basis, spry_verify_basis, call);
+}
+
 static spry_status move(spry_device *device, const spry_move *call) {
   VERIFY(move, spry_verify_move, call);
 }
@@ -87,6 +91,7 @@ spry_status spry_start_verifying(spry_context *ctx) {
   ctx->verifier->genuine = device->backend;
   *layer = *device->backend;
   layer->sweep = sweep;
+  layer->basis = basis;
   layer->move = move;
   layer->record = NULL; /* a replay would go past the layer */
   spry_matrix_kernels *matrix = &ctx->verifier->matrix_layer;

@@ -51,6 +51,7 @@ spry_status spry_expect_sums(spry_trial *trial, const spry_sweep *inputs,
 
 /* Each makes the genuine call and checks it. */
 spry_status spry_verify_sweep(spry_trial *trial, const spry_sweep *sweep);
+spry_status spry_verify_basis(spry_trial *trial, const spry_basis *call);
 spry_status spry_verify_move(spry_trial *trial, const spry_move *move);
 spry_status spry_verify_product(spry_trial *trial, const spry_sparse *A, spry_plan *plan,
                                 const spry_product *product);

@@ -86,6 +86,7 @@ const spry_backend spry_checked_backend = {
     .poison = poison,
     .catch_up = catch_up,
     .sweep = spry_host_sweep,
+    .basis = spry_host_basis,
     .move = spry_host_move,
     .find_bad_index = spry_host_find_bad_index,
     .matrix = &spry_checked_kernels,

@@ -57,6 +57,7 @@ const spry_backend spry_host_backend = {
     .zero = spry_host_zero,
     .duplicate = spry_host_duplicate,
     .sweep = spry_host_sweep,
+    .basis = spry_host_basis,
     .move = spry_host_move,
     .find_bad_index = spry_host_find_bad_index,
     .matrix = &spry_host_kernels,

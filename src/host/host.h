@@ -11,6 +11,7 @@ spry_status spry_host_duplicate(spry_device *device, const void *source, size_t 
                                 void *target);
 
 spry_status spry_host_sweep(spry_device *device, const spry_sweep *sweep);
+spry_status spry_host_basis(spry_device *device, const spry_basis *call);
 spry_status spry_host_move(spry_device *device, const spry_move *move);
 spry_status spry_host_find_bad_index(spry_device *device, const spry_indices *list, int32_t *claims,
                                      int64_t *place);

@@ -30,6 +30,6 @@ spry_status spry_host_sweep(spry_device *device, const spry_sweep *sweep) {
     sums[j] = spry_no_terms(maxima);
     for (int c = 0; c < chunks; c++) sums[j] = spry_merge(maxima, sums[j], partial[c][j]);
   }
-  if (sweep->scalars) spry_apply_rule(sweep->rule, sweep->scalars);
+  if (sweep->scalars) spry_apply_rule(sweep->rule, sweep->scalars, spry_table_of(sweep->scalars));
   return SPRY_OK;
 }

@@ -24,6 +24,11 @@ SWEEP(squares) {
     sum[range] += spry_square_in(range, z.re) + spry_square_in(range, z.im);
 }
 
+SWEEP(shifted_squares) {
+  const spry_scalar z = widen(v[0] + k[SPRY_ALPHA] * v[1]);
+  ADD_SQUARE(spry_modulus(z));
+}
+
 SWEEP(total) {
   sum[0] += as_sum(widen(v[0]));
   sum[1] += spry_modulus(widen(v[0]));

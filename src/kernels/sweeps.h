@@ -1,13 +1,9 @@
-/* Sweeps and rules: the arithmetic on vectors, written once for every backend and value type.
- *
- * A sweep is one pass over a few vectors, which may also add up a few sums. A rule is the scalar
- * arithmetic that follows a solver's sums; it runs on the side that holds them. */
+/* A sweep is one pass over a few vectors, which may also add up a few sums. Each is written once
+ * for every backend and value type. */
 #ifndef SPRY_KERNELS_SWEEPS_H
 #define SPRY_KERNELS_SWEEPS_H
 
-#include "base/scalar.h"
-
-#include <spry/solver.h>
+#include "kernels/scalars.h"
 
 /* X(name, access, sums). The access has a letter for each vector: read, written or updated. */
 #define SPRY_SWEEPS(X)              \
@@ -33,16 +29,30 @@
   X(length_total, "rrr", 1)         \
   X(length_extremes, "rrr", 2)      \
   X(length_exp_squares, "rrr", 3)   \
-  X(cg_start, "rrww", 1)            \
+  X(shifted, "rrw", 0)              \
+  X(shifted_squares, "rr", 3)       \
+  X(power_step, "rrw", 1)           \
+  X(chebyshev_start, "rrww", 0)     \
+  X(chebyshev_step, "rrruu", 0)     \
+  X(cg_start, "rr", 1)              \
   X(cg_direction, "rruu", 0)        \
   X(cg_residual, "rru", 2)          \
-  X(bicgstab_start, "rwwww", 1)     \
+  X(fcg_dots, "rrr", 2)             \
+  X(minres_lanczos, "rru", 0)       \
+  X(minres_advance, "rrruuu", 1)    \
+  X(bicg_direction, "rruu", 0)      \
+  X(bicg_advance, "rrruuu", 1)      \
+  X(cgs_direction, "rrwu", 0)       \
+  X(cgs_half, "ruw", 0)             \
+  X(advance, "rrruu", 2)            \
   X(bicgstab_direction, "rrruw", 0) \
   X(bicgstab_half, "rruw", 1)       \
-  X(bicgstab_full, "rrrruu", 2)
-
-#define SPRY_RULES(X) \
-  X(start) X(alpha) X(cg_beta) X(bicgstab_half) X(bicgstab_omega) X(bicgstab_beta)
+  X(bicgstab_full, "rrrruu", 2)     \
+  X(bicgstabl_direction, "ru", 0)   \
+  X(bicgstabl_residual, "ru", 0)    \
+  X(gcr_advance, "uuuu", 1)         \
+  X(lsqr_cross, "ru", 1)            \
+  X(lsqr_advance, "rruuu", 1)
 
 #define SPRY_SWEEP_ID(name, access, sums) SPRY_SWEEP_##name,
 typedef enum { SPRY_SWEEPS(SPRY_SWEEP_ID) SPRY_SWEEP_COUNT } spry_sweep_id;
@@ -73,22 +83,7 @@ SPRY_SHARED spry_scalar spry_merge(bool maxima, spry_scalar a, spry_scalar b) {
   return maxima ? spry_real(spry_larger(a.re, b.re)) : spry_plus(a, b);
 }
 
-#define SPRY_RULE_ID(name) SPRY_RULE_##name,
-typedef enum { SPRY_NO_RULE, SPRY_RULES(SPRY_RULE_ID) } spry_rule;
-
-enum { SPRY_MAX_VECTORS = 6, SPRY_MAX_SUMS = 3 };
-enum { SPRY_ALPHA, SPRY_BETA, SPRY_OMEGA, SPRY_COEFFICIENTS };
-
-/* The scalars of a running solver. */
-typedef struct {
-  spry_scalar sum[SPRY_MAX_SUMS]; /* of the latest sweep */
-  spry_scalar k[SPRY_COEFFICIENTS];
-  spry_scalar rho;
-  spry_scalar owed; /* the step along the search direction that the solution has yet to take */
-  double target;    /* for the residual's norm */
-  int64_t iterations, limit;
-  int32_t stop; /* a spry_reason; once it is set, sweeps and rules with these scalars do nothing */
-} spry_scalars;
+enum { SPRY_MAX_VECTORS = 6 };
 
 /* One call of a sweep. A NULL vector reads as ones and ignores writes, which is what a solver
  * passes for a preconditioner that it does not have.

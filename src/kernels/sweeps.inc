@@ -5,8 +5,9 @@
  *   inner(T a, T b)                    conj(a) b in double precision, of the type of the sums
  *   as_sum(spry_scalar), of_sum(sum)   conversions to and from the type of the sums
  *   holds_integers, holds_complex      what kind of type T is */
+#define conjugate(value) narrow(spry_conj(widen(value)))
+
+#include "kernels/methods/all.inc"
+#include "kernels/polynomial.inc"
 #include "kernels/reductions.inc"
 #include "kernels/vector.inc"
-
-#include "kernels/bicgstab.inc"
-#include "kernels/cg.inc"

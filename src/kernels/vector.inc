@@ -17,9 +17,10 @@ SWEEP(copy) { v[1] = v[0]; }
 SWEEP(scale) { v[0] = k[SPRY_ALPHA] * v[0]; }
 SWEEP(scaled_copy) { v[1] = k[SPRY_ALPHA] * v[0]; }
 SWEEP(axpby) { v[1] = k[SPRY_ALPHA] * v[0] + k[SPRY_BETA] * v[1]; }
+SWEEP(shifted) { v[2] = v[0] + k[SPRY_ALPHA] * v[1]; }
 
 SWEEP(multiply) { v[2] = v[0] * v[1]; }
-SWEEP(conjugate_multiply) { v[2] = narrow(spry_conj(widen(v[0]))) * v[1]; }
+SWEEP(conjugate_multiply) { v[2] = conjugate(v[0]) * v[1]; }
 
 /* Integers divide exactly enough as doubles, where nothing traps. */
 SWEEP(divide) {

@@ -1,26 +1,35 @@
 /* BiCGStab, preconditioned on the right so that its residual is that of the system itself. */
-#include "krylov/solver.h"
+#include "krylov/method.h"
 
-enum { R = SPRY_R, D = SPRY_D, SHADOW = SPRY_FIRST_OWN_VECTOR, P, AP, AR, MP, MR, WORK_VECTORS };
+enum { D = SPRY_D, R = SPRY_R, SHADOW = SPRY_FIRST_OWN_VECTOR, P, AP, AR, MP, MR, VECTORS };
 
-static spry_status start(spry_solver *s) {
-  spry_vec *const *v = s->work;
-  return SPRY_STEP(s, bicgstab_start, SPRY_RULE_start, v[R], v[SHADOW], v[P], v[AP], v[D]);
+static spry_status start(spry_track *t) {
+  spry_vec *const *v = t->work;
+  SPRY_TRY(SPRY_CLEAR(v[P], v[AP]));
+  SPRY_TRY(spry_vec_copy(v[R], v[SHADOW]));
+  return SPRY_STEP(t, dot, SPRY_RULE_rho, v[R], v[R]);
 }
 
-static spry_vec *direction(const spry_solver *s) {
-  return s->work[spry_precond_of(s->M)->inverse_diagonal ? MP : P];
+/* A diagonal preconditioner is applied by the sweep that makes its argument. */
+static spry_status iterate(spry_track *t, int step) {
+  (void)step;
+  spry_vec *const *v = t->work, *M = t->system->diagonal;
+  spry_vec *Mp = spry_image(t, v[P], v[MP]), *Mr = spry_image(t, v[R], v[MR]);
+  SPRY_TRY(SPRY_STEP(t, bicgstab_direction, SPRY_NO_RULE, M, v[R], v[AP], v[P], M ? Mp : NULL));
+  if (!M) SPRY_TRY(spry_precondition(t, SPRY_OP_N, v[P], Mp));
+  SPRY_TRY(spry_product_step(t, SPRY_RULE_alpha, Mp, v[AP], v[SHADOW]));
+  SPRY_TRY(SPRY_STEP(t, bicgstab_half, SPRY_RULE_bicgstab_half, M, v[AP], v[R], M ? Mr : NULL));
+  if (!M) SPRY_TRY(spry_precondition(t, SPRY_OP_N, v[R], Mr));
+  SPRY_TRY(spry_product_step(t, SPRY_RULE_bicgstab_omega, Mr, v[AR], v[R]));
+  return SPRY_STEP(t, bicgstab_full, SPRY_RULE_bicgstab_end, Mp, Mr, v[AR], v[SHADOW], v[R], v[D]);
 }
 
-/* Without a preconditioner, M p and M r are p and r themselves. */
-static spry_status iterate(spry_solver *s) {
-  spry_vec *const *v = s->work, *M = spry_precond_of(s->M)->inverse_diagonal;
-  spry_vec *Mp = direction(s), *Mr = v[M ? MR : R];
-  SPRY_TRY(SPRY_STEP(s, bicgstab_direction, SPRY_NO_RULE, M, v[R], v[AP], v[P], M ? Mp : NULL));
-  SPRY_TRY(spry_product_step(s, SPRY_RULE_alpha, Mp, v[AP], v[SHADOW]));
-  SPRY_TRY(SPRY_STEP(s, bicgstab_half, SPRY_RULE_bicgstab_half, M, v[AP], v[R], M ? Mr : NULL));
-  SPRY_TRY(spry_product_step(s, SPRY_RULE_bicgstab_omega, Mr, v[AR], v[R]));
-  return SPRY_STEP(s, bicgstab_full, SPRY_RULE_bicgstab_beta, Mp, Mr, v[AR], v[SHADOW], v[R], v[D]);
+static spry_status correction(spry_track *t, spry_vec **d) {
+  return spry_owed_correction(t, spry_image(t, t->work[P], t->work[MP]), t->work[AR], d);
 }
 
-const spry_method spry_bicgstab_method = {WORK_VECTORS, true, start, iterate, direction};
+const spry_method spry_bicgstab_method = {.vectors = VECTORS,
+                                          .survives_breakdown = true,
+                                          .start = start,
+                                          .iterate = iterate,
+                                          .correction = correction};

@@ -1,20 +1,89 @@
-/* Conjugate gradients, for Hermitian definite matrices: three passes over memory an iteration. */
-#include "krylov/solver.h"
+/* Conjugate gradients, for Hermitian definite matrices: three passes over memory an iteration, if
+ * the preconditioner is diagonal. Flexible CG makes each direction conjugate to the last by an
+ * explicit product, so its preconditioner may vary. */
+#include "krylov/method.h"
 
-enum { R = SPRY_R, D = SPRY_D, P = SPRY_FIRST_OWN_VECTOR, AP, WORK_VECTORS };
+enum {
+  D = SPRY_D,
+  R = SPRY_R,
+  P = SPRY_FIRST_OWN_VECTOR,
+  AP,
+  CG_VECTORS,
+  Z = CG_VECTORS,
+  FCG_VECTORS
+};
 
-static spry_status start(spry_solver *s) {
-  spry_vec *const *v = s->work, *M = spry_precond_of(s->M)->inverse_diagonal;
-  return SPRY_STEP(s, cg_start, SPRY_RULE_start, M, v[R], v[P], v[D]);
+static bool is_fused(const spry_track *t) { return t->system->diagonal || !t->system->M; }
+
+static spry_status start(spry_track *t) {
+  SPRY_TRY(SPRY_CLEAR(t->work[P]));
+  if (!is_fused(t)) return SPRY_OK;
+  return SPRY_STEP(t, cg_start, SPRY_RULE_cg_rho, t->system->diagonal, t->work[R]);
 }
 
-static spry_status iterate(spry_solver *s) {
-  spry_vec *const *v = s->work, *M = spry_precond_of(s->M)->inverse_diagonal;
-  SPRY_TRY(SPRY_STEP(s, cg_direction, SPRY_NO_RULE, M, v[R], v[P], v[D]));
-  SPRY_TRY(spry_product_step(s, SPRY_RULE_alpha, v[P], v[AP], v[P]));
-  return SPRY_STEP(s, cg_residual, SPRY_RULE_cg_beta, M, v[AP], v[R]);
+/* A p is not needed here, so M r can have its place. */
+static spry_status turn(spry_track *t) {
+  spry_vec *const *v = t->work;
+  if (is_fused(t))
+    return SPRY_STEP(t, cg_direction, SPRY_NO_RULE, t->system->diagonal, v[R], v[P], v[D]);
+  SPRY_TRY(spry_precondition(t, SPRY_OP_N, v[R], v[AP]));
+  SPRY_TRY(SPRY_STEP(t, dot, SPRY_RULE_cg_rho, v[R], v[AP]));
+  return SPRY_STEP(t, cg_direction, SPRY_NO_RULE, NULL, v[AP], v[P], v[D]);
 }
 
-static spry_vec *direction(const spry_solver *s) { return s->work[P]; }
+static spry_status advance(spry_track *t) {
+  return SPRY_STEP(t, cg_residual, is_fused(t) ? SPRY_RULE_cg_end : SPRY_RULE_end,
+                   t->system->diagonal, t->work[AP], t->work[R]);
+}
 
-const spry_method spry_cg_method = {WORK_VECTORS, false, start, iterate, direction};
+static spry_status iterate(spry_track *t, int step) {
+  (void)step;
+  SPRY_TRY(turn(t));
+  SPRY_TRY(spry_product_step(t, SPRY_RULE_cg_alpha, t->work[P], t->work[AP], t->work[P]));
+  return advance(t);
+}
+
+static spry_status iterate_together(spry_panel *panel) {
+  spry_track *const first = panel->tracks, *const end = first + panel->count;
+  for (spry_track *t = first; t < end; t++) SPRY_TRY(turn(t));
+  SPRY_TRY(spry_mat_multiply_columns(first->system->A, panel->count, panel->blocks[0],
+                                     panel->blocks[1]));
+  for (spry_track *t = first; t < end; t++) {
+    SPRY_TRY(SPRY_STEP(t, dot, SPRY_RULE_cg_alpha, t->work[P], t->work[AP]));
+    SPRY_TRY(advance(t));
+  }
+  return SPRY_OK;
+}
+
+static spry_status correction(spry_track *t, spry_vec **d) {
+  return spry_owed_correction(t, t->work[P], t->work[AP], d);
+}
+
+const spry_method spry_cg_method = {.vectors = CG_VECTORS,
+                                    .is_hermitian = true,
+                                    .start = start,
+                                    .iterate = iterate,
+                                    .iterate_together = iterate_together,
+                                    .correction = correction};
+
+static spry_status start_flexible(spry_track *t) { return SPRY_CLEAR(t->work[P]); }
+
+static spry_status iterate_flexible(spry_track *t, int step) {
+  (void)step;
+  spry_vec *const *v = t->work, *z = spry_image(t, v[R], v[Z]);
+  SPRY_TRY(spry_precondition(t, SPRY_OP_N, v[R], z));
+  SPRY_TRY(SPRY_STEP(t, fcg_dots, SPRY_RULE_fcg_beta, v[R], v[AP], z));
+  SPRY_TRY(SPRY_STEP(t, cg_direction, SPRY_NO_RULE, NULL, z, v[P], v[D]));
+  SPRY_TRY(spry_product_step(t, SPRY_RULE_cg_alpha, v[P], v[AP], v[P]));
+  return SPRY_STEP(t, cg_residual, SPRY_RULE_end, NULL, v[AP], v[R]);
+}
+
+static spry_status flexible_correction(spry_track *t, spry_vec **d) {
+  return spry_owed_correction(t, t->work[P], t->work[Z], d);
+}
+
+const spry_method spry_fcg_method = {.vectors = FCG_VECTORS,
+                                     .is_hermitian = true,
+                                     .start = start_flexible,
+                                     .iterate = iterate_flexible,
+                                     .correction = flexible_correction};

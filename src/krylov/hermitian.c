@@ -20,9 +20,10 @@ static spry_status form(spry_mat *A, spry_vec *u, spry_vec *v, spry_vec *product
 spry_status spry_looks_hermitian(spry_mat *A, spry_vec *const *work, bool *hermitian) {
   spry_vec *u = work[0], *v = work[1], *spare = work[2];
   spry_scalar left[SPRY_MAX_SUMS] = {0}, right[SPRY_MAX_SUMS] = {0};
-  SPRY_TRY(spry_mat_diagonal(A, spare));
-  SPRY_TRY(randomise(spare, 1, u));
-  SPRY_TRY(randomise(spare, 2, v));
+  spry_vec *diagonal = spry_is_operator(A) ? NULL : spare;
+  if (diagonal) SPRY_TRY(spry_mat_diagonal(A, diagonal));
+  SPRY_TRY(randomise(diagonal, 1, u));
+  SPRY_TRY(randomise(diagonal, 2, v));
   SPRY_TRY(form(A, u, v, spare, left));
   SPRY_TRY(form(A, v, u, spare, right));
   const double gap = hypot(left[0].re - right[0].re, left[0].im + right[0].im);

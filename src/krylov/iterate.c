@@ -1,81 +1,134 @@
-/* Runs a method's steps. The scalars stay with the vectors, and the host looks at them only between
- * batches of iterations; steps issued after the stop do nothing, so the count is exact. */
-#include "kernels/rules.h"
+/* Runs a cycle's iterations in batches, between which the host looks at the scalars. Steps that are
+ * issued after the stop change nothing, so the count is exact. */
 #include "krylov/solver.h"
 
-enum { DEVICE_BATCH = 16 };
+typedef struct {
+  spry_solver *solver;
+  int step, length;
+} batch;
 
-static spry_status scalars_on(spry_solver *solver, spry_side side, spry_intent intent,
-                              spry_scalars **scalars) {
-  return spry_mirror_access(&solver->scalars, side, intent, (void **)scalars);
+/* A look costs some 15 microseconds, and an iteration past the stop may cost its products. */
+static int batch_length(const spry_solver *solver) {
+  const spry_system *system = &solver->system;
+  if (!spry_runs_alone(solver)) return 1;
+  if (solver->options.batch > 0) return (int)solver->options.batch;
+  if (spry_mat_side(system->A) == SPRY_ON_HOST) return 1;
+  const bool is_dear = system->M && !system->diagonal;
+  const int64_t entries = is_dear ? 1 << 22 : 1 << 29, most = is_dear ? 4 : SPRY_MAX_BATCH;
+  const int64_t length = entries / (system->A->shape.nnz + 1);
+  return (int)(length < 1 ? 1 : length < most ? length : most);
 }
 
-static spry_device *device_of(const spry_solver *solver) {
-  return &spry_mat_context(solver->A)->on[spry_mat_side(solver->A)];
+/* A replay sets no flags, so every vector must stay on the device. cuSPARSE's product with a block
+ * has a workspace that another call may replace. */
+static bool can_replay(const spry_solver *solver) {
+  const spry_context *ctx = spry_solver_context(solver);
+  const spry_job *job = &solver->desks[0].job;
+  const spry_side side =
+      spry_common_side(spry_mat_side(solver->system.A),
+                       spry_common_side(spry_vec_side(job->b), spry_vec_side(job->x)));
+  return solver->options.replay && spry_runs_alone(solver) && side == SPRY_ON_DEVICE &&
+         ctx->on[side].backend->record &&
+         (solver->panel.count == 1 || ctx->options.engine != SPRY_ENGINE_CUSPARSE);
 }
 
-/* With other processes, a rule must wait for their sums. */
-static spry_link link_for(spry_solver *solver, spry_rule rule) {
-  return (spry_link){&solver->scalars, solver->A->comm ? SPRY_NO_RULE : rule};
-}
-
-static spry_status share_and_decide(spry_solver *solver, spry_rule rule) {
-  const spry_comm *comm = solver->A->comm;
-  if (!comm || rule == SPRY_NO_RULE) return SPRY_OK;
-  spry_scalars *scalars;
-  SPRY_TRY(scalars_on(solver, SPRY_ON_HOST, SPRY_UPDATE, &scalars));
-  SPRY_TRY(comm->reduce(comm, scalars->sum, SPRY_MAX_SUMS));
-  spry_apply_rule(rule, scalars);
+static spry_status issue(void *data) {
+  const batch *b = data;
+  const spry_method *method = b->solver->method;
+  spry_panel *panel = &b->solver->panel;
+  for (int step = b->step; step < b->step + b->length; step++)
+    SPRY_TRY(panel->count > 1 ? method->iterate_together(panel)
+                              : method->iterate(panel->tracks, step % b->solver->system.period));
   return SPRY_OK;
 }
 
-spry_status spry_step(spry_solver *solver, spry_vec_sweep sweep, spry_rule rule) {
-  sweep.link = link_for(solver, rule);
-  SPRY_TRY(spry_vec_run(&sweep, NULL, NULL));
-  return share_and_decide(solver, rule);
-}
-
-spry_status spry_product_step(spry_solver *solver, spry_rule rule, spry_vec *x, spry_vec *y,
-                              spry_vec *onto) {
-  SPRY_TRY(spry_mat_multiply_project(solver->A, x, y, onto, link_for(solver, rule)));
-  return share_and_decide(solver, rule);
-}
-
-static spry_status issue_batch(void *data) {
-  spry_solver *solver = data;
-  for (int i = 0; i < DEVICE_BATCH; i++) SPRY_TRY(solver->method->iterate(solver));
-  return SPRY_OK;
-}
-
-static spry_status replay_batch(spry_solver *solver) {
-  spry_device *device = device_of(solver);
-  /* A replay passes no accessor, so the flag is set here. The work vectors are already "dev". */
-  spry_scalars *scalars;
-  SPRY_TRY(scalars_on(solver, SPRY_ON_DEVICE, SPRY_UPDATE, &scalars));
-  if (!solver->recording)
-    SPRY_TRY(device->backend->record(device, issue_batch, solver, &solver->recording));
+static spry_status replay(batch *b) {
+  spry_device *device = &spry_solver_context(b->solver)->on[SPRY_ON_DEVICE];
+  spry_recording *recording = &b->solver->recordings[b->step];
+  if (!recording->has_run) {
+    SPRY_TRY(issue(b));
+    recording->has_run = true;
+    return SPRY_OK;
+  }
+  if (!recording->graph) SPRY_TRY(device->backend->record(device, issue, b, &recording->graph));
   device->counters->replays++;
-  return device->backend->replay(device, solver->recording);
+  return device->backend->replay(device, recording->graph);
 }
 
-static spry_status run_batch(spry_solver *solver) {
-  if (spry_mat_side(solver->A) == SPRY_ON_HOST || solver->A->comm)
-    return solver->method->iterate(solver);
-  const bool replays = solver->options.replay && device_of(solver)->backend->record;
-  return replays ? replay_batch(solver) : issue_batch(solver);
+static spry_status take_log(spry_solver *solver, spry_desk *desk, const spry_scalars *seen,
+                            int64_t from) {
+  spry_context *ctx = spry_solver_context(solver);
+  spry_rhs *column = desk->job.column;
+  for (int64_t i = from; i < seen->iterations; i++) {
+    const spry_log_entry *entry = &seen->log[i % SPRY_MAX_BATCH];
+    column->report.iterations++;
+    SPRY_TRY(
+        spry_series_add(ctx, &column->history, entry->norm * (desk->job.unit / column->b_norm)));
+    if (solver->options.method != SPRY_METHOD_cg || i >= spry_expected_iterations(solver)) continue;
+    SPRY_TRY(spry_series_add(ctx, &desk->lanczos, entry->alpha));
+    SPRY_TRY(spry_series_add(ctx, &desk->lanczos, entry->beta));
+  }
+  return SPRY_OK;
 }
 
-spry_status spry_iterate(spry_solver *solver, spry_scalars *scalars) {
-  spry_scalars *live;
-  SPRY_TRY(scalars_on(solver, SPRY_ON_HOST, SPRY_OVERWRITE, &live));
-  *live = *scalars;
-  SPRY_TRY(solver->method->start(solver));
-  /* The first iteration allocates, uploads and loads kernels, which a recording must not. */
-  SPRY_TRY(solver->method->iterate(solver));
-  do {
-    SPRY_TRY(run_batch(solver));
-    SPRY_TRY(scalars_on(solver, SPRY_ON_HOST, SPRY_READ, &live));
-  } while (!live->stop);
-  *scalars = *live;
+/* This target moves with x, so the host tests it. */
+static spry_status test_backward_error(spry_solver *solver, int track) {
+  const spry_job *job = &solver->desks[track].job;
+  spry_scalars *seen = &solver->panel.tracks[track].seen;
+  spry_vec *d;
+  double x_norm;
+  SPRY_TRY(spry_foresee(solver, track, &d, &x_norm));
+  if (seen->norm * job->unit <= job->aim * spry_target_for(solver, job->column, x_norm))
+    seen->stop = SPRY_TOLERANCE;
+  return SPRY_OK;
+}
+
+static spry_status look(spry_solver *solver, int track) {
+  spry_track *t = &solver->panel.tracks[track];
+  spry_desk *desk = &solver->desks[track];
+  const int64_t logged = t->seen.iterations;
+  SPRY_TRY(spry_mirror_store(&t->scalars, 0, sizeof t->seen, &t->seen, NULL));
+  SPRY_TRY(take_log(solver, desk, &t->seen, logged));
+  if (!t->seen.stop && solver->options.criterion == SPRY_BY_BACKWARD_ERROR)
+    SPRY_TRY(test_backward_error(solver, track));
+
+  const spry_rhs *column = desk->job.column;
+  const int64_t iteration = column->report.iterations;
+  if (solver->monitor && !solver->is_stopped && t->seen.iterations > logged)
+    solver->is_stopped = solver->monitor(solver->monitor_data, column - solver->columns, iteration,
+                                         spry_values_in(&column->history)[iteration]) != 0;
+  return SPRY_OK;
+}
+
+/* The most iterations that any track may still need. */
+static int64_t iterations_left(const spry_solver *solver) {
+  int64_t left = 0;
+  for (int i = 0; i < solver->panel.count && !solver->is_stopped; i++) {
+    const spry_scalars *seen = &solver->panel.tracks[i].seen;
+    if (!seen->stop && seen->limit - seen->iterations > left) left = seen->limit - seen->iterations;
+  }
+  return left;
+}
+
+static spry_status start(spry_solver *solver, spry_track *t) {
+  SPRY_TRY(spry_mirror_load(&t->scalars, 0, sizeof t->seen, &t->seen, NULL));
+  if (t->seen.stop) return SPRY_OK;
+  SPRY_TRY(SPRY_CLEAR(t->work[SPRY_D]));
+  return solver->method->start ? solver->method->start(t) : SPRY_OK;
+}
+
+spry_status spry_iterate(spry_solver *solver) {
+  spry_panel *panel = &solver->panel;
+  const int period = solver->system.period, usual = batch_length(solver);
+  const bool replays = can_replay(solver);
+  for (int i = 0; i < panel->count; i++) SPRY_TRY(start(solver, &panel->tracks[i]));
+  batch b = {.solver = solver};
+  for (int64_t left; (left = iterations_left(solver)) > 0; b.step = (b.step + b.length) % period) {
+    const int full = solver->method->restarts && period - b.step < usual ? period - b.step : usual;
+    b.length = left < full ? (int)left : full;
+    SPRY_TRY(replays && b.length == full ? replay(&b) : issue(&b));
+    for (int i = 0; i < panel->count; i++)
+      if (!panel->tracks[i].seen.stop) SPRY_TRY(look(solver, i));
+  }
   return SPRY_OK;
 }

@@ -1,9 +1,204 @@
-/* The cycles of a solve, and the verdict on it. */
+/* A solve: its columns go to the tracks, and those that fail go again if "auto" has more to try. */
 #include "base/profile.h"
 #include "krylov/solver.h"
+#include "matrix/operand.h"
+#include "matrix/workspace.h"
 
-/* A cycle whose recurrence reached the target must gain at least this on the true residual. */
-static const double least_progress = 0.9;
+#include <stdlib.h>
+#include <string.h>
+
+/* A choice that is not the last gets half of the iterations that are left, or at least these. */
+enum { FAIR_TRIAL = 1000 };
+
+typedef struct {
+  spry_operand *B, *X;
+} blocks;
+
+/* Copies a column with gaps to a plain vector, or back. */
+static spry_status copy_column(const spry_operand *X, int64_t column, spry_vec *x, bool back) {
+  const spry_side side = spry_common_side(spry_vec_side(X->vector), spry_vec_side(x));
+  SPRY_LOCAL_VEC *rest = NULL;
+  SPRY_WORKSPACE(w, spry_vec_context(x), side);
+  SPRY_TRY(spry_vec_slice(X->vector, column, X->vector->size - column, &rest));
+  spry_array strided = {NULL, rest->size, x->type}, plain = {NULL, x->size, x->type};
+  SPRY_TRY(spry_vec_access(rest, side, back ? SPRY_UPDATE : SPRY_READ, &strided.data));
+  SPRY_TRY(spry_vec_access(x, side, back ? SPRY_READ : SPRY_OVERWRITE, &plain.data));
+  if (back)
+    return SPRY_RUN(&w, copy_strided, x->size, .arrays = {plain, strided},
+                    .steps = {1, X->row_step});
+  return SPRY_RUN(&w, copy_strided, x->size, .arrays = {strided, plain}, .steps = {X->row_step, 1});
+}
+
+static bool is_strided(const spry_operand *X) { return X->row_step != 1 && X->rows > 0; }
+
+/* A handle on a column, for the caller to destroy. */
+static spry_status open_column(const spry_mat *A, const spry_operand *X, int64_t column,
+                               spry_vec **staged, spry_vec **x) {
+  if (!is_strided(X))
+    return spry_vec_slice(X->vector, X->rows > 0 ? column * X->column_step : 0, X->rows, x);
+  if (!*staged) SPRY_TRY(spry_mat_vector_of(A, X->rows, staged));
+  SPRY_TRY(copy_column(X, column, *staged, false));
+  return spry_vec_slice(*staged, 0, X->rows, x);
+}
+
+static int64_t limit_for(const spry_solver *solver, int64_t done) {
+  const int64_t left = solver->options.maxit - done;
+  const bool is_on_trial = solver->choice.can_climb && solver->options.method != SPRY_METHOD_cg;
+  if (!is_on_trial || left <= FAIR_TRIAL) return solver->options.maxit;
+  return done + (left / 2 > FAIR_TRIAL ? left / 2 : FAIR_TRIAL);
+}
+
+static spry_status open_job(spry_solver *solver, blocks io, int64_t number, spry_desk *desk) {
+  const spry_mat *A = solver->system.A;
+  spry_job *job = &desk->job;
+  spry_rhs *column = job->column = &solver->columns[number];
+  SPRY_TRY(open_column(A, io.B, number, &desk->staged[0], &job->b));
+  SPRY_TRY(open_column(A, io.X, number, &desk->staged[1], &job->x));
+  SPRY_TRY(spry_vec_norm(A->comm, job->b, &column->b_norm));
+  column->limit = limit_for(solver, column->report.iterations);
+  /* An earlier method may have left an x that is worse than none. */
+  const bool is_ruined = column->report.iterations > 0 && !(column->report.residual <= 1);
+  return column->b_norm == 0 || is_ruined ? spry_vec_fill(job->x, 0) : SPRY_OK;
+}
+
+/* Serves as many waiting columns as there are tracks, from `next` on. */
+static spry_status run_panel(spry_solver *solver, blocks io, int64_t *next) {
+  int jobs = 0;
+  for (; *next < solver->column_count && jobs < solver->panel.count; ++*next)
+    if (!solver->columns[*next].report.reason)
+      SPRY_TRY(open_job(solver, io, *next, &solver->desks[jobs++]));
+  SPRY_TRY(spry_run_jobs(solver));
+  for (int i = 0; i < jobs && is_strided(io.X); i++) {
+    const spry_job *job = &solver->desks[i].job;
+    SPRY_TRY(copy_column(io.X, job->column - solver->columns, job->x, true));
+  }
+  return SPRY_OK;
+}
+
+static spry_status serve_waiting_columns(spry_solver *solver, blocks io) {
+  spry_status status = SPRY_OK;
+  for (int64_t next = 0; next < solver->column_count && status == SPRY_OK;) {
+    status = run_panel(solver, io, &next);
+    for (spry_desk *desk = solver->desks; desk < solver->desks + solver->panel.count; desk++) {
+      spry_vec_destroy(desk->job.b);
+      spry_vec_destroy(desk->job.x);
+      desk->job = (spry_job){0};
+    }
+  }
+  return status;
+}
+
+static bool deserves_retry(const spry_solver *solver, const spry_rhs *column) {
+  return !column->report.converged && !column->is_past_help &&
+         column->report.iterations < solver->options.maxit;
+}
+
+/* With no better choice to be had, only a column that was cut short goes on. */
+static spry_status arrange_retry(spry_solver *solver, bool *retries) {
+  spry_rhs *column = solver->columns, *const end = column + solver->column_count;
+  while (column < end && !deserves_retry(solver, column)) column++;
+  *retries = column < end && solver->choice.can_climb && !solver->is_stopped;
+  if (!*retries) return SPRY_OK;
+  bool has_climbed;
+  SPRY_TRY(spry_climb(solver, &column->report, &has_climbed));
+  for (; column < end; column++)
+    if (deserves_retry(solver, column) && (has_climbed || column->report.reason == SPRY_LIMIT)) {
+      column->report.reason = 0;
+      column->report.condition = 0;
+    }
+  return SPRY_OK;
+}
+
+static spry_status restart_columns(spry_solver *solver, int64_t count) {
+  solver->column_count = 0;
+  if (count > solver->column_room) {
+    spry_rhs *more = spry_new((size_t)count * sizeof *more);
+    if (!more) return SPRY_PASS(SPRY_ERR_MEMORY);
+    if (solver->columns) memcpy(more, solver->columns, (size_t)solver->column_room * sizeof *more);
+    free(solver->columns);
+    solver->columns = more;
+    solver->column_room = count;
+  }
+  for (spry_rhs *column = solver->columns; column < solver->columns + count; column++) {
+    *column = (spry_rhs){.history = column->history};
+    SPRY_TRY(spry_series_restart(spry_solver_context(solver), &column->history,
+                                 spry_expected_iterations(solver) + 1));
+  }
+  solver->column_count = count;
+  return SPRY_OK;
+}
+
+static spry_status solve(spry_solver *solver, blocks io, spry_report *reports) {
+  SPRY_TRY(restart_columns(solver, io.X->cols));
+  SPRY_TRY(spry_solver_set_up(solver, io.X->cols));
+  const int first_rung = solver->choice.rung;
+  const double start = spry_now() - solver->setup_seconds; /* climbing counts as set-up */
+  solver->is_stopped = false;
+  for (bool retries = true; retries;) {
+    SPRY_TRY(serve_waiting_columns(solver, io));
+    SPRY_TRY(arrange_retry(solver, &retries));
+  }
+
+  const double seconds = spry_now() - start - solver->setup_seconds;
+  spry_solver_context(solver)->counters.solve_seconds += seconds;
+  for (int64_t j = 0; j < solver->column_count; j++) {
+    reports[j] = solver->columns[j].report;
+    reports[j].setup_seconds = solver->setup_seconds;
+    reports[j].solve_seconds = seconds;
+    solver->choice.starts_over |= !reports[j].converged && solver->choice.rung != first_rung;
+  }
+  return SPRY_OK;
+}
+
+static spry_status check_and_solve(spry_solver *solver, blocks io, spry_report *reports) {
+  spry_mat *A = solver->system.A;
+  spry_vec *b = io.B->vector, *x = io.X->vector;
+  SPRY_REQUIRE(io.B->cols == io.X->cols, "B has %d columns, but X has %d", io.B->cols, io.X->cols);
+  SPRY_REQUIRE(b != x && !spry_vec_overlaps(b, x), "b and x are the same vector, or overlap");
+  SPRY_TRY(spry_mirror_check(spry_vec_mirror(x), SPRY_UPDATE));
+  SPRY_OPERATION(spry_mat_context(A), "solve", 0);
+  const spry_status status = solve(solver, io, reports);
+  SPRY_TRY(spry_mat_makes_room(A, status) ? spry_mat_retried(A, solve(solver, io, reports))
+                                          : status);
+  return io.X->is_array ? spry_vec_from_gpu(x) : SPRY_OK;
+}
+
+spry_status spry_solve(spry_solver *solver, spry_vec *b, spry_vec *x, spry_report *report) {
+  SPRY_NOT_NULL(solver);
+  SPRY_NOT_NULL(report);
+  *report = (spry_report){0};
+  const spry_mat *A = solver->system.A;
+  spry_operand in, out;
+  SPRY_TRY(spry_vector_operand(b, "b", A, spry_mat_rows(A), &in));
+  SPRY_TRY(spry_vector_operand(x, "x", A, spry_mat_cols(A), &out));
+  return SPRY_PASS(check_and_solve(solver, (blocks){&in, &out}, report));
+}
+
+spry_status spry_solve_block(spry_solver *solver, const spry_block *B, const spry_block *X,
+                             spry_report *reports) {
+  SPRY_NOT_NULL(solver);
+  const spry_mat *A = solver->system.A;
+  SPRY_LOCAL_OPERAND in = {0};
+  SPRY_LOCAL_OPERAND out = {0};
+  SPRY_TRY(spry_block_operand(B, "B", A, spry_mat_rows(A), &in));
+  SPRY_TRY(spry_block_operand(X, "X", A, spry_mat_cols(A), &out));
+  SPRY_REQUIRE(reports || out.cols == 0, "reports is NULL");
+  for (int32_t j = 0; j < out.cols; j++) reports[j] = (spry_report){0};
+  return SPRY_PASS(check_and_solve(solver, (blocks){&in, &out}, reports));
+}
+
+spry_status spry_solver_history(const spry_solver *solver, int64_t column, int64_t *count,
+                                const double **residuals) {
+  SPRY_NOT_NULL(solver);
+  SPRY_NOT_NULL(count);
+  SPRY_NOT_NULL(residuals);
+  SPRY_REQUIRE(column >= 0 && column < solver->column_count,
+               "there is no column %" PRId64 ": the latest solve had %" PRId64, column,
+               solver->column_count);
+  *count = solver->columns[column].history.count;
+  *residuals = spry_values_in(&solver->columns[column].history);
+  return SPRY_OK;
+}
 
 const char *spry_reason_name(spry_reason reason) {
   switch (reason) {
@@ -12,110 +207,9 @@ const char *spry_reason_name(spry_reason reason) {
   case SPRY_BREAKDOWN: return "breakdown";
   case SPRY_STAGNATION: return "stagnation";
   case SPRY_NON_FINITE: return "non-finite";
+  case SPRY_INDEFINITE: return "indefinite";
+  case SPRY_STOPPED: return "stopped";
+  case SPRY_LEAST_SQUARES: return "least-squares";
   default: return "unknown";
   }
-}
-
-typedef struct {
-  double target, norm, previous_norm; /* of the true residual, now and before the latest cycle */
-  int64_t iterations, previous_iterations;
-  spry_reason cycle_end; /* 0 before the first cycle */
-} progress;
-
-/* Why to stop, or 0 to run another cycle. */
-static spry_reason verdict(const spry_solver *solver, const progress *p) {
-  if (!isfinite(p->norm) || !isfinite(p->target)) return SPRY_NON_FINITE;
-  if (p->norm <= p->target) return SPRY_TOLERANCE;
-  if (p->cycle_end == SPRY_NON_FINITE) return SPRY_NON_FINITE;
-  if (p->cycle_end == SPRY_BREAKDOWN &&
-      !(solver->method->can_restart && p->iterations > p->previous_iterations))
-    return SPRY_BREAKDOWN;
-  if (p->iterations >= solver->options.maxit) return SPRY_LIMIT;
-  if (p->cycle_end == SPRY_TOLERANCE && p->norm > least_progress * p->previous_norm)
-    return SPRY_STAGNATION;
-  return 0;
-}
-
-/* The power of two nearest below the norm that the type can hold along with its inverse. */
-static double unit_for(spry_type type, double norm) {
-  const double most = spry_is_single(type) ? 126 : 1022;
-  return exp2(fmax(-most, fmin(most, logb(norm))));
-}
-
-static spry_status run_cycle(spry_solver *solver, spry_vec *x, progress *p) {
-  spry_vec *r = solver->work[SPRY_R], *d = solver->work[SPRY_D];
-  const double unit = unit_for(x->type, p->norm);
-  /* After a near miss, aim lower: rounding will take its share again. */
-  const double target = p->cycle_end == SPRY_TOLERANCE ? p->target / 2 : p->target;
-  spry_scalars scalars = {
-      .target = target / unit, .iterations = p->iterations, .limit = solver->options.maxit};
-  SPRY_TRY(spry_vec_rescale(spry_real(1 / unit), r));
-  SPRY_TRY(spry_iterate(solver, &scalars));
-  p->previous_norm = p->norm;
-  p->previous_iterations = p->iterations;
-  p->iterations = scalars.iterations;
-  p->cycle_end = (spry_reason)scalars.stop;
-
-  /* A correction that overflowed is dropped, so that x stays as good as it was. */
-  double size = INFINITY;
-  if (p->cycle_end != SPRY_NON_FINITE && spry_fits(x->type, scalars.owed)) {
-    SPRY_TRY(spry_vec_combine(scalars.owed, solver->method->direction(solver), spry_real(1), d));
-    SPRY_TRY(spry_vec_norm(solver->A->comm, d, &size));
-  }
-  if (isfinite(size * unit) && spry_fits(x->type, spry_real(size * unit)))
-    return spry_vec_combine(spry_real(unit), d, spry_real(1), x);
-  p->cycle_end = SPRY_NON_FINITE;
-  return SPRY_OK;
-}
-
-static spry_status recompute_residual(spry_solver *solver, spry_vec *b, spry_vec *x, double *norm) {
-  spry_vec *r = solver->work[SPRY_R];
-  SPRY_TRY(spry_vec_copy(b, r));
-  SPRY_TRY(spry_mat_multiply(SPRY_OP_N, spry_real(-1), solver->A, x, spry_real(1), r));
-  return spry_vec_norm(solver->A->comm, r, norm);
-}
-
-static spry_status check(const spry_mat *A, const spry_vec *b, spry_vec *x) {
-  SPRY_TRY(spry_vec_check(b, "b", spry_mat_context(A), A->shape.type, A->shape.rows));
-  SPRY_TRY(spry_vec_check(x, "x", spry_mat_context(A), A->shape.type, A->shape.cols));
-  SPRY_REQUIRE(b != x && !spry_vec_overlaps(b, x), "b and x are the same vector, or overlap");
-  return spry_mirror_check(spry_vec_mirror(x), SPRY_UPDATE);
-}
-
-static spry_status solve(spry_solver *solver, spry_vec *b, spry_vec *x, spry_report *report) {
-  SPRY_TRY(spry_solver_set_up(solver));
-
-  const double start = spry_now();
-  double b_norm;
-  SPRY_TRY(spry_vec_norm(solver->A->comm, b, &b_norm));
-  if (b_norm == 0) SPRY_TRY(spry_vec_fill(x, 0));
-  progress p = {.target = solver->options.rtol * b_norm};
-  spry_reason reason;
-  for (;;) {
-    SPRY_TRY(recompute_residual(solver, b, x, &p.norm));
-    reason = verdict(solver, &p);
-    if (reason) break;
-    SPRY_TRY(run_cycle(solver, x, &p));
-  }
-
-  *report = (spry_report){.converged = reason == SPRY_TOLERANCE,
-                          .reason = reason,
-                          .iterations = p.iterations,
-                          .residual = b_norm == 0 ? p.norm : p.norm / b_norm,
-                          .setup_seconds = solver->setup_seconds,
-                          .solve_seconds = spry_now() - start};
-  spry_mat_context(solver->A)->counters.solve_seconds += report->solve_seconds;
-  return SPRY_OK;
-}
-
-spry_status spry_solve(spry_solver *solver, spry_vec *b, spry_vec *x, spry_report *report) {
-  SPRY_NOT_NULL(solver);
-  SPRY_NOT_NULL(report);
-  *report = (spry_report){0};
-  SPRY_TRY(check(solver->A, b, x));
-  SPRY_OPERATION(spry_mat_context(solver->A), "solve", 0);
-  const spry_status status = solve(solver, b, x, report);
-  return SPRY_PASS(spry_mat_makes_room(solver->A, status)
-                       ? spry_mat_retried(solver->A, solve(solver, b, x, report))
-                       : status);
 }

@@ -1,6 +1,7 @@
 /* A solver's life and its set-up. */
 #include "krylov/solver.h"
 #include "base/profile.h"
+#include "precond/spectrum.h"
 
 #include <stdlib.h>
 
@@ -8,86 +9,168 @@
 static const struct {
   const char *name;
   const spry_method *method;
-} table[] = {ROW(cg) ROW(bicgstab)};
+} table[] = {SPRY_METHODS(ROW)};
 
-static void tear_down(spry_solver *solver) {
-  spry_device *device = &spry_mat_context(solver->A)->on[SPRY_ON_DEVICE];
-  if (solver->recording) device->backend->drop_recording(device, solver->recording);
-  solver->recording = NULL;
-  for (int j = 0; j < SPRY_MAX_WORK_VECTORS; j++) {
-    spry_vec_destroy(solver->work[j]);
-    solver->work[j] = NULL;
-  }
-  spry_mat_destroy(spry_mat_take(&solver->M));
+const spry_method *spry_method_for(const spry_options *options) {
+  return table[options->method].method;
 }
 
-static spry_status provide_work_vectors(spry_solver *solver, int count) {
-  for (int j = 0; j < count; j++)
-    if (!solver->work[j]) SPRY_TRY(spry_mat_work_vector(solver->A, &solver->work[j]));
+/* A sum of versions, which only grow. A preconditioner may go on using the matrix it came from. */
+static uint64_t stamp_of(const spry_solver *solver) {
+  const spry_precond *inner = spry_precond_of(solver->M);
+  return solver->system.A->values.version + (solver->M ? solver->M->values.version : 0) +
+         (inner ? inner->A->values.version : 0);
+}
+
+static spry_status prepare(spry_op op, spry_mat *A) {
+  spry_precond *inner = spry_precond_of(A);
+  if (!inner) return spry_mat_prepare_op(op, A);
+  const bool has_work = inner->computed && inner->kind->prepare && A->shape.rows > 0;
+  return has_work ? inner->kind->prepare(inner, op) : SPRY_OK;
+}
+
+static spry_status describe_system(spry_solver *solver) {
+  spry_system *system = &solver->system;
+  const spry_precond *inner = spry_precond_of(solver->M);
+  const bool is_near =
+      inner && inner->computed && spry_mat_side(solver->M) == spry_mat_side(system->A);
+  system->M = inner && inner->kind == &spry_none_precond ? NULL : solver->M;
+  system->diagonal = is_near ? inner->inverse_diagonal : NULL;
+  SPRY_TRY(prepare(SPRY_OP_N, solver->M));
+  if (!solver->method->uses_adjoint) return SPRY_OK;
+  SPRY_TRY(prepare(SPRY_OP_H, system->A));
+  return prepare(SPRY_OP_H, solver->M);
+}
+
+static spry_status renew_preconditioner(spry_solver *solver, const spry_options *options,
+                                        bool is_same) {
+  if (solver->is_given) return SPRY_OK;
+  if (is_same) return spry_precond_update(solver->M);
+  spry_mat *M;
+  SPRY_TRY(spry_precond_make(solver->system.A, options, &M));
+  spry_mat_destroy(solver->M);
+  solver->M = M;
   return SPRY_OK;
 }
 
-static spry_status choose_method(spry_solver *solver) {
-  int64_t choice = solver->options.method;
-  if (choice == SPRY_AUTO) {
-    bool hermitian = false;
-    SPRY_TRY(provide_work_vectors(solver, 3));
-    SPRY_TRY(spry_looks_hermitian(solver->A, solver->work, &hermitian));
-    choice = hermitian ? SPRY_METHOD_cg : SPRY_METHOD_bicgstab;
-  }
-  solver->method_name = table[choice].name;
-  solver->method = table[choice].method;
-  return provide_work_vectors(solver, solver->method->work_vectors);
+spry_status spry_equip(spry_solver *solver, const spry_options *options, int64_t columns) {
+  const bool is_same = solver->method && spry_options_agree(options, &solver->options);
+  solver->stamp = 0;
+  spry_drop_recordings(solver);
+  SPRY_TRY(renew_preconditioner(solver, options, is_same));
+  if (!is_same) spry_drop_panel(solver);
+  solver->options = *options;
+  solver->method = spry_method_for(options);
+  SPRY_TRY(describe_system(solver));
+  SPRY_TRY(spry_fit_panel(solver, columns));
+  spry_vec *const *work = solver->panel.tracks[0].work;
+  if (spry_is_least_squares(solver) || options->criterion == SPRY_BY_BACKWARD_ERROR)
+    SPRY_TRY(spry_estimate_norm(solver->system.A, NULL, work[SPRY_D], work[SPRY_R],
+                                &solver->matrix_norm));
+  solver->stamp = stamp_of(solver);
+  return SPRY_OK;
 }
 
-spry_status spry_solver_set_up(spry_solver *solver) {
-  spry_mat *A = solver->A;
-  if (solver->set_up_for == A->values.version) return SPRY_OK;
+static spry_status check_matrices(const spry_solver *solver) {
+  const spry_mat *A = solver->system.A, *M = solver->M;
+  const int64_t rows = spry_mat_rows(A), cols = spry_mat_cols(A), method = solver->asked.method;
+  SPRY_TRY(spry_mat_check_factor(A, "A"));
+  SPRY_REQUIRE(A->shape.type != SPRY_I32, "solvers need a floating-point matrix, not i32");
+  SPRY_REQUIRE(rows == cols || method == SPRY_AUTO || method == SPRY_METHOD_lsqr,
+               "the matrix is %" PRId64 " x %" PRId64
+               ", and must be square for method=%s; lsqr takes any shape",
+               rows, cols, table[method].name);
+  if (!solver->is_given) return SPRY_OK;
+  SPRY_TRY(spry_mat_check_factor(M, "M"));
+  SPRY_REQUIRE(spry_mat_context(M) == spry_mat_context(A), "M belongs to another context");
+  SPRY_REQUIRE(M->shape.type == A->shape.type, "M has type %s where %s is needed",
+               spry_type_name(M->shape.type), spry_type_name(A->shape.type));
+  SPRY_REQUIRE(spry_mat_rows(M) == cols && spry_mat_cols(M) == cols,
+               "M is %" PRId64 " x %" PRId64 " where %" PRId64 " x %" PRId64 " is needed",
+               spry_mat_rows(M), spry_mat_cols(M), cols, cols);
+  return SPRY_OK;
+}
+
+spry_status spry_solver_set_up(spry_solver *solver, int64_t columns) {
+  spry_mat *A = solver->system.A;
+  SPRY_TRY(check_matrices(solver));
+  if (solver->stamp == stamp_of(solver) && !solver->choice.starts_over)
+    return spry_fit_panel(solver, columns);
   SPRY_OPERATION(spry_mat_context(A), "solver_setup", 0);
   const double start = spry_now();
-  tear_down(solver);
+  if (solver->pattern_version != A->pattern_version) {
+    spry_drop_panel(solver);
+    if (!solver->is_given) spry_mat_destroy(spry_mat_take(&solver->M));
+    solver->method = NULL;
+    solver->pattern_version = A->pattern_version;
+  }
+  solver->stamp = 0;
   SPRY_TRY(spry_mat_prepare(A));
-  SPRY_TRY(spry_precond_make(A, &solver->options, &solver->M));
-  SPRY_TRY(choose_method(solver));
-  solver->set_up_for = A->values.version;
+  SPRY_TRY(spry_choose(solver, columns));
   solver->setup_seconds = spry_now() - start;
   return SPRY_OK;
+}
+
+static spry_status create(spry_mat *A, spry_mat *M, const char *options, spry_solver **solver) {
+  SPRY_NOT_NULL(A);
+  spry_options asked = spry_mat_context(A)->options;
+  if (M) asked.precond = SPRY_AUTO;
+  SPRY_TRY(spry_options_parse(&asked, SPRY_FOR_SOLVER, options));
+  SPRY_REQUIRE(!M || asked.precond == SPRY_AUTO, "the options name a precond, but M is given");
+
+  spry_solver *created;
+  SPRY_NEW(created);
+  created->system.A = spry_mat_keep(A);
+  created->M = M ? spry_mat_keep(M) : NULL;
+  created->is_given = M != NULL;
+  created->asked = asked;
+  spry_status status = spry_solver_set_up(created, 1);
+  if (spry_mat_makes_room(A, status)) status = spry_mat_retried(A, spry_solver_set_up(created, 1));
+  if (status == SPRY_OK)
+    *solver = created;
+  else
+    spry_solver_destroy(created);
+  return status;
 }
 
 spry_status spry_solver_create(spry_mat *A, const char *options, spry_solver **solver) {
   SPRY_NOT_NULL(solver);
   *solver = NULL;
-  SPRY_NOT_NULL(A);
-  SPRY_REQUIRE(A->shape.rows == A->shape.cols, "the matrix is %d x %d, and must be square",
-               A->shape.rows, A->shape.cols);
-  SPRY_REQUIRE(A->shape.type != SPRY_I32, "solvers need a floating-point matrix, not i32");
-  spry_context *ctx = spry_mat_context(A);
-  spry_options chosen = ctx->options;
-  SPRY_TRY(spry_options_parse(&chosen, SPRY_FOR_SOLVER, options));
+  return SPRY_PASS(create(A, NULL, options, solver));
+}
 
-  spry_solver *created;
-  SPRY_NEW(created);
-  *created = (spry_solver){.A = spry_mat_keep(A),
-                           .options = chosen,
-                           .scalars = spry_mirror_make(ctx, sizeof(spry_scalars))};
-  spry_status status = spry_solver_set_up(created);
-  if (spry_mat_makes_room(A, status)) status = spry_mat_retried(A, spry_solver_set_up(created));
-  if (status == SPRY_OK)
-    *solver = created;
-  else
-    spry_solver_destroy(created);
-  return SPRY_PASS(status);
+spry_status spry_solver_create_with(spry_mat *A, spry_mat *M, const char *options,
+                                    spry_solver **solver) {
+  SPRY_NOT_NULL(solver);
+  *solver = NULL;
+  SPRY_NOT_NULL(M);
+  return SPRY_PASS(create(A, M, options, solver));
 }
 
 void spry_solver_destroy(spry_solver *solver) {
   if (!solver) return;
-  tear_down(solver);
-  spry_mirror_free(&solver->scalars);
-  spry_mat_destroy(solver->A);
+  spry_drop_panel(solver);
+  for (int64_t j = 0; j < solver->column_room; j++)
+    spry_series_free(spry_solver_context(solver), &solver->columns[j].history);
+  free(solver->columns);
+  spry_mat_destroy(solver->M);
+  spry_mat_destroy(solver->system.A);
   free(solver);
 }
 
-const char *spry_solver_method(const spry_solver *solver) { return solver->method_name; }
-const char *spry_solver_precond(const spry_solver *solver) {
-  return spry_precond_of(solver->M)->name;
+spry_status spry_solver_set_monitor(spry_solver *solver, spry_monitor *monitor, void *data) {
+  SPRY_NOT_NULL(solver);
+  solver->monitor = monitor;
+  solver->monitor_data = data;
+  return SPRY_OK;
 }
+
+const char *spry_solver_method(const spry_solver *solver) {
+  return table[solver->options.method].name;
+}
+
+const char *spry_solver_precond(const spry_solver *solver) {
+  return solver->is_given ? "given" : spry_precond_name(&solver->options);
+}
+
+const char *spry_solver_notes(const spry_solver *solver) { return solver->choice.notes; }

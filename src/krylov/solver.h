@@ -1,57 +1,148 @@
-/* A solve is a series of cycles. Each recomputes the residual r = b - A x, scales it to a norm near
- * 1, lets the method solve A d = r from d = 0, and adds d to x. So a method never sees the user's
- * vectors or the scale of b, and only a recomputed residual can end a solve as converged. */
+/* A solver is a method and a preconditioner, which "auto" may exchange, and the memory to run them.
+ * A solve hands its columns to the tracks, a panel at a time, and each panel runs in cycles. */
 #ifndef SPRY_KRYLOV_SOLVER_H
 #define SPRY_KRYLOV_SOLVER_H
 
-#include "precond/precond.h"
+#include "krylov/method.h"
+#include "krylov/series.h"
 
 #include <spry/solver.h>
 
-/* Every method's first work vectors are r and d. */
-enum { SPRY_R, SPRY_D, SPRY_FIRST_OWN_VECTOR, SPRY_MAX_WORK_VECTORS = 8 };
-
-/* Each method provides one of these, as spry_NAME_method. */
+/* One right-hand side, through the whole of a solve. */
 typedef struct {
-  int work_vectors; /* one that is never used takes no memory */
-  bool can_restart; /* whether a new cycle may get past a breakdown */
-  spry_status (*start)(spry_solver *);
-  spry_status (*iterate)(spry_solver *);
-  spry_vec *(*direction)(const spry_solver *); /* along which d is owed a step */
-} spry_method;
+  spry_report report; /* whose reason is 0 while the column waits for a track, or has one */
+  spry_series history;
+  int64_t limit; /* on the iterations, for the method in use */
+  double b_norm, first_norm;
+  double least, most; /* the extreme eigenvalues that CG has met */
+  bool is_past_help;  /* whether no other method would do better */
+} spry_rhs;
 
-#define SPRY_DECLARE_METHOD(name) extern const spry_method spry_##name##_method;
-SPRY_METHODS(SPRY_DECLARE_METHOD)
+/* What a track is doing for a column. The norms are recomputed ones. */
+typedef struct {
+  spry_rhs *column; /* NULL if the track is idle */
+  spry_vec *b, *x;
+  double norm, previous_norm;         /* of r, now and before the latest cycle */
+  double gradient, previous_gradient; /* |A^H r| / |r|, in a least-squares solve */
+  double target, aim;    /* for the norm, and the share of that at which a cycle aims */
+  double unit;           /* what r was divided by */
+  spry_reason cycle_end; /* 0 before the first cycle */
+} spry_job;
+
+/* What the solver keeps for each track, beside the method's own. */
+typedef struct {
+  spry_job job;
+  spry_series lanczos; /* CG's alpha and beta in this cycle, by turns */
+  spry_vec *staged[2]; /* b and x, where they are not contiguous */
+} spry_desk;
+
+typedef struct {
+  void *graph;
+  bool has_run; /* a first run allocates, uploads and loads kernels, which a recording must not */
+} spry_recording;
+
+/* Where "auto" stands on its ladder of choices. */
+typedef struct {
+  int rung;
+  int64_t longest_cycle;
+  bool is_hermitian;
+  bool can_climb;   /* whether a sturdier choice is left */
+  bool starts_over; /* at the next solve, because climbing did not help */
+  char notes[2048];
+} spry_choice;
 
 struct spry_solver {
-  spry_mat *A;
-  spry_options options;
-  const char *method_name;
+  spry_system system;
+  spry_mat *M; /* the user's, or the solver's own, even if that is the identity */
+  bool is_given;
+  spry_options asked, options; /* with "auto" in them, and as they are in use */
+  spry_choice choice;
   const spry_method *method;
-  spry_mat *M;
-  spry_vec *work[SPRY_MAX_WORK_VECTORS];
-  spry_mirror scalars; /* holds a spry_scalars */
-  void *recording;     /* of a batch of iterations */
-  uint64_t set_up_for; /* the version of A's values */
+
+  spry_panel panel;
+  spry_desk desks[SPRY_MAX_TRACKS];
+  int64_t vectors;                 /* in each track */
+  spry_recording *recordings;      /* of a batch from each step of the period */
+  uint64_t stamp, pattern_version; /* of the matrices, at the latest set-up */
+  double matrix_norm;              /* a lower bound, if the stopping test needs one */
   double setup_seconds;
+
+  spry_monitor *monitor;
+  void *monitor_data;
+  bool is_stopped; /* by the monitor */
+  spry_rhs *columns;
+  int64_t column_count, column_room;
 };
 
-/* Sets up again if A has changed. */
-spry_status spry_solver_set_up(spry_solver *solver);
+static inline spry_context *spry_solver_context(const spry_solver *solver) {
+  return spry_mat_context(solver->system.A);
+}
+
+static inline bool spry_is_least_squares(const spry_solver *solver) {
+  return solver->options.method == SPRY_METHOD_lsqr;
+}
+
+static inline bool spry_is_running(const spry_job *job) {
+  return job->column && !job->column->report.reason;
+}
+
+/* The iterations for which a history has room from the start. */
+static inline int64_t spry_expected_iterations(const spry_solver *solver) {
+  return solver->asked.maxit < 10000 ? solver->asked.maxit : 10000;
+}
+
+/* solver.c */
+
+const spry_method *spry_method_for(const spry_options *options);
+
+/* Sets up again if a matrix has changed, and lays out the tracks for so many columns. */
+spry_status spry_solver_set_up(spry_solver *solver, int64_t columns);
+
+/* Makes these the options in use. If they are already, it only catches up with the matrix. */
+spry_status spry_equip(spry_solver *solver, const spry_options *options, int64_t columns);
+
+/* choice.c */
+
+/* Equips the solver as asked, or with the first choice that suits the matrix. */
+spry_status spry_choose(spry_solver *solver, int64_t columns);
+
+/* After this failure, equips it with the next choice that can be set up, if there is one. */
+spry_status spry_climb(spry_solver *solver, const spry_report *failure, bool *has_climbed);
+
+/* hermitian.c */
 
 /* Whether a test with random vectors finds A Hermitian. It uses three work vectors. */
 spry_status spry_looks_hermitian(spry_mat *A, spry_vec *const *work, bool *hermitian);
 
-/* The steps of a method. Each ends with its sums added up over all processes, and then its rule. */
-spry_status spry_step(spry_solver *solver, spry_vec_sweep sweep, spry_rule rule);
-#define SPRY_STEP(solver, name, rule, ...) \
-  spry_step(solver, (spry_vec_sweep){.id = SPRY_SWEEP_##name, .vectors = {__VA_ARGS__}}, rule)
+/* panel.c */
 
-/* y = A x, with the sums (onto, y) and (y, y). */
-spry_status spry_product_step(spry_solver *solver, spry_rule rule, spry_vec *x, spry_vec *y,
-                              spry_vec *onto);
+/* Whether the steps run on one side with no help from the host, so that they can run ahead of it.
+ */
+bool spry_runs_alone(const spry_solver *solver);
 
-/* Starts the method from these scalars, iterates until they say stop, and returns them. */
-spry_status spry_iterate(spry_solver *solver, spry_scalars *scalars);
+spry_status spry_fit_panel(spry_solver *solver, int64_t columns);
+void spry_drop_recordings(spry_solver *solver);
+void spry_drop_panel(spry_solver *solver);
+
+/* cycles.c */
+
+/* Works on the tracks' jobs until each has its reason. */
+spry_status spry_run_jobs(spry_solver *solver);
+
+/* The residual to reach, for an x of this norm. */
+double spry_target_for(const spry_solver *solver, const spry_rhs *column, double x_norm);
+
+/* The norm that x would have if the track's cycle ended now, and the d that would make it so. */
+spry_status spry_foresee(spry_solver *solver, int track, spry_vec **d, double *x_norm);
+
+/* iterate.c */
+
+/* Starts the method from each track's `seen`, and iterates until all of those say stop. */
+spry_status spry_iterate(spry_solver *solver);
+
+/* condition.c */
+
+/* Widens the column's eigenvalues to those of the Lanczos matrix, and reports their ratio. */
+void spry_estimate_condition(const spry_series *lanczos, spry_rhs *column);
 
 #endif

@@ -231,6 +231,9 @@ spry_status spry_mat_retried(spry_mat *A, spry_status status);
 spry_status spry_mat_multiply(spry_op op, spry_scalar alpha, spry_mat *A, spry_vec *x,
                               spry_scalar beta, spry_vec *y);
 
+/* The same for Y = A X, on column-major blocks with no gaps. */
+spry_status spry_mat_multiply_columns(spry_mat *A, int32_t columns, spry_vec *X, spry_vec *Y);
+
 /* y = A x, and then the `project` sweep over `onto` and y: in one kernel where the plan allows. */
 spry_status spry_mat_multiply_project(spry_mat *A, spry_vec *x, spry_vec *y, spry_vec *onto,
                                       spry_link link);

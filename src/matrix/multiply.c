@@ -29,6 +29,14 @@ spry_status spry_mat_multiply(spry_op op, spry_scalar alpha, spry_mat *A, spry_v
   return multiply(&(spry_call){op, alpha, A, &in, beta, &out, .task = SPRY_MULTIPLY});
 }
 
+spry_status spry_mat_multiply_columns(spry_mat *A, int32_t columns, spry_vec *X, spry_vec *Y) {
+  if (spry_mat_is_zero(A)) return spry_vec_fill(Y, 0);
+  const int64_t rows = spry_mat_rows(A), cols = spry_mat_cols(A);
+  spry_operand in = {X, (int32_t)cols, columns, 1, cols, false, false};
+  spry_operand out = {Y, (int32_t)rows, columns, 1, rows, false, false};
+  return multiply(&(spry_call){SPRY_OP_N, spry_real(1), A, &in, .y = &out, .task = SPRY_MULTIPLY});
+}
+
 spry_status spry_mat_multiply_project(spry_mat *A, spry_vec *x, spry_vec *y, spry_vec *onto,
                                       spry_link link) {
   const spry_side side = spry_mat_side(A);

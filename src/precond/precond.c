@@ -11,6 +11,8 @@ static const struct {
   const spry_precond_kind *kind;
 } table[] = {SPRY_PRECONDS(ROW)};
 
+const char *spry_precond_name(const spry_options *options) { return table[options->precond].name; }
+
 static spry_status copy(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) {
   (void)M, (void)op;
   return spry_vec_copy(r, z);

@@ -44,6 +44,8 @@ extern const spry_precond_kind spry_reordered_precond;
 /* The operator that the options name, set up. For "auto" that is jacobi, or else none. */
 spry_status spry_precond_make(spry_mat *A, const spry_options *options, spry_mat **M);
 
+const char *spry_precond_name(const spry_options *options);
+
 /* What is behind an operator; NULL if it is no preconditioner of ours. */
 spry_precond *spry_precond_of(const spry_mat *M);
 

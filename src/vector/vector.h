@@ -79,6 +79,20 @@ typedef struct {
  * them, added up over `comm`. */
 spry_status spry_vec_run(const spry_vec_sweep *sweep, const spry_comm *comm, spry_scalar *sums);
 
+/* Work against a basis of any size, as kernels/basis.h describes it. The coefficients are in the
+ * table of the link's scalars. */
+typedef struct {
+  spry_basis_task task;
+  spry_vec *const *columns;
+  int64_t count;
+  spry_vec *vectors[2];
+  int64_t at[2]; /* where each vector's coefficients start */
+  spry_link link;
+  bool ignores_stop; /* and so has no rule */
+} spry_vec_basis;
+
+spry_status spry_vec_run_basis(const spry_vec_basis *work);
+
 /* The public operations, for any scalar and any communicator. */
 spry_status spry_vec_rescale(spry_scalar alpha, spry_vec *x);
 spry_status spry_vec_combine(spry_scalar alpha, spry_vec *x, spry_scalar beta, spry_vec *y);

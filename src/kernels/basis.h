@@ -1,0 +1,29 @@
+/* Work on one or two vectors, u and w, against the columns of a basis, in one pass over them. */
+#ifndef SPRY_KERNELS_BASIS_H
+#define SPRY_KERNELS_BASIS_H
+
+#include "kernels/scalars.h"
+
+typedef enum {
+  SPRY_PROJECT,  /* sets each vector's coefficients to the columns' products with it */
+  SPRY_SUBTRACT, /* takes from each vector the columns, times its coefficients */
+  /* Subtracts, and then sets u = alpha u, w = beta (w - omega u), and the first sum to |w|^2. */
+  SPRY_SUBTRACT_AND_SCALE
+} spry_basis_task;
+
+enum { SPRY_MAX_COLUMNS = 32 };
+
+/* With `scalars`, nothing happens after a stop, and the rule follows any sums. */
+typedef struct {
+  spry_basis_task task;
+  spry_type type;
+  int64_t size;
+  int32_t count;
+  const void *columns[SPRY_MAX_COLUMNS]; /* NULL past the count */
+  void *vectors[2];                      /* the second may be NULL */
+  spry_scalar *coefficients[2];          /* on the vectors' side */
+  spry_scalars *scalars;
+  spry_rule rule;
+} spry_basis;
+
+#endif

@@ -1,0 +1,61 @@
+/* CG and flexible CG. M is the inverse of a diagonal preconditioner. */
+#ifdef RULE
+
+/* A definite form keeps one sign, which may be either. */
+SPRY_SHARED void spry_expect_sign(spry_scalars *s, double now, double before) {
+  if ((now < 0 && before > 0) || (now > 0 && before < 0)) spry_stop(s, SPRY_INDEFINITE);
+}
+
+SPRY_SHARED void spry_take_definite_rho(spry_scalars *s, spry_scalar rho) {
+  spry_expect_sign(s, rho.re, s->rho.re);
+  spry_take_rho(s, rho, 0);
+}
+
+RULE(cg_rho) { spry_take_definite_rho(s, s->sum[0]); }
+
+RULE(cg_alpha) {
+  spry_expect_sign(s, s->sum[0].re, s->cg.curvature);
+  s->cg.curvature = s->sum[0].re;
+  spry_rule_alpha(s, table);
+  if (s->stop) s->owed = spry_real(0);
+}
+
+RULE(cg_end) {
+  spry_rule_end(s, table);
+  spry_take_definite_rho(s, s->sum[1]);
+}
+
+RULE(fcg_beta) {
+  if (s->iterations > 0) s->k[SPRY_BETA] = spry_quotient(s, s->sum[1], spry_real(-s->cg.curvature));
+  s->rho = s->sum[0];
+  if (spry_is_zero(s->rho)) spry_stop(s, SPRY_BREAKDOWN);
+}
+
+#else
+
+SWEEP(cg_start) {
+  enum { M, R };
+  sum[0] += inner(v[R], v[M] * v[R]);
+}
+
+/* The solution takes the last iteration's step here, where p is being read anyway. */
+SWEEP(cg_direction) {
+  enum { M, R, P, D };
+  v[D] += k[SPRY_ALPHA] * v[P];
+  v[P] = v[M] * v[R] + k[SPRY_BETA] * v[P];
+}
+
+SWEEP(cg_residual) {
+  enum { M, AP, R };
+  v[R] -= k[SPRY_ALPHA] * v[AP];
+  sum[0] += inner(v[R], v[R]);
+  sum[1] += inner(v[R], v[M] * v[R]);
+}
+
+SWEEP(fcg_dots) {
+  enum { R, AP, Z };
+  sum[0] += inner(v[Z], v[R]);
+  sum[1] += inner(v[AP], v[Z]);
+}
+
+#endif

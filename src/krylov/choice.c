@@ -1,0 +1,190 @@
+/* What "auto" picks. The choices form a ladder, from the cheapest to the sturdiest. A solver starts
+ * on the first rung that suits its matrix and can be set up, and climbs when a solve fails. What
+ * the user has named stays as it is, and with a named method there is no climbing. */
+#include "krylov/solver.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+typedef enum { ANY, HERMITIAN, GENERAL } matrix_kind;
+
+static const struct {
+  matrix_kind suits;
+  int method;
+  const char *precond;
+} ladder[] = {
+    {HERMITIAN, SPRY_METHOD_cg, "precond=jacobi"},
+    {HERMITIAN, SPRY_METHOD_minres, "precond=jacobi"},
+    {GENERAL, SPRY_METHOD_bicgstab, "precond=jacobi"},
+    {GENERAL, SPRY_METHOD_gmres, "precond=ilu"},
+    {ANY, SPRY_METHOD_gmres, "precond=ilut matching=1"},
+    {ANY, SPRY_METHOD_gmres, "precond=ilut matching=1 drop=1e-10 keep=200"},
+    {ANY, SPRY_METHOD_gmres, "precond=none"}, /* only if no other can be set up */
+};
+
+enum { RUNGS = sizeof ladder / sizeof *ladder, LAST_RESORT = RUNGS - 1 };
+
+static bool is_square(const spry_mat *A) { return spry_mat_rows(A) == spry_mat_cols(A); }
+
+static bool picks_precond(const spry_solver *solver) {
+  return solver->asked.precond == SPRY_AUTO && !solver->is_given;
+}
+
+/* Whether the rung is one for this solver, and its options if so. */
+static bool options_on(const spry_solver *solver, int rung, spry_options *o) {
+  const spry_mat *A = solver->system.A;
+  *o = solver->asked;
+  if (o->method == SPRY_AUTO) {
+    if (ladder[rung].suits == (solver->choice.is_hermitian ? GENERAL : HERMITIAN)) return false;
+    o->method = is_square(A) ? ladder[rung].method : SPRY_METHOD_lsqr;
+    const bool may_vary = solver->is_given && solver->M->action.calls_user;
+    if (o->method == SPRY_METHOD_gmres && may_vary) o->method = SPRY_METHOD_fgmres;
+  }
+  if (o->restart > solver->choice.longest_cycle) o->restart = solver->choice.longest_cycle;
+  if (picks_precond(solver) && !spry_is_operator(A) && o->method != SPRY_METHOD_lsqr) {
+    spry_options_parse(o, SPRY_FOR_SOLVER, ladder[rung].precond);
+    const bool factorises = o->precond == SPRY_PRECOND_ilu || o->precond == SPRY_PRECOND_ilut;
+    return !(factorises && spry_method_for(o)->is_hermitian);
+  }
+  if (o->precond == SPRY_AUTO) o->precond = SPRY_PRECOND_none;
+  return true;
+}
+
+/* The first rung above this one that has something new, and its options; RUNGS if there is none. */
+static int next_rung(const spry_solver *solver, int rung, const spry_options *tried,
+                     spry_options *o) {
+  while (++rung < RUNGS)
+    if (options_on(solver, rung, o) && !(tried && spry_options_agree(o, tried))) break;
+  return rung;
+}
+
+__attribute__((format(printf, 2, 3))) static void note(spry_choice *choice, const char *format,
+                                                       ...) {
+  const size_t used = strlen(choice->notes);
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(choice->notes + used, sizeof choice->notes - used, format, arguments);
+  va_end(arguments);
+}
+
+static void note_equipment(spry_solver *solver) {
+  const char *method = spry_solver_method(solver);
+  if (solver->is_given)
+    note(&solver->choice, "%s with the given preconditioner", method);
+  else if (!solver->system.M)
+    note(&solver->choice, "%s with no preconditioner", method);
+  else
+    note(&solver->choice, "%s with %s", method, spry_precond_summary(solver->M));
+}
+
+/* Stands on the first rung from the present one up to `top` that can be set up. While a solve is
+ * under way, a lack of memory only rules a rung out. */
+static spry_status take_next_rung(spry_solver *solver, int top, bool is_solving, int64_t columns) {
+  spry_choice *choice = &solver->choice;
+  spry_options tried = solver->options, next;
+  spry_status status = SPRY_ERR_ZERO_PIVOT;
+  int64_t failed_precond = SPRY_AUTO;
+  for (int rung = next_rung(solver, choice->rung, is_solving ? &tried : NULL, &next); rung <= top;
+       rung = next_rung(solver, rung, &tried, &next)) {
+    tried = next;
+    status = spry_equip(solver, &tried, columns);
+    if (status == SPRY_OK) {
+      choice->rung = rung;
+      choice->can_climb =
+          solver->asked.method == SPRY_AUTO && next_rung(solver, rung, &tried, &next) < LAST_RESORT;
+    }
+    if (status != SPRY_ERR_ZERO_PIVOT && !(status == SPRY_ERR_MEMORY && is_solving)) break;
+    /* The remedy that follows a semicolon is for those who named the preconditioner. */
+    if (tried.precond != failed_precond)
+      note(choice, "%.*s\n", (int)strcspn(spry_cause(), ";"), spry_cause());
+    failed_precond = tried.precond;
+  }
+  return status;
+}
+
+/* Borrows the first track's vectors, if there is one. */
+static spry_status find_hermitian(spry_solver *solver, bool *hermitian) {
+  const spry_options *asked = &solver->asked;
+  spry_mat *A = solver->system.A;
+  *hermitian = asked->method == SPRY_AUTO && is_square(A) && asked->precond != SPRY_PRECOND_ilut &&
+               !(asked->matching && !picks_precond(solver));
+  if (!*hermitian) return SPRY_OK;
+  SPRY_LOCAL_VEC *u = NULL;
+  SPRY_LOCAL_VEC *v = NULL;
+  SPRY_LOCAL_VEC *w = NULL;
+  SPRY_TRY(spry_mat_work_vector(A, &u));
+  SPRY_TRY(spry_mat_work_vector(A, &v));
+  SPRY_TRY(spry_mat_work_vector(A, &w));
+  spry_vec *const own[] = {u, v, w}, *const *work = solver->panel.count > 0
+                                                        ? solver->panel.tracks[0].work
+                                                        : own;
+  SPRY_TRY(spry_looks_hermitian(A, work, hermitian));
+  return *hermitian && solver->is_given ? spry_looks_hermitian(solver->M, work, hermitian)
+                                        : SPRY_OK;
+}
+
+/* A basis can have no more vectors than the whole system has rows. */
+static spry_status find_longest_cycle(spry_solver *solver) {
+  const spry_mat *A = solver->system.A;
+  spry_scalar rows = spry_real((double)spry_mat_rows(A));
+  if (A->comm) SPRY_TRY(A->comm->reduce(A->comm, &rows, 1));
+  solver->choice.longest_cycle = (int64_t)fmax(1, fmin(rows.re, (double)solver->asked.maxit));
+  return SPRY_OK;
+}
+
+static const char *grounds(const spry_solver *solver) {
+  if (solver->asked.method != SPRY_AUTO) return "";
+  if (!is_square(solver->system.A)) return ", as the matrix is not square";
+  const bool is_complex = spry_is_complex(solver->system.A->shape.type);
+  if (solver->choice.is_hermitian)
+    return is_complex ? ", for a Hermitian system" : ", for a symmetric system";
+  return is_complex ? ", for a non-Hermitian system" : ", for an unsymmetric system";
+}
+
+spry_status spry_choose(spry_solver *solver, int64_t columns) {
+  spry_choice *choice = &solver->choice;
+  bool hermitian;
+  SPRY_TRY(find_hermitian(solver, &hermitian));
+  const bool is_named = solver->asked.method != SPRY_AUTO && !picks_precond(solver);
+  /* What has worked is kept through new values. A last resort is not worth keeping. */
+  if (solver->method && hermitian == choice->is_hermitian && !choice->starts_over &&
+      choice->rung != LAST_RESORT) {
+    const spry_status status = spry_equip(solver, &solver->options, columns);
+    if (status != SPRY_ERR_ZERO_PIVOT || !picks_precond(solver)) return status;
+  }
+  *choice = (spry_choice){.rung = -1, .is_hermitian = hermitian, .starts_over = true};
+  SPRY_TRY(find_longest_cycle(solver));
+  SPRY_TRY(take_next_rung(solver, LAST_RESORT, false, columns));
+  choice->starts_over = false;
+  if (is_named) return SPRY_OK;
+  note(choice, "picked ");
+  note_equipment(solver);
+  note(choice, "%s\n", grounds(solver));
+  return SPRY_OK;
+}
+
+spry_status spry_climb(spry_solver *solver, const spry_report *failure, bool *has_climbed) {
+  spry_choice *choice = &solver->choice;
+  const spry_options present = solver->options;
+  const double start = spry_now();
+  note(choice, "%s gave up after iteration %" PRId64 " (%s), at a residual of %.1e\n",
+       spry_solver_method(solver), failure->iterations,
+       failure->reason == SPRY_LIMIT ? "too slow" : spry_reason_name(failure->reason),
+       failure->residual);
+  choice->starts_over = true; /* unless all goes well */
+  const spry_status status = take_next_rung(solver, LAST_RESORT - 1, true, solver->column_count);
+  *has_climbed = status == SPRY_OK;
+  if (*has_climbed) {
+    note(choice, "moved on to ");
+    note_equipment(solver);
+    note(choice, "\n");
+    choice->starts_over = false;
+  } else {
+    if (status != SPRY_ERR_ZERO_PIVOT && status != SPRY_ERR_MEMORY) return SPRY_PASS(status);
+    choice->can_climb = false;
+    SPRY_TRY(spry_equip(solver, &present, solver->column_count));
+  }
+  solver->setup_seconds += spry_now() - start;
+  return SPRY_OK;
+}

@@ -1,0 +1,162 @@
+/* A solve is a series of cycles. Each recomputes the residual r = b - A x, scales it to a norm near
+ * 1, lets the method solve A d = r from d = 0, and adds d to x. So a method never sees the user's
+ * vectors or the scale of b, and only a recomputed residual can end a solve as converged. */
+#include "kernels/norm.h"
+#include "krylov/solver.h"
+
+#include <float.h>
+
+/* What is left of the true residual after a cycle that has gained: one whose recurrence reached the
+ * target, and one that merely ran its length. */
+static const double after_claim = 0.9, after_restart = 1 - 1e-6;
+
+double spry_target_for(const spry_solver *solver, const spry_rhs *column, double x_norm) {
+  const spry_options *o = &solver->options;
+  double reference = o->criterion == SPRY_BY_INITIAL_RESIDUAL ? column->first_norm : column->b_norm;
+  if (o->criterion == SPRY_BY_BACKWARD_ERROR) reference += solver->matrix_norm * x_norm;
+  return spry_larger(o->rtol * reference, o->atol);
+}
+
+static double slope_of(const spry_solver *solver) {
+  return solver->options.rtol * solver->matrix_norm;
+}
+
+/* The power of two nearest below the norm that the type can hold along with its inverse. */
+static double unit_for(spry_type type, double norm) {
+  const double most = spry_is_single(type) ? 126 : 1022;
+  return exp2(fmax(-most, fmin(most, logb(norm))));
+}
+
+static spry_status recompute_residual(spry_solver *solver, spry_job *job, spry_vec *r) {
+  spry_mat *A = solver->system.A;
+  spry_rhs *column = job->column;
+  double x_norm = 0;
+  job->previous_norm = job->norm;
+  SPRY_TRY(spry_vec_copy(job->b, r));
+  SPRY_TRY(spry_mat_multiply(SPRY_OP_N, spry_real(-1), A, job->x, spry_real(1), r));
+  SPRY_TRY(spry_vec_norm(A->comm, r, &job->norm));
+  if (solver->options.criterion == SPRY_BY_BACKWARD_ERROR)
+    SPRY_TRY(spry_vec_norm(A->comm, job->x, &x_norm));
+
+  if (column->history.count == 0) column->first_norm = job->norm;
+  job->target = spry_target_for(solver, column, x_norm);
+  column->report.residual = column->b_norm == 0 ? job->norm : job->norm / column->b_norm;
+  column->history.count = column->report.iterations;
+  return spry_series_add(spry_solver_context(solver), &column->history, column->report.residual);
+}
+
+/* Leaves r scaled, if a cycle may follow. */
+static spry_status measure(spry_solver *solver, spry_job *job, spry_track *t) {
+  spry_vec *r = t->work[SPRY_R], *gradient = t->work[SPRY_D];
+  SPRY_TRY(recompute_residual(solver, job, r));
+  if (!isfinite(job->norm) || job->norm <= job->target) return SPRY_OK;
+  job->unit = unit_for(r->type, job->norm);
+  SPRY_TRY(spry_vec_rescale(spry_real(1 / job->unit), r));
+  if (!spry_is_least_squares(solver)) return SPRY_OK;
+  job->previous_gradient = job->gradient;
+  SPRY_TRY(spry_product_of(SPRY_OP_H, solver->system.A, r, gradient));
+  SPRY_TRY(spry_vec_norm(solver->system.A->comm, gradient, &job->gradient));
+  job->gradient /= job->norm / job->unit;
+  return SPRY_OK;
+}
+
+static bool has_claimed(const spry_job *job) {
+  return job->cycle_end == SPRY_TOLERANCE || job->cycle_end == SPRY_LEAST_SQUARES;
+}
+
+static bool has_gained(const spry_job *job) {
+  const double share = has_claimed(job) ? after_claim : after_restart;
+  return job->norm < share * job->previous_norm || job->gradient < share * job->previous_gradient;
+}
+
+/* Why to stop, or 0 to run another cycle. */
+static spry_reason verdict(const spry_solver *solver, const spry_job *job, const spry_track *t) {
+  const spry_method *method = solver->method;
+  const spry_reason end = job->cycle_end;
+  if (!isfinite(job->norm) || !isfinite(job->target)) return SPRY_NON_FINITE;
+  if (job->norm <= job->target) return SPRY_TOLERANCE;
+  if (spry_is_least_squares(solver) && job->gradient <= slope_of(solver)) return SPRY_LEAST_SQUARES;
+  if (solver->is_stopped) return SPRY_STOPPED;
+  if (end == SPRY_NON_FINITE || end == SPRY_INDEFINITE) return end;
+  /* The residual of a method that restarts only falls; that of the others may rise for a while. */
+  const bool has_moved = method->restarts ? has_gained(job) : t->seen.iterations > 0;
+  if (end == SPRY_BREAKDOWN && !(method->survives_breakdown && has_moved)) return end;
+  if (job->column->report.iterations >= job->column->limit) return SPRY_LIMIT;
+  return end && end != SPRY_BREAKDOWN && !has_gained(job) ? SPRY_STAGNATION : 0;
+}
+
+static spry_status judge(spry_solver *solver, spry_job *job, spry_track *t) {
+  spry_rhs *column = job->column;
+  SPRY_TRY(measure(solver, job, t));
+  const spry_reason reason = column->report.reason = verdict(solver, job, t);
+  column->report.converged = reason == SPRY_TOLERANCE || reason == SPRY_LEAST_SQUARES;
+  /* Only an elaborate preconditioner can be to blame for what rounding does to a solve. */
+  const bool is_plain = !solver->system.M || solver->system.diagonal;
+  column->is_past_help =
+      !isfinite(column->first_norm) || (reason == SPRY_STAGNATION && has_claimed(job) && is_plain);
+  return SPRY_OK;
+}
+
+static spry_scalars first_scalars(const spry_solver *solver, spry_job *job) {
+  if (!spry_is_running(job)) return (spry_scalars){.stop = SPRY_STOPPED};
+  const bool is_single = spry_is_single(job->x->type);
+  const double epsilon = is_single ? FLT_EPSILON : DBL_EPSILON;
+  const double underflow = is_single ? 1e-30 : 1e-140; /* of the residual, or of its square */
+  const int64_t period = solver->system.period,
+                left = job->column->limit - job->column->report.iterations;
+  job->aim = has_claimed(job) ? 0.5 : 1; /* after a near miss, rounding will take its share again */
+  return (spry_scalars){
+      .norm = job->norm / job->unit,
+      .target = fmax(job->aim * spry_target_for(solver, job->column, 0) / job->unit, underflow),
+      .slope = fmax(job->aim * slope_of(solver), epsilon * solver->matrix_norm),
+      .epsilon = epsilon,
+      .limit = solver->method->restarts && period < left ? period : left,
+      .period = (int32_t)period};
+}
+
+spry_status spry_foresee(spry_solver *solver, int track, spry_vec **d, double *x_norm) {
+  spry_track *t = &solver->panel.tracks[track];
+  const spry_job *job = &solver->desks[track].job;
+  *d = t->work[SPRY_D];
+  if (solver->method->correction) SPRY_TRY(solver->method->correction(t, d));
+  spry_scalar sums[SPRY_MAX_SUMS] = {0};
+  const spry_vec_sweep squares = {
+      SPRY_SWEEP_shifted_squares, {job->x, *d}, .k = {spry_real(job->unit)}};
+  SPRY_TRY(spry_vec_run(&squares, solver->system.A->comm, sums));
+  *x_norm = spry_norm_of_squares(sums);
+  return SPRY_OK;
+}
+
+/* A correction that overflowed is dropped, so that x stays as good as it was. */
+static spry_status end_cycle(spry_solver *solver, int track) {
+  spry_desk *desk = &solver->desks[track];
+  spry_job *job = &desk->job;
+  spry_vec *d = NULL;
+  double x_norm = INFINITY;
+  job->cycle_end = (spry_reason)solver->panel.tracks[track].seen.stop;
+  spry_estimate_condition(&desk->lanczos, job->column);
+  if (job->cycle_end != SPRY_NON_FINITE) SPRY_TRY(spry_foresee(solver, track, &d, &x_norm));
+  if (isfinite(x_norm)) return spry_vec_combine(spry_real(job->unit), d, spry_real(1), job->x);
+  job->cycle_end = SPRY_NON_FINITE;
+  return SPRY_OK;
+}
+
+spry_status spry_run_jobs(spry_solver *solver) {
+  const int64_t lanczos_room =
+      solver->options.method == SPRY_METHOD_cg ? 2 * spry_expected_iterations(solver) : 0;
+  for (;;) {
+    bool goes_on = false;
+    for (int i = 0; i < solver->panel.count; i++) {
+      spry_track *t = &solver->panel.tracks[i];
+      spry_desk *desk = &solver->desks[i];
+      if (spry_is_running(&desk->job)) SPRY_TRY(judge(solver, &desk->job, t));
+      SPRY_TRY(spry_series_restart(spry_solver_context(solver), &desk->lanczos, lanczos_room));
+      t->seen = first_scalars(solver, &desk->job);
+      goes_on |= spry_is_running(&desk->job);
+    }
+    if (!goes_on) return SPRY_OK;
+    SPRY_TRY(spry_iterate(solver));
+    for (int i = 0; i < solver->panel.count; i++)
+      if (spry_is_running(&solver->desks[i].job)) SPRY_TRY(end_cycle(solver, i));
+  }
+}

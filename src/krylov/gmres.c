@@ -1,0 +1,108 @@
+/* Restarted GMRES and flexible GMRES, preconditioned on the right.
+ *
+ * Classical Gram-Schmidt runs twice on every vector, but the second run is delayed by a step and
+ * shares its two passes over the basis V with the next vector's first. So A M is applied to a u[j]
+ * that is not yet the final v[j]. With U = V R the relation is A M U = V H, and the correction is
+ * M V R y. Flexible GMRES keeps Z = M U instead, so its preconditioner may vary. */
+#include "kernels/tables.h"
+#include "krylov/method.h"
+
+static spry_vec *const *basis_of(const spry_track *t) { return t->work + SPRY_R; }
+static spry_vec *const *images_of(const spry_track *t) {
+  return basis_of(t) + t->system->period + 1;
+}
+
+static spry_needs needs_with(int64_t m, int64_t images) {
+  return (spry_needs){(int32_t)m, SPRY_R + m + 1 + images, spry_gmres_r(m, m)};
+}
+
+static spry_status extend(spry_track *t, int j, spry_vec *z) {
+  spry_vec *const *V = basis_of(t), *u = V[j], *w = V[j + 1];
+  const int64_t r = spry_gmres_r(t->system->period, j), h = spry_gmres_h(t->system->period, j);
+  SPRY_TRY(spry_precondition(t, SPRY_OP_N, u, z));
+  SPRY_TRY(spry_product_of(SPRY_OP_N, t->system->A, z, w));
+  SPRY_TRY(SPRY_BASIS_STEP(t, PROJECT, SPRY_RULE_gmres_normalise, V, j + 2, {u, w}, {r}));
+  return SPRY_BASIS_STEP(t, SUBTRACT_AND_SCALE, SPRY_RULE_gmres_end, V, j, {u, w}, {r, h});
+}
+
+static void rotate(spry_scalar cosine, double sine, spry_scalar *pair) {
+  const spry_scalar a = pair[0], b = pair[1];
+  pair[0] = spry_plus(spry_times(spry_conj(cosine), a), spry_times(spry_real(sine), b));
+  pair[1] = spry_minus(spry_times(cosine, b), spry_times(spry_real(sine), a));
+}
+
+/* Replaces g by the y that makes |g - H y| least. H has k columns, and is used up. */
+static void solve_least_squares(int64_t m, int64_t k, spry_scalar *table, spry_scalar *g) {
+  for (int64_t i = 0; i < k; i++) {
+    const spry_scalar *pair = table + spry_gmres_h(m, i) + i;
+    const double pivot = hypot(spry_abs(pair[0]), pair[1].re), sine = pair[1].re / pivot;
+    const spry_scalar cosine = spry_over(pair[0], spry_real(pivot));
+    for (int64_t j = i; j < k; j++) rotate(cosine, sine, table + spry_gmres_h(m, j) + i);
+    rotate(cosine, sine, g + i);
+  }
+  for (int64_t j = k - 1; j >= 0; j--) {
+    const spry_scalar *h = table + spry_gmres_h(m, j);
+    g[j] = spry_over(g[j], h[j]);
+    for (int64_t i = 0; i < j; i++) g[i] = spry_minus(g[i], spry_times(h[i], g[j]));
+  }
+}
+
+static void multiply_by_r(int64_t m, int64_t k, const spry_scalar *table, spry_scalar *y) {
+  for (int64_t j = 0; j < k; j++) {
+    const spry_scalar *r = table + spry_gmres_r(m, j);
+    for (int64_t i = 0; i < j; i++) y[i] = spry_plus(y[i], spry_times(r[i], y[j]));
+    y[j] = spry_times(r[j], y[j]);
+  }
+}
+
+/* d = Z y, or V R y. The small problem is solved on the host. */
+static spry_status combine(spry_track *t, bool is_flexible) {
+  const int64_t m = t->system->period, k = t->seen.iterations, at = spry_gmres_weights(m);
+  const int64_t start = sizeof(spry_scalars), size = sizeof(spry_scalar);
+  if (k == 0) return SPRY_OK;
+  spry_scalar *table = t->spare.data, *y = table + at;
+  SPRY_TRY(spry_mirror_store(&t->scalars, start, spry_gmres_r(m, k) * size, table, NULL));
+  /* The first element of R is |r|. It is negated because the columns get subtracted. */
+  y[0] = spry_negated(table[spry_gmres_r(m, 0)]);
+  for (int64_t i = 1; i <= k; i++) y[i] = spry_real(0);
+  solve_least_squares(m, k, table, y);
+  if (!is_flexible) multiply_by_r(m, k, table, y);
+  SPRY_TRY(spry_mirror_load(&t->scalars, start + at * size, k * size, y, NULL));
+  SPRY_TRY(SPRY_CLEAR(t->work[SPRY_D]));
+  return SPRY_BASIS_STEP(t, SUBTRACT, SPRY_NO_RULE, is_flexible ? images_of(t) : basis_of(t), k,
+                         {t->work[SPRY_D]}, {at}, .ignores_stop = true);
+}
+
+static spry_needs needs(const spry_options *options) { return needs_with(options->restart, 1); }
+
+static spry_status iterate(spry_track *t, int j) {
+  return extend(t, j, spry_image(t, basis_of(t)[j], images_of(t)[0]));
+}
+
+static spry_status correction(spry_track *t, spry_vec **d) {
+  SPRY_TRY(combine(t, false));
+  return spry_preconditioned_correction(t, images_of(t)[0], d);
+}
+
+const spry_method spry_gmres_method = {.needs = needs,
+                                       .restarts = true,
+                                       .survives_breakdown = true,
+                                       .iterate = iterate,
+                                       .correction = correction};
+
+static spry_needs flexible_needs(const spry_options *options) {
+  return needs_with(options->restart, options->restart);
+}
+
+static spry_status iterate_flexible(spry_track *t, int j) { return extend(t, j, images_of(t)[j]); }
+
+static spry_status flexible_correction(spry_track *t, spry_vec **d) {
+  *d = t->work[SPRY_D];
+  return combine(t, true);
+}
+
+const spry_method spry_fgmres_method = {.needs = flexible_needs,
+                                        .restarts = true,
+                                        .survives_breakdown = true,
+                                        .iterate = iterate_flexible,
+                                        .correction = flexible_correction};

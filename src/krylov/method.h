@@ -1,0 +1,102 @@
+/* What a Krylov method is, and the steps that it is written in.
+ *
+ * A method solves A d = r from d = 0, where r has a norm near 1. It issues steps and never looks at
+ * their results: its scalars stay with the vectors, and once a rule has said stop, the later sweeps
+ * do nothing. Products may still run then, so what `correction` reads must not be their output,
+ * unless they write the same again. */
+#ifndef SPRY_KRYLOV_METHOD_H
+#define SPRY_KRYLOV_METHOD_H
+
+#include "precond/precond.h"
+
+/* Every method's first work vectors are d and r. Where A is not square, r and the vector after it
+ * have an element for each row, and the others one for each column. */
+enum { SPRY_D, SPRY_R, SPRY_FIRST_OWN_VECTOR };
+
+/* What a method works on. */
+typedef struct {
+  spry_mat *A;
+  spry_mat *M;        /* NULL if there is no preconditioner */
+  spry_vec *diagonal; /* set if that is all of M, which a sweep can then apply in passing */
+  int32_t period;     /* the iterations after which the method's steps repeat */
+} spry_system;
+
+/* The work on one right-hand side. */
+typedef struct {
+  const spry_system *system;
+  spry_vec **work;     /* one that is never used takes no memory */
+  spry_mirror scalars; /* a spry_scalars, and the method's table */
+  spry_scalars seen;   /* as they were at the host's latest look */
+  spry_buffer spare;   /* on the host, as large as the table */
+} spry_track;
+
+/* Tracks that run side by side. If there are several, each one's first two own vectors are columns
+ * of the two blocks. */
+enum { SPRY_MAX_TRACKS = 8 };
+typedef struct {
+  spry_track tracks[SPRY_MAX_TRACKS];
+  int count;
+  spry_vec *blocks[2];
+} spry_panel;
+
+typedef struct {
+  int32_t period;
+  int64_t vectors, table;
+} spry_needs;
+
+/* Each method provides one of these, as spry_NAME_method. */
+typedef struct {
+  int vectors; /* of one whose needs are only that, or else: */
+  spry_needs (*needs)(const spry_options *);
+  bool restarts;           /* whether a cycle ends with the period */
+  bool survives_breakdown; /* whether a new cycle may get past one */
+  bool is_hermitian;       /* whether A and M must be */
+  bool uses_adjoint;
+  spry_status (*start)(spry_track *);             /* may be NULL; d is zero by then */
+  spry_status (*iterate)(spry_track *, int step); /* the step counts from 0 to the period */
+  spry_status (*iterate_together)(spry_panel *);  /* may be NULL */
+  /* Finds d for the scalars that were seen, and spoils nothing that a later step needs. NULL if the
+   * work vector is always up to date. */
+  spry_status (*correction)(spry_track *, spry_vec **d);
+} spry_method;
+
+#define SPRY_DECLARE_METHOD(name) extern const spry_method spry_##name##_method;
+SPRY_METHODS(SPRY_DECLARE_METHOD)
+
+/* A step with a rule ends with its sums added up over all processes, and then the rule. */
+
+spry_status spry_step(spry_track *t, spry_vec_sweep sweep, spry_rule rule);
+#define SPRY_STEP(t, name, rule, ...) \
+  spry_step(t, (spry_vec_sweep){.id = SPRY_SWEEP_##name, .vectors = {__VA_ARGS__}}, rule)
+
+/* y = A x, with the sums (onto, y) and (y, y). */
+spry_status spry_product_step(spry_track *t, spry_rule rule, spry_vec *x, spry_vec *y,
+                              spry_vec *onto);
+
+/* A projection puts the second vector's coefficients straight after the first's. */
+spry_status spry_basis_step(spry_track *t, spry_rule rule, spry_vec_basis work);
+#define SPRY_BASIS_STEP(t, name, rule, ...) \
+  spry_basis_step(t, rule, (spry_vec_basis){.task = SPRY_##name, .columns = __VA_ARGS__})
+
+static inline spry_status spry_product_of(spry_op op, spry_mat *A, spry_vec *x, spry_vec *y) {
+  return spry_mat_multiply(op, spry_real(1), A, x, spry_real(0), y);
+}
+
+/* Where M x is: in the spare vector, or with no preconditioner in x itself. */
+static inline spry_vec *spry_image(const spry_track *t, spry_vec *x, spry_vec *spare) {
+  return t->system->M ? spare : x;
+}
+
+/* y = op(M) x, where y may be x if there is no preconditioner. */
+spry_status spry_precondition(spry_track *t, spry_op op, spry_vec *x, spry_vec *y);
+
+/* Zeroes vectors that the first iteration multiplies by 0, since an earlier solve may have left
+ * NaN. */
+spry_status spry_clear_vectors(spry_vec *const *vectors);
+#define SPRY_CLEAR(...) spry_clear_vectors((spry_vec *[]){__VA_ARGS__, NULL})
+
+/* Corrections: d and the step that it is owed along a direction, or M d. */
+spry_status spry_owed_correction(spry_track *t, spry_vec *direction, spry_vec *spare, spry_vec **d);
+spry_status spry_preconditioned_correction(spry_track *t, spry_vec *spare, spry_vec **d);
+
+#endif

@@ -1,0 +1,37 @@
+/* MINRES, for Hermitian matrices that need not be definite. The preconditioner must be positive
+ * definite. Each of q, M q and w has two vectors, which swap roles at every step. */
+#include "krylov/method.h"
+
+enum { D = SPRY_D, R = SPRY_R, Q = SPRY_FIRST_OWN_VECTOR, Z = Q + 2, W = Z + 2, VECTORS = W + 2 };
+
+static spry_needs needs(const spry_options *options) {
+  (void)options;
+  return (spry_needs){.period = 2, .vectors = VECTORS};
+}
+
+/* Preconditions one of the two q, and measures it. */
+static spry_status measure(spry_track *t, int which, spry_rule rule) {
+  spry_vec *q = t->work[Q + which], *z = spry_image(t, q, t->work[Z + which]);
+  SPRY_TRY(spry_precondition(t, SPRY_OP_N, q, z));
+  return SPRY_STEP(t, dot, rule, q, z);
+}
+
+static spry_status start(spry_track *t) {
+  spry_vec *const *v = t->work;
+  SPRY_TRY(SPRY_CLEAR(v[Q + 1], v[W], v[W + 1]));
+  SPRY_TRY(spry_vec_copy(v[R], v[Q]));
+  return measure(t, 0, SPRY_RULE_minres_start);
+}
+
+static spry_status iterate(spry_track *t, int step) {
+  const int other = 1 - step;
+  spry_vec *const *v = t->work, *z = spry_image(t, v[Q + step], v[Z + step]), *Az = v[Z + other];
+  SPRY_TRY(spry_product_step(t, SPRY_RULE_minres_alpha, z, Az, z));
+  SPRY_TRY(SPRY_STEP(t, minres_lanczos, SPRY_NO_RULE, Az, v[Q + step], v[Q + other]));
+  SPRY_TRY(measure(t, other, SPRY_RULE_minres_rotate));
+  return SPRY_STEP(t, minres_advance, SPRY_RULE_end, z, v[Q + other], v[W + other], v[W + step],
+                   v[D], v[R]);
+}
+
+const spry_method spry_minres_method = {
+    .needs = needs, .is_hermitian = true, .start = start, .iterate = iterate};

@@ -1,0 +1,102 @@
+/* The memory in which a method runs. */
+#include "krylov/solver.h"
+
+#include <stdlib.h>
+
+bool spry_runs_alone(const spry_solver *solver) {
+  const spry_mat *A = solver->system.A, *M = solver->system.M;
+  if (A->comm || A->action.calls_user) return false;
+  if (solver->options.criterion == SPRY_BY_BACKWARD_ERROR) return false;
+  return !M || (!M->action.calls_user && spry_mat_side(M) == spry_mat_side(A));
+}
+
+void spry_drop_recordings(spry_solver *solver) {
+  spry_device *device = &spry_solver_context(solver)->on[SPRY_ON_DEVICE];
+  for (int step = 0; solver->recordings && step < solver->system.period; step++) {
+    if (solver->recordings[step].graph)
+      device->backend->drop_recording(device, solver->recordings[step].graph);
+    solver->recordings[step] = (spry_recording){0};
+  }
+}
+
+static void drop_track(spry_solver *solver, spry_track *t, spry_desk *desk) {
+  spry_context *ctx = spry_solver_context(solver);
+  for (int64_t j = 0; t->work && j < solver->vectors; j++) spry_vec_destroy(t->work[j]);
+  free(t->work);
+  if (t->scalars.ctx) spry_mirror_free(&t->scalars);
+  spry_free(spry_host(ctx), &t->spare);
+  spry_series_free(ctx, &desk->lanczos);
+  for (int j = 0; j < 2; j++) spry_vec_destroy(desk->staged[j]);
+  *desk = (spry_desk){0};
+}
+
+void spry_drop_panel(spry_solver *solver) {
+  spry_panel *panel = &solver->panel;
+  spry_drop_recordings(solver);
+  free(solver->recordings);
+  solver->recordings = NULL;
+  for (int i = 0; i < panel->count; i++) drop_track(solver, &panel->tracks[i], &solver->desks[i]);
+  for (int j = 0; j < 2; j++) spry_vec_destroy(panel->blocks[j]);
+  *panel = (spry_panel){0};
+}
+
+static spry_status add_vector(spry_solver *solver, int track, int64_t j, spry_vec **x) {
+  const spry_mat *A = solver->system.A;
+  const int64_t own = j - SPRY_FIRST_OWN_VECTOR, rows = spry_mat_rows(A);
+  if (solver->panel.count > 1 && own >= 0)
+    return spry_vec_slice(solver->panel.blocks[own], track * rows, rows, x);
+  SPRY_TRY(spry_mat_vector_of(A, j == SPRY_R || own == 0 ? rows : spry_mat_cols(A), x));
+  /* A short solve does not reach the end of a basis, and a later one must not allocate. */
+  return solver->method->restarts ? spry_vec_fill(*x, 0) : SPRY_OK;
+}
+
+static spry_status add_track(spry_solver *solver, int track, int64_t table) {
+  spry_context *ctx = spry_solver_context(solver);
+  spry_track *t = &solver->panel.tracks[track];
+  const int64_t table_bytes = table * (int64_t)sizeof(spry_scalar);
+  t->system = &solver->system;
+  t->scalars = spry_mirror_make(ctx, (int64_t)sizeof(spry_scalars) + table_bytes);
+  SPRY_TRY(spry_mirror_place(&t->scalars, spry_mat_placement(solver->system.A)));
+  SPRY_TRY(spry_allocate(spry_host(ctx), table_bytes, &t->spare));
+  t->work = spry_new((size_t)solver->vectors * sizeof(spry_vec *));
+  if (!t->work) return SPRY_PASS(SPRY_ERR_MEMORY);
+  for (int64_t j = 0; j < solver->vectors; j++) SPRY_TRY(add_vector(solver, track, j, &t->work[j]));
+  return SPRY_OK;
+}
+
+static spry_status build(spry_solver *solver, int width) {
+  const spry_method *method = solver->method;
+  const spry_mat *A = solver->system.A;
+  const spry_needs needs =
+      method->needs ? method->needs(&solver->options) : (spry_needs){1, method->vectors, 0};
+  solver->system.period = needs.period;
+  solver->vectors = needs.vectors;
+  solver->panel.count = width;
+  solver->recordings = spry_new((size_t)needs.period * sizeof(spry_recording));
+  if (!solver->recordings) return SPRY_PASS(SPRY_ERR_MEMORY);
+  for (int j = 0; j < 2 && width > 1; j++)
+    SPRY_TRY(spry_mat_vector_of(A, width * spry_mat_rows(A), &solver->panel.blocks[j]));
+  for (int track = 0; track < width; track++) SPRY_TRY(add_track(solver, track, needs.table));
+  return SPRY_OK;
+}
+
+/* As few panels as can be, and then as even. */
+static int width_for(const spry_solver *solver, int64_t columns) {
+  const spry_mat *A = solver->system.A;
+  if (columns < 2 || !solver->method->iterate_together || spry_is_operator(A) ||
+      !spry_runs_alone(solver))
+    return 1;
+  const int64_t fitting = INT32_MAX / (spry_mat_rows(A) > 0 ? spry_mat_rows(A) : 1);
+  const int64_t most = fitting < SPRY_MAX_TRACKS ? fitting : SPRY_MAX_TRACKS;
+  const int64_t panels = (columns + most - 1) / most;
+  return (int)((columns + panels - 1) / panels);
+}
+
+spry_status spry_fit_panel(spry_solver *solver, int64_t columns) {
+  const int width = width_for(solver, columns);
+  if (width == solver->panel.count) return SPRY_OK;
+  spry_drop_panel(solver);
+  const spry_status status = build(solver, width);
+  if (status != SPRY_OK) spry_drop_panel(solver);
+  return status;
+}

@@ -1,0 +1,34 @@
+/* Power iteration from a fixed random start. A square A is not asked for its adjoint, which an
+ * operator may lack. */
+#include "precond/spectrum.h"
+
+enum { STEPS = 20 };
+
+/* x = M y, and its length. */
+static spry_status weigh(const spry_mat *A, spry_vec *M, spry_vec *y, spry_vec *x, double *length) {
+  spry_scalar sums[SPRY_MAX_SUMS] = {0};
+  const spry_vec_sweep step = {.id = SPRY_SWEEP_power_step, .vectors = {M, y, x}};
+  SPRY_TRY(spry_vec_run(&step, A->comm, sums));
+  *length = sqrt(sums[0].re);
+  return SPRY_OK;
+}
+
+spry_status spry_estimate_norm(spry_mat *A, spry_vec *M, spry_vec *x, spry_vec *y, double *norm) {
+  const bool is_square = x->size == y->size;
+  double length;
+  SPRY_TRY(spry_vec_run(&(spry_vec_sweep){.id = SPRY_SWEEP_probe, .vectors = {M, x}}, NULL, NULL));
+  SPRY_TRY(weigh(A, M, x, x, &length));
+  *norm = 0;
+  for (int step = 0; step < STEPS; step++) {
+    const spry_scalar scale = spry_real(1 / length);
+    if (!isnormal(length) || !spry_fits(x->type, scale)) break;
+    const bool goes_back = !is_square && step % 2;
+    spry_vec *from = goes_back ? y : x, *to = goes_back ? x : y;
+    SPRY_TRY(spry_vec_rescale(scale, from));
+    SPRY_TRY(spry_mat_multiply(goes_back ? SPRY_OP_H : SPRY_OP_N, spry_real(1), A, from,
+                               spry_real(0), to));
+    SPRY_TRY(weigh(A, M, to, is_square ? x : to, &length));
+    if (isfinite(length)) *norm = fmax(*norm, length);
+  }
+  return SPRY_OK;
+}

@@ -1,0 +1,10 @@
+#ifndef SPRY_PRECOND_SPECTRUM_H
+#define SPRY_PRECOND_SPECTRUM_H
+
+#include "matrix/matrix.h"
+
+/* A lower bound of the norm of M A, which is close for a Hermitian or a rectangular A. M is the
+ * inverse of A's diagonal, or NULL. The work vectors suit x and y in y = A x. */
+spry_status spry_estimate_norm(spry_mat *A, spry_vec *M, spry_vec *x, spry_vec *y, double *norm);
+
+#endif
