@@ -69,3 +69,4 @@ include $(srcdir)/src/precond/factor/part.am
 include $(srcdir)/src/krylov/part.am
 include $(srcdir)/src/io/part.am
 include $(srcdir)/src/cli/part.am
+include $(srcdir)/examples/part.am
