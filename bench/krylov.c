@@ -41,7 +41,7 @@ static void solve(void *data) {
   const task *t = p->t;
   if (p->solver_limit != p->progress.limit) renew_solver(p);
   check(spry_vec_fill(t->Y.vector, 0));
-  check(spry_solve(p->solver, t->X.vector, t->Y.vector, p->reports));
+  check(spry_solve_block(p->solver, &t->X, &t->Y, p->reports));
   int64_t total = 0;
   for (int64_t j = 0; j < t->X.cols; j++) total += p->reports[j].iterations;
   p->progress.iterations = total / t->X.cols;
@@ -81,11 +81,17 @@ void run_one_column(campaign *s, const arguments *args, task t) {
   run_case(s, t, 1);
 }
 
+static void run_blocks(campaign *s, const arguments *args, task t) {
+  int64_t widths[MAX_WIDTHS];
+  const int count = parse_widths(args->columns ? args->columns : "1", widths);
+  for (int k = 0; k < count; k++) run_case(s, t, widths[k]);
+}
+
 const operation cg_operation = {
     .name = "cg",
     .suite = {"gen:star7:32", "gen:star7:64", "gen:star7:128", "gen:star7:256"},
     .needs_square = true,
-    .run = run_one_column,
+    .run = run_blocks,
     .time = time_iteration,
     .time_more = count_iterations,
     .solver_options = "method=cg precond=none",
