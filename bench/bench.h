@@ -112,7 +112,6 @@ void add_word(outcome *o, const char *name, const char *word);
 
 /* measure.c */
 
-double wall_seconds(void);
 spry_counters counters_of(const spry_context *ctx);
 
 /* The time of one call of `run`, warmed up. */

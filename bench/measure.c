@@ -4,15 +4,8 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum { MOST_SAMPLES = 11 };
-
-double wall_seconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 spry_counters counters_of(const spry_context *ctx) {
   spry_counters counters;

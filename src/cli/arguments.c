@@ -35,6 +35,7 @@ static const char **text_named(const command *cmd, const char *name, arguments *
   if (is_own(cmd, name, "x")) return &args->x;
   if (is_own(cmd, name, "rhs")) return &args->rhs;
   if (is_own(cmd, name, "output")) return &args->output;
+  if (is_own(cmd, name, "history")) return &args->history;
   if (is_own(cmd, name, "plot")) return &args->plot;
   if (is_own(cmd, name, "matrices")) return &args->matrices;
   if (is_own(cmd, name, "columns")) return &args->columns;

@@ -15,7 +15,7 @@ typedef struct {
   char options[2048]; /* for the context */
   spry_type type;
   spry_op op;
-  const char *x, *rhs, *output, *plot, *matrices, *columns, *order;
+  const char *x, *rhs, *output, *history, *plot, *matrices, *columns, *order;
   bool json, profile, all_formats, lower, upper, unit;
 } arguments;
 
@@ -43,6 +43,8 @@ void check(spry_status status);
 /* calloc, which ends the program if it fails. */
 void *zeroed(int64_t count, size_t size);
 
+double wall_seconds(void);
+
 /* Reads a file or generates a matrix, and prints the notes that the reader has on it. */
 spry_mat *read_matrix(spry_context *ctx, const char *source, spry_type type, spry_format format);
 
@@ -58,6 +60,7 @@ void put_text(record *r, const char *name, const char *value);
 void put_integer(record *r, const char *name, int64_t value);
 void put_number(record *r, const char *name, double value);
 void put_flag(record *r, const char *name, bool value);
+void put_lines(record *r, const char *name, const char *lines); /* in JSON, a list */
 void end_record(record *r);
 
 /* The fields that say what ran where. */

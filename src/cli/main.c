@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 static const command commands[] = {
     {"info", "", "backends, devices and versions", "", 0, 0, run_info},
@@ -17,8 +18,12 @@ static const command commands[] = {
     {"trsv", "MATRIX --lower|--upper [--unit] [--op n|t|h] [--rhs FILE|ones] [-o FILE]",
      "solve op(T) x = b, for each column of the file; without --rhs, b = op(T) * ones",
      " lower upper unit op rhs output ", 1, 1, run_trsv},
-    {"solve", "MATRIX [--rhs FILE|ones] [-o FILE]", "solve A x = b; without --rhs, b = A * ones",
-     " rhs output ", 1, 1, run_solve},
+    {"solve",
+     "MATRIX [--rhs FILE|ones] [--x GUESS] [--method M] [--precond P] [--rtol R]\n"
+     "             [--maxit N] [-o FILE] [--history FILE.csv] [--plot FILE.svg]",
+     "solve A x = b for each column of the file, by least squares if A is not square;\n"
+     "      without --rhs, b = A * ones. Ctrl-C stops the solve, and still writes the files",
+     " rhs x output history plot ", 1, 1, run_solve},
     {"bench",
      "[spmv|spmm|trsv|cg|bicgstab|gmres|ilu] [MATRIX...] [--matrices FOLDER]\n"
      "             [--all-formats] [--columns LIST] [--order column|row]",
@@ -52,6 +57,12 @@ void *zeroed(int64_t count, size_t size) {
   return array;
 }
 
+double wall_seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
 static void print_help(FILE *stream) {
   fputs("Sparse linear algebra on the GPU.\n\n", stream);
   for (const command *cmd = commands; cmd < commands + COMMAND_COUNT; cmd++)
@@ -69,8 +80,8 @@ static void print_help(FILE *stream) {
     fprintf(stream, "  --%-14s %s\n%19s%s; by default %s\n", option.name, option.help, "",
             option.accepts, option.default_value);
   }
-  fputs("\nExit status: 0 done, 1 not converged, 2 bad usage or input, 3 out of memory or device "
-        "failure.\n",
+  fputs("\nExit status: 0 done, 1 not converged (or stopped by Ctrl-C), 2 bad usage or input,\n"
+        "3 out of memory or device failure.\n",
         stream);
 }
 

@@ -5,8 +5,13 @@
 #include <math.h>
 #include <string.h>
 
+enum { NAME_WIDTH = 18 };
+
+static bool is_stdout(const char *path) { return path && strcmp(path, "/dev/stdout") == 0; }
+
 record begin_record(const arguments *args) {
-  const bool data_on_stdout = args->output && strcmp(args->output, "/dev/stdout") == 0;
+  const bool data_on_stdout =
+      is_stdout(args->output) || is_stdout(args->history) || is_stdout(args->plot);
   return (record){data_on_stdout ? stderr : stdout, args->json, 0};
 }
 
@@ -14,20 +19,37 @@ static void put_name(record *r, const char *name) {
   if (r->json)
     fprintf(r->stream, "%s\"%s\": ", r->fields ? ", " : "{", name);
   else
-    fprintf(r->stream, "%s%-18s ", r->fields ? "\n" : "", name);
+    fprintf(r->stream, "%s%-*s ", r->fields ? "\n" : "", NAME_WIDTH, name);
   r->fields++;
+}
+
+static void put_string(const record *r, const char *text, size_t length) {
+  if (!r->json) {
+    fwrite(text, 1, length, r->stream);
+    return;
+  }
+  fputc('"', r->stream);
+  for (const unsigned char *c = (const unsigned char *)text; length > 0; c++, length--)
+    fprintf(r->stream, *c < ' ' ? "\\u%04x" : *c == '"' || *c == '\\' ? "\\%c" : "%c", *c);
+  fputc('"', r->stream);
 }
 
 void put_text(record *r, const char *name, const char *value) {
   put_name(r, name);
-  if (!r->json) {
-    fputs(value, r->stream);
-    return;
+  put_string(r, value, strlen(value));
+}
+
+void put_lines(record *r, const char *name, const char *lines) {
+  if (!r->json && !*lines) return;
+  put_name(r, name);
+  if (r->json) fputc('[', r->stream);
+  while (*lines) {
+    const size_t length = strcspn(lines, "\n");
+    put_string(r, lines, length);
+    lines += length + strspn(lines + length, "\n");
+    if (*lines) r->json ? fputs(", ", r->stream) : fprintf(r->stream, "\n%*s ", NAME_WIDTH, "");
   }
-  fputc('"', r->stream);
-  for (const unsigned char *c = (const unsigned char *)value; *c; c++)
-    fprintf(r->stream, *c < ' ' ? "\\u%04x" : *c == '"' || *c == '\\' ? "\\%c" : "%c", *c);
-  fputc('"', r->stream);
+  if (r->json) fputc(']', r->stream);
 }
 
 void put_integer(record *r, const char *name, int64_t value) {

@@ -110,7 +110,7 @@ int run_show(const arguments *args) {
   check(spry_mat_read_info(ctx, source, args->type, SPRY_CSR, &A, &info));
   if (args->plot) check(spry_mat_plot(A, source, args->plot));
 
-  record r = begin_record(&(arguments){.json = args->json, .output = args->plot});
+  record r = begin_record(args);
   put_text(&r, "matrix", source);
   put_integer(&r, "rows", spry_mat_rows(A));
   put_integer(&r, "cols", spry_mat_cols(A));

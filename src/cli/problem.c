@@ -1,0 +1,58 @@
+#include "cli/problem.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+problem load_matrix(const arguments *args) {
+  problem p = {0};
+  check(spry_context_create(args->options, &p.ctx));
+  p.A = read_matrix(p.ctx, args->operands[0], args->type, SPRY_DEFAULT_FORMAT);
+  return p;
+}
+
+spry_block filled(const problem *p, int64_t rows, int64_t cols, double value) {
+  spry_block X = {.rows = rows, .cols = cols};
+  check(spry_vec_create(p->ctx, spry_mat_type(p->A), rows * cols, &X.vector));
+  check(spry_vec_fill(X.vector, value));
+  return X;
+}
+
+spry_block load_columns(const arguments *args, problem *p, const char *path,
+                        bool as_long_as_a_row) {
+  const int64_t needed = as_long_as_a_row ? spry_mat_cols(p->A) : spry_mat_rows(p->A);
+  if (!path) return filled(p, needed, 1, 1);
+  spry_block X;
+  const spry_type type = spry_mat_type(p->A);
+  check(spry_block_read(p->ctx, path, type == SPRY_F64 ? args->type : type, &X));
+  if (X.rows == 1 && needed != 1) /* a vector, saved as a row */
+    X = (spry_block){.vector = X.vector, .rows = X.cols, .cols = 1};
+  if (X.rows != needed)
+    fail(EXIT_BAD_INPUT, "%s has %" PRId64 " values%s, but the matrix has %" PRId64 " %s", path,
+         X.rows, X.cols > 1 ? " in a column" : "", needed, as_long_as_a_row ? "columns" : "rows");
+  if (spry_vec_type(X.vector) != type) {
+    spry_mat *real = p->A;
+    check(spry_mat_cast(real, spry_vec_type(X.vector), &p->A));
+    spry_mat_destroy(real);
+  }
+  return X;
+}
+
+spry_block load_rhs(const arguments *args, problem *p) {
+  const bool is_file = args->rhs && strcmp(args->rhs, "ones") != 0;
+  return load_columns(args, p, is_file ? args->rhs : NULL, false);
+}
+
+record begin_result(const arguments *args, const problem *p) {
+  record r = begin_record(args);
+  put_matrix(&r, args->operands[0], p->A);
+  put_backend(&r, p->ctx);
+  return r;
+}
+
+void close_problem(const arguments *args, problem *p) {
+  print_profile(args, p->ctx);
+  spry_vec_destroy(p->result.vector);
+  spry_vec_destroy(p->given.vector);
+  spry_mat_destroy(p->A);
+  spry_context_destroy(p->ctx);
+}

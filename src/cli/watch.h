@@ -1,0 +1,12 @@
+/* Watching a solve: progress on a terminal, and stopping for Ctrl-C. */
+#ifndef SPRY_CLI_WATCH_H
+#define SPRY_CLI_WATCH_H
+
+#include "cli/cli.h"
+
+/* spry_solve_block(), which SIGINT and SIGTERM stop in good order. They stay caught afterwards, so
+ * that the results get written; a second one, a second later, ends the program. */
+spry_status solve_and_watch(spry_solver *solver, const spry_block *B, const spry_block *X,
+                            spry_report *reports);
+
+#endif
