@@ -23,7 +23,10 @@ static bool names_open_stream(const char *path) {
 
 /* Both of these return false, with errno set, if they fail. */
 static bool append(const char *path, const content *text) {
-  gzFile file = gzopen(path, text->gzipped ? "ab" : "abT");
+  const char *mode = text->gzipped ? "ab" : "abT";
+  /* Opened anew, a redirected stream would keep its old place, and later output would land here. */
+  gzFile file =
+      strcmp(path, "/dev/stdout") == 0 ? gzdopen(dup(STDOUT_FILENO), mode) : gzopen(path, mode);
   if (!file) return false;
   const locale_t locale = spry_enter_c_locale();
   text->print(file, text->data);
