@@ -20,10 +20,12 @@ static const struct {
     {GENERAL, SPRY_METHOD_gmres, "precond=ilu"},
     {ANY, SPRY_METHOD_gmres, "precond=ilut matching=1"},
     {ANY, SPRY_METHOD_gmres, "precond=ilut matching=1 drop=1e-10 keep=200"},
-    {ANY, SPRY_METHOD_gmres, "precond=none"}, /* only if no other can be set up */
+    /* These serve only if no other can be set up. */
+    {HERMITIAN, SPRY_METHOD_minres, "precond=none"},
+    {GENERAL, SPRY_METHOD_gmres, "precond=none"},
 };
 
-enum { RUNGS = sizeof ladder / sizeof *ladder, LAST_RESORT = RUNGS - 1 };
+enum { RUNGS = sizeof ladder / sizeof *ladder, LAST_RESORT = RUNGS - 2 };
 
 static bool is_square(const spry_mat *A) { return spry_mat_rows(A) == spry_mat_cols(A); }
 
@@ -149,13 +151,13 @@ spry_status spry_choose(spry_solver *solver, int64_t columns) {
   const bool is_named = solver->asked.method != SPRY_AUTO && !picks_precond(solver);
   /* What has worked is kept through new values. A last resort is not worth keeping. */
   if (solver->method && hermitian == choice->is_hermitian && !choice->starts_over &&
-      choice->rung != LAST_RESORT) {
+      choice->rung < LAST_RESORT) {
     const spry_status status = spry_equip(solver, &solver->options, columns);
     if (status != SPRY_ERR_ZERO_PIVOT || !picks_precond(solver)) return status;
   }
   *choice = (spry_choice){.rung = -1, .is_hermitian = hermitian, .starts_over = true};
   SPRY_TRY(find_longest_cycle(solver));
-  SPRY_TRY(take_next_rung(solver, LAST_RESORT, false, columns));
+  SPRY_TRY(take_next_rung(solver, RUNGS - 1, false, columns));
   choice->starts_over = false;
   if (is_named) return SPRY_OK;
   note(choice, "picked ");
