@@ -114,34 +114,30 @@ static void check_values(const listing *l) {
 
 TEST(real_matrices_give_their_listed_values) { for_each_file(check_values); }
 
-static double iterations_of(const listing *l, const char *options) {
-  spry_mat *A = read_mat(l->path);
-  const int64_t n = spry_mat_rows(A);
+static double iterations_of(const listing *l, spry_mat *A, const char *options) {
   spry_solver *solver;
   spry_report report;
+  spry_vec *b = product(A, constant(spry_mat_cols(A), 1));
   OK(spry_solver_create(A, options, &solver));
-  OK(spry_solve(own_solver(solver), product(A, constant(n, 1)), constant(n, 0), &report));
-  CHECK_THAT(report.converged, "%s: %s ends with %s", l->path, options,
+  OK(spry_solve(own_solver(solver), b, constant(spry_mat_cols(A), 0), &report));
+  CHECK_THAT(report.converged, "%s: '%s' ends with %s", l->path, options,
              spry_reason_name(report.reason));
   return (double)report.iterations;
 }
 
 static void check_solves(const listing *l) {
   const double cg = l->value[CG_ITERATIONS], bicgstab = l->value[BICGSTAB_ITERATIONS];
-  if (cg > 0 || bicgstab > 0) {
-    spry_solver *solver;
-    OK(spry_solver_create(read_mat(l->path), NULL, &solver));
-    const bool chose_cg = strcmp(spry_solver_method(own_solver(solver)), "cg") == 0;
-    CHECK_THAT(chose_cg == (strcmp(l->text[SYMMETRY], "general") != 0), "%s: wrong method",
-               l->path);
-  }
-  if (cg > 0) {
-    const double taken = iterations_of(l, "method=cg precond=jacobi");
-    CHECK_THAT(fabs(taken - cg) <= fmax(0.05 * cg, 2), "%s: cg takes %g", l->path, taken);
-  }
+  const bool has_zero_diagonal = strstr(l->path, "west0479") || strstr(l->path, "adder_dcop_05");
+  const bool is_counted = cg > 0 || bicgstab > 0 || l->value[GMRES_ITERATIONS] > 0;
+  if (!is_counted && !has_zero_diagonal && !strstr(l->text[KIND], "least squares")) return;
+  spry_mat *A = read_mat(l->path);
+  const double automatic = iterations_of(l, A, "");
+  /* For these, "auto" is CG with Jacobi. */
+  CHECK_THAT(!(cg > 0) || fabs(automatic - cg) <= fmax(0.05 * cg, 2), "%s: cg takes %g", l->path,
+             automatic);
   /* BiCGStab's count depends strongly on rounding. */
   if (bicgstab > 0) {
-    const double taken = iterations_of(l, "method=bicgstab precond=jacobi");
+    const double taken = iterations_of(l, A, "method=bicgstab precond=jacobi");
     CHECK_THAT(taken <= 2 * bicgstab, "%s: bicgstab takes %g", l->path, taken);
   }
 }

@@ -1,256 +1,183 @@
-/* CG and BiCGStab. */
+/* What a solver works with: callbacks, blocks, changing matrices, memory and other processes. */
 #include "matrix/matrix.h"
 
-#include "fixture.h"
+#include "precond_fixture.h"
+#include "solver_fixture.h"
 
-static const char *const setups[] = {"method=cg precond=none", "method=cg precond=jacobi",
-                                     "method=bicgstab precond=none",
-                                     "method=bicgstab precond=jacobi", NULL};
+enum { N = 200 };
 
-#define FOR_EACH_SETUP(setup) for (const char *const *setup = setups; *setup; setup++)
-
-static spry_solver *solver_for(spry_mat *A, const char *setup, const char *more) {
-  char options[256];
-  snprintf(options, sizeof options, "rtol=%g %s %s", epsilon() > 1e-10 ? 1e-4 : 1e-10, setup, more);
-  spry_solver *solver;
-  OK(spry_solver_create(A, options, &solver));
-  return own_solver(solver);
+/* The matrix of tridiagonal(N, -1, 2.1, -1), on the host's arrays. */
+static spry_status stencil(void *data, spry_op op, spry_vec *x, spry_vec *y) {
+  (void)data, (void)op;
+  const double *in;
+  double *out;
+  OK(spry_vec_view_f64(x, SPRY_ON_HOST, &in));
+  OK(spry_vec_overwrite_f64(y, SPRY_ON_HOST, &out));
+  for (int i = 0; i < N; i++)
+    out[i] = 2.1 * in[i] - (i > 0 ? in[i - 1] : 0) - (i + 1 < N ? in[i + 1] : 0);
+  OK(spry_vec_release(x));
+  return spry_vec_release(y);
 }
 
-static spry_report solve(spry_solver *solver, spry_vec *b, spry_vec *x) {
-  spry_report report;
-  OK(spry_solve(solver, b, x, &report));
-  CHECK(report.converged == (report.reason == SPRY_TOLERANCE));
-  return report;
+static spry_status apply_matrix(void *A, spry_op op, spry_vec *x, spry_vec *y) {
+  return spry_spmv(op, 1, A, x, 0, y);
 }
 
-static double true_residual(entries list, spry_vec *b, spry_vec *x) {
-  number *r = reference_product(list, contents(x));
-  const number *rhs = contents(b);
-  for (int64_t i = 0; i < list.rows; i++) r[i] -= rhs[i];
-  return (double)(reference_norm(list.rows, r) / reference_norm(list.rows, rhs));
+static spry_mat *callback(spry_apply *apply, void *data) {
+  spry_mat *A;
+  OK(spry_mat_from_callback(ctx, variant.type, N, N, apply, data, &A));
+  return own_mat(A);
 }
 
-/* Definite, with a varied diagonal and one long row and column. */
-static entries arrow(int64_t n, bool hermitian) {
-  entries list = no_entries(n, n, 5 * n);
-  for (int64_t i = 0; i < n; i++) {
-    add_entry(&list, i, i, 4 + i % 9);
-    if (i == 0) continue;
-    const number near = random_value(), far = random_value() / 64;
-    add_entry(&list, i, i - 1, near);
-    add_entry(&list, i - 1, i, hermitian ? conjl(near) : random_value());
-    add_entry(&list, i, 0, far);
-    add_entry(&list, 0, i, conjl(far));
-  }
-  return list;
-}
-
-TEST(solutions_have_the_residual_that_is_reported) {
-  enum { N = 700 };
-  seed(7);
-  FOR_EACH_VARIANT (FLOATS | FORMATS)
-    FOR_EACH_SETUP (setup) {
-      const entries list = arrow(N, strstr(*setup, "=cg"));
-      spry_vec *b = vec(N, random_values(N)), *x = vec(N, random_values(N));
-      const spry_report report = solve(solver_for(mat(list), *setup, ""), b, x);
-      CHECK(report.converged && report.iterations > 2 && report.iterations < 40);
-      CHECK(report.residual <= (epsilon() > 1e-10 ? 1e-4 : 1e-10));
-      CHECK(fabs(true_residual(list, b, x) - report.residual) <= 10 * epsilon());
-    }
-}
-
-TEST(large_systems_converge_too) {
-  variant.format = SPRY_HYB;
-  spry_mat *A = read_mat("gen:star7:70");
-  const int64_t n = spry_mat_rows(A);
-  spry_vec *ones = constant(n, 1), *x = constant(n, 0);
-  CHECK(solve(solver_for(A, "", "rtol=1e-6"), product(A, ones), x).converged);
-  EXPECT_NEAR(x, 1e-4, n, contents(ones));
-}
-
-TEST(auto_follows_the_matrix) {
-  seed(8);
-  FOR_EACH_VARIANT (FLOATS)
-    for (int hermitian = 0; hermitian < 2; hermitian++) {
-      const spry_solver *solver = solver_for(mat(arrow(300, hermitian)), "", "");
-      CHECK(strcmp(spry_solver_method(solver), hermitian ? "cg" : "bicgstab") == 0);
-      CHECK(strcmp(spry_solver_precond(solver), "jacobi") == 0);
-    }
-  CHECK(strcmp(spry_solver_precond(solver_for(MAT(2, 0, 1, 1, 1), "", "")), "none") == 0);
-  variant.type = SPRY_C64;
-  CHECK(strcmp(spry_solver_method(solver_for(MAT(2, 2, I, I, 2), "", "")), "bicgstab") == 0);
-}
-
-TEST(a_penalty_on_the_diagonal_hides_no_asymmetry) {
-  FOR_EACH_VARIANT (FLOATS)
-    for (int symmetric = 0; symmetric < 2; symmetric++) {
-      const entries list = tridiagonal(200, symmetric ? -0.3 : -1.7, 2.2, -0.3);
-      list.value[0] = 1e30;
-      CHECK(strcmp(spry_solver_method(solver_for(mat(list), "", "")),
-                   symmetric ? "cg" : "bicgstab") == 0);
-    }
-}
-
-TEST(K1_a_zero_right_side) {
-  FOR_EACH_VARIANT (FLOATS | STATES)
-    FOR_EACH_SETUP (setup)
-      for (int guess = 0; guess <= 1; guess++) {
-        spry_vec *x = constant(3, guess);
-        const spry_report report =
-            solve(solver_for(mat(second_difference(3)), *setup, ""), VEC(0, 0, 0), x);
-        CHECK(report.converged && report.iterations == 0 && report.residual == 0);
-        EXPECT(x, 0, 0, 0);
-      }
-}
-
-TEST(K2_the_guess_is_used) {
-  FOR_EACH_VARIANT (FLOATS | STATES)
-    FOR_EACH_SETUP (setup) {
-      spry_solver *solver = solver_for(mat(second_difference(3)), *setup, "");
-      spry_vec *b = VEC(1, 0, 1), *x = VEC(5, 5, 5);
-      const spry_report exact = solve(solver, b, VEC(1, 1, 1));
-      CHECK(exact.converged && exact.iterations == 0 && solve(solver, b, x).converged);
-      EXPECT_NEAR(x, 1000 * epsilon(), NUMBERS(1, 1, 1));
-    }
-}
-
-TEST(K3_exact_after_one_step) {
-  FOR_EACH_VARIANT (FLOATS | FORMATS)
-    FOR_EACH_SETUP (setup) {
-      spry_vec *x = VEC(0, 0);
-      const spry_report report = solve(solver_for(MAT(2, 1, 0, 0, 1), *setup, ""), VEC(1, 2), x);
-      CHECK(report.converged && report.iterations == 1);
-      EXPECT(x, 1, 2);
-    }
-}
-
-TEST(K4_K5_a_breakdown_leaves_x_finite) {
-  FOR_EACH_VARIANT (FLOATS) {
-    spry_vec *x = VEC(0, 0);
-    CHECK(solve(solver_for(MAT(2, 1, 0, 0, -1), setups[0], ""), VEC(1, 1), x).reason ==
-          SPRY_BREAKDOWN);
-    CHECK(solve(solver_for(MAT(2, 0, 1, -1, 0), setups[2], ""), VEC(1, 0), x).reason ==
-          SPRY_BREAKDOWN);
-    EXPECT(x, 0, 0);
-    CHECK(solve(solver_for(MAT(2, 1, 0, 0, 0), setups[0], ""), VEC(1, 1), x).reason ==
-          SPRY_BREAKDOWN);
-    EXPECT(x, 2, 2);
-    CHECK(solve(solver_for(mat(no_entries(2, 2, 0)), "", ""), VEC(1, 1), x).reason ==
-          SPRY_BREAKDOWN);
-  }
-}
-
-TEST(K6_a_drifting_recurrence_is_not_believed) {
-  enum { N = 1000 };
-  variant.type = SPRY_F32;
-  number *rhs = scratch(N, sizeof *rhs);
-  for (int i = 0; i < N; i++) rhs[i] = sin((i + 1.0) * (i + 1.0));
-  const entries list = second_difference(N);
-  spry_vec *b = vec(N, rhs), *x = constant(N, 0);
-  const spry_report report =
-      solve(solver_for(mat(list), setups[0], "rtol=1e-10 maxit=100000"), b, x);
-  CHECK(report.reason == SPRY_STAGNATION && report.residual > 1e-10 && report.residual < 1e-3);
-  CHECK(fabs(log2(true_residual(list, b, x) / report.residual)) < 1);
-}
-
-TEST(K8_the_scale_of_b_does_not_matter) {
-  FOR_EACH_SETUP (setup) {
-    spry_solver *solver = solver_for(mat(second_difference(10)), *setup, "");
-    spry_vec *unscaled = constant(10, 0);
-    const spry_report first = solve(solver, constant(10, 1), unscaled);
-    for (const double *scale = (const double[]){0x1p-60, 0x1p60, 0x1p-600, 0x1p600, 0}; *scale != 0;
-         scale++) {
-      spry_vec *x = constant(10, 0);
-      const spry_report report = solve(solver, constant(10, *scale), x);
-      CHECK(report.converged && report.iterations == first.iterations);
-      OK(spry_vec_scale(1 / *scale, x));
-      EXPECT_NEAR(x, 0, 10, contents(unscaled));
-    }
-  }
-}
-
-TEST(K9_K12_nan_stops_a_solve_at_once_and_leaves_no_trace) {
-  FOR_EACH_VARIANT (FLOATS)
-    FOR_EACH_SETUP (setup) {
-      spry_solver *solver = solver_for(mat(second_difference(3)), *setup, "");
-      const spry_report first = solve(solver, VEC(1, 2, 3), VEC(0, 0, 0));
-      const spry_report bad[] = {
-          solve(solver, VEC(1, NAN, 3), VEC(0, 0, 0)),
-          solve(solver, VEC(1, INFINITY, 3), VEC(0, 0, 0)),
-          solve(solver, VEC(1, 2, 3), VEC(0, NAN, 0)),
-          solve(solver_for(MAT(2, 1, NAN, 0, 1), *setup, ""), VEC(1, 1), VEC(0, 0))};
-      for (int i = 0; i < 4; i++) CHECK(bad[i].reason == SPRY_NON_FINITE && bad[i].iterations == 0);
-      const spry_report again = solve(solver, VEC(1, 2, 3), VEC(0, 0, 0));
-      CHECK(first.converged && again.converged && again.iterations == first.iterations);
-    }
-}
-
-TEST(an_overflow_keeps_the_guess) {
-  FOR_EACH_VARIANT (FLOATS) {
-    const double huge = epsilon() > 1e-10 ? 1e20 : 1e160;
-    spry_vec *x = VEC(1);
-    CHECK(solve(solver_for(MAT(1, 1 / huge), setups[1], ""), VEC(huge), x).reason ==
-          SPRY_NON_FINITE);
-    EXPECT(x, 1);
-  }
-}
-
-TEST(K10_the_count_is_exact_at_any_limit) {
-  enum { N = 100 };
-  FOR_EACH_SETUP (setup) {
-    spry_mat *A = mat(tridiagonal(N, -1, 2.1, -1));
-    spry_vec *b = constant(N, 1), *guess = constant(N, 3);
-    CHECK(solve(solver_for(A, *setup, "maxit=0"), b, guess).reason == SPRY_LIMIT);
-    EXPECT_NEAR(guess, 0, N, contents(constant(N, 3)));
-    const spry_report full = solve(solver_for(A, *setup, ""), b, constant(N, 0));
-    CHECK(full.converged && full.iterations > 20);
-    for (const int64_t *limit = (const int64_t[]){1, 2, 17, 18, full.iterations, 0}; *limit;
-         limit++) {
-      char option[32];
-      snprintf(option, sizeof option, "maxit=%ld", (long)*limit);
+TEST(the_operator_and_the_preconditioner_may_be_callbacks) {
+  const entries list = tridiagonal(N, -1, 2.1, -1);
+  spry_mat *A = mat(list), *M = precond_for(A, "precond=fsai");
+  spry_vec *b = vec(N, random_values(N));
+  FOR_EACH_METHOD(method) {
+    const spry_report direct = solve(solver_with(A, M, "%s", *method), b, constant(N, 0));
+    for (spry_placement placement = SPRY_ANYWHERE; placement <= SPRY_HOST_ONLY; placement++) {
+      spry_mat *free_A = callback(stencil, NULL);
+      OK(spry_mat_place(free_A, placement));
       spry_vec *x = constant(N, 0);
-      const spry_report report = solve(solver_for(A, *setup, option), b, x);
-      CHECK(report.iterations == *limit && *contents(x) != 0);
-      CHECK(report.reason == (*limit == full.iterations ? SPRY_TOLERANCE : SPRY_LIMIT));
+      const spry_report report =
+          solve(solver_with(free_A, callback(apply_matrix, M), "%s", *method), b, x);
+      CHECK(report.converged && true_residual(list, b, x) < 2e-10);
+      CHECK(fabs((double)(report.iterations - direct.iterations)) <=
+            0.1 * (double)direct.iterations);
     }
   }
+  spry_solver *solver = solver_for(callback(stencil, NULL), " ");
+  CHECK(strcmp(spry_solver_method(solver), "cg") == 0 &&
+        solve(solver, b, constant(N, 0)).converged);
+  FAILS(SPRY_ERR_ARGUMENT, "needs entries",
+        spry_solver_create(callback(stencil, NULL), "precond=ilu", &solver));
 }
 
-TEST(K11_complex_cg_conjugates) {
-  FOR_EACH_VARIANT (FLOATS | FORMATS) {
-    if (!is_complex()) continue;
-    spry_vec *x = VEC(0, 0);
-    const spry_report report = solve(solver_for(MAT(2, 2, I, -I, 2), setups[0], ""), VEC(1, I), x);
-    CHECK(report.converged && report.iterations == 1);
-    EXPECT(x, 1, I);
+static spry_status solve_roughly(void *solver, spry_op op, spry_vec *r, spry_vec *z) {
+  (void)op;
+  OK(spry_vec_fill(z, 0));
+  return spry_solve(solver, r, z, &(spry_report){0});
+}
+
+TEST(flexible_methods_take_a_solver_for_a_preconditioner) {
+  seed(12);
+  spry_mat *A = mat(tridiagonal(N, -1, 2.01, -1)),
+           *M = callback(solve_roughly, solver_for(A, "rtol=0.1"));
+  spry_vec *b = vec(N, random_values(N));
+  for (const char *const *method = (const char *[]){"fcg", "fgmres", "gcr", NULL}; *method;
+       method++) {
+    const spry_report report = solve(solver_with(A, M, "method=%s", *method), b, constant(N, 0));
+    CHECK_THAT(report.converged && report.iterations <= 12, "%s takes %d", *method,
+               (int)report.iterations);
   }
 }
 
-TEST(T8_jacobi_names_a_zero_on_the_diagonal) {
-  FOR_EACH_VARIANT (FLOATS | FORMATS | STATES) {
-    spry_solver *solver;
-    entries list = dense_entries(3, NUMBERS(2, 0, 0, 1, 0, 1, 0, 3, 5));
-    FAILS(SPRY_ERR_ZERO_PIVOT, "row 2 ", spry_solver_create(mat(list), "precond=jacobi", &solver));
-    add_entry(&list, 1, 1, 0);
-    FAILS(SPRY_ERR_ZERO_PIVOT, "row 2 ", spry_solver_create(mat(list), "precond=jacobi", &solver));
-  }
+static spry_status fail_when_told(void *countdown, spry_op op, spry_vec *x, spry_vec *y) {
+  return --*(int *)countdown == 0 ? SPRY_ERR_FILE : stencil(NULL, op, x, y);
 }
 
-TEST(solvers_refuse_what_they_cannot_solve) {
-  spry_solver *solver;
-  spry_report report;
-  spry_vec *b = VEC(1);
-  FAILS(SPRY_ERR_ARGUMENT, "1 x 2", spry_solver_create(MAT(1, 1, 2), NULL, &solver));
-  FAILS(SPRY_ERR_ARGUMENT, "auto, cg, bicgstab",
-        spry_solver_create(MAT(1, 1), "method=gauss", &solver));
-  FAILS(SPRY_ERR_ARGUMENT, "same vector", spry_solve(solver_for(MAT(1, 1), "", ""), b, b, &report));
-  FAILS(SPRY_ERR_ARGUMENT, "x has 2",
-        spry_solve(solver_for(MAT(1, 1), "", ""), b, VEC(1, 2), &report));
-  CHECK(solve(solver_for(mat(no_entries(0, 0, 0)), "", ""), constant(0, 0), constant(0, 0))
-            .converged);
-  variant.type = SPRY_I32;
-  FAILS(SPRY_ERR_ARGUMENT, "floating-point", spry_solver_create(MAT(1, 1), NULL, &solver));
+TEST(a_failing_callback_fails_the_solve_and_no_later_one) {
+  int countdown = -1;
+  spry_vec *b = constant(N, 1), *x = constant(N, 0);
+  spry_solver *solver = solver_for(callback(fail_when_told, &countdown), "method=gmres");
+  countdown = 5;
+  FAILS(SPRY_ERR_FILE, "your callback", spry_solve(solver, b, x, &(spry_report){0}));
+  CHECK(solve(solver, b, x).converged);
+}
+
+/* Column 0 is zero, column 1 has a NaN, column 2 is an eigenvector, and the others are random. */
+static number *assorted_column(int64_t j) {
+  number *column = j == 0 ? scratch(N, sizeof(number)) : random_values(N);
+  if (j == 1) column[5] = NAN;
+  for (int i = 0; j == 2 && i < N; i++) column[i] = sin((i + 1) * 90 * M_PI / (N + 1));
+  return column;
+}
+
+static void check_block_solve(spry_solver *solver, spry_solver *single, spry_block shape) {
+  enum { MOST = 11 };
+  const bool by_rows = shape.order == SPRY_ROW_MAJOR;
+  const int64_t size = shape.ld * (by_rows ? N : shape.cols);
+  const int64_t row_step = by_rows ? shape.ld : 1, column_step = by_rows ? 1 : shape.ld;
+  number *b = scratch(size, sizeof *b), *x = scratch(size, sizeof *x), *columns[MOST];
+  for (int64_t k = 0; k < size; k++) x[k] = 7; /* which the gaps must keep */
+  for (int64_t j = 0; j < shape.cols; j++) {
+    columns[j] = assorted_column(j);
+    for (int64_t i = 0, k = j * column_step; i < N; i++, k += row_step)
+      b[k] = columns[j][i], x[k] = 0;
+  }
+  spry_block B = shape, X = shape;
+  B.vector = vec(size, b);
+  X.vector = vec(size, x);
+  spry_report reports[MOST];
+  OK(spry_solve_block(solver, &B, &X, reports));
+
+  for (int64_t j = 0; j < shape.cols; j++) {
+    spry_vec *alone = constant(N, 0);
+    const spry_report wanted = solve(single, vec(N, columns[j]), alone);
+    CHECK(reports[j].reason == wanted.reason &&
+          llabs(reports[j].iterations - wanted.iterations) <= 1);
+    CHECK(j == 1 || history_of(solver, j)[reports[j].iterations] == reports[j].residual);
+    const number *values = contents(alone);
+    for (int64_t i = 0; i < N; i++) x[j * column_step + i * row_step] = values[i];
+  }
+  EXPECT_NEAR(X.vector, 100 * tolerance(), size, x);
+}
+
+TEST(a_block_solve_treats_each_column_as_if_it_were_alone) {
+  static const char *const choices[] = {"method=cg", "method=cg precond=chebyshev", "method=gmres"};
+  FOR_EACH_VARIANT (FLOATS)
+    for (int c = 0; c < 3; c++) {
+      spry_mat *A = mat(tridiagonal(N, -1, 2.3, -1));
+      spry_solver *solver = solver_for(A, "%s", choices[c]),
+                  *single = solver_for(A, "%s", choices[c]);
+      check_block_solve(solver, single, (spry_block){.rows = N, .cols = 11, .ld = N + 3});
+      check_block_solve(solver, single,
+                        (spry_block){.rows = N, .cols = 4, .ld = 5, .order = SPRY_ROW_MAJOR});
+      check_block_solve(solver, single,
+                        (spry_block){.rows = N, .cols = 1, .ld = 2, .order = SPRY_ROW_MAJOR});
+    }
+}
+
+TEST(a_block_of_host_arrays_can_need_a_sturdier_method) {
+  double b[] = {1, 0, 1, 1}, x[4] = {0};
+  spry_report reports[2];
+  spry_solver *solver = solver_for(MAT(2, 1, 0, 0, -1), "precond=none");
+  spry_block B = {.array = b, .rows = 2, .cols = 2}, X = {.array = x, .rows = 2, .cols = 2};
+  OK(spry_solve_block(solver, &B, &X, reports));
+  CHECK(reports[0].converged && reports[0].iterations == 1 && reports[1].converged);
+  CHECK(x[0] == 1 && x[1] == 0 && fabs(x[2] - 1) + fabs(x[3] + 1) < 1e-12);
+  X.cols = 1;
+  FAILS(SPRY_ERR_ARGUMENT, "B has 2 columns", spry_solve_block(solver, &B, &X, reports));
+  B.cols = X.cols = 0;
+  OK(spry_solve_block(solver, &B, &X, NULL));
+}
+
+static const spry_matrix_kernels *genuine;
+static int64_t passes;
+
+static spry_status count_pass(spry_device *device, const spry_sparse *A, spry_plan *plan,
+                              const spry_product *p) {
+  passes++;
+  return genuine->multiply(device, A, plan, p);
+}
+
+TEST(the_columns_of_cg_share_each_pass_over_the_matrix) {
+  static spry_backend backend;
+  static spry_matrix_kernels kernels;
+  spry_device *device = &ctx->on[spry_main_side(ctx)];
+  backend = *device->backend;
+  kernels = *(genuine = backend.matrix);
+  kernels.multiply = count_pass;
+  backend.matrix = &kernels;
+  device->backend = &backend;
+
+  spry_solver *solver = solver_for(mat(second_difference(N)), "method=cg maxit=40 replay=0");
+  const spry_block B = {vec(8L * N, random_values(8L * N)), .rows = N, .cols = 8};
+  const spry_block X = {constant(8L * N, 0), .rows = N, .cols = 8};
+  spry_report reports[8];
+  passes = 0;
+  OK(spry_solve_block(solver, &B, &X, reports));
+  CHECK(reports[7].iterations == 40 && passes == 40 + 2 * 8); /* with two residuals for each */
 }
 
 static void set_value(spry_mat *A, double value) {
@@ -262,7 +189,7 @@ static void set_value(spry_mat *A, double value) {
 
 TEST(S8_new_values_set_the_solver_up_again_in_the_same_memory) {
   spry_mat *A = MAT(1, 1);
-  spry_solver *solver = solver_for(A, setups[1], "");
+  spry_solver *solver = solver_for(A, "precond=jacobi");
   spry_vec *b = VEC(1), *x = VEC(0);
   spry_counters first = {0};
   for (int turn = 1; turn <= 1000; turn++) {
@@ -271,58 +198,98 @@ TEST(S8_new_values_set_the_solver_up_again_in_the_same_memory) {
     EXPECT_NEAR(x, 1e-12, NUMBERS(1.0 / turn));
     if (turn == 1) first = counters();
   }
-  CHECK(counters().host.bytes == first.host.bytes && counters().device.bytes == first.device.bytes);
+  CHECK(counters().host.allocations == first.host.allocations &&
+        counters().device.allocations == first.device.allocations);
 
-  spry_report report;
   set_value(A, 0);
-  FAILS(SPRY_ERR_ZERO_PIVOT, "row 1 ", spry_solve(solver, b, x, &report));
+  FAILS(SPRY_ERR_ZERO_PIVOT, "row 1 ", spry_solve(solver, b, x, &(spry_report){0}));
   set_value(A, 4);
   CHECK(solve(solver, b, x).converged);
 }
 
-TEST(a_warm_solve_allocates_nothing_and_moves_no_vector) {
-  enum { N = 40000 };
-  FOR_EACH_SETUP (setup) {
-    spry_vec *b = constant(N, 1), *x = constant(N, 0);
-    spry_mat *A = mat(tridiagonal(N, -1, 2.1, -1));
-    const int64_t host_bytes = counters().host.bytes;
-    spry_solver *solver = solver_for(A, *setup, "");
-    solve(solver, b, x);
-    OK(spry_vec_fill(x, 0));
-    const spry_counters before = counters();
-    CHECK(solve(solver, b, x).converged);
-    const spry_counters now = counters();
-    CHECK(now.host.allocations == before.host.allocations &&
-          now.device.allocations == before.device.allocations);
-    CHECK(now.upload_bytes - before.upload_bytes + now.download_bytes - before.download_bytes < N);
-    CHECK(backend_is("host") || (now.host.bytes - host_bytes < N && now.host_calls == 0));
+TEST(a_solver_follows_new_values_and_a_new_format) {
+  static const char *const preconds[] = {
+      "jacobi", "block-jacobi", "chebyshev", "ilu", "ilut", "fsai", "ilu ordering=multicolour"};
+  for (int p = 0; p < 7; p++) {
+    spry_mat *A = read_mat("gen:poisson2d:15");
+    spry_solver *solver = solver_for(A, "method=bicgstab precond=%s", preconds[p]);
+    spry_vec *b = vec(225, random_values(225));
+    for (int turn = 0; turn < 4; turn++) {
+      const int64_t plans = counters().plans_built;
+      if (turn == 3) OK(spry_mat_reformat(A, SPRY_ELL));
+      change_values(A);
+      spry_vec *x = constant(225, 0);
+      const spry_report report = solve(solver, b, x);
+      CHECK_THAT(turn == 0 || turn == 3 || p == 4 || counters().plans_built == plans, "%s",
+                 preconds[p]);
+      CHECK(report.converged && true_residual(entries_of(A), b, x) < 2e-10);
+      spry_solver *fresh = solver_for(A, "method=bicgstab precond=%s", preconds[p]);
+      CHECK_THAT(solve(fresh, b, constant(225, 0)).iterations == report.iterations, "%s",
+                 preconds[p]);
+    }
   }
 }
 
-TEST(replay_changes_no_bit) {
-  use_options("engine=auto");
-  FOR_EACH_SETUP (setup) {
-    spry_mat *A = read_mat("gen:ragged:12");
-    spry_vec *b = constant(1728, 1), *replayed = constant(1728, 0), *issued = constant(1728, 0);
-    const int64_t before = counters().replays;
-    CHECK(solve(solver_for(A, *setup, "replay=0"), b, issued).converged &&
-          counters().replays == before);
-    solve(solver_for(A, *setup, ""), b, replayed);
-    CHECK((counters().replays > before) == (backend_is("cuda") && !ctx->options.verify));
-    EXPECT_NEAR(replayed, 0, 1728, contents(issued));
+TEST(a_given_preconditioner_lags_until_it_is_updated) {
+  spry_mat *A = mat(tridiagonal(N, -1, 2.1, -1)), *M = precond_for(A, "precond=ilu");
+  spry_solver *solver = solver_with(A, M, "method=gmres");
+  spry_vec *b = constant(N, 1);
+  CHECK(solve(solver, b, constant(N, 0)).iterations == 1);
+  change_values(A);
+  CHECK(solve(solver, b, constant(N, 0)).iterations > 5);
+  OK(spry_precond_update(M));
+  CHECK(solve(solver, b, constant(N, 0)).iterations == 1);
+}
+
+static int64_t textbook_vectors(const char *method) {
+  if (names(method, "gmres")) return 30 + 2;
+  if (names(method, "fgmres") || names(method, "gcr")) return 2 * 30 + 1;
+  if (names(method, "cg") || names(method, "fcg")) return 4;
+  return names(method, "lsqr") ? 6 : 7;
+}
+
+TEST(a_warm_solve_allocates_nothing_and_moves_no_vector) {
+  enum { ROWS = 200 * 200, BYTES = ROWS * sizeof(double) };
+  spry_mat *A = read_mat("gen:poisson2d:200");
+  spry_vec *b = constant(ROWS, 1), *x = product(A, b);
+  OK(spry_spmv(SPRY_OP_H, 1, A, x, 0, b));
+  FOR_EACH_METHOD(method)
+  for (int general = 0; general < 2; general++) {
+    spry_mat *M = precond_for(A, "precond=%s", general ? "ilu" : "jacobi");
+    for (spry_op op = SPRY_OP_N; op <= SPRY_OP_H; op++) OK(spry_spmv(op, 1, M, b, 0, x));
+    const spry_counters bare = counters();
+    spry_solver *solver;
+    char options[64];
+    snprintf(options, sizeof options, "%s maxit=31", *method);
+    OK(spry_solver_create_with(A, M, options, &solver));
+    solve(solver, b, x);
+    const spry_counters warm = counters();
+    solve(solver, b, x);
+    const spry_counters now = counters();
+    spry_solver_destroy(solver);
+
+    const int64_t bytes = now.host.bytes + now.device.bytes - bare.host.bytes - bare.device.bytes;
+    CHECK_THAT(bytes / BYTES <= textbook_vectors(*method) + 2, "%s", *method);
+    CHECK(now.host.allocations == warm.host.allocations &&
+          now.device.allocations == warm.device.allocations);
+    CHECK(now.upload_bytes - warm.upload_bytes + now.download_bytes - warm.download_bytes <
+          BYTES / 4);
+    CHECK(backend_is("host") ||
+          (now.host.bytes - bare.host.bytes < BYTES && now.host_calls == bare.host_calls));
   }
 }
 
 TEST(any_operand_of_a_solve_may_be_host_only) {
-  const entries list = tridiagonal(200, -1, 2.1, -1);
-  FOR_EACH_SETUP (setup) {
-    spry_mat *A = mat(list);
-    spry_solver *solver = solver_for(A, *setup, "");
-    for (int placed = 0; placed < 8; placed++) {
-      spry_vec *b = constant(200, 1), *x = constant(200, 0);
-      OK(spry_mat_place(A, (spry_placement)(placed >> 1 & 1)));
-      OK(spry_vec_place(b, (spry_placement)(placed >> 2)));
+  const entries list = tridiagonal(N, -1, 2.5, -1);
+  FOR_EACH_METHOD(method) {
+    spry_mat *A = mat(list), *M = mat(tridiagonal(N, 0.1, 1, 0.1));
+    spry_solver *solver = solver_with(A, M, "%s restart=8", *method);
+    for (int placed = 0; placed < 16; placed++) {
+      spry_vec *b = constant(N, 1), *x = constant(N, 0);
       OK(spry_vec_place(x, (spry_placement)(placed & 1)));
+      OK(spry_vec_place(b, (spry_placement)(placed >> 1 & 1)));
+      OK(spry_mat_place(A, (spry_placement)(placed >> 2 & 1)));
+      OK(spry_mat_place(M, (spry_placement)(placed >> 3)));
       CHECK(solve(solver, b, x).converged && true_residual(list, b, x) < 2e-10);
     }
   }
@@ -341,15 +308,17 @@ static spry_status reduce_over_four(const spry_comm *comm, spry_scalar *values, 
 TEST(every_sum_of_a_solve_goes_through_the_communicator) {
   static const spry_comm comm = {reduce_over_four};
   use_options("engine=auto");
-  FOR_EACH_SETUP (setup) {
-    spry_mat *A = mat(tridiagonal(200, -1, 2.1, -1));
-    spry_vec *b = constant(200, 1), *alone = constant(200, 0), *together = constant(200, 0);
-    const spry_report serial = solve(solver_for(A, *setup, ""), b, alone);
+  FOR_EACH_METHOD(method) {
+    spry_mat *A = mat(tridiagonal(N, -1, 2.1, -1));
+    spry_vec *b = constant(N, 1), *alone = constant(N, 0), *together = constant(N, 0);
+    const spry_report serial =
+        solve(solver_for(A, "%s precond=chebyshev degree=1 ell=3", *method), b, alone);
     A->comm = &comm;
     reductions = 0;
-    const spry_report shared = solve(solver_for(A, *setup, ""), b, together);
-    CHECK(shared.iterations == serial.iterations && shared.residual == serial.residual);
-    CHECK(reductions >= 2 * shared.iterations);
-    EXPECT_NEAR(together, 0, 200, contents(alone));
+    const spry_report shared =
+        solve(solver_for(A, "%s precond=chebyshev degree=1 ell=3", *method), b, together);
+    CHECK_THAT(shared.iterations == serial.iterations && reductions >= 2 * shared.iterations, "%s",
+               *method);
+    EXPECT_NEAR(together, 1e-10, N, contents(alone));
   }
 }

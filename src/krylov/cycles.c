@@ -69,25 +69,30 @@ static bool has_gained(const spry_job *job) {
   return job->norm < share * job->previous_norm || job->gradient < share * job->previous_gradient;
 }
 
+/* The residual of a method that restarts only falls; that of the others may rise for a while. */
+static bool may_get_past_breakdown(const spry_method *method, const spry_job *job,
+                                   const spry_track *t) {
+  return method->survives_breakdown && t->seen.iterations > 0 &&
+         job->fruitless_cycles < (method->restarts ? 1 : 4);
+}
+
 /* Why to stop, or 0 to run another cycle. */
 static spry_reason verdict(const spry_solver *solver, const spry_job *job, const spry_track *t) {
-  const spry_method *method = solver->method;
   const spry_reason end = job->cycle_end;
   if (!isfinite(job->norm) || !isfinite(job->target)) return SPRY_NON_FINITE;
   if (job->norm <= job->target) return SPRY_TOLERANCE;
   if (spry_is_least_squares(solver) && job->gradient <= slope_of(solver)) return SPRY_LEAST_SQUARES;
   if (solver->is_stopped) return SPRY_STOPPED;
   if (end == SPRY_NON_FINITE || end == SPRY_INDEFINITE) return end;
-  /* The residual of a method that restarts only falls; that of the others may rise for a while. */
-  const bool has_moved = method->restarts ? has_gained(job) : t->seen.iterations > 0;
-  if (end == SPRY_BREAKDOWN && !(method->survives_breakdown && has_moved)) return end;
+  if (end == SPRY_BREAKDOWN && !may_get_past_breakdown(solver->method, job, t)) return end;
   if (job->column->report.iterations >= job->column->limit) return SPRY_LIMIT;
-  return end && end != SPRY_BREAKDOWN && !has_gained(job) ? SPRY_STAGNATION : 0;
+  return end != SPRY_BREAKDOWN && job->fruitless_cycles > 0 ? SPRY_STAGNATION : 0;
 }
 
 static spry_status judge(spry_solver *solver, spry_job *job, spry_track *t) {
   spry_rhs *column = job->column;
   SPRY_TRY(measure(solver, job, t));
+  job->fruitless_cycles = !job->cycle_end || has_gained(job) ? 0 : job->fruitless_cycles + 1;
   const spry_reason reason = column->report.reason = verdict(solver, job, t);
   column->report.converged = reason == SPRY_TOLERANCE || reason == SPRY_LEAST_SQUARES;
   /* Only an elaborate preconditioner can be to blame for what rounding does to a solve. */

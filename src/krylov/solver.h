@@ -27,6 +27,7 @@ typedef struct {
   double target, aim;    /* for the norm, and the share of that at which a cycle aims */
   double unit;           /* what r was divided by */
   spry_reason cycle_end; /* 0 before the first cycle */
+  int fruitless_cycles;  /* in a row */
 } spry_job;
 
 /* What the solver keeps for each track, beside the method's own. */
