@@ -96,6 +96,7 @@ const operation cg_operation = {
     .time_more = count_iterations,
     .solver_options = "method=cg precond=none",
     .iterations = 200,
+    .compared_iterations = BLOCK_ITERATIONS,
 };
 
 const operation bicgstab_operation = {

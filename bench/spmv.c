@@ -73,7 +73,13 @@ static void renew(void *data) {
 static void time_new_values(task t, outcome *o) {
   spry_mat *csr = o->task.A;
   update u = {.A = with_pattern_of(t.ctx, csr, spry_mat_format(t.A))};
-  check(spry_mat_prepare(u.A)); /* on zeros, so that only a true refresh gives the right product */
+  /* On zeros, so that only a true refresh gives the right product. */
+  const spry_status status = spry_mat_prepare(u.A);
+  if (status == SPRY_ERR_MEMORY) { /* the row is worth having without these fields */
+    spry_mat_destroy(u.A);
+    return;
+  }
+  check(status);
   check(spry_mat_view(csr, SPRY_ON_DEVICE, &u.values));
   const double us = median_us(&t, renew, &u);
   check(spry_mat_release(csr));

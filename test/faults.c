@@ -150,6 +150,31 @@ TEST(S5_failures_in_inverses_and_reordering_lose_nothing) {
   for (int k = 0; k < 2; k++) FAIL_EACH_IN(precondition(options[k]));
 }
 
+/* CG fails on a panel of columns, and MINRES takes over. */
+static void climb_the_ladder(void) {
+  static double b[] = {1, 1, 1, 2, 1, 3, 1, 4};
+  double x[8] = {0};
+  spry_mat *A;
+  spry_solver *solver;
+  spry_report reports[2];
+  const int32_t rows[] = {0, 1, 2, 3};
+  const spry_block B = {.array = b, .rows = 4, .cols = 2, .order = SPRY_ROW_MAJOR};
+  spry_block X = B;
+  X.array = x;
+  RETRY(spry_mat_from_coo(ctx, SPRY_F64, SPRY_CSR, 4, 4, 4, SPRY_I32, 0, rows, rows,
+                          (double[]){1, -1, 2, -2}, &A));
+  RETRY(spry_solver_create(A, NULL, &solver));
+  RETRY(spry_solve_block(solver, &B, &X, reports));
+  CHECK(reports[0].converged && reports[1].converged && fabs(x[7] + 2) < 1e-7);
+  spry_solver_destroy(solver);
+  spry_mat_destroy(A);
+}
+
+TEST(S5_failures_in_a_block_solve_that_changes_method_lose_nothing) {
+  plant_faults();
+  FAIL_EACH_IN(climb_the_ladder());
+}
+
 TEST(the_memory_limit_holds) {
   use_options("memory_limit=1000");
   if (backend_is("host")) skip("the limit is on device memory");

@@ -70,6 +70,28 @@ TEST(verify_sees_inside_a_solve) {
         spry_solve(solver, constant(100, 1), constant(100, 0), &report));
 }
 
+static spry_basis_task spoilt_task;
+
+static spry_status misses_a_row(spry_device *device, const spry_basis *call) {
+  spry_basis shorter = *call;
+  shorter.size -= call->task == spoilt_task;
+  return genuine->basis(device, &shorter);
+}
+
+TEST(verify_sees_wrong_work_on_a_basis) {
+  start_verifying();
+  spry_solver *solver;
+  spry_report report;
+  OK(spry_solver_create(mat(second_difference(40)), "method=gmres restart=40", &solver));
+  OK(spry_solve(own_solver(solver), vec(40, random_values(40)), constant(40, 0), &report));
+  CHECK(report.converged);
+  planted.basis = misses_a_row;
+  for (spoilt_task = SPRY_PROJECT; spoilt_task <= SPRY_SUBTRACT_AND_SCALE; spoilt_task++)
+    FAILS(SPRY_ERR_DEVICE,
+          spoilt_task == SPRY_PROJECT ? "in basis, product 0" : "in basis, element 39",
+          spry_solve(solver, constant(40, 1), constant(40, 0), &report));
+}
+
 /* Off by a rounding of one term, as a fused multiply-add or another order of terms would be. */
 static spry_status rounds_otherwise(spry_device *device, const spry_sweep *sweep) {
   spry_sweep nudged = *sweep;

@@ -20,7 +20,7 @@ static void TYPED(stretch)(const spry_basis *call, int64_t begin, int64_t end, t
             sums->products[j][c], TYPED(product)(call->columns[c], call->vectors[j], begin, end));
       else
         TYPED(subtract)
-        (narrow(call->coefficients[j][c]), call->columns[c], call->vectors[j], begin, end);
+  (narrow(call->coefficients[j][c]), call->columns[c], call->vectors[j], begin, end);
   if (call->task != SPRY_SUBTRACT_AND_SCALE) return;
 
   T *u = call->vectors[0], *w = call->vectors[1];
@@ -30,5 +30,4 @@ static void TYPED(stretch)(const spry_basis *call, int64_t begin, int64_t end, t
     u[i] *= alpha;
     w[i] = beta * (w[i] - omega * u[i]);
   }
-  sums->squares += TYPED(product)(w, w, begin, end).re;
 }

@@ -13,18 +13,16 @@ enum {
   FCG_VECTORS
 };
 
-static bool is_fused(const spry_track *t) { return t->system->diagonal || !t->system->M; }
-
 static spry_status start(spry_track *t) {
   SPRY_TRY(SPRY_CLEAR(t->work[P]));
-  if (!is_fused(t)) return SPRY_OK;
+  if (!spry_is_plain(t->system)) return SPRY_OK;
   return SPRY_STEP(t, cg_start, SPRY_RULE_cg_rho, t->system->diagonal, t->work[R]);
 }
 
 /* A p is not needed here, so M r can have its place. */
 static spry_status turn(spry_track *t) {
   spry_vec *const *v = t->work;
-  if (is_fused(t))
+  if (spry_is_plain(t->system))
     return SPRY_STEP(t, cg_direction, SPRY_NO_RULE, t->system->diagonal, v[R], v[P], v[D]);
   SPRY_TRY(spry_precondition(t, SPRY_OP_N, v[R], v[AP]));
   SPRY_TRY(SPRY_STEP(t, dot, SPRY_RULE_cg_rho, v[R], v[AP]));
@@ -32,7 +30,7 @@ static spry_status turn(spry_track *t) {
 }
 
 static spry_status advance(spry_track *t) {
-  return SPRY_STEP(t, cg_residual, is_fused(t) ? SPRY_RULE_cg_end : SPRY_RULE_end,
+  return SPRY_STEP(t, cg_residual, spry_is_plain(t->system) ? SPRY_RULE_cg_end : SPRY_RULE_end,
                    t->system->diagonal, t->work[AP], t->work[R]);
 }
 

@@ -96,9 +96,9 @@ static spry_status judge(spry_solver *solver, spry_job *job, spry_track *t) {
   const spry_reason reason = column->report.reason = verdict(solver, job, t);
   column->report.converged = reason == SPRY_TOLERANCE || reason == SPRY_LEAST_SQUARES;
   /* Only an elaborate preconditioner can be to blame for what rounding does to a solve. */
-  const bool is_plain = !solver->system.M || solver->system.diagonal;
   column->is_past_help =
-      !isfinite(column->first_norm) || (reason == SPRY_STAGNATION && has_claimed(job) && is_plain);
+      !isfinite(column->first_norm) ||
+      (reason == SPRY_STAGNATION && has_claimed(job) && spry_is_plain(&solver->system));
   return SPRY_OK;
 }
 

@@ -13,8 +13,8 @@ static int batch_length(const spry_solver *solver) {
   if (!spry_runs_alone(solver)) return 1;
   if (solver->options.batch > 0) return (int)solver->options.batch;
   if (spry_mat_side(system->A) == SPRY_ON_HOST) return 1;
-  const bool is_dear = system->M && !system->diagonal;
-  const int64_t entries = is_dear ? 1 << 22 : 1 << 29, most = is_dear ? 4 : SPRY_MAX_BATCH;
+  const bool is_dear = !spry_is_plain(system);
+  const int64_t entries = is_dear ? 1 << 22 : 1 << 29, most = is_dear ? 4 : 16;
   const int64_t length = entries / (system->A->shape.nnz + 1);
   return (int)(length < 1 ? 1 : length < most ? length : most);
 }

@@ -21,6 +21,11 @@ typedef struct {
   int32_t period;     /* the iterations after which the method's steps repeat */
 } spry_system;
 
+/* Whether M is diagonal or absent, and so costs next to nothing. */
+static inline bool spry_is_plain(const spry_system *system) {
+  return !system->M || system->diagonal;
+}
+
 /* The work on one right-hand side. */
 typedef struct {
   const spry_system *system;
