@@ -180,7 +180,7 @@ static long double checked_matching(spry_mat *A) {
     const int64_t diagonal = column_of[list.row[k]], j = list.col[k];
     const long double size = cabsl(list.value[k]);
     const long double scaled = size * matching.row_scales[diagonal] * matching.column_scales[j];
-    CHECK(scaled <= 2.001 && (j != diagonal || scaled >= 0.499));
+    CHECK(scaled <= 2.001 && (j != diagonal || scaled >= 0.494));
     matched += j == diagonal;
     logarithm += j == diagonal ? logl(size) : 0;
   }
@@ -200,6 +200,18 @@ TEST(matching_has_the_largest_product_and_equilibrates) {
       singular += best == 0;
     }
     CHECK(singular > 0 && singular < 50);
+  }
+}
+
+/* Searches alone would settle each column dozens of times. */
+TEST(matching_by_auction_equilibrates_or_finds_no_match) {
+  enum { N = 20000, WIDTH = 6 };
+  for (int64_t columns = N; columns >= N - 1; columns--) {
+    entries list = no_entries(N, N, (int64_t)N * WIDTH);
+    for (int64_t i = 0; i < N; i++)
+      for (int k = 0; k < WIDTH; k++)
+        add_entry(&list, i, k == 0 ? i % columns : random_below(columns), random_value());
+    CHECK((checked_matching(mat(list)) > -INFINITY) == (columns == N));
   }
 }
 

@@ -1,11 +1,17 @@
 /* Duff and Koster's method: the assignment problem with costs -log2 |a|, by shortest augmenting
  * paths. Rows and columns have prices, whose sum never exceeds an entry's cost and equals a matched
- * one's. So the prices are the logarithms of the scales. */
+ * one's. So the prices are the logarithms of the scales.
+ *
+ * On some matrices the searches cross the same ground again and again. Bertsekas's auction then
+ * takes over, which is content with entries that are within about 1% of the best. */
 #include "precond/matching.h"
 
 #include <float.h>
 
 enum { NONE = -1 };
+
+/* The auction starts once the searches have settled this many columns for each row. */
+enum { PATIENCE = 8 };
 
 typedef struct {
   spry_sparse A;
@@ -148,6 +154,91 @@ static void augment(problem *p, int32_t start) {
   }
 }
 
+/* Raises the row's price as far as it can go. Returns the column that stops it, if any does, and by
+ * how much that beats the next best. */
+static int32_t best_column(problem *p, int32_t i, double *lead) {
+  int32_t best = NONE;
+  double least = INFINITY, next = INFINITY;
+  for (int32_t slot = p->A.offsets[i]; slot < p->A.offsets[i + 1]; slot++) {
+    const double net = p->costs[slot] - p->column_prices[p->A.columns[slot]];
+    if (net < least)
+      next = least, least = net, best = p->A.columns[slot];
+    else if (net < next)
+      next = net;
+  }
+  if (best != NONE) p->row_prices[i] = least;
+  *lead = isinf(next) ? 0 : next - least;
+  return best;
+}
+
+/* The row takes its best column, and overpays by the margin. Returns the row that loses it. */
+static int32_t bid(problem *p, int32_t i, double margin) {
+  double lead;
+  const int32_t j = best_column(p, i, &lead);
+  if (j == NONE) return NONE;
+  const int32_t loser = p->row_of[j];
+  p->column_prices[j] -= lead + margin;
+  p->row_of[j] = i;
+  p->column_of[i] = j;
+  if (loser != NONE) p->column_of[loser] = NONE;
+  return loser;
+}
+
+/* Brings the row's price up to date. Returns the slot of its match, if it has one. */
+static int32_t reprice(problem *p, int32_t i) {
+  double lead;
+  best_column(p, i, &lead);
+  return p->column_of[i] == NONE ? NONE : spry_find_slot(&p->A, i, p->column_of[i]);
+}
+
+/* Returns whether the bidding ended. It would not for a structurally singular matrix, so it gets
+ * only as long as prices need to cross a square grid. */
+static bool hold_round(problem *p, double margin) {
+  int32_t *bidders = p->heap, count = 0;
+  for (int32_t i = 0; i < p->A.rows; i++) {
+    const int32_t slot = reprice(p, i);
+    if (slot != NONE && excess(p, i, slot) <= margin) continue;
+    if (slot != NONE) p->row_of[p->column_of[i]] = NONE;
+    p->column_of[i] = NONE;
+    bidders[count++] = i;
+  }
+  for (int64_t bids = (int64_t)pow(p->A.rows, 1.5); count > 0 && bids > 0; bids -= count) {
+    int32_t losers = 0;
+    for (int32_t k = 0; k < count; k++) {
+      bidders[losers] = bid(p, bidders[k], margin);
+      losers += bidders[losers] != NONE;
+    }
+    count = losers;
+  }
+  return count == 0;
+}
+
+/* What the rows have overpaid comes off the costs, so that searches can match any that are left. */
+static void hold_auction(problem *p) {
+  for (int fineness = 4; fineness <= 64 && hold_round(p, 1.0 / fineness);) fineness *= 4;
+  for (int32_t i = 0; i < p->A.rows; i++) {
+    const int32_t slot = reprice(p, i);
+    if (slot != NONE) p->costs[slot] -= excess(p, i, slot);
+  }
+}
+
+/* Matches rows until the searches have settled more than `most` columns. */
+static spry_status search(problem *p, int64_t most, bool *is_done) {
+  int32_t i = 0;
+  for (; i < p->A.rows && most >= 0; i++) {
+    if (p->column_of[i] != NONE) continue;
+    if (!find_path(p, i))
+      return SPRY_FAIL(SPRY_ERR_ZERO_PIVOT,
+                       "the matrix is structurally singular: matching=1 finds no nonzero pivot for "
+                       "row %d (counting from 1)",
+                       i + 1);
+    augment(p, i);
+    most -= p->settled;
+  }
+  *is_done = i == p->A.rows;
+  return SPRY_OK;
+}
+
 /* Only the sum of a matched pair's prices is fixed. Half their difference is its tilt. */
 static double tilt_of(const problem *p, int32_t j) {
   return (p->row_prices[p->row_of[j]] - p->column_prices[j]) / 2;
@@ -188,14 +279,11 @@ static spry_status solve(spry_mat *csr, spry_matching *matching) {
   matching->is_guess = !set_costs(&p);
   set_first_prices(&p);
   match_greedily(&p);
-  for (int32_t i = 0; i < p.A.rows; i++) {
-    if (p.column_of[i] != NONE) continue;
-    if (!find_path(&p, i))
-      return SPRY_FAIL(SPRY_ERR_ZERO_PIVOT,
-                       "the matrix is structurally singular: matching=1 finds no nonzero pivot for "
-                       "row %d (counting from 1)",
-                       i + 1);
-    augment(&p, i);
+  bool is_done;
+  SPRY_TRY(search(&p, (int64_t)PATIENCE * p.A.rows, &is_done));
+  if (!is_done) {
+    hold_auction(&p);
+    SPRY_TRY(search(&p, INT64_MAX, &is_done));
   }
   set_scales(&p, matching);
   return SPRY_OK;

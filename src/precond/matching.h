@@ -1,11 +1,12 @@
-/* A row for each column, such that the product of the entries where they meet is largest. */
+/* A row for each column, such that the product of the entries where they meet is largest, or
+ * nearly. */
 #ifndef SPRY_PRECOND_MATCHING_H
 #define SPRY_PRECOND_MATCHING_H
 
 #include "matrix/workspace.h"
 
-/* The arrays go by column. The scales are powers of two that bring the matched entries within a
- * factor of 2 of 1, and all others to at most 2, unless that would strain the type's range. */
+/* The arrays go by column. The scales are powers of two that bring the matched entries within about
+ * a factor of 2 of 1, and all others to at most 2, unless that would strain the type's range. */
 typedef struct {
   int32_t *rows;
   double *row_scales, *column_scales;
