@@ -241,6 +241,18 @@ TEST(a_given_preconditioner_lags_until_it_is_updated) {
   CHECK(solve(solver, b, constant(N, 0)).iterations == 1);
 }
 
+TEST(a_lagging_preconditioner_stays_where_it_was_made) {
+  static const char *const preconds[] = {"jacobi", "block-jacobi", "ilu", "ilu ordering=rcm",
+                                         "fsai"};
+  for (int p = 0; p < 5; p++) {
+    spry_mat *A = mat(tridiagonal(N, -1, 2.1, -1));
+    OK(spry_mat_place(A, SPRY_HOST_ONLY));
+    spry_solver *solver = solver_with(A, precond_for(A, "precond=%s", preconds[p]), " ");
+    OK(spry_mat_place(A, SPRY_ANYWHERE));
+    CHECK(solve(solver, constant(N, 1), constant(N, 0)).converged);
+  }
+}
+
 static int64_t textbook_vectors(const char *method) {
   if (names(method, "gmres")) return 30 + 2;
   if (names(method, "fgmres") || names(method, "gcr")) return 2 * 30 + 1;

@@ -100,7 +100,7 @@ static spry_status prepare(spry_precond *M, spry_op op) {
   const state *s = M->state;
   if (!s->between) return SPRY_OK;
   void *room;
-  SPRY_TRY(spry_vec_access(s->between, spry_mat_side(M->A), SPRY_OVERWRITE, &room));
+  SPRY_TRY(spry_vec_access(s->between, spry_vec_side(s->between), SPRY_OVERWRITE, &room));
   SPRY_TRY(spry_mat_prepare_op(op, s->lower));
   return spry_mat_prepare_op(op, s->upper);
 }

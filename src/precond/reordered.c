@@ -193,7 +193,7 @@ static spry_status bring(const renumbering *r, spry_side side, spry_pass *pass) 
 static spry_status prepare(spry_precond *M, spry_op op) {
   const state *s = M->state;
   if (!s->inner) return SPRY_OK;
-  const spry_side side = spry_mat_side(M->A);
+  const spry_side side = spry_mat_side(s->B); /* A may have moved since the latest update */
   spry_pass pass;
   SPRY_TRY(bring(&s->rows, side, &pass));
   SPRY_TRY(bring(&s->columns, side, &pass));
