@@ -53,6 +53,23 @@ TEST(the_operator_and_the_preconditioner_may_be_callbacks) {
         spry_solver_create(callback(stencil, NULL), "precond=ilu", &solver));
 }
 
+TEST(a_solver_follows_a_callback_whose_data_changes) {
+  static const char *const ways[] = {"method=lsqr", "criterion=backward",
+                                     "method=cg precond=chebyshev"};
+  for (int way = 0; way < 3; way++) {
+    spry_mat *A = mat(tridiagonal(N, -1, 2.1, -1)), *free_A = callback(apply_matrix, A);
+    spry_solver *solver = solver_for(free_A, "%s", ways[way]);
+    spry_mat *M = precond_for(free_A, "precond=chebyshev");
+    spry_vec *b = vec(N, random_values(N));
+    const spry_report first = solve(solver, b, constant(N, 0));
+    OK(spry_mat_scale(0x1p-40, A));
+    CHECK_THAT(solve(solver, b, constant(N, 0)).iterations == first.iterations, "%s", ways[way]);
+    OK(spry_precond_update(M));
+    EXPECT_NEAR(product(M, b), 0, N,
+                contents(product(precond_for(free_A, "precond=chebyshev"), b)));
+  }
+}
+
 static spry_status solve_roughly(void *solver, spry_op op, spry_vec *r, spry_vec *z) {
   (void)op;
   OK(spry_vec_fill(z, 0));

@@ -15,7 +15,8 @@
  * SPRY_OP_H. */
 typedef spry_status spry_apply(void *data, spry_op op, spry_vec *x, spry_vec *y);
 
-/** An operator that calls `apply`. `data` stays yours, and must outlive it. */
+/** An operator that calls `apply`. `data` stays yours, and must outlive it. It may change between
+ * solves, so each solve sets up again, as does each spry_precond_update(). */
 SPRY_API spry_status spry_mat_from_callback(spry_context *ctx, spry_type type, int64_t rows,
                                             int64_t cols, spry_apply *apply, void *data,
                                             spry_mat **A);

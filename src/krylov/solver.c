@@ -94,6 +94,7 @@ static spry_status check_matrices(const spry_solver *solver) {
 spry_status spry_solver_set_up(spry_solver *solver, int64_t columns) {
   spry_mat *A = solver->system.A;
   SPRY_TRY(check_matrices(solver));
+  spry_mat_presume_changed(A);
   if (solver->stamp == stamp_of(solver) && !solver->choice.starts_over)
     return spry_fit_panel(solver, columns);
   SPRY_OPERATION(spry_mat_context(A), "solver_setup", 0);

@@ -217,6 +217,11 @@ spry_status spry_allow_set_up(spry_device *device);
 
 void spry_mat_drop_caches(spry_mat *A);
 
+/* A callback gives no sign when its data changes, so it counts as changed whenever that matters. */
+static inline void spry_mat_presume_changed(spry_mat *A) {
+  A->values.version += A->action.calls_user;
+}
+
 /* Plans give way to operands: if a call ran out of memory while A's caches held some, this frees
  * them and returns true, and the call is worth a second try. */
 bool spry_mat_makes_room(spry_mat *A, spry_status status);

@@ -131,6 +131,7 @@ spry_status spry_precond_create(spry_mat *A, const char *options, spry_mat **M) 
 spry_status spry_precond_update(spry_mat *M) {
   spry_precond *inner = spry_precond_of(M);
   SPRY_REQUIRE(inner, "M did not come from spry_precond_create");
+  spry_mat_presume_changed(inner->A);
   if (inner->computed == inner->A->values.version) return SPRY_OK;
   M->values.version++; /* solvers must not replay what they recorded with it */
   SPRY_TRY(spry_mat_place(M, spry_mat_placement(inner->A)));
