@@ -118,12 +118,15 @@ TEST(auto_follows_the_matrix) {
 TEST(auto_leaves_alone_what_is_named) {
   spry_mat *A = slow_matrix(), *hollow = MAT(2, 0, 1, 1, 0);
   expect_choice(solver_for(A, "precond=ic"), "cg", "ic", "picked");
-  expect_choice(solver_for(A, "precond=ilut"), "bicgstab", "ilut", "picked");
+  expect_choice(solver_for(A, "precond=ilut"), "bicgstab", "ilut", "preconditioner is unsymmetric");
+  expect_choice(solver_for(A, "precond=ilu matching=1"), "bicgstab", "ilu", "preconditioner is");
+  expect_choice(solver_for(A, "precond=jacobi matching=1"), "cg", "jacobi", "picked");
+  expect_choice(solver_with(A, A, "matching=1"), "cg", "given", "picked");
   expect_choice(solver_for(A, "method=gcr"), "gcr", "jacobi", "picked");
   expect_choice(solver_for(hollow, "method=cg"), "cg", "none", "picked");
   expect_choice(solver_for(hollow, "method=cgs"), "cgs", "ilut", "picked");
   expect_choice(solver_with(A, A, " "), "cg", "given", "picked");
-  expect_choice(solver_with(A, mat(arrow(N, false)), " "), "bicgstab", "given", "picked");
+  expect_choice(solver_with(A, mat(arrow(N, false)), " "), "bicgstab", "given", "A or M");
   CHECK(*spry_solver_notes(solver_for(A, "method=cg precond=none")) == '\0');
 }
 
@@ -167,6 +170,13 @@ TEST(auto_gives_up_on_a_slow_method_within_the_limit) {
   solver = solver_for(A, "maxit=500");
   CHECK(solve(solver, b, constant(3000, 0)).reason == SPRY_LIMIT);
   expect_choice(solver, "bicgstab", "jacobi", "");
+}
+
+TEST(auto_does_not_climb_to_weaker_factors) {
+  spry_solver *solver = solver_for(mat(tridiagonal(N, -1.3, 0, 1.1)), "rtol=0 drop=0 keep=300");
+  CHECK(!solve(solver, vec(N, random_values(N)), constant(N, 0)).converged);
+  expect_choice(solver, "gmres", "ilut", "picked");
+  CHECK(!strstr(spry_solver_notes(solver), "moved on"));
 }
 
 TEST(auto_starts_over_after_all_has_failed) {

@@ -46,6 +46,8 @@ static bool options_on(const spry_solver *solver, int rung, spry_options *o) {
   if (o->restart > solver->choice.longest_cycle) o->restart = solver->choice.longest_cycle;
   if (picks_precond(solver) && !spry_is_operator(A) && o->method != SPRY_METHOD_lsqr) {
     spry_options_parse(o, SPRY_FOR_SOLVER, ladder[rung].precond);
+    o->drop = fmin(o->drop, solver->asked.drop); /* a higher rung never drops more */
+    if (o->keep < solver->asked.keep) o->keep = solver->asked.keep;
     const bool factorises = o->precond == SPRY_PRECOND_ilu || o->precond == SPRY_PRECOND_ilut;
     return !(factorises && spry_method_for(o)->is_hermitian);
   }
@@ -105,12 +107,17 @@ static spry_status take_next_rung(spry_solver *solver, int top, bool is_solving,
   return status;
 }
 
+/* Whether the preconditioner that is named is not Hermitian even if its matrix is. */
+static bool spoils_symmetry(const spry_options *o) {
+  return o->precond == SPRY_PRECOND_ilut ||
+         (o->matching && (o->precond == SPRY_PRECOND_ilu || o->precond == SPRY_PRECOND_fsai));
+}
+
 /* Borrows the first track's vectors, if there is one. */
 static spry_status find_hermitian(spry_solver *solver, bool *hermitian) {
-  const spry_options *asked = &solver->asked;
   spry_mat *A = solver->system.A;
-  *hermitian = asked->method == SPRY_AUTO && is_square(A) && asked->precond != SPRY_PRECOND_ilut &&
-               !(asked->matching && !picks_precond(solver));
+  *hermitian =
+      solver->asked.method == SPRY_AUTO && is_square(A) && !spoils_symmetry(&solver->asked);
   if (!*hermitian) return SPRY_OK;
   SPRY_LOCAL_VEC *u = NULL;
   SPRY_LOCAL_VEC *v = NULL;
@@ -141,6 +148,9 @@ static const char *grounds(const spry_solver *solver) {
   const bool is_complex = spry_is_complex(solver->system.A->shape.type);
   if (solver->choice.is_hermitian)
     return is_complex ? ", for a Hermitian system" : ", for a symmetric system";
+  if (spoils_symmetry(&solver->asked)) return ", as that preconditioner is unsymmetric";
+  if (solver->is_given)
+    return is_complex ? ", as A or M is not Hermitian" : ", as A or M is unsymmetric";
   return is_complex ? ", for a non-Hermitian system" : ", for an unsymmetric system";
 }
 
