@@ -86,6 +86,26 @@ TEST(K5_stagnation_and_systems_with_no_solution) {
   }
 }
 
+/* Pure Neumann conditions, and a source that does not add up to zero. */
+TEST(a_method_that_minimises_never_leaves_x_worse) {
+  enum { N = 50 };
+  FOR_EACH_VARIANT (FLOATS) {
+    const entries list = second_difference(N);
+    for (int64_t k = 0; k < list.count; k++) {
+      if (list.row[k] == list.col[k] && list.row[k] % (N - 1) == 0) list.value[k] = 1;
+      list.value[k] *= 1 + 0.1 * (double)list.row[k];
+    }
+    spry_mat *A = mat(list);
+    static const char *const ways[] = {"gmres", "fgmres", "gcr"};
+    for (int trial = 0; trial < 12; trial++) {
+      spry_solver *solver = solver_for(A, "method=%s precond=ilu shift=1e-%d maxit=200",
+                                       ways[trial % 3], epsilon() > 1e-10 ? 6 : 15);
+      const spry_report report = solve(solver, vec(N, random_values(N)), constant(N, 0));
+      CHECK_THAT(report.residual <= 1, "%s leaves %g", ways[trial % 3], report.residual);
+    }
+  }
+}
+
 TEST(K6_a_drifting_recurrence_is_not_believed) {
   enum { N = 1000 };
   variant.type = SPRY_F32;

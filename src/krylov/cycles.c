@@ -89,12 +89,22 @@ static spry_reason verdict(const spry_solver *solver, const spry_job *job, const
   return end != SPRY_BREAKDOWN && job->fruitless_cycles > 0 ? SPRY_STAGNATION : 0;
 }
 
+/* A method that restarts makes the residual least, but rounding can make it rise without bound
+ * where A or M is singular. So each of its cycles leaves the x that it started from in d. */
+static spry_status undo_if_worse(spry_solver *solver, spry_job *job, spry_track *t) {
+  if (!solver->method->restarts || !job->has_moved || job->norm <= job->previous_norm)
+    return SPRY_OK;
+  SPRY_TRY(spry_vec_copy(t->work[SPRY_D], job->x));
+  return recompute_residual(solver, job, t->work[SPRY_R]);
+}
+
 static spry_status judge(spry_solver *solver, spry_job *job, spry_track *t) {
   spry_rhs *column = job->column;
   SPRY_TRY(measure(solver, job, t));
   job->fruitless_cycles = !job->cycle_end || has_gained(job) ? 0 : job->fruitless_cycles + 1;
   const spry_reason reason = column->report.reason = verdict(solver, job, t);
   column->report.converged = reason == SPRY_TOLERANCE || reason == SPRY_LEAST_SQUARES;
+  if (reason && !column->report.converged) SPRY_TRY(undo_if_worse(solver, job, t));
   /* Only an elaborate preconditioner can be to blame for what rounding does to a solve. */
   column->is_past_help =
       !isfinite(column->first_norm) ||
@@ -132,6 +142,13 @@ spry_status spry_foresee(spry_solver *solver, int track, spry_vec **d, double *x
   return SPRY_OK;
 }
 
+static spry_status move_x(const spry_solver *solver, spry_job *job, spry_track *t, spry_vec *d) {
+  const bool keeps_old = solver->method->restarts;
+  if (keeps_old) SPRY_TRY(spry_vec_copy(job->x, t->work[SPRY_R]));
+  SPRY_TRY(spry_vec_combine(spry_real(job->unit), d, spry_real(1), job->x));
+  return keeps_old ? spry_vec_copy(t->work[SPRY_R], t->work[SPRY_D]) : SPRY_OK;
+}
+
 /* A correction that overflowed is dropped, so that x stays as good as it was. */
 static spry_status end_cycle(spry_solver *solver, int track) {
   spry_desk *desk = &solver->desks[track];
@@ -141,7 +158,8 @@ static spry_status end_cycle(spry_solver *solver, int track) {
   job->cycle_end = (spry_reason)solver->panel.tracks[track].seen.stop;
   spry_estimate_condition(&desk->lanczos, job->column);
   if (job->cycle_end != SPRY_NON_FINITE) SPRY_TRY(spry_foresee(solver, track, &d, &x_norm));
-  if (isfinite(x_norm)) return spry_vec_combine(spry_real(job->unit), d, spry_real(1), job->x);
+  job->has_moved = isfinite(x_norm);
+  if (job->has_moved) return move_x(solver, job, &solver->panel.tracks[track], d);
   job->cycle_end = SPRY_NON_FINITE;
   return SPRY_OK;
 }

@@ -28,6 +28,7 @@ typedef struct {
   double unit;           /* what r was divided by */
   spry_reason cycle_end; /* 0 before the first cycle */
   int fruitless_cycles;  /* in a row */
+  bool has_moved;        /* whether the latest cycle changed x */
 } spry_job;
 
 /* What the solver keeps for each track, beside the method's own. */
