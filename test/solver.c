@@ -89,6 +89,32 @@ TEST(flexible_methods_take_a_solver_for_a_preconditioner) {
   }
 }
 
+static int solve_again(void *solver, int64_t column, int64_t iteration, double residual) {
+  (void)column, (void)iteration, (void)residual;
+  FAILS(SPRY_ERR_ACCESS, "middle of a solve",
+        solve_roughly(solver, SPRY_OP_N, constant(N, 1), constant(N, 0)));
+  return 0;
+}
+
+TEST(a_solver_refuses_a_solve_within_its_own) {
+  spry_solver *solver = solver_for(mat(tridiagonal(N, -1, 4, -1)), " ");
+  OK(spry_solver_set_monitor(solver, solve_again, solver));
+  CHECK(solve(solver, constant(N, 1), constant(N, 0)).converged);
+}
+
+static int reformat(void *A, int64_t column, int64_t iteration, double residual) {
+  (void)column, (void)residual;
+  if (iteration == 12) OK(spry_mat_reformat(A, SPRY_ELL));
+  return 0;
+}
+
+TEST(no_graph_outlives_arrays_that_a_monitor_frees) {
+  spry_mat *A = mat(tridiagonal(N, -1, 2.1, -1));
+  spry_solver *solver = solver_for(A, "batch=4");
+  OK(spry_solver_set_monitor(solver, reformat, A));
+  CHECK(solve(solver, constant(N, 1), constant(N, 0)).converged && counters().replays <= 2);
+}
+
 static spry_status fail_when_told(void *countdown, spry_op op, spry_vec *x, spry_vec *y) {
   return --*(int *)countdown == 0 ? SPRY_ERR_FILE : stencil(NULL, op, x, y);
 }

@@ -20,7 +20,7 @@ static int batch_length(const spry_solver *solver) {
 }
 
 /* A replay sets no flags, so every vector must stay on the device. cuSPARSE's product with a block
- * has a workspace that another call may replace. */
+ * has a workspace that another call may replace, and a monitor may have changed a matrix. */
 static bool can_replay(const spry_solver *solver) {
   const spry_context *ctx = spry_solver_context(solver);
   const spry_job *job = &solver->desks[0].job;
@@ -28,7 +28,7 @@ static bool can_replay(const spry_solver *solver) {
       spry_common_side(spry_mat_side(solver->system.A),
                        spry_common_side(spry_vec_side(job->b), spry_vec_side(job->x)));
   return solver->options.replay && spry_runs_alone(solver) && side == SPRY_ON_DEVICE &&
-         ctx->on[side].backend->record &&
+         ctx->on[side].backend->record && spry_is_current(solver) &&
          (solver->panel.count == 1 || ctx->options.engine != SPRY_ENGINE_CUSPARSE);
 }
 
@@ -120,13 +120,12 @@ static spry_status start(spry_solver *solver, spry_track *t) {
 spry_status spry_iterate(spry_solver *solver) {
   spry_panel *panel = &solver->panel;
   const int period = solver->system.period, usual = batch_length(solver);
-  const bool replays = can_replay(solver);
   for (int i = 0; i < panel->count; i++) SPRY_TRY(start(solver, &panel->tracks[i]));
   batch b = {.solver = solver};
   for (int64_t left; (left = iterations_left(solver)) > 0; b.step = (b.step + b.length) % period) {
     const int full = solver->method->restarts && period - b.step < usual ? period - b.step : usual;
     b.length = left < full ? (int)left : full;
-    SPRY_TRY(replays && b.length == full ? replay(&b) : issue(&b));
+    SPRY_TRY(b.length == full && can_replay(solver) ? replay(&b) : issue(&b));
     for (int i = 0; i < panel->count; i++)
       if (!panel->tracks[i].seen.stop) SPRY_TRY(look(solver, i));
   }

@@ -156,10 +156,16 @@ static spry_status check_and_solve(spry_solver *solver, blocks io, spry_report *
   SPRY_REQUIRE(io.B->cols == io.X->cols, "B has %d columns, but X has %d", io.B->cols, io.X->cols);
   SPRY_REQUIRE(b != x && !spry_vec_overlaps(b, x), "b and x are the same vector, or overlap");
   SPRY_TRY(spry_mirror_check(spry_vec_mirror(x), SPRY_UPDATE));
+  if (solver->is_solving)
+    return SPRY_FAIL(
+        SPRY_ERR_ACCESS,
+        "this solver is in the middle of a solve; a callback or a monitor needs one of its own");
   SPRY_OPERATION(spry_mat_context(A), "solve", 0);
-  const spry_status status = solve(solver, io, reports);
-  SPRY_TRY(spry_mat_makes_room(A, status) ? spry_mat_retried(A, solve(solver, io, reports))
-                                          : status);
+  solver->is_solving = true;
+  spry_status status = solve(solver, io, reports);
+  if (spry_mat_makes_room(A, status)) status = spry_mat_retried(A, solve(solver, io, reports));
+  solver->is_solving = false;
+  SPRY_TRY(status);
   return io.X->is_array ? spry_vec_from_gpu(x) : SPRY_OK;
 }
 

@@ -22,6 +22,8 @@ static uint64_t stamp_of(const spry_solver *solver) {
          (inner ? inner->A->values.version : 0);
 }
 
+bool spry_is_current(const spry_solver *solver) { return solver->stamp == stamp_of(solver); }
+
 static spry_status prepare(spry_op op, spry_mat *A) {
   spry_precond *inner = spry_precond_of(A);
   if (!inner) return spry_mat_prepare_op(op, A);
@@ -95,7 +97,7 @@ spry_status spry_solver_set_up(spry_solver *solver, int64_t columns) {
   spry_mat *A = solver->system.A;
   SPRY_TRY(check_matrices(solver));
   spry_mat_presume_changed(A);
-  if (solver->stamp == stamp_of(solver) && !solver->choice.starts_over)
+  if (spry_is_current(solver) && !solver->choice.starts_over)
     return spry_fit_panel(solver, columns);
   SPRY_OPERATION(spry_mat_context(A), "solver_setup", 0);
   const double start = spry_now();

@@ -72,6 +72,7 @@ struct spry_solver {
   spry_monitor *monitor;
   void *monitor_data;
   bool is_stopped; /* by the monitor */
+  bool is_solving;
   spry_rhs *columns;
   int64_t column_count, column_room;
 };
@@ -96,6 +97,9 @@ static inline int64_t spry_expected_iterations(const spry_solver *solver) {
 /* solver.c */
 
 const spry_method *spry_method_for(const spry_options *options);
+
+/* Whether the matrices and their plans are as they were at the latest set-up. */
+bool spry_is_current(const spry_solver *solver);
 
 /* Sets up again if a matrix has changed, and lays out the tracks for so many columns. */
 spry_status spry_solver_set_up(spry_solver *solver, int64_t columns);
