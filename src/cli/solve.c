@@ -116,6 +116,14 @@ static void print_columns(const arguments *args, const spry_report *reports, int
   }
 }
 
+/* The default rtol is beyond single precision, which nothing in the report would tell. */
+static void put_hint(record *r, const problem *p, const spry_report *report) {
+  const spry_type type = spry_mat_type(p->A);
+  if ((type == SPRY_F32 || type == SPRY_C32) && report->reason == SPRY_STAGNATION &&
+      report->residual < 1e-3)
+    put_text(r, "hint", "single precision may allow no less; try a larger --rtol");
+}
+
 int run_solve(const arguments *args) {
   check_outputs(args);
   problem p = load_system(args);
@@ -137,6 +145,7 @@ int run_solve(const arguments *args) {
   put_text(&r, "method", spry_solver_method(solver));
   put_text(&r, "precond", spry_solver_precond(solver));
   put_outcome(&r, &all);
+  put_hint(&r, &p, &all);
   put_number(&r, "setup_s", all.setup_seconds);
   put_number(&r, "solve_s", all.solve_seconds);
   end_record(&r);
