@@ -50,7 +50,7 @@ AM_TESTS_ENVIRONMENT = export CC='$(CC)' CXX='$(CXX)' LDFLAGS='$(LDFLAGS)' \
   bindir='$(bindir)' includedir='$(includedir)' libdir='$(libdir)';
 EXTRA_DIST += $(TESTS) test/backend.sh
 
-# The suite plants faults and a communicator, so it needs the library's hidden parts too.
+# The suite plants faults, so it needs the library's hidden parts too.
 check_PROGRAMS = test/suite test/late_cleanup
 test_late_cleanup_LDADD = libspry.la
 test_suite_LDADD = libspry_core.la

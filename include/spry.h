@@ -10,11 +10,14 @@
 #include <spry/assembly.h>
 #include <spry/block.h>
 #include <spry/context.h>
+#include <spry/distributed.h>
 #include <spry/gpu.h>
+#include <spry/halo.h>
 #include <spry/io.h>
 #include <spry/matrix.h>
 #include <spry/operations.h>
 #include <spry/operator.h>
+#include <spry/partition.h>
 #include <spry/profile.h>
 #include <spry/solver.h>
 #include <spry/transfer.h>

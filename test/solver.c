@@ -1,4 +1,4 @@
-/* What a solver works with: callbacks, blocks, changing matrices, memory and other processes. */
+/* What a solver works with: callbacks, blocks, changing matrices and memory. */
 #include "matrix/matrix.h"
 
 #include "precond_fixture.h"
@@ -347,33 +347,5 @@ TEST(any_operand_of_a_solve_may_be_host_only) {
       OK(spry_mat_place(M, (spry_placement)(placed >> 3)));
       CHECK(solve(solver, b, x).converged && true_residual(list, b, x) < 2e-10);
     }
-  }
-}
-
-/* Four processes that each hold the same block of a block-diagonal system. */
-static int64_t reductions;
-
-static spry_status reduce_over_four(const spry_comm *comm, spry_scalar *values, int count) {
-  (void)comm;
-  reductions++;
-  for (int j = 0; j < count; j++) values[j] = spry_times(spry_real(4), values[j]);
-  return SPRY_OK;
-}
-
-TEST(every_sum_of_a_solve_goes_through_the_communicator) {
-  static const spry_comm comm = {reduce_over_four};
-  use_options("engine=auto");
-  FOR_EACH_METHOD(method) {
-    spry_mat *A = mat(tridiagonal(N, -1, 2.1, -1));
-    spry_vec *b = constant(N, 1), *alone = constant(N, 0), *together = constant(N, 0);
-    const spry_report serial =
-        solve(solver_for(A, "%s precond=chebyshev degree=1 ell=3", *method), b, alone);
-    A->comm = &comm;
-    reductions = 0;
-    const spry_report shared =
-        solve(solver_for(A, "%s precond=chebyshev degree=1 ell=3", *method), b, together);
-    CHECK_THAT(shared.iterations == serial.iterations && reductions >= 2 * shared.iterations, "%s",
-               *method);
-    EXPECT_NEAR(together, 1e-10, N, contents(alone));
   }
 }

@@ -1,4 +1,12 @@
-/* How the processes that share a distributed operator work together. It is NULL in serial. */
+/* How the ranks of a context work together. libspry_mpi fills in the table; in serial, and with one
+ * rank, there is none, and every function here takes NULL.
+ *
+ * No failure may leave a rank waiting. So a collective call is a scope, and ranks *meet* at its end
+ * and at each sum within it, in a reduction that always has the same shape and counts failures. A
+ * rank that fails goes straight to the end of its scope, and meets the others there again and again
+ * until they have all come out as far. Meanwhile it answers each neighbour's message with an empty
+ * one, so that they reach their next meeting. Any other communication comes right after a meeting.
+ */
 #ifndef SPRY_BASE_COMM_H
 #define SPRY_BASE_COMM_H
 
@@ -6,9 +14,60 @@
 
 typedef struct spry_comm spry_comm;
 
+/* A message to one neighbour and one from it. Either may be empty, and both are always sent. */
+typedef struct {
+  int rank;
+  const void *source;
+  void *target;
+  int64_t source_bytes, target_bytes;
+  int64_t requests[2]; /* the table's own */
+} spry_swap;
+
+typedef enum {
+  SPRY_SUM,
+  SPRY_MAX,
+  SPRY_SUM_ANSWERING /* while it waits, it discards each swap that arrives, and sends an empty one
+                      */
+} spry_combination;
+
 struct spry_comm {
-  /* Replaces each of the host's values by its sum over all processes. */
-  spry_status (*reduce)(const spry_comm *comm, spry_scalar *values, int count);
+  int rank, size;
+  bool takes_device_memory; /* in swaps */
+
+  /* Every rank gets the same bits. The two kinds of sum match each other. */
+  spry_status (*reduce)(spry_comm *, spry_combination, double *values, int count);
+  spry_status (*broadcast)(spry_comm *, int root, void *data, int bytes);
+  /* Both arrays have an element for each rank. Only counts that are not zero travel. */
+  spry_status (*swap_counts)(spry_comm *, const int64_t *sent, int64_t *received);
+  /* The swaps must last until the finish. A message that is neither whole nor empty is an error. */
+  spry_status (*start_swaps)(spry_comm *, spry_swap *swaps, int count);
+  spry_status (*finish_swaps)(spry_comm *, spry_swap *swaps, int count);
+  void (*release)(spry_comm *);
+
+  int depth;    /* of scopes; this and the next start as zeros */
+  bool is_wide; /* whether meetings have room for many sums */
 };
+
+static inline int spry_rank_in(const spry_comm *comm) { return comm ? comm->rank : 0; }
+static inline int spry_ranks_in(const spry_comm *comm) { return comm ? comm->size : 1; }
+
+/* Runs a call as a scope. Every rank gets the same status, and the same cause if it is an error. */
+#define SPRY_TOGETHER(comm, call) (spry_enter_scope(comm), spry_leave_scope(comm, call))
+SPRY_FOR_MPI void spry_enter_scope(spry_comm *comm);
+SPRY_FOR_MPI spry_status spry_leave_scope(spry_comm *comm, spry_status status);
+
+/* A meeting, after which it is safe to use the table or MPI itself. */
+SPRY_FOR_MPI spry_status spry_meet(spry_comm *comm);
+
+/* These replace each value by its sum, its maximum (which keeps NaN), or the root's. */
+spry_status spry_sum_over(spry_comm *comm, spry_scalar *values, int64_t count);
+spry_status spry_max_over(spry_comm *comm, spry_scalar *values, int count);
+spry_status spry_broadcast(spry_comm *comm, int root, void *data, int bytes);
+
+/* Makes the flag true on all ranks if it is on any. */
+spry_status spry_any_of(spry_comm *comm, bool *flag);
+
+/* An error that names `what`, unless all ranks pass the same value. */
+spry_status spry_require_same(spry_comm *comm, double value, const char *what);
 
 #endif

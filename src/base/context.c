@@ -103,6 +103,7 @@ void spry_context_destroy(spry_context *ctx) {
   spry_land(ctx, ctx->tickets);
   for (spry_device *device = ctx->on; device < ctx->on + 2; device++)
     if (device->backend) device->backend->close(device);
+  if (ctx->comm) ctx->comm->release(ctx->comm);
   free(ctx->verifier);
   free(ctx->profile);
   free(ctx);

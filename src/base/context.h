@@ -2,6 +2,7 @@
 #define SPRY_BASE_CONTEXT_H
 
 #include "base/backend.h"
+#include "base/comm.h"
 
 typedef struct spry_pending spry_pending;
 typedef struct spry_profile spry_profile;
@@ -16,7 +17,13 @@ struct spry_context {
   int64_t tickets;                      /* given out so far */
   spry_profile *profile;                /* NULL without profile=1 */
   spry_verifier *verifier;              /* NULL without verify=1 */
+  spry_comm *comm; /* NULL unless libspry_mpi made the context, which then owns it */
 };
+
+/* NULL with one rank, which so takes all the serial paths. */
+static inline spry_comm *spry_comm_of(const spry_context *ctx) {
+  return ctx->comm && ctx->comm->size > 1 ? ctx->comm : NULL;
+}
 
 static inline bool spry_has_device(const spry_context *ctx) {
   return ctx->on[SPRY_ON_DEVICE].backend != NULL;

@@ -21,6 +21,7 @@
 enum { SPRY_AUTO = 0 };
 enum { SPRY_BACKEND_CUDA = 1, SPRY_BACKEND_HOST, SPRY_BACKEND_CHECKED };
 enum { SPRY_ENGINE_CUSPARSE = 1, SPRY_ENGINE_NATIVE };
+enum { SPRY_HALO_HOST = 1, SPRY_HALO_DEVICE };
 
 #define SPRY_METHOD_ID(name) SPRY_METHOD_##name,
 #define SPRY_PRECOND_ID(id, name) SPRY_PRECOND_##id,
@@ -34,6 +35,8 @@ enum { SPRY_MAX_BATCH = 32, SPRY_MAX_ELL = 8, SPRY_MAX_BLOCK_SIZE = 32 };
 typedef struct {
   int64_t backend, engine, device, threads, memory_limit, profile, verify;
   int64_t format, hyb_width;
+  int64_t first_gpu, last_gpu, ranks_per_gpu, halo;
+  double weight, host_weight;
   int64_t method, restart, ell, criterion, maxit, batch, replay;
   double rtol, atol;
   int64_t precond, block_size, degree, fill, keep, sweeps, ordering, matching;

@@ -5,13 +5,13 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { CAUSE_BYTES = 2048, CALL_BYTES = 64 };
+enum { CALL_BYTES = 64 };
 
-static _Thread_local char cause[CAUSE_BYTES];
-static _Thread_local char message[CALL_BYTES + CAUSE_BYTES];
+static _Thread_local char cause[SPRY_CAUSE_BYTES];
+static _Thread_local char message[CALL_BYTES + SPRY_CAUSE_BYTES];
 
 void spry_set_cause(const char *format, ...) {
-  char text[CAUSE_BYTES] = "";
+  char text[SPRY_CAUSE_BYTES] = "";
   va_list arguments;
   va_start(arguments, format);
   vsnprintf(text, sizeof text, format, arguments);

@@ -11,8 +11,14 @@
 #define SPRY_INTERNAL extern
 #endif
 
-SPRY_INTERNAL void spry_set_cause(const char *format, ...) __attribute__((format(printf, 1, 2)));
-SPRY_INTERNAL void spry_set_call(const char *call);
+/* Marks the few internals that libspry_mpi calls. They are exported, but are not part of the API.
+ */
+#define SPRY_FOR_MPI SPRY_API
+
+enum { SPRY_CAUSE_BYTES = 2048 };
+
+SPRY_FOR_MPI void spry_set_cause(const char *format, ...) __attribute__((format(printf, 1, 2)));
+SPRY_FOR_MPI void spry_set_call(const char *call);
 /* The latest cause, which may be an argument of the next one. */
 SPRY_INTERNAL const char *spry_cause(void);
 

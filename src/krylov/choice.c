@@ -137,7 +137,7 @@ static spry_status find_hermitian(spry_solver *solver, bool *hermitian) {
 static spry_status find_longest_cycle(spry_solver *solver) {
   const spry_mat *A = solver->system.A;
   spry_scalar rows = spry_real((double)spry_mat_rows(A));
-  if (A->comm) SPRY_TRY(A->comm->reduce(A->comm, &rows, 1));
+  SPRY_TRY(spry_sum_over(A->comm, &rows, 1));
   solver->choice.longest_cycle = (int64_t)fmax(1, fmin(rows.re, (double)solver->asked.maxit));
   return SPRY_OK;
 }

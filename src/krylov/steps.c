@@ -10,17 +10,17 @@ static spry_link link_for(spry_track *t, spry_rule rule) {
 /* The sums are the latest sweep's, or those of a projection. */
 static spry_status share_and_decide(spry_track *t, spry_rule rule,
                                     const spry_vec_basis *projection) {
-  const spry_comm *comm = t->system->A->comm;
+  spry_comm *comm = t->system->A->comm;
   if (!comm || (rule == SPRY_NO_RULE && !projection)) return SPRY_OK;
   spry_scalars *scalars;
   SPRY_TRY(spry_mirror_access(&t->scalars, SPRY_ON_HOST, SPRY_UPDATE, (void **)&scalars));
   if (scalars->stop) return SPRY_OK;
   spry_scalar *table = spry_table_of(scalars);
   if (projection)
-    SPRY_TRY(comm->reduce(comm, table + projection->at[0],
-                          (int)projection->count * (projection->vectors[1] ? 2 : 1)));
+    SPRY_TRY(spry_sum_over(comm, table + projection->at[0],
+                           projection->count * (projection->vectors[1] ? 2 : 1)));
   else
-    SPRY_TRY(comm->reduce(comm, scalars->sum, SPRY_MAX_SUMS));
+    SPRY_TRY(spry_sum_over(comm, scalars->sum, SPRY_MAX_SUMS));
   spry_apply_rule(rule, scalars, table);
   return SPRY_OK;
 }

@@ -58,7 +58,7 @@ struct spry_mat {
   spry_caches caches;
   spry_operator action;
   uint64_t pattern_version; /* grows when the pattern, the format or the placement changes */
-  const spry_comm *comm;
+  spry_comm *comm;
   int64_t references;
 };
 

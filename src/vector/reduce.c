@@ -2,7 +2,7 @@
 #include "kernels/norm.h"
 #include "vector/vector.h"
 
-spry_status spry_vec_inner(const spry_comm *comm, spry_vec *x, spry_vec *y, spry_scalar *dot) {
+spry_status spry_vec_inner(spry_comm *comm, spry_vec *x, spry_vec *y, spry_scalar *dot) {
   SPRY_TRY(spry_vec_check_operands(2, (spry_vec *[]){x, y}));
   spry_scalar sums[SPRY_MAX_SUMS] = {0};
   SPRY_TRY(spry_vec_run(&(spry_vec_sweep){.id = SPRY_SWEEP_dot, .vectors = {x, y}}, comm, sums));
@@ -27,14 +27,14 @@ spry_status spry_vec_dot_complex(spry_vec *x, spry_vec *y, spry_c64 *dot) {
   return SPRY_OK;
 }
 
-static spry_status sums_of(const char *operation, spry_sweep_id id, const spry_comm *comm,
-                           spry_vec *x, spry_scalar *sums) {
+static spry_status sums_of(const char *operation, spry_sweep_id id, spry_comm *comm, spry_vec *x,
+                           spry_scalar *sums) {
   SPRY_TRY(spry_vec_check_operands(1, &x));
   return spry_vec_run(&(spry_vec_sweep){.id = id, .vectors = {x}, .operation = operation}, comm,
                       sums);
 }
 
-spry_status spry_vec_norm(const spry_comm *comm, spry_vec *x, double *norm) {
+spry_status spry_vec_norm(spry_comm *comm, spry_vec *x, double *norm) {
   spry_scalar sums[SPRY_MAX_SUMS] = {0};
   SPRY_TRY(sums_of("norm2", SPRY_SWEEP_squares, comm, x, sums));
   *norm = spry_norm_of_squares(sums);

@@ -31,7 +31,7 @@ static spry_intent intent_of(const spry_vec_sweep *sweep, const spry_vec *x) {
   return !writes ? SPRY_READ : reads ? SPRY_UPDATE : SPRY_OVERWRITE;
 }
 
-spry_status spry_vec_run(const spry_vec_sweep *sweep, const spry_comm *comm, spry_scalar *sums) {
+spry_status spry_vec_run(const spry_vec_sweep *sweep, spry_comm *comm, spry_scalar *sums) {
   spry_sweep call = {.id = sweep->id, .sums = sums, .rule = sweep->link.rule};
   memcpy(call.k, sweep->k, sizeof call.k);
   const spry_sweep_line line = spry_line_of(sweep->id);
@@ -57,5 +57,7 @@ spry_status spry_vec_run(const spry_vec_sweep *sweep, const spry_comm *comm, spr
     if (x) SPRY_TRY(spry_vec_access(x, side, intent_of(sweep, x), &call.vectors[j]));
   }
   SPRY_TRY(ctx->on[side].backend->sweep(&ctx->on[side], &call));
-  return comm && sums ? comm->reduce(comm, sums, SPRY_MAX_SUMS) : SPRY_OK;
+  if (!sums) return SPRY_OK;
+  return spry_keeps_maxima(sweep->id) ? spry_max_over(comm, sums, SPRY_MAX_SUMS)
+                                      : spry_sum_over(comm, sums, SPRY_MAX_SUMS);
 }

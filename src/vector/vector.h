@@ -77,7 +77,7 @@ typedef struct {
 
 /* Brings the operands to one side and runs the sweep there. An unlinked sweep with sums returns
  * them, added up over `comm`. */
-spry_status spry_vec_run(const spry_vec_sweep *sweep, const spry_comm *comm, spry_scalar *sums);
+spry_status spry_vec_run(const spry_vec_sweep *sweep, spry_comm *comm, spry_scalar *sums);
 
 /* Work against a basis of any size, as kernels/basis.h describes it. The coefficients are in the
  * table of the link's scalars. */
@@ -96,7 +96,7 @@ spry_status spry_vec_run_basis(const spry_vec_basis *work);
 /* The public operations, for any scalar and any communicator. */
 spry_status spry_vec_rescale(spry_scalar alpha, spry_vec *x);
 spry_status spry_vec_combine(spry_scalar alpha, spry_vec *x, spry_scalar beta, spry_vec *y);
-spry_status spry_vec_inner(const spry_comm *comm, spry_vec *x, spry_vec *y, spry_scalar *dot);
-spry_status spry_vec_norm(const spry_comm *comm, spry_vec *x, double *norm);
+spry_status spry_vec_inner(spry_comm *comm, spry_vec *x, spry_vec *y, spry_scalar *dot);
+spry_status spry_vec_norm(spry_comm *comm, spry_vec *x, double *norm);
 
 #endif

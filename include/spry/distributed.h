@@ -1,0 +1,69 @@
+/** @file
+ * Distributed matrices. Each rank holds its rows; the columns' partition is that of x in A x.
+ *
+ * Such a matrix is a spry_mat, whose rows, columns and entries are counted on this rank alone. It
+ * takes these calls, which are then collective:
+ * - products, on vectors and blocks of this rank's rows, and spry_mat_prepare();
+ * - solvers and preconditioners;
+ * - spry_mat_assemble() and spry_mat_set_values();
+ * - scaling, the diagonal, row sums and norms;
+ * - spry_mat_reformat(), spry_mat_place(), and explicit movement.
+ *
+ * spry_mat_insert() is local, and takes global indices of any rank's rows, which assembly checks.
+ * Repeats count as given by the row's owner first, and then in the order of the ranks.
+ *
+ * Where a call takes two partitions, a NULL for `cols` means `rows`. */
+#ifndef SPRY_DISTRIBUTED_H
+#define SPRY_DISTRIBUTED_H
+
+#include <spry/halo.h>
+#include <spry/operator.h>
+
+/** @name Construction
+ * All are collective, and otherwise as their namesakes without `_on`.
+ * @{ */
+SPRY_API spry_status spry_mat_create_on(spry_partition *rows, spry_partition *cols, spry_type type,
+                                        spry_format format, spry_mat **A);
+
+/** Each rank gives its own pairs, in any rank's rows, and later the values for them. */
+SPRY_API spry_status spry_mat_from_pattern_on(spry_partition *rows, spry_partition *cols,
+                                              spry_type type, spry_format format, int64_t count,
+                                              spry_type index_type, int base,
+                                              const void *row_indices, const void *col_indices,
+                                              spry_repeats repeats, spry_mat **A);
+
+/** Every rank's `apply` is called together, so it may make collective calls. */
+SPRY_API spry_status spry_mat_from_callback_on(spry_partition *rows, spry_partition *cols,
+                                               spry_type type, spry_apply *apply, void *data,
+                                               spry_mat **A);
+
+/** Rank 0 reads a file, but of a generated matrix each rank makes only its own rows. With `rows`
+ * NULL, or for the columns of a matrix that is not square, spry_partition_create() makes the
+ * partition. */
+SPRY_API spry_status spry_mat_read_on(spry_context *ctx, spry_partition *rows, const char *source,
+                                      spry_type type, spry_format format, spry_mat **A);
+
+/** Spreads a local matrix on rank `root`, where other ranks pass NULL. A gets its type. */
+SPRY_API spry_status spry_mat_distribute(int root, spry_mat *whole, spry_partition *rows,
+                                         spry_partition *cols, spry_format format, spry_mat **A);
+/** @} */
+
+/** Collective. Makes a local copy of all of A on rank `root`; other ranks get NULL. */
+SPRY_API spry_status spry_mat_collect(spry_mat *A, int root, spry_mat **whole);
+
+/** The partition of the rows of op(A), which is that of y in y = op(A) x. NULL for a local matrix.
+ * The handle is A's own. */
+SPRY_API spry_partition *spry_mat_partition(spry_op op, const spry_mat *A);
+
+/** The entries on all ranks. */
+SPRY_API int64_t spry_mat_total_nnz(const spry_mat *A);
+
+/** The halo of the other ranks' columns in which this rank has entries; NULL for any other kind of
+ * matrix. The handle is A's own, and lasts until A is assembled again. */
+SPRY_API spry_halo *spry_mat_halo(const spry_mat *A);
+
+/** A local copy of this rank's entries in its own columns. Preconditioners other than chebyshev act
+ * on this block. */
+SPRY_API spry_status spry_mat_own_block(spry_mat *A, spry_mat **block);
+
+#endif
