@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 includes = -I$(srcdir)/include -I$(srcdir)/src
-AM_CPPFLAGS = $(includes) $(CUDA_CPPFLAGS) -D_XOPEN_SOURCE=700
+AM_CPPFLAGS = $(includes) $(CUDA_CPPFLAGS) $(MPI_CFLAGS) -D_XOPEN_SOURCE=700
 AM_CFLAGS = -std=c11 -fvisibility=hidden $(OPENMP_CFLAGS) \
   -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 AM_NVCCFLAGS = -std=c++17 $(includes) $(NVCC_ARCH) --compiler-options=-fvisibility=hidden,-Wall,-Wextra
@@ -46,7 +46,7 @@ spry_SOURCES =
 ## Tests
 
 TESTS = test/host.test test/checked.test test/cuda.test test/cli.test test/install.test
-AM_TESTS_ENVIRONMENT = export CC='$(CC)' CXX='$(CXX)' LDFLAGS='$(LDFLAGS)' \
+AM_TESTS_ENVIRONMENT = export CC='$(CC)' CXX='$(CXX)' LDFLAGS='$(LDFLAGS)' MPIRUN='$(MPIRUN)' \
   bindir='$(bindir)' includedir='$(includedir)' libdir='$(libdir)';
 EXTRA_DIST += $(TESTS) test/backend.sh
 
@@ -68,5 +68,6 @@ include $(srcdir)/src/precond/part.am
 include $(srcdir)/src/precond/factor/part.am
 include $(srcdir)/src/krylov/part.am
 include $(srcdir)/src/io/part.am
+include $(srcdir)/src/mpi/part.am
 include $(srcdir)/src/cli/part.am
 include $(srcdir)/examples/part.am

@@ -28,8 +28,9 @@ AS_IF([test "$spry_zlib" != yes],
       [AC_MSG_ERROR([zlib is missing: install zlib1g-dev (Debian, Ubuntu) or zlib-devel])])
 
 SPRY_CUDA
+SPRY_MPI
 
-AC_CONFIG_FILES([Makefile spry.pc])
+AC_CONFIG_FILES([Makefile spry.pc spry-mpi.pc])
 AC_OUTPUT
 
 cat <<EOF
@@ -42,5 +43,7 @@ Spry $PACKAGE_VERSION
   zlib        $spry_zlib
   CUDA        $spry_cuda
   GPUs        ${spry_cuda_archs:-none}
+  MPI         $spry_mpi
+  METIS       $spry_metis
 
 EOF

@@ -116,3 +116,18 @@ spry_status spry_cuda_describe(int ordinal, spry_gpu *gpu) {
   gpu->double_slowdown = slowdown;
   return SPRY_OK;
 }
+
+spry_status spry_cuda_address(int ordinal, int *address) {
+  int domain, bus, slot; // of 16, 8 and 5 bits
+  SPRY_CUDA(cudaDeviceGetAttribute(&domain, cudaDevAttrPciDomainId, ordinal));
+  SPRY_CUDA(cudaDeviceGetAttribute(&bus, cudaDevAttrPciBusId, ordinal));
+  SPRY_CUDA(cudaDeviceGetAttribute(&slot, cudaDevAttrPciDeviceId, ordinal));
+  *address = (domain & 0xffff) << 13 | bus << 5 | slot;
+  return SPRY_OK;
+}
+
+spry_status spry_cuda_make_current(int ordinal) {
+  char what[32];
+  snprintf(what, sizeof what, "opening GPU %d", ordinal);
+  return spry::check(cudaSetDevice(ordinal), what);
+}

@@ -9,11 +9,22 @@ namespace spry {
 spry_status check(cudaError_t error, const char *what) {
   if (error == cudaSuccess) return SPRY_OK;
   cudaGetLastError(); // so that the caller's own checks do not meet it again
-  const char *advice = error == cudaErrorNoKernelImageForDevice
-                           ? "; configure Spry with this GPU in --with-cuda-arch"
-                           : "";
-  return SPRY_FAIL(error == cudaErrorMemoryAllocation ? SPRY_ERR_MEMORY : SPRY_ERR_DEVICE,
-                   "%s, in %s%s", cudaGetErrorString(error), what, advice);
+  const auto fail = [&](spry_status status, const char *advice = "") {
+    spry_set_cause("%s, in %s%s", cudaGetErrorString(error), what, advice);
+    return status;
+  };
+  switch (error) {
+  case cudaErrorMemoryAllocation: return SPRY_PASS(fail(SPRY_ERR_MEMORY));
+  case cudaErrorDevicesUnavailable:
+  case cudaErrorDeviceAlreadyInUse:
+  case cudaErrorMpsMaxClientsReached:
+  case cudaErrorMpsMaxConnectionsReached:
+    return SPRY_PASS(
+        fail(SPRY_ERR_BUSY, "; a GPU in exclusive mode takes one process (ranks_per_gpu=1)"));
+  case cudaErrorNoKernelImageForDevice:
+    return SPRY_PASS(fail(SPRY_ERR_DEVICE, "; configure Spry with this GPU in --with-cuda-arch"));
+  default: return SPRY_PASS(fail(SPRY_ERR_DEVICE));
+  }
 }
 
 static __global__ void probe_kernel() {}
@@ -68,6 +79,7 @@ static spry_status provide_stream(spry_device *device) {
 
 spry_status open(spry_device *device) {
   gpu &state = gpu_of(device);
+  SPRY_TRY(spry_cuda_make_current(state.ordinal)); // the guard would not tell of a busy GPU
   SPRY_TRY(provide_stream(device));
   SPRY_CUDA(cudaStreamCreateWithFlags(&state.recording_stream, cudaStreamNonBlocking));
   SPRY_CUDA(cudaStreamCreateWithFlags(&state.copy_stream, cudaStreamNonBlocking));

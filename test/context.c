@@ -76,7 +76,7 @@ TEST(B2_auto_starts_with_or_without_a_gpu) {
   spry_context *gpu;
   const spry_status status = spry_context_create("backend=cuda", &gpu);
   spry_context_destroy(gpu);
-  CHECK(status == SPRY_OK || status == SPRY_ERR_NO_DEVICE);
+  CHECK(status == SPRY_OK || status == SPRY_ERR_NO_DEVICE || status == SPRY_ERR_NO_CUDA);
   use_options("backend=auto");
   CHECK(backend_is(status == SPRY_OK ? "cuda" : "host"));
   EXPECT(product(MAT(1, 2), VEC(3)), 6);

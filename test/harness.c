@@ -158,7 +158,7 @@ int main(int argc, char **argv) {
   const spry_status status = spry_context_create("", &ctx);
   if (status != SPRY_OK) {
     puts(spry_last_error());
-    return status == SPRY_ERR_NO_DEVICE ? EXIT_SKIP : EXIT_FAILURE;
+    return status == SPRY_ERR_NO_DEVICE || status == SPRY_ERR_NO_CUDA ? EXIT_SKIP : EXIT_FAILURE;
   }
   printf("backend %s: %s\n", spry_context_backend(ctx), spry_context_device(ctx));
   int outcomes[3] = {0};

@@ -16,6 +16,7 @@ typedef float _Complex spry_c32;
 typedef double _Complex spry_c64;
 #endif
 
+/** From SPRY_ERR_MEMORY on, the fault is the machine's and not the input's. */
 typedef enum {
   SPRY_OK = 0,
   SPRY_ERR_ARGUMENT,   /**< A bad size, index, type, option or handle. */
@@ -25,8 +26,11 @@ typedef enum {
   SPRY_ERR_PARSE,      /**< A file's content is broken. */
   SPRY_ERR_ZERO_PIVOT, /**< A solve or a preconditioner meets a pivot that it cannot use. */
   SPRY_ERR_MEMORY,     /**< Host or device memory ran out. */
-  SPRY_ERR_NO_DEVICE,  /**< There is no GPU or driver, or Spry was built without CUDA. */
-  SPRY_ERR_DEVICE      /**< The GPU or one of its libraries failed, or verify=1 caught it out. */
+  SPRY_ERR_NO_DEVICE,  /**< There is no GPU or driver. */
+  SPRY_ERR_DEVICE,     /**< The GPU or one of its libraries failed, or verify=1 caught it out. */
+  SPRY_ERR_NO_CUDA,    /**< A GPU was asked for, but Spry was built without CUDA. */
+  SPRY_ERR_BUSY,       /**< The GPU is busy, or another process has it exclusively. */
+  SPRY_ERR_MPI         /**< MPI failed, or is not running. */
 } spry_status;
 
 /** The calling thread's latest error, as "call: cause". It lasts until that thread's next error. */

@@ -104,13 +104,25 @@ SPRY_INTERNAL const spry_matrix_kernels spry_host_kernels, spry_checked_kernels,
 /* With no GPU to be had, the count is SPRY_ERR_NO_DEVICE. */
 SPRY_INTERNAL spry_status spry_cuda_count(int *count);
 SPRY_INTERNAL spry_status spry_cuda_describe(int ordinal, spry_gpu *gpu);
+SPRY_INTERNAL spry_status spry_cuda_address(int ordinal, int *address);
+SPRY_INTERNAL spry_status spry_cuda_make_current(int ordinal);
+
+/* A visible GPU's place on the PCI bus, which is the same to every process. Asking costs no memory
+ * on the GPU, unlike making it the thread's current one. */
+enum { SPRY_GPU_ADDRESSES = 1 << 29 };
+SPRY_FOR_MPI spry_status spry_gpu_address(int ordinal, int *address);
+SPRY_FOR_MPI spry_status spry_gpu_make_current(int ordinal);
+
+static inline spry_status spry_lack_cuda(void) {
+  return SPRY_FAIL(SPRY_ERR_NO_CUDA, "this Spry was built without CUDA");
+}
 
 /* Counted memory of one side. Zero bytes give an empty buffer, and freeing leaves one. */
 SPRY_INTERNAL spry_status spry_allocate(spry_device *device, int64_t bytes, spry_buffer *buffer);
 SPRY_INTERNAL void spry_free(spry_device *device, spry_buffer *buffer);
 
 /* Zeroed host memory for a handle, which free() takes back. */
-SPRY_INTERNAL void *spry_new(size_t bytes);
+SPRY_FOR_MPI void *spry_new(size_t bytes);
 #define SPRY_NEW(pointer)                              \
   do {                                                 \
     (pointer) = spry_new(sizeof *(pointer));           \

@@ -10,7 +10,6 @@
 #include <omp.h>
 #endif
 
-/* `stream` points to the caller's choice, if there is one. */
 static spry_status open_side(spry_context *ctx, spry_side side, const spry_backend *backend,
                              void *const *stream) {
   const bool host = side == SPRY_ON_HOST;
@@ -37,7 +36,7 @@ static spry_status open_cuda(spry_context *ctx, void *const *stream) {
   return open_side(ctx, SPRY_ON_DEVICE, &spry_cuda_backend, stream);
 #else
   (void)ctx, (void)stream;
-  return SPRY_FAIL(SPRY_ERR_NO_DEVICE, "this Spry was built without CUDA");
+  return spry_lack_cuda();
 #endif
 }
 
@@ -50,32 +49,35 @@ static spry_status open_backends(spry_context *ctx, void *const *stream) {
   default: {
     /* A GPU that is there but fails is an error: falling back would hide it. */
     const spry_status status = open_cuda(ctx, stream);
-    return status == SPRY_ERR_NO_DEVICE ? SPRY_OK : status;
+    return status == SPRY_ERR_NO_DEVICE || status == SPRY_ERR_NO_CUDA ? SPRY_OK : status;
   }
   }
 }
 
-static spry_status read_options(const char *text, spry_options *options) {
+spry_status spry_read_context_options(const char *text, spry_options *options) {
   SPRY_TRY(spry_options_reset(options));
   if (spry_options_parse(options, SPRY_FOR_CONTEXT, getenv("SPRY_OPTIONS")) != SPRY_OK)
     return SPRY_FAIL(SPRY_ERR_ARGUMENT, "in SPRY_OPTIONS: %s", spry_cause());
-  SPRY_TRY(spry_options_parse(options, SPRY_FOR_CONTEXT, text));
+  return spry_options_parse(options, SPRY_FOR_CONTEXT, text);
+}
+
+static void settle_defaults(spry_options *options) {
+  if (options->device < 0) options->device = 0;
 #ifdef _OPENMP
   if (options->threads == 0) options->threads = omp_get_max_threads();
 #else
   options->threads = 1;
 #endif
-  return SPRY_OK;
 }
 
-static spry_status create(const char *options, void *const *stream, spry_context **ctx) {
-  SPRY_NOT_NULL(ctx);
-  *ctx = NULL;
+spry_status spry_open_context(const spry_options *options, void *const *stream,
+                              spry_context **ctx) {
   spry_context *created;
   SPRY_NEW(created);
   created->references = 1;
-  spry_status status = read_options(options, &created->options);
-  if (status == SPRY_OK) status = open_backends(created, stream);
+  created->options = *options;
+  settle_defaults(&created->options);
+  spry_status status = open_backends(created, stream);
   if (status == SPRY_OK && created->options.profile) status = spry_start_profile(created);
   if (status == SPRY_OK && created->options.verify) status = spry_start_verifying(created);
   if (status == SPRY_OK)
@@ -83,6 +85,14 @@ static spry_status create(const char *options, void *const *stream, spry_context
   else
     spry_context_destroy(created);
   return status;
+}
+
+static spry_status create(const char *text, void *const *stream, spry_context **ctx) {
+  SPRY_NOT_NULL(ctx);
+  *ctx = NULL;
+  spry_options options;
+  SPRY_TRY(spry_read_context_options(text, &options));
+  return spry_open_context(&options, stream, ctx);
 }
 
 spry_status spry_context_create(const char *options, spry_context **ctx) {

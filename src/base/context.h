@@ -41,6 +41,12 @@ static inline int spry_threads(const spry_context *ctx, int64_t items) {
   return items < 4096 ? 1 : (int)ctx->options.threads;
 }
 
+/* The two steps of creation, between which libspry_mpi settles a rank's options. `stream` points to
+ * the caller's choice, if there is one. */
+SPRY_FOR_MPI spry_status spry_read_context_options(const char *text, spry_options *options);
+SPRY_FOR_MPI spry_status spry_open_context(const spry_options *options, void *const *stream,
+                                           spry_context **ctx);
+
 /* Takes a reference, which spry_context_destroy gives back. */
 spry_context *spry_context_keep(spry_context *ctx);
 

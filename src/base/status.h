@@ -20,7 +20,7 @@ enum { SPRY_CAUSE_BYTES = 2048 };
 SPRY_FOR_MPI void spry_set_cause(const char *format, ...) __attribute__((format(printf, 1, 2)));
 SPRY_FOR_MPI void spry_set_call(const char *call);
 /* The latest cause, which may be an argument of the next one. */
-SPRY_INTERNAL const char *spry_cause(void);
+SPRY_FOR_MPI const char *spry_cause(void);
 
 static inline spry_status spry_signed(spry_status status, const char *call) {
   if (status != SPRY_OK) spry_set_call(call);

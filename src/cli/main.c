@@ -45,8 +45,7 @@ void fail(int exit_status, const char *format, ...) {
 
 void check(spry_status status) {
   if (status == SPRY_OK) return;
-  const bool fault =
-      status == SPRY_ERR_MEMORY || status == SPRY_ERR_NO_DEVICE || status == SPRY_ERR_DEVICE;
+  const bool fault = status >= SPRY_ERR_MEMORY;
   /* The name of the library's call means nothing on the command line. */
   fail(fault ? EXIT_FAULT : EXIT_BAD_INPUT, "%s", strchr(spry_last_error(), ' ') + 1);
 }

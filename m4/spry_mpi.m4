@@ -1,0 +1,68 @@
+# SPRY_MPI
+# --------
+# Looks for MPI and METIS. Sets the conditional MPI and substitutes MPI_CFLAGS, MPI_LIBS and
+# METIS_LIBS; spry_mpi and spry_metis say what was found.
+AC_DEFUN([SPRY_MPI], [
+AC_ARG_WITH([mpi],
+  [AS_HELP_STRING([--without-mpi],
+    [leave out libspry_mpi and spry-mpi; by default they are built if MPI is found])],
+  [], [with_mpi=auto])
+AC_ARG_WITH([metis],
+  [AS_HELP_STRING([--without-metis],
+    [do not partition with METIS; by default it is used if it is found])],
+  [], [with_metis=auto])
+AC_ARG_VAR([MPICC], [Open MPI's compiler wrapper, which is asked for the next two])
+AC_ARG_VAR([MPI_CFLAGS], [compiler flags for MPI])
+AC_ARG_VAR([MPI_LIBS], [linker flags for MPI])
+AC_ARG_VAR([MPIRUN], [Open MPI's launcher, for the tests])
+
+spry_mpi_problem=
+AS_CASE([$with_mpi],
+  [no], [spry_mpi_problem="turned off"],
+  [yes|auto], [_SPRY_MPI_LIBRARY],
+  [AC_MSG_ERROR([--with-mpi takes no folder; set MPICC=$with_mpi/bin/mpicc])])
+
+AS_IF([test -z "$spry_mpi_problem"],
+  [spry_mpi="yes (${MPI_LIBS:-through $CC})"
+   AC_PATH_PROG([MPIRUN], [mpirun], [], [`dirname "${MPICC:-/usr/bin/mpicc}"`:$PATH])
+   _SPRY_METIS],
+  [test "$with_mpi" != yes],
+  [spry_mpi="no ($spry_mpi_problem)" spry_metis="no (it serves only MPI)"
+   MPI_CFLAGS= MPI_LIBS= MPIRUN=],
+  [AC_MSG_ERROR([MPI was asked for, but $spry_mpi_problem.
+Install libopenmpi-dev and openmpi-bin (Debian, Ubuntu) or openmpi-devel,
+or set MPICC, or MPI_CFLAGS and MPI_LIBS.])])
+AM_CONDITIONAL([MPI], [test -z "$spry_mpi_problem"])
+AC_SUBST([METIS_LIBS])
+])
+
+# The wrapper compiles nothing itself, so that libspry cannot come to depend on MPI.
+AC_DEFUN([_SPRY_MPI_LIBRARY], [
+AS_IF([test -z "$MPI_CFLAGS$MPI_LIBS"], [
+  AC_PATH_PROG([MPICC], [mpicc])
+  MPI_CFLAGS=`"$MPICC" --showme:compile 2>/dev/null`
+  MPI_LIBS=`"$MPICC" --showme:link 2>/dev/null`])
+
+spry_saved_CPPFLAGS=$CPPFLAGS spry_saved_LIBS=$LIBS
+CPPFLAGS="$CPPFLAGS $MPI_CFLAGS" LIBS="$MPI_LIBS $LIBS"
+AC_MSG_CHECKING([for MPI 3])
+AC_LINK_IFELSE(
+  [AC_LANG_PROGRAM([[#include <mpi.h>]], [[return MPI_Ibarrier(MPI_COMM_WORLD, 0);]])],
+  [AC_MSG_RESULT([yes])
+   AC_CHECK_HEADER([mpi-ext.h], [AC_CHECK_FUNCS([MPIX_Query_cuda_support])], [],
+                   [#include <mpi.h>])],
+  [AC_MSG_RESULT([no])
+   spry_mpi_problem="no library of MPI 3 or later was found"])
+CPPFLAGS=$spry_saved_CPPFLAGS LIBS=$spry_saved_LIBS
+])
+
+AC_DEFUN([_SPRY_METIS], [
+AS_IF([test "$with_metis" != no],
+  [AC_CHECK_HEADER([metis.h], [AC_CHECK_LIB([metis], [METIS_SetDefaultOptions], [METIS_LIBS=-lmetis])])])
+AS_IF([test -n "$METIS_LIBS"],
+  [spry_metis=yes
+   AC_DEFINE([SPRY_HAVE_METIS], [1], [Define if libspry_mpi can partition with METIS.])],
+  [test "$with_metis" = no], [spry_metis="no (turned off)"],
+  [test "$with_metis" = auto], [spry_metis="no (METIS 5 was not found)"],
+  [AC_MSG_ERROR([METIS was asked for: install libmetis-dev (Debian, Ubuntu) or metis-devel])])
+])

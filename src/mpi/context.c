@@ -1,0 +1,66 @@
+/* Contexts on a communicator. */
+#include "config.h"
+#include "mpi/link.h"
+
+#include <stdlib.h>
+
+#ifdef HAVE_MPIX_QUERY_CUDA_SUPPORT
+#include <mpi-ext.h>
+static bool has_cuda_support(bool presumed) { return (void)presumed, MPIX_Query_cuda_support(); }
+#else
+static bool has_cuda_support(bool presumed) { return presumed; }
+#endif
+
+static spry_status choose_halo_route(const spry_options *options, spry_link *link) {
+  if (link->gpu == MPI_COMM_NULL || options->halo == SPRY_HALO_HOST) return SPRY_OK;
+  const bool is_forced = options->halo == SPRY_HALO_DEVICE;
+  link->table.takes_device_memory =
+      options->backend == SPRY_BACKEND_CHECKED ? is_forced : has_cuda_support(is_forced);
+  SPRY_REQUIRE(link->table.takes_device_memory || !is_forced,
+               "halo=device needs an MPI library with CUDA support, and this one reports none");
+  return SPRY_OK;
+}
+
+/* Everything that can fail on one rank alone. `home` is where the link will live. */
+static spry_status prepare(spry_link *link, const char *text, spry_context **ctx,
+                           spry_link **home) {
+  SPRY_NOT_NULL(ctx);
+  spry_options options;
+  SPRY_TRY(spry_read_context_options(text, &options));
+  SPRY_TRY(spry_share_node(link, &options));
+  SPRY_TRY(choose_halo_route(&options, link));
+  link->requests = spry_new((size_t)link->table.size * sizeof(MPI_Request));
+  if (!link->requests) return SPRY_ERR_MEMORY;
+  SPRY_NEW(*home);
+  return spry_open_context(&options, NULL, ctx);
+}
+
+spry_status spry_mpi_context_create(MPI_Comm comm, const char *options, spry_context **ctx) {
+  if (ctx) *ctx = NULL;
+  spry_link link, *home = NULL;
+  spry_context *created = NULL;
+  spry_status status = spry_open_link(comm, &link);
+  if (status == SPRY_OK)
+    status = SPRY_TOGETHER(&link.table, prepare(&link, options, ctx ? &created : NULL, &home));
+  if (status == SPRY_OK && created) {
+    *home = link;
+    created->comm = &home->table;
+    *ctx = created;
+    return SPRY_OK;
+  }
+  spry_context_destroy(created);
+  spry_close_link(&link);
+  free(home);
+  return SPRY_PASS(status);
+}
+
+spry_status spry_mpi_gpu_comm(const spry_context *ctx, MPI_Comm *comm, int *count) {
+  spry_link *link;
+  SPRY_TRY(spry_find_link(ctx, &link));
+  SPRY_NOT_NULL(comm);
+  SPRY_NOT_NULL(count);
+  *comm = link->gpu;
+  *count = 0;
+  if (link->gpu != MPI_COMM_NULL) SPRY_MPI(MPI_Comm_size, link->gpu, count);
+  return SPRY_OK;
+}
