@@ -68,6 +68,8 @@ constexpr spry_backend make_table() {
   table.land = guarded<land>;
   table.pin = guarded<pin>;
   table.unpin = guarded<unpin>;
+  table.expose = guarded<expose>;
+  table.withdraw = guarded<withdraw>;
   table.check_array = guarded<check_array>;
   table.sweep = guarded<sweep>;
   table.basis = guarded<work_on_basis>;

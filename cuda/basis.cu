@@ -134,7 +134,7 @@ __global__ void __launch_bounds__(SPRY_MAX_COLUMNS *warp_size)
       sums[j] += narrow_to<c64>(shares_of(block_sums, 2 * column + j)[block]);
   const c64 total = warp_totals<2>(sums);
   if (near.arrive()) return;
-  if (this_lane() % (warp_size / 2) == 0 && column < call.count && call.vectors[vector])
+  if (this_lane() % (warp_size / 2) == 0 && column < call.count && call.coefficients[vector])
     call.coefficients[vector][column] = widen(total);
   near.decide(call.rule);
 }
@@ -149,7 +149,7 @@ __global__ void __launch_bounds__(block_size, resident_blocks)
   const bool has_stopped = call.scalars && call.scalars->stop;
   if (j < 2)
     factors[j][lane] =
-        call.vectors[j] && lane < call.count ? narrow_to<T>(call.coefficients[j][lane]) : T(0);
+        call.coefficients[j] && lane < call.count ? narrow_to<T>(call.coefficients[j][lane]) : T(0);
   if (j == 2 && lane < SPRY_COEFFICIENTS && call.scalars)
     k[lane] = narrow_to<T>(call.scalars->k[lane]);
   __syncthreads();

@@ -136,6 +136,8 @@ spry_status take_off(spry_device *device, spry_flight *flight);
 spry_status land(spry_device *device, spry_flight *flight);
 spry_status pin(spry_device *device, size_t bytes, void **data);
 void unpin(spry_device *device, void *data);
+spry_status expose(spry_device *device, size_t bytes, void **data);
+void withdraw(spry_device *device, void *data);
 spry_status check_array(spry_device *device, spry_side side, const void *data);
 
 // indexed.cu

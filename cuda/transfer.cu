@@ -17,7 +17,7 @@ spry_status copy(spry_device *device, spry_side to, const void *source, size_t b
 
 static spry_status fly(const gpu &state, const spry_flight &flight, cudaEvent_t event) {
   const cudaStream_t stream = flight.detached ? state.copy_stream : state.stream;
-  if (flight.detached) {
+  if (flight.detached && !flight.is_ready) {
     // A wait holds on to what the event meant at the time, so the event can serve again below.
     SPRY_CUDA(cudaEventRecord(event, state.stream));
     SPRY_CUDA(cudaStreamWaitEvent(stream, event));
@@ -52,6 +52,12 @@ spry_status pin(spry_device *device, size_t bytes, void **data) {
 void unpin(spry_device *, void *data) { cudaFreeHost(data); }
 
 // A kernel that met the wrong kind of memory would end all of the program's work on the GPU.
+spry_status expose(spry_device *, size_t bytes, void **data) {
+  return check(cudaMalloc(data, bytes), "an allocation for MPI");
+}
+
+void withdraw(spry_device *, void *data) { cudaFree(data); }
+
 spry_status check_array(spry_device *device, spry_side side, const void *data) {
   const int ordinal = gpu_of(device).ordinal;
   cudaPointerAttributes found;

@@ -42,10 +42,3 @@ spry_status spry_entries_check(const spry_entries *e) {
   SPRY_TRY(e->compressed ? check_offsets(e) : check_indices(e, e->row_part, e->rows, "row"));
   return check_indices(e, e->columns, e->cols, "column");
 }
-
-spry_status spry_repeats_check(spry_repeats repeats) {
-  SPRY_REQUIRE((unsigned)repeats <= SPRY_REPEATS_REFUSE,
-               "%d is not SPRY_REPEATS_ADD, SPRY_REPEATS_OVERWRITE or SPRY_REPEATS_REFUSE",
-               (int)repeats);
-  return SPRY_OK;
-}

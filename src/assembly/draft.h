@@ -21,7 +21,6 @@ static inline int32_t spry_column_at(const spry_entries *e, int64_t k) {
 
 /* Checks all but the values. */
 spry_status spry_entries_check(const spry_entries *entries);
-spry_status spry_repeats_check(spry_repeats repeats);
 
 typedef struct {
   spry_mat *matrix;

@@ -41,11 +41,12 @@ typedef struct {
   void *target;
   size_t bytes;
   bool detached; /* later work touches neither array, and need not wait for the copy */
+  bool is_ready; /* earlier work has done with them too, so a detached copy starts at once */
   void *state;   /* the backend's own */
 } spry_flight;
 
 /* Everything may run asynchronously, in order, until the next wait. Sizes are never zero, except
- * those of sweeps and of a basis. */
+ * those of sweeps, of a basis and of a flight. */
 struct spry_backend {
   const char *name;
   spry_status (*open)(spry_device *);
@@ -67,6 +68,9 @@ struct spry_backend {
   /* Optional: host memory for flights, in place of malloc's. */
   spry_status (*pin)(spry_device *, size_t bytes, void **data);
   void (*unpin)(spry_device *, void *data);
+  /* Optional: device memory that MPI can hand to other processes, which a pool's is not. */
+  spry_status (*expose)(spry_device *, size_t bytes, void **data);
+  void (*withdraw)(spry_device *, void *data);
   /* Optional: whether the caller's array is in the side's kind of memory. */
   spry_status (*check_array)(spry_device *, spry_side, const void *data);
   /* Optional: spoils memory of either side that nothing may read any more. */

@@ -47,16 +47,32 @@ static spry_status start(spry_context *ctx, spry_flight flight, spry_ticket *tic
   return SPRY_OK;
 }
 
+static spry_status refuse_capture(spry_device *device) {
+  if (!spry_is_capturing(device)) return SPRY_OK;
+  return SPRY_FAIL(SPRY_ERR_ACCESS, "a graph cannot capture a transfer, only an operation that is "
+                                    "warmed up; run it once on the same operands first");
+}
+
+static void count(spry_counters *counters, spry_side to, int64_t bytes) {
+  const bool up = to == SPRY_ON_DEVICE;
+  *(up ? &counters->uploads : &counters->downloads) += bytes > 0;
+  *(up ? &counters->upload_bytes : &counters->download_bytes) += bytes;
+}
+
+spry_status spry_take_off(spry_context *ctx, spry_flight *flight) {
+  spry_device *device = &ctx->on[SPRY_ON_DEVICE];
+  SPRY_TRY(refuse_capture(device));
+  SPRY_TRY(device->backend->take_off(device, flight));
+  count(&ctx->counters, flight->to, (int64_t)flight->bytes);
+  return SPRY_OK;
+}
+
 spry_status spry_transfer(spry_context *ctx, spry_side to, const void *source, int64_t bytes,
                           void *target, spry_ticket *ticket) {
   if (bytes == 0) return SPRY_OK;
-  const bool up = to == SPRY_ON_DEVICE;
-  SPRY_OPERATION(ctx, up ? "upload" : "download", bytes);
+  SPRY_OPERATION(ctx, to == SPRY_ON_DEVICE ? "upload" : "download", bytes);
   spry_device *device = &ctx->on[SPRY_ON_DEVICE];
-  if (spry_is_capturing(device))
-    return SPRY_FAIL(SPRY_ERR_ACCESS,
-                     "a graph cannot capture a transfer, only an operation that is "
-                     "warmed up; run it once on the same operands first");
+  SPRY_TRY(refuse_capture(device));
   const double began = spry_now();
   if (ticket) {
     const spry_flight flight = {
@@ -66,10 +82,8 @@ spry_status spry_transfer(spry_context *ctx, spry_side to, const void *source, i
     SPRY_TRY(device->backend->copy(device, to, source, (size_t)bytes, target));
     SPRY_TRY(device->backend->wait(device));
   }
-  spry_counters *counters = &ctx->counters;
-  *(up ? &counters->uploads : &counters->downloads) += 1;
-  *(up ? &counters->upload_bytes : &counters->download_bytes) += bytes;
-  counters->transfer_seconds += spry_now() - began;
+  count(&ctx->counters, to, bytes);
+  ctx->counters.transfer_seconds += spry_now() - began;
   return SPRY_OK;
 }
 

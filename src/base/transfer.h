@@ -10,6 +10,9 @@
 spry_status spry_transfer(spry_context *ctx, spry_side to, const void *source, int64_t bytes,
                           void *target, spry_ticket *ticket);
 
+/* Starts a flight that has no ticket, and that the caller lands. */
+spry_status spry_take_off(spry_context *ctx, spry_flight *flight);
+
 /* Waits for the transfers up to this one. They are forgotten even if they fail. */
 spry_status spry_land(spry_context *ctx, spry_ticket ticket);
 

@@ -46,3 +46,10 @@ spry_status spry_check_count(int64_t count, const char *what) {
     return SPRY_FAIL(SPRY_ERR_LIMIT, "%" PRId64 " %s pass the limit of %d", count, what, INT32_MAX);
   return SPRY_OK;
 }
+
+spry_status spry_repeats_check(spry_repeats repeats) {
+  SPRY_REQUIRE((unsigned)repeats <= SPRY_REPEATS_REFUSE,
+               "%d is not SPRY_REPEATS_ADD, SPRY_REPEATS_OVERWRITE or SPRY_REPEATS_REFUSE",
+               (int)repeats);
+  return SPRY_OK;
+}

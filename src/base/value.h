@@ -5,6 +5,7 @@
 #include "base/element.h"
 
 #include <inttypes.h>
+#include <spry/assembly.h>
 
 SPRY_INTERNAL spry_status spry_check_fits(spry_type type, spry_scalar value, const char *what);
 SPRY_INTERNAL spry_status spry_check_type(spry_type type);
@@ -12,5 +13,6 @@ SPRY_INTERNAL spry_status spry_check_type(spry_type type);
 SPRY_INTERNAL spry_status spry_check_aligned(spry_type type, spry_side side, const void *array);
 /* A number of rows, columns or slots must lie in [0, 2^31). */
 SPRY_INTERNAL spry_status spry_check_count(int64_t count, const char *what);
+SPRY_INTERNAL spry_status spry_repeats_check(spry_repeats repeats);
 
 #endif

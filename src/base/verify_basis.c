@@ -66,7 +66,7 @@ spry_status spry_verify_basis(spry_trial *trial, const spry_basis *call) {
   first_run.rule = SPRY_NO_RULE;
   SPRY_TRY(trial->genuine->basis(trial->device, &first_run));
   SPRY_TRY(fetch_call(trial, call, &got));
-  for (int j = 0; j < 2 && call->vectors[j]; j++)
+  for (int j = 0; j < 2 && call->coefficients[j]; j++)
     SPRY_TRY(projects ? compare_products(&got, &wanted, j)
                       : compare_vector(&before, &got, &wanted, j));
   return projects ? trial->genuine->basis(trial->device, call) : SPRY_OK;

@@ -19,7 +19,7 @@ typedef void stretch_work(const spry_basis *, int64_t begin, int64_t end, totals
 static stretch_work *const stretch_of[] = {SPRY_VALUE_TYPES(STRETCHES)};
 
 static void deliver_products(const spry_basis *call, int chunks, const totals *partial) {
-  for (int j = 0; j < 2 && call->vectors[j]; j++)
+  for (int j = 0; j < 2 && call->coefficients[j]; j++)
     for (int column = 0; column < call->count; column++) {
       spry_scalar sum = spry_real(0);
       for (int c = 0; c < chunks; c++) sum = spry_plus(sum, partial[c].products[j][column]);

@@ -14,7 +14,7 @@ static void TYPED(subtract)(T factor, const T *x, T *y, int64_t begin, int64_t e
 
 static void TYPED(stretch)(const spry_basis *call, int64_t begin, int64_t end, totals *sums) {
   for (int c = 0; c < call->count; c++)
-    for (int j = 0; j < 2 && call->vectors[j]; j++)
+    for (int j = 0; j < 2 && call->coefficients[j]; j++)
       if (call->task == SPRY_PROJECT)
         sums->products[j][c] = spry_plus(
             sums->products[j][c], TYPED(product)(call->columns[c], call->vectors[j], begin, end));

@@ -56,7 +56,7 @@ static spry_status take_off(spry_device *device, spry_flight *flight) {
 
 static spry_status land(spry_device *device, spry_flight *flight) {
   if (!flight->detached) return land_copies(device);
-  memcpy(flight->target, flight->source, flight->bytes);
+  memmove(flight->target, flight->source, flight->bytes);
   return SPRY_OK;
 }
 

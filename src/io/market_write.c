@@ -119,6 +119,8 @@ spry_status spry_mat_write(spry_mat *A, const char *banner, const char *path) {
 spry_status spry_block_write(const spry_block *X, const char *path) {
   SPRY_NOT_NULL(X);
   SPRY_REQUIRE(X->vector, "the block needs a vector, which gives its type");
+  SPRY_REQUIRE(!spry_vec_comm(X->vector),
+               "the vector is distributed; write the result of spry_vec_collect");
   spry_steps steps;
   SPRY_TRY(spry_dense_steps(X->rows, X->cols, X->order, X->ld, &steps));
   SPRY_REQUIRE(steps.extent <= spry_vec_size(X->vector),

@@ -20,8 +20,8 @@ typedef struct {
   int64_t size;
   int32_t count;
   const void *columns[SPRY_MAX_COLUMNS]; /* NULL past the count */
-  void *vectors[2];                      /* the second may be NULL */
-  spry_scalar *coefficients[2];          /* on the vectors' side */
+  void *vectors[2];
+  spry_scalar *coefficients[2]; /* on the vectors' side; NULL if there is no second vector */
   spry_scalars *scalars;
   spry_rule rule;
 } spry_basis;

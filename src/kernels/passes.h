@@ -11,6 +11,8 @@
   X(fill_index, false)         \
   X(copy_index, false)         \
   X(copy_strided, false)       \
+  X(pick_row, false)           \
+  X(deposit_row, false)        \
   X(count_window, false)       \
   X(list_window, true)         \
   X(follow_order, false)       \

@@ -39,4 +39,5 @@ PASS(copy_strided) {
 #include "kernels/inverses.inc"
 #include "kernels/layout.inc"
 #include "kernels/reordered.inc"
+#include "kernels/rows.inc"
 #include "kernels/select.inc"

@@ -51,6 +51,7 @@ spry_status spry_vec_clone(spry_vec *x, spry_vec **clone) {
   SPRY_NOT_NULL(x);
   SPRY_OPERATION(spry_vec_context(x), "clone", 2 * spry_vec_bytes(x));
   SPRY_TRY(spry_vec_create(spry_vec_context(x), x->type, x->size, clone));
+  (*clone)->partition = spry_partition_keep(x->partition);
   const spry_status status =
       spry_mirror_copy(spry_vec_mirror(x), x->start, spry_vec_mirror(*clone));
   if (status == SPRY_OK) return SPRY_OK;
@@ -65,6 +66,7 @@ spry_status spry_vec_resize(spry_vec *x, int64_t size) {
   if (size == x->size) return SPRY_OK;
   spry_mirror *mirror = spry_vec_mirror(x);
   SPRY_TRY(spry_mirror_check(mirror, SPRY_UPDATE));
+  SPRY_REQUIRE(!x->partition, "a distributed vector cannot be resized");
   SPRY_REQUIRE(x->storage->references == 1 && spry_vec_bytes(x) == mirror->bytes,
                "a vector that is a slice, or has one, cannot be resized");
   SPRY_REQUIRE(!mirror->borrowed[SPRY_ON_HOST] && !mirror->borrowed[SPRY_ON_DEVICE],

@@ -12,6 +12,8 @@ spry_status spry_vec_check_operands(int count, spry_vec *const *vectors) {
     const spry_vec *y = vectors[j];
     SPRY_TRY(spry_vec_check(y, j == 1 ? "y" : "z", spry_vec_context(x), x->type, x->size));
     for (int i = 0; i < j; i++)
+      SPRY_TRY(spry_vec_check_partition(y, j == 1 ? "y" : "z", vectors[i]->partition));
+    for (int i = 0; i < j; i++)
       SPRY_REQUIRE(spry_vec_coincides(vectors[i], y) || !spry_vec_overlaps(vectors[i], y),
                    "%c and %c overlap in part", 'x' + i, 'x' + j);
   }

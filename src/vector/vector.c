@@ -49,6 +49,7 @@ spry_status spry_vec_slice(spry_vec *x, int64_t offset, int64_t count, spry_vec 
 void spry_vec_destroy(spry_vec *x) {
   if (!x) return;
   while (x->accesses > 0) spry_vec_release(x);
+  spry_partition_destroy(x->partition);
   if (--x->storage->references == 0) {
     spry_mirror_free(spry_vec_mirror(x));
     spry_context_destroy(spry_vec_context(x));

@@ -1,9 +1,9 @@
 #ifndef SPRY_VECTOR_VECTOR_H
 #define SPRY_VECTOR_VECTOR_H
 
-#include "base/comm.h"
 #include "base/mirror.h"
 #include "base/value.h"
+#include "vector/partition.h"
 
 #include <spry/vector.h>
 
@@ -27,6 +27,7 @@ struct spry_vec {
   int64_t start; /* in bytes */
   int accesses;  /* that the user has open through this handle */
   spry_index_facts facts;
+  spry_partition *partition; /* NULL in a local vector */
 };
 
 static inline spry_mirror *spry_vec_mirror(spry_vec *x) { return &x->storage->mirror; }
@@ -36,6 +37,10 @@ static inline spry_side spry_vec_side(const spry_vec *x) {
 }
 static inline int64_t spry_vec_bytes(const spry_vec *x) {
   return x->size * spry_type_size(x->type);
+}
+
+static inline spry_comm *spry_vec_comm(const spry_vec *x) {
+  return x ? spry_partition_comm(x->partition) : NULL;
 }
 
 /* Declares a vector that is destroyed when its scope ends. */
@@ -56,6 +61,9 @@ spry_status spry_vec_check_range(const spry_vec *x, int64_t offset, int64_t coun
 /* Whether the operand called `name` exists, and has this context, type and size. */
 spry_status spry_vec_check(const spry_vec *x, const char *name, const spry_context *ctx,
                            spry_type type, int64_t size);
+
+/* A local vector may stand for one on any partition. */
+spry_status spry_vec_check_partition(const spry_vec *x, const char *name, const spry_partition *p);
 
 /* Whether the operands x, y and z, or the first `count` of them, suit one sweep. */
 spry_status spry_vec_check_operands(int count, spry_vec *const *vectors);
@@ -96,7 +104,6 @@ spry_status spry_vec_run_basis(const spry_vec_basis *work);
 /* The public operations, for any scalar and any communicator. */
 spry_status spry_vec_rescale(spry_scalar alpha, spry_vec *x);
 spry_status spry_vec_combine(spry_scalar alpha, spry_vec *x, spry_scalar beta, spry_vec *y);
-spry_status spry_vec_inner(spry_comm *comm, spry_vec *x, spry_vec *y, spry_scalar *dot);
 spry_status spry_vec_norm(spry_comm *comm, spry_vec *x, double *norm);
 
 #endif

@@ -1,0 +1,182 @@
+#include "matrix/courier.h"
+#include "matrix/workspace.h"
+
+enum { ALIGNMENT = 256 };
+
+static spry_device *device_of(const spry_courier *c) { return &c->arena.ctx->on[SPRY_ON_DEVICE]; }
+
+bool spry_courier_is_direct(const spry_courier *c) {
+  return c->exchange.comm && c->exchange.comm->takes_device_memory;
+}
+
+static bool is_staged(const spry_courier *c) {
+  return c->side == SPRY_ON_DEVICE && !spry_courier_is_direct(c);
+}
+
+/* Each side has one block, in which our list comes before theirs. A third list would start at its
+ * end. */
+static int64_t start_of(const spry_courier *c, int list) {
+  int64_t bytes = 0;
+  for (int j = 0; j < list; j++)
+    bytes += (c->exchange.count[j] * c->room / ALIGNMENT + 1) * ALIGNMENT;
+  return bytes;
+}
+
+static char *memory_of(const spry_courier *c, spry_side side, spry_list list) {
+  char *block = side == SPRY_ON_HOST ? c->pinned : c->exposed ? c->exposed : c->pooled.data;
+  return block + start_of(c, (int)list);
+}
+
+static void drop_boxes(spry_courier *c) {
+  for (int list = 0; list < 2; list++) {
+    spry_vec_destroy(c->boxes[list].vector);
+    c->boxes[list] = (spry_operand){0};
+  }
+}
+
+static void drop_memory(spry_courier *c) {
+  spry_pinned_free(c->pinned);
+  if (c->exposed) device_of(c)->backend->withdraw(device_of(c), c->exposed);
+  spry_free(device_of(c), &c->pooled);
+  c->pinned = c->exposed = NULL;
+}
+
+void spry_courier_free(spry_courier *c) {
+  if (!c->arena.ctx) return;
+  if (c->is_under_way) spry_exchange_finish(&c->exchange);
+  drop_boxes(c);
+  drop_memory(c);
+  spry_arena_free(&c->arena);
+  *c = (spry_courier){0};
+}
+
+static spry_status provide_memory(spry_courier *c, int64_t room) {
+  spry_device *device = device_of(c);
+  if (room > c->room) {
+    drop_memory(c);
+    c->room = room;
+  }
+  const int64_t bytes = start_of(c, 2);
+  if (!c->pinned && (c->side == SPRY_ON_HOST || is_staged(c)))
+    SPRY_TRY(spry_pinned_allocate(c->arena.ctx, bytes, &c->pinned));
+  if (c->side == SPRY_ON_HOST || c->exposed || c->pooled.data) return SPRY_OK;
+  if (spry_courier_is_direct(c) && device->backend->expose)
+    return device->backend->expose(device, (size_t)bytes, &c->exposed);
+  return spry_allocate(device, bytes, &c->pooled);
+}
+
+spry_status spry_courier_fit(spry_courier *c, spry_side side, spry_type type, int32_t width) {
+  if (c->is_under_way)
+    return SPRY_FAIL(SPRY_ERR_ACCESS, "an exchange of this halo is under way; end it first");
+  const spry_operand *last = &c->boxes[SPRY_THEIRS];
+  if (last->vector && c->side == side && last->vector->type == type && last->cols == width)
+    return SPRY_OK;
+  drop_boxes(c);
+  c->side = side;
+  SPRY_TRY(provide_memory(c, width * spry_type_size(type)));
+  for (spry_list list = SPRY_OURS; list <= SPRY_THEIRS; list++) {
+    const int64_t rows = c->exchange.count[list];
+    spry_operand *box = &c->boxes[list];
+    *box = (spry_operand){NULL, (int32_t)rows, width, width, 1, false, false};
+    SPRY_TRY(spry_vec_wrap(c->arena.ctx, type, rows * width, side, memory_of(c, side, list),
+                           &box->vector));
+    if (side == SPRY_ON_HOST) SPRY_TRY(spry_vec_place(box->vector, SPRY_HOST_ONLY));
+  }
+  return SPRY_OK;
+}
+
+static spry_status take_off(spry_courier *c, spry_side to, spry_list list) {
+  c->flight = (spry_flight){.to = to, .detached = true, .is_ready = to == SPRY_ON_DEVICE};
+  c->flight.source = c->flight.target = memory_of(c, SPRY_ON_DEVICE, list);
+  if (is_staged(c)) {
+    c->flight.source = memory_of(c, to == SPRY_ON_HOST ? SPRY_ON_DEVICE : SPRY_ON_HOST, list);
+    c->flight.target = memory_of(c, to, list);
+    c->flight.bytes = (size_t)spry_vec_bytes(c->boxes[list].vector);
+  }
+  return spry_take_off(c->arena.ctx, &c->flight);
+}
+
+/* MPI knows nothing of streams. So there is a flight even if it carries nothing: its landing shows
+ * that the device has filled one box, and has done with the other. */
+static spry_status leave_device(spry_courier *c) {
+  return c->side == SPRY_ON_DEVICE ? take_off(c, SPRY_ON_HOST, c->from) : SPRY_OK;
+}
+
+static spry_status land(spry_courier *c) {
+  return c->side == SPRY_ON_DEVICE ? device_of(c)->backend->land(device_of(c), &c->flight)
+                                   : SPRY_OK;
+}
+
+static spry_status send(spry_courier *c) {
+  const spry_side side = is_staged(c) ? SPRY_ON_HOST : c->side;
+  const spry_operand *box = &c->boxes[c->from];
+  SPRY_TRY(spry_exchange_start(&c->exchange, c->from, box->cols * spry_type_size(box->vector->type),
+                               memory_of(c, side, c->from),
+                               memory_of(c, side, spry_other_list(c->from))));
+  c->is_under_way = true;
+  return SPRY_OK;
+}
+
+spry_status spry_courier_begin(spry_courier *c, spry_list from) {
+  c->from = from;
+  SPRY_TRY(leave_device(c));
+  SPRY_TRY(land(c));
+  SPRY_TRY(spry_meet(c->exchange.comm));
+  return send(c);
+}
+
+spry_status spry_courier_end(spry_courier *c) {
+  c->is_under_way = false;
+  SPRY_TRY(spry_exchange_finish(&c->exchange));
+  if (!is_staged(c)) return SPRY_OK;
+  SPRY_TRY(take_off(c, SPRY_ON_DEVICE, spry_other_list(c->from)));
+  return land(c);
+}
+
+/* The device's work is issued before the host waits, and the host's own comes after it has sent. */
+spry_status spry_courier_carry(spry_courier *c, spry_list from,
+                               spry_status (*work)(const spry_call *), const spry_call *call) {
+  spry_status status = SPRY_OK;
+  c->from = from;
+  SPRY_TRY(leave_device(c));
+  if (work && c->side == SPRY_ON_DEVICE) status = work(call);
+  SPRY_TRY(land(c));
+  SPRY_TRY(send(c));
+  if (work && c->side == SPRY_ON_HOST) status = work(call);
+  SPRY_TRY(spry_courier_end(c));
+  return status;
+}
+
+spry_status spry_index_vector(spry_context *ctx, int64_t count, spry_vec **x, int32_t **indices) {
+  SPRY_TRY(spry_vec_create(ctx, SPRY_I32, count, x));
+  return spry_vec_access(*x, SPRY_ON_HOST, SPRY_OVERWRITE, (void **)indices);
+}
+
+/* The arrays are in the order that kernels/rows.inc names, and one of the first two is written. */
+static spry_status run_on_rows(spry_pass pass, spry_side side, const spry_operand *X,
+                               spry_vec *const *vectors, int written) {
+  SPRY_WORKSPACE(w, spry_vec_context(X->vector), side);
+  pass.items = vectors[1]->size;
+  pass.window.cols = X->cols;
+  pass.steps[0] = X->row_step;
+  pass.steps[1] = X->column_step;
+  for (int j = 3; j >= 0 && pass.items > 0; j--) {
+    if (!vectors[j]) continue;
+    const spry_intent intent = j != written ? SPRY_READ : j == 0 ? SPRY_UPDATE : SPRY_OVERWRITE;
+    pass.arrays[j] = (spry_array){NULL, vectors[j]->size, vectors[j]->type};
+    SPRY_TRY(spry_vec_access(vectors[j], side, intent, &pass.arrays[j].data));
+  }
+  return spry_run_pass(&w, &pass);
+}
+
+spry_status spry_pick_rows(spry_side side, const spry_operand *X, spry_vec *rows,
+                           const spry_operand *box) {
+  return run_on_rows((spry_pass){.id = SPRY_PASS_pick_row}, side, X,
+                     (spry_vec *[]){X->vector, box->vector, rows, NULL}, 1);
+}
+
+spry_status spry_deposit_rows(spry_side side, spry_scalar alpha, const spry_operand *box,
+                              spry_vec *rows, spry_vec *next, const spry_operand *Y) {
+  return run_on_rows((spry_pass){.id = SPRY_PASS_deposit_row, .alpha = alpha}, side, Y,
+                     (spry_vec *[]){Y->vector, box->vector, rows, next}, 0);
+}

@@ -1,0 +1,162 @@
+/* From global indices to their owners and places, and back. */
+#include "base/value.h"
+#include "vector/partition.h"
+
+#include <stdlib.h>
+
+int spry_context_rank(const spry_context *ctx) { return spry_rank_in(ctx->comm); }
+int spry_context_ranks(const spry_context *ctx) { return spry_ranks_in(ctx->comm); }
+
+spry_status spry_context_agree(spry_context *ctx, spry_status status) {
+  SPRY_NOT_NULL(ctx);
+  return SPRY_PASS(SPRY_TOGETHER(spry_comm_of(ctx), status));
+}
+
+int64_t spry_partition_size(const spry_partition *p) { return p->size; }
+int64_t spry_partition_count(const spry_partition *p) { return p->count; }
+
+static int64_t first_index(const spry_partition *p) {
+  return p->starts[spry_context_rank(p->arena.ctx)];
+}
+
+int64_t spry_partition_index(const spry_partition *p, int64_t place) {
+  if (place < 0 || place >= p->count) return -1;
+  return p->starts ? first_index(p) + place : p->indices[place];
+}
+
+int64_t spry_partition_place(const spry_partition *p, int64_t index) {
+  if (!p->starts) return spry_look_up(p->places, p->count, index);
+  const int64_t first = first_index(p);
+  return index >= first && index - first < p->count ? index - first : -1;
+}
+
+static int by_index(const void *a, const void *b) {
+  const int64_t i = ((const spry_listing *)a)->index, j = ((const spry_listing *)b)->index;
+  return (i > j) - (i < j);
+}
+
+void spry_sort_listings(spry_listing *list, int64_t count) {
+  qsort(list, (size_t)count, sizeof *list, by_index);
+}
+
+int64_t spry_look_up(const spry_listing *list, int64_t count, int64_t index) {
+  const spry_listing *found =
+      bsearch(&(spry_listing){index, 0}, list, (size_t)count, sizeof *list, by_index);
+  return found ? found->number : -1;
+}
+
+spry_status spry_check_given(const spry_given_indices *given, const char *what) {
+  SPRY_TRY(spry_check_count(given->count, "indices"));
+  SPRY_REQUIRE(given->type == SPRY_I32 || given->type == SPRY_I64,
+               "the index type is %s; use SPRY_I32 or SPRY_I64", spry_type_name(given->type));
+  SPRY_REQUIRE(given->base == 0 || given->base == 1, "the index base is %d; use 0 or 1",
+               given->base);
+  SPRY_REQUIRE(given->array || given->count == 0, "the %s array is NULL", what);
+  return SPRY_OK;
+}
+
+void spry_widen_given(const spry_given_indices *given, int64_t *indices) {
+  for (int64_t k = 0; k < given->count; k++) {
+    const int64_t index = given->type == SPRY_I32 ? ((const int32_t *)given->array)[k]
+                                                  : ((const int64_t *)given->array)[k];
+    indices[k] = index > INT64_MIN ? index - given->base : index;
+  }
+}
+
+spry_status spry_take_given(spry_arena *arena, const spry_given_indices *given, const char *what,
+                            int64_t **indices) {
+  SPRY_TRY(spry_check_given(given, what));
+  SPRY_TAKE(arena, given->count, *indices);
+  spry_widen_given(given, *indices);
+  return SPRY_OK;
+}
+
+spry_status spry_check_root(const spry_partition *p, int root) {
+  const int ranks = spry_context_ranks(p->arena.ctx);
+  SPRY_REQUIRE(root >= 0 && root < ranks, "the root is %d, but the ranks are 0 to %d", root,
+               ranks - 1);
+  SPRY_REQUIRE(!p->has_gaps,
+               "the partition's indices have gaps, so they are not the rows of one whole");
+  return spry_require_same(spry_partition_comm(p), root, "the root");
+}
+
+/* Blocks of indices are dealt out in turn, so near indices mostly have one registrar. */
+int32_t spry_registrar_of(const spry_partition *p, int64_t index) {
+  const int ranks = spry_context_ranks(p->arena.ctx);
+  return (int32_t)(index / (p->size / ranks + 1) % ranks);
+}
+
+static int32_t owner_of_block(const spry_partition *p, int64_t index) {
+  int32_t low = 0, high = spry_context_ranks(p->arena.ctx);
+  while (high - low > 1) {
+    const int32_t middle = (low + high) / 2;
+    *(p->starts[middle] <= index ? &low : &high) = middle;
+  }
+  return index >= 0 && index < p->size ? low : -1;
+}
+
+static spry_status ask_registrars(const spry_partition *p, int64_t count, const int64_t *indices,
+                                  int32_t *owners) {
+  SPRY_ARENA(scratch, p->arena.ctx);
+  const int32_t own = spry_context_rank(p->arena.ctx);
+  int32_t *registrars, *answers;
+  int64_t *asked;
+  SPRY_TAKE(&scratch, count, registrars);
+  for (int64_t k = 0; k < count; k++) {
+    owners[k] = spry_partition_place(p, indices[k]) >= 0 ? own : -1;
+    registrars[k] =
+        owners[k] == own || indices[k] < 0 ? SPRY_STAYS : spry_registrar_of(p, indices[k]);
+  }
+  spry_exchange e;
+  SPRY_TRY(spry_exchange_plan(&scratch, count, registrars, &e));
+  SPRY_TRY(spry_exchange_send(&e, &scratch, sizeof *asked, indices, (void **)&asked));
+  SPRY_TAKE(&scratch, e.count[SPRY_THEIRS], answers);
+  for (int64_t k = 0; k < e.count[SPRY_THEIRS]; k++)
+    answers[k] = (int32_t)spry_look_up(p->directory, p->directory_count, asked[k]);
+  return spry_exchange_answer(&e, &scratch, sizeof *answers, answers, owners);
+}
+
+spry_status spry_find_owners(const spry_partition *p, int64_t count, const int64_t *indices,
+                             const char *what, int base, int32_t *owners) {
+  if (!p->starts) SPRY_TRY(ask_registrars(p, count, indices, owners));
+  for (int64_t k = 0; k < count; k++) {
+    if (p->starts) owners[k] = owner_of_block(p, indices[k]);
+    if (owners[k] >= 0) continue;
+    const uint64_t given = (uint64_t)indices[k] + (uint64_t)base;
+    SPRY_REQUIRE(!p->has_gaps, "no rank owns %s index %" PRId64 ", counting from %d", what,
+                 (int64_t)given, base);
+    return SPRY_FAIL(SPRY_ERR_ARGUMENT, "%s index %" PRId64 " is outside %d to %" PRId64, what,
+                     (int64_t)given, base, p->size + base - 1);
+  }
+  return SPRY_OK;
+}
+
+spry_status spry_reach_owners(const spry_partition *p, spry_arena *arena, int64_t count,
+                              const int64_t *indices, int base, spry_exchange *e,
+                              int64_t **places) {
+  SPRY_ARENA(scratch, p->arena.ctx);
+  int32_t *owners;
+  SPRY_TAKE(&scratch, count, owners);
+  SPRY_TRY(spry_find_owners(p, count, indices, "the", base, owners));
+  SPRY_TRY(spry_exchange_plan(arena, count, owners, e));
+  SPRY_TRY(spry_exchange_send(e, arena, sizeof *indices, indices, (void **)places));
+  for (int64_t k = 0; k < e->count[SPRY_THEIRS]; k++)
+    (*places)[k] = spry_partition_place(p, (*places)[k]);
+  return SPRY_OK;
+}
+
+static spry_status find_given(const spry_partition *p, const spry_given_indices *given,
+                              int32_t *owners) {
+  SPRY_ARENA(scratch, p->arena.ctx);
+  int64_t *indices;
+  SPRY_TRY(spry_take_given(&scratch, given, "index", &indices));
+  SPRY_REQUIRE(owners || given->count == 0, "owners is NULL");
+  return spry_find_owners(p, given->count, indices, "the", given->base, owners);
+}
+
+spry_status spry_partition_owners(spry_partition *p, int64_t count, spry_type index_type, int base,
+                                  const void *indices, int32_t *owners) {
+  SPRY_NOT_NULL(p);
+  const spry_given_indices given = {count, index_type, base, indices};
+  return SPRY_PASS(SPRY_TOGETHER(spry_partition_comm(p), find_given(p, &given, owners)));
+}
