@@ -96,6 +96,7 @@ TEST(methods_that_are_equal_in_theory_take_the_same_course) {
   spry_mat *indefinite = mat(tridiagonal(1500, I, 1, -I)),
            *general = mat(tridiagonal(1500, -1.2 + 0.1 * I, 2.02, -0.8));
   expect_same_course(definite, 40, "method=cg", "method=fcg");
+  expect_same_course(definite, 40, "method=cg", "method=cg1");
   expect_same_course(definite, 40, "method=cg", "method=bicg");
   expect_same_course(definite, 20, "method=cg precond=fsai", "method=fcg precond=fsai");
   expect_same_course(indefinite, 70, "method=minres precond=none",
@@ -124,7 +125,7 @@ TEST(gmres_keeps_its_basis_orthogonal) {
 TEST(cg_tells_an_indefinite_matrix_from_a_negative_one) {
   FOR_EACH_VARIANT (FLOATS)
     FOR_EACH_SETUP (setup) {
-      if (!names(*setup, "cg") && !names(*setup, "fcg")) continue;
+      if (!needs_hermitian(*setup) || names(*setup, "minres")) continue;
       spry_vec *b = vec(50, random_values(50));
       CHECK(solve(solver_for(mat(tridiagonal(50, 1, -2.5, 1)), "%s", *setup), b, constant(50, 0))
                 .converged);

@@ -274,7 +274,7 @@ TEST(solvers_refuse_what_they_cannot_solve) {
   spry_vec *b = VEC(1);
   FAILS(SPRY_ERR_ARGUMENT, "1 x 2", spry_solver_create(MAT(1, 1, 2), "method=cg", &solver));
   FAILS(SPRY_ERR_ARGUMENT, "1 x 2", spry_solver_create(MAT(1, 1, 2), "precond=ilu", &solver));
-  FAILS(SPRY_ERR_ARGUMENT, "auto, cg, fcg", spry_solver_create(one, "method=gauss", &solver));
+  FAILS(SPRY_ERR_ARGUMENT, "auto, cg, cg1", spry_solver_create(one, "method=gauss", &solver));
   FAILS(SPRY_ERR_ARGUMENT, "M is 1 x 2", spry_solver_create_with(one, MAT(1, 1, 2), "", &solver));
   FAILS(SPRY_ERR_ARGUMENT, "M is given", spry_solver_create_with(one, one, "precond=ilu", &solver));
   FAILS(SPRY_ERR_ARGUMENT, "same vector", spry_solve(solver_for(one, " "), b, b, &report));

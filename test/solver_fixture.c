@@ -17,7 +17,8 @@ bool names(const char *options, const char *method) {
 }
 
 bool needs_hermitian(const char *options) {
-  return names(options, "cg") || names(options, "fcg") || names(options, "minres");
+  return names(options, "cg") || names(options, "cg1") || names(options, "fcg") ||
+         names(options, "minres");
 }
 
 double tolerance(void) { return epsilon() > 1e-10 ? 1e-4 : 1e-10; }

@@ -1,4 +1,5 @@
 /* A number for each row of a matrix: the diagonal, the sums, and what the norms are made of. */
+#include "algebra/distributed.h"
 #include "base/profile.h"
 #include "matrix/format.h"
 #include "matrix/workspace.h"
@@ -17,6 +18,7 @@ static spry_status each_row(spry_pass_id id, spry_mat *A, spry_turn turn, spry_v
 }
 
 spry_status spry_mat_diagonal(spry_mat *A, spry_vec *diagonal) {
+  if (spry_has_parts(A)) return SPRY_PASS(SPRY_TOGETHER(A->comm, spry_parts_diagonal(A, diagonal)));
   SPRY_TRY(spry_mat_check(A, "A"));
   const spry_sparse *S = &A->shape;
   const int64_t size = S->rows < S->cols ? S->rows : S->cols;
@@ -26,11 +28,16 @@ spry_status spry_mat_diagonal(spry_mat *A, spry_vec *diagonal) {
 }
 
 spry_status spry_mat_row_sums(spry_op op, spry_mat *A, spry_vec *sums) {
+  if (spry_has_parts(A)) return SPRY_PASS(SPRY_TOGETHER(A->comm, spry_parts_row_sums(op, A, sums)));
   SPRY_TRY(spry_check_op(op));
   SPRY_TRY(spry_mat_check(A, "A"));
   SPRY_TRY(spry_vec_check(sums, "sums", spry_mat_context(A), A->shape.type, spry_rows_of(op, A)));
   SPRY_OPERATION(spry_mat_context(A), "mat_row_sums", A->values.bytes);
   return SPRY_PASS(each_row(SPRY_PASS_sum_row, A, spry_turn_for(op, A), sums));
+}
+
+spry_status spry_row_magnitudes(spry_op op, spry_mat *A, spry_vec *sums) {
+  return each_row(SPRY_PASS_row_norm1, A, spry_turn_for(op, A), sums);
 }
 
 static spry_status norm_through(spry_vec *of_rows, spry_mat *A, spry_turn turn, bool is_frobenius,
@@ -41,6 +48,7 @@ static spry_status norm_through(spry_vec *of_rows, spry_mat *A, spry_turn turn, 
 }
 
 spry_status spry_mat_norm(spry_mat *A, spry_norm_kind kind, double *norm) {
+  if (spry_has_parts(A)) return SPRY_PASS(SPRY_TOGETHER(A->comm, spry_parts_norm(A, kind, norm)));
   SPRY_TRY(spry_mat_check(A, "A"));
   SPRY_NOT_NULL(norm);
   SPRY_REQUIRE(kind >= SPRY_NORM_ONE && kind <= SPRY_NORM_FROBENIUS,

@@ -1,9 +1,11 @@
 /* Scaling a matrix in place. */
+#include "algebra/distributed.h"
 #include "base/profile.h"
 #include "matrix/format.h"
 #include "matrix/workspace.h"
 
 static spry_status by_scalar(spry_scalar alpha, spry_mat *A) {
+  if (spry_has_parts(A)) return SPRY_TOGETHER(A->comm, spry_parts_scale(alpha, A));
   SPRY_TRY(spry_mat_check(A, "A"));
   SPRY_TRY(spry_check_fits(A->shape.type, alpha, "alpha"));
   if (spry_is_one(alpha)) return spry_mirror_check(&A->values, SPRY_UPDATE);
@@ -28,6 +30,7 @@ spry_status spry_mat_scale_complex(const spry_c64 *alpha, spry_mat *A) {
 
 /* Scales the rows of op(A). */
 static spry_status by_vector(spry_op op, spry_vec *d, spry_mat *A) {
+  if (spry_has_parts(A)) return SPRY_TOGETHER(A->comm, spry_parts_scale_rows(op, d, A));
   SPRY_TRY(spry_mat_check(A, "A"));
   spry_context *ctx = spry_mat_context(A);
   spry_array factors = {NULL, spry_rows_of(op, A), A->shape.type};

@@ -1,6 +1,16 @@
 /* From the user's COO or CSR arrays to a matrix. */
 #include "assembly/draft.h"
 
+spry_status spry_mat_of_entries(spry_context *ctx, const spry_entries *entries,
+                                spry_repeats repeats, const spry_labels *labels, spry_format format,
+                                spry_mat **A) {
+  SPRY_DRAFT(draft);
+  SPRY_TRY(spry_draft_scatter(ctx, entries, spry_real(0), &draft));
+  draft.labels = labels;
+  SPRY_TRY(spry_draft_merge(&draft, repeats));
+  return spry_draft_finish(&draft, format, A);
+}
+
 spry_status spry_mat_from_entries(spry_context *ctx, const spry_entries *entries,
                                   spry_format format, spry_mat **A) {
   SPRY_NOT_NULL(A);
@@ -8,10 +18,7 @@ spry_status spry_mat_from_entries(spry_context *ctx, const spry_entries *entries
   SPRY_NOT_NULL(ctx);
   SPRY_TRY(spry_entries_check(entries));
   SPRY_REQUIRE(entries->values || entries->count == 0, "the value array is NULL");
-  SPRY_DRAFT(draft);
-  SPRY_TRY(spry_draft_scatter(ctx, entries, spry_real(0), &draft));
-  SPRY_TRY(spry_draft_merge(&draft, SPRY_REPEATS_ADD));
-  return spry_draft_finish(&draft, format, A);
+  return spry_mat_of_entries(ctx, entries, SPRY_REPEATS_ADD, NULL, format, A);
 }
 
 spry_status spry_mat_from_coo(spry_context *ctx, spry_type type, spry_format format, int64_t rows,

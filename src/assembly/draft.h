@@ -22,10 +22,24 @@ static inline int32_t spry_column_at(const spry_entries *e, int64_t k) {
 /* Checks all but the values. */
 spry_status spry_entries_check(const spry_entries *entries);
 
+/* The numbers by which the user knows the rows and the columns of a part. */
+typedef struct {
+  const int64_t *rows, *columns;
+  int base;
+} spry_labels;
+
+/* Matrices from sound entries, and from sound pairs. The labels may be NULL. */
+spry_status spry_mat_of_entries(spry_context *ctx, const spry_entries *entries,
+                                spry_repeats repeats, const spry_labels *labels, spry_format format,
+                                spry_mat **A);
+spry_status spry_mat_of_pairs(spry_context *ctx, const spry_entries *pairs, spry_repeats repeats,
+                              const spry_labels *labels, spry_format format, spry_mat **A);
+
 typedef struct {
   spry_mat *matrix;
   spry_sparse arrays;
-  int base; /* that messages count from */
+  int base;                  /* that messages count from */
+  const spry_labels *labels; /* or else these */
 } spry_draft;
 
 /* Declares a draft that lasts until its scope ends. */

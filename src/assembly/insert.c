@@ -1,5 +1,5 @@
 /* Entries that are inserted a few at a time, and wait in a list until they are assembled. */
-#include "assembly/draft.h"
+#include "assembly/global.h"
 #include "assembly/resize.h"
 
 #include <string.h>
@@ -7,10 +7,11 @@
 /* If this fails midway, the arrays still hold the lesser of the two capacities. */
 static spry_status resize(const spry_mat *A, int64_t capacity, spry_inserted *list) {
   spry_context *ctx = spry_mat_context(A);
+  const int64_t index_bytes = A->parts ? sizeof(int64_t) : sizeof(int32_t);
   if (capacity == list->capacity) return SPRY_OK;
   if (capacity < list->capacity) list->capacity = capacity;
-  SPRY_TRY(spry_resize(ctx, sizeof(int32_t), list->count, capacity, &list->rows));
-  SPRY_TRY(spry_resize(ctx, sizeof(int32_t), list->count, capacity, &list->columns));
+  SPRY_TRY(spry_resize(ctx, index_bytes, list->count, capacity, &list->rows));
+  SPRY_TRY(spry_resize(ctx, index_bytes, list->count, capacity, &list->columns));
   SPRY_TRY(spry_resize(ctx, spry_type_size(A->shape.type), list->count, capacity, &list->values));
   list->capacity = capacity;
   return SPRY_OK;
@@ -55,7 +56,7 @@ int64_t spry_mat_capacity(const spry_mat *A) { return spry_mat_nnz(A) + A->pendi
 int64_t spry_mat_pending(const spry_mat *A) { return A->pending.count; }
 
 spry_status spry_mat_reserve(spry_mat *A, int64_t capacity) {
-  SPRY_TRY(spry_mat_refuse_operator(A, "A"));
+  if (!spry_has_parts(A)) SPRY_TRY(spry_mat_refuse_operator(A, "A"));
   SPRY_TRY(spry_check_count(capacity, "entries"));
   if (capacity <= spry_mat_capacity(A)) return SPRY_OK;
   return SPRY_PASS(resize(A, capacity - spry_mat_nnz(A), &A->pending));
@@ -72,23 +73,47 @@ spry_status spry_mat_discard(spry_mat *A) {
   return SPRY_OK;
 }
 
+static spry_status make_room(spry_mat *A, int64_t count, const void *values) {
+  SPRY_REQUIRE(values || count == 0, "the value array is NULL");
+  SPRY_TRY(spry_mirror_check(&A->values, SPRY_UPDATE));
+  const int64_t needed = spry_mat_nnz(A) + A->pending.count + count;
+  SPRY_TRY(spry_check_count(needed, "entries"));
+  if (needed <= spry_mat_capacity(A)) return SPRY_OK;
+  const int64_t ample = needed + A->pending.count / 2 + 16;
+  return spry_mat_reserve(A, ample < INT32_MAX ? ample : INT32_MAX);
+}
+
+/* The indices' range is left to the assembly, whose errors reach all ranks. */
+static spry_status insert_global(spry_mat *A, spry_given_indices rows, const void *col_indices,
+                                 const void *values) {
+  spry_inserted *list = &A->pending;
+  spry_given_indices columns = rows;
+  columns.array = col_indices;
+  SPRY_TRY(spry_check_given(&rows, "row"));
+  SPRY_TRY(spry_check_given(&columns, "column"));
+  SPRY_TRY(make_room(A, rows.count, values));
+  if (rows.count == 0) return SPRY_OK;
+  const int64_t size = spry_type_size(A->shape.type);
+  spry_widen_given(&rows, (int64_t *)list->rows.data + list->count);
+  spry_widen_given(&columns, (int64_t *)list->columns.data + list->count);
+  memcpy((char *)list->values.data + list->count * size, values, (size_t)(rows.count * size));
+  list->count += rows.count;
+  A->parts->base = rows.base;
+  return SPRY_OK;
+}
+
 spry_status spry_mat_insert(spry_mat *A, int64_t count, spry_type index_type, int base,
                             const void *row_indices, const void *col_indices, const void *values) {
+  if (spry_has_parts(A))
+    return SPRY_PASS(insert_global(A, (spry_given_indices){count, index_type, base, row_indices},
+                                   col_indices, values));
   SPRY_TRY(spry_mat_refuse_operator(A, "A"));
   const spry_entries e = {A->shape.type,    index_type, base,  spry_mat_rows(A),
                           spry_mat_cols(A), count,      false, row_indices,
                           col_indices,      values};
   SPRY_TRY(spry_entries_check(&e));
-  SPRY_REQUIRE(values || count == 0, "the value array is NULL");
-  SPRY_TRY(spry_mirror_check(&A->values, SPRY_UPDATE));
-  spry_inserted *list = &A->pending;
-  const int64_t needed = spry_mat_nnz(A) + list->count + count;
-  SPRY_TRY(spry_check_count(needed, "entries"));
-  if (needed > spry_mat_capacity(A)) {
-    const int64_t ample = needed + list->count / 2 + 16;
-    SPRY_TRY(spry_mat_reserve(A, ample < INT32_MAX ? ample : INT32_MAX));
-  }
-  append(&e, list);
+  SPRY_TRY(make_room(A, count, values));
+  append(&e, &A->pending);
   return SPRY_OK;
 }
 
@@ -137,8 +162,21 @@ static spry_status rebuild(spry_mat *A, const spry_inserted *inserted, spry_repe
   return SPRY_OK;
 }
 
+static spry_status assemble_global(spry_mat *A, spry_repeats repeats) {
+  const spry_inserted *list = &A->pending;
+  const spry_global_entries entries = {list->count, list->rows.data, list->columns.data,
+                                       list->values.data};
+  bool has_news = list->count > 0;
+  SPRY_TRY(spry_repeats_check(repeats));
+  SPRY_TRY(spry_any_of(A->comm, &has_news));
+  if (has_news) SPRY_TRY(spry_assemble_global(A, &entries, repeats));
+  empty(A, &A->pending);
+  return SPRY_OK;
+}
+
 spry_status spry_mat_assemble(spry_mat *A, spry_repeats repeats) {
   SPRY_NOT_NULL(A);
+  if (A->parts) return SPRY_PASS(SPRY_TOGETHER(A->comm, assemble_global(A, repeats)));
   SPRY_TRY(spry_repeats_check(repeats));
   const spry_inserted inserted = A->pending;
   if (inserted.count > 0) {

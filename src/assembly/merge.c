@@ -5,16 +5,20 @@
 static spry_status combine(const spry_draft *draft, spry_repeats repeats, int32_t i, int32_t begin,
                            int32_t end, spry_scalar *value) {
   const spry_sparse *D = &draft->arrays;
-  const int row = i + draft->base, column = D->columns[begin] + draft->base;
+  const spry_labels *labels = draft->labels;
+  const int base = labels ? labels->base : draft->base;
+  const int64_t row = base + (labels ? labels->rows[i] : i);
+  const int64_t column = base + (labels ? labels->columns[D->columns[begin]] : D->columns[begin]);
   *value = spry_load(D->type, D->values, repeats == SPRY_REPEATS_ADD ? begin : end - 1);
   if (end - begin == 1 || repeats == SPRY_REPEATS_OVERWRITE) return SPRY_OK;
-  SPRY_REQUIRE(repeats == SPRY_REPEATS_ADD, "entry (%d, %d), counting from %d, is given %d times",
-               row, column, draft->base, end - begin);
+  SPRY_REQUIRE(repeats == SPRY_REPEATS_ADD,
+               "entry (%" PRId64 ", %" PRId64 "), counting from %d, is given %d times", row, column,
+               base, end - begin);
   for (int32_t k = begin + 1; k < end; k++)
     *value = spry_plus(*value, spry_load(D->type, D->values, k));
   SPRY_REQUIRE(spry_check_fits(D->type, *value, "the sum") == SPRY_OK,
-               "entry (%d, %d), counting from %d, is repeated, and %s", row, column, draft->base,
-               spry_cause());
+               "entry (%" PRId64 ", %" PRId64 "), counting from %d, is repeated, and %s", row,
+               column, base, spry_cause());
   return SPRY_OK;
 }
 

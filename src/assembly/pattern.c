@@ -1,6 +1,6 @@
 /* One pattern, many values. The pairs are assembled with their own numbers for values, so each
  * entry ends up knowing where its value comes from: that is the matrix's recipe. */
-#include "assembly/draft.h"
+#include "assembly/global.h"
 #include "base/profile.h"
 
 #include <string.h>
@@ -60,9 +60,10 @@ static spry_status draft_zeros(const spry_draft *origins, spry_type type, spry_d
 }
 
 static spry_status draft_recipe(spry_context *ctx, const spry_entries *pairs, spry_repeats repeats,
-                                spry_mirror *lists, spry_draft *zeros) {
+                                const spry_labels *labels, spry_mirror *lists, spry_draft *zeros) {
   SPRY_DRAFT(origins);
   SPRY_TRY(draft_origins(ctx, *pairs, &origins));
+  origins.labels = labels;
   if (repeats == SPRY_REPEATS_ADD) {
     int64_t surplus;
     int32_t *listed;
@@ -73,6 +74,18 @@ static spry_status draft_recipe(spry_context *ctx, const spry_entries *pairs, sp
   }
   SPRY_TRY(spry_draft_merge(&origins, repeats));
   return draft_zeros(&origins, pairs->type, zeros);
+}
+
+spry_status spry_mat_of_pairs(spry_context *ctx, const spry_entries *pairs, spry_repeats repeats,
+                              const spry_labels *labels, spry_format format, spry_mat **A) {
+  SPRY_DRAFT(zeros);
+  spry_mirror lists = spry_mirror_make(ctx, 0);
+  const spry_status status = draft_recipe(ctx, pairs, repeats, labels, &lists, &zeros);
+  if (status != SPRY_OK) spry_mirror_free(&lists);
+  SPRY_TRY(status);
+  zeros.matrix->recipe.sources = pairs->count;
+  zeros.matrix->recipe.repeats = lists;
+  return spry_draft_finish(&zeros, format, A);
 }
 
 spry_status spry_mat_from_pattern(spry_context *ctx, spry_type type, spry_format format,
@@ -86,14 +99,7 @@ spry_status spry_mat_from_pattern(spry_context *ctx, spry_type type, spry_format
                               count, false,      row_indices, col_indices, NULL};
   SPRY_TRY(spry_entries_check(&pairs));
   SPRY_TRY(spry_repeats_check(repeats));
-  SPRY_DRAFT(zeros);
-  spry_mirror lists = spry_mirror_make(ctx, 0);
-  const spry_status status = draft_recipe(ctx, &pairs, repeats, &lists, &zeros);
-  if (status != SPRY_OK) spry_mirror_free(&lists);
-  SPRY_TRY(status);
-  zeros.matrix->recipe.sources = count;
-  zeros.matrix->recipe.repeats = lists;
-  return SPRY_PASS(spry_draft_finish(&zeros, format, A));
+  return SPRY_PASS(spry_mat_of_pairs(ctx, &pairs, repeats, NULL, format, A));
 }
 
 static spry_status check_source(const spry_mat *A, spry_side side, const void *values) {
@@ -110,6 +116,8 @@ static spry_status check_source(const spry_mat *A, spry_side side, const void *v
 }
 
 spry_status spry_mat_set_values(spry_mat *A, spry_side side, const void *values) {
+  if (spry_has_parts(A))
+    return SPRY_PASS(SPRY_TOGETHER(A->comm, spry_set_global_values(A, side, values)));
   SPRY_TRY(spry_mat_check(A, "A"));
   const spry_recipe *recipe = &A->recipe;
   const int64_t size = spry_type_size(A->shape.type);

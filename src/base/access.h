@@ -20,24 +20,6 @@
   SPRY_DEFINE_CALL(kind, set_sync, spry_mirror_relabel(mirror, SPRY_SYNC))                        \
   SPRY_DEFINE_CALL(kind, set_dev, spry_mirror_relabel(mirror, SPRY_DEV))
 
-/* The same for a handle that has a mirror named `values` to itself. Its file provides only
- *   static spry_status reach(spry_KIND *, spry_side)
- * to bring along whatever must be on a side before the values are. */
-#define SPRY_DEFINE_ACCESS(kind)                                                          \
-  static spry_status open_values(spry_##kind *object, spry_side side, spry_intent intent, \
-                                 void **values) {                                         \
-    SPRY_TRY(reach(object, side));                                                        \
-    return spry_mirror_open(&object->values, side, intent, values);                       \
-  }                                                                                       \
-  static spry_status release_values(spry_##kind *object) {                                \
-    return spry_mirror_release(&object->values);                                          \
-  }                                                                                       \
-  static spry_status freshen(spry_##kind *object, spry_side side) {                       \
-    SPRY_TRY(reach(object, side));                                                        \
-    return spry_mirror_freshen(&object->values, side);                                    \
-  }                                                                                       \
-  SPRY_DEFINE_CALLS(kind, &object->values)
-
 #define SPRY_DEFINE_CALL(kind, name, call)                \
   spry_status spry_##kind##_##name(spry_##kind *object) { \
     SPRY_NOT_NULL(object);                                \

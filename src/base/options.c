@@ -1,6 +1,7 @@
 #include "base/options.h"
 #include "base/text.h"
 #include "base/value.h"
+#include "kernels/random.h"
 
 #include <float.h>
 #include <spry/context.h>
@@ -98,6 +99,16 @@ int64_t spry_option_count(void) { return OPTION_COUNT; }
 /* Every option is a number of eight bytes. */
 bool spry_options_agree(const spry_options *a, const spry_options *b) {
   return memcmp((const char *)a, (const char *)b, sizeof *a) == 0;
+}
+
+double spry_solver_options_digest(const spry_options *options) {
+  double digest = 0;
+  for (const option_row *row = table; row < table + OPTION_COUNT; row++) {
+    uint64_t bits;
+    memcpy(&bits, (const char *)options + row->offset, sizeof bits);
+    if (row->scope == SPRY_FOR_SOLVER) digest += spry_random(row->offset, bits);
+  }
+  return digest;
 }
 
 static spry_option describe(const option_row *row) {

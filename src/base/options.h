@@ -10,7 +10,8 @@
  * spry_NAME_precond in its layer's table. Formats are in the order of spry_format. */
 #define SPRY_FORMATS(X) X(csr) X(ell) X(hyb) X(coo) X(csc) X(sell) X(dia) X(hdia) X(dense)
 #define SPRY_METHODS(X) \
-  X(cg) X(fcg) X(minres) X(bicg) X(cgs) X(bicgstab) X(bicgstabl) X(gmres) X(fgmres) X(gcr) X(lsqr)
+  X(cg)                 \
+  X(cg1) X(fcg) X(minres) X(bicg) X(cgs) X(bicgstab) X(bicgstabl) X(gmres) X(fgmres) X(gcr) X(lsqr)
 #define SPRY_PRECONDS(X)          \
   X(none, "none")                 \
   X(jacobi, "jacobi")             \
@@ -47,6 +48,8 @@ typedef struct {
 typedef enum { SPRY_FOR_CONTEXT, SPRY_FOR_SOLVER } spry_option_scope;
 
 SPRY_INTERNAL spry_status spry_options_reset(spry_options *options);
+/* A number that differs if the options for solvers do. */
+SPRY_INTERNAL double spry_solver_options_digest(const spry_options *options);
 SPRY_INTERNAL bool spry_options_agree(const spry_options *a, const spry_options *b);
 SPRY_INTERNAL spry_status spry_options_parse(spry_options *options, spry_option_scope scope,
                                              const char *text);

@@ -1,10 +1,10 @@
 /* Generated matrices. Every random number is a function of its place, so the result does not depend
  * on the number of threads. */
+#include "io/generate.h"
 #include "base/text.h"
 #include "io/triplets.h"
 #include "kernels/random.h"
 
-#include <spry/io.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,21 +15,28 @@ static double pair_random(int use, int64_t i, int64_t j) {
 enum { FOR_PATTERN, FOR_VALUE };
 
 /* Random negative entries, under a diagonal that barely dominates them. */
-static void set_random_values(const spry_sparse *A, spry_row row) {
-  double *values = A->values, magnitude = 0;
-  int32_t diagonal = 0;
-  for (int32_t k = 0; k < row.length; k++) {
-    const int32_t slot = spry_slot(A, row, k), j = A->columns[slot];
-    values[slot] = -0.5 - pair_random(FOR_VALUE, row.index, j);
-    if (j == row.index)
-      diagonal = slot;
-    else
-      magnitude -= values[slot];
+typedef struct {
+  const spry_row_writer *out;
+  int64_t i;
+  int32_t count, diagonal;
+  double magnitude;
+} random_row;
+
+static void add_random_entry(random_row *row, int64_t j) {
+  const double value = -0.5 - pair_random(FOR_VALUE, row->i, j);
+  if (j == row->i) {
+    row->diagonal = row->count++;
+    return;
   }
-  values[diagonal] = 1.0001 * magnitude + 1e-4;
+  row->magnitude -= value;
+  row->out->put(row->out, row->count++, j, spry_real(value));
 }
 
-typedef struct {
+static void end_random_row(const random_row *row) {
+  row->out->put(row->out, row->diagonal, row->i, spry_real(1.0001 * row->magnitude + 1e-4));
+}
+
+typedef struct spry_stencil {
   const char *name;
   int dimensions;
   int reach;     /* of the stencil along each axis */
@@ -50,24 +57,21 @@ static const stencil stencils[] = {
 
 enum { STENCIL_COUNT = sizeof stencils / sizeof *stencils, MAX_STENCIL_ENTRIES = 125 };
 
-typedef struct {
-  const stencil *kind;
-  int32_t size[3];
-} grid;
-
-static int32_t grid_columns(const grid *g, int32_t i, int32_t *columns) {
-  const stencil *s = g->kind;
-  const int32_t point = i / s->unknowns, line = point / g->size[0];
-  const int32_t at[3] = {point % g->size[0], line % g->size[1], line / g->size[1]};
-  int32_t low[3], high[3], count = 0;
+static int32_t grid_columns(const spry_generator *g, int64_t i, int64_t *columns) {
+  const stencil *s = g->stencil;
+  const int64_t n = g->size, point = i / s->unknowns, line = point / n;
+  const int64_t at[3] = {point % n, line % n, line / n};
+  int64_t low[3], high[3];
+  int32_t count = 0;
   for (int axis = 0; axis < 3; axis++) {
+    const int64_t last = axis < s->dimensions ? n - 1 : 0;
     low[axis] = at[axis] > s->reach ? at[axis] - s->reach : 0;
-    high[axis] = at[axis] + s->reach < g->size[axis] ? at[axis] + s->reach : g->size[axis] - 1;
+    high[axis] = at[axis] + s->reach < last ? at[axis] + s->reach : last;
   }
-  for (int32_t z = low[2]; z <= high[2]; z++)
-    for (int32_t y = low[1]; y <= high[1]; y++)
-      for (int32_t x = low[0]; x <= high[0]; x++) {
-        const int32_t other = (z * g->size[1] + y) * g->size[0] + x;
+  for (int64_t z = low[2]; z <= high[2]; z++)
+    for (int64_t y = low[1]; y <= high[1]; y++)
+      for (int64_t x = low[0]; x <= high[0]; x++) {
+        const int64_t other = (z * n + y) * n + x;
         if (s->is_star && (x != at[0]) + (y != at[1]) + (z != at[2]) > 1) continue;
         if (s->kept < 1 && other != point && pair_random(FOR_PATTERN, point, other) >= s->kept)
           continue;
@@ -76,170 +80,181 @@ static int32_t grid_columns(const grid *g, int32_t i, int32_t *columns) {
   return count;
 }
 
-static int32_t grid_row_length(const void *g, int32_t i) {
-  int32_t columns[MAX_STENCIL_ENTRIES];
+static int32_t grid_row_length(const spry_generator *g, int64_t i) {
+  int64_t columns[MAX_STENCIL_ENTRIES];
   return grid_columns(g, i, columns);
 }
 
-static void fill_grid_row(const void *data, const spry_sparse *A, spry_row row) {
-  const grid *g = data;
-  int32_t columns[MAX_STENCIL_ENTRIES];
-  const int32_t length = grid_columns(g, row.index, columns);
-  for (int32_t k = 0; k < length; k++) {
-    const int32_t slot = spry_slot(A, row, k);
-    A->columns[slot] = columns[k];
-    ((double *)A->values)[slot] = columns[k] == row.index ? 2 * g->kind->dimensions : -1;
-  }
-  if (!g->kind->constant) set_random_values(A, row);
+static void fill_grid_row(const spry_generator *g, int64_t i, const spry_row_writer *out) {
+  int64_t columns[MAX_STENCIL_ENTRIES];
+  const int32_t length = grid_columns(g, i, columns);
+  random_row row = {.out = out, .i = i};
+  for (int32_t k = 0; k < length; k++)
+    if (g->stencil->constant)
+      out->put(out, k, columns[k], spry_real(columns[k] == i ? 2 * g->stencil->dimensions : -1));
+    else
+      add_random_entry(&row, columns[k]);
+  if (!g->stencil->constant) end_random_row(&row);
 }
 
 /* Refuses a hopeless size before anything is allocated; the exact count is checked later. */
-static spry_status check_estimate(double entries) {
-  if (entries <= 1.05 * INT32_MAX) return SPRY_OK;
-  return SPRY_FAIL(SPRY_ERR_LIMIT, "about %.3g entries pass the limit of %d", entries, INT32_MAX);
+static spry_status check_estimate(double entries, int ranks) {
+  if (entries / ranks <= 1.05 * INT32_MAX) return SPRY_OK;
+  return SPRY_FAIL(SPRY_ERR_LIMIT, "about %.3g entries%s pass the limit of %d", entries / ranks,
+                   ranks > 1 ? " a rank" : "", INT32_MAX);
 }
 
-static spry_status make_grid(spry_context *ctx, const stencil *s, int32_t n, spry_format format,
-                             spry_mat **A) {
-  const double rows = pow(n, s->dimensions) * s->unknowns;
+static spry_status use_grid(const stencil *s, int ranks, spry_generator *g) {
+  const double rows = pow(g->size, s->dimensions) * s->unknowns;
   const double points = s->is_star ? 2 * s->dimensions + 1 : pow(2 * s->reach + 1, s->dimensions);
-  SPRY_TRY(check_estimate(rows * points * s->unknowns * s->kept));
-  const grid g = {s, {n, n, s->dimensions == 3 ? n : 1}};
-  const spry_row_source source = {SPRY_F64, (int64_t)rows,   (int64_t)rows,
-                                  &g,       grid_row_length, fill_grid_row};
-  return spry_mat_build(ctx, &source, format, A);
+  SPRY_TRY(check_estimate(rows * points * s->unknowns * s->kept, ranks));
+  g->stencil = s;
+  g->rows = g->cols = (int64_t)rows;
+  g->length = grid_row_length;
+  g->fill = fill_grid_row;
+  return SPRY_OK;
 }
 
-static int32_t chain_row_length(const void *unused, int32_t i) {
-  (void)unused;
+static int32_t chain_row_length(const spry_generator *g, int64_t i) {
+  (void)g;
   return i > 0 ? 2 : 1;
 }
 
-static void fill_chain_row(const void *unused, const spry_sparse *A, spry_row row) {
-  (void)unused;
-  for (int32_t k = 0; k < row.length; k++) {
-    const int32_t slot = spry_slot(A, row, k);
-    A->columns[slot] = row.index - row.length + 1 + k;
-    ((double *)A->values)[slot] = A->columns[slot] == row.index ? 1 : -1;
-  }
+static void fill_chain_row(const spry_generator *g, int64_t i, const spry_row_writer *out) {
+  (void)g;
+  if (i > 0) out->put(out, 0, i - 1, spry_real(-1));
+  out->put(out, i > 0, i, spry_real(1));
 }
 
-static spry_status make_chain(spry_context *ctx, int32_t n, spry_format format, spry_mat **A) {
-  SPRY_TRY(check_estimate(2.0 * n));
-  const spry_row_source source = {SPRY_F64, n, n, NULL, chain_row_length, fill_chain_row};
-  return spry_mat_build(ctx, &source, format, A);
+static spry_status use_chain(int ranks, spry_generator *g) {
+  g->rows = g->cols = g->size;
+  g->length = chain_row_length;
+  g->fill = fill_chain_row;
+  return check_estimate(2.0 * g->size, ranks);
 }
 
 enum { RMAT_DRAWS = 16 };
 
 /* The diagonal, and then draws that each pick a quadrant at every scale. */
-static void draw_rmat(spry_triplets *list, int32_t scale) {
-#pragma omp parallel for num_threads(spry_threads(list->ctx, list->count))
-  for (int64_t k = 0; k < list->count; k++) {
-    int32_t i = 0, j = 0;
-    for (int32_t bit = 0; bit < scale; bit++) {
-      const double u = spry_random((uint64_t)bit, (uint64_t)k);
-      const int quadrant = (u >= 0.57) + (u >= 0.57 + 0.19) + (u >= 0.57 + 0.19 + 0.19);
-      i = 2 * i + quadrant / 2;
-      j = 2 * j + quadrant % 2;
-    }
-    spry_rows_in(list)[k] = k < list->rows ? (int32_t)k : i;
-    spry_cols_in(list)[k] = k < list->rows ? (int32_t)k : j;
-    ((double *)list->values.data)[k] = 0;
+static void draw_rmat(const spry_generator *g, int64_t k, int32_t *i, int32_t *j) {
+  *i = *j = k < g->rows ? (int32_t)k : 0;
+  for (int32_t bit = 0; k >= g->rows && bit < g->size; bit++) {
+    const double u = spry_random((uint64_t)bit, (uint64_t)k);
+    const int quadrant = (u >= 0.57) + (u >= 0.57 + 0.19) + (u >= 0.57 + 0.19 + 0.19);
+    *i = 2 * *i + quadrant / 2;
+    *j = 2 * *j + quadrant % 2;
   }
 }
 
-static spry_status make_rmat(spry_context *ctx, int32_t scale, spry_format format, spry_mat **A) {
-  SPRY_TRY(check_estimate(exp2(scale) * (RMAT_DRAWS + 1)));
-  const int64_t n = INT64_C(1) << scale;
-  spry_triplets list = {.ctx = ctx, .type = SPRY_F64, .rows = n, .cols = n};
-  const spry_status status = spry_triplets_reserve(&list, n * (RMAT_DRAWS + 1));
-  if (status != SPRY_OK) spry_triplets_free(&list);
-  SPRY_TRY(status);
-  list.count = list.capacity;
-  draw_rmat(&list, scale);
-  SPRY_LOCAL_MAT *csr = NULL;
-  SPRY_TRY(spry_triplets_assemble(&list, SPRY_CSR, &csr));
-
-  spry_sparse arrays;
-  SPRY_TRY(spry_mat_access(csr, SPRY_ON_HOST, SPRY_UPDATE, &arrays));
-#pragma omp parallel for schedule(dynamic, 1024) num_threads(spry_threads(ctx, arrays.rows))
-  for (int32_t i = 0; i < arrays.rows; i++) set_random_values(&arrays, spry_row_at(&arrays, i));
-  SPRY_TRY(spry_mat_reformat(csr, format));
-  *A = spry_mat_take(&csr);
+/* A draw may fall in any row, so every rank goes through them all and keeps its own. */
+static spry_status draw_all(const spry_generator *g, spry_triplets *list) {
+  const int64_t draws = g->rows * (RMAT_DRAWS + 1);
+  for (int64_t k = 0; g->partition && k < draws; k++) {
+    int32_t i, j;
+    draw_rmat(g, k, &i, &j);
+    const int64_t place = spry_partition_place(g->partition, i);
+    if (place >= 0) SPRY_TRY(spry_triplets_place(list, place, j));
+  }
+  if (g->partition) return SPRY_OK;
+  SPRY_TRY(spry_triplets_reserve(list, draws));
+  list->count = draws;
+#pragma omp parallel for num_threads(spry_threads(list->ctx, draws))
+  for (int64_t k = 0; k < draws; k++)
+    draw_rmat(g, k, &spry_rows_in(list)[k], &spry_cols_in(list)[k]);
   return SPRY_OK;
 }
 
-static int32_t tile_row_length(const void *data, int32_t i) {
-  const spry_sparse *tile = data;
-  return spry_row_at(tile, i % tile->rows).length;
+static spry_status prepare_rmat(spry_generator *g, spry_context *ctx, const spry_partition *p) {
+  spry_triplets list = {.ctx = ctx,
+                        .type = SPRY_F32,
+                        .rows = p ? p->count : g->rows,
+                        .cols = g->cols,
+                        .is_pattern = true};
+  g->partition = p;
+  const spry_status status = draw_all(g, &list);
+  if (status != SPRY_OK) spry_triplets_free(&list);
+  SPRY_TRY(status);
+  SPRY_TRY(spry_triplets_assemble(&list, SPRY_CSR, &g->source));
+  return spry_mat_arrays(g->source, SPRY_ON_HOST, &g->arrays);
 }
+
+static spry_row rmat_row(const spry_generator *g, int64_t i) {
+  return spry_row_at(&g->arrays,
+                     (int32_t)(g->partition ? spry_partition_place(g->partition, i) : i));
+}
+
+static int32_t rmat_row_length(const spry_generator *g, int64_t i) { return rmat_row(g, i).length; }
+
+static void fill_rmat_row(const spry_generator *g, int64_t i, const spry_row_writer *out) {
+  const spry_row pattern = rmat_row(g, i);
+  random_row row = {.out = out, .i = i};
+  for (int32_t k = 0; k < pattern.length; k++)
+    add_random_entry(&row, g->arrays.columns[spry_slot(&g->arrays, pattern, k)]);
+  end_random_row(&row);
+}
+
+static spry_status use_rmat(int ranks, spry_generator *g) {
+  SPRY_TRY(check_estimate(exp2(g->size) * (RMAT_DRAWS + 1), ranks));
+  if (g->size > 30) return SPRY_FAIL(SPRY_ERR_LIMIT, "rmat's scale is at most 30");
+  g->rows = g->cols = INT64_C(1) << g->size;
+  g->prepare = prepare_rmat;
+  g->length = rmat_row_length;
+  g->fill = fill_rmat_row;
+  return SPRY_OK;
+}
+
+static spry_row tile_row(const spry_generator *g, int64_t i) {
+  return spry_row_at(&g->arrays, (int32_t)(i % g->arrays.rows));
+}
+static int32_t tile_row_length(const spry_generator *g, int64_t i) { return tile_row(g, i).length; }
 
 /* The copies form D A D for a random diagonal D, which keeps symmetry and definiteness. */
-static void fill_tile_row(const void *data, const spry_sparse *A, spry_row row) {
-  const spry_sparse *tile = data;
-  const spry_row original = spry_row_at(tile, row.index % tile->rows);
-  const double spread = A->type == SPRY_I32 ? 0 : 0.01;
-  const double row_factor = 1 - spread * spry_random(FOR_VALUE, (uint64_t)row.index);
-  for (int32_t k = 0; k < row.length; k++) {
-    const int32_t from = spry_slot(tile, original, k), to = spry_slot(A, row, k);
-    const int32_t j = row.index / tile->rows * tile->cols + tile->columns[from];
+static void fill_tile_row(const spry_generator *g, int64_t i, const spry_row_writer *out) {
+  const spry_sparse *tile = &g->arrays;
+  const spry_row original = tile_row(g, i);
+  const double spread = g->type == SPRY_I32 ? 0 : 0.01;
+  const double row_factor = 1 - spread * spry_random(FOR_VALUE, (uint64_t)i);
+  for (int32_t k = 0; k < original.length; k++) {
+    const int32_t slot = spry_slot(tile, original, k);
+    const int64_t j = i / tile->rows * tile->cols + tile->columns[slot];
     const double factor = row_factor * (1 - spread * spry_random(FOR_VALUE, (uint64_t)j));
-    A->columns[to] = j;
-    spry_store(A->type, A->values, to,
-               spry_times(spry_real(factor), spry_load(A->type, tile->values, from)));
+    out->put(out, k, j, spry_times(spry_real(factor), spry_load(g->type, tile->values, slot)));
   }
 }
 
-static spry_status repeat(spry_mat *tile, int64_t copies, spry_format format, spry_mat **A) {
-  spry_sparse arrays;
-  SPRY_TRY(spry_mat_arrays(tile, SPRY_ON_HOST, &arrays));
-  SPRY_TRY(spry_check_count(copies * arrays.nnz, "entries"));
-  const spry_row_source source = {arrays.type, copies * arrays.rows, copies * arrays.cols,
-                                  &arrays,     tile_row_length,      fill_tile_row};
-  return spry_mat_build(spry_mat_context(tile), &source, format, A);
-}
-
-static spry_status make_tiled(spry_context *ctx, int32_t copies, const char *source, spry_type type,
-                              spry_format format, spry_mat **A, spry_file_info *info) {
-  spry_mat *tile;
+static spry_status use_tile(spry_context *ctx, const char *source, spry_type type, int ranks,
+                            spry_generator *g, spry_file_info *info) {
   spry_file_info of_tile;
-  SPRY_TRY(spry_mat_read_info(ctx, source, type, SPRY_CSR, &tile, &of_tile));
+  SPRY_TRY(spry_mat_read_info(ctx, source, type, SPRY_CSR, &g->source, &of_tile));
   memcpy(info->note, of_tile.note, sizeof info->note);
-  const spry_status status = repeat(tile, copies, format, A);
-  spry_mat_destroy(tile);
-  return status;
+  SPRY_TRY(spry_mat_arrays(g->source, SPRY_ON_HOST, &g->arrays));
+  g->type = g->arrays.type;
+  g->rows = (int64_t)g->size * g->arrays.rows;
+  g->cols = (int64_t)g->size * g->arrays.cols;
+  g->length = tile_row_length;
+  g->fill = fill_tile_row;
+  return spry_check_count((int64_t)g->size * g->arrays.nnz / ranks, "entries");
 }
 
-static spry_status make_f64(spry_context *ctx, spry_word name, int32_t size, spry_format format,
-                            spry_mat **A) {
-  char names[256] = "";
-  for (const stencil *s = stencils; s < stencils + STENCIL_COUNT; s++) {
-    if (spry_word_is(name, s->name)) return make_grid(ctx, s, size, format, A);
-    spry_list_append(names, sizeof names, s->name);
-  }
-  if (spry_word_is(name, "chain")) return make_chain(ctx, size, format, A);
-  SPRY_REQUIRE(spry_word_is(name, "rmat"),
-               "unknown generator '%.*s'; they are %s, chain, rmat and tile", SPRY_QUOTE(name),
-               names);
-  return make_rmat(ctx, size, format, A);
-}
-
-spry_status spry_generate(spry_context *ctx, const char *name, spry_type type, spry_format format,
-                          spry_mat **A, spry_file_info *info) {
+spry_status spry_find_generator(spry_context *ctx, const char *name, spry_type type, int ranks,
+                                spry_generator *g, spry_file_info *info) {
   const spry_word kind = {name, strcspn(name, ":")};
   const bool tiled = spry_word_is(kind, "tile");
   char *rest = NULL;
   const long long size = name[kind.length] ? strtoll(name + kind.length + 1, &rest, 10) : 0;
   SPRY_REQUIRE(size >= 1 && size <= INT32_MAX && *rest == (tiled ? ':' : '\0'),
                "'gen:%s' is not gen:NAME:SIZE or gen:tile:COPIES:FILE, with a number from 1", name);
-  if (tiled) return make_tiled(ctx, (int32_t)size, rest + 1, type, format, A, info);
-  if (type == SPRY_F64 || type == SPRY_NATURAL_TYPE)
-    return make_f64(ctx, kind, (int32_t)size, format, A);
+  *g = (spry_generator){.type = SPRY_F64, .size = (int32_t)size};
+  if (tiled) return use_tile(ctx, rest + 1, type, ranks, g, info);
 
-  spry_mat *real = NULL;
-  spry_status status = make_f64(ctx, kind, (int32_t)size, SPRY_CSR, &real);
-  if (status == SPRY_OK) status = spry_mat_recast(real, type, format, A);
-  spry_mat_destroy(real);
-  return status;
+  char names[256] = "";
+  for (const stencil *s = stencils; s < stencils + STENCIL_COUNT; s++) {
+    if (spry_word_is(kind, s->name)) return use_grid(s, ranks, g);
+    spry_list_append(names, sizeof names, s->name);
+  }
+  if (spry_word_is(kind, "chain")) return use_chain(ranks, g);
+  SPRY_REQUIRE(spry_word_is(kind, "rmat"),
+               "unknown generator '%.*s'; they are %s, chain, rmat and tile", SPRY_QUOTE(kind),
+               names);
+  return use_rmat(ranks, g);
 }

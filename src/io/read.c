@@ -1,4 +1,5 @@
 /* From a file, or a generator's name, to a matrix, a block or a vector. */
+#include "io/generate.h"
 #include "io/reader.h"
 
 #include <string.h>
@@ -14,6 +15,41 @@ static spry_status about(const char *path, spry_status status) {
   return status == SPRY_OK ? status : SPRY_FAIL(status, "%s: %s", path, spry_cause());
 }
 
+typedef struct {
+  spry_row_writer writer;
+  const spry_sparse *A;
+  spry_row row;
+} slot_writer;
+
+static void put_in_slot(const spry_row_writer *writer, int32_t k, int64_t column,
+                        spry_scalar value) {
+  const slot_writer *to = (const slot_writer *)writer;
+  const int32_t slot = spry_slot(to->A, to->row, k);
+  to->A->columns[slot] = (int32_t)column;
+  spry_store(to->A->type, to->A->values, slot, value);
+}
+
+static int32_t generated_length(const void *g, int32_t i) {
+  return ((const spry_generator *)g)->length(g, i);
+}
+
+static void generate_row(const void *g, const spry_sparse *A, spry_row row) {
+  const slot_writer to = {{put_in_slot}, A, row};
+  ((const spry_generator *)g)->fill(g, row.index, &to.writer);
+}
+
+static spry_status generate(spry_context *ctx, const char *name, spry_type type, spry_format format,
+                            spry_mat **A, spry_file_info *info) {
+  SPRY_GENERATOR(g);
+  SPRY_LOCAL_MAT *made = NULL;
+  SPRY_TRY(spry_find_generator(ctx, name, type, 1, &g, info));
+  if (g.prepare) SPRY_TRY(g.prepare(&g, ctx, NULL));
+  const spry_row_source source = {g.type, g.rows, g.cols, &g, generated_length, generate_row};
+  if (type == g.type || type == SPRY_NATURAL_TYPE) return spry_mat_build(ctx, &source, format, A);
+  SPRY_TRY(spry_mat_build(ctx, &source, SPRY_CSR, &made));
+  return spry_mat_recast(made, type, format, A);
+}
+
 spry_status spry_mat_read_info(spry_context *ctx, const char *source, spry_type type,
                                spry_format format, spry_mat **A, spry_file_info *info) {
   SPRY_NOT_NULL(A);
@@ -22,7 +58,7 @@ spry_status spry_mat_read_info(spry_context *ctx, const char *source, spry_type 
   *info = (spry_file_info){0};
   SPRY_TRY(check(ctx, source, type));
   if (strncmp(source, "gen:", 4) == 0)
-    return SPRY_PASS(spry_generate(ctx, source + 4, type, format, A, info));
+    return SPRY_PASS(generate(ctx, source + 4, type, format, A, info));
 
   spry_triplets list = {.ctx = ctx, .type = type};
   spry_status status = spry_read_file(source, false, &list, info);

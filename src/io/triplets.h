@@ -49,8 +49,4 @@ static inline spry_status spry_triplets_add(spry_triplets *list, int64_t i, int6
 /* Frees the list as soon as it can, even on failure. */
 spry_status spry_triplets_assemble(spry_triplets *list, spry_format format, spry_mat **A);
 
-/* Makes the matrix that a name such as "star7:64" stands for. */
-spry_status spry_generate(spry_context *ctx, const char *name, spry_type type, spry_format format,
-                          spry_mat **A, spry_file_info *info);
-
 #endif

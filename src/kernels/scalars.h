@@ -16,6 +16,8 @@
   X(cg_alpha)                \
   X(cg_rho)                  \
   X(cg_end)                  \
+  X(cg1_turn)                \
+  X(cg1_end)                 \
   X(fcg_beta)                \
   X(minres_start)            \
   X(minres_alpha)            \

@@ -37,6 +37,8 @@
   X(cg_start, "rr", 1)              \
   X(cg_direction, "rruu", 0)        \
   X(cg_residual, "rru", 2)          \
+  X(cg1_advance, "rruuuu", 0)       \
+  X(cg1_dots, "rrr", 3)             \
   X(fcg_dots, "rrr", 2)             \
   X(minres_lanczos, "rru", 0)       \
   X(minres_advance, "rrruuu", 1)    \

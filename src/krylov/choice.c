@@ -27,10 +27,15 @@ static const struct {
 
 enum { RUNGS = sizeof ladder / sizeof *ladder, LAST_RESORT = RUNGS - 2 };
 
-static bool is_square(const spry_mat *A) { return spry_mat_rows(A) == spry_mat_cols(A); }
-
 static bool picks_precond(const spry_solver *solver) {
   return solver->asked.precond == SPRY_AUTO && !solver->is_given;
+}
+
+/* A basis can have no more vectors than the whole system has rows. */
+static int64_t longest_cycle(const spry_solver *solver) {
+  const spry_mat *A = solver->system.A;
+  const int64_t rows = A->partitions[0] ? A->partitions[0]->size : spry_mat_rows(A);
+  return (int64_t)fmax(1, fmin((double)rows, (double)solver->asked.maxit));
 }
 
 /* Whether the rung is one for this solver, and its options if so. */
@@ -39,12 +44,12 @@ static bool options_on(const spry_solver *solver, int rung, spry_options *o) {
   *o = solver->asked;
   if (o->method == SPRY_AUTO) {
     if (ladder[rung].suits == (solver->choice.is_hermitian ? GENERAL : HERMITIAN)) return false;
-    o->method = is_square(A) ? ladder[rung].method : SPRY_METHOD_lsqr;
+    o->method = spry_mat_is_square(A) ? ladder[rung].method : SPRY_METHOD_lsqr;
     const bool may_vary = solver->is_given && solver->M->action.calls_user;
     if (o->method == SPRY_METHOD_gmres && may_vary) o->method = SPRY_METHOD_fgmres;
   }
-  if (o->restart > solver->choice.longest_cycle) o->restart = solver->choice.longest_cycle;
-  if (picks_precond(solver) && !spry_is_operator(A) && o->method != SPRY_METHOD_lsqr) {
+  if (o->restart > longest_cycle(solver)) o->restart = longest_cycle(solver);
+  if (picks_precond(solver) && spry_has_entries(A) && o->method != SPRY_METHOD_lsqr) {
     spry_options_parse(o, SPRY_FOR_SOLVER, ladder[rung].precond);
     o->drop = fmin(o->drop, solver->asked.drop); /* a higher rung never drops more */
     if (o->keep < solver->asked.keep) o->keep = solver->asked.keep;
@@ -116,8 +121,8 @@ static bool spoils_symmetry(const spry_options *o) {
 /* Borrows the first track's vectors, if there is one. */
 static spry_status find_hermitian(spry_solver *solver, bool *hermitian) {
   spry_mat *A = solver->system.A;
-  *hermitian =
-      solver->asked.method == SPRY_AUTO && is_square(A) && !spoils_symmetry(&solver->asked);
+  *hermitian = solver->asked.method == SPRY_AUTO && spry_mat_is_square(A) &&
+               !spoils_symmetry(&solver->asked);
   if (!*hermitian) return SPRY_OK;
   SPRY_LOCAL_VEC *u = NULL;
   SPRY_LOCAL_VEC *v = NULL;
@@ -133,18 +138,9 @@ static spry_status find_hermitian(spry_solver *solver, bool *hermitian) {
                                         : SPRY_OK;
 }
 
-/* A basis can have no more vectors than the whole system has rows. */
-static spry_status find_longest_cycle(spry_solver *solver) {
-  const spry_mat *A = solver->system.A;
-  spry_scalar rows = spry_real((double)spry_mat_rows(A));
-  SPRY_TRY(spry_sum_over(A->comm, &rows, 1));
-  solver->choice.longest_cycle = (int64_t)fmax(1, fmin(rows.re, (double)solver->asked.maxit));
-  return SPRY_OK;
-}
-
 static const char *grounds(const spry_solver *solver) {
   if (solver->asked.method != SPRY_AUTO) return "";
-  if (!is_square(solver->system.A)) return ", as the matrix is not square";
+  if (!spry_mat_is_square(solver->system.A)) return ", as the matrix is not square";
   const bool is_complex = spry_is_complex(solver->system.A->shape.type);
   if (solver->choice.is_hermitian)
     return is_complex ? ", for a Hermitian system" : ", for a symmetric system";
@@ -166,7 +162,6 @@ spry_status spry_choose(spry_solver *solver, int64_t columns) {
     if (status != SPRY_ERR_ZERO_PIVOT || !picks_precond(solver)) return status;
   }
   *choice = (spry_choice){.rung = -1, .is_hermitian = hermitian, .starts_over = true};
-  SPRY_TRY(find_longest_cycle(solver));
   SPRY_TRY(take_next_rung(solver, RUNGS - 1, false, columns));
   choice->starts_over = false;
   if (is_named) return SPRY_OK;

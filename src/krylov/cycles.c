@@ -166,7 +166,7 @@ static spry_status end_cycle(spry_solver *solver, int track) {
 
 spry_status spry_run_jobs(spry_solver *solver) {
   const int64_t lanczos_room =
-      solver->options.method == SPRY_METHOD_cg ? 2 * spry_expected_iterations(solver) : 0;
+      spry_builds_lanczos(solver) ? 2 * spry_expected_iterations(solver) : 0;
   for (;;) {
     bool goes_on = false;
     for (int i = 0; i < solver->panel.count; i++) {

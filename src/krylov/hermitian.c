@@ -2,12 +2,7 @@
  * almost surely has not, and two products on the device cost less than a look at the entries. The
  * vectors are scaled by the diagonal, so that a few huge entries there cannot drown the rest. */
 #include "krylov/solver.h"
-
-static spry_status randomise(spry_vec *diagonal, int stream, spry_vec *x) {
-  const spry_vec_sweep probe = {
-      .id = SPRY_SWEEP_probe, .vectors = {diagonal, x}, .k = {spry_real(stream)}};
-  return spry_vec_run(&probe, NULL, NULL);
-}
+#include "precond/spectrum.h"
 
 /* The sums of probe_dot for (u, A v). */
 static spry_status form(spry_mat *A, spry_vec *u, spry_vec *v, spry_vec *product,
@@ -20,10 +15,10 @@ static spry_status form(spry_mat *A, spry_vec *u, spry_vec *v, spry_vec *product
 spry_status spry_looks_hermitian(spry_mat *A, spry_vec *const *work, bool *hermitian) {
   spry_vec *u = work[0], *v = work[1], *spare = work[2];
   spry_scalar left[SPRY_MAX_SUMS] = {0}, right[SPRY_MAX_SUMS] = {0};
-  spry_vec *diagonal = spry_is_operator(A) ? NULL : spare;
+  spry_vec *diagonal = spry_has_entries(A) ? spare : NULL;
   if (diagonal) SPRY_TRY(spry_mat_diagonal(A, diagonal));
-  SPRY_TRY(randomise(diagonal, 1, u));
-  SPRY_TRY(randomise(diagonal, 2, v));
+  SPRY_TRY(spry_randomise(A, diagonal, 1, u));
+  SPRY_TRY(spry_randomise(A, diagonal, 2, v));
   SPRY_TRY(form(A, u, v, spare, left));
   SPRY_TRY(form(A, v, u, spare, right));
   const double gap = hypot(left[0].re - right[0].re, left[0].im + right[0].im);

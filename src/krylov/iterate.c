@@ -2,6 +2,8 @@
  * issued after the stop change nothing, so the count is exact. */
 #include "krylov/solver.h"
 
+enum { USUAL_BATCH = 16 };
+
 typedef struct {
   spry_solver *solver;
   int step, length;
@@ -14,7 +16,7 @@ static int batch_length(const spry_solver *solver) {
   if (solver->options.batch > 0) return (int)solver->options.batch;
   if (spry_mat_side(system->A) == SPRY_ON_HOST) return 1;
   const bool is_dear = !spry_is_plain(system);
-  const int64_t entries = is_dear ? 1 << 22 : 1 << 29, most = is_dear ? 4 : 16;
+  const int64_t entries = is_dear ? 1 << 22 : 1 << 29, most = is_dear ? 4 : USUAL_BATCH;
   const int64_t length = entries / (system->A->shape.nnz + 1);
   return (int)(length < 1 ? 1 : length < most ? length : most);
 }
@@ -64,7 +66,7 @@ static spry_status take_log(spry_solver *solver, spry_desk *desk, const spry_sca
     column->report.iterations++;
     SPRY_TRY(
         spry_series_add(ctx, &column->history, entry->norm * (desk->job.unit / column->b_norm)));
-    if (solver->options.method != SPRY_METHOD_cg || i >= spry_expected_iterations(solver)) continue;
+    if (!spry_builds_lanczos(solver) || i >= spry_expected_iterations(solver)) continue;
     SPRY_TRY(spry_series_add(ctx, &desk->lanczos, entry->alpha));
     SPRY_TRY(spry_series_add(ctx, &desk->lanczos, entry->beta));
   }
@@ -83,6 +85,20 @@ static spry_status test_backward_error(spry_solver *solver, int track) {
   return SPRY_OK;
 }
 
+/* Ranks look after every iteration, but must share a monitor's answer, so they ask less often. */
+static spry_status consult_monitor(spry_solver *solver, const spry_rhs *column, bool has_ended) {
+  spry_comm *comm = solver->system.A->comm;
+  const int64_t iteration = column->report.iterations;
+  const int64_t interval = solver->options.batch > 0 ? solver->options.batch : USUAL_BATCH;
+  if (solver->is_stopped ||
+      (comm && !(solver->is_watched && (has_ended || iteration % interval == 0))))
+    return SPRY_OK;
+  solver->is_stopped =
+      solver->monitor && solver->monitor(solver->monitor_data, column - solver->columns, iteration,
+                                         spry_values_in(&column->history)[iteration]);
+  return spry_any_of(comm, &solver->is_stopped);
+}
+
 static spry_status look(spry_solver *solver, int track) {
   spry_track *t = &solver->panel.tracks[track];
   spry_desk *desk = &solver->desks[track];
@@ -91,13 +107,8 @@ static spry_status look(spry_solver *solver, int track) {
   SPRY_TRY(take_log(solver, desk, &t->seen, logged));
   if (!t->seen.stop && solver->options.criterion == SPRY_BY_BACKWARD_ERROR)
     SPRY_TRY(test_backward_error(solver, track));
-
-  const spry_rhs *column = desk->job.column;
-  const int64_t iteration = column->report.iterations;
-  if (solver->monitor && !solver->is_stopped && t->seen.iterations > logged)
-    solver->is_stopped = solver->monitor(solver->monitor_data, column - solver->columns, iteration,
-                                         spry_values_in(&column->history)[iteration]) != 0;
-  return SPRY_OK;
+  return t->seen.iterations > logged ? consult_monitor(solver, desk->job.column, t->seen.stop)
+                                     : SPRY_OK;
 }
 
 /* The most iterations that any track may still need. */

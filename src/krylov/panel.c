@@ -3,11 +3,17 @@
 
 #include <stdlib.h>
 
+/* Whether each iteration needs the host, for more than sums between ranks. */
+static bool needs_host(const spry_solver *solver) {
+  const spry_mat *A = solver->system.A, *M = solver->system.M;
+  return A->action.calls_user || (M && M->action.calls_user) ||
+         solver->options.criterion == SPRY_BY_BACKWARD_ERROR;
+}
+
 bool spry_runs_alone(const spry_solver *solver) {
   const spry_mat *A = solver->system.A, *M = solver->system.M;
-  if (A->comm || A->action.calls_user) return false;
-  if (solver->options.criterion == SPRY_BY_BACKWARD_ERROR) return false;
-  return !M || (!M->action.calls_user && spry_mat_side(M) == spry_mat_side(A));
+  return !A->comm && !needs_host(solver) &&
+         (!M || (!M->comm && spry_mat_side(M) == spry_mat_side(A)));
 }
 
 void spry_drop_recordings(spry_solver *solver) {
@@ -83,10 +89,10 @@ static spry_status build(spry_solver *solver, int width) {
 /* As few panels as can be, and then as even. */
 static int width_for(const spry_solver *solver, int64_t columns) {
   const spry_mat *A = solver->system.A;
-  if (columns < 2 || !solver->method->iterate_together || spry_is_operator(A) ||
-      !spry_runs_alone(solver))
-    return 1;
-  const int64_t fitting = INT32_MAX / (spry_mat_rows(A) > 0 ? spry_mat_rows(A) : 1);
+  if (columns < 2 || !solver->method->iterate_together || !spry_has_entries(A)) return 1;
+  if (A->comm ? needs_host(solver) : !spry_runs_alone(solver)) return 1;
+  const int64_t rows = A->comm ? A->partitions[0]->largest_count : spry_mat_rows(A);
+  const int64_t fitting = INT32_MAX / (rows > 0 ? rows : 1);
   const int64_t most = fitting < SPRY_MAX_TRACKS ? fitting : SPRY_MAX_TRACKS;
   const int64_t panels = (columns + most - 1) / most;
   return (int)((columns + panels - 1) / panels);

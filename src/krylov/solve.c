@@ -43,7 +43,7 @@ static spry_status open_column(const spry_mat *A, const spry_operand *X, int64_t
 
 static int64_t limit_for(const spry_solver *solver, int64_t done) {
   const int64_t left = solver->options.maxit - done;
-  const bool is_on_trial = solver->choice.can_climb && solver->options.method != SPRY_METHOD_cg;
+  const bool is_on_trial = solver->choice.can_climb && !spry_builds_lanczos(solver);
   if (!is_on_trial || left <= FAIR_TRIAL) return solver->options.maxit;
   return done + (left / 2 > FAIR_TRIAL ? left / 2 : FAIR_TRIAL);
 }
@@ -134,6 +134,8 @@ static spry_status solve(spry_solver *solver, blocks io, spry_report *reports) {
   const int first_rung = solver->choice.rung;
   const double start = spry_now() - solver->setup_seconds; /* climbing counts as set-up */
   solver->is_stopped = false;
+  solver->is_watched = solver->monitor != NULL;
+  SPRY_TRY(spry_any_of(solver->A->comm, &solver->is_watched));
   for (bool retries = true; retries;) {
     SPRY_TRY(serve_waiting_columns(solver, io));
     SPRY_TRY(arrange_retry(solver, &retries));
@@ -156,6 +158,7 @@ static spry_status check_and_solve(spry_solver *solver, blocks io, spry_report *
   SPRY_REQUIRE(io.B->cols == io.X->cols, "B has %d columns, but X has %d", io.B->cols, io.X->cols);
   SPRY_REQUIRE(b != x && !spry_vec_overlaps(b, x), "b and x are the same vector, or overlap");
   SPRY_TRY(spry_mirror_check(spry_vec_mirror(x), SPRY_UPDATE));
+  SPRY_TRY(spry_require_same(A->comm, io.X->cols, "the number of columns"));
   if (solver->is_solving)
     return SPRY_FAIL(
         SPRY_ERR_ACCESS,
@@ -169,28 +172,46 @@ static spry_status check_and_solve(spry_solver *solver, blocks io, spry_report *
   return io.X->is_array ? spry_vec_from_gpu(x) : SPRY_OK;
 }
 
-spry_status spry_solve(spry_solver *solver, spry_vec *b, spry_vec *x, spry_report *report) {
-  SPRY_NOT_NULL(solver);
+static spry_status solve_vector(spry_solver *solver, spry_vec *b, spry_vec *x,
+                                spry_report *report) {
   SPRY_NOT_NULL(report);
   *report = (spry_report){0};
-  const spry_mat *A = solver->system.A;
   spry_operand in, out;
-  SPRY_TRY(spry_vector_operand(b, "b", A, spry_mat_rows(A), &in));
-  SPRY_TRY(spry_vector_operand(x, "x", A, spry_mat_cols(A), &out));
-  return SPRY_PASS(check_and_solve(solver, (blocks){&in, &out}, report));
+  SPRY_TRY(spry_vector_operand(b, "b", SPRY_OP_N, solver->A, &in));
+  SPRY_TRY(spry_vector_operand(x, "x", SPRY_OP_T, solver->A, &out));
+  return check_and_solve(solver, (blocks){&in, &out}, report);
 }
 
-spry_status spry_solve_block(spry_solver *solver, const spry_block *B, const spry_block *X,
-                             spry_report *reports) {
-  SPRY_NOT_NULL(solver);
-  const spry_mat *A = solver->system.A;
+static spry_status solve_block(spry_solver *solver, const spry_block *B, const spry_block *X,
+                               spry_report *reports) {
+  const spry_mat *A = solver->A;
   SPRY_LOCAL_OPERAND in = {0};
   SPRY_LOCAL_OPERAND out = {0};
   SPRY_TRY(spry_block_operand(B, "B", A, spry_mat_rows(A), &in));
   SPRY_TRY(spry_block_operand(X, "X", A, spry_mat_cols(A), &out));
   SPRY_REQUIRE(reports || out.cols == 0, "reports is NULL");
   for (int32_t j = 0; j < out.cols; j++) reports[j] = (spry_report){0};
-  return SPRY_PASS(check_and_solve(solver, (blocks){&in, &out}, reports));
+  return check_and_solve(solver, (blocks){&in, &out}, reports);
+}
+
+/* After a failure the ranks may have got to different points, so they all start afresh. */
+static spry_status settle(spry_solver *solver, spry_status status) {
+  if (status != SPRY_OK && solver->A->comm && !solver->is_solving)
+    solver->stamp = solver->pattern_version = 0;
+  return status;
+}
+
+spry_status spry_solve(spry_solver *solver, spry_vec *b, spry_vec *x, spry_report *report) {
+  SPRY_NOT_NULL(solver);
+  return SPRY_PASS(
+      settle(solver, SPRY_TOGETHER(solver->A->comm, solve_vector(solver, b, x, report))));
+}
+
+spry_status spry_solve_block(spry_solver *solver, const spry_block *B, const spry_block *X,
+                             spry_report *reports) {
+  SPRY_NOT_NULL(solver);
+  return SPRY_PASS(
+      settle(solver, SPRY_TOGETHER(solver->A->comm, solve_block(solver, B, X, reports))));
 }
 
 spry_status spry_solver_history(const spry_solver *solver, int64_t column, int64_t *count,

@@ -27,7 +27,8 @@ bool spry_is_current(const spry_solver *solver) { return solver->stamp == stamp_
 static spry_status prepare(spry_op op, spry_mat *A) {
   spry_precond *inner = spry_precond_of(A);
   if (!inner) return spry_mat_prepare_op(op, A);
-  const bool has_work = inner->computed && inner->kind->prepare && A->shape.rows > 0;
+  const bool has_work =
+      inner->computed && inner->kind->prepare && (A->shape.rows > 0 || inner->A->comm);
   return has_work ? inner->kind->prepare(inner, op) : SPRY_OK;
 }
 
@@ -49,13 +50,13 @@ static spry_status renew_preconditioner(spry_solver *solver, const spry_options 
   if (solver->is_given) return SPRY_OK;
   if (is_same) return spry_precond_update(solver->M);
   spry_mat *M;
-  SPRY_TRY(spry_precond_make(solver->system.A, options, &M));
+  SPRY_TRY(spry_precond_make(solver->A, options, &M));
   spry_mat_destroy(solver->M);
   solver->M = M;
   return SPRY_OK;
 }
 
-spry_status spry_equip(spry_solver *solver, const spry_options *options, int64_t columns) {
+static spry_status equip(spry_solver *solver, const spry_options *options, int64_t columns) {
   const bool is_same = solver->method && spry_options_agree(options, &solver->options);
   solver->stamp = 0;
   spry_drop_recordings(solver);
@@ -73,15 +74,21 @@ spry_status spry_equip(spry_solver *solver, const spry_options *options, int64_t
   return SPRY_OK;
 }
 
+/* Some ranks may have taken the new options before another failed, so none keeps any. */
+spry_status spry_equip(spry_solver *solver, const spry_options *options, int64_t columns) {
+  spry_comm *comm = solver->A->comm;
+  const spry_status status = SPRY_TOGETHER(comm, equip(solver, options, columns));
+  if (status != SPRY_OK && comm) solver->method = NULL;
+  return status;
+}
+
 static spry_status check_matrices(const spry_solver *solver) {
-  const spry_mat *A = solver->system.A, *M = solver->M;
-  const int64_t rows = spry_mat_rows(A), cols = spry_mat_cols(A), method = solver->asked.method;
+  const spry_mat *A = solver->A, *M = solver->M;
+  const int64_t cols = spry_mat_cols(A), method = solver->asked.method;
   SPRY_TRY(spry_mat_check_factor(A, "A"));
   SPRY_REQUIRE(A->shape.type != SPRY_I32, "solvers need a floating-point matrix, not i32");
-  SPRY_REQUIRE(rows == cols || method == SPRY_AUTO || method == SPRY_METHOD_lsqr,
-               "the matrix is %" PRId64 " x %" PRId64
-               ", and must be square for method=%s; lsqr takes any shape",
-               rows, cols, table[method].name);
+  if (method != SPRY_AUTO && method != SPRY_METHOD_lsqr)
+    SPRY_TRY(spry_require_square(A, "any method but lsqr", ""));
   if (!solver->is_given) return SPRY_OK;
   SPRY_TRY(spry_mat_check_factor(M, "M"));
   SPRY_REQUIRE(spry_mat_context(M) == spry_mat_context(A), "M belongs to another context");
@@ -90,6 +97,9 @@ static spry_status check_matrices(const spry_solver *solver) {
   SPRY_REQUIRE(spry_mat_rows(M) == cols && spry_mat_cols(M) == cols,
                "M is %" PRId64 " x %" PRId64 " where %" PRId64 " x %" PRId64 " is needed",
                spry_mat_rows(M), spry_mat_cols(M), cols, cols);
+  SPRY_REQUIRE(spry_partitions_agree(M->partitions[0], A->partitions[1]) &&
+                   spry_partitions_agree(M->partitions[1], A->partitions[1]),
+               "M lies on another partition than the columns of A");
   return SPRY_OK;
 }
 
@@ -97,11 +107,14 @@ spry_status spry_solver_set_up(spry_solver *solver, int64_t columns) {
   spry_mat *A = solver->system.A;
   SPRY_TRY(check_matrices(solver));
   spry_mat_presume_changed(A);
-  if (spry_is_current(solver) && !solver->choice.starts_over)
-    return spry_fit_panel(solver, columns);
+  bool is_stale = !spry_is_current(solver) || solver->choice.starts_over;
+  bool has_new_pattern = solver->pattern_version != A->pattern_version;
+  SPRY_TRY(spry_any_of(A->comm, &is_stale));
+  if (!is_stale) return spry_fit_panel(solver, columns);
+  SPRY_TRY(spry_any_of(A->comm, &has_new_pattern));
   SPRY_OPERATION(spry_mat_context(A), "solver_setup", 0);
   const double start = spry_now();
-  if (solver->pattern_version != A->pattern_version) {
+  if (has_new_pattern) {
     spry_drop_panel(solver);
     if (!solver->is_given) spry_mat_destroy(spry_mat_take(&solver->M));
     solver->method = NULL;
@@ -114,25 +127,33 @@ spry_status spry_solver_set_up(spry_solver *solver, int64_t columns) {
   return SPRY_OK;
 }
 
-static spry_status create(spry_mat *A, spry_mat *M, const char *options, spry_solver **solver) {
-  SPRY_NOT_NULL(A);
+static spry_status fill_in(spry_mat *A, spry_mat *M, const char *options, spry_solver **solver) {
   spry_options asked = spry_mat_context(A)->options;
   if (M) asked.precond = SPRY_AUTO;
   SPRY_TRY(spry_options_parse(&asked, SPRY_FOR_SOLVER, options));
   SPRY_REQUIRE(!M || asked.precond == SPRY_AUTO, "the options name a precond, but M is given");
+  const int kind_of_M = !M ? 0 : 1 + M->action.calls_user + 2 * (M->comm != NULL);
+  SPRY_TRY(spry_require_same(A->comm, spry_solver_options_digest(&asked) + kind_of_M,
+                             "their options, or in the kind of M"));
 
-  spry_solver *created;
-  SPRY_NEW(created);
-  created->system.A = spry_mat_keep(A);
-  created->M = M ? spry_mat_keep(M) : NULL;
-  created->is_given = M != NULL;
-  created->asked = asked;
-  spry_status status = spry_solver_set_up(created, 1);
-  if (spry_mat_makes_room(A, status)) status = spry_mat_retried(A, spry_solver_set_up(created, 1));
-  if (status == SPRY_OK)
-    *solver = created;
-  else
-    spry_solver_destroy(created);
+  SPRY_NEW(*solver);
+  (*solver)->A = spry_mat_keep(A);
+  (*solver)->system.A = spry_mat_alone(A);
+  (*solver)->M = M ? spry_mat_keep(M) : NULL;
+  (*solver)->is_given = M != NULL;
+  (*solver)->asked = asked;
+  const spry_status status = spry_solver_set_up(*solver, 1);
+  A = spry_mat_alone(A);
+  return spry_mat_makes_room(A, status) ? spry_mat_retried(A, spry_solver_set_up(*solver, 1))
+                                        : status;
+}
+
+static spry_status create(spry_mat *A, spry_mat *M, const char *options, spry_solver **solver) {
+  SPRY_NOT_NULL(A);
+  const spry_status status = SPRY_TOGETHER(A->comm, fill_in(A, M, options, solver));
+  if (status == SPRY_OK) return SPRY_OK;
+  spry_solver_destroy(*solver);
+  *solver = NULL;
   return status;
 }
 
@@ -157,7 +178,7 @@ void spry_solver_destroy(spry_solver *solver) {
     spry_series_free(spry_solver_context(solver), &solver->columns[j].history);
   free(solver->columns);
   spry_mat_destroy(solver->M);
-  spry_mat_destroy(solver->system.A);
+  spry_mat_destroy(solver->A);
   free(solver);
 }
 

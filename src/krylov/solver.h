@@ -46,7 +46,6 @@ typedef struct {
 /* Where "auto" stands on its ladder of choices. */
 typedef struct {
   int rung;
-  int64_t longest_cycle;
   bool is_hermitian;
   bool can_climb;   /* whether a sturdier choice is left */
   bool starts_over; /* at the next solve, because climbing did not help */
@@ -54,6 +53,7 @@ typedef struct {
 } spry_choice;
 
 struct spry_solver {
+  spry_mat *A; /* the user's; with one rank, the system has only its own block */
   spry_system system;
   spry_mat *M; /* the user's, or the solver's own, even if that is the identity */
   bool is_given;
@@ -71,7 +71,8 @@ struct spry_solver {
 
   spry_monitor *monitor;
   void *monitor_data;
-  bool is_stopped; /* by the monitor */
+  bool is_watched; /* by a monitor on any rank */
+  bool is_stopped; /* by one */
   bool is_solving;
   spry_rhs *columns;
   int64_t column_count, column_room;
@@ -83,6 +84,10 @@ static inline spry_context *spry_solver_context(const spry_solver *solver) {
 
 static inline bool spry_is_least_squares(const spry_solver *solver) {
   return solver->options.method == SPRY_METHOD_lsqr;
+}
+
+static inline bool spry_builds_lanczos(const spry_solver *solver) {
+  return solver->options.method == SPRY_METHOD_cg || solver->options.method == SPRY_METHOD_cg1;
 }
 
 static inline bool spry_is_running(const spry_job *job) {

@@ -103,7 +103,14 @@ static spry_status carry_recipe(spry_mat *A, spry_mat *B) {
   return SPRY_OK;
 }
 
+static spry_status reformat_own_part(spry_mat *A, spry_format format) {
+  SPRY_TRY(spry_mat_check_factor(A, "A"));
+  A->values.version++;
+  return spry_mat_reformat(spry_mat_own_part(A), format);
+}
+
 spry_status spry_mat_reformat(spry_mat *A, spry_format format) {
+  if (spry_has_parts(A)) return SPRY_PASS(SPRY_TOGETHER(A->comm, reformat_own_part(A, format)));
   SPRY_TRY(spry_mat_check(A, "A"));
   SPRY_TRY(spry_choose_format(spry_mat_context(A), &format));
   if (format == A->format) return SPRY_OK;

@@ -45,8 +45,8 @@ static spry_status list_served(spry_halo *halo, const int64_t *places) {
   return SPRY_OK;
 }
 
-spry_status spry_halo_make(spry_partition *p, int64_t count, const int64_t *indices, int base,
-                           spry_halo **halo) {
+spry_status spry_halo_make(spry_partition *p, int64_t count, const int64_t *indices,
+                           const char *what, int base, spry_halo **halo) {
   SPRY_NEW(*halo);
   spry_courier *c = &(*halo)->courier;
   int64_t *places;
@@ -54,7 +54,7 @@ spry_status spry_halo_make(spry_partition *p, int64_t count, const int64_t *indi
   c->arena.ctx = spry_partition_context(p);
   SPRY_TAKE(&c->arena, count, (*halo)->indices);
   memcpy((*halo)->indices, indices, (size_t)count * sizeof *indices);
-  SPRY_TRY(spry_reach_owners(p, &c->arena, count, indices, base, &c->exchange, &places));
+  SPRY_TRY(spry_reach_owners(p, &c->arena, count, indices, what, base, &c->exchange, &places));
   SPRY_TRY(list_ghosts(*halo));
   return list_served(*halo, places);
 }
@@ -63,7 +63,7 @@ static spry_status create(spry_partition *p, const spry_given_indices *given, sp
   SPRY_ARENA(scratch, spry_partition_context(p));
   int64_t *indices;
   SPRY_TRY(spry_take_given(&scratch, given, "index", &indices));
-  return spry_halo_make(p, given->count, indices, given->base, halo);
+  return spry_halo_make(p, given->count, indices, "the", given->base, halo);
 }
 
 spry_status spry_halo_create(spry_partition *p, int64_t count, spry_type index_type, int base,

@@ -18,8 +18,8 @@ struct spry_halo {
 
 /* spry_halo_create for sound indices from 0, within a scope. The caller destroys it, even on
  * failure. */
-spry_status spry_halo_make(spry_partition *p, int64_t count, const int64_t *indices, int base,
-                           spry_halo **halo);
+spry_status spry_halo_make(spry_partition *p, int64_t count, const int64_t *indices,
+                           const char *what, int base, spry_halo **halo);
 
 /* Fills our box with the ghosts of X, or adds alpha times that box to their owners' rows of Y. The
  * courier must fit. */

@@ -1,6 +1,7 @@
 /* A matrix's life, and access to it. */
 #include "base/access.h"
 #include "matrix/format.h"
+#include "matrix/parts.h"
 
 #include <stdlib.h>
 
@@ -47,11 +48,20 @@ spry_mat *spry_mat_keep(spry_mat *A) {
   return A;
 }
 
+void spry_mat_lay_on(spry_mat *A, spry_partition *rows, spry_partition *cols) {
+  A->partitions[0] = spry_partition_keep(rows);
+  A->partitions[1] = spry_partition_keep(cols);
+  A->comm = spry_partition_comm(rows);
+}
+
 void spry_mat_destroy(spry_mat *A) {
   if (!A || --A->references > 0) return;
   spry_context *ctx = spry_mat_context(A);
   if (A->action.release) A->action.release(A->action.data);
   for (int j = 0; j < 2; j++) spry_vec_destroy(A->action.products[j]);
+  if (A->parts) spry_parts_clear(A->parts);
+  free(A->parts);
+  for (int j = 0; j < 2; j++) spry_partition_destroy(A->partitions[j]);
   spry_mat_drop_caches(A);
   for (int which = 0; which < MIRRORS; which++) spry_mirror_free(mirror_of(A, which));
   spry_free(spry_host(ctx), &A->pending.rows);
@@ -79,7 +89,6 @@ spry_status spry_mat_check_replaceable(const spry_mat *A) {
 
 static void keep_identity(spry_mat *A, const spry_mat *before) {
   A->pending = before->pending;
-  A->comm = before->comm;
   A->references = before->references;
 }
 
@@ -102,11 +111,29 @@ int64_t spry_mat_cols(const spry_mat *A) {
   return spry_is_by_columns(A) ? A->shape.rows : A->shape.cols;
 }
 
+bool spry_mat_is_square(const spry_mat *A) {
+  if (A->partitions[0]) return spry_partitions_agree(A->partitions[0], A->partitions[1]);
+  return A->shape.rows == A->shape.cols;
+}
+
+spry_status spry_require_square(const spry_mat *A, const char *purpose, const char *name) {
+  if (spry_mat_is_square(A)) return SPRY_OK;
+  const int64_t rows = A->partitions[0] ? A->partitions[0]->size : spry_mat_rows(A);
+  const int64_t cols = A->partitions[1] ? A->partitions[1]->size : spry_mat_cols(A);
+  SPRY_REQUIRE(rows != cols, "the rows and the columns must lie on one partition for %s%s", purpose,
+               name);
+  return SPRY_FAIL(SPRY_ERR_ARGUMENT,
+                   "the matrix is %" PRId64 " x %" PRId64 ", and must be square for %s%s", rows,
+                   cols, purpose, name);
+}
+
 int64_t spry_mat_nnz(const spry_mat *A) { return A->shape.nnz; }
 spry_type spry_mat_type(const spry_mat *A) { return A->shape.type; }
-spry_format spry_mat_format(const spry_mat *A) { return A->format; }
+spry_format spry_mat_format(const spry_mat *A) { return spry_mat_own_part(A)->format; }
 
 int64_t spry_mat_bytes(const spry_mat *A, spry_side side) {
+  if (A->parts)
+    return spry_mat_bytes(A->parts->own, side) + spry_mat_bytes(A->parts->coupling, side);
   side = side == SPRY_ON_HOST ? side : SPRY_ON_DEVICE;
   int64_t bytes = A->values.on[side].bytes;
   for (int which = 0; which < SPRY_PATTERN_ARRAYS; which++)
@@ -116,6 +143,7 @@ int64_t spry_mat_bytes(const spry_mat *A, spry_side side) {
 
 spry_status spry_mat_refuse_operator(const spry_mat *A, const char *name) {
   SPRY_REQUIRE(A, "%s is NULL", name);
+  SPRY_REQUIRE(!A->parts, "%s is distributed; use spry_mat_collect or spry_mat_own_block", name);
   SPRY_REQUIRE(!spry_is_operator(A), "%s is an operator, which has no entries", name);
   return SPRY_OK;
 }
@@ -175,8 +203,11 @@ spry_status spry_mat_pattern(spry_mat *A, spry_side side, spry_pattern *pattern)
   return SPRY_OK;
 }
 
-spry_status spry_mat_place(spry_mat *A, spry_placement placement) {
-  SPRY_NOT_NULL(A);
+static spry_status place(spry_mat *A, spry_placement placement) {
+  if (A->parts) {
+    SPRY_TRY(place(A->parts->own, placement));
+    SPRY_TRY(place(A->parts->coupling, placement));
+  }
   const uint64_t version = A->values.version;
   SPRY_TRY(spry_mirror_place(&A->values, placement));
   if (A->values.version != version) {
@@ -186,6 +217,11 @@ spry_status spry_mat_place(spry_mat *A, spry_placement placement) {
   for (int which = 1; which < MIRRORS; which++)
     SPRY_TRY(spry_mirror_place(mirror_of(A, which), placement));
   return SPRY_OK;
+}
+
+spry_status spry_mat_place(spry_mat *A, spry_placement placement) {
+  SPRY_NOT_NULL(A);
+  return SPRY_PASS(SPRY_TOGETHER(A->parts ? A->comm : NULL, place(A, placement)));
 }
 
 spry_status spry_mat_vector_of(const spry_mat *A, int64_t size, spry_vec **x) {
@@ -200,6 +236,28 @@ static spry_status reach(spry_mat *A, spry_side side) {
   return spry_blame_padding(A, pattern_arrays(A, side, SPRY_READ, &arrays));
 }
 
-SPRY_DEFINE_ACCESS(mat)
+static spry_status open_values(spry_mat *A, spry_side side, spry_intent intent, void **values) {
+  SPRY_TRY(reach(A, side));
+  return spry_mirror_open(&A->values, side, intent, values);
+}
+
+static spry_status release_values(spry_mat *A) { return spry_mirror_release(&A->values); }
+
+static spry_status freshen_part(spry_mat *A, spry_side side) {
+  SPRY_TRY(reach(A, side));
+  return spry_mirror_freshen(&A->values, side);
+}
+
+static spry_status freshen_parts(spry_mat *A, spry_side side) {
+  SPRY_TRY(spry_mat_check_factor(A, "A"));
+  SPRY_TRY(freshen_part(A->parts->own, side));
+  return freshen_part(A->parts->coupling, side);
+}
+
+static spry_status freshen(spry_mat *A, spry_side side) {
+  return A->parts ? SPRY_TOGETHER(A->comm, freshen_parts(A, side)) : freshen_part(A, side);
+}
+
+SPRY_DEFINE_CALLS(mat, &spry_mat_own_part(object)->values)
 #define TYPED_OPENERS(suffix, T, tag) SPRY_DEFINE_OPENERS(mat, _##suffix, T, tag)
 SPRY_VALUE_TYPES(TYPED_OPENERS)

@@ -48,6 +48,8 @@ typedef struct {
   spry_vec *products[2];       /* where one waits to be added to y, for each length of y */
 } spry_operator;
 
+typedef struct spry_parts spry_parts;
+
 struct spry_mat {
   spry_format format;
   spry_sparse shape; /* the sizes, with NULL pointers; those of the transpose in CSC */
@@ -57,8 +59,10 @@ struct spry_mat {
   spry_inserted pending;
   spry_caches caches;
   spry_operator action;
-  uint64_t pattern_version; /* grows when the pattern, the format or the placement changes */
-  spry_comm *comm;
+  uint64_t pattern_version;      /* grows when the pattern, the format or the placement changes */
+  spry_partition *partitions[2]; /* of the rows and the columns; NULL in a local matrix */
+  spry_comm *comm;               /* theirs */
+  spry_parts *parts;             /* of a distributed matrix with entries */
   int64_t references;
 };
 
@@ -73,7 +77,26 @@ static inline spry_placement spry_mat_placement(const spry_mat *A) {
   return A->values.host_only ? SPRY_HOST_ONLY : SPRY_ANYWHERE;
 }
 
-static inline bool spry_is_operator(const spry_mat *A) { return A->action.apply != NULL; }
+static inline bool spry_is_operator(const spry_mat *A) { return A->action.apply || A->parts; }
+static inline bool spry_has_entries(const spry_mat *A) { return !A->action.apply; }
+
+/* The rank's own block of a distributed matrix, and any other matrix itself. */
+spry_mat *spry_mat_own_part(const spry_mat *A);
+
+/* The same if there is only one rank, for which that block is all of it; else the matrix itself. */
+static inline spry_mat *spry_mat_alone(spry_mat *A) { return A->comm ? A : spry_mat_own_part(A); }
+
+static inline spry_comm *spry_mat_comm(const spry_mat *A) { return A ? A->comm : NULL; }
+static inline bool spry_has_parts(const spry_mat *A) { return A && A->parts; }
+
+/* Puts a new operator on partitions, which may both be NULL. */
+void spry_mat_lay_on(spry_mat *A, spry_partition *rows, spry_partition *cols);
+
+/* On partitions, that means the same one for the rows and the columns. */
+bool spry_mat_is_square(const spry_mat *A);
+/* The error if it is not, which the two texts together say what for. */
+spry_status spry_require_square(const spry_mat *A, const char *purpose, const char *name);
+
 static inline bool spry_mat_is_zero(const spry_mat *A) {
   return A->shape.nnz == 0 && !spry_is_operator(A);
 }

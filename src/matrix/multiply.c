@@ -1,6 +1,6 @@
 /* Products with a vector or a block. */
 #include "matrix/format.h"
-#include "matrix/operand.h"
+#include "matrix/parts.h"
 
 static spry_status run(const spry_call *call, spry_side side, const spry_route *route,
                        spry_product *product) {
@@ -12,6 +12,7 @@ static spry_status run(const spry_call *call, spry_side side, const spry_route *
 }
 
 static spry_status multiply(const spry_call *call) {
+  if (call->A->parts) return spry_parts_multiply(call);
   if (spry_is_operator(call->A)) return spry_operator_multiply(call);
   const spry_side side = spry_call_side(call);
   spry_route route;
@@ -20,6 +21,10 @@ static spry_status multiply(const spry_call *call) {
   SPRY_TRY(
       spry_mat_route(call->op, call->A, side, SPRY_MULTIPLY, call->y->cols + is_strided, &route));
   return run(call, side, &route, &(spry_product){0});
+}
+
+spry_status spry_run_product(const spry_call *call) {
+  return spry_run_call(call, call->y->cols == 1 ? "spmv" : "spmm", multiply);
 }
 
 spry_status spry_mat_multiply(spry_op op, spry_scalar alpha, spry_mat *A, spry_vec *x,
@@ -61,20 +66,20 @@ static spry_status check_matrix(spry_op op, const spry_mat *A) {
   return spry_mat_check_factor(A, "A");
 }
 
-static spry_status checked(const spry_call *call, const char *name) {
+static spry_status checked(const spry_call *call) {
   const spry_vec *x = call->x->vector, *y = call->y->vector;
   SPRY_REQUIRE(x != y, "x and y are the same vector");
   SPRY_REQUIRE(!spry_vec_overlaps(x, y), "x and y overlap");
-  return spry_run_call(call, name, multiply);
+  return spry_run_product(call);
 }
 
 static spry_status on_vectors(spry_op op, spry_scalar alpha, spry_mat *A, spry_vec *x,
                               spry_scalar beta, spry_vec *y) {
   spry_operand in, out;
   SPRY_TRY(check_matrix(op, A));
-  SPRY_TRY(spry_vector_operand(x, "x", A, spry_cols_of(op, A), &in));
-  SPRY_TRY(spry_vector_operand(y, "y", A, spry_rows_of(op, A), &out));
-  return checked(&(spry_call){op, alpha, A, &in, beta, &out, .task = SPRY_MULTIPLY}, "spmv");
+  SPRY_TRY(spry_vector_operand(x, "x", spry_across(op), A, &in));
+  SPRY_TRY(spry_vector_operand(y, "y", op, A, &out));
+  return checked(&(spry_call){op, alpha, A, &in, beta, &out, .task = SPRY_MULTIPLY});
 }
 
 static spry_status on_blocks(spry_op op, spry_scalar alpha, spry_mat *A, const spry_block *X,
@@ -84,8 +89,7 @@ static spry_status on_blocks(spry_op op, spry_scalar alpha, spry_mat *A, const s
   SPRY_TRY(check_matrix(op, A));
   SPRY_TRY(spry_block_operand(X, "X", A, spry_cols_of(op, A), &in));
   SPRY_TRY(spry_block_operand(Y, "Y", A, spry_rows_of(op, A), &out));
-  return checked(&(spry_call){op, alpha, A, &in, beta, &out, .task = SPRY_MULTIPLY},
-                 out.cols == 1 ? "spmv" : "spmm");
+  return checked(&(spry_call){op, alpha, A, &in, beta, &out, .task = SPRY_MULTIPLY});
 }
 
 static spry_status on_arrays(spry_op op, spry_scalar alpha, spry_mat *A, const void *x,
@@ -96,16 +100,17 @@ static spry_status on_arrays(spry_op op, spry_scalar alpha, spry_mat *A, const v
   return on_blocks(op, alpha, A, &X, beta, &Y);
 }
 
-#define DEFINE_TWINS(name, body, In, Out)                                                \
-  spry_status name(spry_op op, double alpha, spry_mat *A, In x, double beta, Out y) {    \
-    return SPRY_PASS(body(op, spry_real(alpha), A, x, spry_real(beta), y));              \
-  }                                                                                      \
-  spry_status name##_complex(spry_op op, const spry_c64 *alpha, spry_mat *A, In x,       \
-                             const spry_c64 *beta, Out y) {                              \
-    SPRY_NOT_NULL(alpha);                                                                \
-    SPRY_NOT_NULL(beta);                                                                 \
-    return SPRY_PASS(                                                                    \
-        body(op, spry_load(SPRY_C64, alpha, 0), A, x, spry_load(SPRY_C64, beta, 0), y)); \
+#define DEFINE_TWINS(name, body, In, Out)                                                          \
+  spry_status name(spry_op op, double alpha, spry_mat *A, In x, double beta, Out y) {              \
+    return SPRY_PASS(                                                                              \
+        SPRY_TOGETHER(spry_mat_comm(A), body(op, spry_real(alpha), A, x, spry_real(beta), y)));    \
+  }                                                                                                \
+  spry_status name##_complex(spry_op op, const spry_c64 *alpha, spry_mat *A, In x,                 \
+                             const spry_c64 *beta, Out y) {                                        \
+    SPRY_NOT_NULL(alpha);                                                                          \
+    SPRY_NOT_NULL(beta);                                                                           \
+    return SPRY_PASS(SPRY_TOGETHER(spry_mat_comm(A), body(op, spry_load(SPRY_C64, alpha, 0), A, x, \
+                                                          spry_load(SPRY_C64, beta, 0), y)));      \
   }
 
 DEFINE_TWINS(spry_spmv, on_vectors, spry_vec *, spry_vec *)

@@ -1,5 +1,6 @@
 #include "matrix/operand.h"
 #include "base/profile.h"
+#include "matrix/format.h"
 
 void spry_operand_free(spry_operand *operand) {
   if (operand->owns_vector) spry_vec_destroy(operand->vector);
@@ -9,9 +10,10 @@ spry_operand spry_column_operand(spry_vec *x) {
   return (spry_operand){x, (int32_t)x->size, 1, 1, x->size, false, false};
 }
 
-spry_status spry_vector_operand(spry_vec *x, const char *name, const spry_mat *A, int64_t rows,
+spry_status spry_vector_operand(spry_vec *x, const char *name, spry_op op, const spry_mat *A,
                                 spry_operand *operand) {
-  SPRY_TRY(spry_vec_check(x, name, spry_mat_context(A), A->shape.type, rows));
+  SPRY_TRY(spry_vec_check(x, name, spry_mat_context(A), A->shape.type, spry_rows_of(op, A)));
+  SPRY_TRY(spry_vec_check_partition(x, name, A->partitions[op != SPRY_OP_N]));
   *operand = spry_column_operand(x);
   return SPRY_OK;
 }
@@ -103,10 +105,12 @@ spry_status spry_run_call(const spry_call *call, const char *name,
                call->y->cols);
   SPRY_TRY(spry_check_fits(A->shape.type, call->alpha, "alpha"));
   SPRY_TRY(spry_check_fits(A->shape.type, call->beta, "beta"));
-  if (call->y->vector->size == 0) return SPRY_OK;
+  /* A rank must serve its neighbours even if it needs nothing itself. */
+  if (call->y->cols == 0 || (call->y->rows == 0 && !A->comm)) return SPRY_OK;
 
   SPRY_OPERATION(spry_mat_context(A), name, least_bytes(call));
-  if (spry_is_zero(call->alpha) || (call->task == SPRY_MULTIPLY && spry_mat_is_zero(A))) {
+  if ((spry_is_zero(call->alpha) && !A->parts) ||
+      (call->task == SPRY_MULTIPLY && spry_mat_is_zero(A))) {
     SPRY_TRY(rescale(call->beta, call->y));
   } else {
     const spry_status status = apply(call);

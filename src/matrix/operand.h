@@ -25,11 +25,16 @@ void spry_operand_free(spry_operand *operand);
 
 spry_operand spry_column_operand(spry_vec *x);
 
-/* Checks that the block, or the vector, suits A and has this many rows. */
+/* Checks that the block suits A and has this many rows. */
 spry_status spry_block_operand(const spry_block *X, const char *name, const spry_mat *A,
                                int64_t rows, spry_operand *operand);
-spry_status spry_vector_operand(spry_vec *x, const char *name, const spry_mat *A, int64_t rows,
+
+/* Checks that the vector has an element for each row of op(A), on their partition. */
+spry_status spry_vector_operand(spry_vec *x, const char *name, spry_op op, const spry_mat *A,
                                 spry_operand *operand);
+
+/* The op whose rows are the columns of this one. */
+static inline spry_op spry_across(spry_op op) { return op == SPRY_OP_N ? SPRY_OP_T : SPRY_OP_N; }
 
 /* y = alpha F x + beta y, for the F that a matrix and a task stand for. */
 typedef struct {
@@ -53,6 +58,9 @@ static inline spry_side spry_call_side(const spry_call *call) {
 
 /* Brings the dense operands to the side, the output last, and describes the call for a backend. */
 spry_status spry_call_operands(const spry_call *call, spry_side side, spry_product *product);
+
+/* multiply.c: spry_run_call for a product. */
+spry_status spry_run_product(const spry_call *call);
 
 /* operator.c */
 spry_status spry_operator_multiply(const spry_call *call);

@@ -43,24 +43,31 @@ static spry_status on_vectors(const spry_call *call, spry_vec *x, spry_vec *y) {
   }
   spry_vec **product = &action->products[y->size != call->A->shape.rows];
   if (!*product) SPRY_TRY(spry_mat_vector_of(call->A, y->size, product));
+  SPRY_TRY(spry_vec_set_partition(*product, y->partition));
   SPRY_TRY(apply(action, call->op, x, *product));
   return spry_vec_combine(call->alpha, *product, call->beta, y);
 }
 
-static spry_status slice_column(const spry_operand *X, int64_t column, spry_vec **x) {
-  return spry_vec_slice(X->vector, X->rows > 0 ? column * X->column_step : 0, X->rows, x);
+/* A callback's own sums must cover all ranks, so its vectors lie on their partitions. */
+static spry_status slice_column(const spry_operand *X, int64_t column, spry_partition *p,
+                                spry_vec **x) {
+  SPRY_TRY(spry_vec_slice(X->vector, X->rows > 0 ? column * X->column_step : 0, X->rows, x));
+  return spry_vec_set_partition(*x, p);
 }
 
 spry_status spry_operator_multiply(const spry_call *call) {
   const spry_operand *X = call->x, *Y = call->y;
   SPRY_REQUIRE(X->row_step == 1 && Y->row_step == 1,
                "an operator takes only vectors and column-major blocks");
-  if (Y->cols == 1) return on_vectors(call, X->vector, Y->vector);
+  spry_partition *const *partitions = call->A->partitions;
+  const bool is_turned = call->op != SPRY_OP_N,
+             are_needed = partitions[0] && !call->A->action.release;
+  if (Y->cols == 1 && !are_needed) return on_vectors(call, X->vector, Y->vector);
   for (int32_t column = 0; column < Y->cols; column++) {
     SPRY_LOCAL_VEC *x = NULL;
     SPRY_LOCAL_VEC *y = NULL;
-    SPRY_TRY(slice_column(X, column, &x));
-    SPRY_TRY(slice_column(Y, column, &y));
+    SPRY_TRY(slice_column(X, column, are_needed ? partitions[!is_turned] : NULL, &x));
+    SPRY_TRY(slice_column(Y, column, are_needed ? partitions[is_turned] : NULL, &y));
     SPRY_TRY(on_vectors(call, x, y));
   }
   return SPRY_OK;

@@ -4,6 +4,7 @@
  * which is a matrix with plans of its own: so it is as fast, and as repeatable, as any. */
 #include "base/profile.h"
 #include "matrix/format.h"
+#include "matrix/parts.h"
 
 static spry_device *device_of(const spry_mat *A, spry_side side) {
   return &spry_mat_context(A)->on[side];
@@ -142,16 +143,24 @@ spry_status spry_mat_route(spry_op op, spry_mat *A, spry_side side, spry_task ta
 static spry_status prepare(spry_op op, spry_mat *A) {
   SPRY_TRY(spry_check_op(op));
   SPRY_TRY(spry_mat_check_factor(A, "A"));
+  if (A->parts) {
+    SPRY_TRY(prepare(op, A->parts->own));
+    return prepare(op, A->parts->coupling);
+  }
   if (spry_is_operator(A)) return SPRY_OK;
   SPRY_OPERATION(spry_mat_context(A), "prepare", 0);
   spry_route route;
   return spry_mat_route(op, A, spry_mat_side(A), SPRY_MULTIPLY, 1, &route);
 }
 
-spry_status spry_mat_prepare(spry_mat *A) { return SPRY_PASS(prepare(SPRY_OP_N, A)); }
-spry_status spry_mat_prepare_op(spry_op op, spry_mat *A) { return SPRY_PASS(prepare(op, A)); }
+spry_status spry_mat_prepare_op(spry_op op, spry_mat *A) {
+  return SPRY_PASS(SPRY_TOGETHER(spry_has_parts(A) ? A->comm : NULL, prepare(op, A)));
+}
+
+spry_status spry_mat_prepare(spry_mat *A) { return SPRY_PASS(spry_mat_prepare_op(SPRY_OP_N, A)); }
 
 const char *spry_mat_plan(const spry_mat *A) {
+  A = spry_mat_own_part(A);
   const spry_mat *copy = A->caches.copies[spry_is_by_columns(A)][false];
   const spry_plan *plan = spry_is_by_columns(A) ? NULL : A->caches.plans[SPRY_MULTIPLY].plan;
   if (!plan && copy) plan = copy->caches.plans[SPRY_MULTIPLY].plan;

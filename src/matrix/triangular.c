@@ -106,8 +106,8 @@ static spry_status on_vectors(spry_op op, spry_scalar alpha, spry_mat *A, const 
                               spry_vec *x, spry_scalar beta, spry_vec *y) {
   spry_operand in, out;
   SPRY_TRY(check_triangle(op, A, T));
-  SPRY_TRY(spry_vector_operand(x, "x", A, A->shape.rows, &in));
-  SPRY_TRY(spry_vector_operand(y, "y", A, A->shape.rows, &out));
+  SPRY_TRY(spry_vector_operand(x, "x", SPRY_OP_N, A, &in));
+  SPRY_TRY(spry_vector_operand(y, "y", SPRY_OP_N, A, &out));
   return checked((spry_call){op, alpha, A, &in, beta, .y = &out}, T);
 }
 

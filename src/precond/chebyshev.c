@@ -17,7 +17,7 @@ static spry_status analyse(spry_precond *M) {
   state *s = M->state;
   SPRY_TRY(spry_mat_work_vector(M->A, &s->step));
   SPRY_TRY(spry_mat_work_vector(M->A, &s->product));
-  if (spry_is_operator(M->A)) return SPRY_OK;
+  if (!spry_has_entries(M->A)) return SPRY_OK;
   SPRY_TRY(spry_mat_work_vector(M->A, &s->inverse));
   return spry_is_complex(M->A->shape.type) ? spry_mat_work_vector(M->A, &s->conjugated_inverse)
                                            : SPRY_OK;

@@ -26,6 +26,7 @@ typedef struct {
   int32_t waiting, settled;
   int32_t end; /* the nearest unmatched column, which is in neither list */
   double shortest;
+  const spry_partition *user_rows;
 } problem;
 
 static double excess(const problem *p, int32_t i, int32_t slot) {
@@ -230,8 +231,8 @@ static spry_status search(problem *p, int64_t most, bool *is_done) {
     if (!find_path(p, i))
       return SPRY_FAIL(SPRY_ERR_ZERO_PIVOT,
                        "the matrix is structurally singular: matching=1 finds no nonzero pivot for "
-                       "row %d (counting from 1)",
-                       i + 1);
+                       "row %" PRId64 " (counting from 1)",
+                       (p->user_rows ? spry_partition_index(p->user_rows, i) : i) + 1);
     augment(p, i);
     most -= p->settled;
   }
@@ -273,7 +274,7 @@ static spry_status equip(spry_workspace *w, problem *p) {
 
 static spry_status solve(spry_mat *csr, spry_matching *matching) {
   SPRY_WORKSPACE(w, spry_mat_context(csr), SPRY_ON_HOST);
-  problem p = {.row_of = matching->rows};
+  problem p = {.row_of = matching->rows, .user_rows = matching->user_rows};
   SPRY_TRY(spry_mat_arrays(csr, SPRY_ON_HOST, &p.A));
   SPRY_TRY(equip(&w, &p));
   matching->is_guess = !set_costs(&p);

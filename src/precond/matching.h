@@ -8,6 +8,7 @@
 /* The arrays go by column. The scales are powers of two that bring the matched entries within about
  * a factor of 2 of 1, and all others to at most 2, unless that would strain the type's range. */
 typedef struct {
+  const spry_partition *user_rows; /* NULL, or the caller sets it for messages */
   int32_t *rows;
   double *row_scales, *column_scales;
   bool is_guess; /* whether some entries were not finite */

@@ -1,6 +1,7 @@
 /* The table of preconditioners, and their life as operators. */
 #include "precond/precond.h"
 #include "base/profile.h"
+#include "matrix/parts.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,17 +24,20 @@ const spry_precond_kind spry_none_precond = {.takes_operators = true, .apply = c
 spry_status spry_precond_new(spry_mat *A, const spry_options *options, spry_precond **M) {
   const spry_precond_kind *kind = table[options->precond].kind;
   const char *name = table[options->precond].name;
-  SPRY_REQUIRE(kind->takes_operators || !spry_is_operator(A),
+  SPRY_REQUIRE(kind->takes_operators || spry_has_entries(A),
                "precond=%s needs entries, and an operator has none; make it from a matrix with "
                "spry_precond_create",
                name);
-  SPRY_REQUIRE(A->shape.rows == A->shape.cols || kind == &spry_none_precond,
-               "the matrix is %" PRId64 " x %" PRId64 ", and must be square for precond=%s",
-               spry_mat_rows(A), spry_mat_cols(A), name);
+  if (kind != &spry_none_precond) SPRY_TRY(spry_require_square(A, "precond=", name));
+  spry_mat *part = kind->takes_operators ? spry_mat_alone(A) : spry_mat_own_part(A);
   if (kind->factorises && (options->ordering != SPRY_NATURAL_ORDER || options->matching))
     kind = &spry_reordered_precond;
   SPRY_NEW(*M);
-  **M = (spry_precond){.kind = kind, .name = name, .A = spry_mat_keep(A), .options = *options};
+  **M = (spry_precond){.kind = kind,
+                       .name = name,
+                       .A = spry_mat_keep(part),
+                       .options = *options,
+                       .rows = A->partitions[1]};
   return SPRY_OK;
 }
 
@@ -57,7 +61,7 @@ spry_status spry_precond_refresh(spry_precond *M) {
   if (M->computed == A->values.version) return SPRY_OK;
   SPRY_TRY(spry_mat_check_factor(A, "A"));
   SPRY_OPERATION(spry_mat_context(A), "precond_setup", 0);
-  const bool is_empty = A->shape.rows == 0;
+  const bool is_empty = A->shape.rows == 0 && !A->comm;
   M->computed = 0;
   if (M->analysed != A->pattern_version) {
     forget(M);
@@ -72,19 +76,24 @@ spry_status spry_precond_refresh(spry_precond *M) {
   return SPRY_OK;
 }
 
+int64_t spry_user_row(const spry_precond *M, int64_t row) {
+  if (M->user_rows) row = M->user_rows[row];
+  return (M->rows ? spry_partition_index(M->rows, row) : row) + 1;
+}
+
 spry_status spry_bad_pivot(const spry_precond *M, int64_t row, const char *fault,
                            const char *remedy) {
   return SPRY_FAIL(SPRY_ERR_ZERO_PIVOT,
                    "precond=%s meets a pivot that is %s in row %" PRId64
                    " (counting from 1); try %s",
-                   M->name, fault, (M->user_rows ? M->user_rows[row] : row) + 1, remedy);
+                   M->name, fault, spry_user_row(M, row), remedy);
 }
 
 static spry_status apply(void *data, spry_op op, spry_vec *r, spry_vec *z) {
   spry_precond *M = data;
   if (!M->computed)
     return SPRY_FAIL(SPRY_ERR_ACCESS, "the preconditioner's latest update failed; update it again");
-  return z->size > 0 ? M->kind->apply(M, op, r, z) : SPRY_OK;
+  return z->size > 0 || M->A->comm ? M->kind->apply(M, op, r, z) : SPRY_OK;
 }
 
 static void release(void *data) { spry_precond_free(data); }
@@ -104,6 +113,7 @@ static spry_status make(spry_mat *A, spry_options options, int64_t choice, spry_
       spry_operator_new(spry_mat_context(A), A->shape.type, n, n, action, &made);
   if (status != SPRY_OK) spry_precond_free(inner);
   SPRY_TRY(status);
+  spry_mat_lay_on(made, A->partitions[1], A->partitions[1]);
   SPRY_TRY(spry_precond_update(made));
   *M = spry_mat_take(&made);
   return SPRY_OK;
@@ -111,31 +121,42 @@ static spry_status make(spry_mat *A, spry_options options, int64_t choice, spry_
 
 spry_status spry_precond_make(spry_mat *A, const spry_options *options, spry_mat **M) {
   if (options->precond != SPRY_AUTO) return make(A, *options, options->precond, M);
-  if (!spry_is_operator(A) && A->shape.rows == A->shape.cols) {
+  if (spry_has_entries(A) && spry_mat_is_square(A)) {
     const spry_status status = make(A, *options, SPRY_PRECOND_jacobi, M);
     if (status != SPRY_ERR_ZERO_PIVOT) return status;
   }
   return make(A, *options, SPRY_PRECOND_none, M);
 }
 
-spry_status spry_precond_create(spry_mat *A, const char *options, spry_mat **M) {
-  SPRY_NOT_NULL(M);
-  *M = NULL;
+static spry_status create(spry_mat *A, const char *options, spry_mat **M) {
   SPRY_TRY(spry_mat_check_factor(A, "A"));
   SPRY_REQUIRE(A->shape.type != SPRY_I32, "preconditioners need a floating-point matrix, not i32");
   spry_options chosen = spry_mat_context(A)->options;
   SPRY_TRY(spry_options_parse(&chosen, SPRY_FOR_SOLVER, options));
-  return SPRY_PASS(spry_precond_make(A, &chosen, M));
+  SPRY_TRY(spry_require_same(A->comm, spry_solver_options_digest(&chosen), "their options"));
+  return spry_precond_make(A, &chosen, M);
+}
+
+spry_status spry_precond_create(spry_mat *A, const char *options, spry_mat **M) {
+  SPRY_NOT_NULL(M);
+  return SPRY_PASS(SPRY_MAKE_TOGETHER(spry_mat_comm(A), M, create(A, options, M)));
+}
+
+static spry_status update(spry_mat *M, spry_precond *inner) {
+  spry_mat_presume_changed(inner->A);
+  bool is_stale = inner->computed != inner->A->values.version;
+  SPRY_TRY(spry_any_of(inner->A->comm, &is_stale));
+  if (!is_stale) return SPRY_OK;
+  inner->computed = 0;
+  M->values.version++; /* solvers must not replay what they recorded with it */
+  SPRY_TRY(spry_mat_place(M, spry_mat_placement(inner->A)));
+  return spry_precond_refresh(inner);
 }
 
 spry_status spry_precond_update(spry_mat *M) {
   spry_precond *inner = spry_precond_of(M);
   SPRY_REQUIRE(inner, "M did not come from spry_precond_create");
-  spry_mat_presume_changed(inner->A);
-  if (inner->computed == inner->A->values.version) return SPRY_OK;
-  M->values.version++; /* solvers must not replay what they recorded with it */
-  SPRY_TRY(spry_mat_place(M, spry_mat_placement(inner->A)));
-  return SPRY_PASS(spry_precond_refresh(inner));
+  return SPRY_PASS(SPRY_TOGETHER(M->comm, update(M, inner)));
 }
 
 const char *spry_precond_summary(const spry_mat *M) {

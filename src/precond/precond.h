@@ -31,6 +31,7 @@ struct spry_precond {
   void *state;                /* the kind's own, which starts as zeros */
   spry_vec *inverse_diagonal; /* set if that is all of M, so that solvers can fuse it; M's own */
   const int32_t *user_rows;   /* if A is a reordered copy: each row's number in the user's matrix */
+  const spry_partition *rows; /* if the user's matrix is distributed: those rows' global numbers */
   uint64_t analysed, computed; /* the versions of A's pattern and values; 0 after a failure */
   char summary[256];           /* starts as the name */
 };
@@ -41,7 +42,8 @@ SPRY_PRECONDS(SPRY_DECLARE_PRECOND)
 /* Wraps a kind that factorises, where the options ask for an ordering or a matching. */
 extern const spry_precond_kind spry_reordered_precond;
 
-/* The operator that the options name, set up. For "auto" that is jacobi, or else none. */
+/* The operator that the options name, set up. Call it within a scope. For "auto" that is jacobi, or
+ * else none. */
 spry_status spry_precond_make(spry_mat *A, const spry_options *options, spry_mat **M);
 
 const char *spry_precond_name(const spry_options *options);
@@ -51,6 +53,9 @@ spry_precond *spry_precond_of(const spry_mat *M);
 
 /* Brings M up to date with its matrix, in as few stages as will do. */
 spry_status spry_precond_refresh(spry_precond *M);
+
+/* The number, from 1, by which the user knows A's row number `row`. */
+int64_t spry_user_row(const spry_precond *M, int64_t row);
 
 /* The error for a pivot in A's row `row`, counting from 0. `fault` is what the pivot is, such as
  * "zero", and `remedy` what to try. */

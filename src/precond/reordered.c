@@ -120,6 +120,7 @@ static spry_status match_and_order(spry_precond *M) {
   int32_t *order;
   SPRY_TRY(spry_scratch_indices(&w, M->A->shape.rows, &order));
   if (M->options.matching) {
+    matching.user_rows = M->rows;
     SPRY_TRY(spry_match(&w, M->A, &matching));
     s->is_guess = matching.is_guess;
     for (int32_t k = 0; k < M->A->shape.rows; k++) order[k] = k;
@@ -154,6 +155,7 @@ static spry_status start_afresh(spry_precond *M) {
   SPRY_TRY(spry_vec_access(s->user_rows, SPRY_ON_HOST, SPRY_READ, &user_rows));
   SPRY_TRY(spry_precond_new(s->B, &options, &s->inner));
   s->inner->user_rows = user_rows;
+  s->inner->rows = M->rows;
   return refresh_inner(M);
 }
 

@@ -4,6 +4,12 @@
 
 enum { STEPS = 20 };
 
+spry_status spry_randomise(const spry_mat *A, spry_vec *weights, int stream, spry_vec *x) {
+  const spry_scalar own_stream = spry_real(stream + SPRY_STREAMS * spry_rank_in(A->comm));
+  return spry_vec_run(&(spry_vec_sweep){SPRY_SWEEP_probe, {weights, x}, .k = {own_stream}}, NULL,
+                      NULL);
+}
+
 /* x = M y, and its length. */
 static spry_status weigh(const spry_mat *A, spry_vec *M, spry_vec *y, spry_vec *x, double *length) {
   spry_scalar sums[SPRY_MAX_SUMS] = {0};
@@ -14,9 +20,9 @@ static spry_status weigh(const spry_mat *A, spry_vec *M, spry_vec *y, spry_vec *
 }
 
 spry_status spry_estimate_norm(spry_mat *A, spry_vec *M, spry_vec *x, spry_vec *y, double *norm) {
-  const bool is_square = x->size == y->size;
+  const bool is_square = spry_mat_is_square(A);
   double length;
-  SPRY_TRY(spry_vec_run(&(spry_vec_sweep){.id = SPRY_SWEEP_probe, .vectors = {M, x}}, NULL, NULL));
+  SPRY_TRY(spry_randomise(A, M, 0, x));
   SPRY_TRY(weigh(A, M, x, x, &length));
   *norm = 0;
   for (int step = 0; step < STEPS; step++) {

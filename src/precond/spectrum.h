@@ -3,6 +3,10 @@
 
 #include "matrix/matrix.h"
 
+/* Fixed random numbers, other ones on each of A's ranks, over the square roots of any weights. */
+enum { SPRY_STREAMS = 3 };
+spry_status spry_randomise(const spry_mat *A, spry_vec *weights, int stream, spry_vec *x);
+
 /* A lower bound of the norm of M A, which is close for a Hermitian or a rectangular A. M is the
  * inverse of A's diagonal, or NULL. The work vectors suit x and y in y = A x. */
 spry_status spry_estimate_norm(spry_mat *A, spry_vec *M, spry_vec *x, spry_vec *y, double *norm);

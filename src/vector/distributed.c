@@ -58,8 +58,8 @@ static spry_status insert(spry_vec *x, const spry_given_indices *given, const vo
   SPRY_TRY(spry_require_same(comm, x->type, "the vector's type"));
 
   spry_exchange e;
-  SPRY_TRY(
-      spry_reach_owners(x->partition, &scratch, given->count, indices, given->base, &e, &places));
+  SPRY_TRY(spry_reach_owners(x->partition, &scratch, given->count, indices, "the", given->base, &e,
+                             &places));
   SPRY_TRY(spry_exchange_send(&e, &scratch, spry_type_size(x->type), values, &arrived));
   if (repeats == SPRY_REPEATS_REFUSE)
     SPRY_TRY(refuse_repeats(x, e.count[SPRY_THEIRS], places, given->base));

@@ -123,7 +123,7 @@ spry_status spry_find_owners(const spry_partition *p, int64_t count, const int64
     if (p->starts) owners[k] = owner_of_block(p, indices[k]);
     if (owners[k] >= 0) continue;
     const uint64_t given = (uint64_t)indices[k] + (uint64_t)base;
-    SPRY_REQUIRE(!p->has_gaps, "no rank owns %s index %" PRId64 ", counting from %d", what,
+    SPRY_REQUIRE(!p->has_gaps, "%s index %" PRId64 ", counting from %d, is on no rank", what,
                  (int64_t)given, base);
     return SPRY_FAIL(SPRY_ERR_ARGUMENT, "%s index %" PRId64 " is outside %d to %" PRId64, what,
                      (int64_t)given, base, p->size + base - 1);
@@ -132,12 +132,12 @@ spry_status spry_find_owners(const spry_partition *p, int64_t count, const int64
 }
 
 spry_status spry_reach_owners(const spry_partition *p, spry_arena *arena, int64_t count,
-                              const int64_t *indices, int base, spry_exchange *e,
+                              const int64_t *indices, const char *what, int base, spry_exchange *e,
                               int64_t **places) {
   SPRY_ARENA(scratch, p->arena.ctx);
   int32_t *owners;
   SPRY_TAKE(&scratch, count, owners);
-  SPRY_TRY(spry_find_owners(p, count, indices, "the", base, owners));
+  SPRY_TRY(spry_find_owners(p, count, indices, what, base, owners));
   SPRY_TRY(spry_exchange_plan(arena, count, owners, e));
   SPRY_TRY(spry_exchange_send(e, arena, sizeof *indices, indices, (void **)places));
   for (int64_t k = 0; k < e->count[SPRY_THEIRS]; k++)

@@ -75,6 +75,7 @@ spry_status spry_find_owners(const spry_partition *p, int64_t count, const int64
 /* Collective. Plans an exchange that takes each index to its owner, and returns the places that the
  * others' indices have here. */
 spry_status spry_reach_owners(const spry_partition *p, spry_arena *arena, int64_t count,
-                              const int64_t *indices, int base, spry_exchange *e, int64_t **places);
+                              const int64_t *indices, const char *what, int base, spry_exchange *e,
+                              int64_t **places);
 
 #endif

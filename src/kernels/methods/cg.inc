@@ -1,4 +1,4 @@
-/* CG and flexible CG. M is the inverse of a diagonal preconditioner. */
+/* CG, with one sum and flexible too. M is the inverse of a diagonal preconditioner. */
 #ifdef RULE
 
 /* A definite form keeps one sign, which may be either. */
@@ -23,6 +23,19 @@ RULE(cg_alpha) {
 RULE(cg_end) {
   spry_rule_end(s, table);
   spry_take_definite_rho(s, s->sum[1]);
+}
+
+/* The curvature along the next direction follows from that along z, with no sum of its own. */
+RULE(cg1_turn) {
+  spry_take_definite_rho(s, s->sum[1]);
+  const double beta = s->k[SPRY_BETA].re;
+  s->sum[0] = spry_real(s->sum[2].re - beta * beta * s->cg.curvature);
+  spry_rule_cg_alpha(s, table);
+}
+
+RULE(cg1_end) {
+  spry_rule_end(s, table);
+  if (!s->stop) spry_rule_cg1_turn(s, table);
 }
 
 RULE(fcg_beta) {
@@ -50,6 +63,21 @@ SWEEP(cg_residual) {
   v[R] -= k[SPRY_ALPHA] * v[AP];
   sum[0] += inner(v[R], v[R]);
   sum[1] += inner(v[R], v[M] * v[R]);
+}
+
+SWEEP(cg1_advance) {
+  enum { Z, AZ, P, AP, D, R };
+  v[P] = v[Z] + k[SPRY_BETA] * v[P];
+  v[AP] = v[AZ] + k[SPRY_BETA] * v[AP];
+  v[D] += k[SPRY_ALPHA] * v[P];
+  v[R] -= k[SPRY_ALPHA] * v[AP];
+}
+
+SWEEP(cg1_dots) {
+  enum { R, Z, AZ };
+  sum[0] += inner(v[R], v[R]);
+  sum[1] += inner(v[R], v[Z]);
+  sum[2] += inner(v[Z], v[AZ]);
 }
 
 SWEEP(fcg_dots) {

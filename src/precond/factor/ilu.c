@@ -30,9 +30,10 @@ static spry_status require_hermitian(const spry_precond *M, spry_mat *copy) {
   int32_t row;
   SPRY_TRY(spry_mat_find_row(copy, spry_mat_side(copy), pass, &row));
   SPRY_REQUIRE(row == copy->shape.rows,
-               "precond=ic needs a Hermitian matrix with both triangles stored, but row %d "
+               "precond=ic needs a Hermitian matrix with both triangles stored, but row %" PRId64
+               " "
                "(counting from 1) differs from its column; try precond=ilu",
-               (M->user_rows ? M->user_rows[row] : row) + 1);
+               spry_user_row(M, row));
   return SPRY_OK;
 }
 

@@ -1,0 +1,97 @@
+#include "algebra/distributed.h"
+#include "base/profile.h"
+#include "matrix/format.h"
+
+spry_status spry_parts_scale(spry_scalar alpha, spry_mat *A) {
+  spry_c64 factor;
+  SPRY_TRY(spry_mat_check_factor(A, "A"));
+  SPRY_TRY(spry_check_fits(A->shape.type, alpha, "alpha"));
+  SPRY_TRY(spry_meet(A->comm)); /* so that no rank scales unless all can */
+  spry_store(SPRY_C64, &factor, 0, alpha);
+  A->values.version++;
+  SPRY_TRY(spry_mat_scale_complex(&factor, A->parts->own));
+  return spry_mat_scale_complex(&factor, A->parts->coupling);
+}
+
+spry_status spry_parts_scale_rows(spry_op op, spry_vec *d, spry_mat *A) {
+  spry_parts *parts = A->parts;
+  spry_courier *c = &parts->halo->courier;
+  SPRY_LOCAL_OPERAND rows = {0};
+  spry_operand factors;
+  SPRY_OPERATION(spry_mat_context(A), "mat_scale", 0);
+  SPRY_TRY(spry_mat_check_factor(A, "A"));
+  SPRY_TRY(spry_vector_operand(d, "d", op, A, &factors));
+  const spry_side side = spry_common_side(spry_mat_current_side(parts->own), spry_vec_side(d));
+  if (op == SPRY_OP_N) {
+    SPRY_TRY(spry_spare_rows(A, 1, &rows));
+    SPRY_TRY(spry_pick_rows(side, &factors, parts->boundary, &rows));
+  } else {
+    SPRY_TRY(spry_courier_fit(c, side, d->type, 1));
+    SPRY_TRY(spry_halo_fetch(parts->halo, &factors, NULL, NULL));
+  }
+  SPRY_TRY(spry_meet(A->comm));
+  A->values.version++;
+  SPRY_TRY(op == SPRY_OP_N ? spry_mat_scale_left(d, parts->own)
+                           : spry_mat_scale_right(parts->own, d));
+  return op == SPRY_OP_N ? spry_mat_scale_left(rows.vector, parts->coupling)
+                         : spry_mat_scale_right(parts->coupling, c->boxes[SPRY_OURS].vector);
+}
+
+spry_status spry_parts_diagonal(spry_mat *A, spry_vec *diagonal) {
+  SPRY_TRY(spry_mat_check_factor(A, "A"));
+  SPRY_TRY(spry_require_square(A, "its diagonal", ""));
+  SPRY_TRY(spry_vector_operand(diagonal, "the diagonal", SPRY_OP_N, A, &(spry_operand){0}));
+  return spry_mat_diagonal(A->parts->own, diagonal);
+}
+
+spry_status spry_parts_row_sums(spry_op op, spry_mat *A, spry_vec *sums) {
+  SPRY_LOCAL_VEC *ones = NULL;
+  SPRY_OPERATION(spry_mat_context(A), "mat_row_sums", 0);
+  SPRY_TRY(spry_check_op(op));
+  SPRY_TRY(spry_mat_check_factor(A, "A"));
+  SPRY_TRY(spry_vector_operand(sums, "sums", op, A, &(spry_operand){0}));
+  SPRY_TRY(spry_mat_vector_of(A, spry_cols_of(op, A), &ones));
+  SPRY_TRY(spry_vec_fill(ones, 1));
+  return spry_mat_multiply(op, spry_real(1), A, ones, spry_real(0), sums);
+}
+
+static spry_status real_vector(const spry_mat *A, int64_t size, spry_vec **x) {
+  SPRY_TRY(spry_vec_create(spry_mat_context(A), SPRY_F64, size, x));
+  return spry_vec_place(*x, spry_mat_placement(A));
+}
+
+/* The largest sum of magnitudes in a row of op(A). */
+static spry_status largest_row(spry_op op, spry_mat *A, double *norm) {
+  spry_parts *parts = A->parts;
+  spry_courier *c = &parts->halo->courier;
+  SPRY_LOCAL_VEC *sums = NULL;
+  SPRY_LOCAL_VEC *more = NULL;
+  SPRY_TRY(real_vector(A, spry_rows_of(op, A), &sums));
+  SPRY_TRY(spry_row_magnitudes(op, parts->own, sums));
+  const spry_operand all = spry_column_operand(sums);
+  if (op == SPRY_OP_N) {
+    SPRY_TRY(real_vector(A, parts->boundary->size, &more));
+    SPRY_TRY(spry_row_magnitudes(op, parts->coupling, more));
+    const spry_operand rows = spry_column_operand(more);
+    SPRY_TRY(spry_deposit_rows(spry_mat_side(A), spry_real(1), &rows, parts->boundary, NULL, &all));
+  } else {
+    SPRY_TRY(spry_courier_fit(c, spry_mat_side(A), SPRY_F64, 1));
+    SPRY_TRY(spry_row_magnitudes(op, parts->coupling, c->boxes[SPRY_OURS].vector));
+    SPRY_TRY(spry_halo_return(parts->halo, spry_real(1), &all, NULL, NULL));
+  }
+  SPRY_TRY(spry_vec_set_partition(sums, spry_mat_partition(op, A)));
+  return spry_vec_norm_inf(sums, norm);
+}
+
+spry_status spry_parts_norm(spry_mat *A, spry_norm_kind kind, double *norm) {
+  SPRY_OPERATION(spry_mat_context(A), "mat_norm", 0);
+  SPRY_TRY(spry_mat_check_factor(A, "A"));
+  if (kind == SPRY_NORM_ONE || kind == SPRY_NORM_INFINITY)
+    return largest_row(kind == SPRY_NORM_ONE ? SPRY_OP_T : SPRY_OP_N, A, norm);
+  SPRY_LOCAL_VEC *both = NULL;
+  double norms[2];
+  SPRY_TRY(spry_mat_norm(A->parts->own, kind, &norms[0]));
+  SPRY_TRY(spry_mat_norm(A->parts->coupling, kind, &norms[1]));
+  SPRY_TRY(spry_vec_wrap(spry_mat_context(A), SPRY_F64, 2, SPRY_ON_HOST, norms, &both));
+  return spry_vec_norm(A->comm, both, norm);
+}

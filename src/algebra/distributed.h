@@ -1,0 +1,17 @@
+/* The algebra that a distributed matrix has. Each is the namesake of a public call, within a scope.
+ */
+#ifndef SPRY_ALGEBRA_DISTRIBUTED_H
+#define SPRY_ALGEBRA_DISTRIBUTED_H
+
+#include "matrix/parts.h"
+
+spry_status spry_parts_scale(spry_scalar alpha, spry_mat *A);
+spry_status spry_parts_scale_rows(spry_op op, spry_vec *d, spry_mat *A); /* those of op(A) */
+spry_status spry_parts_diagonal(spry_mat *A, spry_vec *diagonal);
+spry_status spry_parts_row_sums(spry_op op, spry_mat *A, spry_vec *sums);
+spry_status spry_parts_norm(spry_mat *A, spry_norm_kind kind, double *norm);
+
+/* reduce_rows.c: the sum of magnitudes in each row of op(A), for a local A and an f64 vector. */
+spry_status spry_row_magnitudes(spry_op op, spry_mat *A, spry_vec *sums);
+
+#endif

@@ -1,0 +1,191 @@
+/* Distributed matrices from a root, a file or a generator, and back to a root. */
+#include "assembly/global.h"
+#include "base/profile.h"
+#include "io/generate.h"
+
+#include <string.h>
+
+static spry_status check_sizes(int64_t rows, int64_t cols, const spry_partition *of_rows,
+                               const spry_partition *of_cols) {
+  SPRY_REQUIRE(rows == of_rows->size && cols == of_cols->size,
+               "the matrix is %" PRId64 " x %" PRId64 ", but the partitions have %" PRId64
+               " rows and %" PRId64 " columns",
+               rows, cols, of_rows->size, of_cols->size);
+  return SPRY_OK;
+}
+
+static spry_status list_whole(spry_mat *whole, spry_arena *arena, spry_mat **csr,
+                              spry_global_entries *list) {
+  spry_sparse S;
+  SPRY_TRY(spry_mat_as_csr(SPRY_OP_N, whole, SPRY_ON_HOST, csr));
+  SPRY_TRY(spry_mat_arrays(*csr, SPRY_ON_HOST, &S));
+  *list = (spry_global_entries){.count = S.nnz, .values = S.values};
+  SPRY_TAKE(arena, list->count, list->rows);
+  SPRY_TAKE(arena, list->count, list->columns);
+  for (int32_t i = 0; i < S.rows; i++)
+    for (int32_t k = S.offsets[i]; k < S.offsets[i + 1]; k++)
+      list->rows[k] = i, list->columns[k] = S.columns[k];
+  return SPRY_OK;
+}
+
+static spry_status distribute(int root, spry_mat *whole, spry_partition *rows, spry_partition *cols,
+                              spry_format format, spry_mat **A) {
+  spry_context *ctx = spry_partition_context(rows);
+  SPRY_OPERATION(ctx, "distribute", 0);
+  SPRY_ARENA(scratch, ctx);
+  SPRY_LOCAL_MAT *csr = NULL;
+  spry_global_entries list = {0};
+  spry_type type = SPRY_NATURAL_TYPE;
+  SPRY_TRY(spry_check_root(rows, root));
+  SPRY_TRY(spry_check_root(cols, root));
+  if (spry_context_rank(ctx) == root) {
+    SPRY_TRY(spry_mat_check(whole, "the whole matrix"));
+    SPRY_TRY(check_sizes(spry_mat_rows(whole), spry_mat_cols(whole), rows, cols));
+    SPRY_TRY(list_whole(whole, &scratch, &csr, &list));
+    type = spry_mat_type(whole);
+  }
+  SPRY_TRY(spry_broadcast(spry_comm_of(ctx), root, &type, sizeof type));
+  SPRY_TRY(spry_mat_create_on(rows, cols, type, format, A));
+  return spry_assemble_global(*A, &list, SPRY_REPEATS_ADD);
+}
+
+spry_status spry_mat_distribute(int root, spry_mat *whole, spry_partition *rows,
+                                spry_partition *cols, spry_format format, spry_mat **A) {
+  SPRY_NOT_NULL(A);
+  SPRY_NOT_NULL(rows);
+  return SPRY_PASS(SPRY_MAKE_TOGETHER(
+      spry_partition_comm(rows), A, distribute(root, whole, rows, cols ? cols : rows, format, A)));
+}
+
+static spry_status collect(spry_mat *A, int root, spry_mat **whole) {
+  spry_context *ctx = spry_mat_context(A);
+  SPRY_OPERATION(ctx, "collect", 0);
+  SPRY_ARENA(scratch, ctx);
+  SPRY_REQUIRE(A->parts, "A is not a distributed matrix with entries");
+  SPRY_TRY(spry_mat_check_factor(A, "A"));
+  for (int j = 0; j < 2; j++) SPRY_TRY(spry_check_root(A->partitions[j], root));
+  SPRY_TRY(spry_check_count(A->parts->total_nnz, "entries"));
+
+  spry_global_entries own;
+  spry_exchange e;
+  int32_t *roots;
+  void *rows, *columns, *values;
+  SPRY_TRY(spry_list_entries(A, &scratch, &own));
+  SPRY_TAKE(&scratch, own.count, roots);
+  for (int64_t k = 0; k < own.count; k++) roots[k] = root;
+  SPRY_TRY(spry_exchange_plan(&scratch, own.count, roots, &e));
+  SPRY_TRY(spry_exchange_send(&e, &scratch, sizeof(int64_t), own.rows, &rows));
+  SPRY_TRY(spry_exchange_send(&e, &scratch, sizeof(int64_t), own.columns, &columns));
+  SPRY_TRY(spry_exchange_send(&e, &scratch, spry_type_size(A->shape.type), own.values, &values));
+  if (spry_context_rank(ctx) != root) return SPRY_OK;
+  return spry_mat_from_coo(ctx, A->shape.type, spry_mat_format(A), A->partitions[0]->size,
+                           A->partitions[1]->size, e.count[SPRY_THEIRS], SPRY_I64, 0, rows, columns,
+                           values, whole);
+}
+
+spry_status spry_mat_collect(spry_mat *A, int root, spry_mat **whole) {
+  SPRY_NOT_NULL(whole);
+  SPRY_NOT_NULL(A);
+  return SPRY_PASS(SPRY_MAKE_TOGETHER(A->comm, whole, collect(A, root, whole)));
+}
+
+/* The caller destroys both, even on failure. */
+static spry_status choose_partitions(spry_context *ctx, spry_partition *given, const int64_t *sizes,
+                                     spry_partition **rows, spry_partition **cols) {
+  *rows = spry_partition_keep(given);
+  if (!given) SPRY_TRY(spry_partition_create(ctx, sizes[0], rows));
+  if (sizes[0] == sizes[1])
+    *cols = spry_partition_keep(*rows);
+  else
+    SPRY_TRY(spry_partition_create(ctx, sizes[1], cols));
+  SPRY_TRY(spry_check_root(*rows, 0));
+  return check_sizes(sizes[0], sizes[1], *rows, *cols);
+}
+
+typedef struct {
+  spry_row_writer writer;
+  const spry_global_entries *list;
+  spry_type type;
+  int64_t row, first;
+  spry_scalar *misfit; /* a value that the type cannot hold, if there is one */
+} list_writer;
+
+static void put_in_list(const spry_row_writer *writer, int32_t k, int64_t column,
+                        spry_scalar value) {
+  const list_writer *to = (const list_writer *)writer;
+  to->list->rows[to->first + k] = to->row;
+  to->list->columns[to->first + k] = column;
+  if (spry_fits(to->type, value)) {
+    spry_store(to->type, to->list->values, to->first + k, value);
+  } else {
+#pragma omp critical(spry_misfit)
+    *to->misfit = value;
+  }
+}
+
+static spry_status generate_rows(const spry_generator *g, spry_mat *A) {
+  spry_context *ctx = spry_mat_context(A);
+  const spry_partition *p = A->partitions[0];
+  SPRY_ARENA(scratch, ctx);
+  int64_t *offsets;
+  SPRY_TAKE(&scratch, p->count + 1, offsets);
+  offsets[0] = 0;
+#pragma omp parallel for num_threads(spry_threads(ctx, p->count))
+  for (int64_t k = 0; k < p->count; k++) offsets[k + 1] = g->length(g, spry_partition_index(p, k));
+  for (int64_t k = 0; k < p->count; k++) offsets[k + 1] += offsets[k];
+
+  spry_global_entries list = {.count = offsets[p->count]};
+  spry_scalar misfit = spry_real(0);
+  SPRY_TRY(spry_check_count(list.count, "entries on one rank"));
+  SPRY_TAKE(&scratch, list.count, list.rows);
+  SPRY_TAKE(&scratch, list.count, list.columns);
+  SPRY_TAKE(&scratch, list.count * spry_type_size(A->shape.type), list.values);
+#pragma omp parallel for schedule(dynamic, 1024) num_threads(spry_threads(ctx, p->count))
+  for (int64_t k = 0; k < p->count; k++) {
+    const list_writer to = {{put_in_list}, &list,  A->shape.type, spry_partition_index(p, k),
+                            offsets[k],    &misfit};
+    g->fill(g, to.row, &to.writer);
+  }
+  SPRY_TRY(spry_check_fits(A->shape.type, misfit, "the value"));
+  return spry_assemble_global(A, &list, SPRY_REPEATS_ADD);
+}
+
+static spry_status generate(spry_context *ctx, spry_partition *given, const char *name,
+                            spry_type type, spry_format format, spry_mat **A) {
+  SPRY_GENERATOR(g);
+  SPRY_LOCAL_PARTITION *rows = NULL;
+  SPRY_LOCAL_PARTITION *cols = NULL;
+  SPRY_TRY(spry_find_generator(ctx, name, type, spry_context_ranks(ctx), &g, &(spry_file_info){0}));
+  SPRY_TRY(choose_partitions(ctx, given, (int64_t[]){g.rows, g.cols}, &rows, &cols));
+  if (g.prepare) SPRY_TRY(g.prepare(&g, ctx, rows));
+  SPRY_TRY(spry_mat_create_on(rows, cols, type == SPRY_NATURAL_TYPE ? g.type : type, format, A));
+  return generate_rows(&g, *A);
+}
+
+static spry_status read_on(spry_context *ctx, spry_partition *given, const char *source,
+                           spry_type type, spry_format format, spry_mat **A) {
+  SPRY_NOT_NULL(source);
+  SPRY_REQUIRE(!given || spry_partition_context(given) == ctx,
+               "the partition belongs to another context");
+  const bool is_generated = strncmp(source, "gen:", 4) == 0;
+  SPRY_TRY(spry_require_same(spry_comm_of(ctx), is_generated + 2 * !given,
+                             "the source, or in giving a partition"));
+  if (is_generated) return generate(ctx, given, source + 4, type, format, A);
+
+  SPRY_LOCAL_MAT *whole = NULL;
+  SPRY_LOCAL_PARTITION *rows = NULL;
+  SPRY_LOCAL_PARTITION *cols = NULL;
+  if (spry_context_rank(ctx) == 0) SPRY_TRY(spry_mat_read(ctx, source, type, SPRY_CSR, &whole));
+  int64_t sizes[] = {whole ? spry_mat_rows(whole) : 0, whole ? spry_mat_cols(whole) : 0};
+  SPRY_TRY(spry_broadcast(spry_comm_of(ctx), 0, sizes, sizeof sizes));
+  SPRY_TRY(choose_partitions(ctx, given, sizes, &rows, &cols));
+  return distribute(0, whole, rows, cols, format, A);
+}
+
+spry_status spry_mat_read_on(spry_context *ctx, spry_partition *rows, const char *source,
+                             spry_type type, spry_format format, spry_mat **A) {
+  SPRY_NOT_NULL(A);
+  SPRY_NOT_NULL(ctx);
+  return SPRY_PASS(
+      SPRY_MAKE_TOGETHER(spry_comm_of(ctx), A, read_on(ctx, rows, source, type, format, A)));
+}
