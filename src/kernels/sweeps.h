@@ -30,6 +30,7 @@
   X(length_extremes, "rrr", 2)      \
   X(length_exp_squares, "rrr", 3)   \
   X(shifted, "rrw", 0)              \
+  X(step_and_keep, "ruw", 0)        \
   X(shifted_squares, "rr", 3)       \
   X(power_step, "rrw", 1)           \
   X(chebyshev_start, "rrww", 0)     \

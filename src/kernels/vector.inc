@@ -19,6 +19,11 @@ SWEEP(scaled_copy) { v[1] = k[SPRY_ALPHA] * v[0]; }
 SWEEP(axpby) { v[1] = k[SPRY_ALPHA] * v[0] + k[SPRY_BETA] * v[1]; }
 SWEEP(shifted) { v[2] = v[0] + k[SPRY_ALPHA] * v[1]; }
 
+SWEEP(step_and_keep) {
+  v[2] = v[1];
+  v[1] += k[SPRY_ALPHA] * v[0];
+}
+
 SWEEP(multiply) { v[2] = v[0] * v[1]; }
 SWEEP(conjugate_multiply) { v[2] = conjugate(v[0]) * v[1]; }
 

@@ -143,10 +143,10 @@ spry_status spry_foresee(spry_solver *solver, int track, spry_vec **d, double *x
 }
 
 static spry_status move_x(const spry_solver *solver, spry_job *job, spry_track *t, spry_vec *d) {
-  const bool keeps_old = solver->method->restarts;
-  if (keeps_old) SPRY_TRY(spry_vec_copy(job->x, t->work[SPRY_R]));
-  SPRY_TRY(spry_vec_combine(spry_real(job->unit), d, spry_real(1), job->x));
-  return keeps_old ? spry_vec_copy(t->work[SPRY_R], t->work[SPRY_D]) : SPRY_OK;
+  const spry_scalar unit = spry_real(job->unit);
+  if (!solver->method->restarts) return spry_vec_combine(unit, d, spry_real(1), job->x);
+  const spry_vec_sweep step = {SPRY_SWEEP_step_and_keep, {d, job->x, t->work[SPRY_D]}, .k = {unit}};
+  return spry_vec_run(&step, NULL, NULL);
 }
 
 /* A correction that overflowed is dropped, so that x stays as good as it was. */

@@ -39,6 +39,10 @@ static spry_status describe_system(spry_solver *solver) {
       inner && inner->computed && spry_mat_side(solver->M) == spry_mat_side(system->A);
   system->M = inner && inner->kind == &spry_none_precond ? NULL : solver->M;
   system->diagonal = is_near ? inner->inverse_diagonal : NULL;
+  /* Methods make other sums where M is plain, so it must be that on all ranks or on none. */
+  bool is_dear = !spry_is_plain(system);
+  SPRY_TRY(spry_any_of(system->A->comm, &is_dear));
+  if (is_dear) system->M = solver->M, system->diagonal = NULL;
   SPRY_TRY(prepare(SPRY_OP_N, solver->M));
   if (!solver->method->uses_adjoint) return SPRY_OK;
   SPRY_TRY(prepare(SPRY_OP_H, system->A));

@@ -61,7 +61,8 @@ spry_status spry_precond_refresh(spry_precond *M) {
   if (M->computed == A->values.version) return SPRY_OK;
   SPRY_TRY(spry_mat_check_factor(A, "A"));
   SPRY_OPERATION(spry_mat_context(A), "precond_setup", 0);
-  const bool is_empty = A->shape.rows == 0 && !A->comm;
+  /* An empty rank still joins a collective kind's sums, and has a diagonal if the others do. */
+  const bool is_empty = A->shape.rows == 0 && !A->comm && M->kind != &spry_jacobi_precond;
   M->computed = 0;
   if (M->analysed != A->pattern_version) {
     forget(M);
