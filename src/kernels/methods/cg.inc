@@ -11,14 +11,16 @@ SPRY_SHARED void spry_take_definite_rho(spry_scalars *s, spry_scalar rho) {
   spry_take_rho(s, rho, 0);
 }
 
+SPRY_SHARED void spry_take_curvature(spry_scalars *s, double curvature) {
+  spry_expect_sign(s, curvature, s->cg.curvature);
+  s->cg.curvature = curvature;
+  s->k[SPRY_ALPHA] = spry_quotient(s, s->rho, spry_real(curvature));
+  s->owed = s->stop ? spry_real(0) : s->k[SPRY_ALPHA];
+}
+
 RULE(cg_rho) { spry_take_definite_rho(s, s->sum[0]); }
 
-RULE(cg_alpha) {
-  spry_expect_sign(s, s->sum[0].re, s->cg.curvature);
-  s->cg.curvature = s->sum[0].re;
-  spry_rule_alpha(s, table);
-  if (s->stop) s->owed = spry_real(0);
-}
+RULE(cg_alpha) { spry_take_curvature(s, s->sum[0].re); }
 
 RULE(cg_end) {
   spry_rule_end(s, table);
@@ -29,8 +31,7 @@ RULE(cg_end) {
 RULE(cg1_turn) {
   spry_take_definite_rho(s, s->sum[1]);
   const double beta = s->k[SPRY_BETA].re;
-  s->sum[0] = spry_real(s->sum[2].re - beta * beta * s->cg.curvature);
-  spry_rule_cg_alpha(s, table);
+  spry_take_curvature(s, s->sum[2].re - beta * beta * s->cg.curvature);
 }
 
 RULE(cg1_end) {
