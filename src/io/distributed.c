@@ -118,7 +118,7 @@ static void put_in_list(const spry_row_writer *writer, int32_t k, int64_t column
   if (spry_fits(to->type, value)) {
     spry_store(to->type, to->list->values, to->first + k, value);
   } else {
-#pragma omp critical(spry_misfit)
+#pragma omp critical
     *to->misfit = value;
   }
 }
