@@ -62,12 +62,12 @@ SPRY_FOR_MPI spry_status spry_meet(spry_comm *comm);
 /* These replace each value by its sum, its maximum (which keeps NaN), or the root's. */
 spry_status spry_sum_over(spry_comm *comm, spry_scalar *values, int64_t count);
 spry_status spry_max_over(spry_comm *comm, spry_scalar *values, int count);
-spry_status spry_broadcast(spry_comm *comm, int root, void *data, int bytes);
+SPRY_FOR_MPI spry_status spry_broadcast(spry_comm *comm, int root, void *data, int bytes);
 
 /* Makes the flag true on all ranks if it is on any. */
 spry_status spry_any_of(spry_comm *comm, bool *flag);
 
 /* An error that names `what`, unless all ranks pass the same value. */
-spry_status spry_require_same(spry_comm *comm, double value, const char *what);
+SPRY_FOR_MPI spry_status spry_require_same(spry_comm *comm, double value, const char *what);
 
 #endif
