@@ -3,7 +3,7 @@
 #ifndef SPRY_BENCH_BENCH_H
 #define SPRY_BENCH_BENCH_H
 
-#include "cli/cli.h"
+#include "figures.h"
 
 typedef struct operation operation;
 typedef struct baseline baseline;
@@ -111,8 +111,6 @@ void add_number(outcome *o, const char *name, double number);
 void add_word(outcome *o, const char *name, const char *word);
 
 /* measure.c */
-
-spry_counters counters_of(const spry_context *ctx);
 
 /* The time of one call of `run`, warmed up. */
 double median_us(const task *t, void (*run)(void *), void *data);

@@ -7,12 +7,6 @@
 
 enum { MOST_SAMPLES = 11 };
 
-spry_counters counters_of(const spry_context *ctx) {
-  spry_counters counters;
-  check(spry_context_counters(ctx, &counters));
-  return counters;
-}
-
 typedef struct {
   void (*run)(void *);
   void *data;
@@ -24,10 +18,6 @@ static void run_batch(void *data) {
   for (int i = 0; i < b->calls; i++) b->run(b->data);
 }
 
-static int ascending(const void *a, const void *b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* Short calls run in batches, which hide the cost of starting the clock. Long ones vary little. */
 double median_us(const task *t, void (*run)(void *), void *data) {
   run(data);
@@ -37,8 +27,7 @@ double median_us(const task *t, void (*run)(void *), void *data) {
   double seconds[MOST_SAMPLES] = {once};
   for (int i = b.calls == 1; i < samples; i++)
     seconds[i] = t->rival->seconds(t->ctx, run_batch, &b) / b.calls;
-  qsort(seconds, (size_t)samples, sizeof *seconds, ascending);
-  return 1e6 * seconds[samples / 2];
+  return 1e6 * median_of(seconds, samples);
 }
 
 /* The first round warms up, unless it alone takes all the time that there is. */
@@ -53,8 +42,7 @@ stages median_stages(void (*set_up)(void *, double *us), void *data) {
   for (int stage = 0; stage < STAGES; stage++) {
     double us[MOST_ROUNDS];
     for (int i = 0; i < samples; i++) us[i] = rounds[first + i].us[stage];
-    qsort(us, (size_t)samples, sizeof *us, ascending);
-    median.us[stage] = us[(samples - 1) / 2];
+    median.us[stage] = median_of(us, samples);
   }
   return median;
 }

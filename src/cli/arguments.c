@@ -18,13 +18,14 @@ static bool is_own(const command *cmd, const char *name, const char *own) {
   if (strcmp(name, own) != 0) return false;
   char word[MAX_NAME + 2];
   snprintf(word, sizeof word, " %s ", own);
-  if (strstr(cmd->flags, word)) return true;
-  fail(EXIT_BAD_INPUT, "spry %s takes no --%s; usage: spry %s %s", cmd->name, name, cmd->name,
-       cmd->usage);
+  if (strstr(cmd->flags, word) || strstr(this_program.flags, word)) return true;
+  fail(EXIT_BAD_INPUT, "%s %s takes no --%s; usage: %s %s %s", this_program.name, cmd->name, name,
+       this_program.name, cmd->name, cmd->usage);
 }
 
 static bool *switch_named(const command *cmd, const char *name, arguments *args) {
   if (strcmp(name, "json") == 0) return &args->json;
+  if (is_own(cmd, name, "summary")) return &args->summary;
   if (is_own(cmd, name, "lower")) return &args->lower;
   if (is_own(cmd, name, "upper")) return &args->upper;
   if (is_own(cmd, name, "unit")) return &args->unit;
@@ -37,6 +38,7 @@ static const char **text_named(const command *cmd, const char *name, arguments *
   if (is_own(cmd, name, "output")) return &args->output;
   if (is_own(cmd, name, "history")) return &args->history;
   if (is_own(cmd, name, "plot")) return &args->plot;
+  if (is_own(cmd, name, "partition")) return &args->partition;
   if (is_own(cmd, name, "matrices")) return &args->matrices;
   if (is_own(cmd, name, "columns")) return &args->columns;
   return is_own(cmd, name, "order") ? &args->order : NULL;
@@ -79,13 +81,14 @@ static int take_flag(const command *cmd, const char *word, const char *next, arg
     return 1;
   }
   if (!equals && !next)
-    fail(EXIT_BAD_INPUT, "%s is unknown, or lacks its value; see spry --help", word);
+    fail(EXIT_BAD_INPUT, "%s is unknown, or lacks its value; see %s --help", word,
+         this_program.name);
   set(cmd, name, equals ? equals + 1 : next, args);
   return equals ? 1 : 2;
 }
 
 void parse_arguments(const command *cmd, int count, char **words, arguments *args) {
-  *args = (arguments){.operands = words};
+  *args = (arguments){cmd->name, .operands = words};
   for (int i = 0; i < count;) {
     if (words[i][0] == '-')
       i += take_flag(cmd, words[i], i + 1 < count ? words[i + 1] : NULL, args);
@@ -93,5 +96,5 @@ void parse_arguments(const command *cmd, int count, char **words, arguments *arg
       words[args->operand_count++] = words[i++];
   }
   if (args->operand_count < cmd->least_operands || args->operand_count > cmd->most_operands)
-    fail(EXIT_BAD_INPUT, "usage: spry %s %s", cmd->name, cmd->usage);
+    fail(EXIT_BAD_INPUT, "usage: %s %s %s", this_program.name, cmd->name, cmd->usage);
 }

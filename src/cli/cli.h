@@ -1,4 +1,4 @@
-/* The spry program. It uses only the public API. */
+/* The programs spry and spry-mpi. They use only the public API. */
 #ifndef SPRY_CLI_CLI_H
 #define SPRY_CLI_CLI_H
 
@@ -8,15 +8,17 @@
 #include <stdlib.h>
 
 enum { EXIT_DONE, EXIT_NOT_CONVERGED, EXIT_BAD_INPUT, EXIT_FAULT };
+enum { COMPLAINT_BYTES = 8192 };
 
 typedef struct {
+  const char *command;
   char **operands; /* the words after the command that are not options */
   int operand_count;
   char options[2048]; /* for the context */
   spry_type type;
   spry_op op;
-  const char *x, *rhs, *output, *history, *plot, *matrices, *columns, *order;
-  bool json, profile, all_formats, lower, upper, unit;
+  const char *x, *rhs, *output, *history, *plot, *matrices, *columns, *order, *partition;
+  bool json, profile, summary, all_formats, lower, upper, unit;
 } arguments;
 
 typedef struct {
@@ -26,19 +28,47 @@ typedef struct {
   int (*run)(const arguments *);
 } command;
 
+extern const command spmv_command, solve_command;
+
+/* What sets the programs apart: see serial.c, and mpi/ranks.c. */
+typedef struct {
+  const char *name, *purpose;
+  const char *flags, *help_on_flags; /* those that all its commands take */
+  const command *const *commands;    /* up to a NULL */
+} program;
+
+extern const program this_program;
+
+void begin_program(void);
+
+/* Whether this is the process that prints and touches files. */
+bool is_root(void);
+
+/* Comes before each collective call, and ends the program if another rank has failed. */
+void meet(void);
+
+/* Ends every rank with the same status, after printing the complaint if there is one. */
+_Noreturn void end_program(int exit_status, const char *complaint);
+
+/* Prints the context's counters and its profile by operation, if --profile was given. */
+void print_profile(const arguments *args, spry_context *ctx);
+
 void parse_arguments(const command *cmd, int count, char **words, arguments *args);
 
 int run_info(const arguments *args);
 int run_show(const arguments *args);
 int run_convert(const arguments *args);
-int run_spmv(const arguments *args);
 int run_trsv(const arguments *args);
-int run_solve(const arguments *args);
 int run_bench(const arguments *args);
 
-/* Both end the program with a message; `check` only if the status is an error. */
+/* Both end the program with a message; `check` only if the status is an error. Any rank may call
+ * them alone. */
 _Noreturn void fail(int exit_status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void check(spry_status status);
+#define TOGETHER(collective_call) (meet(), check(collective_call))
+
+/* The library's latest error without the call's name, which means nothing on the command line. */
+const char *last_cause(void);
 
 /* calloc, which ends the program if it fails. */
 void *zeroed(int64_t count, size_t size);
@@ -55,6 +85,9 @@ typedef struct {
   int fields;
 } record;
 
+/* Standard output, unless a file goes there. */
+FILE *report_stream(const arguments *args);
+
 record begin_record(const arguments *args);
 void put_text(record *r, const char *name, const char *value);
 void put_integer(record *r, const char *name, int64_t value);
@@ -63,11 +96,11 @@ void put_flag(record *r, const char *name, bool value);
 void put_lines(record *r, const char *name, const char *lines); /* in JSON, a list */
 void end_record(record *r);
 
+/* The rows of op(A) on all ranks. */
+int64_t total_rows(spry_op op, const spry_mat *A);
+
 /* The fields that say what ran where. */
 void put_matrix(record *r, const char *source, const spry_mat *A);
 void put_backend(record *r, const spry_context *ctx);
-
-/* Prints the context's counters and its profile by operation, if --profile was given. */
-void print_profile(const arguments *args, const spry_context *ctx);
 
 #endif

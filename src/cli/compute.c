@@ -1,32 +1,35 @@
 /* spry spmv and spry trsv */
 #include "cli/problem.h"
 
-static double norm_of(const spry_block *X) {
-  double norm;
-  check(spry_vec_norm2(X->vector, &norm));
-  return norm;
-}
-
 static void finish(const arguments *args, problem *p, record *r) {
   end_record(r);
-  if (args->output) check(spry_block_write(&p->result, args->output));
+  save_result(args, p, args->op);
   close_problem(args, p);
 }
 
-int run_spmv(const arguments *args) {
+static int run_spmv(const arguments *args) {
   problem p = load_matrix(args);
   const bool plain = args->op == SPRY_OP_N;
   p.given = load_columns(args, &p, args->x, plain);
   p.result = filled(&p, plain ? spry_mat_rows(p.A) : spry_mat_cols(p.A), p.given.cols, 0);
-  check(p.given.cols == 1 ? spry_spmv(args->op, 1, p.A, p.given.vector, 0, p.result.vector)
-                          : spry_spmm(args->op, 1, p.A, &p.given, 0, &p.result));
+  TOGETHER(p.given.cols == 1 ? spry_spmv(args->op, 1, p.A, p.given.vector, 0, p.result.vector)
+                             : spry_spmm(args->op, 1, p.A, &p.given, 0, &p.result));
+  const double norm = norm_of(&p, &p.result);
 
   record r = begin_result(args, &p);
   put_integer(&r, "columns", p.result.cols);
-  put_number(&r, "norm2", norm_of(&p.result));
+  put_number(&r, "norm2", norm);
   finish(args, &p, &r);
   return EXIT_DONE;
 }
+
+const command spmv_command = {"spmv",
+                              "MATRIX [--x FILE] [--op n|t|h] [-o FILE]",
+                              "y = op(A) x, for each column of the file; without --x, x is ones",
+                              " x op output ",
+                              1,
+                              1,
+                              run_spmv};
 
 /* Y = op(T) X + beta Y, where `stored` is the part of T that comes from the matrix. */
 static void apply_triangle(const arguments *args, spry_mat *stored, const spry_block *X,
@@ -47,9 +50,9 @@ int run_trsv(const arguments *args) {
   if (!args->rhs) apply_triangle(args, stored, &p.result, 0, &p.given);
 
   check(spry_trsm(args->op, 1, p.A, &T, &p.given, 0, &p.result));
-  const double size = norm_of(&p.given);
+  const double size = norm_of(&p, &p.given);
   apply_triangle(args, stored, &p.result, -1, &p.given);
-  const double left = norm_of(&p.given);
+  const double left = norm_of(&p, &p.given);
   spry_mat_destroy(stored);
 
   record r = begin_result(args, &p);

@@ -26,7 +26,7 @@ static void print_backend(const arguments *args, const char *backend, int device
   spry_gpu gpu;
   const bool is_gpu = strcmp(backend, "cuda") == 0 && spry_gpu_describe(device, &gpu) == SPRY_OK;
   const bool available = spry_context_create(options, &ctx) == SPRY_OK;
-  const char *details = available ? spry_context_details(ctx) : strchr(spry_last_error(), ' ') + 1;
+  const char *details = available ? spry_context_details(ctx) : last_cause();
   if (args->json) {
     record r = begin_record(args);
     put_text(&r, "backend", backend);

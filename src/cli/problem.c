@@ -3,13 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-problem load_matrix(const arguments *args) {
-  problem p = {0};
-  check(spry_context_create(args->options, &p.ctx));
-  p.A = read_matrix(p.ctx, args->operands[0], args->type, SPRY_DEFAULT_FORMAT);
-  return p;
-}
-
 spry_block filled(const problem *p, int64_t rows, int64_t cols, double value) {
   spry_block X = {.rows = rows, .cols = cols};
   check(spry_vec_create(p->ctx, spry_mat_type(p->A), rows * cols, &X.vector));
@@ -17,10 +10,9 @@ spry_block filled(const problem *p, int64_t rows, int64_t cols, double value) {
   return X;
 }
 
-spry_block load_columns(const arguments *args, problem *p, const char *path,
-                        bool as_long_as_a_row) {
-  const int64_t needed = as_long_as_a_row ? spry_mat_cols(p->A) : spry_mat_rows(p->A);
-  if (!path) return filled(p, needed, 1, 1);
+static spry_block read_columns(const arguments *args, const problem *p, const char *path,
+                               spry_op op) {
+  const int64_t needed = total_rows(op, p->A);
   spry_block X;
   const spry_type type = spry_mat_type(p->A);
   check(spry_block_read(p->ctx, path, type == SPRY_F64 ? args->type : type, &X));
@@ -28,12 +20,17 @@ spry_block load_columns(const arguments *args, problem *p, const char *path,
     X = (spry_block){.vector = X.vector, .rows = X.cols, .cols = 1};
   if (X.rows != needed)
     fail(EXIT_BAD_INPUT, "%s has %" PRId64 " values%s, but the matrix has %" PRId64 " %s", path,
-         X.rows, X.cols > 1 ? " in a column" : "", needed, as_long_as_a_row ? "columns" : "rows");
-  if (spry_vec_type(X.vector) != type) {
-    spry_mat *real = p->A;
-    check(spry_mat_cast(real, spry_vec_type(X.vector), &p->A));
-    spry_mat_destroy(real);
-  }
+         X.rows, X.cols > 1 ? " in a column" : "", needed, op == SPRY_OP_N ? "rows" : "columns");
+  return X;
+}
+
+spry_block load_columns(const arguments *args, problem *p, const char *path,
+                        bool as_long_as_a_row) {
+  if (!path) return filled(p, as_long_as_a_row ? spry_mat_cols(p->A) : spry_mat_rows(p->A), 1, 1);
+  const spry_op op = as_long_as_a_row ? SPRY_OP_T : SPRY_OP_N;
+  const spry_block X =
+      spread_block(p, op, is_root() ? read_columns(args, p, path, op) : (spry_block){0});
+  if (spry_vec_type(X.vector) != spry_mat_type(p->A)) cast_matrix(p, spry_vec_type(X.vector));
   return X;
 }
 
@@ -42,10 +39,18 @@ spry_block load_rhs(const arguments *args, problem *p) {
   return load_columns(args, p, is_file ? args->rhs : NULL, false);
 }
 
+void save_result(const arguments *args, const problem *p, spry_op op) {
+  if (!args->output) return;
+  const spry_block whole = collect_block(p, op, &p->result);
+  if (is_root()) check(spry_block_write(&whole, args->output));
+  spry_vec_destroy(whole.vector);
+}
+
 record begin_result(const arguments *args, const problem *p) {
   record r = begin_record(args);
   put_matrix(&r, args->operands[0], p->A);
   put_backend(&r, p->ctx);
+  put_ranks(&r, p);
   return r;
 }
 

@@ -7,10 +7,9 @@
 typedef struct {
   spry_context *ctx;
   spry_mat *A;
-  spry_block given, result; /* column-major, with no gaps */
+  spry_block given, result; /* column-major, with no gaps; this rank's rows */
 } problem;
 
-problem load_matrix(const arguments *args);
 spry_block filled(const problem *p, int64_t rows, int64_t cols, double value);
 
 /* Reads columns, or with no path makes one of ones. A complex file makes the matrix complex too. */
@@ -19,10 +18,28 @@ spry_block load_columns(const arguments *args, problem *p, const char *path, boo
 /* The same for what --rhs names. */
 spry_block load_rhs(const arguments *args, problem *p);
 
+/* Writes the result, if --output was given. `op` is that of which it has the rows. */
+void save_result(const arguments *args, const problem *p, spry_op op);
+
 /* A record that starts with what ran where. */
 record begin_result(const arguments *args, const problem *p);
 
 /* Prints the profile, if it was asked for, and frees everything. */
 void close_problem(const arguments *args, problem *p);
+
+/* The rest depends on the program: see serial.c, and mpi/spread.c. */
+
+problem load_matrix(const arguments *args);
+void cast_matrix(problem *p, spry_type type);
+
+/* From the root's whole block to each rank's rows, which are those of op(A), and back. The first
+ * takes the block over, and the second makes one to destroy. */
+spry_block spread_block(const problem *p, spry_op op, spry_block whole);
+spry_block collect_block(const problem *p, spry_op op, const spry_block *X);
+
+double norm_of(const problem *p, const spry_block *X);
+
+/* The fields on the ranks and their halos. */
+void put_ranks(record *r, const problem *p);
 
 #endif

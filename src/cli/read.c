@@ -5,6 +5,6 @@ spry_mat *read_matrix(spry_context *ctx, const char *source, spry_type type, spr
   spry_mat *A;
   spry_file_info info;
   check(spry_mat_read_info(ctx, source, type, format, &A, &info));
-  if (*info.note) fprintf(stderr, "spry: %s: %s\n", source, info.note);
+  if (*info.note) fprintf(stderr, "%s: %s: %s\n", this_program.name, source, info.note);
   return A;
 }

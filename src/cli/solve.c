@@ -60,7 +60,7 @@ static problem load_system(const arguments *args) {
 
 static void set_rhs_for_ones(const problem *p) {
   const spry_block ones = filled(p, spry_mat_cols(p->A), 1, 1);
-  check(spry_spmv(SPRY_OP_N, 1, p->A, ones.vector, 0, p->given.vector));
+  TOGETHER(spry_spmv(SPRY_OP_N, 1, p->A, ones.vector, 0, p->given.vector));
   spry_vec_destroy(ones.vector);
 }
 
@@ -124,19 +124,19 @@ static void put_hint(record *r, const problem *p, const spry_report *report) {
     put_text(r, "hint", "single precision may allow no less; try a larger --rtol");
 }
 
-int run_solve(const arguments *args) {
-  check_outputs(args);
+static int run_solve(const arguments *args) {
+  if (is_root()) check_outputs(args);
   problem p = load_system(args);
   const int64_t columns = p.given.cols;
   spry_solver *solver;
   spry_report *reports = zeroed(columns, sizeof *reports);
-  check(spry_solver_create(p.A, NULL, &solver));
+  TOGETHER(spry_solver_create(p.A, NULL, &solver));
   if (!args->rhs) set_rhs_for_ones(&p); /* after the set-up, whose time includes the plan */
   check(solve_and_watch(solver, &p.given, &p.result, reports));
 
   /* The files come first: Ctrl-C may have ended the program that reads the report. */
-  if (args->output) check(spry_block_write(&p.result, args->output));
-  if (args->history || args->plot) write_curves(args, solver, columns);
+  save_result(args, &p, SPRY_OP_T);
+  if (is_root() && (args->history || args->plot)) write_curves(args, solver, columns);
 
   const spry_report all = summarise(reports, columns);
   record r = begin_result(args, &p);
@@ -156,3 +156,14 @@ int run_solve(const arguments *args) {
   close_problem(args, &p);
   return all.converged ? EXIT_DONE : EXIT_NOT_CONVERGED;
 }
+
+const command solve_command = {
+    "solve",
+    "MATRIX [--rhs FILE|ones] [--x GUESS] [--method M] [--precond P] [--rtol R]\n"
+    "             [--maxit N] [-o FILE] [--history FILE.csv] [--plot FILE.svg]",
+    "solve A x = b for each column of the file, by least squares if A is not square;\n"
+    "      without --rhs, b = A * ones. Ctrl-C stops the solve, and still writes the files",
+    " rhs x output history plot ",
+    1,
+    1,
+    run_solve};

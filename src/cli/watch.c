@@ -60,9 +60,11 @@ static int monitor(void *data, int64_t column, int64_t iteration, double residua
 spry_status solve_and_watch(spry_solver *solver, const spry_block *B, const spry_block *X,
                             spry_report *reports) {
   const double start = wall_seconds();
-  watch w = {solver, B->cols, start, start + quiet_seconds, .on_terminal = isatty(STDERR_FILENO)};
+  watch w = {solver, B->cols, start, start + quiet_seconds,
+             .on_terminal = is_root() && isatty(STDERR_FILENO)};
   catch_signals();
   check(spry_solver_set_monitor(solver, monitor, &w));
+  meet();
   const spry_status status = spry_solve_block(solver, B, X, reports);
   if (w.has_shown || (w.on_terminal && is_interrupted)) /* the terminal has echoed "^C" */
     fprintf(stderr, "\r%*s\r", LINE_WIDTH, "");

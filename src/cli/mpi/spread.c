@@ -1,0 +1,146 @@
+/* The operands of spry-mpi, on their way between the root's files and the ranks. */
+#include "cli/mpi/ranks.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static int64_t from_root(int64_t value) {
+  meet();
+  MPI_Bcast(&value, 1, MPI_INT64_T, ROOT, MPI_COMM_WORLD);
+  return value;
+}
+
+static spry_partition *read_owners(spry_context *ctx, const char *path) {
+  spry_vec *list = NULL;
+  if (is_root() && spry_vec_read(ctx, path, SPRY_I32, &list) != SPRY_OK)
+    fail(EXIT_BAD_INPUT, "--partition takes blocks, metis or a file of ranks: %s", last_cause());
+  const int64_t size = from_root(list ? spry_vec_size(list) : 0);
+  if (!list) check(spry_vec_create(ctx, SPRY_I32, size, &list));
+  int32_t *owners;
+  check(spry_vec_edit_i32(list, SPRY_ON_HOST, &owners));
+  meet();
+  MPI_Bcast(owners, (int)size, MPI_INT32_T, ROOT, MPI_COMM_WORLD);
+  spry_partition *rows;
+  TOGETHER(spry_partition_from_owners(ctx, size, owners, &rows));
+  check(spry_vec_release(list));
+  spry_vec_destroy(list);
+  return rows;
+}
+
+static spry_partition *blocks_of(spry_context *ctx, int64_t size) {
+  spry_partition *blocks;
+  TOGETHER(spry_partition_create(ctx, size, &blocks));
+  return blocks;
+}
+
+/* The root reads, since it has the file's notes to print and METIS needs the whole matrix. A NULL
+ * in *rows becomes the partition. */
+static spry_mat *read_and_spread(const arguments *args, spry_context *ctx, const char *source,
+                                 bool by_metis, spry_partition **rows) {
+  spry_mat *A, *whole = is_root() ? read_matrix(ctx, source, args->type, SPRY_CSR) : NULL;
+  const int64_t height = from_root(whole ? spry_mat_rows(whole) : 0);
+  const int64_t width = from_root(whole ? spry_mat_cols(whole) : 0);
+  if (by_metis) TOGETHER(spry_mpi_partition_by_metis(ctx, ROOT, whole, rows));
+  if (!*rows) *rows = blocks_of(ctx, height);
+  if (spry_partition_size(*rows) != height)
+    fail(EXIT_BAD_INPUT, "%s has %" PRId64 " ranks, but the matrix has %" PRId64 " rows",
+         args->partition, spry_partition_size(*rows), height);
+  spry_partition *cols = width == height ? NULL : blocks_of(ctx, width);
+  TOGETHER(spry_mat_distribute(ROOT, whole, *rows, cols, SPRY_DEFAULT_FORMAT, &A));
+  spry_partition_destroy(cols);
+  spry_mat_destroy(whole);
+  return A;
+}
+
+spry_mat *spread_matrix(const arguments *args, spry_context *ctx, const char *source) {
+  const char *way = args->partition ? args->partition : "blocks";
+  const bool by_metis = strcmp(way, "metis") == 0;
+  spry_partition *rows = by_metis || strcmp(way, "blocks") == 0 ? NULL : read_owners(ctx, way);
+  spry_mat *A;
+  if (by_metis || strncmp(source, "gen:", 4) != 0)
+    A = read_and_spread(args, ctx, source, by_metis, &rows);
+  else
+    TOGETHER(spry_mat_read_on(ctx, rows, source, args->type, SPRY_DEFAULT_FORMAT, &A));
+  spry_partition_destroy(rows);
+  return A;
+}
+
+problem load_matrix(const arguments *args) {
+  problem p = {.ctx = open_context(args)};
+  p.A = spread_matrix(args, p.ctx, args->operands[0]);
+  return p;
+}
+
+void cast_matrix(problem *p, spry_type type) {
+  spry_mat *old = p->A, *whole, *cast = NULL;
+  TOGETHER(spry_mat_collect(old, ROOT, &whole));
+  if (whole) check(spry_mat_cast(whole, type, &cast));
+  spry_mat_destroy(whole);
+  TOGETHER(spry_mat_distribute(ROOT, cast, spry_mat_partition(SPRY_OP_N, old),
+                               spry_mat_partition(SPRY_OP_T, old), SPRY_DEFAULT_FORMAT, &p->A));
+  spry_mat_destroy(cast);
+  spry_mat_destroy(old);
+}
+
+static spry_block new_block(spry_context *ctx, spry_type type, int64_t rows, int64_t cols) {
+  spry_block X = {.rows = rows, .cols = cols};
+  check(spry_vec_create(ctx, type, rows * cols, &X.vector));
+  return X;
+}
+
+static void move_columns(spry_partition *rows, const spry_block *whole, const spry_block *X,
+                         bool to_root) {
+  for (int64_t j = 0; j < X->cols; j++) {
+    spry_vec *all = NULL, *own;
+    if (is_root()) check(spry_vec_slice(whole->vector, j * whole->rows, whole->rows, &all));
+    check(spry_vec_slice(X->vector, j * X->rows, X->rows, &own));
+    check(spry_vec_set_partition(own, rows));
+    TOGETHER(to_root ? spry_vec_collect(own, ROOT, all) : spry_vec_distribute(ROOT, all, own));
+    spry_vec_destroy(own);
+    spry_vec_destroy(all);
+  }
+}
+
+spry_block spread_block(const problem *p, spry_op op, spry_block whole) {
+  spry_partition *rows = spry_mat_partition(op, p->A);
+  const spry_type type = (spry_type)from_root(is_root() ? spry_vec_type(whole.vector) : 0);
+  const spry_block X = new_block(p->ctx, type, spry_partition_count(rows), from_root(whole.cols));
+  move_columns(rows, &whole, &X, false);
+  spry_vec_destroy(whole.vector);
+  return X;
+}
+
+spry_block collect_block(const problem *p, spry_op op, const spry_block *X) {
+  spry_partition *rows = spry_mat_partition(op, p->A);
+  spry_block whole = {0};
+  if (is_root()) whole = new_block(p->ctx, spry_mat_type(p->A), spry_partition_size(rows), X->cols);
+  move_columns(rows, &whole, X, true);
+  return whole;
+}
+
+/* The order of the elements does not matter, so the block passes for one vector. */
+double norm_of(const problem *p, const spry_block *X) {
+  spry_partition *elements;
+  double norm;
+  TOGETHER(spry_partition_from_count(p->ctx, X->rows * X->cols, &elements));
+  check(spry_vec_set_partition(X->vector, elements));
+  TOGETHER(spry_vec_norm2(X->vector, &norm));
+  check(spry_vec_set_partition(X->vector, NULL));
+  spry_partition_destroy(elements);
+  return norm;
+}
+
+spry_halo_info halo_of(const spry_mat *A) {
+  spry_halo_info halo;
+  check(spry_halo_describe(spry_mat_halo(A), &halo));
+  return halo;
+}
+
+void put_ranks(record *r, const problem *p) {
+  const spry_halo_info halo = halo_of(p->A);
+  put_integer(r, "ranks", spry_context_ranks(p->ctx));
+  put_integer(r, "max_rows", (int64_t)most_of((double)spry_mat_rows(p->A)));
+  put_integer(r, "ghosts", (int64_t)sum_of((double)halo.ghosts));
+  put_integer(r, "max_ghosts", (int64_t)most_of((double)halo.ghosts));
+  put_integer(r, "max_neighbours", (int64_t)most_of((double)halo.neighbours));
+}

@@ -1,0 +1,80 @@
+/* The spry program: its commands, and its one process, which holds everything whole. */
+#include "cli/problem.h"
+
+#include <limits.h>
+
+static const command info = {"info", "", "backends, devices and versions", "", 0, 0, run_info};
+static const command show = {"show",
+                             "MATRIX [--plot FILE.svg]",
+                             "shape, row lengths, symmetry and bytes in each format; a spy plot",
+                             " plot ",
+                             1,
+                             1,
+                             run_show};
+static const command convert = {
+    "convert",  "MATRIX OUT.mtx[.gz]", "write the matrix as a Matrix Market file", "", 2, 2,
+    run_convert};
+static const command trsv = {
+    "trsv",
+    "MATRIX --lower|--upper [--unit] [--op n|t|h] [--rhs FILE|ones] [-o FILE]",
+    "solve op(T) x = b, for each column of the file; without --rhs, b = op(T) * ones",
+    " lower upper unit op rhs output ",
+    1,
+    1,
+    run_trsv};
+static const command bench = {
+    "bench",
+    "[spmv|spmm|trsv|cg|bicgstab|gmres|ilu] [MATRIX...] [--matrices FOLDER]\n"
+    "             [--all-formats] [--columns LIST] [--order column|row]",
+    "time Spry beside cuSPARSE; with no matrix, on the suite, whose real matrices are in FOLDER",
+    " matrices all_formats columns order ",
+    0,
+    INT_MAX,
+    run_bench};
+
+const program this_program = {"spry", "Sparse linear algebra on the GPU.", "", "",
+                              (const command *const[]){&info, &show, &convert, &spmv_command, &trsv,
+                                                       &solve_command, &bench, NULL}};
+
+void begin_program(void) {}
+bool is_root(void) { return true; }
+void meet(void) {}
+
+void end_program(int exit_status, const char *complaint) {
+  if (complaint) fprintf(stderr, "spry: %s\n", complaint);
+  exit(exit_status);
+}
+
+problem load_matrix(const arguments *args) {
+  problem p = {0};
+  check(spry_context_create(args->options, &p.ctx));
+  p.A = read_matrix(p.ctx, args->operands[0], args->type, SPRY_DEFAULT_FORMAT);
+  return p;
+}
+
+void cast_matrix(problem *p, spry_type type) {
+  spry_mat *old = p->A;
+  check(spry_mat_cast(old, type, &p->A));
+  spry_mat_destroy(old);
+}
+
+spry_block spread_block(const problem *p, spry_op op, spry_block whole) {
+  (void)p, (void)op;
+  return whole;
+}
+
+spry_block collect_block(const problem *p, spry_op op, const spry_block *X) {
+  (void)p, (void)op;
+  spry_block whole = *X;
+  check(spry_vec_slice(X->vector, 0, X->rows * X->cols, &whole.vector));
+  return whole;
+}
+
+double norm_of(const problem *p, const spry_block *X) {
+  (void)p;
+  double norm;
+  check(spry_vec_norm2(X->vector, &norm));
+  return norm;
+}
+
+void put_ranks(record *r, const problem *p) { (void)r, (void)p; }
