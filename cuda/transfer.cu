@@ -12,7 +12,7 @@ spry_status copy(spry_device *device, spry_side to, const void *source, size_t b
                  void *target) {
   SPRY_TRY(refuse_in_capture(device));
   const blocking timer(device); // as it is, with memory that is not pinned
-  return enqueue({to, source, target, bytes, false, nullptr}, gpu_of(device).stream);
+  return enqueue({to, source, target, bytes, false, false, nullptr}, gpu_of(device).stream);
 }
 
 static spry_status fly(const gpu &state, const spry_flight &flight, cudaEvent_t event) {
