@@ -14,7 +14,7 @@ export OMPI_MCA_plm=isolated OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_o
 export OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_odls_base_sigkill_timeout=0
 export HWLOC_COMPONENTS=-gl,-opencl,-pci,-linuxio
 
-# Open MPI leaks. Its frames show only to the slow unwinder, and only while its plug-ins are loaded.
+# Open MPI leaks. Only the slow unwinder sees past its plug-ins, which are unloaded by then.
 LSAN_OPTIONS=suppressions=$(cd "${srcdir:?}" && pwd)/test/mpi.supp
 export LSAN_OPTIONS="$LSAN_OPTIONS:print_suppressions=0:fast_unwind_on_malloc=0"
 
