@@ -2,13 +2,31 @@
 #include "base/profile.h"
 #include "matrix/format.h"
 
+/* Makes the transfers that scaling a part would. The factors may be NULL. */
+static spry_status bring_together(spry_mat *part, spry_vec *factors) {
+  spry_side side = spry_mat_current_side(part);
+  if (factors) {
+    side = spry_common_side(side, spry_vec_side(factors));
+    SPRY_TRY(spry_vec_access(factors, side, SPRY_READ, &(void *){NULL}));
+  }
+  return spry_mat_arrays(part, side, &(spry_sparse){0});
+}
+
+/* Whatever can fail comes before a meeting, so that no rank scales unless all can. */
+static spry_status begin_scaling(spry_mat *A, spry_vec *for_own, spry_vec *for_coupling) {
+  SPRY_TRY(bring_together(A->parts->own, for_own));
+  SPRY_TRY(bring_together(A->parts->coupling, for_coupling));
+  SPRY_TRY(spry_meet(A->comm));
+  A->values.version++;
+  return SPRY_OK;
+}
+
 spry_status spry_parts_scale(spry_scalar alpha, spry_mat *A) {
   spry_c64 factor;
   SPRY_TRY(spry_mat_check_factor(A, "A"));
   SPRY_TRY(spry_check_fits(A->shape.type, alpha, "alpha"));
-  SPRY_TRY(spry_meet(A->comm)); /* so that no rank scales unless all can */
+  SPRY_TRY(begin_scaling(A, NULL, NULL));
   spry_store(SPRY_C64, &factor, 0, alpha);
-  A->values.version++;
   SPRY_TRY(spry_mat_scale_complex(&factor, A->parts->own));
   return spry_mat_scale_complex(&factor, A->parts->coupling);
 }
@@ -25,16 +43,15 @@ spry_status spry_parts_scale_rows(spry_op op, spry_vec *d, spry_mat *A) {
   if (op == SPRY_OP_N) {
     SPRY_TRY(spry_spare_rows(A, 1, &rows));
     SPRY_TRY(spry_pick_rows(side, &factors, parts->boundary, &rows));
-  } else {
-    SPRY_TRY(spry_courier_fit(c, side, d->type, 1));
-    SPRY_TRY(spry_halo_fetch(parts->halo, &factors, NULL, NULL));
+    SPRY_TRY(begin_scaling(A, d, rows.vector));
+    SPRY_TRY(spry_mat_scale_left(d, parts->own));
+    return spry_mat_scale_left(rows.vector, parts->coupling);
   }
-  SPRY_TRY(spry_meet(A->comm));
-  A->values.version++;
-  SPRY_TRY(op == SPRY_OP_N ? spry_mat_scale_left(d, parts->own)
-                           : spry_mat_scale_right(parts->own, d));
-  return op == SPRY_OP_N ? spry_mat_scale_left(rows.vector, parts->coupling)
-                         : spry_mat_scale_right(parts->coupling, c->boxes[SPRY_OURS].vector);
+  SPRY_TRY(spry_courier_fit(c, side, d->type, 1));
+  SPRY_TRY(spry_halo_fetch(parts->halo, &factors, NULL, NULL));
+  SPRY_TRY(begin_scaling(A, d, c->boxes[SPRY_OURS].vector));
+  SPRY_TRY(spry_mat_scale_right(parts->own, d));
+  return spry_mat_scale_right(parts->coupling, c->boxes[SPRY_OURS].vector);
 }
 
 spry_status spry_parts_diagonal(spry_mat *A, spry_vec *diagonal) {

@@ -24,7 +24,7 @@ spry_status spry_mat_scale(double alpha, spry_mat *A) {
 }
 
 spry_status spry_mat_scale_complex(const spry_c64 *alpha, spry_mat *A) {
-  SPRY_NOT_NULL(alpha);
+  SPRY_NOT_NULL_ON_ANY(spry_has_parts(A) ? A->comm : NULL, alpha);
   return SPRY_PASS(by_scalar(spry_load(SPRY_C64, alpha, 0), A));
 }
 

@@ -118,8 +118,8 @@ static spry_status create(spry_partition *rows, spry_partition *cols, spry_type 
 
 spry_status spry_mat_create_on(spry_partition *rows, spry_partition *cols, spry_type type,
                                spry_format format, spry_mat **A) {
-  SPRY_NOT_NULL(A);
   SPRY_NOT_NULL(rows);
+  SPRY_NOT_NULL_ON_ANY(spry_partition_comm(rows), A);
   return SPRY_PASS(
       SPRY_MAKE_TOGETHER(spry_partition_comm(rows), A, create(rows, cols, type, format, A)));
 }
@@ -149,8 +149,8 @@ spry_status spry_mat_from_pattern_on(spry_partition *rows, spry_partition *cols,
                                      spry_format format, int64_t count, spry_type index_type,
                                      int base, const void *row_indices, const void *col_indices,
                                      spry_repeats repeats, spry_mat **A) {
-  SPRY_NOT_NULL(A);
   SPRY_NOT_NULL(rows);
+  SPRY_NOT_NULL_ON_ANY(spry_partition_comm(rows), A);
   const spry_given_indices given[] = {{count, index_type, base, row_indices},
                                       {count, index_type, base, col_indices}};
   spry_status status;

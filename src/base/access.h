@@ -7,7 +7,8 @@
 /* `mirror` is the mirror of the values of `object`. The file that defines the calls provides
  *   static spry_status open_values(spry_KIND *, spry_side, spry_intent, void **values)
  *   static spry_status release_values(spry_KIND *)
- *   static spry_status freshen(spry_KIND *, spry_side) */
+ *   static spry_status freshen(spry_KIND *, spry_side)
+ *   static spry_status relabel(spry_KIND *, spry_state) */
 #define SPRY_DEFINE_CALLS(kind, mirror)                                                           \
   spry_state spry_##kind##_state(const spry_##kind *object) { return spry_mirror_state(mirror); } \
   SPRY_DEFINE_OPENERS(kind, , void, spry_##kind##_type(object))                                   \
@@ -16,9 +17,9 @@
   SPRY_DEFINE_CALL(kind, from_gpu, freshen(object, SPRY_ON_HOST))                                 \
   SPRY_DEFINE_CALL(kind, sync,                                                                    \
                    freshen(object, (mirror)->state == SPRY_HOST ? SPRY_ON_DEVICE : SPRY_ON_HOST)) \
-  SPRY_DEFINE_CALL(kind, set_host, spry_mirror_relabel(mirror, SPRY_HOST))                        \
-  SPRY_DEFINE_CALL(kind, set_sync, spry_mirror_relabel(mirror, SPRY_SYNC))                        \
-  SPRY_DEFINE_CALL(kind, set_dev, spry_mirror_relabel(mirror, SPRY_DEV))
+  SPRY_DEFINE_CALL(kind, set_host, relabel(object, SPRY_HOST))                                    \
+  SPRY_DEFINE_CALL(kind, set_sync, relabel(object, SPRY_SYNC))                                    \
+  SPRY_DEFINE_CALL(kind, set_dev, relabel(object, SPRY_DEV))
 
 #define SPRY_DEFINE_CALL(kind, name, call)                \
   spry_status spry_##kind##_##name(spry_##kind *object) { \

@@ -56,6 +56,16 @@ static inline int spry_ranks_in(const spry_comm *comm) { return comm ? comm->siz
 SPRY_FOR_MPI void spry_enter_scope(spry_comm *comm);
 SPRY_FOR_MPI spry_status spry_leave_scope(spry_comm *comm, spry_status status);
 
+/* SPRY_NOT_NULL ahead of a call's scope, in whose place a rank that fails runs an empty one. */
+#define SPRY_NOT_NULL_ON_ANY(comm, pointer)                               \
+  do {                                                                    \
+    if (!(pointer)) return SPRY_PASS(spry_lack_together(comm, #pointer)); \
+  } while (0)
+
+static inline spry_status spry_lack_together(spry_comm *comm, const char *name) {
+  return SPRY_TOGETHER(comm, SPRY_FAIL(SPRY_ERR_ARGUMENT, "%s is NULL", name));
+}
+
 /* A meeting, after which it is safe to use the table or MPI itself. */
 SPRY_FOR_MPI spry_status spry_meet(spry_comm *comm);
 

@@ -51,8 +51,8 @@ static spry_status distribute(int root, spry_mat *whole, spry_partition *rows, s
 
 spry_status spry_mat_distribute(int root, spry_mat *whole, spry_partition *rows,
                                 spry_partition *cols, spry_format format, spry_mat **A) {
-  SPRY_NOT_NULL(A);
   SPRY_NOT_NULL(rows);
+  SPRY_NOT_NULL_ON_ANY(spry_partition_comm(rows), A);
   return SPRY_PASS(SPRY_MAKE_TOGETHER(
       spry_partition_comm(rows), A, distribute(root, whole, rows, cols ? cols : rows, format, A)));
 }
@@ -84,8 +84,8 @@ static spry_status collect(spry_mat *A, int root, spry_mat **whole) {
 }
 
 spry_status spry_mat_collect(spry_mat *A, int root, spry_mat **whole) {
-  SPRY_NOT_NULL(whole);
   SPRY_NOT_NULL(A);
+  SPRY_NOT_NULL_ON_ANY(A->comm, whole);
   return SPRY_PASS(SPRY_MAKE_TOGETHER(A->comm, whole, collect(A, root, whole)));
 }
 
@@ -184,8 +184,8 @@ static spry_status read_on(spry_context *ctx, spry_partition *given, const char 
 
 spry_status spry_mat_read_on(spry_context *ctx, spry_partition *rows, const char *source,
                              spry_type type, spry_format format, spry_mat **A) {
-  SPRY_NOT_NULL(A);
   SPRY_NOT_NULL(ctx);
+  SPRY_NOT_NULL_ON_ANY(spry_comm_of(ctx), A);
   return SPRY_PASS(
       SPRY_MAKE_TOGETHER(spry_comm_of(ctx), A, read_on(ctx, rows, source, type, format, A)));
 }

@@ -134,8 +134,12 @@ static spry_status find_hermitian(spry_solver *solver, bool *hermitian) {
                                                         ? solver->panel.tracks[0].work
                                                         : own;
   SPRY_TRY(spry_looks_hermitian(A, work, hermitian));
-  return *hermitian && solver->is_given ? spry_looks_hermitian(solver->M, work, hermitian)
-                                        : SPRY_OK;
+  if (!*hermitian || !solver->is_given) return SPRY_OK;
+  SPRY_TRY(spry_looks_hermitian(solver->M, work, hermitian));
+  bool is_general = !*hermitian; /* each rank may have given an M of its own */
+  SPRY_TRY(spry_any_of(A->comm, &is_general));
+  *hermitian = !is_general;
+  return SPRY_OK;
 }
 
 static const char *grounds(const spry_solver *solver) {

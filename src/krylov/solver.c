@@ -162,16 +162,16 @@ static spry_status create(spry_mat *A, spry_mat *M, const char *options, spry_so
 }
 
 spry_status spry_solver_create(spry_mat *A, const char *options, spry_solver **solver) {
-  SPRY_NOT_NULL(solver);
+  SPRY_NOT_NULL_ON_ANY(spry_mat_comm(A), solver);
   *solver = NULL;
   return SPRY_PASS(create(A, NULL, options, solver));
 }
 
 spry_status spry_solver_create_with(spry_mat *A, spry_mat *M, const char *options,
                                     spry_solver **solver) {
-  SPRY_NOT_NULL(solver);
+  SPRY_NOT_NULL_ON_ANY(spry_mat_comm(A), solver);
   *solver = NULL;
-  SPRY_NOT_NULL(M);
+  SPRY_NOT_NULL_ON_ANY(spry_mat_comm(A), M);
   return SPRY_PASS(create(A, M, options, solver));
 }
 

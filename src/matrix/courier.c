@@ -128,6 +128,9 @@ spry_status spry_courier_begin(spry_courier *c, spry_list from) {
 spry_status spry_courier_end(spry_courier *c) {
   c->is_under_way = false;
   SPRY_TRY(spry_exchange_finish(&c->exchange));
+  /* The box is filled behind its vector's back, which may have made a copy on the host. */
+  if (c->side == SPRY_ON_DEVICE)
+    SPRY_TRY(spry_vec_set_dev(c->boxes[spry_other_list(c->from)].vector));
   if (!is_staged(c)) return SPRY_OK;
   SPRY_TRY(take_off(c, SPRY_ON_DEVICE, spry_other_list(c->from)));
   return land(c);

@@ -68,7 +68,7 @@ static spry_status create(spry_partition *p, const spry_given_indices *given, sp
 
 spry_status spry_halo_create(spry_partition *p, int64_t count, spry_type index_type, int base,
                              const void *indices, spry_halo **halo) {
-  SPRY_NOT_NULL(halo);
+  SPRY_NOT_NULL_ON_ANY(spry_partition_comm(p), halo);
   *halo = NULL;
   SPRY_NOT_NULL(p);
   const spry_given_indices given = {count, index_type, base, indices};

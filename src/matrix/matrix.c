@@ -258,6 +258,12 @@ static spry_status freshen(spry_mat *A, spry_side side) {
   return A->parts ? SPRY_TOGETHER(A->comm, freshen_parts(A, side)) : freshen_part(A, side);
 }
 
+/* No pointer into a distributed matrix is ever given out. */
+static spry_status relabel(spry_mat *A, spry_state state) {
+  if (A->parts) return spry_mat_refuse_operator(A, "A");
+  return spry_mirror_relabel(&A->values, state);
+}
+
 SPRY_DEFINE_CALLS(mat, &spry_mat_own_part(object)->values)
 #define TYPED_OPENERS(suffix, T, tag) SPRY_DEFINE_OPENERS(mat, _##suffix, T, tag)
 SPRY_VALUE_TYPES(TYPED_OPENERS)

@@ -89,6 +89,7 @@ static spry_status on_blocks(spry_op op, spry_scalar alpha, spry_mat *A, const s
   SPRY_TRY(check_matrix(op, A));
   SPRY_TRY(spry_block_operand(X, "X", A, spry_cols_of(op, A), &in));
   SPRY_TRY(spry_block_operand(Y, "Y", A, spry_rows_of(op, A), &out));
+  SPRY_TRY(spry_require_same(A->comm, out.cols, "the number of columns"));
   return checked(&(spry_call){op, alpha, A, &in, beta, &out, .task = SPRY_MULTIPLY});
 }
 
@@ -107,8 +108,8 @@ static spry_status on_arrays(spry_op op, spry_scalar alpha, spry_mat *A, const v
   }                                                                                                \
   spry_status name##_complex(spry_op op, const spry_c64 *alpha, spry_mat *A, In x,                 \
                              const spry_c64 *beta, Out y) {                                        \
-    SPRY_NOT_NULL(alpha);                                                                          \
-    SPRY_NOT_NULL(beta);                                                                           \
+    SPRY_NOT_NULL_ON_ANY(spry_mat_comm(A), alpha);                                                 \
+    SPRY_NOT_NULL_ON_ANY(spry_mat_comm(A), beta);                                                  \
     return SPRY_PASS(SPRY_TOGETHER(spry_mat_comm(A), body(op, spry_load(SPRY_C64, alpha, 0), A, x, \
                                                           spry_load(SPRY_C64, beta, 0), y)));      \
   }

@@ -22,8 +22,10 @@ spry_status spry_mat_from_callback(spry_context *ctx, spry_type type, int64_t ro
   return SPRY_PASS(spry_operator_new(ctx, type, rows, cols, action, A));
 }
 
-static spry_status apply(const spry_operator *action, spry_op op, spry_vec *x, spry_vec *y) {
+static spry_status apply(const spry_mat *A, spry_op op, spry_vec *x, spry_vec *y) {
+  const spry_operator *action = &A->action;
   if (action->release) return action->apply(action->data, op, x, y);
+  SPRY_TRY(spry_meet(A->comm)); /* the callback may use MPI itself */
   spry_set_cause("%s", "");
   const spry_status status = action->apply(action->data, op, x, y);
   if (status != SPRY_OK)
@@ -38,13 +40,13 @@ static spry_status apply(const spry_operator *action, spry_op op, spry_vec *x, s
 static spry_status on_vectors(const spry_call *call, spry_vec *x, spry_vec *y) {
   spry_operator *action = &call->A->action;
   if (spry_is_zero(call->beta)) {
-    SPRY_TRY(apply(action, call->op, x, y));
+    SPRY_TRY(apply(call->A, call->op, x, y));
     return spry_vec_rescale(call->alpha, y);
   }
   spry_vec **product = &action->products[y->size != call->A->shape.rows];
   if (!*product) SPRY_TRY(spry_mat_vector_of(call->A, y->size, product));
   SPRY_TRY(spry_vec_set_partition(*product, y->partition));
-  SPRY_TRY(apply(action, call->op, x, *product));
+  SPRY_TRY(apply(call->A, call->op, x, *product));
   return spry_vec_combine(call->alpha, *product, call->beta, y);
 }
 

@@ -39,8 +39,8 @@ static spry_status callback_on(spry_partition *rows, spry_partition *cols, spry_
 
 spry_status spry_mat_from_callback_on(spry_partition *rows, spry_partition *cols, spry_type type,
                                       spry_apply *apply, void *data, spry_mat **A) {
-  SPRY_NOT_NULL(A);
   SPRY_NOT_NULL(rows);
+  SPRY_NOT_NULL_ON_ANY(spry_partition_comm(rows), A);
   return SPRY_PASS(SPRY_MAKE_TOGETHER(spry_partition_comm(rows), A,
                                       callback_on(rows, cols, type, apply, data, A)));
 }

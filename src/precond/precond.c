@@ -139,7 +139,7 @@ static spry_status create(spry_mat *A, const char *options, spry_mat **M) {
 }
 
 spry_status spry_precond_create(spry_mat *A, const char *options, spry_mat **M) {
-  SPRY_NOT_NULL(M);
+  SPRY_NOT_NULL_ON_ANY(spry_mat_comm(A), M);
   return SPRY_PASS(SPRY_MAKE_TOGETHER(spry_mat_comm(A), M, create(A, options, M)));
 }
 

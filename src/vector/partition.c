@@ -163,11 +163,11 @@ static spry_status end(spry_context *ctx, spry_status status, spry_partition **p
   return status;
 }
 
-#define MAKE(filling)                       \
-  SPRY_NOT_NULL(p);                         \
-  *p = NULL;                                \
-  SPRY_NOT_NULL(ctx);                       \
-  const spry_status status = begin(ctx, p); \
+#define MAKE(filling)                                      \
+  SPRY_NOT_NULL_ON_ANY(ctx ? spry_comm_of(ctx) : NULL, p); \
+  *p = NULL;                                               \
+  SPRY_NOT_NULL(ctx);                                      \
+  const spry_status status = begin(ctx, p);                \
   return SPRY_PASS(end(ctx, status == SPRY_OK ? (filling) : status, p))
 
 spry_status spry_partition_create(spry_context *ctx, int64_t size, spry_partition **p) {

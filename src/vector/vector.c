@@ -141,6 +141,10 @@ static spry_status freshen(spry_vec *x, spry_side side) {
   return spry_mirror_freshen(spry_vec_mirror(x), side);
 }
 
+static spry_status relabel(spry_vec *x, spry_state state) {
+  return spry_mirror_relabel(&x->storage->mirror, state);
+}
+
 SPRY_DEFINE_CALLS(vec, &object->storage->mirror)
 #define TYPED_OPENERS(suffix, T, tag) SPRY_DEFINE_OPENERS(vec, _##suffix, T, tag)
 SPRY_VALUE_TYPES(TYPED_OPENERS)
