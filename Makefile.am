@@ -55,7 +55,7 @@ check_PROGRAMS = test/suite test/late_cleanup
 test_late_cleanup_LDADD = libspry.la
 test_suite_LDADD = libspry_core.la
 test_suite_LDFLAGS = -pthread
-test_suite_SOURCES = test/harness.c test/harness.h test/fixture.c test/fixture.h
+test_suite_SOURCES = test/suite.c test/harness.c test/harness.h test/fixture.c test/fixture.h
 
 ## Each part lists its own headers, sources, kernels and tests.
 
@@ -71,3 +71,4 @@ include $(srcdir)/src/io/part.am
 include $(srcdir)/src/mpi/part.am
 include $(srcdir)/src/cli/part.am
 include $(srcdir)/examples/part.am
+include $(srcdir)/test/mpi/part.am

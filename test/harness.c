@@ -1,5 +1,3 @@
-/* Usage: suite [PART_OF_A_NAME...]. SPRY_OPTIONS chooses the backend; a leading - excludes tests.
- */
 #include "base/context.h"
 
 #include "harness.h"
@@ -14,6 +12,7 @@ static const test_variant plain = {SPRY_F64, SPRY_CSR, -1, SPRY_HOST};
 spry_context *ctx;
 test_variant variant;
 
+static const test_runner *runner;
 static test_case *tests, **last_test = &tests;
 static jmp_buf leave_test;
 
@@ -38,11 +37,12 @@ void fail_at(const char *file, int line, const char *format, ...) {
   vprintf(format, values);
   putchar('\n');
   va_end(values);
+  if (runner->on_failure) runner->on_failure();
   longjmp(leave_test, FAILED);
 }
 
 void skip(const char *why) {
-  printf("  (%s)\n", why);
+  if (!runner->is_quiet) printf("  (%s)\n", why);
   longjmp(leave_test, SKIPPED);
 }
 
@@ -100,7 +100,7 @@ void *scratch(int64_t count, size_t size) {
 
 void use_options(const char *options) {
   spry_context *fresh;
-  OK(spry_context_create(options, &fresh));
+  OK(runner->create_context(options, &fresh));
   spry_context_destroy(ctx);
   ctx = fresh;
 }
@@ -135,6 +135,7 @@ static int attempt(const test_case *test) {
   default: return FAILED;
   }
   variant = plain;
+  if (runner->on_start) runner->on_start(test->name);
   use_options("");
   test->run();
   OK(spry_context_wait(ctx));
@@ -154,13 +155,15 @@ static bool is_chosen(const test_case *test, int count, char **words) {
   return named || !any_named;
 }
 
-int main(int argc, char **argv) {
-  const spry_status status = spry_context_create("", &ctx);
+int run_tests(const test_runner *given, int argc, char **argv) {
+  runner = given;
+  const spry_status status = runner->create_context("", &ctx);
   if (status != SPRY_OK) {
     puts(spry_last_error());
     return status == SPRY_ERR_NO_DEVICE || status == SPRY_ERR_NO_CUDA ? EXIT_SKIP : EXIT_FAILURE;
   }
-  printf("backend %s: %s\n", spry_context_backend(ctx), spry_context_device(ctx));
+  if (!runner->is_quiet)
+    printf("backend %s: %s\n", spry_context_backend(ctx), spry_context_device(ctx));
   int outcomes[3] = {0};
   for (const test_case *test = tests; test; test = test->next) {
     if (!is_chosen(test, argc - 1, argv + 1)) continue;
@@ -168,12 +171,14 @@ int main(int argc, char **argv) {
     const int outcome = attempt(test);
     destroy_down_to(NULL);
     outcomes[outcome]++;
+    if (runner->is_quiet) continue;
     printf("%s %s (%.1f s)\n", (const char *[]){"ok  ", "FAIL", "skip"}[outcome], test->name,
            spry_now() - start);
     fflush(stdout);
   }
   spry_context_destroy(ctx);
-  printf("%d passed, %d failed, %d skipped\n", outcomes[PASSED], outcomes[FAILED],
-         outcomes[SKIPPED]);
+  if (!runner->is_quiet)
+    printf("%d passed, %d failed, %d skipped\n", outcomes[PASSED], outcomes[FAILED],
+           outcomes[SKIPPED]);
   return outcomes[FAILED] > 0 || outcomes[PASSED] == 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -26,6 +26,18 @@ void register_test(test_case *test);
   }                                                                \
   static void name(void)
 
+/* What differs between the programs that run tests. The last three may be left out. */
+typedef struct {
+  spry_status (*create_context)(const char *options, spry_context **ctx);
+  void (*on_start)(const char *test);
+  void (*on_failure)(void); /* after the message */
+  bool is_quiet;            /* prints only failures */
+} test_runner;
+
+/* Runs the tests whose names contain one of the arguments; a leading - excludes tests instead.
+ * SPRY_OPTIONS chooses the backend. Returns the program's exit status. */
+int run_tests(const test_runner *given, int argc, char **argv);
+
 /* These end the test. */
 _Noreturn void fail_at(const char *file, int line, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

@@ -209,47 +209,8 @@ TEST(chebyshev_is_the_polynomial_that_it_says) {
     }
 }
 
-/* PSBLAS's PDE sample: a scaled Laplacian, whose boundary values make the right side. */
-static spry_vec *pde_right_side(int n, int dimensions) {
-  const int64_t rows = dimensions == 3 ? n * n * n : n * n;
-  number *b = scratch(rows, sizeof *b);
-  for (int64_t row = 0; row < rows; row++) {
-    const int64_t index[] = {row % n, row / n % n, row / n / n};
-    for (int axis = 0; axis < dimensions; axis++)
-      for (int side = 0; side < 2; side++) {
-        if (index[axis] != side * (n - 1)) continue;
-        double at[3];
-        for (int d = 0; d < 3; d++) at[d] = d == axis ? side : (double)index[d] / (n + 1);
-        const double power = dimensions == 3 ? at[1] * at[1] - at[2] * at[2] : -at[1] * at[1];
-        b[row] += at[0] == 1 ? 1 : at[0] == 0 ? exp(power) : 0;
-      }
-  }
-  return vec(rows, b);
+static spry_vec *local_vec(spry_mat *A, const number *values) {
+  return vec(spry_mat_rows(A), values);
 }
 
-TEST(iteration_counts_match_those_of_psblas) {
-  static const struct {
-    const char *matrix, *precond;
-    int n, dimensions, cg, bicgstab, gmres;
-  } cases[] = {{"gen:poisson3d:10", "none", 10, 3, 33, 26, 33},
-               {"gen:poisson3d:10", "ilu", 10, 3, 12, 8, 12},
-               {"gen:poisson3d:20", "none", 20, 3, 62, 47, 81},
-               {"gen:poisson3d:20", "ilu", 20, 3, 21, 14, 21},
-               {"gen:poisson2d:16", "none", 16, 2, 43, 31, 48},
-               {"gen:poisson2d:16", "ilu", 16, 2, 16, 10, 15}};
-  for (int i = 0; i < 6; i++) {
-    spry_mat *A = read_mat(cases[i].matrix);
-    spry_vec *b = pde_right_side(cases[i].n, cases[i].dimensions);
-    const char *const method[] = {"cg", "bicgstab", "gmres"};
-    const int wanted[] = {cases[i].cg, cases[i].bicgstab, cases[i].gmres};
-    for (int m = 0; m < 3; m++) {
-      spry_solver *solver =
-          solver_for(A, "method=%s precond=%s rtol=1e-6", method[m], cases[i].precond);
-      const spry_report report = solve(solver, b, constant(spry_mat_rows(A), 0));
-      const double slack = m != 1 ? 0 : i % 2 ? 1 : 0.15 * wanted[m];
-      CHECK_THAT(report.converged && abs((int)report.iterations - wanted[m]) <= slack,
-                 "%s with %s takes %d on %s", method[m], cases[i].precond, (int)report.iterations,
-                 cases[i].matrix);
-    }
-  }
-}
+TEST(iteration_counts_match_those_of_psblas) { expect_psblas_counts(1, read_mat, local_vec); }

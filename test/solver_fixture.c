@@ -75,3 +75,51 @@ entries arrow(int64_t n, bool hermitian) {
   }
   return list;
 }
+
+/* PSBLAS's PDE sample: a scaled Laplacian, whose boundary values make the right side. */
+static number *pde_right_side(int n, int dimensions) {
+  const int64_t rows = dimensions == 3 ? n * n * n : n * n;
+  number *b = scratch(rows, sizeof *b);
+  for (int64_t row = 0; row < rows; row++) {
+    const int64_t index[] = {row % n, row / n % n, row / n / n};
+    for (int axis = 0; axis < dimensions; axis++)
+      for (int side = 0; side < 2; side++) {
+        if (index[axis] != side * (n - 1)) continue;
+        double at[3];
+        for (int d = 0; d < 3; d++) at[d] = d == axis ? side : (double)index[d] / (n + 1);
+        const double power = dimensions == 3 ? at[1] * at[1] - at[2] * at[2] : -at[1] * at[1];
+        b[row] += at[0] == 1 ? 1 : at[0] == 0 ? exp(power) : 0;
+      }
+  }
+  return b;
+}
+
+void expect_psblas_counts(int parts, spry_mat *read(const char *source),
+                          spry_vec *vec_for(spry_mat *A, const number *values)) {
+  static const char *const method[] = {"cg", "bicgstab", "gmres"};
+  static const struct {
+    const char *matrix, *precond;
+    int n, dimensions, iterations[2][3]; /* by ranks and method */
+  } cases[] = {{"gen:poisson3d:10", "none", 10, 3, {{33, 26, 33}, {33, 26, 33}}},
+               {"gen:poisson3d:10", "ilu", 10, 3, {{12, 8, 12}, {15, 9, 14}}},
+               {"gen:poisson3d:20", "none", 20, 3, {{62, 47, 81}, {62, 51, 81}}},
+               {"gen:poisson3d:20", "ilu", 20, 3, {{21, 14, 21}, {25, 17, 24}}},
+               {"gen:poisson2d:16", "none", 16, 2, {{43, 31, 48}, {43, 31, 48}}},
+               {"gen:poisson2d:16", "ilu", 16, 2, {{16, 10, 15}, {19, 12, 19}}}};
+  for (int i = 0; i < 6; i++) {
+    spry_mat *A = read(cases[i].matrix);
+    const number *rhs = pde_right_side(cases[i].n, cases[i].dimensions);
+    for (int m = 0; m < 3; m++) {
+      spry_solver *solver =
+          solver_for(A, "method=%s precond=%s rtol=1e-6", method[m], cases[i].precond);
+      spry_vec *b = vec_for(A, rhs), *x = vec_for(A, rhs);
+      OK(spry_vec_fill(x, 0));
+      const spry_report report = solve(solver, b, x);
+      const int wanted = cases[i].iterations[parts - 1][m];
+      const double slack = m != 1 ? 0 : i % 2 ? 1 : 0.15 * wanted;
+      CHECK_THAT(report.converged && abs((int)report.iterations - wanted) <= slack,
+                 "%s with %s takes %d on %s", method[m], cases[i].precond, (int)report.iterations,
+                 cases[i].matrix);
+    }
+  }
+}

@@ -29,4 +29,9 @@ double true_residual(entries list, spry_vec *b, spry_vec *x);
 /* Definite, with a varied diagonal and one long row and column. */
 entries arrow(int64_t n, bool hermitian);
 
+/* Solves PSBLAS's PDE samples, which must take as many iterations as they do there on one rank or
+ * on two. `vec_for` makes a vector for A from the values of all rows. */
+void expect_psblas_counts(int parts, spry_mat *read(const char *source),
+                          spry_vec *vec_for(spry_mat *A, const number *values));
+
 #endif
