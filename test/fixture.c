@@ -23,6 +23,16 @@ void seed(unsigned value) {
 
 int64_t random_below(int64_t limit) { return (int64_t)(erand48(random_state) * (double)limit); }
 
+int64_t *shuffled(int64_t n) {
+  int64_t *order = scratch(n, sizeof *order);
+  for (int64_t i = 0; i < n; i++) {
+    const int64_t j = random_below(i + 1);
+    order[i] = order[j];
+    order[j] = i;
+  }
+  return order;
+}
+
 static long double random_part(void) {
   if (variant.type == SPRY_I32) return (long double)(random_below(19) - 9);
   const double part = 2 * erand48(random_state) - 1;

@@ -18,6 +18,7 @@ number junk(void);
 /* Seeded, and reset by seed(). A value is one that the variant's type holds exactly. */
 void seed(unsigned value);
 int64_t random_below(int64_t limit);
+int64_t *shuffled(int64_t n); /* 0 to n - 1 */
 number random_value(void);
 number *random_values(int64_t count);
 

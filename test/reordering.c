@@ -11,16 +11,6 @@ static const char *const ways[] = {"ordering=multicolour", "ordering=rcm", "matc
                                    "matching=1 ordering=multicolour", "matching=1 ordering=rcm"};
 enum { ORDERINGS = 2, WAYS = sizeof ways / sizeof *ways };
 
-static int64_t *shuffled(int64_t n) {
-  int64_t *order = scratch(n, sizeof *order);
-  for (int64_t i = 0; i < n; i++) {
-    const int64_t j = random_below(i + 1);
-    order[i] = order[j];
-    order[j] = i;
-  }
-  return order;
-}
-
 static entries renumbered(entries list, const int64_t *rows, const int64_t *columns) {
   entries result = no_entries(list.rows, list.cols, list.count);
   for (int64_t k = 0; k < list.count; k++)

@@ -84,7 +84,7 @@ static number *pde_right_side(int n, int dimensions) {
     const int64_t index[] = {row % n, row / n % n, row / n / n};
     for (int axis = 0; axis < dimensions; axis++)
       for (int side = 0; side < 2; side++) {
-        if (index[axis] != side * (n - 1)) continue;
+        if (index[axis] != (side ? n - 1 : 0)) continue;
         double at[3];
         for (int d = 0; d < 3; d++) at[d] = d == axis ? side : (double)index[d] / (n + 1);
         const double power = dimensions == 3 ? at[1] * at[1] - at[2] * at[2] : -at[1] * at[1];

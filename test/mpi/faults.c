@@ -1,5 +1,9 @@
-/* The n-th allocation or copy fails on one rank, for every n. */
+/* Failures on one rank alone. In the sweeps, the n-th allocation, copy or kernel fails, for every
+ * n. */
+#include "base/context.h"
+
 #include "../fault_fixture.h"
+#include "../solver_fixture.h"
 #include "rank_fixture.h"
 
 enum { N = 8 };
@@ -225,6 +229,39 @@ TEST(each_failure_in_a_solve_reaches_all_ranks) {
 TEST(each_failure_under_a_basis_reaches_all_ranks) {
   solver_options = "method=gmres precond=jacobi rtol=1e-10";
   fail_each_in(solve_a_chain, ranks - 1);
+}
+
+static const spry_backend *genuine;
+
+static spry_status sweep(spry_device *device, const spry_sweep *call) {
+  if (--countdown == 0) return SPRY_FAIL(SPRY_ERR_DEVICE, "planted");
+  return genuine->sweep(device, call);
+}
+
+TEST(each_failure_of_a_kernel_in_any_method_reaches_all_ranks) {
+  static spry_backend faulty;
+  spry_device *device = &ctx->on[spry_main_side(ctx)];
+  faulty = *(genuine = device->backend);
+  faulty.sweep = sweep;
+  device->backend = &faulty;
+  countdown = 0;
+  spry_partition *p = partition(N);
+  spry_mat *A = mat_on(p, NULL, arrow(N, true));
+  spry_vec *b = constant_on(p, 1);
+  FOR_EACH_METHOD(method) {
+    spry_solver *solver = solver_for(A, "%s precond=ilu rtol=0 restart=2 maxit=3", *method);
+    const double residual = solve(solver, b, constant_on(p, 0)).residual;
+    spry_report report;
+    int runs = 0;
+    for (;;) {
+      countdown = is_last_rank() ? ++runs : 0;
+      if (spry_solve(solver, b, constant_on(p, 0), &report) == SPRY_OK) break;
+      CHECK_THAT(strstr(spry_last_error(), "planted"), "%s", spry_last_error());
+      expect_same_error();
+    }
+    CHECK(report.residual == residual && (!is_last_rank() || (runs > 5 && countdown > 0)));
+    countdown = 0;
+  }
 }
 
 TEST(ranks_can_agree_on_a_local_failure) {

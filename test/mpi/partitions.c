@@ -88,7 +88,7 @@ TEST(metis_cuts_few_entries_and_follows_the_weights) {
   use_own_options("weight=%d", rank == 0 ? 2 : 1);
   /* A path in shuffled order, of which blocks would cut most links. */
   entries list = second_difference(N);
-  const int64_t *order = shuffled_indices(N);
+  const int64_t *order = shuffled(N);
   for (int64_t k = 0; k < list.count; k++)
     list.row[k] = order[list.row[k]], list.col[k] = order[list.col[k]];
   spry_mat *whole = is_last_rank() ? mat(list) : NULL;

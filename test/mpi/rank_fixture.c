@@ -56,16 +56,6 @@ int32_t *random_owners(int64_t size) {
   return owners;
 }
 
-int64_t *shuffled_indices(int64_t size) {
-  int64_t *indices = scratch(size, sizeof *indices);
-  for (int64_t i = 0; i < size; i++) {
-    const int64_t j = random_below(i + 1);
-    indices[i] = indices[j];
-    indices[j] = i;
-  }
-  return indices;
-}
-
 static int64_t growing_start(int64_t size, int64_t r) {
   return r == ranks ? size : size * r * (r - 1) / ranks / (ranks > 1 ? ranks - 1 : 1);
 }
@@ -79,8 +69,7 @@ static spry_status divide(int64_t size, spry_partition **p) {
   case ALL_ON_FIRST: return spry_partition_from_count(ctx, rank == 0 ? size : 0, p);
   case RANDOM_OWNERS: return spry_partition_from_owners(ctx, size, random_owners(size), p);
   case SHUFFLED_LISTS:
-    return spry_partition_from_list(ctx, end - first, SPRY_I64, 0, shuffled_indices(size) + first,
-                                    p);
+    return spry_partition_from_list(ctx, end - first, SPRY_I64, 0, shuffled(size) + first, p);
 #ifdef SPRY_HAVE_METIS
   case BY_METIS:
     return spry_mpi_partition_by_metis(ctx, 0, rank == 0 ? mat(second_difference(size)) : NULL, p);

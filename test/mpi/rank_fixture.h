@@ -41,7 +41,6 @@ bool use_layout(int turn); /* false past the last, which returns to blocks */
 spry_partition *own_partition(spry_partition *p);
 spry_partition *partition(int64_t size);
 int32_t *random_owners(int64_t size);
-int64_t *shuffled_indices(int64_t size);
 
 /* This rank's rows of a column-major array that has all of them. */
 number *own_rows(const spry_partition *p, int64_t cols, const number *whole);
