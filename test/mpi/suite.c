@@ -4,6 +4,15 @@
 #include <signal.h>
 #include <unistd.h>
 
+/* Open MPI leaks as it starts and stops. To tell those leaks by their stacks would make the suite
+ * ten times slower, so the search covers only what lies between. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#define WITH_LEAK_SEARCH(call) call
+#else
+#define WITH_LEAK_SEARCH(call) (void)0
+#endif
+
 enum { SECONDS_A_TEST = 120 };
 
 static const char *running = "";
@@ -35,12 +44,15 @@ static void end_all_ranks(void) {
 }
 
 int main(int argc, char **argv) {
+  WITH_LEAK_SEARCH(__lsan_disable());
   MPI_Init(&argc, &argv);
+  WITH_LEAK_SEARCH(__lsan_enable());
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   sigaction(SIGALRM, &(struct sigaction){.sa_handler = report_hang}, NULL);
   const test_runner runner = {create_context, start, end_all_ranks, .is_quiet = rank > 0};
   const int status = run_tests(&runner, argc, argv);
+  WITH_LEAK_SEARCH(__lsan_do_leak_check());
   MPI_Finalize();
   return status;
 }
