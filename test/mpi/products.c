@@ -89,7 +89,7 @@ TEST(block_products_take_every_layout) {
 TEST(products_take_host_arrays_and_host_only_operands) {
   layout = SHUFFLED_LISTS;
   spry_partition *p = partition(ROWS);
-  const entries list = random_entries(ROWS, ROWS, 10);
+  const entries list = random_entries(ROWS, ROWS, 40);
   const number *values = random_values(ROWS);
   const int64_t count = spry_partition_count(p);
   spry_mat *A = mat_on(p, NULL, list);
