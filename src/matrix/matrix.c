@@ -131,14 +131,16 @@ int64_t spry_mat_nnz(const spry_mat *A) { return A->shape.nnz; }
 spry_type spry_mat_type(const spry_mat *A) { return A->shape.type; }
 spry_format spry_mat_format(const spry_mat *A) { return spry_mat_own_part(A)->format; }
 
-int64_t spry_mat_bytes(const spry_mat *A, spry_side side) {
-  if (A->parts)
-    return spry_mat_bytes(A->parts->own, side) + spry_mat_bytes(A->parts->coupling, side);
+static int64_t bytes_on(const spry_mat *A, spry_side side) {
   side = side == SPRY_ON_HOST ? side : SPRY_ON_DEVICE;
   int64_t bytes = A->values.on[side].bytes;
   for (int which = 0; which < SPRY_PATTERN_ARRAYS; which++)
     bytes += A->pattern[which].on[side].bytes;
   return bytes;
+}
+
+int64_t spry_mat_bytes(const spry_mat *A, spry_side side) {
+  return bytes_on(spry_mat_own_part(A), side) + (A->parts ? bytes_on(A->parts->coupling, side) : 0);
 }
 
 spry_status spry_mat_refuse_operator(const spry_mat *A, const char *name) {
@@ -204,10 +206,6 @@ spry_status spry_mat_pattern(spry_mat *A, spry_side side, spry_pattern *pattern)
 }
 
 static spry_status place(spry_mat *A, spry_placement placement) {
-  if (A->parts) {
-    SPRY_TRY(place(A->parts->own, placement));
-    SPRY_TRY(place(A->parts->coupling, placement));
-  }
   const uint64_t version = A->values.version;
   SPRY_TRY(spry_mirror_place(&A->values, placement));
   if (A->values.version != version) {
@@ -219,9 +217,16 @@ static spry_status place(spry_mat *A, spry_placement placement) {
   return SPRY_OK;
 }
 
+static spry_status place_parts(spry_mat *A, spry_placement placement) {
+  SPRY_TRY(place(A->parts->own, placement));
+  SPRY_TRY(place(A->parts->coupling, placement));
+  return place(A, placement);
+}
+
 spry_status spry_mat_place(spry_mat *A, spry_placement placement) {
   SPRY_NOT_NULL(A);
-  return SPRY_PASS(SPRY_TOGETHER(A->parts ? A->comm : NULL, place(A, placement)));
+  if (A->parts) return SPRY_PASS(SPRY_TOGETHER(A->comm, place_parts(A, placement)));
+  return SPRY_PASS(place(A, placement));
 }
 
 spry_status spry_mat_vector_of(const spry_mat *A, int64_t size, spry_vec **x) {

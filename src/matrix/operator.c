@@ -44,7 +44,12 @@ static spry_status on_vectors(const spry_call *call, spry_vec *x, spry_vec *y) {
     return spry_vec_rescale(call->alpha, y);
   }
   spry_vec **product = &action->products[y->size != call->A->shape.rows];
-  if (!*product) SPRY_TRY(spry_mat_vector_of(call->A, y->size, product));
+  if (!*product) {
+    SPRY_LOCAL_VEC *made = NULL;
+    SPRY_TRY(spry_mat_vector_of(call->A, y->size, &made));
+    *product = made;
+    made = NULL;
+  }
   SPRY_TRY(spry_vec_set_partition(*product, y->partition));
   SPRY_TRY(apply(call->A, call->op, x, *product));
   return spry_vec_combine(call->alpha, *product, call->beta, y);
