@@ -30,10 +30,10 @@ static inline spry_status spry_signed(spry_status status, const char *call) {
 #define SPRY_PASS(status) spry_signed(status, __func__)
 #define SPRY_FAIL(status, ...) (spry_set_cause(__VA_ARGS__), SPRY_PASS(status))
 
-#define SPRY_TRY(call)                                 \
-  do {                                                 \
-    const spry_status status_ = (call);                \
-    if (status_ != SPRY_OK) return SPRY_PASS(status_); \
+#define SPRY_TRY(call)                                               \
+  do {                                                               \
+    const spry_status status_ = (call);                              \
+    if (status_ != SPRY_OK) return spry_set_call(__func__), status_; \
   } while (0)
 
 #define SPRY_REQUIRE(condition, ...)                                    \

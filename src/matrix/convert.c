@@ -103,14 +103,7 @@ static spry_status carry_recipe(spry_mat *A, spry_mat *B) {
   return SPRY_OK;
 }
 
-static spry_status reformat_own_part(spry_mat *A, spry_format format) {
-  SPRY_TRY(spry_mat_check_factor(A, "A"));
-  A->values.version++;
-  return spry_mat_reformat(spry_mat_own_part(A), format);
-}
-
-spry_status spry_mat_reformat(spry_mat *A, spry_format format) {
-  if (spry_has_parts(A)) return SPRY_PASS(SPRY_TOGETHER(A->comm, reformat_own_part(A, format)));
+static spry_status reformat(spry_mat *A, spry_format format) {
   SPRY_TRY(spry_mat_check(A, "A"));
   SPRY_TRY(spry_choose_format(spry_mat_context(A), &format));
   if (format == A->format) return SPRY_OK;
@@ -120,6 +113,17 @@ spry_status spry_mat_reformat(spry_mat *A, spry_format format) {
   SPRY_TRY(carry_recipe(A, B));
   spry_mat_adopt(A, B);
   return SPRY_OK;
+}
+
+static spry_status reformat_own_part(spry_mat *A, spry_format format) {
+  SPRY_TRY(spry_mat_check_factor(A, "A"));
+  A->values.version++;
+  return reformat(spry_mat_own_part(A), format);
+}
+
+spry_status spry_mat_reformat(spry_mat *A, spry_format format) {
+  if (spry_has_parts(A)) return SPRY_PASS(SPRY_TOGETHER(A->comm, reformat_own_part(A, format)));
+  return SPRY_PASS(reformat(A, format));
 }
 
 spry_status spry_mat_bytes_in(spry_mat *A, spry_format format, int64_t *bytes) {

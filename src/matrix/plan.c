@@ -143,18 +143,21 @@ spry_status spry_mat_route(spry_op op, spry_mat *A, spry_side side, spry_task ta
 static spry_status prepare(spry_op op, spry_mat *A) {
   SPRY_TRY(spry_check_op(op));
   SPRY_TRY(spry_mat_check_factor(A, "A"));
-  if (A->parts) {
-    SPRY_TRY(prepare(op, A->parts->own));
-    return prepare(op, A->parts->coupling);
-  }
   if (spry_is_operator(A)) return SPRY_OK;
   SPRY_OPERATION(spry_mat_context(A), "prepare", 0);
   spry_route route;
   return spry_mat_route(op, A, spry_mat_side(A), SPRY_MULTIPLY, 1, &route);
 }
 
+static spry_status prepare_parts(spry_op op, spry_mat *A) {
+  SPRY_TRY(spry_mat_check_factor(A, "A"));
+  SPRY_TRY(prepare(op, A->parts->own));
+  return prepare(op, A->parts->coupling);
+}
+
 spry_status spry_mat_prepare_op(spry_op op, spry_mat *A) {
-  return SPRY_PASS(SPRY_TOGETHER(spry_has_parts(A) ? A->comm : NULL, prepare(op, A)));
+  if (spry_has_parts(A)) return SPRY_PASS(SPRY_TOGETHER(A->comm, prepare_parts(op, A)));
+  return SPRY_PASS(prepare(op, A));
 }
 
 spry_status spry_mat_prepare(spry_mat *A) { return SPRY_PASS(spry_mat_prepare_op(SPRY_OP_N, A)); }
