@@ -272,9 +272,9 @@ static spry_status equip(spry_workspace *w, problem *p) {
   return SPRY_OK;
 }
 
-static spry_status solve(spry_mat *csr, spry_matching *matching) {
+static spry_status solve(spry_mat *csr, const spry_partition *user_rows, spry_matching *matching) {
   SPRY_WORKSPACE(w, spry_mat_context(csr), SPRY_ON_HOST);
-  problem p = {.row_of = matching->rows, .user_rows = matching->user_rows};
+  problem p = {.row_of = matching->rows, .user_rows = user_rows};
   SPRY_TRY(spry_mat_arrays(csr, SPRY_ON_HOST, &p.A));
   SPRY_TRY(equip(&w, &p));
   matching->is_guess = !set_costs(&p);
@@ -290,11 +290,12 @@ static spry_status solve(spry_mat *csr, spry_matching *matching) {
   return SPRY_OK;
 }
 
-spry_status spry_match(spry_workspace *w, spry_mat *A, spry_matching *matching) {
+spry_status spry_match(spry_workspace *w, spry_mat *A, const spry_partition *user_rows,
+                       spry_matching *matching) {
   SPRY_LOCAL_MAT *csr = NULL;
   SPRY_TRY(spry_scratch_indices(w, A->shape.rows, &matching->rows));
   SPRY_TRY(spry_scratch_reals(w, A->shape.rows, &matching->row_scales));
   SPRY_TRY(spry_scratch_reals(w, A->shape.rows, &matching->column_scales));
   SPRY_TRY(spry_mat_as_csr(SPRY_OP_N, A, SPRY_ON_HOST, &csr));
-  return solve(csr, matching);
+  return solve(csr, user_rows, matching);
 }

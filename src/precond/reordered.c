@@ -120,8 +120,7 @@ static spry_status match_and_order(spry_precond *M) {
   int32_t *order;
   SPRY_TRY(spry_scratch_indices(&w, M->A->shape.rows, &order));
   if (M->options.matching) {
-    matching.user_rows = M->rows;
-    SPRY_TRY(spry_match(&w, M->A, &matching));
+    SPRY_TRY(spry_match(&w, M->A, M->rows, &matching));
     s->is_guess = matching.is_guess;
     for (int32_t k = 0; k < M->A->shape.rows; k++) order[k] = k;
     SPRY_TRY(arrange(M->A, &matching, order, s));
