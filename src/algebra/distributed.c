@@ -39,6 +39,7 @@ spry_status spry_parts_scale_rows(spry_op op, spry_vec *d, spry_mat *A) {
   SPRY_OPERATION(spry_mat_context(A), "mat_scale", 0);
   SPRY_TRY(spry_mat_check_factor(A, "A"));
   SPRY_TRY(spry_vector_operand(d, "d", op, A, &factors));
+  SPRY_TRY(spry_require_same(A->comm, op, "the side that they scale"));
   const spry_side side = spry_common_side(spry_mat_current_side(parts->own), spry_vec_side(d));
   if (op == SPRY_OP_N) {
     SPRY_TRY(spry_spare_rows(A, 1, &rows));
@@ -69,6 +70,7 @@ spry_status spry_parts_row_sums(spry_op op, spry_mat *A, spry_vec *sums) {
   SPRY_TRY(spry_vector_operand(sums, "sums", op, A, &(spry_operand){0}));
   SPRY_TRY(spry_mat_vector_of(A, spry_cols_of(op, A), &ones));
   SPRY_TRY(spry_vec_fill(ones, 1));
+  spry_mark(A->comm, op);
   return spry_mat_multiply(op, spry_real(1), A, ones, spry_real(0), sums);
 }
 
@@ -103,6 +105,7 @@ static spry_status largest_row(spry_op op, spry_mat *A, double *norm) {
 spry_status spry_parts_norm(spry_mat *A, spry_norm_kind kind, double *norm) {
   SPRY_OPERATION(spry_mat_context(A), "mat_norm", 0);
   SPRY_TRY(spry_mat_check_factor(A, "A"));
+  SPRY_TRY(spry_require_same(A->comm, kind, "the kind of norm"));
   if (kind == SPRY_NORM_ONE || kind == SPRY_NORM_INFINITY)
     return largest_row(kind == SPRY_NORM_ONE ? SPRY_OP_T : SPRY_OP_N, A, norm);
   SPRY_LOCAL_VEC *both = NULL;

@@ -29,20 +29,36 @@ static spry_status share_failure(spry_comm *comm, spry_status *status, bool is_g
   return SPRY_OK;
 }
 
+/* What a meeting adds up. It ends after the values that there is room for. */
+typedef struct {
+  double failures, marks, squared_marks;
+  spry_scalar values[WIDE];
+} tally;
+
+/* The squares of all the marks' distances from this one add up to zero on every rank or on none. */
+static bool all_have(const spry_comm *comm, const tally *sums, double mark) {
+  return sums->squared_marks - 2 * mark * sums->marks + comm->size * mark * mark == 0;
+}
+
 /* A scope's end is at an even level, and the meetings within it are one deeper. */
 static spry_status meet(spry_comm *comm, int level, spry_status status, spry_scalar *values,
                         int count) {
+  const double mark = comm->mark;
+  comm->mark = 0;
   for (;;) {
-    spry_scalar sums[1 + WIDE] = {spry_real(status != SPRY_OK)};
-    for (int j = 0; j < count; j++) sums[1 + j] = values[j];
-    SPRY_TRY(comm->reduce(comm, status != SPRY_OK ? SPRY_SUM_ANSWERING : SPRY_SUM, (double *)sums,
-                          2 * (1 + room_in(comm))));
-    if (sums[0].re == 0) {
-      for (int j = 0; j < count; j++) values[j] = sums[1 + j];
+    tally sums = {.failures = status != SPRY_OK, .marks = mark, .squared_marks = mark * mark};
+    for (int j = 0; j < count; j++) sums.values[j] = values[j];
+    SPRY_TRY(comm->reduce(comm, status != SPRY_OK ? SPRY_SUM_ANSWERING : SPRY_SUM, (double *)&sums,
+                          (int)((double *)(sums.values + room_in(comm)) - (double *)&sums)));
+    if (sums.failures == 0 && all_have(comm, &sums, mark)) {
+      for (int j = 0; j < count; j++) values[j] = sums.values[j];
       return SPRY_OK;
     }
+    if (sums.failures == 0)
+      status = SPRY_FAIL(SPRY_ERR_ARGUMENT, "the ranks differ in their op, type or reduction");
     double deepest = level;
-    SPRY_TRY(share_failure(comm, &status, sums[0].re == comm->size, &deepest));
+    const bool is_general = sums.failures == 0 || sums.failures == comm->size;
+    SPRY_TRY(share_failure(comm, &status, is_general, &deepest));
     if (deepest == level) return status;
   }
 }

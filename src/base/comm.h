@@ -44,8 +44,9 @@ struct spry_comm {
   spry_status (*finish_swaps)(spry_comm *, spry_swap *swaps, int count);
   void (*release)(spry_comm *);
 
-  int depth;    /* of scopes; this and the next start as zeros */
+  int depth;    /* of scopes; this and the rest start as zeros */
   bool is_wide; /* whether meetings have room for many sums */
+  int mark;     /* for the next meeting */
 };
 
 static inline int spry_rank_in(const spry_comm *comm) { return comm ? comm->rank : 0; }
@@ -76,6 +77,14 @@ SPRY_FOR_MPI spry_status spry_broadcast(spry_comm *comm, int root, void *data, i
 
 /* Makes the flag true on all ranks if it is on any. */
 spry_status spry_any_of(spry_comm *comm, bool *flag);
+
+/* Makes the next meeting fail unless all ranks come with the same mark, a small number that stands
+ * for an op or a kind of sum. It costs nothing, but the ranks must get that far even if they
+ * differ.
+ */
+static inline void spry_mark(spry_comm *comm, int mark) {
+  if (comm) comm->mark = mark;
+}
 
 /* An error that names `what`, unless all ranks pass the same value. */
 SPRY_FOR_MPI spry_status spry_require_same(spry_comm *comm, double value, const char *what);

@@ -132,6 +132,7 @@ static spry_status pack(spry_op op, spry_halo *halo, spry_vec *x, spry_vec *ghos
   spry_courier *c = &halo->courier;
   SPRY_TRY(check(op, halo, x, ghosts));
   SPRY_TRY(spry_courier_fit(c, side_for(x, ghosts), x->type, 1));
+  spry_mark(c->exchange.comm, 2 * (int)x->type + (op != SPRY_OP_N));
   const spry_operand source = spry_column_operand(op == SPRY_OP_N ? x : ghosts);
   return spry_pick_rows(c->side, &source, op == SPRY_OP_N ? halo->served : halo->ghost_at,
                         &c->boxes[source_for(op)]);

@@ -63,6 +63,7 @@ spry_status spry_mat_multiply_project(spry_mat *A, spry_vec *x, spry_vec *y, spr
 
 static spry_status check_matrix(spry_op op, const spry_mat *A) {
   SPRY_TRY(spry_check_op(op));
+  spry_mark(spry_mat_comm(A), op);
   return spry_mat_check_factor(A, "A");
 }
 

@@ -24,6 +24,7 @@ static spry_status run(const request *r, spry_comm *comm, const void *result, sp
   const spry_vec_sweep sweep = {
       r->id, {r->vectors[0], r->vectors[1], r->vectors[2]}, .operation = r->operation};
   for (int j = 0; j < SPRY_MAX_SUMS; j++) sums[j] = spry_real(0);
+  spry_mark(comm, r->id);
   return spry_vec_run(&sweep, comm, sums);
 }
 

@@ -308,3 +308,28 @@ TEST(a_null_result_or_factor_on_one_rank_fails_the_call_on_all) {
   REFUSED(spry_spmv_complex(SPRY_OP_N, LOST(&one), A, x, &one, y));
   REFUSED(spry_spmv_complex(SPRY_OP_N, &one, A, x, LOST(&one), y));
 }
+
+TEST(ranks_that_differ_in_an_op_or_a_kind_all_fail) {
+  need_ranks(2);
+  spry_partition *p = partition(N);
+  const entries list = second_difference(N);
+  spry_mat *A = mat_on(p, NULL, list);
+  spry_halo_info halo;
+  OK(spry_halo_describe(spry_mat_halo(A), &halo));
+  spry_vec *x = constant_on(p, 1), *y = constant_on(p, 0), *ghosts = constant(halo.ghosts, 0);
+  const spry_block X = {x, .rows = spry_vec_size(x), .cols = 1}, Y = {y, .rows = X.rows, .cols = 1};
+  const bool odd = is_last_rank();
+  const spry_op op = odd ? SPRY_OP_T : SPRY_OP_N;
+  double result;
+#define DIFFERS(call) FAILS(SPRY_ERR_ARGUMENT, "the ranks differ", call)
+  DIFFERS(spry_spmv(op, 1, A, x, 0, y));
+  DIFFERS(spry_spmv((spry_op)((rank + 1) % 3), 1, A, x, 0, y)); /* of three, one has the mean */
+  DIFFERS(spry_spmm(op, 1, A, &X, 0, &Y));
+  DIFFERS(spry_halo_exchange(op, spry_mat_halo(A), x, ghosts));
+  DIFFERS(spry_mat_row_sums(op, A, y));
+  DIFFERS(odd ? spry_mat_scale_left(x, A) : spry_mat_scale_right(A, x));
+  DIFFERS(spry_mat_norm(A, odd ? SPRY_NORM_ONE : SPRY_NORM_INFINITY, &result));
+  DIFFERS(spry_vec_reduce(odd ? SPRY_REDUCE_MAX : SPRY_REDUCE_SUM, x, &result));
+  DIFFERS(odd ? spry_vec_norm2(x, &result) : spry_vec_dot(x, x, &result));
+  expect_products(A, list);
+}
