@@ -17,6 +17,7 @@
 #define SPRY_DISTRIBUTED_H
 
 #include <spry/halo.h>
+#include <spry/io.h>
 #include <spry/operator.h>
 
 /** @name Construction
@@ -42,6 +43,11 @@ SPRY_API spry_status spry_mat_from_callback_on(spry_partition *rows, spry_partit
  * partition. */
 SPRY_API spry_status spry_mat_read_on(spry_context *ctx, spry_partition *rows, const char *source,
                                       spry_type type, spry_format format, spry_mat **A);
+
+/** The same, with a description of the file on rank 0. */
+SPRY_API spry_status spry_mat_read_info_on(spry_context *ctx, spry_partition *rows,
+                                           const char *source, spry_type type, spry_format format,
+                                           spry_mat **A, spry_file_info *info);
 
 /** Spreads a local matrix on rank `root`, where other ranks pass NULL. A gets its type. */
 SPRY_API spry_status spry_mat_distribute(int root, spry_mat *whole, spry_partition *rows,

@@ -75,6 +75,8 @@ void *zeroed(int64_t count, size_t size);
 
 double wall_seconds(void);
 
+void print_note(const char *source, const spry_file_info *info);
+
 /* Reads a file or generates a matrix, and prints the notes that the reader has on it. */
 spry_mat *read_matrix(spry_context *ctx, const char *source, spry_type type, spry_format format);
 

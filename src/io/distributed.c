@@ -151,11 +151,12 @@ static spry_status generate_rows(const spry_generator *g, spry_mat *A) {
 }
 
 static spry_status generate(spry_context *ctx, spry_partition *given, const char *name,
-                            spry_type type, spry_format format, spry_mat **A) {
+                            spry_type type, spry_format format, spry_mat **A,
+                            spry_file_info *info) {
   SPRY_GENERATOR(g);
   SPRY_LOCAL_PARTITION *rows = NULL;
   SPRY_LOCAL_PARTITION *cols = NULL;
-  SPRY_TRY(spry_find_generator(ctx, name, type, spry_context_ranks(ctx), &g, &(spry_file_info){0}));
+  SPRY_TRY(spry_find_generator(ctx, name, type, spry_context_ranks(ctx), &g, info));
   SPRY_TRY(choose_partitions(ctx, given, (int64_t[]){g.rows, g.cols}, &rows, &cols));
   if (g.prepare) SPRY_TRY(g.prepare(&g, ctx, rows));
   SPRY_TRY(spry_mat_create_on(rows, cols, type == SPRY_NATURAL_TYPE ? g.type : type, format, A));
@@ -163,29 +164,38 @@ static spry_status generate(spry_context *ctx, spry_partition *given, const char
 }
 
 static spry_status read_on(spry_context *ctx, spry_partition *given, const char *source,
-                           spry_type type, spry_format format, spry_mat **A) {
+                           spry_type type, spry_format format, spry_mat **A, spry_file_info *info) {
+  SPRY_NOT_NULL(info);
+  *info = (spry_file_info){0};
   SPRY_NOT_NULL(source);
   SPRY_REQUIRE(!given || spry_partition_context(given) == ctx,
                "the partition belongs to another context");
   const bool is_generated = strncmp(source, "gen:", 4) == 0;
   SPRY_TRY(spry_require_same(spry_comm_of(ctx), is_generated + 2 * !given,
                              "the source, or in giving a partition"));
-  if (is_generated) return generate(ctx, given, source + 4, type, format, A);
+  if (is_generated) return generate(ctx, given, source + 4, type, format, A, info);
 
   SPRY_LOCAL_MAT *whole = NULL;
   SPRY_LOCAL_PARTITION *rows = NULL;
   SPRY_LOCAL_PARTITION *cols = NULL;
-  if (spry_context_rank(ctx) == 0) SPRY_TRY(spry_mat_read(ctx, source, type, SPRY_CSR, &whole));
+  if (spry_context_rank(ctx) == 0)
+    SPRY_TRY(spry_mat_read_info(ctx, source, type, SPRY_CSR, &whole, info));
   int64_t sizes[] = {whole ? spry_mat_rows(whole) : 0, whole ? spry_mat_cols(whole) : 0};
   SPRY_TRY(spry_broadcast(spry_comm_of(ctx), 0, sizes, sizeof sizes));
   SPRY_TRY(choose_partitions(ctx, given, sizes, &rows, &cols));
   return distribute(0, whole, rows, cols, format, A);
 }
 
-spry_status spry_mat_read_on(spry_context *ctx, spry_partition *rows, const char *source,
-                             spry_type type, spry_format format, spry_mat **A) {
+spry_status spry_mat_read_info_on(spry_context *ctx, spry_partition *rows, const char *source,
+                                  spry_type type, spry_format format, spry_mat **A,
+                                  spry_file_info *info) {
   SPRY_NOT_NULL(ctx);
   SPRY_NOT_NULL_ON_ANY(spry_comm_of(ctx), A);
   return SPRY_PASS(
-      SPRY_MAKE_TOGETHER(spry_comm_of(ctx), A, read_on(ctx, rows, source, type, format, A)));
+      SPRY_MAKE_TOGETHER(spry_comm_of(ctx), A, read_on(ctx, rows, source, type, format, A, info)));
+}
+
+spry_status spry_mat_read_on(spry_context *ctx, spry_partition *rows, const char *source,
+                             spry_type type, spry_format format, spry_mat **A) {
+  return SPRY_PASS(spry_mat_read_info_on(ctx, rows, source, type, format, A, &(spry_file_info){0}));
 }

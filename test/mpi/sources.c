@@ -67,6 +67,20 @@ TEST(a_complex_file_makes_a_complex_matrix_on_every_rank) {
   expect_whole(A, 0, dense_entries(2, NUMBERS(0, 3 - 4 * I, 3 + 4 * I, 0)));
 }
 
+TEST(the_first_rank_gets_the_note_on_a_file_or_its_tiles) {
+  const char *path = temporary_file(
+      ".mtx", "%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n2 1 3\n1 2 4\n");
+  char tiled[1100];
+  snprintf(tiled, sizeof tiled, "gen:tile:3:%s", path);
+  for (const char *const *source = (const char *[]){path, tiled, NULL}; *source; source++) {
+    spry_mat *A;
+    spry_file_info info;
+    OK(spry_mat_read_info_on(ctx, NULL, *source, SPRY_F64, SPRY_CSR, &A, &info));
+    own_mat(A);
+    CHECK(rank > 0 || strstr(info.note, "both triangles"));
+  }
+}
+
 /* The first rank has `rows` rows, and the last has the rest. */
 static int64_t peak_for(int64_t rows, const char *source, int64_t size) {
   spry_partition *p;

@@ -33,8 +33,7 @@ static spry_partition *blocks_of(spry_context *ctx, int64_t size) {
   return blocks;
 }
 
-/* The root reads, since it has the file's notes to print and METIS needs the whole matrix. A NULL
- * in *rows becomes the partition. */
+/* The root reads, since METIS needs the whole matrix. A NULL in *rows becomes the partition. */
 static spry_mat *read_and_spread(const arguments *args, spry_context *ctx, const char *source,
                                  bool by_metis, spry_partition **rows) {
   spry_mat *A, *whole = is_root() ? read_matrix(ctx, source, args->type, SPRY_CSR) : NULL;
@@ -57,10 +56,12 @@ spry_mat *spread_matrix(const arguments *args, spry_context *ctx, const char *so
   const bool by_metis = strcmp(way, "metis") == 0;
   spry_partition *rows = by_metis || strcmp(way, "blocks") == 0 ? NULL : read_owners(ctx, way);
   spry_mat *A;
+  spry_file_info info = {0};
   if (by_metis || strncmp(source, "gen:", 4) != 0)
     A = read_and_spread(args, ctx, source, by_metis, &rows);
   else
-    TOGETHER(spry_mat_read_on(ctx, rows, source, args->type, SPRY_DEFAULT_FORMAT, &A));
+    TOGETHER(spry_mat_read_info_on(ctx, rows, source, args->type, SPRY_DEFAULT_FORMAT, &A, &info));
+  if (is_root()) print_note(source, &info);
   spry_partition_destroy(rows);
   return A;
 }
