@@ -11,6 +11,11 @@ typedef struct {
   spry_buffer values;
 } snapshot;
 
+/* A GPU cannot launch a kernel of no blocks, so callers must deal with these themselves. */
+static spry_status refuse_empty(const spry_sparse *A) {
+  return A->rows > 0 ? SPRY_OK : SPRY_FAIL(SPRY_ERR_DEVICE, "a kernel got a matrix with no rows");
+}
+
 static spry_status refresh_plan(spry_device *device, const spry_sparse *A, spry_plan *plan) {
   (void)device;
   const spry_buffer *values = &((snapshot *)plan)->values;
@@ -26,6 +31,7 @@ static void drop_plan(spry_device *device, spry_plan *plan) {
 static spry_status build_plan(spry_device *device, const spry_sparse *A, spry_task task,
                               bool frugal, spry_plan **plan) {
   (void)task;
+  SPRY_TRY(refuse_empty(A));
   if (frugal) return SPRY_OK;
   snapshot *built;
   SPRY_NEW(built);
@@ -48,14 +54,22 @@ static spry_sparse as_planned(const spry_sparse *A, const spry_plan *plan) {
 
 static spry_status multiply(spry_device *device, const spry_sparse *A, spry_plan *plan,
                             const spry_product *product) {
+  SPRY_TRY(refuse_empty(A));
   const spry_sparse planned = as_planned(A, plan);
   return spry_host_multiply(device, &planned, NULL, product);
 }
 
 static spry_status solve(spry_device *device, const spry_sparse *A, spry_plan *plan,
                          const spry_product *product) {
+  SPRY_TRY(refuse_empty(A));
   const spry_sparse planned = as_planned(A, plan);
   return spry_host_solve(device, &planned, NULL, product);
+}
+
+static spry_status factor(spry_device *device, const spry_sparse *A, spry_plan *plan,
+                          int32_t *work) {
+  SPRY_TRY(refuse_empty(A));
+  return spry_host_factor(device, A, plan, work);
 }
 
 const spry_matrix_kernels spry_checked_kernels = {.pass = spry_host_pass,
@@ -63,7 +77,7 @@ const spry_matrix_kernels spry_checked_kernels = {.pass = spry_host_pass,
                                                   .group = spry_host_group,
                                                   .multiply = multiply,
                                                   .solve = solve,
-                                                  .factor = spry_host_factor,
+                                                  .factor = factor,
                                                   .build_plan = build_plan,
                                                   .refresh_plan = refresh_plan,
                                                   .drop_plan = drop_plan};
