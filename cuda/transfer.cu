@@ -4,6 +4,7 @@
 namespace spry {
 
 static spry_status enqueue(const spry_flight &flight, cudaStream_t stream) {
+  if (flight.bytes == 0) return SPRY_OK; // its two addresses may be on one side
   const auto kind = flight.to == SPRY_ON_DEVICE ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost;
   return check(cudaMemcpyAsync(flight.target, flight.source, flight.bytes, kind, stream), "a copy");
 }
