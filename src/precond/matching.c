@@ -230,8 +230,9 @@ static spry_status search(problem *p, int64_t most, bool *is_done) {
     if (p->column_of[i] != NONE) continue;
     if (!find_path(p, i))
       return SPRY_FAIL(SPRY_ERR_ZERO_PIVOT,
-                       "the matrix is structurally singular: matching=1 finds no nonzero pivot for "
+                       "%s is structurally singular: matching=1 finds no nonzero pivot for "
                        "row %" PRId64 " (counting from 1)",
+                       spry_partition_comm(p->user_rows) ? "a rank's own block" : "the matrix",
                        (p->user_rows ? spry_partition_index(p->user_rows, i) : i) + 1);
     augment(p, i);
     most -= p->settled;

@@ -342,6 +342,15 @@ TEST(M5_a_zero_pivot_on_one_rank_is_named_on_all_by_its_global_row) {
   }
 }
 
+TEST(a_singular_own_block_is_not_taken_for_a_singular_matrix) {
+  need_ranks(2);
+  entries reversal = no_entries(N, N, N);
+  for (int i = 0; i < N; i++) add_entry(&reversal, i, N - 1 - i, 1);
+  spry_mat *A = mat_on(partition(N), NULL, reversal), *M;
+  ALL_FAIL(SPRY_ERR_ZERO_PIVOT, "own block is structurally singular",
+           spry_precond_create(A, "precond=ilu matching=1", &M));
+}
+
 TEST(bad_solves_fail_on_all_ranks) {
   spry_partition *p = partition(N);
   const entries list = arrow(N, true);
