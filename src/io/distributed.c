@@ -2,6 +2,7 @@
 #include "assembly/global.h"
 #include "base/profile.h"
 #include "io/generate.h"
+#include "kernels/random.h"
 
 #include <string.h>
 
@@ -150,6 +151,13 @@ static spry_status generate_rows(const spry_generator *g, spry_mat *A) {
   return spry_assemble_global(A, &list, SPRY_REPEATS_ADD);
 }
 
+/* Sizes are compared later, and a tile's path may differ from node to node. */
+static double digest_of_kind(const char *name) {
+  double digest = 0;
+  for (uint64_t k = 0; name[k] && name[k] != ':'; k++) digest += spry_random(k, (uint64_t)name[k]);
+  return digest;
+}
+
 static spry_status generate(spry_context *ctx, spry_partition *given, const char *name,
                             spry_type type, spry_format format, spry_mat **A,
                             spry_file_info *info) {
@@ -157,6 +165,7 @@ static spry_status generate(spry_context *ctx, spry_partition *given, const char
   SPRY_LOCAL_PARTITION *rows = NULL;
   SPRY_LOCAL_PARTITION *cols = NULL;
   SPRY_TRY(spry_find_generator(ctx, name, type, spry_context_ranks(ctx), &g, info));
+  SPRY_TRY(spry_require_same(spry_comm_of(ctx), digest_of_kind(name), "the generator"));
   SPRY_TRY(choose_partitions(ctx, given, (int64_t[]){g.rows, g.cols}, &rows, &cols));
   if (g.prepare) SPRY_TRY(g.prepare(&g, ctx, rows));
   SPRY_TRY(spry_mat_create_on(rows, cols, type == SPRY_NATURAL_TYPE ? g.type : type, format, A));

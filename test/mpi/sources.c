@@ -120,6 +120,10 @@ TEST(bad_sources_fail_on_all_ranks) {
   ALL_FAIL(SPRY_ERR_PARSE, "2", spry_mat_read_on(ctx, NULL, broken, SPRY_F64, SPRY_CSR, &A));
   ALL_FAIL(SPRY_ERR_ARGUMENT, "star9",
            spry_mat_read_on(ctx, NULL, "gen:star9:3", SPRY_F64, SPRY_CSR, &A));
+  if (ranks > 1)
+    ALL_FAIL(SPRY_ERR_ARGUMENT, "differ in the generator",
+             spry_mat_read_on(ctx, NULL, rank == 0 ? "gen:star7:3" : "gen:box27:3", SPRY_F64,
+                              SPRY_CSR, &A));
   ALL_FAIL(SPRY_ERR_ARGUMENT, "27",
            spry_mat_read_on(ctx, p, "gen:star7:3", SPRY_F64, SPRY_CSR, &A));
   ALL_FAIL(SPRY_ERR_ARGUMENT, "i32",
