@@ -66,7 +66,9 @@ static spry_status finish(spry_swap *swap, int way) {
   SPRY_MPI(MPI_Wait, &request, &envelope);
   const int64_t bytes = way == RECEIVING ? bytes_in(&envelope) : 0;
   if (bytes == 0 || bytes == swap->target_bytes) return SPRY_OK;
-  return SPRY_FAIL(SPRY_ERR_MPI, "rank %d sent %" PRId64 " bytes where %" PRId64 " were due",
+  return SPRY_FAIL(SPRY_ERR_MPI,
+                   "rank %d sent %" PRId64 " bytes where %" PRId64
+                   " were due; the ranks may differ in their op",
                    swap->rank, bytes, swap->target_bytes);
 }
 

@@ -331,5 +331,9 @@ TEST(ranks_that_differ_in_an_op_or_a_kind_all_fail) {
   DIFFERS(spry_mat_norm(A, odd ? SPRY_NORM_ONE : SPRY_NORM_INFINITY, &result));
   DIFFERS(spry_vec_reduce(odd ? SPRY_REDUCE_MAX : SPRY_REDUCE_SUM, x, &result));
   DIFFERS(odd ? spry_vec_norm2(x, &result) : spry_vec_dot(x, x, &result));
+
+  /* Where the messages differ in length too, those fail first. */
+  spry_mat *lopsided = mat_on(p, NULL, arrow(N, false));
+  CHECK(spry_spmv(op, 1, lopsided, x, 0, y) != SPRY_OK);
   expect_products(A, list);
 }
