@@ -187,6 +187,15 @@ TEST(verify_stops_a_wrong_pattern_before_it_is_used) {
         spry_mat_add(SPRY_OP_N, A, 1, SPRY_OP_N, A, &C));
 }
 
+TEST(verify_takes_a_block_with_gaps_that_is_only_scaled) {
+  start_verifying();
+  const spry_block X = {VEC(1, 1), .rows = 1, .cols = 2};
+  const spry_block Y = {VEC(1, 2, 9, 9, 9, 9, 3, 4), .rows = 2, .cols = 2, .order = SPRY_ROW_MAJOR,
+                        .ld = 6};
+  OK(spry_spmm(SPRY_OP_N, 0, mat(no_entries(2, 1, 0)), &X, 2, &Y));
+  EXPECT(Y.vector, 2, 4, 9, 9, 9, 9, 6, 8);
+}
+
 TEST(verify_changes_no_flag_and_no_counter) {
   spry_counters seen[2];
   for (int verify = 0; verify < 2; verify++) {

@@ -19,7 +19,7 @@ static int64_t place_of(spry_dense block, int64_t i, int64_t column) {
 }
 
 static int64_t extent(const operands *o, spry_dense block, int32_t rows) {
-  return place_of(block, rows - 1, o->p.columns - 1) + 1;
+  return rows > 0 ? place_of(block, rows - 1, o->p.columns - 1) + 1 : 0;
 }
 
 static double size_at(const operands *o, const void *array, int64_t place) {
