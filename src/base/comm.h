@@ -79,9 +79,7 @@ SPRY_FOR_MPI spry_status spry_broadcast(spry_comm *comm, int root, void *data, i
 spry_status spry_any_of(spry_comm *comm, bool *flag);
 
 /* Makes the next meeting fail unless all ranks come with the same mark, a small number that stands
- * for an op or a kind of sum. It costs nothing, but the ranks must get that far even if they
- * differ.
- */
+ * for an op or a kind of sum. It costs nothing, but ranks that differ must still get there. */
 static inline void spry_mark(spry_comm *comm, int mark) {
   if (comm) comm->mark = mark;
 }
