@@ -146,6 +146,7 @@ TEST(bad_vector_calls_fail_on_all_ranks) {
   ALL_FAIL(SPRY_ERR_ARGUMENT, "NULL", spry_vec_distribute(0, NULL, x));
   ALL_FAIL(SPRY_ERR_ARGUMENT, "23", spry_vec_distribute(0, rank == 0 ? VEC(1) : NULL, x));
   if (ranks > 1) ALL_FAIL(SPRY_ERR_ARGUMENT, "differ", spry_vec_collect(x, rank, constant(N, 0)));
+  if (ranks > 1) FAILS(SPRY_ERR_ARGUMENT, "spry_vec_collect", spry_vec_write(x, "/dev/null"));
 
   void *open;
   if (bad) OK(spry_vec_edit(x, SPRY_ON_HOST, &open));
