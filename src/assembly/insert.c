@@ -27,7 +27,7 @@ static void empty(const spry_mat *A, spry_inserted *list) {
 
 /* The entries are sound, and there is room for them. */
 static void append(const spry_entries *e, spry_inserted *list) {
-  if (e->count == 0) return;
+  if (e->count == 0 || list->capacity == 0) return;
   int32_t *rows = (int32_t *)list->rows.data + list->count;
   int32_t *columns = (int32_t *)list->columns.data + list->count;
   for (int64_t k = 0, i = 0; k < e->count; k++) {

@@ -32,15 +32,20 @@ static spry_status compare_products(const spry_basis *got, const spry_basis *wan
   return SPRY_OK;
 }
 
-/* The size of the terms that make element i of vector j. */
-static double terms_of(const spry_basis *before, int j, int64_t i) {
+static double unscaled_terms(const spry_basis *before, int j, int64_t i) {
   double size = size_of(before, before->vectors[j], i);
   for (int c = 0; c < before->count; c++)
     size += spry_abs(before->coefficients[j][c]) * size_of(before, before->columns[c], i);
-  if (before->task == SPRY_SUBTRACT) return size;
+  return size;
+}
+
+/* The size of the terms that make element i of vector j. */
+static double terms_of(const spry_basis *before, int j, int64_t i) {
+  if (before->task == SPRY_SUBTRACT || !before->scalars) return unscaled_terms(before, j, i);
   const spry_scalar *k = before->scalars->k;
-  if (j == 0) return spry_abs(k[SPRY_ALPHA]) * size;
-  return spry_abs(k[SPRY_BETA]) * (size + spry_abs(k[SPRY_OMEGA]) * terms_of(before, 0, i));
+  const double of_u = spry_abs(k[SPRY_ALPHA]) * unscaled_terms(before, 0, i);
+  if (j == 0) return of_u;
+  return spry_abs(k[SPRY_BETA]) * (unscaled_terms(before, 1, i) + spry_abs(k[SPRY_OMEGA]) * of_u);
 }
 
 static spry_status compare_vector(const spry_basis *before, const spry_basis *got,
