@@ -2,8 +2,8 @@ ACLOCAL_AMFLAGS = -I m4
 
 includes = -I$(srcdir)/include -I$(srcdir)/src
 AM_CPPFLAGS = $(includes) $(CUDA_CPPFLAGS) $(MPI_CFLAGS) -D_XOPEN_SOURCE=700
-AM_CFLAGS = -std=c11 -fvisibility=hidden $(OPENMP_CFLAGS) \
-  -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+AM_CFLAGS = -std=c11 -fvisibility=hidden \
+  -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(OPENMP_CFLAGS)
 AM_NVCCFLAGS = -std=c++17 $(includes) $(NVCC_ARCH) --compiler-options=-fvisibility=hidden,-Wall,-Wextra
 if WERROR
 AM_CFLAGS += -Werror

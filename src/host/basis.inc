@@ -2,13 +2,11 @@
 
 static spry_scalar TYPED(product)(const T *x, const T *y, int64_t begin, int64_t end) {
   WIDE sum = 0;
-#pragma omp simd reduction(+ : sum)
   for (int64_t i = begin; i < end; i++) sum += inner(x[i], y[i]);
   return as_scalar(sum);
 }
 
 static void TYPED(subtract)(T factor, const T *x, T *y, int64_t begin, int64_t end) {
-#pragma omp simd
   for (int64_t i = begin; i < end; i++) y[i] -= factor * x[i];
 }
 
