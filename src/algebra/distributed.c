@@ -71,7 +71,7 @@ spry_status spry_parts_row_sums(spry_op op, spry_mat *A, spry_vec *sums) {
   SPRY_TRY(spry_mat_vector_of(A, spry_cols_of(op, A), &ones));
   SPRY_TRY(spry_vec_fill(ones, 1));
   spry_mark(A->comm, op);
-  return spry_mat_multiply(op, spry_real(1), A, ones, spry_real(0), sums);
+  return spry_product_of(op, A, ones, sums);
 }
 
 static spry_status real_vector(const spry_mat *A, int64_t size, spry_vec **x) {

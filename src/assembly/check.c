@@ -34,9 +34,7 @@ spry_status spry_entries_check(const spry_entries *e) {
   SPRY_TRY(spry_check_count(e->rows, "rows"));
   SPRY_TRY(spry_check_count(e->cols, "columns"));
   SPRY_TRY(spry_check_count(e->count, "entries"));
-  SPRY_REQUIRE(e->index_type == SPRY_I32 || e->index_type == SPRY_I64,
-               "the index type is %s; use SPRY_I32 or SPRY_I64", spry_type_name(e->index_type));
-  SPRY_REQUIRE(e->base == 0 || e->base == 1, "the index base is %d; use 0 or 1", e->base);
+  SPRY_TRY(spry_check_index_form(e->index_type, e->base));
   SPRY_REQUIRE(e->row_part || (!e->compressed && e->count == 0), "the row array is NULL");
   SPRY_REQUIRE(e->columns || e->count == 0, "the column array is NULL");
   SPRY_TRY(e->compressed ? check_offsets(e) : check_indices(e, e->row_part, e->rows, "row"));

@@ -47,6 +47,13 @@ spry_status spry_check_count(int64_t count, const char *what) {
   return SPRY_OK;
 }
 
+spry_status spry_check_index_form(spry_type type, int base) {
+  SPRY_REQUIRE(type == SPRY_I32 || type == SPRY_I64,
+               "the index type is %s; use SPRY_I32 or SPRY_I64", spry_type_name(type));
+  SPRY_REQUIRE(base == 0 || base == 1, "the index base is %d; use 0 or 1", base);
+  return SPRY_OK;
+}
+
 spry_status spry_repeats_check(spry_repeats repeats) {
   SPRY_REQUIRE((unsigned)repeats <= SPRY_REPEATS_REFUSE,
                "%d is not SPRY_REPEATS_ADD, SPRY_REPEATS_OVERWRITE or SPRY_REPEATS_REFUSE",

@@ -7,7 +7,7 @@
 /* The sums of probe_dot for (u, A v). */
 static spry_status form(spry_mat *A, spry_vec *u, spry_vec *v, spry_vec *product,
                         spry_scalar *sums) {
-  SPRY_TRY(spry_mat_multiply(SPRY_OP_N, spry_real(1), A, v, spry_real(0), product));
+  SPRY_TRY(spry_product_of(SPRY_OP_N, A, v, product));
   const spry_vec_sweep dot = {.id = SPRY_SWEEP_probe_dot, .vectors = {u, product}};
   return spry_vec_run(&dot, A->comm, sums);
 }

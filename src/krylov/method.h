@@ -83,10 +83,6 @@ spry_status spry_basis_step(spry_track *t, spry_rule rule, spry_vec_basis work);
 #define SPRY_BASIS_STEP(t, name, rule, ...) \
   spry_basis_step(t, rule, (spry_vec_basis){.task = SPRY_##name, .columns = __VA_ARGS__})
 
-static inline spry_status spry_product_of(spry_op op, spry_mat *A, spry_vec *x, spry_vec *y) {
-  return spry_mat_multiply(op, spry_real(1), A, x, spry_real(0), y);
-}
-
 /* Where M x is: in the spare vector, or with no preconditioner in x itself. */
 static inline spry_vec *spry_image(const spry_track *t, spry_vec *x, spry_vec *spare) {
   return t->system->M ? spare : x;

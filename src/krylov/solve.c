@@ -20,9 +20,9 @@ static spry_status copy_column(const spry_operand *X, int64_t column, spry_vec *
   SPRY_LOCAL_VEC *rest = NULL;
   SPRY_WORKSPACE(w, spry_vec_context(x), side);
   SPRY_TRY(spry_vec_slice(X->vector, column, X->vector->size - column, &rest));
-  spry_array strided = {NULL, rest->size, x->type}, plain = {NULL, x->size, x->type};
-  SPRY_TRY(spry_vec_access(rest, side, back ? SPRY_UPDATE : SPRY_READ, &strided.data));
-  SPRY_TRY(spry_vec_access(x, side, back ? SPRY_READ : SPRY_OVERWRITE, &plain.data));
+  spry_array strided, plain;
+  SPRY_TRY(spry_array_of(rest, side, back ? SPRY_UPDATE : SPRY_READ, &strided));
+  SPRY_TRY(spry_array_of(x, side, back ? SPRY_READ : SPRY_OVERWRITE, &plain));
   if (back)
     return SPRY_RUN(&w, copy_strided, x->size, .arrays = {plain, strided},
                     .steps = {1, X->row_step});
@@ -34,8 +34,7 @@ static bool is_strided(const spry_operand *X) { return X->row_step != 1 && X->ro
 /* A handle on a column, for the caller to destroy. */
 static spry_status open_column(const spry_mat *A, const spry_operand *X, int64_t column,
                                spry_vec **staged, spry_vec **x) {
-  if (!is_strided(X))
-    return spry_vec_slice(X->vector, X->rows > 0 ? column * X->column_step : 0, X->rows, x);
+  if (!is_strided(X)) return spry_slice_column(X, column, x);
   if (!*staged) SPRY_TRY(spry_mat_vector_of(A, X->rows, staged));
   SPRY_TRY(copy_column(X, column, *staged, false));
   return spry_vec_slice(*staged, 0, X->rows, x);

@@ -164,10 +164,8 @@ static spry_status run_on_rows(spry_pass pass, spry_side side, const spry_operan
   pass.steps[0] = X->row_step;
   pass.steps[1] = X->column_step;
   for (int j = 3; j >= 0 && pass.items > 0; j--) {
-    if (!vectors[j]) continue;
     const spry_intent intent = j != written ? SPRY_READ : j == 0 ? SPRY_UPDATE : SPRY_OVERWRITE;
-    pass.arrays[j] = (spry_array){NULL, vectors[j]->size, vectors[j]->type};
-    SPRY_TRY(spry_vec_access(vectors[j], side, intent, &pass.arrays[j].data));
+    SPRY_TRY(spry_array_of(vectors[j], side, intent, &pass.arrays[j]));
   }
   return spry_run_pass(&w, &pass);
 }

@@ -259,6 +259,11 @@ spry_status spry_mat_retried(spry_mat *A, spry_status status);
 spry_status spry_mat_multiply(spry_op op, spry_scalar alpha, spry_mat *A, spry_vec *x,
                               spry_scalar beta, spry_vec *y);
 
+/* y = op(A) x */
+static inline spry_status spry_product_of(spry_op op, spry_mat *A, spry_vec *x, spry_vec *y) {
+  return spry_mat_multiply(op, spry_real(1), A, x, spry_real(0), y);
+}
+
 /* The same for Y = A X, on column-major blocks with no gaps. */
 spry_status spry_mat_multiply_columns(spry_mat *A, int32_t columns, spry_vec *X, spry_vec *Y);
 

@@ -48,7 +48,7 @@ spry_status spry_mat_multiply_project(spry_mat *A, spry_vec *x, spry_vec *y, spr
   spry_route route = {0};
   if (!spry_is_operator(A)) SPRY_TRY(spry_mat_route(SPRY_OP_N, A, side, SPRY_MULTIPLY, 1, &route));
   if (!route.plan || !route.plan->fuses) {
-    SPRY_TRY(spry_mat_multiply(SPRY_OP_N, spry_real(1), A, x, spry_real(0), y));
+    SPRY_TRY(spry_product_of(SPRY_OP_N, A, x, y));
     return spry_vec_run(
         &(spry_vec_sweep){.id = SPRY_SWEEP_project, .vectors = {onto, y}, .link = link}, NULL,
         NULL);

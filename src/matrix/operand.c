@@ -10,6 +10,10 @@ spry_operand spry_column_operand(spry_vec *x) {
   return (spry_operand){x, (int32_t)x->size, 1, 1, x->size, false, false};
 }
 
+spry_status spry_slice_column(const spry_operand *X, int64_t column, spry_vec **x) {
+  return spry_vec_slice(X->vector, X->rows > 0 ? column * X->column_step : 0, X->rows, x);
+}
+
 spry_status spry_vector_operand(spry_vec *x, const char *name, spry_op op, const spry_mat *A,
                                 spry_operand *operand) {
   SPRY_TRY(spry_vec_check(x, name, spry_mat_context(A), A->shape.type, spry_rows_of(op, A)));

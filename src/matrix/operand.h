@@ -25,6 +25,9 @@ void spry_operand_free(spry_operand *operand);
 
 spry_operand spry_column_operand(spry_vec *x);
 
+/* A handle on a column that has no gaps, for the caller to destroy. */
+spry_status spry_slice_column(const spry_operand *X, int64_t column, spry_vec **x);
+
 /* Checks that the block suits A and has this many rows. */
 spry_status spry_block_operand(const spry_block *X, const char *name, const spry_mat *A,
                                int64_t rows, spry_operand *operand);

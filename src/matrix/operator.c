@@ -56,9 +56,9 @@ static spry_status on_vectors(const spry_call *call, spry_vec *x, spry_vec *y) {
 }
 
 /* A callback's own sums must cover all ranks, so its vectors lie on their partitions. */
-static spry_status slice_column(const spry_operand *X, int64_t column, spry_partition *p,
-                                spry_vec **x) {
-  SPRY_TRY(spry_vec_slice(X->vector, X->rows > 0 ? column * X->column_step : 0, X->rows, x));
+static spry_status column_on(const spry_operand *X, int64_t column, spry_partition *p,
+                             spry_vec **x) {
+  SPRY_TRY(spry_slice_column(X, column, x));
   return spry_vec_set_partition(*x, p);
 }
 
@@ -73,8 +73,8 @@ spry_status spry_operator_multiply(const spry_call *call) {
   for (int32_t column = 0; column < Y->cols; column++) {
     SPRY_LOCAL_VEC *x = NULL;
     SPRY_LOCAL_VEC *y = NULL;
-    SPRY_TRY(slice_column(X, column, are_needed ? partitions[!is_turned] : NULL, &x));
-    SPRY_TRY(slice_column(Y, column, are_needed ? partitions[is_turned] : NULL, &y));
+    SPRY_TRY(column_on(X, column, are_needed ? partitions[!is_turned] : NULL, &x));
+    SPRY_TRY(column_on(Y, column, are_needed ? partitions[is_turned] : NULL, &y));
     SPRY_TRY(on_vectors(call, x, y));
   }
   return SPRY_OK;

@@ -38,6 +38,12 @@ spry_status spry_scratch_mark(spry_workspace *w, spry_array *mark) {
   return spry_clear(w, *mark);
 }
 
+spry_status spry_array_of(spry_vec *x, spry_side side, spry_intent intent, spry_array *array) {
+  if (!x) return SPRY_OK;
+  *array = (spry_array){NULL, x->size, x->type};
+  return spry_vec_access(x, side, intent, &array->data);
+}
+
 spry_status spry_run_pass(const spry_workspace *w, const spry_pass *pass) {
   return pass->items > 0 ? w->device->backend->matrix->pass(w->device, pass) : SPRY_OK;
 }

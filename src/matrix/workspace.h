@@ -29,6 +29,9 @@ static inline spry_array spry_values_of(const spry_sparse *A) {
   return (spry_array){A->values, spry_slots(A), A->type};
 }
 
+/* A vector's elements on one side. NULL leaves the array as it is. */
+spry_status spry_array_of(spry_vec *x, spry_side side, spry_intent intent, spry_array *array);
+
 spry_status spry_scratch(spry_workspace *w, spry_type type, int64_t count, spry_array *array);
 
 /* The same, for the host's own loops. */

@@ -39,7 +39,7 @@ static spry_status prepare(spry_precond *M, spry_op op) {
 
 static spry_status apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) {
   const state *s = M->state;
-  return spry_mat_multiply(op, spry_real(1), s->inverse, r, spry_real(0), z);
+  return spry_product_of(op, s->inverse, r, z);
 }
 
 static void destroy(spry_precond *M) {

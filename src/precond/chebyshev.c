@@ -58,7 +58,7 @@ static spry_status apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) 
     const spry_vec_sweep step = {SPRY_SWEEP_chebyshev_step,
                                  {inverse, r, s->product, s->step, z},
                                  .k = {spry_real(2 * next / radius), spry_real(next * rho)}};
-    SPRY_TRY(spry_mat_multiply(op, spry_real(1), M->A, z, spry_real(0), s->product));
+    SPRY_TRY(spry_product_of(op, M->A, z, s->product));
     SPRY_TRY(spry_vec_run(&step, NULL, NULL));
     rho = next;
   }

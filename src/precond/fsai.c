@@ -109,8 +109,8 @@ static spry_status apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) 
   const state *s = M->state;
   spry_mat *first = op == SPRY_OP_N ? s->lower : s->upper;
   spry_mat *second = op == SPRY_OP_N ? s->upper : s->lower;
-  SPRY_TRY(spry_mat_multiply(op, spry_real(1), first, r, spry_real(0), s->between));
-  return spry_mat_multiply(op, spry_real(1), second, s->between, spry_real(0), z);
+  SPRY_TRY(spry_product_of(op, first, r, s->between));
+  return spry_product_of(op, second, s->between, z);
 }
 
 static void destroy(spry_precond *M) {

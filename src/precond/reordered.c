@@ -180,15 +180,9 @@ static spry_status compute(spry_precond *M) {
   return status == SPRY_ERR_ZERO_PIVOT ? start_afresh(M) : status;
 }
 
-static spry_status array_of(spry_vec *x, spry_side side, spry_intent intent, spry_array *array) {
-  if (!x) return SPRY_OK;
-  *array = (spry_array){NULL, x->size, x->type};
-  return spry_vec_access(x, side, intent, &array->data);
-}
-
 static spry_status bring(const renumbering *r, spry_side side, spry_pass *pass) {
-  SPRY_TRY(array_of(r->places, side, SPRY_READ, &pass->arrays[2]));
-  return array_of(r->scales, side, SPRY_READ, &pass->arrays[3]);
+  SPRY_TRY(spry_array_of(r->places, side, SPRY_READ, &pass->arrays[2]));
+  return spry_array_of(r->scales, side, SPRY_READ, &pass->arrays[3]);
 }
 
 static spry_status prepare(spry_precond *M, spry_op op) {
@@ -198,7 +192,7 @@ static spry_status prepare(spry_precond *M, spry_op op) {
   spry_pass pass;
   SPRY_TRY(bring(&s->rows, side, &pass));
   SPRY_TRY(bring(&s->columns, side, &pass));
-  SPRY_TRY(array_of(s->between, side, SPRY_OVERWRITE, pass.arrays));
+  SPRY_TRY(spry_array_of(s->between, side, SPRY_OVERWRITE, pass.arrays));
   return s->inner->kind->prepare ? s->inner->kind->prepare(s->inner, op) : SPRY_OK;
 }
 
@@ -210,8 +204,8 @@ static spry_status permute(spry_pass_id way, const renumbering *r, spry_vec *fro
   SPRY_OPERATION(w.ctx, "permute", 2 * spry_vec_bytes(to) + spry_vec_bytes(r->places));
   spry_pass pass = {way, .items = to->size};
   SPRY_TRY(bring(r, w.side, &pass));
-  SPRY_TRY(array_of(from, w.side, SPRY_READ, &pass.arrays[0]));
-  SPRY_TRY(array_of(to, w.side, SPRY_OVERWRITE, &pass.arrays[1]));
+  SPRY_TRY(spry_array_of(from, w.side, SPRY_READ, &pass.arrays[0]));
+  SPRY_TRY(spry_array_of(to, w.side, SPRY_OVERWRITE, &pass.arrays[1]));
   spry_count_call(w.ctx, w.side);
   return spry_run_pass(&w, &pass);
 }

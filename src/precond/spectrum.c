@@ -31,8 +31,7 @@ spry_status spry_estimate_norm(spry_mat *A, spry_vec *M, spry_vec *x, spry_vec *
     const bool goes_back = !is_square && step % 2;
     spry_vec *from = goes_back ? y : x, *to = goes_back ? x : y;
     SPRY_TRY(spry_vec_rescale(scale, from));
-    SPRY_TRY(spry_mat_multiply(goes_back ? SPRY_OP_H : SPRY_OP_N, spry_real(1), A, from,
-                               spry_real(0), to));
+    SPRY_TRY(spry_product_of(goes_back ? SPRY_OP_H : SPRY_OP_N, A, from, to));
     SPRY_TRY(weigh(A, M, to, is_square ? x : to, &length));
     if (isfinite(length)) *norm = fmax(*norm, length);
   }

@@ -47,10 +47,7 @@ int64_t spry_look_up(const spry_listing *list, int64_t count, int64_t index) {
 
 spry_status spry_check_given(const spry_given_indices *given, const char *what) {
   SPRY_TRY(spry_check_count(given->count, "indices"));
-  SPRY_REQUIRE(given->type == SPRY_I32 || given->type == SPRY_I64,
-               "the index type is %s; use SPRY_I32 or SPRY_I64", spry_type_name(given->type));
-  SPRY_REQUIRE(given->base == 0 || given->base == 1, "the index base is %d; use 0 or 1",
-               given->base);
+  SPRY_TRY(spry_check_index_form(given->type, given->base));
   SPRY_REQUIRE(given->array || given->count == 0, "the %s array is NULL", what);
   return SPRY_OK;
 }

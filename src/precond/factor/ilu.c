@@ -31,8 +31,7 @@ static spry_status require_hermitian(const spry_precond *M, spry_mat *copy) {
   SPRY_TRY(spry_mat_find_row(copy, spry_mat_side(copy), pass, &row));
   SPRY_REQUIRE(row == copy->shape.rows,
                "precond=ic needs a Hermitian matrix with both triangles stored, but row %" PRId64
-               " "
-               "(counting from 1) differs from its column; try precond=ilu",
+               " (counting from 1) differs from its column; try precond=ilu",
                spry_user_row(M, row));
   return SPRY_OK;
 }
