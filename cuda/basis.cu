@@ -1,6 +1,6 @@
 // Work on a basis. A thread keeps a few rows of u and w in registers while the columns pass by.
-#include "kernels/rules.h"
-#include "reduce.cuh"
+#include "near_scalars.cuh"
+#include "value.cuh"
 #include "warp.cuh"
 
 #include <algorithm>
@@ -8,13 +8,14 @@
 namespace spry {
 namespace {
 
-static_assert(SPRY_MAX_COLUMNS == warp_size, "a lane keeps the products of one column");
-constexpr unsigned max_projecting_blocks = SPRY_MAX_SUMS * max_sum_blocks / (2 * SPRY_MAX_COLUMNS);
+static_assert(SPRY_MAX_COLUMNS == warp_size);
+constexpr int max_products = 2 * SPRY_MAX_COLUMNS;
+constexpr unsigned max_projecting_blocks = SPRY_MAX_SUMS * max_sum_blocks / max_products;
 constexpr int columns_in_flight = 4, resident_blocks = 3;
 
 // A thread's elements of one vector. Those past its end, or of no vector, are zeros.
 template <class T> struct rows {
-  static constexpr int depth = std::min<int>(4, 32 / sizeof(T));
+  static constexpr int depth = 32 / sizeof(wide<T>);
   static constexpr int64_t span = block_size * depth;
   T at[depth];
 
@@ -53,136 +54,141 @@ template <class T> struct rows {
   }
 };
 
-// Every lane gets the same total.
-__device__ double warp_total(double x) {
+// Adds up each of the values over the warp. Every exchange halves the values that a lane carries,
+// and in the end each of `count` runs of lanes has one total.
+template <int count, int lanes = warp_size / 2> __device__ double warp_totals(double *values) {
+  constexpr int half = count / 2;
+  const bool is_upper = this_lane() & lanes;
+  if constexpr (count == 1) values[0] += __shfl_xor_sync(whole_warp, values[0], lanes);
 #pragma unroll
-  for (int other = warp_size / 2; other > 0; other /= 2) x += __shfl_xor_sync(whole_warp, x, other);
-  return x;
+  for (int i = 0; i < half; i++) {
+    const double lower = values[i], upper = values[half + i];
+    values[i] =
+        (is_upper ? upper : lower) + __shfl_xor_sync(whole_warp, is_upper ? lower : upper, lanes);
+  }
+  if constexpr (lanes == 1)
+    return values[0];
+  else
+    return warp_totals<count - half, lanes / 2>(values);
 }
 
-__device__ c64 warp_total(c64 z) { return {warp_total(z.real()), warp_total(z.imag())}; }
+template <int count> __device__ c64 warp_totals(const c64 *values) {
+  double re[count], im[count];
+#pragma unroll
+  for (int i = 0; i < count; i++) re[i] = values[i].real(), im[i] = values[i].imag();
+  return {warp_totals<count>(re), warp_totals<count>(im)};
+}
 
-__device__ spry_scalar *shares_of(spry_scalar *block_sums, int vector, int column) {
-  return block_sums + (vector * SPRY_MAX_COLUMNS + column) * max_projecting_blocks;
+// Each block's share of product number 2 * column + vector.
+__device__ spry_scalar *shares_of(spry_scalar *block_sums, int product) {
+  return block_sums + product * max_projecting_blocks;
 }
 
 template <class T>
 __global__ void __launch_bounds__(block_size, resident_blocks)
     project_kernel(const __grid_constant__ spry_basis call, spry_scalar *block_sums) {
+  constexpr int warps = block_size / warp_size, at_once = 2 * columns_in_flight,
+                run = warp_size / at_once;
+  __shared__ wide<T> of_warp[warps][max_products];
+  wide<T> *const ours = of_warp[threadIdx.x / warp_size];
+  for (int product = this_lane(); product < max_products; product += warp_size) ours[product] = 0;
+  __syncwarp();
   await_previous_kernel();
   if (call.scalars && call.scalars->stop) return;
-  wide<T> mine[2] = {0, 0};
+
   for (int64_t first = blockIdx.x * rows<T>::span; first < call.size;
        first += gridDim.x * rows<T>::span) {
     rows<T> vectors[2], columns[columns_in_flight];
 #pragma unroll
     for (int j = 0; j < 2; j++) vectors[j].load(call.vectors[j], first, call.size);
     for (int c = 0; c < call.count; c += columns_in_flight) {
+      wide<T> products[at_once];
 #pragma unroll
       for (int g = 0; g < columns_in_flight; g++)
         columns[g].load(call.columns[c + g], first, call.size);
 #pragma unroll
-      for (int g = 0; g < columns_in_flight; g++)
-#pragma unroll
-        for (int j = 0; j < 2; j++) {
-          const wide<T> total = warp_total(columns[g].product(vectors[j]));
-          if (this_lane() == c + g) mine[j] += total;
-        }
+      for (int p = 0; p < at_once; p++) products[p] = columns[p / 2].product(vectors[p % 2]);
+      const wide<T> total = warp_totals<at_once>(products);
+      if (this_lane() % run == 0) ours[2 * c + this_lane() / run] += total;
     }
   }
 
-  constexpr int warps = block_size / warp_size;
-  __shared__ spry_scalar of_warp[warps][2][warp_size];
-  const int warp_number = threadIdx.x / warp_size;
-#pragma unroll
-  for (int j = 0; j < 2; j++) of_warp[warp_number][j][this_lane()] = widen(mine[j]);
   __syncthreads();
-  if (warp_number >= 2 || this_lane() >= call.count) return;
-  spry_scalar sum = spry_real(0); // warp j adds up the products with vector j
-  for (int w = 0; w < warps; w++) sum = spry_plus(sum, of_warp[w][warp_number][this_lane()]);
-  shares_of(block_sums, warp_number, this_lane())[blockIdx.x] = sum;
+  if (threadIdx.x >= 2 * call.count) return;
+  wide<T> sum = 0;
+  for (int w = 0; w < warps; w++) sum += of_warp[w][threadIdx.x];
+  shares_of(block_sums, threadIdx.x)[blockIdx.x] = widen(sum);
 }
 
-// A warp adds up each column's shares.
+// A warp adds up the shares of one column's two products.
 __global__ void __launch_bounds__(SPRY_MAX_COLUMNS *warp_size)
     finish_products_kernel(const __grid_constant__ spry_basis call, spry_scalar *block_sums,
                            unsigned blocks) {
   await_previous_kernel();
-  const bool has_stopped = call.scalars && call.scalars->stop;
-  const int column = threadIdx.x / warp_size;
-  if (column < call.count && !has_stopped) {
-    c64 sums[2] = {0, 0};
+  const near_scalars near(call.scalars);
+  const int column = threadIdx.x / warp_size, vector = this_lane() / (warp_size / 2);
+  c64 sums[2] = {0, 0};
 #pragma unroll 4
-    for (unsigned block = this_lane(); block < blocks; block += warp_size)
-      for (int j = 0; j < 2; j++)
-        sums[j] += narrow_to<c64>(shares_of(block_sums, j, column)[block]);
-#pragma unroll
-    for (int j = 0; j < 2; j++) {
-      const c64 total = warp_total(sums[j]);
-      if (this_lane() == 0 && call.coefficients[j]) call.coefficients[j][column] = widen(total);
-    }
-  }
-  __syncthreads();
-  if (threadIdx.x == 0 && call.scalars)
-    spry_apply_rule(call.rule, call.scalars, spry_table_of(call.scalars));
+  for (unsigned block = this_lane(); block < blocks && column < call.count; block += warp_size)
+    for (int j = 0; j < 2; j++)
+      sums[j] += narrow_to<c64>(shares_of(block_sums, 2 * column + j)[block]);
+  const c64 total = warp_totals<2>(sums);
+  if (near.arrive()) return;
+  if (this_lane() % (warp_size / 2) == 0 && column < call.count && call.coefficients[vector])
+    call.coefficients[vector][column] = widen(total);
+  near.decide(call.rule);
 }
 
 template <class T>
 __global__ void __launch_bounds__(block_size, resident_blocks)
-    subtract_kernel(const __grid_constant__ spry_basis call, spry_scalar *block_sums) {
+    subtract_kernel(const __grid_constant__ spry_basis call) {
   await_previous_kernel();
-  if (call.scalars && call.scalars->stop) return;
-  __shared__ T factors[2][SPRY_MAX_COLUMNS];
-  if (const int j = threadIdx.x / warp_size; j < 2)
-    factors[j][this_lane()] = call.coefficients[j] && this_lane() < call.count
-                                  ? narrow_to<T>(call.coefficients[j][this_lane()])
-                                  : T(0);
+  // All of these loads are in flight at once: on a short basis their latency would add up.
+  __shared__ T factors[2][SPRY_MAX_COLUMNS], k[SPRY_COEFFICIENTS];
+  const int j = threadIdx.x / warp_size, lane = this_lane();
+  const bool has_stopped = call.scalars && call.scalars->stop;
+  if (j < 2)
+    factors[j][lane] =
+        call.coefficients[j] && lane < call.count ? narrow_to<T>(call.coefficients[j][lane]) : T(0);
+  if (j == 2 && lane < SPRY_COEFFICIENTS && call.scalars)
+    k[lane] = narrow_to<T>(call.scalars->k[lane]);
   __syncthreads();
+  if (has_stopped) return;
 
-  const bool scales = call.task == SPRY_SUBTRACT_AND_SCALE;
-  wide<T> squares = 0;
-  for (int64_t first = blockIdx.x * rows<T>::span; first < call.size;
-       first += gridDim.x * rows<T>::span) {
-    rows<T> u, w, columns[columns_in_flight];
-    u.load(call.vectors[0], first, call.size);
-    w.load(call.vectors[1], first, call.size);
-    // Backwards, because the projection has just left the last columns in the cache.
-    for (int c = (call.count - 1) & -columns_in_flight; c >= 0; c -= columns_in_flight) {
+  const int64_t first = blockIdx.x * rows<T>::span;
+  rows<T> u, w, columns[columns_in_flight];
+  u.load(call.vectors[0], first, call.size);
+  w.load(call.vectors[1], first, call.size);
+  // Backwards, because the projection has just left the last columns in the cache.
+  for (int c = (call.count - 1) & -columns_in_flight; c >= 0; c -= columns_in_flight) {
 #pragma unroll
-      for (int g = 0; g < columns_in_flight; g++)
-        columns[g].load(call.columns[c + g], first, call.size);
+    for (int g = 0; g < columns_in_flight; g++)
+      columns[g].load(call.columns[c + g], first, call.size);
 #pragma unroll
-      for (int g = 0; g < columns_in_flight; g++) {
-        u.subtract(factors[0][c + g], columns[g]);
-        w.subtract(factors[1][c + g], columns[g]);
-      }
+    for (int g = 0; g < columns_in_flight; g++) {
+      u.subtract(factors[0][c + g], columns[g]);
+      w.subtract(factors[1][c + g], columns[g]);
     }
-    if (scales) {
-      u.scale(narrow_to<T>(call.scalars->k[SPRY_ALPHA]));
-      w.subtract(narrow_to<T>(call.scalars->k[SPRY_OMEGA]), u);
-      w.scale(narrow_to<T>(call.scalars->k[SPRY_BETA]));
-      squares += w.product(w);
-    }
-    u.store(call.vectors[0], first, call.size);
-    w.store(call.vectors[1], first, call.size);
   }
-  if (scales) leave_block_sums<1>(&squares, block_sums);
+  if (call.task == SPRY_SUBTRACT_AND_SCALE) {
+    u.scale(k[SPRY_ALPHA]);
+    w.subtract(k[SPRY_OMEGA], u);
+    w.scale(k[SPRY_BETA]);
+  }
+  u.store(call.vectors[0], first, call.size);
+  w.store(call.vectors[1], first, call.size);
 }
 
 template <class T> spry_status run(spry_device *device, const spry_basis &call) {
   const gpu &state = gpu_of(device);
   const unsigned wanted = std::max(blocks_for(call.size, rows<T>::span), 1U);
-  if (call.task == SPRY_PROJECT) {
-    const unsigned resident = resident_blocks * state.multiprocessors;
-    const unsigned blocks = std::min({wanted, resident, max_projecting_blocks});
-    SPRY_TRY(launch(device, project_kernel<T>, blocks, block_size, call, state.block_sums));
-    return launch(device, finish_products_kernel, 1, SPRY_MAX_COLUMNS * warp_size, call,
-                  state.block_sums, blocks);
-  }
-  const unsigned blocks = std::min(wanted, max_sum_blocks);
-  SPRY_TRY(launch(device, subtract_kernel<T>, blocks, block_size, call, state.block_sums));
-  return call.task == SPRY_SUBTRACT ? SPRY_OK
-                                    : finish_sums(device, blocks, 1, call.rule, call.scalars);
+  if (call.task != SPRY_PROJECT)
+    return launch(device, subtract_kernel<T>, wanted, block_size, call);
+  const unsigned resident = resident_blocks * state.multiprocessors;
+  const unsigned blocks = std::min({wanted, resident, max_projecting_blocks});
+  SPRY_TRY(launch(device, project_kernel<T>, blocks, block_size, call, state.block_sums));
+  return launch(device, finish_products_kernel, 1, SPRY_MAX_COLUMNS * warp_size, call,
+                state.block_sums, blocks);
 }
 
 } // namespace

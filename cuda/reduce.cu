@@ -1,4 +1,4 @@
-#include "kernels/rules.h"
+#include "near_scalars.cuh"
 #include "reduce.cuh"
 
 namespace spry {
@@ -18,16 +18,7 @@ __global__ void __launch_bounds__(threads)
     finish_kernel(const spry_scalar *block_sums, unsigned blocks, int count, spry_rule rule,
                   spry_scalars *scalars, spry_scalar *host_sums) {
   await_previous_kernel();
-  // Loaded early and kept near: a solver's iteration waits on this kernel's latency.
-  constexpr int words = sizeof(spry_scalars) / sizeof(uint64_t);
-  static_assert(words <= threads);
-  __shared__ union {
-    spry_scalars scalars;
-    uint64_t word[words];
-  } near;
-  uint64_t *const far = reinterpret_cast<uint64_t *>(scalars);
-  const bool carries = scalars && threadIdx.x < words;
-  const uint64_t word = carries ? far[threadIdx.x] : 0;
+  const near_scalars near(scalars);
 
   sums<maxima> mine;
   for (spry_scalar &sum : mine.of) sum = spry_no_terms(maxima);
@@ -36,19 +27,13 @@ __global__ void __launch_bounds__(threads)
     for (int j = 0; j < SPRY_MAX_SUMS; j++)
       if (j < count)
         mine.of[j] = spry_merge(maxima, mine.of[j], block_sums[j * max_sum_blocks + block]);
-  if (carries) near.word[threadIdx.x] = word;
   using reduce = cub::BlockReduce<sums<maxima>, threads>;
   __shared__ typename reduce::TempStorage storage;
   const sums<maxima> total = reduce(storage).Sum(mine);
-  __syncthreads();
-
-  if (threadIdx.x == 0 && !(scalars && near.scalars.stop)) {
-    for (int j = 0; j < SPRY_MAX_SUMS; j++)
-      (scalars ? near.scalars.sum : host_sums)[j] = total.of[j];
-    if (scalars) spry_apply_rule(rule, &near.scalars, spry_table_of(scalars));
-  }
-  __syncthreads();
-  if (carries) far[threadIdx.x] = near.word[threadIdx.x];
+  if (near.arrive()) return;
+  for (int j = 0; j < SPRY_MAX_SUMS && threadIdx.x == 0; j++)
+    (scalars ? near.get()->sum : host_sums)[j] = total.of[j];
+  near.decide(rule);
 }
 
 } // namespace

@@ -31,7 +31,7 @@ enum { SPRY_PRECOND_auto, SPRY_PRECONDS(SPRY_PRECOND_ID) };
 
 enum { SPRY_BY_RHS, SPRY_BY_INITIAL_RESIDUAL, SPRY_BY_BACKWARD_ERROR };
 enum { SPRY_NATURAL_ORDER, SPRY_MULTICOLOUR_ORDER, SPRY_RCM_ORDER };
-enum { SPRY_MAX_BATCH = 16, SPRY_MAX_ELL = 8, SPRY_MAX_BLOCK_SIZE = 32 };
+enum { SPRY_MAX_BATCH = 32, SPRY_MAX_ELL = 8, SPRY_MAX_BLOCK_SIZE = 32 };
 
 typedef struct {
   int64_t backend, engine, device, threads, memory_limit, profile, verify;

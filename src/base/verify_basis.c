@@ -68,15 +68,11 @@ spry_status spry_verify_basis(spry_trial *trial, const spry_basis *call) {
   SPRY_TRY(trial->host.backend->basis(&trial->host, &wanted));
 
   /* A rule may overwrite the products, so they are made once without it. */
-  if (projects) first_run.rule = SPRY_NO_RULE;
+  first_run.rule = SPRY_NO_RULE;
   SPRY_TRY(trial->genuine->basis(trial->device, &first_run));
   SPRY_TRY(fetch_call(trial, call, &got));
   for (int j = 0; j < 2 && call->coefficients[j]; j++)
     SPRY_TRY(projects ? compare_products(&got, &wanted, j)
                       : compare_vector(&before, &got, &wanted, j));
-  if (projects) return trial->genuine->basis(trial->device, call);
-  if (call->task == SPRY_SUBTRACT) return SPRY_OK;
-  const spry_sweep squares = {SPRY_SWEEP_dot, got.type, got.size,
-                              .vectors = {got.vectors[1], got.vectors[1]}};
-  return spry_expect_sums(trial, &squares, got.scalars->sum);
+  return projects ? trial->genuine->basis(trial->device, call) : SPRY_OK;
 }

@@ -8,7 +8,6 @@ enum { STRETCH = 1024, MOST_CHUNKS = 32 };
 
 typedef struct {
   spry_scalar products[2][SPRY_MAX_COLUMNS];
-  double squares;
 } totals;
 
 typedef void stretch_work(const spry_basis *, int64_t begin, int64_t end, totals *);
@@ -42,10 +41,8 @@ spry_status spry_host_basis(spry_device *device, const spry_basis *call) {
       stretch_of[call->type](call, i, end - i < STRETCH ? end : i + STRETCH, &partial[c]);
   }
 
-  if (call->task == SPRY_PROJECT) deliver_products(call, chunks, partial);
-  if (!scalars || call->task == SPRY_SUBTRACT) return SPRY_OK;
-  scalars->sum[0] = spry_real(0);
-  for (int c = 0; c < chunks; c++) scalars->sum[0].re += partial[c].squares;
-  spry_apply_rule(call->rule, scalars, spry_table_of(scalars));
+  if (call->task != SPRY_PROJECT) return SPRY_OK;
+  deliver_products(call, chunks, partial);
+  if (scalars) spry_apply_rule(call->rule, scalars, spry_table_of(scalars));
   return SPRY_OK;
 }

@@ -28,5 +28,4 @@ static void TYPED(stretch)(const spry_basis *call, int64_t begin, int64_t end, t
     u[i] *= alpha;
     w[i] = beta * (w[i] - omega * u[i]);
   }
-  sums->squares += TYPED(product)(w, w, begin, end).re;
 }

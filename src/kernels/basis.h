@@ -7,13 +7,13 @@
 typedef enum {
   SPRY_PROJECT,  /* sets each vector's coefficients to the columns' products with it */
   SPRY_SUBTRACT, /* takes from each vector the columns, times its coefficients */
-  /* Subtracts, and then sets u = alpha u, w = beta (w - omega u), and the first sum to |w|^2. */
+  /* Subtracts, and then sets u = alpha u and w = beta (w - omega u). */
   SPRY_SUBTRACT_AND_SCALE
 } spry_basis_task;
 
 enum { SPRY_MAX_COLUMNS = 32 };
 
-/* With `scalars`, nothing happens after a stop, and the rule follows any sums. */
+/* With `scalars`, nothing happens after a stop, and the rule follows a projection. */
 typedef struct {
   spry_basis_task task;
   spry_type type;

@@ -8,31 +8,32 @@
 
 #include <spry/solver.h>
 
-#define SPRY_RULES(X)   \
-  X(alpha)              \
-  X(end)                \
-  X(rho)                \
-  X(end_and_rho)        \
-  X(cg_alpha)           \
-  X(cg_rho)             \
-  X(cg_end)             \
-  X(cg1_turn)           \
-  X(cg1_end)            \
-  X(fcg_beta)           \
-  X(minres_start)       \
-  X(minres_alpha)       \
-  X(minres_rotate)      \
-  X(bicgstab_half)      \
-  X(bicgstab_omega)     \
-  X(bicgstab_end)       \
-  X(bicgstabl_beta)     \
-  X(bicgstabl_minimise) \
-  X(gmres_normalise)    \
-  X(gmres_end)          \
-  X(gcr_alpha)          \
-  X(lsqr_beta)          \
-  X(lsqr_start)         \
-  X(lsqr_rotate)        \
+#define SPRY_RULES(X)        \
+  X(alpha)                   \
+  X(end)                     \
+  X(rho)                     \
+  X(end_and_rho)             \
+  X(cg_alpha)                \
+  X(cg_rho)                  \
+  X(cg_end)                  \
+  X(cg1_turn)                \
+  X(cg1_end)                 \
+  X(fcg_beta)                \
+  X(minres_start)            \
+  X(minres_alpha)            \
+  X(minres_rotate)           \
+  X(bicgstab_half)           \
+  X(bicgstab_omega)          \
+  X(bicgstab_end)            \
+  X(bicgstabl_beta)          \
+  X(bicgstabl_minimise)      \
+  X(gmres_normalise)         \
+  X(gmres_end)               \
+  X(gmres_end_and_normalise) \
+  X(gcr_alpha)               \
+  X(lsqr_beta)               \
+  X(lsqr_start)              \
+  X(lsqr_rotate)             \
   X(lsqr_end)
 
 #define SPRY_RULE_ID(name) SPRY_RULE_##name,

@@ -16,13 +16,27 @@ static spry_needs needs_with(int64_t m, int64_t images) {
   return (spry_needs){(int32_t)m, SPRY_R + m + 1 + images, spry_gmres_r(m, m)};
 }
 
-static spry_status extend(spry_track *t, int j, spry_vec *z) {
+/* Makes w = A M u[j], and projects both. */
+static spry_status project(spry_track *t, int j, bool is_flexible, spry_rule rule) {
   spry_vec *const *V = basis_of(t), *u = V[j], *w = V[j + 1];
-  const int64_t r = spry_gmres_r(t->system->period, j), h = spry_gmres_h(t->system->period, j);
+  spry_vec *z = is_flexible ? images_of(t)[j] : spry_image(t, u, images_of(t)[0]);
   SPRY_TRY(spry_precondition(t, SPRY_OP_N, u, z));
   SPRY_TRY(spry_product_of(SPRY_OP_N, t->system->A, z, w));
-  SPRY_TRY(SPRY_BASIS_STEP(t, PROJECT, SPRY_RULE_gmres_normalise, V, j + 2, {u, w}, {r}));
-  return SPRY_BASIS_STEP(t, SUBTRACT_AND_SCALE, SPRY_RULE_gmres_end, V, j, {u, w}, {r, h});
+  return SPRY_BASIS_STEP(t, PROJECT, rule, V, j + 2, {u, w}, {spry_gmres_r(t->system->period, j)});
+}
+
+/* A step ends with the norm of the next u. Where M is cheap enough to be applied once too often,
+ * that comes with the next projection, so that a step has only one sum. */
+static spry_status extend(spry_track *t, int j, bool is_flexible) {
+  spry_vec *const *V = basis_of(t);
+  const int m = t->system->period;
+  const bool works_ahead = spry_is_plain(t->system);
+  if (j == 0 || !works_ahead) SPRY_TRY(project(t, j, is_flexible, SPRY_RULE_gmres_normalise));
+  SPRY_TRY(SPRY_BASIS_STEP(t, SUBTRACT_AND_SCALE, SPRY_NO_RULE, V, j, {V[j], V[j + 1]},
+                           {spry_gmres_r(m, j), spry_gmres_h(m, j)}));
+  if (works_ahead && j + 1 < m)
+    return project(t, j + 1, is_flexible, SPRY_RULE_gmres_end_and_normalise);
+  return SPRY_STEP(t, dot, SPRY_RULE_gmres_end, V[j + 1], V[j + 1]);
 }
 
 static void rotate(spry_scalar cosine, double sine, spry_scalar *pair) {
@@ -75,9 +89,7 @@ static spry_status combine(spry_track *t, bool is_flexible) {
 
 static spry_needs needs(const spry_options *options) { return needs_with(options->restart, 1); }
 
-static spry_status iterate(spry_track *t, int j) {
-  return extend(t, j, spry_image(t, basis_of(t)[j], images_of(t)[0]));
-}
+static spry_status iterate(spry_track *t, int j) { return extend(t, j, false); }
 
 static spry_status correction(spry_track *t, spry_vec **d) {
   SPRY_TRY(combine(t, false));
@@ -94,7 +106,7 @@ static spry_needs flexible_needs(const spry_options *options) {
   return needs_with(options->restart, options->restart);
 }
 
-static spry_status iterate_flexible(spry_track *t, int j) { return extend(t, j, images_of(t)[j]); }
+static spry_status iterate_flexible(spry_track *t, int j) { return extend(t, j, true); }
 
 static spry_status flexible_correction(spry_track *t, spry_vec **d) {
   *d = t->work[SPRY_D];

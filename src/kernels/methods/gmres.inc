@@ -28,9 +28,9 @@ RULE(gmres_normalise) {
   s->k[SPRY_OMEGA] = h[j];
 }
 
-RULE(gmres_end) {
+SPRY_SHARED void spry_end_gmres_step(spry_scalars *s, spry_scalar *table, double u_squares) {
   const int64_t j = s->iterations;
-  const double below = s->gmres.length * sqrt(s->sum[0].re);
+  const double below = s->gmres.length * sqrt(u_squares);
   const double product = spry_abs(s->gmres.null_product);
   const double pivot = hypot(product / s->gmres.null_norm, below);
   if (pivot <= 8 * s->epsilon * s->gmres.length) { /* H is singular */
@@ -41,6 +41,14 @@ RULE(gmres_end) {
   table[j + 1] = spry_over(s->gmres.null_product, spry_real(-below));
   s->gmres.null_norm *= pivot / below;
   spry_end_iteration(s, s->norm * (below / pivot));
+}
+
+RULE(gmres_end) { spry_end_gmres_step(s, table, s->sum[0].re); }
+
+RULE(gmres_end_and_normalise) {
+  const int64_t next = s->iterations + 1;
+  spry_end_gmres_step(s, table, table[spry_gmres_r(s->period, next) + next].re);
+  if (!s->stop) spry_rule_gmres_normalise(s, table);
 }
 
 #endif
