@@ -22,7 +22,13 @@ __device__ void for_own_entries(const spry_sparse &A, spry_row row, Visitor visi
   }
 }
 
-template <class T> __global__ void multiply_kernel(spry_sparse A, typed_blocks<T> blocks) {
+// Knowing that a call is plain, on CSR and two vectors, lets the compiler drop all the other cases.
+template <class T, bool is_plain>
+__global__ void multiply_kernel(spry_sparse A, typed_blocks<T> blocks) {
+  if constexpr (is_plain) {
+    A.placing = SPRY_UNSLICED, A.has_tail = true, A.sliced_slots = 0;
+    blocks.columns = 1, blocks.x.row_step = blocks.y.row_step = 1;
+  }
   using reduce = cub::WarpReduce<T, lanes_per_row>;
   __shared__ typename reduce::TempStorage storage[rows_per_block];
   await_previous_kernel();
@@ -89,9 +95,11 @@ spry_status direct_multiply(spry_device *device, const spry_sparse &A,
     using T = decltype(zero);
     const unsigned blocks = blocks_for(A.rows, rows_per_block);
     const typed_blocks<T> typed(product);
+    const bool is_plain = A.placing == SPRY_UNSLICED && A.has_tail && is_on_vectors(product);
+    const auto multiply = is_plain ? multiply_kernel<T, true> : multiply_kernel<T, false>;
     return scatters ? launch(device, scatter_kernel<T>, blocks, block_size, A, typed,
                              product.transposed, product.conjugated)
-                    : launch(device, multiply_kernel<T>, blocks, block_size, A, typed);
+                    : launch(device, multiply, blocks, block_size, A, typed);
   });
 }
 
