@@ -31,7 +31,7 @@ libspry_core_la_SOURCES =
 # Libtool takes nvcc for a C compiler, and nvcc hands on the flags that it does not know. Automake
 # tracks no dependencies for it, so nvcc writes them.
 .cu.lo:
-	$(AM_V_GEN)$(LIBTOOL) $(AM_V_lt) --tag=CC $(NVCC_LTFLAGS) --mode=compile $(NVCC) \
+	$(AM_V_GEN)$(LIBTOOL) $(AM_V_lt) --tag=CC $(COMPILE_ONCE) --mode=compile $(NVCC) \
 	  --forward-unknown-to-host-compiler $(AM_NVCCFLAGS) $(NVCCFLAGS) \
 	  -MMD -MP -MT $@ -MF $(@:.lo=.d) -c -o $@ $<
 -include $(wildcard cuda/*.d)
@@ -70,5 +70,9 @@ include $(srcdir)/src/krylov/part.am
 include $(srcdir)/src/io/part.am
 include $(srcdir)/src/mpi/part.am
 include $(srcdir)/src/cli/part.am
+include $(srcdir)/fortran/part.am
+include $(srcdir)/fortran/psb/part.am
 include $(srcdir)/examples/part.am
 include $(srcdir)/test/mpi/part.am
+include $(srcdir)/test/fortran/part.am
+include $(srcdir)/test/psb/part.am

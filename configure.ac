@@ -10,9 +10,10 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AC_PROG_CXX
 m4_define([_LT_LANG_CXX_CONFIG], [])dnl C++ only checks the headers, so libtool need not learn it
+SPRY_FORTRAN
 LT_INIT([pic-only])
-# Libtool would compile each kernel a second time for the static library, to the same object.
-AS_IF([test "$enable_shared" = yes], [AC_SUBST([NVCC_LTFLAGS], [--tag=disable-static])])
+# Libtool would compile each file a second time for the static library, to the same object.
+AS_IF([test "$enable_shared" = yes], [AC_SUBST([COMPILE_ONCE], [--tag=disable-static])])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
@@ -29,6 +30,7 @@ AS_IF([test "$spry_zlib" != yes],
 
 SPRY_CUDA
 SPRY_MPI
+SPRY_FORTRAN_MPI
 
 AC_CONFIG_FILES([Makefile spry.pc spry-mpi.pc])
 AC_OUTPUT
@@ -45,5 +47,7 @@ Spry $PACKAGE_VERSION
   GPUs        ${spry_cuda_archs:-none}
   MPI         $spry_mpi
   METIS       $spry_metis
+  Fortran     $spry_fortran
+    with MPI  $spry_fortran_mpi
 
 EOF

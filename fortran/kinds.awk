@@ -1,0 +1,77 @@
+# Writes a Fortran source out for each kind. Every source goes through this on its way to the
+# compiler, and is itself valid Fortran to a linter. These comments, which nest, direct it:
+#
+#   !@ for s d c z i l    the lines up to "!@ end", for each of these kinds of value
+#   !@ for int32 int64    the same for each kind of index, which replaces II
+#   !@ if c z             the lines up to "!@ else" or "!@ end", for these kinds only
+#
+# The table below has what replaces each placeholder, also within a name. HERE becomes a string that
+# tells the file, the line and the kind.
+BEGIN {
+  columns = split("KK RR VALUE_TAG VALUE_KIND type[(]VALUE_T[)] type[(]MODULUS_T[)]", placeholder)
+  row["s"] = "s s spry_f32 real32 real(real32)    real(real32)"
+  row["d"] = "d d spry_f64 real64 real(real64)    real(real64)"
+  row["c"] = "c s spry_c32 real32 complex(real32) real(real32)"
+  row["z"] = "z d spry_c64 real64 complex(real64) real(real64)"
+  row["i"] = "i i spry_i32 int32  integer(int32)  integer(int32)"
+  row["l"] = "l l spry_i64 int64  integer(int64)  integer(int64)"
+}
+
+{ source[NR] = $0 }
+$1 == "!@" {
+  if ($2 == "for" || $2 == "if") {
+    opened[++depth] = NR
+    for (word = 3; word <= NF; word++)
+      if (!($word in row) && $word !~ /^int(32|64)$/) fail(NR, "there is no kind " $word)
+  } else if ($2 == "else" && depth > 0) middle[opened[depth]] = NR
+  else if ($2 == "end" && depth > 0) end[opened[depth--]] = NR
+  else fail(NR, "this directive is unknown, or out of place")
+}
+
+END {
+  if (failed) exit 1
+  if (depth > 0) fail(opened[depth], "this directive has no end")
+  expand(1, NR, "", "")
+}
+
+function fail(line, cause) {
+  print FILENAME ":" line ": " cause >"/dev/stderr"
+  exit failed = 1
+}
+
+function expand(line, last, kind, index_kind) {
+  for (; line <= last; line++) {
+    if (!(line in end)) write(line, kind, index_kind)
+    else {
+      follow(line, kind, index_kind)
+      line = end[line]
+    }
+  }
+}
+
+function follow(line, kind, index_kind,    words, count, i, applies, turn) {
+  count = split(source[line], words)
+  turn = line in middle ? middle[line] : end[line]
+  for (i = 3; i <= count; i++) {
+    if (words[2] == "if") applies += words[i] == kind || words[i] == index_kind
+    else if (words[i] in row) expand(line + 1, turn - 1, words[i], index_kind)
+    else expand(line + 1, turn - 1, kind, words[i])
+  }
+  if (words[2] == "for") return
+  if (applies) expand(line + 1, turn - 1, kind, index_kind)
+  else expand(turn + 1, end[line] - 1, kind, index_kind)
+}
+
+# Line markers make the compiler's messages point into the source.
+function write(line, kind, index_kind,    text, replacement, i, name) {
+  if (line != following || following == "") print "# " line " \"" FILENAME "\""
+  following = line + 1
+  text = source[line]
+  if (kind != "" && split(row[kind], replacement))
+    for (i = 1; i <= columns; i++) gsub(placeholder[i], replacement[i], text)
+  if (index_kind != "") gsub(/II/, index_kind, text)
+  name = FILENAME
+  sub(/.*\//, "", name)
+  gsub(/HERE/, "\"" name ":" line (kind == "" ? "" : " " kind) "\"", text)
+  print text
+}

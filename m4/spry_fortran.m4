@@ -1,0 +1,82 @@
+# SPRY_FORTRAN
+# ------------
+# Looks for gfortran, and must come before LT_INIT. Sets the conditional FORTRAN; spry_fortran says
+# what was found.
+AC_DEFUN([SPRY_FORTRAN], [
+AC_REQUIRE([_SPRY_FORTRAN_OPTION])
+AC_REQUIRE([AC_PROG_FC])
+
+spry_fortran_problem=
+AS_IF([test "$enable_fortran" = no], [spry_fortran_problem="turned off"],
+      [test -z "$FC"], [spry_fortran_problem="gfortran was not found"],
+      [_SPRY_FORTRAN_COMPILER])
+
+AS_IF([test -z "$spry_fortran_problem"], [spry_fortran="$FC $FCFLAGS"],
+  [test "$enable_fortran" != yes], [spry_fortran="no ($spry_fortran_problem)" FC=no],
+  [AC_MSG_ERROR([Fortran was asked for, but $spry_fortran_problem.
+Install gfortran (Debian, Ubuntu) or gcc-gfortran, or set FC.])])
+AM_CONDITIONAL([FORTRAN], [test -z "$spry_fortran_problem"])
+])
+
+AC_DEFUN([_SPRY_FORTRAN_OPTION], [
+AC_ARG_ENABLE([fortran],
+  [AS_HELP_STRING([--disable-fortran],
+    [leave out the Fortran modules; by default they are built if gfortran is found])],
+  [], [enable_fortran=auto])
+AS_IF([test "$enable_fortran" = no], [FC=no])
+])
+
+AC_DEFUN([_SPRY_FORTRAN_COMPILER], [
+AC_LANG_PUSH([Fortran])
+ac_ext=F90
+AC_MSG_CHECKING([whether $FC is gfortran 12 or later])
+AC_LINK_IFELSE([[
+#if defined __GFORTRAN__ && __GNUC__ >= 12
+end
+#else
+#error
+#endif]],
+  [AC_MSG_RESULT([yes])],
+  [AC_MSG_RESULT([no])
+   spry_fortran_problem="$FC is not a working gfortran 12 or later"])
+AC_LANG_POP([Fortran])
+])
+
+# SPRY_FORTRAN_MPI
+# ----------------
+# Looks for MPI's Fortran modules. Sets the conditional FORTRAN_MPI and substitutes MPI_FCFLAGS and
+# MPI_FCLIBS; spry_fortran_mpi says what was found.
+AC_DEFUN([SPRY_FORTRAN_MPI], [
+AC_ARG_VAR([MPIFC], [Open MPI's Fortran wrapper, which is asked for the next two])
+AC_ARG_VAR([MPI_FCFLAGS], [Fortran compiler flags for MPI])
+AC_ARG_VAR([MPI_FCLIBS], [Fortran linker flags for MPI])
+
+AS_IF([test -n "$spry_fortran_problem"], [spry_fortran_mpi="no (it needs Fortran)"],
+      [test -n "$spry_mpi_problem"], [spry_fortran_mpi="no (it needs MPI)"],
+      [_SPRY_FORTRAN_MPI_MODULES])
+AS_IF([test "$spry_fortran_mpi" != yes], [MPI_FCFLAGS= MPI_FCLIBS=])
+AM_CONDITIONAL([FORTRAN_MPI], [test "$spry_fortran_mpi" = yes])
+])
+
+# The wrapper only gives flags, so it does not matter which compiler OMPI_FC makes it run.
+AC_DEFUN([_SPRY_FORTRAN_MPI_MODULES], [
+AS_IF([test -z "$MPI_FCFLAGS$MPI_FCLIBS"], [
+  AC_PATH_PROG([MPIFC], [mpifort], [], [`dirname "${MPICC:-/usr/bin/mpicc}"`:$PATH])
+  MPI_FCFLAGS=`"$MPIFC" --showme:compile 2>/dev/null`
+  MPI_FCLIBS=`"$MPIFC" --showme:link 2>/dev/null`])
+
+AC_LANG_PUSH([Fortran])
+spry_saved_FCFLAGS=$FCFLAGS spry_saved_LIBS=$LIBS
+FCFLAGS="$FCFLAGS $MPI_FCFLAGS" LIBS="$MPI_FCLIBS $LIBS"
+AC_MSG_CHECKING([for the modules mpi and mpi_f08])
+AC_LINK_IFELSE([AC_LANG_PROGRAM([], [[
+      use mpi, only: mpi_comm_world
+      use mpi_f08, only: mpi_init
+      call mpi_init()]])],
+  [AC_MSG_RESULT([yes])
+   spry_fortran_mpi=yes],
+  [AC_MSG_RESULT([no])
+   spry_fortran_mpi="no (MPI has no modules that $FC can use)"])
+FCFLAGS=$spry_saved_FCFLAGS LIBS=$spry_saved_LIBS
+AC_LANG_POP([Fortran])
+])
