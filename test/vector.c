@@ -59,6 +59,29 @@ TEST(elementwise_operations_match_a_reference) {
   }
 }
 
+TEST(scaled_operations_into_a_third_vector_match_a_reference) {
+  enum { SIZE = 1031 };
+  seed(5);
+  use_options("verify=1");
+  FOR_EACH_VARIANT (TYPES | STATES) {
+    number *a = random_values(SIZE), *b = random_values(SIZE), *c = random_values(SIZE);
+    const spry_c64 alpha = (spry_c64)random_value(), beta = (spry_c64)random_value();
+    spry_vec *x = vec(SIZE, a), *y = vec(SIZE, b), *z = constant(SIZE, junk());
+    OK(spry_vec_waxpby_complex(&alpha, x, &beta, y, z));
+    for (int i = 0; i < SIZE; i++) c[i] = alpha * a[i] + beta * b[i];
+    EXPECT_NEAR(z, 16 * epsilon(), SIZE, c);
+    OK(spry_vec_multiply_add_complex(&alpha, x, y, &beta, z));
+    for (int i = 0; i < SIZE; i++) c[i] = alpha * a[i] * b[i] + beta * c[i];
+    EXPECT_NEAR(z, 32 * epsilon(), SIZE, c);
+    OK(spry_vec_shift_complex(&alpha, x, z));
+    for (int i = 0; i < SIZE; i++) c[i] = alpha + a[i];
+    EXPECT_NEAR(z, 4 * epsilon(), SIZE, c);
+    OK(spry_vec_conjugate(x, x));
+    for (int i = 0; i < SIZE; i++) c[i] = conjl(a[i]);
+    EXPECT_NEAR(x, 0, SIZE, c);
+  }
+}
+
 TEST(division_at_the_edges) {
   FOR_EACH_VARIANT (FLOATS) {
     spry_vec *z = VEC(1, 1, 1);
@@ -206,6 +229,12 @@ TEST(P1_P2_a_vector_with_factor_zero_is_not_read) {
     EXPECT(y, 4, 8, 12);
     OK(spry_vec_scale(0, z));
     EXPECT(z, 0, 0, 0);
+    spry_vec *w = constant(3, junk());
+    OK(spry_vec_waxpby(0, w, 2, y, z));
+    OK(spry_vec_waxpby(2, z, 0, w, z));
+    OK(spry_vec_multiply_add(0, w, w, -1, z));
+    OK(spry_vec_multiply_add(2, y, z, 0, w));
+    EXPECT(w, -128, -512, -1152);
   }
 }
 
@@ -217,6 +246,10 @@ TEST(P15_a_vector_may_be_both_operands) {
     EXPECT(v, 5, 10);
     OK(spry_vec_axpby(2, v, 0, v));
     EXPECT(v, 10, 20);
+    OK(spry_vec_shift(-9, v, v));
+    OK(spry_vec_waxpby(2, v, -1, v, v));
+    OK(spry_vec_multiply_add(1, v, v, 2, v));
+    EXPECT(v, 3, 143);
   }
 }
 
@@ -243,6 +276,9 @@ TEST(vector_operands_must_match) {
   FAILS(SPRY_ERR_LIMIT, "2147483648", spry_vec_create(ctx, SPRY_F64, INT64_C(1) << 31, &none));
   FAILS(SPRY_ERR_ARGUMENT, "not a value type", spry_vec_create(ctx, (spry_type)9, 1, &none));
   FAILS(SPRY_ERR_ARGUMENT, "z has 1 elements", spry_vec_multiply(x, x, VEC(1)));
+  FAILS(SPRY_ERR_ARGUMENT, "z has 1 elements", spry_vec_waxpby(0, x, 1, x, VEC(1)));
+  FAILS(SPRY_ERR_ARGUMENT, "y is NULL", spry_vec_multiply_add(1, x, NULL, 1, x));
+  FAILS(SPRY_ERR_ARGUMENT, "does not fit type f64", spry_vec_shift_complex(&(spry_c64){I}, x, x));
   FAILS(SPRY_ERR_ARGUMENT, "y is NULL", spry_vec_reduce_length(SPRY_REDUCE_MAX, x, NULL, x, &dot));
   FAILS(SPRY_ERR_ARGUMENT, "reduction 0", spry_vec_reduce((spry_reduction)0, x, &dot));
   OK(spry_vec_create(ctx, SPRY_I64, 1, &none));

@@ -94,8 +94,24 @@ SPRY_API spry_status spry_vec_axpby(double alpha, spry_vec *x, double beta, spry
 SPRY_API spry_status spry_vec_axpby_complex(const spry_c64 *alpha, spry_vec *x,
                                             const spry_c64 *beta, spry_vec *y);
 
+/** z = alpha x + beta y */
+SPRY_API spry_status spry_vec_waxpby(double alpha, spry_vec *x, double beta, spry_vec *y,
+                                     spry_vec *z);
+SPRY_API spry_status spry_vec_waxpby_complex(const spry_c64 *alpha, spry_vec *x,
+                                             const spry_c64 *beta, spry_vec *y, spry_vec *z);
+
+/** y[i] = alpha + x[i] */
+SPRY_API spry_status spry_vec_shift(double alpha, spry_vec *x, spry_vec *y);
+SPRY_API spry_status spry_vec_shift_complex(const spry_c64 *alpha, spry_vec *x, spry_vec *y);
+
 /** z[i] = x[i] y[i] */
 SPRY_API spry_status spry_vec_multiply(spry_vec *x, spry_vec *y, spry_vec *z);
+
+/** z[i] = alpha x[i] y[i] + beta z[i] */
+SPRY_API spry_status spry_vec_multiply_add(double alpha, spry_vec *x, spry_vec *y, double beta,
+                                           spry_vec *z);
+SPRY_API spry_status spry_vec_multiply_add_complex(const spry_c64 *alpha, spry_vec *x, spry_vec *y,
+                                                   const spry_c64 *beta, spry_vec *z);
 
 /** z[i] = x[i] / y[i]. A zero divisor is no error: it gives infinity or NaN, and in integers 0.
  * Integer quotients are cut towards zero, and INT32_MIN / -1 wraps to INT32_MIN. */
@@ -106,6 +122,9 @@ SPRY_API spry_status spry_vec_invert(spry_vec *x, spry_vec *y);
 
 /** y[i] = |x[i]|. A complex y gets the modulus as its real part; INT32_MIN wraps to itself. */
 SPRY_API spry_status spry_vec_abs(spry_vec *x, spry_vec *y);
+
+/** y[i] = conj(x[i]), which for a real vector is a copy. */
+SPRY_API spry_status spry_vec_conjugate(spry_vec *x, spry_vec *y);
 /** @} */
 
 /** @name Reductions

@@ -14,6 +14,10 @@
   X(scale, "u", 0)                  \
   X(scaled_copy, "rw", 0)           \
   X(axpby, "ru", 0)                 \
+  X(waxpby, "rrw", 0)               \
+  X(conjugated, "rw", 0)            \
+  X(scaled_multiply, "rrw", 0)      \
+  X(multiply_add, "rru", 0)         \
   X(multiply, "rrw", 0)             \
   X(conjugate_multiply, "rrw", 0)   \
   X(divide, "rrw", 0)               \

@@ -17,6 +17,8 @@ SWEEP(copy) { v[1] = v[0]; }
 SWEEP(scale) { v[0] = k[SPRY_ALPHA] * v[0]; }
 SWEEP(scaled_copy) { v[1] = k[SPRY_ALPHA] * v[0]; }
 SWEEP(axpby) { v[1] = k[SPRY_ALPHA] * v[0] + k[SPRY_BETA] * v[1]; }
+SWEEP(waxpby) { v[2] = k[SPRY_ALPHA] * v[0] + k[SPRY_BETA] * v[1]; }
+SWEEP(conjugated) { v[1] = conjugate(v[0]); }
 SWEEP(shifted) { v[2] = v[0] + k[SPRY_ALPHA] * v[1]; }
 
 SWEEP(step_and_keep) {
@@ -25,6 +27,8 @@ SWEEP(step_and_keep) {
 }
 
 SWEEP(multiply) { v[2] = v[0] * v[1]; }
+SWEEP(scaled_multiply) { v[2] = k[SPRY_ALPHA] * (v[0] * v[1]); }
+SWEEP(multiply_add) { v[2] = k[SPRY_ALPHA] * (v[0] * v[1]) + k[SPRY_BETA] * v[2]; }
 SWEEP(conjugate_multiply) { v[2] = conjugate(v[0]) * v[1]; }
 
 /* Integers divide exactly enough as doubles, where nothing traps. */

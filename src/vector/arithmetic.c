@@ -42,10 +42,14 @@ spry_status spry_vec_scale_complex(const spry_c64 *alpha, spry_vec *x) {
   return SPRY_PASS(spry_vec_rescale(spry_load(SPRY_C64, alpha, 0), x));
 }
 
+static spry_status check(int count, spry_vec *const *vectors, spry_scalar alpha, spry_scalar beta) {
+  SPRY_TRY(spry_vec_check_operands(count, vectors));
+  SPRY_TRY(spry_check_fits(vectors[0]->type, alpha, "alpha"));
+  return spry_check_fits(vectors[0]->type, beta, "beta");
+}
+
 spry_status spry_vec_combine(spry_scalar alpha, spry_vec *x, spry_scalar beta, spry_vec *y) {
-  SPRY_TRY(spry_vec_check_operands(2, (spry_vec *[]){x, y}));
-  SPRY_TRY(spry_check_fits(x->type, alpha, "alpha"));
-  SPRY_TRY(spry_check_fits(x->type, beta, "beta"));
+  SPRY_TRY(check(2, (spry_vec *[]){x, y}, alpha, beta));
   if (spry_is_zero(alpha)) return spry_vec_rescale(beta, y);
   if (!spry_is_zero(beta)) return run(SPRY_SWEEP_axpby, alpha, x, beta, y);
   return run(spry_is_one(alpha) ? SPRY_SWEEP_copy : SPRY_SWEEP_scaled_copy, alpha, x, beta, y);
@@ -67,6 +71,67 @@ spry_status spry_vec_axpby_complex(const spry_c64 *alpha, spry_vec *x, const spr
       spry_vec_combine(spry_load(SPRY_C64, alpha, 0), x, spry_load(SPRY_C64, beta, 0), y));
 }
 
+static spry_status waxpby(spry_scalar alpha, spry_vec *x, spry_scalar beta, spry_vec *y,
+                          spry_vec *z) {
+  const spry_vec_sweep sweep = {SPRY_SWEEP_waxpby, {x, y, z}, .k = {alpha, beta}};
+  SPRY_TRY(check(3, sweep.vectors, alpha, beta));
+  if (spry_is_zero(alpha)) return spry_vec_combine(beta, y, alpha, z);
+  if (spry_is_zero(beta)) return spry_vec_combine(alpha, x, beta, z);
+  return spry_vec_run(&sweep, NULL, NULL);
+}
+
+spry_status spry_vec_waxpby(double alpha, spry_vec *x, double beta, spry_vec *y, spry_vec *z) {
+  return SPRY_PASS(waxpby(spry_real(alpha), x, spry_real(beta), y, z));
+}
+
+spry_status spry_vec_waxpby_complex(const spry_c64 *alpha, spry_vec *x, const spry_c64 *beta,
+                                    spry_vec *y, spry_vec *z) {
+  SPRY_NOT_NULL(alpha);
+  SPRY_NOT_NULL(beta);
+  return SPRY_PASS(waxpby(spry_load(SPRY_C64, alpha, 0), x, spry_load(SPRY_C64, beta, 0), y, z));
+}
+
+/* A sweep reads a missing vector as ones. */
+static spry_status shift(spry_scalar alpha, spry_vec *x, spry_vec *y) {
+  SPRY_TRY(check(2, (spry_vec *[]){x, y}, alpha, spry_real(0)));
+  const spry_vec_sweep sweep = {
+      SPRY_SWEEP_shifted, {x, NULL, y}, .k = {alpha}, .operation = "shift"};
+  return spry_vec_run(&sweep, NULL, NULL);
+}
+
+spry_status spry_vec_shift(double alpha, spry_vec *x, spry_vec *y) {
+  return SPRY_PASS(shift(spry_real(alpha), x, y));
+}
+
+spry_status spry_vec_shift_complex(const spry_c64 *alpha, spry_vec *x, spry_vec *y) {
+  SPRY_NOT_NULL(alpha);
+  return SPRY_PASS(shift(spry_load(SPRY_C64, alpha, 0), x, y));
+}
+
+static spry_status multiply_add(spry_scalar alpha, spry_vec *x, spry_vec *y, spry_scalar beta,
+                                spry_vec *z) {
+  const spry_vec_sweep sweep = {spry_is_zero(beta) ? SPRY_SWEEP_scaled_multiply
+                                                   : SPRY_SWEEP_multiply_add,
+                                {x, y, z},
+                                .k = {alpha, beta},
+                                .operation = "multiply_add"};
+  SPRY_TRY(check(3, sweep.vectors, alpha, beta));
+  return spry_is_zero(alpha) ? spry_vec_rescale(beta, z) : spry_vec_run(&sweep, NULL, NULL);
+}
+
+spry_status spry_vec_multiply_add(double alpha, spry_vec *x, spry_vec *y, double beta,
+                                  spry_vec *z) {
+  return SPRY_PASS(multiply_add(spry_real(alpha), x, y, spry_real(beta), z));
+}
+
+spry_status spry_vec_multiply_add_complex(const spry_c64 *alpha, spry_vec *x, spry_vec *y,
+                                          const spry_c64 *beta, spry_vec *z) {
+  SPRY_NOT_NULL(alpha);
+  SPRY_NOT_NULL(beta);
+  return SPRY_PASS(
+      multiply_add(spry_load(SPRY_C64, alpha, 0), x, y, spry_load(SPRY_C64, beta, 0), z));
+}
+
 static spry_status apply(const char *operation, spry_sweep_id id, spry_vec *x, spry_vec *y,
                          spry_vec *z) {
   const spry_vec_sweep sweep = {.id = id, .vectors = {x, y, z}, .operation = operation};
@@ -83,7 +148,6 @@ spry_status spry_vec_divide(spry_vec *x, spry_vec *y, spry_vec *z) {
   return SPRY_PASS(apply("divide", SPRY_SWEEP_divide, x, y, z));
 }
 
-/* A sweep reads a missing vector as ones. */
 spry_status spry_vec_invert(spry_vec *x, spry_vec *y) {
   SPRY_TRY(spry_vec_check_operands(2, (spry_vec *[]){x, y}));
   return SPRY_PASS(apply("invert", SPRY_SWEEP_divide, NULL, x, y));
@@ -92,4 +156,9 @@ spry_status spry_vec_invert(spry_vec *x, spry_vec *y) {
 spry_status spry_vec_abs(spry_vec *x, spry_vec *y) {
   SPRY_TRY(spry_vec_check_operands(2, (spry_vec *[]){x, y}));
   return SPRY_PASS(apply("abs", SPRY_SWEEP_modulus, x, y, NULL));
+}
+
+spry_status spry_vec_conjugate(spry_vec *x, spry_vec *y) {
+  SPRY_TRY(spry_vec_check_operands(2, (spry_vec *[]){x, y}));
+  return SPRY_PASS(apply("conjugate", SPRY_SWEEP_conjugated, x, y, NULL));
 }
