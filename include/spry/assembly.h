@@ -68,6 +68,39 @@ SPRY_API spry_status spry_mat_assemble(spry_mat *A, spry_repeats repeats);
 
 /** Forgets the entries that wait, and keeps their room. */
 SPRY_API spry_status spry_mat_discard(spry_mat *A);
+
+/** Gives A another size, and drops the entries that lie outside it, whether they wait or not. So a
+ * CSR matrix whose columns are not yet known can start with INT32_MAX of them, at no cost. A keeps
+ * its format and placement, and if its size changes ends in state "host". */
+SPRY_API spry_status spry_mat_resize(spry_mat *A, int64_t rows, int64_t cols);
+/** @} */
+
+/** @name Entries by their indices
+ * @{ */
+/** Adds values to entries that A has, or overwrites them, in the order given. The pattern stays, so
+ * plans are refreshed and not built. Pairs of indices that name no entry are counted in `skipped`;
+ * if that is NULL they are an error, and A stays as it was. The arrays are on the host, and A ends
+ * in state "host". */
+SPRY_API spry_status spry_mat_update(spry_mat *A, int64_t count, spry_type index_type, int base,
+                                     const void *row_indices, const void *col_indices,
+                                     const void *values, spry_repeats repeats, int64_t *skipped);
+
+/** The same from three vectors of one size. Like any operation, it runs on the device unless an
+ * operand is host-only. It waits for the device, and its sums repeat bit for bit. */
+SPRY_API spry_status spry_mat_update_from(spry_mat *A, int base, spry_vec *row_indices,
+                                          spry_vec *col_indices, spry_vec *values,
+                                          spry_repeats repeats, int64_t *skipped);
+
+/** Copies the entries of `rows` rows from number `first_row` on, which counts from 0, into host
+ * arrays with room for `capacity`. They come in row order, with ascending columns. Any array may be
+ * NULL, and with all three NULL this only finds the `count`.
+ *
+ * Of a distributed matrix, ask for all of this rank's rows and for SPRY_I64. The call is local, the
+ * indices are global, and the order is not defined. */
+SPRY_API spry_status spry_mat_entries(spry_mat *A, int64_t first_row, int64_t rows,
+                                      int64_t capacity, spry_type index_type, int base,
+                                      void *row_indices, void *col_indices, void *values,
+                                      int64_t *count);
 /** @} */
 
 /** @name One pattern, many values

@@ -44,7 +44,8 @@ typedef struct {
   int32_t unit_diagonal; /**< Nonzero to take the diagonal for ones, whatever is stored. */
   spry_vec *left;        /**< NULL, or a diagonal that scales the solution. */
   spry_vec *right;       /**< NULL, or a diagonal that scales the right-hand side. */
-  int64_t reserved[5];
+  int64_t leading_block; /**< Nonzero to take the largest leading square of any matrix. */
+  int64_t reserved[4];
 } spry_triangle;
 
 /** @name Triangular solves

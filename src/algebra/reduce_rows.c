@@ -21,7 +21,7 @@ spry_status spry_mat_diagonal(spry_mat *A, spry_vec *diagonal) {
   if (spry_has_parts(A)) return SPRY_PASS(SPRY_TOGETHER(A->comm, spry_parts_diagonal(A, diagonal)));
   SPRY_TRY(spry_mat_check(A, "A"));
   const spry_sparse *S = &A->shape;
-  const int64_t size = S->rows < S->cols ? S->rows : S->cols;
+  const int64_t size = spry_leading_size(A);
   SPRY_TRY(spry_vec_check(diagonal, "the diagonal", spry_mat_context(A), S->type, size));
   SPRY_OPERATION(spry_mat_context(A), "mat_diagonal", 2 * size * spry_type_size(S->type));
   return SPRY_PASS(each_row(SPRY_PASS_diagonal, A, (spry_turn){false, false}, diagonal));

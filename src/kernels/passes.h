@@ -17,6 +17,8 @@
   X(list_window, true)         \
   X(follow_order, false)       \
   X(gather, false)             \
+  X(locate_pair, false)        \
+  X(update_bucket, false)      \
   X(widen_slice, false)        \
   X(count_beyond, false)       \
   X(mark_diagonals, true)      \

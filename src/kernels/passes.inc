@@ -3,6 +3,7 @@
  *   set_bit(uint32_t *, int)       an atomic or */
 #include "base/element.h"
 #include "kernels/norm.h"
+#include "kernels/update.h"
 
 typedef struct {
   int64_t i;
@@ -41,3 +42,4 @@ PASS(copy_strided) {
 #include "kernels/reordered.inc"
 #include "kernels/rows.inc"
 #include "kernels/select.inc"
+#include "kernels/update.inc"

@@ -32,7 +32,7 @@ typedef struct {
 /* What a matrix keeps to make its operations fast. */
 typedef struct {
   spry_cached_plan plans[SPRY_TASKS];
-  spry_mat *copies[2][2]; /* of its arrays in CSR, by [transposed][conjugated] */
+  spry_mat *copies[2][2][2]; /* of its arrays in CSR, by [cut square][transposed][conjugated] */
   bool lacks_room_for_copies;
   uint64_t copied;   /* in such a copy, the version of the original's values */
   uint64_t checked;  /* the version whose diagonal has no zero */
@@ -96,6 +96,11 @@ void spry_mat_lay_on(spry_mat *A, spry_partition *rows, spry_partition *cols);
 bool spry_mat_is_square(const spry_mat *A);
 /* The error if it is not, which the two texts together say what for. */
 spry_status spry_require_square(const spry_mat *A, const char *purpose, const char *name);
+
+/* The order of the largest leading square block. */
+static inline int32_t spry_leading_size(const spry_mat *A) {
+  return A->shape.rows < A->shape.cols ? A->shape.rows : A->shape.cols;
+}
 
 static inline bool spry_mat_is_zero(const spry_mat *A) {
   return A->shape.nnz == 0 && !spry_is_operator(A);

@@ -16,11 +16,20 @@ static void drop_plan(const spry_mat *A, spry_cached_plan *cached) {
   *cached = (spry_cached_plan){0};
 }
 
-static spry_mat **copy_number(spry_mat *A, int n) { return &A->caches.copies[n / 2][n % 2]; }
+enum { COPIES = 8 };
+
+static spry_mat **copy_number(spry_mat *A, int n) {
+  return &A->caches.copies[n / 4][n / 2 % 2][n % 2];
+}
+
+/* A solve with a matrix that is not square takes its leading block. */
+static bool needs_cutting(const spry_mat *A, spry_task task) {
+  return task != SPRY_MULTIPLY && A->shape.rows != A->shape.cols;
+}
 
 void spry_mat_drop_caches(spry_mat *A) {
   for (int task = 0; task < SPRY_TASKS; task++) drop_plan(A, &A->caches.plans[task]);
-  for (int n = 0; n < 4; n++) spry_mat_destroy(spry_mat_take(copy_number(A, n)));
+  for (int n = 0; n < COPIES; n++) spry_mat_destroy(spry_mat_take(copy_number(A, n)));
   A->caches.lacks_room_for_copies = false;
   A->caches.checked = 0;
 }
@@ -38,7 +47,7 @@ static bool give_up_plans(spry_mat *A) {
 bool spry_mat_makes_room(spry_mat *A, spry_status status) {
   if (status != SPRY_ERR_MEMORY) return false;
   bool has_freed = give_up_plans(A);
-  for (int n = 0; n < 4; n++)
+  for (int n = 0; n < COPIES; n++)
     if (*copy_number(A, n)) {
       spry_mat_destroy(spry_mat_take(copy_number(A, n)));
       has_freed = A->caches.lacks_room_for_copies = true;
@@ -91,13 +100,14 @@ static spry_status update_plan(spry_mat *A, spry_device *device, const spry_spar
   return SPRY_OK;
 }
 
-static spry_status update_copy(spry_mat *A, spry_side side, const spry_route *route,
+static spry_status update_copy(spry_mat *A, spry_side side, spry_task task, const spry_route *route,
                                spry_mat **copy) {
   if (*copy && (*copy)->caches.copied == A->values.version) return SPRY_OK;
   spry_device *device = device_of(A, side);
   SPRY_TRY(spry_allow_set_up(device));
   const double start = spry_now();
-  const spry_selection all = spry_all_of(A, route->turn);
+  spry_selection all = spry_all_of(A, route->turn);
+  if (needs_cutting(A, task)) all.window.rows = all.window.cols = spry_leading_size(A);
   SPRY_TRY(*copy ? spry_mat_gather(*copy, side, route->arrays.values, route->turn.conjugated)
                  : spry_mat_select(A, side, &all, copy));
   (*copy)->caches.copied = A->values.version;
@@ -108,10 +118,11 @@ static spry_status update_copy(spry_mat *A, spry_side side, const spry_route *ro
 /* Without room for a copy, a product does its own turning. A solve cannot. */
 static spry_status switch_to_copy(spry_mat **A, spry_side side, spry_task task, spry_route *route) {
   spry_caches *caches = &(*A)->caches;
-  spry_mat **copy = &caches->copies[route->turn.transposed][route->turn.conjugated];
+  spry_mat **copy =
+      &caches->copies[needs_cutting(*A, task)][route->turn.transposed][route->turn.conjugated];
   const bool is_optional = task == SPRY_MULTIPLY && !*copy;
   if (is_optional && caches->lacks_room_for_copies) return SPRY_OK;
-  const spry_status status = update_copy(*A, side, route, copy);
+  const spry_status status = update_copy(*A, side, task, route, copy);
   if (is_optional && status == SPRY_ERR_MEMORY) {
     caches->lacks_room_for_copies = true;
     return SPRY_OK;
@@ -131,7 +142,7 @@ spry_status spry_mat_route(spry_op op, spry_mat *A, spry_side side, spry_task ta
   *route = (spry_route){.turn = spry_turn_for(op, A)};
   SPRY_TRY(spry_mat_arrays(A, side, &route->arrays));
   if (task == SPRY_MULTIPLY && A->shape.nnz == 0) return SPRY_OK;
-  if (is_turn(route->turn) ||
+  if (is_turn(route->turn) || needs_cutting(A, task) ||
       (kernels->wants_csr && kernels->wants_csr(device, &A->shape, task, columns)))
     SPRY_TRY(switch_to_copy(&A, side, task, route));
   if (is_turn(route->turn) || !kernels->build_plan) return SPRY_OK;
@@ -164,7 +175,7 @@ spry_status spry_mat_prepare(spry_mat *A) { return SPRY_PASS(spry_mat_prepare_op
 
 const char *spry_mat_plan(const spry_mat *A) {
   A = spry_mat_own_part(A);
-  const spry_mat *copy = A->caches.copies[spry_is_by_columns(A)][false];
+  const spry_mat *copy = A->caches.copies[false][spry_is_by_columns(A)][false];
   const spry_plan *plan = spry_is_by_columns(A) ? NULL : A->caches.plans[SPRY_MULTIPLY].plan;
   if (!plan && copy) plan = copy->caches.plans[SPRY_MULTIPLY].plan;
   return plan ? plan->summary : "none";

@@ -10,14 +10,16 @@ static spry_status check_triangle(spry_op op, const spry_mat *A, const spry_tria
   SPRY_NOT_NULL(T);
   SPRY_TRY(spry_check_half(T->half));
   const spry_sparse *S = &A->shape;
-  SPRY_REQUIRE(S->rows == S->cols, "the matrix is %" PRId64 " x %" PRId64 ", and must be square",
-               spry_mat_rows(A), spry_mat_cols(A));
+  const int32_t n = spry_leading_size(A);
+  SPRY_REQUIRE(S->rows == S->cols || T->leading_block,
+               "the matrix is %" PRId64 " x %" PRId64 ", and must be square", spry_mat_rows(A),
+               spry_mat_cols(A));
   SPRY_REQUIRE(
       S->type != SPRY_I32 || T->unit_diagonal,
       "an i32 matrix cannot divide by its diagonal; ask for a unit diagonal, or cast it to "
       "a floating-point type");
-  if (T->left) SPRY_TRY(spry_vec_check(T->left, "left", spry_mat_context(A), S->type, S->rows));
-  if (T->right) SPRY_TRY(spry_vec_check(T->right, "right", spry_mat_context(A), S->type, S->rows));
+  if (T->left) SPRY_TRY(spry_vec_check(T->left, "left", spry_mat_context(A), S->type, n));
+  if (T->right) SPRY_TRY(spry_vec_check(T->right, "right", spry_mat_context(A), S->type, n));
   return SPRY_OK;
 }
 
@@ -47,7 +49,7 @@ static spry_status check_diagonal(spry_mat *A, spry_side side) {
   if (A->caches.checked == A->values.version) return SPRY_OK;
   int32_t row;
   SPRY_TRY(spry_mat_find_row(A, side, (spry_pass){.id = SPRY_PASS_find_zero_diagonal}, &row));
-  if (row < A->shape.rows)
+  if (row < spry_leading_size(A))
     return SPRY_FAIL(SPRY_ERR_ZERO_PIVOT,
                      "the diagonal is zero or missing in row %d (counting from 1)", row + 1);
   A->caches.checked = A->values.version;
@@ -62,7 +64,7 @@ static spry_status prepare(spry_op op, spry_mat *A, spry_side side, spry_task ta
 
 spry_status spry_mat_prepare_solve(spry_op op, spry_mat *A, const spry_triangle *T) {
   SPRY_TRY(check_triangle(op, A, T));
-  if (A->shape.rows == 0) return SPRY_OK;
+  if (spry_leading_size(A) == 0) return SPRY_OK;
   SPRY_OPERATION(spry_mat_context(A), "prepare", 0);
   spry_route route;
   return SPRY_PASS(prepare(op, A, spry_mat_side(A), task_for(op, T), &route));
@@ -106,8 +108,9 @@ static spry_status on_vectors(spry_op op, spry_scalar alpha, spry_mat *A, const 
                               spry_vec *x, spry_scalar beta, spry_vec *y) {
   spry_operand in, out;
   SPRY_TRY(check_triangle(op, A, T));
-  SPRY_TRY(spry_vector_operand(x, "x", SPRY_OP_N, A, &in));
-  SPRY_TRY(spry_vector_operand(y, "y", SPRY_OP_N, A, &out));
+  const spry_op shorter = spry_mat_rows(A) <= spry_mat_cols(A) ? SPRY_OP_N : SPRY_OP_T;
+  SPRY_TRY(spry_vector_operand(x, "x", shorter, A, &in));
+  SPRY_TRY(spry_vector_operand(y, "y", shorter, A, &out));
   return checked((spry_call){op, alpha, A, &in, beta, .y = &out}, T);
 }
 
@@ -116,8 +119,8 @@ static spry_status on_blocks(spry_op op, spry_scalar alpha, spry_mat *A, const s
   SPRY_LOCAL_OPERAND in = {0};
   SPRY_LOCAL_OPERAND out = {0};
   SPRY_TRY(check_triangle(op, A, T));
-  SPRY_TRY(spry_block_operand(X, "X", A, A->shape.rows, &in));
-  SPRY_TRY(spry_block_operand(Y, "Y", A, A->shape.rows, &out));
+  SPRY_TRY(spry_block_operand(X, "X", A, spry_leading_size(A), &in));
+  SPRY_TRY(spry_block_operand(Y, "Y", A, spry_leading_size(A), &out));
   return checked((spry_call){op, alpha, A, &in, beta, .y = &out}, T);
 }
 

@@ -63,6 +63,27 @@ TEST(entries_from_any_rank_merge_with_those_assembled_before) {
   }
 }
 
+TEST(a_rank_can_read_the_entries_that_reached_it) {
+  FOR_EACH_LAYOUT {
+    spry_partition *rows = partition(ROWS);
+    spry_mat *A = empty_mat_on(rows, partition(COLS));
+    shadow S = {0};
+    const entries all = draw_entries();
+    insert_entries(A, own_share(all));
+    OK(spry_mat_assemble(A, SPRY_REPEATS_OVERWRITE));
+    const int64_t total = merge_into(&S, rows, all, SPRY_REPEATS_OVERWRITE).count;
+    int64_t i[ROWS * COLS], j[ROWS * COLS], count;
+    double values[ROWS * COLS];
+    OK(spry_mat_entries(A, 0, spry_mat_rows(A), spry_mat_nnz(A), SPRY_I64, 0, i, j, values,
+                        &count));
+    CHECK(sum_over_ranks(count) == total);
+    for (int64_t k = 0; k < count; k++)
+      CHECK(spry_partition_place(rows, i[k]) >= 0 && values[k] == S.value[i[k]][j[k]]);
+    FAILS(SPRY_ERR_ARGUMENT, "need type i64",
+          spry_mat_entries(A, 0, spry_mat_rows(A), 0, SPRY_I32, 0, NULL, NULL, NULL, &count));
+  }
+}
+
 TEST(indices_may_be_32_bit_and_count_from_one) {
   spry_mat *A = empty_mat_on(partition(3), NULL);
   if (rank == 0)
