@@ -79,6 +79,53 @@ TEST(boeing_right_hand_sides) {
         spry_vec_read(ctx, temporary_file("", TITLE "ordr  a i 1 1 1\n(1I2)\n 1\n"), SPRY_F64, &x));
 }
 
+static spry_vec *read_part(const char *path, spry_boeing_part part) {
+  spry_block X;
+  OK(spry_block_read_boeing(ctx, path, part, variant.type, &X));
+  return own_vec(X.vector);
+}
+
+TEST(boeing_files_read_back_with_their_guesses_and_solutions) {
+  const char *path = temporary_file(".rua", "");
+  spry_file_info info;
+  spry_block X;
+  FOR_EACH_VARIANT (TYPES) {
+    const number z = is_complex() ? 3 - 2 * I : 3;
+    spry_mat *A = MAT(2, 1, 0, 2, 0, z, 4);
+    const spry_block B = {VEC(1, 2, z, 4), .rows = 2, .cols = 2};
+    const spry_block G = {VEC(5, 6, 7, 8), .rows = 2, .cols = 2, .order = SPRY_ROW_MAJOR};
+    OK(spry_mat_write_boeing(A, "Two\nrows", "KEY", &B, &G, &B, path));
+    EXPECT_MATRIX(read_with_info(path, &info), 4, 1, 0, 2, 0, z, 4);
+    CHECK(strcmp(info.title, "Two rows KEY") == 0 && strcmp(info.key, "KEY") == 0);
+    CHECK(info.right_hand_sides == 2 && info.guesses == 2 && info.solutions == 2);
+    EXPECT(read_part(path, SPRY_RIGHT_HAND_SIDES), 1, 2, z, 4);
+    EXPECT(read_part(path, SPRY_GUESSES), 5, 7, 6, 8);
+    EXPECT(read_part(path, SPRY_SOLUTIONS), 1, 2, z, 4);
+
+    OK(spry_mat_write_boeing(A, NULL, NULL, &B, NULL, &G, path));
+    EXPECT(read_part(path, SPRY_SOLUTIONS), 5, 7, 6, 8);
+    FAILS(SPRY_ERR_PARSE, "holds no guess",
+          spry_block_read_boeing(ctx, path, SPRY_GUESSES, variant.type, &X));
+    FAILS(SPRY_ERR_ARGUMENT, "needs right-hand sides",
+          spry_mat_write_boeing(A, NULL, NULL, NULL, &G, NULL, path));
+    FAILS(SPRY_ERR_ARGUMENT, "guesses is 2 x 1 where 2 x 2",
+          spry_mat_write_boeing(A, NULL, NULL, &B, &(spry_block){G.vector, .rows = 2, .cols = 1},
+                                NULL, path));
+  }
+  FAILS(SPRY_ERR_PARSE, "is not a Harwell-Boeing file",
+        spry_block_read_boeing(ctx, temporary_file("", "1\n"), SPRY_GUESSES, SPRY_F64, &X));
+}
+
+TEST(boeing_files_keep_every_bit_from_any_format) {
+  const char *path = temporary_file(".rua.gz", "");
+  FOR_EACH_VARIANT (FORMATS) {
+    OK(spry_mat_write_boeing(MAT(2, 0.1, -1e-300, 0, 1e300 / 3), "", "", NULL, NULL, NULL, path));
+    EXPECT_MATRIX(read_mat(path), 3, 0.1, -1e-300, 0, 1e300 / 3);
+    OK(spry_mat_write_boeing(mat(no_entries(1, 2, 0)), "", "", NULL, NULL, NULL, path));
+    EXPECT_MATRIX(read_mat(path), 0, 0, 0);
+  }
+}
+
 TEST(I5_boeing_broken_files) {
   BROKEN("line 3: type RSE is a list of element matrices", COUNTS "RSE 3 3 5 9\n" FORMATS_LINE);
   BROKEN("line 3: unknown matrix type 'RXA'", COUNTS "RXA 3 3 5\n" FORMATS_LINE);

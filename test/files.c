@@ -327,3 +327,12 @@ TEST(a_plot_shows_the_entries_under_a_plain_title) {
   OK(spry_mat_plot(read_mat("gen:rmat:14"), NULL, path));
   CHECK(stat(path, &file) == 0 && file.st_size < 200000);
 }
+
+TEST(written_files_can_have_comments) {
+  const char *path = temporary_file(".mtx", "");
+  OK(spry_mat_write_commented(MAT(1, 2), NULL, "one\r\n2 2 2", path));
+  CHECK(strstr(text_of(path), "general\n% one\n% 2 2 2\n1 1 1\n"));
+  OK(spry_block_write_commented(&(spry_block){VEC(3), .rows = 1, .cols = 1}, "x", path));
+  CHECK(strstr(text_of(path), "general\n% x\n1 1\n"));
+  EXPECT(read_vec(path), 3);
+}

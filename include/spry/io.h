@@ -21,7 +21,10 @@ typedef struct {
   int64_t right_hand_sides; /**< Which spry_block_read() gives. */
   char title[128];          /**< Empty for Matrix Market. */
   char note[256];           /**< Empty, unless the file was not what it claimed: show it. */
-  int64_t reserved[11];
+  int64_t guesses;          /**< These two are 0, or as many as the right-hand sides. */
+  int64_t solutions;
+  char key[16]; /**< What follows column 72 of the title, which then ends with it. */
+  int64_t reserved[7];
 } spry_file_info;
 
 /** spry_mat_read(), with a description of the file. */
@@ -51,6 +54,28 @@ SPRY_API spry_status spry_vec_write(spry_vec *x, const char *path);
 
 /** The same for a block, which must be in a vector. */
 SPRY_API spry_status spry_block_write(const spry_block *X, const char *path);
+
+/** These two also write a comment, which may be NULL or have several lines. */
+SPRY_API spry_status spry_mat_write_commented(spry_mat *A, const char *banner, const char *comment,
+                                              const char *path);
+SPRY_API spry_status spry_block_write_commented(const spry_block *X, const char *comment,
+                                                const char *path);
+
+/** What a Harwell-Boeing file may hold beside its matrix. */
+typedef enum { SPRY_RIGHT_HAND_SIDES = 0, SPRY_GUESSES, SPRY_SOLUTIONS } spry_boeing_part;
+
+/** spry_block_read() for any of these. It is an error if the file lacks them. */
+SPRY_API spry_status spry_block_read_boeing(spry_context *ctx, const char *path,
+                                            spry_boeing_part part, spry_type type, spry_block *X);
+
+/** Writes an unsymmetric Harwell-Boeing file, as exactly and as safely as spry_mat_write(). The
+ * title is cut to 72 characters and the key to 8. They and the blocks may be NULL. The blocks are
+ * in vectors of A's type, with A's rows and one number of columns, and the last two need the first.
+ */
+SPRY_API spry_status spry_mat_write_boeing(spry_mat *A, const char *title, const char *key,
+                                           const spry_block *right_hand_sides,
+                                           const spry_block *guesses, const spry_block *solutions,
+                                           const char *path);
 
 /** Draws where A's entries lie, as an SVG file that stays small whatever the matrix. The title is
  * plain UTF-8 text, or NULL. A write that fails leaves an existing file as it was. */

@@ -36,15 +36,21 @@ static spry_status next_header_line(spry_reader *r) {
 }
 
 /* Keeps the line's words. No encoding is promised, so what is not ASCII becomes '?'. */
-static void keep_title(spry_reader *r) {
-  char *title = r->info->title;
+static void keep_words(const char *text, char *title, size_t room) {
   size_t length = 0;
-  for (const char *c = r->lines.cursor; *c && length + 1 < sizeof r->info->title; c++)
+  for (const char *c = spry_skip_blanks(text); *c && length + 1 < room; c++)
     if (!spry_is_blank(*c))
       title[length++] = isprint((unsigned char)*c) ? *c : '?';
     else if (c[1] && !spry_is_blank(c[1]))
       title[length++] = ' ';
   title[length] = '\0';
+}
+
+static void keep_title(spry_reader *r) {
+  enum { KEY_COLUMN = 72 };
+  const char *line = r->lines.line;
+  keep_words(line, r->info->title, sizeof r->info->title);
+  keep_words(line + strnlen(line, KEY_COLUMN), r->info->key, sizeof r->info->key);
 }
 
 static spry_status read_pointers(spry_reader *r, const array *a, spry_triplets *pointers) {
@@ -163,7 +169,7 @@ static spry_status count_elements(spry_reader *r, array *a) {
 }
 
 /* Harwell-Boeing's fifth line. A starting guess and a solution may follow the right-hand sides. */
-static spry_status read_sides_header(spry_reader *r, array *sides, bool *more_follows) {
+static spry_status read_sides_header(spry_reader *r, array *sides) {
   while (!spry_line_is_spent(r)) SPRY_TRY(spry_read_format(&r->lines, &sides->values));
   SPRY_LINE_REQUIRE(&r->lines, sides->values.width > 0, "the right-hand sides have no format");
   SPRY_TRY(next_header_line(r));
@@ -172,19 +178,35 @@ static spry_status read_sides_header(spry_reader *r, array *sides, bool *more_fo
                     "the header counts lines of right-hand sides, so their type (F or M) belongs "
                     "here");
   r->lines.cursor += strcspn(type, "+-0123456789");
-  *more_follows = strpbrk(type, "GgXx");
   sides->is_dense = tolower((unsigned char)*type) == 'f';
   SPRY_TRY(spry_read_count(r, "right-hand sides", &sides->cols));
   if (!sides->is_dense) SPRY_TRY(spry_read_count(r, "entries", &sides->count));
   r->info->right_hand_sides = sides->cols;
+  r->info->guesses = strpbrk(type, "Gg") ? sides->cols : 0;
+  r->info->solutions = strpbrk(type, "Xx") ? sides->cols : 0;
   return count_elements(r, sides);
+}
+
+/* Guesses and solutions are always full, and are read only if they are wanted. */
+static spry_status read_parts(spry_reader *r, const array *sides) {
+  const spry_boeing_part wanted = r->part ? *r->part : SPRY_RIGHT_HAND_SIDES;
+  SPRY_TRY(read_array(r, sides, r->wants_block && wanted == SPRY_RIGHT_HAND_SIDES));
+  if (wanted == SPRY_RIGHT_HAND_SIDES) return SPRY_OK;
+  const bool guesses_are_wanted = wanted == SPRY_GUESSES;
+  SPRY_LINE_REQUIRE(&r->lines, guesses_are_wanted ? r->info->guesses : r->info->solutions,
+                    "the file holds no %s", guesses_are_wanted ? "guess" : "solution");
+  array full = *sides;
+  full.is_dense = true;
+  SPRY_TRY(count_elements(r, &full));
+  if (r->info->guesses && !guesses_are_wanted) SPRY_TRY(read_array(r, &full, false));
+  return read_array(r, &full, true);
 }
 
 static spry_status read_sides(spry_reader *r, const array *sides) {
   const spry_banner of_matrix = r->banner;
   r->banner.says[SPRY_SYMMETRY] = SPRY_GENERAL;
   if (spry_says(r, SPRY_FIELD, SPRY_PATTERN)) r->banner.says[SPRY_FIELD] = SPRY_REAL;
-  SPRY_TRY(read_array(r, sides, r->wants_block));
+  SPRY_TRY(read_parts(r, sides));
   if (!r->wants_block) r->banner = of_matrix;
   return SPRY_OK;
 }
@@ -206,12 +228,11 @@ static spry_status read_matrix_file(spry_reader *r) {
   if (!r->wants_block) SPRY_TRY(spry_settle_shape(r, matrix.rows, matrix.cols));
   SPRY_TRY(read_formats(r, &matrix));
   array sides = matrix;
-  bool more_follows = false;
-  if (has_sides) SPRY_TRY(read_sides_header(r, &sides, &more_follows));
+  if (has_sides) SPRY_TRY(read_sides_header(r, &sides));
 
   SPRY_TRY(read_array(r, &matrix, !r->wants_block));
   if (has_sides) SPRY_TRY(read_sides(r, &sides));
-  return more_follows ? SPRY_OK : end_file(r);
+  return r->info->guesses || r->info->solutions ? SPRY_OK : end_file(r);
 }
 
 /* Rutherford-Boeing keeps vectors in files of their own. The second line has three letters for what
@@ -220,7 +241,7 @@ static spry_status read_supplement(spry_reader *r) {
   static const char *const vectors[] = {"rhs", "sln", "est", NULL};
   const char *line = r->lines.cursor;
   r->info->kind = "Rutherford-Boeing";
-  SPRY_LINE_REQUIRE(&r->lines, r->wants_block,
+  SPRY_LINE_REQUIRE(&r->lines, r->wants_block && !r->part,
                     "the file supplements a matrix, and holds none itself");
   SPRY_LINE_REQUIRE(&r->lines,
                     strlen(line) > 5 && spry_word_find((spry_word){line, 3}, vectors) >= 0 &&

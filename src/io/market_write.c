@@ -1,13 +1,14 @@
 /* Writes Matrix Market files. */
 #include "io/banner.h"
 #include "io/lines.h"
-#include "matrix/matrix.h"
-#include "matrix/operand.h"
+#include "io/writer.h"
 
 #include <spry/io.h>
+#include <string.h>
 
 typedef struct {
   spry_banner banner;
+  const char *comment;
   spry_sparse A;              /* for a block: its values, with no pattern */
   int64_t row_step, col_step; /* between a block's elements; 0 for a matrix */
   int64_t entries;            /* that a coordinate file holds */
@@ -59,12 +60,23 @@ static void print_coordinates(gzFile file, const document *d) {
   }
 }
 
+static void print_comment(gzFile file, const char *text) {
+  while (text && *text) {
+    const size_t length = strcspn(text, "\r\n");
+    gzputs(file, "% ");
+    gzwrite(file, text, (unsigned)length);
+    gzputc(file, '\n');
+    text += length + strspn(text + length, "\r\n");
+  }
+}
+
 static void print(gzFile file, const void *data) {
   const document *d = data;
   gzputs(file, "%%MatrixMarket matrix");
   for (int which = 0; which < SPRY_BANNER_WORDS; which++)
     gzprintf(file, " %s", spry_banner_word(&d->banner, which));
   gzputc(file, '\n');
+  print_comment(file, d->comment);
   if (d->banner.says[SPRY_LAYOUT] == SPRY_ARRAY)
     print_array(file, d);
   else
@@ -105,9 +117,10 @@ static spry_status check_and_count(document *d) {
   return SPRY_OK;
 }
 
-spry_status spry_mat_write(spry_mat *A, const char *banner, const char *path) {
+spry_status spry_mat_write_commented(spry_mat *A, const char *banner, const char *comment,
+                                     const char *path) {
   SPRY_TRY(spry_mat_check(A, "A"));
-  document d = {.banner = banner_for(A->shape.type, SPRY_COORDINATE)};
+  document d = {.banner = banner_for(A->shape.type, SPRY_COORDINATE), .comment = comment};
   if (banner) SPRY_TRY(spry_banner_parse(banner, &d.banner));
   SPRY_LOCAL_MAT *csr = NULL;
   SPRY_TRY(spry_mat_as_csr(SPRY_OP_N, A, SPRY_ON_HOST, &csr));
@@ -116,18 +129,16 @@ spry_status spry_mat_write(spry_mat *A, const char *banner, const char *path) {
   return SPRY_PASS(spry_write_file(path, print, &d));
 }
 
-spry_status spry_block_write(const spry_block *X, const char *path) {
-  SPRY_NOT_NULL(X);
-  SPRY_REQUIRE(X->vector, "the block needs a vector, which gives its type");
-  SPRY_REQUIRE(!spry_vec_comm(X->vector),
-               "the vector is distributed; write the result of spry_vec_collect");
+spry_status spry_mat_write(spry_mat *A, const char *banner, const char *path) {
+  return SPRY_PASS(spry_mat_write_commented(A, banner, NULL, path));
+}
+
+spry_status spry_block_write_commented(const spry_block *X, const char *comment, const char *path) {
   spry_steps steps;
-  SPRY_TRY(spry_dense_steps(X->rows, X->cols, X->order, X->ld, &steps));
-  SPRY_REQUIRE(steps.extent <= spry_vec_size(X->vector),
-               "the block needs %" PRId64 " elements, but its vector has %" PRId64, steps.extent,
-               spry_vec_size(X->vector));
+  SPRY_TRY(spry_check_writable(X, &steps));
   const spry_type type = spry_vec_type(X->vector);
   document d = {.banner = banner_for(type, SPRY_ARRAY),
+                .comment = comment,
                 .A = {.type = type, .rows = (int32_t)X->rows, .cols = (int32_t)X->cols},
                 .row_step = steps.row,
                 .col_step = steps.col};
@@ -135,6 +146,10 @@ spry_status spry_block_write(const spry_block *X, const char *path) {
   const spry_status status = spry_write_file(path, print, &d);
   spry_vec_release(X->vector);
   return SPRY_PASS(status);
+}
+
+spry_status spry_block_write(const spry_block *X, const char *path) {
+  return SPRY_PASS(spry_block_write_commented(X, NULL, path));
 }
 
 spry_status spry_vec_write(spry_vec *x, const char *path) {

@@ -61,7 +61,7 @@ spry_status spry_mat_read_info(spry_context *ctx, const char *source, spry_type 
     return SPRY_PASS(generate(ctx, source + 4, type, format, A, info));
 
   spry_triplets list = {.ctx = ctx, .type = type};
-  spry_status status = spry_read_file(source, false, &list, info);
+  spry_status status = spry_read_file(source, false, NULL, &list, info);
   if (status == SPRY_OK) status = about(source, spry_triplets_assemble(&list, format, A));
   spry_triplets_free(&list);
   return SPRY_PASS(status);
@@ -102,13 +102,14 @@ static spry_status make_vector(spry_triplets *list, spry_vec **x) {
   return spry_vec_release(*x);
 }
 
-spry_status spry_block_read(spry_context *ctx, const char *path, spry_type type, spry_block *X) {
+static spry_status read_block(spry_context *ctx, const char *path, const spry_boeing_part *part,
+                              spry_type type, spry_block *X) {
   SPRY_NOT_NULL(X);
   *X = (spry_block){0};
   SPRY_TRY(check(ctx, path, type));
   spry_triplets list = {.ctx = ctx, .type = type};
   spry_vec *x = NULL;
-  spry_status status = spry_read_file(path, true, &list, &(spry_file_info){0});
+  spry_status status = spry_read_file(path, true, part, &list, &(spry_file_info){0});
   if (status == SPRY_OK) status = about(path, make_vector(&list, &x));
   spry_triplets_free(&list);
   if (status == SPRY_OK)
@@ -116,6 +117,18 @@ spry_status spry_block_read(spry_context *ctx, const char *path, spry_type type,
   else
     spry_vec_destroy(x);
   return SPRY_PASS(status);
+}
+
+spry_status spry_block_read(spry_context *ctx, const char *path, spry_type type, spry_block *X) {
+  return SPRY_PASS(read_block(ctx, path, NULL, type, X));
+}
+
+spry_status spry_block_read_boeing(spry_context *ctx, const char *path, spry_boeing_part part,
+                                   spry_type type, spry_block *X) {
+  SPRY_REQUIRE((unsigned)part <= SPRY_SOLUTIONS,
+               "part %d is none of SPRY_RIGHT_HAND_SIDES, SPRY_GUESSES and SPRY_SOLUTIONS",
+               (int)part);
+  return SPRY_PASS(read_block(ctx, path, &part, type, X));
 }
 
 spry_status spry_vec_read(spry_context *ctx, const char *path, spry_type type, spry_vec **x) {

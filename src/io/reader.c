@@ -99,6 +99,7 @@ static void settle_symmetry(spry_reader *r) {
 static spry_status read_by_content(spry_reader *r) {
   spry_lines *lines = &r->lines;
   if (spry_is_boeing(lines->ahead)) return spry_read_boeing(r);
+  if (r->part) return SPRY_FAIL(SPRY_ERR_PARSE, "%s is not a Harwell-Boeing file", lines->path);
   for (;;) {
     SPRY_TRY(spry_lines_next(lines));
     if (!lines->cursor || !spry_starts_comment(*lines->cursor)) break;
@@ -120,9 +121,9 @@ static spry_status read_whole(spry_reader *r) {
   return SPRY_OK;
 }
 
-spry_status spry_read_file(const char *path, bool wants_block, spry_triplets *list,
-                           spry_file_info *info) {
-  spry_reader r = {.list = list, .info = info, .wants_block = wants_block};
+spry_status spry_read_file(const char *path, bool wants_block, const spry_boeing_part *part,
+                           spry_triplets *list, spry_file_info *info) {
+  spry_reader r = {.list = list, .info = info, .wants_block = wants_block, .part = part};
   spry_status status = spry_lines_open(path, &r.lines);
   if (status == SPRY_OK) status = read_whole(&r);
   spry_lines_close(&r.lines);

@@ -12,7 +12,8 @@ typedef struct {
   spry_banner banner; /* every kind of file is described in Matrix Market's words */
   spry_triplets *list;
   spry_file_info *info;
-  bool wants_block; /* which may be plain text, or a matrix's right-hand sides */
+  bool wants_block;             /* which may be plain text, or a matrix's right-hand sides */
+  const spry_boeing_part *part; /* if only that part of a Harwell-Boeing file will do */
 } spry_reader;
 
 static inline bool spry_says(const spry_reader *r, int which, int word) {
@@ -20,8 +21,8 @@ static inline bool spry_says(const spry_reader *r, int which, int word) {
 }
 
 /* Fills the list, whose type may be natural, from a file of any kind. */
-spry_status spry_read_file(const char *path, bool wants_block, spry_triplets *list,
-                           spry_file_info *info);
+spry_status spry_read_file(const char *path, bool wants_block, const spry_boeing_part *part,
+                           spry_triplets *list, spry_file_info *info);
 
 /* The kinds of file. Matrix Market starts within its banner, and plain text on its first values. */
 spry_status spry_read_market(spry_reader *r);
