@@ -38,8 +38,8 @@ struct team {
 // Does a row for each team of the warp; a team with none has row -1. The teams go in step, and none
 // blocks, because one may need another's row.
 template <class T>
-__device__ void factor_rows(cell<int32_t> *pivots, const spry_sparse &A, int32_t i, team us,
-                            int32_t *staged_columns, T *staged_values) {
+__device__ void factor_rows(cell<int32_t> *pivots, const spry_sparse &A, double relax, int32_t i,
+                            team us, int32_t *staged_columns, T *staged_values) {
   constexpr unsigned nap = 100; // nanoseconds
   bool is_final = i < 0;
   const int32_t begin = is_final ? 0 : A.offsets[i], end = is_final ? 0 : A.offsets[i + 1];
@@ -75,7 +75,11 @@ __device__ void factor_rows(cell<int32_t> *pivots, const spry_sparse &A, int32_t
       multiple = spry_eliminate(spry_span_of(&A, pivot, above_end), spry_span_from(own, place),
                                 us.lane, us.lanes);
     __syncwarp();
-    if (eliminates && us.leads()) spry_store(A.type, own.values, place, multiple);
+    if (eliminates && us.leads()) {
+      spry_compensate(relax, multiple, spry_span_of(&A, pivot, above_end),
+                      spry_span_from(own, place), i);
+      spry_store(A.type, own.values, place, multiple);
+    }
     place += moves;
     if (!warp().any(moves || finishes)) __nanosleep(nap);
   }
@@ -83,7 +87,8 @@ __device__ void factor_rows(cell<int32_t> *pivots, const spry_sparse &A, int32_t
 
 template <class T>
 __global__ void __launch_bounds__(polling_block)
-    factor_kernel(cell<int32_t> *pivots, spry_sparse A, const int32_t *row_at, int log_lanes) {
+    factor_kernel(cell<int32_t> *pivots, spry_sparse A, double relax, const int32_t *row_at,
+                  int log_lanes) {
   await_previous_kernel();
   __shared__ int32_t columns[polling_block * staged_entries];
   __shared__ typename bits_of<sizeof(T)>::type values[polling_block * staged_entries];
@@ -95,7 +100,7 @@ __global__ void __launch_bounds__(polling_block)
     const uint32_t position = ticket * teams + (this_lane() >> log_lanes);
     int32_t i = -1;
     if (position < A.rows) i = row_at ? row_at[position] : position;
-    factor_rows(pivots, A, i, us, columns + room, reinterpret_cast<T *>(values) + room);
+    factor_rows(pivots, A, relax, i, us, columns + room, reinterpret_cast<T *>(values) + room);
   }
 }
 
@@ -109,7 +114,8 @@ int log_lanes_for(const spry_sparse &A) {
 } // namespace
 
 // Without a schedule the rows go in their own order, which is slower.
-spry_status factor(spry_device *device, const spry_sparse *A, spry_plan *plan, int32_t *work) {
+spry_status factor(spry_device *device, const spry_sparse *A, spry_plan *plan, double relax,
+                   int32_t *work) {
   constexpr int levels_ahead = 8, least_warps = 512; // warps further ahead would only poll
   ++*device->calls;
   const schedule_view *S = plan ? static_cast<gpu_plan *>(plan)->schedule() : nullptr;
@@ -120,7 +126,8 @@ spry_status factor(spry_device *device, const spry_sparse *A, spry_plan *plan, i
     warps = std::min(warps, std::max<int64_t>(warps * levels_ahead / S->levels, least_warps));
   return with_float_type(A->type, [&](auto zero) {
     return launch_polling(device, factor_kernel<decltype(zero)>, warps,
-                          reinterpret_cast<cell<int32_t> *>(work), A->rows, *A, row_at, log_lanes);
+                          reinterpret_cast<cell<int32_t> *>(work), A->rows, *A, relax, row_at,
+                          log_lanes);
   });
 }
 

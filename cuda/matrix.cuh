@@ -155,7 +155,8 @@ spry_status make_solve_plan(spry_device *device, const spry_sparse &A, spry_task
                             plan_pointer &plan);
 
 // factor.cu
-spry_status factor(spry_device *device, const spry_sparse *A, spry_plan *plan, int32_t *work);
+spry_status factor(spry_device *device, const spry_sparse *A, spry_plan *plan, double relax,
+                   int32_t *work);
 
 // cusparse.cu
 bool cusparse_has_type_and_size(const spry_sparse &A);

@@ -23,7 +23,7 @@ static void find_levels(dense_factors f, int fill) {
       }
 }
 
-static dense_factors reference(entries list, int fill) {
+static dense_factors relaxed_reference(entries list, int fill, double relax) {
   const int64_t n = list.rows;
   const dense_factors f = {n, scratch(n * n, sizeof(number)), scratch(n * n, 1)};
   for (int64_t k = 0; k < list.count; k++) {
@@ -36,11 +36,15 @@ static dense_factors reference(entries list, int fill) {
       if (!AT(level, i, k)) continue;
       AT(value, i, k) /= AT(value, k, k);
       for (int64_t j = k + 1; j < n; j++)
-        if (AT(level, i, j) && AT(level, k, j))
+        if (AT(level, k, j) && AT(level, i, j))
           AT(value, i, j) -= AT(value, i, k) * AT(value, k, j);
+        else if (AT(level, k, j))
+          AT(value, i, i) -= relax * AT(value, i, k) * AT(value, k, j);
     }
   return f;
 }
+
+static dense_factors reference(entries list, int fill) { return relaxed_reference(list, fill, 0); }
 
 /* Solves with the lower or upper triangle of op(f): exactly, or by so many Jacobi sweeps. */
 static number *substitute(spry_op op, dense_factors f, bool upper, int sweeps, const number *b) {
@@ -129,6 +133,61 @@ TEST(factors_with_levels_of_fill) {
   FOR_EACH_VARIANT (FORMATS) compare(random_entries(33, 33, 4), 1, 0);
 }
 
+TEST(relaxed_factors_match_the_reference) {
+  use_options("verify=1");
+  FOR_EACH_VARIANT (FLOATS) {
+    const entries sparse = dominant(random_entries(45, 45, 6), false);
+    const entries dense = dominant(random_entries(170, 170, 85), false);
+    spry_mat *M = precond(mat(sparse), "precond=ilu fill=1 relax=0.5");
+    CHECK(strstr(spry_precond_summary(M), ", relax 0.5"));
+    expect_factors(M, relaxed_reference(sparse, 1, 0.5), 0);
+    expect_factors(precond(mat(dense), "precond=ilu relax=1"), relaxed_reference(dense, 0, 1), 0);
+  }
+}
+
+TEST(modified_factors_keep_the_row_sums) {
+  spry_mat *A = read_mat("gen:poisson3d:20");
+  spry_vec *ones = constant(8000, 1);
+  EXPECT_NEAR(product(precond(A, "precond=ilu relax=1"), product(A, ones)), 1e-11, 8000,
+              contents(ones));
+}
+
+/* Of the diagonal and the sums of magnitudes, `kind` picks one as the option `scaling` does. */
+static number *scales_for(entries list, int kind) {
+  number *scales = scratch(list.rows, sizeof *scales);
+  for (int64_t k = 0; k < list.count; k++) {
+    const int64_t i = list.row[k], j = list.col[k];
+    if (kind == 0 ? i == j : kind & 1) scales[i] += cabsl(list.value[k]);
+    if (kind & 2) scales[j] += cabsl(list.value[k]);
+  }
+  for (int64_t i = 0; i < list.rows; i++) scales[i] = 1 / sqrtl(creall(scales[i]));
+  return scales;
+}
+
+TEST(ilut_drops_what_it_would_of_the_scaled_matrix) {
+  enum { N = 40 };
+  const char *const scalings[] = {"diagonal", "rows", "columns", "both"};
+  variant.type = SPRY_C64;
+  entries list = dominant(random_entries(N, N, 15), false);
+  for (int64_t k = 0; k < list.count; k++) /* so that no two weights tie */
+    list.value[k] *= powl(1.37L, (long double)(list.col[k] % 9)) * (1 + sinl((long double)k) / 50);
+  spry_vec *r = vec(N, random_values(N));
+  const number first = contents(product(precond(mat(list), "precond=ilut keep=0"), r))[0];
+  for (int kind = 0; kind < 4; kind++) {
+    spry_vec *scales = vec(N, scales_for(list, kind)), *z = constant(N, 0);
+    spry_mat *scaled = mat(list);
+    OK(spry_mat_scale_left(scales, scaled));
+    OK(spry_mat_scale_right(scaled, scales));
+    OK(spry_vec_multiply(scales, r, z));
+    z = product(precond(scaled, "precond=ilut keep=0"), z);
+    OK(spry_vec_multiply(scales, z, z));
+    char options[64];
+    snprintf(options, sizeof options, "precond=ilut keep=0 scaling=%s", scalings[kind]);
+    EXPECT_NEAR(product(precond(mat(list), options), r), 1e-12, N, contents(z));
+    CHECK(cabsl(contents(z)[0] - first) > 1e-9);
+  }
+}
+
 TEST(factors_applied_by_sweeps) {
   FOR_EACH_VARIANT (FLOATS)
     for (int sweeps = 1; sweeps <= 3; sweeps++) {
@@ -174,8 +233,8 @@ TEST(factors_of_grids_pass_verification_and_repeat) {
 }
 
 static spry_status factors_nothing(spry_device *device, const spry_sparse *A, spry_plan *plan,
-                                   int32_t *work) {
-  (void)device, (void)A, (void)plan, (void)work;
+                                   double relax, int32_t *work) {
+  (void)device, (void)A, (void)plan, (void)relax, (void)work;
   return SPRY_OK;
 }
 

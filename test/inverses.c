@@ -1,5 +1,6 @@
 /* The preconditioners that hold an inverse: block-jacobi and fsai. */
 #include "precond_fixture.h"
+#include "solver_fixture.h"
 
 static const char *const kinds[] = {"precond=block-jacobi", "precond=fsai"};
 enum { KINDS = sizeof kinds / sizeof *kinds };
@@ -230,4 +231,32 @@ TEST(inverses_take_an_empty_matrix_and_refuse_a_rectangle) {
     product(M, constant(0, 0));
     FAILS(SPRY_ERR_ARGUMENT, "must be square", spry_precond_create(MAT(1, 1, 2), kinds[kind], &M));
   }
+}
+
+TEST(jacobi_can_take_a_zero_for_one) {
+  FOR_EACH_VARIANT (FLOATS)
+    EXPECT(product(precond_for(MAT(2, 0, 1, 1, 4), "precond=jacobi zero_as_one=1"), VEC(3, 2)), 3,
+           0.5);
+}
+
+TEST(a_frozen_preconditioner_lets_go_of_its_matrix) {
+  const char *const choices[] = {"none", "jacobi", "block-jacobi",
+                                 "ilu",  "ilut",   "fsai ordering=rcm"};
+  spry_vec *r = vec(64, random_values(64));
+  for (int n = 0; n < 6; n++) {
+    spry_mat *A;
+    OK(spry_mat_read(ctx, "gen:poisson2d:8", SPRY_F64, SPRY_CSR, &A));
+    spry_mat *M = precond_for(A, "precond=%s", choices[n]);
+    const number *before = contents(product(M, r));
+    OK(spry_precond_freeze(M));
+    const int64_t held = counters().host.bytes;
+    spry_mat_destroy(A);
+    CHECK(counters().host.bytes < held);
+    EXPECT_NEAR(product(M, r), 0, 64, before);
+    FAILS(SPRY_ERR_ARGUMENT, "M is frozen", spry_precond_update(M));
+    CHECK(solve(solver_with(read_mat("gen:poisson2d:8"), M, "method=bicg"), r, constant(64, 0))
+              .converged);
+  }
+  FAILS(SPRY_ERR_ARGUMENT, "needs its matrix",
+        spry_precond_freeze(precond_for(MAT(1, 2), "precond=chebyshev")));
 }

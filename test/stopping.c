@@ -12,6 +12,7 @@ static void expect_first_below(spry_solver *solver, spry_vec *b, spry_vec *x, do
   const spry_report report = solve(solver, b, x);
   const double *history = history_of(solver, 0);
   CHECK(report.converged && report.iterations > 0 && report.residual <= share);
+  CHECK(report.error > 0 && report.error <= report.residual);
   for (int64_t k = 0; k < report.iterations; k++) CHECK(history[k] > share);
 }
 
@@ -39,6 +40,29 @@ TEST(the_backward_error_counts_the_size_of_x) {
     const double allowed = 1e-6 * (1 + 4.1 * (double)reference_norm(N, contents(x)) / sqrt(N));
     CHECK(report.converged && report.residual <= allowed);
     CHECK(history_of(solver, 0)[report.iterations - 1] > 0.9 * allowed);
+  }
+}
+
+static double largest(const number *values) {
+  long double most = 0;
+  for (int i = 0; i < N; i++) most = fmaxl(most, cabsl(values[i]));
+  return (double)most;
+}
+
+TEST(the_backward_error_in_the_infinity_norm_is_met_at_once) {
+  const entries list = tridiagonal(N, -1, 2.1, -1);
+  spry_mat *A = mat(list);
+  const number *b = random_values(N);
+  FOR_EACH_METHOD(method) {
+    const char *options = "%s criterion=backward-inf rtol=1e-6 ell=1 maxit=%d";
+    spry_vec *x = constant(N, 0);
+    const spry_report report = solve(solver_for(A, options, *method, 9999), vec(N, b), x);
+    number *r = reference_product(list, contents(x));
+    for (int i = 0; i < N; i++) r[i] -= b[i];
+    const double error = largest(r) / (4.1 * largest(contents(x)) + largest(b));
+    CHECK(report.converged && error <= 1e-6 && fabs(report.error / error - 1) < 1e-6);
+    spry_solver *hasty = solver_for(A, options, *method, (int)report.iterations - 1);
+    CHECK_THAT(solve(hasty, vec(N, b), constant(N, 0)).error > 1e-6, "%s", *method);
   }
 }
 

@@ -21,7 +21,7 @@
 #include <spry/operator.h>
 
 /** @name Construction
- * All are collective, and otherwise as their namesakes without `_on`.
+ * All are collective, and otherwise as any namesakes without `_on`.
  * @{ */
 SPRY_API spry_status spry_mat_create_on(spry_partition *rows, spry_partition *cols, spry_type type,
                                         spry_format format, spry_mat **A);
@@ -37,6 +37,12 @@ SPRY_API spry_status spry_mat_from_pattern_on(spry_partition *rows, spry_partiti
 SPRY_API spry_status spry_mat_from_callback_on(spry_partition *rows, spry_partition *cols,
                                                spry_type type, spry_apply *apply, void *data,
                                                spry_mat **A);
+
+/** An operator on the halo's partition, for a program that numbers its own ghosts. The columns of
+ * `local` are this rank's rows and then the halo's ghosts, or the first few of them. The operator
+ * keeps both alive, copies neither, and follows changes to `local`. A product copies x, and does
+ * not overlap its exchange with other work. */
+SPRY_API spry_status spry_mat_from_local(spry_mat *local, spry_halo *halo, spry_mat **A);
 
 /** Rank 0 reads a file, but of a generated matrix each rank makes only its own rows. With `rows`
  * NULL, or for the columns of a matrix that is not square, spry_partition_create() makes the

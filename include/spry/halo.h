@@ -10,6 +10,8 @@ typedef struct spry_halo spry_halo;
 /** Collective. This rank's **ghosts** are the listed elements, in this order. */
 SPRY_API spry_status spry_halo_create(spry_partition *p, int64_t count, spry_type index_type,
                                       int base, const void *indices, spry_halo **halo);
+
+/** Gives up the handle. An operator made from a halo keeps it alive. */
 SPRY_API void spry_halo_destroy(spry_halo *halo);
 
 typedef struct {

@@ -33,6 +33,10 @@ SPRY_API spry_status spry_precond_create(spry_mat *A, const char *options, spry_
  * After a failure, M cannot be applied until an update succeeds. */
 SPRY_API spry_status spry_precond_update(spry_mat *M);
 
+/** Makes M let go of its matrix, which it otherwise keeps alive. M stays as it is, and can no
+ * longer be updated. chebyshev multiplies by its matrix, and so refuses. */
+SPRY_API spry_status spry_precond_freeze(spry_mat *M);
+
 /** A few words on what M is and holds. */
 SPRY_API const char *spry_precond_summary(const spry_mat *M);
 

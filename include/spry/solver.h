@@ -32,7 +32,8 @@ typedef struct {
   double setup_seconds; /**< The latest set-up: upload, plan and preconditioner. */
   double solve_seconds;
   double condition; /**< From cg, else 0: a lower estimate of the preconditioned matrix's. */
-  int64_t reserved[26];
+  double error;     /**< What the criterion compares with `rtol`, recomputed like the residual. */
+  int64_t reserved[25];
 } spry_report;
 
 /** Creates and sets up a solver for a floating-point matrix or operator. `options` may be NULL, or

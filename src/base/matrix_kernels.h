@@ -69,9 +69,9 @@ struct spry_matrix_kernels {
   /* Incomplete LU in place, on a square CSR matrix with entries: L, which has ones on its diagonal,
    * replaces the part below it. A row with no diagonal entry eliminates nothing. The plan, if any,
    * is for SPRY_SOLVE_UNIT_LOWER and may be stale. `work` has an element for each row, and one
-   * more.
-   */
-  spry_status (*factor)(spry_device *, const spry_sparse *, spry_plan *, int32_t *work);
+   * more. Each pivot takes the share `relax` of the fill that its row drops. */
+  spry_status (*factor)(spry_device *, const spry_sparse *, spry_plan *, double relax,
+                        int32_t *work);
 
   /* Optional: plans. A frugal one keeps no copy of the entries, and there may be none to offer. */
   spry_status (*build_plan)(spry_device *, const spry_sparse *, spry_task, bool frugal,

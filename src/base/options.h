@@ -29,7 +29,8 @@ enum { SPRY_HALO_HOST = 1, SPRY_HALO_DEVICE };
 enum { SPRY_METHOD_auto, SPRY_METHODS(SPRY_METHOD_ID) };
 enum { SPRY_PRECOND_auto, SPRY_PRECONDS(SPRY_PRECOND_ID) };
 
-enum { SPRY_BY_RHS, SPRY_BY_INITIAL_RESIDUAL, SPRY_BY_BACKWARD_ERROR };
+enum { SPRY_BY_RHS, SPRY_BY_INITIAL_RESIDUAL, SPRY_BY_BACKWARD_ERROR, SPRY_BY_BACKWARD_INF };
+enum { SPRY_UNSCALED, SPRY_BY_DIAGONAL, SPRY_BY_ROWS, SPRY_BY_COLUMNS, SPRY_BY_BOTH };
 enum { SPRY_NATURAL_ORDER, SPRY_MULTICOLOUR_ORDER, SPRY_RCM_ORDER };
 enum { SPRY_MAX_BATCH = 32, SPRY_MAX_ELL = 8, SPRY_MAX_BLOCK_SIZE = 32 };
 
@@ -40,8 +41,8 @@ typedef struct {
   double weight, host_weight;
   int64_t method, restart, ell, criterion, maxit, batch, replay;
   double rtol, atol;
-  int64_t precond, block_size, degree, fill, keep, sweeps, ordering, matching;
-  double drop, shift;
+  int64_t precond, block_size, degree, fill, keep, sweeps, ordering, matching, scaling, zero_as_one;
+  double drop, shift, relax;
 } spry_options;
 
 /* A context takes every option; a solver takes only its own. */

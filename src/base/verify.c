@@ -65,9 +65,9 @@ static spry_status solve(spry_device *device, const spry_sparse *A, spry_plan *p
   VERIFY(matrix->solve, spry_verify_product, A, plan, call);
 }
 
-static spry_status factor(spry_device *device, const spry_sparse *A, spry_plan *plan,
+static spry_status factor(spry_device *device, const spry_sparse *A, spry_plan *plan, double relax,
                           int32_t *work) {
-  VERIFY(matrix->factor, spry_verify_factor, A, plan, work);
+  VERIFY(matrix->factor, spry_verify_factor, A, plan, relax, work);
 }
 
 static spry_status pass(spry_device *device, const spry_pass *call) {

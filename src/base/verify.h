@@ -56,7 +56,7 @@ spry_status spry_verify_move(spry_trial *trial, const spry_move *move);
 spry_status spry_verify_product(spry_trial *trial, const spry_sparse *A, spry_plan *plan,
                                 const spry_product *product);
 spry_status spry_verify_factor(spry_trial *trial, const spry_sparse *A, spry_plan *plan,
-                               int32_t *work);
+                               double relax, int32_t *work);
 spry_status spry_verify_pass(spry_trial *trial, const spry_pass *pass);
 spry_status spry_verify_scan(spry_trial *trial, int32_t *counts, int64_t count, int64_t *total);
 spry_status spry_verify_group(spry_trial *trial, const int32_t *keys, int32_t count, int32_t groups,

@@ -18,7 +18,7 @@ static spry_status sizes_of(spry_trial *trial, const spry_sparse *A, spry_sparse
   return SPRY_OK;
 }
 
-static spry_status check_row(const factors *f, int32_t i) {
+static spry_status check_row(const factors *f, double relax, int32_t i) {
   const spry_sparse *A = &f->got;
   const int32_t end = A->offsets[i + 1];
   const double roundings = 2 * (8.0 + end - A->offsets[i]);
@@ -36,6 +36,11 @@ static spry_status check_row(const factors *f, int32_t i) {
       spry_span_subtract(spry_real(-spry_abs(got)),
                          spry_span_of(&f->got_sizes, pivot + 1, A->offsets[k + 1]),
                          spry_span_of(&f->term_sizes, slot + 1, end), 0, 1);
+      spry_compensate(relax, got, spry_span_of(A, pivot, A->offsets[k + 1]),
+                      spry_span_of(&f->wanted, slot, end), i);
+      spry_compensate(relax, spry_real(-spry_abs(got)),
+                      spry_span_of(&f->got_sizes, pivot, A->offsets[k + 1]),
+                      spry_span_of(&f->term_sizes, slot, end), i);
     }
     if (!spry_agree(got, wanted, slack))
       return spry_disagree("a factorisation", "slot", slot, got, wanted);
@@ -44,13 +49,13 @@ static spry_status check_row(const factors *f, int32_t i) {
 }
 
 spry_status spry_verify_factor(spry_trial *trial, const spry_sparse *A, spry_plan *plan,
-                               int32_t *work) {
+                               double relax, int32_t *work) {
   factors f;
   SPRY_TRY(spry_fetch_matrix(trial, A, &f.wanted));
-  SPRY_TRY(trial->genuine->matrix->factor(trial->device, A, plan, work));
+  SPRY_TRY(trial->genuine->matrix->factor(trial->device, A, plan, relax, work));
   SPRY_TRY(spry_fetch_matrix(trial, A, &f.got));
   SPRY_TRY(sizes_of(trial, &f.wanted, &f.term_sizes));
   SPRY_TRY(sizes_of(trial, &f.got, &f.got_sizes));
-  for (int32_t i = 0; i < A->rows; i++) SPRY_TRY(check_row(&f, i));
+  for (int32_t i = 0; i < A->rows; i++) SPRY_TRY(check_row(&f, relax, i));
   return SPRY_OK;
 }

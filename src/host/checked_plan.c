@@ -66,10 +66,10 @@ static spry_status solve(spry_device *device, const spry_sparse *A, spry_plan *p
   return spry_host_solve(device, &planned, NULL, product);
 }
 
-static spry_status factor(spry_device *device, const spry_sparse *A, spry_plan *plan,
+static spry_status factor(spry_device *device, const spry_sparse *A, spry_plan *plan, double relax,
                           int32_t *work) {
   SPRY_TRY(refuse_empty(A));
-  return spry_host_factor(device, A, plan, work);
+  return spry_host_factor(device, A, plan, relax, work);
 }
 
 const spry_matrix_kernels spry_checked_kernels = {.pass = spry_host_pass,

@@ -14,6 +14,6 @@ spry_status spry_host_multiply(spry_device *device, const spry_sparse *A, spry_p
 spry_status spry_host_solve(spry_device *device, const spry_sparse *A, spry_plan *plan,
                             const spry_product *product);
 spry_status spry_host_factor(spry_device *device, const spry_sparse *A, spry_plan *plan,
-                             int32_t *work);
+                             double relax, int32_t *work);
 
 #endif

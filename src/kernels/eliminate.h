@@ -68,4 +68,19 @@ SPRY_SHARED spry_scalar spry_eliminate(spry_span above, spry_span own, uint32_t 
   return multiple;
 }
 
+/* Modified ILU: after spry_eliminate on the same spans, adds `relax` times the terms for which row
+ * i had no place to its diagonal entry. One lane does it all. */
+SPRY_SHARED void spry_compensate(double relax, spry_scalar multiple, spry_span above, spry_span own,
+                                 int32_t i) {
+  const int32_t diagonal = relax == 0 ? -1 : spry_span_find(own, i);
+  if (diagonal < 0) return;
+  spry_scalar dropped = spry_real(0);
+  for (int32_t n = 1; n < above.length; n++)
+    if (spry_span_find(own, above.columns[n]) < 0)
+      dropped = spry_plus(dropped, spry_span_value(above, n));
+  const spry_scalar factor = spry_complex(-relax * multiple.re, -relax * multiple.im);
+  spry_store(own.type, own.values, diagonal,
+             spry_plus(spry_span_value(own, diagonal), spry_multiply(own.type, factor, dropped)));
+}
+
 #endif

@@ -42,12 +42,11 @@ SWEEP(modulus) {
   v[1] = narrow(holds_integers ? spry_wrapped(modulus) : spry_real(modulus));
 }
 
-/* Zeros stay zero, and are counted. */
+/* Zeros become alpha, and are counted. */
 SWEEP(invert) {
-  if (spry_is_zero(widen(v[0])))
-    sum[0] += 1.0;
-  else
-    v[0] = narrow(spry_over(spry_real(1), widen(v[0])));
+  const bool is_zero = spry_is_zero(widen(v[0]));
+  if (is_zero) sum[0] += 1.0;
+  v[0] = is_zero ? k[SPRY_ALPHA] : narrow(spry_over(spry_real(1), widen(v[0])));
 }
 
 SWEEP(dot) { sum[0] += inner(v[0], v[1]); }

@@ -10,13 +10,6 @@
  * target, and one that merely ran its length. */
 static const double after_claim = 0.9, after_restart = 1 - 1e-6;
 
-double spry_target_for(const spry_solver *solver, const spry_rhs *column, double x_norm) {
-  const spry_options *o = &solver->options;
-  double reference = o->criterion == SPRY_BY_INITIAL_RESIDUAL ? column->first_norm : column->b_norm;
-  if (o->criterion == SPRY_BY_BACKWARD_ERROR) reference += solver->matrix_norm * x_norm;
-  return spry_larger(o->rtol * reference, o->atol);
-}
-
 static double slope_of(const spry_solver *solver) {
   return solver->options.rtol * solver->matrix_norm;
 }
@@ -30,16 +23,12 @@ static double unit_for(spry_type type, double norm) {
 static spry_status recompute_residual(spry_solver *solver, spry_job *job, spry_vec *r) {
   spry_mat *A = solver->system.A;
   spry_rhs *column = job->column;
-  double x_norm = 0;
   job->previous_norm = job->norm;
   SPRY_TRY(spry_vec_copy(job->b, r));
   SPRY_TRY(spry_mat_multiply(SPRY_OP_N, spry_real(-1), A, job->x, spry_real(1), r));
   SPRY_TRY(spry_vec_norm(A->comm, r, &job->norm));
-  if (solver->options.criterion == SPRY_BY_BACKWARD_ERROR)
-    SPRY_TRY(spry_vec_norm(A->comm, job->x, &x_norm));
-
   if (column->history.count == 0) column->first_norm = job->norm;
-  job->target = spry_target_for(solver, column, x_norm);
+  SPRY_TRY(spry_apply_criterion(solver, job, r));
   column->report.residual = column->b_norm == 0 ? job->norm : job->norm / column->b_norm;
   column->history.count = column->report.iterations;
   return spry_series_add(spry_solver_context(solver), &column->history, column->report.residual);
@@ -49,7 +38,7 @@ static spry_status recompute_residual(spry_solver *solver, spry_job *job, spry_v
 static spry_status measure(spry_solver *solver, spry_job *job, spry_track *t) {
   spry_vec *r = t->work[SPRY_R], *gradient = t->work[SPRY_D];
   SPRY_TRY(recompute_residual(solver, job, r));
-  if (!isfinite(job->norm) || job->norm <= job->target) return SPRY_OK;
+  if (!isfinite(job->norm) || job->size <= job->target) return SPRY_OK;
   job->unit = unit_for(r->type, job->norm);
   SPRY_TRY(spry_vec_rescale(spry_real(1 / job->unit), r));
   if (!spry_is_least_squares(solver)) return SPRY_OK;
@@ -80,7 +69,7 @@ static bool may_get_past_breakdown(const spry_method *method, const spry_job *jo
 static spry_reason verdict(const spry_solver *solver, const spry_job *job, const spry_track *t) {
   const spry_reason end = job->cycle_end;
   if (!isfinite(job->norm) || !isfinite(job->target)) return SPRY_NON_FINITE;
-  if (job->norm <= job->target) return SPRY_TOLERANCE;
+  if (job->size <= job->target) return SPRY_TOLERANCE;
   if (spry_is_least_squares(solver) && job->gradient <= slope_of(solver)) return SPRY_LEAST_SQUARES;
   if (solver->is_stopped) return SPRY_STOPPED;
   if (end == SPRY_NON_FINITE || end == SPRY_INDEFINITE) return end;

@@ -73,18 +73,6 @@ static spry_status take_log(spry_solver *solver, spry_desk *desk, const spry_sca
   return SPRY_OK;
 }
 
-/* This target moves with x, so the host tests it. */
-static spry_status test_backward_error(spry_solver *solver, int track) {
-  const spry_job *job = &solver->desks[track].job;
-  spry_scalars *seen = &solver->panel.tracks[track].seen;
-  spry_vec *d;
-  double x_norm;
-  SPRY_TRY(spry_foresee(solver, track, &d, &x_norm));
-  if (seen->norm * job->unit <= job->aim * spry_target_for(solver, job->column, x_norm))
-    seen->stop = SPRY_TOLERANCE;
-  return SPRY_OK;
-}
-
 /* Ranks look after every iteration, but must share a monitor's answer, so they ask less often. */
 static spry_status consult_monitor(spry_solver *solver, const spry_rhs *column, bool has_ended) {
   spry_comm *comm = solver->system.A->comm;
@@ -105,8 +93,8 @@ static spry_status look(spry_solver *solver, int track) {
   const int64_t logged = t->seen.iterations;
   SPRY_TRY(spry_mirror_store(&t->scalars, 0, sizeof t->seen, &t->seen, NULL));
   SPRY_TRY(take_log(solver, desk, &t->seen, logged));
-  if (!t->seen.stop && solver->options.criterion == SPRY_BY_BACKWARD_ERROR)
-    SPRY_TRY(test_backward_error(solver, track));
+  if (!t->seen.stop && spry_has_moving_target(solver))
+    SPRY_TRY(spry_test_moving_target(solver, track));
   return t->seen.iterations > logged ? consult_monitor(solver, desk->job.column, t->seen.stop)
                                      : SPRY_OK;
 }

@@ -6,8 +6,7 @@
 /* Whether each iteration needs the host, for more than sums between ranks. */
 static bool needs_host(const spry_solver *solver) {
   const spry_mat *A = solver->system.A, *M = solver->system.M;
-  return A->action.calls_user || (M && M->action.calls_user) ||
-         solver->options.criterion == SPRY_BY_BACKWARD_ERROR;
+  return A->action.calls_user || (M && M->action.calls_user) || spry_has_moving_target(solver);
 }
 
 bool spry_runs_alone(const spry_solver *solver) {
@@ -33,6 +32,7 @@ static void drop_track(spry_solver *solver, spry_track *t, spry_desk *desk) {
   spry_free(spry_host(ctx), &t->spare);
   spry_series_free(ctx, &desk->lanczos);
   for (int j = 0; j < 2; j++) spry_vec_destroy(desk->staged[j]);
+  for (int j = 0; j < 2; j++) spry_vec_destroy(desk->trial[j]);
   *desk = (spry_desk){0};
 }
 
@@ -67,7 +67,10 @@ static spry_status add_track(spry_solver *solver, int track, int64_t table) {
   t->work = spry_new((size_t)solver->vectors * sizeof(spry_vec *));
   if (!t->work) return SPRY_PASS(SPRY_ERR_MEMORY);
   for (int64_t j = 0; j < solver->vectors; j++) SPRY_TRY(add_vector(solver, track, j, &t->work[j]));
-  return SPRY_OK;
+  if (solver->options.criterion != SPRY_BY_BACKWARD_INF) return SPRY_OK;
+  const spry_mat *A = solver->system.A;
+  SPRY_TRY(spry_mat_vector_of(A, spry_mat_cols(A), &solver->desks[track].trial[0]));
+  return spry_mat_work_vector(A, &solver->desks[track].trial[1]);
 }
 
 static spry_status build(spry_solver *solver, int width) {

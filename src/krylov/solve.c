@@ -54,6 +54,7 @@ static spry_status open_job(spry_solver *solver, blocks io, int64_t number, spry
   SPRY_TRY(open_column(A, io.B, number, &desk->staged[0], &job->b));
   SPRY_TRY(open_column(A, io.X, number, &desk->staged[1], &job->x));
   SPRY_TRY(spry_vec_norm(A->comm, job->b, &column->b_norm));
+  SPRY_TRY(spry_size_of(solver, job->b, column->b_norm, &column->b_size));
   column->limit = limit_for(solver, column->report.iterations);
   /* An earlier method may have left an x that is worse than none. */
   const bool is_ruined = column->report.iterations > 0 && !(column->report.residual <= 1);

@@ -19,7 +19,7 @@ const spry_method *spry_method_for(const spry_options *options) {
 static uint64_t stamp_of(const spry_solver *solver) {
   const spry_precond *inner = spry_precond_of(solver->M);
   return solver->system.A->values.version + (solver->M ? solver->M->values.version : 0) +
-         (inner ? inner->A->values.version : 0);
+         (inner && inner->A ? inner->A->values.version : 0);
 }
 
 bool spry_is_current(const spry_solver *solver) { return solver->stamp == stamp_of(solver); }
@@ -28,7 +28,7 @@ static spry_status prepare(spry_op op, spry_mat *A) {
   spry_precond *inner = spry_precond_of(A);
   if (!inner) return spry_mat_prepare_op(op, A);
   const bool has_work =
-      inner->computed && inner->kind->prepare && (A->shape.rows > 0 || inner->A->comm);
+      inner->computed && inner->kind->prepare && (A->shape.rows > 0 || spry_is_collective(inner));
   return has_work ? inner->kind->prepare(inner, op) : SPRY_OK;
 }
 
@@ -60,6 +60,17 @@ static spry_status renew_preconditioner(spry_solver *solver, const spry_options 
   return SPRY_OK;
 }
 
+static spry_status find_norm_inf(spry_solver *solver) {
+  spry_mat *A = solver->system.A, *local = spry_local_rows_of(A);
+  spry_scalar norm = {0};
+  SPRY_REQUIRE(local || spry_has_entries(A),
+               "criterion=backward-inf needs entries, and an operator has none");
+  SPRY_TRY(spry_mat_norm(local ? local : A, SPRY_NORM_INFINITY, &norm.re));
+  SPRY_TRY(spry_max_over(A->comm, &norm, 1));
+  solver->matrix_norm_inf = norm.re;
+  return SPRY_OK;
+}
+
 static spry_status equip(spry_solver *solver, const spry_options *options, int64_t columns) {
   const bool is_same = solver->method && spry_options_agree(options, &solver->options);
   solver->stamp = 0;
@@ -74,6 +85,7 @@ static spry_status equip(spry_solver *solver, const spry_options *options, int64
   if (spry_is_least_squares(solver) || options->criterion == SPRY_BY_BACKWARD_ERROR)
     SPRY_TRY(spry_estimate_norm(solver->system.A, NULL, work[SPRY_D], work[SPRY_R],
                                 &solver->matrix_norm));
+  if (options->criterion == SPRY_BY_BACKWARD_INF) SPRY_TRY(find_norm_inf(solver));
   solver->stamp = stamp_of(solver);
   return SPRY_OK;
 }

@@ -14,6 +14,7 @@ typedef struct {
   spry_series history;
   int64_t limit; /* on the iterations, for the method in use */
   double b_norm, first_norm;
+  double b_size;      /* b's norm of the kind that the criterion takes */
   double least, most; /* the extreme eigenvalues that CG has met */
   bool is_past_help;  /* whether no other method would do better */
 } spry_rhs;
@@ -24,7 +25,8 @@ typedef struct {
   spry_vec *b, *x;
   double norm, previous_norm;         /* of r, now and before the latest cycle */
   double gradient, previous_gradient; /* |A^H r| / |r|, in a least-squares solve */
-  double target, aim;    /* for the norm, and the share of that at which a cycle aims */
+  double size;                        /* r's norm of the kind that the criterion takes */
+  double target, aim;    /* for that size, and the share of that at which a cycle aims */
   double unit;           /* what r was divided by */
   spry_reason cycle_end; /* 0 before the first cycle */
   int fruitless_cycles;  /* in a row */
@@ -35,6 +37,7 @@ typedef struct {
 typedef struct {
   spry_job job;
   spry_series lanczos; /* CG's alpha and beta in this cycle, by turns */
+  spry_vec *trial[2];  /* an x and its residual, for criterion=backward-inf */
   spry_vec *staged[2]; /* b and x, where they are not contiguous */
 } spry_desk;
 
@@ -67,6 +70,7 @@ struct spry_solver {
   spry_recording *recordings;      /* of a batch from each step of the period */
   uint64_t stamp, pattern_version; /* of the matrices, at the latest set-up */
   double matrix_norm;              /* a lower bound, if the stopping test needs one */
+  double matrix_norm_inf;
   double setup_seconds;
 
   spry_monitor *monitor;
@@ -84,6 +88,11 @@ static inline spry_context *spry_solver_context(const spry_solver *solver) {
 
 static inline bool spry_is_least_squares(const spry_solver *solver) {
   return solver->options.method == SPRY_METHOD_lsqr;
+}
+
+/* Whether the residual to reach moves with x, so that the host must test it. */
+static inline bool spry_has_moving_target(const spry_solver *solver) {
+  return solver->options.criterion >= SPRY_BY_BACKWARD_ERROR;
 }
 
 static inline bool spry_builds_lanczos(const spry_solver *solver) {
@@ -135,13 +144,25 @@ spry_status spry_fit_panel(spry_solver *solver, int64_t columns);
 void spry_drop_recordings(spry_solver *solver);
 void spry_drop_panel(spry_solver *solver);
 
+/* criterion.c */
+
+/* A vector's norm of the kind that the criterion takes. The Euclidean one may be given, or else be
+ * negative. */
+spry_status spry_size_of(const spry_solver *solver, spry_vec *x, double norm, double *size);
+
+/* The size of the residual to reach, for an x of this size. */
+double spry_target_for(const spry_solver *solver, const spry_rhs *column, double x_size);
+
+/* Sets the job's size and target, and its report's error, from its recomputed residual. */
+spry_status spry_apply_criterion(const spry_solver *solver, spry_job *job, spry_vec *r);
+
+/* Stops the track if it would meet a moving target, were its cycle to end now. */
+spry_status spry_test_moving_target(spry_solver *solver, int track);
+
 /* cycles.c */
 
 /* Works on the tracks' jobs until each has its reason. */
 spry_status spry_run_jobs(spry_solver *solver);
-
-/* The residual to reach, for an x of this norm. */
-double spry_target_for(const spry_solver *solver, const spry_rhs *column, double x_norm);
 
 /* The norm that x would have if the track's cycle ended now, and the d that would make it so. */
 spry_status spry_foresee(spry_solver *solver, int track, spry_vec **d, double *x_norm);

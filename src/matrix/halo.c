@@ -6,7 +6,7 @@
 #include <string.h>
 
 void spry_halo_destroy(spry_halo *halo) {
-  if (!halo) return;
+  if (!halo || --halo->references > 0) return;
   spry_vec *const vectors[] = {halo->ghost_at, halo->row_of, halo->served, halo->first_served,
                                halo->next_served};
   for (int j = 0; j < 5; j++) spry_vec_destroy(vectors[j]);
@@ -50,6 +50,7 @@ spry_status spry_halo_make(spry_partition *p, int64_t count, const int64_t *indi
   SPRY_NEW(*halo);
   spry_courier *c = &(*halo)->courier;
   int64_t *places;
+  (*halo)->references = 1;
   (*halo)->partition = spry_partition_keep(p);
   c->arena.ctx = spry_partition_context(p);
   SPRY_TAKE(&c->arena, count, (*halo)->indices);
@@ -142,6 +143,12 @@ static spry_status unpack(spry_op op, spry_halo *halo, spry_vec *x, spry_vec *gh
   const spry_operand target = spry_column_operand(op == SPRY_OP_N ? ghosts : x);
   if (op != SPRY_OP_N) return deposit(halo, spry_real(1), &target);
   return spry_pick_rows(halo->courier.side, &halo->courier.boxes[SPRY_OURS], halo->row_of, &target);
+}
+
+spry_status spry_halo_trade(spry_op op, spry_halo *halo, spry_vec *x, spry_vec *ghosts) {
+  SPRY_TRY(pack(op, halo, x, ghosts));
+  SPRY_TRY(spry_courier_carry(&halo->courier, source_for(op), NULL, NULL));
+  return unpack(op, halo, x, ghosts);
 }
 
 static spry_status begin(spry_op op, spry_halo *halo, spry_vec *x, spry_vec *ghosts) {

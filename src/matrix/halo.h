@@ -14,6 +14,7 @@ struct spry_halo {
   spry_vec *ghost_at, *row_of;          /* the ghost in each row of our box, and the reverse */
   spry_vec *served;                     /* the element in each row of their box */
   spry_vec *first_served, *next_served; /* the same, as a deposit takes it */
+  int64_t references;
 };
 
 /* spry_halo_create for sound indices from 0, within a scope. The caller destroys it, even on
@@ -27,5 +28,8 @@ spry_status spry_halo_fetch(spry_halo *halo, const spry_operand *X,
                             spry_status (*work)(const spry_call *), const spry_call *call);
 spry_status spry_halo_return(spry_halo *halo, spry_scalar alpha, const spry_operand *Y,
                              spry_status (*work)(const spry_call *), const spry_call *call);
+
+/* spry_halo_exchange within a scope, with no meeting. */
+spry_status spry_halo_trade(spry_op op, spry_halo *halo, spry_vec *x, spry_vec *ghosts);
 
 #endif

@@ -169,6 +169,11 @@ static inline spry_status spry_mat_work_vector(const spry_mat *A, spry_vec **x) 
 spry_status spry_operator_new(spry_context *ctx, spry_type type, int64_t rows, int64_t cols,
                               spry_operator action, spry_mat **A);
 
+/* local.c */
+
+/* The matrix that spry_mat_from_local made A of; NULL for any other A. */
+spry_mat *spry_local_rows_of(const spry_mat *A);
+
 /* build.c */
 
 /* A CSR matrix whose arrays on one side are the caller's to write. */

@@ -11,9 +11,10 @@ static spry_status first_zero(spry_vec *diagonal, int64_t *row) {
 spry_status spry_invert_diagonal(const spry_precond *M, spry_vec *inverse) {
   spry_scalar zeros[SPRY_MAX_SUMS] = {0};
   SPRY_TRY(spry_mat_diagonal(M->A, inverse));
-  const spry_vec_sweep invert = {.id = SPRY_SWEEP_invert, .vectors = {inverse}};
+  const spry_vec_sweep invert = {
+      SPRY_SWEEP_invert, {inverse}, .k = {spry_real((double)M->options.zero_as_one)}};
   SPRY_TRY(spry_vec_run(&invert, NULL, zeros));
-  if (zeros[0].re == 0) return SPRY_OK;
+  if (zeros[0].re == 0 || M->options.zero_as_one) return SPRY_OK;
   int64_t row;
   SPRY_TRY(first_zero(inverse, &row));
   return spry_bad_pivot(M, row, "zero or missing", "precond=ilut matching=1, or precond=none");

@@ -94,7 +94,7 @@ static spry_status apply(void *data, spry_op op, spry_vec *r, spry_vec *z) {
   spry_precond *M = data;
   if (!M->computed)
     return SPRY_FAIL(SPRY_ERR_ACCESS, "the preconditioner's latest update failed; update it again");
-  return z->size > 0 || M->A->comm ? M->kind->apply(M, op, r, z) : SPRY_OK;
+  return z->size > 0 || spry_is_collective(M) ? M->kind->apply(M, op, r, z) : SPRY_OK;
 }
 
 static void release(void *data) { spry_precond_free(data); }
@@ -144,6 +144,7 @@ spry_status spry_precond_create(spry_mat *A, const char *options, spry_mat **M) 
 }
 
 static spry_status update(spry_mat *M, spry_precond *inner) {
+  SPRY_REQUIRE(inner->A, "M is frozen");
   spry_mat_presume_changed(inner->A);
   bool is_stale = inner->computed != inner->A->values.version;
   SPRY_TRY(spry_any_of(inner->A->comm, &is_stale));
@@ -158,6 +159,15 @@ spry_status spry_precond_update(spry_mat *M) {
   spry_precond *inner = spry_precond_of(M);
   SPRY_REQUIRE(inner, "M did not come from spry_precond_create");
   return SPRY_PASS(SPRY_TOGETHER(M->comm, update(M, inner)));
+}
+
+spry_status spry_precond_freeze(spry_mat *M) {
+  spry_precond *inner = spry_precond_of(M);
+  SPRY_REQUIRE(inner, "M did not come from spry_precond_create");
+  SPRY_REQUIRE(inner->kind != &spry_chebyshev_precond, "precond=chebyshev needs its matrix");
+  if (inner->A) M->values.version += inner->A->values.version; /* which solvers have added in */
+  spry_mat_destroy(spry_mat_take(&inner->A));
+  return SPRY_OK;
 }
 
 const char *spry_precond_summary(const spry_mat *M) {

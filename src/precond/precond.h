@@ -26,7 +26,7 @@ typedef struct {
 struct spry_precond {
   const spry_precond_kind *kind;
   const char *name;
-  spry_mat *A; /* square, of a floating-point type, in any format */
+  spry_mat *A; /* square, of a floating-point type, in any format; NULL once M is frozen */
   spry_options options;
   void *state;                /* the kind's own, which starts as zeros */
   spry_vec *inverse_diagonal; /* set if that is all of M, so that solvers can fuse it; M's own */
@@ -50,6 +50,9 @@ const char *spry_precond_name(const spry_options *options);
 
 /* What is behind an operator; NULL if it is no preconditioner of ours. */
 spry_precond *spry_precond_of(const spry_mat *M);
+
+/* Whether applying it takes all ranks, even one with no rows. */
+static inline bool spry_is_collective(const spry_precond *M) { return spry_mat_comm(M->A); }
 
 /* Brings M up to date with its matrix, in as few stages as will do. */
 spry_status spry_precond_refresh(spry_precond *M);

@@ -67,11 +67,15 @@ spry_status spry_vec_norm1(spry_vec *x, double *norm) {
   return SPRY_OK;
 }
 
-spry_status spry_vec_norm_inf(spry_vec *x, double *norm) {
+spry_status spry_vec_largest(spry_comm *comm, spry_vec *x, double *norm) {
   spry_scalar sums[SPRY_MAX_SUMS];
-  SPRY_TRY(sums_of((request){"norm_inf", SPRY_SWEEP_extremes, 1, {x}, NULL}, norm, sums));
+  SPRY_TRY(run(&(request){"norm_inf", SPRY_SWEEP_extremes, 1, {x}, NULL}, comm, norm, sums));
   *norm = spry_larger(spry_larger(sums[0].re, sums[1].re), 0);
   return SPRY_OK;
+}
+
+spry_status spry_vec_norm_inf(spry_vec *x, double *norm) {
+  return SPRY_PASS(SPRY_TOGETHER(spry_vec_comm(x), spry_vec_largest(spry_vec_comm(x), x, norm)));
 }
 
 spry_status spry_vec_sum_complex(spry_vec *x, spry_c64 *sum) {

@@ -105,5 +105,6 @@ spry_status spry_vec_run_basis(const spry_vec_basis *work);
 spry_status spry_vec_rescale(spry_scalar alpha, spry_vec *x);
 spry_status spry_vec_combine(spry_scalar alpha, spry_vec *x, spry_scalar beta, spry_vec *y);
 spry_status spry_vec_norm(spry_comm *comm, spry_vec *x, double *norm);
+spry_status spry_vec_largest(spry_comm *comm, spry_vec *x, double *norm); /* the infinity norm */
 
 #endif

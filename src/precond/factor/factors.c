@@ -50,14 +50,18 @@ static spry_status check_pivots(const spry_precond *M) {
 static void summarise(spry_precond *M) {
   const spry_factors *f = M->state;
   const spry_options *o = &M->options;
-  char size[64] = "", sweeps[32] = "";
+  char size[64] = "", variant[32] = "", sweeps[32] = "";
   if (M->kind == &spry_ilut_precond)
     snprintf(size, sizeof size, ", %d entries", f->LU->shape.nnz);
   else if (o->fill > 0)
     snprintf(size, sizeof size, "(%" PRId64 "), %d entries", o->fill, f->LU->shape.nnz);
+  if (M->kind == &spry_ilu_precond && o->relax > 0)
+    snprintf(variant, sizeof variant, ", relax %g", o->relax);
+  if (M->kind == &spry_ilut_precond && o->scaling != SPRY_UNSCALED)
+    snprintf(variant, sizeof variant, ", scaled");
   if (o->sweeps > 0)
     snprintf(sweeps, sizeof sweeps, ", %" PRId64 " sweep%s", o->sweeps, o->sweeps == 1 ? "" : "s");
-  snprintf(M->summary, sizeof M->summary, "%s%s%s", M->name, size, sweeps);
+  snprintf(M->summary, sizeof M->summary, "%s%s%s%s", M->name, size, variant, sweeps);
   spry_mention_shift(M);
 }
 

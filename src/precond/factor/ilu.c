@@ -37,7 +37,7 @@ static spry_status require_hermitian(const spry_precond *M, spry_mat *copy) {
 }
 
 /* The rows depend on each other as they do in the solve with L, so that one's analysis serves. */
-static spry_status factorise(spry_factors *f, spry_side side) {
+static spry_status factorise(spry_factors *f, double relax, spry_side side) {
   if (f->LU->shape.nnz == 0) return SPRY_OK;
   spry_device *device = &spry_mat_context(f->LU)->on[side];
   spry_route route = {.plan = f->LU->caches.plans[SPRY_SOLVE_UNIT_LOWER].plan};
@@ -46,7 +46,7 @@ static spry_status factorise(spry_factors *f, spry_side side) {
   if (!route.plan)
     SPRY_TRY(spry_mat_route(SPRY_OP_N, f->LU, side, SPRY_SOLVE_UNIT_LOWER, 1, &route));
   SPRY_TRY(spry_mat_access(f->LU, side, SPRY_UPDATE, &route.arrays));
-  return device->backend->matrix->factor(device, &route.arrays, route.plan, work);
+  return device->backend->matrix->factor(device, &route.arrays, route.plan, relax, work);
 }
 
 static spry_status compute(spry_precond *M) {
@@ -57,7 +57,7 @@ static spry_status compute(spry_precond *M) {
   SPRY_TRY(spry_mat_gather(f->LU, side, A.values, false));
   if (f->is_hermitian) SPRY_TRY(require_hermitian(M, f->LU));
   SPRY_TRY(spry_shift_diagonal(M, side, f->LU));
-  SPRY_TRY(factorise(f, side));
+  SPRY_TRY(factorise(f, f->is_hermitian ? 0 : M->options.relax, side));
   return spry_factors_finish(M);
 }
 

@@ -19,7 +19,8 @@ typedef struct {
   spry_type type;
   spry_rows *rows;
   candidate *candidates;
-  double *largest; /* of each finished row of U */
+  double *largest;      /* of each finished row of U */
+  const double *scales; /* of the columns, by which entries are weighed */
 } factoriser;
 
 static double size_of(spry_scalar z) { return z.im == 0 ? fabs(z.re) : spry_abs(z); }
@@ -29,9 +30,26 @@ static void add_to_row(spry_rows *r, int32_t j, spry_scalar term) {
   row[j] = spry_rows_queue(r, j) ? term : spry_plus(row[j], term);
 }
 
-static double norm_of(spry_span span) {
+/* Scaling a row changes nothing that is dropped, so of a scaling on both sides only that of the
+ * columns counts. */
+static void find_scales(const spry_sparse *A, int64_t scaling, double *scales) {
+  const bool by_rows = scaling == SPRY_BY_ROWS || scaling == SPRY_BY_BOTH;
+  const bool by_columns = scaling == SPRY_BY_COLUMNS || scaling == SPRY_BY_BOTH;
+  for (int32_t i = 0; i < A->rows; i++) scales[i] = 0;
+  for (int32_t i = 0; i < A->rows && scaling != SPRY_UNSCALED; i++)
+    for (int32_t slot = A->offsets[i]; slot < A->offsets[i + 1]; slot++) {
+      const int32_t j = A->columns[slot];
+      const double size = size_of(spry_load(A->type, A->values, slot));
+      if (by_rows || (scaling == SPRY_BY_DIAGONAL && j == i)) scales[i] += size;
+      if (by_columns) scales[j] += size;
+    }
+  for (int32_t i = 0; i < A->rows; i++) scales[i] = scales[i] > 0 ? 1 / sqrt(scales[i]) : 1;
+}
+
+static double norm_of(const factoriser *f, spry_span span) {
   double norm = 0;
-  for (int32_t n = 0; n < span.length; n++) norm = hypot(norm, size_of(spry_span_value(span, n)));
+  for (int32_t n = 0; n < span.length; n++)
+    norm = hypot(norm, size_of(spry_span_value(span, n)) * f->scales[span.columns[n]]);
   return norm;
 }
 
@@ -45,7 +63,7 @@ static int32_t eliminate(const factoriser *f, int32_t i, double threshold) {
   while (r->queued > 0) {
     const int32_t k = spry_rows_visit(r);
     if (k < i) row[k] = spry_over(row[k], values[r->pivot_slots[k]]);
-    const double weight = size_of(row[k]) * (k < i ? f->largest[k] : 1);
+    const double weight = size_of(row[k]) * (k < i ? f->largest[k] : f->scales[k]);
     if (k != i && (weight < threshold || weight == 0)) continue;
     f->candidates[count++] = (candidate){isnan(weight) ? INFINITY : weight, k};
     if (k >= i) continue;
@@ -85,7 +103,7 @@ static spry_status factor_row(const factoriser *f, int32_t i, spry_span given) {
     most_below += given.columns[n] < i;
     most_above += given.columns[n] > i;
   }
-  const int32_t count = eliminate(f, i, options->drop * norm_of(given));
+  const int32_t count = eliminate(f, i, options->drop * norm_of(f, given));
   int32_t below = 0;
   while (f->candidates[below].column < i) below++;
   f->largest[i] = 0;
@@ -105,12 +123,14 @@ static bool has_sound_pivot(const spry_rows *r, int32_t i) {
 
 static spry_status factor_rows(const spry_precond *M, const spry_sparse *A, spry_rows *r) {
   SPRY_WORKSPACE(w, spry_mat_context(M->A), SPRY_ON_HOST);
-  spry_array candidates, largest;
+  spry_array candidates, largest, scales;
   _Static_assert(sizeof(candidate) <= sizeof(spry_scalar), "a candidate takes a c64's place");
   SPRY_TRY(spry_scratch(&w, SPRY_C64, A->rows, &candidates));
   SPRY_TRY(spry_scratch(&w, SPRY_F64, A->rows, &largest));
+  SPRY_TRY(spry_scratch(&w, SPRY_F64, A->rows, &scales));
+  find_scales(A, M->options.scaling, scales.data);
   SPRY_TRY(spry_rows_start(w.ctx, A->rows, sizeof(spry_scalar), r));
-  const factoriser f = {M, A->type, r, candidates.data, largest.data};
+  const factoriser f = {M, A->type, r, candidates.data, largest.data, scales.data};
   bool is_sound = true;
   for (int32_t i = 0; i < A->rows; i++) {
     SPRY_TRY(is_sound ? factor_row(&f, i, spry_span_of(A, A->offsets[i], A->offsets[i + 1]))
