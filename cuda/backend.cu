@@ -116,6 +116,12 @@ spry_status spry_cuda_describe(int ordinal, spry_gpu *gpu) {
   gpu->minor = card.minor;
   gpu->multiprocessors = card.multiProcessorCount;
   gpu->double_slowdown = slowdown;
+  gpu->warp_size = card.warpSize;
+  gpu->threads_per_multiprocessor = card.maxThreadsPerMultiProcessor;
+  gpu->registers_per_block = card.regsPerBlock;
+  gpu->memory_kilohertz = kilohertz;
+  gpu->memory_bus_bits = bus_bits;
+  gpu->has_unified_addressing = card.unifiedAddressing;
   return SPRY_OK;
 }
 

@@ -18,6 +18,11 @@
 SPRY_API spry_status spry_mpi_context_create(MPI_Comm comm, const char *options,
                                              spry_context **ctx);
 
+/** Collective. The options `device` and `threads` that spry_mpi_context_create() would settle for
+ * this rank, without opening a GPU. The device is -1 for a rank on the host backend. */
+SPRY_API spry_status spry_mpi_node_share(MPI_Comm comm, const char *options, int *device,
+                                         int *threads);
+
 /** The ranks that share this rank's GPU, and their count; MPI_COMM_NULL and 0 on the host backend.
  * The communicator is the context's, and is yours to send on but not to free. */
 SPRY_API spry_status spry_mpi_gpu_comm(const spry_context *ctx, MPI_Comm *comm, int *count);

@@ -57,6 +57,9 @@ TEST(gpus_can_be_described_without_a_context) {
   OK(spry_gpu_describe(0, &gpu));
   CHECK(strcmp(gpu.name, spry_context_device(ctx)) == 0 && gpu.memory_bytes > 1 << 28);
   CHECK(gpu.bandwidth > 1e10 && gpu.bandwidth < 1e14 && gpu.major >= 5 && gpu.double_slowdown >= 2);
+  CHECK(gpu.warp_size == 32 && gpu.threads_per_multiprocessor >= 1024);
+  CHECK(gpu.registers_per_block >= 1 << 15 && gpu.has_unified_addressing);
+  CHECK(gpu.bandwidth == 250.0 * gpu.memory_kilohertz * gpu.memory_bus_bits);
 }
 
 TEST(a_context_may_run_on_the_default_stream) {

@@ -56,7 +56,8 @@ typedef struct {
   int64_t plans_built, plans_refreshed;
   double transfer_seconds, plan_seconds, solve_seconds;
   spry_memory_use host, device;
-  int64_t reserved[34];
+  int64_t holders; /**< The holds that objects now have on the context; 0 once all are gone. */
+  int64_t reserved[33];
 } spry_counters;
 
 SPRY_API spry_status spry_context_counters(const spry_context *ctx, spry_counters *counters);

@@ -14,7 +14,10 @@ typedef struct {
   /** How many times slower arithmetic is in double precision than in single. Every GPU that Spry
    * runs on has double precision; those made for it have a 2 here. */
   int32_t double_slowdown;
-  int64_t reserved[28];
+  int32_t warp_size, threads_per_multiprocessor, registers_per_block;
+  int32_t memory_kilohertz, memory_bus_bits;
+  int32_t has_unified_addressing;
+  int64_t reserved[25];
 } spry_gpu;
 
 /** The count is 0 without a GPU or a driver, and if Spry was built without CUDA. */

@@ -44,6 +44,12 @@ SPRY_API spry_status spry_partition_from_list(spry_context *ctx, int64_t count,
                                               spry_partition **p);
 /** @} */
 
+/** Makes a partition with the rows and the ranks of p, for the objects of another context of this
+ * process. So one context's vectors can serve several communicators. Its halos go straight from
+ * device memory only if that context is from spry_mpi.h too, be it on MPI_COMM_SELF. */
+SPRY_API spry_status spry_partition_lend(spry_partition *p, spry_context *ctx,
+                                         spry_partition **lent);
+
 /** Gives up the handle. What lies on a partition keeps it alive. */
 SPRY_API void spry_partition_destroy(spry_partition *p);
 

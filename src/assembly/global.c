@@ -44,14 +44,14 @@ spry_status spry_list_entries(spry_mat *A, spry_arena *arena, spry_global_entrie
 static spry_status route(const spry_mat *A, const spry_global_entries *given, spry_arena *lasting,
                          spry_exchange *e, spry_arena *scratch, spry_global_entries *arrived) {
   SPRY_ARENA(brief, scratch->ctx);
-  const int own = spry_context_rank(scratch->ctx);
+  const int own = spry_rank_in(A->comm);
   int32_t *owners;
   SPRY_TAKE(&brief, given->count, owners);
   SPRY_TRY(
       spry_find_owners(A->partitions[0], given->count, given->rows, "row", A->parts->base, owners));
   for (int64_t k = 0; k < given->count; k++)
     if (owners[k] == own) owners[k] = SPRY_STAYS;
-  SPRY_TRY(spry_exchange_plan(lasting, given->count, owners, e));
+  SPRY_TRY(spry_exchange_plan(A->comm, lasting, given->count, owners, e));
   arrived->count = e->count[SPRY_THEIRS];
   SPRY_TRY(spry_exchange_send(e, scratch, sizeof(int64_t), given->rows, (void **)&arrived->rows));
   return spry_exchange_send(e, scratch, sizeof(int64_t), given->columns,

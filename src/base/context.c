@@ -142,6 +142,7 @@ spry_status spry_context_counters(const spry_context *ctx, spry_counters *counte
   SPRY_NOT_NULL(ctx);
   SPRY_NOT_NULL(counters);
   *counters = ctx->counters;
+  counters->holders = ctx->references - 1;
   return SPRY_OK;
 }
 

@@ -24,10 +24,10 @@ static spry_status list_neighbours(spry_arena *arena, int64_t *const *counts, sp
   return SPRY_OK;
 }
 
-spry_status spry_exchange_plan(spry_arena *arena, int64_t count, const int32_t *ranks,
-                               spry_exchange *e) {
+spry_status spry_exchange_plan(spry_comm *comm, spry_arena *arena, int64_t count,
+                               const int32_t *ranks, spry_exchange *e) {
   SPRY_ARENA(scratch, arena->ctx);
-  *e = (spry_exchange){.comm = spry_comm_of(arena->ctx)};
+  *e = (spry_exchange){.comm = comm};
   const int64_t size = spry_ranks_in(e->comm);
   int64_t *ours;
   SPRY_TAKE(&scratch, 2 * size, ours);

@@ -31,8 +31,8 @@ typedef struct {
 enum { SPRY_STAYS = -1 };
 
 /* Collective. Item k is for ranks[k], which may be this rank, or it stays out. */
-spry_status spry_exchange_plan(spry_arena *arena, int64_t count, const int32_t *ranks,
-                               spry_exchange *e);
+spry_status spry_exchange_plan(spry_comm *comm, spry_arena *arena, int64_t count,
+                               const int32_t *ranks, spry_exchange *e);
 
 /* Moves items of this size from one list's array to the other's. If a rank has failed, what is due
  * from it stays unwritten, and the next meeting tells. */

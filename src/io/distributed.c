@@ -39,13 +39,13 @@ static spry_status distribute(int root, spry_mat *whole, spry_partition *rows, s
   spry_type type = SPRY_NATURAL_TYPE;
   SPRY_TRY(spry_check_root(rows, root));
   SPRY_TRY(spry_check_root(cols, root));
-  if (spry_context_rank(ctx) == root) {
+  if (spry_rank_in(rows->comm) == root) {
     SPRY_TRY(spry_mat_check(whole, "the whole matrix"));
     SPRY_TRY(check_sizes(spry_mat_rows(whole), spry_mat_cols(whole), rows, cols));
     SPRY_TRY(list_whole(whole, &scratch, &csr, &list));
     type = spry_mat_type(whole);
   }
-  SPRY_TRY(spry_broadcast(spry_comm_of(ctx), root, &type, sizeof type));
+  SPRY_TRY(spry_broadcast(rows->comm, root, &type, sizeof type));
   SPRY_TRY(spry_mat_create_on(rows, cols, type, format, A));
   return spry_assemble_global(*A, &list, SPRY_REPEATS_ADD);
 }
@@ -74,11 +74,11 @@ static spry_status collect(spry_mat *A, int root, spry_mat **whole) {
   SPRY_TRY(spry_list_entries(A, &scratch, &own));
   SPRY_TAKE(&scratch, own.count, roots);
   for (int64_t k = 0; k < own.count; k++) roots[k] = root;
-  SPRY_TRY(spry_exchange_plan(&scratch, own.count, roots, &e));
+  SPRY_TRY(spry_exchange_plan(A->comm, &scratch, own.count, roots, &e));
   SPRY_TRY(spry_exchange_send(&e, &scratch, sizeof(int64_t), own.rows, &rows));
   SPRY_TRY(spry_exchange_send(&e, &scratch, sizeof(int64_t), own.columns, &columns));
   SPRY_TRY(spry_exchange_send(&e, &scratch, spry_type_size(A->shape.type), own.values, &values));
-  if (spry_context_rank(ctx) != root) return SPRY_OK;
+  if (spry_rank_in(A->comm) != root) return SPRY_OK;
   return spry_mat_from_coo(ctx, A->shape.type, spry_mat_format(A), A->partitions[0]->size,
                            A->partitions[1]->size, e.count[SPRY_THEIRS], SPRY_I64, 0, rows, columns,
                            values, whole);
@@ -177,7 +177,7 @@ static spry_status read_on(spry_context *ctx, spry_partition *given, const char 
   SPRY_NOT_NULL(info);
   *info = (spry_file_info){0};
   SPRY_NOT_NULL(source);
-  SPRY_REQUIRE(!given || spry_partition_context(given) == ctx,
+  SPRY_REQUIRE(!given || (spry_partition_context(given) == ctx && given->comm == spry_comm_of(ctx)),
                "the partition belongs to another context");
   const bool is_generated = strncmp(source, "gen:", 4) == 0;
   SPRY_TRY(spry_require_same(spry_comm_of(ctx), is_generated + 2 * !given,

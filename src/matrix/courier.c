@@ -5,8 +5,9 @@ enum { ALIGNMENT = 256 };
 
 static spry_device *device_of(const spry_courier *c) { return &c->arena.ctx->on[SPRY_ON_DEVICE]; }
 
+/* On a lent partition, it is the context with the memory that knows. */
 bool spry_courier_is_direct(const spry_courier *c) {
-  return c->exchange.comm && c->exchange.comm->takes_device_memory;
+  return c->exchange.comm && c->arena.ctx->comm && c->arena.ctx->comm->takes_device_memory;
 }
 
 static bool is_staged(const spry_courier *c) {

@@ -15,10 +15,10 @@ spry_status spry_operator_on(spry_partition *rows, spry_partition *cols, spry_ty
                              spry_operator action, spry_mat **A) {
   spry_context *ctx = spry_partition_context(rows);
   if (!cols) cols = rows;
-  SPRY_REQUIRE(spry_partition_context(cols) == ctx,
+  SPRY_REQUIRE(spry_partition_context(cols) == ctx && cols->comm == rows->comm,
                "the two partitions belong to different contexts");
   SPRY_TRY(spry_check_type(type));
-  SPRY_TRY(spry_require_same(spry_comm_of(ctx), type, "the matrix's type"));
+  SPRY_TRY(spry_require_same(rows->comm, type, "the matrix's type"));
   SPRY_TRY(spry_operator_new(ctx, type, rows->count, cols->count, action, A));
   spry_mat_lay_on(*A, rows, cols);
   return SPRY_OK;

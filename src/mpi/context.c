@@ -28,6 +28,9 @@ static spry_status prepare(spry_link *link, const char *text, spry_context **ctx
   spry_options options;
   SPRY_TRY(spry_read_context_options(text, &options));
   SPRY_TRY(spry_share_node(link, &options));
+  /* Each call gives the caller's GPU back, which would otherwise put every rank on GPU 0 too. */
+  if (link->gpu != MPI_COMM_NULL && options.backend != SPRY_BACKEND_CHECKED)
+    SPRY_TRY(spry_gpu_make_current((int)options.device));
   SPRY_TRY(choose_halo_route(&options, link));
   link->requests = spry_new((size_t)link->table.size * sizeof(MPI_Request));
   if (!link->requests) return SPRY_ERR_MEMORY;
@@ -51,6 +54,27 @@ spry_status spry_mpi_context_create(MPI_Comm comm, const char *options, spry_con
   spry_context_destroy(created);
   spry_close_link(&link);
   free(home);
+  return SPRY_PASS(status);
+}
+
+static spry_status find_share(spry_link *link, const char *text, int *device, int *threads) {
+  SPRY_NOT_NULL(device);
+  SPRY_NOT_NULL(threads);
+  spry_options options;
+  SPRY_TRY(spry_read_context_options(text, &options));
+  SPRY_TRY(spry_share_node(link, &options));
+  *device = link->gpu != MPI_COMM_NULL ? (int)options.device : -1;
+  *threads = (int)options.threads;
+  if (*device >= 0 || options.backend != SPRY_BACKEND_CUDA) return SPRY_OK;
+  return SPRY_FAIL(SPRY_ERR_NO_DEVICE, "backend=cuda, but no GPU answers");
+}
+
+spry_status spry_mpi_node_share(MPI_Comm comm, const char *options, int *device, int *threads) {
+  spry_link link;
+  spry_status status = spry_open_link(comm, &link);
+  if (status == SPRY_OK)
+    status = SPRY_TOGETHER(&link.table, find_share(&link, options, device, threads));
+  spry_close_link(&link);
   return SPRY_PASS(status);
 }
 

@@ -39,8 +39,7 @@ spry_status spry_mpi_finish_swaps(spry_comm *table, spry_swap *swaps, int count)
 /* Discards a swap that has arrived, if one has, and sends back an empty one. */
 spry_status spry_answer_swap(MPI_Comm comm);
 
-/* node.c. Collective, within a scope. Settles this rank's backend, device and threads, and makes
- * the GPU current. */
+/* node.c. Collective, within a scope. Settles this rank's backend, device and threads. */
 spry_status spry_share_node(spry_link *link, spry_options *options);
 
 #endif

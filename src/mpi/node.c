@@ -68,9 +68,7 @@ static spry_status share_gpus(spry_link *link, MPI_Comm node, spry_options *opti
 
   SPRY_TRY(spry_meet(&link->table));
   SPRY_MPI(MPI_Comm_split, node, address, 0, &link->gpu);
-  if (link->gpu == MPI_COMM_NULL || options->backend == SPRY_BACKEND_CHECKED) return SPRY_OK;
-  /* Each call gives the caller's GPU back, which would otherwise put every rank on GPU 0 too. */
-  return spry_gpu_make_current((int)options->device);
+  return SPRY_OK;
 }
 
 /* Each core is divided among the ranks that may run on it, however the launcher bound them. */

@@ -91,7 +91,7 @@ spry_status spry_vec_insert(spry_vec *x, int64_t count, spry_type index_type, in
 static spry_status move_whole(spry_vec *x, int root, spry_vec *whole, bool collects) {
   spry_context *ctx = spry_vec_context(x);
   const spry_partition *p = x->partition;
-  const bool is_root = spry_context_rank(ctx) == root;
+  const bool is_root = spry_rank_in(p->comm) == root;
   const int64_t size = spry_type_size(x->type), count = is_root ? p->size : 0;
   SPRY_OPERATION(ctx, collects ? "collect" : "distribute", 0);
   SPRY_ARENA(scratch, ctx);
@@ -107,7 +107,7 @@ static spry_status move_whole(spry_vec *x, int root, spry_vec *whole, bool colle
   SPRY_TAKE(&scratch, x->size, indices);
   for (int64_t k = 0; k < x->size; k++) roots[k] = root, indices[k] = spry_partition_index(p, k);
   spry_exchange e;
-  SPRY_TRY(spry_exchange_plan(&scratch, x->size, roots, &e));
+  SPRY_TRY(spry_exchange_plan(p->comm, &scratch, x->size, roots, &e));
   SPRY_TRY(spry_exchange_send(&e, &scratch, sizeof *indices, indices, (void **)&all_indices));
 
   /* An update, and not an overwrite, so that a failure elsewhere spoils nothing. */

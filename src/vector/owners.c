@@ -15,19 +15,13 @@ spry_status spry_context_agree(spry_context *ctx, spry_status status) {
 int64_t spry_partition_size(const spry_partition *p) { return p->size; }
 int64_t spry_partition_count(const spry_partition *p) { return p->count; }
 
-static int64_t first_index(const spry_partition *p) {
-  return p->starts[spry_context_rank(p->arena.ctx)];
-}
-
 int64_t spry_partition_index(const spry_partition *p, int64_t place) {
   if (place < 0 || place >= p->count) return -1;
-  return p->starts ? first_index(p) + place : p->indices[place];
+  return p->starts ? spry_first_index(p) + place : p->indices[place];
 }
 
 int64_t spry_partition_place(const spry_partition *p, int64_t index) {
-  if (!p->starts) return spry_look_up(p->places, p->count, index);
-  const int64_t first = first_index(p);
-  return index >= first && index - first < p->count ? index - first : -1;
+  return spry_place_in(p, index);
 }
 
 static int by_index(const void *a, const void *b) {
@@ -69,7 +63,7 @@ spry_status spry_take_given(spry_arena *arena, const spry_given_indices *given, 
 }
 
 spry_status spry_check_root(const spry_partition *p, int root) {
-  const int ranks = spry_context_ranks(p->arena.ctx);
+  const int ranks = spry_ranks_in(p->comm);
   SPRY_REQUIRE(root >= 0 && root < ranks, "the root is %d, but the ranks are 0 to %d", root,
                ranks - 1);
   SPRY_REQUIRE(!p->has_gaps,
@@ -79,12 +73,12 @@ spry_status spry_check_root(const spry_partition *p, int root) {
 
 /* Blocks of indices are dealt out in turn, so near indices mostly have one registrar. */
 int32_t spry_registrar_of(const spry_partition *p, int64_t index) {
-  const int ranks = spry_context_ranks(p->arena.ctx);
+  const int ranks = spry_ranks_in(p->comm);
   return (int32_t)(index / (p->size / ranks + 1) % ranks);
 }
 
 static int32_t owner_of_block(const spry_partition *p, int64_t index) {
-  int32_t low = 0, high = spry_context_ranks(p->arena.ctx);
+  int32_t low = 0, high = spry_ranks_in(p->comm);
   while (high - low > 1) {
     const int32_t middle = (low + high) / 2;
     *(p->starts[middle] <= index ? &low : &high) = middle;
@@ -95,7 +89,7 @@ static int32_t owner_of_block(const spry_partition *p, int64_t index) {
 static spry_status ask_registrars(const spry_partition *p, int64_t count, const int64_t *indices,
                                   int32_t *owners) {
   SPRY_ARENA(scratch, p->arena.ctx);
-  const int32_t own = spry_context_rank(p->arena.ctx);
+  const int32_t own = spry_rank_in(p->comm);
   int32_t *registrars, *answers;
   int64_t *asked;
   SPRY_TAKE(&scratch, count, registrars);
@@ -105,7 +99,7 @@ static spry_status ask_registrars(const spry_partition *p, int64_t count, const 
         owners[k] == own || indices[k] < 0 ? SPRY_STAYS : spry_registrar_of(p, indices[k]);
   }
   spry_exchange e;
-  SPRY_TRY(spry_exchange_plan(&scratch, count, registrars, &e));
+  SPRY_TRY(spry_exchange_plan(p->comm, &scratch, count, registrars, &e));
   SPRY_TRY(spry_exchange_send(&e, &scratch, sizeof *asked, indices, (void **)&asked));
   SPRY_TAKE(&scratch, e.count[SPRY_THEIRS], answers);
   for (int64_t k = 0; k < e.count[SPRY_THEIRS]; k++)
@@ -135,7 +129,7 @@ spry_status spry_reach_owners(const spry_partition *p, spry_arena *arena, int64_
   int32_t *owners;
   SPRY_TAKE(&scratch, count, owners);
   SPRY_TRY(spry_find_owners(p, count, indices, what, base, owners));
-  SPRY_TRY(spry_exchange_plan(arena, count, owners, e));
+  SPRY_TRY(spry_exchange_plan(p->comm, arena, count, owners, e));
   SPRY_TRY(spry_exchange_send(e, arena, sizeof *indices, indices, (void **)places));
   for (int64_t k = 0; k < e->count[SPRY_THEIRS]; k++)
     (*places)[k] = spry_partition_place(p, (*places)[k]);

@@ -13,6 +13,7 @@ spry_partition *spry_partition_keep(spry_partition *p) {
 void spry_partition_destroy(spry_partition *p) {
   if (!p || --p->references > 0) return;
   spry_arena_free(&p->arena);
+  spry_partition_destroy(p->lender);
   spry_context_destroy(p->arena.ctx);
   free(p);
 }
@@ -29,7 +30,7 @@ static spry_status from_all_ranks(spry_arena *arena, double value, spry_scalar *
 /* Sets the sizes, and the starts as if the ranks had blocks. */
 static spry_status count_rows(spry_partition *p, int64_t count) {
   SPRY_ARENA(scratch, p->arena.ctx);
-  const int ranks = spry_context_ranks(p->arena.ctx);
+  const int ranks = spry_ranks_in(p->comm);
   spry_scalar *counts;
   SPRY_TRY(spry_check_count(count, "rows on one rank"));
   SPRY_TRY(from_all_ranks(&scratch, (double)count, &counts));
@@ -78,7 +79,7 @@ static spry_status register_indices(spry_partition *p, int base) {
   int64_t *registered;
   SPRY_TAKE(&scratch, p->count, registrars);
   for (int64_t k = 0; k < p->count; k++) registrars[k] = spry_registrar_of(p, p->indices[k]);
-  SPRY_TRY(spry_exchange_plan(&scratch, p->count, registrars, &e));
+  SPRY_TRY(spry_exchange_plan(p->comm, &scratch, p->count, registrars, &e));
   SPRY_TRY(spry_exchange_send(&e, &scratch, sizeof *registered, p->indices, (void **)&registered));
 
   SPRY_TAKE(&p->arena, e.count[SPRY_THEIRS], p->directory);
@@ -97,14 +98,12 @@ static spry_status register_indices(spry_partition *p, int base) {
 static spry_status by_indices(spry_partition *p, int64_t count, int base) {
   SPRY_TRY(count_rows(p, count));
   p->starts = NULL;
-  SPRY_TAKE(&p->arena, count, p->places);
   for (int64_t k = 0; k < count; k++) {
     SPRY_REQUIRE(p->indices[k] >= 0, "index %" PRId64 " is below the base, %d",
                  p->indices[k] + base, base);
-    p->places[k] = (spry_listing){p->indices[k], k};
     p->has_gaps |= p->indices[k] >= p->size;
   }
-  spry_sort_listings(p->places, count);
+  SPRY_TRY(spry_table_make(&p->arena, count, count, p->indices, &p->places));
   SPRY_TRY(spry_any_of(spry_partition_comm(p), &p->has_gaps));
   return register_indices(p, base);
 }
@@ -115,7 +114,7 @@ static spry_status by_list(spry_partition *p, const spry_given_indices *given) {
 }
 
 static spry_status by_owners(spry_partition *p, int64_t size, const int32_t *owners) {
-  const int own = spry_context_rank(p->arena.ctx), ranks = spry_context_ranks(p->arena.ctx);
+  const int own = spry_rank_in(p->comm), ranks = spry_ranks_in(p->comm);
   SPRY_REQUIRE(size >= 0, "the number of rows is negative (%" PRId64 ")", size);
   SPRY_REQUIRE(owners || size == 0, "owners is NULL");
   int64_t count = 0;
@@ -135,7 +134,7 @@ static spry_status by_owners(spry_partition *p, int64_t size, const int32_t *own
 
 /* It goes by runs of indices, so that a block and the list of its rows get the same. */
 static spry_status take_fingerprint(spry_partition *p) {
-  const uint64_t rank = (uint64_t)spry_context_rank(p->arena.ctx);
+  const uint64_t rank = (uint64_t)spry_rank_in(p->comm);
   uint64_t hash = rank + ((uint64_t)p->count << 32);
   for (int64_t k = 0; k < (p->starts && p->count > 0 ? 1 : p->count); k++) {
     const int64_t index = spry_partition_index(p, k);
@@ -151,7 +150,8 @@ static spry_status take_fingerprint(spry_partition *p) {
 static spry_status begin(spry_context *ctx, spry_partition **p) {
   spry_enter_scope(spry_comm_of(ctx));
   SPRY_NEW(*p);
-  **p = (spry_partition){.arena = {spry_context_keep(ctx), NULL}, .references = 1};
+  **p = (spry_partition){
+      .arena = {spry_context_keep(ctx), NULL}, .references = 1, .comm = spry_comm_of(ctx)};
   return SPRY_OK;
 }
 
@@ -187,4 +187,17 @@ spry_status spry_partition_from_list(spry_context *ctx, int64_t count, spry_type
                                      int base, const void *indices, spry_partition **p) {
   const spry_given_indices given = {count, index_type, base, indices};
   MAKE(by_list(*p, &given));
+}
+
+spry_status spry_partition_lend(spry_partition *p, spry_context *ctx, spry_partition **lent) {
+  SPRY_NOT_NULL(lent);
+  *lent = NULL;
+  SPRY_NOT_NULL(p);
+  SPRY_NOT_NULL(ctx);
+  SPRY_NEW(*lent);
+  **lent = *p;
+  (*lent)->arena = (spry_arena){spry_context_keep(ctx), NULL};
+  (*lent)->references = 1;
+  (*lent)->lender = spry_partition_keep(p);
+  return SPRY_OK;
 }

@@ -2,6 +2,7 @@
 #define SPRY_VECTOR_PARTITION_H
 
 #include "base/exchange.h"
+#include "vector/table.h"
 
 #include <spry/partition.h>
 
@@ -15,6 +16,8 @@ typedef struct {
 struct spry_partition {
   spry_arena arena;
   int64_t references;
+  spry_comm *comm;
+  spry_partition *lender; /* NULL, or the partition whose ranks and arrays these are */
   int64_t size, count, largest_count;
   double fingerprint; /* the same on all ranks, and for equal partitions */
   bool has_gaps;      /* whether some index is not below the size */
@@ -22,14 +25,24 @@ struct spry_partition {
   int64_t *starts; /* of each rank's block, and then the size; NULL for lists */
 
   int64_t *indices;
-  spry_listing *places;    /* of this rank's indices */
+  spry_table places;       /* of this rank's indices */
   spry_listing *directory; /* of owners */
   int64_t directory_count;
 };
 
 static inline spry_context *spry_partition_context(const spry_partition *p) { return p->arena.ctx; }
-static inline spry_comm *spry_partition_comm(const spry_partition *p) {
-  return p ? spry_comm_of(p->arena.ctx) : NULL;
+static inline spry_comm *spry_partition_comm(const spry_partition *p) { return p ? p->comm : NULL; }
+
+/* Of a partition into blocks. */
+static inline int64_t spry_first_index(const spry_partition *p) {
+  return p->starts[spry_rank_in(p->comm)];
+}
+
+/* spry_partition_place, for loops. */
+static inline int64_t spry_place_in(const spry_partition *p, int64_t index) {
+  if (!p->starts) return spry_table_find(&p->places, p->indices, index);
+  const int64_t first = spry_first_index(p);
+  return index >= first && index - first < p->count ? index - first : -1;
 }
 
 /* Takes a reference, which spry_partition_destroy gives back. Both take NULL. */

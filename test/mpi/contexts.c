@@ -32,6 +32,17 @@ TEST(ranks_take_the_gpus_of_a_range_in_turn) {
   expect_gpu(5, ranks);
 }
 
+TEST(a_share_of_the_node_can_be_asked_for_without_a_context) {
+  int device, threads;
+  OK(spry_mpi_node_share(MPI_COMM_WORLD, "backend=checked first_gpu=1 last_gpu=2 threads=3",
+                         &device, &threads));
+  CHECK(device == 1 + rank % 2 && threads == 3);
+  OK(spry_mpi_node_share(MPI_COMM_WORLD, "backend=checked ranks_per_gpu=1", &device, &threads));
+  CHECK(device == (rank == 0 ? 0 : -1));
+  ALL_FAIL(SPRY_ERR_ARGUMENT, "threads is NULL",
+           spry_mpi_node_share(MPI_COMM_WORLD, "", &device, is_last_rank() ? NULL : &threads));
+}
+
 TEST(ranks_without_a_gpu_take_the_host_and_no_turn) {
   use_options("backend=checked last_gpu=1 ranks_per_gpu=1");
   expect_gpu(rank, rank < 2);
@@ -106,6 +117,26 @@ TEST(M6_a_split_communicator_keeps_its_own_messages) {
   CHECK(message == 42);
   MPI_Comm_free(&half);
   assemble_and_solve();
+}
+
+TEST(a_lent_partition_spreads_the_objects_of_a_serial_context) {
+  enum { N = 20 };
+  spry_partition *p, *lent;
+  spry_context *serial;
+  OK(spry_partition_from_owners(ctx, N, random_owners(N), &p));
+  OK(spry_context_create("", &serial));
+  replace_context(serial);
+  CHECK(counters().holders == 0);
+  OK(spry_partition_lend(p, ctx, &lent));
+  spry_partition_destroy(p);
+  CHECK(counters().holders == 1);
+
+  spry_mat *A = mat_on(own_partition(lent), NULL, second_difference(N));
+  expect_whole(A, 0, second_difference(N));
+  spry_vec *x = constant(spry_partition_count(lent), 0);
+  OK(spry_vec_set_partition(x, lent));
+  CHECK(solve(solver_for(A, " "), vec_on(lent, (number[N]){1, [N - 1] = 1}), x).converged);
+  EXPECT_PART(x, 1e-8, contents(constant(N, 1)));
 }
 
 TEST(a_serial_context_has_one_rank) {
