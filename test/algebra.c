@@ -1,8 +1,6 @@
 /* Scaling, norms, parts, sums and products of matrices, against references on dense arrays. */
 #include "fixture.h"
 
-enum { EVERYTHING = TYPES | FORMATS | STATES };
-
 static spry_mat *sample(void) { return MAT(3, 1, 0, 2, 0, 0, 0, 3, 4, 5); }
 
 static spry_op any_op(void) { return (spry_op)random_below(3); }

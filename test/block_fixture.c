@@ -96,3 +96,22 @@ number random_factor(void) {
   const number drawn = random_value();
   return drawn == 0 ? 1 : drawn;
 }
+
+void multiply_slots(spry_mat *A, spry_side side, void *values, number only, number factor) {
+  spry_pattern layout;
+  OK(spry_mat_pattern(A, side, &layout));
+  number *slots = scratch(layout.slots, sizeof *slots);
+  peek(side, values, layout.slots, slots);
+  for (int64_t k = 0; k < layout.slots; k++)
+    if (only == 0 || slots[k] == only) slots[k] *= factor;
+  poke(side, layout.slots, slots, values);
+}
+
+void edit_slots(spry_mat *A, spry_side side, number only, number factor) {
+  spry_pattern layout;
+  void *values;
+  OK(spry_mat_pattern(A, side, &layout)); /* so that it is there before the access opens */
+  OK(spry_mat_edit(A, side, &values));
+  multiply_slots(A, side, values, only, factor);
+  OK(spry_mat_release(A));
+}

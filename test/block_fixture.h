@@ -45,4 +45,9 @@ entries entries_under(spry_op op, entries list);
 /* A random value other than zero. */
 number random_factor(void);
 
+/* Multiplies the slots that hold `only`, or all of them if that is zero: through a pointer to the
+ * values, or through an access of its own. */
+void multiply_slots(spry_mat *A, spry_side side, void *values, number only, number factor);
+void edit_slots(spry_mat *A, spry_side side, number only, number factor);
+
 #endif

@@ -1,8 +1,6 @@
 /* Products with dense blocks and with host arrays. */
 #include "block_fixture.h"
 
-enum { EVERYTHING = TYPES | FORMATS | STATES };
-
 static const block_layout plain = {SPRY_COLUMN_MAJOR, 0, 0, false};
 
 static spry_mat *sample(void) { return MAT(3, 1, 0, 2, 0, 0, 0, 3, 4, 5); }

@@ -79,7 +79,7 @@ typedef struct {
 
 extern test_variant variant;
 
-enum { TYPES = 1, FLOATS = 2, FORMATS = 4, STATES = 8 };
+enum { TYPES = 1, FLOATS = 2, FORMATS = 4, STATES = 8, EVERYTHING = TYPES | FORMATS | STATES };
 bool next_variant(int axes, int *step);
 #define FOR_EACH_VARIANT(axes) for (int step_ = 0; next_variant(axes, &step_);)
 

@@ -1,8 +1,6 @@
 /* Products on the small inputs that break sparse libraries. */
 #include "fixture.h"
 
-enum { EVERYTHING = TYPES | FORMATS | STATES };
-
 static spry_mat *sample(void) { return MAT(3, 1, 0, 2, 0, 0, 0, 3, 4, 5); }
 
 TEST(P1_beta_zero_does_not_read_y) {

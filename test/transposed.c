@@ -1,8 +1,6 @@
 /* Products with op T and op H. */
 #include "fixture.h"
 
-enum { EVERYTHING = TYPES | FORMATS | STATES };
-
 static spry_mat *sample(void) { return MAT(3, 1, 0, 2, 0, 0, 0, 3, 4, 5); }
 
 static spry_vec *turned_product(spry_op op, spry_mat *A, spry_vec *x) {
