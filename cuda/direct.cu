@@ -1,6 +1,7 @@
 // Kernels on a format's own arrays, which need no plan and no memory.
 #include "matrix.cuh"
 
+#include <cub/block/block_reduce.cuh>
 #include <cub/warp/warp_reduce.cuh>
 
 namespace spry {
@@ -8,17 +9,43 @@ namespace {
 
 constexpr int lanes_per_row = 8;
 constexpr int rows_per_block = block_size / lanes_per_row;
+constexpr int longest_for_lanes = 4 * block_size; // a longer row takes its whole block
 
 __device__ int64_t own_row() {
   return int64_t{blockIdx.x} * rows_per_block + threadIdx.x / lanes_per_row;
 }
 
 // Calls visit(column, value) for this lane's share of a row.
-template <class T, class Visitor>
+template <class T, int lanes = lanes_per_row, class Visitor>
 __device__ void for_own_entries(const spry_sparse &A, spry_row row, Visitor visit) {
-  for (int64_t k = threadIdx.x % lanes_per_row; k < row.length; k += lanes_per_row) {
+  for (int64_t k = threadIdx.x % lanes; k < row.length; k += lanes) {
     const int32_t j = spry_column(&A, row, k);
     if (j != SPRY_PADDING) visit(j, static_cast<const T *>(A.values)[spry_slot(&A, row, k)]);
+  }
+}
+
+template <class T, int lanes>
+__device__ T own_sum(const spry_sparse &A, spry_row row, const typed_blocks<T> &blocks, int32_t c) {
+  T sum{};
+  for_own_entries<T, lanes>(A, row, [&](int32_t j, T a) { sum += a * at<T>(blocks.x, j, c); });
+  return sum;
+}
+
+// Only in the tail do a row's entries lie side by side, for a block to load together.
+__device__ bool is_long(spry_row row) { return row.length - row.sliced_length > longest_for_lanes; }
+
+template <class T>
+__device__ void multiply_long_rows(const spry_sparse &A, const typed_blocks<T> &blocks) {
+  using reduce = cub::BlockReduce<T, block_size>;
+  __shared__ typename reduce::TempStorage storage;
+  const int64_t first = int64_t{blockIdx.x} * rows_per_block;
+  for (int64_t i = first; i < first + rows_per_block && i < A.rows; i++) {
+    const spry_row row = spry_row_at(&A, i);
+    for (int32_t c = 0; c < blocks.columns && is_long(row); c++) {
+      const T sum = reduce(storage).Sum(own_sum<T, block_size>(A, row, blocks, c));
+      if (threadIdx.x == 0) blocks.store(i, c, sum);
+      __syncthreads();
+    }
   }
 }
 
@@ -35,12 +62,12 @@ __global__ void multiply_kernel(spry_sparse A, typed_blocks<T> blocks) {
   const int64_t i = own_row();
   const spry_row row = i < A.rows ? spry_row_at(&A, i) : spry_row{};
   for (int32_t c = 0; c < blocks.columns; c++) {
-    T sum{};
-    for_own_entries<T>(A, row, [&](int32_t j, T value) { sum += value * at<T>(blocks.x, j, c); });
+    T sum = is_long(row) ? T{} : own_sum<T, lanes_per_row>(A, row, blocks, c);
     sum = reduce(storage[threadIdx.x / lanes_per_row]).Sum(sum);
-    if (threadIdx.x % lanes_per_row == 0 && i < A.rows) blocks.store(i, c, sum);
+    if (threadIdx.x % lanes_per_row == 0 && i < A.rows && !is_long(row)) blocks.store(i, c, sum);
     __syncwarp();
   }
+  if (__syncthreads_or(is_long(row))) multiply_long_rows(A, blocks);
 }
 
 template <class T> __device__ void add_atomically(T &target, T term) {

@@ -10,6 +10,7 @@ static int64_t around_the_cuts(int64_t i) {
   return (int64_t[]){8, 9, 128, 129, 512, 513, 1, 0}[i / 20];
 }
 static int64_t one_in_nine(int64_t i) { return i % 9 ? i % 3 : 9 + random_below(120); }
+static int64_t around_a_block(int64_t i) { return (int64_t[]){1024, 3000, 2, 1025, 0}[i % 5]; }
 static int64_t one_huge_row(int64_t i) { return i == 33 ? 530000 : 2; }
 
 static int64_t stencil(int64_t i, int64_t k) { return i + (k - 3) * (k - 3) * (k - 3) * 5; }
@@ -117,8 +118,8 @@ TEST(a_csr_matrix_and_its_plan_take_at_most_two_and_a_half_times_its_bytes) {
   }
 }
 
-static void multiply_without_room(const char *engine, bool by_cusparse) {
-  const entries list = entries_on(&patterns[2]);
+static void multiply_without_room(const row_pattern *p, const char *engine, bool by_cusparse) {
+  const entries list = entries_on(p);
   const int64_t bytes = spry_mat_bytes(mat(list), SPRY_ON_HOST),
                 size = spry_type_size(variant.type);
   char options[64];
@@ -146,10 +147,18 @@ TEST(without_room_for_a_plan_the_format_serves) {
   if (backend_is("host")) skip("the host backend has no plans");
   seed(5);
   FOR_EACH_VARIANT (TYPES | FORMATS) {
-    multiply_without_room("native", false);
-    multiply_without_room("auto", backend_is("cuda") && variant.type != SPRY_I32 &&
-                                      (variant.format == SPRY_ELL || variant.format == SPRY_SELL));
+    multiply_without_room(&patterns[2], "native", false);
+    multiply_without_room(&patterns[2], "auto",
+                          backend_is("cuda") && variant.type != SPRY_I32 &&
+                              (variant.format == SPRY_ELL || variant.format == SPRY_SELL));
   }
+}
+
+TEST(without_room_for_a_plan_long_rows_come_out_right) {
+  if (backend_is("host")) skip("the host backend has no plans");
+  seed(6);
+  FOR_EACH_VARIANT (TYPES | FORMATS)
+    multiply_without_room(&(row_pattern){70, 3200, around_a_block, in_a_run}, "native", false);
 }
 
 TEST(relabelling_a_matrix_makes_its_plan_stale) {
