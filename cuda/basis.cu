@@ -80,8 +80,8 @@ template <int count> __device__ c64 warp_totals(const c64 *values) {
 }
 
 // Each block's share of product number 2 * column + vector.
-__device__ spry_scalar *shares_of(spry_scalar *block_sums, int product) {
-  return block_sums + product * max_projecting_blocks;
+template <class Wide> __device__ Wide *shares_of(spry_scalar *block_sums, int product) {
+  return reinterpret_cast<Wide *>(block_sums + product * max_projecting_blocks);
 }
 
 template <class T>
@@ -117,33 +117,61 @@ __global__ void __launch_bounds__(block_size, resident_blocks)
   if (threadIdx.x >= 2 * call.count) return;
   wide<T> sum = 0;
   for (int w = 0; w < warps; w++) sum += of_warp[w][threadIdx.x];
-  shares_of(block_sums, threadIdx.x)[blockIdx.x] = widen(sum);
+  shares_of<wide<T>>(block_sums, threadIdx.x)[blockIdx.x] = sum;
+}
+
+// A rule is one thread's walk over the new products and the start of the table. Loading them all at
+// once leaves them in L1, which spares it a wait at each step.
+__device__ void load_for_rule(const spry_basis &call) {
+  __shared__ volatile double sink[3][warp_size];
+  const int list = threadIdx.x / warp_size, lane = this_lane();
+  __syncthreads();
+  if (list > 2 || lane >= call.count || !call.rule || !call.scalars) return;
+  const spry_scalar *values = list < 2 ? call.coefficients[list] : spry_table_of(call.scalars);
+  if (values) sink[list][lane] = values[lane].re;
 }
 
 // A warp adds up the shares of one column's two products.
+template <class Wide>
 __global__ void __launch_bounds__(SPRY_MAX_COLUMNS *warp_size)
     finish_products_kernel(const __grid_constant__ spry_basis call, spry_scalar *block_sums,
                            unsigned blocks) {
   await_previous_kernel();
   const near_scalars near(call.scalars);
   const int column = threadIdx.x / warp_size, vector = this_lane() / (warp_size / 2);
-  c64 sums[2] = {0, 0};
-#pragma unroll 4
+  Wide sums[2] = {0, 0};
+#pragma unroll 8
   for (unsigned block = this_lane(); block < blocks && column < call.count; block += warp_size)
-    for (int j = 0; j < 2; j++)
-      sums[j] += narrow_to<c64>(shares_of(block_sums, 2 * column + j)[block]);
-  const c64 total = warp_totals<2>(sums);
+    for (int j = 0; j < 2; j++) sums[j] += shares_of<Wide>(block_sums, 2 * column + j)[block];
+  const Wide total = warp_totals<2>(sums);
   if (near.arrive()) return;
   if (this_lane() % (warp_size / 2) == 0 && column < call.count && call.coefficients[vector])
     call.coefficients[vector][column] = widen(total);
+  load_for_rule(call);
   near.decide(call.rule);
 }
 
 template <class T>
 __global__ void __launch_bounds__(block_size, resident_blocks)
     subtract_kernel(const __grid_constant__ spry_basis call) {
+  const int64_t first = blockIdx.x * rows<T>::span;
+  rows<T> u, w, columns[columns_in_flight];
+  const auto load_columns = [&](int c) {
+#pragma unroll
+    for (int g = 0; g < columns_in_flight && c >= 0; g++)
+      columns[g].load(call.columns[c + g], first, call.size);
+  };
+  // Backwards, because the projection has just left the last columns in the cache. They can come
+  // while its one last block is still at work.
+  const int last = (call.count - 1) & -columns_in_flight;
+  const bool follows_projection = call.task == SPRY_SUBTRACT_AND_SCALE;
+  if (follows_projection) load_columns(last);
   await_previous_kernel();
+  if (!follows_projection) load_columns(last);
+
   // All of these loads are in flight at once: on a short basis their latency would add up.
+  u.load(call.vectors[0], first, call.size);
+  w.load(call.vectors[1], first, call.size);
   __shared__ T factors[2][SPRY_MAX_COLUMNS], k[SPRY_COEFFICIENTS];
   const int j = threadIdx.x / warp_size, lane = this_lane();
   const bool has_stopped = call.scalars && call.scalars->stop;
@@ -155,20 +183,13 @@ __global__ void __launch_bounds__(block_size, resident_blocks)
   __syncthreads();
   if (has_stopped) return;
 
-  const int64_t first = blockIdx.x * rows<T>::span;
-  rows<T> u, w, columns[columns_in_flight];
-  u.load(call.vectors[0], first, call.size);
-  w.load(call.vectors[1], first, call.size);
-  // Backwards, because the projection has just left the last columns in the cache.
-  for (int c = (call.count - 1) & -columns_in_flight; c >= 0; c -= columns_in_flight) {
-#pragma unroll
-    for (int g = 0; g < columns_in_flight; g++)
-      columns[g].load(call.columns[c + g], first, call.size);
+  for (int c = last; c >= 0; c -= columns_in_flight) {
 #pragma unroll
     for (int g = 0; g < columns_in_flight; g++) {
       u.subtract(factors[0][c + g], columns[g]);
       w.subtract(factors[1][c + g], columns[g]);
     }
+    load_columns(c - columns_in_flight);
   }
   if (call.task == SPRY_SUBTRACT_AND_SCALE) {
     u.scale(k[SPRY_ALPHA]);
@@ -187,7 +208,7 @@ template <class T> spry_status run(spry_device *device, const spry_basis &call) 
   const unsigned resident = resident_blocks * state.multiprocessors;
   const unsigned blocks = std::min({wanted, resident, max_projecting_blocks});
   SPRY_TRY(launch(device, project_kernel<T>, blocks, block_size, call, state.block_sums));
-  return launch(device, finish_products_kernel, 1, SPRY_MAX_COLUMNS * warp_size, call,
+  return launch(device, finish_products_kernel<wide<T>>, 1, SPRY_MAX_COLUMNS * warp_size, call,
                 state.block_sums, blocks);
 }
 

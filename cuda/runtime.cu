@@ -85,7 +85,10 @@ spry_status open(spry_device *device) {
   SPRY_CUDA(cudaStreamCreateWithFlags(&state.copy_stream, cudaStreamNonBlocking));
   SPRY_TRY(inspect(device));
   SPRY_TRY(create_pool(state));
-  SPRY_CUDA(cudaMalloc(&state.block_sums, SPRY_MAX_SUMS * max_sum_blocks * sizeof(spry_scalar)));
+  // A kernel adds these up before it learns that the solver has stopped, and none was written.
+  const size_t sum_bytes = SPRY_MAX_SUMS * max_sum_blocks * sizeof(spry_scalar);
+  SPRY_CUDA(cudaMalloc(&state.block_sums, sum_bytes));
+  SPRY_CUDA(cudaMemsetAsync(state.block_sums, 0, sum_bytes, state.stream));
   SPRY_CUDA(cudaMallocHost(&state.host_sums, SPRY_MAX_SUMS * sizeof(spry_scalar)));
   device->stream = state.stream;
   return SPRY_OK;

@@ -7,7 +7,8 @@
 typedef enum {
   SPRY_PROJECT,  /* sets each vector's coefficients to the columns' products with it */
   SPRY_SUBTRACT, /* takes from each vector the columns, times its coefficients */
-  /* Subtracts, and then sets u = alpha u and w = beta (w - omega u). */
+  /* Follows a projection on the same columns. Subtracts, and then sets u = alpha u and
+   * w = beta (w - omega u). */
   SPRY_SUBTRACT_AND_SCALE
 } spry_basis_task;
 
