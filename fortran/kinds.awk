@@ -3,12 +3,14 @@
 #
 #   !@ for s d c z i l    the lines up to "!@ end", for each of these kinds of value
 #   !@ for int32 int64    the same for each kind of index, which replaces II
-#   !@ if c z             the lines up to "!@ else" or "!@ end", for these kinds only
+#   !@ for NAME in a b    the same for each of these words, which replaces NAME
+#   !@ if c z             the lines up to "!@ else" or "!@ end", for these kinds or words only
 #
 # The table below has what replaces each placeholder, also within a name. HERE becomes a string that
 # tells the file, the line and the kind.
 BEGIN {
-  columns = split("KK RR VALUE_TAG VALUE_KIND type[(]VALUE_T[)] type[(]MODULUS_T[)]", placeholder)
+  columns = split("KK RR VALUE_TAG VALUE_KIND type[(]VALUE_T[)]|VALUE_TYPE type[(]MODULUS_T[)]",
+                  placeholder)
   row["s"] = "s s spry_f32 real32 real(real32)    real(real32)"
   row["d"] = "d d spry_f64 real64 real(real64)    real(real64)"
   row["c"] = "c s spry_c32 real32 complex(real32) real(real32)"
@@ -21,7 +23,7 @@ BEGIN {
 $1 == "!@" {
   if ($2 == "for" || $2 == "if") {
     opened[++depth] = NR
-    for (word = 3; word <= NF; word++)
+    for (word = 3; word <= NF && $2 == "for" && $4 != "in"; word++)
       if (!($word in row) && $word !~ /^int(32|64)$/) fail(NR, "there is no kind " $word)
   } else if ($2 == "else" && depth > 0) middle[opened[depth]] = NR
   else if ($2 == "end" && depth > 0) end[opened[depth--]] = NR
@@ -39,37 +41,39 @@ function fail(line, cause) {
   exit failed = 1
 }
 
-function expand(line, last, kind, index_kind) {
+# `words` lists a placeholder and its replacement for each loop that is not over kinds of value.
+function expand(line, last, kind, words) {
   for (; line <= last; line++) {
-    if (!(line in end)) write(line, kind, index_kind)
+    if (!(line in end)) write(line, kind, words)
     else {
-      follow(line, kind, index_kind)
+      follow(line, kind, words)
       line = end[line]
     }
   }
 }
 
-function follow(line, kind, index_kind,    words, count, i, applies, turn) {
-  count = split(source[line], words)
+function follow(line, kind, words,    field, count, is_named, i, applies, turn) {
+  count = split(source[line], field)
+  is_named = field[4] == "in"
   turn = line in middle ? middle[line] : end[line]
-  for (i = 3; i <= count; i++) {
-    if (words[2] == "if") applies += words[i] == kind || words[i] == index_kind
-    else if (words[i] in row) expand(line + 1, turn - 1, words[i], index_kind)
-    else expand(line + 1, turn - 1, kind, words[i])
+  for (i = is_named ? 5 : 3; i <= count; i++) {
+    if (field[2] == "if") applies += index(" " kind words " ", " " field[i] " ")
+    else if (!is_named && field[i] in row) expand(line + 1, turn - 1, field[i], words)
+    else expand(line + 1, turn - 1, kind, words " " (is_named ? field[3] : "II") " " field[i])
   }
-  if (words[2] == "for") return
-  if (applies) expand(line + 1, turn - 1, kind, index_kind)
-  else expand(turn + 1, end[line] - 1, kind, index_kind)
+  if (field[2] == "for") return
+  if (applies) expand(line + 1, turn - 1, kind, words)
+  else expand(turn + 1, end[line] - 1, kind, words)
 }
 
 # Line markers make the compiler's messages point into the source.
-function write(line, kind, index_kind,    text, replacement, i, name) {
+function write(line, kind, words,    text, replacement, i, name) {
   if (line != following || following == "") print "# " line " \"" FILENAME "\""
   following = line + 1
   text = source[line]
   if (kind != "" && split(row[kind], replacement))
     for (i = 1; i <= columns; i++) gsub(placeholder[i], replacement[i], text)
-  if (index_kind != "") gsub(/II/, index_kind, text)
+  for (i = split(words, replacement); i > 0; i -= 2) gsub(replacement[i - 1], replacement[i], text)
   name = FILENAME
   sub(/.*\//, "", name)
   gsub(/HERE/, "\"" name ":" line (kind == "" ? "" : " " kind) "\"", text)

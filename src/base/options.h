@@ -52,7 +52,7 @@ SPRY_INTERNAL spry_status spry_options_reset(spry_options *options);
 /* A number that differs if the options for solvers do. */
 SPRY_INTERNAL double spry_solver_options_digest(const spry_options *options);
 SPRY_INTERNAL bool spry_options_agree(const spry_options *a, const spry_options *b);
-SPRY_INTERNAL spry_status spry_options_parse(spry_options *options, spry_option_scope scope,
-                                             const char *text);
+SPRY_FOR_FORTRAN spry_status spry_options_parse(spry_options *options, spry_option_scope scope,
+                                                const char *text);
 
 #endif

@@ -11,9 +11,10 @@
 #define SPRY_INTERNAL extern
 #endif
 
-/* Marks the few internals that libspry_mpi calls. They are exported, but are not part of the API.
- */
+/* These mark the few internals that libspry_mpi and libspry_fortran call. They are exported, but
+ * are not part of the API. */
 #define SPRY_FOR_MPI SPRY_API
+#define SPRY_FOR_FORTRAN SPRY_API
 
 enum { SPRY_CAUSE_BYTES = 2048 };
 

@@ -17,6 +17,11 @@ struct spry_halo {
   int64_t references;
 };
 
+static inline spry_halo *spry_halo_keep(spry_halo *halo) {
+  if (halo) halo->references++;
+  return halo;
+}
+
 /* spry_halo_create for sound indices from 0, within a scope. The caller destroys it, even on
  * failure. */
 spry_status spry_halo_make(spry_partition *p, int64_t count, const int64_t *indices,

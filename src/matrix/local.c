@@ -50,7 +50,7 @@ static spry_status create(spry_mat *local, spry_halo *halo, spry_mat **A) {
   local_rows *l;
   SPRY_NEW(l);
   *l = (local_rows){.local = spry_mat_keep(local), .halo = halo};
-  halo->references++;
+  spry_halo_keep(halo);
   /* Like a callback's data, the local matrix may change unseen. */
   (*A)->action = (spry_operator){apply, l, release, .calls_user = true};
   SPRY_TRY(spry_mat_place(*A, spry_mat_placement(local)));

@@ -46,7 +46,7 @@ static inline int64_t spry_place_in(const spry_partition *p, int64_t index) {
 }
 
 /* Takes a reference, which spry_partition_destroy gives back. Both take NULL. */
-spry_partition *spry_partition_keep(spry_partition *p);
+SPRY_FOR_FORTRAN spry_partition *spry_partition_keep(spry_partition *p);
 
 #define SPRY_LOCAL_PARTITION __attribute__((cleanup(spry_partition_leave))) spry_partition
 static inline void spry_partition_leave(spry_partition **p) { spry_partition_destroy(*p); }

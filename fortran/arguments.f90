@@ -1,0 +1,238 @@
+!> Fortran's arguments as C takes them. Each bad one raises an objection (see errors.f90).
+module spry_arguments
+  use, intrinsic :: iso_c_binding, only: c_associated, c_intptr_t, c_loc, c_null_ptr, c_ptr
+  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
+  use spry_c, only: spry_format_name, spry_op_from_letter, spry_type_name
+  use spry_constants, only: spry_default_format, spry_f32, spry_i32, spry_i64, spry_ok, spry_op_n
+  use spry_errors, only: decimal, from_c, has_objection, lower_case, object_that, refuses
+  implicit none
+  private
+  public :: is_given, whole, offset_of, scalar, refuses_scalars, given_or
+  public :: type_tag, format_tag, op_tag, int32_tag, int64_tag
+  public :: require_type, require_size, entry_count, vetted, find_lasting
+
+  integer, parameter :: int32_tag = spry_i32, int64_tag = spry_i64, no_tag = -99
+
+  !> The argument, or after an objection one that C refuses.
+  interface vetted
+    module procedure vetted_count, vetted_address
+  end interface vetted
+
+  !> The place of an array that C goes on using after the call, and so cannot be a copy.
+  interface find_lasting
+    !@ for s d c z i l
+    module procedure find_lasting_KK
+    !@ end
+  end interface find_lasting
+
+contains
+
+  !> gfortran makes an absent argument look present when it is passed on as class(*).
+  logical function is_given(argument)
+    class(*), intent(in), optional, target :: argument
+    class(*), pointer :: data
+
+    is_given = present(argument)
+    if (.not. is_given) return
+    data => argument
+    is_given = associated(data)
+  end function is_given
+
+  pure integer function given_or(default, argument)
+    integer, intent(in) :: default
+    integer, intent(in), optional :: argument
+
+    given_or = default
+    if (present(argument)) given_or = argument
+  end function given_or
+
+  !> An integer of either kind. If it is absent, the default or else 0.
+  integer(int64) function whole(argument, name, default)
+    class(*), intent(in), optional :: argument
+    character(*), intent(in) :: name
+    integer, intent(in), optional :: default
+
+    whole = given_or(0, default)
+    if (.not. is_given(argument)) return
+    select type (argument)
+    type is (integer(int32))
+      whole = argument
+    type is (integer(int64))
+      whole = argument
+    class default
+      call object_that(name // " must be an integer of 32 or 64 bits")
+      whole = -1
+    end select
+  end function whole
+
+  !> Where `count` of `total` items start, counting from 0, if they start at number `first` or 1.
+  integer(int64) function offset_of(first, count, total, items) result(offset)
+    class(*), intent(in), optional :: first
+    integer(int64), intent(in) :: count, total
+    character(*), intent(in) :: items
+
+    offset = max(whole(first, "the first of the " // items, 1), -huge(offset)) - 1
+    if (offset < 0 .or. max(count, 0_int64) > total - max(offset, 0_int64)) then
+      call object_that(decimal(count) // " " // items // " from number " // decimal(offset + 1) // &
+                       " on do not lie within 1 to " // decimal(total))
+    end if
+    offset = vetted(offset)
+  end function offset_of
+
+  complex(real64) function scalar(argument, default)
+    class(*), intent(in), optional :: argument
+    integer, intent(in), optional :: default
+
+    scalar = given_or(0, default)
+    if (.not. is_given(argument)) return
+    select type (argument)
+    !@ for d s z c i l
+    type is (VALUE_TYPE)
+      scalar = cmplx(argument, kind=real64)
+    !@ end
+    class default
+      call object_that("a scalar must be an integer, a real or a complex of 32 or 64 bits")
+    end select
+  end function scalar
+
+  !> Ends the call unless these are numbers.
+  logical function refuses_scalars(name, stat, alpha, beta)
+    character(*), intent(in) :: name
+    integer, intent(out), optional :: stat
+    class(*), intent(in), optional :: alpha, beta
+    complex(real64) :: unused
+
+    unused = scalar(alpha)
+    unused = scalar(beta)
+    refuses_scalars = refuses(name, stat)
+  end function refuses_scalars
+
+  !@ for WHAT in type format
+  !> One of the constants, or its name.
+  !@ if type
+  integer function type_tag(argument, default) result(tag)
+    integer, intent(in) :: default
+    integer, parameter :: first = spry_f32, last = spry_i64
+  !@ else
+  integer function format_tag(argument) result(tag)
+    integer, parameter :: default = spry_default_format, first = 0, last = huge(0) - 1
+  !@ end
+    class(*), intent(in), optional :: argument
+    character(:), allocatable :: names
+
+    tag = default
+    if (.not. is_given(argument)) return
+    select type (argument)
+    type is (character(*))
+      names = ""
+      do tag = first, last
+        if (.not. c_associated(spry_WHAT_name(tag))) exit
+        if (lower_case(adjustl(argument)) == from_c(spry_WHAT_name(tag))) return
+        names = names // " " // from_c(spry_WHAT_name(tag))
+      end do
+      call object_that("unknown WHAT '" // trim(argument) // "'; the WHATs are" // names)
+      tag = no_tag
+    class default
+      tag = constant(argument, "the WHAT")
+    end select
+  end function WHAT_tag
+  !@ end
+
+  !> One of the constants, or a BLAS letter.
+  integer function op_tag(argument) result(tag)
+    class(*), intent(in), optional :: argument
+
+    tag = spry_op_n
+    if (.not. is_given(argument)) return
+    select type (argument)
+    type is (character(*))
+      if (len_trim(adjustl(argument)) == 1) then
+        if (spry_op_from_letter(argument(len_trim(argument):len_trim(argument)), tag) == spry_ok) &
+          return
+      end if
+      call object_that("unknown op '" // trim(argument) // "'; the ops are N, T, and C or H")
+      tag = no_tag
+    class default
+      tag = constant(argument, "the op")
+    end select
+  end function op_tag
+
+  integer function constant(argument, name)
+    class(*), intent(in) :: argument
+    character(*), intent(in) :: name
+
+    select type (argument)
+    type is (integer)
+      constant = argument
+    class default
+      call object_that(name // " must be one of Spry's constants, or a name")
+      constant = no_tag
+    end select
+  end function constant
+
+  subroutine require_type(name, given, needed)
+    character(*), intent(in) :: name
+    integer, intent(in) :: given, needed
+
+    if (given == needed) return
+    call object_that(name // " has type " // from_c(spry_type_name(given)) // " where " // &
+                     from_c(spry_type_name(needed)) // " is needed")
+  end subroutine require_type
+
+  subroutine require_size(name, given, needed)
+    character(*), intent(in) :: name
+    integer(int64), intent(in) :: given, needed
+
+    if (given == needed) return
+    call object_that(name // " has " // decimal(given) // " elements where " // decimal(needed) // &
+                     " are needed")
+  end subroutine require_size
+
+  !> The length that the arrays of a list of entries share.
+  integer(int64) function entry_count(rows, cols, values) result(count)
+    integer, intent(in) :: rows, cols
+    integer, intent(in), optional :: values
+
+    call require_size("col_indices", int(cols, int64), int(rows, int64))
+    if (present(values)) call require_size("values", int(values, int64), int(rows, int64))
+    count = vetted(int(rows, int64))
+  end function entry_count
+
+  integer(int64) function vetted_count(count)
+    integer(int64), intent(in) :: count
+
+    vetted_count = merge(-1_int64, count, has_objection())
+  end function vetted_count
+
+  type(c_ptr) function vetted_address(address)
+    type(c_ptr), intent(in) :: address
+
+    vetted_address = merge(c_null_ptr, address, has_objection())
+  end function vetted_address
+
+  !@ for s d c z i l
+  !> The addresses decide, since is_contiguous() is wrong about a component of an array.
+  subroutine find_lasting_KK(array, name, address, count)
+    type(VALUE_T), pointer, intent(in) :: array(:)
+    character(*), intent(in) :: name
+    type(c_ptr), intent(out) :: address
+    integer(int64), intent(out) :: count
+    integer(c_intptr_t) :: step
+
+    address = c_null_ptr
+    count = 0
+    if (.not. associated(array)) then
+      call object_that(name // " is not allocated or associated")
+      return
+    end if
+    count = size(array, kind=int64)
+    if (count > 0) address = c_loc(array(lbound(array, 1)))
+    if (count < 2) return
+    step = transfer(c_loc(array(lbound(array, 1) + 1)), step) - transfer(address, step)
+    if (8 * step /= storage_size(array)) then
+      call object_that(name // " must be contiguous, since it is used after the call")
+    end if
+  end subroutine find_lasting_KK
+  !@ end
+
+end module spry_arguments

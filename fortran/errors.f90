@@ -1,0 +1,145 @@
+!> Errors, and the strings that carry them.
+!>
+!> An argument that only Fortran can see to be bad is replaced by one that C refuses, and its
+!> `objection` then replaces C's message. So a collective call still fails on all ranks together.
+module spry_errors
+  use, intrinsic :: iso_c_binding, only: c_associated, c_char, c_f_pointer, c_null_char, c_ptr
+  use, intrinsic :: iso_fortran_env, only: error_unit, int64
+  use spry_c, only: spry_fortran_set_error, spry_last_error
+  use spry_constants, only: spry_err_argument, spry_ok
+  implicit none
+  private
+  public :: last_error, finish, fail, object_that, has_objection, refuses
+  public :: to_c, from_c, decimal, lower_case
+
+  interface from_c
+    module procedure from_pointer, from_array
+  end interface from_c
+
+  character(256) :: objection = ""
+  !$omp threadprivate(objection)
+
+contains
+
+  !> The calling thread's latest error, as "call: cause".
+  function last_error() result(message)
+    character(:), allocatable :: message
+    integer :: twin
+
+    message = from_c(spry_last_error())
+    twin = index(message, "_complex:")
+    if (twin > 0) message = message(:twin - 1) // message(twin + len("_complex"):)
+  end function last_error
+
+  !> Ends a call: hands its status to `stat`, or without one stops the program on an error.
+  subroutine finish(status, stat)
+    integer, intent(in) :: status
+    integer, intent(out), optional :: stat
+
+    if (present(stat)) stat = status
+    if (status == spry_ok) then
+      if (.not. has_objection()) return
+      call spry_fortran_set_error(to_c("spry"), to_c())
+      if (present(stat)) stat = spry_err_argument
+    end if
+    call raise(is_fatal=.not. present(stat))
+  end subroutine finish
+
+  subroutine raise(is_fatal)
+    logical, intent(in) :: is_fatal
+    character(:), allocatable :: message
+
+    if (has_objection()) then
+      message = from_c(spry_last_error())
+      call spry_fortran_set_error(to_c(message(:index(message, ":") - 1)), to_c(objection))
+      objection = ""
+    end if
+    if (.not. is_fatal) return
+    write (error_unit, "(a)") last_error()
+    flush (error_unit)
+    error stop 1
+  end subroutine raise
+
+  !> Ends a call that never reached C.
+  subroutine fail(name, status, cause, stat)
+    character(*), intent(in) :: name, cause
+    integer, intent(in) :: status
+    integer, intent(out), optional :: stat
+
+    call spry_fortran_set_error(to_c(name), to_c(cause))
+    call finish(status, stat)
+  end subroutine fail
+
+  subroutine object_that(cause)
+    character(*), intent(in) :: cause
+
+    if (.not. has_objection()) objection = cause
+  end subroutine object_that
+
+  logical function has_objection()
+    has_objection = objection(1:1) /= " "
+  end function has_objection
+
+  !> Ends the call if there has been an objection, for arguments that C would not refuse.
+  logical function refuses(name, stat)
+    character(*), intent(in) :: name
+    integer, intent(out), optional :: stat
+
+    refuses = has_objection()
+    if (refuses) call fail(name, spry_err_argument, "", stat)
+  end function refuses
+
+  !> Drops trailing blanks. Absent text is empty.
+  pure function to_c(text)
+    character(*), intent(in), optional :: text
+    character(:, c_char), allocatable :: to_c
+
+    to_c = c_null_char
+    if (present(text)) to_c = trim(text) // c_null_char
+  end function to_c
+
+  function from_pointer(address) result(text)
+    type(c_ptr), intent(in) :: address
+    character(:), allocatable :: text
+    character(kind=c_char), pointer, contiguous :: letters(:)
+
+    text = ""
+    if (.not. c_associated(address)) return
+    call c_f_pointer(address, letters, [huge(0)])
+    text = from_array(letters)
+  end function from_pointer
+
+  pure function from_array(letters) result(text)
+    character(kind=c_char), intent(in) :: letters(*)
+    character(:), allocatable :: text
+    integer :: length
+
+    length = 0
+    do while (letters(length + 1) /= c_null_char)
+      length = length + 1
+    end do
+    allocate (character(length) :: text)
+    if (length > 0) text = transfer(letters(:length), text)
+  end function from_array
+
+  pure function decimal(number)
+    integer(int64), intent(in) :: number
+    character(:), allocatable :: decimal
+    character(20) :: digits
+
+    write (digits, "(i0)") number
+    decimal = trim(digits)
+  end function decimal
+
+  pure function lower_case(text) result(lower)
+    character(*), intent(in) :: text
+    character(len(text)) :: lower
+    integer :: i
+
+    lower = text
+    do i = 1, len(text)
+      if (lge(text(i:i), "A") .and. lle(text(i:i), "Z")) lower(i:i) = achar(iachar(text(i:i)) + 32)
+    end do
+  end function lower_case
+
+end module spry_errors

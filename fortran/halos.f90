@@ -1,0 +1,151 @@
+!> Halos, which copy elements that other ranks own, and numberings, which give them local places.
+module spry_halos
+  use, intrinsic :: iso_c_binding, only: c_f_pointer, c_loc, c_ptr
+  use, intrinsic :: iso_fortran_env, only: int32, int64
+  use spry_arguments, only: given_or, int32_tag, int64_tag, op_tag, require_size, vetted
+  use spry_c
+  use spry_constants, only: spry_known_indices, spry_ok
+  use spry_errors, only: finish
+  use spry_objects, only: adopt, handle, handle_or_stop, spry_object
+  use spry_partitions, only: spry_partition
+  use spry_vectors, only: spry_vec
+  implicit none
+  private
+  public :: spry_halo, spry_halo_info, spry_numbering
+
+  type, extends(spry_object) :: spry_halo
+  contains
+    procedure, private :: create_int32, create_int64
+    generic :: create => create_int32, create_int64
+    procedure :: describe, exchange => halo_exchange, begin => halo_begin, end => halo_end
+    procedure, private, pass(source) :: spry_assign_halo
+    generic :: assignment(=) => spry_assign_halo
+  end type spry_halo
+
+  type :: spry_halo_info
+    integer :: ghosts = 0, served = 0, neighbours = 0
+    integer(int64), allocatable :: indices(:) !< The ghosts' global indices.
+    logical :: is_direct = .false.
+  end type spry_halo_info
+
+  type, extends(spry_object) :: spry_numbering
+  contains
+    procedure :: create => create_numbering, count => count_of
+    !@ for int32 int64
+    procedure, private :: places_II
+    generic :: places => places_II
+    !@ end
+    procedure :: indices => indices_of
+    procedure, private, pass(source) :: spry_assign_numbering
+    generic :: assignment(=) => spry_assign_numbering
+  end type spry_numbering
+
+  interface
+    !@ for NAME in halo numbering
+    impure elemental subroutine spry_assign_NAME(object, source)
+      import :: spry_NAME
+      implicit none
+      type(spry_NAME), intent(out) :: object
+      class(spry_NAME), intent(in) :: source
+    end subroutine spry_assign_NAME
+    !@ end
+  end interface
+
+contains
+
+  !@ for int32 int64
+  subroutine create_II(halo, partition, indices, stat)
+    class(spry_halo), intent(inout) :: halo
+    type(spry_partition), intent(in) :: partition
+    integer(II), intent(in), contiguous, target :: indices(:)
+    integer, intent(out), optional :: stat
+    type(c_ptr) :: made
+    integer :: status
+
+    status = spry_halo_create(handle(partition, "the partition"), size(indices, kind=int64), &
+                              II_tag, 1, c_loc(indices), made)
+    call adopt(halo, status, made, spry_halo_destroy, stat)
+  end subroutine create_II
+  !@ end
+
+  subroutine describe(halo, info, stat)
+    class(spry_halo), intent(in) :: halo
+    type(spry_halo_info), intent(out) :: info
+    integer, intent(out), optional :: stat
+    type(raw_halo_info) :: raw
+    integer(int64), pointer :: indices(:)
+
+    call finish(spry_halo_describe(handle(halo, "the halo"), raw), stat)
+    info%ghosts = int(raw%ghosts)
+    info%served = int(raw%served)
+    info%neighbours = int(raw%neighbours)
+    info%is_direct = raw%is_direct /= 0
+    allocate (info%indices(raw%ghosts))
+    if (raw%ghosts == 0) return
+    call c_f_pointer(raw%indices, indices, [raw%ghosts])
+    info%indices(:) = indices + 1
+  end subroutine describe
+
+  !@ for WHAT in exchange begin end
+  subroutine halo_WHAT(halo, x, ghosts, op, stat)
+    class(spry_halo), intent(in) :: halo
+    type(spry_vec), intent(in) :: x, ghosts
+    class(*), intent(in), optional :: op
+    integer, intent(out), optional :: stat
+
+    call finish(spry_halo_WHAT(op_tag(op), handle(halo, "the halo"), handle(x, "x"), &
+                               handle(ghosts, "ghosts")), stat)
+  end subroutine halo_WHAT
+  !@ end
+
+  subroutine create_numbering(numbering, partition, stat)
+    class(spry_numbering), intent(inout) :: numbering
+    type(spry_partition), intent(in) :: partition
+    integer, intent(out), optional :: stat
+    type(c_ptr) :: made
+    integer :: status
+
+    status = spry_numbering_create(handle(partition, "the partition"), made)
+    call adopt(numbering, status, made, spry_numbering_destroy, stat)
+  end subroutine create_numbering
+
+  integer function count_of(numbering)
+    class(spry_numbering), intent(in) :: numbering
+
+    count_of = int(spry_numbering_count(handle_or_stop(numbering, "spry_numbering_count")))
+  end function count_of
+
+  !@ for int32 int64
+  !> An index with no place gives -1. By default no ghost is added.
+  subroutine places_II(numbering, indices, places, scope, stat)
+    class(spry_numbering), intent(in) :: numbering
+    integer(II), intent(in) :: indices(:)
+    integer(int32), intent(inout) :: places(:)
+    integer, intent(in), optional :: scope
+    integer, intent(out), optional :: stat
+
+    call require_size("places", size(places, kind=int64), size(indices, kind=int64))
+    call finish(spry_numbering_places(handle(numbering, "the numbering"), &
+                                      given_or(spry_known_indices, scope), &
+                                      vetted(size(indices, kind=int64)), 1, &
+    !@ if int32
+                                      int(indices, int64), places), stat)
+    !@ else
+                                      indices, places), stat)
+    !@ end
+  end subroutine places_II
+  !@ end
+
+  !> A place that is not in use gives -1.
+  subroutine indices_of(numbering, places, indices, stat)
+    class(spry_numbering), intent(in) :: numbering
+    integer(int32), intent(in) :: places(:)
+    integer(int64), intent(inout) :: indices(:)
+    integer, intent(out), optional :: stat
+
+    call require_size("indices", size(indices, kind=int64), size(places, kind=int64))
+    call finish(spry_numbering_indices(handle(numbering, "the numbering"), &
+                                       vetted(size(places, kind=int64)), 1, places, indices), stat)
+  end subroutine indices_of
+
+end module spry_halos

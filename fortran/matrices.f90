@@ -1,0 +1,146 @@
+!> The matrix type. Each of its ancestors adds one topic, and this one adds operators.
+module spry_matrices
+  use, intrinsic :: iso_c_binding, only: c_funloc, c_loc, c_ptr
+  use spry_arguments, only: type_tag, whole
+  use spry_c
+  use spry_callbacks, only: apply_for_c, operator_call, spry_apply, spry_operator
+  use spry_constants, only: spry_f64, spry_ok
+  use spry_contexts, only: spry_context
+  use spry_errors, only: finish, from_c, refuses
+  use spry_halos, only: spry_halo
+  use spry_matrix_products, only: mat_products
+  use spry_objects, only: adopt, attach, handle, handle_or_stop
+  use spry_option_lists, only: option_text
+  use spry_partitions, only: spry_partition
+  implicit none
+  private
+  public :: spry_mat
+
+  type, extends(mat_products) :: spry_mat
+  contains
+    !@ for FROM in plain object
+    procedure, private :: from_FROM, from_FROM_on
+    generic :: from_callback => from_FROM, from_FROM_on
+    !@ end
+    procedure :: from_local, create_precond, update_precond, freeze_precond, precond_summary
+    procedure, private, pass(source) :: spry_assign_mat
+    generic :: assignment(=) => spry_assign_mat
+  end type spry_mat
+
+  interface
+    impure elemental subroutine spry_assign_mat(object, source)
+      import :: spry_mat
+      implicit none
+      type(spry_mat), intent(out) :: object
+      class(spry_mat), intent(in) :: source
+    end subroutine spry_assign_mat
+  end interface
+
+contains
+
+  !@ for FROM in plain object
+  !> An object needs the attribute target or pointer, and must outlive the operator.
+  subroutine from_FROM(a, ctx, rows, cols, apply, type, stat)
+    class(spry_mat), intent(inout) :: a
+    type(spry_context), intent(in) :: ctx
+    class(*), intent(in) :: rows, cols
+    !@ if plain
+    procedure(spry_apply) :: apply
+    !@ else
+    class(spry_operator), intent(in), pointer :: apply
+    !@ end
+    class(*), intent(in), optional :: type
+    integer, intent(out), optional :: stat
+    type(operator_call), pointer :: user
+    type(c_ptr) :: made
+    integer :: status
+
+    allocate (user)
+    user%FROM => apply
+    status = spry_mat_from_callback(handle(ctx, "ctx"), type_tag(type, spry_f64), &
+                                    whole(rows, "rows"), whole(cols, "cols"), &
+                                    c_funloc(apply_for_c), c_loc(user), made)
+    call adopt_operator(a, status, made, user, stat)
+  end subroutine from_FROM
+
+  subroutine from_FROM_on(a, rows, apply, cols, type, stat)
+    class(spry_mat), intent(inout) :: a
+    type(spry_partition), intent(in) :: rows
+    !@ if plain
+    procedure(spry_apply) :: apply
+    !@ else
+    class(spry_operator), intent(in), pointer :: apply
+    !@ end
+    type(spry_partition), intent(in), optional :: cols
+    class(*), intent(in), optional :: type
+    integer, intent(out), optional :: stat
+    type(operator_call), pointer :: user
+    type(c_ptr) :: columns, made
+    integer :: status
+
+    columns = handle(cols, "cols")
+    if (refuses("spry_mat_from_callback_on", stat)) return
+    allocate (user)
+    user%FROM => apply
+    status = spry_mat_from_callback_on(handle(rows, "rows"), columns, type_tag(type, spry_f64), &
+                                       c_funloc(apply_for_c), c_loc(user), made)
+    call adopt_operator(a, status, made, user, stat)
+  end subroutine from_FROM_on
+  !@ end
+
+  subroutine adopt_operator(a, status, made, user, stat)
+    class(spry_mat), intent(inout) :: a
+    integer, intent(in) :: status
+    type(c_ptr), intent(in) :: made
+    type(operator_call), pointer, intent(inout) :: user
+    integer, intent(out), optional :: stat
+    class(*), pointer :: data
+
+    call adopt(a, status, made, spry_mat_destroy, stat)
+    data => user
+    if (status == spry_ok) call attach(a, data)
+    if (status /= spry_ok) deallocate (user)
+  end subroutine adopt_operator
+
+  subroutine from_local(a, local, halo, stat)
+    class(spry_mat), intent(inout) :: a
+    type(spry_mat), intent(in) :: local
+    type(spry_halo), intent(in) :: halo
+    integer, intent(out), optional :: stat
+    type(c_ptr) :: made
+    integer :: status
+
+    status = spry_mat_from_local(handle(local, "local"), handle(halo, "the halo"), made)
+    call adopt(a, status, made, spry_mat_destroy, stat, uses=local)
+  end subroutine from_local
+
+  !> Makes M approximate the inverse of A.
+  subroutine create_precond(m, a, options, stat)
+    class(spry_mat), intent(inout) :: m
+    type(spry_mat), intent(in) :: a
+    class(*), intent(in), optional :: options
+    integer, intent(out), optional :: stat
+    type(c_ptr) :: made
+    integer :: status
+
+    status = spry_precond_create(handle(a, "A"), option_text(options), made)
+    call adopt(m, status, made, spry_mat_destroy, stat, uses=a)
+  end subroutine create_precond
+
+  !@ for WHAT in update freeze
+  subroutine WHAT_precond(m, stat)
+    class(spry_mat), intent(in) :: m
+    integer, intent(out), optional :: stat
+
+    call finish(spry_precond_WHAT(handle(m, "M")), stat)
+  end subroutine WHAT_precond
+  !@ end
+
+  function precond_summary(m) result(summary)
+    class(spry_mat), intent(in) :: m
+    character(:), allocatable :: summary
+
+    summary = from_c(spry_precond_summary(handle_or_stop(m, "spry_precond_summary")))
+  end function precond_summary
+
+end module spry_matrices

@@ -1,0 +1,139 @@
+!> Scaling a matrix, measuring it, and making matrices from matrices.
+module spry_matrix_algebra
+  use, intrinsic :: iso_c_binding, only: c_ptr
+  use, intrinsic :: iso_fortran_env, only: int64, real64
+  use spry_arguments, only: offset_of, op_tag, refuses_scalars, scalar, whole
+  use spry_c
+  use spry_errors, only: finish, refuses
+  use spry_matrix_files, only: mat_files
+  use spry_objects, only: adopt, handle
+  use spry_vectors, only: finish_with, spry_vec
+  implicit none
+  private
+  public :: mat_algebra
+
+  type, abstract, extends(mat_files) :: mat_algebra
+  contains
+    procedure :: scale => scale_by, scale_left, scale_right, diagonal, row_sums, norm
+    procedure :: triangle, submatrix, add, times
+  end type mat_algebra
+
+contains
+
+  subroutine scale_by(a, alpha, stat)
+    class(mat_algebra), intent(in) :: a
+    class(*), intent(in) :: alpha
+    integer, intent(out), optional :: stat
+
+    if (refuses_scalars("spry_mat_scale", stat, alpha)) return
+    call finish(spry_mat_scale_complex(scalar(alpha), handle(a, "A")), stat)
+  end subroutine scale_by
+
+  subroutine scale_left(a, d, stat)
+    class(mat_algebra), intent(in) :: a
+    type(spry_vec), intent(in) :: d
+    integer, intent(out), optional :: stat
+
+    call finish(spry_mat_scale_left(handle(d, "d"), handle(a, "A")), stat)
+  end subroutine scale_left
+
+  subroutine scale_right(a, d, stat)
+    class(mat_algebra), intent(in) :: a
+    type(spry_vec), intent(in) :: d
+    integer, intent(out), optional :: stat
+
+    call finish(spry_mat_scale_right(handle(a, "A"), handle(d, "d")), stat)
+  end subroutine scale_right
+
+  subroutine diagonal(a, d, stat)
+    class(mat_algebra), intent(in) :: a
+    type(spry_vec), intent(in) :: d
+    integer, intent(out), optional :: stat
+
+    call finish(spry_mat_diagonal(handle(a, "A"), handle(d, "d")), stat)
+  end subroutine diagonal
+
+  subroutine row_sums(a, sums, op, stat)
+    class(mat_algebra), intent(in) :: a
+    type(spry_vec), intent(in) :: sums
+    class(*), intent(in), optional :: op
+    integer, intent(out), optional :: stat
+
+    call finish(spry_mat_row_sums(op_tag(op), handle(a, "A"), handle(sums, "sums")), stat)
+  end subroutine row_sums
+
+  real(real64) function norm(a, kind, stat)
+    class(mat_algebra), intent(in) :: a
+    integer, intent(in) :: kind
+    integer, intent(out), optional :: stat
+    integer :: status
+
+    status = spry_mat_norm(handle(a, "A"), kind, norm)
+    call finish_with(norm, status, stat)
+  end function norm
+
+  !> Up to the diagonal j - i = `diagonal`, by default the main one.
+  subroutine triangle(a, half, t, diagonal, stat)
+    class(mat_algebra), intent(in) :: a
+    integer, intent(in) :: half
+    class(mat_algebra), intent(inout) :: t
+    class(*), intent(in), optional :: diagonal
+    integer, intent(out), optional :: stat
+    type(c_ptr) :: made
+    integer(int64) :: last
+    integer :: status
+
+    last = whole(diagonal, "diagonal")
+    if (refuses("spry_mat_triangle", stat)) return
+    status = spry_mat_triangle(handle(a, "A"), half, last, made)
+    call adopt(t, status, made, spry_mat_destroy, stat)
+  end subroutine triangle
+
+  subroutine submatrix(a, first_row, rows, first_col, cols, s, stat)
+    class(mat_algebra), intent(in) :: a
+    class(*), intent(in) :: first_row, rows, first_col, cols
+    class(mat_algebra), intent(inout) :: s
+    integer, intent(out), optional :: stat
+    type(c_ptr) :: made
+    integer(int64) :: counts(2), offsets(2)
+    integer :: status
+
+    counts = [whole(rows, "rows"), whole(cols, "cols")]
+    offsets = 0
+    if (a%exists()) then
+      offsets(1) = offset_of(first_row, counts(1), int(a%rows(), int64), "rows")
+      offsets(2) = offset_of(first_col, counts(2), int(a%cols(), int64), "columns")
+    end if
+    status = spry_mat_submatrix(handle(a, "A"), offsets(1), counts(1), offsets(2), counts(2), made)
+    call adopt(s, status, made, spry_mat_destroy, stat)
+  end subroutine submatrix
+
+  !> C = op_a(A) + alpha op_b(B)
+  subroutine add(a, b, c, alpha, op_a, op_b, stat)
+    class(mat_algebra), intent(in) :: a, b
+    class(mat_algebra), intent(inout) :: c
+    class(*), intent(in), optional :: alpha, op_a, op_b
+    integer, intent(out), optional :: stat
+    type(c_ptr) :: made
+    integer :: status
+
+    if (refuses_scalars("spry_mat_add", stat, alpha)) return
+    status = spry_mat_add_complex(op_tag(op_a), handle(a, "A"), scalar(alpha, 1), op_tag(op_b), &
+                                  handle(b, "B"), made)
+    call adopt(c, status, made, spry_mat_destroy, stat)
+  end subroutine add
+
+  !> C = op_a(A) op_b(B)
+  subroutine times(a, b, c, op_a, op_b, stat)
+    class(mat_algebra), intent(in) :: a, b
+    class(mat_algebra), intent(inout) :: c
+    class(*), intent(in), optional :: op_a, op_b
+    integer, intent(out), optional :: stat
+    type(c_ptr) :: made
+    integer :: status
+
+    status = spry_spgemm(op_tag(op_a), handle(a, "A"), op_tag(op_b), handle(b, "B"), made)
+    call adopt(c, status, made, spry_mat_destroy, stat)
+  end subroutine times
+
+end module spry_matrix_algebra

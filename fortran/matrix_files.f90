@@ -1,0 +1,141 @@
+!> Matrices from and to files, and generated ones.
+module spry_matrix_files
+  use, intrinsic :: iso_c_binding, only: c_ptr
+  use, intrinsic :: iso_fortran_env, only: int64
+  use spry_arguments, only: format_tag, type_tag
+  use spry_blocks, only: raw, spry_block
+  use spry_c
+  use spry_constants, only: spry_natural_type
+  use spry_contexts, only: spry_context
+  use spry_errors, only: finish, from_c, lower_case, refuses, to_c
+  use spry_matrix_entries, only: mat_entries
+  use spry_objects, only: adopt, handle
+  use spry_partitions, only: spry_partition
+  implicit none
+  private
+  public :: mat_files, spry_file_info
+
+  type, abstract, extends(mat_entries) :: mat_files
+  contains
+    procedure :: read => read_file, read_on, write => write_file, write_boeing, plot
+  end type mat_files
+
+  type :: spry_file_info
+    character(:), allocatable :: kind, field, symmetry, title, key, note
+    integer(int64) :: entries = 0, right_hand_sides = 0, guesses = 0, solutions = 0
+  end type spry_file_info
+
+contains
+
+  subroutine read_file(a, ctx, source, type, format, info, stat)
+    class(mat_files), intent(inout) :: a
+    type(spry_context), intent(in) :: ctx
+    character(*), intent(in) :: source
+    class(*), intent(in), optional :: type, format
+    type(spry_file_info), intent(out), optional :: info
+    integer, intent(out), optional :: stat
+    type(raw_file_info) :: found
+    type(c_ptr) :: made
+    integer :: status, tag
+
+    tag = type_tag(type, spry_natural_type)
+    if (present(info)) then
+      status = spry_mat_read_info(handle(ctx, "ctx"), to_c(source), tag, format_tag(format), made, &
+                                  found)
+      call describe(found, info)
+    else
+      status = spry_mat_read(handle(ctx, "ctx"), to_c(source), tag, format_tag(format), made)
+    end if
+    call adopt(a, status, made, spry_mat_destroy, stat)
+  end subroutine read_file
+
+  !> Collective. Spreads the matrix over the ranks, by default in blocks.
+  subroutine read_on(a, ctx, source, rows, type, format, info, stat)
+    class(mat_files), intent(inout) :: a
+    type(spry_context), intent(in) :: ctx
+    character(*), intent(in) :: source
+    type(spry_partition), intent(in), optional :: rows
+    class(*), intent(in), optional :: type, format
+    type(spry_file_info), intent(out), optional :: info
+    integer, intent(out), optional :: stat
+    type(raw_file_info) :: found
+    type(c_ptr) :: partition, made
+    integer :: status, tag
+
+    partition = handle(rows, "rows")
+    tag = type_tag(type, spry_natural_type)
+    if (refuses("spry_mat_read_on", stat)) return
+    if (present(info)) then
+      status = spry_mat_read_info_on(handle(ctx, "ctx"), partition, to_c(source), tag, &
+                                     format_tag(format), made, found)
+      call describe(found, info)
+    else
+      status = spry_mat_read_on(handle(ctx, "ctx"), partition, to_c(source), tag, &
+                                format_tag(format), made)
+    end if
+    call adopt(a, status, made, spry_mat_destroy, stat)
+  end subroutine read_on
+
+  subroutine describe(found, info)
+    type(raw_file_info), intent(in) :: found
+    type(spry_file_info), intent(out) :: info
+
+    !@ for TEXT in kind field symmetry title key note
+    info%TEXT = from_c(found%TEXT)
+    !@ end
+    !@ for COUNT in entries right_hand_sides guesses solutions
+    info%COUNT = found%COUNT
+    !@ end
+  end subroutine describe
+
+  subroutine write_file(a, path, banner, comment, stat)
+    class(mat_files), intent(in) :: a
+    character(*), intent(in) :: path
+    character(*), intent(in), optional :: banner, comment
+    integer, intent(out), optional :: stat
+
+    if (present(comment)) then
+      call finish(spry_mat_write_commented(handle(a, "A"), lower_case(to_c(banner)), &
+                                           to_c(comment), to_c(path)), stat)
+    else
+      call finish(spry_mat_write(handle(a, "A"), lower_case(to_c(banner)), to_c(path)), stat)
+    end if
+  end subroutine write_file
+
+  subroutine write_boeing(a, path, title, key, right_hand_sides, guesses, solutions, stat)
+    class(mat_files), intent(in) :: a
+    character(*), intent(in) :: path
+    character(*), intent(in), optional :: title, key
+    type(spry_block), intent(in), optional :: right_hand_sides, guesses, solutions
+    integer, intent(out), optional :: stat
+    type(raw_block), target :: blocks(3)
+
+    call finish(spry_mat_write_boeing(handle(a, "A"), to_c(title), to_c(key), &
+                                      place(right_hand_sides, "right_hand_sides", blocks(1)), &
+                                      place(guesses, "guesses", blocks(2)), &
+                                      place(solutions, "solutions", blocks(3)), to_c(path)), stat)
+  end subroutine write_boeing
+
+  !> Null for a block that is absent.
+  type(c_ptr) function place(x, name, room)
+    use, intrinsic :: iso_c_binding, only: c_loc, c_null_ptr
+    type(spry_block), intent(in), optional :: x
+    character(*), intent(in) :: name
+    type(raw_block), intent(out), target :: room
+
+    place = c_null_ptr
+    if (.not. present(x)) return
+    room = raw(x, name)
+    place = c_loc(room)
+  end function place
+
+  subroutine plot(a, path, title, stat)
+    class(mat_files), intent(in) :: a
+    character(*), intent(in) :: path
+    character(*), intent(in), optional :: title
+    integer, intent(out), optional :: stat
+
+    call finish(spry_mat_plot(handle(a, "A"), to_c(title), to_c(path)), stat)
+  end subroutine plot
+
+end module spry_matrix_files

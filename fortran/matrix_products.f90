@@ -1,0 +1,180 @@
+!> Products and triangular solves, on vectors, blocks, and arrays of one or two dimensions. By
+!> default alpha is 1, beta is 0 and op is N.
+module spry_matrix_products
+  use, intrinsic :: iso_c_binding, only: c_loc
+  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
+  use spry_arguments, only: op_tag, refuses_scalars, scalar
+  use spry_blocks, only: array_block, raw, spry_block
+  use spry_c
+  use spry_constants
+  use spry_errors, only: finish, from_c
+  use spry_mat_mirrors, only: require_mat_type
+  use spry_matrix_algebra, only: mat_algebra
+  use spry_objects, only: handle, handle_or_stop
+  use spry_vectors, only: spry_vec
+  implicit none
+  private
+  public :: mat_products
+
+  type, abstract, extends(mat_algebra) :: mat_products
+  contains
+    procedure :: prepare, prepare_solve, plan
+    !@ for ON in vec block
+    procedure, private :: multiply_ON, solve_ON
+    generic :: multiply => multiply_ON
+    generic :: solve => solve_ON
+    !@ end
+    !@ for s d c z i
+    !@ for RANK in 1 2
+    procedure, private :: multiply_KKRANK, solve_KKRANK
+    generic :: multiply => multiply_KKRANK
+    generic :: solve => solve_KKRANK
+    !@ end
+    !@ end
+  end type mat_products
+
+contains
+
+  !@ for ON in vec block
+  !> y = alpha op(A) x + beta y
+  subroutine multiply_ON(a, x, y, alpha, beta, op, stat)
+    class(mat_products), intent(in) :: a
+    type(spry_ON), intent(in) :: x, y
+    class(*), intent(in), optional :: alpha, beta, op
+    integer, intent(out), optional :: stat
+
+    !@ if vec
+    if (refuses_scalars("spry_spmv", stat, alpha, beta)) return
+    call finish(spry_spmv_complex(op_tag(op), scalar(alpha, 1), handle(a, "A"), handle(x, "x"), &
+                                  scalar(beta), handle(y, "y")), stat)
+    !@ else
+    call multiply_blocks(a, raw(x, "X"), raw(y, "Y"), alpha, beta, op, stat)
+    !@ end
+  end subroutine multiply_ON
+
+  !> y = alpha left op(T)^-1 right x + beta y, where T is that half of A.
+  subroutine solve_ON(a, half, x, y, alpha, beta, op, unit, left, right, leading_block, stat)
+    class(mat_products), intent(in) :: a
+    integer, intent(in) :: half
+    type(spry_ON), intent(in) :: x, y
+    class(*), intent(in), optional :: alpha, beta, op
+    logical, intent(in), optional :: unit, leading_block
+    type(spry_vec), intent(in), optional :: left, right
+    integer, intent(out), optional :: stat
+    type(raw_triangle) :: t
+
+    t = triangle_of(half, unit, left, right, leading_block)
+    !@ if vec
+    if (refuses_scalars("spry_trsv", stat, alpha, beta)) return
+    call finish(spry_trsv_complex(op_tag(op), scalar(alpha, 1), handle(a, "A"), t, handle(x, "x"), &
+                                  scalar(beta), handle(y, "y")), stat)
+    !@ else
+    call solve_blocks(a, t, raw(x, "X"), raw(y, "Y"), alpha, beta, op, stat)
+    !@ end
+  end subroutine solve_ON
+  !@ end
+
+  !@ for s d c z i
+  !@ for RANK in 1 2
+  subroutine multiply_KKRANK(a, x, y, alpha, beta, op, stat)
+    class(mat_products), intent(in) :: a
+    !@ if 1
+    type(VALUE_T), intent(in), contiguous, target :: x(:)
+    type(VALUE_T), intent(inout), contiguous, target :: y(:)
+    !@ else
+    type(VALUE_T), intent(in), contiguous, target :: x(:, :)
+    type(VALUE_T), intent(inout), contiguous, target :: y(:, :)
+    !@ end
+    class(*), intent(in), optional :: alpha, beta, op
+    integer, intent(out), optional :: stat
+
+    call require_mat_type(a, VALUE_TAG)
+    call multiply_blocks(a, array_block(c_loc(x), shape(x, int64)), &
+                         array_block(c_loc(y), shape(y, int64)), alpha, beta, op, stat)
+  end subroutine multiply_KKRANK
+
+  subroutine solve_KKRANK(a, half, x, y, alpha, beta, op, unit, left, right, leading_block, stat)
+    class(mat_products), intent(in) :: a
+    integer, intent(in) :: half
+    !@ if 1
+    type(VALUE_T), intent(in), contiguous, target :: x(:)
+    type(VALUE_T), intent(inout), contiguous, target :: y(:)
+    !@ else
+    type(VALUE_T), intent(in), contiguous, target :: x(:, :)
+    type(VALUE_T), intent(inout), contiguous, target :: y(:, :)
+    !@ end
+    class(*), intent(in), optional :: alpha, beta, op
+    logical, intent(in), optional :: unit, leading_block
+    type(spry_vec), intent(in), optional :: left, right
+    integer, intent(out), optional :: stat
+
+    call require_mat_type(a, VALUE_TAG)
+    call solve_blocks(a, triangle_of(half, unit, left, right, leading_block), &
+                      array_block(c_loc(x), shape(x, int64)), &
+                      array_block(c_loc(y), shape(y, int64)), alpha, beta, op, stat)
+  end subroutine solve_KKRANK
+  !@ end
+  !@ end
+
+  subroutine multiply_blocks(a, x, y, alpha, beta, op, stat)
+    class(mat_products), intent(in) :: a
+    type(raw_block), intent(in) :: x, y
+    class(*), intent(in), optional :: alpha, beta, op
+    integer, intent(out), optional :: stat
+
+    if (refuses_scalars("spry_spmm", stat, alpha, beta)) return
+    call finish(spry_spmm_complex(op_tag(op), scalar(alpha, 1), handle(a, "A"), x, scalar(beta), &
+                                  y), stat)
+  end subroutine multiply_blocks
+
+  subroutine solve_blocks(a, t, x, y, alpha, beta, op, stat)
+    class(mat_products), intent(in) :: a
+    type(raw_triangle), intent(in) :: t
+    type(raw_block), intent(in) :: x, y
+    class(*), intent(in), optional :: alpha, beta, op
+    integer, intent(out), optional :: stat
+
+    if (refuses_scalars("spry_trsm", stat, alpha, beta)) return
+    call finish(spry_trsm_complex(op_tag(op), scalar(alpha, 1), handle(a, "A"), t, x, &
+                                  scalar(beta), y), stat)
+  end subroutine solve_blocks
+
+  type(raw_triangle) function triangle_of(half, unit, left, right, leading_block) result(t)
+    integer, intent(in) :: half
+    logical, intent(in), optional :: unit, leading_block
+    type(spry_vec), intent(in), optional :: left, right
+
+    t = raw_triangle(half=half)
+    if (present(unit)) t%unit_diagonal = merge(1, 0, unit)
+    if (present(left)) t%left = handle(left, "left")
+    if (present(right)) t%right = handle(right, "right")
+    if (present(leading_block)) t%leading_block = merge(1, 0, leading_block)
+  end function triangle_of
+
+  subroutine prepare(a, op, stat)
+    class(mat_products), intent(in) :: a
+    class(*), intent(in), optional :: op
+    integer, intent(out), optional :: stat
+
+    call finish(spry_mat_prepare_op(op_tag(op), handle(a, "A")), stat)
+  end subroutine prepare
+
+  subroutine prepare_solve(a, half, op, unit, leading_block, stat)
+    class(mat_products), intent(in) :: a
+    integer, intent(in) :: half
+    class(*), intent(in), optional :: op
+    logical, intent(in), optional :: unit, leading_block
+    integer, intent(out), optional :: stat
+
+    call finish(spry_mat_prepare_solve(op_tag(op), handle(a, "A"), &
+                                       triangle_of(half, unit, leading_block=leading_block)), stat)
+  end subroutine prepare_solve
+
+  function plan(a)
+    class(mat_products), intent(in) :: a
+    character(:), allocatable :: plan
+
+    plan = from_c(spry_mat_plan(handle_or_stop(a, "spry_mat_plan")))
+  end function plan
+
+end module spry_matrix_products

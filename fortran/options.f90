@@ -1,0 +1,111 @@
+!> Options that are set by name, or read from a namelist. Only C's table knows their names.
+module spry_option_lists
+  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
+  use spry_arguments, only: is_given
+  use spry_c, only: raw_option, spry_fortran_check_options, spry_option_count, spry_option_describe
+  use spry_constants, only: spry_ok
+  use spry_errors, only: decimal, fail, finish, from_c, lower_case, object_that, refuses, to_c
+  implicit none
+  private
+  public :: spry_options, spry_option, spry_describe_options, option_text
+
+  type :: spry_options
+    private
+    character(:), allocatable :: words
+  contains
+    procedure :: set, text
+  end type spry_options
+
+  type :: spry_option
+    character(:), allocatable :: name, default_value, help
+    character(:), allocatable :: accepts !< The choices or the range, in words.
+  end type spry_option
+
+contains
+
+  !> The value is a word, a number or a logical. A later value replaces an earlier one.
+  subroutine set(options, name, value, stat)
+    class(spry_options), intent(inout) :: options
+    character(*), intent(in) :: name
+    class(*), intent(in) :: value
+    integer, intent(out), optional :: stat
+    character(:), allocatable :: word
+    integer :: status
+
+    word = lower_case(trim(adjustl(name)) // "=" // spelling(value))
+    if (index(word, " ") > 0) call object_that("'" // word // "' is more than one word")
+    if (refuses("spry_options_set", stat)) return
+    status = spry_fortran_check_options(to_c("spry_options_set"), to_c(word))
+    call finish(status, stat)
+    if (status == spry_ok) options%words = trim(adjustl(options%text() // " " // word))
+  end subroutine set
+
+  !> The name=value words.
+  function text(options)
+    class(spry_options), intent(in) :: options
+    character(:), allocatable :: text
+
+    text = ""
+    if (allocated(options%words)) text = options%words
+  end function text
+
+  function spelling(value)
+    class(*), intent(in) :: value
+    character(:), allocatable :: spelling
+    character(32) :: digits
+
+    digits = ""
+    select type (value)
+    type is (character(*))
+      spelling = trim(adjustl(value))
+      return
+    type is (logical)
+      digits = merge("1", "0", value)
+    !@ for i l
+    type is (VALUE_TYPE)
+      digits = decimal(int(value, int64))
+    !@ end
+    type is (real(real32))
+      write (digits, "(es16.7e3)") value
+    type is (real(real64))
+      write (digits, "(es25.16e3)") value
+    class default
+      call object_that("an option's value must be a word, an integer, a real or a logical")
+    end select
+    spelling = trim(adjustl(digits))
+  end function spelling
+
+  !> What C takes for a string of name=value words, or for a spry_options.
+  function option_text(options) result(words)
+    class(*), intent(in), optional :: options
+    character(:), allocatable :: words
+
+    words = to_c()
+    if (.not. is_given(options)) return
+    select type (options)
+    type is (character(*))
+      words = to_c(lower_case(options))
+    class is (spry_options)
+      words = to_c(options%text())
+    class default
+      call object_that("the options must be a string or a spry_options")
+      words = to_c("?")
+    end select
+  end function option_text
+
+  subroutine spry_describe_options(table)
+    type(spry_option), allocatable, intent(out) :: table(:)
+    type(raw_option) :: row
+    integer(int64) :: i
+
+    allocate (table(spry_option_count()))
+    do i = 1, size(table)
+      call finish(spry_option_describe(i - 1, row))
+      table(i)%name = from_c(row%name)
+      table(i)%default_value = from_c(row%default_value)
+      table(i)%help = from_c(row%help)
+      table(i)%accepts = from_c(row%accepts)
+    end do
+  end subroutine spry_describe_options
+
+end module spry_option_lists

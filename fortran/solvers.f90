@@ -1,0 +1,284 @@
+!> Krylov solvers, on vectors, blocks, and arrays of one or two dimensions.
+module spry_solvers
+  use, intrinsic :: iso_c_binding, only: c_associated, c_f_pointer, c_funloc, c_loc, c_null_funptr, &
+                                         c_null_ptr, c_ptr
+  use, intrinsic :: iso_fortran_env, only: int64, real32, real64
+  use spry_arguments, only: offset_of, require_size, require_type
+  use spry_blocks, only: array_block, raw, spry_block
+  use spry_c
+  use spry_callbacks, only: monitor_call, spry_monitor, spry_watch, watch_for_c
+  use spry_constants
+  use spry_errors, only: finish, from_c, refuses, to_c
+  use spry_matrices, only: spry_mat
+  use spry_objects, only: adopt, attach, attachment, handle, handle_or_stop, spry_object
+  use spry_option_lists, only: option_text
+  use spry_vectors, only: spry_vec
+  implicit none
+  private
+  public :: spry_solver, spry_report
+
+  type, extends(spry_object) :: spry_solver
+  contains
+    procedure :: create, method => method_of, precond => precond_of, notes => notes_of
+    procedure :: get_history, write_history, plot_history, remove_monitor
+    procedure, private :: set_plain, set_object, solve_vec, solve_block
+    generic :: set_monitor => set_plain, set_object
+    generic :: solve => solve_vec, solve_block
+    !@ for s d c z
+    procedure, private :: solve_KK1, solve_KK2
+    generic :: solve => solve_KK1, solve_KK2
+    !@ end
+    procedure, private, pass(source) :: spry_assign_solver
+    generic :: assignment(=) => spry_assign_solver
+  end type spry_solver
+
+  type :: spry_report
+    logical :: converged = .false.
+    integer :: reason = 0
+    integer(int64) :: iterations = 0
+    real(real64) :: residual = 0, error = 0, condition = 0, setup_seconds = 0, solve_seconds = 0
+  end type spry_report
+
+  type :: solver_extras
+    integer :: value_type
+    type(monitor_call) :: monitor
+  end type solver_extras
+
+  interface
+    impure elemental subroutine spry_assign_solver(object, source)
+      import :: spry_solver
+      implicit none
+      type(spry_solver), intent(out) :: object
+      class(spry_solver), intent(in) :: source
+    end subroutine spry_assign_solver
+  end interface
+
+contains
+
+  !> `precond` is a preconditioner of the caller's.
+  subroutine create(solver, a, options, precond, stat)
+    class(spry_solver), intent(inout) :: solver
+    type(spry_mat), intent(in) :: a
+    class(*), intent(in), optional :: options
+    type(spry_mat), intent(in), optional :: precond
+    integer, intent(out), optional :: stat
+    class(*), pointer :: data
+    type(c_ptr) :: made
+    integer :: status
+
+    if (present(precond)) then
+      status = spry_solver_create_with(handle(a, "A"), handle(precond, "the preconditioner"), &
+                                       option_text(options), made)
+      call adopt(solver, status, made, spry_solver_destroy, stat, a, precond)
+    else
+      status = spry_solver_create(handle(a, "A"), option_text(options), made)
+      call adopt(solver, status, made, spry_solver_destroy, stat, a)
+    end if
+    if (status /= spry_ok) return
+    allocate (data, source=solver_extras(a%value_type(), monitor_call()))
+    call attach(solver, data)
+  end subroutine create
+
+  !> Null for an empty object.
+  function extras_of(solver) result(extras)
+    class(spry_solver), intent(in) :: solver
+    type(solver_extras), pointer :: extras
+    class(*), pointer :: data
+
+    extras => null()
+    data => attachment(solver)
+    if (.not. associated(data)) return
+    select type (data)
+    type is (solver_extras)
+      extras => data
+    end select
+  end function extras_of
+
+  !@ for WHAT in method precond notes
+  function WHAT_of(solver) result(text)
+    class(spry_solver), intent(in) :: solver
+    character(:), allocatable :: text
+
+    text = from_c(spry_solver_WHAT(handle_or_stop(solver, "spry_solver_WHAT")))
+  end function WHAT_of
+  !@ end
+
+  !@ for FROM in plain object
+  !> An object needs the attribute target or pointer, and must outlive the solves.
+  subroutine set_FROM(solver, monitor, stat)
+    class(spry_solver), intent(in) :: solver
+    !@ if plain
+    procedure(spry_watch) :: monitor
+    !@ else
+    class(spry_monitor), intent(in), pointer :: monitor
+    !@ end
+    integer, intent(out), optional :: stat
+    type(solver_extras), pointer :: extras
+
+    call solver%remove_monitor(stat)
+    extras => extras_of(solver)
+    if (.not. associated(extras)) return
+    extras%monitor = monitor_call()
+    extras%monitor%FROM => monitor
+    call finish(spry_solver_set_monitor(solver%c_handle(), c_funloc(watch_for_c), &
+                                        c_loc(extras%monitor)), stat)
+  end subroutine set_FROM
+  !@ end
+
+  subroutine remove_monitor(solver, stat)
+    class(spry_solver), intent(in) :: solver
+    integer, intent(out), optional :: stat
+
+    call finish(spry_solver_set_monitor(handle(solver, "the solver"), c_null_funptr, c_null_ptr), &
+                stat)
+  end subroutine remove_monitor
+
+  !> Improves the guess in x. Not converging is told by the report, and is no error.
+  subroutine solve_vec(solver, b, x, report, stat)
+    class(spry_solver), intent(in) :: solver
+    type(spry_vec), intent(in) :: b, x
+    type(spry_report), intent(out) :: report
+    integer, intent(out), optional :: stat
+    type(raw_report) :: told
+
+    call finish(spry_solve(handle(solver, "the solver"), handle(b, "b"), handle(x, "x"), told), &
+                stat)
+    report = report_of(told)
+  end subroutine solve_vec
+
+  subroutine solve_block(solver, b, x, reports, stat)
+    class(spry_solver), intent(in) :: solver
+    type(spry_block), intent(in) :: b, x
+    type(spry_report), intent(out) :: reports(:)
+    integer, intent(out), optional :: stat
+
+    call solve_blocks(solver, raw(b, "B"), raw(x, "X"), reports, stat)
+  end subroutine solve_block
+
+  !@ for s d c z
+  subroutine solve_KK1(solver, b, x, report, stat)
+    class(spry_solver), intent(in) :: solver
+    type(VALUE_T), intent(in), contiguous, target :: b(:)
+    type(VALUE_T), intent(inout), contiguous, target :: x(:)
+    type(spry_report), intent(out) :: report
+    integer, intent(out), optional :: stat
+    type(spry_report) :: reports(1)
+
+    call require_solver_type(solver, VALUE_TAG)
+    call solve_blocks(solver, array_block(c_loc(b), shape(b, int64)), &
+                      array_block(c_loc(x), shape(x, int64)), reports, stat)
+    report = reports(1)
+  end subroutine solve_KK1
+
+  subroutine solve_KK2(solver, b, x, reports, stat)
+    class(spry_solver), intent(in) :: solver
+    type(VALUE_T), intent(in), contiguous, target :: b(:, :)
+    type(VALUE_T), intent(inout), contiguous, target :: x(:, :)
+    type(spry_report), intent(out) :: reports(:)
+    integer, intent(out), optional :: stat
+
+    call require_solver_type(solver, VALUE_TAG)
+    call solve_blocks(solver, array_block(c_loc(b), shape(b, int64)), &
+                      array_block(c_loc(x), shape(x, int64)), reports, stat)
+  end subroutine solve_KK2
+  !@ end
+
+  subroutine require_solver_type(solver, tag)
+    class(spry_solver), intent(in) :: solver
+    integer, intent(in) :: tag
+    type(solver_extras), pointer :: extras
+
+    extras => extras_of(solver)
+    if (associated(extras)) call require_type("the array", tag, extras%value_type)
+  end subroutine require_solver_type
+
+  subroutine solve_blocks(solver, b, x, reports, stat)
+    class(spry_solver), intent(in) :: solver
+    type(raw_block), intent(in) :: b, x
+    type(spry_report), intent(out) :: reports(:)
+    integer, intent(out), optional :: stat
+    type(raw_report) :: told(size(reports))
+
+    call require_size("reports", size(reports, kind=int64), b%cols)
+    if (refuses("spry_solve_block", stat)) return
+    call finish(spry_solve_block(handle(solver, "the solver"), b, x, told), stat)
+    reports = report_of(told)
+  end subroutine solve_blocks
+
+  elemental type(spry_report) function report_of(told)
+    type(raw_report), intent(in) :: told
+
+    report_of = spry_report(told%converged /= 0, told%reason, told%iterations, told%residual, &
+                            told%error, told%condition, told%setup_seconds, told%solve_seconds)
+  end function report_of
+
+  !> The latest solve's, for one column or else the first. residuals(i) is that after iteration i,
+  !> so the array starts at 0.
+  subroutine get_history(solver, residuals, column, stat)
+    class(spry_solver), intent(in) :: solver
+    real(real64), allocatable, intent(out) :: residuals(:)
+    class(*), intent(in), optional :: column
+    integer, intent(out), optional :: stat
+    real(real64), pointer :: own(:)
+    type(c_ptr) :: address
+    integer(int64) :: offset, count
+    integer :: status
+
+    offset = offset_of(column, 1_int64, columns_solved(solver), "columns")
+    status = spry_solver_history(handle(solver, "the solver"), offset, count, address)
+    call finish(status, stat)
+    if (status /= spry_ok) return
+    call c_f_pointer(address, own, [count])
+    allocate (residuals(0:count - 1), source=own)
+  end subroutine get_history
+
+  integer(int64) function columns_solved(solver)
+    class(spry_solver), intent(in) :: solver
+
+    columns_solved = 0
+    if (c_associated(handle(solver, "the solver"))) then
+      columns_solved = spry_fortran_columns_solved(solver%c_handle())
+    end if
+  end function columns_solved
+
+  !> These two take all columns of the latest solve.
+  subroutine write_history(solver, path, stat)
+    class(spry_solver), intent(in) :: solver
+    character(*), intent(in) :: path
+    integer, intent(out), optional :: stat
+    integer(int64), allocatable :: counts(:)
+    type(c_ptr), allocatable :: curves(:)
+
+    call find_curves(solver, counts, curves)
+    if (refuses("spry_history_write", stat)) return
+    call finish(spry_history_write(size(counts, kind=int64), counts, curves, to_c(path)), stat)
+  end subroutine write_history
+
+  subroutine plot_history(solver, path, title, stat)
+    class(spry_solver), intent(in) :: solver
+    character(*), intent(in) :: path
+    character(*), intent(in), optional :: title
+    integer, intent(out), optional :: stat
+    integer(int64), allocatable :: counts(:)
+    type(c_ptr), allocatable :: curves(:)
+
+    call find_curves(solver, counts, curves)
+    if (refuses("spry_history_plot", stat)) return
+    call finish(spry_history_plot(size(counts, kind=int64), counts, curves, to_c(title), &
+                                  to_c(path)), stat)
+  end subroutine plot_history
+
+  subroutine find_curves(solver, counts, curves)
+    class(spry_solver), intent(in) :: solver
+    integer(int64), allocatable, intent(out) :: counts(:)
+    type(c_ptr), allocatable, intent(out) :: curves(:)
+    integer(int64) :: columns, j
+
+    columns = columns_solved(solver)
+    allocate (counts(columns), curves(columns))
+    do j = 1, columns
+      call finish(spry_solver_history(solver%c_handle(), j - 1, counts(j), curves(j)))
+    end do
+  end subroutine find_curves
+
+end module spry_solvers

@@ -1,0 +1,187 @@
+!> Spry on MPI. A communicator is an integer of module mpi, or a type(mpi_comm) of module mpi_f08.
+module spry_mpi
+  use, intrinsic :: iso_c_binding, only: c_char, c_int, c_ptr
+  use, intrinsic :: iso_fortran_env, only: output_unit
+  use mpi_f08, only: mpi_comm, mpi_comm_null
+  use spry, only: spry_context, spry_err_file, spry_mat, spry_ok, spry_partition
+  use spry_arguments, only: given_or
+  use spry_c, only: spry_context_destroy, spry_partition_destroy
+  use spry_errors, only: fail, finish, from_c
+  use spry_objects, only: adopt, handle, handle_if_any
+  use spry_option_lists, only: option_text
+  implicit none
+  private
+  public :: spry_mpi_context_create, spry_mpi_node_share, spry_mpi_gpu_comm
+  public :: spry_mpi_partition_by_metis, spry_mpi_print_summary, spry_mpi_print_profile
+
+  !@ for WHAT in context_create node_share gpu_comm
+  interface spry_mpi_WHAT
+    module procedure WHAT_integer, WHAT_f08
+  end interface spry_mpi_WHAT
+  !@ end
+
+  interface spry_mpi_partition_by_metis
+    module procedure partition_by_metis
+  end interface spry_mpi_partition_by_metis
+
+  interface
+    integer(c_int) function spry_fortran_mpi_context_create(comm, options, ctx) bind(c)
+      import :: c_char, c_int, c_ptr
+      implicit none
+      integer(c_int), value :: comm
+      character(kind=c_char), intent(in) :: options(*)
+      type(c_ptr), intent(out) :: ctx
+    end function spry_fortran_mpi_context_create
+
+    integer(c_int) function spry_fortran_mpi_node_share(comm, options, device, threads) bind(c)
+      import :: c_char, c_int
+      implicit none
+      integer(c_int), value :: comm
+      character(kind=c_char), intent(in) :: options(*)
+      integer(c_int), intent(out) :: device, threads
+    end function spry_fortran_mpi_node_share
+
+    integer(c_int) function spry_fortran_mpi_gpu_comm(ctx, comm, count) bind(c)
+      import :: c_int, c_ptr
+      implicit none
+      type(c_ptr), value :: ctx
+      integer(c_int), intent(inout) :: comm, count
+    end function spry_fortran_mpi_gpu_comm
+
+    integer(c_int) function c_by_metis(ctx, root, whole, p) &
+      bind(c, name="spry_mpi_partition_by_metis")
+      import :: c_int, c_ptr
+      implicit none
+      type(c_ptr), value :: ctx, whole
+      integer(c_int), value :: root
+      type(c_ptr), intent(out) :: p
+    end function c_by_metis
+
+    !@ for WHAT in summary profile
+    integer(c_int) function spry_fortran_mpi_print_WHAT(ctx, text) bind(c)
+      import :: c_int, c_ptr
+      implicit none
+      type(c_ptr), value :: ctx
+      type(c_ptr), intent(out) :: text
+    end function spry_fortran_mpi_print_WHAT
+    !@ end
+
+    subroutine c_free(memory) bind(c, name="free")
+      import :: c_ptr
+      implicit none
+      type(c_ptr), value :: memory
+    end subroutine c_free
+  end interface
+
+contains
+
+  subroutine context_create_integer(comm, ctx, options, stat)
+    integer, intent(in) :: comm
+    type(spry_context), intent(inout) :: ctx
+    class(*), intent(in), optional :: options
+    integer, intent(out), optional :: stat
+    type(c_ptr) :: made
+    integer :: status
+
+    status = spry_fortran_mpi_context_create(comm, option_text(options), made)
+    call adopt(ctx, status, made, spry_context_destroy, stat)
+  end subroutine context_create_integer
+
+  subroutine context_create_f08(comm, ctx, options, stat)
+    type(mpi_comm), intent(in) :: comm
+    type(spry_context), intent(inout) :: ctx
+    class(*), intent(in), optional :: options
+    integer, intent(out), optional :: stat
+
+    call context_create_integer(comm%mpi_val, ctx, options, stat)
+  end subroutine context_create_f08
+
+  subroutine node_share_integer(comm, device, threads, options, stat)
+    integer, intent(in) :: comm
+    integer, intent(out) :: device, threads
+    class(*), intent(in), optional :: options
+    integer, intent(out), optional :: stat
+
+    call finish(spry_fortran_mpi_node_share(comm, option_text(options), device, threads), stat)
+  end subroutine node_share_integer
+
+  subroutine node_share_f08(comm, device, threads, options, stat)
+    type(mpi_comm), intent(in) :: comm
+    integer, intent(out) :: device, threads
+    class(*), intent(in), optional :: options
+    integer, intent(out), optional :: stat
+
+    call node_share_integer(comm%mpi_val, device, threads, options, stat)
+  end subroutine node_share_f08
+
+  subroutine gpu_comm_integer(ctx, comm, count, stat)
+    type(spry_context), intent(in) :: ctx
+    integer, intent(out) :: comm, count
+    integer, intent(out), optional :: stat
+
+    comm = mpi_comm_null%mpi_val
+    count = 0
+    call finish(spry_fortran_mpi_gpu_comm(handle(ctx, "ctx"), comm, count), stat)
+  end subroutine gpu_comm_integer
+
+  subroutine gpu_comm_f08(ctx, comm, count, stat)
+    type(spry_context), intent(in) :: ctx
+    type(mpi_comm), intent(out) :: comm
+    integer, intent(out) :: count
+    integer, intent(out), optional :: stat
+
+    call gpu_comm_integer(ctx, comm%mpi_val, count, stat)
+  end subroutine gpu_comm_f08
+
+  !> `whole` need exist only on the root, which by default is rank 0.
+  subroutine partition_by_metis(ctx, whole, partition, root, stat)
+    type(spry_context), intent(in) :: ctx
+    type(spry_mat), intent(in), optional :: whole
+    type(spry_partition), intent(inout) :: partition
+    integer, intent(in), optional :: root
+    integer, intent(out), optional :: stat
+    type(c_ptr) :: made
+    integer :: status
+
+    status = c_by_metis(handle(ctx, "ctx"), given_or(0, root), handle_if_any(whole), made)
+    call adopt(partition, status, made, spry_partition_destroy, stat)
+  end subroutine partition_by_metis
+
+  !@ for WHAT in summary profile
+  !> Rank 0 prints, by default to the standard output.
+  subroutine spry_mpi_print_WHAT(ctx, unit, stat)
+    type(spry_context), intent(in) :: ctx
+    integer, intent(in), optional :: unit
+    integer, intent(out), optional :: stat
+    type(c_ptr) :: text
+    integer :: status
+
+    status = spry_fortran_mpi_print_WHAT(handle(ctx, "ctx"), text)
+    call finish(status, stat)
+    if (status == spry_ok) then
+      call print_lines("spry_mpi_print_WHAT", ctx, from_c(text), given_or(output_unit, unit), stat)
+    end if
+    call c_free(text)
+  end subroutine spry_mpi_print_WHAT
+  !@ end
+
+  subroutine print_lines(name, ctx, text, unit, stat)
+    character(*), intent(in) :: name, text
+    type(spry_context), intent(in) :: ctx
+    integer, intent(in) :: unit
+    integer, intent(out), optional :: stat
+    character(200) :: cause
+    integer :: first, length, io, status
+
+    first = 1
+    status = spry_ok
+    do while (first <= len(text) .and. status == spry_ok)
+      length = index(text(first:) // new_line(text), new_line(text)) - 1
+      write (unit, "(a)", iostat=io, iomsg=cause) text(first:first + length - 1)
+      if (io /= 0) call fail(name, spry_err_file, cause, status)
+      first = first + length + 1
+    end do
+    call ctx%agree(status, stat)
+  end subroutine print_lines
+
+end module spry_mpi

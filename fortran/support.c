@@ -1,0 +1,28 @@
+#include "support.h"
+
+#include "base/options.h"
+#include "krylov/solver.h"
+#include "matrix/parts.h"
+#include "vector/partition.h"
+
+void spry_fortran_set_error(const char *call, const char *cause) {
+  spry_set_cause("%s", cause);
+  spry_set_call(call);
+}
+
+spry_status spry_fortran_check_options(const char *call, const char *options) {
+  spry_options unused;
+  return spry_signed(spry_options_parse(&unused, SPRY_FOR_CONTEXT, options), call);
+}
+
+spry_partition *spry_fortran_keep_partition(spry_partition *p) { return spry_partition_keep(p); }
+spry_halo *spry_fortran_keep_halo(spry_halo *halo) { return spry_halo_keep(halo); }
+
+int spry_fortran_has_entries(const spry_mat *A) { return spry_has_entries(A); }
+
+int64_t spry_fortran_pattern_pairs(const spry_mat *A) {
+  if (A->parts) return A->parts->has_pattern ? A->parts->pairs : -1;
+  return A->recipe.sources > 0 || spry_mat_nnz(A) == 0 ? A->recipe.sources : -1;
+}
+
+int64_t spry_fortran_columns_solved(const spry_solver *solver) { return solver->column_count; }

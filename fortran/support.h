@@ -1,0 +1,26 @@
+/* All that the Fortran modules call in C, from which bindings.awk writes their interfaces. */
+#ifndef SPRY_FORTRAN_SUPPORT_H
+#define SPRY_FORTRAN_SUPPORT_H
+
+#include <spry.h>
+
+/* Makes this the thread's latest error. */
+SPRY_API void spry_fortran_set_error(const char *call, const char *cause);
+
+/* Whether a context would take these name=value words. An error names the call. */
+SPRY_API spry_status spry_fortran_check_options(const char *call, const char *options);
+
+/* These take a reference to a handle that is another object's own. */
+SPRY_API spry_partition *spry_fortran_keep_partition(spry_partition *p);
+SPRY_API spry_halo *spry_fortran_keep_halo(spry_halo *halo);
+
+/* 0 for an operator. */
+SPRY_API int spry_fortran_has_entries(const spry_mat *A);
+
+/* The length of the array that spry_mat_set_values() reads; -1 if A has no fixed pattern. */
+SPRY_API int64_t spry_fortran_pattern_pairs(const spry_mat *A);
+
+/* The right-hand sides of the latest solve. */
+SPRY_API int64_t spry_fortran_columns_solved(const spry_solver *solver);
+
+#endif
