@@ -10,6 +10,9 @@ typedef struct spry_numbering spry_numbering;
 
 /** Makes a numbering of this rank's rows, with no ghosts. */
 SPRY_API spry_status spry_numbering_create(spry_partition *p, spry_numbering **n);
+
+/** Makes a copy whose later ghosts are its own. */
+SPRY_API spry_status spry_numbering_clone(const spry_numbering *n, spry_numbering **clone);
 SPRY_API void spry_numbering_destroy(spry_numbering *n);
 
 /** The places in use: own rows and ghosts. */

@@ -4,8 +4,10 @@
 
 #ifdef SPRY_HAVE_METIS
 #include <inttypes.h>
+#include <math.h>
 #include <metis.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* METIS prints complaints about parts that come out empty. */
 enum { LEAST_MEAN_ROWS = 4 };
@@ -129,7 +131,54 @@ static spry_status divide(spry_context *ctx, spry_link *link, int root, spry_mat
   SPRY_MPI(MPI_Bcast, d->owners, (int)d->rows, MPI_INT32_T, root, link->all);
   return spry_partition_from_owners(ctx, d->rows, d->owners, p);
 }
+
+static spry_status share_by_weight(int parts, const double *weights, division *d) {
+  SPRY_REQUIRE(parts > 0, "the number of parts is %d", parts);
+  NEW_ARRAY(d->quotas, parts);
+  double all = 0, through = 0;
+  for (int part = 0; part < parts; part++) {
+    SPRY_REQUIRE(!weights || weights[part] >= 0, "a weight is %g", weights[part]);
+    all += weights ? weights[part] : 1;
+  }
+  SPRY_REQUIRE(all > 0 && isfinite(all), "the weights add up to %g", all);
+  for (int64_t part = 0, given = 0; part < parts; given += d->quotas[part++]) {
+    through += weights ? weights[part] : 1;
+    d->quotas[part] = (int64_t)(through / all * d->rows + 0.5) - given;
+  }
+  return SPRY_OK;
+}
+
+static spry_status divide_alone(spry_mat *whole, int parts, const double *weights, division *d,
+                                int32_t *owners) {
+  SPRY_TRY(check_whole(whole));
+  d->rows = (idx_t)spry_mat_rows(whole);
+  SPRY_REQUIRE(owners || d->rows == 0, "owners is NULL");
+  SPRY_TRY(share_by_weight(parts, weights, d));
+  NEW_ARRAY(d->owners, d->rows);
+  SPRY_TRY(choose_owners(whole, parts, d));
+  if (d->rows > 0) memcpy(owners, d->owners, (size_t)d->rows * sizeof *owners);
+  return SPRY_OK;
+}
+#else
+static spry_status lack_metis(void) {
+  return SPRY_FAIL(
+      SPRY_ERR_ARGUMENT,
+      "this Spry was built without METIS; install it (libmetis-dev) and configure again");
+}
 #endif
+
+spry_status spry_mpi_owners_by_metis(spry_mat *whole, int parts, const double *weights,
+                                     int32_t *owners) {
+#ifdef SPRY_HAVE_METIS
+  division d = {0};
+  const spry_status status = divide_alone(whole, parts, weights, &d, owners);
+  discard(&d);
+  return SPRY_PASS(status);
+#else
+  (void)whole, (void)parts, (void)weights, (void)owners;
+  return SPRY_PASS(lack_metis());
+#endif
+}
 
 spry_status spry_mpi_partition_by_metis(spry_context *ctx, int root, spry_mat *whole,
                                         spry_partition **p) {
@@ -143,8 +192,6 @@ spry_status spry_mpi_partition_by_metis(spry_context *ctx, int root, spry_mat *w
   return SPRY_PASS(status);
 #else
   (void)root, (void)whole;
-  return SPRY_FAIL(
-      SPRY_ERR_ARGUMENT,
-      "this Spry was built without METIS; install it (libmetis-dev) and configure again");
+  return SPRY_PASS(lack_metis());
 #endif
 }

@@ -32,20 +32,32 @@ static spry_status grow(ghost_list *ghosts) {
   return status;
 }
 
-spry_status spry_numbering_create(spry_partition *p, spry_numbering **n) {
-  SPRY_NOT_NULL(n);
-  *n = NULL;
-  SPRY_NOT_NULL(p);
+static spry_status make(spry_partition *p, const ghost_list *ghosts, spry_numbering **n) {
   spry_numbering *made;
   SPRY_NEW(made);
   made->partition = spry_partition_keep(p);
-  made->ghosts.arena.ctx = spry_partition_context(p);
-  const spry_status status = grow(&made->ghosts);
+  made->ghosts = (ghost_list){
+      .arena = {spry_partition_context(p), NULL}, .count = ghosts->count, .room = ghosts->count};
+  const spry_status status = copy_into(ghosts, &made->ghosts);
   if (status == SPRY_OK)
     *n = made;
   else
     spry_numbering_destroy(made);
-  return SPRY_PASS(status);
+  return status;
+}
+
+spry_status spry_numbering_create(spry_partition *p, spry_numbering **n) {
+  SPRY_NOT_NULL(n);
+  *n = NULL;
+  SPRY_NOT_NULL(p);
+  return SPRY_PASS(make(p, &(ghost_list){0}, n));
+}
+
+spry_status spry_numbering_clone(const spry_numbering *n, spry_numbering **clone) {
+  SPRY_NOT_NULL(clone);
+  *clone = NULL;
+  SPRY_NOT_NULL(n);
+  return SPRY_PASS(make(n->partition, &n->ghosts, clone));
 }
 
 void spry_numbering_destroy(spry_numbering *n) {

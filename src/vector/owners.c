@@ -30,7 +30,9 @@ static int by_index(const void *a, const void *b) {
 }
 
 void spry_sort_listings(spry_listing *list, int64_t count) {
-  qsort(list, (size_t)count, sizeof *list, by_index);
+  int64_t ascending = 1;
+  while (ascending < count && list[ascending - 1].index <= list[ascending].index) ascending++;
+  if (ascending < count) qsort(list, (size_t)count, sizeof *list, by_index);
 }
 
 int64_t spry_look_up(const spry_listing *list, int64_t count, int64_t index) {

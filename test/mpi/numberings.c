@@ -60,4 +60,10 @@ TEST(a_partition_with_gaps_has_ghosts_beyond_its_size) {
   spry_numbering *n = numbering_of(own_partition(p));
   CHECK(place_of(n, SPRY_ALL_INDICES, index + far) == 2);
   CHECK(place_of(n, SPRY_ALL_INDICES, index) == 1);
+
+  spry_numbering *clone;
+  OK(spry_numbering_clone(n, &clone));
+  own(clone, destroy_numbering);
+  CHECK(place_of(clone, SPRY_ALL_INDICES, 7) == 3 && place_of(n, SPRY_KNOWN_INDICES, 7) == -1);
+  CHECK(place_of(clone, SPRY_KNOWN_INDICES, index + far) == 2);
 }

@@ -106,6 +106,22 @@ TEST(metis_cuts_few_entries_and_follows_the_weights) {
 #endif
 }
 
+TEST(metis_divides_a_matrix_on_one_rank_alone) {
+  enum { N = 400 };
+  int32_t owners[N];
+  spry_mat *whole = mat(second_difference(N));
+#ifdef SPRY_HAVE_METIS
+  int counts[3] = {0}, cuts = 0;
+  OK(spry_mpi_owners_by_metis(whole, 3, (double[]){3, 0, 1}, owners));
+  for (int i = 0; i < N; i++) counts[owners[i]]++, cuts += i > 0 && owners[i] != owners[i - 1];
+  CHECK(abs(counts[0] - 300) < 20 && counts[1] == 0 && cuts < 4);
+  FAILS(SPRY_ERR_ARGUMENT, "parts", spry_mpi_owners_by_metis(whole, 0, NULL, owners));
+  FAILS(SPRY_ERR_ARGUMENT, "weight", spry_mpi_owners_by_metis(whole, 1, (double[]){NAN}, owners));
+#else
+  FAILS(SPRY_ERR_ARGUMENT, "METIS", spry_mpi_owners_by_metis(whole, 2, NULL, owners));
+#endif
+}
+
 TEST(what_lies_on_a_partition_keeps_it_alive) {
   spry_partition *p;
   spry_vec *x;
