@@ -26,6 +26,12 @@ impure elemental subroutine spry_assign_NAME(object, source)
     !@ end
   end if
   !@ end
+  !@ if numbering
+  if (source%exists()) then
+    call source%clone(object)
+    return
+  end if
+  !@ end
   !@ if block
   object%rows = source%rows
   object%cols = source%cols

@@ -30,7 +30,7 @@ module spry_halos
 
   type, extends(spry_object) :: spry_numbering
   contains
-    procedure :: create => create_numbering, count => count_of
+    procedure :: create => create_numbering, clone, count => count_of
     !@ for int32 int64
     procedure, private :: places_II
     generic :: places => places_II
@@ -108,6 +108,17 @@ contains
     status = spry_numbering_create(handle(partition, "the partition"), made)
     call adopt(numbering, status, made, spry_numbering_destroy, stat)
   end subroutine create_numbering
+
+  subroutine clone(numbering, copy, stat)
+    class(spry_numbering), intent(in) :: numbering
+    type(spry_numbering), intent(inout) :: copy
+    integer, intent(out), optional :: stat
+    type(c_ptr) :: made
+    integer :: status
+
+    status = spry_numbering_clone(handle(numbering, "the numbering"), made)
+    call adopt(copy, status, made, spry_numbering_destroy, stat)
+  end subroutine clone
 
   integer function count_of(numbering)
     class(spry_numbering), intent(in) :: numbering

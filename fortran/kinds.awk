@@ -7,7 +7,7 @@
 #   !@ if c z             the lines up to "!@ else" or "!@ end", for these kinds or words only
 #
 # The table below has what replaces each placeholder, also within a name. HERE becomes a string that
-# tells the file, the line and the kind.
+# tells the file, the line and the kind. (DIMS_0), (DIMS_1) and (DIMS_2) declare a rank.
 BEGIN {
   columns = split("KK RR VALUE_TAG VALUE_KIND type[(]VALUE_T[)]|VALUE_TYPE type[(]MODULUS_T[)]",
                   placeholder)
@@ -17,6 +17,8 @@ BEGIN {
   row["z"] = "z d spry_c64 real64 complex(real64) real(real64)"
   row["i"] = "i i spry_i32 int32  integer(int32)  integer(int32)"
   row["l"] = "l l spry_i64 int64  integer(int64)  integer(int64)"
+  row["b"] = "b - -        -      logical         -"
+  row["t"] = "t - -        -      character(*)    -"
 }
 
 { source[NR] = $0 }
@@ -74,6 +76,9 @@ function write(line, kind, words,    text, replacement, i, name) {
   if (kind != "" && split(row[kind], replacement))
     for (i = 1; i <= columns; i++) gsub(placeholder[i], replacement[i], text)
   for (i = split(words, replacement); i > 0; i -= 2) gsub(replacement[i - 1], replacement[i], text)
+  gsub(/[(]DIMS_0[)]/, "", text)
+  gsub(/DIMS_1/, ":", text)
+  gsub(/DIMS_2/, ":, :", text)
   name = FILENAME
   sub(/.*\//, "", name)
   gsub(/HERE/, "\"" name ":" line (kind == "" ? "" : " " kind) "\"", text)

@@ -1,10 +1,10 @@
 !> Spry on MPI. A communicator is an integer of module mpi, or a type(mpi_comm) of module mpi_f08.
 module spry_mpi
-  use, intrinsic :: iso_c_binding, only: c_char, c_int, c_ptr
-  use, intrinsic :: iso_fortran_env, only: output_unit
+  use, intrinsic :: iso_c_binding, only: c_char, c_double, c_int, c_loc, c_null_ptr, c_ptr
+  use, intrinsic :: iso_fortran_env, only: int64, output_unit
   use mpi_f08, only: mpi_comm, mpi_comm_null
   use spry, only: spry_context, spry_err_file, spry_mat, spry_ok, spry_partition
-  use spry_arguments, only: given_or
+  use spry_arguments, only: given_or, require_size, vetted
   use spry_c, only: spry_context_destroy, spry_partition_destroy
   use spry_errors, only: fail, finish, from_c
   use spry_objects, only: adopt, handle, handle_if_any
@@ -12,7 +12,8 @@ module spry_mpi
   implicit none
   private
   public :: spry_mpi_context_create, spry_mpi_node_share, spry_mpi_gpu_comm
-  public :: spry_mpi_partition_by_metis, spry_mpi_print_summary, spry_mpi_print_profile
+  public :: spry_mpi_partition_by_metis, spry_mpi_owners_by_metis
+  public :: spry_mpi_print_summary, spry_mpi_print_profile
 
   !@ for WHAT in context_create node_share gpu_comm
   interface spry_mpi_WHAT
@@ -23,6 +24,10 @@ module spry_mpi
   interface spry_mpi_partition_by_metis
     module procedure partition_by_metis
   end interface spry_mpi_partition_by_metis
+
+  interface spry_mpi_owners_by_metis
+    module procedure owners_by_metis
+  end interface spry_mpi_owners_by_metis
 
   interface
     integer(c_int) function spry_fortran_mpi_context_create(comm, options, ctx) bind(c)
@@ -56,6 +61,15 @@ module spry_mpi
       integer(c_int), value :: root
       type(c_ptr), intent(out) :: p
     end function c_by_metis
+
+    integer(c_int) function c_owners_by_metis(whole, parts, weights, owners) &
+      bind(c, name="spry_mpi_owners_by_metis")
+      import :: c_int, c_ptr
+      implicit none
+      type(c_ptr), value :: whole, weights
+      integer(c_int), value :: parts
+      integer(c_int), intent(inout) :: owners(*)
+    end function c_owners_by_metis
 
     !@ for WHAT in summary profile
     integer(c_int) function spry_fortran_mpi_print_WHAT(ctx, text) bind(c)
@@ -146,6 +160,25 @@ contains
     status = c_by_metis(handle(ctx, "ctx"), given_or(0, root), handle_if_any(whole), made)
     call adopt(partition, status, made, spry_partition_destroy, stat)
   end subroutine partition_by_metis
+
+  subroutine owners_by_metis(whole, parts, owners, weights, stat)
+    type(spry_mat), intent(in) :: whole
+    integer, intent(in) :: parts
+    integer, intent(inout) :: owners(:)
+    real(c_double), intent(in), optional, contiguous, target :: weights(:)
+    integer, intent(out), optional :: stat
+    type(c_ptr) :: given
+
+    given = c_null_ptr
+    if (present(weights)) then
+      call require_size("weights", size(weights, kind=int64), int(parts, int64))
+      given = c_loc(weights)
+    end if
+    if (whole%exists()) then
+      call require_size("owners", size(owners, kind=int64), int(whole%rows(), int64))
+    end if
+    call finish(c_owners_by_metis(vetted(handle(whole, "whole")), parts, given, owners), stat)
+  end subroutine owners_by_metis
 
   !@ for WHAT in summary profile
   !> Rank 0 prints, by default to the standard output.

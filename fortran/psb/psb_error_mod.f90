@@ -62,7 +62,6 @@ contains
     end if
     if (debug_level > 0) call say("recorded " // new%text)
 
-    !$omp critical (psb_errors)
     if (associated(first)) then
       last%next => new
     else
@@ -71,7 +70,6 @@ contains
     end if
     last => new
     if (.not. associated(first_unprinted)) first_unprinted => new
-    !$omp end critical (psb_errors)
   end subroutine psb_errpush
 
   subroutine psb_clean_errstack()

@@ -1,0 +1,28 @@
+!> The core of the psb interface. doc/psb.md is the manual.
+module psb_base_mod
+  ! The environment and descriptors
+  use psb_cdall_mod, only: psb_cdall, psb_parts
+  use psb_collective_mod, only: psb_amn, psb_amx, psb_bcast, psb_max, psb_min, psb_rcv, psb_snd, &
+                                psb_sum
+  use psb_const_mod
+  use psb_ctxt_mod, only: psb_abort, psb_barrier, psb_ctxt_type, psb_error, psb_error_handler, &
+                          psb_exit, psb_get_mpi_comm, psb_get_mpi_rank, psb_info, psb_init, &
+                          psb_wtime
+  use psb_desc_mod, only: psb_desc_type, psb_sizeof
+  use psb_desc_tools_mod, only: psb_cdasb, psb_cdbldext, psb_cdfree, psb_cdins, psb_glob_to_loc, &
+                                psb_is_local, psb_is_owned, psb_loc_to_glob
+  use psb_error_mod, only: psb_clean_errstack, psb_erractionrestore, psb_erractionsave, &
+                           psb_errpush, psb_errstatus_fatal, psb_get_errstatus, &
+                           psb_set_debug_level, psb_set_erract_abort, psb_set_erract_print, &
+                           psb_set_erract_return, psb_set_errverbosity, psb_set_strict
+  use psb_realloc_mod, only: psb_realloc, psb_size
+  use psb_string_mod, only: psb_tolower, psb_toupper
+  use psb_timer_mod, only: psb_get_timer_idx, psb_init_timers, psb_print_timers, psb_tic, psb_toc
+
+  ! Vectors
+
+  ! Matrices
+
+  implicit none
+  public
+end module psb_base_mod

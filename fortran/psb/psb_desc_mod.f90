@@ -1,0 +1,356 @@
+!> Descriptors: who owns each global index, the local numbering, and the halo.
+!>
+!> A local index is a place in the numbering: owned rows come first, and then the ghosts.
+module psb_desc_mod
+  use psb_const_mod, only: psb_epk_, psb_err_invalid_cd_state_, psb_lpk_
+  use psb_ctxt_mod, only: psb_ctxt_type
+  use psb_device_mod, only: default_context
+  use psb_error_mod, only: complain, failed, halted
+  use spry, only: spry_all_indices, spry_halo, spry_known_indices, spry_numbering, &
+                  spry_own_indices, spry_partition
+  implicit none
+  private
+  public :: psb_sizeof, lacks_rows, lacks_halo, lay_out, assemble_halo
+  public :: find_rows, find_columns, find_entries
+
+  type :: index_map
+    character(5), private :: format = "NULL"
+  contains
+    procedure :: get_fmt => format_of_map
+  end type index_map
+
+  type, public :: psb_desc_type
+    type(index_map), allocatable :: indxmap
+    !> For the other psb modules. A vector of the owned rows that is put on the partition has global
+    !> dots and norms. With one rank or `repl`, the partition has one rank and `is_spread` is false.
+    type(spry_partition) :: partition
+    type(spry_halo) :: halo
+    logical :: is_spread = .false.
+    type(spry_numbering), private :: numbering
+    type(psb_ctxt_type), private :: ctxt
+    integer, private :: rows = 0, cols = 0
+    integer(psb_lpk_), private :: global_rows = 0
+    logical, private :: is_assembled = .false.
+  contains
+    procedure :: get_local_rows, get_local_cols, get_global_rows, get_global_indices
+    procedure :: get_global_cols => get_global_rows
+    procedure :: get_context, get_fmt, is_bld, is_asb, set_p_adjcncy, cnv, clone, free
+    procedure :: sizeof => bytes_of
+    procedure, private :: l2g_one, l2g_many, g2l_one, g2l_many
+    generic :: l2g => l2g_one, l2g_many
+    generic :: g2l => g2l_one, g2l_many
+  end type psb_desc_type
+
+  interface psb_sizeof
+    module procedure bytes_of
+  end interface psb_sizeof
+
+contains
+
+  !> Makes a descriptor in the build state, of a partition that any Spry context has made.
+  subroutine lay_out(desc, ctxt, partition, format, stat)
+    type(psb_desc_type), intent(inout) :: desc
+    type(psb_ctxt_type), intent(in) :: ctxt
+    type(spry_partition), intent(in) :: partition
+    character(*), intent(in) :: format
+    integer, intent(out) :: stat
+
+    call desc%free(stat)
+    call partition%lend(default_context(), desc%partition, stat)
+    if (stat == 0) call desc%numbering%create(desc%partition, stat=stat)
+    if (stat /= 0) return
+    desc%indxmap = index_map(format)
+    desc%ctxt = ctxt
+    desc%is_spread = format /= "REPL"
+    desc%rows = partition%count()
+    desc%cols = desc%rows
+    desc%global_rows = partition%size()
+  end subroutine lay_out
+
+  !> Collective. Makes the halo of all the ghosts so far, also on an assembled descriptor.
+  subroutine assemble_halo(name, desc, info)
+    character(*), intent(in) :: name
+    type(psb_desc_type), intent(inout) :: desc
+    integer, intent(out) :: info
+    integer(psb_lpk_), allocatable :: ghosts(:)
+    integer :: stat
+
+    call list_indices(desc, desc%rows + 1, desc%cols, ghosts)
+    call desc%halo%create(desc%partition, ghosts, stat=stat)
+    if (.not. failed(name, stat, info)) desc%is_assembled = .true.
+  end subroutine assemble_halo
+
+  !> Begins a call that needs a descriptor from psb_cdall: as `halted`, and complains if it is not.
+  logical function lacks_rows(name, desc, info)
+    character(*), intent(in) :: name
+    class(psb_desc_type), intent(in) :: desc
+    integer, intent(out) :: info
+
+    if (.not. halted(info) .and. .not. allocated(desc%indxmap)) then
+      call complain(name, "the descriptor has not been through psb_cdall, or has been freed", &
+                    info, psb_err_invalid_cd_state_)
+    end if
+    lacks_rows = info /= 0
+  end function lacks_rows
+
+  !> The same, for a call that needs it assembled.
+  logical function lacks_halo(name, desc, info)
+    character(*), intent(in) :: name
+    class(psb_desc_type), intent(in) :: desc
+    integer, intent(out) :: info
+
+    if (.not. lacks_rows(name, desc, info) .and. .not. desc%is_assembled) then
+      call complain(name, "the descriptor has not been through psb_cdasb", info, &
+                    psb_err_invalid_cd_state_)
+    end if
+    lacks_halo = info /= 0
+  end function lacks_halo
+
+  !> The local index of each owned row, and -1 for any other index.
+  subroutine find_rows(desc, indices, places)
+    type(psb_desc_type), intent(in) :: desc
+    integer(psb_lpk_), intent(in), contiguous :: indices(:)
+    integer, intent(out), contiguous :: places(:)
+
+    call desc%numbering%places(indices, places, spry_own_indices)
+  end subroutine find_rows
+
+  !> The same for ghosts too. If `adds`, an index that is new and in range becomes a ghost, which an
+  !> assembled descriptor must follow with assemble_halo.
+  subroutine find_columns(desc, indices, places, adds, stat)
+    type(psb_desc_type), intent(inout) :: desc
+    integer(psb_lpk_), intent(in), contiguous :: indices(:)
+    integer, intent(out), contiguous :: places(:)
+    logical, intent(in) :: adds
+    integer, intent(out) :: stat
+
+    call desc%numbering%places(indices, places, merge(spry_all_indices, spry_known_indices, adds), &
+                               stat)
+    if (adds) desc%cols = desc%numbering%count()
+  end subroutine find_columns
+
+  !> Both at once. An entry outside the owned rows gets -1 twice, and makes no ghost.
+  subroutine find_entries(desc, ia, ja, rows, columns, adds, stat)
+    type(psb_desc_type), intent(inout) :: desc
+    integer(psb_lpk_), intent(in), contiguous :: ia(:), ja(:)
+    integer, intent(out), contiguous :: rows(:), columns(:)
+    logical, intent(in) :: adds
+    integer, intent(out) :: stat
+
+    call find_rows(desc, ia, rows)
+    if (all(rows > 0)) then
+      call find_columns(desc, ja, columns, adds, stat)
+    else
+      call find_columns(desc, merge(ja, 0_psb_lpk_, rows > 0), columns, adds, stat)
+    end if
+  end subroutine find_entries
+
+  subroutine list_indices(desc, first, last, indices)
+    class(psb_desc_type), intent(in) :: desc
+    integer, intent(in) :: first, last
+    integer(psb_lpk_), allocatable, intent(out) :: indices(:)
+    integer :: i
+
+    allocate (indices(last - first + 1))
+    if (last >= first) call desc%numbering%indices([(i, i=first, last)], indices)
+  end subroutine list_indices
+
+  function get_global_indices(desc, owned) result(indices)
+    class(psb_desc_type), intent(in) :: desc
+    logical, intent(in), optional :: owned
+    integer(psb_lpk_), allocatable :: indices(:)
+
+    call list_indices(desc, 1, last_place(desc, owned, by_default=.true.), indices)
+  end function get_global_indices
+
+  pure integer function last_place(desc, owned, by_default)
+    class(psb_desc_type), intent(in) :: desc
+    logical, intent(in), optional :: owned
+    logical, intent(in) :: by_default
+
+    last_place = merge(desc%rows, desc%cols, by_default)
+    if (present(owned)) last_place = merge(desc%rows, desc%cols, owned)
+  end function last_place
+
+  !> An element that the mask leaves out is copied as it is.
+  subroutine l2g_many(desc, idxin, idxout, info, mask, owned)
+    class(psb_desc_type), intent(in) :: desc
+    integer, intent(in) :: idxin(:)
+    integer(psb_lpk_), intent(out) :: idxout(:)
+    integer, intent(out) :: info
+    logical, intent(in), optional :: mask(:), owned
+
+    if (cannot_translate("l2g", desc, size(idxin), size(idxout), mask, info)) return
+    associate (found => idxout(:size(idxin)))
+      call desc%numbering%indices(idxin, found)
+      where (idxin > last_place(desc, owned, by_default=.false.)) found = -1
+      if (present(mask)) found = merge(found, int(idxin, psb_lpk_), mask(:size(idxin)))
+    end associate
+  end subroutine l2g_many
+
+  subroutine g2l_many(desc, idxin, idxout, info, mask, owned)
+    class(psb_desc_type), intent(in) :: desc
+    integer(psb_lpk_), intent(in) :: idxin(:)
+    integer, intent(out) :: idxout(:)
+    integer, intent(out) :: info
+    logical, intent(in), optional :: mask(:), owned
+
+    if (cannot_translate("g2l", desc, size(idxin), size(idxout), mask, info)) return
+    associate (found => idxout(:size(idxin)))
+      call desc%numbering%places(idxin, found)
+      where (found > last_place(desc, owned, by_default=.false.)) found = -1
+      if (present(mask)) found = merge(found, int(idxin), mask(:size(idxin)))
+    end associate
+  end subroutine g2l_many
+
+  logical function cannot_translate(name, desc, count, room, mask, info)
+    character(*), intent(in) :: name
+    class(psb_desc_type), intent(in) :: desc
+    integer, intent(in) :: count, room
+    logical, intent(in), optional :: mask(:)
+    integer, intent(out) :: info
+
+    cannot_translate = lacks_rows(name, desc, info)
+    if (cannot_translate) return
+    if (room < count) then
+      call complain(name, "the output is shorter than the input", info)
+    else if (present(mask)) then
+      if (size(mask) < count) call complain(name, "the mask is shorter than the input", info)
+    end if
+    cannot_translate = info /= 0
+  end function cannot_translate
+
+  subroutine l2g_one(desc, idxin, idxout, info, mask, owned)
+    class(psb_desc_type), intent(in) :: desc
+    integer, intent(in) :: idxin
+    integer(psb_lpk_), intent(out) :: idxout
+    integer, intent(out) :: info
+    logical, intent(in), optional :: mask, owned
+    integer(psb_lpk_) :: found(1)
+
+    found = -1
+    call l2g_many(desc, [idxin], found, info, [is_wanted(mask)], owned)
+    idxout = found(1)
+  end subroutine l2g_one
+
+  subroutine g2l_one(desc, idxin, idxout, info, mask, owned)
+    class(psb_desc_type), intent(in) :: desc
+    integer(psb_lpk_), intent(in) :: idxin
+    integer, intent(out) :: idxout
+    integer, intent(out) :: info
+    logical, intent(in), optional :: mask, owned
+    integer :: found(1)
+
+    found = -1
+    call g2l_many(desc, [idxin], found, info, [is_wanted(mask)], owned)
+    idxout = found(1)
+  end subroutine g2l_one
+
+  pure logical function is_wanted(mask)
+    logical, intent(in), optional :: mask
+
+    is_wanted = .true.
+    if (present(mask)) is_wanted = mask
+  end function is_wanted
+
+  pure integer function get_local_rows(desc)
+    class(psb_desc_type), intent(in) :: desc
+
+    get_local_rows = desc%rows
+  end function get_local_rows
+
+  pure integer function get_local_cols(desc)
+    class(psb_desc_type), intent(in) :: desc
+
+    get_local_cols = desc%cols
+  end function get_local_cols
+
+  pure integer(psb_lpk_) function get_global_rows(desc)
+    class(psb_desc_type), intent(in) :: desc
+
+    get_global_rows = desc%global_rows
+  end function get_global_rows
+
+  type(psb_ctxt_type) function get_context(desc)
+    class(psb_desc_type), intent(in) :: desc
+
+    get_context = desc%ctxt
+  end function get_context
+
+  pure character(5) function format_of_map(map)
+    class(index_map), intent(in) :: map
+
+    format_of_map = map%format
+  end function format_of_map
+
+  pure character(5) function get_fmt(desc)
+    class(psb_desc_type), intent(in) :: desc
+
+    get_fmt = "NULL"
+    if (allocated(desc%indxmap)) get_fmt = desc%indxmap%format
+  end function get_fmt
+
+  pure logical function is_bld(desc)
+    class(psb_desc_type), intent(in) :: desc
+
+    is_bld = allocated(desc%indxmap) .and. .not. desc%is_assembled
+  end function is_bld
+
+  pure logical function is_asb(desc)
+    class(psb_desc_type), intent(in) :: desc
+
+    is_asb = desc%is_assembled
+  end function is_asb
+
+  !> An estimate, from the lists and tables that each listed row and each ghost is in.
+  pure integer(psb_epk_) function bytes_of(desc)
+    class(psb_desc_type), intent(in) :: desc
+    integer(psb_epk_), parameter :: for_a_row = 36, for_a_ghost = 64
+
+    bytes_of = storage_size(desc) / 8 + for_a_ghost * (desc%cols - desc%rows)
+    if (all(desc%get_fmt() /= ["BLOCK", "REPL "])) bytes_of = bytes_of + for_a_row * desc%rows
+  end function bytes_of
+
+  subroutine set_p_adjcncy(desc, val)
+    class(psb_desc_type), intent(inout) :: desc
+    integer, intent(in) :: val(:)
+
+    associate (finds_its_own_neighbours => desc, and_needs_no_hint => val)
+    end associate
+  end subroutine set_p_adjcncy
+
+  subroutine cnv(desc, mold)
+    class(psb_desc_type), intent(inout) :: desc
+    class(*), intent(in), optional :: mold
+
+    if (.not. present(mold)) return
+    associate (moves_its_lists_to_wherever_a_vector_is => desc)
+    end associate
+  end subroutine cnv
+
+  subroutine clone(desc, desc_out, info)
+    class(psb_desc_type), intent(in) :: desc
+    type(psb_desc_type), intent(inout) :: desc_out
+    integer, intent(out) :: info
+
+    if (.not. halted(info)) desc_out = desc
+  end subroutine clone
+
+  subroutine free(desc, info)
+    class(psb_desc_type), intent(inout) :: desc
+    integer, intent(out) :: info
+
+    info = 0
+    call desc%halo%free()
+    call desc%numbering%free()
+    call desc%partition%free()
+    if (allocated(desc%indxmap)) deallocate (desc%indxmap)
+    desc%ctxt = psb_ctxt_type()
+    desc%rows = 0
+    desc%cols = 0
+    desc%global_rows = 0
+    desc%is_spread = .false.
+    desc%is_assembled = .false.
+  end subroutine free
+
+end module psb_desc_mod

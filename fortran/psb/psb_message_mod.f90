@@ -1,0 +1,189 @@
+!> Communication on data of any type and shape, which is known here by its kind's letter and its
+!> bytes. As in MPI's own modules, NO_ARG_CHECK lets the compiler pass any such data by address.
+module psb_message_mod
+  use, intrinsic :: iso_c_binding, only: c_f_pointer, c_loc
+  use, intrinsic :: iso_fortran_env, only: int8, int64
+  use mpi_f08, only: mpi_byte, mpi_comm, mpi_datatype, mpi_get_count, mpi_iallreduce, mpi_ibcast, &
+                     mpi_in_place, mpi_ireduce, mpi_op, mpi_probe, mpi_recv, mpi_request, &
+                     mpi_status, mpi_status_ignore, mpi_wait
+  use psb_const_mod, only: psb_collective_end_, psb_collective_start_, psb_collective_sync_, &
+                           psb_root_
+  use psb_ctxt_mod, only: comm_of, is_no_rank, is_outside, psb_ctxt_type, psb_info
+  use psb_error_mod, only: complain
+  use psb_outbox_mod, only: post
+  use psb_reduction_mod, only: find_reduction
+  use psb_string_mod, only: decimal
+  implicit none
+  private
+  public :: collective, point_to_point
+
+  integer, parameter :: all_ranks = -1
+
+  !> A collective that has started works on a copy, since the caller's data may be a temporary.
+  type :: started
+    character(:), allocatable :: name
+    integer(int8), allocatable :: bytes(:)
+    type(mpi_request) :: request
+    integer :: ticket = 1 !< The caller's request.
+    type(started), pointer :: next => null()
+  end type started
+
+  type(started), target :: under_way !< Only the head of the list.
+
+contains
+
+  !> `name` is that of the psb call, and says what to do.
+  subroutine collective(name, letter, ctxt, bits, extents, root, mode, request, dat)
+    character(*), intent(in) :: name, letter
+    type(psb_ctxt_type), intent(in) :: ctxt
+    integer, intent(in) :: bits, extents(:)
+    integer, intent(in), optional :: root, mode
+    integer, intent(inout), optional :: request
+    !GCC$ attributes no_arg_check :: dat
+    integer(int8), target :: dat(*)
+    integer(int8), pointer, contiguous :: bytes(:)
+    type(mpi_request) :: own_request
+    integer :: own_root, own_mode
+
+    own_root = merge(psb_root_, all_ranks, name == "psb_bcast")
+    if (present(root)) own_root = root
+    own_mode = psb_collective_sync_
+    if (present(mode)) own_mode = mode
+    if (own_root == all_ranks .and. name /= "psb_bcast") then
+      if (is_outside(name, ctxt)) return
+    else if (is_no_rank(name, ctxt, "the root", own_root)) then
+      return
+    end if
+    if (is_too_long(name, bits, extents)) return
+    call c_f_pointer(c_loc(dat), bytes, [bits / 8 * product(extents)])
+
+    select case (own_mode)
+    case (psb_collective_sync_, psb_collective_start_ + psb_collective_end_)
+      call start(name, letter, ctxt, own_root, product(extents), bytes, own_request)
+      call mpi_wait(own_request, mpi_status_ignore)
+    case (psb_collective_start_, psb_collective_end_)
+      if (.not. present(request)) then
+        call complain(name, "this mode needs a request")
+      else if (own_mode == psb_collective_start_) then
+        call start_on_copy(name, letter, ctxt, own_root, product(extents), bytes, request)
+      else
+        call finish_on_copy(name, bytes, request)
+      end if
+    case default
+      call complain(name, "there is no mode " // decimal(own_mode))
+    end select
+  end subroutine collective
+
+  subroutine start(name, letter, ctxt, root, count, bytes, request)
+    character(*), intent(in) :: name, letter
+    type(psb_ctxt_type), intent(in) :: ctxt
+    integer, intent(in) :: root, count
+    integer(int8), pointer, contiguous, intent(in) :: bytes(:)
+    type(mpi_request), intent(out) :: request
+    type(mpi_datatype) :: datatype
+    type(mpi_op) :: op
+    integer :: iam, np
+    integer(int8), save :: unused(1)
+
+    if (name == "psb_bcast") then
+      call mpi_ibcast(bytes, size(bytes), mpi_byte, root, comm_of(ctxt), request)
+      return
+    end if
+    call psb_info(ctxt, iam, np)
+    call find_reduction(name, letter, datatype, op)
+    if (root == all_ranks) then
+      call mpi_iallreduce(mpi_in_place, bytes, count, datatype, op, comm_of(ctxt), request)
+    else if (root == iam) then
+      call mpi_ireduce(mpi_in_place, bytes, count, datatype, op, root, comm_of(ctxt), request)
+    else
+      call mpi_ireduce(bytes, unused, count, datatype, op, root, comm_of(ctxt), request)
+    end if
+  end subroutine start
+
+  subroutine start_on_copy(name, letter, ctxt, root, count, bytes, request)
+    character(*), intent(in) :: name, letter
+    type(psb_ctxt_type), intent(in) :: ctxt
+    integer, intent(in) :: root, count
+    integer(int8), intent(in) :: bytes(:)
+    integer, intent(out) :: request
+    integer(int8), pointer, contiguous :: copy(:)
+    type(started), pointer :: new
+
+    allocate (new)
+    allocate (new%bytes, source=bytes)
+    new%name = name
+    new%next => under_way%next
+    under_way%next => new
+    copy => new%bytes
+    call start(name, letter, ctxt, root, count, copy, new%request)
+    if (associated(new%next)) new%ticket = new%next%ticket + 1
+    request = new%ticket
+  end subroutine start_on_copy
+
+  subroutine finish_on_copy(name, bytes, request)
+    character(*), intent(in) :: name
+    integer(int8), intent(inout) :: bytes(:)
+    integer, intent(inout) :: request
+    type(started), pointer :: before, each
+
+    before => under_way
+    do while (associated(before%next))
+      each => before%next
+      if (each%ticket == request .and. each%name == name .and. size(each%bytes) == size(bytes)) then
+        call mpi_wait(each%request, mpi_status_ignore)
+        bytes = each%bytes
+        before%next => each%next
+        deallocate (each)
+        request = 0
+        return
+      end if
+      before => each
+    end do
+    call complain(name, "the request is not one that this call started on data of this size")
+  end subroutine finish_on_copy
+
+  !> Each kind has a tag of its own, so only messages of one kind need to be received in order.
+  subroutine point_to_point(name, letter, ctxt, bits, extents, peer, dat)
+    character(*), intent(in) :: name, letter
+    type(psb_ctxt_type), intent(in) :: ctxt
+    integer, intent(in) :: bits, extents(:), peer
+    !GCC$ attributes no_arg_check :: dat
+    integer(int8), target :: dat(*)
+    integer(int8), pointer, contiguous :: bytes(:)
+
+    if (is_no_rank(name, ctxt, merge("dst", "src", name == "psb_snd"), peer)) return
+    if (is_too_long(name, bits, extents)) return
+    call c_f_pointer(c_loc(dat), bytes, [bits / 8 * product(extents)])
+    if (name == "psb_snd") then
+      call post(comm_of(ctxt), peer, iachar(letter), bytes)
+    else
+      call receive(comm_of(ctxt), peer, iachar(letter), bytes)
+    end if
+  end subroutine point_to_point
+
+  subroutine receive(comm, source, tag, bytes)
+    type(mpi_comm), intent(in) :: comm
+    integer, intent(in) :: source, tag
+    integer(int8), intent(inout), contiguous :: bytes(:)
+    type(mpi_status) :: status
+    integer :: length
+
+    call mpi_probe(source, tag, comm, status)
+    call mpi_get_count(status, mpi_byte, length)
+    if (length <= size(bytes)) then
+      call mpi_recv(bytes, length, mpi_byte, source, tag, comm, status)
+    else
+      call complain("psb_rcv", "the message has " // decimal(length) // " bytes, and dat only " // &
+                    decimal(size(bytes)))
+    end if
+  end subroutine receive
+
+  logical function is_too_long(name, bits, extents)
+    character(*), intent(in) :: name
+    integer, intent(in) :: bits, extents(:)
+
+    is_too_long = bits / 8 * product(int(extents, int64)) > huge(0)
+    if (is_too_long) call complain(name, "dat has 2 GiB or more; pass it in parts")
+  end function is_too_long
+
+end module psb_message_mod
