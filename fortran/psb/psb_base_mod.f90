@@ -20,6 +20,16 @@ module psb_base_mod
   use psb_timer_mod, only: psb_get_timer_idx, psb_init_timers, psb_print_timers, psb_tic, psb_toc
 
   ! Vectors
+  !@ for s d c z i l
+  use psb_base_vect_mod, only: psb_KK_base_vect_type
+  use psb_vect_mod, only: psb_KK_vect_type
+  !@ end
+  use psb_geins_mod, only: psb_geins
+  use psb_halo_mod, only: psb_halo, psb_ovrl
+  use psb_scatter_mod, only: psb_gather, psb_scatter
+  use psb_vect_blas_mod
+  use psb_vect_mod, only: psb_clear_vect_default, psb_set_vect_default
+  use psb_vect_tools_mod, only: psb_geall, psb_geasb, psb_gefree
 
   ! Matrices
 

@@ -1,0 +1,182 @@
+!> psb_geins. It works on the host's copy, so a run of insertions costs at most one download.
+module psb_geins_mod
+  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
+  use psb_base_vect_mod, only: is_bad_dupl, put
+  use psb_const_mod, only: psb_dupl_def_, psb_lpk_
+  use psb_desc_mod, only: find_rows, lacks_halo, lacks_rows, psb_desc_type
+  use psb_error_mod, only: complain, is_strict
+  use psb_operand_mod, only: is_short
+  use psb_realloc_mod, only: psb_realloc
+  use psb_string_mod, only: decimal
+  use psb_vect_mod
+  implicit none
+  private
+  public :: psb_geins
+
+  interface psb_geins
+    !@ for s d c z i l
+    module procedure into_vector_KK, into_array_KK, into_columns_KK
+    !@ end
+  end interface psb_geins
+
+  character(*), parameter :: name = "psb_geins"
+  integer, parameter :: batch = 512
+
+contains
+
+  pure logical function is_set(flag)
+    logical, intent(in), optional :: flag
+
+    is_set = .false.
+    if (present(flag)) is_set = flag
+  end function is_set
+
+  !> The place of each owned row, and -1 for any other.
+  subroutine find_places(desc, irw, is_local, places)
+    type(psb_desc_type), intent(in) :: desc
+    integer(psb_lpk_), intent(in), contiguous :: irw(:)
+    logical, intent(in) :: is_local
+    integer, intent(out), contiguous :: places(:)
+
+    if (is_local) then
+      places = int(merge(irw, -1_psb_lpk_, irw >= 1 .and. irw <= desc%get_local_rows()))
+    else
+      call find_rows(desc, irw, places)
+    end if
+  end subroutine find_places
+
+  !> The global index of a row that this rank does not own, or 0 if there is no such row.
+  integer(psb_lpk_) function remote_row(desc, index, is_local) result(row)
+    type(psb_desc_type), intent(in) :: desc
+    integer(psb_lpk_), intent(in) :: index
+    logical, intent(in) :: is_local
+    integer :: info
+
+    row = 0
+    if (index < 1) return
+    if (is_local) then
+      if (index <= desc%get_local_cols()) call desc%l2g(int(index), row, info)
+    else if (index <= desc%get_global_rows()) then
+      row = index
+    end if
+  end function remote_row
+
+  !> Everything is checked ahead, so that a call that fails changes nothing.
+  logical function cannot_insert(m, irw, values, room, desc, dupl, is_local, takes_remote, info)
+    integer, intent(in) :: m, values, room, dupl
+    integer(psb_lpk_), intent(in), contiguous :: irw(:)
+    type(psb_desc_type), intent(in) :: desc
+    logical, intent(in) :: is_local, takes_remote
+    integer, intent(out) :: info
+    integer :: k, place(1)
+
+    cannot_insert = .true.
+    if (lacks_rows(name, desc, info)) return
+    if (is_local) then
+      if (lacks_halo(name, desc, info)) return
+    end if
+    if (is_short(name, "irw or val", min(size(irw), values), m, info)) return
+    if (is_short(name, "x", room, desc%get_local_rows(), info)) return
+    if (is_bad_dupl(name, dupl, info)) return
+    do k = 1, merge(m, 0, is_strict())
+      call find_places(desc, irw(k:k), is_local, place)
+      if (place(1) > 0) cycle
+      if (remote_row(desc, irw(k), is_local) == 0) then
+        call complain(name, "there is no row " // decimal(irw(k)), info)
+      else if (.not. takes_remote) then
+        call complain(name, "row " // decimal(irw(k)) // " belongs to another process", info)
+      end if
+      if (info /= 0) return
+    end do
+    cannot_insert = .false.
+  end function cannot_insert
+
+  !@ for s d c z i l
+  subroutine into_vector_KK(m, irw, val, x, desc_a, info, local)
+    integer, intent(in) :: m
+    integer(psb_lpk_), intent(in), contiguous :: irw(:)
+    type(VALUE_T), intent(in) :: val(:)
+    type(psb_KK_vect_type), intent(inout) :: x
+    type(psb_desc_type), intent(in) :: desc_a
+    integer, intent(out) :: info
+    logical, intent(in), optional :: local
+    integer :: places(batch), first, last, k
+
+    if (.not. allocated(x%v)) then
+      if (is_null(name, x, info)) return
+    end if
+    if (cannot_insert(m, irw, size(val), x%v%get_nrows(), desc_a, x%dupl, is_set(local), &
+                      x%takes_remote, info)) return
+    call x%v%open_v(name, .false., info)
+    if (info /= 0) return
+    do first = 1, m, batch
+      last = first + min(batch - 1, m - first)
+      call find_places(desc_a, irw(first:last), is_set(local), places(:last - first + 1))
+      if (allocated(x%v%v)) call put(places(:last - first + 1), val(first:last), x%dupl, x%v%v)
+      if (.not. x%takes_remote) cycle
+      do k = first, last
+        if (places(k - first + 1) > 0) cycle
+        call keep_remote_KK(x, remote_row(desc_a, irw(k), is_set(local)), val(k), info)
+        if (info /= 0) return
+      end do
+    end do
+  end subroutine into_vector_KK
+
+  subroutine keep_remote_KK(x, row, value, info)
+    type(psb_KK_vect_type), intent(inout) :: x
+    integer(psb_lpk_), intent(in) :: row
+    type(VALUE_T), intent(in) :: value
+    integer, intent(out) :: info
+
+    info = 0
+    if (row == 0) return
+    if (x%remote_count == size(x%remote_values)) then
+      call psb_realloc(2 * x%remote_count + batch, x%remote_rows, info)
+      if (info == 0) call psb_realloc(size(x%remote_rows), x%remote_values, info)
+      if (info /= 0) return
+    end if
+    x%remote_count = x%remote_count + 1
+    x%remote_rows(x%remote_count) = row
+    x%remote_values(x%remote_count) = value
+  end subroutine keep_remote_KK
+
+  subroutine into_array_KK(m, irw, val, x, desc_a, info, local, dupl)
+    integer, intent(in) :: m
+    integer(psb_lpk_), intent(in), contiguous :: irw(:)
+    type(VALUE_T), intent(in) :: val(:)
+    type(VALUE_T), intent(inout) :: x(:)
+    type(psb_desc_type), intent(in) :: desc_a
+    integer, intent(out) :: info
+    logical, intent(in), optional :: local
+    integer, intent(in), optional :: dupl
+    integer :: places(batch), first, last, rule
+
+    rule = psb_dupl_def_
+    if (present(dupl)) rule = dupl
+    if (cannot_insert(m, irw, size(val), size(x), desc_a, rule, is_set(local), .false., info)) return
+    do first = 1, m, batch
+      last = first + min(batch - 1, m - first)
+      call find_places(desc_a, irw(first:last), is_set(local), places(:last - first + 1))
+      call put(places(:last - first + 1), val(first:last), rule, x)
+    end do
+  end subroutine into_array_KK
+
+  subroutine into_columns_KK(m, irw, val, x, desc_a, info, local, dupl)
+    integer, intent(in) :: m
+    integer(psb_lpk_), intent(in), contiguous :: irw(:)
+    type(VALUE_T), intent(in) :: val(:, :)
+    type(VALUE_T), intent(inout) :: x(:, :)
+    type(psb_desc_type), intent(in) :: desc_a
+    integer, intent(out) :: info
+    logical, intent(in), optional :: local
+    integer, intent(in), optional :: dupl
+    integer :: j
+
+    if (is_short(name, "a row of x", size(x, 2), size(val, 2), info)) return
+    do j = 1, size(val, 2)
+      if (info == 0) call into_array_KK(m, irw, val(:, j), x(:, j), desc_a, info, local, dupl)
+    end do
+  end subroutine into_columns_KK
+  !@ end
+
+end module psb_geins_mod

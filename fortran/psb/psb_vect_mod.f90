@@ -1,0 +1,335 @@
+!> The vectors that programs declare: each wraps a storage object of the type that a mold gave it.
+module psb_vect_mod
+  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
+  use psb_base_vect_mod
+  use psb_const_mod, only: psb_dupl_def_, psb_epk_, psb_err_invalid_vect_state_, psb_lpk_
+  use psb_error_mod, only: complain, halted
+  use psb_operand_mod, only: c_of, d_of, s_of, z_of, reduced, vect_operand, vect_parts
+  use psb_vect_storage_mod, only: vect_storage
+  implicit none
+  private
+  public :: psb_set_vect_default, psb_clear_vect_default, is_null
+
+  type, abstract, extends(vect_operand), public :: vect_wrapper
+    !> For the other psb modules: what psb_geall has settled for psb_geins.
+    integer :: dupl = psb_dupl_def_
+    logical :: takes_remote = .false.
+    integer :: remote_count = 0
+    integer(psb_lpk_), allocatable :: remote_rows(:)
+  contains
+    procedure(storage_of), deferred :: storage
+    procedure :: parts, get_nrows, get_fmt, sizeof => bytes_of
+    procedure :: is_host, is_dev, is_sync, set_host, set_dev, set_sync, sync
+  end type vect_wrapper
+
+  abstract interface
+    !> Null if there is none.
+    function storage_of(x) result(storage)
+      import :: vect_storage, vect_wrapper
+      implicit none
+      class(vect_wrapper), intent(in), target :: x
+      class(vect_storage), pointer :: storage
+    end function storage_of
+  end interface
+
+  !@ for s d c z i l
+  type, extends(vect_wrapper), public :: psb_KK_vect_type
+    class(psb_KK_base_vect_type), allocatable :: v
+    type(VALUE_T), allocatable :: remote_values(:)
+  contains
+    procedure :: storage => storage_KK, zero => zero_KK, get_vect => get_vect_KK, cnv => cnv_KK
+    procedure :: clone => clone_KK, free => free_KK
+    procedure, private :: bld_zeros_KK, bld_array_KK, set_scalar_KK, set_array_KK
+    procedure, private :: ins_arrays_KK, ins_vectors_KK
+    procedure, private, pass(source) :: psb_assign_vect_KK
+    generic :: bld => bld_zeros_KK, bld_array_KK
+    generic :: set => set_scalar_KK, set_array_KK
+    generic :: ins => ins_arrays_KK, ins_vectors_KK
+    generic :: assignment(=) => psb_assign_vect_KK
+    !@ if s d c z
+    procedure :: dot => dot_KK, nrm2 => nrm2_KK, amax => amax_KK, asum => asum_KK
+    !@ end
+  end type psb_KK_vect_type
+
+  interface
+    impure elemental subroutine psb_assign_vect_KK(x, source)
+      import :: psb_KK_vect_type
+      implicit none
+      type(psb_KK_vect_type), intent(out) :: x
+      class(psb_KK_vect_type), intent(in) :: source
+    end subroutine psb_assign_vect_KK
+  end interface
+
+  interface psb_set_vect_default
+    module procedure set_default_KK
+  end interface psb_set_vect_default
+
+  class(psb_KK_base_vect_type), allocatable :: default_KK
+  !@ end
+
+contains
+
+  subroutine psb_clear_vect_default()
+    !@ for s d c z i l
+    if (allocated(default_KK)) deallocate (default_KK)
+    !@ end
+  end subroutine psb_clear_vect_default
+
+  !> Complains unless x has storage.
+  logical function is_null(name, x, info)
+    character(*), intent(in) :: name
+    class(vect_wrapper), intent(in), target :: x
+    integer, intent(out), optional :: info
+
+    if (present(info)) info = 0
+    is_null = .not. associated(x%storage())
+    if (is_null) call complain(name, "a vector has not been allocated, or has been freed", info, &
+                               psb_err_invalid_vect_state_)
+  end function is_null
+
+  function parts(x, name, rows, info, cols, reads_only)
+    class(vect_wrapper), intent(inout), target :: x
+    character(*), intent(in) :: name
+    integer, intent(in) :: rows
+    integer, intent(out) :: info
+    integer, intent(in), optional :: cols
+    logical, intent(in), optional :: reads_only
+    type(vect_parts), pointer :: parts
+    class(vect_storage), pointer :: storage
+
+    parts => null()
+    if (halted(info)) return
+    if (is_null(name, x, info)) return
+    storage => x%storage()
+    parts => storage%parts(name, rows, info, cols, reads_only)
+  end function parts
+
+  integer function get_nrows(x)
+    class(vect_wrapper), intent(in), target :: x
+    class(vect_storage), pointer :: storage
+
+    storage => x%storage()
+    get_nrows = 0
+    if (associated(storage)) get_nrows = storage%get_nrows()
+  end function get_nrows
+
+  character(5) function get_fmt(x)
+    class(vect_wrapper), intent(in), target :: x
+    class(vect_storage), pointer :: storage
+
+    storage => x%storage()
+    get_fmt = "NULL"
+    if (associated(storage)) get_fmt = storage%get_fmt()
+  end function get_fmt
+
+  integer(psb_epk_) function bytes_of(x)
+    class(vect_wrapper), intent(in), target :: x
+    class(vect_storage), pointer :: storage
+
+    storage => x%storage()
+    bytes_of = 0
+    if (associated(storage)) bytes_of = storage%sizeof()
+  end function bytes_of
+
+  !@ for STATE in host dev sync
+  !> A vector with no storage answers as one on the host.
+  logical function is_STATE(x)
+    class(vect_wrapper), intent(in), target :: x
+    class(vect_storage), pointer :: storage
+
+    storage => x%storage()
+    is_STATE = "STATE" /= "dev"
+    if (associated(storage)) is_STATE = storage%is_STATE()
+  end function is_STATE
+  !@ end
+
+  !@ for ACTION in set_host set_dev set_sync sync
+  subroutine ACTION(x)
+    class(vect_wrapper), intent(inout), target :: x
+    class(vect_storage), pointer :: storage
+
+    storage => x%storage()
+    if (associated(storage)) call storage%ACTION()
+  end subroutine ACTION
+  !@ end
+
+  !@ for s d c z i l
+  subroutine set_default_KK(mold)
+    class(psb_KK_base_vect_type), intent(in) :: mold
+
+    if (allocated(default_KK)) deallocate (default_KK)
+    allocate (default_KK, mold=mold)
+  end subroutine set_default_KK
+
+  subroutine new_storage_KK(storage, mold)
+    class(psb_KK_base_vect_type), allocatable, intent(out) :: storage
+    class(psb_KK_base_vect_type), intent(in), optional :: mold
+
+    if (present(mold)) then
+      allocate (storage, mold=mold)
+    else if (allocated(default_KK)) then
+      allocate (storage, mold=default_KK)
+    else
+      allocate (psb_KK_default_vect :: storage)
+    end if
+  end subroutine new_storage_KK
+
+  function storage_KK(x) result(storage)
+    class(psb_KK_vect_type), intent(in), target :: x
+    class(vect_storage), pointer :: storage
+
+    storage => null()
+    if (allocated(x%v)) storage => x%v
+  end function storage_KK
+
+  subroutine free_KK(x, info)
+    class(psb_KK_vect_type), intent(inout) :: x
+    integer, intent(out) :: info
+
+    info = 0
+    if (allocated(x%v)) deallocate (x%v)
+    if (allocated(x%remote_rows)) deallocate (x%remote_rows, x%remote_values)
+    x%remote_count = 0
+    x%takes_remote = .false.
+    x%dupl = psb_dupl_def_
+  end subroutine free_KK
+
+  !@ for FORM in zeros array
+  !> The old storage goes last, since the arguments may be parts of it.
+  !@ if zeros
+  subroutine bld_zeros_KK(x, n, mold)
+    integer, intent(in) :: n
+  !@ else
+  subroutine bld_array_KK(x, invect, mold)
+    type(VALUE_T), intent(in) :: invect(:)
+  !@ end
+    class(psb_KK_vect_type), intent(inout) :: x
+    class(psb_KK_base_vect_type), intent(in), optional :: mold
+    class(psb_KK_base_vect_type), allocatable :: built
+
+    call new_storage_KK(built, mold)
+    !@ if zeros
+    call built%bld(n)
+    !@ else
+    call built%bld(invect)
+    !@ end
+    if (.not. built%is_allocated()) return
+    call move_alloc(built, x%v)
+    x%remote_count = 0
+  end subroutine bld_FORM_KK
+  !@ end
+
+  subroutine cnv_KK(x, mold)
+    class(psb_KK_vect_type), intent(inout) :: x
+    class(psb_KK_base_vect_type), intent(in), optional :: mold
+    class(psb_KK_base_vect_type), allocatable :: converted
+    integer :: info
+
+    call new_storage_KK(converted, mold)
+    if (allocated(x%v)) then
+      if (same_type_as(converted, x%v)) return
+      call converted%copy("cnv", x%v, info)
+      if (info /= 0) return
+      call converted%sync()
+    end if
+    call move_alloc(converted, x%v)
+  end subroutine cnv_KK
+
+  subroutine clone_KK(x, y, info)
+    class(psb_KK_vect_type), intent(in), target :: x
+    class(psb_KK_vect_type), intent(inout), target :: y
+    integer, intent(out) :: info
+    type(psb_KK_vect_type) :: copy
+
+    info = 0
+    if (allocated(x%v)) then
+      allocate (copy%v, mold=x%v)
+      call copy%v%copy("clone", x%v, info)
+      if (info /= 0) return
+    end if
+    if (allocated(x%remote_rows)) then
+      copy%remote_rows = x%remote_rows
+      copy%remote_values = x%remote_values
+    end if
+    call move_alloc(copy%v, y%v)
+    call move_alloc(copy%remote_rows, y%remote_rows)
+    call move_alloc(copy%remote_values, y%remote_values)
+    y%remote_count = x%remote_count
+    y%takes_remote = x%takes_remote
+    y%dupl = x%dupl
+  end subroutine clone_KK
+
+  subroutine zero_KK(x)
+    class(psb_KK_vect_type), intent(inout) :: x
+
+    if (allocated(x%v)) call x%v%zero()
+  end subroutine zero_KK
+
+  !@ for FORM in scalar array
+  subroutine set_FORM_KK(x, val, first, last)
+    class(psb_KK_vect_type), intent(inout) :: x
+    !@ if scalar
+    type(VALUE_T), intent(in) :: val
+    !@ else
+    type(VALUE_T), intent(in) :: val(:)
+    !@ end
+    integer, intent(in), optional :: first, last
+
+    if (.not. is_null("set", x)) call x%v%set(val, first, last)
+  end subroutine set_FORM_KK
+  !@ end
+
+  function get_vect_KK(x, n) result(values)
+    class(psb_KK_vect_type), intent(inout) :: x
+    integer, intent(in), optional :: n
+    type(VALUE_T), allocatable :: values(:)
+
+    if (allocated(x%v)) then
+      values = x%v%get_vect(n)
+    else
+      allocate (values(0))
+    end if
+  end function get_vect_KK
+
+  subroutine ins_arrays_KK(x, n, irl, val, dupl, info)
+    class(psb_KK_vect_type), intent(inout) :: x
+    integer, intent(in) :: n, irl(:), dupl
+    type(VALUE_T), intent(in) :: val(:)
+    integer, intent(out) :: info
+
+    if (.not. is_null("ins", x, info)) call x%v%ins(n, irl, val, dupl, info)
+  end subroutine ins_arrays_KK
+
+  subroutine ins_vectors_KK(x, n, irl, val, dupl, info)
+    class(psb_KK_vect_type), intent(inout) :: x, val
+    integer, intent(in) :: n, dupl
+    class(psb_i_vect_type), intent(inout) :: irl
+    integer, intent(out) :: info
+
+    if (is_null("ins", x, info)) return
+    if (is_null("ins", irl, info)) return
+    if (.not. is_null("ins", val, info)) call x%v%ins(n, irl%v, val%v, dupl, info)
+  end subroutine ins_vectors_KK
+
+  !@ if s d c z
+  type(VALUE_T) function dot_KK(x, n, y) result(dot)
+    class(psb_KK_vect_type), intent(inout) :: x, y
+    integer, intent(in) :: n
+    integer :: info
+
+    dot = KK_of(reduced("dot", x, n, info, y))
+  end function dot_KK
+
+  !@ for NORM in nrm2 amax asum
+  real(VALUE_KIND) function NORM_KK(x, n) result(norm)
+    class(psb_KK_vect_type), intent(inout) :: x
+    integer, intent(in) :: n
+    integer :: info
+
+    norm = real(reduced("NORM", x, n, info), VALUE_KIND)
+  end function NORM_KK
+  !@ end
+  !@ end
+  !@ end
+
+end module psb_vect_mod

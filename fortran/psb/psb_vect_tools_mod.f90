@@ -1,0 +1,257 @@
+!> Building vectors, arrays of vectors and plain arrays on a descriptor.
+module psb_vect_tools_mod
+  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
+  use psb_base_vect_mod
+  use psb_const_mod, only: psb_dupl_def_, psb_dupl_err_, psb_lpk_, psb_matbld_noremote_, &
+                           psb_matbld_remote_
+  use psb_desc_mod, only: lacks_halo, lacks_rows, psb_desc_type
+  use psb_error_mod, only: complain, halted
+  use psb_halo_mod, only: deliver, psb_halo, withdraws
+  use psb_realloc_mod, only: psb_realloc
+  use psb_string_mod, only: decimal
+  use psb_vect_mod
+  implicit none
+  private
+  public :: psb_geall, psb_geasb, psb_gefree
+
+  !@ for NAME in geall geasb gefree
+  interface psb_NAME
+    !@ for s d c z i l
+    module procedure NAME_vector_KK, NAME_vectors_KK, NAME_array_KK, NAME_columns_KK
+    !@ end
+  end interface psb_NAME
+  !@ end
+
+contains
+
+  pure integer function chosen(argument, default)
+    integer, intent(in), optional :: argument
+    integer, intent(in) :: default
+
+    chosen = default
+    if (present(argument)) chosen = argument
+  end function chosen
+
+  pure logical function is_set(flag)
+    logical, intent(in), optional :: flag
+
+    is_set = .false.
+    if (present(flag)) is_set = flag
+  end function is_set
+
+  !> Ghosts get their room once all are known.
+  pure integer function first_size(desc)
+    type(psb_desc_type), intent(in) :: desc
+
+    first_size = merge(desc%get_local_cols(), desc%get_local_rows(), desc%is_asb())
+  end function first_size
+
+  logical function cannot_allocate(desc, info, n, dupl, bldmode)
+    type(psb_desc_type), intent(in) :: desc
+    integer, intent(out) :: info
+    integer, intent(in), optional :: n, dupl, bldmode
+
+    cannot_allocate = lacks_rows("psb_geall", desc, info)
+    if (cannot_allocate) return
+    if (chosen(n, 1) < 0) then
+      call complain("psb_geall", "n is " // decimal(n) // ", and must not be negative", info)
+    else if (all(chosen(bldmode, psb_matbld_remote_) /= &
+                 [psb_matbld_noremote_, psb_matbld_remote_])) then
+      call complain("psb_geall", "there is no bldmode " // decimal(bldmode), info)
+    else if (chosen(dupl, psb_dupl_err_) /= psb_dupl_err_) then
+      if (is_bad_dupl("psb_geall", dupl, info)) continue
+    end if
+    cannot_allocate = info /= 0
+  end function cannot_allocate
+
+  subroutine complain_of_no_array(info)
+    integer, intent(out) :: info
+
+    call complain("psb_geasb", "x has not been through psb_geall", info)
+  end subroutine complain_of_no_array
+
+  !@ for s d c z i l
+  subroutine geall_vector_KK(x, desc_a, info, dupl, bldmode)
+    type(psb_KK_vect_type), intent(inout) :: x
+    type(psb_desc_type), intent(in) :: desc_a
+    integer, intent(out) :: info
+    integer, intent(in), optional :: dupl, bldmode
+
+    if (cannot_allocate(desc_a, info, dupl=dupl, bldmode=bldmode)) return
+    call x%free(info)
+    call x%bld(first_size(desc_a))
+    if (halted(info)) return
+    x%dupl = chosen(dupl, psb_dupl_def_)
+    x%takes_remote = chosen(bldmode, psb_matbld_noremote_) == psb_matbld_remote_
+    if (x%takes_remote) allocate (x%remote_rows(0), x%remote_values(0))
+  end subroutine geall_vector_KK
+
+  subroutine geall_vectors_KK(x, desc_a, info, n, lb, dupl, bldmode)
+    type(psb_KK_vect_type), allocatable, intent(inout) :: x(:)
+    type(psb_desc_type), intent(in) :: desc_a
+    integer, intent(out) :: info
+    integer, intent(in), optional :: n, lb, dupl, bldmode
+    integer :: j
+
+    if (cannot_allocate(desc_a, info, n, dupl, bldmode)) return
+    call psb_gefree(x, desc_a, info)
+    allocate (x(chosen(lb, 1):chosen(lb, 1) + chosen(n, 1) - 1))
+    do j = lbound(x, 1), ubound(x, 1)
+      call psb_geall(x(j), desc_a, info, dupl, bldmode)
+    end do
+  end subroutine geall_vectors_KK
+
+  subroutine geall_array_KK(x, desc_a, info, n)
+    type(VALUE_T), allocatable, intent(inout) :: x(:)
+    type(psb_desc_type), intent(in) :: desc_a
+    integer, intent(out) :: info
+    integer, intent(in), optional :: n
+
+    if (cannot_allocate(desc_a, info, n)) return
+    call psb_gefree(x, desc_a, info)
+    call psb_realloc(first_size(desc_a), x, info)
+  end subroutine geall_array_KK
+
+  subroutine geall_columns_KK(x, desc_a, info, n, lb)
+    type(VALUE_T), allocatable, intent(inout) :: x(:, :)
+    type(psb_desc_type), intent(in) :: desc_a
+    integer, intent(out) :: info
+    integer, intent(in), optional :: n, lb
+
+    if (cannot_allocate(desc_a, info, n)) return
+    call psb_gefree(x, desc_a, info)
+    call psb_realloc(first_size(desc_a), chosen(n, 1), x, info, lb2=lb)
+  end subroutine geall_columns_KK
+
+  !> The halo is filled on the side that has the data.
+  subroutine geasb_vector_KK(x, desc_a, info, mold, scratch)
+    type(psb_KK_vect_type), intent(inout) :: x
+    type(psb_desc_type), intent(in) :: desc_a
+    integer, intent(out) :: info
+    class(psb_KK_base_vect_type), intent(in), optional :: mold
+    logical, intent(in), optional :: scratch
+
+    if (is_set(scratch)) then
+      if (lacks_halo("psb_geasb", desc_a, info)) return
+      call x%bld(desc_a%get_local_cols(), mold)
+      if (halted(info)) continue
+      return
+    end if
+
+    if (.not. lacks_halo("psb_geasb", desc_a, info)) then
+      if (.not. is_null("psb_geasb", x, info)) then
+        if (.not. x%v%is_allocated()) call x%v%bld(0)
+        call x%v%grow("psb_geasb", desc_a%get_local_cols(), info)
+      end if
+    end if
+    if (info == 0 .and. desc_a%is_spread) then
+      if (x%takes_remote .or. x%is_host()) call x%v%open_v("psb_geasb", .false., info)
+    end if
+    if (withdraws("psb_geasb", desc_a, info)) return
+    if (x%takes_remote .and. desc_a%is_spread) then
+      call deliver("psb_geasb", x%remote_rows(:x%remote_count), x%remote_values(:x%remote_count), &
+                   x%dupl, x%v%v, desc_a, info)
+      if (info /= 0) return
+      x%remote_count = 0
+    end if
+    if (x%is_host()) then
+      call psb_halo(x%v%v, desc_a, info)
+    else
+      call psb_halo(x, desc_a, info)
+    end if
+    if (info == 0) call x%cnv(mold)
+    if (halted(info)) return
+  end subroutine geasb_vector_KK
+
+  subroutine geasb_vectors_KK(x, desc_a, info, mold, scratch)
+    type(psb_KK_vect_type), intent(inout) :: x(:)
+    type(psb_desc_type), intent(in) :: desc_a
+    integer, intent(out) :: info
+    class(psb_KK_base_vect_type), intent(in), optional :: mold
+    logical, intent(in), optional :: scratch
+    class(psb_KK_base_vect_type), allocatable :: lasting_mold ! the mold may be an element's
+    integer :: j
+
+    info = 0
+    if (present(mold)) allocate (lasting_mold, mold=mold)
+    do j = 1, size(x)
+      if (info == 0) call psb_geasb(x(j), desc_a, info, lasting_mold, scratch)
+    end do
+  end subroutine geasb_vectors_KK
+
+  subroutine geasb_array_KK(x, desc_a, info, scratch)
+    type(VALUE_T), allocatable, intent(inout) :: x(:)
+    type(psb_desc_type), intent(in) :: desc_a
+    integer, intent(out) :: info
+    logical, intent(in), optional :: scratch
+
+    if (is_set(scratch)) then
+      if (.not. lacks_halo("psb_geasb", desc_a, info)) call psb_geall(x, desc_a, info)
+      return
+    end if
+    if (.not. lacks_halo("psb_geasb", desc_a, info)) then
+      if (.not. allocated(x)) then
+        call complain_of_no_array(info)
+      else if (size(x) < desc_a%get_local_cols()) then
+        call psb_realloc(desc_a%get_local_cols(), x, info)
+      end if
+    end if
+    if (.not. withdraws("psb_geasb", desc_a, info)) call psb_halo(x, desc_a, info)
+  end subroutine geasb_array_KK
+
+  subroutine geasb_columns_KK(x, desc_a, info, scratch)
+    type(VALUE_T), allocatable, intent(inout) :: x(:, :)
+    type(psb_desc_type), intent(in) :: desc_a
+    integer, intent(out) :: info
+    logical, intent(in), optional :: scratch
+    integer :: first, count
+
+    first = 1
+    count = 1
+    if (allocated(x)) first = lbound(x, 2)
+    if (allocated(x)) count = size(x, 2)
+    if (is_set(scratch)) then
+      if (.not. lacks_halo("psb_geasb", desc_a, info)) call psb_geall(x, desc_a, info, count, first)
+      return
+    end if
+    if (.not. lacks_halo("psb_geasb", desc_a, info)) then
+      if (.not. allocated(x)) then
+        call complain_of_no_array(info)
+      else if (size(x, 1) < desc_a%get_local_cols()) then
+        call psb_realloc(desc_a%get_local_cols(), count, x, info, lb2=first)
+      end if
+    end if
+    if (.not. withdraws("psb_geasb", desc_a, info)) call psb_halo(x, desc_a, info)
+  end subroutine geasb_columns_KK
+
+  !@ for FORM in vector vectors array columns
+  !> It works whatever errors are on the stack, and whatever has become of the descriptor.
+  subroutine gefree_FORM_KK(x, desc_a, info)
+    !@ if vector
+    type(psb_KK_vect_type), intent(inout) :: x
+    !@ end
+    !@ if vectors
+    type(psb_KK_vect_type), allocatable, intent(inout) :: x(:)
+    !@ end
+    !@ if array
+    type(VALUE_T), allocatable, intent(inout) :: x(:)
+    !@ end
+    !@ if columns
+    type(VALUE_T), allocatable, intent(inout) :: x(:, :)
+    !@ end
+    type(psb_desc_type), intent(in) :: desc_a
+    integer, intent(out) :: info
+
+    associate (is_not_needed => desc_a)
+    end associate
+    !@ if vector
+    call x%free(info)
+    !@ else
+    info = 0
+    if (allocated(x)) deallocate (x)
+    !@ end
+  end subroutine gefree_FORM_KK
+  !@ end
+  !@ end
+
+end module psb_vect_tools_mod
