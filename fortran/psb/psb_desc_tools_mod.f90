@@ -150,8 +150,8 @@ contains
     end associate
     if (lacks_halo("psb_cdbldext", desc_a, info)) return
     if (novr < 0 .or. (novr > 0 .and. desc_a%is_spread)) then
-      call complain("psb_cdbldext", "novr is " // decimal(novr) // ", but overlap is not supported", &
-                    info)
+      call complain("psb_cdbldext", "novr is " // decimal(novr) // &
+                    ", but overlap is not supported", info)
     else
       call desc_a%clone(desc_ov, info)
     end if

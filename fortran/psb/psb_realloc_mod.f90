@@ -96,10 +96,12 @@ contains
     integer, intent(inout) :: info
 
     if (any(lengths < 0)) then
-      call complain("psb_realloc", "a length is negative (" // decimal(minval(lengths)) // ")", info)
+      call complain("psb_realloc", "the length " // decimal(minval(lengths)) // " is negative", &
+                    info)
     else if (info /= 0) then
-      call complain("psb_realloc", "out of memory for " // decimal(product(int(lengths, int64))) // &
-                    " elements", info, psb_err_alloc_dealloc_)
+      call complain("psb_realloc", "out of memory for " // &
+                    decimal(product(int(lengths, int64))) // " elements", info, &
+                    psb_err_alloc_dealloc_)
     end if
     is_refused = info /= 0
   end function is_refused

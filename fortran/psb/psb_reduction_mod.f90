@@ -22,22 +22,22 @@ contains
     character(*), intent(in) :: name, letter
     type(mpi_datatype), intent(out) :: datatype
     type(mpi_op), intent(out) :: op
-    !@ for CHOICE in max min amx amn
-    type(mpi_op), save :: CHOICE_op = mpi_op_null
+    !@ for WHICH in max min amx amn
+    type(mpi_op), save :: WHICH_op = mpi_op_null
     !@ end
 
     datatype = datatypes(index(letters, letter))
     op = mpi_sum
-    !@ for CHOICE in max min amx amn
-    if (name == "psb_CHOICE") then
-      if (CHOICE_op%mpi_val == mpi_op_null%mpi_val) call mpi_op_create(by_CHOICE, .false., CHOICE_op)
-      op = CHOICE_op
+    !@ for WHICH in max min amx amn
+    if (name == "psb_WHICH") then
+      if (WHICH_op%mpi_val == mpi_op_null%mpi_val) call mpi_op_create(by_WHICH, .false., WHICH_op)
+      op = WHICH_op
     end if
     !@ end
   end subroutine find_reduction
-  !@ for CHOICE in max min amx amn
+  !@ for WHICH in max min amx amn
 
-  subroutine by_CHOICE(lower, higher, count, datatype)
+  subroutine by_WHICH(lower, higher, count, datatype)
     type(c_ptr), value :: lower, higher
     integer :: count
     type(mpi_datatype) :: datatype
@@ -45,9 +45,9 @@ contains
 
     k = findloc(datatypes%mpi_val, datatype%mpi_val, dim=1)
     !@ for s d c z i l
-    if (letters(k:k) == "KK") call choose_KK("CHOICE", lower, higher, count)
+    if (letters(k:k) == "KK") call choose_KK("WHICH", lower, higher, count)
     !@ end
-  end subroutine by_CHOICE
+  end subroutine by_WHICH
   !@ end
   !@ for s d c z i l
 

@@ -1,0 +1,39 @@
+!> The tests of the psb modules, on any number of ranks. SPRY_OPTIONS chooses the backend.
+program psb_suite
+  use harness, only: finish_tests, start_tests
+  use psb_base_mod, only: psb_exit, psb_info, psb_init
+  use psb_fixture, only: ctxt, iam, np, set_up, tear_down
+
+  ! The environment and descriptors
+  use psb_collective_tests, only: run_collective_tests
+  use psb_context_tests, only: run_context_tests
+  use psb_descriptor_tests, only: run_descriptor_tests
+  use psb_utility_tests, only: run_utility_tests
+
+  ! Vectors
+
+  ! Matrices
+
+  ! Solvers and files
+
+  implicit none
+
+  call psb_init(ctxt)
+  call psb_info(ctxt, iam, np)
+  call start_tests(set_up, tear_down, iam)
+
+  ! The environment and descriptors
+  call run_context_tests()
+  call run_collective_tests()
+  call run_utility_tests()
+  call run_descriptor_tests()
+
+  ! Vectors
+
+  ! Matrices
+
+  ! Solvers and files
+
+  call psb_exit(ctxt)
+  call finish_tests()
+end program psb_suite
