@@ -1,6 +1,7 @@
 # Writes the rules that compile each module before its users, from sources that kinds.awk has
 # expanded. gfortran leaves an unchanged module file alone, so its users are not compiled again.
 FNR == 1 {
+  print "ordered += " FILENAME
   object = FILENAME
   sub(/\.expanded\.f90$/, object ~ /^fortran\// ? ".lo" : ".o", object)
 }

@@ -2,6 +2,7 @@
 !>
 !> A local index is a place in the numbering: owned rows come first, and then the ghosts.
 module psb_desc_mod
+  use psb_base_vect_mod, only: psb_i_base_vect_type
   use psb_const_mod, only: psb_epk_, psb_err_invalid_cd_state_, psb_lpk_
   use psb_ctxt_mod, only: psb_ctxt_type
   use psb_device_mod, only: default_context
@@ -109,8 +110,8 @@ contains
   !> The local index of each owned row, and -1 for any other index.
   subroutine find_rows(desc, indices, places)
     type(psb_desc_type), intent(in) :: desc
-    integer(psb_lpk_), intent(in), contiguous :: indices(:)
-    integer, intent(out), contiguous :: places(:)
+    integer(psb_lpk_), intent(in) :: indices(:)
+    integer, intent(out) :: places(:)
 
     call desc%numbering%places(indices, places, spry_own_indices)
   end subroutine find_rows
@@ -119,8 +120,8 @@ contains
   !> assembled descriptor must follow with assemble_halo.
   subroutine find_columns(desc, indices, places, adds, stat)
     type(psb_desc_type), intent(inout) :: desc
-    integer(psb_lpk_), intent(in), contiguous :: indices(:)
-    integer, intent(out), contiguous :: places(:)
+    integer(psb_lpk_), intent(in) :: indices(:)
+    integer, intent(out) :: places(:)
     logical, intent(in) :: adds
     integer, intent(out) :: stat
 
@@ -132,8 +133,8 @@ contains
   !> Both at once. An entry outside the owned rows gets -1 twice, and makes no ghost.
   subroutine find_entries(desc, ia, ja, rows, columns, adds, stat)
     type(psb_desc_type), intent(inout) :: desc
-    integer(psb_lpk_), intent(in), contiguous :: ia(:), ja(:)
-    integer, intent(out), contiguous :: rows(:), columns(:)
+    integer(psb_lpk_), intent(in) :: ia(:), ja(:)
+    integer, intent(out) :: rows(:), columns(:)
     logical, intent(in) :: adds
     integer, intent(out) :: stat
 
@@ -321,7 +322,7 @@ contains
 
   subroutine cnv(desc, mold)
     class(psb_desc_type), intent(inout) :: desc
-    class(*), intent(in), optional :: mold
+    class(psb_i_base_vect_type), intent(in), optional :: mold
 
     if (.not. present(mold)) return
     associate (moves_its_lists_to_wherever_a_vector_is => desc)

@@ -1,6 +1,7 @@
 !> The calls on a descriptor that are not bound to its type, apart from psb_cdall.
 module psb_desc_tools_mod
   use psb_agreement_mod, only: any_objects
+  use psb_base_vect_mod, only: psb_i_base_vect_type
   use psb_const_mod, only: psb_err_invalid_cd_state_, psb_err_unit, psb_lpk_
   use psb_desc_mod, only: assemble_halo, find_columns, find_entries, lacks_halo, lacks_rows, &
                           psb_desc_type
@@ -120,7 +121,7 @@ contains
   subroutine psb_cdasb(desc, info, mold)
     type(psb_desc_type), intent(inout) :: desc
     integer, intent(out) :: info
-    class(*), intent(in), optional :: mold
+    class(psb_i_base_vect_type), intent(in), optional :: mold
 
     if (.not. allocated(desc%indxmap)) then
       if (lacks_rows("psb_cdasb", desc, info)) return

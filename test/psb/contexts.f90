@@ -101,6 +101,7 @@ contains
 
   subroutine error_actions()
     type(psb_desc_type) :: desc
+    character(:), allocatable :: text
     integer :: outer, inner, usual_unit, info
 
     call psb_set_erract_abort()
@@ -120,9 +121,8 @@ contains
     call psb_set_debug_level(1)
     call psb_errpush(1, "watched")
     call psb_set_debug_level(0)
-    associate (text => lines_of(psb_err_unit))
-      call check(index(text, "psb_cdall") > 0 .and. index(text, "watched") > 0, text)
-    end associate
+    text = lines_of(psb_err_unit)
+    call check(index(text, "psb_cdall") > 0 .and. index(text, "watched") > 0, text)
     psb_err_unit = usual_unit
     call psb_clean_errstack()
   end subroutine error_actions

@@ -2,6 +2,7 @@
 module psb_descriptor_tests
   use harness, only: check, run, skip
   use psb_base_mod
+  use psb_cuda_mod, only: psb_i_vect_cuda
   use psb_fixture, only: check_error, ctxt, iam, np
   use psb_util_mod, only: part_block
   use spry, only: spry_halo_info
@@ -226,6 +227,7 @@ contains
 
   subroutine states()
     type(psb_desc_type) :: desc
+    type(psb_i_vect_cuda) :: on_device
     integer :: rank, size, info
 
     call check(desc%get_fmt() == "NULL" .and. .not. (desc%is_bld() .or. desc%is_asb()), HERE)
@@ -234,7 +236,8 @@ contains
     call psb_cdall(ctxt, desc, info, nl=3)
     call psb_cdins(2, [1_long], desc, info)
     call check_error("nz is 2", info)
-    call psb_cdasb(desc, info)
+    call psb_cdasb(desc, info, mold=on_device)
+    call desc%cnv(on_device)
     call check(desc%is_asb() .and. .not. desc%is_bld(), HERE)
     call check(psb_sizeof(desc) == desc%sizeof() .and. desc%sizeof() > 0, HERE)
     call psb_info(desc%get_context(), rank, size)
