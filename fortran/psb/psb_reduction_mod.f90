@@ -1,6 +1,5 @@
 !> MPI's type and operation for each psb reduction.
 module psb_reduction_mod
-  use, intrinsic :: ieee_arithmetic, only: ieee_is_nan
   use, intrinsic :: iso_c_binding, only: c_f_pointer, c_ptr
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
   use mpi_f08, only: mpi_complex, mpi_datatype, mpi_double_complex, mpi_double_precision, &
@@ -72,7 +71,9 @@ contains
     !@ end
     end select
     !@ if s d c z
-    where (ieee_is_nan(abs(a))) b = a
+    ! NaN. With ieee_is_nan, gfortran would save the floating-point state in every procedure
+    ! that uses psb_base_mod.
+    where (a /= a) b = a
     !@ end
   end subroutine choose_KK
   !@ end
