@@ -153,7 +153,8 @@ contains
 
     rule = psb_dupl_def_
     if (present(dupl)) rule = dupl
-    if (cannot_insert(m, irw, size(val), size(x), desc_a, rule, is_set(local), .false., info)) return
+    if (cannot_insert(m, irw, size(val), size(x), desc_a, rule, is_set(local), .false., &
+                      info)) return
     do first = 1, m, batch
       last = first + min(batch - 1, m - first)
       call find_places(desc_a, irw(first:last), is_set(local), places(:last - first + 1))

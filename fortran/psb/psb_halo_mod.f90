@@ -174,7 +174,7 @@ contains
   end subroutine halo_array_KK
 
   subroutine halo_columns_KK(x, desc_a, info, work, tran, mode, data)
-    type(VALUE_T), intent(inout) :: x(:, :)
+    type(VALUE_T), intent(inout), contiguous :: x(:, :)
     type(psb_desc_type), intent(in) :: desc_a
     integer, intent(out) :: info
     type(VALUE_T), intent(inout), optional :: work(:)

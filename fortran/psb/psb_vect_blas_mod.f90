@@ -235,8 +235,9 @@ contains
   end subroutine axpby_array_into_KK
 
   subroutine axpby_columns_KK(alpha, x, beta, y, desc_a, info)
-    type(VALUE_T), intent(in) :: alpha, beta, x(:, :)
-    type(VALUE_T), intent(inout) :: y(:, :)
+    type(VALUE_T), intent(in) :: alpha, beta
+    type(VALUE_T), intent(in), contiguous :: x(:, :)
+    type(VALUE_T), intent(inout), contiguous :: y(:, :)
     type(psb_desc_type), intent(in) :: desc_a
     integer, intent(out) :: info
     integer :: j
@@ -269,7 +270,7 @@ contains
   end function dot_array_KK
 
   type(VALUE_T) function dot_column_KK(x, y, desc_a, info, global, jx, jy) result(dot)
-    type(VALUE_T), intent(in) :: x(:, :), y(:, :)
+    type(VALUE_T), intent(in), contiguous :: x(:, :), y(:, :)
     type(psb_desc_type), intent(in) :: desc_a
     integer, intent(out) :: info
     logical, intent(in), optional :: global
@@ -308,7 +309,7 @@ contains
   end function NORM_array_KK
 
   real(VALUE_KIND) function NORM_column_KK(x, desc_a, info, global, jx) result(norm)
-    type(VALUE_T), intent(in) :: x(:, :)
+    type(VALUE_T), intent(in), contiguous :: x(:, :)
     type(psb_desc_type), intent(in) :: desc_a
     integer, intent(out) :: info
     logical, intent(in), optional :: global

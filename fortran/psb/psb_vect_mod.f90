@@ -174,6 +174,14 @@ contains
     end if
   end subroutine new_storage_KK
 
+  subroutine replace_KK(x, storage)
+    class(psb_KK_vect_type), intent(inout) :: x
+    class(psb_KK_base_vect_type), allocatable, intent(inout) :: storage
+
+    if (allocated(x%v)) deallocate (x%v) ! gfortran's move_alloc would not finalise it
+    call move_alloc(storage, x%v)
+  end subroutine replace_KK
+
   function storage_KK(x) result(storage)
     class(psb_KK_vect_type), intent(in), target :: x
     class(vect_storage), pointer :: storage
@@ -214,7 +222,7 @@ contains
     call built%bld(invect)
     !@ end
     if (.not. built%is_allocated()) return
-    call move_alloc(built, x%v)
+    call replace_KK(x, built)
     x%remote_count = 0
   end subroutine bld_FORM_KK
   !@ end
@@ -232,7 +240,7 @@ contains
       if (info /= 0) return
       call converted%sync()
     end if
-    call move_alloc(converted, x%v)
+    call replace_KK(x, converted)
   end subroutine cnv_KK
 
   subroutine clone_KK(x, y, info)
@@ -251,7 +259,7 @@ contains
       copy%remote_rows = x%remote_rows
       copy%remote_values = x%remote_values
     end if
-    call move_alloc(copy%v, y%v)
+    call replace_KK(y, copy%v)
     call move_alloc(copy%remote_rows, y%remote_rows)
     call move_alloc(copy%remote_values, y%remote_values)
     y%remote_count = x%remote_count

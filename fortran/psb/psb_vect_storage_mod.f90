@@ -31,7 +31,8 @@ module psb_vect_storage_mod
 
   type, abstract, extends(vect_operand), public :: vect_storage
     private
-    type(vect_parts) :: slices
+    !> Allocatable, or else gfortran's polymorphic deallocation would finalise only its first vector.
+    type(vect_parts), allocatable :: slices
     integer :: mode = on_host !< The placement, or on_host while there is no Spry vector or device.
     type(host_array) :: linked !< What the Spry vector was made of.
     logical :: v_may_be_stale = .false.
@@ -145,6 +146,7 @@ contains
       return
     end if
     mode = mode_for(x)
+    if (.not. allocated(x%slices)) allocate (x%slices)
     if (mode == roaming) then
       call x%slices%whole%create(default_context(), v%size, v%tag, stat=stat)
     else
@@ -191,7 +193,7 @@ contains
   subroutine unlink(x)
     class(vect_storage), intent(inout) :: x
 
-    call x%slices%clear()
+    if (allocated(x%slices)) deallocate (x%slices)
     if (allocated(x%home)) deallocate (x%home)
     x%latest_edition => null()
     x%mode = on_host
@@ -257,8 +259,8 @@ contains
     if (is_intact) is_intact = x%latest_edition == x%edition
     if (.not. is_intact) then
       call complain(name, "a vector was copied without an assignment while its data were on " // &
-                    "the device, and the original has since changed or gone; copy it with = or " // &
-                    "clone, or sync it first", info, psb_err_invalid_vect_state_)
+                    "the device, and the original has since changed or gone; copy it with " // &
+                    "= or clone, or sync it first", info, psb_err_invalid_vect_state_)
       return
     end if
     if (original%state() == spry_host .and. x%mode == mirrored) return
@@ -282,6 +284,7 @@ contains
     stat = 0
     select case (mode_for(x))
     case (roaming)
+      allocate (x%slices)
       call x%slices%whole%share(data)
       call note_link(x, roaming, host_array(size=data%size()))
     case (mirrored)

@@ -11,6 +11,10 @@ program psb_suite
   use psb_utility_tests, only: run_utility_tests
 
   ! Vectors
+  use psb_vect_arithmetic_tests, only: run_vect_arithmetic_tests
+  use psb_vect_building_tests, only: run_vect_building_tests
+  use psb_vect_copy_tests, only: run_vect_copy_tests
+  use psb_vect_state_tests, only: run_vect_state_tests
 
   ! Matrices
 
@@ -29,6 +33,10 @@ program psb_suite
   call run_descriptor_tests()
 
   ! Vectors
+  call run_vect_state_tests()
+  call run_vect_copy_tests()
+  call run_vect_building_tests()
+  call run_vect_arithmetic_tests()
 
   ! Matrices
 
