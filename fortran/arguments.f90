@@ -141,14 +141,15 @@ contains
   !> One of the constants, or a BLAS letter.
   integer function op_tag(argument) result(tag)
     class(*), intent(in), optional :: argument
+    character :: letter
 
     tag = spry_op_n
     if (.not. is_given(argument)) return
     select type (argument)
     type is (character(*))
       if (len_trim(adjustl(argument)) == 1) then
-        if (spry_op_from_letter(argument(len_trim(argument):len_trim(argument)), tag) == spry_ok) &
-          return
+        letter = adjustl(argument)
+        if (spry_op_from_letter(letter, tag) == spry_ok) return
       end if
       call object_that("unknown op '" // trim(argument) // "'; the ops are N, T, and C or H")
       tag = no_tag

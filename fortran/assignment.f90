@@ -7,29 +7,22 @@
 
 !@ for NAME in context pinned partition vec block halo numbering mat solver
 impure elemental subroutine spry_assign_NAME(object, source)
+  use, intrinsic :: iso_c_binding, only: c_loc
   use spry, only: spry_NAME
-  use spry_objects, only: share
+  use spry_objects, only: begin_assignment, end_assignment, share
   implicit none
-  type(spry_NAME), intent(inout) :: object
+  type(spry_NAME), intent(inout), target :: object
   class(spry_NAME), intent(in) :: source
+  type(spry_NAME) :: value
 
-  !@ if vec mat
-  if (source%exists()) then
-    !@ if vec
-    call source%clone(object)
-    return
-    !@ else
-    if (.not. source%is_operator()) then
-      call source%clone(object)
-      return
-    end if
-    !@ end
-  end if
+  call begin_assignment(c_loc(object))
+  call share(value, source)
+  !@ if vec
+  if (source%exists()) call source%clone(value)
   !@ end
-  !@ if numbering
+  !@ if mat
   if (source%exists()) then
-    call source%clone(object)
-    return
+    if (.not. source%is_operator()) call source%clone(value)
   end if
   !@ end
   !@ if block
@@ -38,6 +31,6 @@ impure elemental subroutine spry_assign_NAME(object, source)
   object%ld = source%ld
   object%order = source%order
   !@ end
-  call share(object, source)
+  call end_assignment(object, value)
 end subroutine spry_assign_NAME
 !@ end

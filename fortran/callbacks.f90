@@ -1,15 +1,16 @@
 !> Operators and monitors of the user's: a procedure, or an object of a type that extends ours.
 module spry_callbacks
-  use, intrinsic :: iso_c_binding, only: c_associated, c_double, c_f_pointer, c_int, c_int64_t, &
-                                         c_ptr
+  use, intrinsic :: iso_c_binding, only: c_associated, c_double, c_f_pointer, c_funloc, c_funptr, &
+                                         c_int, c_int64_t, c_null_funptr, c_ptr
   use, intrinsic :: iso_fortran_env, only: int64, real64
   use spry_constants, only: spry_ok
+  use spry_errors, only: object_that
   use spry_objects, only: adopt, end_loan
   use spry_vectors, only: spry_vec
   implicit none
   private
   public :: spry_operator, spry_apply, spry_monitor, spry_watch, spry_progress
-  public :: operator_call, apply_for_c, monitor_call, watch_for_c
+  public :: operator_call, monitor_call, entry_of
 
   type, abstract :: spry_operator
   contains
@@ -74,11 +75,28 @@ module spry_callbacks
     class(spry_monitor), pointer :: object => null()
   end type monitor_call
 
+  !> What C is to call.
+  interface entry_of
+    module procedure operator_entry, monitor_entry
+  end interface entry_of
+
 contains
 
-  recursive integer(c_int) function apply_for_c(data, op, c_x, c_y) result(status) bind(c, name="")
+  !@ for WHAT in operator monitor
+  type(c_funptr) function WHAT_entry(user) result(entry)
+    type(WHAT_call), intent(in) :: user
+
+    entry = c_funloc(call_WHAT)
+    if (associated(user%plain) .or. associated(user%object)) return
+    call object_that("the callback is not associated")
+    entry = c_null_funptr
+  end function WHAT_entry
+  !@ end
+
+  recursive function call_operator(data, op, c_x, c_y) result(status) bind(c, name="")
     type(c_ptr), value :: data, c_x, c_y
     integer(c_int), value :: op
+    integer(c_int) :: status
     type(operator_call), pointer :: user
     type(spry_vec) :: x, y, lent
 
@@ -97,22 +115,23 @@ contains
     end if
     call end_loan(x)
     call end_loan(lent)
-  end function apply_for_c
+  end function call_operator
 
-  recursive integer(c_int) function watch_for_c(data, column, iteration, residual) bind(c, name="")
+  recursive function call_monitor(data, column, iteration, residual) result(stops) bind(c, name="")
     type(c_ptr), value :: data
     integer(c_int64_t), value :: column, iteration
     real(c_double), value :: residual
+    integer(c_int) :: stops
     type(monitor_call), pointer :: user
     type(spry_progress) :: progress
 
     call c_f_pointer(data, user)
     progress = spry_progress(int(column) + 1, iteration, residual)
     if (associated(user%plain)) then
-      watch_for_c = merge(1, 0, user%plain(progress))
+      stops = merge(1, 0, user%plain(progress))
     else
-      watch_for_c = merge(1, 0, user%object%watch(progress))
+      stops = merge(1, 0, user%object%watch(progress))
     end if
-  end function watch_for_c
+  end function call_monitor
 
 end module spry_callbacks

@@ -13,7 +13,7 @@ module spry_objects
   implicit none
   private
   public :: spry_object, handle, handle_if_any, handle_or_stop, adopt, share, end_loan
-  public :: attach, attachment
+  public :: attach, attachment, begin_assignment, end_assignment
 
   abstract interface
     subroutine destructor(handle) bind(c)
@@ -52,8 +52,16 @@ module spry_objects
     procedure, non_overridable :: free, exists, c_handle
   end type spry_object
 
+  type :: relic
+    type(token), allocatable :: token
+    type(relic), pointer :: next => null()
+  end type relic
+
   type(record), pointer :: spare => null()
-  !$omp threadprivate(spare)
+  type(relic), pointer :: relics => null()
+  logical :: is_assigning = .false.
+  integer(c_intptr_t) :: latest_left_side = 0
+  !$omp threadprivate(spare, relics, is_assigning, latest_left_side)
 
 contains
 
@@ -62,6 +70,7 @@ contains
     class(spry_object), intent(inout) :: object
 
     if (allocated(object%token)) deallocate (object%token)
+    call free_relics()
   end subroutine free
 
   logical function exists(object)
@@ -74,6 +83,7 @@ contains
   type(c_ptr) function c_handle(object)
     class(spry_object), intent(in), target :: object
 
+    if (associated(relics)) call free_relics()
     c_handle = c_null_ptr
     if (.not. allocated(object%token)) return
     if (.not. is_current(object%token)) return
@@ -164,6 +174,45 @@ contains
       call object%free()
     end if
   end subroutine share
+
+  !> For `u(2:3) = u(1:2)`, gfortran assigns to a bitwise copy of the left side, an element at a
+  !> time, while it still reads the original. So what an assignment replaces lasts as a relic until
+  !> the statement is surely over: when Spry is used otherwise, or the left sides stop ascending.
+  subroutine begin_assignment(left_side)
+    type(c_ptr), intent(in) :: left_side
+    integer(c_intptr_t) :: address
+
+    address = transfer(left_side, address)
+    if (address <= latest_left_side) call free_relics()
+    latest_left_side = address
+    is_assigning = .true.
+  end subroutine begin_assignment
+
+  subroutine end_assignment(object, value)
+    class(spry_object), intent(inout) :: object
+    class(spry_object), intent(in) :: value
+    type(relic), pointer :: old
+
+    if (allocated(object%token)) then
+      allocate (old)
+      call move_alloc(object%token, old%token)
+      old%next => relics
+      relics => old
+    end if
+    call share(object, value)
+    is_assigning = .false.
+  end subroutine end_assignment
+
+  subroutine free_relics()
+    type(relic), pointer :: old
+
+    do while (associated(relics) .and. .not. is_assigning)
+      old => relics
+      relics => old%next
+      deallocate (old%token)
+      deallocate (old)
+    end do
+  end subroutine free_relics
 
   !> Empties every object that refers to a borrowed handle.
   subroutine end_loan(object)

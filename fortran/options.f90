@@ -3,8 +3,10 @@ module spry_option_lists
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
   use spry_arguments, only: is_given
   use spry_c, only: raw_option, spry_fortran_check_options, spry_option_count, spry_option_describe
-  use spry_constants, only: spry_ok
-  use spry_errors, only: decimal, fail, finish, from_c, lower_case, object_that, refuses, to_c
+  use spry_constants, only: spry_err_file, spry_err_parse, spry_ok
+  use spry_errors, only: decimal, fail, finish, from_c, last_error, lower_case, object_that, &
+                         refuses, to_c
+  use spry_namelists, only: namelist_reader
   implicit none
   private
   public :: spry_options, spry_option, spry_describe_options, option_text
@@ -14,6 +16,8 @@ module spry_option_lists
     character(:), allocatable :: words
   contains
     procedure :: set, text
+    procedure, private :: read_path, read_unit
+    generic :: read => read_path, read_unit
   end type spry_options
 
   type :: spry_option
@@ -39,6 +43,86 @@ contains
     call finish(status, stat)
     if (status == spry_ok) options%words = trim(adjustl(options%text() // " " // word))
   end subroutine set
+
+  !> Sets the options in a namelist group, by default &spry. After an error none has changed.
+  subroutine read_path(options, path, group, stat)
+    class(spry_options), intent(inout) :: options
+    character(*), intent(in) :: path
+    character(*), intent(in), optional :: group
+    integer, intent(out), optional :: stat
+    character(len(path) + 200) :: cause
+    logical :: is_folder
+    integer :: unit, status
+
+    inquire (file=trim(path) // "/.", exist=is_folder)
+    if (is_folder) then
+      call fail("spry_options_read", spry_err_file, "'" // trim(path) // "' is not a file", stat)
+      return
+    end if
+    open (newunit=unit, file=path, action="read", status="old", iostat=status, iomsg=cause)
+    if (status /= 0) then
+      call fail("spry_options_read", spry_err_file, cause, stat)
+      return
+    end if
+    call read_from(options, unit, trim(path), group, stat)
+    close (unit)
+  end subroutine read_path
+
+  !> The same from where an open unit stands. It is read to its end.
+  subroutine read_unit(options, unit, group, stat)
+    class(spry_options), intent(inout) :: options
+    integer, intent(in) :: unit
+    character(*), intent(in), optional :: group
+    integer, intent(out), optional :: stat
+    logical :: is_open
+    integer :: status
+
+    inquire (unit, opened=is_open, iostat=status)
+    if (status == 0 .and. is_open) then
+      call read_from(options, unit, "the namelist", group, stat)
+    else
+      call fail("spry_options_read", spry_err_file, "the unit is not open", stat)
+    end if
+  end subroutine read_unit
+
+  subroutine read_from(options, unit, source, group, stat)
+    class(spry_options), intent(inout) :: options
+    integer, intent(in) :: unit
+    character(*), intent(in) :: source
+    character(*), intent(in), optional :: group
+    integer, intent(out), optional :: stat
+    type(namelist_reader) :: reader
+    type(spry_options) :: found
+    character(:), allocatable :: name, value, message
+    integer :: status
+
+    if (.not. reader%load(unit)) then
+      call fail("spry_options_read", spry_err_file, source // ": " // reader%problem, stat)
+      return
+    end if
+    name = "spry"
+    if (present(group)) name = adjustl(group)
+    call reader%find_group(name)
+    if (allocated(reader%problem)) then
+      call fail("spry_options_read", spry_err_parse, source // ": " // reader%problem, stat)
+      return
+    end if
+    found%words = options%text()
+    do while (reader%next_item(name, value))
+      call found%set(name, value, status)
+      if (status == spry_ok) cycle
+      message = last_error()
+      reader%problem = message(index(message, ": ") + 2:)
+      exit
+    end do
+    if (allocated(reader%problem)) then
+      message = source // ", line " // decimal(int(reader%line(), int64)) // ": " // reader%problem
+      call fail("spry_options_read", spry_err_parse, message, stat)
+    else
+      options%words = found%words
+      call finish(spry_ok, stat)
+    end if
+  end subroutine read_from
 
   !> The name=value words.
   function text(options)

@@ -1,12 +1,12 @@
 !> Krylov solvers, on vectors, blocks, and arrays of one or two dimensions.
 module spry_solvers
-  use, intrinsic :: iso_c_binding, only: c_associated, c_f_pointer, c_funloc, c_loc, c_null_funptr, &
-                                         c_null_ptr, c_ptr
+  use, intrinsic :: iso_c_binding, only: c_associated, c_f_pointer, c_funptr, c_loc, &
+                                         c_null_funptr, c_null_ptr, c_ptr
   use, intrinsic :: iso_fortran_env, only: int64, real32, real64
   use spry_arguments, only: offset_of, require_size, require_type
   use spry_blocks, only: array_block, raw, spry_block
   use spry_c
-  use spry_callbacks, only: monitor_call, spry_monitor, spry_watch, watch_for_c
+  use spry_callbacks, only: entry_of, monitor_call, spry_monitor, spry_watch
   use spry_constants
   use spry_errors, only: finish, from_c, refuses, to_c
   use spry_matrices, only: spry_mat
@@ -113,17 +113,28 @@ contains
     class(spry_monitor), intent(in), pointer :: monitor
     !@ end
     integer, intent(out), optional :: stat
-    type(solver_extras), pointer :: extras
+    type(monitor_call) :: user
 
-    call solver%remove_monitor(stat)
-    extras => extras_of(solver)
-    if (.not. associated(extras)) return
-    extras%monitor = monitor_call()
-    extras%monitor%FROM => monitor
-    call finish(spry_solver_set_monitor(solver%c_handle(), c_funloc(watch_for_c), &
-                                        c_loc(extras%monitor)), stat)
+    user%FROM => monitor
+    call set_call(solver, user, stat)
   end subroutine set_FROM
   !@ end
+
+  subroutine set_call(solver, user, stat)
+    class(spry_solver), intent(in) :: solver
+    type(monitor_call), intent(in) :: user
+    integer, intent(out), optional :: stat
+    type(solver_extras), pointer :: extras
+    type(c_funptr) :: entry
+    type(c_ptr) :: own
+
+    own = handle(solver, "the solver")
+    entry = entry_of(user)
+    if (refuses("spry_solver_set_monitor", stat)) return
+    extras => extras_of(solver)
+    extras%monitor = user
+    call finish(spry_solver_set_monitor(own, entry, c_loc(extras%monitor)), stat)
+  end subroutine set_call
 
   subroutine remove_monitor(solver, stat)
     class(spry_solver), intent(in) :: solver

@@ -37,13 +37,13 @@ TEST(a_bad_index_is_an_error_that_changes_nothing) {
   FOR_EACH_VARIANT (STATES)
     for (spry_type type = SPRY_I32; type <= SPRY_I64; type++) {
       spry_vec *x = VEC(1, 2, 3), *y = VEC(4, 5, 6);
-      FAILS(SPRY_ERR_ARGUMENT, "indices[1] is 3, outside 0 to 2",
+      FAILS(SPRY_ERR_ARGUMENT, "element 1 of the indices is 3, outside 0 to 2",
             spry_vec_gather(INDICES(type, 0, 3, 4), 0, x, y));
-      FAILS(SPRY_ERR_ARGUMENT, "indices[2] is 0, outside 1 to 3",
+      FAILS(SPRY_ERR_ARGUMENT, "element 3 of the indices is 0, outside 1 to 3",
             spry_vec_scatter(INDICES(type, 3, 1, 0), 1, x, y));
       FAILS(SPRY_ERR_ARGUMENT, "is -2147483648",
             spry_vec_gather(INDICES(type, 1, 1, INT32_MIN), 1, x, y));
-      FAILS(SPRY_ERR_ARGUMENT, "indices[1] repeats the index 2",
+      FAILS(SPRY_ERR_ARGUMENT, "element 1 of the indices repeats 2",
             spry_vec_scatter(INDICES(type, 2, 2, 2), 0, x, y));
       FAILS(SPRY_ERR_ARGUMENT, "outside",
             spry_vec_scatter(INDICES(type, 0, 1, 2), 0, x, constant(0, 0)));

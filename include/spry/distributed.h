@@ -12,6 +12,8 @@
  * spry_mat_insert() is local, and takes global indices of any rank's rows, which assembly checks.
  * Repeats count as given by the row's owner first, and then in the order of the ranks.
  *
+ * spry_mat_clone() is local too, and the copy shares the partitions and the halo.
+ *
  * Where a call takes two partitions, a NULL for `cols` means `rows`. */
 #ifndef SPRY_DISTRIBUTED_H
 #define SPRY_DISTRIBUTED_H

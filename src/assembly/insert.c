@@ -114,6 +114,7 @@ spry_status spry_mat_insert(spry_mat *A, int64_t count, spry_type index_type, in
   SPRY_TRY(spry_entries_check(&e));
   SPRY_TRY(make_room(A, count, values));
   append(&e, &A->pending);
+  A->pending.base = base;
   return SPRY_OK;
 }
 
@@ -163,6 +164,7 @@ static spry_status draft_all(spry_mat *A, const spry_inserted *inserted, spry_dr
   }
   if (status == SPRY_OK)
     status = spry_draft_scatter(spry_mat_context(A), &entries, spry_real(0), draft);
+  draft->base = inserted->base;
   empty(A, &all);
   return status;
 }

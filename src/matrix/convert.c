@@ -1,6 +1,7 @@
 /* From one format, or value type, to another. Every way leads through CSR. */
 #include "base/profile.h"
 #include "matrix/format.h"
+#include "matrix/parts.h"
 
 #include <string.h>
 
@@ -76,6 +77,7 @@ spry_status spry_mat_cast(spry_mat *A, spry_type type, spry_mat **B) {
 }
 
 spry_status spry_mat_clone(spry_mat *A, spry_mat **B) {
+  if (spry_has_parts(A) && B) return SPRY_PASS(spry_parts_clone(A, B));
   SPRY_TRY(check(A, B));
   return SPRY_PASS(convert(SPRY_OP_N, A, A->shape.type, A->format, width_to_keep(A), B));
 }

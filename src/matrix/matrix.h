@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
   int64_t count, capacity;
   spry_buffer rows, columns, values;
+  int base; /* of the latest insertion, for messages */
 } spry_inserted;
 
 typedef struct {

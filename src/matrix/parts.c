@@ -61,6 +61,26 @@ spry_status spry_mat_own_block(spry_mat *A, spry_mat **block) {
   return SPRY_PASS(spry_mat_clone(spry_mat_own_part(A), block));
 }
 
+spry_status spry_parts_clone(spry_mat *A, spry_mat **B) {
+  *B = NULL;
+  SPRY_TRY(spry_mat_check_factor(A, "A"));
+  const spry_parts *parts = A->parts;
+  SPRY_LOCAL_MAT *made = NULL;
+  SPRY_TRY(spry_operator_new(spry_mat_context(A), A->shape.type, A->shape.rows, A->shape.cols,
+                             (spry_operator){0}, &made));
+  spry_mat_lay_on(made, A->partitions[0], A->partitions[1]);
+  SPRY_TRY(spry_mirror_place(&made->values, spry_mat_placement(A)));
+  made->shape.nnz = A->shape.nnz;
+  SPRY_NEW(made->parts);
+  *made->parts = (spry_parts){
+      .halo = spry_halo_keep(parts->halo), .total_nnz = parts->total_nnz, .base = parts->base};
+  SPRY_TRY(spry_mat_clone(parts->own, &made->parts->own));
+  SPRY_TRY(spry_mat_clone(parts->coupling, &made->parts->coupling));
+  SPRY_TRY(spry_vec_clone(parts->boundary, &made->parts->boundary));
+  *B = spry_mat_take(&made);
+  return SPRY_OK;
+}
+
 spry_status spry_spare_rows(spry_mat *A, int32_t width, spry_operand *rows) {
   spry_parts *parts = A->parts;
   const int64_t count = parts->boundary->size;

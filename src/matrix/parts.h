@@ -35,6 +35,9 @@ spry_status spry_agree_on_matrix(spry_comm *comm, spry_status status, spry_mat *
 #define SPRY_MAKE_TOGETHER(comm, A, call) \
   (*(A) = NULL, spry_enter_scope(comm), spry_agree_on_matrix(comm, call, A))
 
+/* The copy shares the halo, which never changes, so no other rank need take part. */
+spry_status spry_parts_clone(spry_mat *A, spry_mat **B);
+
 spry_status spry_parts_multiply(const spry_call *call);
 
 /* An operand with a row for each of the coupling's. It lasts until the next. */

@@ -21,11 +21,12 @@ static spry_status name_bad_index(spry_vec *indices, spry_indices list, int64_t 
   SPRY_TRY(spry_vec_store(indices, place, 1, &held));
   const int64_t index = list.type == SPRY_I32 ? held.narrow : held.wide;
   list.data = &held;
-  SPRY_REQUIRE(spry_element_named(&list, 0) < 0, "indices[%" PRId64 "] repeats the index %" PRId64,
-               place, index);
+  SPRY_REQUIRE(spry_element_named(&list, 0) < 0,
+               "element %" PRId64 " of the indices repeats %" PRId64, place + list.base, index);
   return SPRY_FAIL(SPRY_ERR_ARGUMENT,
-                   "indices[%" PRId64 "] is %" PRId64 ", outside %" PRId64 " to %" PRId64, place,
-                   index, list.base, list.base + list.range - 1);
+                   "element %" PRId64 " of the indices is %" PRId64 ", outside %" PRId64
+                   " to %" PRId64,
+                   place + list.base, index, list.base, list.base + list.range - 1);
 }
 
 /* Remembering the checks lets a time step run without a wait, and a graph capture it. */

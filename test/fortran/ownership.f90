@@ -182,6 +182,8 @@ contains
     w = v
     v = v(3:1:-1)
     w(2:3) = w(1:2)
+    v = v(3:1:-1)
+    v = v(3:1:-1)
     call check(all([(equals(v(i), 4 - i), i=1, 3)]), HERE)
     call check(all([(equals(w(i), max(i - 1, 1)), i=1, 3)]), HERE)
     call check(live_objects() == 6, HERE)

@@ -118,6 +118,23 @@ TEST(bad_algebra_fails_on_all_ranks_and_changes_nothing) {
   expect_whole(A, 0, list);
 }
 
+TEST(a_clone_and_its_original_go_their_own_ways) {
+  FOR_EACH_LAYOUT {
+    vary_with_layout();
+    const entries list = random_entries(ROWS, COLS, 15);
+    spry_mat *A = mat_on(partition(ROWS), partition(COLS), list), *B;
+    OK(spry_mat_clone(A, &B));
+    own_mat(B);
+    CHECK(spry_mat_total_nnz(B) == spry_mat_total_nnz(A) && spry_mat_nnz(B) == spry_mat_nnz(A));
+    OK(spry_mat_scale(0, A));
+    expect_products(B, list);
+    insert_entries(A, dealt_entries(list));
+    OK(spry_mat_assemble(A, SPRY_REPEATS_ADD));
+    expect_products(A, list);
+    expect_products(B, list);
+  }
+}
+
 TEST(calls_that_need_a_whole_matrix_refuse_a_distributed_one) {
   spry_partition *p = partition(ROWS);
   spry_mat *A = mat_on(p, NULL, second_difference(ROWS)), *B;
@@ -125,7 +142,6 @@ TEST(calls_that_need_a_whole_matrix_refuse_a_distributed_one) {
   const void *values;
   FAILS(SPRY_ERR_ARGUMENT, "distributed", spry_mat_transpose(SPRY_OP_T, A, &B));
   FAILS(SPRY_ERR_ARGUMENT, "distributed", spry_spgemm(SPRY_OP_N, A, SPRY_OP_N, A, &B));
-  FAILS(SPRY_ERR_ARGUMENT, "distributed", spry_mat_clone(A, &B));
   FAILS(SPRY_ERR_ARGUMENT, "distributed", spry_mat_convert(A, SPRY_ELL, &B));
   FAILS(SPRY_ERR_ARGUMENT, "distributed", spry_mat_cast(A, SPRY_F32, &B));
   FAILS(SPRY_ERR_ARGUMENT, "distributed", spry_mat_triangle(A, SPRY_LOWER, 0, &B));

@@ -210,6 +210,9 @@ static void solve_a_chain(void) {
   spry_report report;
   RETRY(spry_mat_read_on(ctx, NULL, "gen:chain:8", SPRY_F64, SPRY_CSR, &A));
   spry_vec *b = counting_up_on(spry_mat_partition(SPRY_OP_N, A)), *x;
+  spry_mat *copy;
+  RETRY_ALONE(spry_mat_clone(A, &copy));
+  spry_mat_destroy(copy);
   RETRY_ALONE(spry_vec_clone(b, &x));
   RETRY(spry_solver_create(A, solver_options, &solver));
   RETRY(spry_solve(solver, b, x, &report));

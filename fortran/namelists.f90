@@ -1,0 +1,231 @@
+!> Reading a namelist group whose names are not known in advance, which Fortran's own read cannot.
+module spry_namelists
+  use, intrinsic :: iso_fortran_env, only: iostat_end, iostat_eor
+  use spry_errors, only: lower_case
+  implicit none
+  private
+  public :: namelist_reader
+
+  character, parameter :: tab = achar(9), newline = achar(10), carriage_return = achar(13)
+  character(*), parameter :: blanks = " " // tab // newline // carriage_return
+  character(*), parameter :: byte_order_mark = char(239) // char(187) // char(191)
+
+  type :: namelist_reader
+    private
+    character(:), allocatable :: text
+    integer :: at = 1
+    character(:), allocatable, public :: problem !< Allocated once something has gone wrong.
+  contains
+    procedure :: load, find_group, next_item, line
+  end type namelist_reader
+
+contains
+
+  !> Takes the rest of a formatted unit. Returns whether it could.
+  logical function load(reader, unit)
+    class(namelist_reader), intent(out) :: reader
+    integer, intent(in) :: unit
+    character(4096) :: piece, cause
+    character(:), allocatable :: room
+    integer :: used, length, status
+
+    room = ""
+    used = 0
+    do
+      length = 0
+      read (unit, "(a)", advance="no", size=length, iostat=status, iomsg=cause) piece
+      if (len(room) <= used + length) room = room // repeat(" ", used + length + 1)
+      room(used + 1:used + length + 1) = piece(:length) // newline
+      used = used + length + merge(0, 1, status == 0)
+      if (status /= 0 .and. status /= iostat_eor) exit
+    end do
+    reader%text = room(:used)
+    if (index(reader%text, byte_order_mark) == 1) reader%at = len(byte_order_mark) + 1
+    load = status == iostat_end
+    if (.not. load) reader%problem = trim(cause)
+  end function load
+
+  !> A group starts a line, or follows another group. All other text is ignored.
+  subroutine find_group(reader, group)
+    class(namelist_reader), intent(inout) :: reader
+    character(*), intent(in) :: group
+
+    do
+      call skip(reader, blanks)
+      if (reader%at > len(reader%text)) exit
+      if (.not. takes(reader, "&$")) then
+        call skip_line(reader)
+      else if (lower_case(word(reader)) == lower_case(group)) then
+        return
+      else
+        call skip_group(reader)
+      end if
+    end do
+    reader%problem = "there is no group &" // trim(group)
+  end subroutine find_group
+
+  !> Returns false at the group's end, or on a problem. Numbers and logicals come as C spells them.
+  logical function next_item(reader, name, value) result(is_found)
+    class(namelist_reader), intent(inout) :: reader
+    character(:), allocatable, intent(out) :: name, value
+
+    is_found = .false.
+    do
+      call skip(reader, blanks // ",;")
+      if (takes_end(reader)) return
+      if (reader%at > len(reader%text) .or. is_next(reader, "&$")) then
+        reader%problem = "the group has no / to end it"
+        return
+      end if
+      name = word(reader)
+      call skip(reader, blanks)
+      if (name == "") then
+        reader%problem = "a name is missing before " // reader%text(reader%at:reader%at)
+      else if (.not. takes(reader, "=")) then
+        reader%at = index(reader%text(:reader%at - 1), name, back=.true.)
+        reader%problem = "'" // name // "' is not followed by ="
+      else
+        call take_value(reader, value)
+      end if
+      if (allocated(reader%problem)) return
+      if (allocated(value)) exit
+    end do
+    is_found = .true.
+  end function next_item
+
+  !> The line that the reader has come to.
+  integer function line(reader)
+    class(namelist_reader), intent(in) :: reader
+    integer :: i
+
+    line = 1 + count([(reader%text(i:i) == newline, i=1, min(reader%at, len(reader%text) - 1) - 1)])
+  end function line
+
+  !> A null value, as in `rtol=,`, is left unallocated: it changes nothing.
+  subroutine take_value(reader, value)
+    type(namelist_reader), intent(inout) :: reader
+    character(:), allocatable, intent(out) :: value
+    integer :: first, last
+
+    call skip(reader, blanks)
+    first = reader%at
+    if (is_next(reader, "'""")) then
+      last = first + scan(reader%text(first + 1:), reader%text(first:first) // newline)
+      if (reader%text(last:last) == newline) then
+        reader%problem = "a quote is not closed"
+        return
+      end if
+      value = c_spelling(lower_case(trim(adjustl(reader%text(first + 1:last - 1)))))
+      reader%at = last + 1
+    else if (.not. is_next(reader, ",;/&$") .and. first <= len(reader%text)) then
+      value = c_spelling(lower_case(word(reader)))
+      last = reader%at
+      if (is_fraction(reader%text(last:))) then
+        reader%at = last + 1
+        reader%problem = "'" // value // "/" // word(reader) // "' is not a value: / ends the group"
+        return
+      end if
+      call skip(reader, blanks)
+      if (is_next(reader, "=")) then ! that was the next name
+        deallocate (value)
+        last = first
+      end if
+      reader%at = last
+    end if
+  end subroutine take_value
+
+  pure logical function is_fraction(rest)
+    character(*), intent(in) :: rest
+
+    is_fraction = index(rest, "/") == 1 .and. scan(rest, "0123456789") == 2
+  end function is_fraction
+
+  function c_spelling(value)
+    character(*), intent(in) :: value
+    character(:), allocatable :: c_spelling
+    integer :: exponent
+
+    select case (value)
+    case ("t", ".t", ".t.", "true", ".true", ".true.")
+      c_spelling = "1"
+    case ("f", ".f", ".f.", "false", ".false", ".false.")
+      c_spelling = "0"
+    case default
+      c_spelling = value
+      exponent = scan(value, "dq")
+      if (exponent > 1 .and. verify(value, "0123456789+-.dq") == 0) then
+        c_spelling(exponent:exponent) = "e"
+      end if
+    end select
+  end function c_spelling
+
+  subroutine skip_group(reader)
+    type(namelist_reader), intent(inout) :: reader
+
+    do
+      call skip(reader, blanks)
+      if (takes_end(reader)) return
+      if (reader%at > len(reader%text) .or. is_next(reader, "&$")) return
+      if (is_next(reader, "'""")) then
+        reader%at = reader%at + index(reader%text(reader%at + 1:), reader%text(reader%at:reader%at))
+      end if
+      reader%at = reader%at + 1
+    end do
+  end subroutine skip_group
+
+  logical function takes_end(reader)
+    type(namelist_reader), intent(inout) :: reader
+    integer :: start
+
+    start = reader%at
+    takes_end = takes(reader, "/")
+    if (takes_end) return
+    if (takes(reader, "&$")) takes_end = lower_case(word(reader)) == "end"
+    if (.not. takes_end) reader%at = start
+  end function takes_end
+
+  function word(reader)
+    type(namelist_reader), intent(inout) :: reader
+    character(:), allocatable :: word
+
+    word = reader%text(reader%at:reader%at + scan(reader%text(reader%at:), blanks // ",;=/!&$") - 2)
+    reader%at = reader%at + len(word)
+  end function word
+
+  !> Passes over these characters, and over comments.
+  subroutine skip(reader, characters)
+    type(namelist_reader), intent(inout) :: reader
+    character(*), intent(in) :: characters
+
+    do
+      if (is_next(reader, "!")) then
+        call skip_line(reader)
+      else if (.not. takes(reader, characters)) then
+        return
+      end if
+    end do
+  end subroutine skip
+
+  !> The text ends with a newline.
+  subroutine skip_line(reader)
+    type(namelist_reader), intent(inout) :: reader
+
+    reader%at = reader%at + index(reader%text(reader%at:), newline)
+  end subroutine skip_line
+
+  logical function takes(reader, characters)
+    type(namelist_reader), intent(inout) :: reader
+    character(*), intent(in) :: characters
+
+    takes = is_next(reader, characters)
+    if (takes) reader%at = reader%at + 1
+  end function takes
+
+  pure logical function is_next(reader, characters)
+    type(namelist_reader), intent(in) :: reader
+    character(*), intent(in) :: characters
+
+    is_next = scan(reader%text(reader%at:min(reader%at, len(reader%text))), characters) > 0
+  end function is_next
+
+end module spry_namelists

@@ -1,0 +1,216 @@
+module solver_tests
+  use, intrinsic :: iso_fortran_env, only: real32, real64
+  use fixture
+  use harness, only: check, run
+  use spry
+  implicit none
+  private
+  public :: run_solver_tests
+
+  type, extends(spry_operator) :: scaled_matrix
+    type(spry_mat) :: a
+    real(real64) :: factor = 1
+  contains
+    procedure :: apply => apply_scaled
+  end type scaled_matrix
+
+  type, extends(spry_monitor) :: recorder
+    type(spry_progress) :: latest
+  contains
+    procedure :: watch
+  end type recorder
+
+  type(spry_vec) :: kept_from_callback
+
+contains
+
+  subroutine run_solver_tests()
+    !@ for s d c z
+    call run("solve_KK", solve_KK)
+    !@ end
+    !@ for TEST in preconditioners operators operator_errors monitors histories
+    call run("solver_TEST", TEST)
+    !@ end
+  end subroutine run_solver_tests
+
+  !@ for s d c z
+  subroutine solve_KK()
+    type(VALUE_T) :: wanted(3, 2), bs(3, 2), xs(3, 2)
+    type(spry_mat) :: a
+    type(spry_vec) :: b, x
+    type(spry_solver) :: solver
+    type(spry_report) :: report, reports(2)
+
+    wanted = reshape([1, 2, 3, 4, 5, 6], [3, 2])
+    call small_matrix(a, VALUE_TAG)
+    call a%multiply(wanted, bs)
+    call solver%create(a, "method=cg precond=none rtol=1e-6")
+    call b%create(ctx, bs(:, 1))
+    call x%create(ctx, 3, VALUE_TAG)
+    call solver%solve(b, x, report)
+    call check(report%converged .and. report%iterations == 3 .and. report%residual < 1d-6, HERE)
+    call check(spry_reason_name(report%reason) == "tolerance" .and. report%condition > 1, HERE)
+    call check(holds(x, wanted(:, 1)), HERE)
+    xs = 0
+    call solver%solve(bs(:, 2), xs(:, 2), report)
+    call solver%solve(bs, xs, reports)
+    call check(all(abs(xs - wanted) < 1e-4) .and. all(reports%iterations == [3, 0]), HERE)
+    call x%fill(0)
+    call solver%solve(spry_block(b, 3, 1), spry_block(x, 3, 1), reports(1:1))
+    call check(holds(x, wanted(:, 1)), HERE)
+  end subroutine solve_KK
+  !@ end
+
+  !> Solves with the small matrix's product with [1, 2, 3].
+  type(spry_report) function solves_to(solver, wanted, where) result(report)
+    type(spry_solver), intent(in) :: solver
+    real(real64), intent(in) :: wanted(3)
+    character(*), intent(in) :: where
+    real(real64) :: x(3)
+
+    x = 0
+    call solver%solve([2d0, 3d0, 14d0], x, report)
+    call check(all(abs(x - wanted) < 1d-6), where)
+  end function solves_to
+
+  subroutine preconditioners()
+    type(spry_mat) :: a, m
+    type(spry_solver) :: solver
+    type(spry_report) :: report
+
+    call small_matrix(a)
+    call a%scale(2)
+    call m%create_precond(a, "precond=ilu")
+    call a%scale(0.5)
+    call m%update_precond()
+    call m%freeze_precond()
+    call check(index(m%precond_summary(), "ilu") == 1, HERE)
+    call solver%create(a, precond=m)
+    report = solves_to(solver, [1d0, 2d0, 3d0], HERE)
+    call check(solver%precond() == "given" .and. report%iterations == 1, HERE)
+    call check(len(solver%notes()) > 0, HERE)
+  end subroutine preconditioners
+
+  subroutine apply_scaled(self, op, x, y, stat)
+    class(scaled_matrix), intent(inout) :: self
+    integer, intent(in) :: op
+    type(spry_vec), intent(in) :: x
+    type(spry_vec), intent(inout) :: y
+    integer, intent(out) :: stat
+
+    call self%a%multiply(x, y, self%factor, op=op, stat=stat)
+  end subroutine apply_scaled
+
+  subroutine apply_identity(op, x, y, stat)
+    integer, intent(in) :: op
+    type(spry_vec), intent(in) :: x
+    type(spry_vec), intent(inout) :: y
+    integer, intent(out) :: stat
+
+    y = x
+    call kept_from_callback%share(x)
+    stat = merge(spry_ok, spry_err_argument, op == spry_op_n)
+  end subroutine apply_identity
+
+  subroutine operators()
+    type(scaled_matrix), target :: scaled
+    type(spry_mat) :: a, m
+    type(spry_solver) :: solver
+    type(spry_report) :: report
+
+    call small_matrix(scaled%a)
+    call a%from_callback(ctx, 3, 3, scaled)
+    call m%from_callback(ctx, 3, 3, apply_identity)
+    call solver%create(a, "method=cg", m)
+    call a%free()
+    call m%free()
+    report = solves_to(solver, [1d0, 2d0, 3d0], HERE)
+    scaled%factor = 0.5
+    report = solves_to(solver, [2d0, 4d0, 6d0], HERE)
+    call check(.not. kept_from_callback%exists(), HERE)
+  end subroutine operators
+
+  subroutine operator_errors()
+    type(scaled_matrix), target :: scaled
+    type(scaled_matrix), pointer :: nothing
+    type(spry_mat) :: a
+    real(real64) :: y(3)
+    integer :: stat
+
+    call a%from_callback(ctx, 3, 3, apply_identity)
+    call a%multiply([1d0, 2d0, 3d0], y, op="T", stat=stat)
+    call check_error(stat, "your callback returned status 1", HERE)
+    call a%from_callback(ctx, 3, 3, scaled)
+    call a%multiply([1d0, 2d0, 3d0], y, stat=stat)
+    call check_error(stat, "A has not been created", HERE)
+    call a%from_callback(ctx, -3, 3, scaled, stat=stat)
+    call check_error(stat, "negative", HERE)
+    nothing => null()
+    call a%from_callback(ctx, 3, 3, nothing, stat=stat)
+    call check_error(stat, "the callback is not associated", HERE)
+  end subroutine operator_errors
+
+  logical function watch(self, progress)
+    class(recorder), intent(inout) :: self
+    type(spry_progress), intent(in) :: progress
+
+    self%latest = progress
+    watch = .false.
+  end function watch
+
+  logical function stop_at_two(progress)
+    type(spry_progress), intent(in) :: progress
+
+    stop_at_two = progress%iteration == 2
+  end function stop_at_two
+
+  subroutine monitors()
+    type(recorder), target :: seen
+    type(spry_mat) :: a
+    type(spry_solver) :: solver
+    type(spry_report) :: report
+
+    call a%read(ctx, "gen:poisson2d:8")
+    call solver%create(a, "method=cg batch=1")
+    call solver%set_monitor(stop_at_two)
+    call solve()
+    call check(report%reason == spry_stopped .and. report%iterations == 2, HERE)
+    call solver%set_monitor(seen)
+    call solve()
+    call check(report%converged .and. seen%latest%column == 1, HERE)
+    call check(seen%latest%iteration > 2, HERE)
+    seen%latest%column = 0
+    call solver%remove_monitor()
+    call solve()
+    call check(seen%latest%column == 0, HERE)
+  contains
+    subroutine solve()
+      real(real64) :: x(64)
+
+      x = 0
+      call solver%solve(x + 1, x, report)
+    end subroutine solve
+  end subroutine monitors
+
+  subroutine histories()
+    real(real64), allocatable :: residuals(:)
+    type(spry_mat) :: a
+    type(spry_solver) :: solver
+    type(spry_report) :: report
+    integer :: stat
+
+    call small_matrix(a)
+    call solver%create(a, "method=cg precond=none")
+    report = solves_to(solver, [1d0, 2d0, 3d0], HERE)
+    call solver%get_history(residuals)
+    call check(lbound(residuals, 1) == 0 .and. ubound(residuals, 1) == report%iterations, HERE)
+    call check(nint(residuals(0)) == 1 .and. residuals(3) < 1d-8, HERE)
+    call solver%get_history(residuals, 2, stat)
+    call check_error(stat, "from number 2 on do not lie within 1 to 1", HERE)
+    call solver%write_history(scratch_path())
+    call check(index(text_of(scratch_path()), new_line("") // "3,") > 0, HERE)
+    call solver%plot_history(scratch_path(), "Progress")
+    call check(index(text_of(scratch_path()), "Progress") > 0, HERE)
+  end subroutine histories
+
+end module solver_tests
