@@ -2,9 +2,9 @@
 module psb_geins_mod
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
   use psb_base_vect_mod, only: is_bad_dupl, put
-  use psb_const_mod, only: psb_dupl_def_, psb_lpk_
+  use psb_const_mod, only: psb_dupl_add_, psb_dupl_def_, psb_dupl_err_, psb_lpk_
   use psb_desc_mod, only: find_rows, lacks_halo, lacks_rows, psb_desc_type
-  use psb_error_mod, only: complain, is_strict
+  use psb_error_mod, only: complain, is_strict, psb_errstatus_fatal
   use psb_operand_mod, only: is_short
   use psb_realloc_mod, only: psb_realloc
   use psb_string_mod, only: decimal
@@ -44,6 +44,23 @@ contains
       call find_rows(desc, irw, places)
     end if
   end subroutine find_places
+
+  !> The same for one row, but 0 wherever cannot_insert might object.
+  integer function usable_place(desc, index, is_local, room) result(place)
+    type(psb_desc_type), intent(in) :: desc
+    integer(psb_lpk_), intent(in) :: index
+    logical, intent(in) :: is_local
+    integer, intent(in) :: room
+
+    place = 0
+    if (psb_errstatus_fatal()) return
+    if (index < 1 .or. desc%get_local_rows() == 0 .or. room < desc%get_local_rows()) return
+    if (.not. is_local) then
+      place = desc%partition%place(index)
+    else if (desc%is_asb() .and. index <= desc%get_local_rows()) then
+      place = int(index)
+    end if
+  end function usable_place
 
   !> The global index of a row that this rank does not own, or 0 if there is no such row.
   integer(psb_lpk_) function remote_row(desc, index, is_local) result(row)
@@ -100,11 +117,36 @@ contains
     type(psb_desc_type), intent(in) :: desc_a
     integer, intent(out) :: info
     logical, intent(in), optional :: local
+    integer :: place
+
+    ! Programs often insert one element a call, so the usual case of that has a short way.
+    place = 0
+    if (m == 1 .and. min(size(irw), size(val)) > 0 .and. allocated(x%v)) then
+      if (x%v%v_is_open .and. allocated(x%v%v) .and. x%dupl /= psb_dupl_err_) then
+        place = usable_place(desc_a, irw(1), is_set(local), size(x%v%v))
+      end if
+    end if
+    info = 0
+    if (place < 1) then
+      call insert_any_KK(m, irw, val, x, desc_a, info, local)
+    else if (x%dupl == psb_dupl_add_) then
+      x%v%v(place) = x%v%v(place) + val(1)
+    else
+      x%v%v(place) = val(1)
+    end if
+  end subroutine into_vector_KK
+
+  subroutine insert_any_KK(m, irw, val, x, desc_a, info, local)
+    integer, intent(in) :: m
+    integer(psb_lpk_), intent(in), contiguous :: irw(:)
+    type(VALUE_T), intent(in) :: val(:)
+    type(psb_KK_vect_type), intent(inout) :: x
+    type(psb_desc_type), intent(in) :: desc_a
+    integer, intent(out) :: info
+    logical, intent(in), optional :: local
     integer :: places(batch), first, last, k
 
-    if (.not. allocated(x%v)) then
-      if (is_null(name, x, info)) return
-    end if
+    if (is_null(name, x, info)) return
     if (cannot_insert(m, irw, size(val), x%v%get_nrows(), desc_a, x%dupl, is_set(local), &
                       x%takes_remote, info)) return
     call x%v%open_v(name, .false., info)
@@ -120,7 +162,7 @@ contains
         if (info /= 0) return
       end do
     end do
-  end subroutine into_vector_KK
+  end subroutine insert_any_KK
 
   subroutine keep_remote_KK(x, row, value, info)
     type(psb_KK_vect_type), intent(inout) :: x

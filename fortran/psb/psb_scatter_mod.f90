@@ -15,6 +15,7 @@ module psb_scatter_mod
   use psb_vect_mod
   use psb_vect_tools_mod, only: psb_geall, psb_geasb
   use spry, only: spry_vec
+  use spry_arguments, only: given_or
   implicit none
   private
   public :: psb_scatter, psb_gather
@@ -31,14 +32,6 @@ module psb_scatter_mod
   integer, parameter :: all_ranks = -1
 
 contains
-
-  pure integer function chosen(root, default)
-    integer, intent(in), optional :: root
-    integer, intent(in) :: default
-
-    chosen = default
-    if (present(root)) chosen = root
-  end function chosen
 
   logical function is_root(desc, root)
     type(psb_desc_type), intent(in) :: desc
@@ -148,11 +141,11 @@ contains
     integer(psb_lpk_) :: rows
 
     rows = 0
-    if (is_root(desc_a, chosen(root, psb_root_))) rows = size(globx, kind=psb_lpk_)
-    if (cannot_scatter(desc_a, chosen(root, psb_root_), rows, info)) return
+    if (is_root(desc_a, given_or(psb_root_, root))) rows = size(globx, kind=psb_lpk_)
+    if (cannot_scatter(desc_a, given_or(psb_root_, root), rows, info)) return
     call psb_geall(locx, desc_a, info)
     if (withdraws("psb_scatter", desc_a, info)) return
-    call spread_KK(globx, locx, desc_a, chosen(root, psb_root_), info)
+    call spread_KK(globx, locx, desc_a, given_or(psb_root_, root), info)
     if (info == 0) call psb_halo(locx, desc_a, info)
   end subroutine scatter_array_KK
 
@@ -180,7 +173,7 @@ contains
     integer(psb_lpk_) :: rows
     integer :: source, count, j
 
-    source = chosen(root, psb_root_)
+    source = given_or(psb_root_, root)
     rows = 0
     count = 0
     if (is_root(desc_a, source)) then
@@ -210,7 +203,7 @@ contains
     integer, intent(in), optional :: root
     integer :: target
 
-    target = chosen(root, all_ranks)
+    target = given_or(all_ranks, root)
     if (cannot_gather(desc_a, target, size(locx), info)) return
     if (is_root(desc_a, target)) call psb_realloc(int(desc_a%get_global_rows()), globx, info)
     if (withdraws("psb_gather", desc_a, info)) return
@@ -241,8 +234,8 @@ contains
     type(VALUE_T), allocatable :: column(:)
     integer :: j
 
-    if (cannot_gather(desc_a, chosen(root, all_ranks), size(locx, 1), info)) return
-    if (is_root(desc_a, chosen(root, all_ranks))) then
+    if (cannot_gather(desc_a, given_or(all_ranks, root), size(locx, 1), info)) return
+    if (is_root(desc_a, given_or(all_ranks, root))) then
       call psb_realloc(int(desc_a%get_global_rows()), size(locx, 2), globx, info)
     end if
     do j = 1, size(locx, 2)

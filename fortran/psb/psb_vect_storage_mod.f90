@@ -31,11 +31,12 @@ module psb_vect_storage_mod
 
   type, abstract, extends(vect_operand), public :: vect_storage
     private
-    !> Allocatable, or else gfortran's polymorphic deallocation would finalise only its first vector.
+    !> Allocatable, or gfortran's polymorphic deallocation would finalise only its first vector.
     type(vect_parts), allocatable :: slices
     integer :: mode = on_host !< The placement, or on_host while there is no Spry vector or device.
     type(host_array) :: linked !< What the Spry vector was made of.
     logical :: v_may_be_stale = .false.
+    logical, public :: v_is_open = .false. !< From open_v until the Spry vector is next used.
     integer(c_intptr_t), allocatable :: home !< Its own address, unless this object is a copy.
     integer(int64) :: edition = 0 !< Grows whenever the Spry vector may be written.
     integer(int64), pointer :: latest_edition => null() !< Lasts as long as the Spry vector.
@@ -118,6 +119,7 @@ contains
     type(host_array) :: v
     integer :: stat
 
+    x%v_is_open = .false.
     call settle(x, name, info)
     if (info == 0 .and. .not. allocated(x%home)) call make_vector(x, name, info)
     if (info /= 0) return
@@ -198,6 +200,7 @@ contains
     x%latest_edition => null()
     x%mode = on_host
     x%linked = host_array()
+    x%v_is_open = .false.
     x%v_may_be_stale = .false.
   end subroutine unlink
 
@@ -337,7 +340,7 @@ contains
     integer :: stat
 
     call settle(x, name, info)
-    if (info /= 0 .or. x%mode == on_host) return
+    if (info /= 0) return
     stat = 0
     if (x%mode == mirrored) then
       if (.not. overwrites) call x%slices%whole%from_gpu(stat=stat)
@@ -350,7 +353,7 @@ contains
       if (.not. overwrites) call x%move_v(x%slices%whole, .false., stat)
       if (stat /= 0) call x%resize_v(name, -1, info)
     end if
-    if (failed(name, stat, info)) return
+    x%v_is_open = .not. failed(name, stat, info)
   end subroutine open_v
 
   !> Whether what can be done on either side is best done in `v`.

@@ -10,6 +10,7 @@ module psb_vect_tools_mod
   use psb_realloc_mod, only: psb_realloc
   use psb_string_mod, only: decimal
   use psb_vect_mod
+  use spry_arguments, only: given_or
   implicit none
   private
   public :: psb_geall, psb_geasb, psb_gefree
@@ -23,14 +24,6 @@ module psb_vect_tools_mod
   !@ end
 
 contains
-
-  pure integer function chosen(argument, default)
-    integer, intent(in), optional :: argument
-    integer, intent(in) :: default
-
-    chosen = default
-    if (present(argument)) chosen = argument
-  end function chosen
 
   pure logical function is_set(flag)
     logical, intent(in), optional :: flag
@@ -53,12 +46,12 @@ contains
 
     cannot_allocate = lacks_rows("psb_geall", desc, info)
     if (cannot_allocate) return
-    if (chosen(n, 1) < 0) then
+    if (given_or(1, n) < 0) then
       call complain("psb_geall", "n is " // decimal(n) // ", and must not be negative", info)
-    else if (all(chosen(bldmode, psb_matbld_remote_) /= &
+    else if (all(given_or(psb_matbld_remote_, bldmode) /= &
                  [psb_matbld_noremote_, psb_matbld_remote_])) then
       call complain("psb_geall", "there is no bldmode " // decimal(bldmode), info)
-    else if (chosen(dupl, psb_dupl_err_) /= psb_dupl_err_) then
+    else if (given_or(psb_dupl_err_, dupl) /= psb_dupl_err_) then
       if (is_bad_dupl("psb_geall", dupl, info)) continue
     end if
     cannot_allocate = info /= 0
@@ -81,8 +74,8 @@ contains
     call x%free(info)
     call x%bld(first_size(desc_a))
     if (halted(info)) return
-    x%dupl = chosen(dupl, psb_dupl_def_)
-    x%takes_remote = chosen(bldmode, psb_matbld_noremote_) == psb_matbld_remote_
+    x%dupl = given_or(psb_dupl_def_, dupl)
+    x%takes_remote = given_or(psb_matbld_noremote_, bldmode) == psb_matbld_remote_
     if (x%takes_remote) allocate (x%remote_rows(0), x%remote_values(0))
   end subroutine geall_vector_KK
 
@@ -95,7 +88,7 @@ contains
 
     if (cannot_allocate(desc_a, info, n, dupl, bldmode)) return
     call psb_gefree(x, desc_a, info)
-    allocate (x(chosen(lb, 1):chosen(lb, 1) + chosen(n, 1) - 1))
+    allocate (x(given_or(1, lb):given_or(1, lb) + given_or(1, n) - 1))
     do j = lbound(x, 1), ubound(x, 1)
       call psb_geall(x(j), desc_a, info, dupl, bldmode)
     end do
@@ -120,7 +113,7 @@ contains
 
     if (cannot_allocate(desc_a, info, n)) return
     call psb_gefree(x, desc_a, info)
-    call psb_realloc(first_size(desc_a), chosen(n, 1), x, info, lb2=lb)
+    call psb_realloc(first_size(desc_a), given_or(1, n), x, info, lb2=lb)
   end subroutine geall_columns_KK
 
   !> The halo is filled on the side that has the data.
