@@ -7,7 +7,7 @@ module spry_arguments
   use spry_errors, only: decimal, from_c, has_objection, lower_case, object_that, refuses
   implicit none
   private
-  public :: is_given, whole, offset_of, scalar, refuses_scalars, given_or
+  public :: is_given, whole, offset_of, scalar, refuses_scalars, given_or, is_set
   public :: type_tag, format_tag, op_tag, int32_tag, int64_tag
   public :: require_type, require_size, entry_count, vetted, find_lasting
 
@@ -45,6 +45,13 @@ contains
     given_or = default
     if (present(argument)) given_or = argument
   end function given_or
+
+  pure logical function is_set(switch)
+    logical, intent(in), optional :: switch
+
+    is_set = .false.
+    if (present(switch)) is_set = switch
+  end function is_set
 
   !> An integer of either kind. If it is absent, the default or else 0.
   integer(int64) function whole(argument, name, default)

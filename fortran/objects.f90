@@ -13,7 +13,7 @@ module spry_objects
   implicit none
   private
   public :: spry_object, handle, handle_if_any, handle_or_stop, adopt, share, end_loan
-  public :: attach, attachment, begin_assignment, end_assignment
+  public :: attach, attachment, begin_assignment, end_assignment, end_assignment_leaving
 
   abstract interface
     subroutine destructor(handle) bind(c)
@@ -54,6 +54,7 @@ module spry_objects
 
   type :: relic
     type(token), allocatable :: token
+    class(*), pointer :: remains => null()
     type(relic), pointer :: next => null()
   end type relic
 
@@ -203,13 +204,26 @@ contains
     is_assigning = .false.
   end subroutine end_assignment
 
+  !> The same for a type that holds objects. What it had is deallocated later.
+  subroutine end_assignment_leaving(remains)
+    class(*), pointer, intent(in) :: remains
+    type(relic), pointer :: old
+
+    allocate (old)
+    old%remains => remains
+    old%next => relics
+    relics => old
+    is_assigning = .false.
+  end subroutine end_assignment_leaving
+
   subroutine free_relics()
     type(relic), pointer :: old
 
     do while (associated(relics) .and. .not. is_assigning)
       old => relics
       relics => old%next
-      deallocate (old%token)
+      if (allocated(old%token)) deallocate (old%token)
+      if (associated(old%remains)) deallocate (old%remains)
       deallocate (old)
     end do
   end subroutine free_relics

@@ -9,6 +9,7 @@ module psb_cdall_mod
   use psb_error_mod, only: complain, failed
   use psb_string_mod, only: decimal
   use spry, only: spry_err_argument, spry_last_error, spry_partition
+  use spry_arguments, only: is_set
   implicit none
   private
   public :: psb_cdall, psb_parts
@@ -80,13 +81,6 @@ contains
       if (any_objects(name, ctxt, spry_last_error(), info)) call desc%free(stat)
     end if
   end subroutine psb_cdall
-
-  pure logical function is_set(switch)
-    logical, intent(in), optional :: switch
-
-    is_set = .false.
-    if (present(switch)) is_set = switch
-  end function is_set
 
   function fault_in_sizes(format, mg, ng, nl) result(fault)
     character(*), intent(in) :: format

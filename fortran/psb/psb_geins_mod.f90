@@ -9,6 +9,7 @@ module psb_geins_mod
   use psb_realloc_mod, only: psb_realloc
   use psb_string_mod, only: decimal
   use psb_vect_mod
+  use spry_arguments, only: is_set
   implicit none
   private
   public :: psb_geins
@@ -23,13 +24,6 @@ module psb_geins_mod
   integer, parameter :: batch = 512
 
 contains
-
-  pure logical function is_set(flag)
-    logical, intent(in), optional :: flag
-
-    is_set = .false.
-    if (present(flag)) is_set = flag
-  end function is_set
 
   !> The place of each owned row, and -1 for any other.
   subroutine find_places(desc, irw, is_local, places)
@@ -122,14 +116,14 @@ contains
     ! Programs often insert one element a call, so the usual case of that has a short way.
     place = 0
     if (m == 1 .and. min(size(irw), size(val)) > 0 .and. allocated(x%v)) then
-      if (x%v%v_is_open .and. allocated(x%v%v) .and. x%dupl /= psb_dupl_err_) then
+      if (x%v%v_is_open .and. allocated(x%v%v) .and. x%insertion%dupl /= psb_dupl_err_) then
         place = usable_place(desc_a, irw(1), is_set(local), size(x%v%v))
       end if
     end if
     info = 0
     if (place < 1) then
       call insert_any_KK(m, irw, val, x, desc_a, info, local)
-    else if (x%dupl == psb_dupl_add_) then
+    else if (x%insertion%dupl == psb_dupl_add_) then
       x%v%v(place) = x%v%v(place) + val(1)
     else
       x%v%v(place) = val(1)
@@ -147,15 +141,17 @@ contains
     integer :: places(batch), first, last, k
 
     if (is_null(name, x, info)) return
-    if (cannot_insert(m, irw, size(val), x%v%get_nrows(), desc_a, x%dupl, is_set(local), &
-                      x%takes_remote, info)) return
+    if (cannot_insert(m, irw, size(val), x%v%get_nrows(), desc_a, x%insertion%dupl, &
+                      is_set(local), x%insertion%takes_remote, info)) return
     call x%v%open_v(name, .false., info)
     if (info /= 0) return
     do first = 1, m, batch
       last = first + min(batch - 1, m - first)
       call find_places(desc_a, irw(first:last), is_set(local), places(:last - first + 1))
-      if (allocated(x%v%v)) call put(places(:last - first + 1), val(first:last), x%dupl, x%v%v)
-      if (.not. x%takes_remote) cycle
+      if (allocated(x%v%v)) then
+        call put(places(:last - first + 1), val(first:last), x%insertion%dupl, x%v%v)
+      end if
+      if (.not. x%insertion%takes_remote) cycle
       do k = first, last
         if (places(k - first + 1) > 0) cycle
         call keep_remote_KK(x, remote_row(desc_a, irw(k), is_set(local)), val(k), info)
@@ -172,14 +168,14 @@ contains
 
     info = 0
     if (row == 0) return
-    if (x%remote_count == size(x%remote_values)) then
-      call psb_realloc(2 * x%remote_count + batch, x%remote_rows, info)
+    if (x%insertion%remote_count == size(x%remote_values)) then
+      call psb_realloc(2 * x%insertion%remote_count + batch, x%remote_rows, info)
       if (info == 0) call psb_realloc(size(x%remote_rows), x%remote_values, info)
       if (info /= 0) return
     end if
-    x%remote_count = x%remote_count + 1
-    x%remote_rows(x%remote_count) = row
-    x%remote_values(x%remote_count) = value
+    x%insertion%remote_count = x%insertion%remote_count + 1
+    x%remote_rows(x%insertion%remote_count) = row
+    x%remote_values(x%insertion%remote_count) = value
   end subroutine keep_remote_KK
 
   subroutine into_array_KK(m, irw, val, x, desc_a, info, local, dupl)

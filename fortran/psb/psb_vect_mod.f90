@@ -10,11 +10,15 @@ module psb_vect_mod
   private
   public :: psb_set_vect_default, psb_clear_vect_default, is_null
 
-  type, abstract, extends(vect_operand), public :: vect_wrapper
-    !> For the other psb modules: what psb_geall has settled for psb_geins.
+  !> What psb_geall has settled for psb_geins, and how many elements wait for other ranks.
+  type :: insertion_state
     integer :: dupl = psb_dupl_def_
     logical :: takes_remote = .false.
     integer :: remote_count = 0
+  end type insertion_state
+
+  type, abstract, extends(vect_operand), public :: vect_wrapper
+    type(insertion_state) :: insertion
     integer(psb_lpk_), allocatable :: remote_rows(:)
   contains
     procedure(storage_of), deferred :: storage
@@ -38,7 +42,7 @@ module psb_vect_mod
     type(VALUE_T), allocatable :: remote_values(:)
   contains
     procedure :: storage => storage_KK, zero => zero_KK, get_vect => get_vect_KK, cnv => cnv_KK
-    procedure :: clone => clone_KK, free => free_KK
+    procedure :: clone => clone_KK, move_alloc => move_alloc_KK, free => free_KK
     procedure, private :: bld_zeros_KK, bld_array_KK, set_scalar_KK, set_array_KK
     procedure, private :: ins_arrays_KK, ins_vectors_KK
     procedure, private, pass(source) :: psb_assign_vect_KK
@@ -197,9 +201,7 @@ contains
     info = 0
     if (allocated(x%v)) deallocate (x%v)
     if (allocated(x%remote_rows)) deallocate (x%remote_rows, x%remote_values)
-    x%remote_count = 0
-    x%takes_remote = .false.
-    x%dupl = psb_dupl_def_
+    x%insertion = insertion_state()
   end subroutine free_KK
 
   !@ for FORM in zeros array
@@ -223,7 +225,7 @@ contains
     !@ end
     if (.not. built%is_allocated()) return
     call replace_KK(x, built)
-    x%remote_count = 0
+    x%insertion%remote_count = 0
   end subroutine bld_FORM_KK
   !@ end
 
@@ -259,13 +261,21 @@ contains
       copy%remote_rows = x%remote_rows
       copy%remote_values = x%remote_values
     end if
-    call replace_KK(y, copy%v)
-    call move_alloc(copy%remote_rows, y%remote_rows)
-    call move_alloc(copy%remote_values, y%remote_values)
-    y%remote_count = x%remote_count
-    y%takes_remote = x%takes_remote
-    y%dupl = x%dupl
+    copy%insertion = x%insertion
+    call copy%move_alloc(y, info)
   end subroutine clone_KK
+
+  !> y gets all that x has.
+  subroutine move_alloc_KK(x, y, info)
+    class(psb_KK_vect_type), intent(inout) :: x, y
+    integer, intent(out) :: info
+
+    call replace_KK(y, x%v)
+    call move_alloc(x%remote_rows, y%remote_rows)
+    call move_alloc(x%remote_values, y%remote_values)
+    y%insertion = x%insertion
+    call x%free(info)
+  end subroutine move_alloc_KK
 
   subroutine zero_KK(x)
     class(psb_KK_vect_type), intent(inout) :: x

@@ -10,7 +10,7 @@ module psb_vect_tools_mod
   use psb_realloc_mod, only: psb_realloc
   use psb_string_mod, only: decimal
   use psb_vect_mod
-  use spry_arguments, only: given_or
+  use spry_arguments, only: given_or, is_set
   implicit none
   private
   public :: psb_geall, psb_geasb, psb_gefree
@@ -24,13 +24,6 @@ module psb_vect_tools_mod
   !@ end
 
 contains
-
-  pure logical function is_set(flag)
-    logical, intent(in), optional :: flag
-
-    is_set = .false.
-    if (present(flag)) is_set = flag
-  end function is_set
 
   !> Ghosts get their room once all are known.
   pure integer function first_size(desc)
@@ -74,9 +67,9 @@ contains
     call x%free(info)
     call x%bld(first_size(desc_a))
     if (halted(info)) return
-    x%dupl = given_or(psb_dupl_def_, dupl)
-    x%takes_remote = given_or(psb_matbld_noremote_, bldmode) == psb_matbld_remote_
-    if (x%takes_remote) allocate (x%remote_rows(0), x%remote_values(0))
+    x%insertion%dupl = given_or(psb_dupl_def_, dupl)
+    x%insertion%takes_remote = given_or(psb_matbld_noremote_, bldmode) == psb_matbld_remote_
+    if (x%insertion%takes_remote) allocate (x%remote_rows(0), x%remote_values(0))
   end subroutine geall_vector_KK
 
   subroutine geall_vectors_KK(x, desc_a, info, n, lb, dupl, bldmode)
@@ -138,14 +131,16 @@ contains
       end if
     end if
     if (info == 0 .and. desc_a%is_spread) then
-      if (x%takes_remote .or. x%is_host()) call x%v%open_v("psb_geasb", .false., info)
+      if (x%insertion%takes_remote .or. x%is_host()) call x%v%open_v("psb_geasb", .false., info)
     end if
     if (withdraws("psb_geasb", desc_a, info)) return
-    if (x%takes_remote .and. desc_a%is_spread) then
-      call deliver("psb_geasb", x%remote_rows(:x%remote_count), x%remote_values(:x%remote_count), &
-                   x%dupl, x%v%v, desc_a, info)
+    if (x%insertion%takes_remote .and. desc_a%is_spread) then
+      associate (count => x%insertion%remote_count)
+        call deliver("psb_geasb", x%remote_rows(:count), x%remote_values(:count), &
+                     x%insertion%dupl, x%v%v, desc_a, info)
+      end associate
       if (info /= 0) return
-      x%remote_count = 0
+      x%insertion%remote_count = 0
     end if
     if (x%is_host()) then
       call psb_halo(x%v%v, desc_a, info)

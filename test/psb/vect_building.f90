@@ -230,11 +230,18 @@ contains
       do i = 1, count
         call psb_geins(1, rows(i:), [done], x, desc, info)
       end do
+      call psb_geins(1, [2 * lone], [2 * done], x, desc, info, local=.true.)
+      call psb_geins(1, rows(2:), [-2 * done], x, desc, info)
+      call psb_geins(1, [0 * lone], [done], x, desc, info)
       call psb_geins(count, rows, rows * done, x, desc, info)
       call psb_geasb(x, desc, info, mold)
       call x%scal(2)
       call check_transfers(1, 1, HERE)
-      call check_values(x, (6 * rows + 2) * done, HERE)
+      call psb_geins(1, rows, [done], x, desc, info)
+      call x%sync()
+      call psb_geins(1, rows, [-done], x, desc, info)
+      call x%scal(2)
+      call check_values(x, (12 * rows + 4) * done, HERE)
     end do
   end subroutine insertion_moves_once
 

@@ -136,7 +136,7 @@ contains
   end subroutine late_copy
 
   subroutine containers()
-    type(psb_d_vect_type) :: x, pair(2)
+    type(psb_d_vect_type) :: x, pair(2), history(3)
     type(psb_d_vect_type), allocatable :: many(:), moved(:)
     type(field) :: now, earlier
     integer :: choice
@@ -148,9 +148,21 @@ contains
       allocate (many(2))
       many(:) = pair
       call pair(1)%zero()
+      if (allocated(moved)) deallocate (moved)
       call move_alloc(many, moved)
       call check_values(moved(1), start, HERE)
       call check_values(moved(2), 2 * start, HERE)
+
+      history(1:2) = moved
+      history(3) = pair(1)
+      history(2:3) = history(1:2)
+      history = history(3:1:-1)
+      call history(2)%scal(3)
+      call check_values([history(1)%get_vect(), history(2)%get_vect(), history(3)%get_vect()], &
+                        [2 * start, 3 * start, start], HERE)
+      history(1:2) = [history(2), history(1)]
+      call check_values([history(1)%get_vect(), history(2)%get_vect()], [3 * start, 2 * start], &
+                        HERE)
 
       now%values = x
       earlier = now

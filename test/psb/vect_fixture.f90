@@ -41,7 +41,7 @@ contains
     rows = [(i, i=ring_size, 1, -1)]
     rows = pack(rows, mod(int(rows), min(np, 2)) == iam)
     call psb_cdall(ctxt, desc, info, vl=rows)
-    call psb_cdins(size(rows) + 1, [1_psb_lpk_, mod(rows, int(ring_size, psb_lpk_)) + 1], desc, info)
+    call psb_cdins(size(rows) + 1, [1_psb_lpk_, mod(rows, ring_size * lone) + 1], desc, info)
     if (.not. present(is_open)) call psb_cdasb(desc, info)
     rows = desc%get_global_indices(owned=.false.)
   end subroutine make_ring
