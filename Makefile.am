@@ -47,7 +47,7 @@ spry_SOURCES =
 
 TESTS = test/host.test test/checked.test test/cuda.test test/cli.test test/install.test
 AM_TESTS_ENVIRONMENT = export CC='$(CC)' CXX='$(CXX)' LDFLAGS='$(LDFLAGS)' MPIRUN='$(MPIRUN)' \
-  FC='$(FC)' MPI_FCFLAGS='$(MPI_FCFLAGS)' \
+  FC='$(FC)' MPI_CFLAGS='$(MPI_CFLAGS)' MPI_FCFLAGS='$(MPI_FCFLAGS)' \
   bindir='$(bindir)' includedir='$(includedir)' libdir='$(libdir)';
 EXTRA_DIST += $(TESTS) test/backend.sh
 

@@ -32,7 +32,7 @@ SPRY_CUDA
 SPRY_MPI
 SPRY_FORTRAN_MPI
 
-AC_CONFIG_FILES([Makefile spry.pc spry-mpi.pc])
+AC_CONFIG_FILES([Makefile spry.pc spry-mpi.pc spry-fortran.pc spry-mpi-fortran.pc spry-psb.pc])
 AC_OUTPUT
 
 cat <<EOF

@@ -1,6 +1,6 @@
 !> Fortran's arguments as C takes them. Each bad one raises an objection (see errors.f90).
 module spry_arguments
-  use, intrinsic :: iso_c_binding, only: c_associated, c_intptr_t, c_loc, c_null_ptr, c_ptr
+  use, intrinsic :: iso_c_binding, only: c_intptr_t, c_loc, c_null_ptr, c_ptr
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
   use spry_c, only: spry_format_name, spry_op_from_letter, spry_type_name
   use spry_constants, only: spry_default_format, spry_f32, spry_i32, spry_i64, spry_ok, spry_op_n
@@ -114,36 +114,45 @@ contains
     refuses_scalars = refuses(name, stat)
   end function refuses_scalars
 
-  !@ for WHAT in type format
-  !> One of the constants, or its name.
-  !@ if type
   integer function type_tag(argument, default) result(tag)
-    integer, intent(in) :: default
-    integer, parameter :: first = spry_f32, last = spry_i64
-  !@ else
-  integer function format_tag(argument) result(tag)
-    integer, parameter :: default = spry_default_format, first = 0, last = huge(0) - 1
-  !@ end
     class(*), intent(in), optional :: argument
-    character(:), allocatable :: names
+    integer, intent(in) :: default
 
     tag = default
-    if (.not. is_given(argument)) return
+    if (is_given(argument)) tag = choice(argument, "type", spry_type_name, spry_f32, spry_i64)
+  end function type_tag
+
+  integer function format_tag(argument) result(tag)
+    class(*), intent(in), optional :: argument
+
+    tag = spry_default_format
+    if (is_given(argument)) tag = choice(argument, "format", spry_format_name, 0, huge(0) - 1)
+  end function format_tag
+
+  !> One of the constants, or its name. They end at `last`, or where their names do.
+  integer function choice(argument, what, name_of, first, last) result(tag)
+    class(*), intent(in) :: argument
+    character(*), intent(in) :: what
+    procedure(spry_type_name) :: name_of
+    integer, intent(in) :: first, last
+    character(:), allocatable :: name, names
+
     select type (argument)
     type is (character(*))
       names = ""
       do tag = first, last
-        if (.not. c_associated(spry_WHAT_name(tag))) exit
-        if (lower_case(adjustl(argument)) == from_c(spry_WHAT_name(tag))) return
-        names = names // " " // from_c(spry_WHAT_name(tag))
+        name = from_c(name_of(tag))
+        if (name == "") exit
+        if (name == lower_case(adjustl(argument))) return
+        names = names // " " // name
       end do
-      call object_that("unknown WHAT '" // trim(argument) // "'; the WHATs are" // names)
+      call object_that("unknown " // what // " '" // trim(argument) // "'; the " // what // &
+                       "s are" // names)
       tag = no_tag
     class default
-      tag = constant(argument, "the WHAT")
+      tag = constant(argument, "the " // what)
     end select
-  end function WHAT_tag
-  !@ end
+  end function choice
 
   !> One of the constants, or a BLAS letter.
   integer function op_tag(argument) result(tag)

@@ -139,11 +139,7 @@ contains
     call finish(spry_numbering_places(handle(numbering, "the numbering"), &
                                       given_or(spry_known_indices, scope), &
                                       vetted(size(indices, kind=int64)), 1, &
-    !@ if int32
                                       int(indices, int64), places), stat)
-    !@ else
-                                      indices, places), stat)
-    !@ end
   end subroutine places_II
   !@ end
 

@@ -2,7 +2,8 @@
 module spry_vector_storage
   use, intrinsic :: iso_c_binding, only: c_loc, c_ptr
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
-  use spry_arguments
+  use spry_arguments, only: find_lasting, given_or, int32_tag, int64_tag, is_given, offset_of, &
+                            require_size, type_tag, vetted, whole
   use spry_c
   use spry_constants
   use spry_contexts, only: spry_context

@@ -8,6 +8,7 @@ module harness
 
   abstract interface
     subroutine test_body()
+      implicit none
     end subroutine test_body
   end interface
 

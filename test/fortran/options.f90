@@ -87,11 +87,11 @@ contains
     namelist /spry_solver_input/ maxit
 
     call expect("&spry method='cg', rtol=1e-8, replay=1 /" // lf, clean, HERE)
-    call expect("&SPRY" // cr // lf // tab // "Method = ""CG  "" ! the one / we like" // cr // lf // &
+    call expect("&SPRY" // cr // lf // tab // "Method = ""CG  "" ! one / we like" // cr // lf // &
                 cr // lf // " RTOL=1.D-8," // cr // lf // "replay=.TRUE.," // cr // lf // "/", &
                 "method=cg rtol=1.e-8 replay=1", HERE)
-    call expect(char(239) // char(187) // char(191) // "&spry method=cg;rtol" // lf // "=" // lf // &
-                "1d-8 replay=T/ and so on", clean, HERE)
+    call expect(char(239) // char(187) // char(191) // "&spry method=cg;rtol" // lf // "=" // &
+                lf // "1d-8 replay=T/ and so on", clean, HERE)
     call expect("Don't use &spry maxit=1 / here" // lf // "! &spry maxit=2 /" // lf // &
                 "&mesh file='a/b!&spry maxit=3', note=""it's"" ! isn't" // lf // "/" // lf // &
                 "&spry_old maxit=4 / $spry method=cg rtol=1d-8 replay=.t. $end" // lf // &
