@@ -4,8 +4,8 @@ module psb_message_mod
   use, intrinsic :: iso_c_binding, only: c_f_pointer, c_loc
   use, intrinsic :: iso_fortran_env, only: int8, int64
   use mpi_f08, only: mpi_byte, mpi_comm, mpi_datatype, mpi_get_count, mpi_iallreduce, mpi_ibcast, &
-                     mpi_in_place, mpi_ireduce, mpi_op, mpi_probe, mpi_recv, mpi_request, &
-                     mpi_status, mpi_status_ignore, mpi_wait
+                     mpi_in_place, mpi_ireduce, mpi_op, mpi_op_free, mpi_probe, mpi_recv, &
+                     mpi_request, mpi_status, mpi_status_ignore, mpi_wait
   use psb_const_mod, only: psb_collective_end_, psb_collective_start_, psb_collective_sync_, &
                            psb_root_
   use psb_ctxt_mod, only: comm_of, is_no_rank, is_outside, psb_ctxt_type, psb_info
@@ -98,6 +98,7 @@ contains
     else
       call mpi_ireduce(bytes, unused, count, datatype, op, root, comm_of(ctxt), request)
     end if
+    if (name /= "psb_sum") call mpi_op_free(op)
   end subroutine start
 
   subroutine start_on_copy(name, letter, ctxt, root, count, bytes, request)

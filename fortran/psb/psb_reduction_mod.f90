@@ -3,8 +3,7 @@ module psb_reduction_mod
   use, intrinsic :: iso_c_binding, only: c_f_pointer, c_ptr
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
   use mpi_f08, only: mpi_complex, mpi_datatype, mpi_double_complex, mpi_double_precision, &
-                     mpi_integer4, mpi_integer8, mpi_op, mpi_op_create, mpi_op_null, mpi_real, &
-                     mpi_sum
+                     mpi_integer4, mpi_integer8, mpi_op, mpi_op_create, mpi_real, mpi_sum
   implicit none
   private
   public :: find_reduction
@@ -17,21 +16,16 @@ contains
 
   !> MPI has nothing for magnitudes, and leaves open what its maximum makes of NaN. These operations
   !> keep NaN, and do not commute, so that every process settles a tie in favour of the lower rank.
+  !> The caller frees any but the sum.
   subroutine find_reduction(name, letter, datatype, op)
     character(*), intent(in) :: name, letter
     type(mpi_datatype), intent(out) :: datatype
     type(mpi_op), intent(out) :: op
-    !@ for WHICH in max min amx amn
-    type(mpi_op), save :: WHICH_op = mpi_op_null
-    !@ end
 
     datatype = datatypes(index(letters, letter))
     op = mpi_sum
     !@ for WHICH in max min amx amn
-    if (name == "psb_WHICH") then
-      if (WHICH_op%mpi_val == mpi_op_null%mpi_val) call mpi_op_create(by_WHICH, .false., WHICH_op)
-      op = WHICH_op
-    end if
+    if (name == "psb_WHICH") call mpi_op_create(by_WHICH, .false., op)
     !@ end
   end subroutine find_reduction
   !@ for WHICH in max min amx amn
