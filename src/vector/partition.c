@@ -11,11 +11,13 @@ spry_partition *spry_partition_keep(spry_partition *p) {
 }
 
 void spry_partition_destroy(spry_partition *p) {
-  if (!p || --p->references > 0) return;
-  spry_arena_free(&p->arena);
-  spry_partition_destroy(p->lender);
-  spry_context_destroy(p->arena.ctx);
-  free(p);
+  while (p && --p->references == 0) {
+    spry_partition *lender = p->lender;
+    spry_arena_free(&p->arena);
+    spry_context_destroy(p->arena.ctx);
+    free(p);
+    p = lender;
+  }
 }
 
 /* Every rank's value, in the real parts. */
