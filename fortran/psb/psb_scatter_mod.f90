@@ -89,15 +89,20 @@ contains
   end function cannot_gather
 
   !@ for s d c z i l
-  !> Collective. Moves the elements one way or the other. Only the root has the whole.
-  subroutine move_KK(name, own, desc, root, collects, info, whole)
+  !@ for MOVE in distribute collect
+  !> Collective. Only the root has the whole.
+  subroutine MOVE_KK(name, own, desc, root, info, whole)
     character(*), intent(in) :: name
-    type(VALUE_T), contiguous, target :: own(:)
     type(psb_desc_type), intent(in) :: desc
     integer, intent(in) :: root
-    logical, intent(in) :: collects
     integer, intent(out) :: info
-    type(VALUE_T), contiguous, target, optional :: whole(:)
+    !@ if distribute
+    type(VALUE_T), intent(inout), contiguous, target :: own(:)
+    type(VALUE_T), intent(in), contiguous, target, optional :: whole(:)
+    !@ else
+    type(VALUE_T), intent(in), contiguous, target :: own(:)
+    type(VALUE_T), intent(inout), contiguous, target, optional :: whole(:)
+    !@ end
     type(spry_vec) :: part, all
     integer :: stat
 
@@ -108,10 +113,10 @@ contains
     end if
     if (failed(name, stat, info)) continue
     if (withdraws(name, desc, info)) return
-    if (collects) call part%collect(all, root, stat=stat)
-    if (.not. collects) call part%distribute(all, root, stat=stat)
+    call part%MOVE(all, root, stat=stat)
     if (failed(name, stat, info)) return
-  end subroutine move_KK
+  end subroutine MOVE_KK
+  !@ end
 
   !> Off the root, globx may be an undefined pointer: there nothing may look at it.
   subroutine spread_KK(globx, own, desc, root, info)
@@ -126,9 +131,9 @@ contains
       if (is_root(desc, root)) own(:desc%get_local_rows()) = globx(desc%get_global_indices())
       if (root /= all_ranks) call psb_bcast(desc%get_context(), own, root)
     else if (is_root(desc, root)) then
-      call move_KK("psb_scatter", own, desc, root, .false., info, globx)
+      call distribute_KK("psb_scatter", own, desc, root, info, globx)
     else
-      call move_KK("psb_scatter", own, desc, root, .false., info)
+      call distribute_KK("psb_scatter", own, desc, root, info)
     end if
   end subroutine spread_KK
 
@@ -208,7 +213,7 @@ contains
     if (is_root(desc_a, target)) call psb_realloc(int(desc_a%get_global_rows()), globx, info)
     if (withdraws("psb_gather", desc_a, info)) return
     if (desc_a%is_spread) then
-      call move_KK("psb_gather", locx, desc_a, max(target, 0), .true., info, globx)
+      call collect_KK("psb_gather", locx, desc_a, max(target, 0), info, globx)
       if (info == 0 .and. target == all_ranks) call psb_bcast(desc_a%get_context(), globx, 0)
     else if (allocated(globx)) then
       globx(:) = locx(:size(globx))

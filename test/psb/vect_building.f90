@@ -127,7 +127,8 @@ contains
     type(psb_KK_vect_type) :: x
     class(psb_KK_base_vect_type), allocatable :: mold
     integer(psb_lpk_), allocatable :: rows(:)
-    type(VALUE_T), target :: whole(2, ring_size)
+    type(VALUE_T), parameter :: constant(ring_size) = unit_KK
+    type(VALUE_T) :: whole(2, ring_size)
     type(VALUE_T), allocatable :: back(:), own(:), columns(:, :), all_columns(:, :)
     integer :: choice, info
 
@@ -142,6 +143,8 @@ contains
       call check(allocated(back) .eqv. iam == np - 1, HERE)
       if (allocated(back)) call check_values(back, whole(1, :), HERE)
     end do
+    call psb_scatter(constant, own, desc, info)
+    call check_values(own, constant(rows), HERE)
     call psb_scatter(whole(2, :), own, desc, info, root=-1)
     call psb_gather(back, own, desc, info)
     call check_values(back, whole(2, :), HERE)
