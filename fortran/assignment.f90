@@ -17,7 +17,7 @@ impure elemental subroutine spry_assign_NAME(object, source)
 
   call begin_assignment(c_loc(object))
   call share(value, source)
-  !@ if vec
+  !@ if vec numbering
   if (source%exists()) call source%clone(value)
   !@ end
   !@ if mat
