@@ -10,7 +10,7 @@ AM_CFLAGS += -Werror
 AM_NVCCFLAGS += --Werror=all-warnings --compiler-options=-Werror
 endif
 
-EXTRA_DIST = LICENSE README.md bootstrap doc examples
+EXTRA_DIST = LICENSE README.md bootstrap doc examples/first.c examples/probe.c
 
 ## The library
 

@@ -37,10 +37,11 @@ module spry_objects
     type(link) :: kept(2), next_spare
   end type record
 
+  !> It has no default values, since gfortran 13 would finalise the constructor that holds them.
   type :: token
-    type(record), pointer :: record => null()
-    integer(int64) :: life = 0
-    integer :: place = 1 !< Among the holders, unless this is a copy.
+    type(record), pointer :: record
+    integer(int64) :: life
+    integer :: place !< Among the holders, unless this is a copy.
   contains
     final :: give_up
   end type token
@@ -316,8 +317,7 @@ contains
   logical function is_current(holder)
     type(token), intent(in) :: holder
 
-    is_current = associated(holder%record)
-    if (is_current) is_current = holder%life == holder%record%life
+    is_current = holder%life == holder%record%life
   end function is_current
 
   integer function place_of(holder) result(place)
