@@ -14,7 +14,7 @@ module spry_matrix_algebra
 
   type, abstract, extends(mat_files) :: mat_algebra
   contains
-    procedure :: scale => scale_by, scale_left, scale_right, diagonal, row_sums, norm
+    procedure :: scale => scale_by, scale_left, scale_right, diagonal, row_sums, row_norms, norm
     procedure :: triangle, submatrix, add, times
   end type mat_algebra
 
@@ -53,14 +53,16 @@ contains
     call finish(spry_mat_diagonal(handle(a, "A"), handle(d, "d")), stat)
   end subroutine diagonal
 
-  subroutine row_sums(a, sums, op, stat)
+  !@ for WHAT in sums norms
+  subroutine row_WHAT(a, sums, op, stat)
     class(mat_algebra), intent(in) :: a
     type(spry_vec), intent(in) :: sums
     class(*), intent(in), optional :: op
     integer, intent(out), optional :: stat
 
-    call finish(spry_mat_row_sums(op_tag(op), handle(a, "A"), handle(sums, "sums")), stat)
-  end subroutine row_sums
+    call finish(spry_mat_row_WHAT(op_tag(op), handle(a, "A"), handle(sums, "sums")), stat)
+  end subroutine row_WHAT
+  !@ end
 
   real(real64) function norm(a, kind, stat)
     class(mat_algebra), intent(in) :: a

@@ -104,6 +104,19 @@ static double norm_of(spry_mat *A, spry_norm_kind kind) {
   return norm;
 }
 
+TEST(row_norms_add_magnitudes) {
+  FOR_EACH_VARIANT (TYPES | FORMATS | STATES) {
+    spry_mat *A = MAT(2, -1, 0, 2, 3, -4, -5);
+    spry_vec *sums;
+    double got[3];
+    OK(spry_vec_create(ctx, SPRY_F64, 3, &sums));
+    OK(spry_mat_row_norms(SPRY_OP_T, A, own_vec(sums)));
+    OK(spry_vec_store(sums, 0, 3, got));
+    CHECK(got[0] == 4 && got[1] == 4 && got[2] == 7);
+    FAILS(SPRY_ERR_ARGUMENT, "sums", spry_mat_row_norms(SPRY_OP_N, A, sums));
+  }
+}
+
 TEST(row_sums_and_norms_match_a_reference) {
   seed(31);
   FOR_EACH_VARIANT (EVERYTHING) {

@@ -149,6 +149,18 @@ TEST(resizing_keeps_the_entries_that_fit) {
   EXPECT(product(A, VEC(1, 2)), 6);
 }
 
+TEST(a_clone_has_the_entries_that_wait) {
+  FOR_EACH_VARIANT (FORMATS | STATES) {
+    spry_mat *A = MAT(2, 1, 0, 0, 2), *B;
+    OK(spry_mat_insert(A, 1, SPRY_I32, 0, (int32_t[]){0}, (int32_t[]){1}, (double[]){3}));
+    OK(spry_mat_clone(A, &B));
+    CHECK(spry_mat_pending(A) == 1);
+    OK(spry_mat_discard(A));
+    OK(spry_mat_assemble(own_mat(B), SPRY_REPEATS_REFUSE));
+    expect_entries(B, 0, dense_entries(2, NUMBERS(1, 3, 0, 2)));
+  }
+}
+
 TEST(a_solve_can_take_the_leading_block) {
   const spry_triangle upper = {SPRY_UPPER, .leading_block = 1};
   FOR_EACH_VARIANT (FLOATS | FORMATS | STATES)

@@ -26,6 +26,10 @@ SPRY_API spry_status spry_mat_diagonal(spry_mat *A, spry_vec *diagonal);
 /** The sum of each row of op(A). */
 SPRY_API spry_status spry_mat_row_sums(spry_op op, spry_mat *A, spry_vec *sums);
 
+/** The sum of the magnitudes in each row of op(A), which must be local. `sums` has type SPRY_F64.
+ */
+SPRY_API spry_status spry_mat_row_norms(spry_op op, spry_mat *A, spry_vec *sums);
+
 typedef enum {
   SPRY_NORM_ONE = 1,  /**< The largest sum of magnitudes in a column. */
   SPRY_NORM_INFINITY, /**< The largest in a row. */

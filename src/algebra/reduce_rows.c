@@ -40,6 +40,14 @@ spry_status spry_row_magnitudes(spry_op op, spry_mat *A, spry_vec *sums) {
   return each_row(SPRY_PASS_row_norm1, A, spry_turn_for(op, A), sums);
 }
 
+spry_status spry_mat_row_norms(spry_op op, spry_mat *A, spry_vec *sums) {
+  SPRY_TRY(spry_check_op(op));
+  SPRY_TRY(spry_mat_check(A, "A"));
+  SPRY_TRY(spry_vec_check(sums, "sums", spry_mat_context(A), SPRY_F64, spry_rows_of(op, A)));
+  SPRY_OPERATION(spry_mat_context(A), "mat_row_norms", A->values.bytes);
+  return SPRY_PASS(spry_row_magnitudes(op, A, sums));
+}
+
 static spry_status norm_through(spry_vec *of_rows, spry_mat *A, spry_turn turn, bool is_frobenius,
                                 double *norm) {
   if (A->values.host_only) SPRY_TRY(spry_vec_place(of_rows, SPRY_HOST_ONLY));

@@ -78,8 +78,20 @@ spry_status spry_mat_cast(spry_mat *A, spry_type type, spry_mat **B) {
 
 spry_status spry_mat_clone(spry_mat *A, spry_mat **B) {
   if (spry_has_parts(A) && B) return SPRY_PASS(spry_parts_clone(A, B));
-  SPRY_TRY(check(A, B));
-  return SPRY_PASS(convert(SPRY_OP_N, A, A->shape.type, A->format, width_to_keep(A), B));
+  SPRY_NOT_NULL(B);
+  *B = NULL;
+  SPRY_TRY(spry_mat_refuse_operator(A, "A"));
+  SPRY_LOCAL_MAT *made = NULL;
+  const spry_inserted list = A->pending;
+  A->pending.count = 0; /* or A could not be read */
+  const spry_status status =
+      convert(SPRY_OP_N, A, A->shape.type, A->format, width_to_keep(A), &made);
+  A->pending = list;
+  SPRY_TRY(status);
+  SPRY_TRY(spry_mat_insert(made, list.count, SPRY_I32, 0, list.rows.data, list.columns.data,
+                           list.values.data));
+  *B = spry_mat_take(&made);
+  return SPRY_OK;
 }
 
 spry_status spry_mat_transpose(spry_op op, spry_mat *A, spry_mat **B) {
