@@ -32,6 +32,18 @@ module psb_base_mod
   use psb_vect_tools_mod, only: psb_geall, psb_geasb, psb_gefree
 
   ! Matrices
+  !@ for s d c z i
+  use psb_base_mat_mod, only: psb_KK_base_sparse_mat
+  use psb_format_mod, only: psb_KK_csc_sparse_mat
+  use psb_listed_mat_mod, only: psb_KK_coo_sparse_mat, psb_KK_csr_sparse_mat
+  use psb_mat_mod, only: psb_KKspmat_type
+  !@ end
+  use psb_long_mat_mod
+  use psb_mat_blas_mod
+  use psb_mat_making_mod, only: psb_set_mat_default
+  use psb_mat_tools_mod
+  use psb_mat_wrapper_mod, only: psb_sizeof
+  use psb_spins_mod, only: psb_spins
 
   implicit none
   public

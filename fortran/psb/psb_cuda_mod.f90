@@ -8,6 +8,11 @@ module psb_cuda_mod
   !@ end
 
   ! Matrices
+  !@ for s d c z i
+  !@ for FMT in csrg elg hybg hlg diag hdiag dnsg
+  use psb_format_mod, only: psb_KK_cuda_FMT_sparse_mat
+  !@ end
+  !@ end
 
   implicit none
   public

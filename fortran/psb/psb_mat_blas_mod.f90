@@ -1,0 +1,241 @@
+!> Products, triangular solves and norms over all ranks.
+module psb_mat_blas_mod
+  use, intrinsic :: iso_fortran_env, only: int32, real32, real64
+  use psb_const_mod, only: psb_none_, psb_setzero_
+  use psb_desc_mod, only: lacks_halo, psb_desc_type
+  use psb_device_mod, only: default_context
+  use psb_error_mod, only: complain, failed
+  use psb_halo_mod, only: psb_halo, withdraws
+  use psb_mat_algebra_mod, only: is_bad_trans, mat_algebra, multiply, solve_vect
+  use psb_mat_entries_mod, only: given
+  use psb_mat_holder_mod, only: placement_of
+  use psb_mat_mod
+  use psb_mat_wrapper_mod, only: is_unassembled, mat_wrapper
+  use psb_operand_mod, only: vect_operand, vect_parts
+  use psb_spins_mod, only: is_misfit
+  use psb_string_mod, only: decimal
+  use psb_vect_mod
+  use spry, only: spry_f64, spry_mat, spry_op_n, spry_op_t
+  implicit none
+  private
+  public :: psb_spmm, psb_spsm, psb_spnrmi, psb_spnrm1
+
+  !@ for NAME in spmm spsm
+  interface psb_NAME
+    !@ for s d c z i
+    module procedure NAME_vector_KK, NAME_array_KK, NAME_columns_KK
+    !@ end
+  end interface psb_NAME
+  !@ end
+
+  !@ for NAME in spnrmi spnrm1
+  interface psb_NAME
+    !@ for s d c z
+    module procedure NAME_KK
+    !@ end
+  end interface psb_NAME
+  !@ end
+
+contains
+
+  !> Begins a call that needs an assembled matrix, which fits an assembled descriptor.
+  subroutine check_matrix(name, a, desc, info)
+    character(*), intent(in) :: name
+    class(mat_wrapper), intent(in), target :: a
+    type(psb_desc_type), intent(in) :: desc
+    integer, intent(out) :: info
+    class(mat_algebra), pointer :: storage
+
+    if (lacks_halo(name, desc, info)) return
+    if (is_unassembled(name, a, info)) return
+    storage => a%storage()
+    if (is_misfit(name, storage, desc, info)) return
+  end subroutine check_matrix
+
+  subroutine multiply_vectors(alpha, a, x, beta, y, desc, swaps, info, trans)
+    class(*), intent(in) :: alpha, beta
+    class(mat_wrapper), intent(in), target :: a
+    class(vect_operand), intent(inout), target :: x, y
+    type(psb_desc_type), intent(in) :: desc
+    logical, intent(in) :: swaps
+    integer, intent(out) :: info
+    character(*), intent(in), optional :: trans
+    character(*), parameter :: name = "psb_spmm"
+    class(mat_algebra), pointer :: storage
+    type(vect_parts), pointer :: of_x, of_y
+    integer :: op, stat
+
+    call check_matrix(name, a, desc, info)
+    storage => a%storage()
+    if (is_bad_trans(name, trans, op, info)) continue
+    of_x => x%parts(name, desc%get_local_rows(), info, desc%get_local_cols(), reads_only=.true.)
+    of_y => y%parts(name, desc%get_local_rows(), info, desc%get_local_cols())
+    stat = 0
+    if (op == spry_op_n) then
+      if (is_abandoned()) return
+      if (swaps) call desc%halo%exchange(of_x%owned, of_x%ghosts, stat=stat)
+      if (failed(name, stat, info)) return
+      call multiply(storage, name, op, alpha, of_x%local, beta, of_y%owned, 1, info)
+    else
+      if (info == 0 .and. desc%is_spread) then
+        call of_y%ghosts%fill(0, stat=stat)
+        if (failed(name, stat, info)) continue
+      end if
+      if (info == 0) call multiply(storage, name, op, alpha, of_x%owned, beta, of_y%local, 1, info)
+      if (is_abandoned()) return
+      if (swaps) call desc%halo%exchange(of_y%owned, of_y%ghosts, spry_op_t, stat=stat)
+      if (failed(name, stat, info)) return
+    end if
+  contains
+    logical function is_abandoned()
+      is_abandoned = info /= 0
+      if (swaps) is_abandoned = withdraws(name, desc, info)
+    end function is_abandoned
+  end subroutine multiply_vectors
+
+  !> No index has two owners, so every choice leaves y as it is.
+  subroutine check_triangle(t, desc, info, choice)
+    class(mat_wrapper), intent(in) :: t
+    type(psb_desc_type), intent(in) :: desc
+    integer, intent(out) :: info
+    integer, intent(in), optional :: choice
+
+    call check_matrix("psb_spsm", t, desc, info)
+    if (info /= 0 .or. .not. present(choice)) return
+    if (choice < psb_none_ .or. choice > psb_setzero_) then
+      call complain("psb_spsm", "there is no choice " // decimal(choice), info)
+    end if
+  end subroutine check_triangle
+
+  !> The largest sum of magnitudes in a row of op(A).
+  real(real64) function largest_sum(name, op, a, desc, is_global, info) result(norm)
+    character(*), intent(in) :: name
+    integer, intent(in) :: op
+    class(mat_wrapper), intent(in), target :: a
+    type(psb_desc_type), intent(in) :: desc
+    logical, intent(in) :: is_global
+    integer, intent(out) :: info
+    class(mat_algebra), pointer :: storage
+    type(spry_mat) :: matrix
+    type(vect_parts) :: sums
+    integer :: stat
+
+    norm = 0
+    call check_matrix(name, a, desc, info)
+    storage => a%storage()
+    if (info == 0) call a%get_matrix(name, matrix, info)
+    if (info == 0) then
+      call sums%whole%create(default_context(), merge(storage%rows, storage%cols, op == spry_op_n), &
+                             spry_f64, stat=stat)
+      if (stat == 0) call sums%whole%place(placement_of(storage), stat=stat)
+      if (stat == 0) call matrix%row_norms(sums%whole, op, stat=stat)
+      if (stat == 0) call sums%whole%resize(desc%get_local_cols(), stat=stat)
+      if (stat == 0) call sums%cut(desc%get_local_rows(), desc%get_local_cols(), stat)
+      if (failed(name, stat, info)) continue
+    end if
+    if (is_global .and. desc%is_spread) then
+      if (withdraws(name, desc, info)) return
+      call desc%halo%exchange(sums%owned, sums%ghosts, spry_op_t, stat=stat)
+      if (stat == 0) call sums%owned%set_partition(desc%partition, stat=stat)
+      if (stat == 0) norm = sums%owned%norm_inf(stat=stat)
+    else
+      if (info /= 0) return
+      norm = sums%whole%norm_inf(stat=stat)
+    end if
+    if (failed(name, stat, info)) return
+  end function largest_sum
+
+  !@ for s d c z
+  !@ for NAME in spnrmi spnrm1
+  function NAME_KK(a, desc_a, info, global) result(norm)
+    type(psb_KKspmat_type), intent(in) :: a
+    type(psb_desc_type), intent(in) :: desc_a
+    integer, intent(out) :: info
+    logical, intent(in), optional :: global
+    type(MODULUS_T) :: norm
+
+    norm = real(largest_sum("psb_NAME", merge(spry_op_n, spry_op_t, "NAME" == "spnrmi"), a, desc_a, &
+                            given(global, .true.), info), VALUE_KIND)
+  end function NAME_KK
+  !@ end
+  !@ end
+
+  !@ for s d c z i
+  !@ for FORM in vector array columns
+  subroutine spmm_FORM_KK(alpha, a, x, beta, y, desc_a, info, trans, work, doswap)
+    type(VALUE_T), intent(in) :: alpha, beta
+    type(psb_KKspmat_type), intent(in) :: a
+    !@ if vector
+    type(psb_KK_vect_type), intent(inout) :: x, y
+    !@ end
+    !@ if array
+    type(VALUE_T), intent(inout) :: x(:), y(:)
+    !@ end
+    !@ if columns
+    type(VALUE_T), intent(inout) :: x(:, :), y(:, :)
+    !@ end
+    type(psb_desc_type), intent(in) :: desc_a
+    integer, intent(out) :: info
+    character(*), intent(in), optional :: trans
+    type(VALUE_T), intent(inout), optional :: work(:)
+    logical, intent(in), optional :: doswap
+    logical :: swaps
+    !@ if array columns
+    integer :: op
+    !@ end
+
+    if (present(work)) continue
+    swaps = desc_a%is_spread .and. given(doswap, .true.)
+    !@ if vector
+    call multiply_vectors(alpha, a, x, beta, y, desc_a, swaps, info, trans)
+    !@ else
+    call check_matrix("psb_spmm", a, desc_a, info)
+    if (is_bad_trans("psb_spmm", trans, op, info)) continue
+    if (op == spry_op_n .and. swaps) call psb_halo(x, desc_a, info)
+    if (op /= spry_op_n .and. info == 0) then
+      !@ if array
+      y(desc_a%get_local_rows() + 1:min(desc_a%get_local_cols(), size(y))) = 0
+      !@ else
+      y(desc_a%get_local_rows() + 1:min(desc_a%get_local_cols(), size(y, 1)), :) = 0
+      !@ end
+    end if
+    if (info == 0) call a%spmm(alpha, x, beta, y, info, trans)
+    if (op /= spry_op_n .and. swaps) call psb_halo(y, desc_a, info, tran="T")
+    !@ end
+  end subroutine spmm_FORM_KK
+
+  subroutine spsm_FORM_KK(alpha, t, x, beta, y, desc_a, info, trans, scale, choice, diag, work)
+    type(VALUE_T), intent(in) :: alpha, beta
+    type(psb_KKspmat_type), intent(in) :: t
+    !@ if vector
+    type(psb_KK_vect_type), intent(inout) :: x, y
+    type(psb_KK_vect_type), intent(inout), optional :: diag
+    !@ else
+    !@ if array
+    type(VALUE_T), intent(in) :: x(:)
+    type(VALUE_T), intent(inout) :: y(:)
+    !@ else
+    type(VALUE_T), intent(in) :: x(:, :)
+    type(VALUE_T), intent(inout) :: y(:, :)
+    !@ end
+    type(VALUE_T), intent(in), optional :: diag(:)
+    !@ end
+    type(psb_desc_type), intent(in) :: desc_a
+    integer, intent(out) :: info
+    character(*), intent(in), optional :: trans, scale
+    integer, intent(in), optional :: choice
+    type(VALUE_T), intent(inout), optional :: work(:)
+
+    if (present(work)) continue
+    call check_triangle(t, desc_a, info, choice)
+    if (info /= 0) return
+    !@ if vector
+    call solve_vect(t%a, "psb_spsm", alpha, x, beta, y, info, trans, scale, diag)
+    !@ else
+    call t%spsm(alpha, x, beta, y, info, trans, scale, diag)
+    !@ end
+  end subroutine spsm_FORM_KK
+  !@ end
+  !@ end
+
+end module psb_mat_blas_mod

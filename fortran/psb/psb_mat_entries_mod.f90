@@ -1,0 +1,287 @@
+!> Putting entries into a storage object and getting them out, by their local indices.
+module psb_mat_entries_mod
+  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
+  use psb_const_mod, only: psb_err_invalid_mat_state_
+  use psb_device_mod, only: default_context
+  use psb_error_mod, only: complain, failed, halted
+  use psb_mat_algebra_mod, only: mat_algebra
+  use psb_mat_facts_mod, only: assembled, building, updating
+  use psb_mat_holder_mod, only: add_unit, current, own
+  use psb_mat_storage_mod, only: hide
+  use psb_operand_mod, only: is_short, vect_operand, vect_parts
+  use psb_realloc_mod, only: psb_realloc, psb_size
+  use psb_string_mod, only: decimal
+  use psb_vect_mod, only: vect_wrapper
+  use psb_vect_storage_mod, only: vect_storage
+  use spry, only: spry_c32, spry_c64, spry_csr, spry_f32, spry_f64, spry_i32, spry_mat, &
+                  spry_repeats_overwrite, spry_vec
+  implicit none
+  private
+  public :: given, narrowed, is_closed, lacks_items, update_from, fetch_l
+
+  !@ for s d c z i
+  public :: fetch_KK, put_KK
+
+  type, abstract, extends(mat_algebra), public :: mat_entries_KK
+  contains
+    procedure, nopass :: value_type => value_type_KK
+    procedure :: put => put_KK, csput_a => csput_a_KK, csput_v => csput_v_KK
+    procedure :: csgetrow => csgetrow_KK, get_diag => get_diag_KK
+    generic :: csput => csput_a, csput_v
+    generic :: csget => csgetrow
+  end type mat_entries_KK
+  !@ end
+
+  interface given
+    module procedure given_integer, given_logical
+  end interface given
+
+contains
+
+  !@ for TYPE in integer logical
+  pure TYPE function given_TYPE(argument, default) result(chosen)
+    TYPE, intent(in), optional :: argument
+    TYPE, intent(in) :: default
+
+    chosen = default
+    if (present(argument)) chosen = argument
+  end function given_TYPE
+  !@ end
+
+  !> What does not fit is outside any matrix, and stays so.
+  elemental integer function narrowed(index)
+    integer(int64), intent(in) :: index
+
+    narrowed = int(max(-1_int64, min(index, int(huge(0), int64))))
+  end function narrowed
+
+  !> As `halted`, and complains unless the matrix takes entries.
+  logical function is_closed(name, a, info)
+    character(*), intent(in) :: name
+    class(mat_algebra), intent(in) :: a
+    integer, intent(out) :: info
+
+    if (.not. halted(info) .and. a%phase == assembled) then
+      call complain(name, "the matrix is assembled; begin an update with psb_sprn", info, &
+                    psb_err_invalid_mat_state_)
+    end if
+    is_closed = info /= 0
+  end function is_closed
+
+  logical function lacks_items(name, nz, rows, columns, values, info)
+    character(*), intent(in) :: name
+    integer, intent(in) :: nz, rows, columns, values
+    integer, intent(out) :: info
+
+    lacks_items = is_short(name, "ia, ja or val", min(rows, columns, values), nz, info)
+  end function lacks_items
+
+  !> A matrix that has gained columns will gain more, so it gets all that there can be.
+  subroutine open_for_entries(a, name, info)
+    class(mat_algebra), intent(inout) :: a
+    character(*), intent(in) :: name
+    integer, intent(out) :: info
+    integer :: stat
+
+    call own(a, name, info)
+    if (info /= 0) return
+    call hide(a)
+    if (a%phase == updating) return
+    a%phase = building
+    if (a%matrix%cols() >= a%cols) then
+      if (a%matrix%rows() >= a%rows) return
+    end if
+    call a%matrix%reformat(spry_csr, stat=stat)
+    if (stat == 0) call a%matrix%resize(a%rows, huge(0), stat=stat)
+    if (failed(name, stat, info)) return
+  end subroutine open_for_entries
+
+  !> An update that runs on the device, unless an operand is host-only.
+  subroutine update_from(a, name, nz, ia, ja, val, repeats, info)
+    class(mat_algebra), intent(inout) :: a
+    character(*), intent(in) :: name
+    integer, intent(in) :: nz, repeats
+    class(vect_operand), intent(inout), target :: ia, ja, val
+    integer, intent(out) :: info
+    type(vect_parts), pointer :: of_ia, of_ja, of_val
+    integer(int64) :: skipped
+    integer :: stat
+
+    of_ia => ia%parts(name, nz, info, reads_only=.true.)
+    of_ja => ja%parts(name, nz, info, reads_only=.true.)
+    of_val => val%parts(name, nz, info, reads_only=.true.)
+    if (info == 0) call open_for_entries(a, name, info)
+    if (info /= 0) return
+    call a%matrix%update(of_ia%owned, of_ja%owned, of_val%owned, repeats, skipped, stat=stat)
+    if (failed(name, stat, info)) return
+  end subroutine update_from
+
+  logical function is_device_vector(x)
+    class(vect_operand), intent(in) :: x
+
+    is_device_vector = .false.
+    select type (x)
+    class is (vect_storage)
+      is_device_vector = index(x%get_fmt(), "GPU") > 0
+    class is (vect_wrapper)
+      is_device_vector = index(x%get_fmt(), "GPU") > 0
+    end select
+  end function is_device_vector
+
+  !@ for s d c z i l
+  !> The first `count` elements.
+  subroutine fetch_KK(name, x, count, values, info)
+    character(*), intent(in) :: name
+    class(vect_operand), intent(inout), target :: x
+    integer, intent(in) :: count
+    type(VALUE_T), allocatable, intent(out) :: values(:)
+    integer, intent(out) :: info
+    type(vect_parts), pointer :: of_x
+    integer :: stat
+
+    of_x => x%parts(name, count, info, reads_only=.true.)
+    if (info /= 0) return
+    allocate (values(count))
+    call of_x%owned%store(values, stat=stat)
+    if (failed(name, stat, info)) return
+  end subroutine fetch_KK
+  !@ end
+
+  !@ for s d c z i
+  pure integer function value_type_KK()
+    value_type_KK = VALUE_TAG
+  end function value_type_KK
+
+  !> Inserts entries, or in an update gives new values to those that exist and counts the others.
+  subroutine put_KK(a, name, rows, columns, values, skipped, info)
+    class(mat_entries_KK), intent(inout) :: a
+    character(*), intent(in) :: name
+    integer, intent(in), contiguous :: rows(:), columns(:)
+    type(VALUE_T), intent(in), contiguous :: values(:)
+    integer(int64), intent(out) :: skipped
+    integer, intent(out) :: info
+    integer :: stat
+
+    skipped = 0
+    call open_for_entries(a, name, info)
+    if (info /= 0) return
+    if (a%phase == updating) then
+      call a%matrix%update(rows, columns, values, a%repeats(), skipped, stat=stat)
+    else
+      call a%matrix%insert(rows, columns, values, stat=stat)
+    end if
+    if (failed(name, stat, info)) return
+  end subroutine put_KK
+
+  !> Entries outside the bounds are left out.
+  subroutine csput_a_KK(a, nz, ia, ja, val, imin, imax, jmin, jmax, info)
+    class(mat_entries_KK), intent(inout) :: a
+    integer, intent(in) :: nz, ia(:), ja(:), imin, imax, jmin, jmax
+    type(VALUE_T), intent(in) :: val(:)
+    integer, intent(out) :: info
+    logical, allocatable :: kept(:)
+    integer(int64) :: skipped
+    integer :: k
+
+    if (is_closed("csput", a, info)) return
+    if (lacks_items("csput", nz, size(ia), size(ja), size(val), info)) return
+    associate (i => ia(:nz), j => ja(:nz))
+      allocate (kept, source=i >= imin .and. i <= imax .and. j >= jmin .and. j <= jmax)
+      k = findloc(kept .and. (min(i, j) < 1 .or. i > a%rows .or. j > a%cols), .true., dim=1)
+      if (k > 0 .and. a%phase /= updating) then
+        call complain("csput", "entry (" // decimal(i(k)) // ", " // decimal(j(k)) // ") lies " // &
+                      "outside a matrix of " // decimal(a%rows) // " x " // decimal(a%cols), info)
+      else
+        call a%put("csput", pack(i, kept), pack(j, kept), pack(val(:nz), kept), skipped, info)
+      end if
+    end associate
+  end subroutine csput_a_KK
+
+  subroutine csput_v_KK(a, nz, ia, ja, val, imin, imax, jmin, jmax, info)
+    class(mat_entries_KK), intent(inout) :: a
+    integer, intent(in) :: nz, imin, imax, jmin, jmax
+    class(vect_operand), intent(inout), target :: ia, ja, val
+    integer, intent(out) :: info
+    integer, allocatable :: rows(:), columns(:)
+    type(VALUE_T), allocatable :: values(:)
+    logical :: overwrites
+
+    if (a%phase == updating .and. max(imin, jmin) <= 1 .and. imax >= a%rows .and. &
+        jmax >= a%cols) then
+      overwrites = all([a%get_fmt() == "ELG", is_device_vector(ia), is_device_vector(ja), &
+                        is_device_vector(val)])
+      call update_from(a, "csput", nz, ia, ja, val, &
+                       merge(spry_repeats_overwrite, a%repeats(), overwrites), info)
+      return
+    end if
+    call fetch_i("csput", ia, nz, rows, info)
+    call fetch_i("csput", ja, nz, columns, info)
+    call fetch_KK("csput", val, nz, values, info)
+    if (info == 0) call a%csput(nz, rows, columns, values, imin, imax, jmin, jmax, info)
+  end subroutine csput_v_KK
+
+  !> The arrays grow as needed. With `append`, the nz new entries follow their first `nzin`.
+  subroutine csgetrow_KK(a, imin, imax, nz, ia, ja, val, info, jmin, jmax, iren, append, nzin, &
+                         rscale, cscale)
+    class(mat_entries_KK), intent(in) :: a
+    integer, intent(in) :: imin, imax
+    integer, intent(out) :: nz, info
+    integer, allocatable, intent(inout) :: ia(:), ja(:)
+    type(VALUE_T), allocatable, intent(inout) :: val(:)
+    integer, intent(in), optional :: jmin, jmax, iren(:), nzin
+    logical, intent(in), optional :: append, rscale, cscale
+    type(spry_mat) :: matrix
+    integer, allocatable :: rows(:), columns(:)
+    type(VALUE_T), allocatable :: values(:)
+    integer :: first, before, k, stat
+
+    nz = 0
+    call current(a, "csget", matrix, info)
+    if (info /= 0) return
+    first = min(max(imin, 1), a%rows + 1)
+    call matrix%get_entries(rows, columns, values, first, max(min(imax, a%rows) - first + 1, 0), &
+                            stat=stat)
+    if (failed("csget", stat, info)) return
+    if (present(iren)) then
+      if (is_short("csget", "iren", size(iren), maxval([0, rows, columns]), info)) return
+    end if
+    before = merge(max(given(nzin, 0), 0), 0, given(append, .false.))
+    k = before + size(values)
+    if (min(psb_size(ia), psb_size(ja), psb_size(val)) < max(k, 1)) then
+      call psb_realloc(k + before, ia, info)
+      if (info == 0) call psb_realloc(k + before, ja, info)
+      if (info == 0) call psb_realloc(k + before, val, info)
+      if (info /= 0) return
+    end if
+    do k = 1, size(values)
+      if (columns(k) < given(jmin, 1) .or. columns(k) > given(jmax, a%cols)) cycle
+      nz = nz + 1
+      if (present(iren)) rows(k) = iren(rows(k))
+      if (present(iren)) columns(k) = iren(columns(k))
+      ia(before + nz) = rows(k) - merge(imin - 1, 0, given(rscale, .false.))
+      ja(before + nz) = columns(k) - merge(given(jmin, 1) - 1, 0, given(cscale, .false.))
+      val(before + nz) = values(k)
+    end do
+  end subroutine csgetrow_KK
+
+  function get_diag_KK(a, info) result(d)
+    class(mat_entries_KK), intent(in) :: a
+    integer, intent(out) :: info
+    type(VALUE_T), allocatable :: d(:)
+    type(spry_mat) :: matrix
+    type(spry_vec) :: diagonal
+    integer :: stat
+
+    allocate (d(min(a%rows, a%cols)))
+    d = 0
+    call current(a, "get_diag", matrix, info)
+    call add_unit(a, "get_diag", matrix, info)
+    if (info /= 0) return
+    call diagonal%create(default_context(), size(d), VALUE_TAG, stat=stat)
+    if (stat == 0) call matrix%diagonal(diagonal, stat=stat)
+    if (stat == 0) call diagonal%store(d, stat=stat)
+    if (failed("get_diag", stat, info)) return
+  end function get_diag_KK
+  !@ end
+
+end module psb_mat_entries_mod

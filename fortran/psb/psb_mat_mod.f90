@@ -1,0 +1,236 @@
+!> The matrices that programs declare: each wraps a storage object of the type that a mold gave it.
+module psb_mat_mod
+  use, intrinsic :: iso_fortran_env, only: int32, real32, real64
+  use psb_base_mat_mod
+  use psb_mat_entries_mod, only: given
+  use psb_mat_facts_mod, only: no_half
+  use psb_mat_making_mod
+  use psb_mat_parts_mod, only: clip, leaves_triangle, print_matrix, window, window_of
+  use psb_mat_wrapper_mod, only: is_missing, is_unassembled
+  use psb_operand_mod, only: vect_operand
+  use spry, only: spry_lower, spry_mat, spry_upper
+  implicit none
+  private
+
+  !@ for s d c z i
+  type, abstract, extends(mat_making_KK), public :: spmat_KK
+  contains
+    procedure :: get_diag => get_diag_KK, tril => tril_KK, triu => triu_KK, csclip => csclip_KK
+    !@ for NAME in transp_in_place transp_into print_file print_unit csput_a csput_v csget scalv
+    procedure, private :: NAME_KK
+    !@ end
+    procedure, private :: csmv_KK, csmm_KK, cssv_KK, cssm_KK
+    generic :: transp => transp_in_place_KK, transp_into_KK
+    generic :: print => print_file_KK, print_unit_KK
+    generic :: csput => csput_a_KK, csput_v_KK
+    generic :: csget => csget_KK
+    generic :: scal => scalv_KK
+    generic :: spmm => csmv_KK, csmm_KK
+    generic :: spsm => cssv_KK, cssm_KK
+  end type spmat_KK
+
+  type, extends(spmat_KK), public :: psb_KKspmat_type
+  contains
+    !@ for WHAT in nrows ncols nzeros
+    procedure :: get_WHAT => get_WHAT_KK
+    !@ end
+    procedure, private :: cscnv_KK
+    procedure, private, pass(source) :: psb_assign_KKspmat
+    generic :: cscnv => cscnv_KK
+    generic :: assignment(=) => psb_assign_KKspmat
+  end type psb_KKspmat_type
+
+  interface
+    impure elemental subroutine psb_assign_KKspmat(a, source)
+      import :: psb_KKspmat_type
+      implicit none
+      type(psb_KKspmat_type), intent(out) :: a
+      class(psb_KKspmat_type), intent(in) :: source
+    end subroutine psb_assign_KKspmat
+  end interface
+  !@ end
+
+contains
+
+  !@ for s d c z i
+  !@ for WHAT in nrows ncols nzeros
+  integer function get_WHAT_KK(a) result(count)
+    class(psb_KKspmat_type), intent(in) :: a
+
+    count = 0
+    if (allocated(a%a)) count = a%a%get_WHAT()
+  end function get_WHAT_KK
+  !@ end
+
+  subroutine cscnv_KK(a, iinfo, type, mold, dupl)
+    class(psb_KKspmat_type), intent(inout) :: a
+    integer, intent(out) :: iinfo
+    character(*), intent(in), optional :: type
+    class(psb_KK_base_sparse_mat), intent(in), optional :: mold
+    integer, intent(in), optional :: dupl
+
+    call a%convert("cscnv", iinfo, type, mold, dupl)
+  end subroutine cscnv_KK
+
+  subroutine transp_in_place_KK(a)
+    class(spmat_KK), intent(inout) :: a
+    integer :: info
+
+    if (.not. is_missing("transp", a, info)) call a%a%transp()
+  end subroutine transp_in_place_KK
+
+  subroutine transp_into_KK(a, b)
+    class(spmat_KK), intent(in) :: a
+    class(spmat_KK), intent(inout) :: b
+    integer :: info
+
+    if (.not. is_missing("transp", a, info)) call a%clone(b, info)
+    if (info == 0) call b%a%transp()
+  end subroutine transp_into_KK
+
+  !@ for HALF in l u
+  !> If the result is a triangle, it is flagged as one.
+  subroutine triHALF_KK(a, HALF, info, diag, imin, imax, jmin, jmax, rscale, cscale)
+    class(spmat_KK), intent(in) :: a
+    class(spmat_KK), intent(inout) :: HALF
+    integer, intent(out) :: info
+    integer, intent(in), optional :: diag, imin, imax, jmin, jmax
+    logical, intent(in), optional :: rscale, cscale
+
+    if (is_missing("triHALF", a, info)) return
+    call cut_KK("triHALF", a, merge(spry_lower, spry_upper, "HALF" == "l"), given(diag, 0), &
+                window_of(a%a%rows, a%a%cols, imin, imax, jmin, jmax, rscale, cscale), HALF, info)
+  end subroutine triHALF_KK
+  !@ end
+
+  subroutine csclip_KK(a, b, info, imin, imax, jmin, jmax, rscale, cscale)
+    class(spmat_KK), intent(in) :: a
+    class(spmat_KK), intent(inout) :: b
+    integer, intent(out) :: info
+    integer, intent(in), optional :: imin, imax, jmin, jmax
+    logical, intent(in), optional :: rscale, cscale
+
+    if (is_missing("csclip", a, info)) return
+    call cut_KK("csclip", a, no_half, 0, &
+                window_of(a%a%rows, a%a%cols, imin, imax, jmin, jmax, rscale, cscale), b, info)
+  end subroutine csclip_KK
+
+  subroutine cut_KK(name, a, half, diagonal, w, b, info)
+    character(*), intent(in) :: name
+    class(spmat_KK), intent(in) :: a
+    integer, intent(in) :: half, diagonal
+    type(window), intent(in) :: w
+    class(spmat_KK), intent(inout) :: b
+    integer, intent(out) :: info
+    type(spry_mat) :: whole, part
+
+    call a%get_matrix(name, whole, info)
+    if (info == 0) call clip(name, whole, half, diagonal, w, part, info)
+    if (info == 0) call b%set_matrix(name, part, info, mold=a%a)
+    if (info /= 0) return
+    b%a%triangle = leaves_triangle(half, diagonal, w)
+    if (b%a%triangle) b%a%half = half
+  end subroutine cut_KK
+
+  subroutine print_file_KK(a, fname, iv, head, ivr, ivc)
+    class(spmat_KK), intent(in) :: a
+    character(*), intent(in) :: fname
+    class(*), intent(in), optional :: iv(:), ivr(:), ivc(:)
+    character(*), intent(in), optional :: head
+
+    call print_matrix(a, iv, head, ivr, ivc, fname=fname)
+  end subroutine print_file_KK
+
+  subroutine print_unit_KK(a, iout, iv, head, ivr, ivc)
+    class(spmat_KK), intent(in) :: a
+    integer, intent(in) :: iout
+    class(*), intent(in), optional :: iv(:), ivr(:), ivc(:)
+    character(*), intent(in), optional :: head
+
+    call print_matrix(a, iv, head, ivr, ivc, iout=iout)
+  end subroutine print_unit_KK
+
+  function get_diag_KK(a, info) result(d)
+    class(spmat_KK), intent(in) :: a
+    integer, intent(out) :: info
+    type(VALUE_T), allocatable :: d(:)
+
+    if (is_missing("get_diag", a, info)) then
+      allocate (d(0))
+    else
+      allocate (d, source=a%a%get_diag(info))
+    end if
+  end function get_diag_KK
+
+  subroutine scalv_KK(a, d, info, side)
+    class(spmat_KK), intent(inout) :: a
+    type(VALUE_T), intent(in) :: d(:)
+    integer, intent(out) :: info
+    character(*), intent(in), optional :: side
+
+    if (.not. is_missing("scal", a, info)) call a%a%scalv(d, info, side)
+  end subroutine scalv_KK
+
+  !@ for FORM in csput_a csput_v
+  subroutine FORM_KK(a, nz, ia, ja, val, imin, imax, jmin, jmax, info)
+    class(spmat_KK), intent(inout) :: a
+    !@ if csput_a
+    integer, intent(in) :: ia(:), ja(:)
+    type(VALUE_T), intent(in) :: val(:)
+    !@ else
+    class(vect_operand), intent(inout), target :: ia, ja, val
+    !@ end
+    integer, intent(in) :: nz, imin, imax, jmin, jmax
+    integer, intent(out) :: info
+
+    if (is_missing("csput", a, info)) return
+    call a%a%FORM(nz, ia, ja, val, imin, imax, jmin, jmax, info)
+  end subroutine FORM_KK
+  !@ end
+
+  subroutine csget_KK(a, imin, imax, nz, ia, ja, val, info, jmin, jmax, iren, append, nzin, &
+                      rscale, cscale)
+    class(spmat_KK), intent(in) :: a
+    integer, intent(in) :: imin, imax
+    integer, intent(out) :: nz, info
+    integer, allocatable, intent(inout) :: ia(:), ja(:)
+    type(VALUE_T), allocatable, intent(inout) :: val(:)
+    integer, intent(in), optional :: jmin, jmax, iren(:), nzin
+    logical, intent(in), optional :: append, rscale, cscale
+
+    nz = 0
+    if (is_missing("csget", a, info)) return
+    call a%a%csget(imin, imax, nz, ia, ja, val, info, jmin, jmax, iren, append, nzin, rscale, cscale)
+  end subroutine csget_KK
+
+  !@ for NAME in csmv csmm cssv cssm
+  !@ if csmv csmm
+  subroutine NAME_KK(a, alpha, x, beta, y, info, trans)
+  !@ else
+  subroutine NAME_KK(a, alpha, x, beta, y, info, trans, scale, d)
+    character(*), intent(in), optional :: scale
+    type(VALUE_T), intent(in), optional :: d(:)
+  !@ end
+    class(spmat_KK), intent(in) :: a
+    type(VALUE_T), intent(in) :: alpha, beta
+    !@ if csmv cssv
+    type(VALUE_T), intent(in) :: x(:)
+    type(VALUE_T), intent(inout) :: y(:)
+    !@ else
+    type(VALUE_T), intent(in) :: x(:, :)
+    type(VALUE_T), intent(inout) :: y(:, :)
+    !@ end
+    integer, intent(out) :: info
+    character(*), intent(in), optional :: trans
+
+    if (is_unassembled("NAME", a, info)) return
+    !@ if csmv csmm
+    call a%a%NAME(alpha, x, beta, y, info, trans)
+    !@ else
+    call a%a%NAME(alpha, x, beta, y, info, trans, scale, d)
+    !@ end
+  end subroutine NAME_KK
+  !@ end
+  !@ end
+
+end module psb_mat_mod

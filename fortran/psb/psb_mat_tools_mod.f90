@@ -1,0 +1,167 @@
+!> psb_spall, psb_spasb, psb_sprn and psb_spfree.
+module psb_mat_tools_mod
+  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
+  use psb_agreement_mod, only: any_objects
+  use psb_base_mat_mod
+  use psb_const_mod, only: psb_err_invalid_mat_state_, psb_lpk_, psb_matbld_noremote_, &
+                           psb_matbld_remote_
+  use psb_desc_mod, only: assemble_halo, find_entries, lacks_halo, lacks_rows, psb_desc_type
+  use psb_error_mod, only: complain, failed
+  use psb_mat_algebra_mod, only: mat_algebra
+  use psb_mat_entries_mod, only: given
+  use psb_mat_facts_mod, only: assembled, is_bad_dupl
+  use psb_mat_holder_mod, only: assembly_code
+  use psb_mat_mod
+  use psb_mat_storage_mod, only: begin_update
+  use psb_mat_wrapper_mod, only: is_missing, mat_wrapper
+  use psb_spins_mod, only: is_misfit
+  use psb_string_mod, only: decimal
+  use spry, only: spry_c32, spry_c64, spry_csr, spry_f32, spry_f64, spry_i32, spry_mat
+  implicit none
+  private
+  public :: psb_spall, psb_spasb, psb_sprn, psb_spfree
+
+  !@ for NAME in spall spasb spfree
+  interface psb_NAME
+    !@ for s d c z i
+    module procedure NAME_KK
+    !@ end
+  end interface psb_NAME
+  !@ end
+
+contains
+
+  !> A matrix that is being built, and has no entries yet, stays as it is.
+  subroutine psb_sprn(a, desc_a, info, clear)
+    class(mat_wrapper), intent(inout), target :: a
+    type(psb_desc_type), intent(in) :: desc_a
+    integer, intent(out) :: info
+    logical, intent(in), optional :: clear
+    class(mat_algebra), pointer :: storage
+
+    if (lacks_rows("psb_sprn", desc_a, info)) return
+    if (is_missing("psb_sprn", a, info)) return
+    storage => a%storage()
+    if (.not. storage%is_bld()) then
+      call begin_update(storage, "psb_sprn", info, clear)
+    else if (storage%get_nzeros() > 0) then
+      call complain("psb_sprn", "the matrix has not been through psb_spasb", info, &
+                    psb_err_invalid_mat_state_)
+    end if
+  end subroutine psb_sprn
+
+  subroutine check_assembly(a, desc, info)
+    class(mat_wrapper), intent(in), target :: a
+    type(psb_desc_type), intent(in) :: desc
+    integer, intent(out) :: info
+    class(mat_algebra), pointer :: storage
+
+    if (lacks_halo("psb_spasb", desc, info)) return
+    if (is_missing("psb_spasb", a, info)) return
+    storage => a%storage()
+    if (is_misfit("psb_spasb", storage, desc, info)) return
+    if (storage%phase == assembled) then
+      call complain("psb_spasb", "the matrix is assembled already; convert it with cscnv", info, &
+                    psb_err_invalid_mat_state_)
+    end if
+  end subroutine check_assembly
+
+  !@ for s d c z i
+  subroutine spall_KK(a, desc_a, info, nnz, dupl, bldmode)
+    type(psb_KKspmat_type), intent(inout) :: a
+    type(psb_desc_type), intent(in) :: desc_a
+    integer, intent(out) :: info
+    integer, intent(in), optional :: nnz, dupl, bldmode
+    integer :: mode
+
+    if (lacks_rows("psb_spall", desc_a, info)) return
+    if (is_bad_dupl("psb_spall", dupl, info)) return
+    mode = given(bldmode, psb_matbld_noremote_)
+    if (mode /= psb_matbld_noremote_ .and. mode /= psb_matbld_remote_) then
+      call complain("psb_spall", "bldmode is " // decimal(mode) // ", which is neither " // &
+                    "psb_matbld_noremote_ nor psb_matbld_remote_", info)
+      return
+    end if
+    call a%allocate(desc_a%get_local_rows(), desc_a%get_local_cols(), info, nnz)
+    if (info /= 0) return
+    if (present(dupl)) a%a%dupl = dupl
+    if (mode == psb_matbld_remote_ .and. desc_a%is_spread) allocate (a%outbox)
+  end subroutine spall_KK
+
+  !> Collective. The outboxes go into a distributed matrix, from which each rank reads its rows.
+  subroutine deliver_KK(a, desc, info)
+    type(psb_KKspmat_type), intent(inout) :: a
+    type(psb_desc_type), intent(inout) :: desc
+    integer, intent(out) :: info
+    type(spry_mat) :: courier
+    integer(psb_lpk_), allocatable :: ia(:), ja(:)
+    type(VALUE_T), allocatable :: values(:)
+    integer, allocatable :: rows(:), columns(:)
+    integer(int64) :: skipped
+    integer :: stat
+
+    call courier%create(desc%partition, type=VALUE_TAG, format=spry_csr, stat=stat)
+    if (failed("psb_spasb", stat, info)) return
+    associate (n => a%outbox%count, box => a%outbox)
+      if (n > 0) call courier%insert(box%rows(:n), box%columns(:n), box%values(:n), stat=stat)
+    end associate
+    if (any_fails(stat, desc, info)) return
+    call courier%assemble(a%a%repeats(), stat=stat)
+    if (failed("psb_spasb", stat, info, assembly_code(a%a))) return
+    call courier%get_entries(ia, ja, values, stat=stat)
+    if (stat == 0) then
+      allocate (rows(size(ia)), columns(size(ia)))
+      call find_entries(desc, ia, ja, rows, columns, .not. a%a%is_upd(), stat)
+    end if
+    if (any_fails(stat, desc, info)) return
+    if (.not. a%a%is_upd()) then
+      call assemble_halo("psb_spasb", desc, info)
+      a%a%cols = desc%get_local_cols()
+    end if
+    if (info == 0) call a%a%put("psb_spasb", rows, columns, values, skipped, info)
+    if (info == 0) a%outbox%count = 0
+  end subroutine deliver_KK
+
+  !> Only under psb_matbld_remote_ is it collective.
+  subroutine spasb_KK(a, desc_a, info, afmt, upd, mold, bld_and)
+    type(psb_KKspmat_type), intent(inout) :: a
+    type(psb_desc_type), intent(inout) :: desc_a
+    integer, intent(out) :: info
+    character(*), intent(in), optional :: afmt
+    integer, intent(in), optional :: upd
+    class(psb_KK_base_sparse_mat), intent(in), optional :: mold
+    logical, intent(in), optional :: bld_and
+
+    if (present(upd) .or. present(bld_and)) continue
+    call check_assembly(a, desc_a, info)
+    if (allocated(a%outbox) .and. desc_a%is_spread) then
+      if (.not. any_fails(0, desc_a, info)) call deliver_KK(a, desc_a, info)
+    end if
+    if (info /= 0) return
+    if (.not. a%a%is_upd()) a%a%cols = desc_a%get_local_cols()
+    call a%convert("psb_spasb", info, afmt, mold)
+  end subroutine spasb_KK
+
+  subroutine spfree_KK(a, desc_a, info)
+    type(psb_KKspmat_type), intent(inout) :: a
+    type(psb_desc_type), intent(in) :: desc_a
+    integer, intent(out) :: info
+
+    associate (may_have_been_freed_first => desc_a)
+    end associate
+    info = 0
+    call a%free()
+  end subroutine spfree_KK
+  !@ end
+
+  !> Collective. Whether this status, or anything before it, was an error on any rank.
+  logical function any_fails(stat, desc, info)
+    integer, intent(in) :: stat
+    type(psb_desc_type), intent(in) :: desc
+    integer, intent(out) :: info
+
+    if (failed("psb_spasb", stat)) continue
+    any_fails = any_objects("psb_spasb", desc%get_context(), "", info)
+  end function any_fails
+
+end module psb_mat_tools_mod

@@ -1,0 +1,201 @@
+!> What the matrices that programs declare pass on to their storage, for any kind.
+module psb_mat_wrapper_mod
+  use psb_const_mod, only: psb_epk_, psb_err_invalid_mat_state_
+  use psb_error_mod, only: complain, halted
+  use psb_mat_algebra_mod, only: mat_algebra
+  use psb_mat_holder_mod, only: add_unit, current
+  use psb_operand_mod, only: vect_operand
+  use spry, only: spry_mat
+  implicit none
+  private
+  public :: is_missing, is_unassembled, psb_sizeof
+
+  type, abstract, public :: mat_wrapper
+  contains
+    procedure(storage_in), deferred :: storage
+    procedure :: get_fmt, sizeof => bytes_of, get_dupl, get_size, is_null, is_bld, is_upd, is_asb
+    procedure :: is_host, is_dev, is_sync, set_host, set_dev, set_sync, sync, set_asb, set_bld
+    procedure :: set_upd, get_matrix, cp_to, vect_mv, vect_cssv, scals
+    !@ for FLAG in triangle unit lower upper
+    procedure :: is_FLAG, set_FLAG
+    !@ end
+    generic :: spmm => vect_mv
+    generic :: spsm => vect_cssv
+    generic :: scal => scals
+  end type mat_wrapper
+
+  abstract interface
+    !> Null if there is none.
+    function storage_in(a) result(storage)
+      import :: mat_algebra, mat_wrapper
+      implicit none
+      class(mat_wrapper), intent(in), target :: a
+      class(mat_algebra), pointer :: storage
+    end function storage_in
+  end interface
+
+  interface psb_sizeof
+    module procedure bytes_of
+  end interface psb_sizeof
+
+contains
+
+  !> Begins a call, as `halted` does, and complains if there is no storage.
+  logical function is_missing(name, a, info)
+    character(*), intent(in) :: name
+    class(mat_wrapper), intent(in), target :: a
+    integer, intent(out) :: info
+    class(mat_algebra), pointer :: storage
+
+    storage => a%storage()
+    if (.not. halted(info) .and. .not. associated(storage)) then
+      call complain(name, "the matrix has not been allocated, or has been freed", info, &
+                    psb_err_invalid_mat_state_)
+    end if
+    is_missing = info /= 0
+  end function is_missing
+
+  !> The same, for a call that needs the matrix assembled.
+  logical function is_unassembled(name, a, info)
+    character(*), intent(in) :: name
+    class(mat_wrapper), intent(in) :: a
+    integer, intent(out) :: info
+
+    if (.not. is_missing(name, a, info)) then
+      if (.not. a%is_asb()) call complain(name, "the matrix is not assembled; call psb_spasb or " // &
+                                          "cscnv first", info, psb_err_invalid_mat_state_)
+    end if
+    is_unassembled = info /= 0
+  end function is_unassembled
+
+  !> For the other psb modules: the entries, with any unit diagonal, in a matrix only to be read.
+  subroutine get_matrix(a, name, matrix, info)
+    class(mat_wrapper), intent(in), target :: a
+    character(*), intent(in) :: name
+    type(spry_mat), intent(inout) :: matrix
+    integer, intent(out) :: info
+    class(mat_algebra), pointer :: storage
+
+    if (is_missing(name, a, info)) return
+    storage => a%storage()
+    call current(storage, name, matrix, info)
+    call add_unit(storage, name, matrix, info)
+  end subroutine get_matrix
+
+  character(5) function get_fmt(a)
+    class(mat_wrapper), intent(in), target :: a
+    class(mat_algebra), pointer :: storage
+
+    storage => a%storage()
+    get_fmt = "NULL"
+    if (associated(storage)) get_fmt = storage%get_fmt()
+  end function get_fmt
+
+  integer(psb_epk_) function bytes_of(a)
+    class(mat_wrapper), intent(in), target :: a
+    class(mat_algebra), pointer :: storage
+
+    storage => a%storage()
+    bytes_of = 0
+    if (associated(storage)) bytes_of = storage%sizeof()
+  end function bytes_of
+
+  !@ for WHAT in dupl size
+  integer function get_WHAT(a)
+    class(mat_wrapper), intent(in), target :: a
+    class(mat_algebra), pointer :: storage
+
+    storage => a%storage()
+    get_WHAT = 0
+    if (associated(storage)) get_WHAT = storage%get_WHAT()
+  end function get_WHAT
+  !@ end
+
+  !@ for FLAG in null host sync dev bld upd asb triangle unit lower upper
+  logical function is_FLAG(a)
+    class(mat_wrapper), intent(in), target :: a
+    class(mat_algebra), pointer :: storage
+
+    storage => a%storage()
+    !@ if null host sync
+    is_FLAG = .true.
+    !@ else
+    is_FLAG = .false.
+    !@ end
+    if (associated(storage)) is_FLAG = storage%is_FLAG()
+  end function is_FLAG
+  !@ end
+
+  !@ for FLAG in triangle unit lower upper
+  subroutine set_FLAG(a, val)
+    class(mat_wrapper), intent(inout), target :: a
+    logical, intent(in), optional :: val
+    class(mat_algebra), pointer :: storage
+    integer :: info
+
+    if (is_missing("set_FLAG", a, info)) return
+    storage => a%storage()
+    call storage%set_FLAG(val)
+  end subroutine set_FLAG
+  !@ end
+
+  !@ for ACTION in sync set_host set_dev set_sync set_asb set_bld set_upd
+  subroutine ACTION(a)
+    class(mat_wrapper), intent(inout), target :: a
+    class(mat_algebra), pointer :: storage
+
+    storage => a%storage()
+    if (associated(storage)) call storage%ACTION()
+  end subroutine ACTION
+  !@ end
+
+  subroutine cp_to(a, b)
+    class(mat_wrapper), intent(in), target :: a
+    class(mat_algebra), intent(inout) :: b
+    class(mat_algebra), pointer :: storage
+    integer :: info
+
+    if (is_missing("cp_to", a, info)) return
+    storage => a%storage()
+    call b%cp_from_fmt(storage, info)
+  end subroutine cp_to
+
+  subroutine vect_mv(a, alpha, x, beta, y, info, trans)
+    class(mat_wrapper), intent(in), target :: a
+    class(*), intent(in) :: alpha, beta
+    class(vect_operand), intent(inout), target :: x, y
+    integer, intent(out) :: info
+    character(*), intent(in), optional :: trans
+    class(mat_algebra), pointer :: storage
+
+    if (is_unassembled("spmm", a, info)) return
+    storage => a%storage()
+    call storage%vect_mv(alpha, x, beta, y, info, trans)
+  end subroutine vect_mv
+
+  subroutine vect_cssv(a, alpha, x, beta, y, info, trans, scale, d)
+    class(mat_wrapper), intent(in), target :: a
+    class(*), intent(in) :: alpha, beta
+    class(vect_operand), intent(inout), target :: x, y
+    integer, intent(out) :: info
+    character(*), intent(in), optional :: trans, scale
+    class(vect_operand), intent(inout), optional, target :: d
+    class(mat_algebra), pointer :: storage
+
+    if (is_unassembled("spsm", a, info)) return
+    storage => a%storage()
+    call storage%vect_cssv(alpha, x, beta, y, info, trans, scale, d)
+  end subroutine vect_cssv
+
+  subroutine scals(a, d, info)
+    class(mat_wrapper), intent(inout), target :: a
+    class(*), intent(in) :: d
+    integer, intent(out) :: info
+    class(mat_algebra), pointer :: storage
+
+    if (is_missing("scal", a, info)) return
+    storage => a%storage()
+    call storage%scals(d, info)
+  end subroutine scals
+
+end module psb_mat_wrapper_mod

@@ -1,0 +1,216 @@
+!> psb_spins: entries with global indices go into the local matrix, or wait in its outbox.
+module psb_spins_mod
+  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
+  use psb_const_mod, only: psb_err_invalid_cd_state_, psb_lpk_
+  use psb_desc_mod, only: find_entries, lacks_halo, lacks_rows, psb_desc_type
+  use psb_error_mod, only: complain, failed, is_strict
+  use psb_listed_mat_mod, only: expand_rows
+  use psb_mat_algebra_mod, only: mat_algebra
+  use psb_mat_entries_mod
+  use psb_mat_making_mod
+  use psb_mat_mod
+  use psb_mat_wrapper_mod, only: is_missing, mat_wrapper
+  use psb_realloc_mod, only: psb_realloc, psb_size
+  use psb_string_mod, only: decimal
+  use psb_vect_mod
+  implicit none
+  private
+  public :: psb_spins, is_misfit
+
+  interface psb_spins
+    !@ for s d c z i
+    module procedure insert_triplets_KK, insert_rows_KK, insert_vectors_KK
+    !@ end
+  end interface psb_spins
+
+contains
+
+  !> Complains unless the matrix has the descriptor's rows and no more than its columns.
+  logical function is_misfit(name, a, desc, info)
+    character(*), intent(in) :: name
+    class(mat_algebra), intent(in) :: a
+    type(psb_desc_type), intent(in) :: desc
+    integer, intent(inout) :: info
+
+    if (a%rows /= desc%get_local_rows() .or. a%cols < a%rows .or. &
+        a%cols > desc%get_local_cols()) then
+      call complain(name, "the matrix is " // decimal(a%rows) // " x " // decimal(a%cols) // &
+                    ", but the descriptor has " // decimal(desc%get_local_rows()) // " rows and " // &
+                    decimal(desc%get_local_cols()) // " columns", info)
+    end if
+    is_misfit = info /= 0
+  end function is_misfit
+
+  logical function cannot_insert(a, desc, is_local, info)
+    class(mat_wrapper), intent(in), target :: a
+    type(psb_desc_type), intent(in) :: desc
+    logical, intent(in) :: is_local
+    integer, intent(out) :: info
+    class(mat_algebra), pointer :: storage
+
+    cannot_insert = .true.
+    if (lacks_rows("psb_spins", desc, info)) return
+    if (is_local) then
+      if (lacks_halo("psb_spins", desc, info)) return
+    end if
+    if (is_missing("psb_spins", a, info)) return
+    storage => a%storage()
+    if (is_closed("psb_spins", storage, info)) return
+    cannot_insert = is_misfit("psb_spins", storage, desc, info)
+  end function cannot_insert
+
+  !> Settles what becomes of the entries that have no local place: each is sent, dropped or refused.
+  subroutine sort_out(desc, ia, ja, rows, columns, sends, is_update, is_sent, info)
+    type(psb_desc_type), intent(in) :: desc
+    integer(psb_lpk_), intent(in) :: ia(:), ja(:)
+    integer, intent(in) :: rows(:), columns(:)
+    logical, intent(in) :: sends, is_update
+    logical, allocatable, intent(out) :: is_sent(:)
+    integer, intent(out) :: info
+    integer :: k
+
+    info = 0
+    allocate (is_sent(size(ia)), source=.false.)
+    do k = 1, size(ia)
+      if (columns(k) > 0) cycle
+      if (min(ia(k), ja(k)) < 1 .or. max(ia(k), ja(k)) > desc%get_global_rows()) then
+        if (is_strict()) call refuse("lies outside the matrix")
+      else if (sends) then
+        is_sent(k) = .true.
+      else if (rows(k) < 1) then
+        if (is_strict()) call refuse("is in a row that belongs to another process")
+      else if (.not. is_update) then
+        call refuse("is in a column that the assembled descriptor lacks; insert it before " // &
+                    "psb_cdasb, or use psb_matbld_remote_", psb_err_invalid_cd_state_)
+      end if
+      if (info /= 0) return
+    end do
+  contains
+    subroutine refuse(cause, code)
+      character(*), intent(in) :: cause
+      integer, intent(in), optional :: code
+
+      call complain("psb_spins", "entry (" // decimal(ia(k)) // ", " // decimal(ja(k)) // ") " // &
+                    cause, info, code)
+    end subroutine refuse
+  end subroutine sort_out
+
+  !@ for s d c z i
+  subroutine post_KK(outbox, rows, columns, values, info)
+    type(outbox_KK), intent(inout) :: outbox
+    integer(psb_lpk_), intent(in) :: rows(:), columns(:)
+    type(VALUE_T), intent(in) :: values(:)
+    integer, intent(inout) :: info
+    integer :: total, room
+
+    total = outbox%count + size(values)
+    if (total > psb_size(outbox%values)) then
+      room = total + min(total / 2, huge(total) - total)
+      call psb_realloc(room, outbox%rows, info)
+      if (info == 0) call psb_realloc(room, outbox%columns, info)
+      if (info == 0) call psb_realloc(room, outbox%values, info)
+    end if
+    if (info /= 0 .or. size(values) == 0) return
+    outbox%rows(outbox%count + 1:total) = rows
+    outbox%columns(outbox%count + 1:total) = columns
+    outbox%values(outbox%count + 1:total) = values
+    outbox%count = total
+  end subroutine post_KK
+
+  subroutine insert_global_KK(ia, ja, val, a, desc, rebuild, info)
+    integer(psb_lpk_), intent(in), contiguous :: ia(:), ja(:)
+    type(VALUE_T), intent(in), contiguous :: val(:)
+    type(psb_KKspmat_type), intent(inout) :: a
+    type(psb_desc_type), intent(inout) :: desc
+    logical, intent(in) :: rebuild
+    integer, intent(out) :: info
+    integer, allocatable :: rows(:), columns(:)
+    logical, allocatable :: is_sent(:)
+    integer(int64) :: skipped
+    integer :: stat
+
+    allocate (rows(size(val)), columns(size(val)))
+    call find_entries(desc, ia, ja, rows, columns, desc%is_bld() .and. .not. a%a%is_upd(), stat)
+    if (failed("psb_spins", stat, info)) return
+    if (.not. a%a%is_upd()) a%a%cols = desc%get_local_cols()
+    if (all(columns > 0)) then
+      call a%a%put("psb_spins", rows, columns, val, skipped, info)
+    else
+      call sort_out(desc, ia, ja, rows, columns, allocated(a%outbox), a%a%is_upd(), is_sent, info)
+      if (info /= 0) return
+      call a%a%put("psb_spins", pack(rows, columns > 0), pack(columns, columns > 0), &
+                   pack(val, columns > 0), skipped, info)
+      if (info == 0 .and. allocated(a%outbox)) then
+        call post_KK(a%outbox, pack(ia, is_sent), pack(ja, is_sent), pack(val, is_sent), info)
+      end if
+    end if
+    if (rebuild .and. skipped > 0) then
+      call complain("psb_spins", "an update cannot add to the pattern, even with rebuild", info)
+    end if
+  end subroutine insert_global_KK
+
+  subroutine insert_triplets_KK(nz, ia, ja, val, a, desc_a, info, rebuild, local)
+    integer, intent(in) :: nz
+    integer(psb_lpk_), intent(in) :: ia(:), ja(:)
+    type(VALUE_T), intent(in) :: val(:)
+    type(psb_KKspmat_type), intent(inout) :: a
+    type(psb_desc_type), intent(inout) :: desc_a
+    integer, intent(out) :: info
+    logical, intent(in), optional :: rebuild, local
+    integer(psb_lpk_), allocatable :: rows(:), columns(:)
+
+    if (cannot_insert(a, desc_a, given(local, .false.), info)) return
+    if (lacks_items("psb_spins", nz, size(ia), size(ja), size(val), info)) return
+    if (given(local, .false.)) then
+      allocate (rows(nz), columns(nz))
+      call desc_a%l2g(narrowed(ia(:nz)), rows, info)
+      call desc_a%l2g(narrowed(ja(:nz)), columns, info)
+      call insert_global_KK(rows, columns, val(:nz), a, desc_a, given(rebuild, .false.), info)
+    else
+      call insert_global_KK(ia(:nz), ja(:nz), val(:nz), a, desc_a, given(rebuild, .false.), info)
+    end if
+  end subroutine insert_triplets_KK
+
+  subroutine insert_rows_KK(nr, irw, irp, ja, val, a, desc_a, info, rebuild, local)
+    integer, intent(in) :: nr, irp(:)
+    integer(psb_lpk_), intent(in) :: irw, ja(:)
+    type(VALUE_T), intent(in) :: val(:)
+    type(psb_KKspmat_type), intent(inout) :: a
+    type(psb_desc_type), intent(inout) :: desc_a
+    integer, intent(out) :: info
+    logical, intent(in), optional :: rebuild, local
+    integer, allocatable :: rows(:)
+
+    if (cannot_insert(a, desc_a, given(local, .false.), info)) return
+    call expand_rows("psb_spins", irp, nr, min(size(ja), size(val)), rows, info)
+    if (info /= 0) return
+    call insert_triplets_KK(size(rows), irw - 1 + rows, ja(irp(1):), val(irp(1):), a, desc_a, info, &
+                            rebuild, local)
+  end subroutine insert_rows_KK
+
+  !> An update stays on the device if its indices need no translation and no checks.
+  subroutine insert_vectors_KK(nz, ia, ja, val, a, desc_a, info, rebuild, local)
+    integer, intent(in) :: nz
+    type(psb_l_vect_type), intent(inout), target :: ia, ja
+    type(psb_KK_vect_type), intent(inout), target :: val
+    type(psb_KKspmat_type), intent(inout) :: a
+    type(psb_desc_type), intent(inout) :: desc_a
+    integer, intent(out) :: info
+    logical, intent(in), optional :: rebuild, local
+    integer(psb_lpk_), allocatable :: rows(:), columns(:)
+    type(VALUE_T), allocatable :: values(:)
+
+    if (cannot_insert(a, desc_a, given(local, .false.), info)) return
+    if (.not. any([is_strict(), given(rebuild, .false.), allocated(a%outbox), &
+                   desc_a%is_spread .and. .not. given(local, .false.)]) .and. a%a%is_upd()) then
+      call update_from(a%a, "psb_spins", nz, ia, ja, val, a%a%repeats(), info)
+      return
+    end if
+    call fetch_l("psb_spins", ia, nz, rows, info)
+    call fetch_l("psb_spins", ja, nz, columns, info)
+    call fetch_KK("psb_spins", val, nz, values, info)
+    if (info == 0) call insert_triplets_KK(nz, rows, columns, values, a, desc_a, info, rebuild, local)
+  end subroutine insert_vectors_KK
+  !@ end
+
+end module psb_spins_mod
