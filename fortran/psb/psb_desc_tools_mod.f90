@@ -6,6 +6,7 @@ module psb_desc_tools_mod
   use psb_desc_mod, only: assemble_halo, find_columns, find_entries, lacks_halo, lacks_rows, &
                           psb_desc_type
   use psb_error_mod, only: complain, failed
+  use psb_mat_wrapper_mod, only: mat_wrapper
   use psb_string_mod, only: decimal, psb_toupper
   implicit none
   private
@@ -140,7 +141,7 @@ contains
 
   !> With no layers of overlap, neither the matrix nor the kind of overlap matters.
   subroutine psb_cdbldext(a, desc_a, novr, desc_ov, info, extype)
-    class(*), intent(in) :: a
+    class(mat_wrapper), intent(in) :: a
     type(psb_desc_type), intent(in) :: desc_a
     integer, intent(in) :: novr
     type(psb_desc_type), intent(inout) :: desc_ov

@@ -14,6 +14,7 @@ contains
   subroutine run_context_tests()
     call run("a_context_has_its_own_communicator", own_communicator)
     call run("a_context_may_leave_processes_out", subsets)
+    call run("a_vector_serves_several_contexts", shared_vector)
     call run("bad_contexts_are_refused", bad_contexts)
     call run("errors_form_a_stack", error_stack)
     call run("the_error_action_is_saved_and_restored", error_actions)
@@ -61,6 +62,43 @@ contains
     call psb_exit(first_two, close=.false.)
     call psb_exit(reversed, close=.false.)
   end subroutine subsets
+
+  subroutine shared_vector()
+    type(psb_ctxt_type) :: reversed, alone
+    type(psb_desc_type) :: forwards, backwards, serial
+    type(psb_d_vect_type) :: x
+    real(psb_dpk_) :: values(2)
+    integer :: info, i
+
+    call psb_init(reversed, ids=[(np - i, i=1, np)])
+    call psb_init(alone, np=1)
+    call x%bld([real(psb_dpk_) :: iam + 1, 0])
+    call first_row_as_ghost(ctxt, forwards)
+    call first_row_as_ghost(reversed, backwards)
+    call psb_halo(x, forwards, info)
+    values = x%get_vect()
+    call check(nint(values(2)) == merge(0, 1, iam == 0), HERE)
+    call psb_halo(x, backwards, info)
+    values = x%get_vect()
+    if (iam < np - 1) call check(nint(values(2)) == np, HERE)
+    call check(nint(psb_geamax(x, backwards, info)) == np, HERE)
+    if (iam == 0) then
+      call first_row_as_ghost(alone, serial)
+      call check(nint(psb_geamax(x, serial, info)) == 1, HERE)
+    end if
+    call psb_exit(alone, close=.false.)
+    call psb_exit(reversed, close=.false.)
+  end subroutine shared_vector
+
+  subroutine first_row_as_ghost(within, desc)
+    type(psb_ctxt_type), intent(in) :: within
+    type(psb_desc_type), intent(out) :: desc
+    integer :: info
+
+    call psb_cdall(within, desc, info, nl=1)
+    call psb_cdins(1, [lone], desc, info)
+    call psb_cdasb(desc, info)
+  end subroutine first_row_as_ghost
 
   subroutine bad_contexts()
     type(psb_ctxt_type) :: bad, never_made

@@ -124,7 +124,7 @@ contains
 
   subroutine overlap()
     type(psb_desc_type) :: desc, wider
-    integer :: a = 0
+    type(psb_dspmat_type) :: a
     integer :: info
 
     if (np == 1) then

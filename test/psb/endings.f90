@@ -2,16 +2,18 @@
 program endings
   use mpi, only: mpi_barrier, mpi_comm_world, mpi_finalize, mpi_init
   use psb_base_mod
-  use psb_cuda_mod, only: psb_cuda_exit, psb_cuda_init
+  use psb_cuda_mod, only: psb_cuda_exit, psb_cuda_init, psb_d_cuda_elg_sparse_mat, psb_d_vect_cuda
   use psb_error_mod, only: is_strict
   implicit none
   type(psb_ctxt_type) :: ctxt
   type(psb_desc_type) :: desc
+  type(psb_d_vect_type) :: early !< It is older than the context.
   character(40) :: scenario
   integer :: iam, np, info, action
 
   call get_command_argument(1, scenario)
   if (scenario == "the_program_runs_mpi") call mpi_init(info)
+  if (scenario == "objects_outlive_the_library") call early%bld([done, done, done])
   call psb_init(ctxt)
   call psb_info(ctxt, iam, np)
 
@@ -58,14 +60,25 @@ contains
 
   subroutine outlive()
     type(psb_desc_type) :: freed, finalised
+    type(psb_dspmat_type) :: a
+    type(psb_d_vect_type) :: y
+    type(psb_d_cuda_elg_sparse_mat) :: matrix_mold
+    type(psb_d_vect_cuda) :: vector_mold
 
     call psb_cuda_init(ctxt)
     call psb_cdall(ctxt, freed, info, nl=3)
-    call psb_cdins(1, [6_psb_lpk_], freed, info)
+    call psb_spall(a, freed, info)
+    call psb_spins(1, [1_psb_lpk_], [6_psb_lpk_], [2 * done], a, freed, info)
     call psb_cdasb(freed, info)
+    call psb_spasb(a, freed, info, mold=matrix_mold)
+    call psb_geasb(y, freed, info, mold=vector_mold, scratch=.true.)
+    call psb_spmm(done, a, early, dzero, y, freed, info)
+    if (nint(psb_geamax(y, freed, info)) /= 2) error stop 2
     call freed%clone(finalised, info)
     call psb_cuda_exit()
     call psb_exit(ctxt)
+    call psb_gefree(early, freed, info)
+    call psb_spfree(a, freed, info)
     call psb_cdfree(freed, info)
     if (info /= 0) error stop 2
   end subroutine outlive

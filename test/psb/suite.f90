@@ -8,6 +8,7 @@ program psb_suite
   use psb_collective_tests, only: run_collective_tests
   use psb_context_tests, only: run_context_tests
   use psb_descriptor_tests, only: run_descriptor_tests
+  use psb_distribution_tests, only: run_distribution_tests
   use psb_utility_tests, only: run_utility_tests
 
   ! Vectors
@@ -31,6 +32,7 @@ program psb_suite
   call run_collective_tests()
   call run_utility_tests()
   call run_descriptor_tests()
+  call run_distribution_tests()
 
   ! Vectors
   call run_vect_state_tests()
