@@ -42,8 +42,8 @@ SPRY_API spry_status spry_mat_from_callback_on(spry_partition *rows, spry_partit
 
 /** An operator on the halo's partition, for a program that numbers its own ghosts. The columns of
  * `local` are this rank's rows and then the halo's ghosts, or the first few of them. The operator
- * keeps both alive, copies neither, and follows changes to `local`. A product copies x, and does
- * not overlap its exchange with other work. */
+ * keeps both alive, copies neither, and follows changes to `local` but for its size. A product
+ * copies x, and does not overlap its exchange with other work. */
 SPRY_API spry_status spry_mat_from_local(spry_mat *local, spry_halo *halo, spry_mat **A);
 
 /** Rank 0 reads a file, but of a generated matrix each rank makes only its own rows. With `rows`

@@ -20,6 +20,10 @@ static void release(void *data) {
 
 static spry_status apply(void *data, spry_op op, spry_vec *x, spry_vec *y) {
   const local_rows *l = data;
+  SPRY_TRY(spry_mat_check(l->local, "the local matrix"));
+  SPRY_REQUIRE(spry_mat_rows(l->local) == l->own->size &&
+                   spry_mat_cols(l->local) == l->columns->size,
+               "the local matrix has changed its size");
   if (op == SPRY_OP_N) {
     SPRY_TRY(spry_vec_copy(x, l->own));
     SPRY_TRY(spry_halo_trade(op, l->halo, x, l->ghosts));

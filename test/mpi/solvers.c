@@ -101,6 +101,9 @@ TEST(local_rows_and_a_halo_make_an_operator_that_follows_them) {
         solve(solver_for(mat(list), "%s", options), vec(N, b), constant(N, 0));
     const spry_report report = solve_together(solver, vec_on(p, b), constant_on(p, 0));
     CHECK(report.iterations == wanted.iterations && fabs(report.error / wanted.error - 1) < 1e-6);
+    OK(spry_mat_resize(local, N + 1, N + 1));
+    ALL_FAIL(SPRY_ERR_ARGUMENT, "has changed its size",
+             spry_spmv(SPRY_OP_N, 1, A, constant_on(p, 1), 0, constant_on(p, 0)));
   }
 }
 
