@@ -9,7 +9,7 @@ module spry_matrices
   use spry_errors, only: finish, from_c, refuses
   use spry_halos, only: spry_halo
   use spry_matrix_products, only: mat_products
-  use spry_objects, only: adopt, attach, handle, handle_or_stop
+  use spry_objects, only: adopt, attach, handle, handle_or_stop, keep_nothing
   use spry_option_lists, only: option_text
   use spry_partitions, only: spry_partition
   implicit none
@@ -127,14 +127,22 @@ contains
     call adopt(m, status, made, spry_mat_destroy, stat, uses=a)
   end subroutine create_precond
 
-  !@ for WHAT in update freeze
-  subroutine WHAT_precond(m, stat)
+  subroutine update_precond(m, stat)
     class(spry_mat), intent(in) :: m
     integer, intent(out), optional :: stat
 
-    call finish(spry_precond_WHAT(handle(m, "M")), stat)
-  end subroutine WHAT_precond
-  !@ end
+    call finish(spry_precond_update(handle(m, "M")), stat)
+  end subroutine update_precond
+
+  subroutine freeze_precond(m, stat)
+    class(spry_mat), intent(in) :: m
+    integer, intent(out), optional :: stat
+    integer :: status
+
+    status = spry_precond_freeze(handle(m, "M"))
+    call finish(status, stat)
+    if (status == spry_ok) call keep_nothing(m)
+  end subroutine freeze_precond
 
   function precond_summary(m) result(summary)
     class(spry_mat), intent(in) :: m

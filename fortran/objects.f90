@@ -14,6 +14,7 @@ module spry_objects
   private
   public :: spry_object, handle, handle_if_any, handle_or_stop, adopt, share, end_loan
   public :: attach, attachment, begin_assignment, end_assignment, end_assignment_leaving
+  public :: end_with, keep_nothing
 
   abstract interface
     subroutine destructor(handle) bind(c)
@@ -27,6 +28,11 @@ module spry_objects
     type(record), pointer :: to => null()
   end type link
 
+  type :: follower
+    type(record), pointer :: record
+    integer(int64) :: life
+  end type follower
+
   type :: record
     type(c_ptr) :: handle = c_null_ptr
     procedure(destructor), pointer, nopass :: destroy => null()
@@ -35,6 +41,7 @@ module spry_objects
     integer :: holds = 0
     class(*), pointer :: attachment => null()
     type(link) :: kept(2), next_spare
+    type(follower), allocatable :: followers(:) !< Which end when this does.
   end type record
 
   !> It has no default values, since gfortran 13 would finalise the constructor that holds them.
@@ -235,10 +242,37 @@ contains
     type(record), pointer :: lent
 
     lent => object%token%record
-    lent%holders = 0
-    lent%holds = 1
-    call release(lent)
+    call revoke(lent)
   end subroutine end_loan
+
+  !> Makes the object a cache, which is emptied when the last holder of `other` lets go.
+  subroutine end_with(object, other)
+    class(spry_object), intent(in) :: object, other
+    type(record), pointer :: leader
+    integer :: i
+
+    call keep_nothing(object)
+    leader => other%token%record
+    if (.not. allocated(leader%followers)) allocate (leader%followers(0))
+    leader%followers = [pack(leader%followers, [(is_alive(leader%followers(i)), &
+                                                 i=1, size(leader%followers))]), &
+                        follower(object%token%record, object%token%life)]
+  end subroutine end_with
+
+  pure logical function is_alive(one)
+    type(follower), intent(in) :: one
+
+    is_alive = one%life == one%record%life
+  end function is_alive
+
+  !> For an object whose handle has no more need of the attachments of those that it uses.
+  subroutine keep_nothing(object)
+    class(spry_object), intent(in) :: object
+    type(record), pointer :: own
+
+    own => object%token%record
+    call release_kept(own)
+  end subroutine keep_nothing
 
   !> Has `data` deallocated with the handle.
   subroutine attach(object, data)
@@ -303,16 +337,37 @@ contains
     shared%holds = shared%holds - 1
     if (shared%holds > 0) return
     shared%life = shared%life + 1
+    if (allocated(shared%followers)) then
+      do i = 1, size(shared%followers)
+        if (is_alive(shared%followers(i))) call revoke(shared%followers(i)%record)
+      end do
+      deallocate (shared%followers)
+    end if
     if (associated(shared%destroy)) call shared%destroy(shared%handle)
     shared%handle = c_null_ptr
     if (associated(shared%attachment)) deallocate (shared%attachment)
+    call release_kept(shared)
+    shared%next_spare%to => spare
+    spare => shared
+  end subroutine release
+
+  recursive subroutine release_kept(shared)
+    type(record), pointer, intent(in) :: shared
+    integer :: i
+
     do i = 1, size(shared%kept)
       if (associated(shared%kept(i)%to)) call release(shared%kept(i)%to)
       shared%kept(i)%to => null()
     end do
-    shared%next_spare%to => spare
-    spare => shared
-  end subroutine release
+  end subroutine release_kept
+
+  recursive subroutine revoke(shared)
+    type(record), pointer, intent(in) :: shared
+
+    shared%holders = 0
+    shared%holds = 1
+    call release(shared)
+  end subroutine revoke
 
   logical function is_current(holder)
     type(token), intent(in) :: holder
