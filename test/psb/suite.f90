@@ -20,6 +20,9 @@ program psb_suite
   ! Matrices
 
   ! Solvers and files
+  use psb_file_tests, only: run_file_tests
+  use psb_krylov_tests, only: run_krylov_tests
+  use psb_preconditioner_tests, only: run_preconditioner_tests
 
   implicit none
 
@@ -43,6 +46,9 @@ program psb_suite
   ! Matrices
 
   ! Solvers and files
+  call run_preconditioner_tests()
+  call run_krylov_tests()
+  call run_file_tests()
 
   call psb_exit(ctxt)
   call finish_tests()

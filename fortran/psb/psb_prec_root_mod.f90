@@ -1,0 +1,329 @@
+!> What preconditioners of all kinds of value share. Once built, one is a frozen Spry operator on
+!> the rank's own rows. That never changes, so copies of a preconditioner share it.
+module psb_prec_root_mod
+  use, intrinsic :: iso_c_binding, only: c_intptr_t
+  use, intrinsic :: iso_fortran_env, only: real32, real64
+  use psb_agreement_mod, only: any_objects
+  use psb_collective_mod, only: psb_sum
+  use psb_const_mod, only: psb_epk_, psb_err_invalid_mat_state_, psb_err_invalid_preca_, &
+                           psb_out_unit, psb_root_
+  use psb_ctxt_mod, only: psb_ctxt_type, psb_info
+  use psb_desc_mod, only: lacks_halo, psb_desc_type
+  use psb_device_mod, only: default_context
+  use psb_error_mod, only: complain, failed, halted
+  use psb_mat_holder_mod, only: mat_holder, placement_of
+  use psb_mat_wrapper_mod, only: is_unassembled, mat_wrapper
+  use psb_prec_choice_mod, only: prec_choice
+  use psb_string_mod, only: decimal, psb_toupper
+  use spry, only: spry_context, spry_counters, spry_csr, spry_host_only, spry_mat, &
+                  spry_on_device, spry_on_host, spry_solver
+  use spry_arguments, only: given_or
+  implicit none
+  private
+  public :: build_from, is_unbuilt, take_system, fail_together
+
+  type, public :: prec_state
+    type(psb_ctxt_type) :: ctxt
+    type(prec_choice) :: choice, built !< For the next build, and of the latest.
+    type(spry_mat) :: inverse
+    logical :: is_on_host = .false.
+    integer(psb_epk_) :: bytes = 0
+    !> The solver of the latest psb_krylov, which ends with its matrix, and what it was made for.
+    type(spry_solver) :: solver
+    character(256) :: solver_options = ""
+    integer(c_intptr_t) :: solver_key(4) = 0
+  end type prec_state
+
+  !> It has one component, so that an extension is free in naming its own.
+  type, abstract, public :: prec_root
+    type(prec_state) :: spry_state
+  contains
+    procedure :: init, descr, sizeof => bytes_of, free, free_wrk
+    !@ for FORM in text integer real32 real64
+    procedure, private :: set_FORM
+    generic :: set => set_FORM
+    !@ end
+  end type prec_root
+
+contains
+
+  subroutine init(prec, ctxt, ptype, info)
+    class(prec_root), intent(inout) :: prec
+    type(psb_ctxt_type), intent(in) :: ctxt
+    character(*), intent(in) :: ptype
+    integer, intent(out) :: info
+    character(len(ptype)) :: word
+
+    if (halted(info)) return
+    word = psb_toupper(adjustl(ptype))
+    if (word == "NOPREC") word = "NONE"
+    if (all(word /= ["NONE", "DIAG", "BJAC"])) then
+      call complain("prec%init", "the type is NONE, DIAG or BJAC, not '" // trim(ptype) // "'", &
+                    info, psb_err_invalid_preca_)
+      return
+    end if
+    call free(prec, info)
+    prec%spry_state%ctxt = ctxt
+    prec%spry_state%choice%ptype = word
+  end subroutine init
+
+  subroutine free(prec, info)
+    class(prec_root), intent(inout) :: prec
+    integer, intent(out) :: info
+
+    call free_wrk(prec, info)
+    call prec%spry_state%inverse%free()
+    prec%spry_state%choice = prec_choice()
+    prec%spry_state%built = prec_choice()
+    prec%spry_state%bytes = 0
+  end subroutine free
+
+  subroutine free_wrk(prec, info)
+    class(prec_root), intent(inout) :: prec
+    integer, intent(out) :: info
+
+    info = 0
+    call prec%spry_state%solver%free()
+  end subroutine free_wrk
+
+  !> As `halted`, and complains unless there has been an init.
+  logical function is_unset(name, prec, info)
+    character(*), intent(in) :: name
+    class(prec_root), intent(in) :: prec
+    integer, intent(out) :: info
+
+    if (.not. halted(info) .and. prec%spry_state%choice%ptype == "") then
+      call complain(name, "the preconditioner has not been through init, or has been freed", info, &
+                    psb_err_invalid_preca_)
+    end if
+    is_unset = info /= 0
+  end function is_unset
+
+  !> The same, unless it has been built for this descriptor's number of rows.
+  logical function is_unbuilt(name, prec, desc, info)
+    character(*), intent(in) :: name
+    class(prec_root), intent(in) :: prec
+    type(psb_desc_type), intent(in) :: desc
+    integer, intent(out) :: info
+    character(:), allocatable :: cause
+
+    is_unbuilt = is_unset(name, prec, info)
+    if (is_unbuilt) return
+    associate (inverse => prec%spry_state%inverse)
+      if (prec%spry_state%built%ptype == "") then
+        cause = "has not been built"
+      else if (.not. inverse%exists()) then
+        cause = "was copied without an assignment, and its original is gone; use = or clone"
+      else if (inverse%rows() /= desc%get_local_rows()) then
+        cause = "was built for " // decimal(inverse%rows()) // " local rows, and the " // &
+                "descriptor has " // decimal(desc%get_local_rows())
+      end if
+    end associate
+    is_unbuilt = allocated(cause)
+    if (is_unbuilt) &
+      call complain(name, "the preconditioner " // cause, info, psb_err_invalid_preca_)
+  end function is_unbuilt
+
+  !@ for FORM in text integer real32 real64
+  !> There is one level, so the last four arguments have nothing to choose.
+  !@ if text
+  subroutine set_text(prec, what, string, info, ilev, ilmax, pos, idx)
+    character(*), intent(in) :: string
+  !@ else
+  subroutine set_FORM(prec, what, val, info, ilev, ilmax, pos, idx)
+  !@ end
+    !@ if integer
+    integer, intent(in) :: val
+    !@ end
+    !@ if real32 real64
+    real(FORM), intent(in) :: val
+    !@ end
+    class(prec_root), intent(inout) :: prec
+    character(*), intent(in) :: what
+    integer, intent(out) :: info
+    integer, intent(in), optional :: ilev, ilmax, idx
+    character(*), intent(in), optional :: pos
+
+    if (any([present(ilev), present(ilmax), present(pos), present(idx)])) continue
+    if (is_unset("prec%set", prec, info)) return
+    !@ if text
+    call prec%spry_state%choice%set_text(what, string, info)
+    !@ end
+    !@ if integer
+    call prec%spry_state%choice%set_integer(what, val, info)
+    !@ end
+    !@ if real32 real64
+    call prec%spry_state%choice%set_real(what, real(val, real64), info)
+    !@ end
+  end subroutine set_FORM
+  !@ end
+
+  !> The Spry matrix of the rank's rows, if they are assembled and suit the descriptor.
+  subroutine take_system(name, a, desc, matrix, placement, info)
+    character(*), intent(in) :: name
+    class(mat_wrapper), intent(in), target :: a
+    type(psb_desc_type), intent(in) :: desc
+    type(spry_mat), intent(inout) :: matrix
+    integer, intent(out) :: placement, info
+    class(mat_holder), pointer :: storage
+
+    if (lacks_halo(name, desc, info)) return
+    if (is_unassembled(name, a, info)) return
+    storage => a%storage()
+    placement = placement_of(storage)
+    if (storage%rows == desc%get_local_rows() .and. storage%cols >= storage%rows .and. &
+        storage%cols <= desc%get_local_cols()) then
+      call a%get_matrix(name, matrix, info)
+    else
+      call complain(name, "the matrix is " // decimal(storage%rows) // " x " // &
+                    decimal(storage%cols) // ", and the descriptor " // &
+                    decimal(desc%get_local_rows()) // " x " // decimal(desc%get_local_cols()), &
+                    info, psb_err_invalid_mat_state_)
+    end if
+  end subroutine take_system
+
+  !> Collective. Whether any rank has an error by now, which all then have.
+  logical function fail_together(name, desc, info)
+    character(*), intent(in) :: name
+    type(psb_desc_type), intent(in) :: desc
+    integer, intent(inout) :: info
+    integer :: shared
+
+    if (desc%is_spread) then
+      if (any_objects(name, desc%get_context(), "", shared) .and. info == 0) info = shared
+    end if
+    fail_together = info /= 0
+  end function fail_together
+
+  !> Collective. After a failure the preconditioner is not built, on any rank.
+  subroutine build_from(prec, a, desc, info, amold)
+    class(prec_root), intent(inout) :: prec
+    class(mat_wrapper), intent(in) :: a
+    class(mat_holder), intent(in), optional :: amold
+    type(psb_desc_type), intent(in) :: desc
+    integer, intent(out) :: info
+    character(*), parameter :: name = "prec%build"
+    type(spry_mat) :: matrix
+    integer :: of_matrix, placement, stat
+
+    associate (state => prec%spry_state)
+      call state%solver%free()
+      call state%inverse%free()
+      state%built = prec_choice()
+      if (.not. is_unset(name, prec, info)) call take_system(name, a, desc, matrix, of_matrix, info)
+      if (info == 0) then
+        placement = of_matrix
+        if (present(amold)) placement = placement_of(amold)
+        state%is_on_host = placement == spry_host_only
+        state%bytes = -bytes_beside(matrix)
+        call invert(state, matrix, placement, placement == of_matrix, stat)
+        if (.not. failed(name, stat, info)) state%bytes = state%bytes + bytes_beside(matrix)
+      end if
+      if (fail_together(name, desc, info)) then
+        call state%inverse%free()
+        state%bytes = 0
+      else
+        state%built = state%choice
+      end if
+    end associate
+  end subroutine build_from
+
+  subroutine invert(state, matrix, placement, is_so_placed, stat)
+    type(prec_state), intent(inout) :: state
+    type(spry_mat), intent(in) :: matrix
+    integer, intent(in) :: placement
+    logical, intent(in) :: is_so_placed
+    integer, intent(out) :: stat
+    type(spry_mat) :: own
+    integer :: n
+
+    n = matrix%rows()
+    stat = 0
+    if (state%choice%ptype == "NONE") then
+      call own%create(default_context(), n, n, matrix%value_type(), spry_csr, stat=stat)
+    else if (matrix%cols() == n .and. is_so_placed) then
+      call own%share(matrix)
+    else
+      call matrix%submatrix(1, n, 1, n, own, stat=stat)
+    end if
+    if (stat == 0) call own%place(placement, stat=stat)
+    if (stat == 0) call state%inverse%create_precond(own, state%choice%options(), stat=stat)
+    if (stat == 0) call state%inverse%freeze_precond(stat=stat)
+  end subroutine invert
+
+  !> All that the process holds but for the matrix's arrays, which a build may copy to a side.
+  integer(psb_epk_) function bytes_beside(matrix) result(bytes)
+    type(spry_mat), intent(in) :: matrix
+    type(spry_context), pointer :: context
+    type(spry_counters) :: counters
+
+    context => default_context()
+    counters = context%counters()
+    bytes = counters%host%bytes + counters%device%bytes - matrix%bytes(spry_on_host) - &
+            matrix%bytes(spry_on_device)
+  end function bytes_beside
+
+  !> With `global`, it is collective.
+  integer(psb_epk_) function bytes_of(prec, global) result(bytes)
+    class(prec_root), intent(in) :: prec
+    logical, intent(in), optional :: global
+
+    bytes = prec%spry_state%bytes
+    if (.not. present(global) .or. prec%spry_state%choice%ptype == "") return
+    if (global) call psb_sum(prec%spry_state%ctxt, bytes)
+  end function bytes_of
+
+  !> The root prints, or with -1 every rank. A negative verbosity prints nothing.
+  subroutine descr(prec, info, iout, root, verbosity, prefix)
+    class(prec_root), intent(in) :: prec
+    integer, intent(out) :: info
+    integer, intent(in), optional :: iout, root, verbosity
+    character(*), intent(in), optional :: prefix
+    character(:), allocatable :: lead
+    integer :: iam, np, unit
+
+    if (is_unset("prec%descr", prec, info)) return
+    call psb_info(prec%spry_state%ctxt, iam, np)
+    if (all(given_or(psb_root_, root) /= [iam, -1]) .or. given_or(0, verbosity) < 0) return
+    unit = given_or(psb_out_unit, iout)
+    if (unit == -1) unit = psb_out_unit
+    lead = ""
+    if (present(prefix)) lead = trim(prefix) // " "
+    associate (state => prec%spry_state)
+      if (.not. state%inverse%exists()) then
+        call say("Preconditioner: " // state%choice%request() // ", not built")
+        return
+      end if
+      call say("Preconditioner: " // state%built%request())
+      call say("  runs as Spry's " // state%inverse%precond_summary() // ", on rank " // &
+               decimal(iam) // " of " // decimal(np) // ", backend " // backend_of(state))
+      if (state%built%is_stood_in_for()) &
+        call say("  that is a factorised approximate inverse on a fixed pattern, with no " // &
+                 "thresholds and no AINV_ALG")
+    end associate
+
+  contains
+
+    subroutine say(line)
+      character(*), intent(in) :: line
+      character(256) :: cause
+      integer :: status
+
+      if (info /= 0) return
+      write (unit, "(2a)", iostat=status, iomsg=cause) lead, line
+      if (status /= 0) call complain("prec%descr", trim(cause), info)
+    end subroutine say
+
+  end subroutine descr
+
+  function backend_of(state) result(backend)
+    type(prec_state), intent(in) :: state
+    character(:), allocatable :: backend
+    type(spry_context), pointer :: context
+
+    context => default_context()
+    backend = context%backend()
+    if (state%is_on_host) backend = "host"
+  end function backend_of
+
+end module psb_prec_root_mod

@@ -1,0 +1,437 @@
+!> psb_krylov.
+module psb_krylov_tests
+  use, intrinsic :: iso_fortran_env, only: int64, real32, real64
+  use harness, only: check, run, skip
+  use psb_base_mod
+  use psb_cuda_mod
+  use psb_fixture, only: backend_is, check_error, counters, ctxt, iam, lines_of, np
+  use psb_krylov_mod
+  use psb_pde, only: problem_c, problem_d, problem_s, problem_z
+  use psb_prec_mod
+  use spry, only: spry_counters
+  implicit none
+  private
+  public :: run_krylov_tests
+
+  !> The first two need a Hermitian system.
+  character(9), parameter :: methods(9) = [character(9) :: "CG", "FCG", "CGS", "BICG", "BICGSTAB", &
+                                           "BICGSTABL", "GCR", "RGMRES", "gmres"]
+  real(real64), parameter :: eps = 1e-6_real64
+
+  !> Applies its parent, or else solves roughly with a psb_krylov of its own.
+  type, extends(psb_dprec_type) :: own_prec
+    type(psb_dspmat_type), pointer :: a => null()
+    integer :: calls = 0, adjoints = 0, fails_at = 0
+  contains
+    procedure :: psb_d_apply2_vect => apply_own
+  end type own_prec
+
+contains
+
+  subroutine run_krylov_tests()
+    call run("krylov_meets_the_counts_of_psblas", reference_counts)
+    !@ for s d c z
+    call run("krylov_takes_every_method_and_preconditioner_KK", everything_KK)
+    !@ end
+    call run("krylov_stops_as_istop_says", criteria)
+    call run("krylov_reaches_itmax_with_no_error_unless_strict", limits)
+    call run("krylov_traces_and_warns", traces)
+    call run("krylov_refuses_bad_arguments", refusals)
+    call run("krylov_works_on_any_storage", storage)
+    call run("krylov_keeps_its_solver_and_is_never_stale", reuse)
+    call run("krylov_lets_a_freed_matrix_go", letting_go)
+    call run("krylov_calls_the_apply_of_an_extension", extensions)
+  end subroutine run_krylov_tests
+
+  subroutine build(prec, ptype, p)
+    class(psb_dprec_type), intent(inout) :: prec
+    character(*), intent(in) :: ptype
+    type(problem_d), intent(in) :: p
+    integer :: info
+
+    call prec%init(ctxt, ptype, info)
+    call prec%build(p%a, p%desc, info)
+  end subroutine build
+
+  !> The iterations from a guess of zero, to a residual that is checked.
+  integer function iterations(method, prec, p, irst)
+    character(*), intent(in) :: method
+    class(psb_dprec_type), intent(inout) :: prec
+    type(problem_d), intent(inout) :: p
+    integer, intent(in), optional :: irst
+    real(real64) :: err
+    integer :: info
+
+    call p%x%zero()
+    call psb_krylov(method, p%a, prec, p%b, p%x, eps, p%desc, info, iter=iterations, err=err, &
+                    irst=irst)
+    call check(info == 0 .and. err <= eps, HERE // " " // method)
+    call check(abs(p%residual(2) - err) < 1e-13_real64, HERE // " " // method)
+  end function iterations
+
+  subroutine reference_counts()
+    integer, parameter :: sides(3) = [10, 20, 16], dimensions(3) = [3, 3, 2]
+    !> By ranks, method, preconditioner and problem.
+    integer, parameter :: counts(2, 3, 2, 3) = reshape([ &
+                          33, 33, 26, 26, 33, 33, 12, 15, 8, 9, 12, 14, &
+                          62, 62, 47, 51, 81, 81, 21, 25, 14, 17, 21, 24, &
+                          43, 43, 31, 31, 48, 48, 16, 19, 10, 12, 15, 19], shape(counts))
+    character(8), parameter :: tabled(3) = ["CG      ", "BICGSTAB", "RGMRES  "]
+    character(4), parameter :: ptypes(3) = ["NONE", "DIAG", "BJAC"]
+    type(problem_d) :: p
+    type(psb_dprec_type) :: prec
+    character(64) :: what
+    integer :: i, j, m, wanted, got, slack
+
+    if (np > 2) call skip("the counts are for one rank and for two")
+    if (np > 2) return
+    do i = 1, 3
+      call p%make(sides(i), dimensions(i))
+      do j = 1, 3
+        call build(prec, ptypes(j), p)
+        do m = 1, 3
+          wanted = counts(np, m, merge(2, 1, j == 3), i)
+          slack = merge(merge(1, 15 * wanted / 100, j == 3), 0, m == 2)
+          got = iterations(tabled(m), prec, p, irst=30)
+          write (what, "(2(a, 1x), i0, ': ', i0, ', not ', i0)") tabled(m), ptypes(j), sides(i), &
+            got, wanted
+          call check(abs(got - wanted) <= slack, trim(what))
+        end do
+      end do
+    end do
+  end subroutine reference_counts
+
+  !@ for s d c z
+  subroutine everything_KK()
+    character(4), parameter :: choices(9) = ["NONE", "DIAG", "BJAC", "ILU ", "MILU", "AINV", &
+                                             "INVK", "INVT", "ILUT"]
+    type(MODULUS_T), parameter :: wanted = 1e-4_VALUE_KIND
+    type(problem_KK) :: p
+    type(psb_KKprec_type) :: prec
+    type(MODULUS_T) :: err
+    integer :: j, m, info
+    logical :: is_hermitian
+
+    do j = 1, 2 * size(choices) - 1
+      is_hermitian = j > size(choices)
+      associate (choice => choices(mod(j - 1, size(choices)) + 1))
+        call p%make(7, 2, wind=merge(0.0_real64, 0.3_real64, is_hermitian))
+        call prec%init(ctxt, merge(choice, "BJAC", any(choice == choices(:2))), info)
+        call prec%set("sub_solve", choice, info)
+        call prec%set("ilu_alg", choice, info)
+        call prec%set("sub_fillin", merge(0, 1, choice == "BJAC"), info)
+        call prec%set("sub_iluthrs", 1e-2_VALUE_KIND, info)
+        call prec%build(p%a, p%desc, info)
+        do m = merge(1, 3, is_hermitian), merge(2, size(methods), is_hermitian)
+          if (choice == "MILU" .and. is_hermitian .and. scan("KK", "cz") > 0) cycle
+          call p%x%zero()
+          call psb_krylov(methods(m), p%a, prec, p%b, p%x, wanted, p%desc, info, err=err)
+          call check(info == 0 .and. err <= wanted, HERE // " " // methods(m) // choice)
+          call check(p%residual(2) < 1.1 * wanted, HERE // " " // methods(m) // choice)
+        end do
+      end associate
+    end do
+  end subroutine everything_KK
+  !@ end
+
+  subroutine criteria()
+    type(problem_d) :: p
+    type(psb_dprec_type) :: prec
+    real(real64) :: err, first, wanted
+    integer :: istop, m, iter, info
+
+    call p%make(9, 2)
+    call build(prec, "DIAG", p)
+    do istop = 1, 3
+      do m = 1, size(methods)
+        call p%x%set(50.0_real64)
+        first = p%residual(2)
+        call psb_krylov(methods(m), p%a, prec, p%b, p%x, eps, p%desc, info, iter=iter, err=err, &
+                        istop=istop)
+        wanted = p%residual(min(istop, 2)) / merge(first, 1.0_real64, istop == 3)
+        call check(err <= eps .and. abs(err / wanted - 1) < 1e-4_real64, HERE // " " // methods(m))
+        call p%x%set(50.0_real64)
+        call psb_krylov(methods(m), p%a, prec, p%b, p%x, eps, p%desc, info, itmax=iter - 1, &
+                        err=err, istop=istop)
+        call check(err > eps, HERE // " " // methods(m))
+      end do
+    end do
+    call p%b%zero()
+    do istop = 1, 3
+      call psb_krylov("CG", p%a, prec, p%b, p%x, eps, p%desc, info, iter=iter, err=err, istop=istop)
+      call check(info == 0 .and. iter == 0 .and. err <= 0, HERE)
+      call check(psb_geamax(p%x, p%desc, info) <= 0, HERE)
+    end do
+  end subroutine criteria
+
+  subroutine limits()
+    real(real64), parameter :: angle = acos(-1.0_real64) / 26
+    type(problem_d) :: p
+    type(psb_dprec_type) :: prec
+    real(real64) :: err, cond
+    integer :: m, iter, info
+
+    call p%make(12, 2)
+    call build(prec, "NONE", p)
+    do m = 1, size(methods)
+      call p%x%zero()
+      call psb_krylov(methods(m), p%a, prec, p%b, p%x, eps, p%desc, info, 13, iter, err, cond=cond)
+      call check(info == 0 .and. iter == 13 .and. err > eps .and. (cond > 0 .eqv. m == 1), HERE)
+    end do
+    call p%x%zero()
+    call psb_krylov("CG", p%a, prec, p%b, p%x, eps**2, p%desc, info, cond=cond)
+    call check(abs(cond * tan(angle)**2 - 1) < 1e-3_real64, HERE)
+
+    iter = iterations("RGMRES", prec, p)
+    call check(iterations("RGMRES", prec, p, irst=10) == iter, HERE)
+    call check(iterations("RGMRES", prec, p, irst=100) < iter, HERE)
+    call check(iterations("BICGSTABL", prec, p, irst=4) > 0, HERE)
+
+    call psb_set_strict(.true.)
+    call check(iterations("CG", prec, p) > 3, HERE)
+    call p%x%zero()
+    call psb_krylov("CG", p%a, prec, p%b, p%x, eps, p%desc, info, itmax=3, iter=iter)
+    call check(iter == 3, HERE)
+    call check_error("CG: did not converge (limit) after 3 iterations", info)
+  end subroutine limits
+
+  subroutine traces()
+    type(problem_d) :: p
+    type(psb_dprec_type) :: prec
+    character(:), allocatable :: text
+    real(real64) :: nan
+
+    call p%make(10, 3)
+    call build(prec, "NONE", p)
+    call listen("CG", -1, 5)
+    call check(text == "", HERE)
+    call listen("CG", 0, 99)
+    call check(text == "", HERE)
+    call listen("CG", 0, 5)
+    call expect("CG: did not converge (limit) after 5 ")
+    call listen("cg", 11, 99)
+    call expect("CG: iteration 0, |r| / |b| =  1.0000E+000;CG: iteration 11, ")
+    call expect(";CG: iteration 33, |r| / |b| =  5.57")
+    call expect(";CG: converged (tolerance) after 33 iterations, err =  5.57")
+    call listen("SOR", 99, 99)
+    call expect("warning: there is no method 'SOR', so BICGSTAB runs;BICGSTAB: iteration 0")
+    nan = transfer(-1_int64, nan)
+    call p%b%set(nan)
+    call listen("CG", -1, 5)
+    call expect("warning: CG: did not converge (non-finite)")
+
+  contains
+
+    subroutine listen(method, itrace, itmax)
+      character(*), intent(in) :: method
+      integer, intent(in) :: itrace, itmax
+      integer :: usual_units(2), info
+
+      usual_units = [psb_out_unit, psb_err_unit]
+      open (newunit=psb_out_unit, status="scratch")
+      psb_err_unit = psb_out_unit
+      call p%x%zero()
+      call psb_krylov(method, p%a, prec, p%b, p%x, eps, p%desc, info, itmax, itrace=itrace)
+      text = lines_of(psb_out_unit)
+      psb_out_unit = usual_units(1)
+      psb_err_unit = usual_units(2)
+    end subroutine listen
+
+    subroutine expect(part)
+      character(*), intent(in) :: part
+
+      call check(merge(index(text, part) > 0, text == "", iam == 0), part // " in " // text)
+    end subroutine expect
+
+  end subroutine traces
+
+  subroutine refusals()
+    type(problem_d) :: p, other
+    type(psb_dprec_type) :: prec
+    type(psb_d_vect_type) :: empty
+    real(real64) :: err
+    integer :: info
+
+    call p%make(4, 2)
+    call other%make(6, 2)
+    call psb_krylov("CG", p%a, prec, p%b, p%x, eps, p%desc, info, err=err)
+    call check(err > eps, HERE)
+    call check_error("has not been through init", info, psb_err_invalid_preca_)
+    call prec%init(ctxt, "DIAG", info)
+    call psb_krylov("CG", p%a, prec, p%b, p%x, eps, p%desc, info)
+    call check_error("has not been built", info, psb_err_invalid_preca_)
+    call prec%build(other%a, other%desc, info)
+    call psb_krylov("CG", p%a, prec, p%b, p%x, eps, p%desc, info)
+    call check_error("was built for", info, psb_err_invalid_preca_)
+
+    call prec%build(p%a, p%desc, info)
+    call psb_krylov("CG", p%a, prec, p%b, p%x, eps, p%desc, info, istop=4)
+    call check_error("istop is 1, 2 or 3, not 4", info, psb_err_invalid_istop_)
+    call psb_krylov("GCR", p%a, prec, p%b, p%x, eps, p%desc, info, irst=0)
+    call check_error("irst is 0", info, psb_err_invalid_irst_)
+    call psb_krylov("BICGSTABL", p%a, prec, p%b, p%x, eps, p%desc, info, irst=9)
+    call check_error("from 1 to 8", info, psb_err_invalid_irst_)
+    call psb_krylov("CG", p%a, prec, p%b, p%x, -eps, p%desc, info)
+    call check_error("eps must be", info)
+    call psb_krylov("CG", other%a, prec, p%b, p%x, eps, p%desc, info)
+    call check_error("and the descriptor", info, psb_err_invalid_mat_state_)
+    if (iam == np - 1) then
+      call psb_krylov("CG", p%a, prec, empty, p%x, eps, p%desc, info)
+    else
+      call psb_krylov("CG", p%a, prec, p%b, p%x, eps, p%desc, info)
+    end if
+    call check(info /= 0, HERE)
+    call psb_clean_errstack()
+    call check(iterations("CG", prec, p) > 0, HERE)
+    call psb_sprn(p%a, p%desc, info)
+    call psb_krylov("CG", p%a, prec, p%b, p%x, eps, p%desc, info)
+    call check_error("not assembled", info, psb_err_invalid_mat_state_)
+    call psb_spfree(p%a, p%desc, info)
+    call psb_krylov("CG", p%a, prec, p%b, p%x, eps, p%desc, info)
+    call check_error("has been freed", info, psb_err_invalid_mat_state_)
+  end subroutine refusals
+
+  subroutine storage()
+    type(psb_d_csc_sparse_mat) :: csc
+    type(psb_d_cuda_hlg_sparse_mat) :: hlg
+    type(psb_d_base_vect_type) :: on_host
+    type(psb_d_vect_cuda) :: on_device
+    type(problem_d) :: p
+    type(psb_dprec_type) :: prec
+    type(spry_counters) :: before, after
+    integer :: usual, info
+
+    call p%make(8, 2)
+    call build(prec, "BJAC", p)
+    usual = iterations("CG", prec, p)
+    call p%make(8, 2, mold=hlg, vmold=on_host)
+    call prec%build(p%a, p%desc, info, amold=csc)
+    call check(iterations("CG", prec, p) == usual, HERE)
+    call p%make(8, 2, mold=csc, vmold=on_device)
+    call prec%build(p%a, p%desc, info, hlg, on_device)
+    call check(iterations("CG", prec, p) == usual, HERE)
+
+    call p%make(8, 2, mold=csc, vmold=on_host)
+    before = counters()
+    call prec%build(p%a, p%desc, info)
+    call check(iterations("CG", prec, p) == usual, HERE)
+    after = counters()
+    call check(after%native_calls + after%cusparse_calls == &
+               before%native_calls + before%cusparse_calls, HERE)
+
+    call p%make(8, 2, share=64) ! the other ranks have no rows
+    call build(prec, "BJAC", p)
+    call check(iterations("BICG", prec, p) <= usual, HERE)
+  end subroutine storage
+
+  subroutine reuse()
+    type(problem_d) :: p, windy
+    type(psb_dprec_type) :: prec
+    type(psb_d_cuda_elg_sparse_mat) :: elg
+    type(spry_counters) :: before, after
+    integer :: first, iter, info
+
+    call p%make(8, 2)
+    call build(prec, "DIAG", p)
+    first = iterations("BICGSTAB", prec, p)
+    call p%x%zero()
+    before = counters()
+    call psb_krylov("BICGSTAB", p%a, prec, p%b, p%x, eps, p%desc, info, iter=iter)
+    after = counters()
+    call check(iter == first .and. after%plans_built == before%plans_built, HERE)
+    call check(after%device%allocations == before%device%allocations, HERE)
+    call check(after%host%allocations == before%host%allocations, HERE)
+
+    call psb_sprn(p%a, p%desc, info)
+    call p%insert(8, 2, wind=0.5_real64)
+    call psb_spasb(p%a, p%desc, info)
+    iter = iterations("BICGSTAB", prec, p)
+    call check(iter /= first, HERE)
+    call p%a%scal(3.0_real64, info)
+    call check(iterations("BICGSTAB", prec, p) > 0, HERE)
+    call p%a%cscnv(info, mold=elg)
+    call check(iterations("BICGSTAB", prec, p) > 0, HERE)
+    call windy%make(8, 2, wind=0.5_real64)
+    call check(iterations("BICGSTAB", prec, windy) == iter, HERE)
+    call windy%make(8, 2)
+    call check(iterations("BICGSTAB", prec, windy) == first, HERE)
+    if (iam == 0) call prec%free_wrk(info)
+    call check(iterations("BICGSTAB", prec, windy) == first, HERE)
+    call build(prec, "BJAC", windy)
+    call check(iterations("BICGSTAB", prec, windy) < first, HERE)
+  end subroutine reuse
+
+  subroutine letting_go()
+    type(problem_d) :: p
+    type(psb_dprec_type) :: prec
+    type(spry_counters) :: before, after
+    integer :: info
+
+    before = counters()
+    call p%make(12, 3)
+    call build(prec, "DIAG", p)
+    call check(iterations("CG", prec, p) > 0, HERE)
+    call psb_spfree(p%a, p%desc, info)
+    call psb_gefree(p%b, p%desc, info)
+    call psb_gefree(p%x, p%desc, info)
+    call psb_cdfree(p%desc, info)
+    after = counters()
+    call check(after%host%bytes + after%device%bytes - before%host%bytes - before%device%bytes &
+               <= 2 * 8 * 12**3 / np, HERE)
+    if (backend_is("checked")) call check(prec%sizeof(global=.true.) == 8 * 12**3, HERE)
+  end subroutine letting_go
+
+  recursive subroutine apply_own(prec, x, y, desc_data, info, trans, work)
+    class(own_prec), intent(inout) :: prec
+    type(psb_d_vect_type), intent(inout) :: x, y
+    type(psb_desc_type), intent(in) :: desc_data
+    integer, intent(out) :: info
+    character(1), optional :: trans
+    real(real64), intent(inout), optional, target :: work(:)
+
+    prec%calls = prec%calls + 1
+    if (present(trans)) prec%adjoints = prec%adjoints + merge(0, 1, trans == "N")
+    if (prec%calls == prec%fails_at) then
+      info = 1
+    else if (associated(prec%a)) then
+      call y%zero()
+      call psb_krylov("CG", prec%a, prec%psb_dprec_type, x, y, 0.1_real64, desc_data, info)
+    else
+      call prec%psb_dprec_type%apply(x, y, desc_data, info, trans, work)
+    end if
+  end subroutine apply_own
+
+  subroutine extensions()
+    type(problem_d), target :: p
+    type(psb_dprec_type) :: plain
+    type(own_prec) :: own
+    integer :: m, iter, info
+
+    call p%make(8, 2)
+    call build(plain, "BJAC", p)
+    call build(own, "BJAC", p)
+    do m = 1, size(methods)
+      own%calls = 0
+      own%adjoints = 0
+      iter = iterations(methods(m), own, p)
+      call check(iterations(methods(m), plain, p) == iter, HERE // " " // methods(m))
+      call check(own%calls >= iter .and. (own%adjoints > 0 .eqv. methods(m) == "BICG"), HERE)
+    end do
+    own%a => p%a
+    call check(iterations("RGMRES", own, p) < iter, HERE)
+    call check(iterations("FCG", own, p) < iter, HERE)
+
+    nullify (own%a)
+    own%calls = 0
+    own%fails_at = merge(3, 0, iam == np - 1)
+    call p%x%zero()
+    call psb_krylov("CG", p%a, own, p%b, p%x, eps, p%desc, info)
+    call check_error("your callback returned", info)
+
+    own%fails_at = 0
+    call p%make(8, 2, share=64)
+    call build(own, "DIAG", p)
+    call check(iterations("CG", own, p) > 0, HERE)
+  end subroutine extensions
+
+end module psb_krylov_tests
