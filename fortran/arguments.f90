@@ -13,6 +13,11 @@ module spry_arguments
 
   integer, parameter :: int32_tag = spry_i32, int64_tag = spry_i64, no_tag = -99
 
+  !> The length that the arrays of a list of entries share.
+  interface entry_count
+    module procedure entry_count_int32, entry_count_int64
+  end interface entry_count
+
   !> The argument, or after an objection one that C refuses.
   interface vetted
     module procedure vetted_count, vetted_address
@@ -205,15 +210,17 @@ contains
                      " are needed")
   end subroutine require_size
 
-  !> The length that the arrays of a list of entries share.
-  integer(int64) function entry_count(rows, cols, values) result(count)
-    integer, intent(in) :: rows, cols
-    integer, intent(in), optional :: values
+  !@ for int32 int64
+  integer(int64) function entry_count_II(row_indices, col_indices, values) result(count)
+    integer(II), intent(in) :: row_indices(:), col_indices(:)
+    integer(int64), intent(in), optional :: values
 
-    call require_size("col_indices", int(cols, int64), int(rows, int64))
-    if (present(values)) call require_size("values", int(values, int64), int(rows, int64))
-    count = vetted(int(rows, int64))
-  end function entry_count
+    count = size(row_indices, kind=int64)
+    call require_size("col_indices", size(col_indices, kind=int64), count)
+    if (present(values)) call require_size("values", values, count)
+    count = vetted(count)
+  end function entry_count_II
+  !@ end
 
   integer(int64) function vetted_count(count)
     integer(int64), intent(in) :: count

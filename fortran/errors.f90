@@ -3,7 +3,8 @@
 !> An argument that only Fortran can see to be bad is replaced by one that C refuses, and its
 !> `objection` then replaces C's message. So a collective call still fails on all ranks together.
 module spry_errors
-  use, intrinsic :: iso_c_binding, only: c_associated, c_char, c_f_pointer, c_null_char, c_ptr
+  use, intrinsic :: iso_c_binding, only: c_associated, c_char, c_f_pointer, c_null_char, c_ptr, &
+                                         c_size_t
   use, intrinsic :: iso_fortran_env, only: error_unit, int64
   use spry_c, only: spry_fortran_set_error, spry_last_error
   use spry_constants, only: spry_err_argument, spry_ok
@@ -19,7 +20,28 @@ module spry_errors
   character(256) :: objection = ""
   !$omp threadprivate(objection)
 
+  interface
+    pure integer(c_size_t) function strlen(text) bind(c)
+      import :: c_ptr, c_size_t
+      implicit none
+      type(c_ptr), value :: text
+    end function strlen
+  end interface
+
 contains
+
+  pure integer function length_at(address)
+    type(c_ptr), intent(in) :: address
+
+    length_at = 0
+    if (c_associated(address)) length_at = int(strlen(address))
+  end function length_at
+
+  pure character(20) function padded(number)
+    integer(int64), intent(in) :: number
+
+    write (padded, "(i0)") number
+  end function padded
 
   !> The calling thread's latest error, as "call: cause".
   function last_error() result(message)
@@ -98,37 +120,33 @@ contains
     if (present(text)) to_c = trim(text) // c_null_char
   end function to_c
 
+  ! These three work out their lengths beforehand. gfortran would keep a deferred one in a static
+  ! variable, which threads share.
+
   function from_pointer(address) result(text)
     type(c_ptr), intent(in) :: address
-    character(:), allocatable :: text
+    character(length_at(address)) :: text
     character(kind=c_char), pointer, contiguous :: letters(:)
 
-    text = ""
-    if (.not. c_associated(address)) return
-    call c_f_pointer(address, letters, [huge(0)])
-    text = from_array(letters)
+    if (len(text) == 0) return
+    call c_f_pointer(address, letters, [len(text)])
+    text = transfer(letters, text)
   end function from_pointer
 
+  !> Padded with blanks.
   pure function from_array(letters) result(text)
-    character(kind=c_char), intent(in) :: letters(*)
-    character(:), allocatable :: text
-    integer :: length
+    character(kind=c_char), intent(in) :: letters(:)
+    character(size(letters)) :: text
 
-    length = 0
-    do while (letters(length + 1) /= c_null_char)
-      length = length + 1
-    end do
-    allocate (character(length) :: text)
-    if (length > 0) text = transfer(letters(:length), text)
+    text = transfer(letters, text)
+    text(index(text, c_null_char):) = ""
   end function from_array
 
   pure function decimal(number)
     integer(int64), intent(in) :: number
-    character(:), allocatable :: decimal
-    character(20) :: digits
+    character(len_trim(padded(number))) :: decimal
 
-    write (digits, "(i0)") number
-    decimal = trim(digits)
+    decimal = padded(number)
   end function decimal
 
   pure function lower_case(text) result(lower)

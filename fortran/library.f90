@@ -61,7 +61,7 @@ contains
                          gpu%multiprocessors, gpu%double_slowdown, gpu%warp_size, &
                          gpu%threads_per_multiprocessor, gpu%registers_per_block, &
                          gpu%memory_kilohertz, gpu%memory_bus_bits, gpu%has_unified_addressing /= 0)
-      gpus(i)%name = from_c(gpu%name)
+      gpus(i)%name = trim(from_c(gpu%name))
     end do
     call finish(status, stat)
   end subroutine spry_describe_gpus

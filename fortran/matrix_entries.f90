@@ -6,7 +6,7 @@ module spry_matrix_entries
                             require_size, vetted, whole
   use spry_c
   use spry_constants
-  use spry_errors, only: finish
+  use spry_errors, only: fail, finish
   use spry_mat_mirrors, only: require_mat_type
   use spry_matrix_making, only: mat_making
   use spry_objects, only: handle
@@ -119,7 +119,7 @@ contains
 
     call require_mat_type(a, VALUE_TAG)
     call finish(spry_mat_insert(handle(a, "A"), &
-                                entry_count(size(row_indices), size(col_indices), size(values)), &
+                                entry_count(row_indices, col_indices, size(values, kind=int64)), &
                                 II_tag, 1, c_loc(row_indices), c_loc(col_indices), c_loc(values)), &
                 stat)
   end subroutine insert_KK_II
@@ -156,7 +156,7 @@ contains
 
     call require_mat_type(a, VALUE_TAG)
     call finish(spry_mat_update(handle(a, "A"), &
-                                entry_count(size(row_indices), size(col_indices), size(values)), &
+                                entry_count(row_indices, col_indices, size(values, kind=int64)), &
                                 II_tag, 1, c_loc(row_indices), c_loc(col_indices), c_loc(values), &
                                 given_or(spry_repeats_add, repeats), address_of(skipped)), stat)
   end subroutine update_KK_II
@@ -176,7 +176,12 @@ contains
     status = spry_mat_entries(handle(a, "A"), window(1), window(2), 0_int64, II_tag, 1, &
                               c_null_ptr, c_null_ptr, c_null_ptr, room)
     if (status == spry_ok) then
-      allocate (row_indices(room), col_indices(room), values(room))
+      ! allow(multiple-allocations-with-stat)
+      allocate (row_indices(room), col_indices(room), values(room), stat=status)
+      if (status /= 0) then
+        call fail("spry_mat_entries", spry_err_memory, "out of host memory", stat)
+        return
+      end if
       status = spry_mat_entries(a%c_handle(), window(1), window(2), room, II_tag, 1, &
                                 c_loc(row_indices), c_loc(col_indices), c_loc(values), count)
     end if

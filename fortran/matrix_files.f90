@@ -1,13 +1,13 @@
 !> Matrices from and to files, and generated ones.
 module spry_matrix_files
-  use, intrinsic :: iso_c_binding, only: c_ptr
+  use, intrinsic :: iso_c_binding, only: c_loc, c_null_ptr, c_ptr
   use, intrinsic :: iso_fortran_env, only: int64
   use spry_arguments, only: format_tag, type_tag
   use spry_blocks, only: raw, spry_block
   use spry_c
   use spry_constants, only: spry_natural_type
   use spry_contexts, only: spry_context
-  use spry_errors, only: finish, from_c, lower_case, refuses, to_c
+  use spry_errors, only: finish, from_c, refuses, to_c
   use spry_matrix_entries, only: mat_entries
   use spry_objects, only: adopt, handle
   use spry_partitions, only: spry_partition
@@ -81,7 +81,7 @@ contains
     type(spry_file_info), intent(out) :: info
 
     !@ for TEXT in kind field symmetry title key note
-    info%TEXT = from_c(found%TEXT)
+    info%TEXT = trim(from_c(found%TEXT))
     !@ end
     !@ for COUNT in entries right_hand_sides guesses solutions
     info%COUNT = found%COUNT
@@ -95,10 +95,10 @@ contains
     integer, intent(out), optional :: stat
 
     if (present(comment)) then
-      call finish(spry_mat_write_commented(handle(a, "A"), lower_case(to_c(banner)), &
-                                           to_c(comment), to_c(path)), stat)
+      call finish(spry_mat_write_commented(handle(a, "A"), to_c(banner), to_c(comment), &
+                                           to_c(path)), stat)
     else
-      call finish(spry_mat_write(handle(a, "A"), lower_case(to_c(banner)), to_c(path)), stat)
+      call finish(spry_mat_write(handle(a, "A"), to_c(banner), to_c(path)), stat)
     end if
   end subroutine write_file
 
@@ -118,7 +118,6 @@ contains
 
   !> Null for a block that is absent.
   type(c_ptr) function place(x, name, room)
-    use, intrinsic :: iso_c_binding, only: c_loc, c_null_ptr
     type(spry_block), intent(in), optional :: x
     character(*), intent(in) :: name
     type(raw_block), intent(out), target :: room

@@ -103,7 +103,7 @@ contains
 
     status = spry_mat_from_pattern(handle(ctx, "ctx"), type_tag(type, spry_f64), &
                                    format_tag(format), whole(rows, "rows"), whole(cols, "cols"), &
-                                   entry_count(size(row_indices), size(col_indices)), II_tag, 1, &
+                                   entry_count(row_indices, col_indices), II_tag, 1, &
                                    c_loc(row_indices), c_loc(col_indices), &
                                    given_or(spry_repeats_add, repeats), made)
     call adopt(a, status, made, spry_mat_destroy, stat)
@@ -124,7 +124,7 @@ contains
     columns = handle(cols, "cols")
     status = spry_mat_from_pattern_on(handle(rows, "rows"), columns, type_tag(type, spry_f64), &
                                       format_tag(format), &
-                                      entry_count(size(row_indices), size(col_indices)), II_tag, &
+                                      entry_count(row_indices, col_indices), II_tag, &
                                       1, c_loc(row_indices), c_loc(col_indices), &
                                       given_or(spry_repeats_add, repeats), made)
     call adopt(a, status, made, spry_mat_destroy, stat)
@@ -181,7 +181,7 @@ contains
 
     status = spry_mat_from_coo(handle(ctx, "ctx"), VALUE_TAG, format_tag(format), &
                                whole(rows, "rows"), whole(cols, "cols"), &
-                               entry_count(size(row_indices), size(col_indices), size(values)), &
+                               entry_count(row_indices, col_indices, size(values, kind=int64)), &
                                II_tag, 1, c_loc(row_indices), c_loc(col_indices), c_loc(values), &
                                made)
     call adopt(a, status, made, spry_mat_destroy, stat)
@@ -202,7 +202,7 @@ contains
     call require_size("row_offsets", size(row_offsets, kind=int64), whole(rows, "rows") + 1)
     status = spry_mat_from_csr(handle(ctx, "ctx"), VALUE_TAG, format_tag(format), &
                                whole(rows, "rows"), whole(cols, "cols"), &
-                               entry_count(size(col_indices), size(col_indices), size(values)), &
+                               entry_count(col_indices, col_indices, size(values, kind=int64)), &
                                II_tag, 1, c_loc(row_offsets), c_loc(col_indices), c_loc(values), &
                                made)
     call adopt(a, status, made, spry_mat_destroy, stat)

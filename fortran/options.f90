@@ -1,5 +1,6 @@
 !> Options that are set by name, or read from a namelist. Only C's table knows their names.
 module spry_option_lists
+  use, intrinsic :: iso_c_binding, only: c_null_char
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
   use spry_arguments, only: is_given
   use spry_c, only: raw_option, spry_fortran_check_options, spry_option_count, spry_option_describe
@@ -164,16 +165,16 @@ contains
     class(*), intent(in), optional :: options
     character(:), allocatable :: words
 
-    words = to_c()
+    words = c_null_char
     if (.not. is_given(options)) return
     select type (options)
     type is (character(*))
-      words = to_c(lower_case(options))
+      words = lower_case(options) // c_null_char
     class is (spry_options)
-      words = to_c(options%text())
+      if (allocated(options%words)) words = options%words // c_null_char
     class default
       call object_that("the options must be a string or a spry_options")
-      words = to_c("?")
+      words = "?" // c_null_char
     end select
   end function option_text
 
@@ -188,7 +189,7 @@ contains
       table(i)%name = from_c(row%name)
       table(i)%default_value = from_c(row%default_value)
       table(i)%help = from_c(row%help)
-      table(i)%accepts = from_c(row%accepts)
+      table(i)%accepts = trim(from_c(row%accepts))
     end do
   end subroutine spry_describe_options
 

@@ -79,7 +79,7 @@ static spry_status make_room(spry_mat *A, int64_t count, const void *values) {
   const int64_t needed = spry_mat_nnz(A) + A->pending.count + count;
   SPRY_TRY(spry_check_count(needed, "entries"));
   if (needed <= spry_mat_capacity(A)) return SPRY_OK;
-  const int64_t ample = needed + A->pending.count / 2 + 16;
+  const int64_t ample = needed + A->pending.count + 16;
   return spry_mat_reserve(A, ample < INT32_MAX ? ample : INT32_MAX);
 }
 

@@ -60,7 +60,12 @@ contains
     x = 1
     call v%wrap(ctx, x(1:5:2), stat)
     call check_error(stat, "spry_vec_wrap: the array must be contiguous", HERE)
+    pairs = [pair(1, 2), pair(3, 4), pair(5, 6)]
+    call v%create(ctx, pairs%second)
+    call check(holds(v, [2d0, 4d0, 6d0]), HERE)
     firsts => pairs%first
+    call v%load(firsts)
+    call check(holds(v, [1d0, 3d0, 5d0]), HERE)
     call v%wrap(ctx, firsts, stat)
     call check_error(stat, "must be contiguous", HERE)
     call v%wrap(ctx, pairs%second, stat)

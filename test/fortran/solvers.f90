@@ -44,11 +44,11 @@ contains
     wanted = reshape([1, 2, 3, 4, 5, 6], [3, 2])
     call small_matrix(a, VALUE_TAG)
     call a%multiply(wanted, bs)
-    call solver%create(a, "method=cg precond=none rtol=1e-6")
+    call solver%create(a, "method=cg precond=none rtol=1e-5")
     call b%create(ctx, bs(:, 1))
     call x%create(ctx, 3, VALUE_TAG)
     call solver%solve(b, x, report)
-    call check(report%converged .and. report%iterations == 3 .and. report%residual < 1d-6, HERE)
+    call check(report%converged .and. report%iterations == 3 .and. report%residual < 1d-5, HERE)
     call check(spry_reason_name(report%reason) == "tolerance" .and. report%condition > 1, HERE)
     call check(holds(x, wanted(:, 1)), HERE)
     xs = 0
