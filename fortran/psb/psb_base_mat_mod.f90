@@ -31,7 +31,7 @@ contains
     integer, intent(out) :: info
 
     if (.not. halted(info) .and. of_x /= of_y) then
-      call complain(name, "x has " // decimal(of_x) // " columns, but y has " // decimal(of_y), info)
+      call complain(name, "x has " // decimal(of_x) // " columns, and y " // decimal(of_y), info)
     end if
     are_unequal = info /= 0
   end function are_unequal

@@ -41,8 +41,10 @@ contains
     logical, intent(in), optional :: repl, globalcheck, usehash
     type(spry_partition) :: partition
     character(5) :: format
+    integer(psb_lpk_) :: last
     integer :: iam, np, stat
 
+    last = 0
     call psb_info(ctxt, iam, np)
     if (present(parts)) then
       format = "HASH"
@@ -65,7 +67,7 @@ contains
     case ("GLIST")
       call by_owners(ctxt, vg, mg, flag, partition, info)
     case ("LIST")
-      call by_list(ctxt, vl, nl, lidx, is_set(globalcheck), partition, info)
+      call by_list(ctxt, vl, nl, lidx, is_set(globalcheck), partition, last, info)
     case default
       call by_count(ctxt, nl, partition, info)
     end select
@@ -76,6 +78,7 @@ contains
     if (partition%size() > large .and. np > 2 .and. index(format, "LIST") > 0) format = "HASH"
     call lay_out(desc, ctxt, partition, format, stat)
     if (stat == 0) then
+      desc%last_index = max(desc%last_index, last)
       if (any_objects(name, ctxt, "", info)) call desc%free(stat)
     else
       if (any_objects(name, ctxt, spry_last_error(), info)) call desc%free(stat)
@@ -191,15 +194,15 @@ contains
     if (failed(name, stat, info)) return
   end subroutine by_owners
 
-  subroutine by_list(ctxt, vl, nl, lidx, refuses_gaps, partition, info)
+  subroutine by_list(ctxt, vl, nl, lidx, refuses_gaps, partition, last, info)
     type(psb_ctxt_type), intent(in) :: ctxt
     integer(psb_lpk_), intent(in) :: vl(:)
     integer, intent(in), optional :: nl, lidx(:)
     logical, intent(in) :: refuses_gaps
     type(spry_partition), intent(inout) :: partition
+    integer(psb_lpk_), intent(inout) :: last
     integer, intent(out) :: info
     integer(psb_lpk_), allocatable :: list(:)
-    integer(psb_lpk_) :: last
     character(:), allocatable :: fault
     integer :: iam, np, stat
 

@@ -27,6 +27,7 @@ module psb_desc_mod
     type(spry_partition) :: partition
     type(spry_halo) :: halo
     logical :: is_spread = .false.
+    integer(psb_lpk_) :: last_index = 0 !< Beyond the global rows if `vl` has left gaps.
     type(spry_numbering), private :: numbering
     type(psb_ctxt_type), private :: ctxt
     integer, private :: rows = 0, cols = 0
@@ -66,6 +67,7 @@ contains
     desc%rows = partition%count()
     desc%cols = desc%rows
     desc%global_rows = partition%size()
+    desc%last_index = desc%global_rows
   end subroutine lay_out
 
   !> Collective. Makes the halo of all the ghosts so far, also on an assembled descriptor.
@@ -350,6 +352,7 @@ contains
     desc%rows = 0
     desc%cols = 0
     desc%global_rows = 0
+    desc%last_index = 0
     desc%is_spread = .false.
     desc%is_assembled = .false.
   end subroutine free

@@ -67,7 +67,7 @@ contains
     if (index < 1) return
     if (is_local) then
       if (index <= desc%get_local_cols()) call desc%l2g(int(index), row, info)
-    else if (index <= desc%get_global_rows()) then
+    else if (index <= desc%last_index) then
       row = index
     end if
   end function remote_row

@@ -59,7 +59,8 @@ contains
     if (count < 0 .or. size(irp) <= count) then
       call complain(name, "irp has " // decimal(size(irp)) // " elements for " // &
                     decimal(count) // " rows", info)
-    else if (irp(1) < 1 .or. any(irp(2:count + 1) < irp(:count)) .or. irp(count + 1) - 1 > room) then
+    else if (irp(1) < 1 .or. any(irp(2:count + 1) < irp(:count)) .or. &
+             irp(count + 1) - 1 > room) then
       call complain(name, "irp must ascend, and stay within the " // decimal(room) // &
                     " elements of ja and val", info)
     else
@@ -84,8 +85,8 @@ contains
     class(psb_KK_base_sparse_mat), intent(in) :: a
     character(*), intent(in) :: name
     type(spry_mat), intent(in) :: matrix
-    integer, intent(in) :: rows(:), columns(:)
-    type(VALUE_T), intent(in) :: values(:)
+    integer, intent(in), contiguous :: rows(:), columns(:)
+    type(VALUE_T), intent(in), contiguous :: values(:)
     integer, intent(out) :: info
     integer, allocatable :: old_rows(:), old_columns(:)
     type(VALUE_T), allocatable :: old_values(:)

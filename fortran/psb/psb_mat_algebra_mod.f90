@@ -4,7 +4,8 @@ module psb_mat_algebra_mod
   use psb_error_mod, only: complain, failed, halted
   use psb_mat_facts_mod, only: no_half
   use psb_mat_holder_mod, only: add_unit, complete, current, hold, is_device_type, own
-  use psb_mat_storage_mod, only: mat_storage, offer
+  use psb_mat_state_mod, only: mat_state
+  use psb_mat_storage_mod, only: offer
   use psb_operand_mod, only: is_short, vect_operand, vect_parts
   use psb_string_mod, only: psb_toupper
   use spry, only: spry_block, spry_mat, spry_op_h, spry_op_n, spry_op_t, spry_vec
@@ -12,7 +13,7 @@ module psb_mat_algebra_mod
   private
   public :: is_bad_trans, multiply, solve, solve_vect, scale_by
 
-  type, abstract, extends(mat_storage), public :: mat_algebra
+  type, abstract, extends(mat_state), public :: mat_algebra
   contains
     procedure :: vect_mv, in_vect_sv, vect_cssv, scals
     generic :: spmm => vect_mv
@@ -43,14 +44,6 @@ contains
     is_bad_trans = info /= 0
   end function is_bad_trans
 
-  !> The first `rows` elements of each of the equal columns that x consists of.
-  type(spry_block) function leading(x, rows, columns)
-    type(spry_vec), intent(in) :: x
-    integer, intent(in) :: rows, columns
-
-    leading = spry_block(x, rows, columns, x%size() / columns)
-  end function leading
-
   !> x and y each have this many columns, which may be longer than the product needs.
   subroutine multiply(a, name, op, alpha, x, beta, y, columns, info)
     class(mat_algebra), intent(in) :: a
@@ -70,8 +63,9 @@ contains
     if (all([x%size(), y%size(), columns] == [needs, 1])) then
       call matrix%multiply(x, y, alpha, beta, op, stat=stat)
     else
-      call matrix%multiply(leading(x, needs(1), columns), leading(y, needs(2), columns), alpha, &
-                           beta, op, stat=stat)
+      call matrix%multiply(spry_block(x, needs(1), columns, x%size() / columns), &
+                           spry_block(y, needs(2), columns, y%size() / columns), alpha, beta, op, &
+                           stat=stat)
     end if
     if (stat == 0 .and. a%unit) call add_leading(alpha, x, y, minval(needs), columns, stat)
     if (failed(name, stat, info)) return
@@ -139,8 +133,9 @@ contains
       if (.not. associated(left)) right => factors
       if (info /= 0) return
     end if
-    call matrix%solve(a%half, leading(x, n, columns), leading(y, n, columns), alpha, beta, op, &
-                      a%unit, left, right, leading_block=.true., stat=stat)
+    call matrix%solve(a%half, spry_block(x, n, columns, x%size() / columns), &
+                      spry_block(y, n, columns, y%size() / columns), alpha, beta, op, a%unit, &
+                      left, right, leading_block=.true., stat=stat)
     if (failed(name, stat, info)) return
   end subroutine solve
 

@@ -125,8 +125,8 @@ contains
     storage => a%storage()
     if (info == 0) call a%get_matrix(name, matrix, info)
     if (info == 0) then
-      call sums%whole%create(default_context(), merge(storage%rows, storage%cols, op == spry_op_n), &
-                             spry_f64, stat=stat)
+      call sums%whole%create(default_context(), &
+                             merge(storage%rows, storage%cols, op == spry_op_n), spry_f64, stat=stat)
       if (stat == 0) call sums%whole%place(placement_of(storage), stat=stat)
       if (stat == 0) call matrix%row_norms(sums%whole, op, stat=stat)
       if (stat == 0) call sums%whole%resize(desc%get_local_cols(), stat=stat)
@@ -154,8 +154,8 @@ contains
     logical, intent(in), optional :: global
     type(MODULUS_T) :: norm
 
-    norm = real(largest_sum("psb_NAME", merge(spry_op_n, spry_op_t, "NAME" == "spnrmi"), a, desc_a, &
-                            given(global, .true.), info), VALUE_KIND)
+    norm = real(largest_sum("psb_NAME", merge(spry_op_n, spry_op_t, "NAME" == "spnrmi"), a, &
+                            desc_a, given(global, .true.), info), VALUE_KIND)
   end function NAME_KK
   !@ end
   !@ end
@@ -169,10 +169,10 @@ contains
     type(psb_KK_vect_type), intent(inout) :: x, y
     !@ end
     !@ if array
-    type(VALUE_T), intent(inout) :: x(:), y(:)
+    type(VALUE_T), intent(inout), contiguous :: x(:), y(:)
     !@ end
     !@ if columns
-    type(VALUE_T), intent(inout) :: x(:, :), y(:, :)
+    type(VALUE_T), intent(inout), contiguous :: x(:, :), y(:, :)
     !@ end
     type(psb_desc_type), intent(in) :: desc_a
     integer, intent(out) :: info
@@ -212,11 +212,11 @@ contains
     type(psb_KK_vect_type), intent(inout), optional :: diag
     !@ else
     !@ if array
-    type(VALUE_T), intent(in) :: x(:)
-    type(VALUE_T), intent(inout) :: y(:)
+    type(VALUE_T), intent(in), contiguous :: x(:)
+    type(VALUE_T), intent(inout), contiguous :: y(:)
     !@ else
-    type(VALUE_T), intent(in) :: x(:, :)
-    type(VALUE_T), intent(inout) :: y(:, :)
+    type(VALUE_T), intent(in), contiguous :: x(:, :)
+    type(VALUE_T), intent(inout), contiguous :: y(:, :)
     !@ end
     type(VALUE_T), intent(in), optional :: diag(:)
     !@ end

@@ -13,8 +13,8 @@ module psb_mat_entries_mod
   use psb_string_mod, only: decimal
   use psb_vect_mod, only: vect_wrapper
   use psb_vect_storage_mod, only: vect_storage
-  use spry, only: spry_c32, spry_c64, spry_csr, spry_f32, spry_f64, spry_i32, spry_mat, &
-                  spry_repeats_overwrite, spry_vec
+  use spry, only: spry_anywhere, spry_c32, spry_c64, spry_csr, spry_f32, spry_f64, spry_i32, &
+                  spry_mat, spry_repeats_overwrite, spry_vec
   implicit none
   private
   public :: given, narrowed, is_closed, lacks_items, update_from, fetch_l
@@ -88,11 +88,11 @@ contains
     call hide(a)
     if (a%phase == updating) return
     a%phase = building
-    if (a%matrix%cols() >= a%cols) then
-      if (a%matrix%rows() >= a%rows) return
+    stat = 0
+    if (a%matrix%format() /= spry_csr) call a%matrix%reformat(spry_csr, stat=stat)
+    if (any([a%matrix%rows(), a%matrix%cols()] < [a%rows, a%cols]) .and. stat == 0) then
+      call a%matrix%resize(a%rows, huge(0), stat=stat)
     end if
-    call a%matrix%reformat(spry_csr, stat=stat)
-    if (stat == 0) call a%matrix%resize(a%rows, huge(0), stat=stat)
     if (failed(name, stat, info)) return
   end subroutine open_for_entries
 
@@ -104,6 +104,7 @@ contains
     class(vect_operand), intent(inout), target :: ia, ja, val
     integer, intent(out) :: info
     type(vect_parts), pointer :: of_ia, of_ja, of_val
+    type(spry_vec) :: rows, columns
     integer(int64) :: skipped
     integer :: stat
 
@@ -112,9 +113,26 @@ contains
     of_val => val%parts(name, nz, info, reads_only=.true.)
     if (info == 0) call open_for_entries(a, name, info)
     if (info /= 0) return
-    call a%matrix%update(of_ia%owned, of_ja%owned, of_val%owned, repeats, skipped, stat=stat)
+    call let_travel(of_ia%owned, rows, stat)
+    if (stat == 0) call let_travel(of_ja%owned, columns, stat)
+    if (stat == 0) call a%matrix%update(rows, columns, of_val%owned, repeats, skipped, stat=stat)
     if (failed(name, stat, info)) return
   end subroutine update_from
+
+  !> Vectors of long indices are always host-only, which must not keep an update there.
+  subroutine let_travel(indices, mobile, stat)
+    type(spry_vec), intent(in) :: indices
+    type(spry_vec), intent(inout) :: mobile
+    integer, intent(out) :: stat
+
+    stat = 0
+    if (indices%value_type() == spry_i32) then
+      call mobile%share(indices)
+    else
+      call indices%clone(mobile, stat=stat)
+      if (stat == 0) call mobile%place(spry_anywhere, stat=stat)
+    end if
+  end subroutine let_travel
 
   logical function is_device_vector(x)
     class(vect_operand), intent(in) :: x

@@ -31,7 +31,7 @@ module psb_mat_holder_mod
 
   type, abstract, extends(mat_facts), public :: mat_holder
     type(spry_mat) :: matrix
-    logical :: roams = .false. !< Whether a host type may use the device, as no mold has asked it to.
+    logical :: roams = .false. !< Whether a host type uses the device, for want of a mold.
     logical :: offers_arrays = .true.
     integer(c_intptr_t), allocatable, private :: home !< Its own address, unless this is a copy.
     integer(int64), private :: edition = 0 !< The latest one is attached to the matrix.

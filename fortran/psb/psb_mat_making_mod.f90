@@ -141,8 +141,8 @@ contains
     integer, intent(out) :: info
 
     if (.not. is_missing(name, a, info) .and. allocated(a%outbox)) then
-      if (a%outbox%count > 0) call complain(name, "entries wait to go to other processes; call " // &
-                                            "psb_spasb", info, psb_err_invalid_mat_state_)
+      if (a%outbox%count > 0) call complain(name, "entries wait to go to other processes; " // &
+                                            "call psb_spasb", info, psb_err_invalid_mat_state_)
     end if
     is_partial = info /= 0
   end function is_partial_KK
@@ -193,6 +193,7 @@ contains
     if (info /= 0) return
     made%phase = assembled
     call install_KK(made, b)
+    if (allocated(a%outbox)) allocate (b%outbox)
   end subroutine cscnv_copy_KK
 
   subroutine clone_KK(a, b, info)

@@ -164,7 +164,7 @@ contains
 
   subroutine scalv_KK(a, d, info, side)
     class(spmat_KK), intent(inout) :: a
-    type(VALUE_T), intent(in) :: d(:)
+    type(VALUE_T), intent(in), contiguous :: d(:)
     integer, intent(out) :: info
     character(*), intent(in), optional :: side
 
@@ -200,7 +200,8 @@ contains
 
     nz = 0
     if (is_missing("csget", a, info)) return
-    call a%a%csget(imin, imax, nz, ia, ja, val, info, jmin, jmax, iren, append, nzin, rscale, cscale)
+    call a%a%csget(imin, imax, nz, ia, ja, val, info, jmin, jmax, iren, append, nzin, rscale, &
+                   cscale)
   end subroutine csget_KK
 
   !@ for NAME in csmv csmm cssv cssm
@@ -214,11 +215,11 @@ contains
     class(spmat_KK), intent(in) :: a
     type(VALUE_T), intent(in) :: alpha, beta
     !@ if csmv cssv
-    type(VALUE_T), intent(in) :: x(:)
-    type(VALUE_T), intent(inout) :: y(:)
+    type(VALUE_T), intent(in), contiguous :: x(:)
+    type(VALUE_T), intent(inout), contiguous :: y(:)
     !@ else
-    type(VALUE_T), intent(in) :: x(:, :)
-    type(VALUE_T), intent(inout) :: y(:, :)
+    type(VALUE_T), intent(in), contiguous :: x(:, :)
+    type(VALUE_T), intent(inout), contiguous :: y(:, :)
     !@ end
     integer, intent(out) :: info
     character(*), intent(in), optional :: trans

@@ -109,7 +109,9 @@ contains
     end if
     if (stat == 0) then
       !@ for s d c z i
-      if (matrix%value_type() == VALUE_TAG) call print_KK(matrix, unit, row_labels, col_labels, head)
+      if (matrix%value_type() == VALUE_TAG) then
+        call print_KK(matrix, unit, row_labels, col_labels, head)
+      end if
       !@ end
       if (present(fname)) close (unit, iostat=stat, iomsg=cause)
     end if
@@ -122,7 +124,8 @@ contains
     integer, intent(inout) :: info
 
     if (.not. allocated(labels)) return
-    if (is_short("print", "iv, ivr or ivc", size(labels), int(max(maxval(indices), 0_int64)), info)) return
+    if (is_short("print", "iv, ivr or ivc", size(labels), int(max(maxval(indices), 0_int64)), &
+                 info)) return
     indices = labels(indices)
     extent = max(extent, maxval(labels))
   end subroutine relabel

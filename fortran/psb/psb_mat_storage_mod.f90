@@ -1,13 +1,12 @@
-!> A storage object's life, its conversions and its state flag, for any kind and format.
+!> A storage object's life and its conversions, for any kind and format.
 module psb_mat_storage_mod
-  use psb_const_mod, only: psb_epk_, psb_err_format_unknown_, psb_err_invalid_mat_state_
+  use psb_const_mod, only: psb_epk_, psb_err_format_unknown_
   use psb_error_mod, only: complain, failed, halted
   use psb_mat_facts_mod, only: assembled, building, filled, mat_facts, no_half, updating
-  use psb_mat_holder_mod, only: complete, current, duplicate, format_of, has_two_copies, hold, &
-                                is_device_type, let_go, make_empty, mat_holder, own, &
-                                placement_of, state_of
-  use spry, only: spry_dev, spry_host, spry_lower, spry_mat, spry_on_device, spry_on_host, &
-                  spry_sync, spry_type_name, spry_type_size, spry_upper
+  use psb_mat_holder_mod, only: complete, current, duplicate, format_of, hold, is_device_type, &
+                                let_go, make_empty, mat_holder, own, placement_of
+  use spry, only: spry_lower, spry_mat, spry_on_device, spry_on_host, spry_sync, spry_type_name, &
+                  spry_type_size, spry_upper
   implicit none
   private
   public :: start, take, move, offer, hide, copy_as_it_is, begin_update
@@ -24,7 +23,6 @@ module psb_mat_storage_mod
     !@ for HOW in cp_from mv_from cp_to mv_to
     procedure :: HOW_coo => HOW_fmt
     !@ end
-    procedure :: is_host, is_dev, is_sync, set_host, set_dev, set_sync, sync, to_gpu, from_gpu
   end type mat_storage
 
 contains
@@ -317,108 +315,5 @@ contains
     if (.not. failed("transp", stat, info)) call take(a, "transp", turned, a%mat_facts, info)
     if (info == 0 .and. a%half /= no_half) a%half = spry_lower + spry_upper - a%half
   end subroutine transp
-
-  !> What has only one copy is "sync", and is_host too.
-  logical function is_host(a)
-    class(mat_storage), intent(in) :: a
-
-    is_host = .not. has_two_copies(a)
-    if (.not. is_host) is_host = state_of(a) == spry_host
-  end function is_host
-
-  !@ for STATE in dev sync
-  logical function is_STATE(a)
-    class(mat_storage), intent(in) :: a
-
-    is_STATE = state_of(a) == spry_STATE
-  end function is_STATE
-
-  subroutine set_STATE(a)
-    class(mat_storage), intent(inout) :: a
-    integer :: info, stat
-
-    if (.not. can_move(a, "set_STATE", info)) return
-    call a%matrix%set_STATE(stat=stat)
-    if (failed("set_STATE", stat, info, psb_err_invalid_mat_state_)) return
-  end subroutine set_STATE
-  !@ end
-
-  !> Begins a call on the state flag, which does nothing for a host type or an empty object.
-  logical function can_move(a, name, info)
-    class(mat_storage), intent(inout) :: a
-    character(*), intent(in) :: name
-    integer, intent(out) :: info
-    integer :: stat
-
-    can_move = .false.
-    if (halted(info)) return
-    if (.not. is_device_type(a)) return
-    if (.not. a%shows_arrays() .and. a%is_null()) return
-    call own(a, name, info)
-    if (info == 0) call complete(a, name, a%matrix, info)
-    if (info /= 0) return
-    call a%matrix%reformat(format_of(a), stat=stat)
-    can_move = .not. failed(name, stat, info)
-  end function can_move
-
-  subroutine set_host(a)
-    class(mat_storage), intent(inout) :: a
-    integer :: info
-
-    if (can_move(a, "set_host", info)) call prefer_host(a, "set_host", info)
-  end subroutine set_host
-
-  !> A matrix that was made on the device first gets a copy on the host.
-  subroutine prefer_host(a, name, info)
-    class(mat_storage), intent(inout) :: a
-    character(*), intent(in) :: name
-    integer, intent(out) :: info
-    integer :: stat
-
-    stat = 0
-    if (a%matrix%bytes(spry_on_host) < a%matrix%bytes(spry_on_device)) then
-      call a%matrix%from_gpu(stat=stat)
-    end if
-    if (stat == 0) call a%matrix%set_host(stat=stat)
-    if (failed(name, stat, info)) return
-    if (a%shows_arrays()) call a%read_arrays(name, a%matrix, info)
-  end subroutine prefer_host
-
-  subroutine sync(a)
-    class(mat_storage), intent(inout) :: a
-    integer :: info, stat
-
-    if (.not. can_move(a, "sync", info)) return
-    call a%matrix%sync(stat=stat)
-    if (.not. failed("sync", stat)) call offer(a, "sync", info)
-  end subroutine sync
-
-  !> Rows need no spare room, since an assembly lays them out anew. So `nzrm` has no effect.
-  subroutine to_gpu(a, info, nzrm)
-    class(mat_storage), intent(inout) :: a
-    integer, intent(out) :: info
-    integer, intent(in), optional :: nzrm
-    integer :: stat
-
-    if (present(nzrm)) continue
-    if (.not. can_move(a, "to_gpu", info)) return
-    call prefer_host(a, "to_gpu", info)
-    if (info /= 0) return
-    call a%matrix%to_gpu(stat=stat)
-    if (failed("to_gpu", stat, info)) return
-  end subroutine to_gpu
-
-  !> It does nothing if the matrix has never been on the device.
-  subroutine from_gpu(a, info)
-    class(mat_storage), intent(inout) :: a
-    integer, intent(out) :: info
-    integer :: stat
-
-    if (.not. can_move(a, "from_gpu", info)) return
-    stat = 0
-    if (a%matrix%bytes(spry_on_device) > 0) call a%matrix%set_dev(stat=stat)
-    if (stat == 0) call a%matrix%from_gpu(stat=stat)
-    if (.not. failed("from_gpu", stat, info)) call offer(a, "from_gpu", info)
-  end subroutine from_gpu
 
 end module psb_mat_storage_mod

@@ -62,8 +62,8 @@ contains
     integer, intent(out) :: info
 
     if (.not. is_missing(name, a, info)) then
-      if (.not. a%is_asb()) call complain(name, "the matrix is not assembled; call psb_spasb or " // &
-                                          "cscnv first", info, psb_err_invalid_mat_state_)
+      if (.not. a%is_asb()) call complain(name, "the matrix is not assembled; call " // &
+                                          "psb_spasb or cscnv", info, psb_err_invalid_mat_state_)
     end if
     is_unassembled = info /= 0
   end function is_unassembled

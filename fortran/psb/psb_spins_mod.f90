@@ -35,8 +35,8 @@ contains
     if (a%rows /= desc%get_local_rows() .or. a%cols < a%rows .or. &
         a%cols > desc%get_local_cols()) then
       call complain(name, "the matrix is " // decimal(a%rows) // " x " // decimal(a%cols) // &
-                    ", but the descriptor has " // decimal(desc%get_local_rows()) // " rows and " // &
-                    decimal(desc%get_local_cols()) // " columns", info)
+                    ", but the descriptor has " // decimal(desc%get_local_rows()) // &
+                    " rows and " // decimal(desc%get_local_cols()) // " columns", info)
     end if
     is_misfit = info /= 0
   end function is_misfit
@@ -73,7 +73,7 @@ contains
     allocate (is_sent(size(ia)), source=.false.)
     do k = 1, size(ia)
       if (columns(k) > 0) cycle
-      if (min(ia(k), ja(k)) < 1 .or. max(ia(k), ja(k)) > desc%get_global_rows()) then
+      if (min(ia(k), ja(k)) < 1 .or. max(ia(k), ja(k)) > desc%last_index) then
         if (is_strict()) call refuse("lies outside the matrix")
       else if (sends) then
         is_sent(k) = .true.
@@ -117,9 +117,11 @@ contains
     outbox%count = total
   end subroutine post_KK
 
-  subroutine insert_global_KK(ia, ja, val, a, desc, rebuild, info)
-    integer(psb_lpk_), intent(in), contiguous :: ia(:), ja(:)
-    type(VALUE_T), intent(in), contiguous :: val(:)
+  !> The arrays have explicit shapes, so that only those with gaps are copied.
+  subroutine insert_global_KK(nz, ia, ja, val, a, desc, rebuild, info)
+    integer, intent(in) :: nz
+    integer(psb_lpk_), intent(in) :: ia(nz), ja(nz)
+    type(VALUE_T), intent(in) :: val(nz)
     type(psb_KKspmat_type), intent(inout) :: a
     type(psb_desc_type), intent(inout) :: desc
     logical, intent(in) :: rebuild
@@ -129,7 +131,7 @@ contains
     integer(int64) :: skipped
     integer :: stat
 
-    allocate (rows(size(val)), columns(size(val)))
+    allocate (rows(nz), columns(nz))
     call find_entries(desc, ia, ja, rows, columns, desc%is_bld() .and. .not. a%a%is_upd(), stat)
     if (failed("psb_spins", stat, info)) return
     if (.not. a%a%is_upd()) a%a%cols = desc%get_local_cols()
@@ -165,9 +167,10 @@ contains
       allocate (rows(nz), columns(nz))
       call desc_a%l2g(narrowed(ia(:nz)), rows, info)
       call desc_a%l2g(narrowed(ja(:nz)), columns, info)
-      call insert_global_KK(rows, columns, val(:nz), a, desc_a, given(rebuild, .false.), info)
+      call insert_global_KK(nz, rows, columns, val(:nz), a, desc_a, given(rebuild, .false.), info)
     else
-      call insert_global_KK(ia(:nz), ja(:nz), val(:nz), a, desc_a, given(rebuild, .false.), info)
+      call insert_global_KK(nz, ia(:nz), ja(:nz), val(:nz), a, desc_a, given(rebuild, .false.), &
+                            info)
     end if
   end subroutine insert_triplets_KK
 
@@ -184,8 +187,8 @@ contains
     if (cannot_insert(a, desc_a, given(local, .false.), info)) return
     call expand_rows("psb_spins", irp, nr, min(size(ja), size(val)), rows, info)
     if (info /= 0) return
-    call insert_triplets_KK(size(rows), irw - 1 + rows, ja(irp(1):), val(irp(1):), a, desc_a, info, &
-                            rebuild, local)
+    call insert_triplets_KK(size(rows), irw - 1 + rows, ja(irp(1):), val(irp(1):), a, desc_a, &
+                            info, rebuild, local)
   end subroutine insert_rows_KK
 
   !> An update stays on the device if its indices need no translation and no checks.
@@ -199,17 +202,20 @@ contains
     logical, intent(in), optional :: rebuild, local
     integer(psb_lpk_), allocatable :: rows(:), columns(:)
     type(VALUE_T), allocatable :: values(:)
+    logical :: are_local, needs_checks
 
     if (cannot_insert(a, desc_a, given(local, .false.), info)) return
-    if (.not. any([is_strict(), given(rebuild, .false.), allocated(a%outbox), &
-                   desc_a%is_spread .and. .not. given(local, .false.)]) .and. a%a%is_upd()) then
+    are_local = .not. desc_a%is_spread .and. desc_a%last_index == desc_a%get_local_rows()
+    needs_checks = any([is_strict(), given(rebuild, .false.), allocated(a%outbox)])
+    if (a%a%is_upd() .and. (given(local, .false.) .or. are_local) .and. .not. needs_checks) then
       call update_from(a%a, "psb_spins", nz, ia, ja, val, a%a%repeats(), info)
       return
     end if
     call fetch_l("psb_spins", ia, nz, rows, info)
     call fetch_l("psb_spins", ja, nz, columns, info)
     call fetch_KK("psb_spins", val, nz, values, info)
-    if (info == 0) call insert_triplets_KK(nz, rows, columns, values, a, desc_a, info, rebuild, local)
+    if (info /= 0) return
+    call insert_triplets_KK(nz, rows, columns, values, a, desc_a, info, rebuild, local)
   end subroutine insert_vectors_KK
   !@ end
 

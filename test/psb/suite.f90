@@ -18,6 +18,10 @@ program psb_suite
   use psb_vect_state_tests, only: run_vect_state_tests
 
   ! Matrices
+  use psb_mat_arithmetic_tests, only: run_mat_arithmetic_tests
+  use psb_mat_building_tests, only: run_mat_building_tests
+  use psb_mat_storage_tests, only: run_mat_storage_tests
+  use psb_mat_wrapper_tests, only: run_mat_wrapper_tests
 
   ! Solvers and files
   use psb_file_tests, only: run_file_tests
@@ -44,6 +48,10 @@ program psb_suite
   call run_vect_arithmetic_tests()
 
   ! Matrices
+  call run_mat_storage_tests()
+  call run_mat_wrapper_tests()
+  call run_mat_building_tests()
+  call run_mat_arithmetic_tests()
 
   ! Solvers and files
   call run_preconditioner_tests()
