@@ -132,6 +132,9 @@ contains
     logical :: is_lower, is_unit
     integer :: choice, turn, i, j, info
 
+    call make_ring(desc, rows)
+    i = desc%get_local_rows()
+    allocate (block(i, i), z(i), d(i), b(i), wanted(i), ys(i, 2))
     do choice = 0, last_mold
       call make_sample_KK(choice, dense, a, desc, rows)
       is_lower = btest(choice, 0)
