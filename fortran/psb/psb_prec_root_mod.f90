@@ -217,7 +217,8 @@ contains
         state%is_on_host = placement == spry_host_only
         state%bytes = -bytes_beside(matrix)
         call invert(state, matrix, placement, placement == of_matrix, stat)
-        if (.not. failed(name, stat, info)) state%bytes = state%bytes + bytes_beside(matrix)
+        state%bytes = max(state%bytes + bytes_beside(matrix), 0_psb_epk_)
+        if (failed(name, stat, info)) continue
       end if
       if (fail_together(name, desc, info)) then
         call state%inverse%free()

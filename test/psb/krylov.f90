@@ -4,11 +4,12 @@ module psb_krylov_tests
   use harness, only: check, run, skip
   use psb_base_mod
   use psb_cuda_mod
+  use psb_device_mod, only: default_context
   use psb_fixture, only: backend_is, check_error, counters, ctxt, iam, lines_of, np
   use psb_krylov_mod
   use psb_pde, only: problem_c, problem_d, problem_s, problem_z
   use psb_prec_mod
-  use spry, only: spry_counters
+  use spry, only: spry_counters, spry_mat, spry_report, spry_solver, spry_vec
   implicit none
   private
   public :: run_krylov_tests
@@ -39,6 +40,7 @@ contains
     call run("krylov_refuses_bad_arguments", refusals)
     call run("krylov_works_on_any_storage", storage)
     call run("krylov_keeps_its_solver_and_is_never_stale", reuse)
+    call run("krylov_costs_what_a_spry_solver_does", cost)
     call run("krylov_lets_a_freed_matrix_go", letting_go)
     call run("krylov_calls_the_apply_of_an_extension", extensions)
   end subroutine run_krylov_tests
@@ -367,7 +369,6 @@ contains
     type(spry_counters) :: before, after
     integer :: info
 
-    before = counters()
     call p%make(12, 3)
     call build(prec, "DIAG", p)
     call check(iterations("CG", prec, p) > 0, HERE)
@@ -375,11 +376,51 @@ contains
     call psb_gefree(p%b, p%desc, info)
     call psb_gefree(p%x, p%desc, info)
     call psb_cdfree(p%desc, info)
-    after = counters()
-    call check(after%host%bytes + after%device%bytes - before%host%bytes - before%device%bytes &
-               <= 2 * 8 * 12**3 / np, HERE)
     if (backend_is("checked")) call check(prec%sizeof(global=.true.) == 8 * 12**3, HERE)
+    before = counters()
+    call prec%free(info)
+    after = counters()
+    call check(before%host%bytes + before%device%bytes - after%host%bytes - after%device%bytes &
+               <= 2 * 8 * 12**3 / np, HERE)
   end subroutine letting_go
+
+  !> A warmed-up solve makes the same calls as Spry's own solver with its fused Jacobi.
+  subroutine cost()
+    type(problem_d) :: p
+    type(psb_dprec_type) :: prec
+    type(spry_mat) :: matrix
+    type(spry_vec) :: b, x
+    type(spry_solver) :: solver
+    type(spry_report) :: report
+    integer(int64) :: marks(3)
+    integer :: turn, iter, info
+
+    if (np > 1) call skip("the comparison is on one rank")
+    if (np > 1) return
+    call p%make(10, 3)
+    call build(prec, "DIAG", p)
+    call p%a%get_matrix("cost", matrix, info)
+    call solver%create(matrix, "method=cg precond=jacobi rtol=1e-6 maxit=1000")
+    call b%create(default_context(), p%b%get_vect())
+    call x%create(default_context(), b%size())
+    do turn = 1, 3
+      call x%fill(0)
+      call p%x%zero()
+      marks(1) = calls()
+      call solver%solve(b, x, report)
+      marks(2) = calls()
+      call psb_krylov("CG", p%a, prec, p%b, p%x, eps, p%desc, info, iter=iter)
+      marks(3) = calls()
+    end do
+    call check(iter == report%iterations .and. marks(3) - marks(2) == marks(2) - marks(1), HERE)
+  end subroutine cost
+
+  integer(int64) function calls()
+    type(spry_counters) :: now
+
+    now = counters()
+    calls = now%host_calls + now%native_calls + now%cusparse_calls + now%cublas_calls + now%replays
+  end function calls
 
   recursive subroutine apply_own(prec, x, y, desc_data, info, trans, work)
     class(own_prec), intent(inout) :: prec
