@@ -29,7 +29,7 @@ module spry_objects
   end type link
 
   type :: follower
-    type(record), pointer :: record
+    type(record), pointer :: record => null()
     integer(int64) :: life
   end type follower
 

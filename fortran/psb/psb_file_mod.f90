@@ -31,15 +31,18 @@ module psb_file_mod
   interface
     type(c_ptr) function tmpfile() bind(c)
       import :: c_ptr
+      implicit none
     end function tmpfile
 
     integer(c_int) function fileno(stream) bind(c)
       import :: c_int, c_ptr
+      implicit none
       type(c_ptr), value :: stream
     end function fileno
 
     integer(c_int) function fclose(stream) bind(c)
       import :: c_int, c_ptr
+      implicit none
       type(c_ptr), value :: stream
     end function fclose
   end interface
@@ -134,15 +137,16 @@ contains
       end do
       close (scratch)
     end if
-    if (status /= 0 .and. status /= iostat_end) &
+    if (status /= 0 .and. status /= iostat_end) then
       file%fault = "unit " // decimal(file%unit) // ": " // trim(cause)
+    end if
   end subroutine copy_lines
 
   subroutine read_line(unit, line, status, cause)
     integer, intent(in) :: unit
     character(:), allocatable, intent(out) :: line
     integer, intent(out) :: status
-    character(*), intent(inout) :: cause
+    character(256), intent(inout) :: cause
     character(128) :: piece
     integer :: length
 

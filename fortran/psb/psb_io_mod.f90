@@ -5,10 +5,13 @@ module psb_io_mod
   use psb_device_mod, only: default_context
   use psb_error_mod, only: complain, failed, halted
   use psb_file_mod, only: psb_file_type
-  use psb_mat_mod
   use psb_mat_wrapper_mod, only: mat_wrapper
   use psb_string_mod, only: decimal
-  use psb_vect_mod
+  use psb_vect_mod, only: is_null
+  !@ for s d c z
+  use psb_mat_mod, only: spmat_KK
+  use psb_vect_mod, only: psb_KK_vect_type
+  !@ end
   use spry, only: spry_block, spry_c32, spry_c64, spry_coo, spry_f32, spry_f64, spry_file_info, &
                   spry_guesses, spry_last_error, spry_mat, spry_right_hand_sides, spry_solutions, &
                   spry_vec
@@ -63,7 +66,7 @@ contains
     character(*), intent(in), optional :: filename
     logical, intent(in), optional :: wanted(3)
     type(spry_block), intent(inout), optional :: parts(3)
-    character(*), intent(out), optional :: title
+    character(:), allocatable, intent(out), optional :: title
     integer, parameter :: kinds(3) = [spry_right_hand_sides, spry_guesses, spry_solutions]
     type(psb_file_type) :: file
     type(spry_file_info) :: found
@@ -78,8 +81,9 @@ contains
       takes = [found%right_hand_sides, found%guesses, found%solutions] > 0 .and. present(wanted)
       if (present(wanted)) takes = takes .and. wanted
       do i = 1, 3
-        if (stat == 0 .and. takes(i)) &
+        if (stat == 0 .and. takes(i)) then
           call parts(i)%read(default_context(), file%path, tag, kinds(i), stat)
+        end if
       end do
     end if
     call finish(name, file, stat, info)
@@ -124,12 +128,15 @@ contains
     integer, intent(in), optional :: iunit
     character(*), intent(in), optional :: filename
     type(VALUE_T), allocatable, intent(inout), optional :: b(:, :), g(:, :), x(:, :)
+    ! allow(assumed-size-character-intent)
     character(*), intent(out), optional :: mtitle
+    character(:), allocatable :: title
     type(spry_mat) :: matrix
     type(spry_block) :: parts(3)
 
     call read_matrix("hb_read", VALUE_TAG, matrix, iret, iunit, filename, &
-                     [present(b), present(g), present(x)], parts, mtitle)
+                     [present(b), present(g), present(x)], parts, title)
+    if (iret == 0 .and. present(mtitle)) mtitle = title
     if (iret == 0) call a%set_matrix("hb_read", matrix, iret, "COO")
     if (iret == 0 .and. present(b)) call unpack_KK("hb_read", parts(1), b, iret)
     if (iret == 0 .and. present(g)) call unpack_KK("hb_read", parts(2), g, iret)
@@ -158,8 +165,9 @@ contains
     end if
     !@ end
     call file%open_output(iunit, filename)
-    if (stat == 0 .and. .not. allocated(file%fault)) &
+    if (stat == 0 .and. .not. allocated(file%fault)) then
       call matrix%write_boeing(file%path, mtitle, key, of_rhs, of_g, of_x, stat)
+    end if
     call finish("hb_write", file, stat, iret)
   end subroutine hb_write_KK
 
@@ -209,8 +217,9 @@ contains
     if (halted(info)) return
     stat = 0
     call file%open_input(iunit, filename)
-    if (.not. allocated(file%fault)) &
+    if (.not. allocated(file%fault)) then
       call block%read(default_context(), file%path, VALUE_TAG, stat=stat)
+    end if
     call finish("mm_array_read", file, stat, info)
     if (info == 0) call unpack_KK("mm_array_read", block, b, info)
   end subroutine array_read_KK2

@@ -2,11 +2,14 @@
 module psb_krylov_mod
   use, intrinsic :: iso_fortran_env, only: real32, real64
   use psb_desc_mod, only: psb_desc_type
-  use psb_mat_mod
   use psb_operand_mod, only: vect_parts
-  use psb_prec_mod
   use psb_solve_mod, only: plan_solve, solve, solve_plan
-  use psb_vect_mod
+  use psb_vect_mod, only: vect_wrapper
+  !@ for s d c z
+  use psb_mat_mod, only: psb_KKspmat_type
+  use psb_prec_mod, only: psb_KKprec_type
+  use psb_vect_mod, only: psb_KK_vect_type
+  !@ end
   use spry, only: spry_err_argument, spry_op_n, spry_op_t, spry_operator, spry_report, spry_vec
   implicit none
   private
@@ -19,8 +22,8 @@ module psb_krylov_mod
 
   !> A preconditioner of the program's own type, as Spry calls it.
   type, extends(spry_operator) :: extension_KK
-    class(psb_KKprec_type), pointer :: prec
-    type(psb_desc_type), pointer :: desc
+    class(psb_KKprec_type), pointer :: prec => null()
+    type(psb_desc_type), pointer :: desc => null()
     type(psb_KK_vect_type) :: given, image
   contains
     procedure :: apply => apply_KK

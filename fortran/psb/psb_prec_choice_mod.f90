@@ -27,7 +27,6 @@ module psb_prec_choice_mod
 
 contains
 
-  !> A key that is not known is another package's.
   subroutine set_text(choice, what, string, info)
     class(prec_choice), intent(inout) :: choice
     character(*), intent(in) :: what, string
@@ -50,6 +49,7 @@ contains
         call refuse("ILUT_SCALE is NONE, MAXVAL, DIAG, ARWSUM, ACLSUM or ARCSUM, not '" // &
                     trim(string) // "'", info)
       end if
+    case default ! AINV_ALG, or a key of another package
     end select
   end subroutine set_text
 

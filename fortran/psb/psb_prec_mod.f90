@@ -1,17 +1,21 @@
 !> Preconditioners. doc/psb.md is the manual.
 module psb_prec_mod
   use, intrinsic :: iso_fortran_env, only: real32, real64
-  use psb_base_mat_mod
-  use psb_base_vect_mod
+  use psb_base_vect_mod, only: psb_i_base_vect_type
   use psb_const_mod, only: psb_epk_
   use psb_ctxt_mod, only: psb_ctxt_type
   use psb_desc_mod, only: psb_desc_type
   use psb_error_mod, only: failed, halted
   use psb_mat_algebra_mod, only: is_bad_trans
-  use psb_mat_mod
   use psb_operand_mod, only: is_short, vect_parts
   use psb_prec_root_mod, only: build_from, is_unbuilt, prec_root
-  use psb_vect_mod
+  use psb_vect_mod, only: vect_wrapper
+  !@ for s d c z
+  use psb_base_mat_mod, only: psb_KK_base_sparse_mat
+  use psb_base_vect_mod, only: psb_KK_base_vect_type
+  use psb_mat_mod, only: psb_KKspmat_type
+  use psb_vect_mod, only: psb_KK_vect_type
+  !@ end
   implicit none
   private
   public :: psb_precinit, psb_precbld, psb_precfree, psb_sizeof
@@ -60,13 +64,8 @@ contains
   end function bytes_of
 
   !@ for s d c z
-  !@ for FORM in build precbld
-  !@ if build
   !> It lies where `amold` says, or else where the matrix does. Its vectors and indices go with it.
   subroutine build_KK(prec, a, desc_a, info, amold, vmold, imold)
-  !@ else
-  subroutine precbld_KK(a, desc_a, prec, info, amold, vmold, imold)
-  !@ end
     class(psb_KKprec_type), intent(inout), target :: prec
     type(psb_KKspmat_type), intent(in), target :: a
     type(psb_desc_type), intent(in), target :: desc_a
@@ -75,14 +74,21 @@ contains
     class(psb_KK_base_vect_type), intent(in), optional :: vmold
     class(psb_i_base_vect_type), intent(in), optional :: imold
 
-    !@ if build
     if (present(vmold) .or. present(imold)) continue
     call build_from(prec, a, desc_a, info, amold)
-    !@ else
+  end subroutine build_KK
+
+  subroutine precbld_KK(a, desc_a, prec, info, amold, vmold, imold)
+    class(psb_KKprec_type), intent(inout), target :: prec
+    type(psb_KKspmat_type), intent(in), target :: a
+    type(psb_desc_type), intent(in), target :: desc_a
+    integer, intent(out) :: info
+    class(psb_KK_base_sparse_mat), intent(in), optional :: amold
+    class(psb_KK_base_vect_type), intent(in), optional :: vmold
+    class(psb_i_base_vect_type), intent(in), optional :: imold
+
     call prec%build(a, desc_a, info, amold, vmold, imold)
-    !@ end
-  end subroutine FORM_KK
-  !@ end
+  end subroutine precbld_KK
 
   subroutine clone_KK(prec, precout, info)
     class(psb_KKprec_type), intent(inout) :: prec, precout
@@ -109,7 +115,7 @@ contains
     type(psb_KK_vect_type), intent(inout) :: x, y
     type(psb_desc_type), intent(in) :: desc_data
     integer, intent(out) :: info
-    character(1), optional :: trans
+    character(1), intent(in), optional :: trans
     type(VALUE_T), intent(inout), optional, target :: work(:)
 
     if (present(work)) continue
@@ -121,7 +127,7 @@ contains
     type(psb_KK_vect_type), intent(inout) :: x
     type(psb_desc_type), intent(in) :: desc_data
     integer, intent(out) :: info
-    character(1), optional :: trans
+    character(1), intent(in), optional :: trans
     type(VALUE_T), intent(inout), optional, target :: work(:)
     type(psb_KK_vect_type) :: given
 
@@ -134,7 +140,7 @@ contains
     type(VALUE_T), intent(inout) :: x(:), y(:)
     type(psb_desc_type), intent(in) :: desc_data
     integer, intent(out) :: info
-    character(1), optional :: trans
+    character(1), intent(in), optional :: trans
     type(VALUE_T), intent(inout), optional, target :: work(:)
     integer :: n, op, stat
 
@@ -152,7 +158,7 @@ contains
     type(VALUE_T), intent(inout) :: x(:)
     type(psb_desc_type), intent(in) :: desc_data
     integer, intent(out) :: info
-    character(1), optional :: trans
+    character(1), intent(in), optional :: trans
     type(VALUE_T), allocatable :: given(:)
 
     allocate (given, source=x)

@@ -2,7 +2,7 @@
 !> the rank's own rows. That never changes, so copies of a preconditioner share it.
 module psb_prec_root_mod
   use, intrinsic :: iso_c_binding, only: c_intptr_t
-  use, intrinsic :: iso_fortran_env, only: real32, real64
+  use, intrinsic :: iso_fortran_env, only: int32, real32, real64
   use psb_agreement_mod, only: any_objects
   use psb_collective_mod, only: psb_sum
   use psb_const_mod, only: psb_epk_, psb_err_invalid_mat_state_, psb_err_invalid_preca_, &
@@ -39,7 +39,7 @@ module psb_prec_root_mod
     type(prec_state) :: spry_state
   contains
     procedure :: init, descr, sizeof => bytes_of, free, free_wrk
-    !@ for FORM in text integer real32 real64
+    !@ for FORM in text i s d
     procedure, private :: set_FORM
     generic :: set => set_FORM
     !@ end
@@ -120,42 +120,41 @@ contains
       end if
     end associate
     is_unbuilt = allocated(cause)
-    if (is_unbuilt) &
+    if (is_unbuilt) then
       call complain(name, "the preconditioner " // cause, info, psb_err_invalid_preca_)
+    end if
   end function is_unbuilt
 
-  !@ for FORM in text integer real32 real64
   !> There is one level, so the last four arguments have nothing to choose.
-  !@ if text
   subroutine set_text(prec, what, string, info, ilev, ilmax, pos, idx)
-    character(*), intent(in) :: string
-  !@ else
-  subroutine set_FORM(prec, what, val, info, ilev, ilmax, pos, idx)
-  !@ end
-    !@ if integer
-    integer, intent(in) :: val
-    !@ end
-    !@ if real32 real64
-    real(FORM), intent(in) :: val
-    !@ end
     class(prec_root), intent(inout) :: prec
-    character(*), intent(in) :: what
+    character(*), intent(in) :: what, string
     integer, intent(out) :: info
     integer, intent(in), optional :: ilev, ilmax, idx
     character(*), intent(in), optional :: pos
 
     if (any([present(ilev), present(ilmax), present(pos), present(idx)])) continue
     if (is_unset("prec%set", prec, info)) return
-    !@ if text
     call prec%spry_state%choice%set_text(what, string, info)
-    !@ end
-    !@ if integer
+  end subroutine set_text
+
+  !@ for i s d
+  subroutine set_KK(prec, what, val, info, ilev, ilmax, pos, idx)
+    class(prec_root), intent(inout) :: prec
+    character(*), intent(in) :: what
+    type(VALUE_T), intent(in) :: val
+    integer, intent(out) :: info
+    integer, intent(in), optional :: ilev, ilmax, idx
+    character(*), intent(in), optional :: pos
+
+    if (any([present(ilev), present(ilmax), present(pos), present(idx)])) continue
+    if (is_unset("prec%set", prec, info)) return
+    !@ if i
     call prec%spry_state%choice%set_integer(what, val, info)
-    !@ end
-    !@ if real32 real64
+    !@ else
     call prec%spry_state%choice%set_real(what, real(val, real64), info)
     !@ end
-  end subroutine set_FORM
+  end subroutine set_KK
   !@ end
 
   !> The Spry matrix of the rank's rows, if they are assembled and suit the descriptor.
@@ -298,9 +297,10 @@ contains
       call say("Preconditioner: " // state%built%request())
       call say("  runs as Spry's " // state%inverse%precond_summary() // ", on rank " // &
                decimal(iam) // " of " // decimal(np) // ", backend " // backend_of(state))
-      if (state%built%is_stood_in_for()) &
+      if (state%built%is_stood_in_for()) then
         call say("  that is a factorised approximate inverse on a fixed pattern, with no " // &
                  "thresholds and no AINV_ALG")
+      end if
     end associate
 
   contains

@@ -34,7 +34,7 @@ module psb_solve_mod
   !> Prints every so many of the residuals that a solver has logged.
   type, extends(spry_monitor) :: tracer
     type(solve_plan) :: plan
-    type(spry_solver), pointer :: solver
+    type(spry_solver), pointer :: solver => null()
     integer(int64) :: next = 0
   contains
     procedure :: watch

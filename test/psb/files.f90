@@ -13,6 +13,7 @@ module psb_file_tests
   interface
     integer(c_int) function getpid() bind(c)
       import :: c_int
+      implicit none
     end function getpid
   end interface
 

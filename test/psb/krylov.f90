@@ -427,7 +427,7 @@ contains
     type(psb_d_vect_type), intent(inout) :: x, y
     type(psb_desc_type), intent(in) :: desc_data
     integer, intent(out) :: info
-    character(1), optional :: trans
+    character(1), intent(in), optional :: trans
     real(real64), intent(inout), optional, target :: work(:)
 
     prec%calls = prec%calls + 1
