@@ -2,6 +2,7 @@
 !>
 !> A local index is a place in the numbering: owned rows come first, and then the ghosts.
 module psb_desc_mod
+  use, intrinsic :: iso_c_binding, only: c_associated, c_ptr
   use psb_base_vect_mod, only: psb_i_base_vect_type
   use psb_const_mod, only: psb_epk_, psb_err_invalid_cd_state_, psb_lpk_
   use psb_ctxt_mod, only: psb_ctxt_type
@@ -9,6 +10,7 @@ module psb_desc_mod
   use psb_error_mod, only: complain, failed, halted
   use spry, only: spry_all_indices, spry_halo, spry_known_indices, spry_numbering, &
                   spry_own_indices, spry_partition
+  use spry_c, only: spry_numbering_count, spry_numbering_places
   implicit none
   private
   public :: psb_sizeof, lacks_rows, lacks_halo, lay_out, assemble_halo
@@ -119,17 +121,24 @@ contains
   end subroutine find_rows
 
   !> The same for ghosts too. If `adds`, an index that is new and in range becomes a ghost, which an
-  !> assembled descriptor must follow with assemble_halo.
+  !> assembled descriptor must follow with assemble_halo. This and the next serve each row that is
+  !> inserted, so they go straight to C, and their callers see to it that the sizes agree.
   subroutine find_columns(desc, indices, places, adds, stat)
     type(psb_desc_type), intent(inout) :: desc
     integer(psb_lpk_), intent(in) :: indices(:)
     integer, intent(out) :: places(:)
     logical, intent(in) :: adds
     integer, intent(out) :: stat
+    type(c_ptr) :: numbering
 
-    call desc%numbering%places(indices, places, merge(spry_all_indices, spry_known_indices, adds), &
-                               stat)
-    if (adds) desc%cols = desc%numbering%count()
+    numbering = desc%numbering%c_handle()
+    stat = spry_numbering_places(numbering, merge(spry_all_indices, spry_known_indices, adds), &
+                                 size(places, kind=psb_lpk_), 1, indices, places)
+    if (adds) then
+      if (c_associated(numbering)) desc%cols = int(spry_numbering_count(numbering))
+    else
+      where (places > desc%cols) places = -1 ! A copy made with no assignment has added these.
+    end if
   end subroutine find_columns
 
   !> Both at once. An entry outside the owned rows gets -1 twice, and makes no ghost.
@@ -140,7 +149,9 @@ contains
     logical, intent(in) :: adds
     integer, intent(out) :: stat
 
-    call find_rows(desc, ia, rows)
+    stat = spry_numbering_places(desc%numbering%c_handle(), spry_own_indices, &
+                                 size(rows, kind=psb_lpk_), 1, ia, rows)
+    if (stat /= 0) return
     if (all(rows > 0)) then
       call find_columns(desc, ja, columns, adds, stat)
     else

@@ -102,8 +102,9 @@ spry_status spry_numbering_places(spry_numbering *n, spry_index_scope scope, int
                (int)scope);
   const spry_partition *p = n->partition;
   for (int64_t k = 0; k < count; k++) {
-    places[k] = -1;
-    if (indices[k] < base) continue;
+    const bool is_repeat = k > 0 && indices[k] == indices[k - 1];
+    places[k] = is_repeat ? places[k - 1] : -1;
+    if (is_repeat || indices[k] < base) continue;
     const int64_t index = indices[k] - base;
     int64_t place = place_of(n, scope, index);
     if (place < 0 && scope == SPRY_ALL_INDICES && (index < p->size || p->has_gaps)) {

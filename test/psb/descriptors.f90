@@ -251,6 +251,7 @@ contains
 
   subroutine copies()
     type(psb_desc_type) :: desc, assigned, cloned(2)
+    type(psb_desc_type), allocatable :: sourced
     integer(long) :: next(3)
     integer :: info
 
@@ -260,7 +261,9 @@ contains
     assigned = desc
     call desc%clone(cloned(1), info)
     cloned(2) = cloned(1)
+    allocate (sourced, source=desc)
     call psb_cdins(1, next(2:), desc, info)
+    if (np > 1) call check(.not. psb_is_local(next(2), sourced), HERE)
     call psb_cdins(1, next(3:), assigned, info)
     call psb_cdfree(desc, info)
     call psb_cdasb(assigned, info)

@@ -11,12 +11,31 @@ module psb_utility_tests
 contains
 
   subroutine run_utility_tests()
+    call run("programs_keep_their_short_names", short_names)
     call run("realloc_keeps_the_contents", reallocation)
     call run("strings_change_case", cases)
     call run("timers_count_and_print", timers)
     call run("grids_are_numbered_first_index_fastest", grids)
     call run("ranges_are_divided", ranges)
   end subroutine run_utility_tests
+
+  !> It would not compile if the modules exported one of these names, their own helpers' or MPI's.
+  subroutine short_names()
+    use psb_base_mod
+    use psb_cuda_mod
+    use psb_ext_mod
+    use psb_krylov_mod
+    use psb_prec_mod
+    use psb_util_mod
+    integer :: err, eps, iter, info, name, a, b, c, g, x, one, zero, rhs, dim, scale, cond, part, nb
+    integer :: m, n, failed, halted, complain, decimal, real64, spry_ok, mpi_comm_world
+    namelist /names/ err, eps, iter, info, name, a, b, c, g, x, one, zero, rhs, dim, scale, cond, &
+      part, nb, m, n, failed, halted, complain, decimal, real64, spry_ok, mpi_comm_world
+
+    call check(all([kind(sone), kind(zzero), kind(ione), kind(lone)] == &
+                   [psb_spk_, psb_dpk_, kind(0), psb_lpk_]), HERE)
+    call check(storage_size(done) == 8 * psb_sizeof_dp .and. digits(lone) == 63, HERE)
+  end subroutine short_names
 
   subroutine reallocation()
     integer, allocatable :: list(:)
