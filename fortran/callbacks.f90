@@ -1,16 +1,15 @@
 !> Operators and monitors of the user's: a procedure, or an object of a type that extends ours.
 module spry_callbacks
-  use, intrinsic :: iso_c_binding, only: c_associated, c_double, c_f_pointer, c_funloc, c_funptr, &
-                                         c_int, c_int64_t, c_null_funptr, c_ptr
+  use, intrinsic :: iso_c_binding, only: c_associated, c_double, c_f_pointer, c_int, c_int64_t, &
+                                         c_ptr
   use, intrinsic :: iso_fortran_env, only: int64, real64
   use spry_constants, only: spry_ok
-  use spry_errors, only: object_that
   use spry_objects, only: adopt, end_loan
   use spry_vectors, only: spry_vec
   implicit none
   private
   public :: spry_operator, spry_apply, spry_monitor, spry_watch, spry_progress
-  public :: operator_call, monitor_call, entry_of
+  public :: operator_call, call_operator, monitor_call, call_monitor
 
   type, abstract :: spry_operator
   contains
@@ -64,7 +63,8 @@ module spry_callbacks
     end function watch_method
   end interface
 
-  !> What C's `data` points to.
+  !> What C's `data` points to. The object comes through a target argument: gfortran 12 would take a
+  !> polymorphic pointer with intent(in) as a promise that it is not kept.
   type :: operator_call
     procedure(spry_apply), pointer, nopass :: plain => null()
     class(spry_operator), pointer :: object => null()
@@ -75,23 +75,7 @@ module spry_callbacks
     class(spry_monitor), pointer :: object => null()
   end type monitor_call
 
-  !> What C is to call.
-  interface entry_of
-    module procedure operator_entry, monitor_entry
-  end interface entry_of
-
 contains
-
-  !@ for WHAT in operator monitor
-  type(c_funptr) function WHAT_entry(user) result(entry)
-    type(WHAT_call), intent(in) :: user
-
-    entry = c_funloc(call_WHAT)
-    if (associated(user%plain) .or. associated(user%object)) return
-    call object_that("the callback is not associated")
-    entry = c_null_funptr
-  end function WHAT_entry
-  !@ end
 
   recursive function call_operator(data, op, c_x, c_y) result(status) bind(c, name="")
     type(c_ptr), value :: data, c_x, c_y

@@ -1,9 +1,9 @@
 !> The matrix type. Each of its ancestors adds one topic, and this one adds operators.
 module spry_matrices
-  use, intrinsic :: iso_c_binding, only: c_loc, c_ptr
+  use, intrinsic :: iso_c_binding, only: c_funloc, c_loc, c_ptr
   use spry_arguments, only: type_tag, whole
   use spry_c
-  use spry_callbacks, only: entry_of, operator_call, spry_apply, spry_operator
+  use spry_callbacks, only: call_operator, operator_call, spry_apply, spry_operator
   use spry_constants, only: spry_f64, spry_ok
   use spry_contexts, only: spry_context
   use spry_errors, only: finish, from_c, refuses
@@ -47,7 +47,7 @@ contains
     !@ if plain
     procedure(spry_apply) :: apply
     !@ else
-    class(spry_operator), intent(in), pointer :: apply
+    class(spry_operator), intent(inout), target :: apply
     !@ end
     class(*), intent(in), optional :: type
     integer, intent(out), optional :: stat
@@ -59,7 +59,7 @@ contains
     user%FROM => apply
     status = spry_mat_from_callback(handle(ctx, "ctx"), type_tag(type, spry_f64), &
                                     whole(rows, "rows"), whole(cols, "cols"), &
-                                    entry_of(user), c_loc(user), made)
+                                    c_funloc(call_operator), c_loc(user), made)
     call adopt_operator(a, status, made, user, stat)
   end subroutine from_FROM
 
@@ -69,7 +69,7 @@ contains
     !@ if plain
     procedure(spry_apply) :: apply
     !@ else
-    class(spry_operator), intent(in), pointer :: apply
+    class(spry_operator), intent(inout), target :: apply
     !@ end
     type(spry_partition), intent(in), optional :: cols
     class(*), intent(in), optional :: type
@@ -83,7 +83,7 @@ contains
     allocate (user)
     user%FROM => apply
     status = spry_mat_from_callback_on(handle(rows, "rows"), columns, type_tag(type, spry_f64), &
-                                       entry_of(user), c_loc(user), made)
+                                       c_funloc(call_operator), c_loc(user), made)
     call adopt_operator(a, status, made, user, stat)
   end subroutine from_FROM_on
   !@ end

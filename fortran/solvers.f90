@@ -1,12 +1,12 @@
 !> Krylov solvers, on vectors, blocks, and arrays of one or two dimensions.
 module spry_solvers
-  use, intrinsic :: iso_c_binding, only: c_associated, c_f_pointer, c_funptr, c_loc, &
+  use, intrinsic :: iso_c_binding, only: c_associated, c_f_pointer, c_funloc, c_loc, &
                                          c_null_funptr, c_null_ptr, c_ptr
   use, intrinsic :: iso_fortran_env, only: int64, real32, real64
   use spry_arguments, only: offset_of, require_size, require_type
   use spry_blocks, only: array_block, raw, spry_block
   use spry_c
-  use spry_callbacks, only: entry_of, monitor_call, spry_monitor, spry_watch
+  use spry_callbacks, only: call_monitor, monitor_call, spry_monitor, spry_watch
   use spry_constants
   use spry_errors, only: finish, from_c, refuses, to_c
   use spry_matrices, only: spry_mat
@@ -110,7 +110,7 @@ contains
     !@ if plain
     procedure(spry_watch) :: monitor
     !@ else
-    class(spry_monitor), intent(in), pointer :: monitor
+    class(spry_monitor), intent(inout), target :: monitor
     !@ end
     integer, intent(out), optional :: stat
     type(monitor_call) :: user
@@ -125,15 +125,13 @@ contains
     type(monitor_call), intent(in) :: user
     integer, intent(out), optional :: stat
     type(solver_extras), pointer :: extras
-    type(c_funptr) :: entry
     type(c_ptr) :: own
 
     own = handle(solver, "the solver")
-    entry = entry_of(user)
     if (refuses("spry_solver_set_monitor", stat)) return
     extras => extras_of(solver)
     extras%monitor = user
-    call finish(spry_solver_set_monitor(own, entry, c_loc(extras%monitor)), stat)
+    call finish(spry_solver_set_monitor(own, c_funloc(call_monitor), c_loc(extras%monitor)), stat)
   end subroutine set_call
 
   subroutine remove_monitor(solver, stat)

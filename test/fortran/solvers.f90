@@ -132,7 +132,6 @@ contains
 
   subroutine operator_errors()
     type(scaled_matrix), target :: scaled
-    type(scaled_matrix), pointer :: nothing
     type(spry_mat) :: a
     real(real64) :: y(3)
     integer :: stat
@@ -145,9 +144,6 @@ contains
     call check_error(stat, "A has not been created", HERE)
     call a%from_callback(ctx, -3, 3, scaled, stat=stat)
     call check_error(stat, "negative", HERE)
-    nothing => null()
-    call a%from_callback(ctx, 3, 3, nothing, stat=stat)
-    call check_error(stat, "the callback is not associated", HERE)
   end subroutine operator_errors
 
   logical function watch(self, progress)
