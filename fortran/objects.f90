@@ -46,6 +46,7 @@ module spry_objects
 
   !> It has no default values, since gfortran 13 would finalise the constructor that holds them.
   type :: token
+    ! allow(missing-default-pointer-initalisation)
     type(record), pointer :: record
     integer(int64) :: life
     integer :: place !< Among the holders, unless this is a copy.
