@@ -147,7 +147,8 @@ contains
 
     call psb_info(ctxt, iam, np)
     fault = ""
-    allocate (owners(mg), pv(np + 1), stat=stat)
+    allocate (pv(np + 1))
+    allocate (owners(mg), stat=stat)
     if (stat /= 0) fault = "out of memory for the owners of " // decimal(mg) // " rows"
     do i = 1, merge(mg, 0_psb_lpk_, stat == 0)
       call parts(i, mg, np, pv, nv)

@@ -120,9 +120,10 @@ contains
 
   subroutine end_run(code)
     integer, intent(in) :: code
-    integer :: ignored
+    logical :: is_open
 
-    flush (psb_out_unit, iostat=ignored)
+    inquire (psb_out_unit, opened=is_open)
+    if (is_open) flush (psb_out_unit)
     if (mpi_is_running()) call mpi_abort(mpi_comm_world, code)
     stop 1
   end subroutine end_run

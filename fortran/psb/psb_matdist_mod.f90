@@ -2,7 +2,6 @@
 module psb_matdist_mod
   use, intrinsic :: iso_fortran_env, only: real32, real64
   use psb_agreement_mod, only: any_objects
-  use psb_base_mat_mod
   use psb_cdall_mod, only: psb_cdall, psb_parts
   use psb_collective_mod, only: psb_bcast
   use psb_const_mod, only: psb_lpk_, psb_root_
@@ -10,7 +9,10 @@ module psb_matdist_mod
   use psb_desc_mod, only: psb_desc_type
   use psb_desc_tools_mod, only: psb_cdasb
   use psb_error_mod, only: failed
-  use psb_mat_mod
+  !@ for s d c z
+  use psb_base_mat_mod, only: psb_KK_base_sparse_mat
+  use psb_mat_mod, only: psb_KKspmat_type, spmat_KK
+  !@ end
   use psb_mat_tools_mod, only: psb_spall, psb_spasb
   use psb_mat_wrapper_mod, only: mat_wrapper
   use psb_spins_mod, only: psb_spins

@@ -30,6 +30,7 @@ contains
   end subroutine find_reduction
   !@ for WHICH in max min amx amn
 
+  ! allow(missing-intent)
   subroutine by_WHICH(lower, higher, count, datatype)
     type(c_ptr), value :: lower, higher
     integer :: count
@@ -63,6 +64,8 @@ contains
     case ("min")
       where (a <= b) b = a
     !@ end
+    case default
+      error stop "psb_reduction_mod: this kind has no such reduction"
     end select
     !@ if s d c z
     ! NaN. With ieee_is_nan, gfortran would save the floating-point state in every procedure
