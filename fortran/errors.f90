@@ -99,7 +99,7 @@ contains
   end subroutine object_that
 
   logical function has_objection()
-    has_objection = objection(1:1) /= " "
+    has_objection = iachar(objection(1:1)) /= iachar(" ")
   end function has_objection
 
   !> Ends the call if there has been an objection, for arguments that C would not refuse.

@@ -135,11 +135,14 @@ contains
     integer, intent(in), optional :: scope
     integer, intent(out), optional :: stat
 
+    !@ if int32
+    call places_int64(numbering, int(indices, int64), places, scope, stat)
+    !@ else
     call require_size("places", size(places, kind=int64), size(indices, kind=int64))
     call finish(spry_numbering_places(handle(numbering, "the numbering"), &
                                       given_or(spry_known_indices, scope), &
-                                      vetted(size(indices, kind=int64)), 1, &
-                                      int(indices, int64), places), stat)
+                                      vetted(size(indices, kind=int64)), 1, indices, places), stat)
+    !@ end
   end subroutine places_II
   !@ end
 

@@ -14,7 +14,7 @@ module psb_desc_mod
   implicit none
   private
   public :: psb_sizeof, lacks_rows, lacks_halo, lay_out, assemble_halo
-  public :: find_rows, find_columns, find_entries
+  public :: find_rows, find_columns, find_entries, needs_no_translation
 
   type :: index_map
     character(5), private :: format = "NULL"
@@ -34,6 +34,7 @@ module psb_desc_mod
     type(psb_ctxt_type), private :: ctxt
     integer, private :: rows = 0, cols = 0
     integer(psb_lpk_), private :: global_rows = 0
+    integer(psb_lpk_), private :: offset = -1 !< The rows before this rank's, if it has a block.
     logical, private :: is_assembled = .false.
   contains
     procedure :: get_local_rows, get_local_cols, get_global_rows, get_global_indices
@@ -70,6 +71,8 @@ contains
     desc%cols = desc%rows
     desc%global_rows = partition%size()
     desc%last_index = desc%global_rows
+    if (format == "REPL") desc%offset = 0
+    if (format == "BLOCK" .and. desc%rows > 0) desc%offset = partition%index(1) - 1
   end subroutine lay_out
 
   !> Collective. Makes the halo of all the ghosts so far, also on an assembled descriptor.
@@ -141,6 +144,24 @@ contains
     end if
   end subroutine find_columns
 
+  !> Whether local indices are global ones.
+  pure logical function needs_no_translation(desc)
+    type(psb_desc_type), intent(in) :: desc
+
+    needs_no_translation = .not. desc%is_spread .and. desc%last_index == desc%rows
+  end function needs_no_translation
+
+  !> Most entries do, and then need no search.
+  pure logical function lie_in_block(desc, ia, ja)
+    type(psb_desc_type), intent(in) :: desc
+    integer(psb_lpk_), intent(in) :: ia(:), ja(:)
+
+    lie_in_block = desc%offset >= 0 .and. (desc%is_spread .or. needs_no_translation(desc))
+    if (lie_in_block) then
+      lie_in_block = all(min(ia, ja) > desc%offset .and. max(ia, ja) <= desc%offset + desc%rows)
+    end if
+  end function lie_in_block
+
   !> Both at once. An entry outside the owned rows gets -1 twice, and makes no ghost.
   subroutine find_entries(desc, ia, ja, rows, columns, adds, stat)
     type(psb_desc_type), intent(inout) :: desc
@@ -149,6 +170,12 @@ contains
     logical, intent(in) :: adds
     integer, intent(out) :: stat
 
+    stat = 0
+    if (lie_in_block(desc, ia, ja)) then
+      rows = int(ia - desc%offset)
+      columns = int(ja - desc%offset)
+      return
+    end if
     stat = spry_numbering_places(desc%numbering%c_handle(), spry_own_indices, &
                                  size(rows, kind=psb_lpk_), 1, ia, rows)
     if (stat /= 0) return
@@ -364,6 +391,7 @@ contains
     desc%cols = 0
     desc%global_rows = 0
     desc%last_index = 0
+    desc%offset = -1
     desc%is_spread = .false.
     desc%is_assembled = .false.
   end subroutine free

@@ -191,7 +191,6 @@ contains
     !@ end
   end subroutine write_arrays_FMT_KK
 
-  !> By default there is room for 7 entries in each row or column.
   subroutine allocate_mnnz_FMT_KK(a, m, n, nz)
     class(psb_KK_FMT_sparse_mat), intent(inout) :: a
     integer, intent(in) :: m, n
@@ -202,11 +201,7 @@ contains
     if (info /= 0 .or. .not. a%offers_arrays) return
     call a%matrix%trim()
     call offer(a, "allocate", info)
-    if (present(nz)) then
-      call a%reallocate(nz)
-    else
-      call a%reallocate(int(min(7_int64 * max(m, n), int(huge(0), int64))))
-    end if
+    call a%reallocate(given(nz, usual_room(m)))
   end subroutine allocate_mnnz_FMT_KK
 
   subroutine reallocate_nz_FMT_KK(a, nz)

@@ -13,11 +13,11 @@ module psb_mat_entries_mod
   use psb_string_mod, only: decimal
   use psb_vect_mod, only: vect_wrapper
   use psb_vect_storage_mod, only: vect_storage
-  use spry, only: spry_anywhere, spry_c32, spry_c64, spry_csr, spry_f32, spry_f64, spry_i32, &
-                  spry_mat, spry_repeats_overwrite, spry_vec
+  use spry, only: spry_anywhere, spry_c32, spry_c64, spry_csr, spry_err_argument, spry_f32, &
+                  spry_f64, spry_i32, spry_mat, spry_repeats_overwrite, spry_vec
   implicit none
   private
-  public :: given, narrowed, is_closed, lacks_items, update_from, fetch_l
+  public :: given, narrowed, usual_room, is_closed, lacks_items, update_from, fetch_l
 
   !@ for s d c z i
   public :: fetch_KK, put_KK
@@ -48,6 +48,13 @@ contains
   end function given_TYPE
   !@ end
 
+  !> The room for entries that a matrix gets unless it is told.
+  pure integer function usual_room(rows)
+    integer, intent(in) :: rows
+
+    usual_room = narrowed(7_int64 * rows)
+  end function usual_room
+
   !> What does not fit is outside any matrix, and stays so.
   elemental integer function narrowed(index)
     integer(int64), intent(in) :: index
@@ -76,25 +83,26 @@ contains
     lacks_items = is_short(name, "ia, ja or val", min(rows, columns, values), nz, info)
   end function lacks_items
 
-  !> A matrix that has gained columns will gain more, so it gets all that there can be.
   subroutine open_for_entries(a, name, info)
     class(mat_algebra), intent(inout) :: a
     character(*), intent(in) :: name
     integer, intent(out) :: info
-    integer :: stat
 
     call own(a, name, info)
     if (info /= 0) return
-    call hide(a)
-    if (a%phase == updating) return
-    a%phase = building
-    stat = 0
-    if (a%matrix%format() /= spry_csr) call a%matrix%reformat(spry_csr, stat=stat)
-    if (any([a%matrix%rows(), a%matrix%cols()] < [a%rows, a%cols]) .and. stat == 0) then
-      call a%matrix%resize(a%rows, huge(0), stat=stat)
-    end if
-    if (failed(name, stat, info)) return
+    if (a%shows_arrays()) call hide(a)
+    if (a%phase /= updating) a%phase = building
   end subroutine open_for_entries
+
+  !> A matrix that has gained columns will gain more. In CSR it gets all that there can be.
+  subroutine catch_up_in_size(a, stat)
+    class(mat_algebra), intent(inout) :: a
+    integer, intent(out) :: stat
+    integer :: cols
+
+    cols = merge(huge(0), a%cols, a%matrix%format() == spry_csr)
+    call a%matrix%resize(a%rows, cols, stat=stat)
+  end subroutine catch_up_in_size
 
   !> An update that runs on the device, unless an operand is host-only.
   subroutine update_from(a, name, nz, ia, ja, val, repeats, info)
@@ -187,6 +195,10 @@ contains
       call a%matrix%update(rows, columns, values, a%repeats(), skipped, stat=stat)
     else
       call a%matrix%insert(rows, columns, values, stat=stat)
+      if (stat == spry_err_argument) then
+        call catch_up_in_size(a, stat)
+        if (stat == 0) call a%matrix%insert(rows, columns, values, stat=stat)
+      end if
     end if
     if (failed(name, stat, info)) return
   end subroutine put_KK

@@ -30,6 +30,7 @@ module psb_mat_making_mod
     type(outbox_KK), allocatable :: outbox !< Allocated under psb_matbld_remote_.
   contains
     procedure :: storage => storage_KK, free => free_KK, clone => clone_KK
+    procedure :: move_alloc => hand_over_KK
     procedure :: cp_from => cp_from_KK, mv_from => mv_from_KK, mv_to => mv_to_KK
     procedure :: set_matrix => set_matrix_KK, convert => convert_KK
     procedure, private :: allocate_KK, cscnv_copy_KK
@@ -210,6 +211,15 @@ contains
     call install_KK(made, b)
     call move_alloc(outbox, b%outbox)
   end subroutine clone_KK
+
+  subroutine hand_over_KK(a, b, info)
+    class(mat_making_KK), intent(inout) :: a, b
+    integer, intent(out) :: info
+
+    info = 0
+    call install_KK(a%a, b)
+    call move_alloc(a%outbox, b%outbox)
+  end subroutine hand_over_KK
 
   !@ for HOW in cp mv
   !> The storage has b's type. A host type may use the device, since it was not given as a mold.

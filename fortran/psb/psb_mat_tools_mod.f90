@@ -8,7 +8,7 @@ module psb_mat_tools_mod
   use psb_desc_mod, only: assemble_halo, find_entries, lacks_halo, lacks_rows, psb_desc_type
   use psb_error_mod, only: complain, failed
   use psb_mat_algebra_mod, only: mat_algebra
-  use psb_mat_entries_mod, only: given
+  use psb_mat_entries_mod, only: given, usual_room
   use psb_mat_facts_mod, only: assembled, is_bad_dupl
   use psb_mat_holder_mod, only: assembly_code
   use psb_mat_mod
@@ -82,7 +82,8 @@ contains
                     "psb_matbld_noremote_ nor psb_matbld_remote_", info)
       return
     end if
-    call a%allocate(desc_a%get_local_rows(), desc_a%get_local_cols(), info, nnz)
+    call a%allocate(desc_a%get_local_rows(), desc_a%get_local_cols(), info, &
+                    given(nnz, usual_room(desc_a%get_local_rows())))
     if (info /= 0) return
     if (present(dupl)) a%a%dupl = dupl
     if (mode == psb_matbld_remote_ .and. desc_a%is_spread) allocate (a%outbox)

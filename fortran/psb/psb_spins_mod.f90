@@ -2,7 +2,7 @@
 module psb_spins_mod
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
   use psb_const_mod, only: psb_err_invalid_cd_state_, psb_lpk_
-  use psb_desc_mod, only: find_entries, lacks_halo, lacks_rows, psb_desc_type
+  use psb_desc_mod, only: find_entries, lacks_halo, lacks_rows, needs_no_translation, psb_desc_type
   use psb_error_mod, only: complain, failed, is_strict
   use psb_listed_mat_mod, only: expand_rows
   use psb_mat_algebra_mod, only: mat_algebra
@@ -126,26 +126,30 @@ contains
     type(psb_desc_type), intent(inout) :: desc
     logical, intent(in) :: rebuild
     integer, intent(out) :: info
-    integer, allocatable :: rows(:), columns(:)
+    integer, allocatable :: places(:, :)
     logical, allocatable :: is_sent(:)
+    logical :: is_update
     integer(int64) :: skipped
     integer :: stat
 
-    allocate (rows(nz), columns(nz))
-    call find_entries(desc, ia, ja, rows, columns, desc%is_bld() .and. .not. a%a%is_upd(), stat)
-    if (failed("psb_spins", stat, info)) return
-    if (.not. a%a%is_upd()) a%a%cols = desc%get_local_cols()
-    if (all(columns > 0)) then
-      call a%a%put("psb_spins", rows, columns, val, skipped, info)
-    else
-      call sort_out(desc, ia, ja, rows, columns, allocated(a%outbox), a%a%is_upd(), is_sent, info)
-      if (info /= 0) return
-      call a%a%put("psb_spins", pack(rows, columns > 0), pack(columns, columns > 0), &
-                   pack(val, columns > 0), skipped, info)
-      if (info == 0 .and. allocated(a%outbox)) then
-        call post_KK(a%outbox, pack(ia, is_sent), pack(ja, is_sent), pack(val, is_sent), info)
+    is_update = a%a%is_upd()
+    allocate (places(nz, 2))
+    associate (rows => places(:, 1), columns => places(:, 2))
+      call find_entries(desc, ia, ja, rows, columns, desc%is_bld() .and. .not. is_update, stat)
+      if (failed("psb_spins", stat, info)) return
+      if (.not. is_update) a%a%cols = desc%get_local_cols()
+      if (all(columns > 0)) then
+        call a%a%put("psb_spins", places(:, 1), places(:, 2), val, skipped, info)
+      else
+        call sort_out(desc, ia, ja, rows, columns, allocated(a%outbox), is_update, is_sent, info)
+        if (info /= 0) return
+        call a%a%put("psb_spins", pack(rows, columns > 0), pack(columns, columns > 0), &
+                     pack(val, columns > 0), skipped, info)
+        if (info == 0 .and. allocated(a%outbox)) then
+          call post_KK(a%outbox, pack(ia, is_sent), pack(ja, is_sent), pack(val, is_sent), info)
+        end if
       end if
-    end if
+    end associate
     if (rebuild .and. skipped > 0) then
       call complain("psb_spins", "an update cannot add to the pattern, even with rebuild", info)
     end if
@@ -205,9 +209,9 @@ contains
     logical :: are_local, needs_checks
 
     if (cannot_insert(a, desc_a, given(local, .false.), info)) return
-    are_local = .not. desc_a%is_spread .and. desc_a%last_index == desc_a%get_local_rows()
+    are_local = given(local, .false.) .or. needs_no_translation(desc_a)
     needs_checks = any([is_strict(), given(rebuild, .false.), allocated(a%outbox)])
-    if (a%a%is_upd() .and. (given(local, .false.) .or. are_local) .and. .not. needs_checks) then
+    if (a%a%is_upd() .and. are_local .and. .not. needs_checks) then
       call update_from(a%a, "psb_spins", nz, ia, ja, val, a%a%repeats(), info)
       return
     end if

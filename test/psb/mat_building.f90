@@ -27,6 +27,7 @@ contains
     call run("updates_can_stay_on_the_device", updates_can_stay_on_the_device)
     call run("local_indices_name_entries", local_indices_name_entries)
     call run("indices_with_gaps_name_entries", indices_with_gaps_name_entries)
+    call run("a_filled_matrix_takes_more_entries", a_filled_matrix_takes_more_entries)
     call run("strictness_refuses_dropped_entries", strictness_refuses_dropped_entries)
     call run("building_out_of_order_is_refused", building_out_of_order_is_refused)
     call run("a_failed_delivery_reaches_all_ranks", a_failed_delivery_reaches_all_ranks)
@@ -254,6 +255,28 @@ contains
     call psb_spasb(a, desc, info)
     call check_entries(a, reshape([4 * done], [1, 1]), HERE)
   end subroutine indices_with_gaps_name_entries
+
+  subroutine a_filled_matrix_takes_more_entries()
+    type(psb_desc_type) :: desc
+    type(psb_d_coo_sparse_mat) :: coo
+    type(psb_dspmat_type) :: a
+    real(real64) :: dense(n, n), own(n, n)
+    integer :: info
+
+    call fill_sample(dense)
+    call make_blocks(desc)
+    own = 0
+    own(1, 1) = 7
+    call load(own(:desc%get_local_rows(), :desc%get_local_rows()), coo)
+    call a%mv_from(coo)
+    call insert_rows(dense, all_rows, a, desc, info)
+    call psb_cdasb(desc, info)
+    call psb_spasb(a, desc, info)
+    associate (first => minval(desc%get_global_indices()))
+      dense(first, first) = dense(first, first) + 7
+    end associate
+    call check_rows_d(a, desc, dense, HERE)
+  end subroutine a_filled_matrix_takes_more_entries
 
   subroutine strictness_refuses_dropped_entries()
     type(psb_desc_type) :: desc

@@ -253,6 +253,10 @@ contains
       call check_entries(several(3), small, HERE)
       call check_entries(coarse%a, 3 * small, HERE)
     end do
+    several = [a, b, coarse%a]
+    several(2:3) = several(1:2)
+    call check_entries(several(2), 2 * small, HERE)
+    call check_entries(several(3), small, HERE)
     b = none
     call check(b%is_null(), HERE)
   end subroutine assigned_matrices_are_independent
