@@ -4,10 +4,12 @@ module psb_base_mat_mod
   use psb_device_mod, only: default_context
   use psb_error_mod, only: complain, failed, halted
   use psb_mat_algebra_mod, only: is_bad_trans, multiply, scale_by, solve
-  use psb_mat_entries_mod
   use psb_mat_storage_mod, only: copy_as_it_is
   use psb_string_mod, only: decimal
   use spry, only: spry_vec
+  !@ for s d c z i
+  use psb_mat_entries_mod, only: mat_entries_KK
+  !@ end
   implicit none
   private
 
@@ -23,28 +25,6 @@ module psb_base_mat_mod
   !@ end
 
 contains
-
-  !> As `halted`, and complains unless the two arrays have as many columns.
-  logical function are_unequal(name, of_x, of_y, info)
-    character(*), intent(in) :: name
-    integer, intent(in) :: of_x, of_y
-    integer, intent(out) :: info
-
-    if (.not. halted(info) .and. of_x /= of_y) then
-      call complain(name, "x has " // decimal(of_x) // " columns, and y " // decimal(of_y), info)
-    end if
-    are_unequal = info /= 0
-  end function are_unequal
-
-  subroutine bring_back(name, y, info)
-    character(*), intent(in) :: name
-    type(spry_vec), intent(in) :: y
-    integer, intent(out) :: info
-    integer :: stat
-
-    call y%from_gpu(stat=stat)
-    if (failed(name, stat, info)) return
-  end subroutine bring_back
 
   !@ for s d c z i
   !> Makes b an empty object of a's type.
@@ -75,79 +55,89 @@ contains
     call move_alloc(made, b)
   end subroutine clone_KK
 
-  !> The array is contiguous, and outlasts the vector. It always sets `info`.
-  subroutine wrap_KK(name, array, vector, info)
-    character(*), intent(in) :: name
-    type(VALUE_T), pointer, intent(in) :: array(:)
-    type(spry_vec), intent(inout) :: vector
-    integer, intent(out) :: info
-    integer :: stat
-
-    if (halted(info)) return
-    call vector%wrap(default_context(), array, stat=stat)
-    if (failed(name, stat, info)) return
-  end subroutine wrap_KK
-
   subroutine scalv_KK(a, d, info, side)
     class(psb_KK_base_sparse_mat), intent(inout) :: a
     type(VALUE_T), intent(in), contiguous, target :: d(:)
     integer, intent(out) :: info
     character(*), intent(in), optional :: side
     type(spry_vec) :: factors
+    integer :: stat
 
-    call wrap_KK("scal", d, factors, info)
-    if (info == 0) call scale_by(a, factors, info, side)
+    if (halted(info)) return
+    call factors%wrap(default_context(), d, stat=stat)
+    if (.not. failed("scal", stat, info)) call scale_by(a, factors, info, side)
   end subroutine scalv_KK
 
-  !@ for NAME in csmv csmm cssv cssm
-  !@ if csmv csmm
-  subroutine NAME_KK(a, alpha, x, beta, y, info, trans)
-  !@ else
-  subroutine NAME_KK(a, alpha, x, beta, y, info, trans, scale, d)
-    character(*), intent(in), optional :: scale
+  !> A product or a solve, on arrays of these shapes.
+  subroutine operate_KK(a, name, solves, alpha, x, of_x, beta, y, of_y, info, trans, scale, d)
+    class(psb_KK_base_sparse_mat), intent(in) :: a
+    character(*), intent(in) :: name
+    logical, intent(in) :: solves
+    integer, intent(in) :: of_x(:), of_y(:)
+    type(VALUE_T), intent(in) :: alpha, beta
+    type(VALUE_T), intent(in), target :: x(product(of_x))
+    type(VALUE_T), intent(inout), target :: y(product(of_y))
+    integer, intent(out) :: info
+    character(*), intent(in), optional :: trans, scale
     type(VALUE_T), intent(in), optional :: d(:)
-  !@ end
+    type(spry_vec) :: in, out, factors
+    integer :: columns, op, stat
+
+    if (is_bad_trans(name, trans, op, info)) return
+    columns = product(of_y(2:))
+    if (product(of_x(2:)) /= columns) then
+      call complain(name, "x has " // decimal(of_x(2)) // " columns, and y " // decimal(columns), &
+                    info)
+      return
+    end if
+    call in%wrap(default_context(), x, stat=stat)
+    if (stat == 0) call out%wrap(default_context(), y, stat=stat)
+    if (stat == 0 .and. present(d)) call factors%create(default_context(), d, stat=stat)
+    if (failed(name, stat, info)) return
+    if (solves) then
+      call solve(a, name, op, alpha, in, beta, out, columns, factors, info, scale)
+    else
+      call multiply(a, name, op, alpha, in, beta, out, columns, info)
+    end if
+    if (info /= 0) return
+    call out%from_gpu(stat=stat)
+    if (failed(name, stat, info)) return
+  end subroutine operate_KK
+
+  !@ for FORM in v m
+  subroutine csmFORM_KK(a, alpha, x, beta, y, info, trans)
     class(psb_KK_base_sparse_mat), intent(in) :: a
     type(VALUE_T), intent(in) :: alpha, beta
-    !@ if csmv cssv
-    type(VALUE_T), intent(in), contiguous, target :: x(:)
-    type(VALUE_T), intent(inout), contiguous, target :: y(:)
+    !@ if v
+    type(VALUE_T), intent(in) :: x(:)
+    type(VALUE_T), intent(inout) :: y(:)
     !@ else
-    type(VALUE_T), intent(in), contiguous, target :: x(:, :)
-    type(VALUE_T), intent(inout), contiguous, target :: y(:, :)
+    type(VALUE_T), intent(in) :: x(:, :)
+    type(VALUE_T), intent(inout) :: y(:, :)
     !@ end
     integer, intent(out) :: info
     character(*), intent(in), optional :: trans
-    type(VALUE_T), pointer :: all_of(:)
-    type(spry_vec) :: in, out
-    integer :: columns, op
-    !@ if cssv cssm
-    type(spry_vec) :: factors
-    integer :: stat
-    !@ end
 
-    !@ if csmv cssv
-    columns = 1
+    call operate_KK(a, "csmFORM", .false., alpha, x, shape(x), beta, y, shape(y), info, trans)
+  end subroutine csmFORM_KK
+
+  subroutine cssFORM_KK(a, alpha, x, beta, y, info, trans, scale, d)
+    class(psb_KK_base_sparse_mat), intent(in) :: a
+    type(VALUE_T), intent(in) :: alpha, beta
+    !@ if v
+    type(VALUE_T), intent(in) :: x(:)
+    type(VALUE_T), intent(inout) :: y(:)
     !@ else
-    columns = size(y, 2)
-    if (are_unequal("NAME", size(x, 2), columns, info)) return
+    type(VALUE_T), intent(in) :: x(:, :)
+    type(VALUE_T), intent(inout) :: y(:, :)
     !@ end
-    if (is_bad_trans("NAME", trans, op, info)) return
-    all_of(1:size(x)) => x
-    call wrap_KK("NAME", all_of, in, info)
-    all_of(1:size(y)) => y
-    call wrap_KK("NAME", all_of, out, info)
-    if (info /= 0) return
-    !@ if csmv csmm
-    call multiply(a, "NAME", op, alpha, in, beta, out, columns, info)
-    !@ else
-    stat = 0
-    if (present(d)) call factors%create(default_context(), d, stat=stat)
-    if (failed("NAME", stat, info)) return
-    call solve(a, "NAME", op, alpha, in, beta, out, columns, factors, info, scale)
-    !@ end
-    if (info == 0) call bring_back("NAME", out, info)
-  end subroutine NAME_KK
+    integer, intent(out) :: info
+    character(*), intent(in), optional :: trans, scale
+    type(VALUE_T), intent(in), optional :: d(:)
+
+    call operate_KK(a, "cssFORM", .true., alpha, x, shape(x), beta, y, shape(y), info, trans, &
+                    scale, d)
+  end subroutine cssFORM_KK
   !@ end
   !@ end
 

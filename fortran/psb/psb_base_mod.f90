@@ -38,10 +38,12 @@ module psb_base_mod
   use psb_listed_mat_mod, only: psb_KK_coo_sparse_mat, psb_KK_csr_sparse_mat
   use psb_mat_mod, only: psb_KKspmat_type
   !@ end
-  use psb_long_mat_mod
-  use psb_mat_blas_mod
+  !@ for s d c z
+  use psb_long_mat_mod, only: psb_lKKspmat_type
+  !@ end
+  use psb_mat_blas_mod, only: psb_spmm, psb_spnrm1, psb_spnrmi, psb_spsm
   use psb_mat_making_mod, only: psb_set_mat_default
-  use psb_mat_tools_mod
+  use psb_mat_tools_mod, only: psb_spall, psb_spasb, psb_spfree, psb_sprn
   use psb_mat_wrapper_mod, only: psb_sizeof
   use psb_spins_mod, only: psb_spins
 

@@ -1,16 +1,19 @@
 !> COO and CSR, whose stand-alone objects show their entries in arrays that a program may edit.
 module psb_listed_mat_mod
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
-  use psb_base_mat_mod
   use psb_const_mod, only: psb_err_invalid_mat_state_
   use psb_error_mod, only: complain, failed, halted
-  use psb_mat_entries_mod
+  use psb_mat_entries_mod, only: given, usual_room
   use psb_mat_facts_mod, only: building, updating
   use psb_mat_holder_mod, only: complete
   use psb_mat_storage_mod, only: entries_held, offer, reserve, room_held, start
   use psb_realloc_mod, only: psb_realloc, psb_size
   use psb_string_mod, only: decimal
   use spry, only: spry_mat, spry_repeats_overwrite
+  !@ for s d c z i
+  use psb_base_mat_mod, only: psb_KK_base_sparse_mat
+  use psb_mat_entries_mod, only: put_KK
+  !@ end
   implicit none
   private
   public :: expand_rows
@@ -125,8 +128,11 @@ contains
     character(*), intent(in) :: name
     type(spry_mat), intent(in) :: matrix
     integer, intent(out) :: info
-    !@ if COO
+    !@ if CSR
+    integer, allocatable :: rows(:)
+    !@ end
 
+    !@ if COO
     if (.not. (allocated(a%ia) .and. allocated(a%ja) .and. allocated(a%val))) then
       call refuse_part(name, info)
     else if (a%nnz < 0 .or. a%nnz > a%get_size()) then
@@ -136,8 +142,6 @@ contains
       call agree_KK(a, name, matrix, a%ia(:a%nnz), a%ja(:a%nnz), a%val(:a%nnz), info)
     end if
     !@ else
-    integer, allocatable :: rows(:)
-
     if (.not. (allocated(a%irp) .and. allocated(a%ja) .and. allocated(a%val))) then
       call refuse_part(name, info)
       return

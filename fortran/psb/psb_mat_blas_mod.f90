@@ -9,13 +9,15 @@ module psb_mat_blas_mod
   use psb_mat_algebra_mod, only: is_bad_trans, mat_algebra, multiply, solve_vect
   use psb_mat_entries_mod, only: given
   use psb_mat_holder_mod, only: placement_of
-  use psb_mat_mod
   use psb_mat_wrapper_mod, only: is_unassembled, mat_wrapper
   use psb_operand_mod, only: vect_operand, vect_parts
   use psb_spins_mod, only: is_misfit
   use psb_string_mod, only: decimal
-  use psb_vect_mod
   use spry, only: spry_f64, spry_mat, spry_op_n, spry_op_t
+  !@ for s d c z i
+  use psb_mat_mod, only: psb_KKspmat_type
+  use psb_vect_mod, only: psb_KK_vect_type
+  !@ end
   implicit none
   private
   public :: psb_spmm, psb_spsm, psb_spnrmi, psb_spnrm1
@@ -126,7 +128,8 @@ contains
     if (info == 0) call a%get_matrix(name, matrix, info)
     if (info == 0) then
       call sums%whole%create(default_context(), &
-                             merge(storage%rows, storage%cols, op == spry_op_n), spry_f64, stat=stat)
+                             merge(storage%rows, storage%cols, op == spry_op_n), spry_f64, &
+                             stat=stat)
       if (stat == 0) call sums%whole%place(placement_of(storage), stat=stat)
       if (stat == 0) call matrix%row_norms(sums%whole, op, stat=stat)
       if (stat == 0) call sums%whole%resize(desc%get_local_cols(), stat=stat)

@@ -38,14 +38,14 @@ module psb_mat_entries_mod
 
 contains
 
-  !@ for TYPE in integer logical
-  pure TYPE function given_TYPE(argument, default) result(chosen)
-    TYPE, intent(in), optional :: argument
-    TYPE, intent(in) :: default
+  !@ for BASIC in integer logical
+  pure type(BASIC) function given_BASIC(argument, default) result(chosen)
+    type(BASIC), intent(in), optional :: argument
+    type(BASIC), intent(in) :: default
 
     chosen = default
     if (present(argument)) chosen = argument
-  end function given_TYPE
+  end function given_BASIC
   !@ end
 
   !> The room for entries that a matrix gets unless it is told.

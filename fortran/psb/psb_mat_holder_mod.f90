@@ -43,6 +43,7 @@ module psb_mat_holder_mod
 
   abstract interface
     pure integer function tag_of()
+      implicit none
     end function tag_of
   end interface
 

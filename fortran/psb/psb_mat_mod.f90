@@ -1,14 +1,16 @@
 !> The matrices that programs declare: each wraps a storage object of the type that a mold gave it.
 module psb_mat_mod
   use, intrinsic :: iso_fortran_env, only: int32, real32, real64
-  use psb_base_mat_mod
   use psb_mat_entries_mod, only: given
   use psb_mat_facts_mod, only: no_half
-  use psb_mat_making_mod
   use psb_mat_parts_mod, only: clip, leaves_triangle, print_matrix, window, window_of
   use psb_mat_wrapper_mod, only: is_missing, is_unassembled
   use psb_operand_mod, only: vect_operand
   use spry, only: spry_lower, spry_mat, spry_upper
+  !@ for s d c z i
+  use psb_base_mat_mod, only: psb_KK_base_sparse_mat
+  use psb_mat_making_mod, only: mat_making_KK
+  !@ end
   implicit none
   private
 
@@ -204,33 +206,40 @@ contains
                    cscale)
   end subroutine csget_KK
 
-  !@ for NAME in csmv csmm cssv cssm
-  !@ if csmv csmm
-  subroutine NAME_KK(a, alpha, x, beta, y, info, trans)
-  !@ else
-  subroutine NAME_KK(a, alpha, x, beta, y, info, trans, scale, d)
-    character(*), intent(in), optional :: scale
-    type(VALUE_T), intent(in), optional :: d(:)
-  !@ end
+  !@ for FORM in v m
+  subroutine csmFORM_KK(a, alpha, x, beta, y, info, trans)
     class(spmat_KK), intent(in) :: a
     type(VALUE_T), intent(in) :: alpha, beta
-    !@ if csmv cssv
-    type(VALUE_T), intent(in), contiguous :: x(:)
-    type(VALUE_T), intent(inout), contiguous :: y(:)
+    !@ if v
+    type(VALUE_T), intent(in) :: x(:)
+    type(VALUE_T), intent(inout) :: y(:)
     !@ else
-    type(VALUE_T), intent(in), contiguous :: x(:, :)
-    type(VALUE_T), intent(inout), contiguous :: y(:, :)
+    type(VALUE_T), intent(in) :: x(:, :)
+    type(VALUE_T), intent(inout) :: y(:, :)
     !@ end
     integer, intent(out) :: info
     character(*), intent(in), optional :: trans
 
-    if (is_unassembled("NAME", a, info)) return
-    !@ if csmv csmm
-    call a%a%NAME(alpha, x, beta, y, info, trans)
+    if (.not. is_unassembled("spmm", a, info)) call a%a%csmFORM(alpha, x, beta, y, info, trans)
+  end subroutine csmFORM_KK
+
+  subroutine cssFORM_KK(a, alpha, x, beta, y, info, trans, scale, d)
+    class(spmat_KK), intent(in) :: a
+    type(VALUE_T), intent(in) :: alpha, beta
+    !@ if v
+    type(VALUE_T), intent(in) :: x(:)
+    type(VALUE_T), intent(inout) :: y(:)
     !@ else
-    call a%a%NAME(alpha, x, beta, y, info, trans, scale, d)
+    type(VALUE_T), intent(in) :: x(:, :)
+    type(VALUE_T), intent(inout) :: y(:, :)
     !@ end
-  end subroutine NAME_KK
+    integer, intent(out) :: info
+    character(*), intent(in), optional :: trans, scale
+    type(VALUE_T), intent(in), optional :: d(:)
+
+    if (is_unassembled("spsm", a, info)) return
+    call a%a%cssFORM(alpha, x, beta, y, info, trans, scale, d)
+  end subroutine cssFORM_KK
   !@ end
   !@ end
 

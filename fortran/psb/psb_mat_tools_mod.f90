@@ -2,7 +2,6 @@
 module psb_mat_tools_mod
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
   use psb_agreement_mod, only: any_objects
-  use psb_base_mat_mod
   use psb_const_mod, only: psb_err_invalid_mat_state_, psb_lpk_, psb_matbld_noremote_, &
                            psb_matbld_remote_
   use psb_desc_mod, only: assemble_halo, find_entries, lacks_halo, lacks_rows, psb_desc_type
@@ -11,12 +10,15 @@ module psb_mat_tools_mod
   use psb_mat_entries_mod, only: given, usual_room
   use psb_mat_facts_mod, only: assembled, is_bad_dupl
   use psb_mat_holder_mod, only: assembly_code
-  use psb_mat_mod
   use psb_mat_storage_mod, only: begin_update
   use psb_mat_wrapper_mod, only: is_missing, mat_wrapper
   use psb_spins_mod, only: is_misfit
   use psb_string_mod, only: decimal
   use spry, only: spry_c32, spry_c64, spry_csr, spry_f32, spry_f64, spry_i32, spry_mat
+  !@ for s d c z i
+  use psb_base_mat_mod, only: psb_KK_base_sparse_mat
+  use psb_mat_mod, only: psb_KKspmat_type
+  !@ end
   implicit none
   private
   public :: psb_spall, psb_spasb, psb_sprn, psb_spfree

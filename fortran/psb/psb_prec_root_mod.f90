@@ -5,8 +5,7 @@ module psb_prec_root_mod
   use, intrinsic :: iso_fortran_env, only: int32, real32, real64
   use psb_agreement_mod, only: any_objects
   use psb_collective_mod, only: psb_sum
-  use psb_const_mod, only: psb_epk_, psb_err_invalid_mat_state_, psb_err_invalid_preca_, &
-                           psb_out_unit, psb_root_
+  use psb_const_mod, only: psb_epk_, psb_err_invalid_preca_, psb_out_unit, psb_root_
   use psb_ctxt_mod, only: psb_ctxt_type, psb_info
   use psb_desc_mod, only: lacks_halo, psb_desc_type
   use psb_device_mod, only: default_context
@@ -14,6 +13,7 @@ module psb_prec_root_mod
   use psb_mat_holder_mod, only: mat_holder, placement_of
   use psb_mat_wrapper_mod, only: is_unassembled, mat_wrapper
   use psb_prec_choice_mod, only: prec_choice
+  use psb_spins_mod, only: is_misfit
   use psb_string_mod, only: decimal, psb_toupper
   use spry, only: spry_context, spry_counters, spry_csr, spry_host_only, spry_mat, &
                   spry_on_device, spry_on_host, spry_solver
@@ -170,15 +170,7 @@ contains
     if (is_unassembled(name, a, info)) return
     storage => a%storage()
     placement = placement_of(storage)
-    if (storage%rows == desc%get_local_rows() .and. storage%cols >= storage%rows .and. &
-        storage%cols <= desc%get_local_cols()) then
-      call a%get_matrix(name, matrix, info)
-    else
-      call complain(name, "the matrix is " // decimal(storage%rows) // " x " // &
-                    decimal(storage%cols) // ", and the descriptor " // &
-                    decimal(desc%get_local_rows()) // " x " // decimal(desc%get_local_cols()), &
-                    info, psb_err_invalid_mat_state_)
-    end if
+    if (.not. is_misfit(name, storage, desc, info)) call a%get_matrix(name, matrix, info)
   end subroutine take_system
 
   !> Collective. Whether any rank has an error by now, which all then have.

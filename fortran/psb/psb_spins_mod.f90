@@ -1,18 +1,23 @@
 !> psb_spins: entries with global indices go into the local matrix, or wait in its outbox.
 module psb_spins_mod
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
-  use psb_const_mod, only: psb_err_invalid_cd_state_, psb_lpk_
+  use psb_const_mod, only: psb_err_invalid_cd_state_, psb_err_invalid_mat_state_, psb_lpk_
   use psb_desc_mod, only: find_entries, lacks_halo, lacks_rows, needs_no_translation, psb_desc_type
   use psb_error_mod, only: complain, failed, is_strict
   use psb_listed_mat_mod, only: expand_rows
   use psb_mat_algebra_mod, only: mat_algebra
-  use psb_mat_entries_mod
-  use psb_mat_making_mod
-  use psb_mat_mod
+  use psb_mat_entries_mod, only: fetch_l, given, is_closed, lacks_items, narrowed, update_from
+  use psb_mat_facts_mod, only: mat_facts
   use psb_mat_wrapper_mod, only: is_missing, mat_wrapper
   use psb_realloc_mod, only: psb_realloc, psb_size
   use psb_string_mod, only: decimal
-  use psb_vect_mod
+  use psb_vect_mod, only: psb_l_vect_type
+  !@ for s d c z i
+  use psb_mat_entries_mod, only: fetch_KK
+  use psb_mat_making_mod, only: outbox_KK
+  use psb_mat_mod, only: psb_KKspmat_type
+  use psb_vect_mod, only: psb_KK_vect_type
+  !@ end
   implicit none
   private
   public :: psb_spins, is_misfit
@@ -28,7 +33,7 @@ contains
   !> Complains unless the matrix has the descriptor's rows and no more than its columns.
   logical function is_misfit(name, a, desc, info)
     character(*), intent(in) :: name
-    class(mat_algebra), intent(in) :: a
+    class(mat_facts), intent(in) :: a
     type(psb_desc_type), intent(in) :: desc
     integer, intent(inout) :: info
 
@@ -36,7 +41,8 @@ contains
         a%cols > desc%get_local_cols()) then
       call complain(name, "the matrix is " // decimal(a%rows) // " x " // decimal(a%cols) // &
                     ", but the descriptor has " // decimal(desc%get_local_rows()) // &
-                    " rows and " // decimal(desc%get_local_cols()) // " columns", info)
+                    " rows and " // decimal(desc%get_local_cols()) // " columns", info, &
+                    psb_err_invalid_mat_state_)
     end if
     is_misfit = info /= 0
   end function is_misfit

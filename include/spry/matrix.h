@@ -75,7 +75,7 @@ SPRY_API spry_status spry_mat_reformat(spry_mat *A, spry_format format);
 /** Copies A into another value type. A value that the type cannot hold is an error. */
 SPRY_API spry_status spry_mat_cast(spry_mat *A, spry_type type, spry_mat **B);
 
-/** Copies A, with the same layout and any inserted entries that wait. */
+/** Copies A, with the same layout. Entries that wait in a local matrix wait in its copy too. */
 SPRY_API spry_status spry_mat_clone(spry_mat *A, spry_mat **B);
 
 /** B = op(A), in A's format. */

@@ -276,7 +276,7 @@ contains
     call psb_krylov("CG", p%a, prec, p%b, p%x, -eps, p%desc, info)
     call check_error("eps must be", info)
     call psb_krylov("CG", other%a, prec, p%b, p%x, eps, p%desc, info)
-    call check_error("and the descriptor", info, psb_err_invalid_mat_state_)
+    call check_error("but the descriptor", info, psb_err_invalid_mat_state_)
     if (iam == np - 1) then
       call psb_krylov("CG", p%a, prec, empty, p%x, eps, p%desc, info)
     else

@@ -5,7 +5,7 @@ module psb_mat_arithmetic_tests
   use harness, only: check, run
   use psb_base_mod
   use psb_fixture, only: check_error, counters, iam, np
-  use psb_mat_fixture
+  use psb_mat_fixture, only: insert_rows, fill_sample, last_mold, make_mold
   use psb_vect_fixture, only: check_transfers, check_values, choose_mold, device_mold, make_ring, &
                               mark_transfers, no_mold, n => ring_size
   use spry, only: spry_counters

@@ -5,7 +5,8 @@ module psb_mat_building_tests
   use psb_base_mod
   use psb_cuda_mod
   use psb_fixture, only: backend_is, check_error, counters, ctxt, iam, np
-  use psb_mat_fixture
+  use psb_mat_fixture, only: check_entries, fill_sample, first_device_mold, insert_rows, &
+                             last_mold, load, make_mold
   use psb_vect_fixture, only: check_transfers, make_ring, mark_transfers, n => ring_size
   use spry, only: spry_counters
   implicit none

@@ -47,6 +47,8 @@ contains
     case ("FMT")
       allocate (psb_KK_cuda_FMT_sparse_mat :: mold)
     !@ end
+    case default
+      call check(.false., "no such mold")
     end select
   end subroutine make_mold_KK
 

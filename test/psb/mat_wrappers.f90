@@ -6,7 +6,8 @@ module psb_mat_wrapper_tests
   use psb_cuda_mod
   use psb_ext_mod
   use psb_fixture, only: backend_is, check_error, counters, lines_of
-  use psb_mat_fixture
+  use psb_mat_fixture, only: check_entries, fill_sample, first_device_mold, last_mold, load, &
+                             make_mold, mold_names
   use psb_vect_fixture, only: check_values
   use spry, only: spry_counters
   implicit none
