@@ -151,6 +151,43 @@ TEST(S5_failures_in_a_block_solve_that_changes_method_lose_nothing) {
   FAIL_EACH_IN(climb_the_ladder());
 }
 
+/* A = [2 0; 1 4] gains a column and an entry, and its copy is updated to [2 0 7; 4 4 0]. */
+static void resize_and_update(spry_format format, const char *path) {
+  static const int32_t i[] = {0, 1, 1}, j[] = {0, 0, 1};
+  spry_mat *A, *B;
+  spry_vec *rows, *columns, *news;
+  double values[4];
+  int64_t count;
+  RETRY(spry_mat_from_coo(ctx, SPRY_F64, format, 2, 2, 3, SPRY_I32, 0, i, j, (double[]){2, 1, 4},
+                          &A));
+  RETRY(spry_mat_resize(A, 2, 4));
+  RETRY(spry_mat_insert(A, 1, SPRY_I32, 0, i, (int32_t[]){2}, (double[]){7}));
+  RETRY(spry_mat_resize(A, 2, 3));
+  RETRY(spry_mat_clone(A, &B));
+  RETRY(spry_mat_assemble(B, SPRY_REPEATS_REFUSE));
+  RETRY(spry_vec_create(ctx, SPRY_I32, 1, &rows));
+  RETRY(spry_vec_create(ctx, SPRY_I32, 1, &columns));
+  RETRY(spry_vec_create(ctx, SPRY_F64, 1, &news));
+  RETRY(spry_vec_fill(rows, 1));
+  RETRY(spry_vec_fill(news, 2));
+  RETRY(spry_mat_update_from(B, 0, rows, columns, news, SPRY_REPEATS_ADD, NULL));
+  RETRY(spry_mat_update(B, 1, SPRY_I32, 0, i + 1, j, (double[]){1}, SPRY_REPEATS_ADD, NULL));
+  RETRY(spry_mat_write_boeing(B, NULL, NULL, NULL, NULL, NULL, path));
+  RETRY(spry_mat_entries(B, 0, 2, 4, SPRY_I32, 0, NULL, NULL, values, &count));
+  CHECK(values[0] == 2 && values[1] == 7 && values[2] == 4 && values[3] == 4);
+  spry_vec_destroy(rows);
+  spry_vec_destroy(columns);
+  spry_vec_destroy(news);
+  spry_mat_destroy(A);
+  spry_mat_destroy(B);
+}
+
+TEST(S5_failures_in_resizing_and_updating_lose_nothing) {
+  const char *path = temporary_file(".rua", NULL);
+  plant_faults();
+  FOR_EACH_VARIANT (FORMATS) FAIL_EACH_IN(resize_and_update(variant.format, path));
+}
+
 TEST(the_memory_limit_holds) {
   use_options("memory_limit=1000");
   if (backend_is("host")) skip("the limit is on device memory");

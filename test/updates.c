@@ -1,5 +1,6 @@
 /* Resizing a matrix, and updating and reading its entries by their indices. */
-#include "fixture.h"
+#include "precond_fixture.h"
+#include "solver_fixture.h"
 
 static spry_vec *index_vector(spry_type type, int64_t count, const int64_t *indices) {
   spry_vec *x;
@@ -147,6 +148,24 @@ TEST(resizing_keeps_the_entries_that_fit) {
   OK(spry_mat_resize(A, 1, 2));
   OK(spry_mat_assemble(A, SPRY_REPEATS_REFUSE));
   EXPECT(product(A, VEC(1, 2)), 6);
+}
+
+TEST(a_solver_follows_a_resized_matrix_and_a_preconditioner_refuses) {
+  spry_mat *A = MAT(2, 2, 0, 0, 4), *M = precond_for(A, "precond=ilu");
+  spry_solver *solver = solver_for(A, "method=auto"), *with_M = solver_with(A, M, "method=cg");
+  OK(spry_mat_resize(A, 3, 3));
+  OK(spry_mat_insert(A, 1, SPRY_I32, 0, (int32_t[]){2}, (int32_t[]){2}, (double[]){8}));
+  OK(spry_mat_assemble(A, SPRY_REPEATS_REFUSE));
+  spry_vec *b = VEC(2, 4, 8), *x = constant(3, 0);
+  spry_report report;
+  CHECK(solve(solver, b, x).converged);
+  EXPECT_NEAR(x, 1e-12, 3, (number[]){1, 1, 1});
+  FAILS(SPRY_ERR_ARGUMENT, "M is 2 x 2", spry_solve(with_M, b, x, &report));
+  FAILS(SPRY_ERR_ARGUMENT, "changed its size", spry_precond_update(M));
+  OK(spry_mat_resize(A, 3, 2));
+  FAILS(SPRY_ERR_ARGUMENT, "changed its size", spry_precond_update(M));
+  CHECK(solve(solver, b, constant(2, 0)).reason == SPRY_LEAST_SQUARES);
+  EXPECT(product(M, VEC(2, 4)), 1, 1);
 }
 
 TEST(a_clone_has_the_entries_that_wait) {

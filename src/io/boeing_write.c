@@ -6,7 +6,7 @@
 #include <spry/io.h>
 
 enum { PARTS = SPRY_SOLUTIONS + 1, INDICES_A_LINE = 7, VALUES_A_LINE = 3 };
-static const char index_format[] = "(7I11)", value_format[] = "(1P,3E26.16E3)";
+static const char index_format[] = "(7I11)", value_format[] = "(3E26.16E3)";
 
 /* Values column by column. */
 typedef struct {

@@ -90,6 +90,7 @@ spry_status spry_mat_clone(spry_mat *A, spry_mat **B) {
   SPRY_TRY(status);
   SPRY_TRY(spry_mat_insert(made, list.count, SPRY_I32, 0, list.rows.data, list.columns.data,
                            list.values.data));
+  made->pending.base = list.base;
   *B = spry_mat_take(&made);
   return SPRY_OK;
 }

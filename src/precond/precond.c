@@ -145,6 +145,10 @@ spry_status spry_precond_create(spry_mat *A, const char *options, spry_mat **M) 
 
 static spry_status update(spry_mat *M, spry_precond *inner) {
   SPRY_REQUIRE(inner->A, "M is frozen");
+  const int64_t n = spry_mat_cols(M);
+  SPRY_REQUIRE(spry_mat_cols(inner->A) == n &&
+                   (spry_mat_rows(inner->A) == n || inner->kind == &spry_none_precond),
+               "M's matrix has changed its size; create another preconditioner");
   spry_mat_presume_changed(inner->A);
   bool is_stale = inner->computed != inner->A->values.version;
   SPRY_TRY(spry_any_of(inner->A->comm, &is_stale));
