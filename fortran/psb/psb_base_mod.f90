@@ -27,7 +27,9 @@ module psb_base_mod
   use psb_geins_mod, only: psb_geins
   use psb_halo_mod, only: psb_halo, psb_ovrl
   use psb_scatter_mod, only: psb_gather, psb_scatter
-  use psb_vect_blas_mod
+  use psb_vect_blas_mod, only: psb_geabs, psb_geaddconst, psb_geamax, psb_geasum, psb_geaxpby, &
+                               psb_gediv, psb_gedot, psb_geinv, psb_gemlt, psb_genrm2, psb_norm1, &
+                               psb_norm2, psb_normi, psb_upd_xyz
   use psb_vect_mod, only: psb_clear_vect_default, psb_set_vect_default
   use psb_vect_tools_mod, only: psb_geall, psb_geasb, psb_gefree
 

@@ -8,8 +8,11 @@ module psb_geins_mod
   use psb_operand_mod, only: is_short
   use psb_realloc_mod, only: psb_realloc
   use psb_string_mod, only: decimal
-  use psb_vect_mod
+  use psb_vect_mod, only: is_null
   use spry_arguments, only: is_set
+  !@ for s d c z i l
+  use psb_vect_mod, only: psb_KK_vect_type
+  !@ end
   implicit none
   private
   public :: psb_geins

@@ -8,10 +8,12 @@ module psb_halo_mod
   use psb_error_mod, only: complain, failed
   use psb_operand_mod, only: array_operand, is_short, vect_operand, vect_parts
   use psb_string_mod, only: decimal, psb_toupper
-  use psb_vect_mod
   use spry, only: spry_context, spry_err_argument, spry_op_n, spry_op_t, spry_repeats_add, &
                   spry_repeats_overwrite
   use spry_errors, only: fail
+  !@ for s d c z i l
+  use psb_vect_mod, only: psb_KK_vect_type
+  !@ end
   implicit none
   private
   public :: psb_halo, psb_ovrl, deliver, withdraws
@@ -160,13 +162,15 @@ contains
     integer, intent(in), optional :: mode, data
     !@ if l
     complex(real64), allocatable :: halves(:)
+    !@ else
+    type(array_operand) :: operand
+    !@ end
 
+    !@ if l
     allocate (halves(size(x)), source=halved(x))
     call halo_array_z(halves, desc_a, info, tran=tran, mode=mode, data=data)
     x = joined(halves)
     !@ else
-    type(array_operand) :: operand
-
     call operand%wrap("psb_halo", x)
     call exchange(operand, desc_a, info, tran, mode, data)
     !@ end
@@ -227,15 +231,17 @@ contains
     integer, intent(out) :: info
     !@ if l
     complex(real64), allocatable :: halves(:)
-
-    allocate (halves(size(x)), source=halved(x))
-    call deliver_z(name, rows, halved(values), dupl, halves, desc, info)
-    x = joined(halves)
     !@ else
     type(array_operand), target :: operand
     type(vect_parts), pointer :: of_x
     integer :: repeats, stat
+    !@ end
 
+    !@ if l
+    allocate (halves(size(x)), source=halved(x))
+    call deliver_z(name, rows, halved(values), dupl, halves, desc, info)
+    x = joined(halves)
+    !@ else
     repeats = merge(spry_repeats_add, spry_repeats_overwrite, dupl == psb_dupl_add_)
     call operand%wrap(name, x)
     of_x => operand%parts(name, desc%get_local_rows(), info)

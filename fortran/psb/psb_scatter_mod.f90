@@ -2,7 +2,6 @@
 module psb_scatter_mod
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
   use psb_agreement_mod, only: any_objects
-  use psb_base_vect_mod
   use psb_collective_mod, only: psb_bcast
   use psb_const_mod, only: psb_lpk_, psb_root_
   use psb_ctxt_mod, only: psb_info
@@ -12,10 +11,13 @@ module psb_scatter_mod
   use psb_halo_mod, only: psb_halo, withdraws
   use psb_realloc_mod, only: psb_realloc
   use psb_string_mod, only: decimal
-  use psb_vect_mod
   use psb_vect_tools_mod, only: psb_geall, psb_geasb
   use spry, only: spry_vec
   use spry_arguments, only: given_or
+  !@ for s d c z i l
+  use psb_base_vect_mod, only: psb_KK_base_vect_type
+  use psb_vect_mod, only: psb_KK_vect_type
+  !@ end
   implicit none
   private
   public :: psb_scatter, psb_gather

@@ -7,7 +7,9 @@ module psb_vect_blas_mod
   use psb_operand_mod, only: array_operand, c_of, d_of, is_short, reduced, s_of, vect_operand, &
                              vect_parts, z_of
   use psb_string_mod, only: decimal
-  use psb_vect_mod
+  !@ for s d c z
+  use psb_vect_mod, only: psb_KK_vect_type
+  !@ end
   implicit none
   private
   public :: psb_geaxpby, psb_upd_xyz, psb_gemlt, psb_gediv, psb_geinv, psb_geabs, psb_geaddconst

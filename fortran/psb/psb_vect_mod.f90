@@ -1,11 +1,13 @@
 !> The vectors that programs declare: each wraps a storage object of the type that a mold gave it.
 module psb_vect_mod
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
-  use psb_base_vect_mod
   use psb_const_mod, only: psb_dupl_def_, psb_epk_, psb_err_invalid_vect_state_, psb_lpk_
   use psb_error_mod, only: complain, halted
   use psb_operand_mod, only: c_of, d_of, s_of, z_of, reduced, vect_operand, vect_parts
   use psb_vect_storage_mod, only: vect_storage
+  !@ for s d c z i l
+  use psb_base_vect_mod, only: psb_KK_base_vect_type, psb_KK_default_vect
+  !@ end
   implicit none
   private
   public :: psb_set_vect_default, psb_clear_vect_default, is_null
@@ -204,30 +206,37 @@ contains
     x%insertion = insertion_state()
   end subroutine free_KK
 
-  !@ for FORM in zeros array
-  !> The old storage goes last, since the arguments may be parts of it.
-  !@ if zeros
-  subroutine bld_zeros_KK(x, n, mold)
-    integer, intent(in) :: n
-  !@ else
-  subroutine bld_array_KK(x, invect, mold)
-    type(VALUE_T), intent(in) :: invect(:)
-  !@ end
+  !> The old storage goes last, since the arguments of `bld` may be parts of it.
+  subroutine end_bld_KK(x, built)
     class(psb_KK_vect_type), intent(inout) :: x
+    class(psb_KK_base_vect_type), allocatable, intent(inout) :: built
+
+    if (.not. built%is_allocated()) return
+    call replace_KK(x, built)
+    x%insertion%remote_count = 0
+  end subroutine end_bld_KK
+
+  subroutine bld_zeros_KK(x, n, mold)
+    class(psb_KK_vect_type), intent(inout) :: x
+    integer, intent(in) :: n
     class(psb_KK_base_vect_type), intent(in), optional :: mold
     class(psb_KK_base_vect_type), allocatable :: built
 
     call new_storage_KK(built, mold)
-    !@ if zeros
     call built%bld(n)
-    !@ else
+    call end_bld_KK(x, built)
+  end subroutine bld_zeros_KK
+
+  subroutine bld_array_KK(x, invect, mold)
+    class(psb_KK_vect_type), intent(inout) :: x
+    type(VALUE_T), intent(in) :: invect(:)
+    class(psb_KK_base_vect_type), intent(in), optional :: mold
+    class(psb_KK_base_vect_type), allocatable :: built
+
+    call new_storage_KK(built, mold)
     call built%bld(invect)
-    !@ end
-    if (.not. built%is_allocated()) return
-    call replace_KK(x, built)
-    x%insertion%remote_count = 0
-  end subroutine bld_FORM_KK
-  !@ end
+    call end_bld_KK(x, built)
+  end subroutine bld_array_KK
 
   subroutine cnv_KK(x, mold)
     class(psb_KK_vect_type), intent(inout) :: x

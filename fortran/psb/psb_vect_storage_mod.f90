@@ -53,9 +53,11 @@ module psb_vect_storage_mod
 
   abstract interface
     pure integer function placement_of()
+      implicit none
     end function placement_of
 
     pure character(5) function format_of()
+      implicit none
     end function format_of
 
     type(host_array) function array_of(x)

@@ -1,7 +1,7 @@
 !> Building vectors, arrays of vectors and plain arrays on a descriptor.
 module psb_vect_tools_mod
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
-  use psb_base_vect_mod
+  use psb_base_vect_mod, only: is_bad_dupl
   use psb_const_mod, only: psb_dupl_def_, psb_dupl_err_, psb_lpk_, psb_matbld_noremote_, &
                            psb_matbld_remote_
   use psb_desc_mod, only: lacks_halo, lacks_rows, psb_desc_type
@@ -9,8 +9,12 @@ module psb_vect_tools_mod
   use psb_halo_mod, only: deliver, psb_halo, withdraws
   use psb_realloc_mod, only: psb_realloc
   use psb_string_mod, only: decimal
-  use psb_vect_mod
+  use psb_vect_mod, only: is_null
   use spry_arguments, only: given_or, is_set
+  !@ for s d c z i l
+  use psb_base_vect_mod, only: psb_KK_base_vect_type
+  use psb_vect_mod, only: psb_KK_vect_type
+  !@ end
   implicit none
   private
   public :: psb_geall, psb_geasb, psb_gefree

@@ -5,7 +5,8 @@ module psb_vect_arithmetic_tests
   use harness, only: check, run
   use psb_base_mod
   use psb_fixture, only: check_error, ctxt
-  use psb_vect_fixture
+  use psb_vect_fixture, only: check_transfers, check_values, choose_mold, device_mold, make_ring, &
+                              mark_transfers, no_mold, ring_size
   implicit none
   private
   public :: run_vect_arithmetic_tests

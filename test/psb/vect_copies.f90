@@ -4,7 +4,8 @@ module psb_vect_copy_tests
   use psb_base_mod
   use psb_cuda_mod
   use psb_fixture, only: backend_is, check_error
-  use psb_vect_fixture
+  use psb_vect_fixture, only: check_transfers, check_values, choose_mold, device_mold, host_mold, &
+                              make_ring, mark_transfers, no_mold
   implicit none
   private
   public :: run_vect_copy_tests

@@ -5,7 +5,8 @@ module psb_vect_state_tests
   use psb_base_mod
   use psb_cuda_mod
   use psb_fixture, only: backend_is, check_error, counters
-  use psb_vect_fixture
+  use psb_vect_fixture, only: check_transfers, check_values, choose_mold, device_mold, make_ring, &
+                              mark_transfers, no_mold
   use spry, only: spry_counters
   implicit none
   private
