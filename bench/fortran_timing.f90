@@ -3,7 +3,7 @@ module fortran_timing
   use, intrinsic :: iso_fortran_env, only: int64, real64
   implicit none
   private
-  public :: now, compare
+  public :: now, compare, print_insertion
 
   abstract interface
     !> Returns once the device has finished.
@@ -54,6 +54,15 @@ contains
       seconds = (now() - seconds) / repeats
     end function seconds
   end subroutine compare
+
+  subroutine print_insertion(way, entries, seconds, with_assembly)
+    character(*), intent(in) :: way
+    integer, intent(in) :: entries
+    real(real64), intent(in) :: seconds, with_assembly
+
+    print "('insert', t10, a, t22, f14.2, ' M entries/s, and ', f0.2, ' with assembly')", way, &
+      1e-6_real64 * entries / seconds, 1e-6_real64 * entries / with_assembly
+  end subroutine print_insertion
 
   pure real(real64) function median(values)
     real(real64), intent(in) :: values(:)
