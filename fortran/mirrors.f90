@@ -7,12 +7,12 @@ module spry_OBJECT_mirrors
   use spry_c
   use spry_constants
   use spry_errors, only: finish, refuses
-  use spry_objects, only: handle, handle_or_stop, share, spry_object
+  use spry_objects, only: handle, handle_or_stop, OBJECT_object, share
   implicit none
   private
   public :: OBJECT_mirror, require_OBJECT_type
 
-  type, abstract, extends(spry_object) :: OBJECT_mirror
+  type, abstract, extends(OBJECT_object) :: OBJECT_mirror
   contains
     procedure :: share => share_with, value_type, state, place
     procedure :: release, to_gpu, from_gpu, sync, set_host, set_sync, set_dev

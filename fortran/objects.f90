@@ -1,58 +1,15 @@
-!> Who owns a C handle.
-!>
-!> Fortran copies objects with no hook (sourced allocation, array constructors), and gfortran 12
-!> finalises only allocatable components reliably. So an object has an allocatable token, and a
-!> handle's record lists the addresses of the tokens that hold it. A copy made with no hook is not
-!> on the list: it releases nothing, and joins the list when it is first used. Records are reused
-!> but never freed, so such a copy can always tell that its handle is gone.
+!> What all objects have in common: their handles, their copies and their release.
 module spry_objects
-  use, intrinsic :: iso_c_binding, only: c_associated, c_intptr_t, c_loc, c_null_ptr, c_ptr
-  use, intrinsic :: iso_fortran_env, only: int64
+  use, intrinsic :: iso_c_binding, only: c_associated, c_intptr_t, c_null_ptr, c_ptr
+  use spry_c
   use spry_constants, only: spry_ok
-  use spry_errors, only: finish, object_that, refuses
+  use spry_errors, only: finish, last_error, object_that, refuses
+  use spry_records
   implicit none
   private
   public :: spry_object, handle, handle_if_any, handle_or_stop, adopt, share, end_loan
   public :: attach, attachment, begin_assignment, end_assignment, end_assignment_leaving
-  public :: end_with, keep_nothing
-
-  abstract interface
-    subroutine destructor(handle) bind(c)
-      import :: c_ptr
-      implicit none
-      type(c_ptr), value :: handle
-    end subroutine destructor
-  end interface
-
-  type :: link
-    type(record), pointer :: to => null()
-  end type link
-
-  type :: follower
-    type(record), pointer :: record => null()
-    integer(int64) :: life
-  end type follower
-
-  type :: record
-    type(c_ptr) :: handle = c_null_ptr
-    procedure(destructor), pointer, nopass :: destroy => null()
-    integer(int64) :: life = 0 !< Grows each time that the record is given up.
-    integer(c_intptr_t), allocatable :: holders(:) !< 0 is a free place.
-    integer :: holds = 0
-    class(*), pointer :: attachment => null()
-    type(link) :: kept(2), next_spare
-    type(follower), allocatable :: followers(:) !< Which end when this does.
-  end type record
-
-  !> It has no default values, since gfortran 13 would finalise the constructor that holds them.
-  type :: token
-    ! allow(missing-default-pointer-initalisation)
-    type(record), pointer :: record
-    integer(int64) :: life
-    integer :: place !< Among the holders, unless this is a copy.
-  contains
-    final :: give_up
-  end type token
+  public :: end_with, keep_nothing, vec_object, mat_object
 
   type, abstract :: spry_object
     private
@@ -61,17 +18,21 @@ module spry_objects
     procedure, non_overridable :: free, exists, c_handle
   end type spry_object
 
+  !@ for OBJECT in vec mat
+  type, abstract, extends(spry_object) :: OBJECT_object
+  end type OBJECT_object
+  !@ end
+
   type :: relic
     type(token), allocatable :: token
     class(*), pointer :: remains => null()
     type(relic), pointer :: next => null()
   end type relic
 
-  type(record), pointer :: spare => null()
   type(relic), pointer :: relics => null()
   logical :: is_assigning = .false.
   integer(c_intptr_t) :: latest_left_side = 0
-  !$omp threadprivate(spare, relics, is_assigning, latest_left_side)
+  !$omp threadprivate(relics, is_assigning, latest_left_side)
 
 contains
 
@@ -92,14 +53,45 @@ contains
   !> For calls into C; null if the object is empty. It stays the object's.
   type(c_ptr) function c_handle(object)
     class(spry_object), intent(in), target :: object
+    type(token), pointer :: own
 
     if (associated(relics)) call free_relics()
     c_handle = c_null_ptr
     if (.not. allocated(object%token)) return
-    if (.not. is_current(object%token)) return
-    if (place_of(object%token) == 0) call hold(object%token%record, address_of(object%token))
-    c_handle = object%token%record%handle
+    own => object%token
+    if (.not. is_current(own)) return
+    if (place_of(own) == 0) then
+      if (.not. completes_copy(object, own)) return
+    end if
+    call note_use(own)
+    c_handle = own%record%handle
   end function c_handle
+
+  !> Does at the first use of a copy with no hook what an assignment would have done, if it is not
+  !> too late. Whoever has attached something to a handle looks after such copies.
+  logical function completes_copy(object, own) result(is_done)
+    class(spry_object), intent(in) :: object
+    type(token), intent(inout), target :: own
+    type(record), pointer :: kept
+    type(c_ptr) :: made
+
+    kept => own%record
+    is_done = .true.
+    if (.not. associated(kept%attachment)) then
+      select type (object)
+      !@ for OBJECT in vec mat
+      class is (OBJECT_object)
+        if (spry_fortran_OBJECT_version(kept%handle) >= 0) then
+          is_done = is_intact(own)
+          if (is_done) is_done = spry_OBJECT_clone(kept%handle, made) == spry_ok
+          if (.not. is_done) return
+          kept => new_record(made, spry_OBJECT_destroy)
+        end if
+      !@ end
+      end select
+    end if
+    call hold_as(object, own, kept)
+  end function completes_copy
 
   !> The handle of an argument that must not be empty, if it is present.
   type(c_ptr) function handle(object, name)
@@ -108,10 +100,13 @@ contains
 
     handle = handle_if_any(object)
     if (c_associated(handle) .or. .not. present(object)) return
-    if (allocated(object%token)) then
-      call object_that(name // " was copied without an assignment, and its original is gone")
-    else
+    if (.not. allocated(object%token)) then
       call object_that(name // " has not been created, or has been freed")
+    else if (is_intact(object%token)) then
+      call object_that(name // " could not be copied from its original: " // last_error())
+    else
+      call object_that(name // " was copied without an assignment, and its original is gone or " // &
+                       "may have changed; assign the object itself, with =")
     end if
   end function handle
 
@@ -150,15 +145,7 @@ contains
       call object%free()
       return
     end if
-    if (.not. associated(spare)) then
-      allocate (spare)
-      allocate (spare%holders(2), source=0_c_intptr_t)
-    end if
-    new => spare
-    spare => new%next_spare%to
-    new%handle = made
-    new%destroy => null()
-    if (present(destroy)) new%destroy => destroy
+    new => new_record(made, destroy)
     if (present(uses)) call keep(uses%token%record, new%kept(1))
     if (present(also_uses)) call keep(also_uses%token%record, new%kept(2))
     call bind_to(object, new)
@@ -260,12 +247,6 @@ contains
                         follower(object%token%record, object%token%life)]
   end subroutine end_with
 
-  pure logical function is_alive(one)
-    type(follower), intent(in) :: one
-
-    is_alive = one%life == one%record%life
-  end function is_alive
-
   !> For an object whose handle has no more need of the attachments of those that it uses.
   subroutine keep_nothing(object)
     class(spry_object), intent(in) :: object
@@ -299,95 +280,23 @@ contains
     type(token), allocatable, target :: new
 
     allocate (new)
-    new%record => shared
-    new%life = shared%life
-    call hold(shared, address_of(new), new%place)
+    call hold_as(object, new, shared)
     call object%free()
     call move_alloc(new, object%token)
   end subroutine bind_to
 
-  subroutine hold(shared, holder, place)
-    type(record), pointer, intent(in) :: shared
-    integer(c_intptr_t), intent(in) :: holder
-    integer, intent(out), optional :: place
-    integer :: free_place
-
-    if (all(shared%holders /= 0)) shared%holders = [shared%holders, 0 * shared%holders]
-    free_place = findloc(shared%holders, 0, dim=1)
-    shared%holders(free_place) = holder
-    shared%holds = shared%holds + 1
-    if (present(place)) place = free_place
-  end subroutine hold
-
-  !> It is elemental because gfortran 12 passes a wrong address to a scalar finaliser's target.
-  impure elemental subroutine give_up(holder)
+  subroutine hold_as(object, holder, shared)
+    class(spry_object), intent(in) :: object
     type(token), intent(inout), target :: holder
-    integer :: place
-
-    if (.not. is_current(holder)) return
-    place = place_of(holder)
-    if (place == 0) return
-    holder%record%holders(place) = 0
-    call release(holder%record)
-  end subroutine give_up
-
-  recursive subroutine release(shared)
-    type(record), pointer, intent(in) :: shared
-    integer :: i
-
-    shared%holds = shared%holds - 1
-    if (shared%holds > 0) return
-    shared%life = shared%life + 1
-    if (allocated(shared%followers)) then
-      do i = 1, size(shared%followers)
-        if (is_alive(shared%followers(i))) call revoke(shared%followers(i)%record)
-      end do
-      deallocate (shared%followers)
-    end if
-    if (associated(shared%destroy)) call shared%destroy(shared%handle)
-    shared%handle = c_null_ptr
-    if (associated(shared%attachment)) deallocate (shared%attachment)
-    call release_kept(shared)
-    shared%next_spare%to => spare
-    spare => shared
-  end subroutine release
-
-  recursive subroutine release_kept(shared)
-    type(record), pointer, intent(in) :: shared
-    integer :: i
-
-    do i = 1, size(shared%kept)
-      if (associated(shared%kept(i)%to)) call release(shared%kept(i)%to)
-      shared%kept(i)%to => null()
-    end do
-  end subroutine release_kept
-
-  recursive subroutine revoke(shared)
     type(record), pointer, intent(in) :: shared
 
-    shared%holders = 0
-    shared%holds = 1
-    call release(shared)
-  end subroutine revoke
-
-  logical function is_current(holder)
-    type(token), intent(in) :: holder
-
-    is_current = holder%life == holder%record%life
-  end function is_current
-
-  integer function place_of(holder) result(place)
-    type(token), intent(in), target :: holder
-
-    place = holder%place
-    if (holder%record%holders(place) == address_of(holder)) return
-    place = findloc(holder%record%holders, address_of(holder), dim=1)
-  end function place_of
-
-  integer(c_intptr_t) function address_of(holder)
-    type(token), intent(in), target :: holder
-
-    address_of = transfer(c_loc(holder), address_of)
-  end function address_of
+    select type (object)
+    !@ for OBJECT in vec mat
+    class is (OBJECT_object)
+      shared%version_of => spry_fortran_OBJECT_version
+    !@ end
+    end select
+    call hold(holder, shared)
+  end subroutine hold_as
 
 end module spry_objects

@@ -20,6 +20,14 @@ spry_halo *spry_fortran_keep_halo(spry_halo *halo) { return spry_halo_keep(halo)
 
 int spry_fortran_has_entries(const spry_mat *A) { return spry_has_entries(A); }
 
+int64_t spry_fortran_vec_version(const spry_vec *x) { return (int64_t)x->storage->mirror.version; }
+
+int64_t spry_fortran_mat_version(const spry_mat *A) {
+  if (!spry_has_entries(A)) return -1;
+  const uint64_t version = A->values.version + (A->parts ? A->parts->own->values.version : 0);
+  return (int64_t)(((version << 32) + (uint64_t)A->pending.count) & INT64_MAX);
+}
+
 int64_t spry_fortran_pattern_pairs(const spry_mat *A) {
   if (A->parts) return A->parts->has_pattern ? A->parts->pairs : -1;
   return A->recipe.sources > 0 || spry_mat_nnz(A) == 0 ? A->recipe.sources : -1;

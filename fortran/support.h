@@ -17,6 +17,10 @@ SPRY_API spry_halo *spry_fortran_keep_halo(spry_halo *halo);
 /* 0 for an operator. */
 SPRY_API int spry_fortran_has_entries(const spry_mat *A);
 
+/* A number that any change makes new. It is negative only for an operator. */
+SPRY_API int64_t spry_fortran_vec_version(const spry_vec *x);
+SPRY_API int64_t spry_fortran_mat_version(const spry_mat *A);
+
 /* The length of the array that spry_mat_set_values() reads; -1 if A has no fixed pattern. */
 SPRY_API int64_t spry_fortran_pattern_pairs(const spry_mat *A);
 

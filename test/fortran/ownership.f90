@@ -21,12 +21,13 @@ contains
     !@ for TEST in assignment_copies self_assignment handles_are_shared sourced_allocation
     call run("F1_TEST", TEST)
     !@ end
-    !@ for TEST in orphaned_copy intent_out function_results arrays_of_objects components
+    !@ for TEST in outdated_copy orphaned_copy intent_out function_results arrays_of_objects
     call run("F1_TEST", TEST)
     !@ end
-    !@ for TEST in freeing_twice any_order_of_release failure_keeps_the_object many_holders
+    !@ for TEST in components freeing_twice any_order_of_release failure_keeps_the_object
     call run("F1_TEST", TEST)
     !@ end
+    call run("F1_many_holders", many_holders)
     call run_fatal("F1_inquiry_of_nothing", inquiry_of_nothing, &
                    "spry_vec_size: the object has not been created, or has been freed")
   end subroutine run_ownership_tests
@@ -118,13 +119,49 @@ contains
     allocate (many(3), source=v)
     deallocate (unused)
     call w%fill(2)
-    call check(equals(v, 2), HERE)
+    call check(equals(v, 1), HERE)
+    call many(1)%axpby(2, v)
+    call check(equals(many(1), 3), HERE)
+    call check(equals(many(2), 1), HERE)
     call v%free()
     call check(equals(w, 2), HERE)
+    deallocate (many)
     deallocate (w)
     call check(live_objects() == 0, HERE)
     call check(.not. any_kind%exists(), HERE)
   end subroutine sourced_allocation
+
+  !> gfortran assigns allocatable components with no hook.
+  subroutine outdated_copy()
+    type :: fields
+      type(spry_vec), allocatable :: u(:)
+      type(spry_mat), allocatable :: a
+      type(spry_block), allocatable :: b
+    end type fields
+    type(fields) :: old, new
+    type(spry_vec) :: in_block
+    integer :: stat
+
+    allocate (new%u(2), new%a, new%b)
+    new%u = constant(1)
+    new%b = spry_block(new%u(1), 1, 1)
+    call small_matrix(new%a)
+    old = new
+    call check(equals(new%u(2), 1), HERE)
+    call new%u(1)%fill(2)
+    call old%u(1)%scale(2, stat)
+    call check_error(stat, "its original is gone or may have changed", HERE)
+    call old%u(2)%scale(3)
+    call check(equals(old%u(2), 3), HERE)
+    call check(equals(new%u(2), 1), HERE)
+    call old%b%get_vector(in_block)
+    call check(equals(in_block, 2), HERE)
+    call old%a%scale(0)
+    call check(nint(new%a%norm(spry_norm_one)) == 8, HERE)
+    old = new
+    call new%a%insert(1, 1, 1d0)
+    call check(.not. old%a%exists(), HERE)
+  end subroutine outdated_copy
 
   !> The new vector takes over the record of the old one, and perhaps its token's address.
   subroutine orphaned_copy()
