@@ -9,7 +9,7 @@ module spry_arguments
   private
   public :: is_given, whole, offset_of, scalar, refuses_scalars, given_or, is_set
   public :: type_tag, format_tag, op_tag, int32_tag, int64_tag
-  public :: require_type, require_size, entry_count, vetted, find_lasting
+  public :: require_type, require_size, entry_count, vetted, find_lasting, address_of
 
   integer, parameter :: int32_tag = spry_i32, int64_tag = spry_i64, no_tag = -99
 
@@ -29,6 +29,14 @@ module spry_arguments
     module procedure find_lasting_KK
     !@ end
   end interface find_lasting
+
+  !> c_loc for a contiguous argument that C only reads. Were that a target itself, gfortran 13 would
+  !> pass `transpose(m)` to it with the shape of m.
+  interface address_of
+    !@ for s d c z i
+    module procedure address_of_KK1, address_of_KK2
+    !@ end
+  end interface address_of
 
 contains
 
@@ -257,6 +265,20 @@ contains
       call object_that(name // " must be contiguous, since it is used after the call")
     end if
   end subroutine find_lasting_KK
+  !@ end
+
+  !@ for s d c z i
+  !@ for RANK in 1 2
+  type(c_ptr) function address_of_KKRANK(array) result(address)
+    !@ if 1
+    type(VALUE_T), intent(in), target :: array(:)
+    !@ else
+    type(VALUE_T), intent(in), target :: array(:, :)
+    !@ end
+
+    address = c_loc(array)
+  end function address_of_KKRANK
+  !@ end
   !@ end
 
 end module spry_arguments

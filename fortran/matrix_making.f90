@@ -2,8 +2,8 @@
 module spry_matrix_making
   use, intrinsic :: iso_c_binding, only: c_loc, c_ptr
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
-  use spry_arguments, only: entry_count, find_lasting, format_tag, given_or, int32_tag, int64_tag, &
-                            require_size, type_tag, vetted, whole
+  use spry_arguments, only: address_of, entry_count, find_lasting, format_tag, given_or, &
+                            int32_tag, int64_tag, require_size, type_tag, vetted, whole
   use spry_c
   use spry_constants
   use spry_contexts, only: spry_context
@@ -135,7 +135,7 @@ contains
   subroutine from_dense_KK(a, ctx, values, format, stat)
     class(mat_making), intent(inout) :: a
     type(spry_context), intent(in) :: ctx
-    type(VALUE_T), intent(in), contiguous, target :: values(:, :)
+    type(VALUE_T), intent(in), contiguous :: values(:, :)
     class(*), intent(in), optional :: format
     integer, intent(out), optional :: stat
     type(c_ptr) :: made
@@ -143,7 +143,7 @@ contains
 
     status = spry_mat_from_dense(handle(ctx, "ctx"), VALUE_TAG, format_tag(format), &
                                  size(values, 1, int64), size(values, 2, int64), &
-                                 spry_column_major, 0_int64, c_loc(values), made)
+                                 spry_column_major, 0_int64, address_of(values), made)
     call adopt(a, status, made, spry_mat_destroy, stat)
   end subroutine from_dense_KK
 

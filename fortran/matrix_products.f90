@@ -3,7 +3,7 @@
 module spry_matrix_products
   use, intrinsic :: iso_c_binding, only: c_loc
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
-  use spry_arguments, only: op_tag, refuses_scalars, scalar
+  use spry_arguments, only: address_of, op_tag, refuses_scalars, scalar
   use spry_blocks, only: array_block, raw, spry_block
   use spry_c
   use spry_constants
@@ -79,17 +79,17 @@ contains
   subroutine multiply_KKRANK(a, x, y, alpha, beta, op, stat)
     class(mat_products), intent(in) :: a
     !@ if 1
-    type(VALUE_T), intent(in), contiguous, target :: x(:)
+    type(VALUE_T), intent(in), contiguous :: x(:)
     type(VALUE_T), intent(inout), contiguous, target :: y(:)
     !@ else
-    type(VALUE_T), intent(in), contiguous, target :: x(:, :)
+    type(VALUE_T), intent(in), contiguous :: x(:, :)
     type(VALUE_T), intent(inout), contiguous, target :: y(:, :)
     !@ end
     class(*), intent(in), optional :: alpha, beta, op
     integer, intent(out), optional :: stat
 
     call require_mat_type(a, VALUE_TAG)
-    call multiply_blocks(a, array_block(c_loc(x), shape(x, int64)), &
+    call multiply_blocks(a, array_block(address_of(x), shape(x, int64)), &
                          array_block(c_loc(y), shape(y, int64)), alpha, beta, op, stat)
   end subroutine multiply_KKRANK
 
@@ -97,10 +97,10 @@ contains
     class(mat_products), intent(in) :: a
     integer, intent(in) :: half
     !@ if 1
-    type(VALUE_T), intent(in), contiguous, target :: x(:)
+    type(VALUE_T), intent(in), contiguous :: x(:)
     type(VALUE_T), intent(inout), contiguous, target :: y(:)
     !@ else
-    type(VALUE_T), intent(in), contiguous, target :: x(:, :)
+    type(VALUE_T), intent(in), contiguous :: x(:, :)
     type(VALUE_T), intent(inout), contiguous, target :: y(:, :)
     !@ end
     class(*), intent(in), optional :: alpha, beta, op
@@ -110,7 +110,7 @@ contains
 
     call require_mat_type(a, VALUE_TAG)
     call solve_blocks(a, triangle_of(half, unit, left, right, leading_block), &
-                      array_block(c_loc(x), shape(x, int64)), &
+                      array_block(address_of(x), shape(x, int64)), &
                       array_block(c_loc(y), shape(y, int64)), alpha, beta, op, stat)
   end subroutine solve_KKRANK
   !@ end

@@ -4,7 +4,8 @@ module spry_objects
   use spry_c
   use spry_constants, only: spry_ok
   use spry_errors, only: finish, last_error, object_that, refuses
-  use spry_records
+  use spry_records, only: destructor, follower, hold, is_alive, is_current, is_intact, link, &
+                          new_record, note_use, place_of, record, release_kept, revoke, token
   implicit none
   private
   public :: spry_object, handle, handle_if_any, handle_or_stop, adopt, share, end_loan
@@ -105,8 +106,8 @@ contains
     else if (is_intact(object%token)) then
       call object_that(name // " could not be copied from its original: " // last_error())
     else
-      call object_that(name // " was copied without an assignment, and its original is gone or " // &
-                       "may have changed; assign the object itself, with =")
+      call object_that(name // " was copied without an assignment, and its original is gone " // &
+                       "or may have changed; assign the object itself, with =")
     end if
   end function handle
 

@@ -3,7 +3,7 @@ module spry_solvers
   use, intrinsic :: iso_c_binding, only: c_associated, c_f_pointer, c_funloc, c_loc, &
                                          c_null_funptr, c_null_ptr, c_ptr
   use, intrinsic :: iso_fortran_env, only: int64, real32, real64
-  use spry_arguments, only: offset_of, require_size, require_type
+  use spry_arguments, only: address_of, offset_of, require_size, require_type
   use spry_blocks, only: array_block, raw, spry_block
   use spry_c
   use spry_callbacks, only: call_monitor, monitor_call, spry_monitor, spry_watch
@@ -167,27 +167,27 @@ contains
   !@ for s d c z
   subroutine solve_KK1(solver, b, x, report, stat)
     class(spry_solver), intent(in) :: solver
-    type(VALUE_T), intent(in), contiguous, target :: b(:)
+    type(VALUE_T), intent(in), contiguous :: b(:)
     type(VALUE_T), intent(inout), contiguous, target :: x(:)
     type(spry_report), intent(out) :: report
     integer, intent(out), optional :: stat
     type(spry_report) :: reports(1)
 
     call require_solver_type(solver, VALUE_TAG)
-    call solve_blocks(solver, array_block(c_loc(b), shape(b, int64)), &
+    call solve_blocks(solver, array_block(address_of(b), shape(b, int64)), &
                       array_block(c_loc(x), shape(x, int64)), reports, stat)
     report = reports(1)
   end subroutine solve_KK1
 
   subroutine solve_KK2(solver, b, x, reports, stat)
     class(spry_solver), intent(in) :: solver
-    type(VALUE_T), intent(in), contiguous, target :: b(:, :)
+    type(VALUE_T), intent(in), contiguous :: b(:, :)
     type(VALUE_T), intent(inout), contiguous, target :: x(:, :)
     type(spry_report), intent(out) :: reports(:)
     integer, intent(out), optional :: stat
 
     call require_solver_type(solver, VALUE_TAG)
-    call solve_blocks(solver, array_block(c_loc(b), shape(b, int64)), &
+    call solve_blocks(solver, array_block(address_of(b), shape(b, int64)), &
                       array_block(c_loc(x), shape(x, int64)), reports, stat)
   end subroutine solve_KK2
   !@ end

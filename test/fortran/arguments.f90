@@ -42,6 +42,13 @@ contains
     wide = -1
     call a%multiply(y(:, 1:3:2), wide(2:4, 1:4:3))
     call check(all(nint(wide(:, 4)) == [-1, 3, 2, 0, -1]) .and. all(nint(wide(:, 2)) == -1), HERE)
+
+    wide(1:2, 1:3) = reshape([1, 2, 3, 4, 5, 6], [2, 3])
+    call a%multiply(transpose(wide(1:2, 1:3)), y(:, 1:2))
+    call check(all(nint(y(:, 2)) == [6, 8, 6]), HERE)
+    call a%from_dense(ctx, transpose(wide(1:2, 1:3)))
+    call a%multiply([1d0, 0d0], x(1:3))
+    call check(all(nint(x(1:3)) == [1, 3, 5]), HERE)
   end subroutine sections
 
   subroutine sections_are_not_kept()
