@@ -169,8 +169,12 @@ TEST(ilut_drops_what_it_would_of_the_scaled_matrix) {
   const char *const scalings[] = {"diagonal", "rows", "columns", "both"};
   variant.type = SPRY_C64;
   entries list = dominant(random_entries(N, N, 15), false);
-  for (int64_t k = 0; k < list.count; k++) /* so that no two weights tie */
+  /* Rounding settles a tie between weights. An entry ties with the fill that it causes unless the
+   * diagonal stays the largest of its row. */
+  for (int64_t k = 0; k < list.count; k++) {
     list.value[k] *= powl(1.37L, (long double)(list.col[k] % 9)) * (1 + sinl((long double)k) / 50);
+    if (list.row[k] == list.col[k]) list.value[k] *= 4;
+  }
   spry_vec *r = vec(N, random_values(N));
   const number first = contents(product(precond(mat(list), "precond=ilut keep=0"), r))[0];
   for (int kind = 0; kind < 4; kind++) {

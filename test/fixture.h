@@ -15,8 +15,8 @@ double epsilon(void); /* 0 for integers */
 /* NaN, or the nearest that an integer has to it. */
 number junk(void);
 
-/* Seeded, and reset by seed(). A value is one that the variant's type holds exactly. */
-void seed(unsigned value);
+/* Seeded anew for each test, and by seed(). A value is one that the variant's type holds exactly.
+ */
 int64_t random_below(int64_t limit);
 int64_t *shuffled(int64_t n); /* 0 to n - 1 */
 number random_value(void);

@@ -116,6 +116,7 @@ bool next_variant(int axes, int *step) {
   destroy_down_to(before_variants);
   int rest = (*step)++;
   variant = plain;
+  seed(0); /* so that a test draws the same numbers whatever ran before it */
   if (axes & (TYPES | FLOATS))
     variant.type = (spry_type)(SPRY_F32 + digit(&rest, axes & TYPES ? 5 : 4));
   if (axes & STATES) variant.state = (spry_state)(SPRY_HOST + digit(&rest, 3));
@@ -135,6 +136,7 @@ static int attempt(const test_case *test) {
   default: return FAILED;
   }
   variant = plain;
+  seed(0); /* so that a test draws the same numbers whatever ran before it */
   if (runner->on_start) runner->on_start(test->name);
   use_options("");
   test->run();

@@ -79,6 +79,8 @@ typedef struct {
 
 extern test_variant variant;
 
+void seed(unsigned value);
+
 enum { TYPES = 1, FLOATS = 2, FORMATS = 4, STATES = 8, EVERYTHING = TYPES | FORMATS | STATES };
 bool next_variant(int axes, int *step);
 #define FOR_EACH_VARIANT(axes) for (int step_ = 0; next_variant(axes, &step_);)
