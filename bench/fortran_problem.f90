@@ -75,9 +75,10 @@ contains
   pure function row_starts(rows)
     integer, intent(in) :: rows(:)
     integer, allocatable :: row_starts(:)
-    integer :: k
+    integer :: k, n
 
-    row_starts = [1, pack([(k, k=2, size(rows))], rows(2:) /= rows(:size(rows) - 1)), size(rows) + 1]
+    n = size(rows)
+    row_starts = [1, pack([(k, k=2, n)], rows(2:) /= rows(:n - 1)), n + 1]
   end function row_starts
 
 end module fortran_problem
