@@ -2,8 +2,8 @@
 module spry_objects
   use, intrinsic :: iso_c_binding, only: c_associated, c_intptr_t, c_null_ptr, c_ptr
   use spry_c
-  use spry_constants, only: spry_ok
-  use spry_errors, only: finish, last_error, object_that, refuses
+  use spry_constants, only: spry_err_argument, spry_ok
+  use spry_errors, only: fail, finish, last_error, object_that, refuses
   use spry_records, only: destructor, follower, hold, is_alive, is_current, is_intact, link, &
                           new_record, note_use, place_of, record, release_kept, revoke, token
   implicit none
@@ -180,6 +180,9 @@ contains
     type(c_ptr), intent(in) :: left_side
     integer(c_intptr_t) :: address
 
+    if (.not. c_associated(left_side)) then
+      call fail("assignment", spry_err_argument, "the left side must be allocated first")
+    end if
     address = transfer(left_side, address)
     if (address <= latest_left_side) call free_relics()
     latest_left_side = address

@@ -94,12 +94,26 @@ contains
     class(psb_desc_type), intent(in) :: desc
     integer, intent(out) :: info
 
-    if (.not. halted(info) .and. .not. allocated(desc%indxmap)) then
+    lacks_rows = halted(info)
+    if (lacks_rows) return
+    if (.not. allocated(desc%indxmap)) then
       call complain(name, "the descriptor has not been through psb_cdall, or has been freed", &
                     info, psb_err_invalid_cd_state_)
+    else if (.not. is_intact(desc)) then
+      call complain(name, "the descriptor was copied by Fortran alone, and its original is " // &
+                    "gone; copy it with clone", info, psb_err_invalid_cd_state_)
     end if
     lacks_rows = info /= 0
   end function lacks_rows
+
+  !> Asking is a use, so a copy that was made with no hook holds all three from now on.
+  logical function is_intact(desc)
+    class(psb_desc_type), intent(in) :: desc
+
+    is_intact = desc%partition%exists()
+    if (is_intact) is_intact = desc%numbering%exists()
+    if (is_intact .and. desc%is_assembled) is_intact = desc%halo%exists()
+  end function is_intact
 
   !> The same, for a call that needs it assembled.
   logical function lacks_halo(name, desc, info)

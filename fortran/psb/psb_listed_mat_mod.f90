@@ -83,6 +83,17 @@ contains
   end subroutine refuse_part
 
   !@ for s d c z i
+  subroutine fill_KK(array, values)
+    type(VALUE_T), allocatable, intent(inout) :: array(:)
+    type(VALUE_T), intent(in) :: values(:)
+
+    if (psb_size(array) > size(values)) then
+      array(:size(values)) = values
+    else
+      array = values
+    end if
+  end subroutine fill_KK
+
   !> If the pattern is the matrix's own, its plans stay. If the values are too, so does its state.
   subroutine agree_KK(a, name, matrix, rows, columns, values, info)
     class(psb_KK_base_sparse_mat), intent(in) :: a
@@ -154,7 +165,7 @@ contains
     !@ end
   end subroutine read_arrays_FMT_KK
 
-  !> Arrays that keep their size stay where they are.
+  !> Arrays that are long enough stay as they are, since a program may count on their room.
   subroutine write_arrays_FMT_KK(a, shows, stat)
     class(psb_KK_FMT_sparse_mat), intent(inout) :: a
     logical, intent(in) :: shows
@@ -179,10 +190,10 @@ contains
     end if
     call a%matrix%get_entries(rows, columns, values, stat=stat)
     if (stat /= 0) return
-    a%ja = columns
-    a%val = values
+    call fill_i(a%ja, columns)
+    call fill_KK(a%val, values)
     !@ if COO
-    a%ia = rows
+    call fill_i(a%ia, rows)
     a%nnz = size(rows)
     !@ else
     a%irp = spread(1, 1, a%matrix%rows() + 1)

@@ -19,6 +19,7 @@ module psb_mat_holder_mod
   implicit none
   private
   public :: format_of, is_device_type, placement_of, has_two_copies, state_of
+  public :: would_read_stray_edits
   public :: current, own, duplicate, hold, let_go, make_empty, complete, assembly_code, add_unit
 
   !> A storage type is known by its name alone.
@@ -139,6 +140,15 @@ contains
     if (lives_in_arrays) lives_in_arrays = associated(latest_edition(a))
   end function lives_in_arrays
 
+  !> Whether `own` would read a device type's arrays, though no set_host has announced an edit.
+  logical function would_read_stray_edits(a) result(would)
+    class(mat_holder), intent(in) :: a
+
+    would = all([is_device_type(a), a%shows_arrays(), a%is_asb()])
+    if (would) would = .not. lives_in_arrays(a)
+    if (would) would = any([state_of(a) == spry_sync, is_copy(a)])
+  end function would_read_stray_edits
+
   logical function is_copy(a)
     class(mat_holder), intent(in), target :: a
 
@@ -177,9 +187,9 @@ contains
       latest => latest_edition(a)
       lacks_matrix = .not. a%matrix%exists()
       if (associated(latest)) lacks_matrix = latest /= a%edition
-      if (lacks_matrix) call complain(name, "the matrix was copied without an assignment, and " // &
-                                      "the original has since changed or gone; copy it with = " // &
-                                      "or clone", info, psb_err_invalid_mat_state_)
+      if (lacks_matrix) call complain(name, "the matrix was copied by Fortran alone, and the " // &
+                                      "original has since changed or gone; copy it with clone", &
+                                      info, psb_err_invalid_mat_state_)
     end if
   end function lacks_matrix
 

@@ -2,7 +2,8 @@
 module psb_mat_state_mod
   use psb_const_mod, only: psb_err_invalid_mat_state_
   use psb_error_mod, only: failed, halted
-  use psb_mat_holder_mod, only: complete, format_of, has_two_copies, is_device_type, own, state_of
+  use psb_mat_holder_mod, only: complete, format_of, has_two_copies, is_device_type, own, &
+                                state_of, would_read_stray_edits
   use psb_mat_storage_mod, only: mat_storage, offer
   use spry, only: spry_dev, spry_host, spry_on_device, spry_on_host, spry_sync
   implicit none
@@ -34,6 +35,9 @@ contains
     class(mat_state), intent(inout) :: a
     integer :: info, stat
 
+    !@ if dev
+    call undo_edits(a, "set_dev")
+    !@ end
     if (.not. can_move(a, "set_STATE", info)) return
     call a%matrix%set_STATE(stat=stat)
     if (failed("set_STATE", stat, info, psb_err_invalid_mat_state_)) return
@@ -57,6 +61,16 @@ contains
     call a%matrix%reformat(format_of(a), stat=stat)
     can_move = .not. failed(name, stat, info)
   end function can_move
+
+  !> Begins a call that puts the device's copy first, which edits to the arrays must not reach.
+  subroutine undo_edits(a, name)
+    class(mat_state), intent(inout) :: a
+    character(*), intent(in) :: name
+    integer :: info
+
+    if (halted(info)) return
+    if (would_read_stray_edits(a)) call offer(a, name, info)
+  end subroutine undo_edits
 
   subroutine set_host(a)
     class(mat_state), intent(inout) :: a
@@ -111,6 +125,7 @@ contains
     integer, intent(out) :: info
     integer :: stat
 
+    call undo_edits(a, "from_gpu")
     if (.not. can_move(a, "from_gpu", info)) return
     stat = 0
     if (a%matrix%bytes(spry_on_device) > 0) call a%matrix%set_dev(stat=stat)

@@ -113,7 +113,7 @@ contains
       if (prec%spry_state%built%ptype == "") then
         cause = "has not been built"
       else if (.not. inverse%exists()) then
-        cause = "was copied without an assignment, and its original is gone; use = or clone"
+        cause = "was copied by Fortran alone, and its original is gone; copy it with clone"
       else if (inverse%rows() /= desc%get_local_rows()) then
         cause = "was built for " // decimal(inverse%rows()) // " local rows, and the " // &
                 "descriptor has " // decimal(desc%get_local_rows())

@@ -263,9 +263,9 @@ contains
     is_intact = original%exists()
     if (is_intact) is_intact = x%latest_edition == x%edition
     if (.not. is_intact) then
-      call complain(name, "a vector was copied without an assignment while its data were on " // &
-                    "the device, and the original has since changed or gone; copy it with " // &
-                    "= or clone, or sync it first", info, psb_err_invalid_vect_state_)
+      call complain(name, "a vector was copied by Fortran alone while its data were on the " // &
+                    "device, and the original has since changed or gone; copy it with clone, " // &
+                    "or sync it first", info, psb_err_invalid_vect_state_)
       return
     end if
     if (original%state() == spry_host .and. x%mode == mirrored) return

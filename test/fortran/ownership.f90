@@ -30,6 +30,8 @@ contains
     call run("F1_many_holders", many_holders)
     call run_fatal("F1_inquiry_of_nothing", inquiry_of_nothing, &
                    "spry_vec_size: the object has not been created, or has been freed")
+    call run_fatal("F1_assignment_to_nothing", assignment_to_nothing, &
+                   "assignment: the left side must be allocated first")
   end subroutine run_ownership_tests
 
   function constant(value) result(x)
@@ -310,5 +312,12 @@ contains
 
     call check(v%size() == 0, HERE)
   end subroutine inquiry_of_nothing
+
+  subroutine assignment_to_nothing()
+    type(spry_vec), allocatable :: v
+
+    v = constant(1)
+    call check(v%exists(), HERE)
+  end subroutine assignment_to_nothing
 
 end module ownership_tests

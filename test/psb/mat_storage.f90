@@ -26,6 +26,7 @@ contains
     call run("coo_takes_its_arrays_and_csput", coo_takes_its_arrays_and_csput)
     call run("csr_arrays_are_live", csr_arrays_are_live)
     call run("csrg_arrays_follow_the_flag", csrg_arrays_follow_the_flag)
+    call run("from_gpu_undoes_edits_and_keeps_the_room", from_gpu_undoes_edits)
     call run("bad_arrays_are_refused", bad_arrays_are_refused)
     call run("csput_updates_on_the_device", csput_updates_on_the_device)
   end subroutine run_mat_storage_tests
@@ -234,7 +235,8 @@ contains
     call coo%set_dupl(psb_dupl_ovwrt_)
     call coo%fix(info)
     call check(coo%is_asb() .and. coo%get_nzeros() == 3, HERE)
-    call check(all(coo%ia == [1, 1, 2] .and. coo%ja == [1, 2, 1] .and. coo%val == [5, 7, 3]), HERE)
+    call check(all(coo%ia(:3) == [1, 1, 2] .and. coo%ja(:3) == [1, 2, 1]), HERE)
+    call check_values(coo%val(:3), [5, 7, 3] * done, HERE)
     call a%mv_to(copy)
     call check(a%is_null() .and. all(copy%val == [5, 2, 4]), HERE)
   end subroutine coo_takes_its_arrays_and_csput
@@ -302,6 +304,37 @@ contains
     call a%spsm(1, [1, 0], 0, y, info)
     call check_error("cannot divide by its diagonal", info)
   end subroutine csrg_arrays_follow_the_flag
+
+  subroutine from_gpu_undoes_edits()
+    type(psb_d_coo_sparse_mat) :: coo
+    type(psb_d_cuda_csrg_sparse_mat) :: a, copy
+    real(real64), parameter :: values(4) = [1, 3, 2, 4]
+    integer :: info
+
+    call load(reshape([1, 2, 3, 4] * done, [2, 2]), coo)
+    call a%cp_from_coo(coo, info)
+    a%val = 0
+    call a%from_gpu(info)
+    call check_values(a%val, values, HERE)
+    deallocate (a%val)
+    call a%from_gpu(info)
+    call check_values(a%val, values, HERE)
+    a%ja = 1
+    call a%set_dev()
+    call a%sync()
+    call check(all(a%ja == [1, 2, 1, 2]), HERE)
+    copy = a
+    copy%val = 0
+    call copy%from_gpu(info)
+    call check_values(copy%val, values, HERE)
+
+    call a%reallocate_nz(9)
+    call a%sync()
+    call a%from_gpu(info)
+    call a%scal(2 * done, info)
+    call check(size(a%ja) == 9 .and. size(a%val) == 9 .and. a%get_nzeros() == 4, HERE)
+    call check_values(a%val(:4), 2 * values, HERE)
+  end subroutine from_gpu_undoes_edits
 
   subroutine bad_arrays_are_refused()
     type(psb_d_coo_sparse_mat) :: coo

@@ -277,11 +277,11 @@ contains
     call check_entries(late, small, HERE)
     call a%scal(3 * done, info)
     call late%scal(done, info)
-    call check_error("copied without an assignment", info, psb_err_invalid_mat_state_)
+    call check_error("copied by Fortran alone", info, psb_err_invalid_mat_state_)
     allocate (unused, source=a)
     deallocate (late, a)
     call unused%cscnv(info)
-    call check_error("copied without an assignment", info, psb_err_invalid_mat_state_)
+    call check_error("copied by Fortran alone", info, psb_err_invalid_mat_state_)
     call check_entries(changed, 2 * small, HERE)
   end subroutine sourced_matrices_never_mislead
 
