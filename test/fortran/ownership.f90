@@ -30,8 +30,7 @@ contains
     call run("F1_many_holders", many_holders)
     call run_fatal("F1_inquiry_of_nothing", inquiry_of_nothing, &
                    "spry_vec_size: the object has not been created, or has been freed")
-    call run_fatal("F1_assignment_to_nothing", assignment_to_nothing, &
-                   "assignment: the left side must be allocated first")
+    call run_fatal("F1_assignment_to_nothing", assignment_to_nothing, "allocated")
   end subroutine run_ownership_tests
 
   function constant(value) result(x)
@@ -313,6 +312,7 @@ contains
     call check(v%size() == 0, HERE)
   end subroutine inquiry_of_nothing
 
+  !> Under -fcheck the compiler complains first, in its own words.
   subroutine assignment_to_nothing()
     type(spry_vec), allocatable :: v
 
