@@ -111,7 +111,7 @@ contains
       call matrix%get_entries(old_rows, old_columns, old_values, stat=stat)
       if (failed(name, stat, info)) return
       if (all(rows == old_rows .and. columns == old_columns)) then
-        if (all(values == old_values)) return
+        if (all(transfer(values, [0]) == transfer(old_values, [0]))) return ! NaN too
         call matrix%update(rows, columns, values, spry_repeats_overwrite, stat=stat)
         if (failed(name, stat, info)) continue
         return

@@ -144,8 +144,9 @@ contains
   logical function would_read_stray_edits(a) result(would)
     class(mat_holder), intent(in) :: a
 
-    would = all([is_device_type(a), a%shows_arrays(), a%is_asb()])
+    would = all([is_device_type(a), a%shows_arrays()])
     if (would) would = .not. lives_in_arrays(a)
+    if (would) would = a%matrix%nnz() > 0
     if (would) would = any([state_of(a) == spry_sync, is_copy(a)])
   end function would_read_stray_edits
 

@@ -95,13 +95,17 @@ contains
     if (a%shows_arrays()) call a%read_arrays(name, a%matrix, info)
   end subroutine prefer_host
 
+  !> An upload leaves the arrays alone, so their entries stay in the program's order.
   subroutine sync(a)
     class(mat_state), intent(inout) :: a
+    logical :: has_current_arrays
     integer :: info, stat
 
     if (.not. can_move(a, "sync", info)) return
+    has_current_arrays = all([a%shows_arrays(), state_of(a) /= spry_dev])
     call a%matrix%sync(stat=stat)
-    if (.not. failed("sync", stat)) call offer(a, "sync", info)
+    if (failed("sync", stat)) return
+    if (.not. has_current_arrays) call offer(a, "sync", info)
   end subroutine sync
 
   !> Rows need no spare room, since an assembly lays them out anew. So `nzrm` has no effect.
@@ -119,7 +123,7 @@ contains
     if (failed("to_gpu", stat, info)) return
   end subroutine to_gpu
 
-  !> It does nothing if the matrix has never been on the device.
+  !> If the matrix has never been on the device, its entries stay as they are.
   subroutine from_gpu(a, info)
     class(mat_state), intent(inout) :: a
     integer, intent(out) :: info
@@ -128,7 +132,11 @@ contains
     call undo_edits(a, "from_gpu")
     if (.not. can_move(a, "from_gpu", info)) return
     stat = 0
-    if (a%matrix%bytes(spry_on_device) > 0) call a%matrix%set_dev(stat=stat)
+    if (a%matrix%bytes(spry_on_device) > 0) then
+      call a%matrix%set_dev(stat=stat)
+    else if (a%shows_arrays()) then
+      return
+    end if
     if (stat == 0) call a%matrix%from_gpu(stat=stat)
     if (.not. failed("from_gpu", stat, info)) call offer(a, "from_gpu", info)
   end subroutine from_gpu

@@ -1,5 +1,6 @@
 !> Storage objects on their own: every type's bindings, its state flag, and the arrays it shows.
 module psb_mat_storage_tests
+  use, intrinsic :: ieee_arithmetic, only: ieee_is_nan, ieee_quiet_nan, ieee_value
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
   use harness, only: check, run, skip
   use psb_base_mod
@@ -27,6 +28,7 @@ contains
     call run("csr_arrays_are_live", csr_arrays_are_live)
     call run("csrg_arrays_follow_the_flag", csrg_arrays_follow_the_flag)
     call run("from_gpu_undoes_edits_and_keeps_the_room", from_gpu_undoes_edits)
+    call run("an_upload_keeps_the_order_of_the_arrays", upload_keeps_the_order)
     call run("bad_arrays_are_refused", bad_arrays_are_refused)
     call run("csput_updates_on_the_device", csput_updates_on_the_device)
   end subroutine run_mat_storage_tests
@@ -335,6 +337,31 @@ contains
     call check(size(a%ja) == 9 .and. size(a%val) == 9 .and. a%get_nzeros() == 4, HERE)
     call check_values(a%val(:4), 2 * values, HERE)
   end subroutine from_gpu_undoes_edits
+
+  subroutine upload_keeps_the_order()
+    type(psb_d_cuda_hybg_sparse_mat) :: a
+    real(real64) :: y(1)
+    integer :: info
+
+    call a%allocate(1, 2, 2)
+    a%irp = [1, 3]
+    a%ja = [2, 1]
+    a%val = [1, 2]
+    call a%from_gpu(info)
+    call check(all(a%ja == [2, 1] .and. a%val == [1, 2]), "there is nothing to download")
+    call a%set_host()
+    call a%sync()
+    a%val = [3, 4]
+    call a%set_host()
+    call a%csmv(done, [1, 10] * done, dzero, y, info)
+    call check_values(y, [34 * done], HERE)
+
+    a%val(1) = ieee_value(done, ieee_quiet_nan)
+    call a%to_gpu(info)
+    a%val = 0
+    call a%from_gpu(info)
+    call check(all(a%ja == [1, 2]) .and. a%val(1) == 4 .and. ieee_is_nan(a%val(2)), HERE)
+  end subroutine upload_keeps_the_order
 
   subroutine bad_arrays_are_refused()
     type(psb_d_coo_sparse_mat) :: coo
