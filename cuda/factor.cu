@@ -85,7 +85,8 @@ __device__ void factor_rows(cell<int32_t> *pivots, const spry_sparse &A, double 
   }
 }
 
-template <class T>
+// Even an unused compensation would cost the plain factorisation a seventh of its speed.
+template <class T, bool relaxes>
 __global__ void __launch_bounds__(polling_block)
     factor_kernel(cell<int32_t> *pivots, spry_sparse A, double relax, const int32_t *row_at,
                   int log_lanes) {
@@ -100,7 +101,8 @@ __global__ void __launch_bounds__(polling_block)
     const uint32_t position = ticket * teams + (this_lane() >> log_lanes);
     int32_t i = -1;
     if (position < A.rows) i = row_at ? row_at[position] : position;
-    factor_rows(pivots, A, relax, i, us, columns + room, reinterpret_cast<T *>(values) + room);
+    factor_rows(pivots, A, relaxes ? relax : 0, i, us, columns + room,
+                reinterpret_cast<T *>(values) + room);
   }
 }
 
@@ -125,9 +127,10 @@ spry_status factor(spry_device *device, const spry_sparse *A, spry_plan *plan, d
   if (row_at)
     warps = std::min(warps, std::max<int64_t>(warps * levels_ahead / S->levels, least_warps));
   return with_float_type(A->type, [&](auto zero) {
-    return launch_polling(device, factor_kernel<decltype(zero)>, warps,
-                          reinterpret_cast<cell<int32_t> *>(work), A->rows, *A, relax, row_at,
-                          log_lanes);
+    using T = decltype(zero);
+    return launch_polling(device, relax != 0 ? factor_kernel<T, true> : factor_kernel<T, false>,
+                          warps, reinterpret_cast<cell<int32_t> *>(work), A->rows, *A, relax,
+                          row_at, log_lanes);
   });
 }
 
