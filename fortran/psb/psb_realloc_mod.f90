@@ -32,10 +32,10 @@ contains
     integer :: i, kept
 
     i = first(lb)
-    allocate (new(i:i + len - 1), source=padding_KK(pad), stat=info)
+    allocate (new(i:i - 1 + len), source=padding_KK(pad), stat=info)
     if (is_refused([len], info)) return
     kept = min(len, psb_size(rrax))
-    if (kept > 0) new(:i + kept - 1) = rrax(:lbound(rrax, 1) + kept - 1)
+    if (kept > 0) new(:i - 1 + kept) = rrax(:lbound(rrax, 1) - 1 + kept)
     call move_alloc(new, rrax)
   end subroutine realloc_KK_1
 
@@ -50,12 +50,12 @@ contains
 
     i = first(lb1)
     j = first(lb2)
-    allocate (new(i:i + len1 - 1, j:j + len2 - 1), source=padding_KK(pad), stat=info)
+    allocate (new(i:i - 1 + len1, j:j - 1 + len2), source=padding_KK(pad), stat=info)
     if (is_refused([len1, len2], info)) return
     rows = min(len1, psb_size(rrax, 1))
     cols = min(len2, psb_size(rrax, 2))
-    if (allocated(rrax)) new(:i + rows - 1, :j + cols - 1) = &
-      rrax(:lbound(rrax, 1) + rows - 1, :lbound(rrax, 2) + cols - 1)
+    if (allocated(rrax)) new(:i - 1 + rows, :j - 1 + cols) = &
+      rrax(:lbound(rrax, 1) - 1 + rows, :lbound(rrax, 2) - 1 + cols)
     call move_alloc(new, rrax)
   end subroutine realloc_KK_2
 
