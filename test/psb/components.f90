@@ -77,23 +77,32 @@ contains
     call check_solves(few(1), 3, HERE)
   end subroutine assigned
 
-  !> gfortran does not finalise all that a polymorphic object holds, hence the calls to free.
   subroutine polymorphic()
     class(level), allocatable :: one, copy
-    integer :: info
 
     allocate (one)
     call make(one, 1)
     allocate (copy, source=one)
     call check_solves(copy, 1, HERE)
     call make(one, 2)
-    call one%desc%free(info)
-    call one%prec%free(info)
+    call free_all(one)
     deallocate (one)
     call check_solves(copy, 1, HERE)
-    call copy%desc%free(info)
-    call copy%prec%free(info)
+    call free_all(copy)
   end subroutine polymorphic
+
+  !> gfortran does not finalise all that a polymorphic object holds. What it misses differs between
+  !> builds of the compiler.
+  subroutine free_all(problem)
+    class(level), intent(inout) :: problem
+    integer :: info
+
+    call problem%a%free()
+    call problem%desc%free(info)
+    call problem%b%free(info)
+    call problem%x%free(info)
+    call problem%prec%free(info)
+  end subroutine free_all
 
   subroutine sourced_descriptor()
     type(level) :: one
