@@ -76,7 +76,7 @@ contains
     unused = psb_get_timer_idx("idle")
     call psb_tic(used)
     start = psb_wtime()
-    do while (psb_wtime() < start + 0.002)
+    do while (psb_wtime() < start + 0.002_psb_dpk_)
     end do
     call psb_toc(used)
 
@@ -85,7 +85,7 @@ contains
     text = lines_of(unit)
     call check(index(text, "waiting") > 0 .and. index(text, "idle") == 0, text)
     read (text(index(text, " 1 calls,") + 9:), *) seconds
-    call check(seconds >= 0.002 .and. seconds < 60, text)
+    call check(seconds >= 0.002_psb_dpk_ .and. seconds < 60, text)
     open (newunit=unit, status="scratch")
     call psb_print_timers(ctxt, global=.true., iout=unit)
     text = lines_of(unit)
