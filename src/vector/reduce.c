@@ -17,13 +17,13 @@ static const spry_partition *partition_of(const request *r) {
 }
 
 static spry_status run(const request *r, spry_comm *comm, const void *result, spry_scalar *sums) {
+  for (int j = 0; j < SPRY_MAX_SUMS; j++) sums[j] = spry_real(0);
   SPRY_REQUIRE(result, "the result's address is NULL");
   SPRY_TRY(spry_vec_check_operands(r->count, r->vectors));
   SPRY_REQUIRE(!r->unless_complex || !spry_is_complex(r->vectors[0]->type), "%s",
                r->unless_complex);
   const spry_vec_sweep sweep = {
       r->id, {r->vectors[0], r->vectors[1], r->vectors[2]}, .operation = r->operation};
-  for (int j = 0; j < SPRY_MAX_SUMS; j++) sums[j] = spry_real(0);
   spry_mark(comm, r->id);
   return spry_vec_run(&sweep, comm, sums);
 }
