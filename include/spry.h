@@ -15,6 +15,7 @@
 #include <spry/halo.h>
 #include <spry/io.h>
 #include <spry/matrix.h>
+#include <spry/modes.h>
 #include <spry/numbering.h>
 #include <spry/operations.h>
 #include <spry/operator.h>

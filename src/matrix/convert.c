@@ -52,7 +52,11 @@ static spry_status convert(spry_op op, spry_mat *A, spry_type type, spry_format 
   SPRY_OPERATION(spry_mat_context(A), "convert", 2 * spry_bytes_of(&A->shape));
   spry_selection all = spry_all_of(A, spry_turn_for(op, A));
   all.type = type;
-  return spry_mat_extract(A, spry_mat_current_side(A), all, format, hyb_width, B);
+  SPRY_LOCAL_MAT *made = NULL;
+  SPRY_TRY(spry_mat_extract(A, spry_mat_current_side(A), all, format, hyb_width, &made));
+  if (op == SPRY_OP_N) SPRY_TRY(spry_carry_modes(A, made));
+  *B = spry_mat_take(&made);
+  return SPRY_OK;
 }
 
 spry_status spry_mat_recast(spry_mat *A, spry_type type, spry_format format, spry_mat **B) {

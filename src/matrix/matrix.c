@@ -59,6 +59,7 @@ void spry_mat_destroy(spry_mat *A) {
   spry_context *ctx = spry_mat_context(A);
   if (A->action.release) A->action.release(A->action.data);
   for (int j = 0; j < 2; j++) spry_vec_destroy(A->action.products[j]);
+  spry_vec_destroy(A->modes.vectors);
   if (A->parts) spry_parts_clear(A->parts);
   free(A->parts);
   for (int j = 0; j < 2; j++) spry_partition_destroy(A->partitions[j]);
@@ -99,6 +100,7 @@ void spry_mat_adopt(spry_mat *A, spry_mat *B) {
   *B = a;
   keep_identity(A, &a);
   keep_identity(B, &b);
+  if (spry_mat_rows(A) == spry_mat_rows(B)) A->modes = a.modes, B->modes = b.modes;
   A->values.version += a.values.version; /* past any that a solver has seen */
   A->pattern_version = a.pattern_version + 1;
 }

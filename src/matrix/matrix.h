@@ -6,6 +6,7 @@
 
 #include <spry/algebra.h>
 #include <spry/assembly.h>
+#include <spry/modes.h>
 #include <spry/operations.h>
 #include <spry/operator.h>
 
@@ -49,6 +50,15 @@ typedef struct {
   spry_vec *products[2];       /* where one waits to be added to y, for each length of y */
 } spry_operator;
 
+enum { SPRY_MAX_MODES = 32, SPRY_MAX_NODE_UNKNOWNS = 32 };
+
+/* The near null space. A distributed matrix and its own block both have it. Only read the vectors:
+ * matrices share them. */
+typedef struct {
+  spry_vec *vectors; /* row-major, rows x count; NULL if none */
+  int32_t count, block_size;
+} spry_modes;
+
 typedef struct spry_parts spry_parts;
 
 struct spry_mat {
@@ -60,7 +70,8 @@ struct spry_mat {
   spry_inserted pending;
   spry_caches caches;
   spry_operator action;
-  uint64_t pattern_version;      /* grows when the pattern, the format or the placement changes */
+  spry_modes modes;
+  uint64_t pattern_version;      /* grows when the pattern, format, placement or modes change */
   spry_partition *partitions[2]; /* of the rows and the columns; NULL in a local matrix */
   spry_comm *comm;               /* theirs */
   spry_parts *parts;             /* of a distributed matrix with entries */
@@ -136,7 +147,7 @@ static inline spry_mat *spry_mat_take(spry_mat **A) {
 spry_status spry_mat_check_replaceable(const spry_mat *A);
 
 /* Gives A the format, arrays and recipe of B, which is placed as A is and is left to be destroyed.
- * A keeps its pending entries. */
+ * A keeps its pending entries, and its modes if B has as many rows. */
 void spry_mat_adopt(spry_mat *A, spry_mat *B);
 
 /* Whether the operand exists, and has no entries that wait to be assembled. Only a factor in a
@@ -174,6 +185,11 @@ spry_status spry_operator_new(spry_context *ctx, spry_type type, int64_t rows, i
 
 /* The matrix that spry_mat_from_local made A of; NULL for any other A. */
 spry_mat *spry_local_rows_of(const spry_mat *A);
+
+/* modes.c */
+
+/* Gives A's modes to B, a new matrix with the same rows, unless B is of integers. */
+spry_status spry_carry_modes(const spry_mat *A, spry_mat *B);
 
 /* build.c */
 

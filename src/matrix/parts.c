@@ -77,6 +77,7 @@ spry_status spry_parts_clone(spry_mat *A, spry_mat **B) {
   SPRY_TRY(spry_mat_clone(parts->own, &made->parts->own));
   SPRY_TRY(spry_mat_clone(parts->coupling, &made->parts->coupling));
   SPRY_TRY(spry_vec_clone(parts->boundary, &made->parts->boundary));
+  SPRY_TRY(spry_carry_modes(A, made));
   *B = spry_mat_take(&made);
   return SPRY_OK;
 }
