@@ -6,6 +6,7 @@
  * - products, on vectors and blocks of this rank's rows, and spry_mat_prepare();
  * - solvers and preconditioners;
  * - spry_mat_assemble() and spry_mat_set_values();
+ * - spry_mat_set_modes() and spry_mat_set_coordinates();
  * - scaling, the diagonal, row sums and norms;
  * - spry_mat_reformat(), spry_mat_place(), and explicit movement.
  *
@@ -48,7 +49,8 @@ SPRY_API spry_status spry_mat_from_local(spry_mat *local, spry_halo *halo, spry_
 
 /** Rank 0 reads a file, but of a generated matrix each rank makes only its own rows. With `rows`
  * NULL, or for the columns of a matrix that is not square, spry_partition_create() makes the
- * partition. */
+ * partition, in whole nodes if a generator has coordinates. Where `rows` splits or reorders the
+ * unknowns of such a node, A gets no modes. */
 SPRY_API spry_status spry_mat_read_on(spry_context *ctx, spry_partition *rows, const char *source,
                                       spry_type type, spry_format format, spry_mat **A);
 
@@ -57,7 +59,8 @@ SPRY_API spry_status spry_mat_read_info_on(spry_context *ctx, spry_partition *ro
                                            const char *source, spry_type type, spry_format format,
                                            spry_mat **A, spry_file_info *info);
 
-/** Spreads a local matrix on rank `root`, where other ranks pass NULL. A gets its type. */
+/** Spreads a local matrix on rank `root`, where other ranks pass NULL. A gets its type, but not
+ * its modes. */
 SPRY_API spry_status spry_mat_distribute(int root, spry_mat *whole, spry_partition *rows,
                                          spry_partition *cols, spry_format format, spry_mat **A);
 /** @} */

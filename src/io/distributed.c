@@ -90,11 +90,20 @@ spry_status spry_mat_collect(spry_mat *A, int root, spry_mat **whole) {
   return SPRY_PASS(SPRY_MAKE_TOGETHER(A->comm, whole, collect(A, root, whole)));
 }
 
+static spry_status deal_nodes(spry_context *ctx, int64_t size, int unknowns,
+                              spry_partition **rows) {
+  if (unknowns == 1) return spry_partition_create(ctx, size, rows);
+  SPRY_LOCAL_PARTITION *nodes = NULL;
+  SPRY_TRY(spry_partition_create(ctx, size / unknowns, &nodes));
+  return spry_partition_from_count(ctx, nodes->count * unknowns, rows);
+}
+
 /* The caller destroys both, even on failure. */
 static spry_status choose_partitions(spry_context *ctx, spry_partition *given, const int64_t *sizes,
-                                     spry_partition **rows, spry_partition **cols) {
+                                     int node_unknowns, spry_partition **rows,
+                                     spry_partition **cols) {
   *rows = spry_partition_keep(given);
-  if (!given) SPRY_TRY(spry_partition_create(ctx, sizes[0], rows));
+  if (!given) SPRY_TRY(deal_nodes(ctx, sizes[0], node_unknowns, rows));
   if (sizes[0] == sizes[1])
     *cols = spry_partition_keep(*rows);
   else
@@ -166,10 +175,12 @@ static spry_status generate(spry_context *ctx, spry_partition *given, const char
   SPRY_LOCAL_PARTITION *cols = NULL;
   SPRY_TRY(spry_find_generator(ctx, name, type, spry_context_ranks(ctx), &g, info));
   SPRY_TRY(spry_require_same(spry_comm_of(ctx), digest_of_kind(name), "the generator"));
-  SPRY_TRY(choose_partitions(ctx, given, (int64_t[]){g.rows, g.cols}, &rows, &cols));
+  SPRY_TRY(
+      choose_partitions(ctx, given, (int64_t[]){g.rows, g.cols}, g.node_unknowns, &rows, &cols));
   if (g.prepare) SPRY_TRY(g.prepare(&g, ctx, rows));
   SPRY_TRY(spry_mat_create_on(rows, cols, type == SPRY_NATURAL_TYPE ? g.type : type, format, A));
-  return generate_rows(&g, *A);
+  SPRY_TRY(generate_rows(&g, *A));
+  return spry_locate_nodes(&g, *A);
 }
 
 static spry_status read_on(spry_context *ctx, spry_partition *given, const char *source,
@@ -191,7 +202,7 @@ static spry_status read_on(spry_context *ctx, spry_partition *given, const char 
     SPRY_TRY(spry_mat_read_info(ctx, source, type, SPRY_CSR, &whole, info));
   int64_t sizes[] = {whole ? spry_mat_rows(whole) : 0, whole ? spry_mat_cols(whole) : 0};
   SPRY_TRY(spry_broadcast(spry_comm_of(ctx), 0, sizes, sizeof sizes));
-  SPRY_TRY(choose_partitions(ctx, given, sizes, &rows, &cols));
+  SPRY_TRY(choose_partitions(ctx, given, sizes, 1, &rows, &cols));
   return distribute(0, whole, rows, cols, format, A);
 }
 

@@ -2,6 +2,7 @@
  * on the number of threads. */
 #include "io/generate.h"
 #include "base/text.h"
+#include "io/problems.h"
 #include "io/triplets.h"
 #include "kernels/random.h"
 
@@ -39,11 +40,12 @@ static void end_random_row(const random_row *row) {
 typedef struct spry_stencil {
   const char *name;
   int dimensions;
-  int reach;     /* of the stencil along each axis */
-  int unknowns;  /* at each point */
-  bool is_star;  /* whether it lies on the axes alone */
-  bool constant; /* whether the values are the Laplacian's */
-  double kept;   /* the share of the stencil's pairs that are entries */
+  int reach;             /* of the stencil along each axis */
+  int unknowns;          /* at each point */
+  bool is_star;          /* whether it lies on the axes alone */
+  bool is_solid;         /* whether the unknowns are displacements, and so have rigid-body modes */
+  double kept;           /* the share of the stencil's pairs that are entries */
+  spry_problem *problem; /* NULL for random values */
 } stencil;
 
 static const stencil stencils[] = {
@@ -51,18 +53,27 @@ static const stencil stencils[] = {
     {"box27", 3, 1, 1, .kept = 1},
     {"block3", 3, 1, 3, .kept = 1},
     {"ragged", 3, 2, 1, .kept = 0.2},
-    {"poisson3d", 3, 1, 1, .is_star = true, .constant = true, .kept = 1},
-    {"poisson2d", 2, 1, 1, .is_star = true, .constant = true, .kept = 1},
+    {"poisson3d", 3, 1, 1, .is_star = true, .kept = 1, .problem = spry_poisson3d},
+    {"poisson2d", 2, 1, 1, .is_star = true, .kept = 1, .problem = spry_poisson2d},
+    {"aniso3d", 3, 1, 1, .is_star = true, .kept = 1, .problem = spry_aniso3d},
+    {"jump3d", 3, 1, 1, .is_star = true, .kept = 1, .problem = spry_jump3d},
+    {"convdiff3d", 3, 1, 1, .is_star = true, .kept = 1, .problem = spry_convdiff3d},
+    {"elasticity3d", 3, 1, 3, .is_solid = true, .kept = 1, .problem = spry_elasticity3d},
 };
 
 enum { STENCIL_COUNT = sizeof stencils / sizeof *stencils, MAX_STENCIL_ENTRIES = 125 };
 
-static int32_t grid_columns(const spry_generator *g, int64_t i, int64_t *columns) {
+static void locate(int64_t size, int64_t point, int64_t *at) {
+  at[0] = point % size, at[1] = point / size % size, at[2] = point / size / size;
+}
+
+/* Lists a row's columns, and the problem's values too unless `values` is NULL. */
+static int32_t grid_row(const spry_generator *g, int64_t i, int64_t *columns, double *values) {
   const stencil *s = g->stencil;
-  const int64_t n = g->size, point = i / s->unknowns, line = point / n;
-  const int64_t at[3] = {point % n, line % n, line / n};
-  int64_t low[3], high[3];
+  const int64_t n = g->size, point = i / s->unknowns;
+  int64_t at[3], low[3], high[3];
   int32_t count = 0;
+  locate(n, point, at);
   for (int axis = 0; axis < 3; axis++) {
     const int64_t last = axis < s->dimensions ? n - 1 : 0;
     low[axis] = at[axis] > s->reach ? at[axis] - s->reach : 0;
@@ -75,26 +86,63 @@ static int32_t grid_columns(const spry_generator *g, int64_t i, int64_t *columns
         if (s->is_star && (x != at[0]) + (y != at[1]) + (z != at[2]) > 1) continue;
         if (s->kept < 1 && other != point && pair_random(FOR_PATTERN, point, other) >= s->kept)
           continue;
-        for (int u = 0; u < s->unknowns; u++) columns[count++] = other * s->unknowns + u;
+        for (int u = 0; u < s->unknowns; u++, count++) {
+          columns[count] = other * s->unknowns + u;
+          if (values)
+            values[count] = s->problem(
+                &(spry_grid_entry){n, {at[0], at[1], at[2]}, {x, y, z}, (int)(i % s->unknowns), u});
+        }
       }
   return count;
 }
 
 static int32_t grid_row_length(const spry_generator *g, int64_t i) {
   int64_t columns[MAX_STENCIL_ENTRIES];
-  return grid_columns(g, i, columns);
+  return grid_row(g, i, columns, NULL);
 }
 
-static void fill_grid_row(const spry_generator *g, int64_t i, const spry_row_writer *out) {
+static void fill_random_row(const spry_generator *g, int64_t i, const spry_row_writer *out) {
   int64_t columns[MAX_STENCIL_ENTRIES];
-  const int32_t length = grid_columns(g, i, columns);
+  const int32_t length = grid_row(g, i, columns, NULL);
   random_row row = {.out = out, .i = i};
-  for (int32_t k = 0; k < length; k++)
-    if (g->stencil->constant)
-      out->put(out, k, columns[k], spry_real(columns[k] == i ? 2 * g->stencil->dimensions : -1));
-    else
-      add_random_entry(&row, columns[k]);
-  if (!g->stencil->constant) end_random_row(&row);
+  for (int32_t k = 0; k < length; k++) add_random_entry(&row, columns[k]);
+  end_random_row(&row);
+}
+
+static void fill_problem_row(const spry_generator *g, int64_t i, const spry_row_writer *out) {
+  int64_t columns[MAX_STENCIL_ENTRIES];
+  double values[MAX_STENCIL_ENTRIES];
+  const int32_t length = grid_row(g, i, columns, values);
+  for (int32_t k = 0; k < length; k++) out->put(out, k, columns[k], spry_real(values[k]));
+}
+
+static bool splits_a_node(const spry_partition *p, int unknowns) {
+  if (p->count % unknowns != 0) return true;
+  for (int64_t k = 0; k < p->count; k++) {
+    const int64_t node = spry_partition_index(p, k - k % unknowns) / unknowns;
+    if (spry_partition_index(p, k) != node * unknowns + k % unknowns) return true;
+  }
+  return false;
+}
+
+spry_status spry_locate_nodes(const spry_generator *g, spry_mat *A) {
+  const int axes = g->node_unknowns;
+  if (axes == 1) return SPRY_OK;
+  const spry_partition *p = A->partitions[0];
+  bool is_split = p && splits_a_node(p, axes);
+  SPRY_TRY(spry_any_of(A->comm, &is_split));
+  if (is_split) return SPRY_OK;
+
+  SPRY_ARENA(scratch, spry_mat_context(A));
+  const int64_t rows = spry_mat_rows(A);
+  double *coordinates;
+  SPRY_TAKE(&scratch, rows, coordinates);
+  for (int64_t k = 0; k < rows; k++) {
+    int64_t at[3];
+    locate(g->size, (p ? spry_partition_index(p, k) : k) / axes, at);
+    coordinates[k] = (double)at[k % axes];
+  }
+  return spry_mat_set_coordinates(A, rows / axes, axes, coordinates);
 }
 
 /* Refuses a hopeless size before anything is allocated; the exact count is checked later. */
@@ -108,10 +156,13 @@ static spry_status use_grid(const stencil *s, int ranks, spry_generator *g) {
   const double rows = pow(g->size, s->dimensions) * s->unknowns;
   const double points = s->is_star ? 2 * s->dimensions + 1 : pow(2 * s->reach + 1, s->dimensions);
   SPRY_TRY(check_estimate(rows * points * s->unknowns * s->kept, ranks));
+  SPRY_REQUIRE(!s->is_solid || g->size >= 2, "%s needs a size of 2 or more, to have any elements",
+               s->name);
   g->stencil = s;
+  g->node_unknowns = s->is_solid ? s->unknowns : 1;
   g->rows = g->cols = (int64_t)rows;
   g->length = grid_row_length;
-  g->fill = fill_grid_row;
+  g->fill = s->problem ? fill_problem_row : fill_random_row;
   return SPRY_OK;
 }
 
@@ -244,7 +295,7 @@ spry_status spry_find_generator(spry_context *ctx, const char *name, spry_type t
   const long long size = name[kind.length] ? strtoll(name + kind.length + 1, &rest, 10) : 0;
   SPRY_REQUIRE(size >= 1 && size <= INT32_MAX && *rest == (tiled ? ':' : '\0'),
                "'gen:%s' is not gen:NAME:SIZE or gen:tile:COPIES:FILE, with a number from 1", name);
-  *g = (spry_generator){.type = SPRY_F64, .size = (int32_t)size};
+  *g = (spry_generator){.type = SPRY_F64, .node_unknowns = 1, .size = (int32_t)size};
   if (tiled) return use_tile(ctx, rest + 1, type, ranks, g, info);
 
   char names[256] = "";

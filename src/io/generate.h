@@ -16,6 +16,7 @@ typedef struct spry_generator spry_generator;
 struct spry_generator {
   spry_type type; /* of the values as they are made */
   int64_t rows, cols;
+  int node_unknowns; /* the consecutive rows at each node; above 1 only if nodes have coordinates */
   /* May be NULL. It comes before the rows, and is told which are wanted: with NULL, all. */
   spry_status (*prepare)(spry_generator *, spry_context *, const spry_partition *);
   /* Both are called from several threads. */
@@ -37,5 +38,8 @@ static inline void spry_generator_leave(spry_generator *g) { spry_mat_destroy(g-
  * refused. */
 spry_status spry_find_generator(spry_context *ctx, const char *name, spry_type type, int ranks,
                                 spry_generator *g, spry_file_info *info);
+
+/* Sets the coordinates of the generated matrix, if it has any and all ranks have whole nodes. */
+spry_status spry_locate_nodes(const spry_generator *g, spry_mat *A);
 
 #endif

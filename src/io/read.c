@@ -45,9 +45,12 @@ static spry_status generate(spry_context *ctx, const char *name, spry_type type,
   SPRY_TRY(spry_find_generator(ctx, name, type, 1, &g, info));
   if (g.prepare) SPRY_TRY(g.prepare(&g, ctx, NULL));
   const spry_row_source source = {g.type, g.rows, g.cols, &g, generated_length, generate_row};
-  if (type == g.type || type == SPRY_NATURAL_TYPE) return spry_mat_build(ctx, &source, format, A);
-  SPRY_TRY(spry_mat_build(ctx, &source, SPRY_CSR, &made));
-  return spry_mat_recast(made, type, format, A);
+  const bool is_cast = type != g.type && type != SPRY_NATURAL_TYPE;
+  SPRY_TRY(spry_mat_build(ctx, &source, is_cast ? SPRY_CSR : format, &made));
+  SPRY_TRY(spry_locate_nodes(&g, made));
+  if (is_cast) return spry_mat_recast(made, type, format, A);
+  *A = spry_mat_take(&made);
+  return SPRY_OK;
 }
 
 spry_status spry_mat_read_info(spry_context *ctx, const char *source, spry_type type,
