@@ -30,9 +30,10 @@ static void expect_as_in_serial(const char *source, bool with_partition) {
 }
 
 TEST(generators_give_the_serial_matrix_on_any_partition) {
-  static const char *const sources[] = {"gen:star7:4",  "gen:box27:3",     "gen:block3:3",
-                                        "gen:ragged:4", "gen:poisson2d:5", "gen:poisson3d:3",
-                                        "gen:chain:9",  "gen:chain:1",     "gen:rmat:6"};
+  static const char *const sources[] = {
+      "gen:star7:4",     "gen:box27:3",      "gen:block3:3",      "gen:ragged:4", "gen:poisson2d:5",
+      "gen:poisson3d:3", "gen:chain:9",      "gen:chain:1",       "gen:rmat:6",   "gen:aniso3d:3",
+      "gen:jump3d:9",    "gen:convdiff3d:4", "gen:elasticity3d:3"};
   for (int k = 0; k < (int)(sizeof sources / sizeof *sources); k++) {
     variant.type = SPRY_F64;
     expect_as_in_serial(sources[k], false);
