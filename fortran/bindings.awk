@@ -13,7 +13,7 @@ BEGIN {
   # An output with a plural name is an array, except these.
   single_outputs = " bytes counters "
   # These pointers may be null or lead to the device, so they are passed as addresses.
-  addresses = " row_offsets col_indices skipped right_hand_sides guesses solutions "
+  addresses = " row_offsets col_indices skipped right_hand_sides guesses solutions modes "
 }
 
 {

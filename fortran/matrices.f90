@@ -8,7 +8,7 @@ module spry_matrices
   use spry_contexts, only: spry_context
   use spry_errors, only: finish, from_c, refuses
   use spry_halos, only: spry_halo
-  use spry_matrix_products, only: mat_products
+  use spry_matrix_modes, only: mat_modes
   use spry_objects, only: adopt, attach, handle, handle_or_stop, keep_nothing
   use spry_option_lists, only: option_text
   use spry_partitions, only: spry_partition
@@ -16,7 +16,7 @@ module spry_matrices
   private
   public :: spry_mat
 
-  type, extends(mat_products) :: spry_mat
+  type, extends(mat_modes) :: spry_mat
   contains
     !@ for FROM in plain object
     procedure, private :: from_FROM, from_FROM_on

@@ -19,7 +19,7 @@ contains
     !@ end
     call run("matrix_products_KK", products_KK)
     !@ end
-    !@ for TEST in insertion wrapping conversion algebra triangular_solves files
+    !@ for TEST in insertion wrapping conversion algebra triangular_solves files modes
     call run("matrix_TEST", TEST)
     !@ end
   end subroutine run_matrix_tests
@@ -257,5 +257,37 @@ contains
     call a%plot(scratch_path(), "A spy")
     call check(index(text_of(scratch_path()), "A spy") > 0, HERE)
   end subroutine files
+
+  subroutine modes()
+    type(spry_mat) :: a, b
+    type(spry_vec) :: x
+    real(real64) :: xyz(3, 2), vectors(6, 2)
+    integer :: stat
+
+    call a%read(ctx, "gen:chain:6")
+    xyz = reshape([0, 0, 0, 1, 2, 3], shape(xyz))
+    call a%set_coordinates(xyz)
+    call a%set_coordinates(real(transpose(xyz), real32))
+    call a%set_coordinates(xyz(1:2, :), stat)
+    call check_error(stat, "6 rows are not 2 nodes of 2 unknowns", HERE)
+
+    vectors = 1
+    call x%create(ctx, vectors(:, 1))
+    call a%set_modes(spry_block(x, 6, 1), 2_int64)
+    call a%set_modes(vectors(:, 1))
+    call a%set_modes(vectors, 4, stat)
+    call check_error(stat, "not whole nodes of 4", HERE)
+    call a%set_modes(real(vectors, real32), stat=stat)
+    call check_error(stat, "type f32 where f64", HERE)
+
+    ! A cast shows whether the matrix has this value, which single precision cannot hold.
+    vectors(6, 2) = 1d300
+    call a%set_modes(vectors, block_size=3)
+    call a%cast(spry_f32, b, stat)
+    call check_error(stat, "a mode's value", HERE)
+    call a%remove_modes()
+    call a%cast(spry_f32, b, stat)
+    call check(stat == spry_ok, HERE)
+  end subroutine modes
 
 end module matrix_tests
