@@ -35,6 +35,8 @@ static bool *switch_named(const command *cmd, const char *name, arguments *args)
 static const char **text_named(const command *cmd, const char *name, arguments *args) {
   if (is_own(cmd, name, "x")) return &args->x;
   if (is_own(cmd, name, "rhs")) return &args->rhs;
+  if (is_own(cmd, name, "coordinates")) return &args->coordinates;
+  if (is_own(cmd, name, "modes")) return &args->modes;
   if (is_own(cmd, name, "output")) return &args->output;
   if (is_own(cmd, name, "history")) return &args->history;
   if (is_own(cmd, name, "plot")) return &args->plot;
@@ -55,6 +57,7 @@ static void set(const command *cmd, const char *name, const char *value, argumen
       fail(EXIT_BAD_INPUT, "bad value '%s' for --op, which takes n, t, h or c", value);
   } else {
     if (strcmp(name, "profile") == 0) args->profile = strcmp(value, "1") == 0;
+    if (strcasecmp(name, "block_size") == 0) args->block_size = value;
     const size_t used = strlen(args->options), room = sizeof args->options - used;
     if ((size_t)snprintf(args->options + used, room, "%s=%s ", name, value) >= room)
       fail(EXIT_BAD_INPUT, "the options are too long");

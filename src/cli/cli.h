@@ -18,6 +18,8 @@ typedef struct {
   spry_type type;
   spry_op op;
   const char *x, *rhs, *output, *history, *plot, *matrices, *columns, *order, *partition;
+  const char *coordinates, *modes;
+  const char *block_size; /* which is among the options too */
   bool json, profile, summary, all_formats, lower, upper, unit;
 } arguments;
 

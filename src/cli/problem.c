@@ -10,12 +10,10 @@ spry_block filled(const problem *p, int64_t rows, int64_t cols, double value) {
   return X;
 }
 
-static spry_block read_columns(const arguments *args, const problem *p, const char *path,
-                               spry_op op) {
+static spry_block read_columns(spry_type type, const problem *p, const char *path, spry_op op) {
   const int64_t needed = total_rows(op, p->A);
   spry_block X;
-  const spry_type type = spry_mat_type(p->A);
-  check(spry_block_read(p->ctx, path, type == SPRY_F64 ? args->type : type, &X));
+  check(spry_block_read(p->ctx, path, type, &X));
   if (X.rows == 1 && needed != 1) /* a vector, saved as a row */
     X = (spry_block){.vector = X.vector, .rows = X.cols, .cols = 1};
   if (X.rows != needed)
@@ -24,13 +22,17 @@ static spry_block read_columns(const arguments *args, const problem *p, const ch
   return X;
 }
 
+spry_block load_as(spry_type type, const problem *p, const char *path, spry_op op) {
+  return spread_block(p, op, is_root() ? read_columns(type, p, path, op) : (spry_block){0});
+}
+
 spry_block load_columns(const arguments *args, problem *p, const char *path,
                         bool as_long_as_a_row) {
   if (!path) return filled(p, as_long_as_a_row ? spry_mat_cols(p->A) : spry_mat_rows(p->A), 1, 1);
   const spry_op op = as_long_as_a_row ? SPRY_OP_T : SPRY_OP_N;
-  const spry_block X =
-      spread_block(p, op, is_root() ? read_columns(args, p, path, op) : (spry_block){0});
-  if (spry_vec_type(X.vector) != spry_mat_type(p->A)) cast_matrix(p, spry_vec_type(X.vector));
+  const spry_type type = spry_mat_type(p->A);
+  const spry_block X = load_as(type == SPRY_F64 ? args->type : type, p, path, op);
+  if (spry_vec_type(X.vector) != type) cast_matrix(p, spry_vec_type(X.vector));
   return X;
 }
 

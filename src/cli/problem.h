@@ -12,7 +12,10 @@ typedef struct {
 
 spry_block filled(const problem *p, int64_t rows, int64_t cols, double value);
 
-/* Reads columns, or with no path makes one of ones. A complex file makes the matrix complex too. */
+/* Reads columns with the rows of op(A). */
+spry_block load_as(spry_type type, const problem *p, const char *path, spry_op op);
+
+/* The same, or with no path makes one of ones. A complex file makes the matrix complex too. */
 spry_block load_columns(const arguments *args, problem *p, const char *path, bool as_long_as_a_row);
 
 /* The same for what --rhs names. */
@@ -31,6 +34,9 @@ void close_problem(const arguments *args, problem *p);
 
 problem load_matrix(const arguments *args);
 void cast_matrix(problem *p, spry_type type);
+
+/* Sees that no node's unknowns are parted, and returns the root's number of them at a node. */
+int64_t deal_whole_nodes(const arguments *args, problem *p, int64_t unknowns);
 
 /* From the root's whole block to each rank's rows, which are those of op(A), and back. The first
  * takes the block over, and the second makes one to destroy. */

@@ -58,6 +58,11 @@ void cast_matrix(problem *p, spry_type type) {
   spry_mat_destroy(old);
 }
 
+int64_t deal_whole_nodes(const arguments *args, problem *p, int64_t unknowns) {
+  (void)args, (void)p;
+  return unknowns;
+}
+
 spry_block spread_block(const problem *p, spry_op op, spry_block whole) {
   (void)p, (void)op;
   return whole;

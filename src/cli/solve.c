@@ -1,5 +1,5 @@
 /* spry solve */
-#include "cli/problem.h"
+#include "cli/modes.h"
 #include "cli/watch.h"
 
 #include <errno.h>
@@ -49,12 +49,14 @@ static void load_guess(const arguments *args, problem *p) {
 
 static problem load_system(const arguments *args) {
   problem p = load_matrix(args);
+  const nodes n = load_nodes(args, &p);
   p.given = load_rhs(args, &p);
   if (p.given.cols == 0) fail(EXIT_BAD_INPUT, "%s has no columns", args->rhs);
   if (args->x)
     load_guess(args, &p);
   else
     p.result = filled(&p, spry_mat_cols(p.A), p.given.cols, 0);
+  set_modes(args, &p, n);
   return p;
 }
 
@@ -160,10 +162,14 @@ static int run_solve(const arguments *args) {
 const command solve_command = {
     "solve",
     "MATRIX [--rhs FILE|ones] [--x GUESS] [--method M] [--precond P] [--rtol R]\n"
-    "             [--maxit N] [-o FILE] [--history FILE.csv] [--plot FILE.svg]",
+    "             [--maxit N] [-o FILE] [--history FILE.csv] [--plot FILE.svg]\n"
+    "             [--coordinates FILE | --modes FILE [--block_size B]]",
     "solve A x = b for each column of the file, by least squares if A is not square;\n"
-    "      without --rhs, b = A * ones. Ctrl-C stops the solve, and still writes the files",
-    " rhs x output history plot ",
+    "      without --rhs, b = A * ones. Ctrl-C stops the solve, and still writes the files.\n"
+    "      For multigrid, --coordinates has a row of 2 or 3 for each node, or --modes has a "
+    "column\n"
+    "      for each vector of the near null space, on nodes of B rows (by default 1)",
+    " rhs x output history plot coordinates modes ",
     1,
     1,
     run_solve};

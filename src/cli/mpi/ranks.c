@@ -81,8 +81,8 @@ static void require_same_task(const arguments *args) {
   char switches[64];
   snprintf(switches, sizeof switches, "%d %d %d %d", args->type, args->op, args->profile,
            args->summary);
-  const char *const words[] = {switches,  args->command, args->x,
-                               args->rhs, args->output,  args->partition};
+  const char *const words[] = {switches,     args->command,   args->x,           args->rhs,
+                               args->output, args->partition, args->coordinates, args->modes};
   uint32_t hash = 0;
   for (size_t i = 0; i < sizeof words / sizeof *words; i++) hash = hashed(hash, words[i]);
   for (int i = 0; i < args->operand_count; i++) hash = hashed(hash, args->operands[i]);

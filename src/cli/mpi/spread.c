@@ -72,15 +72,49 @@ problem load_matrix(const arguments *args) {
   return p;
 }
 
-void cast_matrix(problem *p, spry_type type) {
+static void spread_again(problem *p, spry_type type, spry_partition *rows, spry_partition *cols) {
   spry_mat *old = p->A, *whole, *cast = NULL;
   TOGETHER(spry_mat_collect(old, ROOT, &whole));
   if (whole) check(spry_mat_cast(whole, type, &cast));
   spry_mat_destroy(whole);
-  TOGETHER(spry_mat_distribute(ROOT, cast, spry_mat_partition(SPRY_OP_N, old),
-                               spry_mat_partition(SPRY_OP_T, old), SPRY_DEFAULT_FORMAT, &p->A));
+  TOGETHER(spry_mat_distribute(ROOT, cast, rows, cols, SPRY_DEFAULT_FORMAT, &p->A));
   spry_mat_destroy(cast);
   spry_mat_destroy(old);
+}
+
+void cast_matrix(problem *p, spry_type type) {
+  spread_again(p, type, spry_mat_partition(SPRY_OP_N, p->A), spry_mat_partition(SPRY_OP_T, p->A));
+}
+
+/* A rank's rows ascend, so a node is whole if its first and last rows are in their places. */
+static bool has_whole_nodes(const spry_partition *rows, int64_t unknowns) {
+  const int64_t count = spry_partition_count(rows);
+  bool is_whole = count % unknowns == 0;
+  for (int64_t k = 0; is_whole && k < count; k += unknowns) {
+    const int64_t first = spry_partition_index(rows, k);
+    is_whole = first % unknowns == 0 &&
+               spry_partition_index(rows, k + unknowns - 1) == first + unknowns - 1;
+  }
+  return sum_of(!is_whole) == 0;
+}
+
+int64_t deal_whole_nodes(const arguments *args, problem *p, int64_t unknowns) {
+  unknowns = from_root(unknowns);
+  if (has_whole_nodes(spry_mat_partition(SPRY_OP_N, p->A), unknowns)) return unknowns;
+  if (args->partition && strcmp(args->partition, "blocks") != 0)
+    fail(EXIT_BAD_INPUT,
+         "--partition %s splits a node; with --coordinates or --modes, each rank needs whole nodes "
+         "of %" PRId64 " rows",
+         args->partition, unknowns);
+  const int64_t height = total_rows(SPRY_OP_N, p->A);
+  const bool is_square = height == total_rows(SPRY_OP_T, p->A);
+  spry_partition *nodes = blocks_of(p->ctx, height / unknowns), *rows;
+  TOGETHER(spry_partition_from_count(p->ctx, spry_partition_count(nodes) * unknowns, &rows));
+  spread_again(p, spry_mat_type(p->A), rows,
+               is_square ? NULL : spry_mat_partition(SPRY_OP_T, p->A));
+  spry_partition_destroy(rows);
+  spry_partition_destroy(nodes);
+  return unknowns;
 }
 
 static spry_block new_block(spry_context *ctx, spry_type type, int64_t rows, int64_t cols) {
