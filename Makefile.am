@@ -67,6 +67,7 @@ include $(srcdir)/src/assembly/part.am
 include $(srcdir)/src/algebra/part.am
 include $(srcdir)/src/precond/part.am
 include $(srcdir)/src/precond/factor/part.am
+include $(srcdir)/src/precond/amg/part.am
 include $(srcdir)/src/krylov/part.am
 include $(srcdir)/src/io/part.am
 include $(srcdir)/src/mpi/part.am

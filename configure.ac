@@ -27,6 +27,8 @@ AC_SEARCH_LIBS([hypot], [m])
 AC_CHECK_HEADER([zlib.h], [AC_SEARCH_LIBS([gzbuffer], [z], [spry_zlib=yes])])
 AS_IF([test "$spry_zlib" != yes],
       [AC_MSG_ERROR([zlib is missing: install zlib1g-dev (Debian, Ubuntu) or zlib-devel])])
+AC_SEARCH_LIBS([dgelsy_], [lapack openblas flexiblas], [],
+  [AC_MSG_ERROR([LAPACK is missing: install liblapack-dev (Debian, Ubuntu) or lapack-devel])])
 
 SPRY_CUDA
 SPRY_MPI
@@ -43,6 +45,7 @@ Spry $PACKAGE_VERSION
   libraries   shared: $enable_shared, static: $enable_static
   OpenMP      $spry_openmp
   zlib        $spry_zlib
+  LAPACK      $ac_cv_search_dgelsy_
   CUDA        $spry_cuda
   GPUs        ${spry_cuda_archs:-none}
   MPI         $spry_mpi

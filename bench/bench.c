@@ -10,8 +10,8 @@
 #include <string.h>
 
 static const operation *const operations[] = {
-    &spmv_operation,     &spmm_operation,  &trsv_operation, &cg_operation,
-    &bicgstab_operation, &gmres_operation, &ilu_operation,  NULL};
+    &spmv_operation,  &spmm_operation, &trsv_operation, &cg_operation, &bicgstab_operation,
+    &gmres_operation, &ilu_operation,  &amg_operation,  NULL};
 
 static const char *const tiled[] = {
     "bcsstk16", "cage11", "shallow_water1", "wang4", "adder_dcop_05", "soc-Epinions1", NULL};

@@ -16,11 +16,12 @@ typedef struct {
   spry_mat *A;
   spry_op op;
   spry_triangle triangle;
+  const char *method; /* the options that name it, in a whole solve */
   spry_block X, Y;
 } task;
 
 /* Of a preconditioner's set-up: the factors from the matrix, the factors from new values, and
- * everything from the matrix to the end of the first application. */
+ * everything from the matrix to the end of the first application, or of a whole solve. */
 enum { FACTOR, REFACTOR, FIRST_USE, STAGES };
 typedef struct {
   double us[STAGES];
@@ -34,6 +35,7 @@ typedef struct {
   double allocation_us; /* of the baseline's plan, which its plan_us leaves out */
   int64_t plan_bytes, iterations;
   stages set_up;
+  double residual; /* of a whole solve */
 } timing;
 
 /* One way for a baseline to do a task. It leaves its result in Y. */
@@ -101,7 +103,7 @@ struct operation {
 };
 
 extern const operation spmv_operation, spmm_operation, trsv_operation, cg_operation, ilu_operation,
-    bicgstab_operation, gmres_operation;
+    bicgstab_operation, gmres_operation, amg_operation;
 
 /* bench.c */
 

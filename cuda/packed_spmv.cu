@@ -151,6 +151,26 @@ __global__ void __launch_bounds__(block_size, Tuning::resident_blocks)
                                 [&](uint32_t row, T sum) { product.store(row, sum); });
 }
 
+template <class T> struct relaxation {
+  T keep;
+  const T *weights, *b;
+};
+
+// The row's own operands are fetched into L2 meanwhile, since no register is free to hold them.
+template <class T, class Tuning>
+__global__ void __launch_bounds__(block_size, Tuning::resident_blocks)
+    relaxing_kernel(packed_view P, typed_product<T> product, relaxation<T> r) {
+  await_previous_kernel();
+  if (this_warp() >= P.slices) return;
+  const uint32_t own = min(this_warp() * warp_size + this_lane(), P.rows - 1);
+  prefetch(r.b + own);
+  if (r.weights) prefetch(r.weights + own);
+  multiply_slice<Tuning::depth>(P, this_warp(), product.x, [&](uint32_t row, T sum) {
+    const T step = r.weights ? product.alpha * load_once(r.weights + row) : product.alpha;
+    product.y[row] = r.keep * product.x[row] + step * (load_once(r.b + row) - sum);
+  });
+}
+
 template <class T, class Tuning>
 __global__ void __launch_bounds__(block_size, Tuning::resident_blocks)
     projecting_kernel(packed_view P, typed_product<T> product, spry_scalar *block_sums) {
@@ -179,13 +199,18 @@ unsigned projecting_blocks(const packed_view &P, unsigned resident) {
 template <class T>
 spry_status multiply(spry_device *device, const packed_view &P, const spry_product &untyped) {
   using deep = tuning<T, true>;
+  using shallow = tuning<T, false>;
   const typed_product<T> product(untyped);
   if (P.pieces > 0)
     SPRY_TRY(launch(device, pieces_kernel<T, deep>, blocks_for(P.pieces, small_block / warp_size),
                     small_block, P, product));
+  if (untyped.relaxes)
+    return launch(device, P.loads_deep ? relaxing_kernel<T, deep> : relaxing_kernel<T, shallow>,
+                  blocks_for(P.rows, small_block), small_block, P, product,
+                  relaxation<T>{narrow_to<T>(untyped.keep), static_cast<const T *>(untyped.left),
+                                static_cast<const T *>(untyped.right)});
   if (!product.scalars)
-    return launch(device,
-                  P.loads_deep ? slices_kernel<T, deep> : slices_kernel<T, tuning<T, false>>,
+    return launch(device, P.loads_deep ? slices_kernel<T, deep> : slices_kernel<T, shallow>,
                   blocks_for(P.rows, small_block), small_block, P, product);
 
   const gpu &state = gpu_of(device);

@@ -1,6 +1,8 @@
 // The kernel that carries every pass of kernels/passes.inc, and the scans and sorts between them.
 #include "base/element.h"
+#include "kernels/lookup.h"
 #include "kernels/norm.h"
+#include "kernels/random.h"
 #include "matrix.cuh"
 
 #include <cub/device/device_radix_sort.cuh>
@@ -61,6 +63,7 @@ __global__ void bounds_kernel(const int32_t *sorted, int32_t count, int32_t grou
 } // namespace
 
 spry_status run_pass(spry_device *device, const spry_pass *pass) {
+  if (spry_is_product_pass(pass->id)) return spgemm(device, *pass);
 #define KERNEL(name, shares) {pass_kernel<name##_pass>, shares},
   static const struct {
     void (*kernel)(spry_pass, int);

@@ -34,10 +34,26 @@ SPRY_API spry_status spry_precond_create(spry_mat *A, const char *options, spry_
 SPRY_API spry_status spry_precond_update(spry_mat *M);
 
 /** Makes M let go of its matrix, which it otherwise keeps alive. M stays as it is, and can no
- * longer be updated. chebyshev multiplies by its matrix, and so refuses. */
+ * longer be updated. chebyshev and amg multiply by their matrix, and so refuse. */
 SPRY_API spry_status spry_precond_freeze(spry_mat *M);
 
 /** A few words on what M is and holds. */
 SPRY_API const char *spry_precond_summary(const spry_mat *M);
+
+/** A level of a multigrid hierarchy. The figures are sums over all ranks. */
+typedef struct {
+  int64_t rows, entries;
+  int64_t bytes; /**< What the level holds where M runs, apart from your matrix. */
+  int64_t ranks; /**< Those that have some of its rows. */
+  int64_t reserved[4];
+} spry_level;
+
+/** The levels of an amg preconditioner, of which 0 is the finest. Any other M has none. */
+SPRY_API int64_t spry_precond_levels(const spry_mat *M);
+SPRY_API spry_status spry_precond_level(const spry_mat *M, int64_t number, spry_level *level);
+
+/** Those levels as a table to print, with the operator complexity; empty if there are none. The
+ * text lasts until M is next updated. */
+SPRY_API const char *spry_precond_hierarchy(const spry_mat *M);
 
 #endif

@@ -1,7 +1,7 @@
-/* Sums and products of two matrices. One pass counts each row of the result, and then fills it. */
+/* Sums and products of two matrices. */
+#include "algebra/product.h"
 #include "base/profile.h"
 #include "matrix/format.h"
-#include "matrix/workspace.h"
 
 typedef struct {
   spry_op op;
@@ -31,15 +31,14 @@ static spry_status require_match(bool match, term a, term b) {
   return SPRY_OK;
 }
 
-/* A product that is plainly too large is refused before the long work of counting it. */
-static spry_status equip_product(spry_workspace *w, spry_pass *pass) {
-  int64_t least;
-  SPRY_TRY(SPRY_RUN(w, bound_product, pass->items, .A = pass->A, .B = pass->B,
-                    .arrays = {pass->arrays[0]}));
-  SPRY_TRY(spry_scan(w, pass->arrays[0], &least));
-  SPRY_TRY(spry_check_count(least, "or more entries"));
-  SPRY_TRY(spry_scratch(w, SPRY_I64, pass->A.nnz, &pass->arrays[1]));
-  return spry_scratch(w, SPRY_I32, pass->A.nnz, &pass->arrays[2]);
+/* One pass counts each row of the sum, and then fills it. */
+static spry_status add_rows(spry_workspace *w, spry_pass pass, spry_mat **C) {
+  pass.items = pass.A.rows;
+  SPRY_TRY(spry_scratch(w, SPRY_I32, pass.items + 1, &pass.arrays[0]));
+  SPRY_TRY(spry_run_pass(w, &pass));
+  SPRY_TRY(spry_csr_of_counts(w, pass.A.type, pass.arrays[0], pass.B.cols, &pass.C, C));
+  pass.arrays[0] = (spry_array){0};
+  return spry_run_pass(w, &pass);
 }
 
 static spry_status combine_in_csr(spry_pass pass, spry_side side, term a, term b, spry_mat **C) {
@@ -51,13 +50,9 @@ static spry_status combine_in_csr(spry_pass pass, spry_side side, term a, term b
   SPRY_TRY(spry_mat_arrays(A, side, &pass.A));
   SPRY_TRY(spry_mat_arrays(B, side, &pass.B));
   spry_count_call(w.ctx, side);
-  pass.items = pass.A.rows;
-  SPRY_TRY(spry_scratch(&w, SPRY_I32, pass.items + 1, &pass.arrays[0]));
-  if (pass.id == SPRY_PASS_multiply_row) SPRY_TRY(equip_product(&w, &pass));
-  SPRY_TRY(spry_run_pass(&w, &pass));
-  SPRY_TRY(spry_csr_of_counts(&w, pass.A.type, pass.arrays[0], pass.B.cols, &pass.C, C));
-  pass.arrays[0] = (spry_array){0};
-  return spry_run_pass(&w, &pass);
+  if (pass.id == SPRY_PASS_add_rows) return add_rows(&w, pass, C);
+  SPRY_TRY(spry_outline_product(&w, &pass.A, &pass.B, INT32_MAX, C));
+  return spry_sum_product(&w, &pass.A, &pass.B, *C, &pass.C);
 }
 
 static spry_status combine(spry_pass pass, const char *name, term a, term b, spry_mat **C) {
@@ -93,5 +88,5 @@ spry_status spry_spgemm(spry_op op_a, spry_mat *A, spry_op op_b, spry_mat *B, sp
   const term a = {op_a, A}, b = {op_b, B};
   SPRY_TRY(check(a, b, C));
   SPRY_TRY(require_match(cols_of(a) == rows_of(b), a, b));
-  return SPRY_PASS(combine((spry_pass){.id = SPRY_PASS_multiply_row}, "spgemm", a, b, C));
+  return SPRY_PASS(combine((spry_pass){.id = SPRY_PASS_sum_product}, "spgemm", a, b, C));
 }

@@ -74,3 +74,15 @@ spry_status spry_mat_norm(spry_mat *A, spry_norm_kind kind, double *norm) {
   spry_vec_destroy(of_rows);
   return SPRY_PASS(status);
 }
+
+spry_status spry_mat_longest_row(spry_mat *A, int32_t *length) {
+  SPRY_WORKSPACE(w, spry_mat_context(A), spry_mat_side(A));
+  spry_pass pass = {SPRY_PASS_find_longest_row, .items = A->shape.rows};
+  spry_scalar longest;
+  SPRY_TRY(spry_mat_arrays(A, w.side, &pass.A));
+  SPRY_TRY(spry_scratch_mark(&w, &pass.arrays[0]));
+  SPRY_TRY(spry_run_pass(&w, &pass));
+  SPRY_TRY(spry_peek(&w, pass.arrays[0], 0, &longest));
+  *length = (int32_t)longest.re;
+  return SPRY_OK;
+}

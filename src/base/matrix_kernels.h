@@ -23,7 +23,7 @@ SPRY_SHARED bool spry_is_unit(spry_task task) { return task >= SPRY_SOLVE_UNIT_L
 
 /* A backend's cached way to do one task with one matrix; each backend extends it. */
 typedef struct {
-  bool fuses; /* whether a product can project its result */
+  bool fuses; /* whether a product can project its result, or relax */
   char summary[128];
 } spry_plan;
 
@@ -49,6 +49,10 @@ typedef struct {
   const void *onto;
   spry_scalars *scalars;
   spry_rule rule;
+
+  /* The same: y = keep x + alpha left (right - A x), as in the `relax` sweep. */
+  bool relaxes;
+  spry_scalar keep;
 } spry_product;
 
 struct spry_matrix_kernels {

@@ -72,13 +72,15 @@ static const option_row table[] = {
     {FOR_SOLVER(replay), RANGE(INTEGER, 0, 1), "1",
      "whether the GPU replays iterations as a CUDA graph"},
     {FOR_SOLVER(precond), ONE_OF("auto", SPRY_PRECONDS(NAMED)), "auto",
-     "the preconditioner; auto starts with jacobi where it can"},
+     "the preconditioner; auto starts with amg on a large matrix that suits it, and else with "
+     "jacobi"},
     {FOR_SOLVER(zero_as_one), RANGE(INTEGER, 0, 1), "0",
      "whether jacobi and chebyshev take a zero on the diagonal for 1, in place of an error"},
-    {FOR_SOLVER(block_size), RANGE(INTEGER, 1, SPRY_MAX_BLOCK_SIZE), "4",
-     "the rows in each block of block-jacobi"},
-    {FOR_SOLVER(degree), RANGE(INTEGER, 1, 100), "3",
-     "the products with the matrix in one application of chebyshev"},
+    {FOR_SOLVER(block_size), RANGE(INTEGER, 0, SPRY_MAX_BLOCK_SIZE), "0",
+     "the rows in each block of block-jacobi or node of amg; 0 is 4 for the first, and for amg 1 "
+     "or that of the matrix's modes"},
+    {FOR_SOLVER(degree), RANGE(INTEGER, 1, SPRY_MAX_DEGREE), "3",
+     "the products with the matrix in one application of chebyshev, or in one smoothing of amg"},
     {FOR_SOLVER(fill), RANGE(INTEGER, 0, INT32_MAX), "0",
      "the levels of fill in ilu and ic, and the further powers of the pattern in fsai"},
     {FOR_SOLVER(relax), RANGE(REAL, 0, 1), "0",
@@ -97,6 +99,18 @@ static const option_row table[] = {
      "the order in which to factorise"},
     {FOR_SOLVER(matching), RANGE(INTEGER, 0, 1), "0",
      "whether to permute large entries to the diagonal and equilibrate before factorising"},
+    {FOR_SOLVER(cycle), ONE_OF("v", "w", ), "v",
+     "whether amg visits each coarser level once or twice"},
+    {FOR_SOLVER(smoother), ONE_OF("auto", "chebyshev", "l1-jacobi", ), "auto",
+     "amg's smoother; auto is chebyshev if the matrix is Hermitian"},
+    {FOR_SOLVER(strength), RANGE(REAL, 0, 0.9), "0.25",
+     "amg aggregates along entries above this share of the largest near them"},
+    {FOR_SOLVER(coarsest), RANGE(INTEGER, 1, 4096), "100",
+     "the most rows of a level that amg solves directly"},
+    {FOR_SOLVER(gather), RANGE(INTEGER, 0, INT32_MAX), "5000",
+     "under MPI, amg moves a level to fewer ranks if each would have fewer rows than this"},
+    {FOR_SOLVER(single), RANGE(INTEGER, 0, 1), "0",
+     "whether amg keeps its hierarchy in single precision"},
 };
 
 enum { OPTION_COUNT = sizeof table / sizeof *table };
@@ -164,7 +178,7 @@ static spry_status set(spry_options *options, const option_row *row, spry_word w
 }
 
 static spry_status find(spry_word name, spry_option_scope scope, const option_row **found) {
-  char names[512] = "";
+  char names[1024] = "";
   for (const option_row *row = table; row < table + OPTION_COUNT; row++) {
     const bool allowed = scope == SPRY_FOR_CONTEXT || row->scope == scope;
     if (spry_word_is(name, row->name)) {

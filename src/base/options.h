@@ -12,11 +12,13 @@
 #define SPRY_METHODS(X) \
   X(cg)                 \
   X(cg1) X(fcg) X(minres) X(bicg) X(cgs) X(bicgstab) X(bicgstabl) X(gmres) X(fgmres) X(gcr) X(lsqr)
-#define SPRY_PRECONDS(X)          \
-  X(none, "none")                 \
-  X(jacobi, "jacobi")             \
-  X(block_jacobi, "block-jacobi") \
-  X(chebyshev, "chebyshev") X(ilu, "ilu") X(ic, "ic") X(ilut, "ilut") X(fsai, "fsai")
+#define SPRY_PRECONDS(X)                                                \
+  X(none, "none")                                                       \
+  X(jacobi, "jacobi")                                                   \
+  X(block_jacobi, "block-jacobi")                                       \
+  X(chebyshev, "chebyshev")                                             \
+  X(ilu, "ilu") X(ic, "ic") X(ilut, "ilut") X(fsai, "fsai") X(amg, "am" \
+                                                                   "g")
 
 /* Where "auto" is a choice it is the first, and a list's names follow from 1. */
 enum { SPRY_AUTO = 0 };
@@ -32,7 +34,9 @@ enum { SPRY_PRECOND_auto, SPRY_PRECONDS(SPRY_PRECOND_ID) };
 enum { SPRY_BY_RHS, SPRY_BY_INITIAL_RESIDUAL, SPRY_BY_BACKWARD_ERROR, SPRY_BY_BACKWARD_INF };
 enum { SPRY_UNSCALED, SPRY_BY_DIAGONAL, SPRY_BY_ROWS, SPRY_BY_COLUMNS, SPRY_BY_BOTH };
 enum { SPRY_NATURAL_ORDER, SPRY_MULTICOLOUR_ORDER, SPRY_RCM_ORDER };
-enum { SPRY_MAX_BATCH = 32, SPRY_MAX_ELL = 8, SPRY_MAX_BLOCK_SIZE = 32 };
+enum { SPRY_V_CYCLE, SPRY_W_CYCLE };
+enum { SPRY_CHEBYSHEV_SMOOTHER = 1, SPRY_L1_SMOOTHER };
+enum { SPRY_MAX_DEGREE = 100, SPRY_MAX_BATCH = 32, SPRY_MAX_ELL = 8, SPRY_MAX_BLOCK_SIZE = 32 };
 
 typedef struct {
   int64_t backend, engine, device, threads, memory_limit, profile, verify;
@@ -43,6 +47,8 @@ typedef struct {
   double rtol, atol;
   int64_t precond, block_size, degree, fill, keep, sweeps, ordering, matching, scaling, zero_as_one;
   double drop, shift, relax;
+  int64_t cycle, smoother, coarsest, gather, single;
+  double strength;
 } spry_options;
 
 /* A context takes every option; a solver takes only its own. */

@@ -40,11 +40,14 @@ spry_status spry_check_aligned(spry_type type, spry_side side, const void *array
   return SPRY_OK;
 }
 
+spry_status spry_check_room(int64_t count, int64_t most, const char *what) {
+  if (count <= most) return SPRY_OK;
+  return SPRY_FAIL(SPRY_ERR_LIMIT, "%" PRId64 " %s pass the limit of %" PRId64, count, what, most);
+}
+
 spry_status spry_check_count(int64_t count, const char *what) {
   SPRY_REQUIRE(count >= 0, "the number of %s is negative (%" PRId64 ")", what, count);
-  if (count > INT32_MAX)
-    return SPRY_FAIL(SPRY_ERR_LIMIT, "%" PRId64 " %s pass the limit of %d", count, what, INT32_MAX);
-  return SPRY_OK;
+  return spry_check_room(count, INT32_MAX, what);
 }
 
 spry_status spry_check_index_form(spry_type type, int base) {

@@ -13,6 +13,7 @@ SPRY_INTERNAL spry_status spry_check_type(spry_type type);
 SPRY_INTERNAL spry_status spry_check_aligned(spry_type type, spry_side side, const void *array);
 /* A number of rows, columns or slots must lie in [0, 2^31). */
 SPRY_INTERNAL spry_status spry_check_count(int64_t count, const char *what);
+SPRY_INTERNAL spry_status spry_check_room(int64_t count, int64_t most, const char *what);
 SPRY_INTERNAL spry_status spry_check_index_form(spry_type type, int base);
 SPRY_INTERNAL spry_status spry_repeats_check(spry_repeats repeats);
 

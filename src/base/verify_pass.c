@@ -2,7 +2,7 @@
 #include "base/verify.h"
 
 #define PASS_NAME(name, ...) #name,
-static const char *const name_of[] = {SPRY_PASSES(PASS_NAME)};
+static const char *const name_of[] = {SPRY_PASSES(PASS_NAME) SPRY_PRODUCT_PASSES(PASS_NAME)};
 
 /* What a pass may write: its arrays, and then C's values and pattern. */
 enum { OUTPUTS = SPRY_MAX_ARRAYS + 1 + SPRY_PATTERN_ARRAYS };
@@ -38,7 +38,7 @@ static void take_sizes(spry_array array) {
 static spry_status run_on_sizes(spry_trial *trial, spry_pass *pass) {
   take_sizes((spry_array){pass->A.values, spry_slots(&pass->A), pass->A.type});
   take_sizes((spry_array){pass->B.values, spry_slots(&pass->B), pass->B.type});
-  for (int j = 0; j < SPRY_MAX_ARRAYS; j++) take_sizes(pass->arrays[j]);
+  for (int j = 0; j < OUTPUTS; j++) take_sizes(output_of(*pass, j));
   pass->alpha = spry_real(spry_finite_size(pass->alpha));
   return trial->host.backend->matrix->pass(&trial->host, pass);
 }

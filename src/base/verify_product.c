@@ -141,8 +141,8 @@ static spry_status run(const spry_backend *backend, spry_device *device, const s
                                                                                          plan, p);
 }
 
-spry_status spry_verify_product(spry_trial *trial, const spry_sparse *A, spry_plan *plan,
-                                const spry_product *product) {
+static spry_status check_product(spry_trial *trial, const spry_sparse *A, spry_plan *plan,
+                                 const spry_product *product) {
   spry_scalars *scalars;
   SPRY_TRY(spry_fetch(trial, product->scalars, sizeof *scalars, (void **)&scalars));
   if (scalars && scalars->stop) return run(trial->genuine, trial->device, A, plan, product);
@@ -168,4 +168,34 @@ spry_status spry_verify_product(spry_trial *trial, const spry_sparse *A, spry_pl
   if (memcmp(on_device, twin.y.data, (size_t)y_bytes) != 0)
     SPRY_TRY(compare(trial, &o, on_device, twin.y.data));
   return scalars ? compare_projection(trial, &o, product, on_device) : SPRY_OK;
+}
+
+/* The product is checked alone first, and then stands for the one within the step. */
+static spry_status check_relaxation(spry_trial *trial, const spry_sparse *A, spry_plan *plan,
+                                    const spry_product *p) {
+  enum { WEIGHTS, B, X, AX, Y, VECTORS };
+  const spry_product bare = {.alpha = spry_real(1), .columns = 1, .x = p->x, .y = p->y};
+  const void *const arrays[] = {p->left, p->right, p->x.data, p->y.data, p->y.data};
+  void *copies[VECTORS];
+  SPRY_TRY(check_product(trial, A, plan, &bare));
+  for (int j = 0; j < VECTORS; j++) {
+    if (j == Y) SPRY_TRY(run(trial->genuine, trial->device, A, plan, p));
+    SPRY_TRY(spry_fetch(trial, arrays[j], A->rows * spry_type_size(A->type), &copies[j]));
+  }
+  for (int32_t i = 0; i < A->rows; i++) {
+    spry_scalar v[VECTORS];
+    for (int j = 0; j < VECTORS; j++)
+      v[j] = copies[j] ? spry_load(A->type, copies[j], i) : spry_real(1);
+    const spry_scalar kept = spry_times(p->keep, v[X]), step = spry_times(p->alpha, v[WEIGHTS]);
+    const spry_scalar wanted = spry_plus(kept, spry_times(step, spry_minus(v[B], v[AX])));
+    const double scale = spry_abs(kept) + spry_abs(step) * (spry_abs(v[B]) + spry_abs(v[AX]));
+    if (!spry_agree(v[Y], wanted, spry_slack(A->type, 2 * ROUNDINGS, scale)))
+      return spry_disagree("a relaxation", "row", i, v[Y], wanted);
+  }
+  return SPRY_OK;
+}
+
+spry_status spry_verify_product(spry_trial *trial, const spry_sparse *A, spry_plan *plan,
+                                const spry_product *product) {
+  return (product->relaxes ? check_relaxation : check_product)(trial, A, plan, product);
 }

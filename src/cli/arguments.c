@@ -26,6 +26,7 @@ static bool is_own(const command *cmd, const char *name, const char *own) {
 static bool *switch_named(const command *cmd, const char *name, arguments *args) {
   if (strcmp(name, "json") == 0) return &args->json;
   if (is_own(cmd, name, "summary")) return &args->summary;
+  if (is_own(cmd, name, "hierarchy")) return &args->hierarchy;
   if (is_own(cmd, name, "lower")) return &args->lower;
   if (is_own(cmd, name, "upper")) return &args->upper;
   if (is_own(cmd, name, "unit")) return &args->unit;

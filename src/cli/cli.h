@@ -20,7 +20,7 @@ typedef struct {
   const char *x, *rhs, *output, *history, *plot, *matrices, *columns, *order, *partition;
   const char *coordinates, *modes;
   const char *block_size; /* which is among the options too */
-  bool json, profile, summary, all_formats, lower, upper, unit;
+  bool json, profile, summary, hierarchy, all_formats, lower, upper, unit;
 } arguments;
 
 typedef struct {

@@ -118,6 +118,25 @@ static void print_columns(const arguments *args, const spry_report *reports, int
   }
 }
 
+static void print_hierarchy(const arguments *args, const spry_solver *solver) {
+  const spry_mat *M = spry_solver_preconditioner(solver);
+  if (!args->json && spry_precond_levels(M) == 0)
+    fprintf(report_stream(args), "\nprecond=%s has no hierarchy\n", spry_solver_precond(solver));
+  else if (!args->json)
+    fprintf(report_stream(args), "\n%s", spry_precond_hierarchy(M));
+  for (int64_t k = 0; args->json && k < spry_precond_levels(M); k++) {
+    spry_level level;
+    check(spry_precond_level(M, k, &level));
+    record r = begin_record(args);
+    put_integer(&r, "level", k);
+    put_integer(&r, "rows", level.rows);
+    put_integer(&r, "entries", level.entries);
+    put_integer(&r, "bytes", level.bytes);
+    put_integer(&r, "ranks", level.ranks);
+    end_record(&r);
+  }
+}
+
 /* The default rtol is beyond single precision, which nothing in the report would tell. */
 static void put_hint(record *r, const problem *p, const spry_report *report) {
   const spry_type type = spry_mat_type(p->A);
@@ -152,6 +171,7 @@ static int run_solve(const arguments *args) {
   put_number(&r, "solve_s", all.solve_seconds);
   end_record(&r);
   if (columns > 1) print_columns(args, reports, columns);
+  if (args->hierarchy) print_hierarchy(args, solver);
 
   free(reports);
   spry_solver_destroy(solver);
@@ -163,13 +183,14 @@ const command solve_command = {
     "solve",
     "MATRIX [--rhs FILE|ones] [--x GUESS] [--method M] [--precond P] [--rtol R]\n"
     "             [--maxit N] [-o FILE] [--history FILE.csv] [--plot FILE.svg]\n"
-    "             [--coordinates FILE | --modes FILE [--block_size B]]",
+    "             [--coordinates FILE | --modes FILE [--block_size B]] [--hierarchy]",
     "solve A x = b for each column of the file, by least squares if A is not square;\n"
     "      without --rhs, b = A * ones. Ctrl-C stops the solve, and still writes the files.\n"
     "      For multigrid, --coordinates has a row of 2 or 3 for each node, or --modes has a "
     "column\n"
-    "      for each vector of the near null space, on nodes of B rows (by default 1)",
-    " rhs x output history plot coordinates modes ",
+    "      for each vector of the near null space, on nodes of B rows (by default 1);\n"
+    "      --hierarchy prints its levels",
+    " rhs x output history plot coordinates modes hierarchy ",
     1,
     1,
     run_solve};

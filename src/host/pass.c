@@ -27,6 +27,7 @@ SPRY_PASSES(DEFINE_CHUNK)
 static void (*const chunk_of[])(const spry_pass *, int64_t, int64_t) = {SPRY_PASSES(LIST_CHUNK)};
 
 spry_status spry_host_pass(spry_device *device, const spry_pass *pass) {
+  if (spry_is_product_pass(pass->id)) return spry_host_spgemm(device, pass);
   const int chunks = chunks_for(pass->items + spry_slots(&pass->A));
 #pragma omp parallel for schedule(dynamic) num_threads(THREADS(device, chunks))
   for (int c = 0; c < chunks; c++)

@@ -70,7 +70,7 @@ PASS(row_norm2) {
 
 /* The rest work on CSR. Given COUNTS they count the entries of a row of C, and else they fill it.
  */
-enum { COUNTS_OF_C, HEAPS, CURSORS };
+enum { COUNTS_OF_C };
 
 ON_THIS_SIDE void put_entry(const spry_pass *p, int64_t i, int32_t k, int32_t j,
                             spry_scalar value) {
@@ -102,43 +102,4 @@ PASS(bound_product) {
     if (offsets[1] - offsets[0] > longest) longest = offsets[1] - offsets[0];
   }
   indices(p, COUNTS_OF_C)[w.i] = longest;
-}
-
-ON_THIS_SIDE void sift_down(int64_t *heap, int64_t size, int64_t place, int64_t key) {
-  for (int64_t child; (child = 2 * place + 1) < size; place = child) {
-    child += child + 1 < size && heap[child + 1] < heap[child];
-    if (key < heap[child]) break;
-    heap[place] = heap[child];
-  }
-  heap[place] = key;
-}
-
-/* Merges the rows of B that a row of A names, in memory that does not grow with their lengths. A
- * key in the heap is a row's next column above its slot in A, so terms add up in a fixed order. */
-PASS(multiply_row) {
-  const spry_sparse *A = &p->A, *B = &p->B;
-  const int32_t first = A->offsets[w.i];
-  int64_t *heap = (int64_t *)p->arrays[HEAPS].data + first, size = 0;
-  int32_t *cursors = indices(p, CURSORS), found = 0;
-  for (int32_t a = first; a < A->offsets[w.i + 1]; a++) {
-    cursors[a] = B->offsets[A->columns[a]];
-    if (cursors[a] < B->offsets[A->columns[a] + 1])
-      heap[size++] = (int64_t)B->columns[cursors[a]] << 32 | a;
-  }
-  for (int64_t place = size / 2 - 1; place >= 0; place--) sift_down(heap, size, place, heap[place]);
-
-  for (; size > 0; found++) {
-    const int32_t j = (int32_t)(heap[0] >> 32);
-    spry_scalar sum = spry_real(0);
-    while (size > 0 && heap[0] >> 32 == j) {
-      const int32_t a = (int32_t)(heap[0] & INT32_MAX), b = cursors[a]++;
-      if (!indices(p, COUNTS_OF_C))
-        sum = spry_add(A->type, sum, spry_multiply(A->type, value_at(A, a), value_at(B, b)));
-      const bool has_more = b + 1 < B->offsets[A->columns[a] + 1];
-      const int64_t key = has_more ? (int64_t)B->columns[b + 1] << 32 | a : heap[--size];
-      sift_down(heap, size, 0, key);
-    }
-    put_entry(p, w.i, found, j, sum);
-  }
-  if (indices(p, COUNTS_OF_C)) indices(p, COUNTS_OF_C)[w.i] = found;
 }

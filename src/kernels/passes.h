@@ -40,7 +40,6 @@
   X(row_norm2, false)          \
   X(add_rows, false)           \
   X(bound_product, false)      \
-  X(multiply_row, false)       \
   X(enter_order, false)        \
   X(leave_order, false)        \
   X(find_weak_diagonal, false) \
@@ -49,10 +48,34 @@
   X(invert_block, false)       \
   X(widen_row, false)          \
   X(find_longest_row, false)   \
-  X(invert_locally, false)
+  X(invert_locally, false)     \
+  X(splice_row, false)         \
+  X(weigh_row, false)          \
+  X(rate_row, false)           \
+  X(filter_row, false)         \
+  X(lump_row, false)           \
+  X(seed_node, false)          \
+  X(spread_key, false)         \
+  X(elect_root, false)         \
+  X(join_neighbour, false)     \
+  X(count_root, false)         \
+  X(number_node, false)        \
+  X(fit_modes, false)          \
+  X(coarsen_size, false)       \
+  X(smooth_row, true)
+
+/* The steps of C = A B in CSR. They have no common body, since each backend needs scratch memory of
+ * its own kind. The items are A's rows. C may be some rows of a larger matrix, whose columns and
+ * values it then has whole.
+ *   count_product   puts the length of each row of C into the first array
+ *   list_product    fills in C's columns
+ *   sum_product     fills in C's values, adding terms in a fixed order */
+#define SPRY_PRODUCT_PASSES(X) X(count_product, true) X(list_product, true) X(sum_product, true)
 
 #define SPRY_PASS_ID(name, shares) SPRY_PASS_##name,
-typedef enum { SPRY_PASSES(SPRY_PASS_ID) } spry_pass_id;
+typedef enum { SPRY_PASSES(SPRY_PASS_ID) SPRY_PRODUCT_PASSES(SPRY_PASS_ID) } spry_pass_id;
+
+static inline bool spry_is_product_pass(spry_pass_id id) { return id >= SPRY_PASS_count_product; }
 
 /* The entries (i, j) of a rectangle whose j - i lies between two bounds, both included. */
 typedef struct {
@@ -67,6 +90,11 @@ typedef struct {
 } spry_array;
 
 enum { SPRY_MAX_ARRAYS = 4 };
+
+/* What weigh_row finds: the reach of the Gershgorin discs of the weighted matrix, in parts of the
+ * unit, and the number of rows from the first of each faulty kind on. */
+enum { SPRY_WIDEST_DISC, SPRY_ZERO_ROW, SPRY_NON_FINITE_ROW, SPRY_FINDINGS };
+enum { SPRY_DISC_UNIT = 1024 };
 
 /* One call of a pass. It reads A and B and writes C; its body says what the rest means to it. Any
  * pointer that it does not need is NULL. */

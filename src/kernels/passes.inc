@@ -2,7 +2,9 @@
  *   raise_to(int32_t *, int32_t)   an atomic maximum
  *   set_bit(uint32_t *, int)       an atomic or */
 #include "base/element.h"
+#include "kernels/lookup.h"
 #include "kernels/norm.h"
+#include "kernels/random.h"
 #include "kernels/update.h"
 
 typedef struct {
@@ -43,3 +45,8 @@ PASS(copy_strided) {
 #include "kernels/rows.inc"
 #include "kernels/select.inc"
 #include "kernels/update.inc"
+
+#include "kernels/amg/strength.inc"
+
+#include "kernels/amg/aggregates.inc"
+#include "kernels/amg/transfer.inc"

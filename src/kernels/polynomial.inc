@@ -1,4 +1,4 @@
-/* The sweeps of precond/spectrum.c and precond/chebyshev.c. M is the inverse of A's diagonal. */
+/* The sweeps of the polynomials in M A of precond/. M is the inverse of A's diagonal. */
 
 /* The sum is the squared norm in which a Hermitian A makes M A Hermitian too. */
 SWEEP(power_step) {
@@ -16,4 +16,16 @@ SWEEP(chebyshev_step) {
   enum { M, R, AZ, STEP, Z };
   v[STEP] = k[SPRY_ALPHA] * v[M] * (v[R] - v[AZ]) + k[SPRY_BETA] * v[STEP];
   v[Z] += v[STEP];
+}
+
+/* Y comes as A x. */
+SWEEP(relax) {
+  enum { M, B, X, Y };
+  v[Y] = k[SPRY_BETA] * v[X] + k[SPRY_ALPHA] * v[M] * (v[B] - v[Y]);
+}
+
+/* The norms of power_step, of two vectors, over the rows where M is not zero. */
+SWEEP(weighted_squares) {
+  const double weight = spry_modulus(widen(v[0]));
+  for (int j = 0; j < 2 && weight > 0; j++) sum[j] += of_sum(inner(v[j + 1], v[j + 1])).re / weight;
 }

@@ -39,6 +39,8 @@
   X(power_step, "rrw", 1)           \
   X(chebyshev_start, "rrww", 0)     \
   X(chebyshev_step, "rrruu", 0)     \
+  X(relax, "rrru", 0)               \
+  X(weighted_squares, "rrr", 2)     \
   X(cg_start, "rr", 1)              \
   X(cg_direction, "rruu", 0)        \
   X(cg_residual, "rru", 2)          \

@@ -2,6 +2,8 @@
  * on the first rung that suits its matrix and can be set up, and climbs when a solve fails. What
  * the user has named stays as it is, and with a named method there is no climbing. */
 #include "krylov/solver.h"
+#include "precond/amg/amg.h"
+#include "precond/spectrum.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -14,8 +16,10 @@ static const struct {
   int method;
   const char *precond;
 } ladder[] = {
+    {HERMITIAN, SPRY_METHOD_cg, "precond=amg"},
     {HERMITIAN, SPRY_METHOD_cg, "precond=jacobi"},
     {HERMITIAN, SPRY_METHOD_minres, "precond=jacobi"},
+    {GENERAL, SPRY_METHOD_bicgstab, "precond=amg"},
     {GENERAL, SPRY_METHOD_bicgstab, "precond=jacobi"},
     {GENERAL, SPRY_METHOD_gmres, "precond=ilu"},
     {ANY, SPRY_METHOD_gmres, "precond=ilut matching=1"},
@@ -53,6 +57,8 @@ static bool options_on(const spry_solver *solver, int rung, spry_options *o) {
     spry_options_parse(o, SPRY_FOR_SOLVER, ladder[rung].precond);
     o->drop = fmin(o->drop, solver->asked.drop); /* a higher rung never drops more */
     if (o->keep < solver->asked.keep) o->keep = solver->asked.keep;
+    if (o->precond == SPRY_PRECOND_amg)
+      return solver->choice.suits_amg && o->method != SPRY_METHOD_minres;
     const bool factorises = o->precond == SPRY_PRECOND_ilu || o->precond == SPRY_PRECOND_ilut;
     return !(factorises && spry_method_for(o)->is_hermitian);
   }
@@ -87,6 +93,13 @@ static void note_equipment(spry_solver *solver) {
     note(&solver->choice, "%s with %s", method, spry_precond_summary(solver->M));
 }
 
+/* Whether the failure to set these options up leaves hope for a later rung. */
+static bool rules_out(const spry_solver *solver, const spry_options *o, spry_status status) {
+  return status == SPRY_ERR_ZERO_PIVOT ||
+         (picks_precond(solver) && o->precond == SPRY_PRECOND_amg &&
+          (status == SPRY_ERR_MEMORY || status == SPRY_ERR_LIMIT));
+}
+
 /* Stands on the first rung from the present one up to `top` that can be set up. While a solve is
  * under way, a lack of memory only rules a rung out. */
 static spry_status take_next_rung(spry_solver *solver, int top, bool is_solving, int64_t columns) {
@@ -103,7 +116,7 @@ static spry_status take_next_rung(spry_solver *solver, int top, bool is_solving,
       choice->can_climb =
           solver->asked.method == SPRY_AUTO && next_rung(solver, rung, &tried, &next) < LAST_RESORT;
     }
-    if (status != SPRY_ERR_ZERO_PIVOT && !(status == SPRY_ERR_MEMORY && is_solving)) break;
+    if (!rules_out(solver, &tried, status) && !(status == SPRY_ERR_MEMORY && is_solving)) break;
     /* The remedy that follows a semicolon is for those who named the preconditioner. */
     if (tried.precond != failed_precond)
       note(choice, "%.*s\n", (int)strcspn(spry_cause(), ";"), spry_cause());
@@ -124,15 +137,7 @@ static spry_status find_hermitian(spry_solver *solver, bool *hermitian) {
   *hermitian = solver->asked.method == SPRY_AUTO && spry_mat_is_square(A) &&
                !spoils_symmetry(&solver->asked);
   if (!*hermitian) return SPRY_OK;
-  SPRY_LOCAL_VEC *u = NULL;
-  SPRY_LOCAL_VEC *v = NULL;
-  SPRY_LOCAL_VEC *w = NULL;
-  SPRY_TRY(spry_mat_work_vector(A, &u));
-  SPRY_TRY(spry_mat_work_vector(A, &v));
-  SPRY_TRY(spry_mat_work_vector(A, &w));
-  spry_vec *const own[] = {u, v, w}, *const *work = solver->panel.count > 0
-                                                        ? solver->panel.tracks[0].work
-                                                        : own;
+  spry_vec *const *work = solver->panel.count > 0 ? solver->panel.tracks[0].work : NULL;
   SPRY_TRY(spry_looks_hermitian(A, work, hermitian));
   if (!*hermitian || !solver->is_given) return SPRY_OK;
   SPRY_TRY(spry_looks_hermitian(solver->M, work, hermitian));
@@ -163,9 +168,10 @@ spry_status spry_choose(spry_solver *solver, int64_t columns) {
   if (solver->method && hermitian == choice->is_hermitian && !choice->starts_over &&
       choice->rung < LAST_RESORT) {
     const spry_status status = spry_equip(solver, &solver->options, columns);
-    if (status != SPRY_ERR_ZERO_PIVOT || !picks_precond(solver)) return status;
+    if (!rules_out(solver, &solver->options, status) || !picks_precond(solver)) return status;
   }
   *choice = (spry_choice){.rung = -1, .is_hermitian = hermitian, .starts_over = true};
+  if (picks_precond(solver)) SPRY_TRY(spry_suits_amg(solver->system.A, &choice->suits_amg));
   SPRY_TRY(take_next_rung(solver, RUNGS - 1, false, columns));
   choice->starts_over = false;
   if (is_named) return SPRY_OK;

@@ -10,6 +10,9 @@
 /* A choice that is not the last gets half of the iterations that are left, or at least these. */
 enum { FAIR_TRIAL = 1000 };
 
+/* Where multigrid suits, it needs a tenth of these. */
+enum { AMG_TRIAL = 300 };
+
 typedef struct {
   spry_operand *B, *X;
 } blocks;
@@ -43,6 +46,9 @@ static spry_status open_column(const spry_mat *A, const spry_operand *X, int64_t
 static int64_t limit_for(const spry_solver *solver, int64_t done) {
   const int64_t left = solver->options.maxit - done;
   const bool is_on_trial = solver->choice.can_climb && !spry_builds_lanczos(solver);
+  if (is_on_trial && solver->asked.precond == SPRY_AUTO &&
+      solver->options.precond == SPRY_PRECOND_amg && left > AMG_TRIAL)
+    return done + AMG_TRIAL;
   if (!is_on_trial || left <= FAIR_TRIAL) return solver->options.maxit;
   return done + (left / 2 > FAIR_TRIAL ? left / 2 : FAIR_TRIAL);
 }

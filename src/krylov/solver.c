@@ -213,4 +213,6 @@ const char *spry_solver_precond(const spry_solver *solver) {
   return solver->is_given ? "given" : spry_precond_name(&solver->options);
 }
 
+spry_mat *spry_solver_preconditioner(const spry_solver *solver) { return solver->M; }
+
 const char *spry_solver_notes(const spry_solver *solver) { return solver->choice.notes; }

@@ -49,7 +49,7 @@ typedef struct {
 /* Where "auto" stands on its ladder of choices. */
 typedef struct {
   int rung;
-  bool is_hermitian;
+  bool is_hermitian, suits_amg;
   bool can_climb;   /* whether a sturdier choice is left */
   bool starts_over; /* at the next solve, because climbing did not help */
   char notes[2048];
@@ -128,11 +128,6 @@ spry_status spry_choose(spry_solver *solver, int64_t columns);
 
 /* After this failure, equips it with the next choice that can be set up, if there is one. */
 spry_status spry_climb(spry_solver *solver, const spry_report *failure, bool *has_climbed);
-
-/* hermitian.c */
-
-/* Whether a test with random vectors finds A Hermitian. It uses three work vectors. */
-spry_status spry_looks_hermitian(spry_mat *A, spry_vec *const *work, bool *hermitian);
 
 /* panel.c */
 

@@ -8,8 +8,8 @@ static spry_status check_size(spry_type type, int64_t rows, int64_t cols) {
   return spry_check_count(cols, "columns");
 }
 
-static spry_status new_csr(spry_context *ctx, spry_type type, int64_t rows, int64_t cols,
-                           int64_t nnz, spry_mat **A) {
+spry_status spry_mat_new_csr(spry_context *ctx, spry_type type, int64_t rows, int64_t cols,
+                             int64_t nnz, spry_mat **A) {
   SPRY_TRY(check_size(type, rows, cols));
   SPRY_TRY(spry_check_count(nnz, "entries"));
   const spry_sparse shape = {type,         (int32_t)rows,    (int32_t)cols,
@@ -20,7 +20,7 @@ static spry_status new_csr(spry_context *ctx, spry_type type, int64_t rows, int6
 spry_status spry_mat_create_csr(spry_context *ctx, spry_type type, int64_t rows, int64_t cols,
                                 int64_t nnz, spry_side side, spry_sparse *arrays, spry_mat **A) {
   SPRY_LOCAL_MAT *made = NULL;
-  SPRY_TRY(new_csr(ctx, type, rows, cols, nnz, &made));
+  SPRY_TRY(spry_mat_new_csr(ctx, type, rows, cols, nnz, &made));
   SPRY_TRY(spry_mat_blank(made, side, arrays));
   *A = spry_mat_take(&made);
   return SPRY_OK;
@@ -86,7 +86,7 @@ spry_status spry_mat_wrap_csr(spry_context *ctx, spry_type type, int64_t rows, i
   *A = NULL;
   SPRY_NOT_NULL(ctx);
   SPRY_LOCAL_MAT *made = NULL;
-  SPRY_TRY(new_csr(ctx, type, rows, cols, nnz, &made));
+  SPRY_TRY(spry_mat_new_csr(ctx, type, rows, cols, nnz, &made));
   SPRY_TRY(spry_check_aligned(SPRY_I32, side, row_offsets));
   SPRY_TRY(spry_check_aligned(SPRY_I32, side, col_indices));
   SPRY_TRY(spry_check_aligned(type, side, values));

@@ -25,8 +25,7 @@ spry_status spry_mat_extract(spry_mat *A, spry_side side, spry_selection selecti
   SPRY_LOCAL_MAT *csr = NULL;
   if (!is_plain_csr(A, &selection)) {
     SPRY_TRY(spry_mat_select(A, side, &selection, &csr));
-    spry_mirror_free(&csr->recipe.origins);
-    csr->recipe = (spry_recipe){0, csr->recipe.repeats, csr->recipe.repeats};
+    spry_mat_forget_recipe(csr);
     if (traits->placing == SPRY_UNSLICED && !traits->lists_rows) {
       csr->format = format;
       return place_as(A, &csr, B);

@@ -39,6 +39,10 @@ spry_mat *spry_local_rows_of(const spry_mat *A) {
   return A->action.apply == apply ? ((const local_rows *)A->action.data)->local : NULL;
 }
 
+spry_halo *spry_local_halo_of(const spry_mat *A) {
+  return ((const local_rows *)A->action.data)->halo;
+}
+
 static spry_status create(spry_mat *local, spry_halo *halo, spry_mat **A) {
   spry_partition *p = halo->partition;
   SPRY_TRY(spry_mat_check(local, "the local matrix"));

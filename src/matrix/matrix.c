@@ -165,8 +165,7 @@ spry_status spry_mat_check_factor(const spry_mat *A, const char *name) {
                    A->pending.count);
 }
 
-static spry_status pattern_arrays(spry_mat *A, spry_side side, spry_intent intent,
-                                  spry_sparse *arrays) {
+spry_status spry_mat_outline(spry_mat *A, spry_side side, spry_intent intent, spry_sparse *arrays) {
   *arrays = A->shape;
   for (int which = 0; which < SPRY_PATTERN_ARRAYS; which++)
     SPRY_TRY(spry_mirror_access(&A->pattern[which], side, intent, spry_array_in(arrays, which)));
@@ -175,7 +174,7 @@ static spry_status pattern_arrays(spry_mat *A, spry_side side, spry_intent inten
 
 static spry_status all_arrays(spry_mat *A, spry_side side, spry_intent for_pattern,
                               spry_intent for_values, spry_sparse *arrays) {
-  spry_status status = pattern_arrays(A, side, for_pattern, arrays);
+  spry_status status = spry_mat_outline(A, side, for_pattern, arrays);
   if (status == SPRY_OK) status = spry_mirror_access(&A->values, side, for_values, &arrays->values);
   return spry_blame_padding(A, status);
 }
@@ -190,11 +189,18 @@ spry_status spry_mat_blank(spry_mat *A, spry_side side, spry_sparse *arrays) {
   return all_arrays(A, side, SPRY_OVERWRITE, SPRY_OVERWRITE, arrays);
 }
 
+void spry_mat_shed_values(spry_mat *A) {
+  spry_mirror fresh = spry_mirror_make(spry_mat_context(A), A->values.bytes);
+  fresh.version = A->values.version + 1;
+  spry_mirror_free(&A->values);
+  A->values = fresh;
+}
+
 spry_status spry_mat_pattern(spry_mat *A, spry_side side, spry_pattern *pattern) {
   SPRY_TRY(spry_mat_check(A, "A"));
   SPRY_NOT_NULL(pattern);
   spry_sparse arrays;
-  SPRY_TRY(pattern_arrays(A, side, SPRY_READ, &arrays));
+  SPRY_TRY(spry_mat_outline(A, side, SPRY_READ, &arrays));
   *pattern = (spry_pattern){.width = arrays.width,
                             .pitch = arrays.pitch,
                             .slots = spry_slots(&arrays),
@@ -240,7 +246,7 @@ spry_status spry_mat_vector_of(const spry_mat *A, int64_t size, spry_vec **x) {
 static spry_status reach(spry_mat *A, spry_side side) {
   spry_sparse arrays;
   SPRY_TRY(spry_mat_check(A, "A"));
-  return spry_blame_padding(A, pattern_arrays(A, side, SPRY_READ, &arrays));
+  return spry_blame_padding(A, spry_mat_outline(A, side, SPRY_READ, &arrays));
 }
 
 static spry_status open_values(spry_mat *A, spry_side side, spry_intent intent, void **values) {

@@ -166,6 +166,12 @@ static inline spry_status spry_mat_arrays(spry_mat *A, spry_side side, spry_spar
 /* All the arrays of a new matrix, for its maker to write. */
 spry_status spry_mat_blank(spry_mat *A, spry_side side, spry_sparse *arrays);
 
+/* The pattern alone, which leaves the values NULL and unallocated. */
+spry_status spry_mat_outline(spry_mat *A, spry_side side, spry_intent intent, spry_sparse *arrays);
+
+/* Frees the values of a matrix that keeps only its pattern between uses. They become zeros. */
+void spry_mat_shed_values(spry_mat *A);
+
 /* The bytes of a matrix's arrays. */
 int64_t spry_bytes_of(const spry_sparse *shape);
 
@@ -185,6 +191,8 @@ spry_status spry_operator_new(spry_context *ctx, spry_type type, int64_t rows, i
 
 /* The matrix that spry_mat_from_local made A of; NULL for any other A. */
 spry_mat *spry_local_rows_of(const spry_mat *A);
+/* And its halo, of such an A only. */
+struct spry_halo *spry_local_halo_of(const spry_mat *A);
 
 /* modes.c */
 
@@ -193,7 +201,9 @@ spry_status spry_carry_modes(const spry_mat *A, spry_mat *B);
 
 /* build.c */
 
-/* A CSR matrix whose arrays on one side are the caller's to write. */
+/* A CSR matrix with no memory yet, and one whose arrays on one side are the caller's to write. */
+spry_status spry_mat_new_csr(spry_context *ctx, spry_type type, int64_t rows, int64_t cols,
+                             int64_t nnz, spry_mat **A);
 spry_status spry_mat_create_csr(spry_context *ctx, spry_type type, int64_t rows, int64_t cols,
                                 int64_t nnz, spry_side side, spry_sparse *arrays, spry_mat **A);
 
@@ -232,6 +242,9 @@ spry_selection spry_all_of(const spry_mat *A, spry_turn turn);
 /* Makes the selection a CSR matrix, with a recipe that refers to A's values. */
 spry_status spry_mat_select(spry_mat *A, spry_side side, const spry_selection *selection,
                             spry_mat **B);
+
+/* Frees the recipe of such a selection. */
+void spry_mat_forget_recipe(spry_mat *A);
 
 /* Sets A's values by its recipe from `source`, which is on that side and of A's type. */
 spry_status spry_mat_gather(spry_mat *A, spry_side side, const void *source, bool conjugates);
@@ -298,6 +311,15 @@ spry_status spry_mat_multiply_columns(spry_mat *A, int32_t columns, spry_vec *X,
 spry_status spry_mat_multiply_project(spry_mat *A, spry_vec *x, spry_vec *y, spry_vec *onto,
                                       spry_link link);
 
+/* A step towards the solution of op(A) x = b. NULL weights are ones. */
+typedef struct {
+  double keep, step;
+  spry_vec *weights, *b;
+} spry_relaxation;
+
+/* y = keep x + step weights (b - op(A) x): in one kernel where the plan allows. */
+spry_status spry_mat_relax(spry_op op, spry_mat *A, spry_relaxation r, spry_vec *x, spry_vec *y);
+
 /* triangular.c */
 
 /* y = op(T)^-1 x, on operands that are known to match. Unlike the public call, it never frees a
@@ -308,6 +330,9 @@ spry_status spry_mat_solve(spry_op op, spry_mat *A, const spry_triangle *T, spry
 /* Runs a pass that looks for a fault in each row of A's arrays. `row` is the first with one, or
  * else the number of rows. */
 spry_status spry_mat_find_row(spry_mat *A, spry_side side, spry_pass pass, int32_t *row);
+
+/* src/algebra: the most places in a row of A's arrays. */
+spry_status spry_mat_longest_row(spry_mat *A, int32_t *length);
 
 /* src/assembly */
 

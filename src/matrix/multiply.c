@@ -61,6 +61,21 @@ spry_status spry_mat_multiply_project(spry_mat *A, spry_vec *x, spry_vec *y, spr
   return run(&call, side, &route, &product);
 }
 
+spry_status spry_mat_relax(spry_op op, spry_mat *A, spry_relaxation r, spry_vec *x, spry_vec *y) {
+  spry_operand in = spry_column_operand(x), out = spry_column_operand(y);
+  const spry_call call = {op,        spry_real(r.step), A,           &in,
+                          .y = &out, .left = r.weights, .right = r.b};
+  const spry_side side = spry_call_side(&call);
+  spry_route route = {0};
+  if (!spry_is_operator(A)) SPRY_TRY(spry_mat_route(op, A, side, SPRY_MULTIPLY, 1, &route));
+  if (route.plan && route.plan->fuses)
+    return run(&call, side, &route, &(spry_product){.relaxes = true, .keep = spry_real(r.keep)});
+  SPRY_TRY(spry_product_of(op, A, x, y));
+  const spry_vec_sweep relax = {
+      SPRY_SWEEP_relax, {r.weights, r.b, x, y}, .k = {call.alpha, spry_real(r.keep)}};
+  return spry_vec_run(&relax, NULL, NULL);
+}
+
 static spry_status check_matrix(spry_op op, const spry_mat *A) {
   SPRY_TRY(spry_check_op(op));
   spry_mark(spry_mat_comm(A), op);

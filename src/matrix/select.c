@@ -129,3 +129,8 @@ spry_status spry_mat_as_csr(spry_op op, spry_mat *A, spry_side side, spry_mat **
   *csr = spry_mat_keep(A);
   return SPRY_OK;
 }
+
+void spry_mat_forget_recipe(spry_mat *A) {
+  spry_mirror_free(&A->recipe.origins);
+  A->recipe = (spry_recipe){0, A->recipe.repeats, A->recipe.repeats};
+}

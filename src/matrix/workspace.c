@@ -81,10 +81,18 @@ spry_status spry_peek(const spry_workspace *w, spry_array array, int64_t index,
   return SPRY_OK;
 }
 
-spry_status spry_csr_of_counts(const spry_workspace *w, spry_type type, spry_array counts,
-                               int64_t cols, spry_sparse *arrays, spry_mat **A) {
+spry_status spry_pattern_of_counts(const spry_workspace *w, spry_type type, spry_array counts,
+                                   int64_t cols, int64_t most, spry_sparse *arrays, spry_mat **A) {
   int64_t nnz;
   SPRY_TRY(spry_scan(w, counts, &nnz));
-  SPRY_TRY(spry_mat_create_csr(w->ctx, type, counts.count - 1, cols, nnz, w->side, arrays, A));
+  SPRY_TRY(spry_check_room(nnz, most, "entries"));
+  SPRY_TRY(spry_mat_new_csr(w->ctx, type, counts.count - 1, cols, nnz, A));
+  SPRY_TRY(spry_mat_outline(*A, w->side, SPRY_OVERWRITE, arrays));
   return spry_copy(w, counts, arrays->offsets);
+}
+
+spry_status spry_csr_of_counts(const spry_workspace *w, spry_type type, spry_array counts,
+                               int64_t cols, spry_sparse *arrays, spry_mat **A) {
+  SPRY_TRY(spry_pattern_of_counts(w, type, counts, cols, INT32_MAX, arrays, A));
+  return spry_mat_access(*A, w->side, SPRY_OVERWRITE, arrays);
 }

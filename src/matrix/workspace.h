@@ -63,4 +63,8 @@ spry_status spry_peek(const spry_workspace *w, spry_array array, int64_t index, 
 spry_status spry_csr_of_counts(const spry_workspace *w, spry_type type, spry_array counts,
                                int64_t cols, spry_sparse *arrays, spry_mat **A);
 
+/* The same with no memory for its values yet. More entries than `most` are SPRY_ERR_LIMIT. */
+spry_status spry_pattern_of_counts(const spry_workspace *w, spry_type type, spry_array counts,
+                                   int64_t cols, int64_t most, spry_sparse *arrays, spry_mat **A);
+
 #endif

@@ -12,7 +12,8 @@ static spry_status analyse(spry_precond *M) {
   state *s = M->state;
   SPRY_WORKSPACE(w, spry_mat_context(M->A), spry_mat_side(M->A));
   const int64_t n = spry_mat_rows(M->A);
-  const int32_t size = (int32_t)(M->options.block_size < n ? M->options.block_size : n);
+  const int64_t asked = M->options.block_size > 0 ? M->options.block_size : 4;
+  const int32_t size = (int32_t)(asked < n ? asked : n);
   const int64_t rest = n % size, nnz = (n - rest) * size + rest * rest;
   s->blocks.largest = s->blocks.sides = size;
   snprintf(M->summary, sizeof M->summary, "%s, blocks of %d", M->name, size);

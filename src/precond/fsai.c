@@ -55,18 +55,6 @@ static spry_status lower_pattern(spry_mat *A, int64_t fill, spry_mat **lower) {
   return spry_mat_extract(pattern, spry_mat_side(A), triangle, SPRY_CSR, -1, lower);
 }
 
-static spry_status find_longest_row(spry_mat *A, int32_t *length) {
-  SPRY_WORKSPACE(w, spry_mat_context(A), spry_mat_side(A));
-  spry_pass pass = {SPRY_PASS_find_longest_row, .items = A->shape.rows};
-  spry_scalar longest;
-  SPRY_TRY(spry_mat_arrays(A, w.side, &pass.A));
-  SPRY_TRY(spry_scratch_mark(&w, &pass.arrays[0]));
-  SPRY_TRY(spry_run_pass(&w, &pass));
-  SPRY_TRY(spry_peek(&w, pass.arrays[0], 0, &longest));
-  *length = (int32_t)longest.re;
-  return SPRY_OK;
-}
-
 static spry_status analyse(spry_precond *M) {
   state *s = M->state;
   spry_mat *A = M->A;
@@ -76,7 +64,7 @@ static spry_status analyse(spry_precond *M) {
   SPRY_TRY(spry_mat_select(s->lower, spry_mat_side(A), &turned, &s->upper));
   SPRY_TRY(spry_mat_place(s->upper, spry_mat_placement(A)));
   s->systems.sides = 1;
-  SPRY_TRY(find_longest_row(s->lower, &s->systems.largest));
+  SPRY_TRY(spry_mat_longest_row(s->lower, &s->systems.largest));
   snprintf(M->summary, sizeof M->summary, "%s(%" PRId64 "), %d entries in each factor", M->name,
            M->options.fill, s->lower->shape.nnz);
   spry_mention_shift(M);

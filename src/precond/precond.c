@@ -168,7 +168,8 @@ spry_status spry_precond_update(spry_mat *M) {
 spry_status spry_precond_freeze(spry_mat *M) {
   spry_precond *inner = spry_precond_of(M);
   SPRY_REQUIRE(inner, "M did not come from spry_precond_create");
-  SPRY_REQUIRE(inner->kind != &spry_chebyshev_precond, "precond=chebyshev needs its matrix");
+  SPRY_REQUIRE(!inner->kind->takes_operators || inner->kind == &spry_none_precond,
+               "precond=%s needs its matrix", inner->name);
   if (inner->A) M->values.version += inner->A->values.version; /* which solvers have added in */
   spry_mat_destroy(spry_mat_take(&inner->A));
   return SPRY_OK;

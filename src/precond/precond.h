@@ -11,7 +11,7 @@ typedef struct spry_precond spry_precond;
  * NULL. After a failure, `compute` may be called again; `analyse` gets a new state. */
 typedef struct {
   size_t state_bytes;
-  bool takes_operators;                   /* whether it can do without A's entries */
+  bool takes_operators;                   /* whether it gets all of A, and not a rank's own block */
   bool factorises;                        /* whether `ordering` and `matching` apply to it */
   spry_status (*analyse)(spry_precond *); /* the work on A's pattern */
   spry_status (*compute)(spry_precond *); /* the work on its values */

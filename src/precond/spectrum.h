@@ -11,4 +11,8 @@ spry_status spry_randomise(const spry_mat *A, spry_vec *weights, int stream, spr
  * inverse of A's diagonal, or NULL. The work vectors suit x and y in y = A x. */
 spry_status spry_estimate_norm(spry_mat *A, spry_vec *M, spry_vec *x, spry_vec *y, double *norm);
 
+/* hermitian.c: whether a test with random vectors finds A Hermitian. It uses three work vectors, or
+ * with NULL makes its own. */
+spry_status spry_looks_hermitian(spry_mat *A, spry_vec *const *work, bool *hermitian);
+
 #endif

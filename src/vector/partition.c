@@ -203,3 +203,11 @@ spry_status spry_partition_lend(spry_partition *p, spry_context *ctx, spry_parti
   (*lent)->lender = spry_partition_keep(p);
   return SPRY_OK;
 }
+
+spry_status spry_partition_beside(const spry_partition *like, int64_t count, spry_partition **p) {
+  SPRY_LOCAL_PARTITION *made = NULL;
+  const spry_partition *source = like;
+  while (source->lender) source = source->lender;
+  SPRY_TRY(spry_partition_from_count(spry_partition_context(source), count, &made));
+  return spry_partition_lend(made, spry_partition_context(like), p);
+}

@@ -51,6 +51,9 @@ SPRY_FOR_FORTRAN spry_partition *spry_partition_keep(spry_partition *p);
 #define SPRY_LOCAL_PARTITION __attribute__((cleanup(spry_partition_leave))) spry_partition
 static inline void spry_partition_leave(spry_partition **p) { spry_partition_destroy(*p); }
 
+/* spry_partition_from_count on the ranks and in the context of `like`, which may have been lent. */
+spry_status spry_partition_beside(const spry_partition *like, int64_t count, spry_partition **p);
+
 /* Whether the two own the same rows in the same order, or either is NULL. */
 static inline bool spry_partitions_agree(const spry_partition *p, const spry_partition *q) {
   return !p || !q || (p->size == q->size && p->fingerprint == q->fingerprint);

@@ -1,0 +1,16 @@
+/* The product of two CSR matrices, in a stage for its pattern and one for its values. */
+#ifndef SPRY_ALGEBRA_PRODUCT_H
+#define SPRY_ALGEBRA_PRODUCT_H
+
+#include "matrix/workspace.h"
+
+/* A matrix with the pattern of A B. More entries than `most` are SPRY_ERR_LIMIT. The caller
+ * destroys it, even on failure. */
+spry_status spry_outline_product(const spry_workspace *w, const spry_sparse *A,
+                                 const spry_sparse *B, int64_t most, spry_mat **C);
+
+/* Gives that matrix the values of A B, and returns its arrays. */
+spry_status spry_sum_product(const spry_workspace *w, const spry_sparse *A, const spry_sparse *B,
+                             spry_mat *C, spry_sparse *arrays);
+
+#endif

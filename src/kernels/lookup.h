@@ -1,0 +1,21 @@
+/* Finding a column among others, as both sides' products of matrices do. */
+#ifndef SPRY_KERNELS_LOOKUP_H
+#define SPRY_KERNELS_LOOKUP_H
+
+#include "base/scalar.h"
+
+/* A cell in a table of 2 to the power `bits`, which is 1 to 32. */
+SPRY_SHARED uint32_t spry_hash(int32_t column, int bits) {
+  return (uint32_t)column * 0x9e3779b1U >> (32 - bits);
+}
+
+/* The place of a column that is among these ascending ones. The steps depend only on their count,
+ * so no branch is mispredicted and no lanes part. */
+SPRY_SHARED int32_t spry_place_among(const int32_t *columns, int32_t count, int32_t column) {
+  int32_t place = 0;
+  for (int32_t half; (half = count / 2) > 0; count -= half)
+    place += columns[place + half] <= column ? half : 0;
+  return place;
+}
+
+#endif

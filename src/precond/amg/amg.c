@@ -1,0 +1,200 @@
+/* The life of a hierarchy. Each level's pattern depends on the values of the one before, so the
+ * first set-up makes both as it goes down; later ones make only the values. */
+#include "precond/amg/hierarchy.h"
+#include "precond/spectrum.h"
+
+spry_status spry_amg_vector(const spry_hierarchy *h, spry_type type, int64_t size, spry_vec **x) {
+  SPRY_TRY(spry_vec_create(h->ctx, type, size, x));
+  return spry_vec_place(*x, h->side == SPRY_ON_HOST ? SPRY_HOST_ONLY : SPRY_ANYWHERE);
+}
+
+spry_status spry_amg_place(const spry_hierarchy *h, spry_mat *A) {
+  return h->side == SPRY_ON_HOST ? spry_mat_place(A, SPRY_HOST_ONLY) : SPRY_OK;
+}
+
+static void drop_level(spry_amg_level *l) {
+  spry_vec *const vectors[] = {
+      l->weights, l->conjugated_weights, l->all_weights, l->b, l->x, l->work, l->staged};
+  for (int j = 0; j < 7; j++) spry_vec_destroy(vectors[j]);
+  spry_mat *const matrices[] = {l->A, l->restriction, l->prolongation};
+  for (int j = 0; j < 3; j++) spry_mat_destroy(matrices[j]);
+  spry_drop_rows(&l->rows);
+  spry_drop_galerkin(&l->galerkin);
+  spry_drop_fetched(&l->gathered);
+  spry_halo_destroy(l->gathering);
+}
+
+static void destroy(spry_precond *M) {
+  spry_hierarchy *h = M->state;
+  for (int k = 0; k < h->count; k++) drop_level(&h->levels[k]);
+  spry_mat_destroy(h->inverse);
+  *h = (spry_hierarchy){0};
+}
+
+static spry_type in_single(spry_type type) { return spry_is_complex(type) ? SPRY_C32 : SPRY_F32; }
+
+/* A method that needs a Hermitian matrix gets a Hermitian cycle, even if a few rows are not so. */
+static spry_status start_afresh(spry_precond *M) {
+  spry_hierarchy *h = M->state;
+  spry_mat *A = M->A;
+  const spry_options *o = &M->options;
+  destroy(M);
+  *h = (spry_hierarchy){M,
+                        spry_mat_context(A),
+                        A->comm,
+                        spry_mat_side(A),
+                        o->single ? in_single(A->shape.type) : A->shape.type,
+                        .stride = 1,
+                        .count = 1};
+  h->is_hermitian = o->method == SPRY_METHOD_cg || o->method == SPRY_METHOD_cg1 ||
+                    o->method == SPRY_METHOD_fcg || o->method == SPRY_METHOD_minres;
+  if (!h->is_hermitian) SPRY_TRY(spry_looks_hermitian(A, NULL, &h->is_hermitian));
+  h->uses_l1 = o->smoother == SPRY_AUTO ? !h->is_hermitian : o->smoother == SPRY_L1_SMOOTHER;
+  return SPRY_OK;
+}
+
+static spry_status take_modes(const spry_precond *M, spry_modes *modes) {
+  const spry_modes *given = &M->A->modes;
+  const int32_t rows = M->A->shape.rows, asked = (int32_t)M->options.block_size;
+  modes->block_size = asked > 0 ? asked : given->vectors ? given->block_size : 1;
+  modes->count = given->vectors ? given->count : modes->block_size;
+  SPRY_REQUIRE(rows % modes->block_size == 0, "block_size=%d does not divide %s %d rows", asked,
+               M->A->comm ? "this rank's" : "the matrix's", rows);
+  return given->vectors ? spry_vec_slice(given->vectors, 0, given->vectors->size, &modes->vectors)
+                        : SPRY_OK;
+}
+
+static bool is_small_and_whole(const spry_hierarchy *h, const spry_amg_level *l) {
+  if (!l->rows.halo) return spry_rows_on(l) <= h->M->options.coarsest;
+  const spry_partition *p = l->rows.halo->partition;
+  return l != h->levels && p->size <= h->M->options.coarsest;
+}
+
+static spry_status furnish(const spry_hierarchy *h, spry_amg_level *l) {
+  const int64_t rows = spry_rows_on(l);
+  l->is_solved = is_small_and_whole(h, l);
+  SPRY_TRY(spry_open_level(h, l));
+  SPRY_TRY(spry_amg_vector(h, h->type, rows + spry_ghosts_of(l->rows.halo), &l->all_weights));
+  SPRY_TRY(spry_vec_slice(l->all_weights, 0, rows, &l->weights));
+  if (spry_is_complex(h->type)) SPRY_TRY(spry_amg_vector(h, h->type, rows, &l->conjugated_weights));
+  SPRY_TRY(spry_amg_vector(h, h->type, rows, &l->work));
+  if (l == h->levels && h->type == h->M->A->shape.type) return SPRY_OK;
+  SPRY_TRY(spry_amg_vector(h, h->type, rows, &l->b));
+  return spry_amg_vector(h, h->type, rows, &l->x);
+}
+
+static spry_status coarsen_sizes(const spry_hierarchy *h, const spry_amg_level *l,
+                                 spry_vec **sizes) {
+  SPRY_WORKSPACE(w, h->ctx, h->side);
+  SPRY_LOCAL_VEC *fine = *sizes;
+  spry_pass pass = {SPRY_PASS_coarsen_size, .items = l->restriction->shape.rows};
+  *sizes = NULL;
+  SPRY_TRY(spry_amg_vector(h, SPRY_F64, pass.items, sizes));
+  SPRY_TRY(spry_mat_arrays(l->restriction, w.side, &pass.A));
+  SPRY_TRY(spry_array_of(fine, w.side, SPRY_READ, &pass.arrays[0]));
+  SPRY_TRY(spry_array_of(*sizes, w.side, SPRY_OVERWRITE, &pass.arrays[1]));
+  SPRY_TRY(spry_run_pass(&w, &pass));
+  return l->gathering ? spry_move_block(l->gathering, 1, sizes) : SPRY_OK;
+}
+
+static spry_status sum_next(const spry_hierarchy *h, spry_amg_level *l) {
+  SPRY_WORKSPACE(w, h->ctx, h->side);
+  SPRY_TRY(spry_sum_galerkin(h, l));
+  if (!l->gathering) return SPRY_OK;
+  SPRY_TRY(spry_fetch_values(&w, l->galerkin.product.local, &l->gathered));
+  spry_mat_shed_values(l->galerkin.product.local);
+  return SPRY_OK;
+}
+
+/* With modes, it makes the patterns too. */
+static spry_status set_up_level(spry_hierarchy *h, spry_amg_level *l, spry_modes *modes,
+                                spry_vec **sizes) {
+  SPRY_WORKSPACE(w, h->ctx, h->side);
+  if (modes) SPRY_TRY(furnish(h, l));
+  SPRY_TRY(spry_tune_smoother(h, l, *sizes));
+  if (l->is_solved) return spry_invert_coarsest(h, *sizes);
+  if (!modes)
+    SPRY_TRY(spry_lump(&w, l));
+  else if (h->count < SPRY_MAX_LEVELS)
+    SPRY_TRY(spry_coarsen(h, modes));
+  if (!l->restriction) return SPRY_OK;
+  SPRY_TRY(coarsen_sizes(h, l, sizes));
+  return sum_next(h, l);
+}
+
+/* So that the first cycle allocates nothing, and the memory is known. */
+static spry_status ready_level(const spry_hierarchy *h, const spry_amg_level *l) {
+  spry_vec *const vectors[] = {l->b, l->x, l->work, l->staged};
+  for (int j = 0; j < 4; j++)
+    if (vectors[j]) SPRY_TRY(spry_vec_access(vectors[j], h->side, SPRY_OVERWRITE, &(void *){NULL}));
+  const bool is_for_set_up = l == h->levels && h->type == h->M->A->shape.type &&
+                             l->rows.local != spry_entries_behind(h->M->A);
+  if (is_for_set_up) spry_mat_shed_values(l->rows.local);
+  return spry_prepare_level(h, l, SPRY_OP_N);
+}
+
+static int64_t bytes_in_use(const spry_hierarchy *h) { return h->ctx->on[h->side].memory->bytes; }
+
+/* What is made on the way down from a level counts as that level's, apart from the next matrix. */
+static spry_status set_up(spry_hierarchy *h, spry_modes *modes) {
+  SPRY_LOCAL_VEC *sizes = NULL;
+  int64_t counted = bytes_in_use(h);
+  SPRY_TRY(spry_take_finest(h));
+  SPRY_TRY(spry_amg_vector(h, SPRY_F64, spry_rows_on(h->levels), &sizes));
+  for (spry_amg_level *l = h->levels; l < h->levels + h->count; l++) {
+    SPRY_TRY(set_up_level(h, l, modes, &sizes));
+    SPRY_TRY(ready_level(h, l));
+    if (!l->restriction) spry_vec_destroy(sizes), sizes = NULL;
+    if (!modes) continue;
+    l->report.bytes =
+        bytes_in_use(h) - counted - (l->restriction ? spry_bytes_of(&l[1].rows.local->shape) : 0);
+    counted += l->report.bytes;
+  }
+  return SPRY_OK;
+}
+
+static void drop_modes(spry_modes *modes) { spry_vec_destroy(modes->vectors); }
+
+static spry_status build(spry_precond *M) {
+  __attribute__((cleanup(drop_modes))) spry_modes modes = {0};
+  SPRY_TRY(start_afresh(M));
+  SPRY_TRY(take_modes(M, &modes));
+  SPRY_TRY(set_up(M->state, &modes));
+  return spry_report_hierarchy(M->state, M);
+}
+
+/* A hierarchy of one level has nothing to reuse, and new values may let it coarsen. */
+static spry_status compute(spry_precond *M) {
+  spry_hierarchy *h = M->state;
+  spry_mat *entries = spry_entries_behind(M->A);
+  SPRY_REQUIRE(spry_has_entries(entries), "precond=amg needs entries, and an operator has none; "
+                                          "make it from a matrix with spry_precond_create");
+  bool is_new = h->pattern_version != entries->pattern_version || h->count == 1;
+  SPRY_TRY(spry_any_of(M->A->comm, &is_new));
+  h->pattern_version = 0;
+  if (!M->options.single) SPRY_TRY(spry_mat_prepare(M->A->parts ? M->A : entries));
+  SPRY_TRY(is_new ? build(M) : set_up(h, NULL));
+  h->pattern_version = entries->pattern_version;
+  return SPRY_OK;
+}
+
+static spry_status prepare(spry_precond *M, spry_op op) {
+  const spry_hierarchy *h = M->state;
+  for (int k = 0; k < h->count; k++) SPRY_TRY(spry_prepare_level(h, &h->levels[k], op));
+  return SPRY_OK;
+}
+
+static spry_status apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) {
+  const spry_hierarchy *h = M->state;
+  SPRY_TRY(spry_mat_check_factor(M->A, "the preconditioner's matrix"));
+  SPRY_REQUIRE(h->pattern_version == spry_entries_behind(M->A)->pattern_version,
+               "the matrix of an amg preconditioner has a new pattern; call spry_precond_update");
+  return spry_run_cycle(h, op, r, z);
+}
+
+const spry_precond_kind spry_amg_precond = {.state_bytes = sizeof(spry_hierarchy),
+                                            .takes_operators = true,
+                                            .compute = compute,
+                                            .prepare = prepare,
+                                            .apply = apply,
+                                            .destroy = destroy};

@@ -1,0 +1,104 @@
+/* The last level's inverse, from LAPACK. It is a pseudo-inverse, which leaves out what rounding
+ * cannot tell from a null space, and is kept as a matrix so that the cycle stays on one side. */
+#include "precond/amg/hierarchy.h"
+
+#include <string.h>
+
+void dgelsy_(const int *m, const int *n, const int *sides, void *a, const int *lda, void *b,
+             const int *ldb, int *pivots, const double *rcond, int *rank, void *work,
+             const int *room, int *info);
+void zgelsy_(const int *m, const int *n, const int *sides, void *a, const int *lda, void *b,
+             const int *ldb, int *pivots, const double *rcond, int *rank, void *work,
+             const int *room, double *real_work, int *info);
+
+/* Column-major, in double precision, and scaled on both sides as the finest level would be to get a
+ * unit diagonal. */
+typedef struct {
+  spry_arena arena;
+  spry_type type;
+  int n;
+  double *scales;
+  void *matrix, *inverse;
+} dense;
+
+static spry_status take_zeros(dense *d, int64_t bytes, void **array) {
+  SPRY_TRY(spry_arena_take(&d->arena, bytes, array));
+  memset(*array, 0, (size_t)bytes);
+  return SPRY_OK;
+}
+
+/* Returns the largest modulus. */
+static double load(dense *d, const spry_sparse *A, const double *sizes) {
+  double largest = 0;
+  for (int i = 0; i < d->n; i++) d->scales[i] = sizes[i] > 0 ? 1 / sqrt(sizes[i]) : 0;
+  for (int32_t i = 0; i < d->n; i++) {
+    spry_store(d->type, d->inverse, i * (d->n + INT64_C(1)), spry_real(1));
+    for (int32_t slot = A->offsets[i]; slot < A->offsets[i + 1]; slot++) {
+      const int64_t j = A->columns[slot];
+      const spry_scalar entry =
+          spry_times(spry_real(d->scales[i] * d->scales[j]), spry_load(A->type, A->values, slot));
+      spry_store(d->type, d->matrix, j * d->n + i, entry);
+      largest = fmax(largest, spry_abs(entry));
+    }
+  }
+  return largest;
+}
+
+static spry_status solve(dense *d, double negligible) {
+  const int n = d->n, room = 80 * (n + 1); /* enough for LAPACK's blocks */
+  int *pivots, rank, info;
+  spry_scalar *work;
+  double *real_work;
+  SPRY_TRY(take_zeros(d, n * (int64_t)sizeof *pivots, (void **)&pivots));
+  SPRY_TAKE(&d->arena, room, work);
+  SPRY_TAKE(&d->arena, 2 * (int64_t)n, real_work);
+  if (spry_is_complex(d->type))
+    zgelsy_(&n, &n, &n, d->matrix, &n, d->inverse, &n, pivots, &negligible, &rank, work, &room,
+            real_work, &info);
+  else
+    dgelsy_(&n, &n, &n, d->matrix, &n, d->inverse, &n, pivots, &negligible, &rank, work, &room,
+            &info);
+  return SPRY_OK; /* only a bad argument sets info */
+}
+
+static spry_status store(spry_hierarchy *h, const dense *d) {
+  const int64_t n = d->n;
+  spry_sparse C;
+  if (!h->inverse) {
+    SPRY_TRY(spry_mat_create_csr(h->ctx, h->type, n, n, n * n, SPRY_ON_HOST, &C, &h->inverse));
+    for (int64_t i = 0; i <= n; i++) C.offsets[i] = (int32_t)(i * n);
+    for (int64_t k = 0; k < n * n; k++) C.columns[k] = (int32_t)(k % n);
+    SPRY_TRY(spry_amg_place(h, h->inverse));
+  }
+  SPRY_TRY(spry_mat_access(h->inverse, SPRY_ON_HOST, SPRY_OVERWRITE, &C));
+  for (int64_t i = 0; i < n; i++)
+    for (int64_t j = 0; j < n; j++)
+      spry_store(C.type, C.values, i * n + j,
+                 spry_times(spry_real(d->scales[i] * d->scales[j]),
+                            spry_load(d->type, d->inverse, j * n + i)));
+  return SPRY_OK;
+}
+
+static spry_status invert(spry_hierarchy *h, dense *d, spry_vec *sizes) {
+  const int64_t bytes = spry_type_size(d->type) * d->n * d->n;
+  spry_sparse A;
+  double *on_host;
+  SPRY_TRY(spry_mat_arrays(h->levels[h->count - 1].rows.local, SPRY_ON_HOST, &A));
+  SPRY_TRY(spry_vec_access(sizes, SPRY_ON_HOST, SPRY_READ, (void **)&on_host));
+  SPRY_TAKE(&d->arena, d->n, d->scales);
+  SPRY_TRY(take_zeros(d, bytes, &d->matrix));
+  SPRY_TRY(take_zeros(d, bytes, &d->inverse));
+  const double largest = load(d, &A, on_host), noise = spry_noise_in(h->type);
+  if (largest > noise)
+    SPRY_TRY(solve(d, noise / fmin(largest, 1)));
+  else
+    memset(d->inverse, 0, (size_t)bytes);
+  return store(h, d);
+}
+
+spry_status spry_invert_coarsest(spry_hierarchy *h, spry_vec *sizes) {
+  dense d = {{h->ctx, NULL}, spry_is_complex(h->type) ? SPRY_C64 : SPRY_F64, .n = (int)sizes->size};
+  const spry_status status = invert(h, &d, sizes);
+  spry_arena_free(&d.arena);
+  return status;
+}

@@ -1,0 +1,123 @@
+/* Smoothed aggregation. doc/architecture.md says how a level is made, and why the cycle needs only
+ * the tentative transfers. Whatever takes a hierarchy is collective. */
+#ifndef SPRY_PRECOND_AMG_HIERARCHY_H
+#define SPRY_PRECOND_AMG_HIERARCHY_H
+
+#include "precond/amg/fetch.h"
+#include "precond/precond.h"
+
+enum { SPRY_MAX_LEVELS = 32, SPRY_MAX_SLABS = 8 };
+
+/* The patterns of the next level's matrix R A P and of its factors, which have values only while it
+ * is being summed. R and R A come in slabs of rows, so that few of theirs exist at once. */
+typedef struct {
+  spry_mat *strong; /* A's strong entries, which smooth the transfers; NULL if all entries do */
+  spry_vec *mode;   /* that those must preserve, with its ghosts; NULL for ones */
+  bool smooths_P, smooths_R;
+  spry_rows P, product;
+  spry_fetched all_T, all_A, all_P;
+  int slabs;
+  spry_mat *R[SPRY_MAX_SLABS], *RA[SPRY_MAX_SLABS];
+} spry_galerkin;
+
+typedef struct {
+  spry_rows rows; /* the matrix, as the set-up takes it */
+  spry_mat *A;    /* and as the cycle does */
+  spry_vec *weights, *conjugated_weights;
+  spry_vec *all_weights; /* the same, and then the ghosts' */
+  double radius;         /* an upper end for the spectrum of the weighted matrix */
+  spry_vec *b, *x, *work;
+  bool is_solved; /* directly, by the hierarchy's inverse */
+
+  /* The way to the next level, on all but the last. */
+  spry_mat *restriction, *prolongation; /* T^H and T, which involve no other rank */
+  spry_galerkin galerkin;
+  spry_halo *gathering; /* NULL, or names this rank's rows of a next level that has fewer ranks */
+  spry_fetched gathered;
+  spry_vec *staged; /* a coarse vector on this side of the gathering */
+
+  spry_level report;
+} spry_amg_level;
+
+typedef struct {
+  const spry_precond *M;
+  spry_context *ctx;
+  spry_comm *comm;
+  spry_side side;
+  spry_type type;
+  uint64_t pattern_version; /* of the user's entries; 0 unless the hierarchy is whole */
+  bool is_hermitian, uses_l1;
+  int stride; /* between the ranks that have rows of the latest level */
+  int count;
+  spry_amg_level levels[SPRY_MAX_LEVELS];
+  spry_mat *inverse; /* of the last level, if it is solved */
+  char table[96 * (SPRY_MAX_LEVELS + 2)];
+} spry_hierarchy;
+
+static inline int32_t spry_rows_on(const spry_amg_level *l) { return l->rows.local->shape.rows; }
+
+/* amg.c: a vector that is placed as the user's matrix is. The caller destroys it, even on failure.
+ */
+spry_status spry_amg_vector(const spry_hierarchy *h, spry_type type, int64_t size, spry_vec **x);
+spry_status spry_amg_place(const spry_hierarchy *h, spry_mat *A);
+
+/* finest.c */
+
+/* The matrix with the user's entries, or with those of its own block. */
+spry_mat *spry_entries_behind(spry_mat *A);
+
+/* Gives the first level its rows, or just their values. */
+spry_status spry_take_finest(spry_hierarchy *h);
+
+/* Gives a level the matrix for its cycle. */
+spry_status spry_open_level(const spry_hierarchy *h, spry_amg_level *l);
+
+/* smoother.c */
+
+/* The sizes are those of the pass weigh_row. */
+spry_status spry_tune_smoother(const spry_hierarchy *h, spry_amg_level *l, spry_vec *sizes);
+
+/* The factor on the weights in one of the smoother's steps. */
+double spry_smoothing_step(const spry_hierarchy *h, const spry_amg_level *l, int64_t step);
+
+/* The share of a size below which a coarse entry is rounding error. */
+double spry_noise_in(spry_type type);
+
+/* aggregate.c: work within a rank, apart from the ghosts' ratings. */
+
+typedef struct {
+  int32_t count;
+  spry_vec *starts, *members; /* nodes, by aggregate */
+} spry_aggregates;
+
+/* Also finds the level's strong entries. The caller frees the vectors, even on failure. */
+spry_status spry_aggregate(const spry_hierarchy *h, spry_amg_level *l, int32_t node_size,
+                           spry_aggregates *aggregates);
+
+/* Gives the strong entries their values. */
+spry_status spry_lump(const spry_workspace *w, const spry_amg_level *l);
+
+/* coarsen.c: adds the pattern of a level, unless the last cannot be coarsened. The modes become
+ * those of the new level. */
+spry_status spry_coarsen(spry_hierarchy *h, spry_modes *modes);
+
+/* galerkin.c */
+
+/* T has the coarse partition's halo. A smoothed product with more than `most` entries is made with
+ * plain transfers instead. */
+spry_status spry_outline_galerkin(const spry_hierarchy *h, spry_amg_level *l, spry_rows T,
+                                  int64_t most);
+spry_status spry_sum_galerkin(const spry_hierarchy *h, spry_amg_level *l);
+void spry_drop_galerkin(spry_galerkin *g);
+
+/* coarsest.c: inverts the last level's matrix, which lies on one rank. */
+spry_status spry_invert_coarsest(spry_hierarchy *h, spry_vec *sizes);
+
+/* cycle.c */
+spry_status spry_prepare_level(const spry_hierarchy *h, const spry_amg_level *l, spry_op op);
+spry_status spry_run_cycle(const spry_hierarchy *h, spry_op op, spry_vec *r, spry_vec *z);
+
+/* report.c: adds up the ranks' figures, of which each level has only its own bytes so far. */
+spry_status spry_report_hierarchy(spry_hierarchy *h, spry_precond *M);
+
+#endif

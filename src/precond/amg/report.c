@@ -1,0 +1,68 @@
+/* What a hierarchy tells of itself. */
+#include "precond/amg/hierarchy.h"
+
+#include <stdio.h>
+
+static void write_table(spry_hierarchy *h, double complexity, double bytes) {
+  char *end = h->table + sizeof h->table, *at = h->table;
+  at += snprintf(at, (size_t)(end - at), "%5s %12s %14s %8s %12s%s\n", "level", "rows", "entries",
+                 "a row", "memory, MB", h->comm ? "  ranks" : "");
+  for (const spry_amg_level *l = h->levels; l < h->levels + h->count; l++) {
+    const spry_level *r = &l->report;
+    at += snprintf(at, (size_t)(end - at), "%5d %12" PRId64 " %14" PRId64 " %8.1f %12.2f",
+                   (int)(l - h->levels), r->rows, r->entries,
+                   (double)r->entries / fmax(1, (double)r->rows), (double)r->bytes / 1e6);
+    if (h->comm) at += snprintf(at, (size_t)(end - at), " %6" PRId64, r->ranks);
+    const bool is_plain = l->restriction && !l->galerkin.smooths_P;
+    at += snprintf(at, (size_t)(end - at), "%s\n",
+                   l->is_solved      ? "  solved"
+                   : !l->restriction ? "  only smoothed"
+                   : is_plain        ? "  plain transfers"
+                                     : "");
+  }
+  snprintf(at, (size_t)(end - at), "operator complexity %.2f, and %.2f MB beside the matrix\n",
+           complexity, bytes / 1e6);
+}
+
+spry_status spry_report_hierarchy(spry_hierarchy *h, spry_precond *M) {
+  double entries = 0, bytes = 0;
+  for (spry_amg_level *l = h->levels; l < h->levels + h->count; l++) {
+    const spry_sparse *own = &l->rows.local->shape;
+    spry_scalar sums[] = {spry_complex(own->rows, own->nnz),
+                          spry_complex((double)l->report.bytes, own->rows > 0)};
+    SPRY_TRY(spry_sum_over(h->comm, sums, 2));
+    l->report = (spry_level){(int64_t)sums[0].re, (int64_t)sums[0].im, (int64_t)sums[1].re,
+                             .ranks = (int64_t)sums[1].im};
+    entries += sums[0].im, bytes += sums[1].re;
+  }
+  const double complexity = entries / fmax(1, (double)h->levels->report.entries);
+  write_table(h, complexity, bytes);
+  snprintf(M->summary, sizeof M->summary, "amg (%d level%s, complexity %.2f, %c cycle, %s%s)",
+           h->count, h->count > 1 ? "s" : "", complexity,
+           M->options.cycle == SPRY_W_CYCLE ? 'W' : 'V', h->uses_l1 ? "l1-jacobi" : "chebyshev",
+           h->type != M->A->shape.type ? ", single precision" : "");
+  return SPRY_OK;
+}
+
+static const spry_hierarchy *hierarchy_of(const spry_mat *M) {
+  const spry_precond *inner = spry_precond_of(M);
+  return inner && inner->kind == &spry_amg_precond && inner->computed ? inner->state : NULL;
+}
+
+int64_t spry_precond_levels(const spry_mat *M) {
+  return hierarchy_of(M) ? hierarchy_of(M)->count : 0;
+}
+
+spry_status spry_precond_level(const spry_mat *M, int64_t number, spry_level *level) {
+  SPRY_NOT_NULL(M);
+  SPRY_NOT_NULL(level);
+  SPRY_REQUIRE(number >= 0 && number < spry_precond_levels(M),
+               "M has %" PRId64 " levels, so none has the number %" PRId64, spry_precond_levels(M),
+               number);
+  *level = hierarchy_of(M)->levels[number].report;
+  return SPRY_OK;
+}
+
+const char *spry_precond_hierarchy(const spry_mat *M) {
+  return hierarchy_of(M) ? hierarchy_of(M)->table : "";
+}

@@ -1,0 +1,48 @@
+/* Multigrid pays on a large matrix that has short rows, a diagonal of one sign, and a smooth vector
+ * that it nearly annihilates. The last is what makes Jacobi slow. */
+#include "precond/amg/amg.h"
+#include "precond/amg/hierarchy.h"
+
+enum { LEAST_ROWS = 500000, LONGEST_ROW = 1000 };
+
+/* The sum of all entries, over that of the diagonal. A Laplacian on an n^3 grid has 1 / n. */
+static const double most_energy = 0.02;
+
+static spry_status sum_up(spry_mat *A, spry_vec *x, spry_scalar *sum) {
+  spry_scalar sums[SPRY_MAX_SUMS] = {0};
+  SPRY_TRY(
+      spry_vec_run(&(spry_vec_sweep){.id = SPRY_SWEEP_dot, .vectors = {NULL, x}}, A->comm, sums));
+  *sum = sums[0];
+  return SPRY_OK;
+}
+
+static spry_status has_short_rows(spry_mat *A, bool *are_short) {
+  int32_t longest;
+  SPRY_TRY(spry_mat_longest_row(spry_mat_own_part(A), &longest));
+  bool has_long = longest > LONGEST_ROW;
+  SPRY_TRY(spry_any_of(A->comm, &has_long));
+  *are_short = !has_long;
+  return SPRY_OK;
+}
+
+spry_status spry_suits_amg(spry_mat *A, bool *suits) {
+  const int64_t rows = A->partitions[0] ? A->partitions[0]->size : spry_mat_rows(A);
+  *suits = rows >= LEAST_ROWS && spry_has_entries(A) && spry_mat_is_square(A);
+  if (*suits) SPRY_TRY(has_short_rows(A, suits));
+  if (!*suits) return SPRY_OK;
+  SPRY_LOCAL_VEC *x = NULL;
+  SPRY_LOCAL_VEC *y = NULL;
+  spry_scalar trace, moduli, energy;
+  SPRY_TRY(spry_mat_work_vector(A, &x));
+  SPRY_TRY(spry_mat_work_vector(A, &y));
+  SPRY_TRY(spry_mat_diagonal(A, x));
+  SPRY_TRY(sum_up(A, x, &trace));
+  SPRY_TRY(spry_vec_abs(x, x));
+  SPRY_TRY(sum_up(A, x, &moduli));
+  SPRY_TRY(spry_vec_fill(x, 1));
+  SPRY_TRY(spry_product_of(SPRY_OP_N, A, x, y));
+  SPRY_TRY(sum_up(A, y, &energy));
+  *suits = spry_abs(trace) > 0.999 * moduli.re &&
+           (A->modes.vectors || spry_abs(energy) < most_energy * moduli.re);
+  return SPRY_OK;
+}
