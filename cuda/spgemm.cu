@@ -192,9 +192,9 @@ __device__ void sum_row(const operands &o, int64_t i, int32_t length, const int3
       term = static_cast<const T *>(o.A.values)[a] * static_cast<const T *>(o.B.values)[b];
       place = spry_place_among(columns, length, o.B.columns[b]);
     }
-    const int my_turn = has_term ? all.thread_rank() >> o.log_group : -1;
+    const int my_turn = all.thread_rank() >> o.log_group;
     for (int turn = 0; turn < lanes >> o.log_group; turn++) {
-      if (turn == my_turn) sums[place] += term;
+      if (has_term && turn == my_turn) sums[place] += term;
       all.sync();
     }
     return true;

@@ -275,6 +275,46 @@ TEST(sparse_products_match_a_reference) {
   }
 }
 
+enum { GAP = 10000, CLUSTER = 73, CLUSTERS = 300, WIDE = GAP * CLUSTERS };
+static int64_t uneven_length(int64_t i) { return i % 50 == 7 ? 300 : i % 4; }
+static int64_t short_length(int64_t i) { return i % 200 == 7 ? 40 : i % 3; }
+static int64_t near_column(int64_t i, int64_t k) { return i % 20 + k; }
+static int64_t spread_column(int64_t i, int64_t k) { return k * GAP + i % 37 * (k % 3); }
+static int64_t folded(int64_t column) { return column / GAP * CLUSTER + column % GAP; }
+
+/* Rows of C from none to thousands of entries, over more columns than a GPU's block can mark at
+ * once. */
+TEST(sparse_products_take_rows_of_any_length_and_width) {
+  int64_t (*const lengths[])(int64_t) = {uneven_length, short_length};
+  FOR_EACH_VARIANT (TYPES)
+    for (int k = 0; k < 2; k++) {
+      const entries a = entries_on(&(row_pattern){400, 320, lengths[k], near_column});
+      const entries b = entries_on(&(row_pattern){320, WIDE, lengths[k], spread_column});
+      spry_mat *C;
+      OK(spry_spgemm(SPRY_OP_N, mat(a), SPRY_OP_N, mat(b), &C));
+      const entries c = entries_of(own_mat(C));
+      number *row = scratch((int64_t)CLUSTERS * CLUSTER, sizeof *row);
+      bool *is_stored = scratch((int64_t)CLUSTERS * CLUSTER, sizeof *is_stored);
+      for (int64_t i = 0, in_a = 0, in_c = 0; i < a.rows; i++) {
+        int64_t stored = 0;
+        for (; in_a < a.count && a.row[in_a] == i; in_a++)
+          for (int64_t l = 0; l < b.count; l++) {
+            if (b.row[l] != a.col[in_a]) continue;
+            stored += !is_stored[folded(b.col[l])];
+            is_stored[folded(b.col[l])] = true;
+            row[folded(b.col[l])] += a.value[in_a] * b.value[l];
+          }
+        for (; stored > 0; stored--, in_c++) {
+          const int64_t j = folded(c.col[in_c]);
+          CHECK(c.row[in_c] == i && is_stored[j] && (stored == 1 || c.col[in_c] < c.col[in_c + 1]));
+          CHECK(cabsl(c.value[in_c] - row[j]) <= 1e4 * epsilon());
+          row[j] = is_stored[j] = 0;
+        }
+        CHECK(in_c == c.count || c.row[in_c] > i);
+      }
+    }
+}
+
 TEST(integer_algebra_wraps) {
   variant.type = SPRY_I32;
   spry_mat *A = MAT(1, INT32_MAX), *C;

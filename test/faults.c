@@ -120,6 +120,36 @@ static void precondition(const char *options) {
   spry_mat_destroy(A);
 }
 
+/* With no result yet, it leaves one. Else its own must be the same. */
+static void cycle_on_new_values(const char *options, double *result) {
+  spry_mat *A, *M;
+  spry_vec *r, *z;
+  RETRY(spry_mat_read(ctx, "gen:ragged:4", SPRY_F64, SPRY_CSR, &A));
+  RETRY(spry_precond_create(A, options, &M));
+  RETRY(spry_mat_scale(2, A));
+  RETRY(spry_precond_update(M));
+  RETRY(spry_vec_create(ctx, SPRY_F64, 64, &r));
+  RETRY(spry_vec_create(ctx, SPRY_F64, 64, &z));
+  RETRY(spry_vec_fill(r, 1));
+  RETRY(spry_spmv(SPRY_OP_N, 1, M, r, 0, z));
+  double norm;
+  RETRY(spry_vec_norm2(z, &norm));
+  if (*result == 0) *result = norm;
+  CHECK(spry_precond_levels(M) > 1 && fabs(norm - *result) < 1e-5 * norm);
+  spry_vec_destroy(z);
+  spry_vec_destroy(r);
+  spry_mat_destroy(M);
+  spry_mat_destroy(A);
+}
+
+TEST(S5_multigrid_survives_every_failure) {
+  const char *const options[] = {"precond=amg coarsest=4", "precond=amg coarsest=4 single=1"};
+  double results[2] = {0};
+  for (int k = 0; k < 2; k++) cycle_on_new_values(options[k], &results[k]);
+  plant_faults();
+  for (int k = 0; k < 2; k++) FAIL_EACH_IN(cycle_on_new_values(options[k], &results[k]));
+}
+
 TEST(S5_failures_in_inverses_and_reordering_lose_nothing) {
   plant_faults();
   const char *const options[] = {"precond=block-jacobi", "precond=fsai matching=1 ordering=rcm"};

@@ -62,7 +62,7 @@ PASS(weigh_row) {
     const double spread = norm / size, divisor = p->steps[1] ? spread : 1;
     weight = quotient(spry_real(1 / divisor), diagonal);
     raise_to(findings + SPRY_WIDEST_DISC,
-             (int32_t)fmin(ceil(spread / divisor * SPRY_DISC_UNIT), INT32_MAX));
+             (int32_t)fmin(ceil(spread / divisor * SPRY_DISC_UNIT), (double)INT32_MAX));
   } else {
     raise_to(findings + SPRY_ZERO_ROW, p->A.rows - (int32_t)w.i);
   }

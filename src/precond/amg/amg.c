@@ -133,6 +133,11 @@ static spry_status ready_level(const spry_hierarchy *h, const spry_amg_level *l)
   return spry_prepare_level(h, l, SPRY_OP_N);
 }
 
+static void drop_vector(spry_vec **x) {
+  spry_vec_destroy(*x);
+  *x = NULL;
+}
+
 static int64_t bytes_in_use(const spry_hierarchy *h) { return h->ctx->on[h->side].memory->bytes; }
 
 /* What is made on the way down from a level counts as that level's, apart from the next matrix. */
@@ -144,8 +149,8 @@ static spry_status set_up(spry_hierarchy *h, spry_modes *modes) {
   for (spry_amg_level *l = h->levels; l < h->levels + h->count; l++) {
     SPRY_TRY(set_up_level(h, l, modes, &sizes));
     SPRY_TRY(ready_level(h, l));
-    if (!l->restriction) spry_vec_destroy(sizes), sizes = NULL;
     if (!modes) continue;
+    if (!l->restriction) drop_vector(&sizes), drop_vector(&modes->vectors);
     l->report.bytes =
         bytes_in_use(h) - counted - (l->restriction ? spry_bytes_of(&l[1].rows.local->shape) : 0);
     counted += l->report.bytes;
@@ -153,7 +158,7 @@ static spry_status set_up(spry_hierarchy *h, spry_modes *modes) {
   return SPRY_OK;
 }
 
-static void drop_modes(spry_modes *modes) { spry_vec_destroy(modes->vectors); }
+static void drop_modes(spry_modes *modes) { drop_vector(&modes->vectors); }
 
 static spry_status build(spry_precond *M) {
   __attribute__((cleanup(drop_modes))) spry_modes modes = {0};
