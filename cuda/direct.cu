@@ -7,16 +7,15 @@
 namespace spry {
 namespace {
 
-constexpr int lanes_per_row = 8;
-constexpr int rows_per_block = block_size / lanes_per_row;
+constexpr int usual_lanes = 8;                    // for each row
 constexpr int longest_for_lanes = 4 * block_size; // a longer row takes its whole block
 
-__device__ int64_t own_row() {
-  return int64_t{blockIdx.x} * rows_per_block + threadIdx.x / lanes_per_row;
+template <int lanes> __device__ int64_t own_row() {
+  return int64_t{blockIdx.x} * (block_size / lanes) + threadIdx.x / lanes;
 }
 
 // Calls visit(column, value) for this lane's share of a row.
-template <class T, int lanes = lanes_per_row, class Visitor>
+template <class T, int lanes = usual_lanes, class Visitor>
 __device__ void for_own_entries(const spry_sparse &A, spry_row row, Visitor visit) {
   for (int64_t k = threadIdx.x % lanes; k < row.length; k += lanes) {
     const int32_t j = spry_column(&A, row, k);
@@ -35,7 +34,8 @@ __device__ T own_sum(const spry_sparse &A, spry_row row, const typed_blocks<T> &
 __device__ bool is_long(spry_row row) { return row.length - row.sliced_length > longest_for_lanes; }
 
 template <class T>
-__device__ void multiply_long_rows(const spry_sparse &A, const typed_blocks<T> &blocks) {
+__device__ void multiply_long_rows(const spry_sparse &A, const typed_blocks<T> &blocks,
+                                   int rows_per_block) {
   using reduce = cub::BlockReduce<T, block_size>;
   __shared__ typename reduce::TempStorage storage;
   const int64_t first = int64_t{blockIdx.x} * rows_per_block;
@@ -50,24 +50,24 @@ __device__ void multiply_long_rows(const spry_sparse &A, const typed_blocks<T> &
 }
 
 // Knowing that a call is plain, on CSR and two vectors, lets the compiler drop all the other cases.
-template <class T, bool is_plain>
+template <class T, bool is_plain, int lanes>
 __global__ void multiply_kernel(spry_sparse A, typed_blocks<T> blocks) {
   if constexpr (is_plain) {
     A.placing = SPRY_UNSLICED, A.has_tail = true, A.sliced_slots = 0;
     blocks.columns = 1, blocks.x.row_step = blocks.y.row_step = 1;
   }
-  using reduce = cub::WarpReduce<T, lanes_per_row>;
-  __shared__ typename reduce::TempStorage storage[rows_per_block];
+  using reduce = cub::WarpReduce<T, usual_lanes>;
+  [[maybe_unused]] __shared__ typename reduce::TempStorage storage[block_size / usual_lanes];
   await_previous_kernel();
-  const int64_t i = own_row();
+  const int64_t i = own_row<lanes>();
   const spry_row row = i < A.rows ? spry_row_at(&A, i) : spry_row{};
   for (int32_t c = 0; c < blocks.columns; c++) {
-    T sum = is_long(row) ? T{} : own_sum<T, lanes_per_row>(A, row, blocks, c);
-    sum = reduce(storage[threadIdx.x / lanes_per_row]).Sum(sum);
-    if (threadIdx.x % lanes_per_row == 0 && i < A.rows && !is_long(row)) blocks.store(i, c, sum);
+    T sum = is_long(row) ? T{} : own_sum<T, lanes>(A, row, blocks, c);
+    if constexpr (lanes > 1) sum = reduce(storage[threadIdx.x / lanes]).Sum(sum);
+    if (threadIdx.x % lanes == 0 && i < A.rows && !is_long(row)) blocks.store(i, c, sum);
     __syncwarp();
   }
-  if (__syncthreads_or(is_long(row))) multiply_long_rows(A, blocks);
+  if (__syncthreads_or(is_long(row))) multiply_long_rows(A, blocks, block_size / lanes);
 }
 
 template <class T> __device__ void add_atomically(T &target, T term) {
@@ -85,7 +85,7 @@ template <class T>
 __global__ void scatter_kernel(spry_sparse A, typed_blocks<T> blocks, bool transposed,
                                bool conjugated) {
   await_previous_kernel();
-  const int64_t i = own_row();
+  const int64_t i = own_row<usual_lanes>();
   if (i >= A.rows) return;
   for_own_entries<T>(A, spry_row_at(&A, i), [&](int32_t j, T value) {
     if (conjugated) value = narrow_to<T>(spry_conj(widen(value)));
@@ -120,10 +120,13 @@ spry_status direct_multiply(spry_device *device, const spry_sparse &A,
   if (scatters) SPRY_TRY(blend(device, A.type, product.transposed ? A.cols : A.rows, rescaling));
   return with_type(A.type, [&](auto zero) {
     using T = decltype(zero);
-    const unsigned blocks = blocks_for(A.rows, rows_per_block);
+    const unsigned blocks = blocks_for(A.rows, block_size / usual_lanes);
     const typed_blocks<T> typed(product);
     const bool is_plain = A.placing == SPRY_UNSLICED && A.has_tail && is_on_vectors(product);
-    const auto multiply = is_plain ? multiply_kernel<T, true> : multiply_kernel<T, false>;
+    if (is_plain && !scatters && A.nnz <= A.rows) // as in a permutation or a prolongation
+      return launch(device, multiply_kernel<T, true, 1>, blocks_for(A.rows), block_size, A, typed);
+    const auto multiply =
+        is_plain ? multiply_kernel<T, true, usual_lanes> : multiply_kernel<T, false, usual_lanes>;
     return scatters ? launch(device, scatter_kernel<T>, blocks, block_size, A, typed,
                              product.transposed, product.conjugated)
                     : launch(device, multiply, blocks, block_size, A, typed);

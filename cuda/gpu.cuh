@@ -85,15 +85,22 @@ __device__ inline void await_previous_kernel() {
 }
 
 template <class... Parameters, class... Arguments>
-spry_status launch(const spry_device *device, void (*kernel)(Parameters...), unsigned blocks,
-                   int threads, Arguments... arguments) {
+spry_status launch_with_memory(const spry_device *device, void (*kernel)(Parameters...),
+                               dim3 blocks, int threads, size_t shared_bytes,
+                               Arguments... arguments) {
   const gpu &state = gpu_of(device);
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   overlap.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{blocks,       threads,  0,
+  const cudaLaunchConfig_t config{blocks,       threads,  shared_bytes,
                                   state.stream, &overlap, state.overlaps_launches};
   return check(cudaLaunchKernelEx(&config, kernel, arguments...), "a kernel launch");
+}
+
+template <class... Parameters, class... Arguments>
+spry_status launch(const spry_device *device, void (*kernel)(Parameters...), unsigned blocks,
+                   int threads, Arguments... arguments) {
+  return launch_with_memory(device, kernel, blocks, threads, 0, arguments...);
 }
 
 // Counted device memory that frees itself.

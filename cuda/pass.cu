@@ -19,6 +19,13 @@ __device__ void raise_to(int32_t *target, int32_t value) {
 
 __device__ void set_bit(uint32_t *word, int bit) { atomicOr(word, 1U << bit); }
 
+__device__ double sum_of_lanes(int lanes, double term) {
+  const unsigned sharers = whole_warp >> (warp_size - lanes) << (threadIdx.x % warp_size & -lanes);
+  for (int distance = lanes / 2; distance > 0; distance /= 2)
+    term += __shfl_xor_sync(sharers, term, distance);
+  return term;
+}
+
 #include "kernels/passes.inc"
 
 template <auto body>
@@ -69,7 +76,8 @@ spry_status run_pass(spry_device *device, const spry_pass *pass) {
     void (*kernel)(spry_pass, int);
     bool shares;
   } table[] = {SPRY_PASSES(KERNEL)};
-  const int log_lanes = table[pass->id].shares ? log_lanes_for(pass->A) : 0;
+  const int log_lanes =
+      table[pass->id].shares ? log_lanes_for(pass->A.rows ? pass->A : pass->C) : 0;
   return launch(device, table[pass->id].kernel, blocks_for(pass->items << log_lanes), block_size,
                 *pass, log_lanes);
 }

@@ -1,6 +1,6 @@
-// The product of two CSR matrices. A team of lanes takes each row of C, and splits into groups that
-// each take a row of B. The team finds C's columns with a hash table in shared memory, and leaves a
-// row that outgrows it to a whole block, which marks columns in a bitmap.
+// The product of two CSR matrices. A team of lanes takes each bunch of rows of C, and splits into
+// groups that each take a row of B. The team finds C's columns with a hash table in shared memory,
+// and leaves a bunch that outgrows it to a whole block, which marks columns in a bitmap.
 #include "kernels/lookup.h"
 #include "matrix.cuh"
 #include "warp.cuh"
@@ -10,9 +10,10 @@
 namespace spry {
 namespace {
 
-constexpr int small_team = 4;
-constexpr int entries_for_lane = 6; // of a row in shared memory, whose table has 8 cells a lane
+constexpr int small_team = 4, most_groups = 4;
+constexpr int entries_for_lane = 6; // in a hash table, which has 8 cells a lane
 constexpr int window_words = 8192;
+constexpr int summing_block = 128;
 
 template <int lanes> __device__ auto team() {
   return cg::tiled_partition<lanes>(cg::this_thread_block());
@@ -21,40 +22,55 @@ template <int lanes> __device__ auto team() {
 struct operands {
   spry_sparse A, B, C;
   int32_t *counts; // null if C's columns are to be listed
-  int log_group;
+  int bunch, log_group;
 };
 
+struct slots {
+  uint32_t begin, end;
+};
+
+__device__ slots slots_of(const spry_sparse &A, int64_t i) {
+  return {static_cast<uint32_t>(A.offsets[i]), static_cast<uint32_t>(A.offsets[i + 1])};
+}
+
 // Calls visit(a, b, has_term) on the whole team with the slots of each lane's term, until it
-// returns false. The team takes a lane's worth of A's entries from `first`, and then from every
-// `stride` on.
-template <int lanes, class Visitor>
-__device__ bool for_each_term(const operands &o, uint32_t first, uint32_t end, uint32_t stride,
+// returns false. The team takes a lane's worth of A's entries at every `stride`, and of each row of
+// B the part that `trim` leaves.
+template <int lanes, class Trim, class Visitor>
+__device__ bool for_each_term(const operands &o, slots row, uint32_t stride, Trim trim,
                               Visitor visit) {
   const auto all = team<lanes>();
   const uint32_t lane = all.thread_rank(), group = 1 << o.log_group;
-  for (; first < end; first += stride) {
-    uint32_t begin = 0, past = 0;
-    if (first + lane < end) {
-      const int32_t *offsets = o.B.offsets + o.A.columns[first + lane];
-      begin = offsets[0], past = offsets[1];
-    }
-    for (uint32_t done = 0; done < min(end - first, lanes); done += lanes >> o.log_group) {
-      const uint32_t mine = done + (lane >> o.log_group), my_past = all.shfl(past, mine);
-      for (uint32_t b = all.shfl(begin, mine) + (lane & (group - 1)); all.any(b < my_past);
+  for (uint32_t first = row.begin; first < row.end; first += stride) {
+    const slots held =
+        first + lane < row.end ? trim(slots_of(o.B, o.A.columns[first + lane])) : slots{};
+    const uint32_t busy = all.ballot(held.begin < held.end), end = 32 - __clz(busy);
+    for (uint32_t done = (__ffs(busy) - 1) & -(lanes >> o.log_group); done < end;
+         done += lanes >> o.log_group) {
+      const uint32_t mine = done + (lane >> o.log_group), past = all.shfl(held.end, mine);
+      for (uint32_t b = all.shfl(held.begin, mine) + (lane & (group - 1)); all.any(b < past);
            b += group)
-        if (!visit(first + mine, b, b < my_past)) return false;
+        if (!visit(first + mine, b, b < past)) return false;
     }
   }
   return true;
 }
 
-template <int lanes, class Visitor>
-__device__ bool for_each_term(const operands &o, int64_t i, Visitor visit) {
-  return for_each_term<lanes>(o, o.A.offsets[i], o.A.offsets[i + 1], lanes, visit);
+struct whole {
+  __device__ slots operator()(slots row) const { return row; }
+};
+
+template <int lanes> __device__ int64_t row_of_team(const operands &o) {
+  return (int64_t{blockIdx.x} * (blockDim.x / lanes) + threadIdx.x / lanes) * o.bunch;
 }
 
-template <int lanes> __device__ int64_t row_of_team() {
-  return int64_t{blockIdx.x} * (block_size / lanes) + threadIdx.x / lanes;
+// Gives all rows of the bunch that starts at row i their k-th column, or their count.
+__device__ void put_column(const operands &o, int64_t i, int32_t k, int32_t column) {
+  for (int r = 0; r < o.bunch; r++) o.C.columns[o.C.offsets[i + r] + k] = column;
+}
+
+__device__ void put_count(const operands &o, int64_t i, int32_t count) {
+  for (int r = 0; r < o.bunch; r++) o.counts[i + r] = count;
 }
 
 // Returns whether the column is new.
@@ -74,29 +90,30 @@ __global__ void __launch_bounds__(block_size)
   int32_t *table = tables[threadIdx.x / lanes], *list = lists[threadIdx.x / lanes];
   const auto all = team<lanes>();
   const int lane = all.thread_rank();
-  const int64_t i = row_of_team<lanes>();
+  const int64_t i = row_of_team<lanes>(o);
   await_previous_kernel();
   if (i >= o.A.rows) return;
   for (int cell = lane; cell < cells; cell += lanes) table[cell] = SPRY_PADDING;
   all.sync();
 
   int found = 0;
-  const bool fits = for_each_term<lanes>(o, i, [&](uint32_t, uint32_t b, bool has_term) {
-    const int32_t column = has_term ? o.B.columns[b] : 0;
-    const bool is_new = has_term && insert<cells>(table, column);
-    const uint32_t finders = all.ballot(is_new);
-    if (is_new) list[found + __popc(finders & ((1U << lane) - 1))] = column;
-    found += __popc(finders);
-    return found <= most;
-  });
+  const bool fits = for_each_term<lanes>(
+      o, slots_of(o.A, i), lanes, whole{}, [&](uint32_t, uint32_t b, bool has_term) {
+        const int32_t column = has_term ? o.B.columns[b] : 0;
+        const bool is_new = has_term && insert<cells>(table, column);
+        const uint32_t finders = all.ballot(is_new);
+        if (is_new) list[found + __popc(finders & ((1U << lane) - 1))] = column;
+        found += __popc(finders);
+        return found <= most;
+      });
   if (lane == 0 && !fits) long_rows[1 + atomicAdd(long_rows, 1)] = i;
-  if (lane == 0 && o.counts) o.counts[i] = found;
+  if (lane == 0 && o.counts) put_count(o, i, found);
   if (!fits || o.counts) return;
   all.sync();
   for (int k = lane; k < found; k += lanes) {
     int smaller = 0;
     for (int other = 0; other < found; other++) smaller += list[other] < list[k];
-    o.C.columns[o.C.offsets[i] + smaller] = list[k];
+    put_column(o, i, smaller, list[k]);
   }
 }
 
@@ -112,18 +129,18 @@ __device__ int mark_window(const operands &o, int32_t i, int32_t base, bitmap &w
   if (threadIdx.x == 0) window.next = INT32_MAX, window.last = 0;
   __syncthreads();
   int32_t next = INT32_MAX, last = 0;
-  const uint32_t first = o.A.offsets[i] + (threadIdx.x - this_lane());
-  for_each_term<warp_size>(o, first, o.A.offsets[i + 1], block_size,
-                           [&](uint32_t, uint32_t b, bool has_term) {
-                             const int32_t bit = has_term ? o.B.columns[b] - base : -1;
-                             if (bit >= 32 * window_words) {
-                               next = min(next, base + bit);
-                             } else if (bit >= 0) {
-                               atomicOr(window.words + bit / 32, 1U << bit % 32);
-                               last = max(last, bit);
-                             }
-                             return true;
-                           });
+  slots row = slots_of(o.A, i);
+  row.begin += threadIdx.x - this_lane();
+  for_each_term<warp_size>(o, row, block_size, whole{}, [&](uint32_t, uint32_t b, bool has_term) {
+    const int32_t bit = has_term ? o.B.columns[b] - base : -1;
+    if (bit >= 32 * window_words) {
+      next = min(next, base + bit);
+    } else if (bit >= 0) {
+      atomicOr(window.words + bit / 32, 1U << bit % 32);
+      last = max(last, bit);
+    }
+    return true;
+  });
   atomicMin(&window.next, next);
   atomicMax(&window.last, last);
   __syncthreads();
@@ -174,80 +191,136 @@ __global__ void __launch_bounds__(block_size)
       found += empty_window(window, used, base,
                             o.counts ? nullptr : o.C.columns + o.C.offsets[i] + found);
     }
-    if (threadIdx.x == 0 && o.counts) o.counts[i] = found;
+    for (int32_t c = threadIdx.x; c < found && !o.counts && o.bunch > 1; c += block_size)
+      put_column(o, i, c, o.C.columns[o.C.offsets[i] + c]);
+    if (threadIdx.x == 0 && o.counts) put_count(o, i, found);
   }
 }
 
+// Some consecutive entries of each row of a bunch.
+template <class T> struct segment {
+  int32_t length;
+  const int32_t *columns;
+  T *sums; // row after row
+};
+
 // A group's terms fall in distinct columns, so the groups take turns and no sum needs an atomic.
-template <class T, int lanes>
-__device__ void sum_row(const operands &o, int64_t i, int32_t length, const int32_t *columns,
-                        T *sums) {
+template <int lanes, class T, class Trim>
+__device__ void sum_terms(const operands &o, int64_t i, segment<T> s, Trim trim) {
   const auto all = team<lanes>();
-  for (uint32_t k = all.thread_rank(); k < length; k += lanes) sums[k] = T{};
+  const slots row = slots_of(o.A, i);
+  const int my_turn = all.thread_rank() >> o.log_group;
+  for (uint32_t k = all.thread_rank(); k < s.length * o.bunch; k += lanes) s.sums[k] = T{};
   all.sync();
-  for_each_term<lanes>(o, i, [&](uint32_t a, uint32_t b, bool has_term) {
-    T term{};
-    int32_t place = 0;
-    if (has_term) {
-      term = static_cast<const T *>(o.A.values)[a] * static_cast<const T *>(o.B.values)[b];
-      place = spry_place_among(columns, length, o.B.columns[b]);
-    }
-    const int my_turn = all.thread_rank() >> o.log_group;
-    for (int turn = 0; turn < lanes >> o.log_group; turn++) {
-      if (has_term && turn == my_turn) sums[place] += term;
-      all.sync();
+  for_each_term<lanes>(o, row, lanes, trim, [&](uint32_t a, uint32_t b, bool has_term) {
+    if (!has_term) a = row.begin;
+    const T factor = has_term ? static_cast<const T *>(o.B.values)[b] : T{};
+    T *sum = s.sums + spry_place_among(s.columns, s.length, has_term ? o.B.columns[b] : 0);
+    for (int r = 0; r < o.bunch; r++, a += row.end - row.begin, sum += s.length) {
+      const T term = static_cast<const T *>(o.A.values)[a] * factor;
+#pragma unroll
+      for (int turn = 0; turn < most_groups; turn++) {
+        if (has_term && turn == my_turn) *sum += term;
+        all.sync();
+      }
     }
     return true;
   });
 }
 
-// A row too long for shared memory is summed where it lies.
+// The first of B's slots in this range whose column is beyond the given one.
+__device__ uint32_t first_beyond(const spry_sparse &B, slots row, int32_t column) {
+  if (row.begin == row.end || B.columns[row.begin] > column) return row.begin;
+  if (B.columns[row.end - 1] <= column) return row.end;
+  return row.begin + spry_place_among(B.columns + row.begin, row.end - row.begin, column) + 1;
+}
+
+// A team sums `room` entries of each row at a time in shared memory, and the grid's second
+// dimension shares out those segments. Each of them goes through A's row, so a row of C that is
+// longer than `longest` is summed where it lies instead.
 template <class T, int lanes>
-__global__ void __launch_bounds__(block_size) sum_kernel(const __grid_constant__ operands o) {
-  constexpr int teams = block_size / lanes, most = entries_for_lane * lanes;
-  __shared__ int32_t all_columns[teams][most + 1];
-  __shared__ T all_sums[teams][most + 1];
-  const int64_t i = row_of_team<lanes>();
+__global__ void __launch_bounds__(summing_block)
+    sum_kernel(const __grid_constant__ operands o, int room, int longest) {
+  extern __shared__ uint4 memory[];
+  const int teams = summing_block / lanes, own = threadIdx.x / lanes, lane = threadIdx.x % lanes;
+  T *sums = reinterpret_cast<T *>(memory) + own * room * o.bunch;
+  int32_t *columns =
+      reinterpret_cast<int32_t *>(reinterpret_cast<T *>(memory) + teams * room * o.bunch) +
+      own * room;
+  const int64_t i = row_of_team<lanes>(o);
   await_previous_kernel();
   if (i >= o.A.rows) return;
   const int32_t first = o.C.offsets[i], length = o.C.offsets[i + 1] - first;
   T *target = static_cast<T *>(o.C.values) + first;
-  if (length > most) return sum_row<T, lanes>(o, i, length, o.C.columns + first, target);
-  int32_t *columns = all_columns[threadIdx.x / lanes];
-  T *sums = all_sums[threadIdx.x / lanes];
-  for (int k = threadIdx.x % lanes; k < length; k += lanes) columns[k] = o.C.columns[first + k];
-  sum_row<T, lanes>(o, i, length, columns, sums);
-  for (int k = threadIdx.x % lanes; k < length; k += lanes) target[k] = sums[k];
-}
-
-template <int lanes> spry_status run(spry_device *device, const spry_pass &pass, double b_length) {
-  operands o{pass.A, pass.B, pass.C, static_cast<int32_t *>(pass.arrays[0].data), 0};
-  while (1 << o.log_group < std::min<double>(b_length, lanes)) o.log_group++;
-  const unsigned blocks = blocks_for(pass.items, block_size / lanes);
-  if (pass.id == SPRY_PASS_sum_product)
-    return with_type(pass.A.type, [&](auto zero) {
-      return launch(device, sum_kernel<decltype(zero), lanes>, blocks, block_size, o);
+  if (length > longest) {
+    if (blockIdx.y == 0)
+      sum_terms<lanes>(o, i, segment<T>{length, o.C.columns + first, target}, whole{});
+    return;
+  }
+  for (int32_t start = blockIdx.y * room; start < length; start += gridDim.y * room) {
+    const segment<T> s{min(room, length - start), columns, sums};
+    for (int k = lane; k < s.length; k += lanes) columns[k] = o.C.columns[first + start + k];
+    sum_terms<lanes>(o, i, s, [&](slots row) {
+      if (length <= room) return row;
+      return slots{first_beyond(o.B, row, columns[0] - 1),
+                   first_beyond(o.B, row, columns[s.length - 1])};
     });
-
-  constexpr int resident_windows = 6;
-  device_array<int32_t> long_rows(device);
-  SPRY_TRY(long_rows.allocate(pass.items + 1));
-  SPRY_TRY(zero(device, long_rows.get(), sizeof(int32_t)));
-  SPRY_TRY(launch(device, outline_kernel<lanes>, blocks, block_size, o, long_rows.get()));
-  return launch(device, outline_long_kernel, gpu_of(device).multiprocessors * resident_windows,
-                block_size, o, long_rows.get());
+    for (int r = 0; r < o.bunch; r++)
+      for (int k = lane; k < s.length; k += lanes)
+        target[r * length + start + k] = sums[r * s.length + k];
+    team<lanes>().sync();
+  }
 }
 
 double mean_length(const spry_sparse &A) {
   return A.rows > 0 ? static_cast<double>(A.nnz) / A.rows : 0;
 }
 
+template <class T, int lanes> spry_status sum(spry_device *device, const operands &o) {
+  constexpr int teams = summing_block / lanes, most_bytes = 48 << 10;
+  const int entry_bytes = teams * (sizeof(int32_t) + sizeof(T) * o.bunch);
+  const double length = mean_length(o.C);
+  const int room =
+      static_cast<int>(std::min<double>(1.5 * length + lanes, most_bytes / entry_bytes));
+  const double segments = std::clamp(mean_length(o.B), 4.0, 1024.0);
+  const dim3 blocks(blocks_for(o.A.rows / o.bunch, teams),
+                    static_cast<unsigned>(std::min(length / room + 1, segments)));
+  return launch_with_memory(device, sum_kernel<T, lanes>, blocks, summing_block, room * entry_bytes,
+                            o, room, static_cast<int>(segments) * room);
+}
+
+template <int lanes> spry_status outline(spry_device *device, const operands &o) {
+  constexpr int resident_windows = 6;
+  const int32_t bunches = o.A.rows / o.bunch;
+  device_array<int32_t> long_rows(device);
+  SPRY_TRY(long_rows.allocate(bunches + int64_t{1}));
+  SPRY_TRY(zero(device, long_rows.get(), sizeof(int32_t)));
+  SPRY_TRY(launch(device, outline_kernel<lanes>, blocks_for(bunches, block_size / lanes),
+                  block_size, o, long_rows.get()));
+  return launch(device, outline_long_kernel, gpu_of(device).multiprocessors * resident_windows,
+                block_size, o, long_rows.get());
+}
+
+// A group takes a row of B in about three steps or fewer.
+template <int lanes> spry_status run(spry_device *device, spry_pass_id id, operands o) {
+  while (1 << o.log_group < std::clamp<double>(mean_length(o.B) / 3, lanes / most_groups, lanes))
+    o.log_group++;
+  if (id != SPRY_PASS_sum_product) return outline<lanes>(device, o);
+  return with_type(o.A.type, [&](auto zero) { return sum<decltype(zero), lanes>(device, o); });
+}
+
 } // namespace
 
 spry_status spgemm(spry_device *device, const spry_pass &pass) {
-  const double b_length = mean_length(pass.B);
-  const bool is_short = mean_length(pass.A) * b_length <= 2 * entries_for_lane * small_team;
-  return (is_short ? run<small_team> : run<warp_size>)(device, pass, b_length);
+  const operands o{pass.A,
+                   pass.B,
+                   pass.C,
+                   static_cast<int32_t *>(pass.arrays[0].data),
+                   static_cast<int>(pass.steps[0]),
+                   0};
+  const bool is_short =
+      o.bunch == 1 && mean_length(o.A) * mean_length(o.B) <= 2 * entries_for_lane * small_team;
+  return (is_short ? run<small_team> : run<warp_size>)(device, pass.id, o);
 }
 
 } // namespace spry

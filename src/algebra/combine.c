@@ -51,8 +51,8 @@ static spry_status combine_in_csr(spry_pass pass, spry_side side, term a, term b
   SPRY_TRY(spry_mat_arrays(B, side, &pass.B));
   spry_count_call(w.ctx, side);
   if (pass.id == SPRY_PASS_add_rows) return add_rows(&w, pass, C);
-  SPRY_TRY(spry_outline_product(&w, &pass.A, &pass.B, INT32_MAX, C));
-  return spry_sum_product(&w, &pass.A, &pass.B, *C, &pass.C);
+  SPRY_TRY(spry_outline_product(&w, &pass.A, 1, &pass.B, INT32_MAX, C));
+  return spry_sum_product(&w, &pass.A, 1, &pass.B, *C, &pass.C);
 }
 
 static spry_status combine(spry_pass pass, const char *name, term a, term b, spry_mat **C) {

@@ -1,6 +1,6 @@
 #include "algebra/product.h"
 
-spry_status spry_outline_product(const spry_workspace *w, const spry_sparse *A,
+spry_status spry_outline_product(const spry_workspace *w, const spry_sparse *A, int bunch,
                                  const spry_sparse *B, int64_t most, spry_mat **C) {
   SPRY_WORKSPACE(own, w->ctx, w->side);
   spry_array counts;
@@ -11,13 +11,14 @@ spry_status spry_outline_product(const spry_workspace *w, const spry_sparse *A,
   SPRY_TRY(SPRY_RUN(w, bound_product, A->rows, .A = *A, .B = *B, .arrays = {counts}));
   SPRY_TRY(spry_scan(w, counts, &least));
   SPRY_TRY(spry_check_room(least, most, "or more entries"));
-  SPRY_TRY(SPRY_RUN(w, count_product, A->rows, .A = *A, .B = *B, .arrays = {counts}));
+  SPRY_TRY(
+      SPRY_RUN(w, count_product, A->rows, .A = *A, .B = *B, .steps = {bunch}, .arrays = {counts}));
   SPRY_TRY(spry_pattern_of_counts(w, A->type, counts, B->cols, most, &pattern, C));
-  return SPRY_RUN(w, list_product, A->rows, .A = *A, .B = *B, .C = pattern);
+  return SPRY_RUN(w, list_product, A->rows, .A = *A, .B = *B, .C = pattern, .steps = {bunch});
 }
 
-spry_status spry_sum_product(const spry_workspace *w, const spry_sparse *A, const spry_sparse *B,
-                             spry_mat *C, spry_sparse *arrays) {
+spry_status spry_sum_product(const spry_workspace *w, const spry_sparse *A, int bunch,
+                             const spry_sparse *B, spry_mat *C, spry_sparse *arrays) {
   SPRY_TRY(spry_mat_access(C, w->side, SPRY_OVERWRITE, arrays));
-  return SPRY_RUN(w, sum_product, A->rows, .A = *A, .B = *B, .C = *arrays);
+  return SPRY_RUN(w, sum_product, A->rows, .A = *A, .B = *B, .C = *arrays, .steps = {bunch});
 }

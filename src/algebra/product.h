@@ -1,4 +1,5 @@
-/* The product of two CSR matrices, in a stage for its pattern and one for its values. */
+/* The product of two CSR matrices, in a stage for its pattern and one for its values. The rows of
+ * A come in bunches that have the same columns, which share the search for them. */
 #ifndef SPRY_ALGEBRA_PRODUCT_H
 #define SPRY_ALGEBRA_PRODUCT_H
 
@@ -6,11 +7,11 @@
 
 /* A matrix with the pattern of A B. More entries than `most` are SPRY_ERR_LIMIT. The caller
  * destroys it, even on failure. */
-spry_status spry_outline_product(const spry_workspace *w, const spry_sparse *A,
+spry_status spry_outline_product(const spry_workspace *w, const spry_sparse *A, int bunch,
                                  const spry_sparse *B, int64_t most, spry_mat **C);
 
 /* Gives that matrix the values of A B, and returns its arrays. */
-spry_status spry_sum_product(const spry_workspace *w, const spry_sparse *A, const spry_sparse *B,
-                             spry_mat *C, spry_sparse *arrays);
+spry_status spry_sum_product(const spry_workspace *w, const spry_sparse *A, int bunch,
+                             const spry_sparse *B, spry_mat *C, spry_sparse *arrays);
 
 #endif

@@ -52,6 +52,15 @@ static double most_terms(const spry_sparse *A) {
   return most;
 }
 
+/* The sizes of terms say nothing of Gram-Schmidt, whose results keep half the digits of the
+ * largest. */
+static double orthogonal_slack(spry_array results) {
+  double largest = 0;
+  for (int64_t i = 0; results.data && i < results.count; i++)
+    largest = fmax(largest, spry_finite_size(spry_load(results.type, results.data, i)));
+  return largest * sqrt(spry_slack(results.type, 1, 1));
+}
+
 spry_status spry_verify_pass(spry_trial *trial, const spry_pass *pass) {
   spry_pass twin, sizes;
   SPRY_TRY(fetch_pass(trial, pass, &twin));
@@ -69,13 +78,15 @@ spry_status spry_verify_pass(spry_trial *trial, const spry_pass *pass) {
           spry_expect_same(trial, name_of[pass->id], array.type, array.count, array.data, on_host));
       continue;
     }
+    const double more = pass->id == SPRY_PASS_fit_modes ? orthogonal_slack(output_of(twin, j)) : 0;
     void *on_device;
     SPRY_TRY(spry_fetch(trial, array.data, array.count * spry_type_size(array.type), &on_device));
     for (int64_t i = 0; on_device && i < array.count; i++) {
       const spry_scalar got = spry_load(array.type, on_device, i),
                         wanted = spry_load(array.type, on_host, i);
-      if (!spry_agree(got, wanted,
-                      spry_slack(array.type, roundings, spry_abs(spry_load(array.type, terms, i)))))
+      if (!spry_agree(
+              got, wanted,
+              more + spry_slack(array.type, roundings, spry_abs(spry_load(array.type, terms, i)))))
         return spry_disagree(name_of[pass->id], "element", i, got, wanted);
     }
   }

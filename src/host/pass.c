@@ -15,6 +15,11 @@ static void set_bit(uint32_t *word, int bit) {
   __atomic_fetch_or(word, 1U << bit, __ATOMIC_RELAXED);
 }
 
+static double sum_of_lanes(int lanes, double term) {
+  (void)lanes;
+  return term;
+}
+
 #include "kernels/passes.inc"
 
 #define DEFINE_CHUNK(name, shares)                                           \

@@ -8,8 +8,8 @@
 #define TEMPLATE "host/spgemm.inc"
 #include "host/each_type.inc"
 
-#define SUM_ROW(suffix, T, tag) [tag] = sum_row_##suffix,
-static void (*const sum_row_of[])(const spry_pass *, int64_t) = {SPRY_VALUE_TYPES(SUM_ROW)};
+#define SUM_BUNCH(suffix, T, tag) [tag] = sum_bunch_##suffix,
+static void (*const sum_bunch_of[])(const spry_pass *, int64_t) = {SPRY_VALUE_TYPES(SUM_BUNCH)};
 
 /* The table for row i is at most half full with 2 to this power of cells. */
 static int table_bits(const spry_pass *p, int64_t i) {
@@ -25,7 +25,7 @@ static int ascending(const void *a, const void *b) {
   return *(const int32_t *)a - *(const int32_t *)b;
 }
 
-static void outline_row(const spry_pass *p, int64_t i, int32_t *table) {
+static void outline_bunch(const spry_pass *p, int64_t i, int32_t *table) {
   const spry_sparse *A = &p->A, *B = &p->B;
   const int bits = table_bits(p, i);
   const size_t cells = (size_t)1 << bits;
@@ -41,28 +41,30 @@ static void outline_row(const spry_pass *p, int64_t i, int32_t *table) {
       if (!counts) p->C.columns[p->C.offsets[i] + found] = j;
       found++;
     }
-  if (counts)
-    counts[i] = found;
-  else if (found > 1)
-    qsort(p->C.columns + p->C.offsets[i], (size_t)found, sizeof *table, ascending);
+  for (int r = 0; r < p->steps[0] && counts; r++) counts[i + r] = found;
+  if (counts || found == 0) return;
+  int32_t *columns = p->C.columns + p->C.offsets[i];
+  qsort(columns, (size_t)found, sizeof *columns, ascending);
+  for (int64_t k = found; k < found * p->steps[0]; k++) columns[k] = columns[k - found];
 }
 
 spry_status spry_host_spgemm(spry_device *device, const spry_pass *pass) {
-  enum { RUN = 64 }; /* of rows, which the threads take in turn */
+  const int64_t bunch = pass->steps[0], run = 64 * bunch; /* of rows, which threads take in turn */
   const int threads = THREADS(device, chunks_for(pass->items + pass->A.nnz));
   const bool sums = pass->id == SPRY_PASS_sum_product;
   int bits = 0;
-  for (int64_t i = 0; i < pass->items && !sums; i++) bits = (int)fmax(bits, table_bits(pass, i));
+  for (int64_t i = 0; i < pass->items && !sums; i += bunch)
+    bits = (int)fmax(bits, table_bits(pass, i));
   spry_buffer tables;
   SPRY_TRY(spry_allocate(device, sums ? 0 : ((int64_t)sizeof(int32_t) * threads) << bits, &tables));
 #pragma omp parallel for num_threads(threads)
   for (int64_t thread = 0; thread < threads; thread++)
-    for (int64_t first = thread * RUN; first < pass->items; first += (int64_t)threads * RUN)
-      for (int64_t i = first; i < first + RUN && i < pass->items; i++)
+    for (int64_t first = thread * run; first < pass->items; first += threads * run)
+      for (int64_t i = first; i < first + run && i < pass->items; i += bunch)
         if (sums)
-          sum_row_of[pass->A.type](pass, i);
+          sum_bunch_of[pass->A.type](pass, i);
         else
-          outline_row(pass, i, (int32_t *)tables.data + (thread << bits));
+          outline_bunch(pass, i, (int32_t *)tables.data + (thread << bits));
   spry_free(device, &tables);
   return SPRY_OK;
 }

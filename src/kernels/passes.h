@@ -6,7 +6,8 @@
 
 #include "base/sparse.h"
 
-/* X(name, shares). Where it shares, the items are A's rows and several lanes may work on each. */
+/* X(name, shares). Where it shares, several lanes may work on each item, by the length of A's rows
+ * or with no A, of C's. */
 #define SPRY_PASSES(X)         \
   X(fill_index, false)         \
   X(copy_index, false)         \
@@ -53,20 +54,21 @@
   X(weigh_row, false)          \
   X(rate_row, false)           \
   X(filter_row, false)         \
-  X(lump_row, false)           \
+  X(lump_row, true)            \
   X(seed_node, false)          \
   X(spread_key, false)         \
   X(elect_root, false)         \
   X(join_neighbour, false)     \
   X(count_root, false)         \
   X(number_node, false)        \
-  X(fit_modes, false)          \
-  X(coarsen_size, false)       \
+  X(fit_modes, true)           \
+  X(coarsen_size, true)        \
   X(smooth_row, true)
 
 /* The steps of C = A B in CSR. They have no common body, since each backend needs scratch memory of
- * its own kind. The items are A's rows. C may be some rows of a larger matrix, whose columns and
- * values it then has whole.
+ * its own kind. The items are A's rows, which come in bunches with the same columns; the first step
+ * is the rows in each. A and C may be some rows of larger matrices, with all of their columns and
+ * values, and an `nnz` that is a guess.
  *   count_product   puts the length of each row of C into the first array
  *   list_product    fills in C's columns
  *   sum_product     fills in C's values, adding terms in a fixed order */

@@ -1,6 +1,8 @@
 /* What each pass does to item i. This text is both C and CUDA. The includer provides
  *   raise_to(int32_t *, int32_t)   an atomic maximum
- *   set_bit(uint32_t *, int)       an atomic or */
+ *   set_bit(uint32_t *, int)       an atomic or
+ *   sum_of_lanes(int, double)      the sum over the lanes that share an item, which all must call
+ */
 #include "base/element.h"
 #include "kernels/lookup.h"
 #include "kernels/norm.h"

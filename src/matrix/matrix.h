@@ -280,6 +280,11 @@ spry_status spry_allow_set_up(spry_device *device);
 
 void spry_mat_drop_caches(spry_mat *A);
 
+/* Has A's products run on its own arrays, until its caches are dropped. */
+static inline void spry_mat_forgo_plan(spry_mat *A) {
+  A->caches.plans[SPRY_MULTIPLY].is_crowded = true;
+}
+
 /* A callback gives no sign when its data changes, so it counts as changed whenever that matters. */
 static inline void spry_mat_presume_changed(spry_mat *A) {
   A->values.version += A->action.calls_user;

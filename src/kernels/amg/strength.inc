@@ -16,6 +16,10 @@ ON_THIS_SIDE double *reals(const spry_pass *p, int which) {
   return (double *)p->arrays[which].data;
 }
 
+ON_THIS_SIDE spry_scalar total(worker w, spry_scalar term) {
+  return spry_complex(sum_of_lanes(w.lanes, term.re), sum_of_lanes(w.lanes, term.im));
+}
+
 /* Whether column j is in the node that starts at row `first`. */
 ON_THIS_SIDE bool is_in_node(const spry_pass *p, int32_t first, int32_t j) {
   return j >= first && j - first < p->steps[0];
@@ -114,18 +118,22 @@ PASS(lump_row) {
   enum { MODE };
   const spry_sparse *A = &p->A, *C = &p->C;
   const bool has_mode = p->arrays[MODE].data;
-  spry_scalar lacking = spry_real(0);
-  int32_t kept = C->offsets[w.i], diagonal = -1;
-  for (int32_t slot = A->offsets[w.i]; slot < A->offsets[w.i + 1]; slot++) {
-    const int32_t j = A->columns[slot];
-    if (j == w.i) diagonal = kept;
-    if (kept < C->offsets[w.i + 1] && C->columns[kept] == j)
-      spry_store(C->type, C->values, kept++, value_at(A, slot));
-    else
-      lacking =
-          plus_product(lacking, value_at(A, slot), has_mode ? element(p, MODE, j) : spry_real(1));
-  }
+  const int32_t first = C->offsets[w.i], length = C->offsets[w.i + 1] - first;
   const spry_scalar own = has_mode ? element(p, MODE, w.i) : spry_real(1);
+  spry_scalar lacking = spry_real(0);
+  int32_t diagonal = -1;
+  for (int64_t slot = (int64_t)A->offsets[w.i] + w.lane; slot < A->offsets[w.i + 1];
+       slot += w.lanes) {
+    const int32_t j = A->columns[slot],
+                  place = first + spry_place_among(C->columns + first, length, j);
+    const spry_scalar entry = value_at(A, (int32_t)slot);
+    if (j == w.i) diagonal = place;
+    if (length > 0 && C->columns[place] == j)
+      spry_store(C->type, C->values, place, entry);
+    else
+      lacking = plus_product(lacking, entry, has_mode ? element(p, MODE, j) : spry_real(1));
+  }
+  lacking = total(w, lacking);
   if (diagonal >= 0 && !spry_is_zero(own))
     spry_store(C->type, C->values, diagonal,
                spry_plus(value_at(C, diagonal), spry_real(quotient(lacking, own).re)));

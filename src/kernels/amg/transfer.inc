@@ -1,28 +1,30 @@
 /* The passes that make the transfers between two levels. */
 
 /* Row u of C times the adjoint of row v, by their first slots. Both have the same columns. */
-ON_THIS_SIDE spry_scalar overlap(const spry_sparse *C, int32_t u, int32_t v, int32_t length) {
+ON_THIS_SIDE spry_scalar overlap(const spry_sparse *C, worker w, int32_t u, int32_t v,
+                                 int32_t length) {
   spry_scalar sum = spry_real(0);
-  for (int32_t k = 0; k < length; k++)
+  for (int32_t k = w.lane; k < length; k += w.lanes)
     sum = plus_product(sum, value_at(C, u + k), spry_conj(value_at(C, v + k)));
-  return sum;
+  return total(w, sum);
 }
 
 /* Gram-Schmidt, twice, against the rows from slot `first` on. A row that depends on those becomes
  * zero: two nodes, say, cannot tell a rotation about their own axis from rest. */
-ON_THIS_SIDE void orthonormalise(const spry_sparse *C, int32_t first, int32_t u, int32_t length) {
-  const double before = overlap(C, u, u, length).re,
+ON_THIS_SIDE void orthonormalise(const spry_sparse *C, worker w, int32_t first, int32_t u,
+                                 int32_t length) {
+  const double before = overlap(C, w, u, u, length).re,
                dependent = spry_is_single(C->type) ? 1e-9 : 1e-20;
   for (int run = 0; run < 2; run++)
     for (int32_t v = first; v < u; v += length) {
-      const spry_scalar share = negated(overlap(C, u, v, length));
-      for (int32_t k = 0; k < length; k++)
+      const spry_scalar share = negated(overlap(C, w, u, v, length));
+      for (int32_t k = w.lane; k < length; k += w.lanes)
         spry_store(C->type, C->values, u + k,
                    plus_product(value_at(C, u + k), share, value_at(C, v + k)));
     }
-  const double after = u == first ? before : overlap(C, u, u, length).re;
+  const double after = u == first ? before : overlap(C, w, u, u, length).re;
   const spry_scalar scale = spry_real(after > dependent * before ? 1 / sqrt(after) : 0);
-  for (int32_t k = 0; k < length; k++)
+  for (int32_t k = w.lane; k < length; k += w.lanes)
     spry_store(C->type, C->values, u + k, plus_product(spry_real(0), scale, value_at(C, u + k)));
 }
 
@@ -47,16 +49,18 @@ PASS(fit_modes) {
   for (int32_t mode = 0, u = first; mode < modes; mode++, u += length) {
     const int64_t row = w.i * modes + mode;
     C->offsets[row + 1] = u + length;
-    for (int32_t k = 0; k < length; k++) {
+    for (int32_t k = w.lane; k < length; k += w.lanes) {
       C->columns[u + k] = members[k / size] * size + k % size;
       spry_store(C->type, C->values, u + k, spry_conj(mode_at(p, C->columns[u + k], mode)));
     }
-    orthonormalise(C, first, u, length);
+    orthonormalise(C, w, first, u, length);
     for (int32_t other = 0; other < modes; other++) {
       spry_scalar sum = spry_real(0);
-      for (int32_t k = 0; k < length; k++)
+      for (int32_t k = w.lane; k < length; k += w.lanes)
         sum = plus_product(sum, value_at(C, u + k), mode_at(p, C->columns[u + k], other));
-      spry_store(p->arrays[COARSE].type, p->arrays[COARSE].data, row * modes + other, sum);
+      sum = total(w, sum);
+      if (w.lane == 0)
+        spry_store(p->arrays[COARSE].type, p->arrays[COARSE].data, row * modes + other, sum);
     }
   }
 }
@@ -64,13 +68,15 @@ PASS(fit_modes) {
 /* The diagonal of A S A^H, for the restriction A and the sizes S of weigh_row. */
 PASS(coarsen_size) {
   double size = 0;
-  for (int32_t slot = p->A.offsets[w.i]; slot < p->A.offsets[w.i + 1]; slot++)
-    size += spry_squared(value_at(&p->A, slot)) * reals(p, 0)[p->A.columns[slot]];
-  reals(p, 1)[w.i] = size;
+  for (int64_t slot = (int64_t)p->A.offsets[w.i] + w.lane; slot < p->A.offsets[w.i + 1];
+       slot += w.lanes)
+    size += spry_squared(value_at(&p->A, (int32_t)slot)) * reals(p, 0)[p->A.columns[slot]];
+  size = sum_of_lanes(w.lanes, size);
+  if (w.lane == 0) reals(p, 1)[w.i] = size;
 }
 
 /* C = B + alpha W C, or with a first step of 1, B + alpha C W. The array is the diagonal of W, and
- * C's pattern covers B's. A is C again, so that lanes share its rows. */
+ * C's pattern covers B's. */
 PASS(smooth_row) {
   const spry_sparse *B = &p->B, *C = &p->C;
   const int32_t first = B->offsets[w.i], length = B->offsets[w.i + 1] - first;

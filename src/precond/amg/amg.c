@@ -12,6 +12,11 @@ spry_status spry_amg_place(const spry_hierarchy *h, spry_mat *A) {
   return h->side == SPRY_ON_HOST ? spry_mat_place(A, SPRY_HOST_ONLY) : SPRY_OK;
 }
 
+static void drop_vector(spry_vec **x) {
+  spry_vec_destroy(*x);
+  *x = NULL;
+}
+
 static void drop_level(spry_amg_level *l) {
   spry_vec *const vectors[] = {
       l->weights, l->conjugated_weights, l->all_weights, l->b, l->x, l->work, l->staged};
@@ -77,7 +82,6 @@ static spry_status furnish(const spry_hierarchy *h, spry_amg_level *l) {
   SPRY_TRY(spry_amg_vector(h, h->type, rows + spry_ghosts_of(l->rows.halo), &l->all_weights));
   SPRY_TRY(spry_vec_slice(l->all_weights, 0, rows, &l->weights));
   if (spry_is_complex(h->type)) SPRY_TRY(spry_amg_vector(h, h->type, rows, &l->conjugated_weights));
-  SPRY_TRY(spry_amg_vector(h, h->type, rows, &l->work));
   if (l == h->levels && h->type == h->M->A->shape.type) return SPRY_OK;
   SPRY_TRY(spry_amg_vector(h, h->type, rows, &l->b));
   return spry_amg_vector(h, h->type, rows, &l->x);
@@ -111,6 +115,7 @@ static spry_status set_up_level(spry_hierarchy *h, spry_amg_level *l, spry_modes
                                 spry_vec **sizes) {
   SPRY_WORKSPACE(w, h->ctx, h->side);
   if (modes) SPRY_TRY(furnish(h, l));
+  drop_vector(&l->work); /* to make room */
   SPRY_TRY(spry_tune_smoother(h, l, *sizes));
   if (l->is_solved) return spry_invert_coarsest(h, *sizes);
   if (!modes)
@@ -123,7 +128,8 @@ static spry_status set_up_level(spry_hierarchy *h, spry_amg_level *l, spry_modes
 }
 
 /* So that the first cycle allocates nothing, and the memory is known. */
-static spry_status ready_level(const spry_hierarchy *h, const spry_amg_level *l) {
+static spry_status ready_level(const spry_hierarchy *h, spry_amg_level *l) {
+  SPRY_TRY(spry_amg_vector(h, h->type, spry_rows_on(l), &l->work));
   spry_vec *const vectors[] = {l->b, l->x, l->work, l->staged};
   for (int j = 0; j < 4; j++)
     if (vectors[j]) SPRY_TRY(spry_vec_access(vectors[j], h->side, SPRY_OVERWRITE, &(void *){NULL}));
@@ -131,11 +137,6 @@ static spry_status ready_level(const spry_hierarchy *h, const spry_amg_level *l)
                              l->rows.local != spry_entries_behind(h->M->A);
   if (is_for_set_up) spry_mat_shed_values(l->rows.local);
   return spry_prepare_level(h, l, SPRY_OP_N);
-}
-
-static void drop_vector(spry_vec **x) {
-  spry_vec_destroy(*x);
-  *x = NULL;
 }
 
 static int64_t bytes_in_use(const spry_hierarchy *h) { return h->ctx->on[h->side].memory->bytes; }

@@ -22,6 +22,13 @@ static spry_status keep_mode(const spry_hierarchy *h, spry_amg_level *l, const s
   return spry_fetch_ghosts(l->rows.halo, l->galerkin.mode);
 }
 
+/* Lumping cannot preserve several modes, and a copy that lacks few entries is not worth its memory.
+ */
+static bool filters(const spry_amg_level *l) {
+  const spry_galerkin *g = &l->galerkin;
+  return g->strong && g->modes == 1 && g->strong->shape.nnz < 0.85 * l->rows.local->shape.nnz;
+}
+
 static spry_status make_transfers(const spry_hierarchy *h, spry_amg_level *l,
                                   const spry_aggregates *aggregates, spry_modes *modes) {
   SPRY_WORKSPACE(w, h->ctx, h->side);
@@ -43,8 +50,12 @@ static spry_status make_transfers(const spry_hierarchy *h, spry_amg_level *l,
   SPRY_TRY(spry_run_pass(&w, &pass));
   SPRY_TRY(spry_mat_as_csr(SPRY_OP_H, l->restriction, w.side, &l->prolongation));
   spry_mat_forget_recipe(l->prolongation);
-  SPRY_TRY(spry_amg_place(h, l->restriction));
-  return spry_amg_place(h, l->prolongation);
+  spry_mat *const transfers[] = {l->restriction, l->prolongation};
+  for (int j = 0; j < 2; j++) {
+    SPRY_TRY(spry_amg_place(h, transfers[j]));
+    spry_mat_forgo_plan(transfers[j]); /* whose entries are too scattered to gain by one */
+  }
+  return SPRY_OK;
 }
 
 static int ranks_in_use(const spry_hierarchy *h) {
@@ -92,8 +103,8 @@ spry_status spry_coarsen(spry_hierarchy *h, spry_modes *modes) {
   __attribute__((cleanup(free_aggregates))) spry_aggregates aggregates = {0};
   SPRY_TRY(keep_mode(h, l, modes));
   SPRY_TRY(spry_aggregate(h, l, modes->block_size, &aggregates));
-  /* Lumping cannot preserve several modes, so there all entries smooth the transfers. */
-  if (modes->count > 1) spry_mat_destroy(spry_mat_take(&l->galerkin.strong));
+  l->galerkin.modes = modes->count;
+  if (!filters(l)) spry_mat_destroy(spry_mat_take(&l->galerkin.strong));
 
   spry_scalar rows[] = {spry_real(spry_rows_on(l)),
                         spry_real((double)aggregates.count * modes->count)};

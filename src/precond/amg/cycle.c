@@ -1,6 +1,10 @@
 /* V and W cycles. They only issue work, so a solver's graph holds them whole. */
 #include "precond/amg/hierarchy.h"
 
+/* Aggregates make the coarse levels too stiff, so a V cycle takes more than they offer. It stays
+ * definite whatever the factor, which a W cycle would not. */
+static const double overcorrection = 1.2;
+
 typedef struct {
   const spry_hierarchy *h;
   spry_op op;
@@ -29,14 +33,15 @@ static spry_status restrict_to_next(cycling c, const spry_amg_level *l, spry_vec
 
 static spry_status correct_from_next(cycling c, const spry_amg_level *l, spry_vec *x) {
   spry_vec *own = l->gathering ? l->staged : l[1].x;
-  const spry_scalar one = spry_real(1);
+  const spry_scalar one = spry_real(1),
+                    factor = spry_real(c.h->M->options.cycle == SPRY_V_CYCLE ? overcorrection : 1);
   if (l->gathering) {
     SPRY_TRY(spry_vec_fill(own, 0));
     SPRY_TRY(spry_halo_trade(SPRY_OP_T, l->gathering, own, l[1].x));
   }
   return turns_transfers(c.h, c.op)
-             ? spry_mat_multiply(c.op, one, l->restriction, own, one, x)
-             : spry_mat_multiply(SPRY_OP_N, one, l->prolongation, own, one, x);
+             ? spry_mat_multiply(c.op, factor, l->restriction, own, one, x)
+             : spry_mat_multiply(SPRY_OP_N, factor, l->prolongation, own, one, x);
 }
 
 /* The steps go back and forth between two vectors, which `x` then names with the result first. */

@@ -4,8 +4,8 @@
 #include "algebra/product.h"
 #include "precond/amg/hierarchy.h"
 
-/* A slab with fewer rows would not fill a GPU. */
-enum { LEAST_SLAB_ROWS = 1 << 14 };
+/* A slab with fewer aggregates would not fill a GPU. */
+enum { LEAST_SLAB_BUNCHES = 1 << 14 };
 
 static void drop_products(spry_galerkin *g) {
   spry_drop_rows(&g->P);
@@ -31,22 +31,23 @@ static spry_mat *smoothing_entries(const spry_amg_level *l) {
 }
 
 static int32_t slab_start(const spry_galerkin *g, int32_t rows, int s) {
-  return (int32_t)((int64_t)rows * s / g->slabs);
+  return (int32_t)((int64_t)rows / g->modes * s / g->slabs * g->modes);
 }
 
 /* Some rows of a matrix, with all of its columns and values. */
 static spry_sparse slab_of(const spry_galerkin *g, spry_sparse A, int s) {
+  A.nnz /= g->slabs;
   A.offsets += slab_start(g, A.rows, s);
   A.rows = slab_start(g, A.rows, s + 1) - slab_start(g, A.rows, s);
   return A;
 }
 
 /* Takes the product's entries from `room`. */
-static spry_status outline_within(const spry_workspace *w, spry_sparse *A, spry_mat *B,
+static spry_status outline_within(const spry_workspace *w, spry_sparse *A, int bunch, spry_mat *B,
                                   int64_t *room, spry_mat **C) {
   spry_sparse right;
   SPRY_TRY(spry_mat_outline(B, w->side, SPRY_READ, &right));
-  SPRY_TRY(spry_outline_product(w, A, &right, *room, C));
+  SPRY_TRY(spry_outline_product(w, A, bunch, &right, *room, C));
   *room -= (*C)->shape.nnz;
   return spry_mat_outline(*C, w->side, SPRY_READ, A);
 }
@@ -63,7 +64,7 @@ static spry_status outline_prolongation(const spry_workspace *w, spry_amg_level 
   SPRY_TRY(spry_fetch_values(w, T.local, &g->all_T));
   SPRY_TRY(spry_mat_outline(smoothing_entries(l), w->side, SPRY_READ, &S));
   g->P.halo = spry_halo_keep(g->all_T.rows.halo);
-  return outline_within(w, &S, g->all_T.rows.local, &most, &g->P.local);
+  return outline_within(w, &S, 1, g->all_T.rows.local, &most, &g->P.local);
 }
 
 static spry_status outline_slabs(spry_workspace *w, spry_amg_level *l, int64_t most) {
@@ -75,19 +76,21 @@ static spry_status outline_slabs(spry_workspace *w, spry_amg_level *l, int64_t m
   SPRY_TRY(spry_mat_outline(g->all_P.rows.local, w->side, SPRY_READ, &P));
   SPRY_TRY(spry_scratch(w, SPRY_I32, restriction.rows + INT64_C(1), &counts));
   const int slabs = g->slabs =
-      (int)fmax(1, fmin(SPRY_MAX_SLABS, (double)restriction.rows / LEAST_SLAB_ROWS));
+      (int)fmax(1, fmin(SPRY_MAX_SLABS, (double)restriction.rows / g->modes / LEAST_SLAB_BUNCHES));
   for (int s = 0; s < slabs; s++) {
     RA[s] = slab_of(g, restriction, s);
-    if (g->smooths_R) SPRY_TRY(outline_within(w, &RA[s], smoothing_entries(l), &room[0], &g->R[s]));
-    SPRY_TRY(outline_within(w, &RA[s], g->all_A.rows.local, &room[1], &g->RA[s]));
+    if (g->smooths_R)
+      SPRY_TRY(outline_within(w, &RA[s], g->modes, smoothing_entries(l), &room[0], &g->R[s]));
+    SPRY_TRY(outline_within(w, &RA[s], g->modes, g->all_A.rows.local, &room[1], &g->RA[s]));
     int32_t *own_counts = (int32_t *)counts.data + slab_start(g, restriction.rows, s);
-    SPRY_TRY(SPRY_RUN(w, count_product, RA[s].rows, .A = RA[s], .B = P,
+    SPRY_TRY(SPRY_RUN(w, count_product, RA[s].rows, .A = RA[s], .B = P, .steps = {g->modes},
                       .arrays = {spry_i32_array(own_counts, RA[s].rows)}));
   }
   g->product.halo = spry_halo_keep(g->all_P.rows.halo);
   SPRY_TRY(spry_pattern_of_counts(w, P.type, counts, P.cols, most, &C, &g->product.local));
   for (int s = 0; s < slabs; s++)
-    SPRY_TRY(SPRY_RUN(w, list_product, RA[s].rows, .A = RA[s], .B = P, .C = slab_of(g, C, s)));
+    SPRY_TRY(SPRY_RUN(w, list_product, RA[s].rows, .A = RA[s], .B = P, .steps = {g->modes},
+                      .C = slab_of(g, C, s)));
   return SPRY_OK;
 }
 
@@ -108,16 +111,18 @@ spry_status spry_outline_galerkin(const spry_hierarchy *h, spry_amg_level *l, sp
   const spry_status status =
       most > 0 ? SPRY_TOGETHER(h->comm, outline(h, l, T, true, most)) : SPRY_ERR_LIMIT;
   if (status != SPRY_ERR_LIMIT) return status;
-  spry_drop_galerkin(&l->galerkin);
+  drop_products(&l->galerkin);
+  spry_mat_destroy(spry_mat_take(&l->galerkin.strong));
   return outline(h, l, T, false, INT32_MAX);
 }
 
 /* A becomes A B, in C. */
-static spry_status multiply(const spry_workspace *w, spry_sparse *A, spry_mat *B, spry_mat *C) {
+static spry_status multiply(const spry_workspace *w, spry_sparse *A, int bunch, spry_mat *B,
+                            spry_mat *C) {
   const spry_sparse left = *A;
   spry_sparse right;
   SPRY_TRY(spry_mat_arrays(B, w->side, &right));
-  return spry_sum_product(w, &left, &right, C, A);
+  return spry_sum_product(w, &left, bunch, &right, C, A);
 }
 
 /* Takes the weighted product from the tentative transfer. */
@@ -126,9 +131,8 @@ static spry_status smooth(const spry_workspace *w, const spry_amg_level *l,
                           const spry_sparse *product) {
   spry_array weights;
   SPRY_TRY(spry_array_of(l->all_weights, w->side, SPRY_READ, &weights));
-  return SPRY_RUN(w, smooth_row, product->rows, .A = *product, .B = *tentative, .C = *product,
-                  .arrays = {weights}, .steps = {by_columns},
-                  .alpha = spry_real(-4 / (3 * l->radius)));
+  return SPRY_RUN(w, smooth_row, product->rows, .B = *tentative, .C = *product, .arrays = {weights},
+                  .steps = {by_columns}, .alpha = spry_real(-4 / (3 * l->radius)));
 }
 
 static spry_status sum_prolongation(const spry_workspace *w, spry_amg_level *l) {
@@ -137,7 +141,7 @@ static spry_status sum_prolongation(const spry_workspace *w, spry_amg_level *l) 
     spry_sparse P, T;
     SPRY_TRY(spry_mat_arrays(smoothing_entries(l), w->side, &P));
     SPRY_TRY(spry_mat_arrays(l->prolongation, w->side, &T));
-    SPRY_TRY(multiply(w, &P, g->all_T.rows.local, g->P.local));
+    SPRY_TRY(multiply(w, &P, 1, g->all_T.rows.local, g->P.local));
     SPRY_TRY(smooth(w, l, &T, false, &P));
   }
   return spry_fetch_values(w, g->P.local, &g->all_P);
@@ -151,11 +155,12 @@ static spry_status sum_slab(const spry_workspace *w, spry_amg_level *l, int s,
   SPRY_TRY(spry_mat_arrays(g->all_P.rows.local, w->side, &P));
   spry_sparse rows = restriction = slab_of(g, restriction, s);
   if (g->smooths_R) {
-    SPRY_TRY(multiply(w, &rows, smoothing_entries(l), g->R[s]));
+    SPRY_TRY(multiply(w, &rows, g->modes, smoothing_entries(l), g->R[s]));
     SPRY_TRY(smooth(w, l, &restriction, true, &rows));
   }
-  SPRY_TRY(multiply(w, &rows, g->all_A.rows.local, g->RA[s]));
-  SPRY_TRY(SPRY_RUN(w, sum_product, rows.rows, .A = rows, .B = P, .C = slab_of(g, *C, s)));
+  SPRY_TRY(multiply(w, &rows, g->modes, g->all_A.rows.local, g->RA[s]));
+  SPRY_TRY(SPRY_RUN(w, sum_product, rows.rows, .A = rows, .B = P, .steps = {g->modes},
+                    .C = slab_of(g, *C, s)));
   if (g->smooths_R) spry_mat_shed_values(g->R[s]);
   spry_mat_shed_values(g->RA[s]);
   return SPRY_OK;

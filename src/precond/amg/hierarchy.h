@@ -16,7 +16,7 @@ typedef struct {
   bool smooths_P, smooths_R;
   spry_rows P, product;
   spry_fetched all_T, all_A, all_P;
-  int slabs;
+  int modes, slabs;
   spry_mat *R[SPRY_MAX_SLABS], *RA[SPRY_MAX_SLABS];
 } spry_galerkin;
 

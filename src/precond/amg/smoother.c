@@ -18,7 +18,7 @@ double spry_noise_in(spry_type type) {
 /* The roots are taken from the two ends by turns, so that no partial product grows large. */
 double spry_smoothing_step(const spry_hierarchy *h, const spry_amg_level *l, int64_t step) {
   if (h->uses_l1) return 4 / (3 * l->radius);
-  const double degree = (double)h->M->options.degree, least = 1 / (2 * degree);
+  const double degree = (double)h->M->options.degree, least = 0.6 / degree;
   const int64_t root = step % 2 ? h->M->options.degree - 1 - step / 2 : step / 2;
   const double place = cos(M_PI * ((double)root + 0.5) / degree);
   return 2 / (l->radius * (1 + least + (1 - least) * place));
@@ -27,10 +27,12 @@ double spry_smoothing_step(const spry_hierarchy *h, const spry_amg_level *l, int
 /* Power iteration that the host need not wait for: over so few steps, nothing needs rescaling. */
 static spry_status estimate_radius(const spry_hierarchy *h, spry_amg_level *l, double *radius) {
   SPRY_LOCAL_VEC *zero = NULL;
-  SPRY_LOCAL_VEC *spare = NULL;
+  SPRY_LOCAL_VEC *even = NULL;
+  SPRY_LOCAL_VEC *odd = NULL;
   SPRY_TRY(spry_amg_vector(h, h->type, spry_rows_on(l), &zero));
-  SPRY_TRY(spry_amg_vector(h, h->type, spry_rows_on(l), &spare));
-  spry_vec *const x[] = {l->work, spare};
+  SPRY_TRY(spry_amg_vector(h, h->type, spry_rows_on(l), &even));
+  SPRY_TRY(spry_amg_vector(h, h->type, spry_rows_on(l), &odd));
+  spry_vec *const x[] = {even, odd};
   const spry_relaxation power = {-shift, -1, l->weights, zero};
   SPRY_TRY(spry_randomise(h->M->A, l->weights, 0, x[0]));
   SPRY_TRY(spry_scale_by(SPRY_OP_N, l->weights, x[0], x[0]));
