@@ -24,3 +24,11 @@ holds() {
   values=$(tail -n +3 "$1" | paste -sd,)
   [ "$values" = "$2" ] || { echo "$1 holds $values, not $2"; exit 1; }
 }
+
+iterations() { awk '$1 == "iterations" { print $2 }' output; }
+
+# Writes a matrix to body.mtx, where it has no modes, and its nodes' coordinates to body.txt.
+write_elastic_body() {
+  "$spry" convert gen:elasticity3d:6 body.mtx >output
+  seq 0 215 | awk '{ print $1 % 6, int($1 / 6) % 6, int($1 / 36) }' >body.txt
+}

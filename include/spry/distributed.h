@@ -79,8 +79,8 @@ SPRY_API int64_t spry_mat_total_nnz(const spry_mat *A);
  * matrix. The handle is A's own, and lasts until A is assembled again. */
 SPRY_API spry_halo *spry_mat_halo(const spry_mat *A);
 
-/** A local copy of this rank's entries in its own columns. Preconditioners other than chebyshev act
- * on this block. */
+/** A local copy of this rank's entries in its own columns. Preconditioners other than chebyshev and
+ * amg act on this block. */
 SPRY_API spry_status spry_mat_own_block(spry_mat *A, spry_mat **block);
 
 #endif

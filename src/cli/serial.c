@@ -24,7 +24,7 @@ static const command trsv = {
     run_trsv};
 static const command bench = {
     "bench",
-    "[spmv|spmm|trsv|cg|bicgstab|gmres|ilu] [MATRIX...] [--matrices FOLDER]\n"
+    "[spmv|spmm|trsv|cg|bicgstab|gmres|ilu|amg] [MATRIX...] [--matrices FOLDER]\n"
     "             [--all-formats] [--columns LIST] [--order column|row]",
     "time Spry beside cuSPARSE; with no matrix, on the suite, whose real matrices are in FOLDER",
     " matrices all_formats columns order ",

@@ -133,7 +133,6 @@ static spry_status pack(spry_op op, spry_halo *halo, spry_vec *x, spry_vec *ghos
   spry_courier *c = &halo->courier;
   SPRY_TRY(check(op, halo, x, ghosts));
   SPRY_TRY(spry_courier_fit(c, side_for(x, ghosts), x->type, 1));
-  spry_mark(c->exchange.comm, 2 * (int)x->type + (op != SPRY_OP_N));
   const spry_operand source = spry_column_operand(op == SPRY_OP_N ? x : ghosts);
   return spry_pick_rows(c->side, &source, op == SPRY_OP_N ? halo->served : halo->ghost_at,
                         &c->boxes[source_for(op)]);
@@ -154,6 +153,7 @@ spry_status spry_halo_trade(spry_op op, spry_halo *halo, spry_vec *x, spry_vec *
 static spry_status begin(spry_op op, spry_halo *halo, spry_vec *x, spry_vec *ghosts) {
   SPRY_OPERATION(halo->courier.arena.ctx, "halo_begin", 0);
   SPRY_TRY(pack(op, halo, x, ghosts));
+  spry_mark(halo->courier.exchange.comm, 2 * (int)x->type + (op != SPRY_OP_N));
   return spry_courier_begin(&halo->courier, source_for(op));
 }
 

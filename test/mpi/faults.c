@@ -234,6 +234,42 @@ TEST(each_failure_under_a_basis_reaches_all_ranks) {
   fail_each_in(solve_a_chain, ranks - 1);
 }
 
+/* The second level lies on all ranks, and a later one is gathered. */
+static void set_up_a_hierarchy_twice(void) {
+  spry_mat *A, *M;
+  spry_level level;
+  spry_vec *r, *z;
+  static double first_sum;
+  double sum;
+  RETRY(spry_mat_read_on(ctx, NULL, "gen:poisson2d:6", SPRY_F64, SPRY_CSR, &A));
+  RETRY(spry_precond_create(A, "precond=amg gather=0 coarsest=3 degree=1", &M));
+  OK(spry_precond_level(M, 1, &level));
+  CHECK(level.ranks == ranks && spry_precond_levels(M) > 2);
+  RETRY(spry_mat_scale(2, A));
+  RETRY(spry_precond_update(M));
+  RETRY_ALONE(spry_vec_create_on(spry_mat_partition(SPRY_OP_N, A), SPRY_F64, &r));
+  RETRY_ALONE(spry_vec_fill(r, 1));
+  RETRY_ALONE(spry_vec_clone(r, &z));
+  RETRY(spry_spmv(SPRY_OP_N, 1, M, r, 0, z));
+  RETRY(spry_vec_reduce(SPRY_REDUCE_SUM, z, &sum));
+  if (first_sum == 0) first_sum = sum;
+  CHECK(sum > 0 && fabs(sum - first_sum) < 1e-10);
+  spry_vec_destroy(z);
+  spry_vec_destroy(r);
+  spry_mat_destroy(M);
+  spry_mat_destroy(A);
+}
+
+TEST(each_failure_of_amg_on_the_rank_that_gathers_reaches_all_ranks) {
+  if (ranks > 2) skip("it is slow on more ranks");
+  fail_each_in(set_up_a_hierarchy_twice, 0);
+}
+
+TEST(large_each_failure_of_amg_on_another_rank_reaches_all_ranks) {
+  need_ranks(2);
+  fail_each_in(set_up_a_hierarchy_twice, ranks - 1);
+}
+
 static const spry_backend *genuine;
 
 static spry_status sweep(spry_device *device, const spry_sweep *call) {
