@@ -1,6 +1,7 @@
 !> The matrix type. Each of its ancestors adds one topic, and this one adds operators.
 module spry_matrices
   use, intrinsic :: iso_c_binding, only: c_funloc, c_loc, c_ptr
+  use, intrinsic :: iso_fortran_env, only: int64
   use spry_arguments, only: type_tag, whole
   use spry_c
   use spry_callbacks, only: call_operator, operator_call, spry_apply, spry_operator
@@ -23,6 +24,7 @@ module spry_matrices
     generic :: from_callback => from_FROM, from_FROM_on
     !@ end
     procedure :: from_local, create_precond, update_precond, freeze_precond, precond_summary
+    procedure :: precond_hierarchy, precond_levels, get_precond_levels
     procedure, private, pass(source) :: spry_assign_mat
     generic :: assignment(=) => spry_assign_mat
   end type spry_mat
@@ -144,11 +146,31 @@ contains
     if (status == spry_ok) call keep_nothing(m)
   end subroutine freeze_precond
 
-  function precond_summary(m) result(summary)
+  !@ for WHAT in summary hierarchy
+  function precond_WHAT(m) result(text)
     class(spry_mat), intent(in) :: m
-    character(:), allocatable :: summary
+    character(:), allocatable :: text
 
-    summary = from_c(spry_precond_summary(handle_or_stop(m, "spry_precond_summary")))
-  end function precond_summary
+    text = from_c(spry_precond_WHAT(handle_or_stop(m, "spry_precond_WHAT")))
+  end function precond_WHAT
+  !@ end
+
+  integer function precond_levels(m)
+    class(spry_mat), intent(in) :: m
+
+    precond_levels = int(spry_precond_levels(handle_or_stop(m, "spry_precond_levels")))
+  end function precond_levels
+
+  !> The array starts at 0, as the printed hierarchy does.
+  subroutine get_precond_levels(m, levels)
+    class(spry_mat), intent(in) :: m
+    type(raw_level), allocatable, intent(out) :: levels(:)
+    integer(int64) :: k
+
+    allocate (levels(0:m%precond_levels() - 1))
+    do k = 0, size(levels) - 1
+      call finish(spry_precond_level(m%c_handle(), k, levels(k)))
+    end do
+  end subroutine get_precond_levels
 
 end module spry_matrices

@@ -20,7 +20,7 @@ module spry_solvers
   type, extends(spry_object) :: spry_solver
   contains
     procedure :: create, method => method_of, precond => precond_of, notes => notes_of
-    procedure :: get_history, write_history, plot_history, remove_monitor
+    procedure :: get_preconditioner, get_history, write_history, plot_history, remove_monitor
     procedure, private :: set_plain, set_object, solve_vec, solve_block
     generic :: set_monitor => set_plain, set_object
     generic :: solve => solve_vec, solve_block
@@ -102,6 +102,16 @@ contains
     text = from_c(spry_solver_WHAT(handle_or_stop(solver, "spry_solver_WHAT")))
   end function WHAT_of
   !@ end
+
+  !> M becomes another name for the one in use, whose callback the solver may be keeping.
+  subroutine get_preconditioner(solver, m)
+    class(spry_solver), intent(in) :: solver
+    type(spry_mat), intent(inout) :: m
+    type(c_ptr) :: own
+
+    own = spry_solver_preconditioner(handle_or_stop(solver, "spry_solver_preconditioner"))
+    call adopt(m, spry_ok, spry_fortran_keep_mat(own), spry_mat_destroy, uses=solver)
+  end subroutine get_preconditioner
 
   !@ for FROM in plain object
   !> An object needs the attribute target or pointer, and must outlive the solves.

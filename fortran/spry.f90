@@ -2,7 +2,7 @@
 module spry
   use spry_blocks, only: spry_block
   use spry_c, only: spry_counters => raw_counters, spry_memory_use => raw_memory_use, &
-                    spry_pattern => raw_pattern
+                    spry_level => raw_level, spry_pattern => raw_pattern
   use spry_callbacks, only: spry_apply, spry_monitor, spry_operator, spry_progress, spry_watch
   use spry_constants
   use spry_contexts, only: spry_context, spry_pinned, spry_profile_row

@@ -17,6 +17,7 @@ spry_status spry_fortran_check_options(const char *call, const char *options) {
 
 spry_partition *spry_fortran_keep_partition(spry_partition *p) { return spry_partition_keep(p); }
 spry_halo *spry_fortran_keep_halo(spry_halo *halo) { return spry_halo_keep(halo); }
+spry_mat *spry_fortran_keep_mat(spry_mat *A) { return A ? spry_mat_keep(A) : NULL; }
 
 int spry_fortran_has_entries(const spry_mat *A) { return spry_has_entries(A); }
 

@@ -13,6 +13,7 @@ SPRY_API spry_status spry_fortran_check_options(const char *call, const char *op
 /* These take a reference to a handle that is another object's own. */
 SPRY_API spry_partition *spry_fortran_keep_partition(spry_partition *p);
 SPRY_API spry_halo *spry_fortran_keep_halo(spry_halo *halo);
+SPRY_API spry_mat *spry_fortran_keep_mat(spry_mat *A);
 
 /* 0 for an operator. */
 SPRY_API int spry_fortran_has_entries(const spry_mat *A);

@@ -1,8 +1,7 @@
 !> What a program has asked of a preconditioner, and the Spry options that stand for it.
 module psb_prec_choice_mod
   use, intrinsic :: iso_fortran_env, only: real64
-  use psb_const_mod, only: psb_err_invalid_preca_
-  use psb_error_mod, only: complain
+  use psb_amg_choice_mod, only: amg_choice, refuse
   use psb_string_mod, only: decimal, psb_toupper
   implicit none
   private
@@ -15,12 +14,13 @@ module psb_prec_choice_mod
                                             "columns ", "both    "]
 
   type, public :: prec_choice
-    character(4) :: ptype = "" !< NONE, DIAG or BJAC, once there is one.
+    character(4) :: ptype = "" !< NONE, DIAG, BJAC or AMG, once there is one.
     character(4) :: sub_solve = "ILU"
     logical :: has_fill_level = .true.
     logical :: is_modified = .false.
     integer :: fillin = 0, inv_fillin = 0, ilut_scale = 1
     real(real64) :: iluthrs = 0
+    type(amg_choice) :: amg
   contains
     procedure :: set_text, set_integer, set_real, options, request, is_stood_in_for
   end type prec_choice
@@ -88,13 +88,6 @@ contains
     end if
   end subroutine set_real
 
-  subroutine refuse(cause, info)
-    character(*), intent(in) :: cause
-    integer, intent(out) :: info
-
-    call complain("prec%set", cause, info, psb_err_invalid_preca_)
-  end subroutine refuse
-
   function options(choice)
     class(prec_choice), intent(in) :: choice
     character(:), allocatable :: options
@@ -104,6 +97,8 @@ contains
       options = "precond=none"
     case ("DIAG")
       options = "precond=jacobi zero_as_one=1"
+    case ("AMG")
+      options = choice%amg%options()
     case ("ILU")
       options = "precond=ilu fill=" // decimal(ilu_level(choice)) // " relax=" // &
                 merge("1", "0", choice%is_modified)

@@ -8,7 +8,7 @@ module psb_prec_mod
   use psb_error_mod, only: failed, halted
   use psb_mat_algebra_mod, only: is_bad_trans
   use psb_operand_mod, only: is_short, vect_parts
-  use psb_prec_root_mod, only: build_from, is_unbuilt, prec_root
+  use psb_prec_root_mod, only: build_from, fail_together, is_collective, is_unbuilt, prec_root
   use psb_vect_mod, only: vect_wrapper
   !@ for s d c z
   use psb_base_mat_mod, only: psb_KK_base_sparse_mat
@@ -132,7 +132,7 @@ contains
     type(psb_KK_vect_type) :: given
 
     call x%clone(given, info)
-    if (info == 0) call prec%apply(given, x, desc_data, info, trans, work)
+    if (info == 0 .or. is_collective(prec)) call prec%apply(given, x, desc_data, info, trans, work)
   end subroutine psb_KK_apply1_vect
 
   subroutine psb_KK_apply2v(prec, x, y, desc_data, info, trans, work)
@@ -146,9 +146,11 @@ contains
 
     if (present(work)) continue
     n = desc_data%get_local_rows()
-    if (is_unbuilt("prec%apply", prec, desc_data, info)) return
-    if (is_bad_trans("prec%apply", trans, op, info)) return
-    if (is_short("prec%apply", "an array", min(size(x), size(y)), n, info)) return
+    call check_application(prec, desc_data, trans, op, info)
+    if (info == 0) then
+      if (is_short("prec%apply", "an array", min(size(x), size(y)), n, info)) continue
+    end if
+    if (gives_up(prec, desc_data, info)) return
     call prec%spry_state%inverse%multiply(x(:n), y(:n), op=op, stat=stat)
     if (failed("prec%apply", stat, info)) return
   end subroutine psb_KK_apply2v
@@ -175,13 +177,32 @@ contains
     type(vect_parts), pointer :: of_x, of_y
     integer :: op, stat
 
-    if (is_unbuilt("prec%apply", prec, desc, info)) return
-    if (is_bad_trans("prec%apply", trans, op, info)) return
-    of_x => x%parts("prec%apply", desc%get_local_rows(), info, reads_only=.true.)
-    of_y => y%parts("prec%apply", desc%get_local_rows(), info)
-    if (info /= 0) return
+    call check_application(prec, desc, trans, op, info)
+    if (info == 0) of_x => x%parts("prec%apply", desc%get_local_rows(), info, reads_only=.true.)
+    if (info == 0) of_y => y%parts("prec%apply", desc%get_local_rows(), info)
+    if (gives_up(prec, desc, info)) return
     call prec%spry_state%inverse%multiply(of_x%owned, of_y%owned, op=op, stat=stat)
     if (failed("prec%apply", stat, info)) return
   end subroutine apply_to_vectors
+
+  subroutine check_application(prec, desc, trans, op, info)
+    class(prec_root), intent(in) :: prec
+    type(psb_desc_type), intent(in) :: desc
+    character(*), intent(in), optional :: trans
+    integer, intent(out) :: op, info
+
+    if (is_unbuilt("prec%apply", prec, desc, info)) return
+    if (is_bad_trans("prec%apply", trans, op, info)) return
+  end subroutine check_application
+
+  !> A rank must not leave the others waiting in a cycle.
+  logical function gives_up(prec, desc, info)
+    class(prec_root), intent(in) :: prec
+    type(psb_desc_type), intent(in) :: desc
+    integer, intent(inout) :: info
+
+    gives_up = info /= 0
+    if (is_collective(prec)) gives_up = fail_together("prec%apply", desc, info)
+  end function gives_up
 
 end module psb_prec_mod

@@ -1,10 +1,11 @@
-!> What preconditioners of all kinds of value share. Once built, one is a frozen Spry operator on
-!> the rank's own rows. That never changes, so copies of a preconditioner share it.
+!> What preconditioners of all kinds of value share. Once built, one is a Spry operator that is
+!> frozen, or has a copy of the matrix to itself. It never changes, so copies share it.
 module psb_prec_root_mod
   use, intrinsic :: iso_c_binding, only: c_intptr_t
   use, intrinsic :: iso_fortran_env, only: int32, real32, real64
   use psb_agreement_mod, only: any_objects
-  use psb_collective_mod, only: psb_sum
+  use psb_amg_choice_mod, only: refuse
+  use psb_collective_mod, only: psb_max, psb_sum
   use psb_const_mod, only: psb_epk_, psb_err_invalid_preca_, psb_out_unit, psb_root_
   use psb_ctxt_mod, only: psb_ctxt_type, psb_info
   use psb_desc_mod, only: lacks_halo, psb_desc_type
@@ -20,11 +21,12 @@ module psb_prec_root_mod
   use spry_arguments, only: given_or
   implicit none
   private
-  public :: build_from, is_unbuilt, take_system, fail_together
+  public :: build_from, is_unbuilt, take_system, fail_together, is_collective
 
   type, public :: prec_state
     type(psb_ctxt_type) :: ctxt
     type(prec_choice) :: choice, built !< For the next build, and of the latest.
+    real(real64), allocatable :: coordinates(:, :) !< For the next build.
     type(spry_mat) :: inverse
     logical :: is_on_host = .false.
     integer(psb_epk_) :: bytes = 0
@@ -39,7 +41,7 @@ module psb_prec_root_mod
     type(prec_state) :: spry_state
   contains
     procedure :: init, descr, sizeof => bytes_of, free, free_wrk
-    !@ for FORM in text i s d
+    !@ for FORM in text i s d nodes_s nodes_d
     procedure, private :: set_FORM
     generic :: set => set_FORM
     !@ end
@@ -52,14 +54,15 @@ contains
     type(psb_ctxt_type), intent(in) :: ctxt
     character(*), intent(in) :: ptype
     integer, intent(out) :: info
-    character(len(ptype)) :: word
+    character(:), allocatable :: word
 
     if (halted(info)) return
     word = psb_toupper(adjustl(ptype))
     if (word == "NOPREC") word = "NONE"
-    if (all(word /= ["NONE", "DIAG", "BJAC"])) then
-      call complain("prec%init", "the type is NONE, DIAG or BJAC, not '" // trim(ptype) // "'", &
-                    info, psb_err_invalid_preca_)
+    if (word == "ML") word = "AMG"
+    if (all(word /= ["NONE", "DIAG", "BJAC", "AMG "])) then
+      call complain("prec%init", "the type is NONE, DIAG, BJAC or AMG, not '" // trim(ptype) // &
+                    "'", info, psb_err_invalid_preca_)
       return
     end if
     call free(prec, info)
@@ -76,6 +79,7 @@ contains
     prec%spry_state%choice = prec_choice()
     prec%spry_state%built = prec_choice()
     prec%spry_state%bytes = 0
+    if (allocated(prec%spry_state%coordinates)) deallocate (prec%spry_state%coordinates)
   end subroutine free
 
   subroutine free_wrk(prec, info)
@@ -125,7 +129,20 @@ contains
     end if
   end function is_unbuilt
 
-  !> There is one level, so the last four arguments have nothing to choose.
+  !> The same as is_unset, and complains if a key of AMG is meant for only a part of it. The others
+  !> have one level, so there such arguments have nothing to choose.
+  logical function cannot_set(prec, is_for_part, info)
+    class(prec_root), intent(in) :: prec
+    logical, intent(in) :: is_for_part(:)
+    integer, intent(out) :: info
+
+    cannot_set = is_unset("prec%set", prec, info)
+    if (cannot_set .or. prec%spry_state%choice%ptype /= "AMG" .or. .not. any(is_for_part)) return
+    call refuse("a key of AMG holds on all levels, before and after the correction, so leave " // &
+                "out ilev, ilmax, pos and idx", info)
+    cannot_set = .true.
+  end function cannot_set
+
   subroutine set_text(prec, what, string, info, ilev, ilmax, pos, idx)
     class(prec_root), intent(inout) :: prec
     character(*), intent(in) :: what, string
@@ -133,9 +150,11 @@ contains
     integer, intent(in), optional :: ilev, ilmax, idx
     character(*), intent(in), optional :: pos
 
-    if (any([present(ilev), present(ilmax), present(pos), present(idx)])) continue
-    if (is_unset("prec%set", prec, info)) return
-    call prec%spry_state%choice%set_text(what, string, info)
+    if (cannot_set(prec, [present(ilev), present(ilmax), present(pos), present(idx)], info)) return
+    associate (choice => prec%spry_state%choice)
+      if (choice%ptype == "AMG") call choice%amg%set_text(what, string, info)
+      if (choice%ptype /= "AMG") call choice%set_text(what, string, info)
+    end associate
   end subroutine set_text
 
   !@ for i s d
@@ -147,15 +166,45 @@ contains
     integer, intent(in), optional :: ilev, ilmax, idx
     character(*), intent(in), optional :: pos
 
-    if (any([present(ilev), present(ilmax), present(pos), present(idx)])) continue
-    if (is_unset("prec%set", prec, info)) return
-    !@ if i
-    call prec%spry_state%choice%set_integer(what, val, info)
-    !@ else
-    call prec%spry_state%choice%set_real(what, real(val, real64), info)
-    !@ end
+    if (cannot_set(prec, [present(ilev), present(ilmax), present(pos), present(idx)], info)) return
+    associate (choice => prec%spry_state%choice)
+      !@ if i
+      if (choice%ptype == "AMG") call choice%amg%set_integer(what, val, info)
+      if (choice%ptype /= "AMG") call choice%set_integer(what, val, info)
+      !@ else
+      if (choice%ptype == "AMG") call choice%amg%set_real(what, real(val, real64), info)
+      if (choice%ptype /= "AMG") call choice%set_real(what, real(val, real64), info)
+      !@ end
+    end associate
   end subroutine set_KK
   !@ end
+
+  !@ for s d
+  !> A column for each of the rank's nodes.
+  subroutine set_nodes_KK(prec, what, val, info)
+    class(prec_root), intent(inout) :: prec
+    character(*), intent(in) :: what
+    type(VALUE_T), intent(in) :: val(:, :)
+    integer, intent(out) :: info
+
+    if (is_unset("prec%set", prec, info)) return
+    if (prec%spry_state%choice%ptype /= "AMG" .or. psb_toupper(adjustl(what)) /= "COORDINATES") then
+      call refuse("only AMG's key COORDINATES takes an array", info)
+    else if (all(size(val, 1) /= [2, 3])) then
+      call refuse("COORDINATES has a row for each of 2 or 3 axes, not " // decimal(size(val, 1)), &
+                  info)
+    else
+      prec%spry_state%coordinates = real(val, real64)
+    end if
+  end subroutine set_nodes_KK
+  !@ end
+
+  !> Whether all ranks apply it together.
+  pure logical function is_collective(prec)
+    class(prec_root), intent(in) :: prec
+
+    is_collective = prec%spry_state%built%ptype == "AMG"
+  end function is_collective
 
   !> The Spry matrix of the rank's rows, if they are assembled and suit the descriptor.
   subroutine take_system(name, a, desc, matrix, placement, info)
@@ -202,14 +251,21 @@ contains
       call state%inverse%free()
       state%built = prec_choice()
       if (.not. is_unset(name, prec, info)) call take_system(name, a, desc, matrix, of_matrix, info)
+      if (state%choice%ptype == "AMG") then
+        if (fail_together(name, desc, info)) continue
+      end if
       if (info == 0) then
         placement = of_matrix
         if (present(amold)) placement = placement_of(amold)
         state%is_on_host = placement == spry_host_only
         state%bytes = -bytes_beside(matrix)
-        call invert(state, matrix, placement, placement == of_matrix, stat)
+        if (state%choice%ptype == "AMG") then
+          call build_hierarchy(state, matrix, placement, desc, info)
+        else
+          call invert(state, matrix, placement, placement == of_matrix, stat)
+          if (failed(name, stat, info)) continue
+        end if
         state%bytes = max(state%bytes + bytes_beside(matrix), 0_psb_epk_)
-        if (failed(name, stat, info)) continue
       end if
       if (fail_together(name, desc, info)) then
         call state%inverse%free()
@@ -242,6 +298,47 @@ contains
     if (stat == 0) call state%inverse%create_precond(own, state%choice%options(), stat=stat)
     if (stat == 0) call state%inverse%freeze_precond(stat=stat)
   end subroutine invert
+
+  !> Collective. Each cycle multiplies by the matrix, which the program may change, so it is copied.
+  subroutine build_hierarchy(state, matrix, placement, desc, info)
+    type(prec_state), intent(inout) :: state
+    type(spry_mat), intent(in) :: matrix
+    integer, intent(in) :: placement
+    type(psb_desc_type), intent(in) :: desc
+    integer, intent(inout) :: info
+    character(*), parameter :: name = "prec%build"
+    type(spry_mat) :: copy, system
+    integer :: stat
+
+    call matrix%convert(spry_csr, copy, stat=stat)
+    if (stat == 0) call copy%place(placement, stat=stat)
+    if (failed(name, stat, info)) continue
+    if (fail_together(name, desc, info)) return
+    call system%share(copy)
+    if (desc%is_spread) call system%from_local(copy, desc%halo, stat=stat)
+    if (stat == 0) call give_coordinates(state, desc, system, stat)
+    if (stat == 0) call state%inverse%create_precond(system, state%choice%options(), stat=stat)
+    if (failed(name, stat, info)) return
+  end subroutine build_hierarchy
+
+  !> Collective. A rank with no rows need not have set any.
+  subroutine give_coordinates(state, desc, system, stat)
+    type(prec_state), intent(in) :: state
+    type(psb_desc_type), intent(in) :: desc
+    type(spry_mat), intent(in) :: system
+    integer, intent(inout) :: stat
+    real(real64) :: no_nodes(3, 0)
+    integer :: axes
+
+    axes = 0
+    if (allocated(state%coordinates)) axes = size(state%coordinates, 1)
+    if (desc%is_spread) call psb_max(desc%get_context(), axes)
+    if (allocated(state%coordinates)) then
+      call system%set_coordinates(state%coordinates, stat)
+    else if (axes > 0) then
+      call system%set_coordinates(no_nodes(:axes, :), stat)
+    end if
+  end subroutine give_coordinates
 
   !> All that the process holds but for the matrix's arrays, which a build may copy to a side.
   integer(psb_epk_) function bytes_beside(matrix) result(bytes)
@@ -293,6 +390,7 @@ contains
         call say("  that is a factorised approximate inverse on a fixed pattern, with no " // &
                  "thresholds and no AINV_ALG")
       end if
+      call say_lines(state%inverse%precond_hierarchy())
     end associate
 
   contains
@@ -306,6 +404,18 @@ contains
       write (unit, "(2a)", iostat=status, iomsg=cause) lead, line
       if (status /= 0) call complain("prec%descr", trim(cause), info)
     end subroutine say
+
+    subroutine say_lines(text)
+      character(*), intent(in) :: text
+      integer :: first, last
+
+      first = 1
+      do last = 1, len(text)
+        if (text(last:last) /= new_line("")) cycle
+        call say("  " // text(first:last - 1))
+        first = last + 1
+      end do
+    end subroutine say_lines
 
   end subroutine descr
 

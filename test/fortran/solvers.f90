@@ -28,7 +28,7 @@ contains
     !@ for s d c z
     call run("solve_KK", solve_KK)
     !@ end
-    !@ for TEST in preconditioners operators operator_errors monitors histories
+    !@ for TEST in preconditioners hierarchies coordinates operators operator_errors monitors histories
     call run("solver_TEST", TEST)
     !@ end
   end subroutine run_solver_tests
@@ -91,6 +91,60 @@ contains
     call check(len(solver%notes()) > 0, HERE)
   end subroutine preconditioners
 
+  subroutine hierarchies()
+    type(spry_level), allocatable :: levels(:)
+    character(:), allocatable :: text
+    type(spry_mat) :: a, m
+    type(spry_solver) :: solver
+    integer :: i, n
+
+    call a%read(ctx, "gen:poisson2d:30")
+    call solver%create(a, "method=cg precond=amg coarsest=20")
+    call solver%get_preconditioner(m)
+    call solver%free()
+    call m%get_precond_levels(levels)
+    n = m%precond_levels()
+    call check(n >= 3 .and. lbound(levels, 1) == 0 .and. size(levels) == n, HERE)
+    call check(levels(0)%rows == 900 .and. levels(0)%entries == a%nnz(), HERE)
+    call check(all(levels(1:)%rows < levels(:n - 2)%rows) .and. levels(n - 1)%rows <= 20, HERE)
+    call check(all(levels%ranks == 1) .and. sum(levels%bytes) > 0, HERE)
+    text = m%precond_hierarchy()
+    call check(count([(text(i:i) == new_line(""), i=1, len(text))]) == n + 2, HERE)
+    call check(index(text, " 900 ") > 0 .and. index(text, "operator complexity") > 0, HERE)
+
+    call m%create_precond(a, "precond=jacobi")
+    call m%get_precond_levels(levels)
+    call check(size(levels) == 0 .and. len(m%precond_hierarchy()) == 0, HERE)
+  end subroutine hierarchies
+
+  subroutine coordinates()
+    integer, parameter :: side = 7, nodes = side**3
+    real(real64) :: xyz(3, nodes)
+    type(spry_mat) :: a
+    type(spry_solver) :: solver
+    integer :: i, generated, without, with
+
+    call a%read(ctx, "gen:elasticity3d:7")
+    call solver%create(a, "method=cg precond=amg")
+    generated = iterations()
+    call a%remove_modes()
+    without = iterations()
+    xyz = reshape([(mod(i / side**[0, 1, 2], side), i=0, nodes - 1)], shape(xyz))
+    call a%set_coordinates(xyz)
+    with = iterations()
+    call check(with < without .and. abs(with - generated) <= 1, HERE)
+  contains
+    integer function iterations()
+      real(real64) :: x(3 * nodes)
+      type(spry_report) :: report
+
+      x = 0
+      call solver%solve(x + 1, x, report)
+      call check(report%converged, HERE)
+      iterations = int(report%iterations)
+    end function iterations
+  end subroutine coordinates
+
   subroutine apply_scaled(self, op, x, y, stat)
     class(scaled_matrix), intent(inout) :: self
     integer, intent(in) :: op
@@ -117,6 +171,7 @@ contains
     type(spry_mat) :: a, m
     type(spry_solver) :: solver
     type(spry_report) :: report
+    real(real64) :: y(3)
 
     call small_matrix(scaled%a)
     call a%from_callback(ctx, 3, 3, scaled)
@@ -128,6 +183,10 @@ contains
     scaled%factor = 0.5
     report = solves_to(solver, [2d0, 4d0, 6d0], HERE)
     call check(.not. kept_from_callback%exists(), HERE)
+    call solver%get_preconditioner(m)
+    call solver%free()
+    call m%multiply([1d0, 2d0, 3d0], y)
+    call check(all(nint(y) == [1, 2, 3]), HERE)
   end subroutine operators
 
   subroutine operator_errors()

@@ -27,6 +27,7 @@ program psb_suite
   use psb_component_tests, only: run_component_tests
   use psb_file_tests, only: run_file_tests
   use psb_krylov_tests, only: run_krylov_tests
+  use psb_multigrid_tests, only: run_multigrid_tests
   use psb_preconditioner_tests, only: run_preconditioner_tests
 
   implicit none
@@ -56,6 +57,7 @@ program psb_suite
 
   ! Solvers and files
   call run_preconditioner_tests()
+  call run_multigrid_tests()
   call run_krylov_tests()
   call run_component_tests()
   call run_file_tests()
