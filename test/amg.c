@@ -115,7 +115,8 @@ TEST(amg_solves_convection_under_gmres_and_bicgstab) {
 TEST(amg_options_trade_iterations_as_they_should) {
   spry_mat *A = read_mat("gen:poisson2d:100");
   const int64_t usual = AMG_ITERATIONS(A, "");
-  CHECK(AMG_ITERATIONS(A, "cycle=w") < usual);
+  spry_mat *deep = read_mat("gen:poisson2d:300"); /* a W cycle gains only with many levels */
+  CHECK(AMG_ITERATIONS(deep, "cycle=w") < AMG_ITERATIONS(deep, ""));
   CHECK(AMG_ITERATIONS(A, "degree=5") < usual && AMG_ITERATIONS(A, "degree=2") > usual);
   CHECK(AMG_ITERATIONS(A, "degree=1") < 3 * usual && AMG_ITERATIONS(A, "degree=40") < usual);
   CHECK(AMG_ITERATIONS(A, "smoother=l1-jacobi") > usual);
