@@ -44,8 +44,8 @@ static void print_help(FILE *stream) {
       stream,
       "\nMATRIX is a Matrix Market, Harwell-Boeing or Rutherford-Boeing file, plain or gzipped,\n"
       "gen:NAME:SIZE (such as gen:poisson3d:64) or gen:tile:COPIES:FILE. The names are poisson3d,\n"
-      "poisson2d, aniso3d, jump3d, convdiff3d, elasticity3d, star7, box27, block3, ragged, chain\n"
-      "and rmat.\n\nEvery command takes:\n"
+      "poisson2d, aniso3d, jump3d, convdiff3d, elasticity3d, star7, box27, star7u, box27u,\n"
+      "block3, ragged, chain and rmat.\n\nEvery command takes:\n"
       "  --type           f32, f64, c32, c64 or i32; by default f64, or c64 for a complex file\n"
       "  --json           print one JSON object a line\n"
       "%sand the library's options, of which --profile and --verify alone mean 1:\n",

@@ -9,9 +9,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+static double entry_random(int use, int64_t i, int64_t j) {
+  return spry_random((uint64_t)i * 2 + (uint64_t)use, (uint64_t)j);
+}
+
 /* One number for both (i, j) and (j, i). */
 static double pair_random(int use, int64_t i, int64_t j) {
-  return spry_random((uint64_t)(i < j ? i : j) * 2 + (uint64_t)use, (uint64_t)(i < j ? j : i));
+  return entry_random(use, i < j ? i : j, i < j ? j : i);
 }
 enum { FOR_PATTERN, FOR_VALUE };
 
@@ -19,12 +23,14 @@ enum { FOR_PATTERN, FOR_VALUE };
 typedef struct {
   const spry_row_writer *out;
   int64_t i;
+  bool is_unsymmetric;
   int32_t count, diagonal;
   double magnitude;
 } random_row;
 
 static void add_random_entry(random_row *row, int64_t j) {
-  const double value = -0.5 - pair_random(FOR_VALUE, row->i, j);
+  const double value =
+      -0.5 - (row->is_unsymmetric ? entry_random : pair_random)(FOR_VALUE, row->i, j);
   if (j == row->i) {
     row->diagonal = row->count++;
     return;
@@ -44,6 +50,7 @@ typedef struct spry_stencil {
   int unknowns;          /* at each point */
   bool is_star;          /* whether it lies on the axes alone */
   bool is_solid;         /* whether the unknowns are displacements, and so have rigid-body modes */
+  bool is_unsymmetric;   /* whether each random value is drawn on its own */
   double kept;           /* the share of the stencil's pairs that are entries */
   spry_problem *problem; /* NULL for random values */
 } stencil;
@@ -51,6 +58,8 @@ typedef struct spry_stencil {
 static const stencil stencils[] = {
     {"star7", 3, 1, 1, .is_star = true, .kept = 1},
     {"box27", 3, 1, 1, .kept = 1},
+    {"star7u", 3, 1, 1, .is_star = true, .is_unsymmetric = true, .kept = 1},
+    {"box27u", 3, 1, 1, .is_unsymmetric = true, .kept = 1},
     {"block3", 3, 1, 3, .kept = 1},
     {"ragged", 3, 2, 1, .kept = 0.2},
     {"poisson3d", 3, 1, 1, .is_star = true, .kept = 1, .problem = spry_poisson3d},
@@ -104,7 +113,7 @@ static int32_t grid_row_length(const spry_generator *g, int64_t i) {
 static void fill_random_row(const spry_generator *g, int64_t i, const spry_row_writer *out) {
   int64_t columns[MAX_STENCIL_ENTRIES];
   const int32_t length = grid_row(g, i, columns, NULL);
-  random_row row = {.out = out, .i = i};
+  random_row row = {.out = out, .i = i, .is_unsymmetric = g->stencil->is_unsymmetric};
   for (int32_t k = 0; k < length; k++) add_random_entry(&row, columns[k]);
   end_random_row(&row);
 }
