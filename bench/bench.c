@@ -1,107 +1,23 @@
-/* Which operations run on which matrices, and how the outcomes are printed. */
-#include "bench.h"
+/* Which operations run on which matrices. */
+#include "campaign.h"
 #include "config.h"
 
-#include <float.h>
+#include <dirent.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static const operation *const operations[] = {
-    &spmv_operation,  &spmm_operation, &trsv_operation, &cg_operation, &bicgstab_operation,
-    &gmres_operation, &ilu_operation,  &amg_operation,  NULL};
+    &spmv_operation,  &spmm_operation, &trsv_operation, &cg_operation,     &bicgstab_operation,
+    &gmres_operation, &ilu_operation,  &amg_operation,  &upload_operation, NULL};
 
 static const char *const tiled[] = {
     "bcsstk16", "cage11", "shallow_water1", "wang4", "adder_dcop_05", "soc-Epinions1", NULL};
 
 enum { TILED_ENTRIES = 50000000 };
-
-struct campaign {
-  const arguments *args;
-  spry_context *ctx; /* for questions; each matrix gets a fresh one */
-  const baseline *rival;
-  const char *source; /* of the current matrix */
-  double copy_rate;
-  bool has_heading, is_rehearsal;
-};
-
-static void add_note(outcome *o, note n) {
-  if (o->note_count == MAX_NOTES) fail(EXIT_FAULT, "no room for the field %s", n.name);
-  o->notes[o->note_count++] = n;
-}
-
-void add_number(outcome *o, const char *name, double number) {
-  add_note(o, (note){name, .number = number});
-}
-
-void add_word(outcome *o, const char *name, const char *word) {
-  add_note(o, (note){name, .word = word});
-}
-
-/* Of the least that a pass must move: the values, X and Y, once each. */
-static double copy_share(const campaign *s, const outcome *o) {
-  const task *t = &o->task;
-  const int64_t elements = spry_mat_nnz(t->A) + (t->X.rows + t->Y.rows) * t->X.cols;
-  const double bytes = (double)(elements * spry_type_size(spry_mat_type(t->A)));
-  return bytes / (1e-6 * o->spry.pass_us) / s->copy_rate;
-}
-
-static void print_json(const campaign *s, const spry_mat *A, const outcome *o) {
-  record r = begin_record(s->args);
-  put_text(&r, "op", o->task.kind->name);
-  put_matrix(&r, s->source, A);
-  put_backend(&r, o->task.ctx);
-  put_number(&r, "us", o->spry.us);
-  put_text(&r, "baseline", o->baseline.name);
-  put_number(&r, "baseline_us", o->baseline.best.us);
-  put_number(&r, "ratio", o->baseline.best.us / o->spry.us);
-  put_number(&r, "error", o->error);
-  for (const note *n = o->notes; n < o->notes + o->note_count; n++)
-    if (n->word)
-      put_text(&r, n->name, n->word);
-    else
-      put_number(&r, n->name, n->number);
-  put_number(&r, "copy_gbs", 1e-9 * s->copy_rate);
-  put_number(&r, "copy_share", copy_share(s, o));
-  put_number(&r, "plan_us", o->spry.plan_us);
-  put_number(&r, "plan_products", o->spry.plan_us / o->spry.pass_us);
-  put_integer(&r, "plan_bytes", o->spry.plan_bytes);
-  put_integer(&r, "matrix_bytes", spry_mat_bytes(A, SPRY_ON_DEVICE));
-  end_record(&r);
-}
-
-static void print_row(campaign *s, const spry_mat *A, const outcome *o) {
-  if (!s->has_heading)
-    printf("%s (%s), copy %.0f GB/s\n\n%-8s %-6s %9s %11s %6s %8s %6s %13s %7s  %s\n",
-           spry_context_device(s->ctx), spry_context_details(s->ctx), 1e-9 * s->copy_rate, "op",
-           "format", "us", "baseline_us", "ratio", "error", "copy", "plan_products", "plan_MB",
-           "matrix");
-  s->has_heading = true;
-  printf("%-8s %-6s %9.1f %11.1f %6.2f %8.1e %5.0f%% %13.1f %7.0f  %s (against %s",
-         o->task.kind->name, spry_format_name(spry_mat_format(A)), o->spry.us, o->baseline.best.us,
-         o->baseline.best.us / o->spry.us, o->error, 100 * copy_share(s, o),
-         o->spry.plan_us / o->spry.pass_us, 1e-6 * (double)o->spry.plan_bytes, s->source,
-         o->baseline.name);
-  for (const note *n = o->notes; n < o->notes + o->note_count; n++)
-    if (n->word)
-      printf(", %s %s", n->name, n->word);
-    else
-      printf(n->number < 1000 ? ", %s %.3g" : ", %s %.0f", n->name, n->number);
-  puts(")");
-  fflush(stdout);
-}
-
-/* Two right results keep at least half their digits in common, unless the matrix amplifies
- * rounding. The run goes on, since the other rows still count. */
-static void check_agreement(const campaign *s, const outcome *o) {
-  const spry_type type = spry_mat_type(o->task.A);
-  const double epsilon = type == SPRY_F32 || type == SPRY_C32 ? FLT_EPSILON : DBL_EPSILON;
-  if (o->error <= sqrt(epsilon)) return;
-  fprintf(stderr, "spry: %s on %s: the two results differ by %.1e, so do not trust the ratio\n",
-          o->task.kind->name, s->source, o->error);
-}
 
 static void compete_in(campaign *s, spry_mat *csr, spry_format format, outcome o) {
   task t = o.task;
@@ -115,8 +31,7 @@ static void compete_in(campaign *s, spry_mat *csr, spry_format format, outcome o
   o.spry = t.kind->time(&t);
   o.error = error_of(&t, &o.baseline);
   if (t.kind->time_more) t.kind->time_more(&t, &o);
-  if (!s->is_rehearsal) s->args->json ? print_json(s, t.A, &o) : print_row(s, t.A, &o);
-  if (!s->is_rehearsal) check_agreement(s, &o);
+  report(s, t.A, &o);
   spry_mat_destroy(t.A);
 }
 
@@ -128,26 +43,76 @@ void compete(campaign *s, spry_mat *csr, const outcome *start) {
     compete_in(s, csr, SPRY_DEFAULT_FORMAT, *start);
 }
 
-static void run_matrix(campaign *s, const operation *kind, const char *source) {
-  task t = {kind, .rival = s->rival};
-  check(spry_context_create(s->args->options, &t.ctx));
-  t.A = read_matrix(t.ctx, source, s->args->type, SPRY_CSR);
-  if (spry_mat_nnz(t.A) == 0) fail(EXIT_BAD_INPUT, "%s has no entries to time", source);
-  if (kind->needs_square && spry_mat_rows(t.A) != spry_mat_cols(t.A))
-    fail(EXIT_BAD_INPUT, "%s is not square, so %s cannot run on it", source, kind->name);
-  check(spry_mat_to_gpu(t.A)); /* the one upload: the baseline borrows it, and copies start there */
-
+static void run_on(campaign *s, const operation *kind, const char *source, spry_context *ctx,
+                   spry_mat *A) {
+  if (!kind->uploads)
+    check(spry_mat_to_gpu(A)); /* the baseline borrows it, and copies start there */
   s->source = source;
-  kind->run(s, s->args, t);
+  kind->run(s, s->args, (task){kind, s->rival, ctx, .A = A});
   s->source = NULL;
-  print_profile(s->args, t.ctx);
-  spry_mat_destroy(t.A);
-  spry_context_destroy(t.ctx);
+}
+
+static bool has_shape_for(const operation *kind, const spry_mat *A) {
+  return !kind->needs_square || spry_mat_rows(A) == spry_mat_cols(A);
+}
+
+static void run_matrix(campaign *s, const operation *kind, const char *source) {
+  spry_context *ctx;
+  check(spry_context_create(s->args->options, &ctx));
+  spry_mat *A = read_matrix(ctx, source, s->args->type, SPRY_CSR);
+  if (spry_mat_nnz(A) == 0) fail(EXIT_BAD_INPUT, "%s has no entries to time", source);
+  if (!has_shape_for(kind, A))
+    fail(EXIT_BAD_INPUT, "%s is not square, so %s cannot run on it", source, kind->name);
+  run_on(s, kind, source, ctx, A);
+  print_profile(s->args, ctx);
+  spry_mat_destroy(A);
+  spry_context_destroy(ctx);
+}
+
+static bool is_kind_of_file(const char *path, mode_t kind) {
+  struct stat found;
+  return stat(path, &found) == 0 && (found.st_mode & S_IFMT) == kind;
+}
+
+/* Right-hand sides read as a matrix too, but as one that is full or has one column. */
+static bool is_sparse(const spry_mat *A) {
+  const int64_t nnz = spry_mat_nnz(A), cols = spry_mat_cols(A);
+  return nnz > 0 && cols > 1 && nnz < spry_mat_rows(A) * cols;
+}
+
+/* A fresh context would cost far more than a small matrix's timings. */
+static void run_file(campaign *s, const operation *kind, const char *path) {
+  spry_mat *A;
+  if (spry_mat_read(s->ctx, path, s->args->type, SPRY_CSR, &A) != SPRY_OK)
+    fprintf(stderr, "spry: left out: %s\n", last_cause());
+  else if (is_sparse(A) && has_shape_for(kind, A))
+    run_on(s, kind, path, s->ctx, A);
+  spry_mat_destroy(A);
+}
+
+static void run_folder(campaign *s, const operation *kind, const char *folder) {
+  struct dirent **files;
+  const int count = scandir(folder, &files, NULL, alphasort);
+  if (count < 0) fail(EXIT_BAD_INPUT, "cannot list %s", folder);
+  begin_group(s, "as they are");
+  for (int i = 0; i < count; i++) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder, files[i]->d_name);
+    if (is_kind_of_file(path, S_IFREG)) run_file(s, kind, path);
+    free(files[i]);
+  }
+  free((void *)files);
+  end_group(s, true);
+  print_profile(s->args, s->ctx);
 }
 
 static void run_tiled(campaign *s, const operation *kind, const char *folder, const char *name) {
   char path[PATH_MAX], source[PATH_MAX + 64];
   snprintf(path, sizeof path, "%s/%s.mtx.gz", folder, name);
+  if (!is_kind_of_file(path, S_IFREG)) {
+    fprintf(stderr, "spry: left out: there is no %s to tile\n", path);
+    return;
+  }
   spry_mat *tile = read_matrix(s->ctx, path, SPRY_NATURAL_TYPE, SPRY_CSR);
   const int64_t copies = TILED_ENTRIES / (spry_mat_nnz(tile) + 1) + 1;
   spry_mat_destroy(tile);
@@ -156,12 +121,19 @@ static void run_tiled(campaign *s, const operation *kind, const char *folder, co
 }
 
 static void run_suite(campaign *s, const operation *kind) {
+  const char *folder = s->args->matrices ? s->args->matrices : getenv("SPRY_TEST_MATRICES");
+  if (kind->tiles_too && folder && !is_kind_of_file(folder, S_IFDIR))
+    fail(EXIT_BAD_INPUT, "%s is not a folder", folder);
   for (const char *const *source = kind->suite; *source; source++) run_matrix(s, kind, *source);
   if (!kind->tiles_too) return;
-  const char *folder = s->args->matrices ? s->args->matrices : getenv("SPRY_TEST_MATRICES");
-  if (!folder)
+  if (!folder) {
     fputs("spry: the suite's real matrices are left out; give --matrices FOLDER\n", stderr);
-  for (const char *const *name = tiled; folder && *name; name++) run_tiled(s, kind, folder, *name);
+    return;
+  }
+  begin_group(s, "tiled");
+  for (const char *const *name = tiled; *name; name++) run_tiled(s, kind, folder, *name);
+  end_group(s, false);
+  if (kind->folder_too) run_folder(s, kind, folder);
 }
 
 /* A GPU loads each kernel on first use, once in a process, which is no part of a plan's cost. */
@@ -188,17 +160,25 @@ int run_bench(const arguments *args) {
     if (strcmp(args->operands[0], (*kind)->name) == 0) named = *kind;
   const int first_matrix = named != NULL;
 
+  if (args->plot) check_writable(args->plot);
   campaign s = {.args = args};
   check(spry_context_create(args->options, &s.ctx));
   s.rival = baseline_for(&s);
   s.copy_rate = s.rival->copy_rate(s.ctx);
   for (const operation *const *kind = operations; *kind; kind++) {
     if (named && *kind != named) continue;
+    if ((*kind)->uploads && !s.rival->pinned_us) {
+      fprintf(stderr, "spry: %s is skipped, since it needs a GPU\n", (*kind)->name);
+      continue;
+    }
     if (s.rival != &one_thread_baseline) rehearse(s, *kind);
     if (first_matrix == args->operand_count) run_suite(&s, *kind);
     for (int i = first_matrix; i < args->operand_count; i++)
-      run_matrix(&s, *kind, args->operands[i]);
+      (is_kind_of_file(args->operands[i], S_IFDIR) ? run_folder : run_matrix)(&s, *kind,
+                                                                              args->operands[i]);
   }
+  if (args->plot) draw_chart(&s, args->plot);
+  free(s.scores);
   spry_context_destroy(s.ctx);
   return EXIT_DONE;
 }

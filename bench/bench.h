@@ -53,6 +53,11 @@ struct baseline {
   /* The clock and the memory of the device that both sides run on. */
   double (*seconds)(spry_context *ctx, void (*run)(void *), void *data);
   double (*copy_rate)(spry_context *ctx); /* bytes read and written in a second */
+
+  /* Each of these is NULL for a baseline that has no such thing. */
+  timing (*time_sliced)(const task *t); /* the product with a matrix in SELL */
+  double (*pinned_us)(const task *t, spry_side to, int64_t bytes); /* a copy to or from the GPU */
+  double (*triad_rate)(void); /* of the host, in bytes a second */
 };
 
 extern const baseline cusparse_baseline, one_thread_baseline;
@@ -72,7 +77,7 @@ typedef struct {
   double number;
 } note;
 
-enum { MAX_NOTES = 12 };
+enum { MAX_NOTES = 16 };
 
 /* A line of the output. */
 typedef struct {
@@ -80,6 +85,7 @@ typedef struct {
   mark baseline;
   timing spry;
   double error;
+  double best_format_us; /* of the baseline, or 0 if it has only CSR */
   note notes[MAX_NOTES];
   int note_count;
 } outcome;
@@ -88,9 +94,11 @@ typedef struct campaign campaign;
 
 struct operation {
   const char *name;
-  const char *suite[8];
-  bool tiles_too; /* whether the tiled real matrices are in its suite */
+  const char *suite[12];
+  bool tiles_too;  /* whether the tiled real matrices are in its suite */
+  bool folder_too; /* and whether all of their folder is, each matrix as it is */
   bool needs_square;
+  bool uploads; /* whether it needs a GPU, and a matrix that has not been there yet */
 
   /* Takes a task with only its matrix, in CSR, and calls `compete` for each of its cases. */
   void (*run)(campaign *s, const arguments *args, task t);
@@ -103,12 +111,17 @@ struct operation {
 };
 
 extern const operation spmv_operation, spmm_operation, trsv_operation, cg_operation, ilu_operation,
-    bicgstab_operation, gmres_operation, amg_operation;
+    bicgstab_operation, gmres_operation, amg_operation, upload_operation;
 
 /* bench.c */
 
 /* Times Spry on copies of `csr` in the formats asked for, and prints each beside the baseline. */
 void compete(campaign *s, spry_mat *csr, const outcome *start);
+
+/* report.c */
+
+/* Prints the outcome of Spry's work on A, and keeps its ratio. */
+void report(campaign *s, const spry_mat *A, const outcome *o);
 void add_number(outcome *o, const char *name, double number);
 void add_word(outcome *o, const char *name, const char *word);
 
@@ -128,6 +141,7 @@ mark race(const task *t);
 
 /* The relative difference of Y, which this spoils, from the baseline's result. */
 double error_of(const task *t, const mark *m);
+bool agrees(const task *t, double error);
 
 spry_vec *new_vector(const task *t, int64_t size);
 spry_vec *random_vector(const task *t, int64_t size);
@@ -136,9 +150,14 @@ spry_vec *random_vector(const task *t, int64_t size);
 void add_vectors(task *t);
 void destroy_vectors(const task *t);
 
+/* triad.c */
+
+/* Measured at the first call. */
+double triad_rate(void);
+
 /* spmm.c */
 
-enum { MAX_WIDTHS = 64 };
+enum { MAX_WIDTHS = 64, USUAL_WIDTH = 8 };
 
 /* Reads the list that --columns takes, and returns its length. */
 int parse_widths(const char *list, int64_t *widths);

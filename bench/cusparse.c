@@ -49,6 +49,14 @@ static void describe_matrix(state *s, spry_mat *A) {
                            CUSPARSE_INDEX_BASE_ZERO, s->type));
 }
 
+/* Making a handle takes longer than all the timings of a small matrix, so one serves the run. */
+static cusparseHandle_t handle_on(cudaStream_t stream) {
+  static cusparseHandle_t handle;
+  if (!handle) CALL(cusparseCreate(&handle));
+  CALL(cusparseSetStream(handle, stream));
+  return handle;
+}
+
 state open_state(const task *t) {
   static const cudaDataType types[] = {[SPRY_F32] = CUDA_R_32F,
                                        [SPRY_F64] = CUDA_R_64F,
@@ -63,8 +71,7 @@ state open_state(const task *t) {
              .value_bytes = (size_t)spry_type_size(type)};
   s.zero = scalar_of(&s, 0);
   s.one = scalar_of(&s, 1);
-  CALL(cusparseCreate(&s.sparse));
-  CALL(cusparseSetStream(s.sparse, s.stream));
+  s.sparse = handle_on(s.stream);
   describe_matrix(&s, t->A);
 
   const void *given;
@@ -84,7 +91,6 @@ void close_state(state *s) {
   if (s->x_block) CALL(cusparseDestroyDnMat(s->x_block));
   if (s->y_block) CALL(cusparseDestroyDnMat(s->y_block));
   for (int j = 0; j < s->array_count; j++) CALL(cudaFree(s->arrays[j]));
-  CALL(cusparseDestroy(s->sparse));
   check(spry_mat_release(s->t->A));
   check(spry_vec_release(s->t->X.vector));
   check(spry_vec_release(s->t->Y.vector));
@@ -125,6 +131,12 @@ static timing time_spmv(const task *t, int variant) {
   close_state(&s);
   return spent;
 }
+
+#if CUDART_VERSION >= 12010
+static timing time_sliced(const task *t) { return time_spmv(t, CUSPARSE_SPMV_SELL_ALG1); }
+#else
+#define time_sliced NULL
+#endif
 
 /* SpMM */
 
@@ -235,6 +247,28 @@ static double copy_rate(spry_context *ctx) {
   return rate;
 }
 
+typedef struct {
+  void *on[2]; /* by side */
+  spry_side to;
+  size_t bytes;
+  cudaStream_t stream;
+} crossing;
+
+static void cross(void *data) {
+  const crossing *c = data;
+  CALL(cudaMemcpyAsync(c->on[c->to], c->on[!c->to], c->bytes, cudaMemcpyDefault, c->stream));
+}
+
+static double pinned_us(const task *t, spry_side to, int64_t bytes) {
+  crossing c = {.to = to, .bytes = (size_t)bytes, .stream = spry_context_stream(t->ctx)};
+  CALL(cudaMallocHost(&c.on[SPRY_ON_HOST], c.bytes));
+  CALL(cudaMalloc(&c.on[SPRY_ON_DEVICE], c.bytes));
+  const double us = median_us(t, cross, &c);
+  CALL(cudaFree(c.on[SPRY_ON_DEVICE]));
+  CALL(cudaFreeHost(c.on[SPRY_ON_HOST]));
+  return us;
+}
+
 static const algorithm algorithms[] = {
     {"cuSPARSE CSR_ALG1", time_spmv, &spmv_operation, .variant = CUSPARSE_SPMV_CSR_ALG1},
     {"cuSPARSE CSR_ALG2", time_spmv, &spmv_operation, CUSPARSE_SPMV_CSR_ALG2, .repeatable = true},
@@ -249,4 +283,5 @@ static const algorithm algorithms[] = {
     {0},
 };
 
-const baseline cusparse_baseline = {algorithms, seconds, copy_rate};
+const baseline cusparse_baseline = {algorithms, seconds, copy_rate, time_sliced,
+                                    .pinned_us = pinned_us};

@@ -2,6 +2,7 @@
  */
 #include "bench.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -84,6 +85,13 @@ double error_of(const task *t, const mark *m) {
   check(spry_vec_norm2(m->result, &size));
   check(spry_vec_norm2(t->Y.vector, &difference));
   return difference == 0 ? 0 : difference / size;
+}
+
+/* Two right results keep at least half their digits in common, unless the matrix amplifies
+ * rounding. */
+bool agrees(const task *t, double error) {
+  const spry_type type = spry_mat_type(t->A);
+  return error <= sqrt(type == SPRY_F32 || type == SPRY_C32 ? FLT_EPSILON : DBL_EPSILON);
 }
 
 spry_vec *new_vector(const task *t, int64_t size) {

@@ -63,4 +63,4 @@ static double copy_rate(spry_context *ctx) {
 
 static const algorithm algorithms[] = {{"Spry on one thread", .time = time_task}, {0}};
 
-const baseline one_thread_baseline = {algorithms, seconds, copy_rate};
+const baseline one_thread_baseline = {algorithms, seconds, copy_rate, .triad_rate = triad_rate};

@@ -28,6 +28,42 @@ static void time_same_layout(const task *t, outcome *o) {
   spry_vec_destroy(m.result);
 }
 
+/* Infinite if sliced ELL does not fit, or would be mostly padding. */
+static double sliced_us(task t, const mark *of_csr) {
+  spry_mat *csr = t.A;
+  int64_t bytes;
+  spry_status status = spry_mat_bytes_in(csr, SPRY_SELL, &bytes);
+  if (status == SPRY_OK && bytes > 2 * spry_mat_bytes(csr, SPRY_ON_DEVICE)) return INFINITY;
+  if (status == SPRY_OK) status = spry_mat_convert(csr, SPRY_SELL, &t.A);
+  if (status == SPRY_ERR_MEMORY || status == SPRY_ERR_LIMIT) return INFINITY;
+  check(status);
+  check(spry_vec_fill(t.Y.vector, 0));
+  const double us = t.rival->time_sliced(&t).us, error = error_of(&t, of_csr);
+  spry_mat_destroy(t.A);
+  if (agrees(&t, error)) return us;
+  fprintf(stderr, "spry: the baseline's sliced ELL is off by %.1e, so it does not count\n", error);
+  return INFINITY;
+}
+
+/* After Spry's timing, so that its plan does not find this copy's memory waiting in the pool. */
+static void time_best_format(outcome *o) {
+  const double csr_us = o->baseline.best.us;
+  o->best_format_us = fmin(csr_us, sliced_us(o->task, &o->baseline));
+  add_word(o, "best_format", spry_format_name(o->best_format_us < csr_us ? SPRY_SELL : SPRY_CSR));
+  add_number(o, "best_format_us", o->best_format_us);
+  add_number(o, "best_format_ratio", o->best_format_us / o->spry.us);
+}
+
+/* Of the least that a product in CSR must move: its three arrays, x and y, once each. */
+static void add_triad_share(const task *t, outcome *o) {
+  const int64_t nnz = spry_mat_nnz(t->A), rows = t->Y.rows;
+  const int64_t bytes = (nnz + t->X.rows + rows) * spry_type_size(spry_mat_type(t->A)) +
+                        (nnz + rows + 1) * (int64_t)sizeof(int32_t);
+  const double rate = t->rival->triad_rate();
+  add_number(o, "triad_gbs", 1e-9 * rate);
+  add_number(o, "triad_share", (double)bytes / (1e-6 * o->spry.us) / rate);
+}
+
 static void time_transposed(task t, outcome *o) {
   t.op = SPRY_OP_T;
   add_vectors(&t);
@@ -92,6 +128,8 @@ static void time_new_values(task t, outcome *o) {
 }
 
 static void time_more(const task *t, outcome *o) {
+  if (t->rival->time_sliced) time_best_format(o);
+  if (t->rival->triad_rate) add_triad_share(t, o);
   time_same_layout(t, o);
   time_transposed(*t, o);
   time_new_values(*t, o);
@@ -109,9 +147,10 @@ static void run(campaign *s, const arguments *args, task t) {
 
 const operation spmv_operation = {
     .name = "spmv",
-    .suite = {"gen:star7:256", "gen:box27:128", "gen:block3:64", "gen:ragged:120", "gen:rmat:22",
-              "gen:poisson3d:256"},
+    .suite = {"gen:star7:256", "gen:box27:128", "gen:star7u:256", "gen:box27u:128", "gen:block3:64",
+              "gen:ragged:120", "gen:rmat:22", "gen:poisson3d:256"},
     .tiles_too = true,
+    .folder_too = true,
     .run = run,
     .time = time_product,
     .time_more = time_more,

@@ -24,10 +24,11 @@ static const command trsv = {
     run_trsv};
 static const command bench = {
     "bench",
-    "[spmv|spmm|trsv|cg|bicgstab|gmres|ilu|amg] [MATRIX...] [--matrices FOLDER]\n"
-    "             [--all-formats] [--columns LIST] [--order column|row]",
+    "[spmv|spmm|trsv|cg|bicgstab|gmres|ilu|amg|upload] [MATRIX|FOLDER...]\n"
+    "             [--matrices FOLDER] [--all-formats] [--columns LIST] [--order column|row]\n"
+    "             [--plot FILE.svg]",
     "time Spry beside cuSPARSE; with no matrix, on the suite, whose real matrices are in FOLDER",
-    " matrices all_formats columns order ",
+    " matrices all_formats columns order plot ",
     0,
     INT_MAX,
     run_bench};
