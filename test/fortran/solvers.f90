@@ -28,7 +28,10 @@ contains
     !@ for s d c z
     call run("solve_KK", solve_KK)
     !@ end
-    !@ for TEST in preconditioners hierarchies coordinates operators operator_errors monitors histories
+    !@ for TEST in preconditioners hierarchies coordinates
+    call run("solver_TEST", TEST)
+    !@ end
+    !@ for TEST in operators operator_errors monitors histories
     call run("solver_TEST", TEST)
     !@ end
   end subroutine run_solver_tests
