@@ -207,3 +207,33 @@ TEST(integer_products_wrap) {
   variant.type = SPRY_I32;
   EXPECT(product(MAT(2, INT32_MAX, 1, -3, 4), VEC(1, 1)), INT32_MIN, 1);
 }
+
+/* Long rows at the start, a stretch of empty ones, and then every short length. */
+static int64_t lopsided(int64_t i) { return i < 3 ? 30000 : i < 2000 ? 0 : i % 11; }
+
+/* The first rows stay near each other in x, and the rest do not. */
+static int64_t near_then_far(int64_t i, int64_t k) {
+  return k + (i < 9000 ? i : i * 24007 % 60000);
+}
+
+TEST(host_products_have_the_same_bits_for_any_threads_and_format) {
+  if (!backend_is("host")) skip("it is about the host backend");
+  static const char *const teams[] = {"threads=1", "threads=3", "threads=40"};
+  static const spry_format formats[] = {SPRY_CSR, SPRY_HYB, SPRY_SELL};
+  FOR_EACH_VARIANT (TYPES) {
+    const entries list = entries_on(&(row_pattern){20001, 60011, lopsided, near_then_far});
+    number *x = random_values(list.cols), *first = NULL;
+    for (int64_t j = 0; epsilon() > 0 && j < list.cols; j++) x[j] /= 3; /* so that order matters */
+    const number *wanted = reference_product(list, x);
+    for (int run = 0; run < 9; run++) {
+      spry_mat *A;
+      use_options(teams[run / 3]);
+      OK(spry_mat_convert(mat(list), formats[run % 3], &A));
+      spry_vec *y = product(own_mat(A), vec(list.cols, x));
+      if (!first) first = contents(y);
+      EXPECT_NEAR(y, 0, list.rows, first);
+      EXPECT_NEAR(y, 100 * epsilon() * (double)reference_norm(list.rows, wanted), list.rows,
+                  wanted);
+    }
+  }
+}

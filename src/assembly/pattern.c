@@ -8,6 +8,7 @@
 static spry_status draft_origins(spry_context *ctx, spry_entries pairs, spry_draft *draft) {
   spry_buffer numbers;
   SPRY_TRY(spry_allocate(spry_host(ctx), pairs.count * (int64_t)sizeof(int32_t), &numbers));
+#pragma omp parallel for num_threads(spry_threads(ctx, pairs.count / 64))
   for (int32_t k = 0; k < pairs.count; k++) ((int32_t *)numbers.data)[k] = k + 1;
   pairs.type = SPRY_I32;
   pairs.values = numbers.data;
@@ -68,6 +69,7 @@ static spry_status draft_recipe(spry_context *ctx, const spry_entries *pairs, sp
     int64_t surplus;
     int32_t *listed;
     SPRY_TRY(spry_draft_sort(&origins, &surplus));
+    if (surplus == 0) return draft_zeros(&origins, pairs->type, zeros);
     SPRY_TRY(blank_indices(list_repeats(&origins.arrays, NULL), lists, &listed));
     list_repeats(&origins.arrays, listed);
     repeats = SPRY_REPEATS_OVERWRITE;

@@ -71,12 +71,23 @@ static void catch_up(const spry_mirror *mirror) {
   if (device->backend && device->backend->catch_up) device->backend->catch_up(device);
 }
 
+/* A page lies near the core that first touches it. So each thread touches the share that it will
+ * work on, whoever then fills the array. */
+static void place_pages(const spry_context *ctx, const spry_buffer *buffer) {
+  enum { PAGE = 4096 };
+  const int threads = spry_threads(ctx, buffer->bytes / PAGE);
+  if (threads == 1) return;
+#pragma omp parallel for schedule(static) num_threads(threads)
+  for (int64_t at = 0; at < buffer->bytes; at += PAGE) ((char *)buffer->data)[at] = 0;
+}
+
 /* Gives the side a buffer and, if they are wanted, the current contents. */
 static spry_status provide(spry_mirror *mirror, spry_side side, bool with_contents) {
   spry_device *device = &mirror->ctx->on[side];
   spry_buffer *buffer = &mirror->on[side];
   const bool fresh = !buffer->data && mirror->bytes > 0;
   if (fresh) SPRY_TRY(spry_allocate(device, mirror->bytes, buffer));
+  if (fresh && side == SPRY_ON_HOST) place_pages(mirror->ctx, buffer);
   if (!with_contents) return SPRY_OK;
 
   spry_status status = SPRY_OK;

@@ -1,9 +1,11 @@
 /* The host backend: one copy of everything, in ordinary memory. */
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for madvise */
 #include "host/host.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static spry_status open_host(spry_device *device) {
@@ -22,11 +24,23 @@ static spry_status wait_host(spry_device *device) {
   return SPRY_OK;
 }
 
+/* Large pages save most faults on a fresh array, and most misses of the TLB on a scattered one. */
+static void ask_for_large_pages(char *data, size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  const size_t page = 2 << 20, skipped = -(uintptr_t)data % page;
+  if (bytes >= 2 * page) madvise(data + skipped, (bytes - skipped) / page * page, MADV_HUGEPAGE);
+#else
+  (void)data, (void)bytes;
+#endif
+}
+
 spry_status spry_host_allocate(spry_device *device, size_t bytes, void **data) {
   *data = malloc(bytes);
-  if (*data) return SPRY_OK;
-  return SPRY_FAIL(SPRY_ERR_MEMORY, "out of memory on %s: %zu bytes are needed", device->name,
-                   bytes);
+  if (!*data)
+    return SPRY_FAIL(SPRY_ERR_MEMORY, "out of memory on %s: %zu bytes are needed", device->name,
+                     bytes);
+  ask_for_large_pages(*data, bytes);
+  return SPRY_OK;
 }
 
 void spry_host_release(spry_device *device, void *data, size_t bytes) {

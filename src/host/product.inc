@@ -20,6 +20,48 @@ static inline void TYPED(update)(T *y, T alpha, T term, T beta) {
   *y = beta == 0 ? alpha * term : alpha * term + beta * *y;
 }
 
+static inline T TYPED(term)(const spry_sparse *A, const T *x, int64_t k, bool fetches_x) {
+  if (fetches_x) __builtin_prefetch(x + A->columns[k + X_AHEAD]);
+  return ((const T *)A->values)[k] * x[A->columns[k]];
+}
+
+static inline void TYPED(fetch)(const spry_sparse *A, int64_t k) {
+  __builtin_prefetch((const T *)A->values + k);
+  __builtin_prefetch(A->columns + k);
+}
+
+/* Compressed rows with one x and one y, which have no gaps. The processor's own prefetching keeps
+ * too few lines on their way to reach the memory's speed. */
+__attribute__((always_inline)) static inline void TYPED(stream)(const spry_sparse A,
+                                                                const spry_product *p,
+                                                                int32_t begin, int32_t end,
+                                                                int64_t ahead, bool fetches_x) {
+  const T *x = p->x.data, alpha = narrow(p->alpha), beta = narrow(p->beta);
+  T *y = p->y.data;
+  for (int64_t i = begin, k = A.offsets[begin]; i < end; i++) {
+    const int64_t stop = A.offsets[i + 1];
+    T sum = 0;
+    for (; k + 4 <= stop; k += 4) {
+      TYPED(fetch)(&A, k + ahead);
+#pragma GCC unroll 4
+      for (int j = 0; j < 4; j++) sum += TYPED(term)(&A, x, k + j, fetches_x);
+    }
+    TYPED(fetch)(&A, k + ahead);
+    for (; k < stop; k++) sum += TYPED(term)(&A, x, k, fetches_x);
+    TYPED(update)(y + i, alpha, sum, beta);
+  }
+}
+
+static void TYPED(multiply_csr)(const spry_sparse *A, const spry_product *p, int32_t begin,
+                                int32_t end) {
+  if (A->tail_nnz - A->offsets[end] <= MATRIX_AHEAD) /* there is nothing beyond to ask for */
+    TYPED(stream)(*A, p, begin, end, 0, false);
+  else if (is_scattered(A, begin, end))
+    TYPED(stream)(*A, p, begin, end, MATRIX_AHEAD, true);
+  else
+    TYPED(stream)(*A, p, begin, end, MATRIX_AHEAD, false);
+}
+
 static void TYPED(multiply)(const spry_sparse *matrix, const spry_product *p, int32_t begin,
                             int32_t end) {
   const spry_sparse A = *matrix; /* so that stores to y cannot be taken to change it */
@@ -68,4 +110,5 @@ static void TYPED(solve)(const spry_sparse *A, const spry_product *p, spry_dense
     TYPED(update)(&AT(p->y, i, c), alpha, left ? left[i] * AT(work, i, c) : AT(work, i, c), beta);
 }
 
-static const typed_kernels TYPED(kernels) = {TYPED(multiply), TYPED(scatter), TYPED(solve)};
+static const typed_kernels TYPED(kernels) = {TYPED(multiply), TYPED(multiply_csr), TYPED(scatter),
+                                             TYPED(solve)};
