@@ -67,6 +67,8 @@ static const option_row table[] = {
      "what rtol is relative to: |b|, the guess's residual, or |A| |x| + |b| in the 2- or the "
      "infinity norm"},
     {FOR_SOLVER(maxit), RANGE(INTEGER, 0, 1e15), "10000", "the most iterations to run"},
+    {FOR_SOLVER(precision), ONE_OF("full", "mixed", ), "full",
+     "mixed runs the method and the preconditioner in single precision, for an answer in double"},
     {FOR_SOLVER(batch), RANGE(INTEGER, 0, SPRY_MAX_BATCH), "0",
      "the iterations between the host's looks at progress; 0 chooses by their cost"},
     {FOR_SOLVER(replay), RANGE(INTEGER, 0, 1), "1",
@@ -110,7 +112,7 @@ static const option_row table[] = {
     {FOR_SOLVER(gather), RANGE(INTEGER, 0, INT32_MAX), "5000",
      "under MPI, amg moves a level to fewer ranks if each would have fewer rows than this"},
     {FOR_SOLVER(single), RANGE(INTEGER, 0, 1), "0",
-     "whether amg keeps its hierarchy in single precision"},
+     "whether amg keeps its hierarchy in single precision, even where the method runs in double"},
 };
 
 enum { OPTION_COUNT = sizeof table / sizeof *table };

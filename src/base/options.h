@@ -12,13 +12,14 @@
 #define SPRY_METHODS(X) \
   X(cg)                 \
   X(cg1) X(fcg) X(minres) X(bicg) X(cgs) X(bicgstab) X(bicgstabl) X(gmres) X(fgmres) X(gcr) X(lsqr)
-#define SPRY_PRECONDS(X)                                                \
-  X(none, "none")                                                       \
-  X(jacobi, "jacobi")                                                   \
-  X(block_jacobi, "block-jacobi")                                       \
-  X(chebyshev, "chebyshev")                                             \
-  X(ilu, "ilu") X(ic, "ic") X(ilut, "ilut") X(fsai, "fsai") X(amg, "am" \
-                                                                   "g")
+#define SPRY_PRECONDS(X)                                  \
+  X(none, "none")                                         \
+  X(jacobi, "jacobi")                                     \
+  X(block_jacobi, "block-jacobi")                         \
+  X(chebyshev, "chebyshev")                               \
+  X(ilu, "ilu")                                           \
+  X(ic, "ic") X(ilut, "ilut") X(fsai, "fsai") X(amg, "am" \
+                                                     "g")
 
 /* Where "auto" is a choice it is the first, and a list's names follow from 1. */
 enum { SPRY_AUTO = 0 };
@@ -32,6 +33,7 @@ enum { SPRY_METHOD_auto, SPRY_METHODS(SPRY_METHOD_ID) };
 enum { SPRY_PRECOND_auto, SPRY_PRECONDS(SPRY_PRECOND_ID) };
 
 enum { SPRY_BY_RHS, SPRY_BY_INITIAL_RESIDUAL, SPRY_BY_BACKWARD_ERROR, SPRY_BY_BACKWARD_INF };
+enum { SPRY_FULL_PRECISION, SPRY_MIXED_PRECISION };
 enum { SPRY_UNSCALED, SPRY_BY_DIAGONAL, SPRY_BY_ROWS, SPRY_BY_COLUMNS, SPRY_BY_BOTH };
 enum { SPRY_NATURAL_ORDER, SPRY_MULTICOLOUR_ORDER, SPRY_RCM_ORDER };
 enum { SPRY_V_CYCLE, SPRY_W_CYCLE };
@@ -43,7 +45,7 @@ typedef struct {
   int64_t format, hyb_width;
   int64_t first_gpu, last_gpu, ranks_per_gpu, halo;
   double weight, host_weight;
-  int64_t method, restart, ell, criterion, maxit, batch, replay;
+  int64_t method, restart, ell, criterion, maxit, batch, replay, precision;
   double rtol, atol;
   int64_t precond, block_size, degree, fill, keep, sweeps, ordering, matching, scaling, zero_as_one;
   double drop, shift, relax;

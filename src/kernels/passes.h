@@ -12,6 +12,8 @@
   X(fill_index, false)         \
   X(copy_index, false)         \
   X(copy_strided, false)       \
+  X(cast, false)               \
+  X(cast_and_add, false)       \
   X(pick_row, false)           \
   X(deposit_row, false)        \
   X(count_window, false)       \

@@ -38,6 +38,20 @@ PASS(copy_strided) {
              spry_load(from->type, from->data, w.i * p->steps[0]));
 }
 
+/* Element i of the first array, times an alpha that is real. */
+ON_THIS_SIDE spry_scalar scaled_source(const spry_pass *p, int64_t i) {
+  const spry_scalar x = spry_load(p->arrays[0].type, p->arrays[0].data, i);
+  return spry_complex(p->alpha.re * x.re, p->alpha.re * x.im);
+}
+
+PASS(cast) { spry_store(p->arrays[1].type, p->arrays[1].data, w.i, scaled_source(p, w.i)); }
+
+PASS(cast_and_add) {
+  const spry_array *to = &p->arrays[1];
+  spry_store(to->type, to->data, w.i,
+             spry_plus(spry_load(to->type, to->data, w.i), scaled_source(p, w.i)));
+}
+
 #include "kernels/algebra.inc"
 #include "kernels/dense.inc"
 #include "kernels/factor.inc"

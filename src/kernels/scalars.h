@@ -15,6 +15,7 @@
   X(end_and_rho)             \
   X(cg_alpha)                \
   X(cg_rho)                  \
+  X(cg_resume)               \
   X(cg_end)                  \
   X(cg1_turn)                \
   X(cg1_end)                 \

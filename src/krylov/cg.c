@@ -19,6 +19,11 @@ static spry_status start(spry_track *t) {
   return SPRY_STEP(t, cg_start, SPRY_RULE_cg_rho, t->system->diagonal, t->work[R]);
 }
 
+static spry_status resume(spry_track *t) {
+  if (!spry_is_plain(t->system)) return SPRY_OK;
+  return SPRY_STEP(t, cg_start, SPRY_RULE_cg_resume, t->system->diagonal, t->work[R]);
+}
+
 /* A p is not needed here, so M r can have its place. */
 static spry_status turn(spry_track *t) {
   spry_vec *const *v = t->work;
@@ -60,11 +65,18 @@ static spry_status correction(spry_track *t, spry_vec **d) {
 const spry_method spry_cg_method = {.vectors = CG_VECTORS,
                                     .is_hermitian = true,
                                     .start = start,
+                                    .resume = resume,
                                     .iterate = iterate,
                                     .iterate_together = iterate_together,
                                     .correction = correction};
 
 static spry_status start_flexible(spry_track *t) { return SPRY_CLEAR(t->work[P]); }
+
+/* Each iteration begins by measuring r. */
+static spry_status resume_flexible(spry_track *t) {
+  (void)t;
+  return SPRY_OK;
+}
 
 static spry_status iterate_flexible(spry_track *t, int step) {
   (void)step;
@@ -83,5 +95,6 @@ static spry_status flexible_correction(spry_track *t, spry_vec **d) {
 const spry_method spry_fcg_method = {.vectors = FCG_VECTORS,
                                      .is_hermitian = true,
                                      .start = start_flexible,
+                                     .resume = resume_flexible,
                                      .iterate = iterate_flexible,
                                      .correction = flexible_correction};

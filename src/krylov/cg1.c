@@ -11,9 +11,11 @@ static spry_status measure(spry_track *t, spry_rule rule) {
   return SPRY_STEP(t, cg1_dots, rule, v[R], z, v[AZ]);
 }
 
+static spry_status resume(spry_track *t) { return measure(t, SPRY_RULE_cg1_turn); }
+
 static spry_status start(spry_track *t) {
   SPRY_TRY(SPRY_CLEAR(t->work[P], t->work[AP]));
-  return measure(t, SPRY_RULE_cg1_turn);
+  return resume(t);
 }
 
 static spry_status iterate(spry_track *t, int step) {
@@ -24,4 +26,4 @@ static spry_status iterate(spry_track *t, int step) {
 }
 
 const spry_method spry_cg1_method = {
-    .vectors = VECTORS, .is_hermitian = true, .start = start, .iterate = iterate};
+    .vectors = VECTORS, .is_hermitian = true, .start = start, .resume = resume, .iterate = iterate};

@@ -1,6 +1,7 @@
 /* What "auto" picks. The choices form a ladder, from the cheapest to the sturdiest. A solver starts
  * on the first rung that suits its matrix and can be set up, and climbs when a solve fails. What
- * the user has named stays as it is, and with a named method there is no climbing. */
+ * the user has named stays as it is, and with a named method there is no climbing. Whatever was
+ * named, the first failure in mixed precision leads to full precision on the same rung. */
 #include "krylov/solver.h"
 #include "precond/amg/amg.h"
 #include "precond/spectrum.h"
@@ -46,6 +47,7 @@ static int64_t longest_cycle(const spry_solver *solver) {
 static bool options_on(const spry_solver *solver, int rung, spry_options *o) {
   const spry_mat *A = solver->system.A;
   *o = solver->asked;
+  o->precision = solver->choice.is_mixed ? SPRY_MIXED_PRECISION : SPRY_FULL_PRECISION;
   if (o->method == SPRY_AUTO) {
     if (ladder[rung].suits == (solver->choice.is_hermitian ? GENERAL : HERMITIAN)) return false;
     o->method = spry_mat_is_square(A) ? ladder[rung].method : SPRY_METHOD_lsqr;
@@ -93,6 +95,29 @@ static void note_equipment(spry_solver *solver) {
     note(&solver->choice, "%s with %s", method, spry_precond_summary(solver->M));
 }
 
+static spry_status equip_in_full(spry_solver *solver, spry_options *o, int64_t columns) {
+  spry_options full = *o;
+  full.precision = SPRY_FULL_PRECISION;
+  spry_unequip(solver);
+  SPRY_TRY(spry_equip(solver, &full, columns));
+  solver->choice.is_mixed = false;
+  *o = full;
+  return SPRY_OK;
+}
+
+/* Changes the options to full precision if they can be set up only in that. */
+static spry_status equip_somehow(spry_solver *solver, spry_options *o, int64_t columns) {
+  const spry_status status = spry_equip(solver, o, columns);
+  const bool may_blame_single = status == SPRY_ERR_LIMIT || status == SPRY_ERR_ZERO_PIVOT ||
+                                status == SPRY_ERR_ARGUMENT || status == SPRY_ERR_MEMORY;
+  if (o->precision == SPRY_FULL_PRECISION || !may_blame_single) return status;
+  char cause[256];
+  snprintf(cause, sizeof cause, "%.*s", (int)strcspn(spry_cause(), ";"), spry_cause());
+  SPRY_TRY(equip_in_full(solver, o, columns));
+  note(&solver->choice, "took full precision, since in single %s\n", cause);
+  return SPRY_OK;
+}
+
 /* Whether the failure to set these options up leaves hope for a later rung. */
 static bool rules_out(const spry_solver *solver, const spry_options *o, spry_status status) {
   return status == SPRY_ERR_ZERO_PIVOT ||
@@ -110,7 +135,7 @@ static spry_status take_next_rung(spry_solver *solver, int top, bool is_solving,
   for (int rung = next_rung(solver, choice->rung, is_solving ? &tried : NULL, &next); rung <= top;
        rung = next_rung(solver, rung, &tried, &next)) {
     tried = next;
-    status = spry_equip(solver, &tried, columns);
+    status = equip_somehow(solver, &tried, columns);
     if (status == SPRY_OK) {
       choice->rung = rung;
       choice->can_climb =
@@ -131,13 +156,14 @@ static bool spoils_symmetry(const spry_options *o) {
          (o->matching && (o->precond == SPRY_PRECOND_ilu || o->precond == SPRY_PRECOND_fsai));
 }
 
-/* Borrows the first track's vectors, if there is one. */
+/* Borrows the first track's vectors, if there is one and they are of A's type. */
 static spry_status find_hermitian(spry_solver *solver, bool *hermitian) {
-  spry_mat *A = solver->system.A;
+  spry_mat *A = spry_true_matrix(solver);
   *hermitian = solver->asked.method == SPRY_AUTO && spry_mat_is_square(A) &&
                !spoils_symmetry(&solver->asked);
   if (!*hermitian) return SPRY_OK;
-  spry_vec *const *work = solver->panel.count > 0 ? solver->panel.tracks[0].work : NULL;
+  spry_vec *const *work =
+      solver->panel.count > 0 && !spry_is_mixed(solver) ? solver->panel.tracks[0].work : NULL;
   SPRY_TRY(spry_looks_hermitian(A, work, hermitian));
   if (!*hermitian || !solver->is_given) return SPRY_OK;
   SPRY_TRY(spry_looks_hermitian(solver->M, work, hermitian));
@@ -159,6 +185,15 @@ static const char *grounds(const spry_solver *solver) {
   return is_complex ? ", for a non-Hermitian system" : ", for an unsymmetric system";
 }
 
+static void choose_precision(spry_solver *solver) {
+  const spry_mat *A = solver->A;
+  if (solver->asked.precision == SPRY_FULL_PRECISION || spry_is_single(A->shape.type)) return;
+  solver->choice.is_mixed = spry_has_entries(A) && !solver->is_given;
+  if (!solver->choice.is_mixed)
+    note(&solver->choice, "took full precision, since %s has no copy in single\n",
+         solver->is_given ? "a given preconditioner" : "an operator");
+}
+
 spry_status spry_choose(spry_solver *solver, int64_t columns) {
   spry_choice *choice = &solver->choice;
   bool hermitian;
@@ -167,11 +202,12 @@ spry_status spry_choose(spry_solver *solver, int64_t columns) {
   /* What has worked is kept through new values. A last resort is not worth keeping. */
   if (solver->method && hermitian == choice->is_hermitian && !choice->starts_over &&
       choice->rung < LAST_RESORT) {
-    const spry_status status = spry_equip(solver, &solver->options, columns);
+    const spry_status status = equip_somehow(solver, &solver->options, columns);
     if (!rules_out(solver, &solver->options, status) || !picks_precond(solver)) return status;
   }
   *choice = (spry_choice){.rung = -1, .is_hermitian = hermitian, .starts_over = true};
-  if (picks_precond(solver)) SPRY_TRY(spry_suits_amg(solver->system.A, &choice->suits_amg));
+  choose_precision(solver);
+  if (picks_precond(solver)) SPRY_TRY(spry_suits_amg(spry_true_matrix(solver), &choice->suits_amg));
   SPRY_TRY(take_next_rung(solver, RUNGS - 1, false, columns));
   choice->starts_over = false;
   if (is_named) return SPRY_OK;
@@ -181,14 +217,28 @@ spry_status spry_choose(spry_solver *solver, int64_t columns) {
   return SPRY_OK;
 }
 
+static void note_failure(spry_solver *solver, const spry_report *failure) {
+  note(&solver->choice, "%s%s gave up after iteration %" PRId64 " (%s), at a residual of %.1e\n",
+       spry_solver_method(solver), spry_is_mixed(solver) ? " in mixed precision" : "",
+       failure->iterations,
+       failure->reason == SPRY_LIMIT ? "too slow" : spry_reason_name(failure->reason),
+       failure->residual);
+}
+
+spry_status spry_leave_mixed(spry_solver *solver, const spry_report *failure) {
+  const double start = spry_now();
+  note_failure(solver, failure);
+  SPRY_TRY(equip_in_full(solver, &solver->options, solver->column_count));
+  note(&solver->choice, "went on in full precision\n");
+  solver->setup_seconds += spry_now() - start;
+  return SPRY_OK;
+}
+
 spry_status spry_climb(spry_solver *solver, const spry_report *failure, bool *has_climbed) {
   spry_choice *choice = &solver->choice;
   const spry_options present = solver->options;
   const double start = spry_now();
-  note(choice, "%s gave up after iteration %" PRId64 " (%s), at a residual of %.1e\n",
-       spry_solver_method(solver), failure->iterations,
-       failure->reason == SPRY_LIMIT ? "too slow" : spry_reason_name(failure->reason),
-       failure->residual);
+  note_failure(solver, failure);
   choice->starts_over = true; /* unless all goes well */
   const spry_status status = take_next_rung(solver, LAST_RESORT - 1, true, solver->column_count);
   *has_climbed = status == SPRY_OK;

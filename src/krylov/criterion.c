@@ -42,7 +42,7 @@ spry_status spry_apply_criterion(const spry_solver *solver, spry_job *job, spry_
 static spry_status foresee_maxima(const spry_solver *solver, const spry_desk *desk, spry_vec *d,
                                   double *x_size, double *r_size) {
   const spry_job *job = &desk->job;
-  spry_mat *A = solver->system.A;
+  spry_mat *A = spry_true_matrix(solver);
   spry_vec *x = desk->trial[0], *r = desk->trial[1];
   const spry_vec_sweep move = {SPRY_SWEEP_shifted, {job->x, d, x}, .k = {spry_real(job->unit)}};
   SPRY_TRY(spry_vec_run(&move, NULL, NULL));

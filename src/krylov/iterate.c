@@ -109,17 +109,19 @@ static int64_t iterations_left(const spry_solver *solver) {
   return left;
 }
 
-static spry_status start(spry_solver *solver, spry_track *t) {
+static spry_status start(spry_solver *solver, int track) {
+  spry_track *t = &solver->panel.tracks[track];
   SPRY_TRY(spry_mirror_load(&t->scalars, 0, sizeof t->seen, &t->seen, NULL));
   if (t->seen.stop) return SPRY_OK;
   SPRY_TRY(SPRY_CLEAR(t->work[SPRY_D]));
+  if (solver->desks[track].job.resumes) return solver->method->resume(t);
   return solver->method->start ? solver->method->start(t) : SPRY_OK;
 }
 
 spry_status spry_iterate(spry_solver *solver) {
   spry_panel *panel = &solver->panel;
   const int period = solver->system.period, usual = batch_length(solver);
-  for (int i = 0; i < panel->count; i++) SPRY_TRY(start(solver, &panel->tracks[i]));
+  for (int i = 0; i < panel->count; i++) SPRY_TRY(start(solver, i));
   batch b = {.solver = solver};
   for (int64_t left; (left = iterations_left(solver)) > 0; b.step = (b.step + b.length) % period) {
     const int full = solver->method->restarts && period - b.step < usual ? period - b.step : usual;

@@ -57,7 +57,10 @@ typedef struct {
   bool survives_breakdown; /* whether a new cycle may get past one */
   bool is_hermitian;       /* whether A and M must be */
   bool uses_adjoint;
-  spry_status (*start)(spry_track *);             /* may be NULL; d is zero by then */
+  spry_status (*start)(spry_track *); /* may be NULL; d is zero by then */
+  /* May be NULL. Takes the place of `start` where r has been recomputed after a whole iteration,
+   * and the direction is to be kept. The scalars are as they were, but nothing is owed. */
+  spry_status (*resume)(spry_track *);
   spry_status (*iterate)(spry_track *, int step); /* the step counts from 0 to the period */
   spry_status (*iterate_together)(spry_panel *);  /* may be NULL */
   /* Finds d for the scalars that were seen, and spoils nothing that a later step needs. NULL if the

@@ -31,6 +31,7 @@ static void drop_track(spry_solver *solver, spry_track *t, spry_desk *desk) {
   if (t->scalars.ctx) spry_mirror_free(&t->scalars);
   spry_free(spry_host(ctx), &t->spare);
   spry_series_free(ctx, &desk->lanczos);
+  for (int j = 0; j < 2; j++) spry_vec_destroy(desk->full[j]);
   for (int j = 0; j < 2; j++) spry_vec_destroy(desk->staged[j]);
   for (int j = 0; j < 2; j++) spry_vec_destroy(desk->trial[j]);
   *desk = (spry_desk){0};
@@ -56,6 +57,17 @@ static spry_status add_vector(spry_solver *solver, int track, int64_t j, spry_ve
   return solver->method->restarts ? spry_vec_fill(*x, 0) : SPRY_OK;
 }
 
+static spry_status furnish_desk(const spry_solver *solver, const spry_track *t, spry_desk *desk) {
+  const spry_mat *A = spry_true_matrix(solver);
+  for (int j = SPRY_D; j <= SPRY_R; j++)
+    SPRY_TRY(spry_is_mixed(solver)
+                 ? spry_mat_vector_of(A, t->work[j]->size, &desk->full[j])
+                 : spry_vec_slice(t->work[j], 0, t->work[j]->size, &desk->full[j]));
+  if (solver->options.criterion != SPRY_BY_BACKWARD_INF) return SPRY_OK;
+  SPRY_TRY(spry_mat_vector_of(A, spry_mat_cols(A), &desk->trial[0]));
+  return spry_mat_work_vector(A, &desk->trial[1]);
+}
+
 static spry_status add_track(spry_solver *solver, int track, int64_t table) {
   spry_context *ctx = spry_solver_context(solver);
   spry_track *t = &solver->panel.tracks[track];
@@ -67,10 +79,7 @@ static spry_status add_track(spry_solver *solver, int track, int64_t table) {
   t->work = spry_new((size_t)solver->vectors * sizeof(spry_vec *));
   if (!t->work) return SPRY_PASS(SPRY_ERR_MEMORY);
   for (int64_t j = 0; j < solver->vectors; j++) SPRY_TRY(add_vector(solver, track, j, &t->work[j]));
-  if (solver->options.criterion != SPRY_BY_BACKWARD_INF) return SPRY_OK;
-  const spry_mat *A = solver->system.A;
-  SPRY_TRY(spry_mat_vector_of(A, spry_mat_cols(A), &solver->desks[track].trial[0]));
-  return spry_mat_work_vector(A, &solver->desks[track].trial[1]);
+  return furnish_desk(solver, t, &solver->desks[track]);
 }
 
 static spry_status build(spry_solver *solver, int width) {

@@ -1,4 +1,4 @@
-/* A solve: its columns go to the tracks, and those that fail go again if "auto" has more to try. */
+/* A solve: its columns go to the tracks, and those that fail go again if there is more to try. */
 #include "base/profile.h"
 #include "krylov/solver.h"
 #include "matrix/operand.h"
@@ -49,12 +49,12 @@ static int64_t limit_for(const spry_solver *solver, int64_t done) {
   if (is_on_trial && solver->asked.precond == SPRY_AUTO &&
       solver->options.precond == SPRY_PRECOND_amg && left > AMG_TRIAL)
     return done + AMG_TRIAL;
-  if (!is_on_trial || left <= FAIR_TRIAL) return solver->options.maxit;
+  if (!(is_on_trial || spry_is_mixed(solver)) || left <= FAIR_TRIAL) return solver->options.maxit;
   return done + (left / 2 > FAIR_TRIAL ? left / 2 : FAIR_TRIAL);
 }
 
 static spry_status open_job(spry_solver *solver, blocks io, int64_t number, spry_desk *desk) {
-  const spry_mat *A = solver->system.A;
+  const spry_mat *A = spry_true_matrix(solver);
   spry_job *job = &desk->job;
   spry_rhs *column = job->column = &solver->columns[number];
   SPRY_TRY(open_column(A, io.B, number, &desk->staged[0], &job->b));
@@ -103,10 +103,12 @@ static bool deserves_retry(const spry_solver *solver, const spry_rhs *column) {
 static spry_status arrange_retry(spry_solver *solver, bool *retries) {
   spry_rhs *column = solver->columns, *const end = column + solver->column_count;
   while (column < end && !deserves_retry(solver, column)) column++;
-  *retries = column < end && solver->choice.can_climb && !solver->is_stopped;
+  *retries =
+      column < end && (solver->choice.can_climb || spry_is_mixed(solver)) && !solver->is_stopped;
   if (!*retries) return SPRY_OK;
-  bool has_climbed;
-  SPRY_TRY(spry_climb(solver, &column->report, &has_climbed));
+  bool has_climbed = true;
+  SPRY_TRY(spry_is_mixed(solver) ? spry_leave_mixed(solver, &column->report)
+                                 : spry_climb(solver, &column->report, &has_climbed));
   for (; column < end; column++)
     if (deserves_retry(solver, column) && (has_climbed || column->report.reason == SPRY_LIMIT)) {
       column->report.reason = 0;
@@ -138,6 +140,7 @@ static spry_status solve(spry_solver *solver, blocks io, spry_report *reports) {
   SPRY_TRY(restart_columns(solver, io.X->cols));
   SPRY_TRY(spry_solver_set_up(solver, io.X->cols));
   const int first_rung = solver->choice.rung;
+  const bool was_mixed = spry_is_mixed(solver);
   const double start = spry_now() - solver->setup_seconds; /* climbing counts as set-up */
   solver->is_stopped = false;
   solver->is_watched = solver->monitor != NULL;
@@ -148,18 +151,19 @@ static spry_status solve(spry_solver *solver, blocks io, spry_report *reports) {
   }
 
   const double seconds = spry_now() - start - solver->setup_seconds;
+  const bool has_moved_on = solver->choice.rung != first_rung || spry_is_mixed(solver) != was_mixed;
   spry_solver_context(solver)->counters.solve_seconds += seconds;
   for (int64_t j = 0; j < solver->column_count; j++) {
     reports[j] = solver->columns[j].report;
     reports[j].setup_seconds = solver->setup_seconds;
     reports[j].solve_seconds = seconds;
-    solver->choice.starts_over |= !reports[j].converged && solver->choice.rung != first_rung;
+    solver->choice.starts_over |= !reports[j].converged && has_moved_on;
   }
   return SPRY_OK;
 }
 
 static spry_status check_and_solve(spry_solver *solver, blocks io, spry_report *reports) {
-  spry_mat *A = solver->system.A;
+  spry_mat *A = spry_true_matrix(solver);
   spry_vec *b = io.B->vector, *x = io.X->vector;
   SPRY_REQUIRE(io.B->cols == io.X->cols, "B has %d columns, but X has %d", io.B->cols, io.X->cols);
   SPRY_REQUIRE(b != x && !spry_vec_overlaps(b, x), "b and x are the same vector, or overlap");

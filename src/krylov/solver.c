@@ -1,6 +1,7 @@
 /* A solver's life and its set-up. */
 #include "krylov/solver.h"
 #include "base/profile.h"
+#include "matrix/single.h"
 #include "precond/spectrum.h"
 
 #include <stdlib.h>
@@ -18,7 +19,7 @@ const spry_method *spry_method_for(const spry_options *options) {
 /* A sum of versions, which only grow. A preconditioner may go on using the matrix it came from. */
 static uint64_t stamp_of(const spry_solver *solver) {
   const spry_precond *inner = spry_precond_of(solver->M);
-  return solver->system.A->values.version + (solver->M ? solver->M->values.version : 0) +
+  return spry_true_matrix(solver)->values.version + (solver->M ? solver->M->values.version : 0) +
          (inner && inner->A ? inner->A->values.version : 0);
 }
 
@@ -44,24 +45,25 @@ static spry_status describe_system(spry_solver *solver) {
   SPRY_TRY(spry_any_of(system->A->comm, &is_dear));
   if (is_dear) system->M = solver->M, system->diagonal = NULL;
   SPRY_TRY(prepare(SPRY_OP_N, solver->M));
+  if (spry_is_mixed(solver)) SPRY_TRY(prepare(SPRY_OP_N, system->A));
   if (!solver->method->uses_adjoint) return SPRY_OK;
   SPRY_TRY(prepare(SPRY_OP_H, system->A));
   return prepare(SPRY_OP_H, solver->M);
 }
 
-static spry_status renew_preconditioner(spry_solver *solver, const spry_options *options,
-                                        bool is_same) {
+static spry_status renew_preconditioner(spry_solver *solver, spry_mat *A,
+                                        const spry_options *options, bool is_same) {
   if (solver->is_given) return SPRY_OK;
   if (is_same) return spry_precond_update(solver->M);
   spry_mat *M;
-  SPRY_TRY(spry_precond_make(solver->A, options, &M));
+  SPRY_TRY(spry_precond_make(A, options, &M));
   spry_mat_destroy(solver->M);
   solver->M = M;
   return SPRY_OK;
 }
 
 static spry_status find_norm_inf(spry_solver *solver) {
-  spry_mat *A = solver->system.A, *local = spry_local_rows_of(A);
+  spry_mat *A = spry_true_matrix(solver), *local = spry_local_rows_of(A);
   spry_scalar norm = {0};
   SPRY_REQUIRE(local || spry_has_entries(A),
                "criterion=backward-inf needs entries, and an operator has none");
@@ -75,15 +77,19 @@ static spry_status equip(spry_solver *solver, const spry_options *options, int64
   const bool is_same = solver->method && spry_options_agree(options, &solver->options);
   solver->stamp = 0;
   spry_drop_recordings(solver);
-  SPRY_TRY(renew_preconditioner(solver, options, is_same));
+  const bool is_mixed = options->precision == SPRY_MIXED_PRECISION;
+  if (is_mixed) SPRY_TRY(spry_round_matrix(solver->A, &solver->single));
+  spry_mat *A = is_mixed ? solver->single : solver->A;
+  SPRY_TRY(renew_preconditioner(solver, A, options, is_same));
   if (!is_same) spry_drop_panel(solver);
+  solver->system.A = spry_mat_alone(A);
   solver->options = *options;
   solver->method = spry_method_for(options);
   SPRY_TRY(describe_system(solver));
   SPRY_TRY(spry_fit_panel(solver, columns));
-  spry_vec *const *work = solver->panel.tracks[0].work;
+  spry_vec *const *work = solver->desks[0].full;
   if (spry_is_least_squares(solver) || options->criterion == SPRY_BY_BACKWARD_ERROR)
-    SPRY_TRY(spry_estimate_norm(solver->system.A, NULL, work[SPRY_D], work[SPRY_R],
+    SPRY_TRY(spry_estimate_norm(spry_true_matrix(solver), NULL, work[SPRY_D], work[SPRY_R],
                                 &solver->matrix_norm));
   if (options->criterion == SPRY_BY_BACKWARD_INF) SPRY_TRY(find_norm_inf(solver));
   solver->stamp = stamp_of(solver);
@@ -96,6 +102,14 @@ spry_status spry_equip(spry_solver *solver, const spry_options *options, int64_t
   const spry_status status = SPRY_TOGETHER(comm, equip(solver, options, columns));
   if (status != SPRY_OK && comm) solver->method = NULL;
   return status;
+}
+
+void spry_unequip(spry_solver *solver) {
+  spry_drop_panel(solver);
+  if (!solver->is_given) spry_mat_destroy(spry_mat_take(&solver->M));
+  spry_mat_destroy(spry_mat_take(&solver->single));
+  solver->system = (spry_system){.A = spry_true_matrix(solver)};
+  solver->method = NULL;
 }
 
 static spry_status check_matrices(const spry_solver *solver) {
@@ -120,20 +134,19 @@ static spry_status check_matrices(const spry_solver *solver) {
 }
 
 spry_status spry_solver_set_up(spry_solver *solver, int64_t columns) {
-  spry_mat *A = solver->system.A;
+  spry_mat *A = spry_true_matrix(solver);
   SPRY_TRY(check_matrices(solver));
   spry_mat_presume_changed(A);
   bool is_stale = !spry_is_current(solver) || solver->choice.starts_over;
-  bool has_new_pattern = solver->pattern_version != A->pattern_version;
+  bool has_new_pattern = solver->pattern_version != A->pattern_version ||
+                         (solver->single && !spry_copy_fits(solver->A, solver->single));
   SPRY_TRY(spry_any_of(A->comm, &is_stale));
   if (!is_stale) return spry_fit_panel(solver, columns);
   SPRY_TRY(spry_any_of(A->comm, &has_new_pattern));
   SPRY_OPERATION(spry_mat_context(A), "solver_setup", 0);
   const double start = spry_now();
   if (has_new_pattern) {
-    spry_drop_panel(solver);
-    if (!solver->is_given) spry_mat_destroy(spry_mat_take(&solver->M));
-    solver->method = NULL;
+    spry_unequip(solver);
     solver->pattern_version = A->pattern_version;
   }
   solver->stamp = 0;
@@ -194,6 +207,7 @@ void spry_solver_destroy(spry_solver *solver) {
     spry_series_free(spry_solver_context(solver), &solver->columns[j].history);
   free(solver->columns);
   spry_mat_destroy(solver->M);
+  spry_mat_destroy(solver->single);
   spry_mat_destroy(solver->A);
   free(solver);
 }

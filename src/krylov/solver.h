@@ -31,12 +31,14 @@ typedef struct {
   spry_reason cycle_end; /* 0 before the first cycle */
   int fruitless_cycles;  /* in a row */
   bool has_moved;        /* whether the latest cycle changed x */
+  bool resumes;          /* whether the next goes on in its direction */
 } spry_job;
 
 /* What the solver keeps for each track, beside the method's own. */
 typedef struct {
   spry_job job;
   spry_series lanczos; /* CG's alpha and beta in this cycle, by turns */
+  spry_vec *full[2];   /* d and r in the type of x: the track's own, unless precision is mixed */
   spry_vec *trial[2];  /* an x and its residual, for criterion=backward-inf */
   spry_vec *staged[2]; /* b and x, where they are not contiguous */
 } spry_desk;
@@ -50,15 +52,17 @@ typedef struct {
 typedef struct {
   int rung;
   bool is_hermitian, suits_amg;
+  bool is_mixed;    /* whether single precision is asked for, applies, and has not failed */
   bool can_climb;   /* whether a sturdier choice is left */
   bool starts_over; /* at the next solve, because climbing did not help */
   char notes[2048];
 } spry_choice;
 
 struct spry_solver {
-  spry_mat *A; /* the user's; with one rank, the system has only its own block */
-  spry_system system;
-  spry_mat *M; /* the user's, or the solver's own, even if that is the identity */
+  spry_mat *A;        /* the user's */
+  spry_mat *single;   /* its copy, in mixed precision */
+  spry_system system; /* on the one or the other; with one rank, on only its own block */
+  spry_mat *M;        /* the user's, or the solver's own, even if that is the identity */
   bool is_given;
   spry_options asked, options; /* with "auto" in them, and as they are in use */
   spry_choice choice;
@@ -83,7 +87,16 @@ struct spry_solver {
 };
 
 static inline spry_context *spry_solver_context(const spry_solver *solver) {
-  return spry_mat_context(solver->system.A);
+  return spry_mat_context(solver->A);
+}
+
+/* The matrix from which residuals are recomputed. */
+static inline spry_mat *spry_true_matrix(const spry_solver *solver) {
+  return spry_mat_alone(solver->A);
+}
+
+static inline bool spry_is_mixed(const spry_solver *solver) {
+  return solver->options.precision == SPRY_MIXED_PRECISION;
 }
 
 static inline bool spry_is_least_squares(const spry_solver *solver) {
@@ -121,6 +134,9 @@ spry_status spry_solver_set_up(spry_solver *solver, int64_t columns);
 /* Makes these the options in use. If they are already, it only catches up with the matrix. */
 spry_status spry_equip(spry_solver *solver, const spry_options *options, int64_t columns);
 
+/* Frees all that the solver has made for its matrix and its options. */
+void spry_unequip(spry_solver *solver);
+
 /* choice.c */
 
 /* Equips the solver as asked, or with the first choice that suits the matrix. */
@@ -128,6 +144,9 @@ spry_status spry_choose(spry_solver *solver, int64_t columns);
 
 /* After this failure, equips it with the next choice that can be set up, if there is one. */
 spry_status spry_climb(spry_solver *solver, const spry_report *failure, bool *has_climbed);
+
+/* After this failure in mixed precision, equips it with the same choice in full. */
+spry_status spry_leave_mixed(spry_solver *solver, const spry_report *failure);
 
 /* panel.c */
 
@@ -159,8 +178,17 @@ spry_status spry_test_moving_target(spry_solver *solver, int track);
 /* Works on the tracks' jobs until each has its reason. */
 spry_status spry_run_jobs(spry_solver *solver);
 
-/* The norm that x would have if the track's cycle ended now, and the d that would make it so. */
+/* The norm that x would have if the track's cycle ended now, and the d in its type that would make
+ * it so. */
 spry_status spry_foresee(spry_solver *solver, int track, spry_vec **d, double *x_norm);
+
+/* legs.c */
+
+/* Brings a cycle's end as near as single precision needs it. */
+void spry_shorten_to_leg(const spry_method *method, spry_scalars *s);
+
+/* Whether the method can go on from the leg that it has ended, with the recomputed residual. */
+bool spry_can_resume(const spry_method *method, const spry_job *job, const spry_scalars *seen);
 
 /* iterate.c */
 

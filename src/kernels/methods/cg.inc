@@ -20,6 +20,12 @@ SPRY_SHARED void spry_take_curvature(spry_scalars *s, double curvature) {
 
 RULE(cg_rho) { spry_take_definite_rho(s, s->sum[0]); }
 
+/* The residual has been replaced since the latest beta, so that is made again. */
+RULE(cg_resume) {
+  s->rho = spry_quotient(s, s->rho, s->k[SPRY_BETA]);
+  spry_rule_cg_rho(s, table);
+}
+
 RULE(cg_alpha) { spry_take_curvature(s, s->sum[0].re); }
 
 RULE(cg_end) {

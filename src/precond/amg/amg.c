@@ -1,5 +1,6 @@
 /* The life of a hierarchy. Each level's pattern depends on the values of the one before, so the
  * first set-up makes both as it goes down; later ones make only the values. */
+#include "matrix/single.h"
 #include "precond/amg/hierarchy.h"
 #include "precond/spectrum.h"
 
@@ -36,8 +37,6 @@ static void destroy(spry_precond *M) {
   *h = (spry_hierarchy){0};
 }
 
-static spry_type in_single(spry_type type) { return spry_is_complex(type) ? SPRY_C32 : SPRY_F32; }
-
 /* A method that needs a Hermitian matrix gets a Hermitian cycle, even if a few rows are not so. */
 static spry_status start_afresh(spry_precond *M) {
   spry_hierarchy *h = M->state;
@@ -48,7 +47,7 @@ static spry_status start_afresh(spry_precond *M) {
                         spry_mat_context(A),
                         A->comm,
                         spry_mat_side(A),
-                        o->single ? in_single(A->shape.type) : A->shape.type,
+                        o->single ? spry_single_type(A->shape.type) : A->shape.type,
                         .stride = 1,
                         .count = 1};
   h->is_hermitian = o->method == SPRY_METHOD_cg || o->method == SPRY_METHOD_cg1 ||

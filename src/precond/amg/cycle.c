@@ -1,4 +1,5 @@
 /* V and W cycles. They only issue work, so a solver's graph holds them whole. */
+#include "matrix/single.h"
 #include "precond/amg/hierarchy.h"
 
 /* Aggregates make the coarse levels too stiff, so a V cycle takes more than they offer. It stays
@@ -78,19 +79,11 @@ static spry_status visit(cycling c, const spry_amg_level *l, spry_vec *b, bool f
   return smooth(c, l, b, false, x);
 }
 
-static spry_status cast(spry_vec *x, spry_vec *y) {
-  SPRY_WORKSPACE(w, spry_vec_context(x), spry_common_side(spry_vec_side(x), spry_vec_side(y)));
-  spry_array from, to;
-  SPRY_TRY(spry_array_of(x, w.side, SPRY_READ, &from));
-  SPRY_TRY(spry_array_of(y, w.side, SPRY_OVERWRITE, &to));
-  return SPRY_RUN(&w, copy_strided, x->size, .arrays = {from, to}, .steps = {1, 1});
-}
-
 spry_status spry_run_cycle(const spry_hierarchy *h, spry_op op, spry_vec *r, spry_vec *z) {
   const spry_amg_level *l = h->levels;
   const cycling c = {h, op};
   if (r->type == h->type) return visit(c, l, r, true, z);
-  SPRY_TRY(cast(r, l->b));
+  SPRY_TRY(spry_cast_vector(1, r, l->b));
   SPRY_TRY(visit(c, l, l->b, true, l->x));
-  return cast(l->x, z);
+  return spry_cast_vector(1, l->x, z);
 }

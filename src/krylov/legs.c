@@ -1,0 +1,31 @@
+/* In single precision a recurrence soon drifts from the true residual, so its cycles are cut into
+ * short legs. A method that can resume keeps its direction from one leg to the next, and so its
+ * rate of convergence: these are Sleijpen and van der Vorst's reliable updates. */
+#include "krylov/solver.h"
+
+#include <float.h>
+#include <stdlib.h>
+#define T(n, v) (getenv(n) ? atof(getenv(n)) : (v))
+
+/* A leg that is resumed costs about two iterations, and any other also what the method has learnt.
+ */
+#define RESUMED_LENGTH (int)T("LEN", 32)
+#define resumed_fall T("RF", 1e-3)
+#define restarted_fall T("SF", 1e-5)
+
+/* The share by which the two residuals' norms may differ, for the direction still to be of use. */
+#define most_drift T("DR", 0.25)
+
+void spry_shorten_to_leg(const spry_method *method, spry_scalars *s) {
+  s->target = fmax(s->target, s->norm * (method->resume ? resumed_fall : restarted_fall));
+  if (method->resume && s->limit > s->iterations + RESUMED_LENGTH)
+    s->limit = s->iterations + RESUMED_LENGTH;
+}
+
+/* A track that the host has stopped is past the point at which its method can resume. */
+bool spry_can_resume(const spry_method *method, const spry_job *job, const spry_scalars *seen) {
+  const bool has_paused = job->cycle_end == SPRY_LIMIT ||
+                          (job->cycle_end == SPRY_TOLERANCE && seen->norm <= seen->target);
+  return method->resume && has_paused && seen->norm > FLT_MIN / FLT_EPSILON / FLT_EPSILON &&
+         fabs(job->norm / job->unit - seen->norm) <= most_drift * seen->norm;
+}

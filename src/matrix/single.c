@@ -1,0 +1,91 @@
+/* A copy in single precision has its original's slots, so new values are one pass with no recipe.
+ */
+#include "matrix/single.h"
+#include "base/profile.h"
+#include "matrix/parts.h"
+#include "matrix/workspace.h"
+
+static spry_status copy_pattern(spry_mat *A, spry_mat *copy) {
+  SPRY_WORKSPACE(w, spry_mat_context(A), spry_mat_side(A));
+  spry_sparse from, to;
+  SPRY_TRY(spry_mat_outline(A, w.side, SPRY_READ, &from));
+  SPRY_TRY(spry_mat_outline(copy, w.side, SPRY_OVERWRITE, &to));
+  for (int which = 0; which < SPRY_PATTERN_ARRAYS; which++) {
+    const spry_array array =
+        spry_i32_array(*spry_array_in(&from, which), spry_array_length(&from, which));
+    SPRY_TRY(spry_copy(&w, array, *spry_array_in(&to, which)));
+  }
+  return SPRY_OK;
+}
+
+static spry_status make_blank(spry_mat *A, spry_mat **copy) {
+  SPRY_LOCAL_MAT *made = NULL;
+  spry_sparse shape = A->shape;
+  shape.type = spry_single_type(shape.type);
+  SPRY_TRY(spry_mat_new(spry_mat_context(A), A->format, &shape, &made));
+  SPRY_TRY(spry_mat_place(made, spry_mat_placement(A)));
+  SPRY_TRY(spry_carry_modes(A, made));
+  made->pattern_version = A->pattern_version;
+  const spry_parts *parts = A->parts;
+  if (parts) {
+    spry_mat_lay_on(made, A->partitions[0], A->partitions[1]);
+    SPRY_NEW(made->parts);
+    *made->parts = (spry_parts){.halo = spry_halo_keep(parts->halo), .total_nnz = parts->total_nnz};
+    SPRY_TRY(make_blank(parts->own, &made->parts->own));
+    SPRY_TRY(make_blank(parts->coupling, &made->parts->coupling));
+    SPRY_TRY(spry_vec_clone(parts->boundary, &made->parts->boundary));
+  } else {
+    SPRY_TRY(copy_pattern(A, made));
+  }
+  *copy = spry_mat_take(&made);
+  return SPRY_OK;
+}
+
+static spry_status round_values(spry_mat *A, spry_mat *copy) {
+  SPRY_WORKSPACE(w, spry_mat_context(A), spry_mat_side(A));
+  SPRY_OPERATION(w.ctx, "round", A->values.bytes + 2 * copy->values.bytes);
+  spry_sparse from, to;
+  SPRY_TRY(spry_mat_arrays(A, w.side, &from));
+  SPRY_TRY(spry_mat_access(copy, w.side, SPRY_OVERWRITE, &to));
+  SPRY_TRY(SPRY_RUN(&w, cast, spry_slots(&to),
+                    .arrays = {spry_values_of(&from), spry_values_of(&to)}, .alpha = spry_real(1)));
+  spry_scalar sums[SPRY_MAX_SUMS];
+  const spry_sweep total = {SPRY_SWEEP_total, to.type, spry_slots(&to), {to.values}, .sums = sums};
+  SPRY_TRY(w.device->backend->sweep(w.device, &total));
+  if (isfinite(sums[1].re)) return SPRY_OK;
+  return SPRY_FAIL(SPRY_ERR_LIMIT, "the matrix has a value beyond the range of %s",
+                   spry_type_name(to.type));
+}
+
+spry_status spry_round_matrix(spry_mat *A, spry_mat **copy) {
+  if (!*copy) SPRY_TRY(make_blank(A, copy));
+  if (!A->parts) return round_values(A, *copy);
+  (*copy)->values.version++;
+  SPRY_TRY(round_values(A->parts->own, (*copy)->parts->own));
+  return round_values(A->parts->coupling, (*copy)->parts->coupling);
+}
+
+bool spry_copy_fits(const spry_mat *A, const spry_mat *copy) {
+  return A->pattern_version == copy->pattern_version &&
+         (!A->parts || (spry_copy_fits(A->parts->own, copy->parts->own) &&
+                        spry_copy_fits(A->parts->coupling, copy->parts->coupling)));
+}
+
+static spry_status run_on_vectors(spry_pass_id id, double alpha, spry_vec *x, spry_intent intent,
+                                  spry_vec *y) {
+  SPRY_WORKSPACE(w, spry_vec_context(x), spry_common_side(spry_vec_side(x), spry_vec_side(y)));
+  SPRY_OPERATION(w.ctx, "cast",
+                 spry_vec_bytes(x) + spry_vec_bytes(y) * (intent == SPRY_UPDATE ? 2 : 1));
+  spry_pass pass = {id, x->size, .alpha = spry_real(alpha)};
+  SPRY_TRY(spry_array_of(x, w.side, SPRY_READ, &pass.arrays[0]));
+  SPRY_TRY(spry_array_of(y, w.side, intent, &pass.arrays[1]));
+  return spry_run_pass(&w, &pass);
+}
+
+spry_status spry_cast_vector(double alpha, spry_vec *x, spry_vec *y) {
+  return run_on_vectors(SPRY_PASS_cast, alpha, x, SPRY_OVERWRITE, y);
+}
+
+spry_status spry_cast_and_add(double alpha, spry_vec *x, spry_vec *y) {
+  return run_on_vectors(SPRY_PASS_cast_and_add, alpha, x, SPRY_UPDATE, y);
+}

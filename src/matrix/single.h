@@ -1,0 +1,22 @@
+/* Copies in single precision, and the way of vectors between the two precisions. */
+#ifndef SPRY_MATRIX_SINGLE_H
+#define SPRY_MATRIX_SINGLE_H
+
+#include "matrix/matrix.h"
+
+static inline spry_type spry_single_type(spry_type type) {
+  return spry_is_complex(type) ? SPRY_C32 : SPRY_F32;
+}
+
+/* Gives `copy` A's values, and makes it first if it is NULL. A has entries, and may be distributed,
+ * though no other rank takes part. A value that is not finite once rounded is SPRY_ERR_LIMIT. */
+spry_status spry_round_matrix(spry_mat *A, spry_mat **copy);
+
+/* Whether such a copy still has A's pattern, format, placement and modes. */
+bool spry_copy_fits(const spry_mat *A, const spry_mat *copy);
+
+/* y = alpha x and y += alpha x, for two types. They round only the result. */
+spry_status spry_cast_vector(double alpha, spry_vec *x, spry_vec *y);
+spry_status spry_cast_and_add(double alpha, spry_vec *x, spry_vec *y);
+
+#endif
