@@ -111,7 +111,7 @@ struct operation {
 };
 
 extern const operation spmv_operation, spmm_operation, trsv_operation, cg_operation, ilu_operation,
-    bicgstab_operation, gmres_operation, amg_operation, upload_operation;
+    bicgstab_operation, gmres_operation, amg_operation, mixed_operation, upload_operation;
 
 /* bench.c */
 

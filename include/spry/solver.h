@@ -53,11 +53,12 @@ SPRY_API const char *spry_solver_method(const spry_solver *solver);
 SPRY_API const char *spry_solver_precond(const spry_solver *solver);
 
 /** The preconditioner in use, to ask about. The handle is the solver's own, and lasts until the
- * next solve. */
+ * next solve. While precision is mixed, its type is f32 or c32. */
 SPRY_API spry_mat *spry_solver_preconditioner(const spry_solver *solver);
 
 /** What "auto" picked and why, and each time that it moved on, a line each. Empty if nothing was
- * left to it. The text lasts until the next solve. */
+ * left to it. It also says why precision=mixed gave way to full, if it did. The text lasts until
+ * the next solve. */
 SPRY_API const char *spry_solver_notes(const spry_solver *solver);
 
 /** Hears of progress whenever the host looks at it: after each iteration with `batch=1`, and else

@@ -24,7 +24,7 @@ static const command trsv = {
     run_trsv};
 static const command bench = {
     "bench",
-    "[spmv|spmm|trsv|cg|bicgstab|gmres|ilu|amg|upload] [MATRIX|FOLDER...]\n"
+    "[spmv|spmm|trsv|cg|bicgstab|gmres|ilu|amg|mixed|upload] [MATRIX|FOLDER...]\n"
     "             [--matrices FOLDER] [--all-formats] [--columns LIST] [--order column|row]\n"
     "             [--plot FILE.svg]",
     "time Spry beside cuSPARSE; with no matrix, on the suite, whose real matrices are in FOLDER",

@@ -114,7 +114,7 @@ static spry_status equip_somehow(spry_solver *solver, spry_options *o, int64_t c
   char cause[256];
   snprintf(cause, sizeof cause, "%.*s", (int)strcspn(spry_cause(), ";"), spry_cause());
   SPRY_TRY(equip_in_full(solver, o, columns));
-  note(&solver->choice, "took full precision, since in single %s\n", cause);
+  note(&solver->choice, "took full precision, as single failed: %s\n", cause);
   return SPRY_OK;
 }
 
@@ -190,7 +190,7 @@ static void choose_precision(spry_solver *solver) {
   if (solver->asked.precision == SPRY_FULL_PRECISION || spry_is_single(A->shape.type)) return;
   solver->choice.is_mixed = spry_has_entries(A) && !solver->is_given;
   if (!solver->choice.is_mixed)
-    note(&solver->choice, "took full precision, since %s has no copy in single\n",
+    note(&solver->choice, "took full precision, as %s has no copy in single\n",
          solver->is_given ? "a given preconditioner" : "an operator");
 }
 

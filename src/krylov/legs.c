@@ -10,8 +10,8 @@
 /* A leg that is resumed costs about two iterations, and any other also what the method has learnt.
  */
 #define RESUMED_LENGTH (int)T("LEN", 32)
-#define resumed_fall T("RF", 1e-3)
-#define restarted_fall T("SF", 1e-5)
+#define resumed_fall T("RF", 1e-2)
+#define restarted_fall T("SF", 1e-4)
 
 /* The share by which the two residuals' norms may differ, for the direction still to be of use. */
 #define most_drift T("DR", 0.25)

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A choice that is not the last gets half of the iterations that are left, or at least these. */
+/* A choice that is not the last gets half of the iterations that are left, or at least these.
+ * Mixed precision gets a quarter, since what it leaves must do for a whole solve in full. */
 enum { FAIR_TRIAL = 1000 };
 
 /* Where multigrid suits, it needs a tenth of these. */
@@ -49,8 +50,9 @@ static int64_t limit_for(const spry_solver *solver, int64_t done) {
   if (is_on_trial && solver->asked.precond == SPRY_AUTO &&
       solver->options.precond == SPRY_PRECOND_amg && left > AMG_TRIAL)
     return done + AMG_TRIAL;
-  if (!(is_on_trial || spry_is_mixed(solver)) || left <= FAIR_TRIAL) return solver->options.maxit;
-  return done + (left / 2 > FAIR_TRIAL ? left / 2 : FAIR_TRIAL);
+  const int64_t share = spry_is_mixed(solver) ? left / 4 : is_on_trial ? left / 2 : left;
+  if (left <= FAIR_TRIAL) return solver->options.maxit;
+  return done + (share > FAIR_TRIAL ? share : FAIR_TRIAL);
 }
 
 static spry_status open_job(spry_solver *solver, blocks io, int64_t number, spry_desk *desk) {

@@ -1,5 +1,4 @@
-/* A copy in single precision has its original's slots, so new values are one pass with no recipe.
- */
+/* A copy in single precision has its original's slots, so new values need no recipe. */
 #include "matrix/single.h"
 #include "base/profile.h"
 #include "matrix/parts.h"
@@ -53,7 +52,7 @@ static spry_status round_values(spry_mat *A, spry_mat *copy) {
   const spry_sweep total = {SPRY_SWEEP_total, to.type, spry_slots(&to), {to.values}, .sums = sums};
   SPRY_TRY(w.device->backend->sweep(w.device, &total));
   if (isfinite(sums[1].re)) return SPRY_OK;
-  return SPRY_FAIL(SPRY_ERR_LIMIT, "the matrix has a value beyond the range of %s",
+  return SPRY_FAIL(SPRY_ERR_LIMIT, "the matrix has a value that is not finite in %s",
                    spry_type_name(to.type));
 }
 

@@ -218,6 +218,59 @@ TEST(a_solver_follows_new_values_and_new_entries) {
   CHECK(strcmp(spry_solver_method(solver), "cg") != 0);
 }
 
+static void expect_mixed_solution(spry_solver *solver, spry_mat *A, entries list, spry_type type) {
+  expect_solution(solver, A, list);
+  CHECK_THAT(spry_mat_type(spry_solver_preconditioner(solver)) == type, "%s",
+             spry_solver_notes(solver));
+}
+
+TEST(mixed_precision_follows_the_matrix_and_gives_way_on_all_ranks) {
+  static const char *const choices[] = {"method=cg precond=amg coarsest=5",
+                                        "method=cg precond=jacobi",
+                                        "method=cg1 precond=ic",
+                                        "method=bicg precond=chebyshev",
+                                        "method=gmres precond=ilu",
+                                        "",
+                                        NULL};
+  for (int k = 0; choices[k]; k++) {
+    layout = k % (BY_METIS + 1);
+    variant.type = k % 2 ? SPRY_C64 : SPRY_F64;
+    const spry_type single = k % 2 ? SPRY_C32 : SPRY_F32;
+    entries list = arrow(N, true);
+    spry_partition *p = partition(N);
+    spry_mat *A = mat_on(p, NULL, list);
+    spry_solver *solver = solver_for(A, "%s precision=mixed", choices[k]);
+    expect_mixed_solution(solver, A, list, single);
+
+    const spry_block B = {vec(3 * spry_partition_count(p), own_rows(p, 3, random_values(3L * N))),
+                          .rows = spry_partition_count(p), .cols = 3};
+    const spry_block X = {constant(3 * B.rows, 0), .rows = B.rows, .cols = 3};
+    spry_report reports[3];
+    OK(spry_solve_block(solver, &B, &X, reports));
+    CHECK(reports[0].converged && reports[1].converged && reports[2].converged);
+
+    OK(spry_mat_scale(-3, A));
+    OK(spry_mat_scale(-1, A));
+    for (int64_t j = 0; j < list.count; j++) list.value[j] *= 3;
+    expect_mixed_solution(solver, A, list, single);
+    OK(spry_mat_reformat(A, SPRY_SELL));
+    expect_mixed_solution(solver, A, list, single);
+
+    /* Only one rank has a value that is too large. */
+    entries apart = no_entries(N, N, N);
+    for (int64_t i = 0; i < N; i++) add_entry(&apart, i, i, i < N - 1 ? 2 : 0x1p200);
+    solver = solver_for(mat_on(p, NULL, apart), "%s precision=mixed", choices[k]);
+    CHECK(solve_together(solver, constant_on(p, 1), constant_on(p, 0)).converged);
+    CHECK(strstr(spry_solver_notes(solver), "took full precision"));
+  }
+
+  spry_partition *p = partition(2);
+  spry_mat *A = mat_on(p, NULL, dense_entries(2, NUMBERS(1, 1, 1, 1 + 0x1p-30)));
+  spry_solver *solver = solver_for(A, "method=cg rtol=1e-5 precision=mixed");
+  CHECK(solve_together(solver, vec_on(p, (number[]){1, 0}), constant_on(p, 0)).converged);
+  CHECK(strstr(spry_solver_notes(solver), "went on in full precision"));
+}
+
 TEST(a_warm_solve_allocates_nothing) {
   const entries list = arrow(N, true);
   spry_partition *p = partition(N);
