@@ -4,17 +4,14 @@
 #include "krylov/solver.h"
 
 #include <float.h>
-#include <stdlib.h>
-#define T(n, v) (getenv(n) ? atof(getenv(n)) : (v))
 
 /* A leg that is resumed costs about two iterations, and any other also what the method has learnt.
- */
-#define RESUMED_LENGTH (int)T("LEN", 32)
-#define resumed_fall T("RF", 1e-2)
-#define restarted_fall T("SF", 1e-4)
+ * So the first kind ends after a small fall of the residual, or after so many iterations. */
+static const double resumed_fall = 1e-2, restarted_fall = 1e-4;
+enum { RESUMED_LENGTH = 32 };
 
 /* The share by which the two residuals' norms may differ, for the direction still to be of use. */
-#define most_drift T("DR", 0.25)
+static const double most_drift = 0.25;
 
 void spry_shorten_to_leg(const spry_method *method, spry_scalars *s) {
   s->target = fmax(s->target, s->norm * (method->resume ? resumed_fall : restarted_fall));
