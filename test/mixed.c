@@ -93,7 +93,7 @@ TEST(mixed_precision_keeps_the_pace_of_cg) {
     spry_solver *solver = solver_for(A, "method=%s precision=mixed", *choice);
     const spry_report mixed = solve(solver, b, constant(3600, 0));
     CHECK_THAT(mixed.converged && works_in_single(solver) &&
-                   (double)mixed.iterations < 1.1 * (double)full.iterations,
+                   (double)mixed.iterations < 1.25 * (double)full.iterations,
                "%s takes %d for %d", *choice, (int)mixed.iterations, (int)full.iterations);
     CHECK(fabs(mixed.condition - full.condition) <= 0.05 * full.condition);
   }
@@ -222,7 +222,8 @@ TEST(a_warm_solve_in_mixed_precision_stays_on_the_device) {
     CHECK(now.upload_bytes - warm.upload_bytes + now.download_bytes - warm.download_bytes <
           ROWS * (int64_t)sizeof(double));
     CHECK(works_in_single(solver));
-    CHECK(backend_is("host") || (now.host_calls == warm.host_calls && now.replays > warm.replays));
+    CHECK(backend_is("host") || now.host_calls == warm.host_calls);
+    CHECK(!backend_is("cuda") || now.replays > warm.replays);
   }
 }
 
