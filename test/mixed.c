@@ -6,6 +6,10 @@ enum { N = 60 };
 
 static const spry_type doubles[] = {SPRY_F64, SPRY_C64};
 
+#define FOR_EACH_MIXED(choice, list)                        \
+  for (const char *const *choice = list; *choice; choice++) \
+    if (!names(*choice, "lsqr"))
+
 static bool works_in_single(const spry_solver *solver) {
   const spry_type type = spry_mat_type(spry_solver_preconditioner(solver));
   return type == SPRY_F32 || type == SPRY_C32;
@@ -39,7 +43,7 @@ static entries scaled(entries list, double factor) {
 TEST(mixed_precision_serves_every_method) {
   for (int k = 0; k < 2; k++) {
     variant.type = doubles[k];
-    FOR_EACH_SETUP (setup) {
+    FOR_EACH_MIXED (setup, setups) {
       const entries list = scaled(arrow(N, needs_hermitian(*setup)), 0.1);
       expect_solution_in_single(solver_for(mat(list), "%s precision=mixed restart=7", *setup),
                                 list);
@@ -102,20 +106,23 @@ TEST(mixed_precision_keeps_the_pace_of_cg) {
 TEST(mixed_precision_meets_every_criterion) {
   static const char *const criteria[] = {"initial", "backward", "backward-inf", NULL};
   spry_mat *A = mat(plane(14, 1, 1));
-  FOR_EACH_METHOD(method)
-  for (const char *const *criterion = criteria; *criterion; criterion++) {
-    spry_solver *solver = solver_for(A, "%s criterion=%s precision=mixed", *method, *criterion);
-    const spry_report report = solve(solver, vec(196, random_values(196)), constant(196, 1));
-    CHECK_THAT(report.converged && report.error <= tolerance() && works_in_single(solver), "%s %s",
-               *method, *criterion);
-  }
+  FOR_EACH_MIXED (method, methods)
+    for (const char *const *criterion = criteria; *criterion; criterion++) {
+      spry_solver *solver = solver_for(A, "%s criterion=%s precision=mixed", *method, *criterion);
+      const spry_report report = solve(solver, vec(196, random_values(196)), constant(196, 1));
+      CHECK_THAT(report.converged && report.error <= tolerance() && works_in_single(solver),
+                 "%s %s", *method, *criterion);
+    }
 }
 
-TEST(mixed_precision_finds_least_squares) {
-  spry_solver *solver = solver_for(MAT(3, 1, 0, 0, 1, 1, 1), "precision=mixed");
+/* The matrix has rank 1, and 2 once it is rounded. */
+TEST(mixed_precision_leaves_lsqr_its_shortest_x) {
+  spry_solver *solver = solver_for(MAT(3, 0.1, 0.3, 0.3, 0.9, 0.7, 2.1), "precision=mixed");
   spry_vec *x = VEC(0, 0);
-  CHECK(solve(solver, VEC(1, 2, 7), x).reason == SPRY_LEAST_SQUARES);
-  EXPECT_NEAR(x, 1e-9, NUMBERS(7.0 / 3, 10.0 / 3));
+  CHECK(solve(solver, VEC(59, 0, 0), x).reason == SPRY_LEAST_SQUARES);
+  EXPECT_NEAR(x, 1e-12, NUMBERS(1, 3));
+  CHECK(says(solver, "took full precision, as lsqr"));
+  CHECK(!works_in_single(solver_for(mat(arrow(N, false)), "method=lsqr precision=mixed")));
 }
 
 TEST(mixed_precision_solves_a_block_whose_columns_have_any_scale) {
@@ -137,7 +144,7 @@ TEST(mixed_precision_solves_a_block_whose_columns_have_any_scale) {
 
 TEST(mixed_precision_gives_way_to_values_out_of_range) {
   static const double factors[] = {1e60, 1e37, 1e-40, 1e-60};
-  FOR_EACH_SETUP (setup)
+  FOR_EACH_MIXED (setup, setups)
     for (int k = 0; k < 4; k++) {
       const entries list = scaled(arrow(20, true), factors[k]);
       spry_solver *solver = solver_for(mat(list), "%s precision=mixed", *setup);
@@ -156,8 +163,7 @@ TEST(mixed_precision_gives_way_to_values_out_of_range) {
 
 TEST(mixed_precision_gives_way_to_a_matrix_that_rounds_to_a_singular_one) {
   const double corner = 1 + 0x1p-30;
-  FOR_EACH_SETUP (setup) {
-    if (names(*setup, "lsqr")) continue; /* which squares the condition number */
+  FOR_EACH_MIXED (setup, setups) {
     spry_solver *solver =
         solver_for(MAT(2, 1, 1, 1, corner), "%s rtol=1e-5 precision=mixed", *setup);
     for (int turn = 0; turn < 2; turn++) {
@@ -208,7 +214,7 @@ TEST(a_warm_solve_in_mixed_precision_stays_on_the_device) {
   enum { ROWS = 100 * 100 };
   spry_mat *A = read_mat("gen:poisson2d:100");
   spry_vec *b = constant(ROWS, 1), *x = constant(ROWS, 0);
-  FOR_EACH_METHOD(method) {
+  FOR_EACH_MIXED (method, methods) {
     spry_solver *solver = solver_for(A, "%s precond=jacobi precision=mixed maxit=70", *method);
     solve(solver, b, x);
     OK(spry_mat_scale(2, A));

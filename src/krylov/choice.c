@@ -185,13 +185,22 @@ static const char *grounds(const spry_solver *solver) {
   return is_complex ? ", for a non-Hermitian system" : ", for an unsymmetric system";
 }
 
+/* Why single precision does not apply, or NULL. A rounded matrix has another null space, and what
+ * lsqr puts into the true one no residual shows. */
+static const char *bar_to_single(const spry_solver *solver) {
+  if (solver->is_given) return "a given preconditioner has no copy in single";
+  if (!spry_has_entries(solver->A)) return "an operator has no copy in single";
+  if (solver->asked.method == SPRY_METHOD_lsqr || !spry_mat_is_square(solver->A))
+    return "lsqr would not find the shortest x in single";
+  return NULL;
+}
+
 static void choose_precision(spry_solver *solver) {
-  const spry_mat *A = solver->A;
-  if (solver->asked.precision == SPRY_FULL_PRECISION || spry_is_single(A->shape.type)) return;
-  solver->choice.is_mixed = spry_has_entries(A) && !solver->is_given;
-  if (!solver->choice.is_mixed)
-    note(&solver->choice, "took full precision, as %s has no copy in single\n",
-         solver->is_given ? "a given preconditioner" : "an operator");
+  if (solver->asked.precision == SPRY_FULL_PRECISION || spry_is_single(solver->A->shape.type))
+    return;
+  const char *bar = bar_to_single(solver);
+  solver->choice.is_mixed = !bar;
+  if (bar) note(&solver->choice, "took full precision, as %s\n", bar);
 }
 
 spry_status spry_choose(spry_solver *solver, int64_t columns) {

@@ -46,9 +46,8 @@ static spry_status measure(spry_solver *solver, spry_desk *desk, spry_track *t) 
   if (!isfinite(job->norm) || job->size <= job->target) return SPRY_OK;
   job->resumes = is_mixed && spry_can_resume(solver->method, job, &t->seen);
   if (!job->resumes) job->unit = unit_for(r->type, job->norm);
-  if (is_mixed) SPRY_TRY(spry_cast_vector(1 / job->unit, r, t->work[SPRY_R]));
-  if (!is_mixed || spry_is_least_squares(solver))
-    SPRY_TRY(spry_vec_rescale(spry_real(1 / job->unit), r));
+  if (is_mixed) return spry_cast_vector(1 / job->unit, r, t->work[SPRY_R]);
+  SPRY_TRY(spry_vec_rescale(spry_real(1 / job->unit), r));
   if (!spry_is_least_squares(solver)) return SPRY_OK;
   job->previous_gradient = job->gradient;
   SPRY_TRY(spry_product_of(SPRY_OP_H, spry_true_matrix(solver), r, gradient));
