@@ -167,7 +167,8 @@ TEST(mixed_precision_gives_way_to_a_matrix_that_rounds_to_a_singular_one) {
     spry_solver *solver =
         solver_for(MAT(2, 1, 1, 1, corner), "%s rtol=1e-5 precision=mixed", *setup);
     for (int turn = 0; turn < 2; turn++) {
-      CHECK_THAT(solve(solver, VEC(1, 0), VEC(0, 0)).converged, "%s", *setup);
+      const spry_report report = solve(solver, VEC(1, 0), VEC(0, 0));
+      CHECK_THAT(report.converged && report.condition < 1.01 * 0x1p32, "%s", *setup);
       CHECK(!works_in_single(solver) && says(solver, "full precision"));
     }
   }

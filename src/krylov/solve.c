@@ -114,7 +114,7 @@ static spry_status arrange_retry(spry_solver *solver, bool *retries) {
   for (; column < end; column++)
     if (deserves_retry(solver, column) && (has_climbed || column->report.reason == SPRY_LIMIT)) {
       column->report.reason = 0;
-      column->report.condition = 0;
+      column->report.condition = column->most = 0;
     }
   return SPRY_OK;
 }
