@@ -12,15 +12,16 @@
 #define SPRY_METHODS(X) \
   X(cg)                 \
   X(cg1) X(fcg) X(minres) X(bicg) X(cgs) X(bicgstab) X(bicgstabl) X(gmres) X(fgmres) X(gcr) X(lsqr)
-#define SPRY_PRECONDS(X)                      \
-  X(none, "none")                             \
-  X(jacobi, "jacobi")                         \
-  X(block_jacobi, "block-jacobi")             \
-  X(chebyshev, "chebyshev")                   \
-  X(ilu, "ilu")                               \
-  X(ic, "ic")                                 \
-  X(ilut, "ilut") X(fsai, "fsai") X(amg, "am" \
-                                         "g")
+#define SPRY_PRECONDS(X)          \
+  X(none, "none")                 \
+  X(jacobi, "jacobi")             \
+  X(block_jacobi, "block-jacobi") \
+  X(chebyshev, "chebyshev")       \
+  X(ilu, "ilu")                   \
+  X(ic, "ic")                     \
+  X(ilut, "ilut")                 \
+  X(fsai, "fsai")                 \
+  X(amg, "amg")
 
 /* Where "auto" is a choice it is the first, and a list's names follow from 1. */
 enum { SPRY_AUTO = 0 };
