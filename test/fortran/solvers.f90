@@ -132,7 +132,9 @@ contains
     generated = iterations()
     call a%remove_modes()
     without = iterations()
-    xyz = reshape([(mod(i / side**[0, 1, 2], side), i=0, nodes - 1)], shape(xyz))
+    do i = 0, nodes - 1
+      xyz(:, i + 1) = mod(i / side**[0, 1, 2], side)
+    end do
     call a%set_coordinates(xyz)
     with = iterations()
     call check(with < without .and. abs(with - generated) <= 1, HERE)
