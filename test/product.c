@@ -237,3 +237,18 @@ TEST(host_products_have_the_same_bits_for_any_threads_and_format) {
     }
   }
 }
+
+static int64_t long_first(int64_t i) { return i == 0 ? 50000 : 0; }
+static int64_t long_last(int64_t i) { return i == 39999 ? 50000 : 0; }
+static int64_t always_empty(int64_t i) { return 0 * i; }
+
+/* Threads get no rows, or only empty ones, and under ASan a look ahead past the end shows. */
+TEST(products_share_out_rows_that_are_nearly_all_empty) {
+  int64_t (*const lengths[])(int64_t) = {long_first, long_last, always_empty};
+  use_options("threads=3");
+  for (int k = 0; k < 3; k++) {
+    const entries list = entries_on(&(row_pattern){40000, 110000, lengths[k], near_then_far});
+    const number *x = random_values(list.cols);
+    EXPECT_NEAR(product(mat(list), vec(list.cols, x)), 1e-9, list.rows, reference_product(list, x));
+  }
+}
