@@ -19,7 +19,7 @@ contains
     !@ for TEST in communicators partitions vectors halos numberings matrices operators
     call run("TEST", TEST)
     !@ end
-    !@ for TEST in one_bad_argument_fails_everywhere metis reports
+    !@ for TEST in one_bad_argument_fails_everywhere metis multigrid reports
     call run("TEST", TEST)
     !@ end
   end subroutine run_rank_tests
@@ -274,6 +274,28 @@ contains
     call a%distribute(whole, p)
     call expect_chain(a, HERE)
   end subroutine metis
+
+  !> In mixed precision, so that the solver hands out a hierarchy of another type than its matrix.
+  subroutine multigrid()
+    type(spry_level), allocatable :: levels(:)
+    type(spry_partition) :: p
+    type(spry_mat) :: a, m
+    type(spry_vec) :: b, x
+    type(spry_solver) :: solver
+    type(spry_report) :: report
+
+    call a%read_on(ctx, "gen:poisson2d:30")
+    call a%get_partition(p)
+    call count_up(p, b)
+    call x%create(p)
+    call solver%create(a, "method=cg precond=amg precision=mixed")
+    call solver%solve(b, x, report)
+    call check(report%converged .and. report%iterations <= 20, HERE)
+    call solver%get_preconditioner(m)
+    call m%get_precond_levels(levels)
+    call check(m%value_type() == spry_f32 .and. size(levels) > 1, HERE)
+    call check(levels(0)%rows == 900 .and. levels(0)%ranks == last + 1, HERE)
+  end subroutine multigrid
 
   subroutine reports()
     character(:), allocatable :: text
