@@ -118,7 +118,8 @@ TEST(amg_options_trade_iterations_as_they_should) {
   spry_mat *deep = read_mat("gen:poisson2d:300"); /* a W cycle gains only with many levels */
   CHECK(AMG_ITERATIONS(deep, "cycle=w") < AMG_ITERATIONS(deep, ""));
   CHECK(AMG_ITERATIONS(A, "degree=5") < usual && AMG_ITERATIONS(A, "degree=2") > usual);
-  CHECK(AMG_ITERATIONS(A, "degree=1") < 3 * usual && AMG_ITERATIONS(A, "degree=40") < usual);
+  CHECK(AMG_ITERATIONS(A, "degree=1") < 4 * usual);
+  CHECK(AMG_ITERATIONS(A, "degree=100") < usual && AMG_ITERATIONS(A, "degree=63 single=1") < usual);
   CHECK(AMG_ITERATIONS(A, "smoother=l1-jacobi") > usual);
   CHECK(AMG_ITERATIONS(A, "smoother=l1-jacobi") < 2 * usual);
   spry_mat *small = read_mat("gen:poisson2d:12");

@@ -15,11 +15,18 @@ double spry_noise_in(spry_type type) {
   return 8 * (spry_is_single(type) ? FLT_EPSILON : DBL_EPSILON);
 }
 
-/* The roots are taken from the two ends by turns, so that no partial product grows large. */
+/* Roots go in pairs from the two ends, and the pairs in the same order again, so that no partial
+ * product grows large. This is Lebedev and Finogenov's order, where the count is a power of two. */
+static int64_t root_at(int64_t step, int64_t count) {
+  if (count % 2 && step == count - 1) return count / 2;
+  const int64_t pair = root_at(step / 2, count / 2);
+  return step % 2 ? count - 1 - pair : pair;
+}
+
 double spry_smoothing_step(const spry_hierarchy *h, const spry_amg_level *l, int64_t step) {
   if (h->uses_l1) return 4 / (3 * l->radius);
   const double degree = (double)h->M->options.degree, least = 0.6 / degree;
-  const int64_t root = step % 2 ? h->M->options.degree - 1 - step / 2 : step / 2;
+  const int64_t root = root_at(step, h->M->options.degree);
   const double place = cos(M_PI * ((double)root + 0.5) / degree);
   return 2 / (l->radius * (1 + least + (1 - least) * place));
 }
