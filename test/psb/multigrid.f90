@@ -3,6 +3,7 @@ module psb_multigrid_tests
   use, intrinsic :: iso_fortran_env, only: real32, real64
   use harness, only: check, run
   use psb_base_mod
+  use psb_cuda_mod, only: psb_d_cuda_elg_sparse_mat
   use psb_fixture, only: backend_is, check_error, counters, ctxt, iam, lines_of, np
   use psb_krylov_mod
   use psb_pde, only: problem_c, problem_d, problem_s, problem_z
@@ -136,12 +137,13 @@ contains
     type(problem_d) :: p
     type(psb_dprec_type) :: prec
     type(psb_d_csr_sparse_mat) :: on_host
+    type(psb_d_cuda_elg_sparse_mat) :: on_device
     type(spry_counters) :: before, after
     real(real64) :: err
     integer :: info
 
     call p%make(16, 2)
-    call p%a%cscnv(info, type="ELL")
+    call p%a%cscnv(info, mold=on_device)
     call prec%init(ctxt, "AMG", info)
     call prec%build(p%a, p%desc, info, amold=on_host)
     call check(index(description(prec), "backend host") > 0, HERE)
