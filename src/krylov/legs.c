@@ -5,18 +5,21 @@
 
 #include <float.h>
 
-/* A leg that is resumed costs about two iterations, and any other also what the method has learnt.
- * So the first kind ends after a small fall of the residual, or after so many iterations. */
+/* The fall of the residual that ends a leg. One that is resumed costs about two iterations, and any
+ * other also what the method has learnt. */
 static const double resumed_fall = 1e-2, restarted_fall = 1e-4;
-enum { RESUMED_LENGTH = 32 };
 
 /* The share by which the two residuals' norms may differ, for the direction still to be of use. */
 static const double most_drift = 0.25;
 
+/* The first steps are the longest, and so leave the most rounding behind. Lengths are whole
+ * batches. */
+static int64_t resumed_length(int64_t done) { return done < 128 ? 32 : 64; }
+
 void spry_shorten_to_leg(const spry_method *method, spry_scalars *s) {
+  const int64_t end = s->iterations + resumed_length(s->iterations);
   s->target = fmax(s->target, s->norm * (method->resume ? resumed_fall : restarted_fall));
-  if (method->resume && s->limit > s->iterations + RESUMED_LENGTH)
-    s->limit = s->iterations + RESUMED_LENGTH;
+  if (method->resume && s->limit > end) s->limit = end;
 }
 
 /* A track that the host has stopped is past the point at which its method can resume. */
