@@ -130,7 +130,8 @@ TEST(mixed_precision_solves_a_block_whose_columns_have_any_scale) {
   const entries list = second_difference(N);
   spry_solver *solver = solver_for(mat(list), "method=cg precision=mixed");
   number *b = random_values(SIZE);
-  for (int k = 0; k < SIZE; k++) b[k] = (double)b[k] * (k < N ? 0 : pow(1e50, k / N - 6));
+  for (int j = 0; j < COLUMNS; j++)
+    for (int k = j * N; k < (j + 1) * N; k++) b[k] = (double)b[k] * (j ? pow(1e50, j - 6) : 0);
   const spry_block B = {vec(SIZE, b), .rows = N, .cols = COLUMNS};
   const spry_block X = {constant(SIZE, 0), .rows = N, .cols = COLUMNS};
   spry_report reports[COLUMNS];

@@ -17,6 +17,7 @@ static spry_status copy_pattern(spry_mat *A, spry_mat *copy) {
   return SPRY_OK;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): parts have no parts */
 static spry_status make_blank(spry_mat *A, spry_mat **copy) {
   SPRY_LOCAL_MAT *made = NULL;
   spry_sparse shape = A->shape;
@@ -65,9 +66,10 @@ spry_status spry_round_matrix(spry_mat *A, spry_mat **copy) {
 }
 
 bool spry_copy_fits(const spry_mat *A, const spry_mat *copy) {
+  const spry_parts *a = A->parts, *b = copy->parts;
   return A->pattern_version == copy->pattern_version &&
-         (!A->parts || (spry_copy_fits(A->parts->own, copy->parts->own) &&
-                        spry_copy_fits(A->parts->coupling, copy->parts->coupling)));
+         (!a || (a->own->pattern_version == b->own->pattern_version &&
+                 a->coupling->pattern_version == b->coupling->pattern_version));
 }
 
 static spry_status run_on_vectors(spry_pass_id id, double alpha, spry_vec *x, spry_intent intent,

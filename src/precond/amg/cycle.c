@@ -62,6 +62,7 @@ static spry_status smooth(cycling c, const spry_amg_level *l, spry_vec *b, bool 
   return SPRY_OK;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the levels */
 static spry_status visit(cycling c, const spry_amg_level *l, spry_vec *b, bool from_zero,
                          spry_vec *result) {
   if (l->is_solved) return spry_product_of(c.op, c.h->inverse, b, result);

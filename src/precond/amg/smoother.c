@@ -17,6 +17,7 @@ double spry_noise_in(spry_type type) {
 
 /* Roots go in pairs from the two ends, and the pairs in the same order again, so that no partial
  * product grows large. This is Lebedev and Finogenov's order, where the count is a power of two. */
+/* NOLINTNEXTLINE(misc-no-recursion): the count halves */
 static int64_t root_at(int64_t step, int64_t count) {
   if (count % 2 && step == count - 1) return count / 2;
   const int64_t pair = root_at(step / 2, count / 2);
