@@ -182,7 +182,7 @@ TEST(amg_repeats_bit_for_bit) {
     number *r = NULL, *first = NULL;
     for (int threads = 1; threads <= 3; threads++) {
       static number kept[2][8000];
-      char options[16];
+      char options[32];
       snprintf(options, sizeof options, "threads=%d", threads);
       use_options(options);
       spry_mat *M = precond_for(read_mat(sources[k]), "precond=amg");
