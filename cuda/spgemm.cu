@@ -33,24 +33,44 @@ __device__ slots slots_of(const spry_sparse &A, int64_t i) {
   return {static_cast<uint32_t>(A.offsets[i]), static_cast<uint32_t>(A.offsets[i + 1])};
 }
 
-// Calls visit(a, b, has_term) on the whole team with the slots of each lane's term, until it
-// returns false. The team takes a lane's worth of A's entries at every `stride`, and of each row of
-// B the part that `trim` leaves.
-template <int lanes, class Trim, class Visitor>
+// The slots of A and of B whose product is a term of C.
+struct term {
+  uint32_t a, b;
+  bool exists;
+};
+
+// Calls visit(terms) on the whole team with `depth` terms for each lane, until it returns false.
+// The team takes a lane's worth of A's entries at every `stride`, and of each row of B the part
+// that `trim` leaves.
+template <int lanes, int depth = 1, class Trim, class Visitor>
 __device__ bool for_each_term(const operands &o, slots row, uint32_t stride, Trim trim,
                               Visitor visit) {
+  static_assert(depth * most_groups <= lanes);
   const auto all = team<lanes>();
-  const uint32_t lane = all.thread_rank(), group = 1 << o.log_group;
+  const uint32_t lane = all.thread_rank(), group = 1 << o.log_group, groups = lanes >> o.log_group;
   for (uint32_t first = row.begin; first < row.end; first += stride) {
     const slots held =
         first + lane < row.end ? trim(slots_of(o.B, o.A.columns[first + lane])) : slots{};
     const uint32_t busy = all.ballot(held.begin < held.end), end = 32 - __clz(busy);
-    for (uint32_t done = (__ffs(busy) - 1) & -(lanes >> o.log_group); done < end;
-         done += lanes >> o.log_group) {
-      const uint32_t mine = done + (lane >> o.log_group), past = all.shfl(held.end, mine);
-      for (uint32_t b = all.shfl(held.begin, mine) + (lane & (group - 1)); all.any(b < past);
-           b += group)
-        if (!visit(first + mine, b, b < past)) return false;
+    for (uint32_t done = (__ffs(busy) - 1) & -(depth * groups); done < end;
+         done += depth * groups) {
+      term terms[depth];
+      uint32_t past[depth];
+#pragma unroll
+      for (int d = 0; d < depth; d++) {
+        const uint32_t mine = done + d * groups + (lane >> o.log_group);
+        terms[d] = {first + mine, all.shfl(held.begin, mine) + (lane & (group - 1)) - group, false};
+        past[d] = all.shfl(held.end, mine);
+      }
+      const auto advance = [&] {
+        bool has_any = false;
+#pragma unroll
+        for (int d = 0; d < depth; d++)
+          has_any |= terms[d].exists = (terms[d].b += group) < past[d];
+        return all.any(has_any);
+      };
+      while (advance())
+        if (!visit(terms)) return false;
     }
   }
   return true;
@@ -97,15 +117,14 @@ __global__ void __launch_bounds__(block_size)
   all.sync();
 
   int found = 0;
-  const bool fits = for_each_term<lanes>(
-      o, slots_of(o.A, i), lanes, whole{}, [&](uint32_t, uint32_t b, bool has_term) {
-        const int32_t column = has_term ? o.B.columns[b] : 0;
-        const bool is_new = has_term && insert<cells>(table, column);
-        const uint32_t finders = all.ballot(is_new);
-        if (is_new) list[found + __popc(finders & ((1U << lane) - 1))] = column;
-        found += __popc(finders);
-        return found <= most;
-      });
+  const bool fits = for_each_term<lanes>(o, slots_of(o.A, i), lanes, whole{}, [&](const term *t) {
+    const int32_t column = t->exists ? o.B.columns[t->b] : 0;
+    const bool is_new = t->exists && insert<cells>(table, column);
+    const uint32_t finders = all.ballot(is_new);
+    if (is_new) list[found + __popc(finders & ((1U << lane) - 1))] = column;
+    found += __popc(finders);
+    return found <= most;
+  });
   if (lane == 0 && !fits) long_rows[1 + atomicAdd(long_rows, 1)] = i;
   if (lane == 0 && o.counts) put_count(o, i, found);
   if (!fits || o.counts) return;
@@ -131,8 +150,8 @@ __device__ int mark_window(const operands &o, int32_t i, int32_t base, bitmap &w
   int32_t next = INT32_MAX, last = 0;
   slots row = slots_of(o.A, i);
   row.begin += threadIdx.x - this_lane();
-  for_each_term<warp_size>(o, row, block_size, whole{}, [&](uint32_t, uint32_t b, bool has_term) {
-    const int32_t bit = has_term ? o.B.columns[b] - base : -1;
+  for_each_term<warp_size>(o, row, block_size, whole{}, [&](const term *t) {
+    const int32_t bit = t->exists ? o.B.columns[t->b] - base : -1;
     if (bit >= 32 * window_words) {
       next = min(next, base + bit);
     } else if (bit >= 0) {
@@ -204,26 +223,62 @@ template <class T> struct segment {
   T *sums; // row after row
 };
 
-// A group's terms fall in distinct columns, so the groups take turns and no sum needs an atomic.
-template <int lanes, class T, class Trim>
+// spry_place_among for several columns, whose loads then overlap.
+template <int depth>
+__device__ void find_places(const int32_t *columns, int32_t count, const int32_t *wanted,
+                            int32_t *places) {
+  for (int32_t half = count >> 1; count > 1; count -= half, half = count >> 1)
+#pragma unroll
+    for (int d = 0; d < depth; d++) places[d] += columns[places[d] + half] <= wanted[d] ? half : 0;
+}
+
+// Adds a lane's terms to so many rows of the bunch, from `first` on; those past its end just repeat
+// the last one's work. A group's terms fall in distinct columns, so the groups take turns and no
+// sum needs an atomic.
+template <int lanes, int depth, int rows, class T>
+__device__ void add_terms(const operands &o, slots row, int first, const term *terms,
+                          const T *factors, const int32_t *places, segment<T> s) {
+  const auto all = team<lanes>();
+  const auto row_at = [&](int r) { return rows == 1 ? 0 : min(first + r, o.bunch - 1); };
+  T addends[depth][rows];
+#pragma unroll
+  for (int k = 0; k < depth * rows; k++) {
+    const int d = k / rows, r = k % rows;
+    const uint32_t a =
+        (terms[d].exists ? terms[d].a : row.begin) + row_at(r) * (row.end - row.begin);
+    addends[d][r] = static_cast<const T *>(o.A.values)[a] * factors[d];
+  }
+  for (uint32_t turn = 0; turn < lanes >> o.log_group; turn++)
+#pragma unroll
+    for (int d = 0; d < depth; d++) {
+      if (terms[d].exists && turn == all.thread_rank() >> o.log_group) {
+#pragma unroll
+        for (int r = 0; r < rows; r++) addends[d][r] += s.sums[row_at(r) * s.length + places[d]];
+#pragma unroll
+        for (int r = 0; r < rows; r++) s.sums[row_at(r) * s.length + places[d]] = addends[d][r];
+      }
+      all.sync();
+    }
+}
+
+template <int lanes, int rows, class T, class Trim>
 __device__ void sum_terms(const operands &o, int64_t i, segment<T> s, Trim trim) {
+  constexpr int depth = lanes == warp_size ? 4 : 1;
   const auto all = team<lanes>();
   const slots row = slots_of(o.A, i);
-  const int my_turn = all.thread_rank() >> o.log_group;
   for (uint32_t k = all.thread_rank(); k < s.length * o.bunch; k += lanes) s.sums[k] = T{};
   all.sync();
-  for_each_term<lanes>(o, row, lanes, trim, [&](uint32_t a, uint32_t b, bool has_term) {
-    if (!has_term) a = row.begin;
-    const T factor = has_term ? static_cast<const T *>(o.B.values)[b] : T{};
-    T *sum = s.sums + spry_place_among(s.columns, s.length, has_term ? o.B.columns[b] : 0);
-    for (int r = 0; r < o.bunch; r++, a += row.end - row.begin, sum += s.length) {
-      const T term = static_cast<const T *>(o.A.values)[a] * factor;
+  for_each_term<lanes, depth>(o, row, lanes, trim, [&](const term *terms) {
+    T factors[depth];
+    int32_t columns[depth], places[depth] = {};
 #pragma unroll
-      for (int turn = 0; turn < most_groups; turn++) {
-        if (has_term && turn == my_turn) *sum += term;
-        all.sync();
-      }
+    for (int d = 0; d < depth; d++) {
+      factors[d] = terms[d].exists ? static_cast<const T *>(o.B.values)[terms[d].b] : T{};
+      columns[d] = terms[d].exists ? o.B.columns[terms[d].b] : 0;
     }
+    find_places<depth>(s.columns, s.length, columns, places);
+    for (int first = 0; first < (rows == 1 ? 1 : o.bunch); first += rows)
+      add_terms<lanes, depth, rows>(o, row, first, terms, factors, places, s);
     return true;
   });
 }
@@ -238,8 +293,10 @@ __device__ uint32_t first_beyond(const spry_sparse &B, slots row, int32_t column
 // A team sums `room` entries of each row at a time in shared memory, and the grid's second
 // dimension shares out those segments. Each of them goes through A's row, so a row of C that is
 // longer than `longest` is summed where it lies instead.
-template <class T, int lanes>
-__global__ void __launch_bounds__(summing_block)
+template <class T, int lanes, int rows>
+__global__ void __launch_bounds__(summing_block, rows > 1        ? 3
+                                                 : sizeof(T) > 8 ? 6
+                                                                 : 8)
     sum_kernel(const __grid_constant__ operands o, int room, int longest) {
   extern __shared__ uint4 memory[];
   const int teams = summing_block / lanes, own = threadIdx.x / lanes, lane = threadIdx.x % lanes;
@@ -254,13 +311,13 @@ __global__ void __launch_bounds__(summing_block)
   T *target = static_cast<T *>(o.C.values) + first;
   if (length > longest) {
     if (blockIdx.y == 0)
-      sum_terms<lanes>(o, i, segment<T>{length, o.C.columns + first, target}, whole{});
+      sum_terms<lanes, rows>(o, i, segment<T>{length, o.C.columns + first, target}, whole{});
     return;
   }
   for (int32_t start = blockIdx.y * room; start < length; start += gridDim.y * room) {
     const segment<T> s{min(room, length - start), columns, sums};
     for (int k = lane; k < s.length; k += lanes) columns[k] = o.C.columns[first + start + k];
-    sum_terms<lanes>(o, i, s, [&](slots row) {
+    sum_terms<lanes, rows>(o, i, s, [&](slots row) {
       if (length <= room) return row;
       return slots{first_beyond(o.B, row, columns[0] - 1),
                    first_beyond(o.B, row, columns[s.length - 1])};
@@ -285,8 +342,10 @@ template <class T, int lanes> spry_status sum(spry_device *device, const operand
   const double segments = std::clamp(mean_length(o.B), 4.0, 1024.0);
   const dim3 blocks(blocks_for(o.A.rows / o.bunch, teams),
                     static_cast<unsigned>(std::min(length / room + 1, segments)));
-  return launch_with_memory(device, sum_kernel<T, lanes>, blocks, summing_block, room * entry_bytes,
-                            o, room, static_cast<int>(segments) * room);
+  constexpr int rows_at_once = lanes < warp_size ? 1 : sizeof(T) > 8 ? 3 : 6;
+  return launch_with_memory(
+      device, o.bunch > 1 ? sum_kernel<T, lanes, rows_at_once> : sum_kernel<T, lanes, 1>, blocks,
+      summing_block, room * entry_bytes, o, room, static_cast<int>(segments) * room);
 }
 
 template <int lanes> spry_status outline(spry_device *device, const operands &o) {
@@ -301,9 +360,12 @@ template <int lanes> spry_status outline(spry_device *device, const operands &o)
                 block_size, o, long_rows.get());
 }
 
-// A group takes a row of B in about three steps or fewer.
+// A group takes a row of B in about three steps or fewer. In a bunch each turn costs more, so there
+// it takes one.
 template <int lanes> spry_status run(spry_device *device, spry_pass_id id, operands o) {
-  while (1 << o.log_group < std::clamp<double>(mean_length(o.B) / 3, lanes / most_groups, lanes))
+  const double steps = id == SPRY_PASS_sum_product && o.bunch > 1 ? 1 : 3;
+  while (1 << o.log_group <
+         std::clamp<double>(mean_length(o.B) / steps, lanes / most_groups, lanes))
     o.log_group++;
   if (id != SPRY_PASS_sum_product) return outline<lanes>(device, o);
   return with_type(o.A.type, [&](auto zero) { return sum<decltype(zero), lanes>(device, o); });
