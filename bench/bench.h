@@ -85,6 +85,7 @@ typedef struct {
   mark baseline;
   timing spry;
   double error;
+  const char *rhs;       /* in a word, where a solve has more than one kind */
   double best_format_us; /* of the baseline, or 0 if it has only CSR */
   note notes[MAX_NOTES];
   int note_count;

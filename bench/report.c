@@ -119,6 +119,7 @@ static void keep_score(campaign *s, const spry_mat *A, const outcome *o) {
   if (is_spmm || t->X.cols > 1)
     append(kept, ", %d columns, %s-major", (int)t->X.cols,
            t->X.order == SPRY_ROW_MAJOR ? "row" : "column");
+  if (o->rhs) append(kept, ", b %s", o->rhs);
   if (s->args->all_formats) append(kept, ", %s", spry_format_name(spry_mat_format(A)));
 }
 

@@ -1,4 +1,4 @@
-/* A whole solve for b = ones, set-up included, from a matrix on the device that has no plan yet. */
+/* A whole solve, set-up included, from a matrix on the device that has no plan yet. */
 #ifndef SPRY_BENCH_WHOLE_SOLVE_H
 #define SPRY_BENCH_WHOLE_SOLVE_H
 
@@ -14,7 +14,7 @@ typedef struct {
   void *found;
 } contender;
 
-/* Gives the task its b and x. */
+/* Gives the task b = ones, and an x. */
 void add_ones(task *t);
 
 double us_since(const task *t, double start);
