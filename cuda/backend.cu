@@ -68,6 +68,7 @@ constexpr spry_backend make_table() {
   table.land = guarded<land>;
   table.pin = guarded<pin>;
   table.unpin = guarded<unpin>;
+  table.is_pageable = guarded<is_pageable>;
   table.expose = guarded<expose>;
   table.withdraw = guarded<withdraw>;
   table.check_array = guarded<check_array>;

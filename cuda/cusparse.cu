@@ -15,6 +15,7 @@ public:
   using gpu_plan::gpu_plan;
 
   spry_status build(const spry_sparse &A) {
+    takes_blocks = true;
     SPRY_TRY(open_cusparse(device));
     // The vectors' addresses are set at each product; until then any address will do.
     SPRY_CUSPARSE(cusparseCreateDnVec(&x_.handle, A.cols, A.values, data_type<T>));

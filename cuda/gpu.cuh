@@ -15,7 +15,7 @@ struct cusparseContext;
 namespace spry {
 
 constexpr int warp_size = 32;
-constexpr int block_size = 256;
+constexpr int block_size = 256, warps_in_block = block_size / warp_size;
 constexpr unsigned whole_warp = 0xffffffff;
 constexpr unsigned max_sum_blocks = 16384; // in a kernel that has sums
 
@@ -143,6 +143,7 @@ spry_status take_off(spry_device *device, spry_flight *flight);
 spry_status land(spry_device *device, spry_flight *flight);
 spry_status pin(spry_device *device, size_t bytes, void **data);
 void unpin(spry_device *device, void *data);
+bool is_pageable(spry_device *device, const void *data);
 spry_status expose(spry_device *device, size_t bytes, void **data);
 void withdraw(spry_device *device, void *data);
 spry_status check_array(spry_device *device, spry_side side, const void *data);

@@ -18,6 +18,7 @@ struct gpu_plan : spry_plan {
   virtual ~gpu_plan() = default;
   virtual spry_status refresh(const spry_sparse &A) = 0;
   virtual spry_status apply(const spry_sparse &A, const spry_product &product) = 0;
+  virtual spry_status run_cg(const spry_sparse &, const spry_cg_run &, bool &) { return SPRY_OK; }
   virtual const schedule_view *schedule() const { return nullptr; }
 
   spry_device *const device;
@@ -25,8 +26,8 @@ struct gpu_plan : spry_plan {
 
 using plan_pointer = std::unique_ptr<gpu_plan>;
 
-template <class Plan, class... Arguments>
-spry_status make_plan(spry_device *device, plan_pointer &made, Arguments &&...arguments) {
+template <class Plan, class Pointer, class... Arguments>
+spry_status make_plan(spry_device *device, Pointer &made, Arguments &&...arguments) {
   std::unique_ptr<Plan> plan(new (std::nothrow) Plan(device));
   if (!plan) return SPRY_FAIL(SPRY_ERR_MEMORY, "out of host memory");
   SPRY_TRY(plan->build(arguments...));
@@ -62,7 +63,8 @@ private:
   int latest_ = 0;
 };
 
-template <class T> spry_status fetch(spry_device *device, const T *source, T &value) {
+template <class T>
+spry_status fetch(spry_device *device, const std::remove_extent_t<T> *source, T &value) {
   SPRY_TRY(copy(device, SPRY_ON_HOST, source, sizeof value, &value));
   return wait(device);
 }
@@ -149,9 +151,6 @@ spry_status spgemm(spry_device *device, const spry_pass &pass);
 spry_status direct_multiply(spry_device *device, const spry_sparse &A, const spry_product &product);
 // The product with the identity, so y = alpha left right x + beta y.
 spry_status blend(spry_device *device, spry_type type, int32_t rows, const spry_product &product);
-
-// pack.cu
-spry_status make_packed_plan(spry_device *device, const spry_sparse &A, plan_pointer &plan);
 
 // schedule.cu
 spry_status make_solve_plan(spry_device *device, const spry_sparse &A, spry_task task, bool frugal,

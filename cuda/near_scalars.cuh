@@ -29,6 +29,10 @@ public:
   __device__ void decide(spry_rule rule) const {
     __syncthreads();
     if (far_ && threadIdx.x == 0) spry_apply_rule(rule, get(), spry_table_of(far_));
+    leave();
+  }
+
+  __device__ void leave() const {
     __syncthreads();
     if (carries_) *word_of(far_) = *word_of(get());
   }

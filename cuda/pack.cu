@@ -21,9 +21,8 @@ constexpr int least_percent_filled = 50;
 constexpr int strip_cost = 64; // of one more strip, in bytes that could be read in that time
 constexpr int entry_group = 8; // a tile's values start at a multiple, to keep to whole sectors
 
-// Each lane walks along a row of its own. With more blocks than this on a multiprocessor, the rows'
-// cache lines would be evicted between two steps.
-constexpr int walking_blocks = 4;
+// With more index bytes an entry, most columns are far apart or most slices are mostly holes.
+constexpr double most_index_bytes_if_picky = 3.25;
 
 __device__ int32_t entries_in(const spry_sparse &A, spry_row row) {
   return spry_entries_in(&A, row, 0, row.length);
@@ -233,12 +232,12 @@ template <auto visit> __global__ void tiles_kernel(spry_sparse A, packed_view P)
     visit(A, P, index);
 }
 
-class packed_plan : public gpu_plan {
+class packed_plan : public layout_plan {
 public:
-  using gpu_plan::gpu_plan;
+  using layout_plan::layout_plan;
 
-  spry_status build(const spry_sparse &A) {
-    fuses = true;
+  spry_status build(const spry_sparse &A, bool is_picky) {
+    fuses = takes_blocks = true;
     type_ = A.type;
     view_.rows = A.rows;
     view_.slices = blocks_for(A.rows, warp_size);
@@ -246,13 +245,14 @@ public:
     SPRY_TRY(cut_long_rows(A));
     extent total;
     SPRY_TRY(measure(A, total));
+    const double index_bytes = (total.strips * double{sizeof(strip)} + total.words * 4.0) / A.nnz;
+    if (is_picky && index_bytes > most_index_bytes_if_picky) return SPRY_OK;
     if (total.words > INT32_MAX) // the product counts half words in 32 bits
       return SPRY_FAIL(SPRY_ERR_MEMORY, "the packed layout would pass the limit of its indices");
     SPRY_TRY(allocate_arrays(total));
     view_.is_scattered = total.words > total.entries / 4;
-    const double index_bytes = total.strips * double{sizeof(strip)} + total.words * 4.0;
-    snprintf(summary, sizeof summary, "packed, %.2f index bytes an entry, %u pieces of long rows",
-             index_bytes / A.nnz, view_.pieces);
+    snprintf(summary, sizeof summary, "packed: %.2f index bytes an entry, %u pieces of long rows",
+             index_bytes, view_.pieces);
     SPRY_TRY(for_each_tile(tiles_kernel<fill_pattern>, A));
     return refresh(A);
   }
@@ -266,7 +266,7 @@ public:
   }
 
   spry_status apply(const spry_sparse &A, const spry_product &product) override {
-    return is_on_vectors(product) ? packed_spmv(device, type_, view_, product)
+    return is_on_vectors(product) ? packed_spmv(device, type_, view_, shape, product)
                                   : packed_spmm(device, A, view_, spare_, product);
   }
 
@@ -277,9 +277,8 @@ private:
   }
 
   spry_status for_each_tile(void (*kernel)(spry_sparse, packed_view), const spry_sparse &A) {
-    const unsigned needed = blocks_for(view_.slices + view_.pieces, block_size / warp_size);
-    const unsigned most = gpu_of(device).multiprocessors * walking_blocks;
-    return launch(device, kernel, std::min(needed, most), block_size, A, view_);
+    const int64_t threads = (int64_t{view_.slices} + view_.pieces) * warp_size;
+    return launch(device, kernel, walking_blocks(device, threads), block_size, A, view_);
   }
 
   spry_status cut_long_rows(const spry_sparse &A) {
@@ -311,7 +310,7 @@ private:
     SPRY_TRY(run_cub(device, sum));
     uint32_t slice_strips = 0;
     SPRY_TRY(fetch(device, &tiles[view_.slices].start.strips, slice_strips));
-    view_.loads_deep = is_small() || slice_strips > view_.slices * strips_in_a_round;
+    shape = {small_block, is_small() || slice_strips > view_.slices * strips_in_a_round};
     return fetch(device, &tiles[count - 1].start, total);
   }
 
@@ -343,8 +342,9 @@ private:
 
 } // namespace
 
-spry_status make_packed_plan(spry_device *device, const spry_sparse &A, plan_pointer &plan) {
-  return make_plan<packed_plan>(device, plan, A);
+spry_status make_packed_plan(spry_device *device, const spry_sparse &A, bool is_picky,
+                             layout_pointer &plan) {
+  return offer<packed_plan>(device, A, is_picky, plan);
 }
 
 } // namespace spry

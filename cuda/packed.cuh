@@ -7,7 +7,7 @@
 #ifndef SPRY_CUDA_PACKED_CUH
 #define SPRY_CUDA_PACKED_CUH
 
-#include "matrix.cuh"
+#include "layouts.cuh"
 #include "warp.cuh"
 
 namespace spry {
@@ -52,7 +52,6 @@ struct packed_view {
   int32_t rows;
   uint32_t slices, pieces, strip_count;
   int32_t longest_in_slice; // a longer row is cut into pieces
-  bool loads_deep;          // whether a full round of loads pays better than more warps
   bool is_scattered;        // whether most entries lie on no diagonal
   tile *tiles;              // the slices, then the pieces
   strip *strips;
@@ -77,10 +76,6 @@ constexpr int small_block = 128;
 // How far ahead a warp fetches tiles and strips into L2: past those of all resident warps.
 constexpr uint32_t tiles_ahead = 16384, strips_ahead = 131072;
 
-__device__ inline void prefetch(const void *address) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
-
 // No entry can be loaded before its tile and its strips are, so later warps get theirs early.
 __device__ inline tile fetch_tile(const packed_view &P, uint32_t index) {
   constexpr int strips_in_sector = 32 / sizeof(strip);
@@ -104,7 +99,7 @@ __device__ inline int32_t row_of_piece(const packed_view &P, uint32_t piece) {
 }
 
 spry_status packed_spmv(spry_device *device, spry_type type, const packed_view &P,
-                        const spry_product &product);
+                        launch_shape shape, const spry_product &product);
 spry_status packed_spmm(spry_device *device, const spry_sparse &A, const packed_view &P,
                         spare_memory &spare, const spry_product &product);
 

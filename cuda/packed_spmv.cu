@@ -1,6 +1,6 @@
 // The product on the packed layout.
 #include "packed.cuh"
-#include "reduce.cuh"
+#include "products.cuh"
 
 #include <algorithm>
 #include <cub/warp/warp_reduce.cuh>
@@ -8,19 +8,6 @@
 namespace spry {
 namespace {
 
-#if __CUDA_ARCH__ == 750
-constexpr int most_blocks = 4; // Turing holds only 1024 threads
-#else
-constexpr int most_blocks = 6;
-#endif
-
-// Registers go either to loads in flight in each warp or to more warps. Long tiles want the first,
-// and short ones, which spend their time waiting for one load after another, want the second.
-template <class T, bool deep> struct tuning {
-  static constexpr bool is_wide = sizeof(T) > 8;
-  static constexpr int depth = deep && !is_wide ? strips_in_a_round : strips_in_a_round / 2;
-  static constexpr int resident_blocks = deep || is_wide ? 4 : most_blocks;
-};
 constexpr int pooled_depth = 4;
 
 template <class T> __device__ cub::WarpReduce<T> warp_reduce() {
@@ -101,10 +88,7 @@ __device__ T coded_sum(const packed_view &P, tile t, const T *__restrict__ x) {
       factor[d] = x[present[d] ? base + offset[d] : 0];
     }
 #pragma unroll
-    for (int d = 0; d < depth; d++) {
-      const T more = sum + value[d] * factor[d];
-      sum = present[d] ? more : sum;
-    }
+    for (int d = 0; d < depth; d++) add_term(present[d], value[d], factor[d], sum);
   }
   return sum;
 }
@@ -118,114 +102,69 @@ template <int depth, class T> __device__ T strips_sum(const packed_view &P, tile
   }
 }
 
-// Calls finish(row, sum) with this lane's row of A x.
-template <int depth, class T, class Finish>
-__device__ void multiply_slice(const packed_view &P, uint32_t slice, const T *x, Finish finish) {
-  const tile t = fetch_tile(P, slice);
-  T sum = t.shape.code == pooled_coding ? pooled_sum(P, t, x) : strips_sum<depth>(P, t, x);
-  const uint32_t row = slice * warp_size + this_lane();
-  if (row >= P.rows) return;
-  if (t.shape.has_long_rows)
-    for (uint32_t piece = P.first_piece[row], end = P.first_piece[row + 1]; piece < end; piece++)
-      sum += static_cast<const T *>(P.piece_sums)[piece];
-  finish(row, sum);
-}
+// Long tiles want deep rounds of loads. Short ones spend their time waiting for one load after
+// another, and want more warps.
+template <class T, bool is_deep> struct packed_layout {
+  static constexpr int depth =
+      is_deep && sizeof(T) <= 8 ? strips_in_a_round : strips_in_a_round / 2;
+  static constexpr int resident_blocks = is_deep || sizeof(T) > 8 ? 4 : most_resident_blocks;
 
-template <class T, class Tuning>
-__global__ void __launch_bounds__(block_size, Tuning::resident_blocks)
+  struct slice {
+    tile t;
+    uint32_t row;
+  };
+
+  __device__ slice fetch(uint32_t index) const {
+    return {fetch_tile(P, index), index * warp_size + this_lane()};
+  }
+
+  __device__ uint32_t row_in(slice s) const { return min(s.row, P.rows - 1); }
+
+  template <class Finish> __device__ void multiply(slice s, const T *x, Finish finish) const {
+    const auto [t, row] = s;
+    T sum = t.shape.code == pooled_coding ? pooled_sum(P, t, x) : strips_sum<depth>(P, t, x);
+    if (row >= P.rows) return;
+    if (t.shape.has_long_rows)
+      for (uint32_t piece = P.first_piece[row], end = P.first_piece[row + 1]; piece < end; piece++)
+        sum += static_cast<const T *>(P.piece_sums)[piece];
+    finish(row, sum);
+  }
+
+  packed_view P;
+  uint32_t tiles;
+};
+
+template <class T, class Layout = packed_layout<T, true>>
+__global__ void __launch_bounds__(block_size, Layout::resident_blocks)
     pieces_kernel(packed_view P, typed_product<T> product) {
   await_previous_kernel();
   const uint32_t piece = this_warp();
   if (piece >= P.pieces || (product.scalars && product.scalars->stop)) return;
-  const T mine = strips_sum<Tuning::depth>(P, fetch_tile(P, P.slices + piece), product.x);
+  const T mine = strips_sum<Layout::depth>(P, fetch_tile(P, P.slices + piece), product.x);
   const T sum = warp_reduce<T>().Sum(mine);
   if (this_lane() == 0) static_cast<T *>(P.piece_sums)[piece] = sum;
 }
 
-template <class T, class Tuning>
-__global__ void __launch_bounds__(block_size, Tuning::resident_blocks)
-    slices_kernel(packed_view P, typed_product<T> product) {
-  await_previous_kernel();
-  if (this_warp() >= P.slices) return;
-  multiply_slice<Tuning::depth>(P, this_warp(), product.x,
-                                [&](uint32_t row, T sum) { product.store(row, sum); });
-}
-
-template <class T> struct relaxation {
-  T keep;
-  const T *weights, *b;
-};
-
-// The row's own operands are fetched into L2 meanwhile, since no register is free to hold them.
-template <class T, class Tuning>
-__global__ void __launch_bounds__(block_size, Tuning::resident_blocks)
-    relaxing_kernel(packed_view P, typed_product<T> product, relaxation<T> r) {
-  await_previous_kernel();
-  if (this_warp() >= P.slices) return;
-  const uint32_t own = min(this_warp() * warp_size + this_lane(), P.rows - 1);
-  prefetch(r.b + own);
-  if (r.weights) prefetch(r.weights + own);
-  multiply_slice<Tuning::depth>(P, this_warp(), product.x, [&](uint32_t row, T sum) {
-    const T step = r.weights ? product.alpha * load_once(r.weights + row) : product.alpha;
-    product.y[row] = r.keep * product.x[row] + step * (load_once(r.b + row) - sum);
-  });
-}
-
-template <class T, class Tuning>
-__global__ void __launch_bounds__(block_size, Tuning::resident_blocks)
-    projecting_kernel(packed_view P, typed_product<T> product, spry_scalar *block_sums) {
-  __shared__ wide<T> onto_y[block_size], y_y[block_size]; // registers are all spent on loads
-  onto_y[threadIdx.x] = y_y[threadIdx.x] = 0;
-  await_previous_kernel();
-  if (product.scalars->stop) return;
-  for (uint32_t slice = this_warp(); slice < P.slices; slice += warps_in_grid())
-    multiply_slice<Tuning::depth>(P, slice, product.x, [&](uint32_t row, T sum) {
-      onto_y[threadIdx.x] += inner(product.onto[row], sum);
-      y_y[threadIdx.x] += inner(sum, sum);
-      product.y[row] = sum;
-    });
-  const wide<T> sums[] = {onto_y[threadIdx.x], y_y[threadIdx.x]};
-  leave_block_sums<2>(sums, block_sums);
-}
-
-// Each warp takes a few slices, so that there are few sums to add up, unless that would leave room
-// for more blocks than there are.
-unsigned projecting_blocks(const packed_view &P, unsigned resident) {
-  const unsigned most = blocks_for(P.rows);
-  const unsigned slices_for_warp = std::max(4U, blocks_for(most, max_sum_blocks));
-  return std::max(blocks_for(most, slices_for_warp), std::min(most, resident));
-}
-
 template <class T>
-spry_status multiply(spry_device *device, const packed_view &P, const spry_product &untyped) {
-  using deep = tuning<T, true>;
-  using shallow = tuning<T, false>;
-  const typed_product<T> product(untyped);
+spry_status multiply(spry_device *device, const packed_view &P, launch_shape shape,
+                     const spry_product &product) {
   if (P.pieces > 0)
-    SPRY_TRY(launch(device, pieces_kernel<T, deep>, blocks_for(P.pieces, small_block / warp_size),
-                    small_block, P, product));
-  if (untyped.relaxes)
-    return launch(device, P.loads_deep ? relaxing_kernel<T, deep> : relaxing_kernel<T, shallow>,
-                  blocks_for(P.rows, small_block), small_block, P, product,
-                  relaxation<T>{narrow_to<T>(untyped.keep), static_cast<const T *>(untyped.left),
-                                static_cast<const T *>(untyped.right)});
-  if (!product.scalars)
-    return launch(device, P.loads_deep ? slices_kernel<T, deep> : slices_kernel<T, shallow>,
-                  blocks_for(P.rows, small_block), small_block, P, product);
-
-  const gpu &state = gpu_of(device);
-  const unsigned blocks = projecting_blocks(P, state.multiprocessors * deep::resident_blocks);
-  SPRY_TRY(
-      launch(device, projecting_kernel<T, deep>, blocks, block_size, P, product, state.block_sums));
-  return finish_sums(device, blocks, 2, untyped.rule, untyped.scalars);
+    SPRY_TRY(launch(device, pieces_kernel<T>, blocks_for(P.pieces, small_block / warp_size),
+                    small_block, P, typed_product<T>(product)));
+  const auto run = [&](auto layout) {
+    return multiply_tiles<T>(device, layout, shape.threads, product);
+  };
+  return shape.is_deep || product.scalars ? run(packed_layout<T, true>{P, P.slices})
+                                          : run(packed_layout<T, false>{P, P.slices});
 }
 
 } // namespace
 
 spry_status packed_spmv(spry_device *device, spry_type type, const packed_view &P,
-                        const spry_product &product) {
+                        launch_shape shape, const spry_product &product) {
   ++*device->calls;
-  return with_type(type, [&](auto zero) { return multiply<decltype(zero)>(device, P, product); });
+  return with_type(type,
+                   [&](auto zero) { return multiply<decltype(zero)>(device, P, shape, product); });
 }
 
 } // namespace spry

@@ -59,24 +59,23 @@ template <class T> struct cell {
 
 // Empties the cells and the counter after them, and starts at most `warps` warps. A cooperative
 // launch waits until all its blocks can be resident, whatever else shares the GPU.
-template <class T, class... Parameters, class... Arguments>
+template <int threads = polling_block, class T, class... Parameters, class... Arguments>
 spry_status launch_polling(const spry_device *device, void (*kernel)(cell<T> *, Parameters...),
                            int64_t warps, cell<T> *cells, int64_t count, Arguments... arguments) {
   const gpu &state = gpu_of(device);
   int resident = 0;
-  SPRY_CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, polling_block, 0));
+  SPRY_CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, threads, 0));
   SPRY_CUDA(cudaMemsetAsync(cells, 0xff, (count + 1) * sizeof *cells, state.stream));
-  const int64_t most_warps = int64_t{resident} * state.multiprocessors * polling_block / warp_size;
+  const int64_t most_warps = int64_t{resident} * state.multiprocessors * threads / warp_size;
   cudaLaunchAttribute together{};
   together.id = cudaLaunchAttributeCooperative;
   together.val.cooperative = 1;
-  const cudaLaunchConfig_t config{
-      blocks_for(std::min(warps, most_warps), polling_block / warp_size),
-      polling_block,
-      0,
-      state.stream,
-      &together,
-      1};
+  const cudaLaunchConfig_t config{blocks_for(std::min(warps, most_warps), threads / warp_size),
+                                  threads,
+                                  0,
+                                  state.stream,
+                                  &together,
+                                  1};
   return check(cudaLaunchKernelEx(&config, kernel, cells, arguments...), "a kernel launch");
 }
 
@@ -111,6 +110,32 @@ template <class T> __device__ T await(const cell<T> &source) {
   do seen = source.poll();
   while (seen.is_vacant());
   return seen.value();
+}
+
+// Waits for the lane's inputs and adds up its terms. The warp leaves the wait together: lanes that
+// left one by one would run the rest once each.
+template <int count, class T>
+__device__ T sum_when_ready(const cell<T> *cells, const int32_t *needed, const T *values) {
+  cell<T> seen[count];
+#pragma unroll
+  for (int d = 0; d < count; d++) {
+    seen[d] = {};
+    if (needed[d] >= 0) seen[d].words[0] = cell<T>::vacant;
+  }
+  bool waits;
+  do {
+#pragma unroll
+    for (int d = 0; d < count; d++)
+      if (seen[d].is_vacant()) seen[d] = cells[needed[d]].poll();
+    waits = false;
+#pragma unroll
+    for (int d = 0; d < count; d++) waits |= seen[d].is_vacant();
+  } while (warp().any(waits));
+
+  T sums[2] = {}; // padding is zero times zero
+#pragma unroll
+  for (int d = 0; d < count; d++) sums[d % 2] += values[d] * seen[d].value();
+  return sums[0] + sums[1];
 }
 
 // The warp's next number from 0 up. Warps that take work by number are not held up by each other's

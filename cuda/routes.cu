@@ -1,5 +1,5 @@
 // The CUDA backend's choice of a route for each operation on a matrix.
-#include "matrix.cuh"
+#include "layouts.cuh"
 
 namespace spry {
 namespace {
@@ -16,10 +16,11 @@ bool wants_csr(const spry_device *device, const spry_sparse *A, spry_task task, 
   return task != SPRY_MULTIPLY && spry_has_mask(A);
 }
 
-// Where the packed layout has no room, auto takes cuSPARSE's sliced ELL product, which is
+// Where a layout has no room, auto takes cuSPARSE's sliced ELL product, which is
 // repeatable.
 spry_status choose_plan(spry_device *device, const spry_sparse &A, spry_task task, bool frugal,
                         plan_pointer &plan) {
+  if (task == SPRY_MULTIPLY_BLOCKS) return frugal ? SPRY_OK : choose_layout(device, A, task, plan);
   const int64_t engine =
       cusparse_has_layout(A, task, 1) ? engine_for(device, A) : int64_t{SPRY_ENGINE_NATIVE};
   if (task != SPRY_MULTIPLY)
@@ -28,7 +29,7 @@ spry_status choose_plan(spry_device *device, const spry_sparse &A, spry_task tas
                : make_solve_plan(device, A, task, frugal, plan);
   if (engine == SPRY_ENGINE_CUSPARSE || (engine == SPRY_AUTO && frugal && A.tail_nnz == 0))
     return make_cusparse_plan(device, A, plan);
-  return frugal ? SPRY_OK : make_packed_plan(device, A, plan);
+  return frugal ? SPRY_OK : choose_layout(device, A, task, plan);
 }
 
 spry_status build_plan(spry_device *device, const spry_sparse *A, spry_task task, bool frugal,
@@ -52,6 +53,11 @@ spry_status apply(spry_device *device, const spry_sparse *A, spry_plan *plan,
               : direct_multiply(device, *A, *product);
 }
 
+spry_status run_cg(spry_device *, const spry_sparse *A, spry_plan *plan, const spry_cg_run *run,
+                   bool *has_run) {
+  return static_cast<gpu_plan *>(plan)->run_cg(*A, *run, *has_run);
+}
+
 constexpr spry_matrix_kernels make_table() {
   spry_matrix_kernels table{};
   table.pass = guarded<run_pass>;
@@ -62,6 +68,7 @@ constexpr spry_matrix_kernels make_table() {
   table.build_plan = guarded<build_plan>;
   table.refresh_plan = guarded<refresh_plan>;
   table.drop_plan = guarded<drop_plan>;
+  table.run_cg = guarded<run_cg>;
   table.wants_csr = wants_csr;
   table.allow_set_up = guarded<refuse_in_capture>;
   return table;

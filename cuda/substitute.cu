@@ -79,32 +79,6 @@ __global__ void __launch_bounds__(polling_block)
   }
 }
 
-// Waits for the lane's inputs and adds up its terms. The warp leaves the wait together: lanes that
-// left one by one would run the rest once each.
-template <class T>
-__device__ T sum_when_ready(const cell<T> *cells, const int32_t *needed, const T *values) {
-  cell<T> seen[lane_entries];
-#pragma unroll
-  for (int d = 0; d < lane_entries; d++) {
-    seen[d] = {};
-    if (needed[d] >= 0) seen[d].words[0] = cell<T>::vacant;
-  }
-  bool waits;
-  do {
-#pragma unroll
-    for (int d = 0; d < lane_entries; d++)
-      if (seen[d].is_vacant()) seen[d] = cells[needed[d]].poll();
-    waits = false;
-#pragma unroll
-    for (int d = 0; d < lane_entries; d++) waits |= seen[d].is_vacant();
-  } while (warp().any(waits));
-
-  T sums[2] = {}; // padding is zero times zero
-#pragma unroll
-  for (int d = 0; d < lane_entries; d++) sums[d % 2] += values[d] * seen[d].value();
-  return sums[0] + sums[1];
-}
-
 // Everything that does not depend on other rows is loaded before the wait.
 template <class T>
 __device__ void solve_batch(cell<T> *cells, const schedule_view &S, batch b,
@@ -130,7 +104,7 @@ __device__ void solve_batch(cell<T> *cells, const schedule_view &S, batch b,
     if (first == 0 && leads) given = blocks.given(i, c), by = divisor<T>(diagonal);
     // One poll for the warp, until its turn is near, leaves L2 free for the level that is running.
     if (first == 0 && b.gate >= 0) await(cells[b.gate]);
-    sum += sum_when_ready(cells, needed, values);
+    sum += sum_when_ready<lane_entries>(cells, needed, values);
   } while ((first += lane_entries) < b.depth);
 
   for (int gap = 1; gap < lanes; gap *= 2) sum += warp().shfl_xor(sum, gap);

@@ -52,13 +52,19 @@ spry_status pin(spry_device *device, size_t bytes, void **data) {
 
 void unpin(spry_device *, void *data) { cudaFreeHost(data); }
 
-// A kernel that met the wrong kind of memory would end all of the program's work on the GPU.
+bool is_pageable(spry_device *, const void *data) {
+  cudaPointerAttributes found;
+  return cudaPointerGetAttributes(&found, data) == cudaSuccess &&
+         found.type == cudaMemoryTypeUnregistered;
+}
+
 spry_status expose(spry_device *, size_t bytes, void **data) {
   return check(cudaMalloc(data, bytes), "an allocation for MPI");
 }
 
 void withdraw(spry_device *, void *data) { cudaFree(data); }
 
+// A kernel that met the wrong kind of memory would end all of the program's work on the GPU.
 spry_status check_array(spry_device *device, spry_side side, const void *data) {
   const int ordinal = gpu_of(device).ordinal;
   cudaPointerAttributes found;

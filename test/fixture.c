@@ -268,6 +268,17 @@ entries entries_on(const row_pattern *p) {
   return list;
 }
 
+bool has_layouts(void) { return backend_is("cuda") && !uses_cusparse(); }
+
+bool next_layout(const char **name) {
+  static const char names[][16] = {"layout=binned", "layout=banded", "layout=packed",
+                                   "layout=sorted", ""};
+  if (*name && !has_layouts()) return false;
+  *name = *name ? *name + sizeof *names : (const char *)names;
+  if (**name) use_options(*name);
+  return **name;
+}
+
 entries random_entries(int64_t rows, int64_t cols, int percent) {
   entries list = no_entries(rows, cols, rows * cols);
   for (int64_t i = 0; i < rows; i++)

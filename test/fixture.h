@@ -65,6 +65,11 @@ typedef struct {
 
 entries entries_on(const row_pattern *p); /* with random values */
 
+/* Replaces `ctx` by one for each layout, where there are layouts, and else goes round once. */
+bool next_layout(const char **name);
+#define FOR_EACH_GPU_LAYOUT(name) for (const char *name = NULL; next_layout(&name);)
+bool has_layouts(void);
+
 spry_mat *mat(entries list);
 spry_mat *read_mat(const char *source);
 /* The matrix's entries in row order, through spry_mat_pattern. */

@@ -1,5 +1,5 @@
 /* Products against a reference in higher precision, on patterns that between them reach every part
- * of the packed layout. */
+ * of each layout. */
 #include "fixture.h"
 
 static int64_t seven(int64_t i) { return (void)i, 7; }
@@ -78,37 +78,42 @@ static void negate(spry_mat *A, entries list, spry_side side) {
 
 TEST(products_match_a_reference_before_and_after_new_values) {
   seed(3);
-  FOR_EACH_VARIANT (TYPES | FORMATS)
-    for (const row_pattern *p = patterns; p < patterns + sizeof patterns / sizeof *patterns; p++) {
-      if (!suits(p)) continue;
-      const entries list = entries_on(p);
-      const number *x = random_values(list.cols);
-      spry_vec *x_vector = vec(list.cols, x);
-      spry_mat *A = mat(list);
-      compare(A, list, x, x_vector);
-      const spry_counters before = counters();
-      negate(A, list, (spry_side)random_below(2));
-      compare(A, list, x, x_vector);
-      CHECK(counters().plans_built == before.plans_built);
-      CHECK(counters().plans_refreshed == before.plans_refreshed + !backend_is("host"));
-    }
+  FOR_EACH_GPU_LAYOUT (layout)
+    FOR_EACH_VARIANT (TYPES | FORMATS)
+      for (const row_pattern *p = patterns; p < patterns + sizeof patterns / sizeof *patterns;
+           p++) {
+        if (!suits(p)) continue;
+        const entries list = entries_on(p);
+        const number *x = random_values(list.cols);
+        spry_vec *x_vector = vec(list.cols, x);
+        spry_mat *A = mat(list);
+        compare(A, list, x, x_vector);
+        const spry_counters before = counters();
+        negate(A, list, (spry_side)random_below(2));
+        compare(A, list, x, x_vector);
+        CHECK(counters().plans_built == before.plans_built);
+        CHECK(counters().plans_refreshed == before.plans_refreshed + !backend_is("host"));
+      }
 }
 
 TEST(large_matrices_match_a_reference) {
   seed(9);
-  FOR_EACH_VARIANT (TYPES)
-    for (const row_pattern *p = patterns; p < patterns + sizeof patterns / sizeof *patterns; p++) {
-      entries list = entries_on(p);
-      list.rows = MANY_ROWS;
-      const number *x = random_values(list.cols);
-      compare(mat(list), list, x, vec(list.cols, x));
-    }
+  FOR_EACH_GPU_LAYOUT (layout)
+    FOR_EACH_VARIANT (TYPES)
+      for (const row_pattern *p = patterns; p < patterns + sizeof patterns / sizeof *patterns;
+           p++) {
+        entries list = entries_on(p);
+        list.rows = MANY_ROWS;
+        const number *x = random_values(list.cols);
+        compare(mat(list), list, x, vec(list.cols, x));
+      }
 }
 
-TEST(a_csr_matrix_and_its_plan_take_at_most_two_and_a_half_times_its_bytes) {
+TEST(a_csr_matrix_and_its_packed_plan_take_at_most_two_and_a_half_times_its_bytes) {
   seed(4);
   variant.type = SPRY_F32; /* where indices weigh the most */
   variant.state = SPRY_SYNC;
+  use_options("layout=packed");
   for (const row_pattern *p = patterns; p < patterns + sizeof patterns / sizeof *patterns; p++) {
     const int64_t before = counters().device.bytes;
     spry_mat *A = mat(entries_on(p));
@@ -123,7 +128,7 @@ static void multiply_without_room(const row_pattern *p, const char *engine, bool
   const int64_t bytes = spry_mat_bytes(mat(list), SPRY_ON_HOST),
                 size = spry_type_size(variant.type);
   char options[64];
-  snprintf(options, sizeof options, "engine=%s memory_limit=%ld", engine,
+  snprintf(options, sizeof options, "engine=%s layout=packed memory_limit=%ld", engine,
            (long)(bytes + (2 * list.rows + list.cols) * (size + 4)));
   use_options(options);
   const number *x = random_values(list.cols);

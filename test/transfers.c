@@ -138,3 +138,21 @@ TEST(S7_a_context_ends_with_a_transfer_under_way) {
   use_options("");
   CHECK(*seen == 3);
 }
+
+/* So large a copy goes through the stage, in parts of which the last is short. */
+TEST(large_copies_of_ordinary_memory_arrive_whole) {
+  enum { SIZE = 17000003 };
+  use_options("threads=2");
+  spry_vec *x;
+  int32_t *values;
+  OK(spry_vec_create(ctx, SPRY_I32, SIZE, &x));
+  OK(spry_vec_overwrite(own_vec(x), SPRY_ON_HOST, (void **)&values));
+  for (int32_t i = 0; i < SIZE; i++) values[i] = i;
+  OK(spry_vec_release(x));
+  OK(spry_vec_scale(3, x));
+  OK(spry_vec_edit(x, SPRY_ON_HOST, (void **)&values));
+  int32_t right = 0;
+  while (right < SIZE && values[right] == 3 * right) right++;
+  OK(spry_vec_release(x));
+  CHECK(right == SIZE);
+}

@@ -68,6 +68,8 @@ struct spry_backend {
   /* Optional: host memory for flights, in place of malloc's. */
   spry_status (*pin)(spry_device *, size_t bytes, void **data);
   void (*unpin)(spry_device *, void *data);
+  /* Optional: whether host memory is of the ordinary kind, which copies slowly. */
+  bool (*is_pageable)(spry_device *, const void *data);
   /* Optional: device memory that MPI can hand to other processes, which a pool's is not. */
   spry_status (*expose)(spry_device *, size_t bytes, void **data);
   void (*withdraw)(spry_device *, void *data);

@@ -1,5 +1,6 @@
 #include "base/context.h"
 #include "base/profile.h"
+#include "base/stage.h"
 #include "base/transfer.h"
 #include "base/verify.h"
 #include "config.h"
@@ -111,6 +112,7 @@ spry_context *spry_context_keep(spry_context *ctx) {
 void spry_context_destroy(spry_context *ctx) {
   if (!ctx || --ctx->references > 0) return;
   spry_land(ctx, ctx->tickets);
+  spry_drop_stage(ctx);
   for (spry_device *device = ctx->on; device < ctx->on + 2; device++)
     if (device->backend) device->backend->close(device);
   if (ctx->comm) ctx->comm->release(ctx->comm);

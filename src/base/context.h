@@ -15,6 +15,7 @@ struct spry_context {
   int64_t references;
   spry_pending *pending, *last_pending; /* the transfers that have yet to be waited for, in order */
   int64_t tickets;                      /* given out so far */
+  void *stage;                          /* pinned, for large copies; NULL until the first */
   spry_profile *profile;                /* NULL without profile=1 */
   spry_verifier *verifier;              /* NULL without verify=1 */
   spry_comm *comm; /* NULL unless libspry_mpi made the context, which then owns it */

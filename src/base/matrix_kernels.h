@@ -8,12 +8,15 @@
 /* What a plan is for. */
 typedef enum {
   SPRY_MULTIPLY,
+  SPRY_MULTIPLY_BLOCKS, /* names only a second plan, for when the first takes no blocks */
   SPRY_SOLVE_LOWER,
   SPRY_SOLVE_UPPER,
   SPRY_SOLVE_UNIT_LOWER,
   SPRY_SOLVE_UNIT_UPPER,
   SPRY_TASKS
 } spry_task;
+
+SPRY_SHARED bool spry_is_product(spry_task task) { return task <= SPRY_MULTIPLY_BLOCKS; }
 
 SPRY_SHARED bool spry_is_upper(spry_task task) {
   return task == SPRY_SOLVE_UPPER || task == SPRY_SOLVE_UNIT_UPPER;
@@ -24,7 +27,8 @@ SPRY_SHARED bool spry_is_unit(spry_task task) { return task >= SPRY_SOLVE_UNIT_L
 /* A backend's cached way to do one task with one matrix; each backend extends it. */
 typedef struct {
   bool fuses; /* whether a product can project its result, or relax */
-  char summary[128];
+  bool takes_blocks, holds_cg;
+  char summary[512];
 } spry_plan;
 
 /* Element (i, j) is data[i * row_step + j * column_step]. One of the steps is 1. */
@@ -55,6 +59,14 @@ typedef struct {
   spry_scalar keep;
 } spry_product;
 
+/* Some iterations of CG, as krylov/cg.c takes them with a diagonal preconditioner. */
+typedef struct {
+  int32_t iterations;   /* at most SPRY_MAX_BATCH */
+  const void *diagonal; /* NULL for ones */
+  void *d, *r, *p, *ap;
+  spry_scalars *scalars;
+} spry_cg_run;
+
 struct spry_matrix_kernels {
   /* Its items are never zero. */
   spry_status (*pass)(spry_device *, const spry_pass *);
@@ -82,6 +94,9 @@ struct spry_matrix_kernels {
                             spry_plan **);
   spry_status (*refresh_plan)(spry_device *, const spry_sparse *, spry_plan *);
   void (*drop_plan)(spry_device *, spry_plan *);
+  /* Optional, and only with a plan that holds CG. Where memory is short it runs nothing. */
+  spry_status (*run_cg)(spry_device *, const spry_sparse *, spry_plan *, const spry_cg_run *,
+                        bool *has_run);
   /* Optional: whether the task should get a CSR copy of the matrix. */
   bool (*wants_csr)(const spry_device *, const spry_sparse *, spry_task, int64_t columns);
   /* Optional: fails if caches cannot be built or refreshed just now. */

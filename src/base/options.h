@@ -27,6 +27,8 @@
 enum { SPRY_AUTO = 0 };
 enum { SPRY_BACKEND_CUDA = 1, SPRY_BACKEND_HOST, SPRY_BACKEND_CHECKED };
 enum { SPRY_ENGINE_CUSPARSE = 1, SPRY_ENGINE_NATIVE };
+enum { SPRY_BINNED = 1, SPRY_BANDED, SPRY_PACKED, SPRY_SORTED };
+enum { SPRY_TUNE_QUICK = 1, SPRY_TUNE_FULL };
 enum { SPRY_HALO_HOST = 1, SPRY_HALO_DEVICE };
 
 #define SPRY_METHOD_ID(name) SPRY_METHOD_##name,
@@ -44,7 +46,7 @@ enum { SPRY_MAX_DEGREE = 100, SPRY_MAX_BATCH = 32, SPRY_MAX_ELL = 8, SPRY_MAX_BL
 
 typedef struct {
   int64_t backend, engine, device, threads, memory_limit, profile, verify;
-  int64_t format, hyb_width;
+  int64_t format, hyb_width, layout, tune;
   int64_t first_gpu, last_gpu, ranks_per_gpu, halo;
   double weight, host_weight;
   int64_t method, restart, ell, criterion, maxit, batch, replay, precision;

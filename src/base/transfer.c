@@ -1,5 +1,6 @@
 #include "base/transfer.h"
 #include "base/profile.h"
+#include "base/stage.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -74,10 +75,11 @@ spry_status spry_transfer(spry_context *ctx, spry_side to, const void *source, i
   spry_device *device = &ctx->on[SPRY_ON_DEVICE];
   SPRY_TRY(refuse_capture(device));
   const double began = spry_now();
+  const spry_flight flight = {.to = to, .source = source, .target = target, .bytes = (size_t)bytes};
   if (ticket) {
-    const spry_flight flight = {
-        .to = to, .source = source, .target = target, .bytes = (size_t)bytes};
     SPRY_TRY(start(ctx, flight, ticket));
+  } else if (spry_has_stage_for(ctx, &flight)) {
+    SPRY_TRY(spry_copy_by_stage(ctx, &flight));
   } else {
     SPRY_TRY(device->backend->copy(device, to, source, (size_t)bytes, target));
     SPRY_TRY(device->backend->wait(device));

@@ -102,6 +102,7 @@ spry_status spry_start_verifying(spry_context *ctx) {
   matrix->pass = pass;
   matrix->scan = scan;
   matrix->group = group;
+  matrix->run_cg = NULL; /* its steps would go past the layer too */
   layer->matrix = matrix;
   device->backend = layer;
   return SPRY_OK;

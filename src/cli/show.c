@@ -89,6 +89,12 @@ static void put_bytes(record *r, spry_mat *A) {
   }
 }
 
+static void put_plan(record *r, spry_mat *A) {
+  const spry_status status = spry_mat_prepare(A);
+  if (status != SPRY_ERR_MEMORY) check(status);
+  put_text(r, "plan", status == SPRY_OK ? spry_mat_plan(A) : "none; the device has no room for it");
+}
+
 static void put_file(record *r, const spry_file_info *info) {
   if (*info->title) put_text(r, "title", info->title);
   if (info->kind) {
@@ -118,6 +124,7 @@ int run_show(const arguments *args) {
   put_text(&r, "type", spry_type_name(spry_mat_type(A)));
   put_entries(&r, A);
   put_bytes(&r, A);
+  put_plan(&r, A);
   put_file(&r, &info);
   end_record(&r);
   print_profile(args, ctx);

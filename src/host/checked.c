@@ -60,6 +60,13 @@ static spry_status land(spry_device *device, spry_flight *flight) {
   return SPRY_OK;
 }
 
+static bool is_pageable(spry_device *device, const void *data) {
+  (void)device, (void)data;
+  return true;
+}
+
+static void unpin(spry_device *device, void *data) { spry_host_release(device, data, 0); }
+
 static spry_status allocate(spry_device *device, size_t bytes, void **data) {
   SPRY_TRY(spry_host_allocate(device, bytes, data));
   poison(*data, bytes);
@@ -83,6 +90,9 @@ const spry_backend spry_checked_backend = {
     .copy = queue_copy,
     .take_off = take_off,
     .land = land,
+    .pin = spry_host_allocate,
+    .unpin = unpin,
+    .is_pageable = is_pageable,
     .poison = poison,
     .catch_up = catch_up,
     .sweep = spry_host_sweep,

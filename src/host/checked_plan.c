@@ -42,6 +42,7 @@ static spry_status build_plan(spry_device *device, const spry_sparse *A, spry_ta
     return status;
   }
   snprintf(built->plan.summary, sizeof built->plan.summary, "a copy of the values");
+  built->plan.takes_blocks = device->options->layout == SPRY_PACKED;
   *plan = &built->plan;
   return refresh_plan(device, A, *plan);
 }

@@ -1,6 +1,7 @@
 /* Conjugate gradients, for Hermitian definite matrices: three passes over memory an iteration, if
  * the preconditioner is diagonal. Flexible CG makes each direction conjugate to the last by an
  * explicit product, so its preconditioner may vary. */
+#include "base/profile.h"
 #include "krylov/method.h"
 
 enum {
@@ -46,6 +47,27 @@ static spry_status iterate(spry_track *t, int step) {
   return advance(t);
 }
 
+static spry_status iterate_at_once(spry_track *t, int count, bool *has_run) {
+  const spry_side side = SPRY_ON_DEVICE;
+  spry_mat *A = t->system->A;
+  if (!spry_is_plain(t->system) || spry_is_operator(A) || spry_mat_side(A) != side) return SPRY_OK;
+  spry_device *device = &spry_mat_context(A)->on[side];
+  spry_route route;
+  SPRY_TRY(spry_mat_route(SPRY_OP_N, A, side, SPRY_MULTIPLY, 1, &route));
+  if (!device->backend->matrix->run_cg || !route.plan || !route.plan->holds_cg) return SPRY_OK;
+
+  SPRY_OPERATION(spry_mat_context(A), "cg_iterations", 0);
+  spry_cg_run run = {.iterations = count};
+  if (t->system->diagonal)
+    SPRY_TRY(spry_vec_access(t->system->diagonal, side, SPRY_READ, (void **)&run.diagonal));
+  SPRY_TRY(spry_vec_access(t->work[D], side, SPRY_UPDATE, &run.d));
+  SPRY_TRY(spry_vec_access(t->work[R], side, SPRY_UPDATE, &run.r));
+  SPRY_TRY(spry_vec_access(t->work[P], side, SPRY_UPDATE, &run.p));
+  SPRY_TRY(spry_vec_access(t->work[AP], side, SPRY_UPDATE, &run.ap));
+  SPRY_TRY(spry_mirror_access(&t->scalars, side, SPRY_UPDATE, (void **)&run.scalars));
+  return device->backend->matrix->run_cg(device, &route.arrays, route.plan, &run, has_run);
+}
+
 static spry_status iterate_together(spry_panel *panel) {
   spry_track *const first = panel->tracks, *const end = first + panel->count;
   for (spry_track *t = first; t < end; t++) SPRY_TRY(turn(t));
@@ -68,6 +90,7 @@ const spry_method spry_cg_method = {.vectors = CG_VECTORS,
                                     .resume = resume,
                                     .iterate = iterate,
                                     .iterate_together = iterate_together,
+                                    .iterate_at_once = iterate_at_once,
                                     .correction = correction};
 
 static spry_status start_flexible(spry_track *t) { return SPRY_CLEAR(t->work[P]); }

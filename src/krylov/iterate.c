@@ -9,13 +9,16 @@ typedef struct {
   int step, length;
 } batch;
 
-/* A look costs some 15 microseconds, and an iteration past the stop may cost its products. */
+/* A look costs some 15 microseconds, and an iteration past the stop may cost its products, unless
+ * the batch is one kernel. */
 static int batch_length(const spry_solver *solver) {
   const spry_system *system = &solver->system;
   if (!spry_runs_alone(solver)) return 1;
   if (solver->options.batch > 0) return (int)solver->options.batch;
   if (spry_mat_side(system->A) == SPRY_ON_HOST) return 1;
   const bool is_dear = !spry_is_plain(system);
+  const spry_plan *plan = spry_mat_product_plan(system->A);
+  if (solver->method->iterate_at_once && !is_dear && plan && plan->holds_cg) return SPRY_MAX_BATCH;
   const int64_t entries = is_dear ? 1 << 22 : 1 << 29, most = is_dear ? 4 : USUAL_BATCH;
   const int64_t length = entries / (system->A->shape.nnz + 1);
   return (int)(length < 1 ? 1 : length < most ? length : most);
@@ -38,7 +41,10 @@ static spry_status issue(void *data) {
   const batch *b = data;
   const spry_method *method = b->solver->method;
   spry_panel *panel = &b->solver->panel;
-  for (int step = b->step; step < b->step + b->length; step++)
+  bool has_run = false;
+  if (method->iterate_at_once && panel->count == 1)
+    SPRY_TRY(method->iterate_at_once(panel->tracks, b->length, &has_run));
+  for (int step = b->step; !has_run && step < b->step + b->length; step++)
     SPRY_TRY(panel->count > 1 ? method->iterate_together(panel)
                               : method->iterate(panel->tracks, step % b->solver->system.period));
   return SPRY_OK;

@@ -63,6 +63,8 @@ typedef struct {
   spry_status (*resume)(spry_track *);
   spry_status (*iterate)(spry_track *, int step); /* the step counts from 0 to the period */
   spry_status (*iterate_together)(spry_panel *);  /* may be NULL */
+  /* May be NULL. Runs so many iterations as one kernel, if the matrix allows. */
+  spry_status (*iterate_at_once)(spry_track *, int count, bool *has_run);
   /* Finds d for the scalars that were seen, and spoils nothing that a later step needs. NULL if the
    * work vector is always up to date. */
   spry_status (*correction)(spry_track *, spry_vec **d);

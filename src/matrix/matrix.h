@@ -274,6 +274,9 @@ typedef struct {
 spry_status spry_mat_route(spry_op op, spry_mat *A, spry_side side, spry_task task, int64_t columns,
                            spry_route *route);
 
+/* That of products with op N, as it now is; NULL if there is none. */
+const spry_plan *spry_mat_product_plan(const spry_mat *A);
+
 /* Fails while the work is being captured, since a cache would then be marked fresh and stay stale.
  */
 spry_status spry_allow_set_up(spry_device *device);

@@ -77,7 +77,7 @@ static spry_status build_plan(spry_device *device, const spry_sparse *arrays, sp
     cached->is_crowded = true;
     status = kernels->build_plan(device, arrays, task, true, &cached->plan);
   }
-  if (status == SPRY_ERR_MEMORY && task == SPRY_MULTIPLY) return SPRY_OK; /* it needs no plan */
+  if (status == SPRY_ERR_MEMORY && spry_is_product(task)) return SPRY_OK; /* it needs no plan */
   SPRY_TRY(status);
   device->counters->plans_built += cached->plan != NULL;
   return device->backend->wait(device);
@@ -97,6 +97,18 @@ static spry_status update_plan(spry_mat *A, spry_device *device, const spry_spar
   }
   cached->version = A->values.version;
   device->counters->plan_seconds += spry_now() - start;
+  return SPRY_OK;
+}
+
+/* Blocks share the vectors' plan if it takes them, and else leave it as stale as it is. */
+static spry_status find_plan(spry_mat *A, spry_device *device, spry_task task, int64_t columns,
+                             spry_route *route) {
+  const spry_cached_plan *plans = A->caches.plans;
+  if (!plans[task].plan) SPRY_TRY(update_plan(A, device, &route->arrays, task));
+  if (task == SPRY_MULTIPLY && columns > 1 && plans[task].plan && !plans[task].plan->takes_blocks)
+    task = SPRY_MULTIPLY_BLOCKS;
+  SPRY_TRY(update_plan(A, device, &route->arrays, task));
+  route->plan = plans[task].plan;
   return SPRY_OK;
 }
 
@@ -146,9 +158,7 @@ spry_status spry_mat_route(spry_op op, spry_mat *A, spry_side side, spry_task ta
       (kernels->wants_csr && kernels->wants_csr(device, &A->shape, task, columns)))
     SPRY_TRY(switch_to_copy(&A, side, task, route));
   if (is_turn(route->turn) || !kernels->build_plan) return SPRY_OK;
-  SPRY_TRY(update_plan(A, device, &route->arrays, task));
-  route->plan = A->caches.plans[task].plan;
-  return SPRY_OK;
+  return find_plan(A, device, task, columns, route);
 }
 
 static spry_status prepare(spry_op op, spry_mat *A) {
@@ -173,10 +183,14 @@ spry_status spry_mat_prepare_op(spry_op op, spry_mat *A) {
 
 spry_status spry_mat_prepare(spry_mat *A) { return SPRY_PASS(spry_mat_prepare_op(SPRY_OP_N, A)); }
 
-const char *spry_mat_plan(const spry_mat *A) {
+const spry_plan *spry_mat_product_plan(const spry_mat *A) {
   A = spry_mat_own_part(A);
   const spry_mat *copy = A->caches.copies[false][spry_is_by_columns(A)][false];
   const spry_plan *plan = spry_is_by_columns(A) ? NULL : A->caches.plans[SPRY_MULTIPLY].plan;
-  if (!plan && copy) plan = copy->caches.plans[SPRY_MULTIPLY].plan;
+  return !plan && copy ? copy->caches.plans[SPRY_MULTIPLY].plan : plan;
+}
+
+const char *spry_mat_plan(const spry_mat *A) {
+  const spry_plan *plan = spry_mat_product_plan(A);
   return plan ? plan->summary : "none";
 }
