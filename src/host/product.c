@@ -7,6 +7,9 @@
 /* How many entries early a product asks for the matrix, and for a scattered x. */
 enum { MATRIX_AHEAD = 512, X_AHEAD = 32 };
 
+/* A smaller matrix stays in the cache, where asking early only costs time. */
+enum { CACHED_ENTRIES = 1 << 20 };
+
 /* Whether rows that follow each other mostly end far apart in x, which the processor cannot
  * foresee. */
 static bool is_scattered(const spry_sparse *A, int32_t begin, int32_t end) {

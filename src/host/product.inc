@@ -41,12 +41,12 @@ __attribute__((always_inline)) static inline void TYPED(stream)(const spry_spars
   for (int64_t i = begin, k = A.offsets[begin]; i < end; i++) {
     const int64_t stop = A.offsets[i + 1];
     T sum = 0;
-    for (; k + 4 <= stop; k += 4) {
+    for (; ahead && k + 4 <= stop; k += 4) {
       TYPED(fetch)(&A, k + ahead);
 #pragma GCC unroll 4
       for (int j = 0; j < 4; j++) sum += TYPED(term)(&A, x, k + j, fetches_x);
     }
-    TYPED(fetch)(&A, k + ahead);
+    if (ahead) TYPED(fetch)(&A, k + ahead);
     for (; k < stop; k++) sum += TYPED(term)(&A, x, k, fetches_x);
     TYPED(update)(y + i, alpha, sum, beta);
   }
@@ -54,7 +54,8 @@ __attribute__((always_inline)) static inline void TYPED(stream)(const spry_spars
 
 static void TYPED(multiply_csr)(const spry_sparse *A, const spry_product *p, int32_t begin,
                                 int32_t end) {
-  if (A->tail_nnz - A->offsets[end] <= MATRIX_AHEAD) /* there is nothing beyond to ask for */
+  const bool is_last = A->tail_nnz - A->offsets[end] <= MATRIX_AHEAD; /* nothing lies beyond */
+  if (is_last || A->tail_nnz < CACHED_ENTRIES)
     TYPED(stream)(*A, p, begin, end, 0, false);
   else if (is_scattered(A, begin, end))
     TYPED(stream)(*A, p, begin, end, MATRIX_AHEAD, true);
