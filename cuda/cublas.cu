@@ -2,6 +2,8 @@
 #include "kernels/norm.h"
 #include "value.cuh"
 
+#include <algorithm>
+#include <cstring>
 #include <cublas_v2.h>
 #include <optional>
 
@@ -67,6 +69,12 @@ template <class T> spry_status run(cublasHandle_t handle, const spry_sweep &call
   }
 }
 
+// To a sweep a null vector is all ones, but cuBLAS would read it.
+bool has_every_vector(const spry_sweep &sweep) {
+  const auto end = sweep.vectors + strlen(spry_line_of(sweep.id).access);
+  return std::find(sweep.vectors, end, nullptr) == end;
+}
+
 } // namespace
 
 bool cublas_has(const spry_sweep &sweep) {
@@ -76,7 +84,8 @@ bool cublas_has(const spry_sweep &sweep) {
   case SPRY_SWEEP_scaled_copy:
   case SPRY_SWEEP_axpby:
   case SPRY_SWEEP_dot:
-  case SPRY_SWEEP_squares: return !sweep.scalars && sweep.size > 0 && sweep.type != SPRY_I32;
+  case SPRY_SWEEP_squares:
+    return !sweep.scalars && sweep.size > 0 && sweep.type != SPRY_I32 && has_every_vector(sweep);
   default: return false;
   }
 }

@@ -8,12 +8,9 @@ enum { LEAST_ROWS = 500000, LONGEST_ROW = 1000 };
 /* The sum of all entries, over that of the diagonal. A Laplacian on an n^3 grid has 1 / n. */
 static const double most_energy = 0.02;
 
-static spry_status sum_up(spry_mat *A, spry_vec *x, spry_scalar *sum) {
-  spry_scalar sums[SPRY_MAX_SUMS] = {0};
-  SPRY_TRY(
-      spry_vec_run(&(spry_vec_sweep){.id = SPRY_SWEEP_dot, .vectors = {NULL, x}}, A->comm, sums));
-  *sum = sums[0];
-  return SPRY_OK;
+/* The sum of the elements, and that of their moduli. */
+static spry_status sum_up(spry_mat *A, spry_vec *x, spry_scalar *sums) {
+  return spry_vec_run(&(spry_vec_sweep){.id = SPRY_SWEEP_total, .vectors = {x}}, A->comm, sums);
 }
 
 static spry_status has_short_rows(spry_mat *A, bool *are_short) {
@@ -32,17 +29,16 @@ spry_status spry_suits_amg(spry_mat *A, bool *suits) {
   if (!*suits) return SPRY_OK;
   SPRY_LOCAL_VEC *x = NULL;
   SPRY_LOCAL_VEC *y = NULL;
-  spry_scalar trace, moduli, energy;
+  spry_scalar diagonal[SPRY_MAX_SUMS] = {0}, entries[SPRY_MAX_SUMS] = {0};
   SPRY_TRY(spry_mat_work_vector(A, &x));
   SPRY_TRY(spry_mat_work_vector(A, &y));
   SPRY_TRY(spry_mat_diagonal(A, x));
-  SPRY_TRY(sum_up(A, x, &trace));
-  SPRY_TRY(spry_vec_abs(x, x));
-  SPRY_TRY(sum_up(A, x, &moduli));
+  SPRY_TRY(sum_up(A, x, diagonal));
   SPRY_TRY(spry_vec_fill(x, 1));
   SPRY_TRY(spry_product_of(SPRY_OP_N, A, x, y));
-  SPRY_TRY(sum_up(A, y, &energy));
-  *suits = spry_abs(trace) > 0.999 * moduli.re &&
-           (A->modes.vectors || spry_abs(energy) < most_energy * moduli.re);
+  SPRY_TRY(sum_up(A, y, entries));
+  const double moduli = diagonal[1].re;
+  *suits = spry_abs(diagonal[0]) > 0.999 * moduli &&
+           (A->modes.vectors || spry_abs(entries[0]) < most_energy * moduli);
   return SPRY_OK;
 }
