@@ -10,7 +10,7 @@ AM_CFLAGS += -Werror
 AM_NVCCFLAGS += --Werror=all-warnings --compiler-options=-Werror
 endif
 
-EXTRA_DIST = LICENSE README.md bootstrap doc examples/first.c examples/probe.c
+EXTRA_DIST = LICENSE README.md bootstrap examples/first.c examples/probe.c
 
 ## The library
 
@@ -75,6 +75,7 @@ include $(srcdir)/src/cli/part.am
 include $(srcdir)/fortran/part.am
 include $(srcdir)/fortran/psb/part.am
 include $(srcdir)/examples/part.am
+include $(srcdir)/doc/part.am
 include $(srcdir)/test/mpi/part.am
 include $(srcdir)/test/fortran/part.am
 include $(srcdir)/test/psb/part.am
