@@ -9,15 +9,16 @@ typedef struct {
 
 /* It leaves A doubled. */
 static void take_new_values(const task *t, const spry_solver *solver, double *us, void *found) {
-  spry_mat *M = spry_solver_preconditioner(solver);
+  spry_mat *M = spry_solver_precond(solver);
   check(spry_mat_scale(2, t->A));
   check(spry_context_wait(t->ctx));
   const double start = wall_seconds();
   check(spry_precond_update(M));
   us[REFACTOR] = us_since(t, start);
   spry_level level;
-  for (hierarchy *h = found; h && h->levels < spry_precond_levels(M); h->entries += level.entries)
-    check(spry_precond_level(M, h->levels++, &level));
+  for (hierarchy *h = found; h && h->levels < spry_precond_level_count(M);
+       h->entries += level.entries)
+    check(spry_precond_level_describe(M, h->levels++, &level));
 }
 
 static timing time_amg(const task *t) {

@@ -9,7 +9,7 @@ static timing time_mixed(const task *t) {
 
 static void find_type(const task *t, const spry_solver *solver, double *us, void *type) {
   (void)t, (void)us;
-  *(spry_type *)type = spry_mat_type(spry_solver_preconditioner(solver));
+  *(spry_type *)type = spry_mat_type(spry_solver_precond(solver));
 }
 
 /* A first solve shows whether the solver stays in single precision, and grows the memory pool. */

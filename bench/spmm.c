@@ -8,7 +8,7 @@ enum { MAX_WIDTH = 1 << 16 };
 
 static const char *const order_names[] = {[SPRY_COLUMN_MAJOR] = "column", [SPRY_ROW_MAJOR] = "row"};
 
-static void prepare(void *data) { check(spry_mat_prepare(((task *)data)->A)); }
+static void prepare(void *data) { check(spry_mat_prepare(SPRY_OP_N, ((task *)data)->A)); }
 
 static void multiply(void *data) {
   const task *t = data;

@@ -6,7 +6,7 @@
 
 static void prepare(void *data) {
   const task *t = data;
-  check(spry_mat_prepare_op(t->op, t->A));
+  check(spry_mat_prepare(t->op, t->A));
 }
 
 static void multiply(void *data) {
@@ -103,14 +103,14 @@ typedef struct {
 static void renew(void *data) {
   const update *u = data;
   check(spry_mat_set_values(u->A, SPRY_ON_DEVICE, u->values));
-  check(spry_mat_prepare(u->A));
+  check(spry_mat_prepare(SPRY_OP_N, u->A));
 }
 
 static void time_new_values(task t, outcome *o) {
   spry_mat *csr = o->task.A;
   update u = {.A = with_pattern_of(t.ctx, csr, spry_mat_format(t.A))};
   /* On zeros, so that only a true refresh gives the right product. */
-  const spry_status status = spry_mat_prepare(u.A);
+  const spry_status status = spry_mat_prepare(SPRY_OP_N, u.A);
   if (status == SPRY_ERR_MEMORY) { /* the row is worth having without these fields */
     spry_mat_destroy(u.A);
     return;

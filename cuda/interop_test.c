@@ -212,11 +212,11 @@ TEST(S4_waiting_for_a_store_does_not_wait_for_later_work) {
 
 /* x = 2 x reversed + 1 */
 static void vector_step(spry_vec *reversal, spry_vec *x, spry_vec *y) {
-  OK(spry_vec_gather(reversal, 0, x, y));
+  OK(spry_vec_gather(0, reversal, x, y));
   OK(spry_vec_fill(x, 1));
   OK(spry_vec_multiply(x, y, y));
   OK(spry_vec_axpby(2, y, 1, x));
-  OK(spry_vec_scatter(reversal, 0, x, y));
+  OK(spry_vec_scatter(0, reversal, x, y));
 }
 
 TEST(S6_warm_vector_operations_are_captured_and_the_rest_refused) {
@@ -240,7 +240,7 @@ TEST(S6_warm_vector_operations_are_captured_and_the_rest_refused) {
     FAILS(SPRY_ERR_ACCESS, "returns a number", spry_vec_norm_inf(x, &number_back));
     FAILS(SPRY_ERR_ACCESS, "a transfer", spry_vec_from_gpu(x));
     FAILS(SPRY_ERR_ACCESS, "a transfer", spry_vec_store_async(x, 0, 1, &number_back, &ticket));
-    FAILS(SPRY_ERR_ACCESS, "warmed up", spry_vec_gather(unchecked, 0, x, y));
+    FAILS(SPRY_ERR_ACCESS, "warmed up", spry_vec_gather(0, unchecked, x, y));
     FAILS(SPRY_ERR_ACCESS, "a wait", spry_context_wait(ctx));
     vector_step(reversal, x, y);
     CUDA_OK(cudaStreamEndCapture(stream, &graph));

@@ -93,11 +93,7 @@ contains
     character(*), intent(in), optional :: comment
     integer, intent(out), optional :: stat
 
-    if (present(comment)) then
-      call finish(spry_block_write_commented(raw(x, "X"), to_c(comment), to_c(path)), stat)
-    else
-      call finish(spry_block_write(raw(x, "X"), to_c(path)), stat)
-    end if
+    call finish(spry_block_write(raw(x, "X"), to_c(comment), to_c(path)), stat)
   end subroutine write_file
 
   type(raw_block) function raw(x, name)

@@ -158,7 +158,7 @@ contains
   integer function precond_levels(m)
     class(spry_mat), intent(in) :: m
 
-    precond_levels = int(spry_precond_levels(handle_or_stop(m, "spry_precond_levels")))
+    precond_levels = int(spry_precond_level_count(handle_or_stop(m, "spry_precond_level_count")))
   end function precond_levels
 
   !> The array starts at 0, as the printed hierarchy does.
@@ -169,7 +169,7 @@ contains
 
     allocate (levels(0:m%precond_levels() - 1))
     do k = 0, size(levels) - 1
-      call finish(spry_precond_level(m%c_handle(), k, levels(k)))
+      call finish(spry_precond_level_describe(m%c_handle(), k, levels(k)))
     end do
   end subroutine get_precond_levels
 

@@ -42,7 +42,7 @@ contains
     type(spry_vec), intent(in) :: d
     integer, intent(out), optional :: stat
 
-    call finish(spry_mat_scale_right(handle(a, "A"), handle(d, "d")), stat)
+    call finish(spry_mat_scale_right(handle(d, "d"), handle(a, "A")), stat)
   end subroutine scale_right
 
   subroutine diagonal(a, d, stat)

@@ -94,12 +94,7 @@ contains
     character(*), intent(in), optional :: banner, comment
     integer, intent(out), optional :: stat
 
-    if (present(comment)) then
-      call finish(spry_mat_write_commented(handle(a, "A"), to_c(banner), to_c(comment), &
-                                           to_c(path)), stat)
-    else
-      call finish(spry_mat_write(handle(a, "A"), to_c(banner), to_c(path)), stat)
-    end if
+    call finish(spry_mat_write(handle(a, "A"), to_c(banner), to_c(comment), to_c(path)), stat)
   end subroutine write_file
 
   subroutine write_boeing(a, path, title, key, right_hand_sides, guesses, solutions, stat)

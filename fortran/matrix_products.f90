@@ -156,7 +156,7 @@ contains
     class(*), intent(in), optional :: op
     integer, intent(out), optional :: stat
 
-    call finish(spry_mat_prepare_op(op_tag(op), handle(a, "A")), stat)
+    call finish(spry_mat_prepare(op_tag(op), handle(a, "A")), stat)
   end subroutine prepare
 
   subroutine prepare_solve(a, half, op, unit, leading_block, stat)

@@ -169,7 +169,7 @@ contains
     type(c_ptr) :: made
     integer :: status
 
-    status = spry_mat_collect(handle(a, "A"), given_or(0, root), made)
+    status = spry_mat_collect(given_or(0, root), handle(a, "A"), made)
     call adopt(whole, status, made, spry_mat_destroy, stat)
   end subroutine collect
 

@@ -19,8 +19,9 @@ module spry_solvers
 
   type, extends(spry_object) :: spry_solver
   contains
-    procedure :: create, method => method_of, precond => precond_of, notes => notes_of
-    procedure :: get_preconditioner, get_history, write_history, plot_history, remove_monitor
+    procedure :: create, notes => notes_of
+    procedure :: method_name => method_name_of, precond_name => precond_name_of
+    procedure :: get_precond, get_history, write_history, plot_history, remove_monitor
     procedure, private :: set_plain, set_object, solve_vec, solve_block
     generic :: set_monitor => set_plain, set_object
     generic :: solve => solve_vec, solve_block
@@ -94,7 +95,7 @@ contains
     end select
   end function extras_of
 
-  !@ for WHAT in method precond notes
+  !@ for WHAT in method_name precond_name notes
   function WHAT_of(solver) result(text)
     class(spry_solver), intent(in) :: solver
     character(:), allocatable :: text
@@ -104,14 +105,14 @@ contains
   !@ end
 
   !> M becomes another name for the one in use, whose callback the solver may be keeping.
-  subroutine get_preconditioner(solver, m)
+  subroutine get_precond(solver, m)
     class(spry_solver), intent(in) :: solver
     type(spry_mat), intent(inout) :: m
     type(c_ptr) :: own
 
-    own = spry_solver_preconditioner(handle_or_stop(solver, "spry_solver_preconditioner"))
+    own = spry_solver_precond(handle_or_stop(solver, "spry_solver_precond"))
     call adopt(m, spry_ok, spry_fortran_keep_mat(own), spry_mat_destroy, uses=solver)
-  end subroutine get_preconditioner
+  end subroutine get_precond
 
   !@ for FROM in plain object
   !> An object needs the attribute target or pointer, and must outlive the solves.

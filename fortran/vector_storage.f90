@@ -131,12 +131,13 @@ contains
     call adopt(x, status, made, spry_vec_destroy, stat)
   end subroutine read_file
 
-  subroutine write_file(x, path, stat)
+  subroutine write_file(x, path, comment, stat)
     class(vec_storage), intent(in) :: x
     character(*), intent(in) :: path
+    character(*), intent(in), optional :: comment
     integer, intent(out), optional :: stat
 
-    call finish(spry_vec_write(handle(x, "x"), to_c(path)), stat)
+    call finish(spry_vec_write(handle(x, "x"), to_c(comment), to_c(path)), stat)
   end subroutine write_file
 
   !> With no partition, or an empty object, x becomes local again.
@@ -167,7 +168,7 @@ contains
     !@ if distribute
     call finish(spry_vec_distribute(given_or(0, root), handle_if_any(whole), handle(x, "x")), stat)
     !@ else
-    call finish(spry_vec_collect(handle(x, "x"), given_or(0, root), handle_if_any(whole)), stat)
+    call finish(spry_vec_collect(given_or(0, root), handle(x, "x"), handle_if_any(whole)), stat)
     !@ end
   end subroutine WHAT
   !@ end

@@ -132,7 +132,7 @@ contains
     type(spry_vec), intent(in) :: indices, x
     integer, intent(out), optional :: stat
 
-    call finish(spry_vec_WHAT(handle(indices, "indices"), 1, handle(x, "x"), handle(y, "y")), stat)
+    call finish(spry_vec_WHAT(1, handle(indices, "indices"), handle(x, "x"), handle(y, "y")), stat)
   end subroutine WHAT
   !@ end
 

@@ -17,13 +17,13 @@ TEST(P21_scaling_on_either_side) {
   FOR_EACH_VARIANT (EVERYTHING) {
     spry_mat *left = sample(), *right = sample();
     OK(spry_mat_scale_left(VEC(1, 2, 3), left));
-    OK(spry_mat_scale_right(right, VEC(1, 2, 3)));
+    OK(spry_mat_scale_right(VEC(1, 2, 3), right));
     EXPECT(product(left, VEC(1, 2, 3)), 7, 0, 78);
     EXPECT(product(right, VEC(1, 2, 3)), 19, 0, 64);
 
     spry_mat *wide = MAT(1, 1, 2);
     OK(spry_mat_scale_left(VEC(3), wide));
-    OK(spry_mat_scale_right(wide, VEC(1, -1)));
+    OK(spry_mat_scale_right(VEC(1, -1), wide));
     expect_entries(wide, 0, dense_entries(1, NUMBERS(3, -6)));
     FAILS(SPRY_ERR_ARGUMENT, "d has 2 elements where 1", spry_mat_scale_left(VEC(1, 2), wide));
   }
@@ -34,7 +34,7 @@ TEST(P21_padding_stays_inert_under_an_infinite_factor) {
     spry_mat *A = sample(), *B = MAT(2, 1, 0, 0, 0, 1, 1);
     OK(spry_mat_scale_left(VEC(1, INFINITY, 1), A));
     EXPECT(product(A, VEC(1, 2, 3)), 7, 0, 26);
-    OK(spry_mat_scale_right(A, VEC(1, INFINITY, 1)));
+    OK(spry_mat_scale_right(VEC(1, INFINITY, 1), A));
     EXPECT(product(A, VEC(1, 2, 3)), 7, 0, INFINITY);
     OK(spry_mat_scale(INFINITY, B));
     EXPECT(product(B, VEC(1, 1, 1)), INFINITY, INFINITY);

@@ -31,8 +31,8 @@ TEST(amg_solves_in_every_type_format_and_state) {
     spry_vec *b = vec(256, random_values(256)), *x = constant(256, 0);
     spry_solver *solver = solver_for(mat(list), "precond=amg coarsest=10");
     const spry_report report = solve(solver, b, x);
-    CHECK(strcmp(spry_solver_method(solver), "cg") == 0);
-    CHECK(spry_precond_levels(spry_solver_preconditioner(solver)) == 3);
+    CHECK(strcmp(spry_solver_method_name(solver), "cg") == 0);
+    CHECK(spry_precond_level_count(spry_solver_precond(solver)) == 3);
     CHECK(report.converged && report.iterations <= 12);
     CHECK(true_residual(list, b, x) < 2 * tolerance());
   }
@@ -49,7 +49,7 @@ TEST(amg_iterations_hardly_grow_with_the_grid) {
   spry_solver *solver = solver_for(larger, "precond=amg rtol=1e-8");
   const int64_t few = AMG_ITERATIONS(small, "rtol=1e-8"), more = iterations_of(solver, larger);
   CHECK(few <= 10 && more <= few + 2);
-  CHECK(complexity_of(spry_solver_preconditioner(solver)) < 1.5);
+  CHECK(complexity_of(spry_solver_precond(solver)) < 1.5);
 }
 
 TEST(amg_copes_with_anisotropy_jumps_and_unstructured_meshes) {
@@ -58,7 +58,7 @@ TEST(amg_copes_with_anisotropy_jumps_and_unstructured_meshes) {
   for (int k = 0; k < 3; k++) {
     spry_solver *solver = solver_for(matrices[k], "precond=amg rtol=1e-8");
     CHECK(iterations_of(solver, matrices[k]) <= 18);
-    CHECK(complexity_of(spry_solver_preconditioner(solver)) < 1.8);
+    CHECK(complexity_of(spry_solver_precond(solver)) < 1.8);
   }
   CHECK(AMG_ITERATIONS(matrices[0], "rtol=1e-8 strength=0") > 25);
 }
@@ -67,7 +67,7 @@ TEST(amg_on_elasticity_gains_from_nodes_and_more_from_modes) {
   spry_mat *A = read_mat("gen:elasticity3d:10");
   spry_solver *solver = solver_for(A, "precond=amg rtol=1e-8");
   const int64_t with_modes = iterations_of(solver, A);
-  CHECK(level_of(spry_solver_preconditioner(solver), 1).rows % 6 == 0);
+  CHECK(level_of(spry_solver_precond(solver), 1).rows % 6 == 0);
   OK(spry_mat_set_modes(A, 3, NULL));
   const int64_t with_neither = iterations_of(solver, A),
                 with_nodes = AMG_ITERATIONS(A, "rtol=1e-8 block_size=3");
@@ -136,7 +136,7 @@ TEST(amg_in_single_precision_serves_a_solver_in_double) {
     const spry_report report = solve(solver, b, x);
     CHECK(report.converged && true_residual(list, b, x) < 2e-11);
     CHECK(report.iterations <= AMG_ITERATIONS(A, "rtol=1e-11") + 2);
-    CHECK(level_of(spry_solver_preconditioner(solver), 1).bytes <
+    CHECK(level_of(spry_solver_precond(solver), 1).bytes <
           0.8 * (double)level_of(precond_for(A, "precond=amg"), 1).bytes);
     OK(spry_mat_scale(1e40, A));
     FAILS(SPRY_ERR_ZERO_PIVOT, "in row 1 (counting from 1); try single=0",
@@ -202,7 +202,7 @@ TEST(amg_builds_the_same_levels_on_the_host) {
   spry_mat *on_host = precond_for(at_home, "precond=amg");
   CHECK(counters().device.allocations == before.device.allocations);
   spry_mat *M = precond_for(A, "precond=amg");
-  CHECK(spry_precond_levels(M) == spry_precond_levels(on_host));
+  CHECK(spry_precond_level_count(M) == spry_precond_level_count(on_host));
   CHECK(level_of(M, 1).entries == level_of(on_host, 1).entries);
   CHECK(llabs(AMG_ITERATIONS(A, "") - AMG_ITERATIONS(at_home, "")) <= 1);
 }
@@ -214,7 +214,7 @@ TEST(amg_sets_up_on_the_device_and_replays_its_cycles) {
   for (int k = 0; k < 2; k++) {
     const spry_counters before = counters();
     spry_solver *solver = solver_for(A, "precond=amg cycle=%c", "vw"[k]);
-    const int64_t last = level_of(spry_solver_preconditioner(solver), 2).rows;
+    const int64_t last = level_of(spry_solver_precond(solver), 2).rows;
     CHECK(counters().download_bytes - before.download_bytes < 1024 + 13 * last * last);
     iterations_of(solver, A);
     CHECK(!backend_is("cuda") || counters().replays > before.replays);
@@ -244,7 +244,7 @@ TEST(amg_follows_values_that_change_unevenly) {
   spry_solver *solver = solver_for(A, "precond=amg");
   const int64_t at_first = iterations_of(solver, A);
   const entries original = entries_of(A);
-  const int64_t entries_before = level_of(spry_solver_preconditioner(solver), 1).entries;
+  const int64_t entries_before = level_of(spry_solver_precond(solver), 1).entries;
   const double *values;
   double *target;
   OK(spry_mat_view_f64(other, SPRY_ON_HOST, &values));
@@ -254,19 +254,19 @@ TEST(amg_follows_values_that_change_unevenly) {
   OK(spry_mat_release(other));
   const int64_t reused = iterations_of(solver, A), fresh = AMG_ITERATIONS(other, "");
   CHECK_THAT(reused < 2 * fresh, "%d against %d", (int)reused, (int)fresh);
-  CHECK(level_of(spry_solver_preconditioner(solver), 1).entries == entries_before);
-  OK(update_with(A, spry_solver_preconditioner(solver), original.count, original.value));
+  CHECK(level_of(spry_solver_precond(solver), 1).entries == entries_before);
+  OK(update_with(A, spry_solver_precond(solver), original.count, original.value));
   CHECK(iterations_of(solver, A) == at_first);
 }
 
 TEST(amg_tells_its_hierarchy) {
   spry_mat *A = read_mat("gen:poisson3d:16");
-  OK(spry_mat_prepare(A));
+  OK(spry_mat_prepare(SPRY_OP_N, A));
   const spry_counters before = counters();
   spry_mat *M = precond_for(A, "precond=amg");
   const int64_t grown = backend_is("host") ? counters().host.bytes - before.host.bytes
                                            : counters().device.bytes - before.device.bytes;
-  const int64_t levels = spry_precond_levels(M);
+  const int64_t levels = spry_precond_level_count(M);
   int64_t bytes = 0;
   for (int64_t k = 0; k < levels; k++) {
     const spry_level level = level_of(M, k);
@@ -281,9 +281,9 @@ TEST(amg_tells_its_hierarchy) {
   CHECK(strstr(spry_precond_hierarchy(M), "operator complexity 1.3"));
   CHECK(strstr(spry_precond_summary(M), "amg (3 levels, complexity 1.3"));
   FAILS(SPRY_ERR_ARGUMENT, "M has 3 levels, so none has the number 3",
-        spry_precond_level(M, 3, &(spry_level){0}));
+        spry_precond_level_describe(M, 3, &(spry_level){0}));
   spry_mat *jacobi = precond_for(A, "precond=jacobi");
-  CHECK(spry_precond_levels(jacobi) == 0 && !*spry_precond_hierarchy(jacobi));
+  CHECK(spry_precond_level_count(jacobi) == 0 && !*spry_precond_hierarchy(jacobi));
 }
 
 TEST(amg_passes_verification) {
@@ -303,23 +303,24 @@ TEST(amg_passes_verification) {
 TEST(large_matrices_that_suit_amg_get_it_unasked) {
   spry_mat *A = read_mat("gen:poisson2d:720");
   spry_solver *solver = solver_for(A, "rtol=1e-8");
-  CHECK(strcmp(spry_solver_precond(solver), "amg") == 0 && iterations_of(solver, A) <= 20);
+  CHECK(strcmp(spry_solver_precond_name(solver), "amg") == 0 && iterations_of(solver, A) <= 20);
   OK(spry_mat_scale(3, A));
   CHECK(iterations_of(solver, A) <= 20);
   const int64_t peak =
       backend_is("host") ? counters().host.peak_bytes : counters().device.peak_bytes;
   CHECK_THAT(peak < 7 * (12 * spry_mat_nnz(A) + 4 * spry_mat_rows(A)), "%ld bytes", (long)peak);
 
-  CHECK(strcmp(spry_solver_precond(solver_for(A, "method=minres")), "jacobi") == 0);
-  CHECK(strcmp(spry_solver_precond(solver_for(read_mat("gen:poisson2d:100"), " ")), "jacobi") == 0);
+  CHECK(strcmp(spry_solver_precond_name(solver_for(A, "method=minres")), "jacobi") == 0);
+  CHECK(strcmp(spry_solver_precond_name(solver_for(read_mat("gen:poisson2d:100"), " ")),
+               "jacobi") == 0);
   spry_mat *easy = mat(tridiagonal(600000, -1, 3, -1));
-  CHECK(strcmp(spry_solver_precond(solver_for(easy, " ")), "jacobi") == 0);
+  CHECK(strcmp(spry_solver_precond_name(solver_for(easy, " ")), "jacobi") == 0);
 }
 
 TEST(large_matrices_get_jacobi_if_amg_does_not_fit) {
   if (backend_is("host")) skip("there is no device");
   use_options("memory_limit=100000000");
   spry_solver *solver = solver_for(read_mat("gen:poisson2d:720"), "method=cg");
-  CHECK(strcmp(spry_solver_precond(solver), "jacobi") == 0);
+  CHECK(strcmp(spry_solver_precond_name(solver), "jacobi") == 0);
   CHECK(strstr(spry_solver_notes(solver), "out of memory"));
 }

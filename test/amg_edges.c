@@ -1,12 +1,13 @@
 /* Multigrid on matrices that do not suit it. */
 #include "amg_fixture.h"
 
-static spry_mat *multigrid_of(spry_solver *solver) { return spry_solver_preconditioner(solver); }
+static spry_mat *multigrid_of(spry_solver *solver) { return spry_solver_precond(solver); }
 
 TEST(K13_amg_converges_on_what_it_cannot_coarsen) {
   spry_mat *identity = mat(tridiagonal(100000, 0, 1, 0));
   spry_solver *solver = solver_for(identity, "precond=amg");
-  CHECK(iterations_of(solver, identity) == 1 && spry_precond_levels(multigrid_of(solver)) == 1);
+  CHECK(iterations_of(solver, identity) == 1 &&
+        spry_precond_level_count(multigrid_of(solver)) == 1);
   CHECK(level_of(multigrid_of(solver), 0).bytes < 4000000);
   CHECK(strstr(spry_precond_hierarchy(multigrid_of(solver)), "only smoothed"));
 
@@ -67,7 +68,7 @@ TEST(K14_a_negative_matrix_coarsens_as_the_positive_one) {
                 *down = solver_for(negative, "precond=amg rtol=1e-8 %s", options);
     CHECK(strcmp(spry_precond_hierarchy(multigrid_of(up)),
                  spry_precond_hierarchy(multigrid_of(down))) == 0);
-    CHECK(spry_precond_levels(multigrid_of(down)) == 3);
+    CHECK(spry_precond_level_count(multigrid_of(down)) == 3);
     CHECK(iterations_of(down, negative) == iterations_of(up, A));
   }
 }
@@ -164,10 +165,10 @@ TEST(amg_needs_the_entries_of_a_square_matrix_and_keeps_needing_them) {
 
 TEST(a_hierarchy_of_one_level_grows_when_the_values_let_it) {
   spry_mat *A = mat(tridiagonal(500, 0, 2, 0)), *M = precond_for(A, "precond=amg");
-  CHECK(spry_precond_levels(M) == 1);
+  CHECK(spry_precond_level_count(M) == 1);
   const entries stiff = entries_of(mat(second_difference(500)));
   OK(update_with(A, M, stiff.count, stiff.value));
-  CHECK(spry_precond_levels(M) == 3);
+  CHECK(spry_precond_level_count(M) == 3);
 }
 
 TEST(S8_repeated_set_ups_keep_memory_flat) {

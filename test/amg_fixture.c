@@ -10,13 +10,13 @@ int64_t iterations_of(spry_solver *solver, spry_mat *A) {
 
 spry_level level_of(const spry_mat *M, int64_t k) {
   spry_level level;
-  OK(spry_precond_level(M, k, &level));
+  OK(spry_precond_level_describe(M, k, &level));
   return level;
 }
 
 double complexity_of(const spry_mat *M) {
   int64_t total = 0;
-  for (int64_t k = 0; k < spry_precond_levels(M); k++) total += level_of(M, k).entries;
+  for (int64_t k = 0; k < spry_precond_level_count(M); k++) total += level_of(M, k).entries;
   return (double)total / (double)level_of(M, 0).entries;
 }
 

@@ -181,7 +181,7 @@ TEST(ilut_drops_what_it_would_of_the_scaled_matrix) {
     spry_vec *scales = vec(N, scales_for(list, kind)), *z = constant(N, 0);
     spry_mat *scaled = mat(list);
     OK(spry_mat_scale_left(scales, scaled));
-    OK(spry_mat_scale_right(scaled, scales));
+    OK(spry_mat_scale_right(scales, scaled));
     OK(spry_vec_multiply(scales, r, z));
     z = product(precond(scaled, "precond=ilut keep=0"), z);
     OK(spry_vec_multiply(scales, z, z));

@@ -56,7 +56,7 @@ TEST(S5_every_failure_is_an_error_that_loses_nothing) {
   const char *vector = temporary_file(".txt", "1\n2\n3\n4\n"), *file = temporary_file(".mtx", NULL);
   spry_mat *A;
   OK(spry_mat_read(ctx, "gen:poisson2d:2", SPRY_F64, SPRY_CSR, &A));
-  OK(spry_mat_write(A, NULL, file));
+  OK(spry_mat_write(A, NULL, NULL, file));
   spry_mat_destroy(A);
   plant_faults();
   for (const char *const *matrix = (const char *[]){file, "gen:poisson2d:2", NULL}; *matrix;
@@ -135,7 +135,7 @@ static void cycle_on_new_values(const char *options, double *result) {
   double norm;
   RETRY(spry_vec_norm2(z, &norm));
   if (*result == 0) *result = norm;
-  CHECK(spry_precond_levels(M) > 1 && fabs(norm - *result) < 1e-5 * norm);
+  CHECK(spry_precond_level_count(M) > 1 && fabs(norm - *result) < 1e-5 * norm);
   spry_vec_destroy(z);
   spry_vec_destroy(r);
   spry_mat_destroy(M);

@@ -18,7 +18,7 @@ TEST(I1_a_decimal_comma_locale) {
   const char *path = temporary_file(".mtx", NULL);
   spry_mat *A = parse(GENERAL "1 1 1\n1 1 1.5\n");
   EXPECT_MATRIX(A, 1, 1.5);
-  OK(spry_mat_write(A, NULL, path));
+  OK(spry_mat_write(A, NULL, NULL, path));
   CHECK(strstr(text_of(path), " 1.5\n") && strcmp(localeconv()->decimal_point, ",") == 0);
 }
 
@@ -189,7 +189,7 @@ TEST(reading_takes_at_most_three_times_the_matrix) {
     for (const char *const *banner = (const char *[]){"", "symmetric", "pattern symmetric", "array",
                                                       "array symmetric", NULL};
          *banner; banner++) {
-      OK(spry_mat_write(read_mat("gen:box27:6"), *banner, path));
+      OK(spry_mat_write(read_mat("gen:box27:6"), *banner, NULL, path));
       expect_frugal(path);
     }
     /* One row backwards is the worst case for sorting. */
@@ -205,7 +205,7 @@ TEST(a_damaged_gzip_file_is_an_error) {
   const char *path = temporary_file(".mtx.gz", NULL);
   struct stat file;
   spry_mat *A;
-  OK(spry_mat_write(read_mat("gen:star7:5"), NULL, path));
+  OK(spry_mat_write(read_mat("gen:star7:5"), NULL, NULL, path));
   CHECK(text_of(path)[0] == '\x1f' && stat(path, &file) == 0 &&
         truncate(path, file.st_size - 3) == 0);
   FAILS(SPRY_ERR_FILE, "unexpected end of file", spry_mat_read(ctx, path, SPRY_F64, SPRY_CSR, &A));
@@ -218,18 +218,18 @@ TEST(I6_round_trips_keep_every_bit) {
     const number *values =
         contents(VEC(whole ? -7 : 0.1, whole ? 3 : (1 + I * is_complex()) / 3.0, largest));
     const char *path = temporary_file(variant.state == SPRY_DEV ? ".mtx.gz" : ".mtx", NULL);
-    OK(spry_mat_write(mat(dense_entries(1, 3, values)), NULL, path));
+    OK(spry_mat_write(mat(dense_entries(1, 3, values)), NULL, NULL, path));
     expect_matrix_at(__FILE__, __LINE__, read_mat(path), 3, 3, values);
-    OK(spry_vec_write(vec(3, values), path));
+    OK(spry_vec_write(vec(3, values), NULL, path));
     EXPECT_NEAR(read_vec(path), 0, 3, values);
-    OK(spry_mat_write(mat(no_entries(3, 3, 0)), "", path));
+    OK(spry_mat_write(mat(no_entries(3, 3, 0)), "", NULL, path));
     EXPECT_MATRIX(read_mat(path), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
   }
 }
 
 static void expect_written(spry_mat *A, const char *banner, const char *text) {
   const char *path = temporary_file(".mtx", NULL);
-  OK(spry_mat_write(A, banner, path));
+  OK(spry_mat_write(A, banner, NULL, path));
   CHECK_THAT(strcmp(text_of(path), text) == 0, "wrote %s", text_of(path));
 }
 
@@ -252,13 +252,14 @@ TEST(a_refused_write_leaves_the_old_file) {
   const char *path = temporary_file(".mtx", "precious");
   variant.type = SPRY_C64;
   FAILS(SPRY_ERR_ARGUMENT, "not complex symmetric at (1, 2)",
-        spry_mat_write(MAT(2, 1, 2, 3, 4), "symmetric", path));
-  FAILS(SPRY_ERR_ARGUMENT, "not real general", spry_mat_write(MAT(1, I), "real", path));
-  FAILS(SPRY_ERR_ARGUMENT, "not integer general", spry_mat_write(MAT(1, 0.5), "integer", path));
-  FAILS(SPRY_ERR_ARGUMENT, "unknown banner word", spry_mat_write(MAT(1, 1), "dense", path));
+        spry_mat_write(MAT(2, 1, 2, 3, 4), "symmetric", NULL, path));
+  FAILS(SPRY_ERR_ARGUMENT, "not real general", spry_mat_write(MAT(1, I), "real", NULL, path));
+  FAILS(SPRY_ERR_ARGUMENT, "not integer general",
+        spry_mat_write(MAT(1, 0.5), "integer", NULL, path));
+  FAILS(SPRY_ERR_ARGUMENT, "unknown banner word", spry_mat_write(MAT(1, 1), "dense", NULL, path));
   CHECK(strcmp(text_of(path), "precious") == 0);
-  FAILS(SPRY_ERR_FILE, "No such file", spry_vec_write(VEC(1), "/no/such/folder/x.mtx"));
-  FAILS(SPRY_ERR_FILE, "No space", spry_vec_write(VEC(1), "/dev/full"));
+  FAILS(SPRY_ERR_FILE, "No such file", spry_vec_write(VEC(1), NULL, "/no/such/folder/x.mtx"));
+  FAILS(SPRY_ERR_FILE, "No space", spry_vec_write(VEC(1), NULL, "/dev/full"));
 }
 
 TEST(vectors_come_in_several_forms) {
@@ -301,17 +302,18 @@ TEST(blocks_are_written_from_either_order) {
   const char *path = temporary_file(".mtx", NULL);
   FOR_EACH_VARIANT (TYPES | STATES) {
     spry_block X = {.vector = VEC(1, 2, 3, 9, 4, 5, 6), .rows = 3, .cols = 2, .ld = 4};
-    OK(spry_block_write(&X, path));
+    OK(spry_block_write(&X, NULL, path));
     EXPECT_BLOCK(text_of(path), 3, 1, 2, 3, 4, 5, 6);
     X.rows = 2, X.cols = 3, X.order = SPRY_ROW_MAJOR;
-    OK(spry_block_write(&X, path));
+    OK(spry_block_write(&X, NULL, path));
     EXPECT_BLOCK(text_of(path), 2, 1, 4, 2, 5, 3, 6);
     X.ld = 5;
-    FAILS(SPRY_ERR_ARGUMENT, "needs 8 elements, but its vector has 7", spry_block_write(&X, path));
+    FAILS(SPRY_ERR_ARGUMENT, "needs 8 elements, but its vector has 7",
+          spry_block_write(&X, NULL, path));
     X.ld = 2;
-    FAILS(SPRY_ERR_ARGUMENT, "leading dimension is 2", spry_block_write(&X, path));
+    FAILS(SPRY_ERR_ARGUMENT, "leading dimension is 2", spry_block_write(&X, NULL, path));
   }
-  FAILS(SPRY_ERR_ARGUMENT, "needs a vector", spry_block_write(&(spry_block){0}, path));
+  FAILS(SPRY_ERR_ARGUMENT, "needs a vector", spry_block_write(&(spry_block){0}, NULL, path));
 }
 
 TEST(a_plot_shows_the_entries_under_a_plain_title) {
@@ -330,9 +332,9 @@ TEST(a_plot_shows_the_entries_under_a_plain_title) {
 
 TEST(written_files_can_have_comments) {
   const char *path = temporary_file(".mtx", "");
-  OK(spry_mat_write_commented(MAT(1, 2), NULL, "one\r\n2 2 2", path));
+  OK(spry_mat_write(MAT(1, 2), NULL, "one\r\n2 2 2", path));
   CHECK(strstr(text_of(path), "general\n% one\n% 2 2 2\n1 1 1\n"));
-  OK(spry_block_write_commented(&(spry_block){VEC(3), .rows = 1, .cols = 1}, "x", path));
+  OK(spry_block_write(&(spry_block){VEC(3), .rows = 1, .cols = 1}, "x", path));
   CHECK(strstr(text_of(path), "general\n% x\n1 1\n"));
   EXPECT(read_vec(path), 3);
 }

@@ -245,7 +245,7 @@ TEST(a_matrix_reports_its_bytes_on_each_side) {
   spry_mat *A = sample();
   const int64_t bytes = 4 * 4 + 5 * 12;
   CHECK(spry_mat_bytes(A, SPRY_ON_HOST) == bytes && spry_mat_bytes(A, SPRY_ON_DEVICE) == 0);
-  OK(spry_mat_prepare(A));
+  OK(spry_mat_prepare(SPRY_OP_N, A));
   CHECK(spry_mat_bytes(A, SPRY_ON_DEVICE) == (backend_is("host") ? 0 : bytes));
 }
 

@@ -4,7 +4,7 @@
 #include "fixture.h"
 
 static bool is_symmetric(spry_mat *A) {
-  return spry_mat_write(A, "symmetric", temporary_file(".mtx", NULL)) == SPRY_OK;
+  return spry_mat_write(A, "symmetric", NULL, temporary_file(".mtx", NULL)) == SPRY_OK;
 }
 
 static void expect_random_values(spry_mat *A) {
@@ -183,7 +183,7 @@ TEST(elasticity3d_has_the_moduli_of_its_material) {
 TEST(tiles_repeat_the_pattern_with_other_values) {
   const char *path = temporary_file(".mtx", NULL);
   char source[1100];
-  OK(spry_mat_write(MAT(2, 4, 1, 1, 0), NULL, path));
+  OK(spry_mat_write(MAT(2, 4, 1, 1, 0), NULL, NULL, path));
   snprintf(source, sizeof source, "gen:tile:3:%s", path);
   spry_mat *A = read_mat(source);
   const entries list = entries_of(A);

@@ -118,7 +118,7 @@ TEST(a_csr_matrix_and_its_packed_plan_take_at_most_two_and_a_half_times_its_byte
     const int64_t before = counters().device.bytes;
     spry_mat *A = mat(entries_on(p));
     const int64_t own_bytes = counters().device.bytes - before;
-    OK(spry_mat_prepare(A));
+    OK(spry_mat_prepare(SPRY_OP_N, A));
     CHECK(2 * (counters().device.bytes - before) <= 5 * own_bytes);
   }
 }

@@ -3,7 +3,7 @@
 #include "solver_fixture.h"
 
 static void expect_plan(spry_mat *A, const char *words) {
-  OK(spry_mat_prepare(A));
+  OK(spry_mat_prepare(SPRY_OP_N, A));
   CHECK_THAT(!has_layouts() || strstr(spry_mat_plan(A), words), "'%s' is not in '%s'", words,
              spry_mat_plan(A));
 }

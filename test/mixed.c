@@ -11,7 +11,7 @@ static const spry_type doubles[] = {SPRY_F64, SPRY_C64};
     if (!names(*choice, "lsqr"))
 
 static bool works_in_single(const spry_solver *solver) {
-  const spry_type type = spry_mat_type(spry_solver_preconditioner(solver));
+  const spry_type type = spry_mat_type(spry_solver_precond(solver));
   return type == SPRY_F32 || type == SPRY_C32;
 }
 
@@ -24,8 +24,8 @@ static spry_report expect_solution(spry_solver *solver, entries list) {
   spry_vec *x = constant(list.cols, 0);
   const spry_report report = solve(solver, b, x);
   CHECK_THAT(report.converged && true_residual(list, b, x) < 1.001 * tolerance(),
-             "%s with %s: %s at %g", spry_solver_method(solver), spry_solver_precond(solver),
-             spry_reason_name(report.reason), report.residual);
+             "%s with %s: %s at %g", spry_solver_method_name(solver),
+             spry_solver_precond_name(solver), spry_reason_name(report.reason), report.residual);
   return report;
 }
 

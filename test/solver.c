@@ -47,7 +47,7 @@ TEST(the_operator_and_the_preconditioner_may_be_callbacks) {
     }
   }
   spry_solver *solver = solver_for(callback(stencil, NULL), " ");
-  CHECK(strcmp(spry_solver_method(solver), "cg") == 0 &&
+  CHECK(strcmp(spry_solver_method_name(solver), "cg") == 0 &&
         solve(solver, b, constant(N, 0)).converged);
   FAILS(SPRY_ERR_ARGUMENT, "needs entries",
         spry_solver_create(callback(stencil, NULL), "precond=ilu", &solver));

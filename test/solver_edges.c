@@ -125,7 +125,8 @@ TEST(K6_a_drifting_recurrence_is_not_believed) {
   }
   spry_solver *solver = solver_for(A, "rtol=1e-10 maxit=100000");
   CHECK(solve(solver, b, constant(N, 0)).reason == SPRY_STAGNATION);
-  CHECK(strcmp(spry_solver_method(solver), "cg") == 0); /* no other choice would beat rounding */
+  CHECK(strcmp(spry_solver_method_name(solver), "cg") ==
+        0); /* no other choice would beat rounding */
 }
 
 TEST(K7_a_preconditioned_norm_does_not_mislead) {

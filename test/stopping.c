@@ -117,11 +117,11 @@ TEST(neither_batches_nor_replay_change_a_bit) {
 
 static void expect_choice(const spry_solver *solver, const char *method, const char *precond,
                           const char *note) {
-  CHECK_THAT(strcmp(spry_solver_method(solver), method) == 0 &&
-                 strcmp(spry_solver_precond(solver), precond) == 0 &&
+  CHECK_THAT(strcmp(spry_solver_method_name(solver), method) == 0 &&
+                 strcmp(spry_solver_precond_name(solver), precond) == 0 &&
                  strstr(spry_solver_notes(solver), note),
-             "%s with %s, after: %s", spry_solver_method(solver), spry_solver_precond(solver),
-             spry_solver_notes(solver));
+             "%s with %s, after: %s", spry_solver_method_name(solver),
+             spry_solver_precond_name(solver), spry_solver_notes(solver));
 }
 
 TEST(auto_follows_the_matrix) {

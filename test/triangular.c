@@ -166,7 +166,7 @@ static void double_values(spry_mat *A, int mutator, void *kept) {
   case ON_DEVICE: edit_slots(A, SPRY_ON_DEVICE, 0, 2); break;
   case SCALE: OK(spry_mat_scale(2, A)); break;
   case SCALE_LEFT: OK(spry_mat_scale_left(constant(3, 2), A)); break;
-  case SCALE_RIGHT: OK(spry_mat_scale_right(A, constant(3, 2))); break;
+  case SCALE_RIGHT: OK(spry_mat_scale_right(constant(3, 2), A)); break;
   default: multiply_slots(A, SPRY_ON_DEVICE, kept, 0, 2); OK(spry_mat_set_dev(A));
   }
 }

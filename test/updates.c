@@ -86,17 +86,17 @@ TEST(updates_keep_the_plans) {
   if (backend_is("host")) skip("one copy");
   const entries list = second_difference(100);
   spry_mat *A = mat(list);
-  OK(spry_mat_prepare(A));
+  OK(spry_mat_prepare(SPRY_OP_N, A));
   const spry_counters before = counters();
   for (int64_t k = 0; k < list.count; k++)
     OK(spry_mat_update(A, 1, SPRY_I64, 0, list.row + k, list.col + k, (double[]){1},
                        SPRY_REPEATS_ADD, NULL));
   CHECK(spry_mat_state(A) == SPRY_HOST);
-  OK(spry_mat_prepare(A));
+  OK(spry_mat_prepare(SPRY_OP_N, A));
   CHECK(counters().uploads == before.uploads + 1);
   OK(update(A, true, list, SPRY_REPEATS_OVERWRITE, NULL));
   CHECK(spry_mat_state(A) == SPRY_DEV);
-  OK(spry_mat_prepare(A));
+  OK(spry_mat_prepare(SPRY_OP_N, A));
   CHECK(counters().plans_built == before.plans_built && counters().downloads == before.downloads);
 }
 

@@ -51,7 +51,7 @@ TEST(verify_catches_a_wrong_gather) {
   planted.move = ignores_the_base;
   variant.type = SPRY_I32;
   FAILS(SPRY_ERR_DEVICE, "in gather, element 0 is 8 on the device and 7",
-        spry_vec_gather(VEC(1), 1, VEC(7, 8), VEC(0)));
+        spry_vec_gather(1, VEC(1), VEC(7, 8), VEC(0)));
 }
 
 static spry_status fails_in_a_solver(spry_device *device, const spry_sweep *sweep) {

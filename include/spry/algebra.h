@@ -17,7 +17,7 @@ SPRY_API spry_status spry_mat_scale_complex(const spry_c64 *alpha, spry_mat *A);
 SPRY_API spry_status spry_mat_scale_left(spry_vec *d, spry_mat *A);
 
 /** A = A diag(d) */
-SPRY_API spry_status spry_mat_scale_right(spry_mat *A, spry_vec *d);
+SPRY_API spry_status spry_mat_scale_right(spry_vec *d, spry_mat *A);
 /** @} */
 
 /** The main diagonal, of min(rows, cols) elements, with zeros where it is not stored. */

@@ -66,7 +66,7 @@ SPRY_API spry_status spry_mat_distribute(int root, spry_mat *whole, spry_partiti
 /** @} */
 
 /** Collective. Makes a local copy of all of A on rank `root`; other ranks get NULL. */
-SPRY_API spry_status spry_mat_collect(spry_mat *A, int root, spry_mat **whole);
+SPRY_API spry_status spry_mat_collect(int root, spry_mat *A, spry_mat **whole);
 
 /** The partition of the rows of op(A), which is that of y in y = op(A) x. NULL for a local matrix.
  * The handle is A's own. */

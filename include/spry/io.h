@@ -46,20 +46,16 @@ SPRY_API spry_status spry_vec_read(spry_context *ctx, const char *path, spry_typ
  *
  * `banner` may be NULL, or may hold any of the banner's words, such as "array" or "pattern
  * symmetric". The defaults are "coordinate", the type's own field, and "general". Naming a symmetry
- * or a field that does not fit the values is an error. */
-SPRY_API spry_status spry_mat_write(spry_mat *A, const char *banner, const char *path);
+ * or a field that does not fit the values is an error. `comment` may be NULL, or have several
+ * lines. */
+SPRY_API spry_status spry_mat_write(spry_mat *A, const char *banner, const char *comment,
+                                    const char *path);
 
 /** Writes a Matrix Market array of one column, in the same way. */
-SPRY_API spry_status spry_vec_write(spry_vec *x, const char *path);
+SPRY_API spry_status spry_vec_write(spry_vec *x, const char *comment, const char *path);
 
 /** The same for a block, which must be in a vector. */
-SPRY_API spry_status spry_block_write(const spry_block *X, const char *path);
-
-/** These two also write a comment, which may be NULL or have several lines. */
-SPRY_API spry_status spry_mat_write_commented(spry_mat *A, const char *banner, const char *comment,
-                                              const char *path);
-SPRY_API spry_status spry_block_write_commented(const spry_block *X, const char *comment,
-                                                const char *path);
+SPRY_API spry_status spry_block_write(const spry_block *X, const char *comment, const char *path);
 
 /** What a Harwell-Boeing file may hold beside its matrix. */
 typedef enum { SPRY_RIGHT_HAND_SIDES = 0, SPRY_GUESSES, SPRY_SOLUTIONS } spry_boeing_part;

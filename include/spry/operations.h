@@ -31,8 +31,7 @@ SPRY_API spry_status spry_spmm_complex(spry_op op, const spry_c64 *alpha, spry_m
                                        const spry_block *Y);
 
 /** Does now what the next product would do first: uploads A and builds or refreshes its plan. */
-SPRY_API spry_status spry_mat_prepare(spry_mat *A);
-SPRY_API spry_status spry_mat_prepare_op(spry_op op, spry_mat *A);
+SPRY_API spry_status spry_mat_prepare(spry_op op, spry_mat *A);
 
 /** A few words on the plan of products with op N; "none" if they run on the format's own arrays. */
 SPRY_API const char *spry_mat_plan(const spry_mat *A);

@@ -49,8 +49,9 @@ typedef struct {
 } spry_level;
 
 /** The levels of an amg preconditioner, of which 0 is the finest. Any other M has none. */
-SPRY_API int64_t spry_precond_levels(const spry_mat *M);
-SPRY_API spry_status spry_precond_level(const spry_mat *M, int64_t number, spry_level *level);
+SPRY_API int64_t spry_precond_level_count(const spry_mat *M);
+SPRY_API spry_status spry_precond_level_describe(const spry_mat *M, int64_t number,
+                                                 spry_level *level);
 
 /** Those levels as a table to print, with the operator complexity; empty if there are none. The
  * text lasts until M is next updated. */

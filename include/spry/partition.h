@@ -88,7 +88,7 @@ SPRY_API spry_status spry_vec_insert(spry_vec *x, int64_t count, spry_type index
 /** Collective. Copies from, and to, a local vector of the partition's whole size on rank `root`.
  * Other ranks pass NULL for it. */
 SPRY_API spry_status spry_vec_distribute(int root, spry_vec *whole, spry_vec *x);
-SPRY_API spry_status spry_vec_collect(spry_vec *x, int root, spry_vec *whole);
+SPRY_API spry_status spry_vec_collect(int root, spry_vec *x, spry_vec *whole);
 /** @} */
 
 #endif

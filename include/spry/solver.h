@@ -49,12 +49,12 @@ SPRY_API void spry_solver_destroy(spry_solver *solver);
 
 /** The method and the preconditioner in use, which under "auto" depend on the matrix and on how
  * solves have gone. A preconditioner of yours is "given". */
-SPRY_API const char *spry_solver_method(const spry_solver *solver);
-SPRY_API const char *spry_solver_precond(const spry_solver *solver);
+SPRY_API const char *spry_solver_method_name(const spry_solver *solver);
+SPRY_API const char *spry_solver_precond_name(const spry_solver *solver);
 
 /** The preconditioner in use, to ask about. The handle is the solver's own, and lasts until the
  * next solve. While precision is mixed, its type is f32 or c32. */
-SPRY_API spry_mat *spry_solver_preconditioner(const spry_solver *solver);
+SPRY_API spry_mat *spry_solver_precond(const spry_solver *solver);
 
 /** What "auto" picked and why, and each time that it moved on, a line each. Empty if nothing was
  * left to it. It also says why precision=mixed gave way to full, if it did. The text lasts until

@@ -172,10 +172,10 @@ SPRY_API spry_status spry_vec_reduce_length(spry_reduction reduction, spry_vec *
  * @{ */
 
 /** y[i] = x[indices[i] - base] */
-SPRY_API spry_status spry_vec_gather(spry_vec *indices, int base, spry_vec *x, spry_vec *y);
+SPRY_API spry_status spry_vec_gather(int base, spry_vec *indices, spry_vec *x, spry_vec *y);
 
 /** y[indices[i] - base] = x[i], and y's other elements stay. A repeated index is an error. */
-SPRY_API spry_status spry_vec_scatter(spry_vec *indices, int base, spry_vec *x, spry_vec *y);
+SPRY_API spry_status spry_vec_scatter(int base, spry_vec *indices, spry_vec *x, spry_vec *y);
 /** @} */
 
 #endif

@@ -51,8 +51,8 @@ spry_status spry_parts_scale_rows(spry_op op, spry_vec *d, spry_mat *A) {
   SPRY_TRY(spry_courier_fit(c, side, d->type, 1));
   SPRY_TRY(spry_halo_fetch(parts->halo, &factors, NULL, NULL));
   SPRY_TRY(begin_scaling(A, d, c->boxes[SPRY_OURS].vector));
-  SPRY_TRY(spry_mat_scale_right(parts->own, d));
-  return spry_mat_scale_right(parts->coupling, c->boxes[SPRY_OURS].vector);
+  SPRY_TRY(spry_mat_scale_right(d, parts->own));
+  return spry_mat_scale_right(c->boxes[SPRY_OURS].vector, parts->coupling);
 }
 
 spry_status spry_parts_diagonal(spry_mat *A, spry_vec *diagonal) {

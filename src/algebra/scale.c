@@ -51,6 +51,6 @@ spry_status spry_mat_scale_left(spry_vec *d, spry_mat *A) {
   return SPRY_PASS(by_vector(SPRY_OP_N, d, A));
 }
 
-spry_status spry_mat_scale_right(spry_mat *A, spry_vec *d) {
+spry_status spry_mat_scale_right(spry_vec *d, spry_mat *A) {
   return SPRY_PASS(by_vector(SPRY_OP_T, d, A));
 }

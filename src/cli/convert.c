@@ -32,8 +32,8 @@ static void write_like(const spry_file_info *info, spry_mat *A, const char *path
   if (info->kind)
     snprintf(banner, sizeof banner, "%s %s", keeps_field(info, A) ? info->field : "",
              *info->note ? "general" : info->symmetry);
-  const spry_status status = spry_mat_write(A, banner, path);
-  check(status == SPRY_ERR_ARGUMENT ? spry_mat_write(A, NULL, path) : status);
+  const spry_status status = spry_mat_write(A, banner, NULL, path);
+  check(status == SPRY_ERR_ARGUMENT ? spry_mat_write(A, NULL, NULL, path) : status);
 }
 
 int run_convert(const arguments *args) {

@@ -44,7 +44,7 @@ spry_block load_rhs(const arguments *args, problem *p) {
 void save_result(const arguments *args, const problem *p, spry_op op) {
   if (!args->output) return;
   const spry_block whole = collect_block(p, op, &p->result);
-  if (is_root()) check(spry_block_write(&whole, args->output));
+  if (is_root()) check(spry_block_write(&whole, NULL, args->output));
   spry_vec_destroy(whole.vector);
 }
 

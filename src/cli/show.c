@@ -90,7 +90,7 @@ static void put_bytes(record *r, spry_mat *A) {
 }
 
 static void put_plan(record *r, spry_mat *A) {
-  const spry_status status = spry_mat_prepare(A);
+  const spry_status status = spry_mat_prepare(SPRY_OP_N, A);
   if (status != SPRY_ERR_MEMORY) check(status);
   put_text(r, "plan", status == SPRY_OK ? spry_mat_plan(A) : "none; the device has no room for it");
 }

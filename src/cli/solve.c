@@ -72,8 +72,8 @@ static void write_curves(const arguments *args, const spry_solver *solver, int64
   for (int64_t j = 0; j < columns; j++)
     check(spry_solver_history(solver, j, &counts[j], &residuals[j]));
   char title[PATH_MAX];
-  snprintf(title, sizeof title, "%s: %s with %s", args->operands[0], spry_solver_method(solver),
-           spry_solver_precond(solver));
+  snprintf(title, sizeof title, "%s: %s with %s", args->operands[0],
+           spry_solver_method_name(solver), spry_solver_precond_name(solver));
   if (args->history) check(spry_history_write(columns, counts, residuals, args->history));
   if (args->plot) check(spry_history_plot(columns, counts, residuals, title, args->plot));
   free(counts);
@@ -119,14 +119,15 @@ static void print_columns(const arguments *args, const spry_report *reports, int
 }
 
 static void print_hierarchy(const arguments *args, const spry_solver *solver) {
-  const spry_mat *M = spry_solver_preconditioner(solver);
-  if (!args->json && spry_precond_levels(M) == 0)
-    fprintf(report_stream(args), "\nprecond=%s has no hierarchy\n", spry_solver_precond(solver));
+  const spry_mat *M = spry_solver_precond(solver);
+  if (!args->json && spry_precond_level_count(M) == 0)
+    fprintf(report_stream(args), "\nprecond=%s has no hierarchy\n",
+            spry_solver_precond_name(solver));
   else if (!args->json)
     fprintf(report_stream(args), "\n%s", spry_precond_hierarchy(M));
-  for (int64_t k = 0; args->json && k < spry_precond_levels(M); k++) {
+  for (int64_t k = 0; args->json && k < spry_precond_level_count(M); k++) {
     spry_level level;
-    check(spry_precond_level(M, k, &level));
+    check(spry_precond_level_describe(M, k, &level));
     record r = begin_record(args);
     put_integer(&r, "level", k);
     put_integer(&r, "rows", level.rows);
@@ -163,8 +164,8 @@ static int run_solve(const arguments *args) {
   record r = begin_result(args, &p);
   put_integer(&r, "columns", columns);
   put_lines(&r, "notes", spry_solver_notes(solver));
-  put_text(&r, "method", spry_solver_method(solver));
-  put_text(&r, "precond", spry_solver_precond(solver));
+  put_text(&r, "method", spry_solver_method_name(solver));
+  put_text(&r, "precond", spry_solver_precond_name(solver));
   put_outcome(&r, &all);
   put_hint(&r, &p, &all);
   put_number(&r, "setup_s", all.setup_seconds);

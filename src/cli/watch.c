@@ -46,8 +46,8 @@ static void show(watch *w, int64_t column, int64_t iteration, double residual) {
   char which[32] = "", line[2 * LINE_WIDTH];
   if (w->columns > 1) snprintf(which, sizeof which, "column %" PRId64 ", ", column + 1);
   snprintf(line, sizeof line, "%s with %s: %siteration %" PRId64 ", residual %.2e, %.0f s",
-           spry_solver_method(w->solver), spry_solver_precond(w->solver), which, iteration,
-           residual, now - w->start);
+           spry_solver_method_name(w->solver), spry_solver_precond_name(w->solver), which,
+           iteration, residual, now - w->start);
   fprintf(stderr, "%-*.*s\r", LINE_WIDTH, LINE_WIDTH, line);
 }
 

@@ -84,7 +84,7 @@ static spry_status collect(spry_mat *A, int root, spry_mat **whole) {
                            values, whole);
 }
 
-spry_status spry_mat_collect(spry_mat *A, int root, spry_mat **whole) {
+spry_status spry_mat_collect(int root, spry_mat *A, spry_mat **whole) {
   SPRY_NOT_NULL(A);
   SPRY_NOT_NULL_ON_ANY(A->comm, whole);
   return SPRY_PASS(SPRY_MAKE_TOGETHER(A->comm, whole, collect(A, root, whole)));

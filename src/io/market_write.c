@@ -117,8 +117,7 @@ static spry_status check_and_count(document *d) {
   return SPRY_OK;
 }
 
-spry_status spry_mat_write_commented(spry_mat *A, const char *banner, const char *comment,
-                                     const char *path) {
+spry_status spry_mat_write(spry_mat *A, const char *banner, const char *comment, const char *path) {
   SPRY_TRY(spry_mat_check(A, "A"));
   document d = {.banner = banner_for(A->shape.type, SPRY_COORDINATE), .comment = comment};
   if (banner) SPRY_TRY(spry_banner_parse(banner, &d.banner));
@@ -129,11 +128,7 @@ spry_status spry_mat_write_commented(spry_mat *A, const char *banner, const char
   return SPRY_PASS(spry_write_file(path, print, &d));
 }
 
-spry_status spry_mat_write(spry_mat *A, const char *banner, const char *path) {
-  return SPRY_PASS(spry_mat_write_commented(A, banner, NULL, path));
-}
-
-spry_status spry_block_write_commented(const spry_block *X, const char *comment, const char *path) {
+spry_status spry_block_write(const spry_block *X, const char *comment, const char *path) {
   spry_steps steps;
   SPRY_TRY(spry_check_writable(X, &steps));
   const spry_type type = spry_vec_type(X->vector);
@@ -148,12 +143,8 @@ spry_status spry_block_write_commented(const spry_block *X, const char *comment,
   return SPRY_PASS(status);
 }
 
-spry_status spry_block_write(const spry_block *X, const char *path) {
-  return SPRY_PASS(spry_block_write_commented(X, NULL, path));
-}
-
-spry_status spry_vec_write(spry_vec *x, const char *path) {
+spry_status spry_vec_write(spry_vec *x, const char *comment, const char *path) {
   SPRY_NOT_NULL(x);
   const spry_block X = {.vector = x, .rows = spry_vec_size(x), .cols = 1};
-  return SPRY_PASS(spry_block_write(&X, path));
+  return SPRY_PASS(spry_block_write(&X, comment, path));
 }

@@ -86,7 +86,7 @@ __attribute__((format(printf, 2, 3))) static void note(spry_choice *choice, cons
 }
 
 static void note_equipment(spry_solver *solver) {
-  const char *method = spry_solver_method(solver);
+  const char *method = spry_solver_method_name(solver);
   if (solver->is_given)
     note(&solver->choice, "%s with the given preconditioner", method);
   else if (!solver->system.M)
@@ -228,7 +228,7 @@ spry_status spry_choose(spry_solver *solver, int64_t columns) {
 
 static void note_failure(spry_solver *solver, const spry_report *failure) {
   note(&solver->choice, "%s%s gave up after iteration %" PRId64 " (%s), at a residual of %.1e\n",
-       spry_solver_method(solver), spry_is_mixed(solver) ? " in mixed precision" : "",
+       spry_solver_method_name(solver), spry_is_mixed(solver) ? " in mixed precision" : "",
        failure->iterations,
        failure->reason == SPRY_LIMIT ? "too slow" : spry_reason_name(failure->reason),
        failure->residual);

@@ -27,7 +27,7 @@ bool spry_is_current(const spry_solver *solver) { return solver->stamp == stamp_
 
 static spry_status prepare(spry_op op, spry_mat *A) {
   spry_precond *inner = spry_precond_of(A);
-  if (!inner) return spry_mat_prepare_op(op, A);
+  if (!inner) return spry_mat_prepare(op, A);
   const bool has_work =
       inner->computed && inner->kind->prepare && (A->shape.rows > 0 || spry_is_collective(inner));
   return has_work ? inner->kind->prepare(inner, op) : SPRY_OK;
@@ -150,7 +150,7 @@ spry_status spry_solver_set_up(spry_solver *solver, int64_t columns) {
     solver->pattern_version = A->pattern_version;
   }
   solver->stamp = 0;
-  SPRY_TRY(spry_mat_prepare(A));
+  SPRY_TRY(spry_mat_prepare(SPRY_OP_N, A));
   SPRY_TRY(spry_choose(solver, columns));
   solver->setup_seconds = spry_now() - start;
   return SPRY_OK;
@@ -219,14 +219,14 @@ spry_status spry_solver_set_monitor(spry_solver *solver, spry_monitor *monitor, 
   return SPRY_OK;
 }
 
-const char *spry_solver_method(const spry_solver *solver) {
+const char *spry_solver_method_name(const spry_solver *solver) {
   return table[solver->options.method].name;
 }
 
-const char *spry_solver_precond(const spry_solver *solver) {
+const char *spry_solver_precond_name(const spry_solver *solver) {
   return solver->is_given ? "given" : spry_precond_name(&solver->options);
 }
 
-spry_mat *spry_solver_preconditioner(const spry_solver *solver) { return solver->M; }
+spry_mat *spry_solver_precond(const spry_solver *solver) { return solver->M; }
 
 const char *spry_solver_notes(const spry_solver *solver) { return solver->choice.notes; }

@@ -176,12 +176,10 @@ static spry_status prepare_parts(spry_op op, spry_mat *A) {
   return prepare(op, A->parts->coupling);
 }
 
-spry_status spry_mat_prepare_op(spry_op op, spry_mat *A) {
+spry_status spry_mat_prepare(spry_op op, spry_mat *A) {
   if (spry_has_parts(A)) return SPRY_PASS(SPRY_TOGETHER(A->comm, prepare_parts(op, A)));
   return SPRY_PASS(prepare(op, A));
 }
-
-spry_status spry_mat_prepare(spry_mat *A) { return SPRY_PASS(spry_mat_prepare_op(SPRY_OP_N, A)); }
 
 const spry_plan *spry_mat_product_plan(const spry_mat *A) {
   A = spry_mat_own_part(A);

@@ -35,7 +35,7 @@ static spry_status compute(spry_precond *M) {
 
 static spry_status prepare(spry_precond *M, spry_op op) {
   const state *s = M->state;
-  return s->inverse ? spry_mat_prepare_op(op, s->inverse) : SPRY_OK;
+  return s->inverse ? spry_mat_prepare(op, s->inverse) : SPRY_OK;
 }
 
 static spry_status apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) {

@@ -89,8 +89,8 @@ static spry_status prepare(spry_precond *M, spry_op op) {
   if (!s->between) return SPRY_OK;
   void *room;
   SPRY_TRY(spry_vec_access(s->between, spry_vec_side(s->between), SPRY_OVERWRITE, &room));
-  SPRY_TRY(spry_mat_prepare_op(op, s->lower));
-  return spry_mat_prepare_op(op, s->upper);
+  SPRY_TRY(spry_mat_prepare(op, s->lower));
+  return spry_mat_prepare(op, s->upper);
 }
 
 static spry_status apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) {

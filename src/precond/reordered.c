@@ -93,7 +93,7 @@ static spry_status take_values(spry_mat *A, state *s) {
   SPRY_TRY(spry_mat_gather(s->B, spry_mat_side(A), arrays.values, false));
   if (!s->rows.scales) return SPRY_OK;
   SPRY_TRY(spry_mat_scale_left(s->rows.scales, s->B));
-  return spry_mat_scale_right(s->B, s->columns.scales);
+  return spry_mat_scale_right(s->columns.scales, s->B);
 }
 
 /* Makes B from A's columns in this order, and from the rows that are matched to them. */

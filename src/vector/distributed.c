@@ -131,7 +131,7 @@ spry_status spry_vec_distribute(int root, spry_vec *whole, spry_vec *x) {
   return SPRY_PASS(SPRY_TOGETHER(spry_vec_comm(x), move_whole(x, root, whole, false)));
 }
 
-spry_status spry_vec_collect(spry_vec *x, int root, spry_vec *whole) {
+spry_status spry_vec_collect(int root, spry_vec *x, spry_vec *whole) {
   SPRY_TRY(check_distributed(x));
   return SPRY_PASS(SPRY_TOGETHER(spry_vec_comm(x), move_whole(x, root, whole, true)));
 }

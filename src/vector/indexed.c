@@ -87,10 +87,10 @@ static spry_status move(spry_vec *indices, int base, spry_vec *x, spry_vec *y, b
   return ctx->on[side].backend->move(&ctx->on[side], &call);
 }
 
-spry_status spry_vec_gather(spry_vec *indices, int base, spry_vec *x, spry_vec *y) {
+spry_status spry_vec_gather(int base, spry_vec *indices, spry_vec *x, spry_vec *y) {
   return SPRY_PASS(move(indices, base, x, y, false));
 }
 
-spry_status spry_vec_scatter(spry_vec *indices, int base, spry_vec *x, spry_vec *y) {
+spry_status spry_vec_scatter(int base, spry_vec *indices, spry_vec *x, spry_vec *y) {
   return SPRY_PASS(move(indices, base, x, y, true));
 }

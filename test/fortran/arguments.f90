@@ -172,7 +172,7 @@ contains
     call a%transpose(b, op="c  ")
     source = "Method=GMRES  PRECOND=none"
     call solver%create(a, source)
-    call check(solver%method() == "gmres", HERE)
+    call check(solver%method_name() == "gmres", HERE)
     call a%reformat("hll ", stat)
     call check_error(stat, "spry_mat_reformat: unknown format 'hll'; the formats are csr ell", HERE)
     call a%cast("double", b, stat)

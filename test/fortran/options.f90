@@ -48,7 +48,7 @@ contains
     call check(own%backend() == "host", HERE)
     call a%read(own, "gen:chain:3")
     call solver%create(a)
-    call check(solver%method() == "cgs", HERE)
+    call check(solver%method_name() == "cgs", HERE)
     call own%create(1, stat=stat)
     call check_error(stat, "the options must be a string or a spry_options", HERE)
   end subroutine options_by_name

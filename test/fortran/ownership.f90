@@ -102,7 +102,7 @@ contains
     call solver%create(a, "method=cg")
     same_solver = solver
     call solver%free()
-    call check(same_solver%method() == "cg", HERE)
+    call check(same_solver%method_name() == "cg", HERE)
     call p%create(ctx, 4)
     same_p = p
     call p%free()

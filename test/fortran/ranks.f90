@@ -291,7 +291,7 @@ contains
     call solver%create(a, "method=cg precond=amg precision=mixed")
     call solver%solve(b, x, report)
     call check(report%converged .and. report%iterations <= 20, HERE)
-    call solver%get_preconditioner(m)
+    call solver%get_precond(m)
     call m%get_precond_levels(levels)
     call check(m%value_type() == spry_f32 .and. size(levels) > 1, HERE)
     call check(levels(0)%rows == 900 .and. levels(0)%ranks == last + 1, HERE)

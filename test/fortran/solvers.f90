@@ -90,7 +90,7 @@ contains
     call check(index(m%precond_summary(), "ilu") == 1, HERE)
     call solver%create(a, precond=m)
     report = solves_to(solver, [1d0, 2d0, 3d0], HERE)
-    call check(solver%precond() == "given" .and. report%iterations == 1, HERE)
+    call check(solver%precond_name() == "given" .and. report%iterations == 1, HERE)
     call check(len(solver%notes()) > 0, HERE)
   end subroutine preconditioners
 
@@ -103,7 +103,7 @@ contains
 
     call a%read(ctx, "gen:poisson2d:30")
     call solver%create(a, "method=cg precond=amg coarsest=20")
-    call solver%get_preconditioner(m)
+    call solver%get_precond(m)
     call solver%free()
     call m%get_precond_levels(levels)
     n = m%precond_levels()
@@ -188,7 +188,7 @@ contains
     scaled%factor = 0.5
     report = solves_to(solver, [2d0, 4d0, 6d0], HERE)
     call check(.not. kept_from_callback%exists(), HERE)
-    call solver%get_preconditioner(m)
+    call solver%get_precond(m)
     call solver%free()
     call m%multiply([1d0, 2d0, 3d0], y)
     call check(all(nint(y) == [1, 2, 3]), HERE)

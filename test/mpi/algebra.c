@@ -20,7 +20,7 @@ TEST(scaling_reaches_the_entries_in_other_ranks_columns) {
     expect_products(A, list); /* so that there are plans to go stale */
     OK(spry_mat_scale_complex(&(spry_c64){(spry_c64)alpha}, A));
     OK(spry_mat_scale_left(vec_on(rows, left), A));
-    OK(spry_mat_scale_right(A, vec_on(cols, right)));
+    OK(spry_mat_scale_right(vec_on(cols, right), A));
     for (int64_t k = 0; k < list.count; k++)
       list.value[k] *= alpha * left[list.row[k]] * right[list.col[k]];
     expect_whole(A, rounding(), list);
@@ -34,7 +34,7 @@ TEST(a_matrix_is_scaled_twice_by_its_own_diagonal) {
   spry_vec *d = constant_on(p, junk());
   for (int turn = 0; turn < 2; turn++) {
     OK(spry_mat_diagonal(A, d)); /* which takes only the own block to the device */
-    OK(spry_mat_scale_right(A, d));
+    OK(spry_mat_scale_right(d, A));
   }
   expect_whole(A, 0, tridiagonal(ROWS, 8, 16, 24));
 }
@@ -110,7 +110,7 @@ TEST(bad_algebra_fails_on_all_ranks_and_changes_nothing) {
   spry_vec *d = is_last_rank() ? constant(99, 2) : constant_on(p, 2);
   double norm;
   ALL_FAIL(SPRY_ERR_ARGUMENT, "99", spry_mat_scale_left(d, A));
-  ALL_FAIL(SPRY_ERR_ARGUMENT, "99", spry_mat_scale_right(A, d));
+  ALL_FAIL(SPRY_ERR_ARGUMENT, "99", spry_mat_scale_right(d, A));
   ALL_FAIL(SPRY_ERR_ARGUMENT, "", spry_mat_scale_complex(&(spry_c64){is_last_rank() ? I : 2}, A));
   ALL_FAIL(SPRY_ERR_ARGUMENT, "99", spry_mat_diagonal(A, d));
   ALL_FAIL(SPRY_ERR_ARGUMENT, "99", spry_mat_row_sums(SPRY_OP_T, A, d));
@@ -149,7 +149,8 @@ TEST(calls_that_need_a_whole_matrix_refuse_a_distributed_one) {
   FAILS(SPRY_ERR_ARGUMENT, "distributed", spry_mat_pattern(A, SPRY_ON_HOST, &(spry_pattern){0}));
   FAILS(SPRY_ERR_ARGUMENT, "distributed", spry_mat_set_host(A));
   FAILS(SPRY_ERR_ARGUMENT, "distributed", spry_mat_view(A, SPRY_ON_HOST, &values));
-  FAILS(SPRY_ERR_ARGUMENT, "distributed", spry_mat_write(A, NULL, temporary_file(".mtx", NULL)));
+  FAILS(SPRY_ERR_ARGUMENT, "distributed",
+        spry_mat_write(A, NULL, NULL, temporary_file(".mtx", NULL)));
   FAILS(SPRY_ERR_ARGUMENT, "distributed",
         spry_trsv(SPRY_OP_N, 1, A, &(spry_triangle){.half = SPRY_LOWER}, x, 0, x));
 }

@@ -48,7 +48,7 @@ static spry_vec *image(spry_op op, spry_mat *M, const number *whole) {
 
 static spry_level level_of(const spry_mat *M, int64_t k) {
   spry_level level;
-  OK(spry_precond_level(M, k, &level));
+  OK(spry_precond_level_describe(M, k, &level));
   return level;
 }
 
@@ -134,7 +134,7 @@ TEST(amg_moves_small_levels_to_fewer_ranks) {
   spry_mat *A = read_mat_on(NULL, "gen:poisson2d:40");
   for (const int *gather = (int[]){0, 100, 5000, -1}; *gather >= 0; gather++) {
     spry_mat *M = precond_for(A, SPREAD " gather=%d", *gather);
-    const int64_t last = spry_precond_levels(M) - 1;
+    const int64_t last = spry_precond_level_count(M) - 1;
     const char *table = spry_precond_hierarchy(M);
     CHECK(last >= 3 && is_same_on_all_ranks(table, strlen(table)));
     CHECK(level_of(M, 0).rows == 1600 && level_of(M, 0).entries == spry_mat_total_nnz(A));
@@ -170,7 +170,7 @@ TEST(amg_of_a_hermitian_matrix_is_hermitian) {
   FOR_EACH_LAYOUT {
     spry_mat *M = precond_for(mat_on(partition(N), NULL, twisted_laplacian()), SPREAD " cycle=%c",
                               layout % 2 ? 'w' : 'v');
-    CHECK(spry_precond_levels(M) >= 3);
+    CHECK(spry_precond_level_count(M) >= 3);
     expect_adjoint(SPRY_OP_N, M);
   }
 }
@@ -183,7 +183,7 @@ TEST(amg_has_true_transposes) {
     spry_mat *A =
         layout % 2 ? from_local_rows(partition(N), list, &local) : mat_on(partition(N), NULL, list);
     spry_mat *M = precond_for(A, SPREAD " cycle=%c", layout % 3 ? 'v' : 'w');
-    CHECK(spry_precond_levels(M) >= 3);
+    CHECK(spry_precond_level_count(M) >= 3);
     expect_adjoint(SPRY_OP_T, M);
     expect_adjoint(SPRY_OP_H, M);
   }
@@ -208,7 +208,7 @@ TEST(amg_takes_a_cyclic_partition) {
   for (int i = 0; i < N; i++) owners[i] = i % ranks;
   OK(spry_partition_from_owners(ctx, N, owners, &p));
   spry_mat *A = mat_on(own_partition(p), NULL, list), *M = precond_for(A, SPREAD);
-  CHECK(level_of(M, spry_precond_levels(M) - 1).rows <= 8);
+  CHECK(level_of(M, spry_precond_level_count(M) - 1).rows <= 8);
   expect_solution(A, list, SPREAD, 20);
 }
 
@@ -355,7 +355,7 @@ TEST(S8_repeated_amg_set_ups_keep_memory_flat) {
   const entries lists[] = {laplacian(), tridiagonal(N, 0, 2, 0)};
   for (int which = 0; which < 2; which++) {
     spry_mat *A = mat_on(partition(N), NULL, lists[which]), *M = precond_for(A, SPREAD);
-    CHECK((spry_precond_levels(M) == 1) == (which == 1));
+    CHECK((spry_precond_level_count(M) == 1) == (which == 1));
     spry_counters first = {0};
     for (int turn = 0; turn < 30; turn++) {
       /* Setting modes makes the next set-up start afresh. */

@@ -131,7 +131,7 @@ TEST(entries_that_wait_on_one_rank_stop_the_matrix_on_all) {
   if (is_last_rank()) OK(spry_mat_insert(A, 1, SPRY_I32, 0, &(int){0}, &(int){0}, &(double){1}));
   ALL_FAIL(SPRY_ERR_ACCESS, "assemble", spry_spmv(SPRY_OP_N, 1, A, x, 0, y));
   ALL_FAIL(SPRY_ERR_ACCESS, "assemble", spry_mat_norm(A, SPRY_NORM_ONE, &norm));
-  ALL_FAIL(SPRY_ERR_ACCESS, "assemble", spry_mat_collect(A, 0, &whole));
+  ALL_FAIL(SPRY_ERR_ACCESS, "assemble", spry_mat_collect(0, A, &whole));
   ALL_FAIL(SPRY_ERR_ACCESS, "assemble", spry_solver_create(A, NULL, &solver));
 }
 

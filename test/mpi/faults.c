@@ -68,7 +68,7 @@ static void move_vectors(void) {
   RETRY_ALONE(spry_vec_create_on(q, SPRY_F64, &y));
   RETRY_ALONE(spry_vec_create(ctx, SPRY_F64, N, &whole));
   RETRY_ALONE(spry_vec_create(ctx, SPRY_F64, 2, &ghosts));
-  RETRY(spry_vec_collect(x, 0, rank == 0 ? whole : NULL));
+  RETRY(spry_vec_collect(0, x, rank == 0 ? whole : NULL));
   RETRY(spry_vec_distribute(0, rank == 0 ? whole : NULL, y));
   RETRY(spry_halo_create(q, 2, SPRY_I32, 0, (int32_t[]){0, 7}, &halo));
   RETRY(spry_halo_exchange(SPRY_OP_N, halo, y, ghosts));
@@ -145,7 +145,7 @@ TEST(each_failure_with_a_fixed_pattern_reaches_all_ranks) {
 static void generate_collect_and_distribute(void) {
   spry_mat *A, *whole, *B;
   RETRY(spry_mat_read_on(ctx, NULL, "gen:chain:8", SPRY_F64, SPRY_CSR, &A));
-  RETRY(spry_mat_collect(A, 0, &whole));
+  RETRY(spry_mat_collect(0, A, &whole));
   RETRY(spry_mat_distribute(0, whole, spry_mat_partition(SPRY_OP_N, A), NULL, SPRY_CSR, &B));
   spry_mat_destroy(whole);
   spry_mat_destroy(A);
@@ -160,7 +160,7 @@ static void scale_a_chain(void) {
   RETRY(spry_mat_read_on(ctx, NULL, "gen:chain:8", SPRY_F64, SPRY_CSR, &A));
   spry_partition *p = spry_mat_partition(SPRY_OP_N, A);
   spry_vec *left = counting_up_on(p), *right = counting_up_on(p);
-  RETRY(spry_mat_scale_right(A, right));
+  RETRY(spry_mat_scale_right(right, A));
   RETRY(spry_mat_to_gpu(A));
   RETRY(spry_mat_scale_left(left, A));
   RETRY(spry_mat_from_gpu(A));
@@ -243,8 +243,8 @@ static void set_up_a_hierarchy_twice(void) {
   double sum;
   RETRY(spry_mat_read_on(ctx, NULL, "gen:poisson2d:6", SPRY_F64, SPRY_CSR, &A));
   RETRY(spry_precond_create(A, "precond=amg gather=0 coarsest=3 degree=1", &M));
-  OK(spry_precond_level(M, 1, &level));
-  CHECK(level.ranks == ranks && spry_precond_levels(M) > 2);
+  OK(spry_precond_level_describe(M, 1, &level));
+  CHECK(level.ranks == ranks && spry_precond_level_count(M) > 2);
   RETRY(spry_mat_scale(2, A));
   RETRY(spry_precond_update(M));
   RETRY_ALONE(spry_vec_create_on(spry_mat_partition(SPRY_OP_N, A), SPRY_F64, &r));
@@ -339,7 +339,7 @@ TEST(a_null_result_or_factor_on_one_rank_fails_the_call_on_all) {
   REFUSED(spry_mat_from_callback_on(p, NULL, SPRY_F64, NULL, NULL, LOST(&unmade)));
   REFUSED(spry_mat_read_on(ctx, p, "gen:chain:8", SPRY_F64, SPRY_CSR, LOST(&unmade)));
   REFUSED(spry_mat_distribute(0, mat(second_difference(N)), p, NULL, SPRY_CSR, LOST(&unmade)));
-  REFUSED(spry_mat_collect(A, 0, LOST(&unmade)));
+  REFUSED(spry_mat_collect(0, A, LOST(&unmade)));
   REFUSED(spry_precond_create(A, NULL, LOST(&unmade)));
   REFUSED(spry_solver_create(A, NULL, LOST(&solver)));
   REFUSED(spry_solver_create_with(A, LOST(A), NULL, &solver));
@@ -366,7 +366,7 @@ TEST(ranks_that_differ_in_an_op_or_a_kind_all_fail) {
   DIFFERS(spry_spmm(op, 1, A, &X, 0, &Y));
   DIFFERS(spry_halo_exchange(op, spry_mat_halo(A), x, ghosts));
   DIFFERS(spry_mat_row_sums(op, A, y));
-  DIFFERS(odd ? spry_mat_scale_left(x, A) : spry_mat_scale_right(A, x));
+  DIFFERS(odd ? spry_mat_scale_left(x, A) : spry_mat_scale_right(x, A));
   DIFFERS(spry_mat_norm(A, odd ? SPRY_NORM_ONE : SPRY_NORM_INFINITY, &result));
   DIFFERS(spry_vec_reduce(odd ? SPRY_REDUCE_MAX : SPRY_REDUCE_SUM, x, &result));
   DIFFERS(odd ? spry_vec_norm2(x, &result) : spry_vec_dot(x, x, &result));

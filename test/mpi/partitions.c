@@ -163,7 +163,7 @@ TEST(M6_indices_pass_32_bits) {
   CHECK((info.ghosts > 0) == (ranks > 1) && counters().host.peak_bytes < 1000000);
   for (int64_t k = 0; k < info.ghosts; k++) CHECK(info.indices[k] >= first);
   ALL_FAIL(SPRY_ERR_ARGUMENT, "gaps",
-           spry_vec_collect(target, 0, rank == 0 ? constant(n, 0) : NULL));
+           spry_vec_collect(0, target, rank == 0 ? constant(n, 0) : NULL));
 }
 
 TEST(M6_blocks_pass_32_bits) {

@@ -142,7 +142,7 @@ spry_mat *read_mat_on(spry_partition *rows, const char *source) {
 void expect_whole(spry_mat *A, double tolerance, entries wanted) {
   spry_mat *whole = A;
   CHECK(spry_mat_total_nnz(A) == wanted.count && sum_over_ranks(spry_mat_nnz(A)) == wanted.count);
-  OK(spry_mat_collect(A, ranks - 1, &whole));
+  OK(spry_mat_collect(ranks - 1, A, &whole));
   CHECK((whole != NULL) == is_last_rank());
   if (whole) expect_entries(own_mat(whole), tolerance, wanted);
 }

@@ -28,7 +28,7 @@ static void flip_signs(spry_mat *A, spry_partition *p, entries shadow, bool of_r
   number signs[N];
   for (int i = 0; i < N; i++) signs[i] = random_below(2) ? 1 : -1;
   spry_vec *d = anywhere_on(p, signs);
-  OK(of_rows ? spry_mat_scale_left(d, A) : spry_mat_scale_right(A, d));
+  OK(of_rows ? spry_mat_scale_left(d, A) : spry_mat_scale_right(d, A));
   for (int64_t k = 0; k < shadow.count; k++)
     shadow.value[k] *= signs[of_rows ? shadow.row[k] : shadow.col[k]];
 }

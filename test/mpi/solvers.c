@@ -22,8 +22,8 @@ static spry_report expect_solution(spry_solver *solver, spry_mat *A, entries lis
   spry_vec *b = vec_on(spry_mat_partition(SPRY_OP_N, A), reference_product(list, wanted));
   spry_vec *x = constant_on(spry_mat_partition(SPRY_OP_T, A), 0);
   const spry_report report = solve_together(solver, b, x);
-  CHECK_THAT(report.converged, "%s with %s: %s", spry_solver_method(solver),
-             spry_solver_precond(solver), spry_reason_name(report.reason));
+  CHECK_THAT(report.converged, "%s with %s: %s", spry_solver_method_name(solver),
+             spry_solver_precond_name(solver), spry_reason_name(report.reason));
   EXPECT_PART(x, 200 * tolerance(), wanted);
   return report;
 }
@@ -170,7 +170,7 @@ TEST(lsqr_takes_a_rectangular_matrix) {
   spry_mat *A = mat_on(partition(N + 1), partition(N), tall);
   spry_solver *solver = solver_for(A, " "), *unmade;
   expect_solution(solver, A, tall);
-  CHECK(strcmp(spry_solver_method(solver), "lsqr") == 0);
+  CHECK(strcmp(spry_solver_method_name(solver), "lsqr") == 0);
   ALL_FAIL(SPRY_ERR_ARGUMENT, "square", spry_solver_create(A, "method=gmres", &unmade));
 }
 
@@ -215,13 +215,12 @@ TEST(a_solver_follows_new_values_and_new_entries) {
     OK(spry_mat_insert(A, 1, SPRY_I32, 0, &(int){N - 1}, &(int){N - 3}, &(double){2}));
   OK(spry_mat_assemble(A, SPRY_REPEATS_ADD));
   expect_solution(solver, A, more);
-  CHECK(strcmp(spry_solver_method(solver), "cg") != 0);
+  CHECK(strcmp(spry_solver_method_name(solver), "cg") != 0);
 }
 
 static void expect_mixed_solution(spry_solver *solver, spry_mat *A, entries list, spry_type type) {
   expect_solution(solver, A, list);
-  CHECK_THAT(spry_mat_type(spry_solver_preconditioner(solver)) == type, "%s",
-             spry_solver_notes(solver));
+  CHECK_THAT(spry_mat_type(spry_solver_precond(solver)) == type, "%s", spry_solver_notes(solver));
 }
 
 TEST(mixed_precision_follows_the_matrix_and_gives_way_on_all_ranks) {
@@ -290,7 +289,7 @@ TEST(the_automatic_choice_moves_on_together) {
   list.value[list.count - 1] = -2;
   spry_mat *A = mat_on(p, NULL, list);
   spry_solver *solver = solver_for(A, " ");
-  CHECK(strcmp(spry_solver_method(solver), "cg") == 0);
+  CHECK(strcmp(spry_solver_method_name(solver), "cg") == 0);
   OK(spry_solve(solver, vec_on(p, (number[N]){1, [N - 1] = 1}), constant_on(p, 0),
                 &(spry_report){0}));
   expect_solution(solver, A, list);
@@ -302,7 +301,7 @@ TEST(the_automatic_choice_moves_on_together) {
   A = mat_on(p, NULL, list);
   solver = solver_for(A, " ");
   expect_solution(solver, A, list);
-  CHECK(strcmp(spry_solver_precond(solver), "ilu") == 0);
+  CHECK(strcmp(spry_solver_precond_name(solver), "ilu") == 0);
 }
 
 TEST(each_rank_may_give_a_local_preconditioner) {
@@ -311,7 +310,7 @@ TEST(each_rank_may_give_a_local_preconditioner) {
   spry_mat *A = mat_on(p, NULL, list);
   spry_mat *M = mat(tridiagonal(spry_partition_count(p), is_last_rank() ? 0.1 : 0, 1, 0));
   spry_solver *solver = solver_with(A, M, " ");
-  CHECK(strcmp(spry_solver_method(solver), "bicgstab") == 0);
+  CHECK(strcmp(spry_solver_method_name(solver), "bicgstab") == 0);
   expect_solution(solver, A, list);
 }
 

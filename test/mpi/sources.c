@@ -50,7 +50,7 @@ TEST(files_and_their_tiles_give_the_serial_matrix) {
     const char *path = temporary_file(".mtx", NULL);
     char tiled[1100];
     snprintf(tiled, sizeof tiled, "gen:tile:3:%s", path);
-    OK(spry_mat_write(mat(random_entries(ROWS, layout % 2 ? COLS : ROWS, 15)), NULL, path));
+    OK(spry_mat_write(mat(random_entries(ROWS, layout % 2 ? COLS : ROWS, 15)), NULL, NULL, path));
     expect_as_in_serial(path, layout != BLOCKS);
     expect_as_in_serial(tiled, layout != BLOCKS);
   }
@@ -136,5 +136,5 @@ TEST(bad_sources_fail_on_all_ranks) {
   ALL_FAIL(SPRY_ERR_ARGUMENT, "26", spry_mat_distribute(0, small, p, NULL, SPRY_CSR, &A));
   ALL_FAIL(SPRY_ERR_ARGUMENT, "NULL", spry_mat_distribute(0, NULL, p, NULL, SPRY_CSR, &A));
   ALL_FAIL(SPRY_ERR_ARGUMENT, "root", spry_mat_distribute(-1, small, p, NULL, SPRY_CSR, &A));
-  ALL_FAIL(SPRY_ERR_ARGUMENT, "root", spry_mat_collect(empty_mat_on(p, NULL), ranks, &A));
+  ALL_FAIL(SPRY_ERR_ARGUMENT, "root", spry_mat_collect(ranks, empty_mat_on(p, NULL), &A));
 }

@@ -128,7 +128,7 @@ TEST(a_vector_goes_out_from_a_root_and_comes_back) {
     spry_vec *x = constant_on(partition(N), junk());
     spry_vec *back = rank == other ? constant(N, junk()) : NULL;
     OK(spry_vec_distribute(root, rank == root ? vec(N, values) : NULL, x));
-    OK(spry_vec_collect(x, other, back));
+    OK(spry_vec_collect(other, x, back));
     EXPECT_PART(x, 0, values);
     if (back) EXPECT_NEAR(back, 0, N, values);
   }
@@ -142,16 +142,16 @@ TEST(bad_vector_calls_fail_on_all_ranks) {
   ALL_FAIL(SPRY_ERR_ARGUMENT, "NULL", spry_vec_norm2(x, bad ? NULL : &result));
   ALL_FAIL(SPRY_ERR_ARGUMENT, "99", spry_vec_dot(x, bad ? constant(99, 1) : x, &result));
   ALL_FAIL(SPRY_ERR_ARGUMENT, "reduction", spry_vec_reduce(bad ? 0 : SPRY_REDUCE_MAX, x, &result));
-  ALL_FAIL(SPRY_ERR_ARGUMENT, "root", spry_vec_collect(x, ranks, whole));
+  ALL_FAIL(SPRY_ERR_ARGUMENT, "root", spry_vec_collect(ranks, x, whole));
   ALL_FAIL(SPRY_ERR_ARGUMENT, "NULL", spry_vec_distribute(0, NULL, x));
   ALL_FAIL(SPRY_ERR_ARGUMENT, "23", spry_vec_distribute(0, rank == 0 ? VEC(1) : NULL, x));
-  if (ranks > 1) ALL_FAIL(SPRY_ERR_ARGUMENT, "differ", spry_vec_collect(x, rank, constant(N, 0)));
-  if (ranks > 1) FAILS(SPRY_ERR_ARGUMENT, "spry_vec_collect", spry_vec_write(x, "/dev/null"));
+  if (ranks > 1) ALL_FAIL(SPRY_ERR_ARGUMENT, "differ", spry_vec_collect(rank, x, constant(N, 0)));
+  if (ranks > 1) FAILS(SPRY_ERR_ARGUMENT, "spry_vec_collect", spry_vec_write(x, NULL, "/dev/null"));
 
   void *open;
   if (bad) OK(spry_vec_edit(x, SPRY_ON_HOST, &open));
   ALL_FAIL(SPRY_ERR_ACCESS, "open", spry_vec_norm_inf(x, &result));
-  ALL_FAIL(SPRY_ERR_ACCESS, "open", spry_vec_collect(x, 0, whole));
+  ALL_FAIL(SPRY_ERR_ACCESS, "open", spry_vec_collect(0, x, whole));
   if (bad) OK(spry_vec_release(x));
   OK(spry_vec_dot(x, x, &result));
   CHECK(result == N);

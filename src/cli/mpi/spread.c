@@ -74,7 +74,7 @@ problem load_matrix(const arguments *args) {
 
 static void spread_again(problem *p, spry_type type, spry_partition *rows, spry_partition *cols) {
   spry_mat *old = p->A, *whole, *cast = NULL;
-  TOGETHER(spry_mat_collect(old, ROOT, &whole));
+  TOGETHER(spry_mat_collect(ROOT, old, &whole));
   if (whole) check(spry_mat_cast(whole, type, &cast));
   spry_mat_destroy(whole);
   TOGETHER(spry_mat_distribute(ROOT, cast, rows, cols, SPRY_DEFAULT_FORMAT, &p->A));
@@ -130,7 +130,7 @@ static void move_columns(spry_partition *rows, const spry_block *whole, const sp
     if (is_root()) check(spry_vec_slice(whole->vector, j * whole->rows, whole->rows, &all));
     check(spry_vec_slice(X->vector, j * X->rows, X->rows, &own));
     check(spry_vec_set_partition(own, rows));
-    TOGETHER(to_root ? spry_vec_collect(own, ROOT, all) : spry_vec_distribute(ROOT, all, own));
+    TOGETHER(to_root ? spry_vec_collect(ROOT, own, all) : spry_vec_distribute(ROOT, all, own));
     spry_vec_destroy(own);
     spry_vec_destroy(all);
   }

@@ -177,7 +177,7 @@ static spry_status compute(spry_precond *M) {
   bool is_new = h->pattern_version != entries->pattern_version || h->count == 1;
   SPRY_TRY(spry_any_of(M->A->comm, &is_new));
   h->pattern_version = 0;
-  if (!M->options.single) SPRY_TRY(spry_mat_prepare(M->A->parts ? M->A : entries));
+  if (!M->options.single) SPRY_TRY(spry_mat_prepare(SPRY_OP_N, M->A->parts ? M->A : entries));
   SPRY_TRY(is_new ? build(M) : set_up(h, NULL));
   h->pattern_version = entries->pattern_version;
   return SPRY_OK;

@@ -17,12 +17,12 @@ static bool turns_transfers(const spry_hierarchy *h, spry_op op) {
 }
 
 spry_status spry_prepare_level(const spry_hierarchy *h, const spry_amg_level *l, spry_op op) {
-  if (l->is_solved) return spry_mat_prepare_op(op, h->inverse);
-  SPRY_TRY(spry_mat_prepare_op(op, spry_local_rows_of(l->A) ? spry_local_rows_of(l->A) : l->A));
+  if (l->is_solved) return spry_mat_prepare(op, h->inverse);
+  SPRY_TRY(spry_mat_prepare(op, spry_local_rows_of(l->A) ? spry_local_rows_of(l->A) : l->A));
   if (!l->restriction) return SPRY_OK;
   const spry_op transfer = turns_transfers(h, op) ? op : SPRY_OP_N;
-  SPRY_TRY(spry_mat_prepare_op(transfer, l->restriction));
-  return spry_mat_prepare_op(transfer, l->prolongation);
+  SPRY_TRY(spry_mat_prepare(transfer, l->restriction));
+  return spry_mat_prepare(transfer, l->prolongation);
 }
 
 static spry_status restrict_to_next(cycling c, const spry_amg_level *l, spry_vec *r) {

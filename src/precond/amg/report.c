@@ -49,16 +49,16 @@ static const spry_hierarchy *hierarchy_of(const spry_mat *M) {
   return inner && inner->kind == &spry_amg_precond && inner->computed ? inner->state : NULL;
 }
 
-int64_t spry_precond_levels(const spry_mat *M) {
+int64_t spry_precond_level_count(const spry_mat *M) {
   return hierarchy_of(M) ? hierarchy_of(M)->count : 0;
 }
 
-spry_status spry_precond_level(const spry_mat *M, int64_t number, spry_level *level) {
+spry_status spry_precond_level_describe(const spry_mat *M, int64_t number, spry_level *level) {
   SPRY_NOT_NULL(M);
   SPRY_NOT_NULL(level);
-  SPRY_REQUIRE(number >= 0 && number < spry_precond_levels(M),
-               "M has %" PRId64 " levels, so none has the number %" PRId64, spry_precond_levels(M),
-               number);
+  SPRY_REQUIRE(number >= 0 && number < spry_precond_level_count(M),
+               "M has %" PRId64 " levels, so none has the number %" PRId64,
+               spry_precond_level_count(M), number);
   *level = hierarchy_of(M)->levels[number].report;
   return SPRY_OK;
 }

@@ -39,8 +39,8 @@ spry_status spry_split_update(spry_mat *LU, spry_split_factors *split) {
 }
 
 spry_status spry_split_prepare(spry_op op, spry_split_factors *split) {
-  SPRY_TRY(spry_mat_prepare_op(op, split->lower));
-  return spry_mat_prepare_op(op, split->upper);
+  SPRY_TRY(spry_mat_prepare(op, split->lower));
+  return spry_mat_prepare(op, split->upper);
 }
 
 /* Repeats x = b - op(N) x from x = b. The iterates take turns in x and `spare`, and end in x. */
