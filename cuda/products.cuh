@@ -47,14 +47,15 @@ __global__ void __launch_bounds__(block_size, Layout::resident_blocks)
 template <class T, class Layout>
 __global__ void __launch_bounds__(block_size, Layout::resident_blocks)
     projecting_kernel(const __grid_constant__ Layout layout, typed_product<T> product,
-                      uint32_t tiles_in_block, spry_scalar *block_sums) {
+                      uint32_t wave, uint32_t turns, spry_scalar *block_sums) {
   __shared__ wide<T> onto_y[block_size], y_y[block_size]; // registers are all spent on loads
   onto_y[threadIdx.x] = y_y[threadIdx.x] = 0;
-  const uint32_t first = blockIdx.x * tiles_in_block,
-                 end = min(first + tiles_in_block, layout.tiles);
+  const uint32_t step = wave * warps_in_block,
+                 first = blockIdx.x / wave * turns * step + this_warp() % step,
+                 end = min(first + turns * step, layout.tiles);
   await_previous_kernel();
   if (product.scalars->stop) return;
-  for (uint32_t index = first + threadIdx.x / warp_size; index < end; index += warps_in_block)
+  for (uint32_t index = first; index < end; index += step)
     layout.multiply(layout.fetch(index), product.x, [&](uint32_t row, T sum) {
       onto_y[threadIdx.x] += inner(product.onto[row], sum);
       y_y[threadIdx.x] += inner(sum, sum);
@@ -64,17 +65,18 @@ __global__ void __launch_bounds__(block_size, Layout::resident_blocks)
   leave_block_sums<2>(sums, block_sums);
 }
 
-// Each warp takes a few tiles, so that there are few sums to add up, unless that would leave room
-// for more blocks than there are.
+// Each warp takes a few tiles, so that there are few sums to add up. A wave of blocks, as many as
+// run at once, takes neighbouring tiles at each turn, so that what they share is still in L2.
 template <class T, class Layout>
 spry_status project(spry_device *device, const Layout &layout, const spry_product &product) {
   const gpu &state = gpu_of(device);
   const unsigned most = blocks_for(layout.tiles, warps_in_block);
-  const unsigned to_fill = blocks_for(most, state.multiprocessors * Layout::resident_blocks);
-  const unsigned turns = std::max(std::min(4U, to_fill), blocks_for(most, max_sum_blocks));
-  const unsigned blocks = blocks_for(most, turns);
+  const unsigned wave = std::min<unsigned>(most, state.multiprocessors * Layout::resident_blocks);
+  const unsigned waves = blocks_for(most, wave);
+  const unsigned turns = std::max(4U, blocks_for(waves, max_sum_blocks / wave));
+  const unsigned blocks = blocks_for(waves, turns) * wave;
   SPRY_TRY(launch(device, projecting_kernel<T, Layout>, blocks, block_size, layout,
-                  typed_product<T>(product), turns * warps_in_block, state.block_sums));
+                  typed_product<T>(product), wave, turns, state.block_sums));
   return finish_sums(device, blocks, 2, product.rule, product.scalars);
 }
 
