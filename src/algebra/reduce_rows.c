@@ -1,5 +1,6 @@
 /* A number for each row of a matrix: the diagonal, the sums, and what the norms are made of. */
 #include "algebra/distributed.h"
+#include "algebra/rows.h"
 #include "base/profile.h"
 #include "matrix/format.h"
 #include "matrix/workspace.h"

@@ -11,8 +11,8 @@ spry_status spry_mat_of_entries(spry_context *ctx, const spry_entries *entries,
   return spry_draft_finish(&draft, format, A);
 }
 
-spry_status spry_mat_from_entries(spry_context *ctx, const spry_entries *entries,
-                                  spry_format format, spry_mat **A) {
+static spry_status from_entries(spry_context *ctx, const spry_entries *entries, spry_format format,
+                                spry_mat **A) {
   SPRY_NOT_NULL(A);
   *A = NULL;
   SPRY_NOT_NULL(ctx);
@@ -27,7 +27,7 @@ spry_status spry_mat_from_coo(spry_context *ctx, spry_type type, spry_format for
                               spry_mat **A) {
   const spry_entries entries = {type, index_type, base,        rows,        cols,
                                 nnz,  false,      row_indices, col_indices, values};
-  return SPRY_PASS(spry_mat_from_entries(ctx, &entries, format, A));
+  return SPRY_PASS(from_entries(ctx, &entries, format, A));
 }
 
 spry_status spry_mat_from_csr(spry_context *ctx, spry_type type, spry_format format, int64_t rows,
@@ -36,5 +36,5 @@ spry_status spry_mat_from_csr(spry_context *ctx, spry_type type, spry_format for
                               spry_mat **A) {
   const spry_entries entries = {type, index_type, base,        rows,        cols,
                                 nnz,  true,       row_offsets, col_indices, values};
-  return SPRY_PASS(spry_mat_from_entries(ctx, &entries, format, A));
+  return SPRY_PASS(from_entries(ctx, &entries, format, A));
 }

@@ -5,6 +5,15 @@
 
 #include "matrix/matrix.h"
 
+/* Entries in any order, with either a row index for each or offsets for the rows. */
+typedef struct {
+  spry_type type, index_type;
+  int base;
+  int64_t rows, cols, count;
+  bool compressed;
+  const void *row_part, *columns, *values;
+} spry_entries;
+
 /* The number as given, so with the base. */
 static inline int64_t spry_index_at(const spry_entries *e, const void *array, int64_t k) {
   return e->index_type == SPRY_I32 ? ((const int32_t *)array)[k] : ((const int64_t *)array)[k];
@@ -21,6 +30,9 @@ static inline int32_t spry_column_at(const spry_entries *e, int64_t k) {
 
 /* Checks all but the values. */
 spry_status spry_entries_check(const spry_entries *entries);
+
+/* The entries are sound, and the list has room for them. */
+void spry_append_entries(const spry_entries *e, spry_inserted *list);
 
 /* The numbers by which the user knows the rows and the columns of a part. */
 typedef struct {

@@ -24,7 +24,6 @@ static void begin(spry_device *device, spry_trial *trial) {
       (spry_context *)((char *)(device - SPRY_ON_DEVICE) - offsetof(spry_context, on));
   *trial =
       (spry_trial){.device = device, .genuine = ctx->verifier->genuine, .host = *spry_host(ctx)};
-  trial->host.backend = &spry_host_backend;
   trial->host.counters = &trial->counters;
   trial->host.memory = &trial->counters.host;
   trial->host.calls = &trial->counters.host_calls;

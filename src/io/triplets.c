@@ -1,6 +1,6 @@
 #include "io/triplets.h"
 #include "assembly/draft.h"
-#include "assembly/resize.h"
+#include "base/resize.h"
 
 void spry_triplets_free(spry_triplets *list) {
   spry_free(spry_host(list->ctx), &list->row);

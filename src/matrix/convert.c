@@ -85,15 +85,13 @@ spry_status spry_mat_clone(spry_mat *A, spry_mat **B) {
   *B = NULL;
   SPRY_TRY(spry_mat_refuse_operator(A, "A"));
   SPRY_LOCAL_MAT *made = NULL;
-  const spry_inserted list = A->pending;
+  const int64_t waiting = A->pending.count;
   A->pending.count = 0; /* or A could not be read */
   const spry_status status =
       convert(SPRY_OP_N, A, A->shape.type, A->format, width_to_keep(A), &made);
-  A->pending = list;
+  A->pending.count = waiting;
   SPRY_TRY(status);
-  SPRY_TRY(spry_mat_insert(made, list.count, SPRY_I32, 0, list.rows.data, list.columns.data,
-                           list.values.data));
-  made->pending.base = list.base;
+  SPRY_TRY(spry_carry_inserted(A, made));
   *B = spry_mat_take(&made);
   return SPRY_OK;
 }

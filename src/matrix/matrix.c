@@ -65,9 +65,7 @@ void spry_mat_destroy(spry_mat *A) {
   for (int j = 0; j < 2; j++) spry_partition_destroy(A->partitions[j]);
   spry_mat_drop_caches(A);
   for (int which = 0; which < MIRRORS; which++) spry_mirror_free(mirror_of(A, which));
-  spry_free(spry_host(ctx), &A->pending.rows);
-  spry_free(spry_host(ctx), &A->pending.columns);
-  spry_free(spry_host(ctx), &A->pending.values);
+  spry_inserted_free(A, &A->pending);
   spry_context_destroy(ctx);
   free(A);
 }

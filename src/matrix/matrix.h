@@ -199,6 +199,15 @@ struct spry_halo *spry_local_halo_of(const spry_mat *A);
 /* Gives A's modes to B, a new matrix with the same rows, unless B is of integers. */
 spry_status spry_carry_modes(const spry_mat *A, spry_mat *B);
 
+/* inserted.c */
+
+/* A list of A's kind. If resizing fails, it still has the lesser of the two capacities. */
+spry_status spry_inserted_resize(const spry_mat *A, int64_t capacity, spry_inserted *list);
+void spry_inserted_free(const spry_mat *A, spry_inserted *list);
+
+/* Copies the entries that wait in a local matrix to B, in which none do. */
+spry_status spry_carry_inserted(const spry_mat *A, spry_mat *B);
+
 /* build.c */
 
 /* A CSR matrix with no memory yet, and one whose arrays on one side are the caller's to write. */
@@ -338,22 +347,5 @@ spry_status spry_mat_solve(spry_op op, spry_mat *A, const spry_triangle *T, spry
 /* Runs a pass that looks for a fault in each row of A's arrays. `row` is the first with one, or
  * else the number of rows. */
 spry_status spry_mat_find_row(spry_mat *A, spry_side side, spry_pass pass, int32_t *row);
-
-/* src/algebra: the most places in a row of A's arrays. */
-spry_status spry_mat_longest_row(spry_mat *A, int32_t *length);
-
-/* src/assembly */
-
-/* Entries in any order, with either a row index for each or offsets for the rows. */
-typedef struct {
-  spry_type type, index_type;
-  int base;
-  int64_t rows, cols, count;
-  bool compressed;
-  const void *row_part, *columns, *values;
-} spry_entries;
-
-spry_status spry_mat_from_entries(spry_context *ctx, const spry_entries *entries,
-                                  spry_format format, spry_mat **A);
 
 #endif

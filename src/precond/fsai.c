@@ -1,6 +1,7 @@
 /* A factorised sparse approximate inverse, M = U L. Each row of L is that of A's inverse lower
  * factor as a small submatrix sees it, and likewise each column of U, which takes in the pivots.
  * For a Hermitian A this is Kolotilina and Yeremin's G^H D^-1 G. */
+#include "algebra/rows.h"
 #include "precond/dense.h"
 #include "precond/ordering.h"
 

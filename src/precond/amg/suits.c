@@ -1,5 +1,6 @@
 /* Multigrid pays on a large matrix that has short rows, a diagonal of one sign, and a smooth vector
  * that it nearly annihilates. The last is what makes Jacobi slow. */
+#include "algebra/rows.h"
 #include "precond/amg/amg.h"
 #include "precond/amg/hierarchy.h"
 

@@ -1,5 +1,5 @@
-#ifndef SPRY_ASSEMBLY_RESIZE_H
-#define SPRY_ASSEMBLY_RESIZE_H
+#ifndef SPRY_BASE_RESIZE_H
+#define SPRY_BASE_RESIZE_H
 
 #include "base/context.h"
 
