@@ -144,8 +144,9 @@ spry_status scan(spry_device *device, int32_t *counts, int64_t count, int64_t *t
 spry_status group(spry_device *device, const int32_t *keys, int32_t count, int32_t groups,
                   int32_t *offsets, int32_t *order);
 
-// spgemm.cu
-spry_status spgemm(spry_device *device, const spry_pass &pass);
+// spgemm_outline.cu and spgemm_sum.cu
+spry_status outline_product(spry_device *device, const spry_pass &pass);
+spry_status sum_product(spry_device *device, const spry_pass &pass);
 
 // direct.cu
 spry_status direct_multiply(spry_device *device, const spry_sparse &A, const spry_product &product);

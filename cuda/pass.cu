@@ -70,7 +70,8 @@ __global__ void bounds_kernel(const int32_t *sorted, int32_t count, int32_t grou
 } // namespace
 
 spry_status run_pass(spry_device *device, const spry_pass *pass) {
-  if (spry_is_product_pass(pass->id)) return spgemm(device, *pass);
+  if (pass->id == SPRY_PASS_sum_product) return sum_product(device, *pass);
+  if (spry_is_product_pass(pass->id)) return outline_product(device, *pass);
 #define KERNEL(name, shares) {pass_kernel<name##_pass>, shares},
   static const struct {
     void (*kernel)(spry_pass, int);

@@ -29,21 +29,15 @@ contains
     call finish(spry_mat_scale_complex(scalar(alpha), handle(a, "A")), stat)
   end subroutine scale_by
 
-  subroutine scale_left(a, d, stat)
+  !@ for SIDE in left right
+  subroutine scale_SIDE(a, d, stat)
     class(mat_algebra), intent(in) :: a
     type(spry_vec), intent(in) :: d
     integer, intent(out), optional :: stat
 
-    call finish(spry_mat_scale_left(handle(d, "d"), handle(a, "A")), stat)
-  end subroutine scale_left
-
-  subroutine scale_right(a, d, stat)
-    class(mat_algebra), intent(in) :: a
-    type(spry_vec), intent(in) :: d
-    integer, intent(out), optional :: stat
-
-    call finish(spry_mat_scale_right(handle(d, "d"), handle(a, "A")), stat)
-  end subroutine scale_right
+    call finish(spry_mat_scale_SIDE(handle(d, "d"), handle(a, "A")), stat)
+  end subroutine scale_SIDE
+  !@ end
 
   subroutine diagonal(a, d, stat)
     class(mat_algebra), intent(in) :: a
