@@ -11,6 +11,8 @@
  * @{ */
 /** A = alpha A. If alpha is zero the entries become stored zeros, whatever they were. */
 SPRY_API spry_status spry_mat_scale(double alpha, spry_mat *A);
+
+/** spry_mat_scale() with a complex scalar. */
 SPRY_API spry_status spry_mat_scale_complex(const spry_c64 *alpha, spry_mat *A);
 
 /** A = diag(d) A */
@@ -30,6 +32,7 @@ SPRY_API spry_status spry_mat_row_sums(spry_op op, spry_mat *A, spry_vec *sums);
  */
 SPRY_API spry_status spry_mat_row_norms(spry_op op, spry_mat *A, spry_vec *sums);
 
+/** The norms of a matrix. */
 typedef enum {
   SPRY_NORM_ONE = 1,  /**< The largest sum of magnitudes in a column. */
   SPRY_NORM_INFINITY, /**< The largest in a row. */
@@ -51,6 +54,8 @@ SPRY_API spry_status spry_mat_submatrix(spry_mat *A, int64_t first_row, int64_t 
  */
 SPRY_API spry_status spry_mat_add(spry_op op_a, spry_mat *A, double alpha, spry_op op_b,
                                   spry_mat *B, spry_mat **C);
+
+/** spry_mat_add() with a complex scalar. */
 SPRY_API spry_status spry_mat_add_complex(spry_op op_a, spry_mat *A, const spry_c64 *alpha,
                                           spry_op op_b, spry_mat *B, spry_mat **C);
 

@@ -11,6 +11,7 @@
  * or 1. Entries may come in any order; repeats are added, and stored zeros are kept. The matrix
  * starts in state "host".
  * @{ */
+/** Entry k lies in row_indices[k] and col_indices[k]. */
 SPRY_API spry_status spry_mat_from_coo(spry_context *ctx, spry_type type, spry_format format,
                                        int64_t rows, int64_t cols, int64_t nnz,
                                        spry_type index_type, int base, const void *row_indices,

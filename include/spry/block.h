@@ -5,6 +5,7 @@
 
 #include <spry/vector.h>
 
+/** How a block's elements lie in its array. */
 typedef enum {
   SPRY_COLUMN_MAJOR = 0, /**< Element (i, j) is at i + j * ld, as in Fortran. */
   SPRY_ROW_MAJOR         /**< Element (i, j) is at i * ld + j, as in C. */

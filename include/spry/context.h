@@ -39,6 +39,7 @@ SPRY_API void *spry_context_stream(const spry_context *ctx);
 /** Returns once the device has finished everything issued so far, asynchronous transfers too. */
 SPRY_API spry_status spry_context_wait(spry_context *ctx);
 
+/** The memory on one side: the allocations so far, the bytes now held, and the most ever held. */
 typedef struct {
   int64_t allocations, bytes, peak_bytes;
   int64_t reserved[5];
@@ -60,6 +61,7 @@ typedef struct {
   int64_t reserved[33];
 } spry_counters;
 
+/** Copies the context's totals as they now stand. */
 SPRY_API spry_status spry_context_counters(const spry_context *ctx, spry_counters *counters);
 
 /** One row of the options table. */
@@ -69,7 +71,10 @@ typedef struct {
   int64_t reserved[5];
 } spry_option;
 
+/** The rows of the options table. */
 SPRY_API int64_t spry_option_count(void);
+
+/** Gives row `index` of the options table, from 0. */
 SPRY_API spry_status spry_option_describe(int64_t index, spry_option *option);
 
 #endif

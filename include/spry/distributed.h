@@ -26,6 +26,7 @@
 /** @name Construction
  * All are collective, and otherwise as any namesakes without `_on`.
  * @{ */
+/** Makes a matrix with no entries, to insert into. */
 SPRY_API spry_status spry_mat_create_on(spry_partition *rows, spry_partition *cols, spry_type type,
                                         spry_format format, spry_mat **A);
 

@@ -5,6 +5,7 @@
 
 #include <spry/types.h>
 
+/** What a GPU is and has. */
 typedef struct {
   char name[256];
   int64_t memory_bytes;

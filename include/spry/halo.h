@@ -5,6 +5,7 @@
 
 #include <spry/partition.h>
 
+/** The ghosts of each rank, and the plan to exchange them with their owners. */
 typedef struct spry_halo spry_halo;
 
 /** Collective. This rank's **ghosts** are the listed elements, in this order. */
@@ -14,6 +15,7 @@ SPRY_API spry_status spry_halo_create(spry_partition *p, int64_t count, spry_typ
 /** Gives up the handle. An operator made from a halo keeps it alive. */
 SPRY_API void spry_halo_destroy(spry_halo *halo);
 
+/** A halo's traffic, as one rank sees it. */
 typedef struct {
   int64_t ghosts;         /**< The elements that this rank receives with SPRY_OP_N. */
   int64_t served;         /**< Those that it sends. */
@@ -23,6 +25,7 @@ typedef struct {
   int64_t reserved[11];
 } spry_halo_info;
 
+/** Gives the halo's size and route on this rank. */
 SPRY_API spry_status spry_halo_describe(const spry_halo *halo, spry_halo_info *info);
 
 /** @name Exchange
@@ -32,8 +35,13 @@ SPRY_API spry_status spry_halo_describe(const spry_halo *halo, spry_halo_info *i
  * `begin` takes what is to be sent, so either vector may be used before `end`, which writes the
  * result. It takes the same arguments. A halo has one exchange under way at a time.
  * @{ */
+/** A whole exchange. */
 SPRY_API spry_status spry_halo_exchange(spry_op op, spry_halo *halo, spry_vec *x, spry_vec *ghosts);
+
+/** Starts an exchange. */
 SPRY_API spry_status spry_halo_begin(spry_op op, spry_halo *halo, spry_vec *x, spry_vec *ghosts);
+
+/** Finishes the exchange that is under way. */
 SPRY_API spry_status spry_halo_end(spry_op op, spry_halo *halo, spry_vec *x, spry_vec *ghosts);
 /** @} */
 

@@ -5,6 +5,7 @@
 
 #include <spry/vector.h>
 
+/** A sparse matrix, or an operator that has no entries. */
 typedef struct spry_mat spry_mat;
 
 /** The layout that you store, view and edit. Under engine=auto, speed does not depend on it. Every
@@ -25,6 +26,7 @@ typedef enum {
 /** "csr", "ell" and so on; NULL past the last format. */
 SPRY_API const char *spry_format_name(spry_format format);
 
+/** The form in which an operation takes a matrix. */
 typedef enum {
   SPRY_OP_N = 0, /**< The matrix as it stands. */
   SPRY_OP_T,     /**< Its transpose. */
@@ -34,6 +36,7 @@ typedef enum {
 /** The op for a BLAS letter: N, T, or C or H, in either case. */
 SPRY_API spry_status spry_op_from_letter(char letter, spry_op *op);
 
+/** The triangle below, or above, the diagonal. */
 typedef enum { SPRY_LOWER = 1, SPRY_UPPER } spry_half;
 
 /** A CSR matrix on your own arrays, which lie on `side`, are not copied, and must outlive it.
@@ -48,11 +51,22 @@ SPRY_API spry_status spry_mat_wrap_csr(spry_context *ctx, spry_type type, int64_
 /** Gives up the handle. A solver keeps its matrix alive. */
 SPRY_API void spry_mat_destroy(spry_mat *A);
 
+/** The number of rows. */
 SPRY_API int64_t spry_mat_rows(const spry_mat *A);
+
+/** The number of columns. */
 SPRY_API int64_t spry_mat_cols(const spry_mat *A);
+
+/** The number of entries, with stored zeros and without padding. */
 SPRY_API int64_t spry_mat_nnz(const spry_mat *A);
+
+/** The type of the values. */
 SPRY_API spry_type spry_mat_type(const spry_mat *A);
+
+/** The format that A is stored in. */
 SPRY_API spry_format spry_mat_format(const spry_mat *A);
+
+/** Which copies of A are current. */
 SPRY_API spry_state spry_mat_state(const spry_mat *A);
 
 /** The bytes that the format's arrays now take on one side. Plans are not counted. */
@@ -115,21 +129,43 @@ SPRY_API spry_status spry_mat_pattern(spry_mat *A, spry_side side, spry_pattern 
 
 /** @name Access, movement and relabelling
  * These treat the matrix's values as their namesakes in spry/vector.h treat a vector. The pattern
- * is uploaded once, so new values cost one transfer. Values in padding slots have no effect.
+ * is uploaded once, so new values cost one transfer. Values in padding slots have no effect. There
+ * are typed forms too, such as spry_mat_view_f64().
  * @{ */
+/** Opens the values for reading. spry_mat_pattern() says where each entry lies. */
 SPRY_API spry_status spry_mat_view(spry_mat *A, spry_side side, const void **values);
+
+/** Opens them for reading and writing. */
 SPRY_API spry_status spry_mat_edit(spry_mat *A, spry_side side, void **values);
+
+/** Opens them for writing every one. */
 SPRY_API spry_status spry_mat_overwrite(spry_mat *A, spry_side side, void **values);
+
+/** Ends one access. */
 SPRY_API spry_status spry_mat_release(spry_mat *A);
 #define SPRY_DECLARE(suffix, T, tag) SPRY_DECLARE_ACCESS(mat, suffix, T)
 SPRY_VALUE_TYPES(SPRY_DECLARE)
 #undef SPRY_DECLARE
+
+/** Uploads, if the state is "host". */
 SPRY_API spry_status spry_mat_to_gpu(spry_mat *A);
+
+/** Downloads, if the state is "dev". */
 SPRY_API spry_status spry_mat_from_gpu(spry_mat *A);
+
+/** Copies to whichever side is stale. */
 SPRY_API spry_status spry_mat_sync(spry_mat *A);
+
+/** Says that only the host's copy is current. */
 SPRY_API spry_status spry_mat_set_host(spry_mat *A);
+
+/** Says that both copies are current. */
 SPRY_API spry_status spry_mat_set_sync(spry_mat *A);
+
+/** Says that only the device's copy is current. */
 SPRY_API spry_status spry_mat_set_dev(spry_mat *A);
+
+/** SPRY_HOST_ONLY brings A to the host and frees the device's copy. */
 SPRY_API spry_status spry_mat_place(spry_mat *A, spry_placement placement);
 /** @} */
 

@@ -6,6 +6,7 @@
 
 #include <spry/partition.h>
 
+/** A map between global indices and one rank's places. */
 typedef struct spry_numbering spry_numbering;
 
 /** Makes a numbering of this rank's rows, with no ghosts. */
@@ -13,6 +14,8 @@ SPRY_API spry_status spry_numbering_create(spry_partition *p, spry_numbering **n
 
 /** Makes a copy whose later ghosts are its own. */
 SPRY_API spry_status spry_numbering_clone(const spry_numbering *n, spry_numbering **clone);
+
+/** Frees the numbering. */
 SPRY_API void spry_numbering_destroy(spry_numbering *n);
 
 /** The places in use: own rows and ghosts. */
@@ -30,8 +33,11 @@ typedef enum {
 /** @name Translation
  * Places and indices both count from `base`, which is 0 or 1. One that has no counterpart gives -1.
  * @{ */
+/** Finds the place of each of `count` global indices. */
 SPRY_API spry_status spry_numbering_places(spry_numbering *n, spry_index_scope scope, int64_t count,
                                            int base, const int64_t *indices, int32_t *places);
+
+/** Finds the global index of each of `count` places. */
 SPRY_API spry_status spry_numbering_indices(const spry_numbering *n, int64_t count, int base,
                                             const int32_t *places, int64_t *indices);
 /** @} */

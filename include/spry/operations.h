@@ -12,20 +12,27 @@
 /** @name Products
  * y = alpha op(A) x + beta y, where x and y must not overlap.
  * @{ */
+/** On vectors. */
 SPRY_API spry_status spry_spmv(spry_op op, double alpha, spry_mat *A, spry_vec *x, double beta,
                                spry_vec *y);
+
+/** spry_spmv() with complex scalars. */
 SPRY_API spry_status spry_spmv_complex(spry_op op, const spry_c64 *alpha, spry_mat *A, spry_vec *x,
                                        const spry_c64 *beta, spry_vec *y);
 
 /** On host arrays of the matrix's type. The product runs on the device, and y is back on return. */
 SPRY_API spry_status spry_spmv_arrays(spry_op op, double alpha, spry_mat *A, const void *x,
                                       double beta, void *y);
+
+/** spry_spmv_arrays() with complex scalars. */
 SPRY_API spry_status spry_spmv_arrays_complex(spry_op op, const spry_c64 *alpha, spry_mat *A,
                                               const void *x, const spry_c64 *beta, void *y);
 
 /** On blocks, each in either order. */
 SPRY_API spry_status spry_spmm(spry_op op, double alpha, spry_mat *A, const spry_block *X,
                                double beta, const spry_block *Y);
+
+/** spry_spmm() with complex scalars. */
 SPRY_API spry_status spry_spmm_complex(spry_op op, const spry_c64 *alpha, spry_mat *A,
                                        const spry_block *X, const spry_c64 *beta,
                                        const spry_block *Y);
@@ -52,13 +59,20 @@ typedef struct {
  * A zero or missing diagonal entry is SPRY_ERR_ZERO_PIVOT, with its row. An integer matrix needs a
  * unit diagonal.
  * @{ */
+/** On vectors. */
 SPRY_API spry_status spry_trsv(spry_op op, double alpha, spry_mat *A, const spry_triangle *T,
                                spry_vec *x, double beta, spry_vec *y);
+
+/** spry_trsv() with complex scalars. */
 SPRY_API spry_status spry_trsv_complex(spry_op op, const spry_c64 *alpha, spry_mat *A,
                                        const spry_triangle *T, spry_vec *x, const spry_c64 *beta,
                                        spry_vec *y);
+
+/** On blocks, each in either order. */
 SPRY_API spry_status spry_trsm(spry_op op, double alpha, spry_mat *A, const spry_triangle *T,
                                const spry_block *X, double beta, const spry_block *Y);
+
+/** spry_trsm() with complex scalars. */
 SPRY_API spry_status spry_trsm_complex(spry_op op, const spry_c64 *alpha, spry_mat *A,
                                        const spry_triangle *T, const spry_block *X,
                                        const spry_c64 *beta, const spry_block *Y);

@@ -50,6 +50,8 @@ typedef struct {
 
 /** The levels of an amg preconditioner, of which 0 is the finest. Any other M has none. */
 SPRY_API int64_t spry_precond_level_count(const spry_mat *M);
+
+/** Gives the figures of level `number`. */
 SPRY_API spry_status spry_precond_level_describe(const spry_mat *M, int64_t number,
                                                  spry_level *level);
 

@@ -11,10 +11,13 @@
 
 #include <spry/assembly.h>
 
+/** A division of rows among the ranks. */
 typedef struct spry_partition spry_partition;
 
-/** This process's rank, from 0, and the number of ranks. */
+/** This process's rank, from 0. */
 SPRY_API int spry_context_rank(const spry_context *ctx);
+
+/** The number of ranks. */
 SPRY_API int spry_context_ranks(const spry_context *ctx);
 
 /** Collective. Returns SPRY_OK if every rank passes that. Otherwise all get the status and the
@@ -53,13 +56,17 @@ SPRY_API spry_status spry_partition_lend(spry_partition *p, spry_context *ctx,
 /** Gives up the handle. What lies on a partition keeps it alive. */
 SPRY_API void spry_partition_destroy(spry_partition *p);
 
-/** The rows of all ranks, and of this one. */
+/** The rows of all ranks. */
 SPRY_API int64_t spry_partition_size(const spry_partition *p);
+
+/** The rows of this rank. */
 SPRY_API int64_t spry_partition_count(const spry_partition *p);
 
-/** The global index of this rank's row number `place`, and the reverse; -1 if the rank has no such
- * row. Both count from 0. */
+/** The global index of this rank's row number `place`; -1 if the rank has no such row. Both count
+ * from 0. */
 SPRY_API int64_t spry_partition_index(const spry_partition *p, int64_t place);
+
+/** The reverse: the place of a global index among this rank's rows, or -1. */
 SPRY_API int64_t spry_partition_place(const spry_partition *p, int64_t index);
 
 /** Collective. Finds the rank that owns each of this rank's `count` indices. */
@@ -85,9 +92,11 @@ SPRY_API spry_partition *spry_vec_partition(const spry_vec *x);
 SPRY_API spry_status spry_vec_insert(spry_vec *x, int64_t count, spry_type index_type, int base,
                                      const void *indices, const void *values, spry_repeats repeats);
 
-/** Collective. Copies from, and to, a local vector of the partition's whole size on rank `root`.
+/** Collective. Copies from a local vector of the partition's whole size on rank `root`.
  * Other ranks pass NULL for it. */
 SPRY_API spry_status spry_vec_distribute(int root, spry_vec *whole, spry_vec *x);
+
+/** Collective. The reverse: copies x into `whole` on rank `root`. */
 SPRY_API spry_status spry_vec_collect(int root, spry_vec *x, spry_vec *whole);
 /** @} */
 

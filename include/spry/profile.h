@@ -21,6 +21,8 @@ typedef struct {
 
 /** There is a row for each operation, in the order of first calls; none without profile=1. */
 SPRY_API int64_t spry_profile_count(const spry_context *ctx);
+
+/** Gives row `index` of the profile, from 0. */
 SPRY_API spry_status spry_profile_describe(const spry_context *ctx, int64_t index,
                                            spry_profile_row *row);
 

@@ -6,6 +6,7 @@
 #include <spry/block.h>
 #include <spry/operator.h>
 
+/** A method and a preconditioner for one matrix, with their work vectors. */
 typedef struct spry_solver spry_solver;
 
 /** Why a solve stopped. */
@@ -24,6 +25,7 @@ typedef enum {
  * "least-squares". */
 SPRY_API const char *spry_reason_name(spry_reason reason);
 
+/** How a solve went, for one right-hand side. */
 typedef struct {
   int32_t converged; /**< Nonzero if the reason is SPRY_TOLERANCE or SPRY_LEAST_SQUARES. */
   spry_reason reason;
@@ -45,11 +47,14 @@ SPRY_API spry_status spry_solver_create(spry_mat *A, const char *options, spry_s
  * callback or the result of spry_precond_create(). The solver never updates it. */
 SPRY_API spry_status spry_solver_create_with(spry_mat *A, spry_mat *M, const char *options,
                                              spry_solver **solver);
+
+/** Frees the solver, and lets go of its matrix and its preconditioner. */
 SPRY_API void spry_solver_destroy(spry_solver *solver);
 
-/** The method and the preconditioner in use, which under "auto" depend on the matrix and on how
- * solves have gone. A preconditioner of yours is "given". */
+/** The method in use, which under "auto" depends on the matrix and on how solves have gone. */
 SPRY_API const char *spry_solver_method_name(const spry_solver *solver);
+
+/** The same for the preconditioner. One of yours is "given". */
 SPRY_API const char *spry_solver_precond_name(const spry_solver *solver);
 
 /** The preconditioner in use, to ask about. The handle is the solver's own, and lasts until the

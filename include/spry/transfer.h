@@ -28,8 +28,11 @@ typedef int64_t spry_ticket;
  *
  * A store runs beside later operations if the device has room for a copy of the range.
  * @{ */
+/** Starts spry_vec_load(), and gives a ticket to wait for. */
 SPRY_API spry_status spry_vec_load_async(const void *source, int64_t offset, int64_t count,
                                          spry_vec *x, spry_ticket *ticket);
+
+/** Starts spry_vec_store(), and gives a ticket to wait for. */
 SPRY_API spry_status spry_vec_store_async(spry_vec *x, int64_t offset, int64_t count, void *target,
                                           spry_ticket *ticket);
 

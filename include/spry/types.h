@@ -12,8 +12,8 @@ typedef std::complex<float> spry_c32;
 typedef std::complex<double> spry_c64;
 #else
 #define SPRY_API __attribute__((visibility("default")))
-typedef float _Complex spry_c32;
-typedef double _Complex spry_c64;
+typedef float _Complex spry_c32;  /**< In C++, `std::complex<float>`. */
+typedef double _Complex spry_c64; /**< In C++, `std::complex<double>`. */
 #endif
 
 /** From SPRY_ERR_MEMORY on, the fault is the machine's and not the input's. */
@@ -39,6 +39,7 @@ SPRY_API const char *spry_last_error(void);
 /** Spry's version, as "major.minor.patch". */
 SPRY_API const char *spry_version(void);
 
+/** The type of a vector's elements, a matrix's values, or an array of indices. */
 typedef enum {
   SPRY_NATURAL_TYPE = 0, /**< When reading a file: SPRY_C64 if it is complex, else SPRY_F64. */
   SPRY_F32,
@@ -69,6 +70,7 @@ typedef enum { SPRY_HOST = -1, SPRY_SYNC = 0, SPRY_DEV = 1 } spry_state;
 /** "host", "sync" or "dev". */
 SPRY_API const char *spry_state_name(spry_state state);
 
+/** One of an object's two copies, or the memory that a pointer leads to. */
 typedef enum { SPRY_ON_HOST = 0, SPRY_ON_DEVICE = 1 } spry_side;
 
 /** An operation with a host-only operand runs on the host, and its other operands come there. */

@@ -5,6 +5,7 @@
 
 #include <spry/context.h>
 
+/** An array with a copy on the host, a copy on the device, and a spry_state. */
 typedef struct spry_vec spry_vec;
 
 /** Creates a vector of zeros, in state "sync". Each side's memory is allocated on first use. */
@@ -28,10 +29,16 @@ SPRY_API spry_status spry_vec_clone(spry_vec *x, spry_vec **clone);
  * vector that wraps an array, or shares its elements with a slice, cannot be resized. */
 SPRY_API spry_status spry_vec_resize(spry_vec *x, int64_t size);
 
+/** Gives up the handle. A wrapped array is neither freed nor brought up to date. */
 SPRY_API void spry_vec_destroy(spry_vec *x);
 
+/** The number of elements. */
 SPRY_API int64_t spry_vec_size(const spry_vec *x);
+
+/** The type of the elements. */
 SPRY_API spry_type spry_vec_type(const spry_vec *x);
+
+/** Which copies of x are current. */
 SPRY_API spry_state spry_vec_state(const spry_vec *x);
 
 /** @name Access
@@ -43,9 +50,16 @@ SPRY_API spry_state spry_vec_state(const spry_vec *x);
  * Work on a device pointer must be ordered with spry_context_stream(). The typed forms, such as
  * spry_vec_view_f64(), also check the vector's type.
  * @{ */
+/** Opens the elements for reading. */
 SPRY_API spry_status spry_vec_view(spry_vec *x, spry_side side, const void **values);
+
+/** Opens them for reading and writing. */
 SPRY_API spry_status spry_vec_edit(spry_vec *x, spry_side side, void **values);
+
+/** Opens them for writing every one. */
 SPRY_API spry_status spry_vec_overwrite(spry_vec *x, spry_side side, void **values);
+
+/** Ends one access. */
 SPRY_API spry_status spry_vec_release(spry_vec *x);
 #define SPRY_DECLARE(suffix, T, tag) SPRY_DECLARE_ACCESS(vec, suffix, T)
 SPRY_VALUE_TYPES(SPRY_DECLARE)
@@ -57,8 +71,13 @@ SPRY_DECLARE_ACCESS(vec, i64, int64_t)
  * `to_gpu` copies only in state "host", `from_gpu` only in "dev", and `sync` in either. A copy ends
  * in "sync", so none of them can lose data.
  * @{ */
+/** Uploads, if the state is "host". */
 SPRY_API spry_status spry_vec_to_gpu(spry_vec *x);
+
+/** Downloads, if the state is "dev". */
 SPRY_API spry_status spry_vec_from_gpu(spry_vec *x);
+
+/** Copies to whichever side is stale. */
 SPRY_API spry_status spry_vec_sync(spry_vec *x);
 /** @} */
 
@@ -66,8 +85,13 @@ SPRY_API spry_status spry_vec_sync(spry_vec *x);
  * These set the flag and copy nothing: call one after writing through a pointer kept from an
  * earlier access. Naming a side that never held data is SPRY_ERR_ACCESS.
  * @{ */
+/** Says that only the host's copy is current. */
 SPRY_API spry_status spry_vec_set_host(spry_vec *x);
+
+/** Says that both copies are current. */
 SPRY_API spry_status spry_vec_set_sync(spry_vec *x);
+
+/** Says that only the device's copy is current. */
 SPRY_API spry_status spry_vec_set_dev(spry_vec *x);
 /** @} */
 
@@ -79,7 +103,10 @@ SPRY_API spry_status spry_vec_place(spry_vec *x, spry_placement placement);
  * in part. A vector whose factor is zero is not read, so NaN in it does not spread. A scalar that
  * the type cannot hold (complex for a real vector, 0.5 for an integer one) is an error.
  * @{ */
+/** x[i] = value */
 SPRY_API spry_status spry_vec_fill(spry_vec *x, double value);
+
+/** spry_vec_fill() with a complex scalar. */
 SPRY_API spry_status spry_vec_fill_complex(spry_vec *x, const spry_c64 *value);
 
 /** y = x */
@@ -87,21 +114,29 @@ SPRY_API spry_status spry_vec_copy(spry_vec *x, spry_vec *y);
 
 /** x = alpha x */
 SPRY_API spry_status spry_vec_scale(double alpha, spry_vec *x);
+
+/** spry_vec_scale() with a complex scalar. */
 SPRY_API spry_status spry_vec_scale_complex(const spry_c64 *alpha, spry_vec *x);
 
 /** y = alpha x + beta y */
 SPRY_API spry_status spry_vec_axpby(double alpha, spry_vec *x, double beta, spry_vec *y);
+
+/** spry_vec_axpby() with complex scalars. */
 SPRY_API spry_status spry_vec_axpby_complex(const spry_c64 *alpha, spry_vec *x,
                                             const spry_c64 *beta, spry_vec *y);
 
 /** z = alpha x + beta y */
 SPRY_API spry_status spry_vec_waxpby(double alpha, spry_vec *x, double beta, spry_vec *y,
                                      spry_vec *z);
+
+/** spry_vec_waxpby() with complex scalars. */
 SPRY_API spry_status spry_vec_waxpby_complex(const spry_c64 *alpha, spry_vec *x,
                                              const spry_c64 *beta, spry_vec *y, spry_vec *z);
 
 /** y[i] = alpha + x[i] */
 SPRY_API spry_status spry_vec_shift(double alpha, spry_vec *x, spry_vec *y);
+
+/** spry_vec_shift() with a complex scalar. */
 SPRY_API spry_status spry_vec_shift_complex(const spry_c64 *alpha, spry_vec *x, spry_vec *y);
 
 /** z[i] = x[i] y[i] */
@@ -110,6 +145,8 @@ SPRY_API spry_status spry_vec_multiply(spry_vec *x, spry_vec *y, spry_vec *z);
 /** z[i] = alpha x[i] y[i] + beta z[i] */
 SPRY_API spry_status spry_vec_multiply_add(double alpha, spry_vec *x, spry_vec *y, double beta,
                                            spry_vec *z);
+
+/** spry_vec_multiply_add() with complex scalars. */
 SPRY_API spry_status spry_vec_multiply_add_complex(const spry_c64 *alpha, spry_vec *x, spry_vec *y,
                                                    const spry_c64 *beta, spry_vec *z);
 
@@ -133,15 +170,19 @@ SPRY_API spry_status spry_vec_conjugate(spry_vec *x, spry_vec *y);
  * NaN in any element gives NaN.
  * @{ */
 
-/** The sum of conj(x[i]) y[i]. Complex vectors need the second form. */
+/** The sum of conj(x[i]) y[i]. Complex vectors need spry_vec_dot_complex(). */
 SPRY_API spry_status spry_vec_dot(spry_vec *x, spry_vec *y, double *dot);
+
+/** The same sum, for vectors of any type. */
 SPRY_API spry_status spry_vec_dot_complex(spry_vec *x, spry_vec *y, spry_c64 *dot);
 
 /** The Euclidean norm, free of overflow and underflow in its squares. */
 SPRY_API spry_status spry_vec_norm2(spry_vec *x, double *norm);
 
-/** The sum, and the largest, of the |x[i]|. */
+/** The sum of the |x[i]|. */
 SPRY_API spry_status spry_vec_norm1(spry_vec *x, double *norm);
+
+/** The largest of the |x[i]|. */
 SPRY_API spry_status spry_vec_norm_inf(spry_vec *x, double *norm);
 
 /** What to make of n numbers f[i]. With n = 0 the first gives infinity, the second its negative,
@@ -155,8 +196,10 @@ typedef enum {
 } spry_reduction;
 
 /** Reduces f[i] = x[i]. A complex element counts as its modulus, except in the sum, for which a
- * complex vector needs the second form. */
+ * complex vector needs spry_vec_sum_complex(). */
 SPRY_API spry_status spry_vec_reduce(spry_reduction reduction, spry_vec *x, double *result);
+
+/** The sum of the x[i], for a vector of any type. */
 SPRY_API spry_status spry_vec_sum_complex(spry_vec *x, spry_c64 *sum);
 
 /** Reduces f[i] = sqrt(|x[i]|^2 + |y[i]|^2 + |z[i]|^2), the length of a field of three components.
