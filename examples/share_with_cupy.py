@@ -7,7 +7,7 @@ python3 share_with_cupy.py /usr/local/lib/libspry.so
 import ctypes
 import sys
 from contextlib import ExitStack
-from ctypes import byref, c_char_p, c_double, c_int, c_int32, c_int64, c_void_p
+from ctypes import byref, c_char_p, c_int, c_int32, c_int64, c_void_p
 
 import cupy
 from cupyx.scipy import sparse

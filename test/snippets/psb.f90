@@ -1,27 +1,8 @@
 ! The fragments of psb.md.
-module counted_preconditioners
-  use psb_base_mod
-  use psb_prec_mod
-  implicit none
-  private
-
-  type, public, extends(psb_dprec_type) :: my_prec
-    integer :: applications = 0
-  contains
-    procedure :: psb_d_apply2_vect
-  end type my_prec
-
-contains
-
-  include "fragments/psb-preconditioners-and-solvers.fortran"
-    prec%applications = prec%applications + 1
-    call prec%psb_dprec_type%apply(x, y, desc_data, info, trans, work)
-  end subroutine psb_d_apply2_vect
-
-end module counted_preconditioners
+include "fragments/psb-preconditioners-and-solvers.fortran"
 
 program psb
-  use counted_preconditioners, only: my_prec
+  use counting, only: counted_prec
   use psb_base_mod
   use psb_krylov_mod
   implicit none
@@ -31,7 +12,7 @@ program psb
   type(psb_desc_type) :: desc
   type(psb_dspmat_type) :: a
   type(psb_d_vect_type) :: b, x
-  type(my_prec) :: prec
+  type(counted_prec) :: prec
   integer(psb_ipk_) :: info
 
   call psb_init(ctxt)
