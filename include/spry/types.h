@@ -33,7 +33,8 @@ typedef enum {
   SPRY_ERR_MPI         /**< MPI failed, or is not running. */
 } spry_status;
 
-/** The calling thread's latest error, as "call: cause". It lasts until that thread's next error. */
+/** The calling thread's latest error, as "call: cause". Read it after a call that failed. A later
+ * call may replace it even if that succeeds, by getting round a fault such as a lack of memory. */
 SPRY_API const char *spry_last_error(void);
 
 /** Spry's version, as "major.minor.patch". */
