@@ -59,6 +59,7 @@ void spry_mat_destroy(spry_mat *A) {
   spry_context *ctx = spry_mat_context(A);
   if (A->action.release) A->action.release(A->action.data);
   for (int j = 0; j < 2; j++) spry_vec_destroy(A->action.products[j]);
+  spry_vec_destroy(A->action.sums);
   spry_vec_destroy(A->modes.vectors);
   if (A->parts) spry_parts_clear(A->parts);
   free(A->parts);

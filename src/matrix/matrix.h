@@ -48,6 +48,7 @@ typedef struct {
   void (*release)(void *data); /* NULL if the data is the user's */
   bool calls_user;             /* so that no graph can hold it */
   spry_vec *products[2];       /* where one waits to be added to y, for each length of y */
+  spry_vec *sums;              /* where a block's columns wait until all are done */
 } spry_operator;
 
 enum { SPRY_MAX_MODES = 32, SPRY_MAX_NODE_UNKNOWNS = 32 };
