@@ -49,9 +49,10 @@ static void catch_up(spry_device *device) { land_copies(device); }
 
 /* A detached copy lands only when it is waited for, and until then its target is spoilt. */
 static spry_status take_off(spry_device *device, spry_flight *flight) {
+  if (!flight->detached)
+    SPRY_TRY(queue_copy(device, flight->to, flight->source, flight->bytes, flight->target));
   if (flight->to == SPRY_ON_HOST) poison(flight->target, flight->bytes);
-  if (flight->detached) return SPRY_OK;
-  return queue_copy(device, flight->to, flight->source, flight->bytes, flight->target);
+  return SPRY_OK;
 }
 
 static spry_status land(spry_device *device, spry_flight *flight) {
