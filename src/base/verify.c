@@ -108,8 +108,8 @@ spry_status spry_start_verifying(spry_context *ctx) {
 }
 
 spry_status spry_trial_memory(spry_trial *trial, int64_t bytes, void **memory) {
-  struct spry_trial_block *block = calloc(1, sizeof *block + (size_t)bytes);
-  if (!block) return SPRY_FAIL(SPRY_ERR_MEMORY, "out of host memory for verify=1");
+  struct spry_trial_block *block = spry_new(sizeof *block + (size_t)bytes);
+  if (!block) return SPRY_FAIL(SPRY_ERR_MEMORY, "%s, for verify=1", spry_cause());
   block->next = trial->blocks;
   trial->blocks = block;
   *memory = block->memory;
