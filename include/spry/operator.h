@@ -3,7 +3,9 @@
  *
  * An operator is a spry_mat. It takes products with vectors and column-major blocks, and can be a
  * solver's matrix or its preconditioner. A call that needs entries is an error. Placed host-only,
- * it keeps a solver's vectors on the host. */
+ * it keeps a solver's vectors on the host.
+ *
+ * With beta zero an operator works in y itself, so after an error y may hold anything. */
 #ifndef SPRY_OPERATOR_H
 #define SPRY_OPERATOR_H
 

@@ -75,7 +75,8 @@ typedef int spry_monitor(void *data, int64_t column, int64_t iteration, double r
 SPRY_API spry_status spry_solver_set_monitor(spry_solver *solver, spry_monitor *monitor,
                                              void *data);
 
-/** Improves the guess in x. Not converging is a result, told by the report, and not an error. */
+/** Improves the guess in x. Not converging is a result, told by the report, and not an error. After
+ * an error x holds the guess or a later iterate, from which another solve can go on. */
 SPRY_API spry_status spry_solve(spry_solver *solver, spry_vec *b, spry_vec *x, spry_report *report);
 
 /** The same for each column of a block, with a report for each. Under cg, up to 8 columns share
