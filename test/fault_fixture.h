@@ -1,4 +1,5 @@
-/* A context in which one chosen allocation or copy fails. */
+/* A context in which one chosen allocation or copy fails: host, pinned or device memory, a handle,
+ * or a copy between the sides or on the device. */
 #ifndef SPRY_TEST_FAULT_FIXTURE_H
 #define SPRY_TEST_FAULT_FIXTURE_H
 
@@ -7,7 +8,16 @@
 /* Each allocation or copy takes one off. The one that leaves 0 fails, with the cause "planted". */
 extern int64_t countdown;
 
-/* Makes `ctx` heed the countdown. */
+typedef struct {
+  bool lasts;         /* whether all of its kind that follow the chosen one fail too */
+  spry_status status; /* what the chosen one failed with; SPRY_OK until then */
+  bool has_successor; /* whether there was any such */
+} planted_fault;
+
+extern planted_fault fault;
+
+/* Makes `ctx` and all handles heed the countdown, until the test or the variant ends. */
 void plant_faults(void);
+void stop_faults(void);
 
 #endif

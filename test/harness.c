@@ -15,12 +15,13 @@ test_variant variant;
 static const test_runner *runner;
 static test_case *tests, **last_test = &tests;
 static jmp_buf leave_test;
+static char latest_note[512];
 
-typedef struct owned {
+struct owned {
   void *object;
   void (*destroy)(void *);
-  struct owned *below;
-} owned;
+  owned *below;
+};
 
 static owned *top, *before_variants;
 
@@ -29,12 +30,20 @@ void register_test(test_case *test) {
   last_test = &test->next;
 }
 
+void note(const char *format, ...) {
+  va_list values;
+  va_start(values, format);
+  vsnprintf(latest_note, sizeof latest_note, format, values);
+  va_end(values);
+}
+
 void fail_at(const char *file, int line, const char *format, ...) {
   va_list values;
   va_start(values, format);
   printf("%s:%d: with %s %s (width %d) from state %s: ", file, line, spry_type_name(variant.type),
          spry_format_name(variant.format), variant.width, spry_state_name(variant.state));
   vprintf(format, values);
+  if (*latest_note) printf(" (%s)", latest_note);
   putchar('\n');
   va_end(values);
   if (runner->on_failure) runner->on_failure();
@@ -75,7 +84,9 @@ void *own(void *object, void (*destroy)(void *)) {
   return object;
 }
 
-static void destroy_down_to(const owned *bottom) {
+const owned *latest_owned(void) { return top; }
+
+void destroy_down_to(const owned *bottom) {
   while (top != bottom) {
     owned *entry = top;
     top = entry->below;
@@ -105,9 +116,15 @@ void use_options(const char *options) {
   ctx = fresh;
 }
 
-static int digit(int *number, int base) {
+int format_count(void) {
+  int count = 0;
+  while (spry_format_name((spry_format)count)) count++;
+  return count;
+}
+
+static int digit(int axes, int *number, int base) {
   const int lowest = *number % base;
-  *number /= base;
+  if (!(axes & IN_STEP)) *number /= base;
   return lowest;
 }
 
@@ -115,18 +132,19 @@ bool next_variant(int axes, int *step) {
   if (*step == 0) before_variants = top;
   destroy_down_to(before_variants);
   int rest = (*step)++;
+  const int types = axes & TYPES ? 5 : 4, formats = format_count();
   variant = plain;
   seed(0); /* so that a test draws the same numbers whatever ran before it */
-  if (axes & (TYPES | FLOATS))
-    variant.type = (spry_type)(SPRY_F32 + digit(&rest, axes & TYPES ? 5 : 4));
-  if (axes & STATES) variant.state = (spry_state)(SPRY_HOST + digit(&rest, 3));
+  if (axes & (TYPES | FLOATS)) variant.type = (spry_type)(SPRY_F32 + digit(axes, &rest, types));
+  if (axes & STATES) variant.state = (spry_state)(SPRY_HOST + digit(axes, &rest, 3));
   if (axes & FORMATS) {
-    const int layout = digit(&rest, SPRY_DENSE + 2); /* the last is a narrow HYB */
-    variant.format = layout > SPRY_DENSE ? SPRY_HYB : (spry_format)layout;
-    variant.width = layout > SPRY_DENSE ? 2 : -1;
+    const int layout = digit(axes, &rest, formats + 1); /* the last is a narrow HYB */
+    variant.format = layout == formats ? SPRY_HYB : (spry_format)layout;
+    variant.width = layout == formats ? 2 : -1;
   }
-  if (rest > 0) variant = plain;
-  return rest == 0;
+  const bool exists = axes & IN_STEP ? rest < 3 * types || rest <= formats : rest == 0;
+  if (!exists) variant = plain;
+  return exists;
 }
 
 static int attempt(const test_case *test) {
@@ -137,6 +155,7 @@ static int attempt(const test_case *test) {
   }
   variant = plain;
   seed(0); /* so that a test draws the same numbers whatever ran before it */
+  *latest_note = 0;
   if (runner->on_start) runner->on_start(test->name);
   use_options("");
   test->run();

@@ -54,6 +54,9 @@ _Noreturn void skip(const char *why);
              spry_last_error())
 bool is_error(spry_status got, spry_status wanted, const char *call, const char *text);
 
+/* Says what the test is at, such as its seed. A failure prints the latest note. */
+void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 extern spry_context *ctx;
 bool backend_is(const char *name);
 bool uses_cusparse(void);
@@ -69,6 +72,11 @@ spry_mat *own_mat(spry_mat *A);
 spry_solver *own_solver(spry_solver *solver);
 void *scratch(int64_t count, size_t size);
 
+/* For loops whose turns each destroy their own objects. */
+typedef struct owned owned;
+const owned *latest_owned(void);
+void destroy_down_to(const owned *bottom);
+
 /* What fixture.h builds its objects as. A negative width leaves HYB's to the library. */
 typedef struct {
   spry_type type;
@@ -81,7 +89,15 @@ extern test_variant variant;
 
 void seed(unsigned value);
 
-enum { TYPES = 1, FLOATS = 2, FORMATS = 4, STATES = 8, EVERYTHING = TYPES | FORMATS | STATES };
+int format_count(void);
+
+/* The variants are all combinations of the axes. IN_STEP moves them all at once instead, which
+ * still meets each format, and each pair of a type and a state. */
+enum { TYPES = 1, FLOATS = 2, FORMATS = 4, STATES = 8, IN_STEP = 16 };
+enum {
+  EVERYTHING = TYPES | FORMATS | STATES,
+  FLOATS_IN_STEP = FLOATS | FORMATS | STATES | IN_STEP
+};
 bool next_variant(int axes, int *step);
 #define FOR_EACH_VARIANT(axes) for (int step_ = 0; next_variant(axes, &step_);)
 

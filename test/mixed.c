@@ -1,6 +1,5 @@
 /* precision=mixed */
 #include "amg_fixture.h"
-#include "fault_fixture.h"
 
 enum { N = 60 };
 
@@ -243,26 +242,5 @@ TEST(mixed_precision_repeats_whatever_the_batch) {
     solve(solver_for(A, "%s precision=mixed batch=1 replay=0", methods[k]), b, x);
     solve(solver_for(A, "%s precision=mixed batch=7", methods[k]), b, y);
     EXPECT_NEAR(y, 0, 900, contents(x));
-  }
-}
-
-/* The solve goes on in full precision, so both set-ups meet their faults. */
-TEST(S5_mixed_precision_survives_every_failure) {
-  spry_mat *A = MAT(2, 1, 1, 1, 1 + 0x1p-30);
-  spry_vec *b = VEC(1, 0), *x = VEC(0, 0);
-  const char *options = "method=cg precond=jacobi rtol=1e-5 precision=mixed";
-  plant_faults();
-  for (int64_t run = 1, left = 0; left <= 0; run++) {
-    spry_solver *solver;
-    spry_report report;
-    OK(spry_vec_fill(x, 0));
-    countdown = run;
-    if (spry_solver_create(A, options, &solver) != SPRY_OK)
-      OK(spry_solver_create(A, options, &solver));
-    if (spry_solve(solver, b, x, &report) != SPRY_OK) OK(spry_solve(solver, b, x, &report));
-    left = countdown;
-    countdown = 0;
-    spry_solver_destroy(solver);
-    CHECK(report.converged);
   }
 }

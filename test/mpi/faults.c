@@ -33,6 +33,7 @@ static void fail_each_in(void (*story)(void), int victim) {
     story();
     CHECK(counters().host.bytes == 0 && counters().device.bytes == 0);
   } while (sum_over_ranks(countdown > 0) == 0);
+  stop_faults();
   CHECK(rank != victim || runs > 5);
 }
 

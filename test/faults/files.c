@@ -1,0 +1,61 @@
+/* Faults in reading, generating and writing. A write that fails must leave the old file. */
+#include "survival.h"
+
+static void matrix_and_file(const char *suffix) {
+  scene.A = mat(sample_entries());
+  scene.x = multiples(ELEMENTS, 1);
+  scene.path = temporary_file(suffix, "the old file\n");
+}
+
+#define BLOCK(...) \
+  &(spry_block) { scene.x, .rows = ORDER, .cols = COLUMNS, __VA_ARGS__ }
+
+TEST(S5_writing_files) {
+  FOR_EACH_VARIANT (FORMATS)
+    SURVIVES(matrix_and_file(".mtx"), spry_mat_write(scene.A, NULL, NULL, scene.path));
+  variant.format = SPRY_ELL;
+  SURVIVES(matrix_and_file(".mtx.gz"), spry_mat_write(scene.A, "array", NULL, scene.path));
+  SURVIVES((matrix_and_file(".mtx"), scene.B = mat(second_difference(ORDER))),
+           spry_mat_write(scene.B, "symmetric", "a comment", scene.path));
+  SURVIVES(matrix_and_file(".mtx"), spry_vec_write(scene.x, NULL, scene.path));
+  SURVIVES(matrix_and_file(".mtx"),
+           spry_block_write(BLOCK(.order = SPRY_ROW_MAJOR), NULL, scene.path));
+  SURVIVES(matrix_and_file(".rua"),
+           spry_mat_write_boeing(scene.A, "title", "key", BLOCK(), BLOCK(), NULL, scene.path));
+  SURVIVES(matrix_and_file(".svg"), spry_mat_plot(scene.A, "title", scene.path));
+}
+
+static void nothing(void) {}
+
+static spry_status read_block(const char *path) {
+  spry_block X;
+  const spry_status status = spry_block_read(ctx, path, variant.type, &X);
+  if (status == SPRY_OK) scene.new_vec = X.vector;
+  return status;
+}
+
+TEST(S5_reading_files) {
+  const char *market = temporary_file(".mtx", NULL), *zipped = temporary_file(".mtx.gz", NULL);
+  const char *boeing = temporary_file(".rua", NULL), *plain = temporary_file(".txt", "1\n2\n3\n");
+  matrix_and_file("");
+  OK(spry_mat_write(scene.A, "array", NULL, market));
+  OK(spry_mat_write(mat(second_difference(ORDER)), "symmetric", NULL, zipped));
+  OK(spry_mat_write_boeing(scene.A, NULL, NULL, BLOCK(), NULL, NULL, boeing));
+  char tiles[1100];
+  snprintf(tiles, sizeof tiles, "gen:tile:2:%s", zipped);
+  const char *const sources[] = {market,
+                                 zipped,
+                                 boeing,
+                                 tiles,
+                                 "gen:poisson2d:2",
+                                 "gen:ragged:2",
+                                 "gen:rmat:3",
+                                 "gen:elasticity3d:2"};
+  for (size_t k = 0; k < sizeof sources / sizeof *sources; k++) {
+    subject = sources[k];
+    SURVIVES(nothing(), spry_mat_read(ctx, subject, variant.type, SPRY_HYB, &scene.new_mat));
+    if (k < 3) SURVIVES(nothing(), read_block(subject));
+  }
+  subject = "";
+  SURVIVES(nothing(), spry_vec_read(ctx, plain, variant.type, &scene.new_vec));
+}
