@@ -17,7 +17,8 @@ number junk(void) { return variant.type == SPRY_I32 ? 123456789 : (number)NAN; }
 static unsigned short random_state[3];
 
 void seed(unsigned value) {
-  random_state[0] = random_state[1] = 0x330e;
+  random_state[0] = 0x330e;
+  random_state[1] = (unsigned short)(0x330e ^ value >> 16);
   random_state[2] = (unsigned short)value;
 }
 

@@ -1,8 +1,10 @@
 /* Seeded random sequences of operations, against plain shadow arrays. The numbers are small
  * integers, so every type must agree exactly. */
-#include "fixture.h"
+#include "random_fixture.h"
 
-enum { SIZE = 37, VECTORS = 3, STEPS = 300 };
+enum { VECTORS = 3, STEPS = 300 };
+
+static int64_t size; /* of the matrix and the vectors */
 
 typedef struct {
   spry_mat *A;
@@ -14,11 +16,10 @@ typedef struct {
 } world;
 
 static number small(void) { return (number)(random_below(5) - 2); }
-static spry_side any_side(void) { return (spry_side)random_below(2); }
 
 static void renew(spry_vec *x, number *shadow, bool whole) {
   const spry_side side = any_side();
-  const int64_t count = whole ? SIZE : 1;
+  const int64_t count = whole ? size : 1;
   void *values;
   for (int64_t i = 0; i < count; i++) shadow[i] = small();
   OK(spry_vec_place(x, SPRY_ANYWHERE));
@@ -57,26 +58,26 @@ static void renew_matrix(world *w) {
 }
 
 static void combine(number alpha, const number *x, number beta, number *y) {
-  for (int i = 0; i < SIZE; i++) y[i] = alpha * x[i] + beta * y[i];
+  for (int i = 0; i < size; i++) y[i] = alpha * x[i] + beta * y[i];
 }
 
 /* The array is never used again, so nothing has to wait. */
 static void load_range(const number *values, spry_vec *x, number *shadow) {
-  const int64_t offset = random_below(2) * random_below(SIZE), count = SIZE - offset;
+  const int64_t offset = random_below(2) * random_below(size), count = size - offset;
   spry_ticket ticket;
   OK(spry_vec_load_async(typed_array(count, values), offset, count, x, &ticket));
   memmove(shadow + offset, values, (size_t)count * sizeof *shadow);
 }
 
 static void store_range(spry_vec *x, const number *shadow) {
-  const int64_t offset = random_below(SIZE), count = random_below(SIZE - offset + 1);
+  const int64_t offset = random_below(size), count = random_below(size - offset + 1);
   void *array = scratch(count, sizeof(spry_c64));
   OK(spry_vec_store(x, offset, count, array));
   for (int64_t i = 0; i < count; i++) CHECK(element(array, i) == shadow[offset + i]);
 }
 
 static void scale_slice(number alpha, spry_vec *x, number *shadow) {
-  const int64_t offset = random_below(SIZE), count = random_below(SIZE - offset + 1);
+  const int64_t offset = random_below(size), count = random_below(size - offset + 1);
   spry_vec *part;
   OK(spry_vec_slice(x, offset, count, &part));
   OK(spry_vec_scale((double)alpha, own_vec(part)));
@@ -96,10 +97,10 @@ static void step(world *w) {
   case 3: OK(spry_mat_place(w->A, (spry_placement)(random_below(3) == 0))); break;
   case 4: OK(spry_vec_from_gpu(y)); break;
   case 5: OK(spry_mat_from_gpu(w->A)); break;
-  case 6: EXPECT_NEAR(y, 0, SIZE, shadow_y); break;
+  case 6: EXPECT_NEAR(y, 0, size, shadow_y); break;
   case 7:
     OK(spry_vec_dot_complex(x, y, &dot));
-    for (int i = 0; i < SIZE; i++) dot -= (spry_c64)(shadow_x[i] * shadow_y[i]);
+    for (int i = 0; i < size; i++) dot -= (spry_c64)(shadow_x[i] * shadow_y[i]);
     CHECK(dot == 0);
     break;
   case 8:
@@ -114,27 +115,25 @@ static void step(world *w) {
     OK(spmv(alpha, w->A, x, beta, y));
     combine(alpha, reference_product(w->shadow_A, shadow_x), beta, shadow_y);
   }
-  if (reference_norm(SIZE, shadow_y) < 1000) return;
-  EXPECT_NEAR(y, 0, SIZE, shadow_y);
+  if (reference_norm(size, shadow_y) < 1000) return;
+  EXPECT_NEAR(y, 0, size, shadow_y);
   renew(y, shadow_y, true);
 }
 
 TEST(random_sequences_match_a_shadow) {
-  seed(1);
-  FOR_EACH_VARIANT (TYPES | FORMATS) {
-    world w = {.shadow_A = no_entries(SIZE, SIZE, (int64_t)SIZE * SIZE)};
-    for (int k = 0; k < SIZE * SIZE; k++)
-      if (random_below(8) == 0) add_entry(&w.shadow_A, k / SIZE, k % SIZE, small());
+  FOR_EACH_SEED (TYPES, 60) {
+    size = 1 + any_size();
+    world w = {.shadow_A = any_entries(size, size)};
     w.A = mat(w.shadow_A);
     find_slots(&w);
     renew_matrix(&w);
     for (int j = 0; j < VECTORS; j++) {
-      w.shadows[j] = scratch(SIZE, sizeof(number));
-      w.vectors[j] = constant(SIZE, junk());
+      w.shadows[j] = scratch(size, sizeof(number));
+      w.vectors[j] = constant(size, junk());
       renew(w.vectors[j], w.shadows[j], true);
     }
     for (int i = 0; i < STEPS; i++) step(&w);
-    for (int j = 0; j < VECTORS; j++) EXPECT_NEAR(w.vectors[j], 0, SIZE, w.shadows[j]);
+    for (int j = 0; j < VECTORS; j++) EXPECT_NEAR(w.vectors[j], 0, size, w.shadows[j]);
     OK(spry_context_wait(ctx));
   }
 }
