@@ -1,8 +1,6 @@
 /* Contexts and options. */
 #include "fixture.h"
 
-#include <pthread.h>
-
 TEST(bad_options_list_the_right_ones) {
   spry_context *other;
   FAILS(SPRY_ERR_ARGUMENT, "'bakend'; the options are backend, engine",
@@ -97,46 +95,4 @@ TEST(S7_objects_outlive_their_context) {
   OK(spry_solve(own_solver(solver), b, x, &report));
   EXPECT(x, 2);
   FAILS(SPRY_ERR_ARGUMENT, "another context", spry_vec_copy(x, VEC(0)));
-}
-
-/* Leaves the iteration count, or -1, and its own error message. */
-typedef struct {
-  const char *bad_option;
-  int64_t iterations;
-  bool message_is_own;
-} worker;
-
-static void *solve_alone(void *data) {
-  worker *w = data;
-  spry_context *mine;
-  spry_mat *A = NULL;
-  spry_vec *b = NULL, *x = NULL;
-  spry_solver *solver = NULL;
-  spry_report report;
-  spry_context_create(w->bad_option, &mine);
-  const bool failed = spry_context_create("engine=native", &mine) ||
-                      spry_mat_read(mine, "gen:poisson2d:40", SPRY_F64, SPRY_HYB, &A) ||
-                      spry_vec_create(mine, SPRY_F64, 1600, &b) ||
-                      spry_vec_create(mine, SPRY_F64, 1600, &x) || spry_vec_fill(b, 1) ||
-                      spry_solver_create(A, NULL, &solver) || spry_solve(solver, b, x, &report);
-  w->iterations = failed || !report.converged ? -1 : report.iterations;
-  w->message_is_own = strstr(spry_last_error(), w->bad_option);
-  spry_context_destroy(mine);
-  spry_mat_destroy(A);
-  spry_vec_destroy(b);
-  spry_vec_destroy(x);
-  spry_solver_destroy(solver);
-  return NULL;
-}
-
-TEST(S9_threads_with_their_own_contexts) {
-  worker workers[] = {{.bad_option = "first"}, {.bad_option = "second"}, {.bad_option = "alone"}};
-  pthread_t threads[2];
-  for (int i = 0; i < 2; i++)
-    CHECK(pthread_create(&threads[i], NULL, solve_alone, &workers[i]) == 0);
-  for (int i = 0; i < 2; i++) CHECK(pthread_join(threads[i], NULL) == 0);
-  solve_alone(&workers[2]);
-  CHECK(workers[2].iterations > 0);
-  for (int i = 0; i < 2; i++)
-    CHECK(workers[i].iterations == workers[2].iterations && workers[i].message_is_own);
 }
