@@ -30,7 +30,8 @@ TEST(P21_scaling_on_either_side) {
 }
 
 TEST(P21_padding_stays_inert_under_an_infinite_factor) {
-  FOR_EACH_VARIANT (FORMATS | STATES) {
+  FOR_EACH_VARIANT (FLOATS | FORMATS | STATES) {
+    if (is_complex()) continue; /* there infinity times anything has a NaN part */
     spry_mat *A = sample(), *B = MAT(2, 1, 0, 0, 0, 1, 1);
     OK(spry_mat_scale_left(VEC(1, INFINITY, 1), A));
     EXPECT(product(A, VEC(1, 2, 3)), 7, 0, 26);

@@ -41,6 +41,43 @@ TEST(A1_unsorted_input_of_any_base_and_width) {
       }
 }
 
+/* The matrix is [4 1 2; 1 5 0; 3 0 6], of which ILU(0) drops some fill. */
+static void expect_as_if_sorted(spry_mat *A) {
+  spry_mat *sorted = MAT(3, 4, 1, 2, 1, 5, 0, 3, 0, 6), *M[2];
+  spry_vec *x = constant(3, junk());
+  EXPECT(product(own_mat(A), VEC(1, 2, 3)), 12, 11, 21);
+  OK(spry_trsv(SPRY_OP_N, 1, A, &(spry_triangle){.half = SPRY_LOWER}, VEC(4, 11, 21), 0, x));
+  EXPECT_NEAR(x, 8 * epsilon(), NUMBERS(1, 2, 3));
+  for (int k = 0; k < 2; k++) {
+    OK(spry_precond_create(k ? sorted : A, "precond=ilu", &M[k]));
+    own_mat(M[k]);
+  }
+  EXPECT_NEAR(product(M[0], x), 8 * epsilon(), 3, contents(product(M[1], x)));
+}
+
+TEST(A1_reversed_input_gives_the_same_solves_and_factors_and_is_left_alone) {
+  typedef struct {
+    int32_t rows[7], cols[7], offsets[4], descending[7];
+  } index_arrays;
+  static const index_arrays original = {
+      {2, 2, 1, 1, 0, 0, 0}, {2, 0, 1, 0, 2, 1, 0}, {0, 3, 5, 7}, {2, 1, 0, 1, 0, 2, 0}};
+  static const number reversed[] = {6, 3, 5, 1, 2, 1, 4}, by_rows[] = {2, 1, 4, 5, 1, 6, 3};
+  FOR_EACH_VARIANT (FLOATS | FORMATS) {
+    index_arrays given = original;
+    const void *coo_values = typed_array(7, reversed), *csr_values = typed_array(7, by_rows);
+    spry_mat *A;
+    OK(spry_mat_from_coo(ctx, variant.type, variant.format, 3, 3, 7, SPRY_I32, 0, given.rows,
+                         given.cols, coo_values, &A));
+    expect_as_if_sorted(A);
+    OK(spry_mat_from_csr(ctx, variant.type, variant.format, 3, 3, 7, SPRY_I32, 0, given.offsets,
+                         given.descending, csr_values, &A));
+    expect_as_if_sorted(A);
+    CHECK(memcmp(&given, &original, sizeof given) == 0);
+    for (int k = 0; k < 7; k++)
+      CHECK(element(coo_values, k) == reversed[k] && element(csr_values, k) == by_rows[k]);
+  }
+}
+
 TEST(A2_repeats_are_added) {
   FOR_EACH_VARIANT (TYPES | FORMATS | STATES) {
     entries list = no_entries(1, 1, 2);
@@ -49,6 +86,12 @@ TEST(A2_repeats_are_added) {
     spry_mat *A = mat(list);
     CHECK(spry_mat_nnz(A) == 1);
     EXPECT(product(A, VEC(1)), 5);
+    spry_vec *x = constant(1, junk());
+    OK(spry_mat_diagonal(A, x));
+    EXPECT(x, 5);
+    if (variant.type == SPRY_I32) continue;
+    OK(spry_trsv(SPRY_OP_N, 1, A, &(spry_triangle){.half = SPRY_LOWER}, VEC(10), 0, x));
+    EXPECT_NEAR(x, 4 * epsilon(), NUMBERS(2));
   }
   spry_mat *A;
   const int32_t zeros[] = {0, 0}, values[] = {INT32_MAX, 1};

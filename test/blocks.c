@@ -350,6 +350,15 @@ TEST(P18_very_wide_blocks) {
   }
 }
 
+TEST(P18_wide_blocks_in_every_format_and_type) {
+  enum { WIDTH = 65536 };
+  int turn = 0;
+  FOR_EACH_VARIANT (EVERYTHING | IN_STEP) {
+    const number *x = random_values(2L * WIDTH);
+    EXPECT_BLOCK_NEAR(times(SPRY_OP_N, MAT(2, 1, 0, 0, 1), turn++ % ORDER_PAIRS, WIDTH, x), 0, x);
+  }
+}
+
 TEST(P19_spmm_repeats_bit_for_bit) {
   use_options("engine=auto");
   seed(19);

@@ -262,7 +262,7 @@ TEST(verify_catches_wrong_factors) {
 
 TEST(T8_factors_name_the_first_bad_pivot) {
   use_options("verify=1");
-  FOR_EACH_VARIANT (FLOATS | FORMATS) {
+  FOR_EACH_VARIANT (FLOATS | FORMATS | STATES) {
     REFUSED("missing in row 1 (counting from 1); try shift=", MAT(2, 0, 1, 1, 0), "precond=ilu");
     REFUSED("zero or missing in row 2 ", MAT(2, 1, 1, 1, 1), "precond=ilu");
     REFUSED("not positive in row 2 (counting from 1); try shift=", MAT(2, 1, 2, 2, 1),

@@ -160,7 +160,7 @@ TEST(S2_clones_and_transposes_are_independent) {
 }
 
 TEST(P4_empty_matrices_convert_and_transpose) {
-  FOR_EACH_VARIANT (FORMATS | STATES)
+  FOR_EACH_VARIANT (EVERYTHING)
     for (int shape = 0; shape < 4; shape++) {
       const entries list = no_entries(shape / 2 * 3L, shape % 2 * 3L, 0);
       spry_mat *A = mat(list), *B;

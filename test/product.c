@@ -39,6 +39,9 @@ TEST(P4_zero_dimensions) {
       spry_mat *A = mat(no_entries(0, cols, 0)), *B;
       spry_pattern pattern;
       OK(spmv(1, A, constant(cols, 1), 2, constant(0, 1)));
+      OK(spry_mat_from_csr(ctx, variant.type, variant.format, 0, cols, 0, SPRY_I32, 1,
+                           &(int32_t){1}, NULL, NULL, &B));
+      expect_entries(own_mat(B), 0, no_entries(0, cols, 0));
       OK(spry_mat_convert(A, SPRY_CSR, &B));
       OK(spry_mat_pattern(own_mat(B), SPRY_ON_HOST, &pattern));
       CHECK(spry_mat_cols(B) == cols && pattern.slots == 0 && pattern.offsets[0] == 0);
@@ -75,7 +78,7 @@ TEST(P6_padding_never_meets_infinity) {
 }
 
 TEST(P7_a_hole_in_a_diagonal_never_meets_infinity) {
-  FOR_EACH_VARIANT (FORMATS) {
+  FOR_EACH_VARIANT (FLOATS | FORMATS | STATES) {
     const entries full = second_difference(64);
     entries holed = no_entries(64, 64, full.count);
     for (int64_t k = 0; k < full.count; k++)
@@ -119,12 +122,25 @@ TEST(P8_a_stored_zero_is_an_entry) {
   }
 }
 
+enum { GUARD = 40 };
+
+static spry_vec *inside(spry_vec *guarded) {
+  spry_vec *part;
+  OK(spry_vec_slice(guarded, GUARD, spry_vec_size(guarded) - 2L * GUARD, &part));
+  return own_vec(part);
+}
+
 TEST(P9_partial_slices) {
   FOR_EACH_VARIANT (EVERYTHING)
     for (const int *n = (const int[]){31, 32, 33, 1025, 0}; *n; n++) {
-      const number *got = contents(product(mat(second_difference(*n)), constant(*n, 1)));
-      for (int i = 0; i < *n; i++)
-        CHECK_THAT(got[i] == (i == 0 || i == *n - 1), "row %d of %d is %Lg", i, *n, creall(got[i]));
+      spry_vec *x = inside(constant(*n + 2 * GUARD, junk())),
+               *guarded = constant(*n + 2 * GUARD, 7);
+      OK(spry_vec_fill(x, 1));
+      OK(spmv(1, mat(second_difference(*n)), x, 0, inside(guarded)));
+      const number *got = contents(guarded) + GUARD;
+      for (int i = -GUARD; i < *n + GUARD; i++)
+        CHECK_THAT(got[i] == (i < 0 || i >= *n ? 7 : i == 0 || i == *n - 1), "row %d of %d is %Lg",
+                   i, *n, creall(got[i]));
     }
 }
 
@@ -182,6 +198,22 @@ TEST(P13_P15_A3_bad_operands_are_refused_before_any_kernel) {
   CHECK(now.host_calls + now.native_calls + now.cusparse_calls + now.uploads == 0);
   EXPECT(x, 1, 2);
   EXPECT(y, 3, 4);
+}
+
+TEST(P15_a_product_refuses_vectors_that_overlap) {
+  FOR_EACH_VARIANT (EVERYTHING) {
+    spry_mat *A = MAT(2, 0, 1, 1, 0);
+    spry_vec *whole = VEC(1, 2, 3), *views[3];
+    for (int k = 0; k < 3; k++) {
+      OK(spry_vec_slice(whole, k % 2, 2, &views[k]));
+      own_vec(views[k]);
+    }
+    for (int k = 0; k < 9; k++)
+      FAILS(SPRY_ERR_ARGUMENT, k % 4 ? "overlap" : "same vector",
+            spry_spmv(SPRY_OP_N, 1, A, views[k / 3], 0, views[k % 3]));
+    EXPECT(whole, 1, 2, 3);
+    EXPECT(product(A, views[0]), 2, 1);
+  }
 }
 
 TEST(P19_products_and_dots_repeat_bit_for_bit) {

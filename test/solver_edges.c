@@ -6,7 +6,7 @@ static bool is_finite(spry_vec *x) {
 }
 
 TEST(K1_a_zero_right_side) {
-  FOR_EACH_VARIANT (FLOATS | STATES) {
+  FOR_EACH_VARIANT (FLOATS_IN_STEP) {
     spry_mat *A = mat(second_difference(3));
     FOR_EACH_METHOD(method) {
       spry_solver *solver = solver_for(A, "%s", *method);
@@ -21,7 +21,7 @@ TEST(K1_a_zero_right_side) {
 }
 
 TEST(K2_the_guess_is_used) {
-  FOR_EACH_VARIANT (FLOATS | STATES) {
+  FOR_EACH_VARIANT (FLOATS_IN_STEP) {
     spry_mat *A = mat(second_difference(3));
     FOR_EACH_METHOD(method) {
       spry_solver *solver = solver_for(A, "%s", *method);
@@ -34,7 +34,7 @@ TEST(K2_the_guess_is_used) {
 }
 
 TEST(K3_exact_after_one_step) {
-  FOR_EACH_VARIANT (FLOATS)
+  FOR_EACH_VARIANT (FLOATS_IN_STEP)
     FOR_EACH_SETUP (setup) {
       const bool factorises = strstr(*setup, "ilu");
       spry_mat *A = factorises ? mat(second_difference(10)) : MAT(2, 1, 0, 0, 1);
@@ -58,7 +58,7 @@ static spry_reason outcome(spry_mat *A, const char *method, spry_vec *b, spry_ve
 }
 
 TEST(K4_a_breakdown_leaves_x_finite) {
-  FOR_EACH_VARIANT (FLOATS) FOR_EACH_METHOD(method) {
+  FOR_EACH_VARIANT (FLOATS_IN_STEP) FOR_EACH_METHOD(method) {
       const bool minimises = strstr(*method, "gmres") || names(*method, "lsqr");
       const spry_reason expected =
           minimises || names(*method, "minres") ? SPRY_TOLERANCE : SPRY_BREAKDOWN;
@@ -71,7 +71,7 @@ TEST(K4_a_breakdown_leaves_x_finite) {
 }
 
 TEST(K5_stagnation_and_systems_with_no_solution) {
-  FOR_EACH_VARIANT (FLOATS) {
+  FOR_EACH_VARIANT (FLOATS_IN_STEP) {
     spry_mat *turn = MAT(2, 0, 1, -1, 0);
     CHECK(outcome(turn, "method=gmres restart=1", VEC(1, 0), NULL) == SPRY_STAGNATION);
     CHECK(outcome(turn, "method=fgmres restart=1", VEC(1, 0), NULL) == SPRY_STAGNATION);
@@ -106,14 +106,18 @@ TEST(a_method_that_minimises_never_leaves_x_worse) {
   }
 }
 
+static spry_vec *sines_of_squares(int n) {
+  number *values = scratch(n, sizeof *values);
+  for (int i = 0; i < n; i++) values[i] = sin((i + 1.0) * (i + 1.0));
+  return vec(n, values);
+}
+
 TEST(K6_a_drifting_recurrence_is_not_believed) {
   enum { N = 1000 };
   variant.type = SPRY_F32;
-  number *rhs = scratch(N, sizeof *rhs);
-  for (int i = 0; i < N; i++) rhs[i] = sin((i + 1.0) * (i + 1.0));
   const entries list = second_difference(N);
   spry_mat *A = mat(list);
-  spry_vec *b = vec(N, rhs);
+  spry_vec *b = sines_of_squares(N);
   /* With exact factors, every recurrence soon claims the tolerance. */
   FOR_EACH_METHOD(method) {
     spry_vec *x = constant(N, 0);
@@ -129,8 +133,20 @@ TEST(K6_a_drifting_recurrence_is_not_believed) {
         0); /* no other choice would beat rounding */
 }
 
+TEST(K6_drift_is_seen_in_every_format) {
+  enum { N = 1000 };
+  FOR_EACH_VARIANT (FORMATS | STATES | IN_STEP) {
+    variant.type = SPRY_F32;
+    const entries list = second_difference(N);
+    spry_vec *b = sines_of_squares(N), *x = constant(N, 0);
+    const spry_report report =
+        solve(solver_for(mat(list), "method=cg precond=ilu rtol=1e-10"), b, x);
+    CHECK(!report.converged && fabs(log2(true_residual(list, b, x) / report.residual)) < 1);
+  }
+}
+
 TEST(K7_a_preconditioned_norm_does_not_mislead) {
-  FOR_EACH_VARIANT (FLOATS) FOR_EACH_METHOD(method) {
+  FOR_EACH_VARIANT (FLOATS_IN_STEP) FOR_EACH_METHOD(method) {
       spry_vec *x = VEC(0, 0);
       spry_solver *solver =
           solver_with(MAT(2, 1, 0, 0, 1), MAT(2, 1, 0, 0, 1e-12), "%s maxit=50", *method);
@@ -141,24 +157,26 @@ TEST(K7_a_preconditioned_norm_does_not_mislead) {
 }
 
 TEST(K8_the_scale_of_b_does_not_matter) {
-  spry_mat *A = mat(second_difference(10));
-  FOR_EACH_SETUP (setup) {
-    spry_solver *solver = solver_for(A, "%s", *setup);
-    spry_vec *unscaled = constant(10, 0);
-    const spry_report first = solve(solver, constant(10, 1), unscaled);
-    for (const double *scale = (const double[]){0x1p-60, 0x1p60, 0x1p-600, 0x1p600, 0}; *scale != 0;
-         scale++) {
-      spry_vec *x = constant(10, 0);
-      const spry_report report = solve(solver, constant(10, *scale), x);
-      CHECK(report.converged && report.iterations == first.iterations);
-      OK(spry_vec_scale(1 / *scale, x));
-      EXPECT_NEAR(x, 0, 10, contents(unscaled));
+  FOR_EACH_VARIANT (FORMATS | STATES | IN_STEP) {
+    spry_mat *A = mat(second_difference(10));
+    FOR_EACH_SETUP (setup) {
+      spry_solver *solver = solver_for(A, "%s", *setup);
+      spry_vec *unscaled = constant(10, 0);
+      const spry_report first = solve(solver, constant(10, 1), unscaled);
+      for (const double *scale = (const double[]){0x1p-60, 0x1p60, 0x1p-600, 0x1p600, 0};
+           *scale != 0; scale++) {
+        spry_vec *x = constant(10, 0);
+        const spry_report report = solve(solver, constant(10, *scale), x);
+        CHECK(report.converged && report.iterations == first.iterations);
+        OK(spry_vec_scale(1 / *scale, x));
+        EXPECT_NEAR(x, 0, 10, contents(unscaled));
+      }
     }
   }
 }
 
 TEST(K9_nan_stops_a_solve_at_once) {
-  FOR_EACH_VARIANT (FLOATS) FOR_EACH_METHOD(method) {
+  FOR_EACH_VARIANT (FLOATS_IN_STEP) FOR_EACH_METHOD(method) {
       spry_solver *solver = solver_for(mat(second_difference(3)), "%s", *method);
       const spry_report bad[] = {
           solve(solver, VEC(1, NAN, 3), VEC(0, 0, 0)),
@@ -203,15 +221,17 @@ TEST(K10_the_count_is_exact_at_any_limit) {
 }
 
 TEST(K10_a_restart_is_capped_at_the_rows) {
-  FOR_EACH_METHOD(method) {
-    spry_solver *solver = solver_for(mat(second_difference(3)), "%s restart=1000000", *method);
-    CHECK(solve(solver, VEC(1, 2, 4), VEC(0, 0, 0)).converged);
+  FOR_EACH_VARIANT (FLOATS_IN_STEP) {
+    FOR_EACH_METHOD(method) {
+      spry_solver *solver = solver_for(mat(second_difference(3)), "%s restart=1000000", *method);
+      CHECK(solve(solver, VEC(1, 2, 4), VEC(0, 0, 0)).converged);
+    }
+    CHECK(counters().host.bytes + counters().device.bytes < 2000000);
   }
-  CHECK(counters().host.bytes + counters().device.bytes < 2000000);
 }
 
 TEST(K11_complex_methods_conjugate) {
-  FOR_EACH_VARIANT (FLOATS) FOR_EACH_METHOD(method) {
+  FOR_EACH_VARIANT (FLOATS | FORMATS) FOR_EACH_METHOD(method) {
       if (!is_complex()) continue;
       spry_vec *x = VEC(0, 0);
       const spry_report report =
@@ -230,7 +250,7 @@ static spry_status multiply_or_spoil(void *A, spry_op op, spry_vec *x, spry_vec 
 }
 
 TEST(K12_a_failed_solve_leaves_no_trace) {
-  FOR_EACH_VARIANT (FLOATS) FOR_EACH_METHOD(method) {
+  FOR_EACH_VARIANT (FLOATS_IN_STEP) FOR_EACH_METHOD(method) {
       spry_mat *A;
       OK(spry_mat_from_callback(ctx, variant.type, 3, 3, multiply_or_spoil,
                                 mat(second_difference(3)), &A));
@@ -244,6 +264,29 @@ TEST(K12_a_failed_solve_leaves_no_trace) {
       spoils = false;
       const spry_report again = solve(solver, b, x);
       CHECK(first.converged && again.converged && again.iterations == first.iterations);
+      EXPECT_NEAR(x, 0, 3, contents(first_x));
+    }
+}
+
+/* A method's first beta is a zero that only the device holds, and here it meets the NaN that the
+ * solve before left in the work vectors. */
+TEST(P1_K12_a_beta_of_zero_on_the_device_reads_no_old_direction) {
+  FOR_EACH_VARIANT (FLOATS) FOR_EACH_METHOD(method) {
+      spry_mat *M = MAT(3, 1, 0, 0, 0, 1, 0, 0, 0, 1);
+      spry_solver *solver = solver_with(mat(second_difference(3)), M, "%s", *method);
+      spry_vec *b = VEC(1, 2, 4), *first_x = VEC(0, 0, 0), *x = VEC(0, 0, 0);
+      const spry_report first = solve(solver, b, first_x);
+      static const int32_t diagonal[] = {0, 1, 2};
+      for (int mends = 0; mends <= 1; mends++) {
+        const number value = mends ? 1 : NAN;
+        OK(spry_mat_update(M, 3, SPRY_I32, 0, diagonal, diagonal,
+                           typed_array(NUMBERS(value, value, value)), SPRY_REPEATS_OVERWRITE,
+                           NULL));
+        const spry_report report = solve(solver, b, x);
+        CHECK_THAT(mends ? report.converged && report.iterations == first.iterations
+                         : report.reason == SPRY_NON_FINITE,
+                   "%s", *method);
+      }
       EXPECT_NEAR(x, 0, 3, contents(first_x));
     }
 }

@@ -188,15 +188,23 @@ TEST(the_checked_backend_poisons_stale_and_fresh_memory) {
 }
 
 TEST(S1_a_partial_write_on_a_stale_side) {
-  spry_vec *v = VEC(1, 2, 3);
-  double *values, sum;
-  OK(spry_vec_scale(2, v));
-  OK(spry_vec_edit_f64(v, SPRY_ON_HOST, &values));
-  values[0] = 9;
-  OK(spry_vec_release(v));
-  OK(spry_vec_dot(v, VEC(1, 1, 1), &sum));
-  CHECK(sum == 19);
-  EXPECT(v, 9, 4, 6);
+  FOR_EACH_VARIANT (TYPES | STATES) {
+    spry_vec *v = VEC(1, 2, 3);
+    void *values;
+    spry_c64 sum;
+    OK(spry_vec_scale(2, v));
+    OK(spry_vec_edit(v, SPRY_ON_HOST, &values));
+    poke(SPRY_ON_HOST, NUMBERS(9), values);
+    OK(spry_vec_release(v));
+    OK(spry_vec_sum_complex(v, &sum));
+    CHECK(sum == 19);
+    EXPECT(v, 9, 4, 6);
+    number on_device[3];
+    OK(spry_vec_view(v, SPRY_ON_DEVICE, (const void **)&values));
+    peek(SPRY_ON_DEVICE, values, 3, on_device);
+    OK(spry_vec_release(v));
+    EXPECT_NEAR(v, 0, 3, on_device);
+  }
 }
 
 TEST(S2_a_conversion_takes_the_newest_values) {

@@ -158,7 +158,14 @@ TEST(T3_a_unit_diagonal_with_no_entries) {
   }
 }
 
-enum { ON_HOST, ON_DEVICE, KEPT_POINTER, SCALE, SCALE_LEFT, SCALE_RIGHT, MUTATORS };
+enum { ON_HOST, ON_DEVICE, KEPT_POINTER, SCALE, SCALE_LEFT, SCALE_RIGHT, SET, ADD, MUTATORS };
+
+static void update_sample(spry_mat *A, number factor, spry_repeats repeats) {
+  const entries list = sample_entries();
+  for (int64_t k = 0; k < list.count; k++) list.value[k] *= factor;
+  OK(spry_mat_update(A, list.count, SPRY_I64, 0, list.row, list.col,
+                     typed_array(list.count, list.value), repeats, NULL));
+}
 
 static void double_values(spry_mat *A, int mutator, void *kept) {
   switch (mutator) {
@@ -167,6 +174,8 @@ static void double_values(spry_mat *A, int mutator, void *kept) {
   case SCALE: OK(spry_mat_scale(2, A)); break;
   case SCALE_LEFT: OK(spry_mat_scale_left(constant(3, 2), A)); break;
   case SCALE_RIGHT: OK(spry_mat_scale_right(constant(3, 2), A)); break;
+  case SET: update_sample(A, 2, SPRY_REPEATS_OVERWRITE); break;
+  case ADD: update_sample(A, 1, SPRY_REPEATS_ADD); break;
   default: multiply_slots(A, SPRY_ON_DEVICE, kept, 0, 2); OK(spry_mat_set_dev(A));
   }
 }

@@ -254,16 +254,18 @@ TEST(P15_a_vector_may_be_both_operands) {
 }
 
 TEST(P20_norms_keep_their_range_and_dots_conjugate) {
-  CHECK(fabs(norm_of(VEC(3e200, 4e200)) / 5e200 - 1) < 1e-15);
-  CHECK(fabs(norm_of(VEC(3e-200, 4e-200)) / 5e-200 - 1) < 1e-15);
-  CHECK(fabs(norm_of(VEC(0x3p479, 0x1p479, 1)) / (sqrt(10) * 0x1p479) - 1) < 1e-15);
-  CHECK(isnan(norm_of(VEC(1, NAN, 2))) && isnan(norm_of(VEC(1e300, NAN))));
-  CHECK(!isfinite(norm_of(VEC(1, INFINITY))));
-  variant.type = SPRY_C32;
-  CHECK(fabs(norm_of(VEC(3e30, 4e30 * I)) / 5e30 - 1) < 1e-6);
-  spry_c64 dot;
-  OK(spry_vec_dot_complex(VEC(I), VEC(I), &dot));
-  CHECK(dot == 1);
+  FOR_EACH_VARIANT (STATES) {
+    CHECK(fabs(norm_of(VEC(3e200, 4e200)) / 5e200 - 1) < 1e-15);
+    CHECK(fabs(norm_of(VEC(3e-200, 4e-200)) / 5e-200 - 1) < 1e-15);
+    CHECK(fabs(norm_of(VEC(0x3p479, 0x1p479, 1)) / (sqrt(10) * 0x1p479) - 1) < 1e-15);
+    CHECK(isnan(norm_of(VEC(1, NAN, 2))) && isnan(norm_of(VEC(1e300, NAN))));
+    CHECK(!isfinite(norm_of(VEC(1, INFINITY))));
+    variant.type = SPRY_C32;
+    CHECK(fabs(norm_of(VEC(3e30, 4e30 * I)) / 5e30 - 1) < 1e-6);
+    spry_c64 dot;
+    OK(spry_vec_dot_complex(VEC(I), VEC(I), &dot));
+    CHECK(dot == 1);
+  }
 }
 
 TEST(vector_operands_must_match) {
