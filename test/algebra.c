@@ -223,7 +223,7 @@ static entries entries_in(table t) {
 /* A matrix in any format, of which op gives the list. */
 static spry_mat *other_operand(spry_op op, entries list) {
   spry_mat *B = mat(entries_after(op, list));
-  OK(spry_mat_reformat(B, (spry_format)random_below(SPRY_DENSE + 1)));
+  OK(spry_mat_reformat(B, (spry_format)random_below(format_count())));
   return B;
 }
 

@@ -1,6 +1,6 @@
 /* ilu, ic and ilut, against dense factors in higher precision. */
-#include "base/verify.h"
 #include "precond/precond.h"
+#include "verify/verify.h"
 
 #include "fixture.h"
 

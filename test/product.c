@@ -109,8 +109,8 @@ TEST(P8_a_stored_zero_is_an_entry) {
     add_entry(&list, 0, 0, 0);
     add_entry(&list, 0, 1, 1);
     spry_mat *A = mat(list);
-    for (int turn = 1; turn <= SPRY_DENSE + 1; turn++) {
-      OK(spry_mat_convert(A, (spry_format)((variant.format + turn) % (SPRY_DENSE + 1)), &A));
+    for (int turn = 1; turn <= format_count(); turn++) {
+      OK(spry_mat_convert(A, (spry_format)((variant.format + turn) % format_count()), &A));
       CHECK(spry_mat_nnz(own_mat(A)) == 2);
     }
     EXPECT(product(A, VEC(1, 1)), 1);

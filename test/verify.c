@@ -1,5 +1,5 @@
 /* verify=1, against planted kernels that are wrong, and others that only round differently. */
-#include "base/verify.h"
+#include "verify/verify.h"
 
 #include "fixture.h"
 

@@ -2,8 +2,8 @@
 #include "base/profile.h"
 #include "base/stage.h"
 #include "base/transfer.h"
-#include "base/verify.h"
 #include "config.h"
+#include "verify/verify.h"
 
 #include <stdlib.h>
 #include <time.h>

@@ -37,7 +37,7 @@ TEST(products_take_every_format) {
     spry_mat *A = mat_on(p, NULL, list);
     CHECK(spry_mat_format(A) == variant.format);
     expect_product(SPRY_OP_N, 2, A, list, 1);
-    const spry_format next = (variant.format + 1) % (SPRY_DENSE + 1);
+    const spry_format next = (variant.format + 1) % format_count();
     OK(spry_mat_reformat(A, next));
     CHECK(spry_mat_format(A) == next);
     expect_product(SPRY_OP_T, 2, A, list, 1);

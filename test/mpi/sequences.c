@@ -72,7 +72,7 @@ static void take_step(spry_mat *A, spry_partition *p, entries shadow) {
   switch (random_below(12)) {
   case 0: OK(spry_mat_diagonal(A, anywhere_on(p, random_values(N)))); break;
   case 1: OK(spry_mat_place(A, own_placement())); break;
-  case 2: OK(spry_mat_reformat(A, (spry_format)random_below(SPRY_DENSE + 1))); break;
+  case 2: OK(spry_mat_reformat(A, (spry_format)random_below(format_count()))); break;
   case 3: OK(spry_mat_from_gpu(A)); break;
   case 4: fetch_ghosts(A, p); break;
   case 5: measure(op, A, shadow); break;

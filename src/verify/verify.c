@@ -1,5 +1,5 @@
 /* The verifying layer, and what its checks share. */
-#include "base/verify.h"
+#include "verify/verify.h"
 
 #include <float.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* verify=1: a layer over the device's backend that repeats each call on the host and compares. It
  * works on private copies of the arrays, so no flag and no counter knows of it. */
-#ifndef SPRY_BASE_VERIFY_H
-#define SPRY_BASE_VERIFY_H
+#ifndef SPRY_VERIFY_VERIFY_H
+#define SPRY_VERIFY_VERIFY_H
 
 #include "base/context.h"
 #include "base/matrix_kernels.h"

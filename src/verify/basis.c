@@ -1,5 +1,5 @@
 /* The check of work on a basis. */
-#include "base/verify.h"
+#include "verify/verify.h"
 
 static double size_of(const spry_basis *call, const void *vector, int64_t i) {
   return spry_finite_size(spry_load(call->type, vector, i));

@@ -1,6 +1,6 @@
 /* The checks of products and solves. The host works on the format's own arrays, so a plan that is
  * wrong or stale shows too. */
-#include "base/verify.h"
+#include "verify/verify.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -3,8 +3,8 @@
  * Where terms cancel, rounding is large beside the result, and only the body of a sweep knows its
  * terms. So a result that looks wrong is probed: halving one input changes it by half of the terms
  * that the input is in. */
-#include "base/verify.h"
 #include "kernels/norm.h"
+#include "verify/verify.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* The checks of passes, scans and sorts. */
-#include "base/verify.h"
+#include "verify/verify.h"
 
 #define PASS_NAME(name, ...) #name,
 static const char *const name_of[] = {SPRY_PASSES(PASS_NAME) SPRY_PRODUCT_PASSES(PASS_NAME)};

@@ -1,7 +1,7 @@
 /* The check of a factorisation. The host works each entry out from the device's earlier ones, so
  * that no rounding is inherited and the slack stays tight however ill-conditioned the matrix is. */
-#include "base/verify.h"
 #include "kernels/eliminate.h"
+#include "verify/verify.h"
 
 /* Four sets of values on one pattern. */
 typedef struct {
