@@ -133,7 +133,7 @@ spry_status spry_mat_new(spry_context *ctx, spry_format format, const spry_spars
                          spry_mat **A);
 
 /* Takes a reference, which spry_mat_destroy gives back. */
-spry_mat *spry_mat_keep(spry_mat *A);
+SPRY_FOR_FORTRAN spry_mat *spry_mat_keep(spry_mat *A);
 
 /* Declares a matrix that is destroyed when its scope ends, unless spry_mat_take has it first. */
 #define SPRY_LOCAL_MAT __attribute__((cleanup(spry_mat_leave))) spry_mat
