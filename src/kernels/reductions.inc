@@ -41,3 +41,4 @@ SWEEP(length_squares) { ADD_SQUARE(LENGTH); }
 SWEEP(length_total) { sum[0] += LENGTH; }
 SWEEP(length_extremes) { KEEP_EXTREMES(LENGTH); }
 SWEEP(length_exp_squares) { ADD_SQUARE(exp(LENGTH)); }
+#undef LENGTH /* CUB has a template parameter of this name */
