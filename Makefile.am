@@ -25,7 +25,7 @@ libspry_la_LIBADD = libspry_core.la
 libspry_la_SOURCES =
 
 noinst_LTLIBRARIES = libspry_core.la
-libspry_core_la_LIBADD = $(CUDA_LIBS)
+libspry_core_la_LIBADD = $(CUDA_LIBS) $(OPENMP_LIBS)
 libspry_core_la_SOURCES =
 
 # Libtool takes nvcc for a C compiler, and nvcc hands on the flags that it does not know. Automake

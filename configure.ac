@@ -7,6 +7,7 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects -Wall -Wno-portability tar-ustar])
 AM_SILENT_RULES([yes])
 
+SPRY_TOOLS
 AC_PROG_CC
 AC_PROG_CXX
 m4_define([_LT_LANG_CXX_CONFIG], [])dnl C++ only checks the headers, so libtool need not learn it
@@ -18,23 +19,19 @@ AS_IF([test "$enable_shared" = yes], [AC_SUBST([COMPILE_ONCE], [--tag=disable-st
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
 
-AC_OPENMP
-AS_IF([test -n "$OPENMP_CFLAGS"], [spry_openmp="yes ($OPENMP_CFLAGS)"],
-      [spry_openmp="no: the host backend will use one thread"
-       OPENMP_CFLAGS="-Wno-unknown-pragmas -Wno-unused-parameter"])
-
+SPRY_OPENMP
 AC_SEARCH_LIBS([hypot], [m])
 AC_CHECK_HEADER([zlib.h], [AC_SEARCH_LIBS([gzbuffer], [z], [spry_zlib=yes])])
-AS_IF([test "$spry_zlib" != yes],
-      [AC_MSG_ERROR([zlib is missing: install zlib1g-dev (Debian, Ubuntu) or zlib-devel])])
+AS_IF([test "$spry_zlib" != yes], [SPRY_MISSING([zlib was not found], [zlib1g-dev], [zlib-devel])])
 AC_SEARCH_LIBS([dgelsy_], [lapack openblas flexiblas], [],
-  [AC_MSG_ERROR([LAPACK is missing: install liblapack-dev (Debian, Ubuntu) or lapack-devel])])
+  [SPRY_MISSING([LAPACK was not found], [liblapack-dev], [lapack-devel])])
 
 SPRY_CUDA
 SPRY_MPI
 SPRY_FORTRAN_MPI
 
-AC_CONFIG_FILES([Makefile spry.pc spry-mpi.pc spry-fortran.pc spry-mpi-fortran.pc spry-psb.pc])
+AC_CONFIG_FILES([Makefile spry.pc spry-mpi.pc spry-fortran.pc
+  spry-mpi-fortran.pc spry-psb.pc])
 AC_OUTPUT
 
 cat <<EOF

@@ -59,16 +59,17 @@ AS_IF([test "$spry_cuda_root" != /usr], [
     break
   done])
 
-AC_MSG_CHECKING([for cuSPARSE and cuBLAS])
+AC_MSG_CHECKING([for cuSPARSE, cuBLAS and NVTX])
 spry_saved_CPPFLAGS=$CPPFLAGS spry_saved_LIBS=$LIBS
 CPPFLAGS="$CPPFLAGS $CUDA_CPPFLAGS" LIBS="$CUDA_LIBS $LIBS"
 AC_LINK_IFELSE(
   [AC_LANG_PROGRAM([[#include <cublas_v2.h>
-                     #include <cusparse.h>]],
+                     #include <cusparse.h>
+                     #include <nvtx3/nvToolsExt.h>]],
                    [[return cusparseCreate(0) || cublasCreate(0);]])],
   [AC_MSG_RESULT([yes])],
   [AC_MSG_RESULT([no])
-   spry_cuda_problem="cuSPARSE and cuBLAS do not link from $spry_cuda_root"])
+   spry_cuda_problem="it needs g++, and cuSPARSE, cuBLAS and NVTX's headers in $spry_cuda_root"])
 CPPFLAGS=$spry_saved_CPPFLAGS LIBS=$spry_saved_LIBS
 ])
 

@@ -13,8 +13,8 @@ AS_IF([test "$enable_fortran" = no], [spry_fortran_problem="turned off"],
 
 AS_IF([test -z "$spry_fortran_problem"], [spry_fortran="$FC $FCFLAGS"],
   [test "$enable_fortran" != yes], [spry_fortran="no ($spry_fortran_problem)" FC=no],
-  [AC_MSG_ERROR([Fortran was asked for, but $spry_fortran_problem.
-Install gfortran (Debian, Ubuntu) or gcc-gfortran, or set FC.])])
+  [SPRY_MISSING([Fortran was asked for, but $spry_fortran_problem; FC may name one],
+    [gfortran], [gcc-gfortran])])
 AM_CONDITIONAL([FORTRAN], [test -z "$spry_fortran_problem"])
 ])
 

@@ -29,9 +29,8 @@ AS_IF([test -z "$spry_mpi_problem"],
   [test "$with_mpi" != yes],
   [spry_mpi="no ($spry_mpi_problem)" spry_metis="no (it serves only MPI)"
    MPI_CFLAGS= MPI_LIBS= MPIRUN=],
-  [AC_MSG_ERROR([MPI was asked for, but $spry_mpi_problem.
-Install libopenmpi-dev and openmpi-bin (Debian, Ubuntu) or openmpi-devel,
-or set MPICC, or MPI_CFLAGS and MPI_LIBS.])])
+  [SPRY_MISSING([MPI was asked for, but $spry_mpi_problem.
+MPICC, or MPI_CFLAGS and MPI_LIBS, may name one], [libopenmpi-dev and openmpi-bin], [openmpi-devel])])
 AM_CONDITIONAL([MPI], [test -z "$spry_mpi_problem"])
 AC_SUBST([METIS_LIBS])
 ])
@@ -64,5 +63,5 @@ AS_IF([test -n "$METIS_LIBS"],
    AC_DEFINE([SPRY_HAVE_METIS], [1], [Define if libspry_mpi can partition with METIS.])],
   [test "$with_metis" = no], [spry_metis="no (turned off)"],
   [test "$with_metis" = auto], [spry_metis="no (METIS 5 was not found)"],
-  [AC_MSG_ERROR([METIS was asked for: install libmetis-dev (Debian, Ubuntu) or metis-devel])])
+  [SPRY_MISSING([METIS was asked for, but was not found], [libmetis-dev], [metis-devel])])
 ])
