@@ -27,6 +27,8 @@ libspry_la_SOURCES =
 noinst_LTLIBRARIES = libspry_core.la
 libspry_core_la_LIBADD = $(CUDA_LIBS) $(OPENMP_LIBS)
 libspry_core_la_SOURCES =
+# Libtool hands on no run path from a convenience library, so every link takes it.
+LIBS += $(CUDA_RPATH)
 
 # Libtool takes nvcc for a C compiler, and nvcc hands on the flags that it does not know. Automake
 # tracks no dependencies for it, so nvcc writes them.

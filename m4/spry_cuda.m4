@@ -1,7 +1,7 @@
 # SPRY_CUDA
 # ---------
 # Looks for a CUDA toolkit. Sets the conditional CUDA and substitutes NVCC, NVCC_ARCH,
-# CUDA_CPPFLAGS and CUDA_LIBS; spry_cuda and spry_cuda_archs say what was found.
+# CUDA_CPPFLAGS, CUDA_LIBS and CUDA_RPATH; spry_cuda and spry_cuda_archs say what was found.
 AC_DEFUN([SPRY_CUDA], [
 AC_ARG_WITH([cuda],
   [AS_HELP_STRING([--with-cuda@<:@=DIR@:>@],
@@ -27,12 +27,13 @@ AS_IF([test -z "$spry_cuda_problem"],
   [spry_cuda="$spry_cuda_version in $spry_cuda_root"
    AC_DEFINE([SPRY_HAVE_CUDA], [1], [Define if the CUDA backend is built.])],
   [test "$with_cuda" = auto || test "$with_cuda" = no],
-  [spry_cuda="no ($spry_cuda_problem)" spry_cuda_archs= CUDA_CPPFLAGS= CUDA_LIBS=],
+  [spry_cuda="no ($spry_cuda_problem)" spry_cuda_archs= CUDA_CPPFLAGS= CUDA_LIBS= CUDA_RPATH=],
   [AC_MSG_ERROR([CUDA was asked for, but $spry_cuda_problem])])
 AM_CONDITIONAL([CUDA], [test -z "$spry_cuda_problem"])
 AC_SUBST([NVCC_ARCH])
 AC_SUBST([CUDA_CPPFLAGS])
 AC_SUBST([CUDA_LIBS])
+AC_SUBST([CUDA_RPATH])
 ])
 
 AC_DEFUN([_SPRY_CUDA_VERSION], [
@@ -55,7 +56,8 @@ AS_IF([test "$spry_cuda_root" != /usr], [
     spry_lib=$spry_dir/lib64
     test -d "$spry_lib" || spry_lib=$spry_dir/lib
     CUDA_CPPFLAGS="-isystem $spry_dir/include"
-    CUDA_LIBS="-L$spry_lib -Wl,-rpath,$spry_lib $CUDA_LIBS"
+    CUDA_RPATH=-Wl,-rpath,$spry_lib
+    CUDA_LIBS="-L$spry_lib $CUDA_RPATH $CUDA_LIBS"
     break
   done])
 
