@@ -10,17 +10,21 @@ AM_CFLAGS += -Werror
 AM_NVCCFLAGS += --Werror=all-warnings --compiler-options=-Werror
 endif
 
-EXTRA_DIST = LICENSE README.md bootstrap examples/first.c examples/probe.c
+EXTRA_DIST = LICENSE README.md bootstrap fortitude.toml examples/first.c
 
 ## The library
 
 include_HEADERS = include/spry.h
 pkginclude_HEADERS =
-pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = spry.pc
+pkgconfig_DATA = package/spry.pc
+
+# Version X.Y.Z gives libNAME.so.X.Y.Z, with the soname libNAME.so.X. Hidden visibility alone would
+# let out instances of C++'s templates and OpenMP's locks.
+library_flags = -no-undefined -version-number $(subst .,:,$(PACKAGE_VERSION))
+c_library_flags = $(library_flags) -export-symbols-regex '^spry_'
 
 lib_LTLIBRARIES = libspry.la
-libspry_la_LDFLAGS = -no-undefined -version-info 0:0:0
+libspry_la_LDFLAGS = $(c_library_flags)
 libspry_la_LIBADD = libspry_core.la
 libspry_la_SOURCES =
 
@@ -47,10 +51,11 @@ spry_SOURCES =
 
 ## Tests
 
-TESTS = test/host.test test/checked.test test/cuda.test test/cli.test test/install.test
+TESTS = test/host.test test/checked.test test/cuda.test test/cli.test
 AM_TESTS_ENVIRONMENT = export CC='$(CC)' CXX='$(CXX)' LDFLAGS='$(LDFLAGS)' MPIRUN='$(MPIRUN)' \
   FC='$(FC)' MPI_CFLAGS='$(MPI_CFLAGS)' MPI_FCFLAGS='$(MPI_FCFLAGS)' \
-  bindir='$(bindir)' includedir='$(includedir)' libdir='$(libdir)';
+  VERSION='$(VERSION)' bindir='$(bindir)' includedir='$(includedir)' libdir='$(libdir)' \
+  mandir='$(mandir)';
 EXTRA_DIST += $(TESTS) test/backend.sh
 
 # The suite plants faults, so it needs the library's hidden parts too.
@@ -78,6 +83,8 @@ include $(srcdir)/fortran/part.am
 include $(srcdir)/fortran/psb/part.am
 include $(srcdir)/examples/part.am
 include $(srcdir)/doc/part.am
+include $(srcdir)/package/part.am
+include $(srcdir)/test/install/part.am
 include $(srcdir)/test/mpi/part.am
 include $(srcdir)/test/fortran/part.am
 include $(srcdir)/test/psb/part.am

@@ -1,5 +1,6 @@
 AC_PREREQ([2.69])
-AC_INIT([Spry], [0.1.0])
+# The one place for the version. The libraries, their sonames and the packages all take it from here.
+AC_INIT([Spry], [1.0.0])
 AC_CONFIG_SRCDIR([include/spry.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
@@ -18,6 +19,7 @@ AS_IF([test "$enable_shared" = yes], [AC_SUBST([COMPILE_ONCE], [--tag=disable-st
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
+AM_CONDITIONAL([NATIVE], [test "$cross_compiling" = no])
 
 SPRY_OPENMP
 AC_SEARCH_LIBS([hypot], [m])
@@ -30,8 +32,8 @@ SPRY_CUDA
 SPRY_MPI
 SPRY_FORTRAN_MPI
 
-AC_CONFIG_FILES([Makefile spry.pc spry-mpi.pc spry-fortran.pc
-  spry-mpi-fortran.pc spry-psb.pc])
+AC_CONFIG_FILES([Makefile package/spry.pc package/spry-mpi.pc package/spry-fortran.pc
+  package/spry-mpi-fortran.pc package/spry-psb.pc package/SpryConfigVersion.cmake])
 AC_OUTPUT
 
 cat <<EOF
