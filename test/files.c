@@ -92,6 +92,34 @@ TEST(lines_cross_the_ends_of_buffers) {
   }
 }
 
+/* The last blank in the buffer comes to lie at each place of a number, and beside a comment. */
+TEST(a_row_of_plain_text_may_be_of_any_length) {
+  enum { COUNT = 30000, LONG = 70000 };
+  const char *path = temporary_file(".txt", NULL);
+  for (int shift = 0; shift < 12; shift++) {
+    variant.type = shift % 2 ? SPRY_C64 : SPRY_F64;
+    FILE *file = fopen(path, "wb");
+    CHECK(file);
+    for (int row = 0; row < 2; row++) {
+      fprintf(file, "%*s", row ? LONG : shift / 2, "");
+      for (int k = 0; k < COUNT; k++) fprintf(file, "%d ", 10000 + k + row);
+      fprintf(file, "# %*s 1 2\r\n", row ? 0 : LONG, "");
+    }
+    CHECK(fflush(file) == 0);
+    spry_block X;
+    OK(spry_block_read(ctx, path, variant.type, &X));
+    const number *got = contents(own_vec(X.vector));
+    CHECK(X.rows == 2 && X.cols == COUNT >> is_complex());
+    for (int k = 0; k < 2 * X.cols; k++) {
+      const int first = 10000 + (k / 2 << is_complex()) + k % 2;
+      CHECK(got[k] == first + (first + 1) * I * is_complex());
+    }
+    CHECK(fputs("1\n", file) >= 0 && fclose(file) == 0);
+    FAILS(SPRY_ERR_PARSE, "line 3: this row has length 1",
+          spry_block_read(ctx, path, variant.type, &X));
+  }
+}
+
 static double any_double(void) {
   return ldexp((double)random_below(INT64_C(1) << 26) * 0x1p27 + (double)random_below(1 << 27),
                (int)random_below(random_below(4) ? 120 : 2090) - (random_below(4) ? 110 : 1125));

@@ -2,6 +2,7 @@
 #include "matrix/matrix.h"
 
 #include "fixture.h"
+#include "io/generate.h"
 
 static bool is_symmetric(spry_mat *A) {
   return spry_mat_write(A, "symmetric", NULL, temporary_file(".mtx", NULL)) == SPRY_OK;
@@ -192,6 +193,21 @@ TEST(tiles_repeat_the_pattern_with_other_values) {
   CHECK(list.value[0] != list.value[3] && cabsl(list.value[3] - 4) < 0.1);
 }
 
+/* The limit and the memory are judged by this count, before any row is made. */
+TEST(generators_foresee_their_entries) {
+  for (const char *const *source =
+           (const char *[]){"gen:star7:1", "gen:star7:5", "gen:poisson2d:7", "gen:box27:1",
+                            "gen:box27:4", "gen:block3:3", "gen:chain:9", "gen:tile:3:gen:chain:2",
+                            "gen:ragged:20", NULL};
+       *source; source++) {
+    spry_generator g = {0};
+    OK(spry_find_generator(ctx, *source + 4, SPRY_F64, 1, &g, &(spry_file_info){0}));
+    spry_generator_leave(&g);
+    const double error = g.entries / (double)spry_mat_nnz(read_mat(*source)) - 1;
+    CHECK_THAT(fabs(error) <= (strstr(*source, "ragged") ? 0.01 : 0), "%s: %g", *source, error);
+  }
+}
+
 TEST(bad_generator_names_are_explained) {
   spry_mat *A;
   FAILS(SPRY_ERR_ARGUMENT, "they are star7, box27",
@@ -204,6 +220,10 @@ TEST(bad_generator_names_are_explained) {
         spry_mat_read(ctx, "gen:star7:1000", SPRY_F64, SPRY_CSR, &A));
   FAILS(SPRY_ERR_LIMIT, "pass the limit",
         spry_mat_read(ctx, "gen:rmat:99", SPRY_F64, SPRY_CSR, &A));
+  FAILS(SPRY_ERR_LIMIT, "size passes the limit",
+        spry_mat_read(ctx, "gen:chain:3000000000", SPRY_F64, SPRY_CSR, &A));
+  FAILS(SPRY_ERR_ARGUMENT, "cannot be tiled again",
+        spry_mat_read(ctx, "gen:tile:1:gen:Tile:1:gen:chain:2", SPRY_F64, SPRY_CSR, &A));
   FAILS(SPRY_ERR_ARGUMENT, "2 or more",
         spry_mat_read(ctx, "gen:elasticity3d:1", SPRY_F64, SPRY_CSR, &A));
   CHECK(counters().host.peak_bytes == 0);

@@ -124,7 +124,7 @@ spry_status spry_read_field(spry_fields *f, double *number) {
   SPRY_TRY(start_field(f));
   const char *start = lines->cursor, *end = f->run_end ? NULL : spry_scan_decimal(start, number);
   if (end && end - start <= f->format->width && spry_ends_word(*end))
-    lines->cursor = end;
+    lines->cursor = end, lines->numbers++;
   else
     SPRY_TRY(cut_number(f, number));
   return apply_format(f, (spry_word){start, (size_t)(lines->cursor - start)}, number);

@@ -15,6 +15,15 @@ static void blank_invisibles(char *text) {
     for (char *at = text; (at = strstr(at, invisibles[k]));) memset(at, ' ', strlen(invisibles[k]));
 }
 
+/* Skipped text takes no memory, so nothing else would end a gzip bomb or an endless comment. */
+static spry_status check_filler(const spry_lines *lines) {
+  SPRY_LINE_REQUIRE(
+      lines, lines->bytes <= ((int64_t)SPRY_FILLER_MIB << 20) + SPRY_TEXT_A_NUMBER * lines->numbers,
+      "blanks, empty lines and comments pass the limit of %d MiB, and %d bytes for each number",
+      SPRY_FILLER_MIB, SPRY_TEXT_A_NUMBER);
+  return SPRY_OK;
+}
+
 /* Moves what is ahead to the front of the buffer, and fills the rest. */
 static spry_status refill(spry_lines *lines) {
   const int kept = (int)(lines->end - lines->ahead);
@@ -27,7 +36,8 @@ static spry_status refill(spry_lines *lines) {
   lines->end = lines->buffer + kept + got;
   *lines->end = '\0';
   blank_invisibles(lines->buffer);
-  return SPRY_OK;
+  lines->bytes += got;
+  return check_filler(lines);
 }
 
 spry_status spry_lines_open(const char *path, spry_lines *lines) {
@@ -43,14 +53,24 @@ void spry_lines_close(spry_lines *lines) {
   spry_leave_c_locale(lines->locale);
 }
 
+/* Ends a piece at the last blank before the buffer's end, or before a comment. */
+static spry_status cut(spry_lines *lines, char **ending) {
+  char *at = lines->ahead + strcspn(lines->ahead, "%#\r\n");
+  while (at > lines->ahead && !spry_is_blank(at[-1])) at--;
+  SPRY_LINE_REQUIRE(lines, lines->may_cut && at > lines->ahead,
+                    "the line has more than %d characters", SPRY_MAX_LINE);
+  *ending = at - 1;
+  lines->is_cut = true;
+  return SPRY_OK;
+}
+
 /* Finds the end of the line ahead, with the byte after it in the buffer too. */
 static spry_status find_ending(spry_lines *lines, char **ending) {
   for (;;) {
     *ending = lines->ahead + strcspn(lines->ahead, "\r\n");
     if (*ending + 1 < lines->end || lines->drained) return SPRY_OK;
     if (lines->end - lines->ahead == ROOM) {
-      SPRY_LINE_REQUIRE(lines, spry_starts_comment(*spry_skip_blanks(lines->ahead)),
-                        "the line has more than %d characters", SPRY_MAX_LINE);
+      if (!spry_starts_comment(*spry_skip_blanks(lines->ahead))) return cut(lines, ending);
       lines->ahead = *ending - 1; /* a comment needs no more than its mark */
       *lines->ahead = '%';
     }
@@ -58,22 +78,25 @@ static spry_status find_ending(spry_lines *lines, char **ending) {
   }
 }
 
+spry_status spry_lines_next_piece(spry_lines *lines) {
+  char *ending;
+  lines->number += !lines->is_cut;
+  lines->is_cut = false;
+  SPRY_TRY(find_ending(lines, &ending));
+  SPRY_LINE_REQUIRE(lines, *ending || ending == lines->end,
+                    "a zero byte; this is not ASCII or UTF-8 text");
+  lines->line = lines->ahead;
+  lines->ahead = ending + (*ending != '\0') + (ending[0] == '\r' && ending[1] == '\n');
+  *ending = '\0';
+  lines->cursor = spry_skip_blanks(lines->line);
+  return SPRY_OK;
+}
+
 spry_status spry_lines_next(spry_lines *lines) {
-  do {
-    char *ending;
-    lines->number++;
-    SPRY_TRY(find_ending(lines, &ending));
-    if (lines->ahead == lines->end) {
-      lines->number -= lines->number > 1;
-      lines->cursor = NULL;
-      return SPRY_OK;
-    }
-    SPRY_LINE_REQUIRE(lines, *ending || ending == lines->end,
-                      "a zero byte; this is not ASCII or UTF-8 text");
-    lines->line = lines->ahead;
-    lines->ahead = ending + (*ending != '\0') + (ending[0] == '\r' && ending[1] == '\n');
-    *ending = '\0';
-    lines->cursor = spry_skip_blanks(lines->line);
-  } while (!*lines->cursor);
+  do SPRY_TRY(spry_lines_next_piece(lines));
+  while (!*lines->cursor && lines->line != lines->end);
+  if (*lines->cursor) return SPRY_OK;
+  lines->number -= lines->number > 1;
+  lines->cursor = NULL;
   return SPRY_OK;
 }

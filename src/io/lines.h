@@ -8,7 +8,10 @@
 #include <inttypes.h>
 #include <zlib.h>
 
-enum { SPRY_MAX_LINE = 1 << 16 }; /* a comment may be longer */
+enum { SPRY_MAX_LINE = 1 << 16 }; /* a comment may be longer, and so may a line that is cut */
+
+/* A file's text may be as long as the first, and the second for each number that has been read. */
+enum { SPRY_FILLER_MIB = 64, SPRY_TEXT_A_NUMBER = 128 };
 
 typedef struct {
   const char *path;
@@ -19,7 +22,10 @@ typedef struct {
   const char *cursor; /* what is left of it; NULL at the end of the file */
   char *ahead, *end;  /* the text in the buffer that follows it, which ends in a zero */
   char *buffer;
-  bool drained; /* whether the file has no more to give */
+  int64_t bytes, numbers; /* so far; whoever takes a number from the cursor counts it */
+  bool drained;           /* whether the file has no more to give */
+  bool may_cut;           /* whether a long line comes in pieces of whole words, or is an error */
+  bool is_cut;            /* whether the current line has another piece */
 } spry_lines;
 
 /* The thread is in the C locale until the close, which must follow even a failure. */
@@ -28,6 +34,9 @@ void spry_lines_close(spry_lines *lines);
 
 /* Moves to the next line that is not blank. */
 spry_status spry_lines_next(spry_lines *lines);
+
+/* Moves to the rest of a line that is cut, or else to the next line. Either may be blank. */
+spry_status spry_lines_next_piece(spry_lines *lines);
 
 static inline bool spry_is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 static inline bool spry_ends_word(char c) { return c == '\0' || spry_is_blank(c); }

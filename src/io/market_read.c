@@ -70,6 +70,7 @@ static spry_status read_sizes(spry_reader *r) {
 
 spry_status spry_read_market(spry_reader *r) {
   r->info->kind = "Matrix Market";
+  r->lines.may_cut = false;
   /* A word that the banner lacks is an error: a guess at the symmetry could halve the matrix. */
   r->banner = (spry_banner){{-1, -1, -1}};
   SPRY_LINE_TRY(&r->lines, spry_banner_parse(r->lines.cursor, &r->banner));

@@ -1,15 +1,24 @@
 /* Parses plain text, with a row of values on each line. */
 #include "io/reader.h"
 
+/* Reads the row's next number, if it has one more. */
+static spry_status next_number(spry_reader *r, const char *what, double *number, bool *found) {
+  while (spry_line_is_spent(r) && r->lines.is_cut) SPRY_TRY(spry_lines_next_piece(&r->lines));
+  *found = !spry_line_is_spent(r);
+  return *found ? spry_read_number(r, what, number) : SPRY_OK;
+}
+
 /* Numbers pair up only if a complex type was asked for, and one alone on its line is real. */
 static spry_status read_row(spry_reader *r) {
   spry_triplets *list = r->list;
   int64_t length = 0;
-  for (; !spry_line_is_spent(r); length++) {
+  for (;; length++) {
     spry_scalar value = spry_real(0);
-    SPRY_TRY(spry_read_number(r, "value", &value.re));
-    if (spry_is_complex(list->type) && (length > 0 || !spry_line_is_spent(r)))
-      SPRY_TRY(spry_read_number(r, "imaginary part", &value.im));
+    bool found;
+    SPRY_TRY(next_number(r, "value", &value.re, &found));
+    if (!found) break;
+    if (spry_is_complex(list->type)) SPRY_TRY(next_number(r, "imaginary part", &value.im, &found));
+    SPRY_LINE_REQUIRE(&r->lines, found || length == 0, "the imaginary part is missing");
     SPRY_LINE_TRY(&r->lines, spry_triplets_add(list, list->rows, length, value));
   }
   if (list->rows++ == 0) list->cols = length;

@@ -10,47 +10,11 @@ static spry_status check(const spry_context *ctx, const char *path, spry_type ty
   return type == SPRY_NATURAL_TYPE ? SPRY_OK : spry_check_type(type);
 }
 
-/* Names the file in an error that belongs to no one line. */
-static spry_status about(const char *path, spry_status status) {
-  return status == SPRY_OK ? status : SPRY_FAIL(status, "%s: %s", path, spry_cause());
-}
-
-typedef struct {
-  spry_row_writer writer;
-  const spry_sparse *A;
-  spry_row row;
-} slot_writer;
-
-static void put_in_slot(const spry_row_writer *writer, int32_t k, int64_t column,
-                        spry_scalar value) {
-  const slot_writer *to = (const slot_writer *)writer;
-  const int32_t slot = spry_slot(to->A, to->row, k);
-  to->A->columns[slot] = (int32_t)column;
-  spry_store(to->A->type, to->A->values, slot, value);
-}
-
-static int32_t generated_length(const void *g, int32_t i) {
-  return ((const spry_generator *)g)->length(g, i);
-}
-
-static void generate_row(const void *g, const spry_sparse *A, spry_row row) {
-  const slot_writer to = {{put_in_slot}, A, row};
-  ((const spry_generator *)g)->fill(g, row.index, &to.writer);
-}
-
-static spry_status generate(spry_context *ctx, const char *name, spry_type type, spry_format format,
-                            spry_mat **A, spry_file_info *info) {
-  SPRY_GENERATOR(g);
-  SPRY_LOCAL_MAT *made = NULL;
-  SPRY_TRY(spry_find_generator(ctx, name, type, 1, &g, info));
-  if (g.prepare) SPRY_TRY(g.prepare(&g, ctx, NULL));
-  const spry_row_source source = {g.type, g.rows, g.cols, &g, generated_length, generate_row};
-  const bool is_cast = type != g.type && type != SPRY_NATURAL_TYPE;
-  SPRY_TRY(spry_mat_build(ctx, &source, is_cast ? SPRY_CSR : format, &made));
-  SPRY_TRY(spry_locate_nodes(&g, made));
-  if (is_cast) return spry_mat_recast(made, type, format, A);
-  *A = spry_mat_take(&made);
-  return SPRY_OK;
+/* Names the file in an error that belongs to no one line. Its shape may be what took the memory. */
+static spry_status about(const char *path, const spry_triplets *list, spry_status status) {
+  if (status == SPRY_OK) return status;
+  return SPRY_FAIL(status, "%s, of %" PRId64 " x %" PRId64 ": %s", path, list->rows, list->cols,
+                   spry_cause());
 }
 
 spry_status spry_mat_read_info(spry_context *ctx, const char *source, spry_type type,
@@ -61,11 +25,11 @@ spry_status spry_mat_read_info(spry_context *ctx, const char *source, spry_type 
   *info = (spry_file_info){0};
   SPRY_TRY(check(ctx, source, type));
   if (strncmp(source, "gen:", 4) == 0)
-    return SPRY_PASS(generate(ctx, source + 4, type, format, A, info));
+    return SPRY_PASS(spry_generate(ctx, source + 4, type, format, A, info));
 
   spry_triplets list = {.ctx = ctx, .type = type};
   spry_status status = spry_read_file(source, false, NULL, &list, info);
-  if (status == SPRY_OK) status = about(source, spry_triplets_assemble(&list, format, A));
+  if (status == SPRY_OK) status = about(source, &list, spry_triplets_assemble(&list, format, A));
   spry_triplets_free(&list);
   return SPRY_PASS(status);
 }
@@ -113,7 +77,7 @@ static spry_status read_block(spry_context *ctx, const char *path, const spry_bo
   spry_triplets list = {.ctx = ctx, .type = type};
   spry_vec *x = NULL;
   spry_status status = spry_read_file(path, true, part, &list, &(spry_file_info){0});
-  if (status == SPRY_OK) status = about(path, make_vector(&list, &x));
+  if (status == SPRY_OK) status = about(path, &list, make_vector(&list, &x));
   spry_triplets_free(&list);
   if (status == SPRY_OK)
     *X = (spry_block){.vector = x, .rows = list.rows, .cols = list.cols};

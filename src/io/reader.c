@@ -21,6 +21,7 @@ static spry_status read_rare_number(spry_reader *r, const char *what, double *nu
 }
 
 spry_status spry_read_number(spry_reader *r, const char *what, double *number) {
+  r->lines.numbers++;
   const char *end = spry_scan_decimal(spry_skip_blanks(r->lines.cursor), number);
   if (!end || !spry_ends_word(*end)) return read_rare_number(r, what, number);
   r->lines.cursor = end;
@@ -100,6 +101,7 @@ static spry_status read_by_content(spry_reader *r) {
   spry_lines *lines = &r->lines;
   if (spry_is_boeing(lines->ahead)) return spry_read_boeing(r);
   if (r->part) return SPRY_FAIL(SPRY_ERR_PARSE, "%s is not a Harwell-Boeing file", lines->path);
+  lines->may_cut = r->wants_block; /* plain text may hold a whole vector on one line */
   for (;;) {
     SPRY_TRY(spry_lines_next(lines));
     if (!lines->cursor || !spry_starts_comment(*lines->cursor)) break;

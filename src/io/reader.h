@@ -59,6 +59,7 @@ static inline bool spry_take_index(spry_reader *r, int width, int64_t size, int6
   const char *start = spry_skip_blanks(r->lines.cursor), *end = spry_scan_digits(start, index);
   if (end - start > width || !spry_ends_word(*end) || *index < 1 || *index > size) return false;
   r->lines.cursor = end;
+  r->lines.numbers++;
   --*index;
   return true;
 }

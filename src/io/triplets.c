@@ -22,11 +22,11 @@ spry_status spry_triplets_reserve(spry_triplets *list, int64_t capacity) {
 /* A claim is approached in steps of at most eight times, and the last one lands on it. */
 spry_status spry_triplets_grow(spry_triplets *list) {
   enum { LEAST = 256, STEP = 8 };
-  if (list->claimed <= list->count)
-    return spry_triplets_reserve(list, list->count + list->count / 2 + LEAST);
-  int64_t capacity = list->claimed;
+  SPRY_TRY(spry_check_count(list->count + 1, "or more entries"));
+  int64_t capacity =
+      list->claimed > list->count ? list->claimed : list->count + list->count / 2 + LEAST;
   while (capacity / STEP > list->count + LEAST) capacity /= STEP;
-  return spry_triplets_reserve(list, capacity);
+  return spry_triplets_reserve(list, capacity < INT32_MAX ? capacity : INT32_MAX);
 }
 
 spry_status spry_triplets_assemble(spry_triplets *list, spry_format format, spry_mat **A) {
