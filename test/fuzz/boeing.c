@@ -1,0 +1,7 @@
+/* Harwell-Boeing and Rutherford-Boeing files. */
+#include "fuzz.h"
+#include "io/reader.h"
+
+void fuzz(const char *text, size_t size) {
+  if (spry_is_boeing(text)) check_file(text, size);
+}

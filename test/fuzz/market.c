@@ -1,0 +1,7 @@
+/* Matrix Market files and plain text. */
+#include "fuzz.h"
+#include "io/reader.h"
+
+void fuzz(const char *text, size_t size) {
+  if (!spry_is_boeing(text)) check_file(text, size);
+}
