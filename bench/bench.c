@@ -168,7 +168,6 @@ int run_bench(const arguments *args) {
     if (strcmp(args->operands[0], (*kind)->name) == 0) named = *kind;
   const int first_matrix = named != NULL;
 
-  if (args->plot) check_writable(args->plot);
   campaign s = {.args = args};
   check(spry_context_create(args->options, &s.ctx));
   s.rival = baseline_for(&s);

@@ -32,8 +32,6 @@ void end_group(campaign *s, bool merges);
 
 /* chart.c */
 
-/* Fails now if the chart could not be written after the run. */
-void check_writable(const char *path);
 void draw_chart(const campaign *s, const char *path);
 
 #endif

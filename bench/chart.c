@@ -2,11 +2,8 @@
 #include "campaign.h"
 
 #include <errno.h>
-#include <locale.h>
 #include <math.h>
 #include <string.h>
-#include <wchar.h>
-#include <wctype.h>
 
 enum { WIDTH = 760, MARGIN = 24, TOP = 84, BOTTOM = 40, ROW = 16, HEADING = 28 };
 enum { LEFT = 300, RIGHT = WIDTH - 64 }; /* the ends of the scale */
@@ -20,17 +17,6 @@ typedef struct {
   int count, height;
   double low, high; /* the powers of two at the scale's ends */
 } chart;
-
-/* Whatever is not a printable character of UTF-8 becomes a question mark. */
-static void print_text(FILE *file, const char *text, size_t length) {
-  for (size_t bytes; length > 0; text += bytes, length -= bytes) {
-    wchar_t c;
-    bytes = mbrtowc(&c, text, length, &(mbstate_t){0});
-    if (bytes > length) bytes = 1, c = '?';
-    if (!iswprint((wint_t)c)) c = '?';
-    fprintf(file, c > '~' || strchr("<>&", c) ? "&#%d;" : "%c", (int)c);
-  }
-}
 
 static bool starts_operation(const chart *c, int i) {
   return i == 0 || c->scores[i].op != c->scores[i - 1].op;
@@ -58,9 +44,9 @@ static void print_title(const chart *c, const spry_context *ctx) {
       "<text x=\"%d\" y=\"32\" font-size=\"17\" font-weight=\"bold\">How many times faster Spry is "
       "than its baseline</text>\n<text x=\"%d\" y=\"51\" font-size=\"11\" fill=\"#59636e\">",
       MARGIN, MARGIN);
-  print_text(c->file, device, strlen(device));
+  print_xml_text(c->file, device, strlen(device));
   fputs(": ", c->file);
-  print_text(c->file, details, strlen(details));
+  print_xml_text(c->file, details, strlen(details));
   fputs("</text>\n", c->file);
 }
 
@@ -89,7 +75,7 @@ static void print_heading(const chart *c, int first, int y) {
           "<text x=\"%d\" y=\"%d\"><tspan font-size=\"13\" font-weight=\"bold\">%s</tspan><tspan "
           "fill=\"#59636e\">%s",
           MARGIN, y + HEADING - 6, op, length ? "&#160;against " : "");
-  print_text(c->file, name, length);
+  print_xml_text(c->file, name, length);
   fputs("</tspan></text>\n", c->file);
 }
 
@@ -97,7 +83,7 @@ static void print_bar(const chart *c, const score *row, int y) {
   const double one = x_of(c, 1), end = x_of(c, row->ratio);
   const char *colour = row->ratio >= 1 ? GAIN : LOSS;
   fprintf(c->file, "<text x=\"%d\" y=\"%d\" text-anchor=\"end\">", LEFT - 8, y + ROW - 4);
-  print_text(c->file, row->label, strlen(row->label));
+  print_xml_text(c->file, row->label, strlen(row->label));
   fprintf(c->file,
           "</text><rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" fill=\"%s\"/>"
           "<text x=\"%.1f\" y=\"%d\" fill=\"%s\">%.2f</text>\n",
@@ -126,16 +112,10 @@ static _Noreturn void refuse(const char *path) {
   fail(EXIT_BAD_INPUT, "cannot write %s: %s", path, strerror(errno));
 }
 
-void check_writable(const char *path) {
-  FILE *file = fopen(path, "a");
-  if (!file || fclose(file) != 0) refuse(path);
-}
-
 void draw_chart(const campaign *s, const char *path) {
-  const bool on_stdout = strcmp(path, "/dev/stdout") == 0; /* which may lead to a file in use */
+  const bool on_stdout = is_stdout(path); /* which may lead to a file in use */
   chart c = {on_stdout ? stdout : fopen(path, "w"), s->scores, .count = s->score_count};
   if (!c.file) refuse(path);
-  setlocale(LC_CTYPE, "C.UTF-8");
   measure(&c);
   print_chart(&c, s->ctx);
   if (!on_stdout && (ferror(c.file) || fclose(c.file) != 0)) refuse(path);

@@ -30,7 +30,8 @@ typedef struct {
   int (*run)(const arguments *);
 } command;
 
-extern const command spmv_command, solve_command;
+extern const command info_command, show_command, convert_command, spmv_command, trsv_command,
+    solve_command;
 
 /* What sets the programs apart: see serial.c, and mpi/ranks.c. */
 typedef struct {
@@ -57,10 +58,6 @@ void print_profile(const arguments *args, spry_context *ctx);
 
 void parse_arguments(const command *cmd, int count, char **words, arguments *args);
 
-int run_info(const arguments *args);
-int run_show(const arguments *args);
-int run_convert(const arguments *args);
-int run_trsv(const arguments *args);
 int run_bench(const arguments *args);
 
 /* Both end the program with a message; `check` only if the status is an error. Any rank may call
@@ -82,15 +79,25 @@ void print_note(const char *source, const spry_file_info *info);
 /* Reads a file or generates a matrix, and prints the notes that the reader has on it. */
 spry_mat *read_matrix(spry_context *ctx, const char *source, spry_type type, spry_format format);
 
+/* Fails now if a file could not be written later, so that a slip in a path costs no work. */
+void check_outputs(const arguments *args);
+
+bool is_stdout(const char *path);
+
+/* Standard output, unless a file goes there. */
+FILE *report_stream(const arguments *args);
+
+/* Any bytes as the inside of a JSON string, and as the text of an XML element. What is not UTF-8,
+ * or has no place in XML, is replaced. */
+void print_json_text(FILE *stream, const char *text, size_t length);
+void print_xml_text(FILE *stream, const char *text, size_t length);
+
 /* A record goes out as a JSON object on one line, or as a line for each field. */
 typedef struct {
   FILE *stream;
   bool json;
   int fields;
 } record;
-
-/* Standard output, unless a file goes there. */
-FILE *report_stream(const arguments *args);
 
 record begin_record(const arguments *args);
 void put_text(record *r, const char *name, const char *value);
@@ -103,7 +110,8 @@ void end_record(record *r);
 /* The rows of op(A) on all ranks. */
 int64_t total_rows(spry_op op, const spry_mat *A);
 
-/* The fields that say what ran where. */
+/* The fields that say what ran where. put_matrix() starts with those of put_shape(). */
+void put_shape(record *r, const char *source, const spry_mat *A);
 void put_matrix(record *r, const char *source, const spry_mat *A);
 void put_backend(record *r, const spry_context *ctx);
 

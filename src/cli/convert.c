@@ -36,7 +36,7 @@ static void write_like(const spry_file_info *info, spry_mat *A, const char *path
   check(status == SPRY_ERR_ARGUMENT ? spry_mat_write(A, NULL, NULL, path) : status);
 }
 
-int run_convert(const arguments *args) {
+static int run_convert(const arguments *args) {
   arguments with_output = *args;
   const char *source = args->operands[0], *path = with_output.output = args->operands[1];
   check_name(path);
@@ -48,10 +48,7 @@ int run_convert(const arguments *args) {
   write_like(&info, A, path);
 
   record r = begin_record(&with_output);
-  put_text(&r, "matrix", source);
-  put_integer(&r, "rows", spry_mat_rows(A));
-  put_integer(&r, "cols", spry_mat_cols(A));
-  put_integer(&r, "nnz", spry_mat_nnz(A));
+  put_shape(&r, source, A);
   put_text(&r, "output", path);
   if (*info.note) put_text(&r, "note", info.note);
   end_record(&r);
@@ -60,3 +57,7 @@ int run_convert(const arguments *args) {
   spry_context_destroy(ctx);
   return EXIT_DONE;
 }
+
+const command convert_command = {
+    "convert",  "MATRIX OUT.mtx[.gz]", "write the matrix as a Matrix Market file", "", 2, 2,
+    run_convert};

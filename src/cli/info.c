@@ -42,7 +42,7 @@ static void print_backend(const arguments *args, const char *backend, int device
   spry_context_destroy(ctx);
 }
 
-int run_info(const arguments *args) {
+static int run_info(const arguments *args) {
   spry_context *ctx;
   check(spry_context_create(args->options, &ctx));
   int64_t gpus;
@@ -61,3 +61,5 @@ int run_info(const arguments *args) {
   spry_context_destroy(ctx);
   return EXIT_DONE;
 }
+
+const command info_command = {"info", "", "backends, devices and versions", "", 0, 0, run_info};

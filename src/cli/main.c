@@ -1,38 +1,8 @@
+/* Finds the command and runs it, or prints the help. */
 #include "cli/cli.h"
 
-#include <stdarg.h>
-#include <stdlib.h>
+#include <locale.h>
 #include <string.h>
-#include <time.h>
-
-void fail(int exit_status, const char *format, ...) {
-  char complaint[COMPLAINT_BYTES];
-  va_list values;
-  va_start(values, format);
-  vsnprintf(complaint, sizeof complaint, format, values);
-  va_end(values);
-  end_program(exit_status, complaint);
-}
-
-const char *last_cause(void) { return strchr(spry_last_error(), ' ') + 1; }
-
-void check(spry_status status) {
-  if (status == SPRY_OK) return;
-  const bool fault = status >= SPRY_ERR_MEMORY;
-  fail(fault ? EXIT_FAULT : EXIT_BAD_INPUT, "%s", last_cause());
-}
-
-void *zeroed(int64_t count, size_t size) {
-  void *array = calloc(count > 0 ? (size_t)count : 1, size);
-  if (!array) fail(EXIT_FAULT, "out of host memory");
-  return array;
-}
-
-double wall_seconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 static void print_help(FILE *stream) {
   if (!is_root()) return;
@@ -79,12 +49,14 @@ static int run(int argc, char **argv) {
     if (strcmp(argv[1], (*cmd)->name) != 0) continue;
     arguments args;
     parse_arguments(*cmd, argc - 2, argv + 2, &args);
+    if (is_root()) check_outputs(&args);
     return (*cmd)->run(&args);
   }
   fail(EXIT_BAD_INPUT, "unknown command '%s'; see %s --help", argv[1], this_program.name);
 }
 
 int main(int argc, char **argv) {
+  setlocale(LC_CTYPE, "C.UTF-8"); /* for escape.c */
   begin_program();
   const int exit_status = run(argc, argv);
   if (fflush(stdout) != 0 || ferror(stdout)) fail(EXIT_BAD_INPUT, "cannot write the output");

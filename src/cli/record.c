@@ -7,15 +7,6 @@
 
 enum { NAME_WIDTH = 18 };
 
-static bool is_stdout(const char *path) { return path && strcmp(path, "/dev/stdout") == 0; }
-
-/* Only the root's standard output leads anywhere. */
-FILE *report_stream(const arguments *args) {
-  const bool data_on_stdout =
-      is_stdout(args->output) || is_stdout(args->history) || is_stdout(args->plot);
-  return data_on_stdout && is_root() ? stderr : stdout;
-}
-
 record begin_record(const arguments *args) { return (record){report_stream(args), args->json, 0}; }
 
 static void put_name(record *r, const char *name) {
@@ -32,8 +23,7 @@ static void put_string(const record *r, const char *text, size_t length) {
     return;
   }
   fputc('"', r->stream);
-  for (const unsigned char *c = (const unsigned char *)text; length > 0; c++, length--)
-    fprintf(r->stream, *c < ' ' ? "\\u%04x" : *c == '"' || *c == '\\' ? "\\%c" : "%c", *c);
+  print_json_text(r->stream, text, length);
   fputc('"', r->stream);
 }
 
@@ -83,11 +73,15 @@ int64_t total_rows(spry_op op, const spry_mat *A) {
   return rows ? spry_partition_size(rows) : op == SPRY_OP_N ? spry_mat_rows(A) : spry_mat_cols(A);
 }
 
-void put_matrix(record *r, const char *source, const spry_mat *A) {
+void put_shape(record *r, const char *source, const spry_mat *A) {
   put_text(r, "matrix", source);
   put_integer(r, "rows", total_rows(SPRY_OP_N, A));
   put_integer(r, "cols", total_rows(SPRY_OP_T, A));
   put_integer(r, "nnz", spry_mat_total_nnz(A));
+}
+
+void put_matrix(record *r, const char *source, const spry_mat *A) {
+  put_shape(r, source, A);
   put_text(r, "type", spry_type_name(spry_mat_type(A)));
   put_text(r, "format", spry_format_name(spry_mat_format(A)));
   put_text(r, "plan", spry_mat_plan(A));

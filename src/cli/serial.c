@@ -3,25 +3,6 @@
 
 #include <limits.h>
 
-static const command info = {"info", "", "backends, devices and versions", "", 0, 0, run_info};
-static const command show = {"show",
-                             "MATRIX [--plot FILE.svg]",
-                             "shape, row lengths, symmetry and bytes in each format; a spy plot",
-                             " plot ",
-                             1,
-                             1,
-                             run_show};
-static const command convert = {
-    "convert",  "MATRIX OUT.mtx[.gz]", "write the matrix as a Matrix Market file", "", 2, 2,
-    run_convert};
-static const command trsv = {
-    "trsv",
-    "MATRIX --lower|--upper [--unit] [--op n|t|h] [--rhs FILE|ones] [-o FILE]",
-    "solve op(T) x = b, for each column of the file; without --rhs, b = op(T) * ones",
-    " lower upper unit op rhs output ",
-    1,
-    1,
-    run_trsv};
 static const command bench = {
     "bench",
     "[spmv|spmm|trsv|cg|bicgstab|gmres|ilu|amg|mixed|upload] [MATRIX|FOLDER...]\n"
@@ -33,9 +14,10 @@ static const command bench = {
     INT_MAX,
     run_bench};
 
-const program this_program = {"spry", "Sparse linear algebra on the GPU.", "", "",
-                              (const command *const[]){&info, &show, &convert, &spmv_command, &trsv,
-                                                       &solve_command, &bench, NULL}};
+const program this_program = {
+    "spry", "Sparse linear algebra on the GPU.", "", "",
+    (const command *const[]){&info_command, &show_command, &convert_command, &spmv_command,
+                             &trsv_command, &solve_command, &bench, NULL}};
 
 void begin_program(void) {}
 bool is_root(void) { return true; }

@@ -79,20 +79,31 @@ static void put_entries(record *r, spry_mat *A) {
   check(spry_mat_release(A));
 }
 
-static void put_bytes(record *r, spry_mat *A) {
-  for (spry_format format = SPRY_CSR; spry_format_name(format); format++) {
-    char name[32];
-    int64_t bytes;
-    check(spry_mat_bytes_in(A, format, &bytes));
-    snprintf(name, sizeof name, "%s_bytes", spry_format_name(format));
-    put_integer(r, name, bytes);
-  }
-}
+/* Finding these takes memory, and a failure must not leave half a record. */
+typedef struct {
+  int64_t *bytes; /* in each format */
+  const char *plan;
+} storage;
 
-static void put_plan(record *r, spry_mat *A) {
+static storage storage_of(spry_mat *A) {
+  spry_format end = SPRY_CSR;
+  while (spry_format_name(end)) end++;
+  storage s = {.bytes = zeroed(end, sizeof *s.bytes)};
+  for (spry_format format = SPRY_CSR; spry_format_name(format); format++)
+    check(spry_mat_bytes_in(A, format, &s.bytes[format]));
   const spry_status status = spry_mat_prepare(SPRY_OP_N, A);
   if (status != SPRY_ERR_MEMORY) check(status);
-  put_text(r, "plan", status == SPRY_OK ? spry_mat_plan(A) : "none; the device has no room for it");
+  s.plan = status == SPRY_OK ? spry_mat_plan(A) : "none; the device has no room for it";
+  return s;
+}
+
+static void put_storage(record *r, const storage *s) {
+  for (spry_format format = SPRY_CSR; spry_format_name(format); format++) {
+    char name[32];
+    snprintf(name, sizeof name, "%s_bytes", spry_format_name(format));
+    put_integer(r, name, s->bytes[format]);
+  }
+  put_text(r, "plan", s->plan);
 }
 
 static void put_file(record *r, const spry_file_info *info) {
@@ -107,7 +118,7 @@ static void put_file(record *r, const spry_file_info *info) {
   if (*info->note) put_text(r, "note", info->note);
 }
 
-int run_show(const arguments *args) {
+static int run_show(const arguments *args) {
   const char *source = args->operands[0];
   spry_context *ctx;
   spry_mat *A;
@@ -115,20 +126,26 @@ int run_show(const arguments *args) {
   check(spry_context_create(args->options, &ctx));
   check(spry_mat_read_info(ctx, source, args->type, SPRY_CSR, &A, &info));
   if (args->plot) check(spry_mat_plot(A, source, args->plot));
+  const storage stored = storage_of(A);
 
   record r = begin_record(args);
-  put_text(&r, "matrix", source);
-  put_integer(&r, "rows", spry_mat_rows(A));
-  put_integer(&r, "cols", spry_mat_cols(A));
-  put_integer(&r, "nnz", spry_mat_nnz(A));
+  put_shape(&r, source, A);
   put_text(&r, "type", spry_type_name(spry_mat_type(A)));
   put_entries(&r, A);
-  put_bytes(&r, A);
-  put_plan(&r, A);
+  put_storage(&r, &stored);
   put_file(&r, &info);
   end_record(&r);
   print_profile(args, ctx);
+  free(stored.bytes);
   spry_mat_destroy(A);
   spry_context_destroy(ctx);
   return EXIT_DONE;
 }
+
+const command show_command = {"show",
+                              "MATRIX [--plot FILE.svg]",
+                              "shape, row lengths, symmetry and bytes in each format; a spy plot",
+                              " plot ",
+                              1,
+                              1,
+                              run_show};
