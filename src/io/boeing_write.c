@@ -1,5 +1,4 @@
 /* Writes Harwell-Boeing files, in the fixed columns that Fortran programs read. */
-#include "io/lines.h"
 #include "io/writer.h"
 
 #include <ctype.h>

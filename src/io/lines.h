@@ -64,9 +64,4 @@ static inline const char *spry_skip_blanks(const char *text) {
                             spry_cause());                                                        \
   } while (0)
 
-/* Has `print` write a file, in the C locale, gzipped if the path ends in ".gz". The text goes to a
- * temporary name first, so a failure leaves an existing file as it was. */
-spry_status spry_write_file(const char *path, void (*print)(gzFile, const void *),
-                            const void *data);
-
 #endif

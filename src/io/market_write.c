@@ -1,6 +1,5 @@
 /* Writes Matrix Market files. */
 #include "io/banner.h"
-#include "io/lines.h"
 #include "io/writer.h"
 
 #include <spry/io.h>

@@ -1,5 +1,5 @@
-/* Writing a file without risk to the one that it replaces. */
-#include "io/lines.h"
+#include "io/output.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <limits.h>

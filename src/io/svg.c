@@ -1,6 +1,7 @@
 #include "io/svg.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <string.h>
 
 /* The bytes of the UTF-8 character that starts here; 0 if there is none that XML allows. */

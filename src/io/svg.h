@@ -2,7 +2,7 @@
 #ifndef SPRY_IO_SVG_H
 #define SPRY_IO_SVG_H
 
-#include "io/lines.h"
+#include "io/output.h"
 
 enum { SPRY_SVG_MARGIN = 24 };
 

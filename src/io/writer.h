@@ -2,6 +2,7 @@
 #ifndef SPRY_IO_WRITER_H
 #define SPRY_IO_WRITER_H
 
+#include "io/output.h"
 #include "matrix/operand.h"
 
 static inline spry_status spry_check_writable(const spry_block *X, spry_steps *steps) {

@@ -64,7 +64,7 @@ void check_matrix(spry_mat *A) {
       CHECK(p.columns[k] > before && p.columns[k] < spry_mat_cols(A));
 
   const char *path = empty_file();
-  OK(spry_mat_write(A, NULL, path));
+  OK(spry_mat_write(A, NULL, "a\ncomment", path));
   check_reads_as(A, path);
   OK(spry_mat_write_boeing(A, "A title", "KEY", NULL, NULL, NULL, empty_file()));
   check_reads_as(A, path);
@@ -77,7 +77,7 @@ static void check_block(const spry_block *X) {
   const char *path = empty_file();
   spry_block Y;
   const void *x, *y;
-  OK(spry_block_write(X, path));
+  OK(spry_block_write(X, NULL, path));
   OK(spry_block_read(ctx, path, type, &Y));
   CHECK(Y.rows == X->rows && Y.cols == X->cols);
   OK(spry_vec_view(X->vector, SPRY_ON_HOST, &x));
