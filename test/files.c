@@ -304,6 +304,20 @@ TEST(vectors_come_in_several_forms) {
   EXPECT(read_vec(pairs), 1 + 2 * I, 3);
 }
 
+#define BROKEN_VECTOR(cause, text) \
+  FAILS(SPRY_ERR_PARSE, cause, spry_vec_read(ctx, temporary_file(".txt", text), SPRY_F64, &x))
+
+TEST(a_spreadsheets_failed_cell_is_no_comment) {
+  spry_vec *x;
+  BROKEN_VECTOR("line 1: the value '#DIV/0!' is not a number", "#DIV/0!\n2\n3\n");
+  BROKEN_VECTOR("line 2: the value '#N/A' is not a number", "1\r\n#N/A\r\n3\r\n");
+  BROKEN_VECTOR("line 1: the value '#NAME?' is not a number", "1\t#NAME?\t3\n");
+  BROKEN_VECTOR("'\"1.5\"' is not a number; separate numbers by blanks, without quotes", "\"1.5\"");
+  BROKEN_VECTOR("'1.5;2' is not a number; separate", "1.5;2");
+  BROKEN_VECTOR("'1D999' is not a number in double's range", "1D999");
+  EXPECT(read_vec(temporary_file(".txt", "#!\n#X\n# N/A\n1 #Note!\n#\n2\n")), 1, 2);
+}
+
 TEST(blocks_come_in_several_forms) {
   FOR_EACH_VARIANT (TYPES) {
     EXPECT_BLOCK(BANNER "array real general\n3 2\n1\n2\n3\n4\n5\n6\n", 3, 1, 2, 3, 4, 5, 6);

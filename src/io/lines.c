@@ -15,6 +15,13 @@ static void blank_invisibles(char *text) {
     for (char *at = text; (at = strstr(at, invisibles[k]));) memset(at, ' ', strlen(invisibles[k]));
 }
 
+bool spry_is_error_cell(const char *text) {
+  const spry_word word = spry_next_word(&text);
+  const size_t name = strspn(word.text + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
+  return spry_word_is(word, "#N/A") ||
+         (name > 0 && word.length == name + 2 && strchr("!?", word.text[name + 1]));
+}
+
 /* Skipped text takes no memory, so nothing else would end a gzip bomb or an endless comment. */
 static spry_status check_filler(const spry_lines *lines) {
   SPRY_LINE_REQUIRE(
@@ -70,7 +77,7 @@ static spry_status find_ending(spry_lines *lines, char **ending) {
     *ending = lines->ahead + strcspn(lines->ahead, "\r\n");
     if (*ending + 1 < lines->end || lines->drained) return SPRY_OK;
     if (lines->end - lines->ahead == ROOM) {
-      if (!spry_starts_comment(*spry_skip_blanks(lines->ahead))) return cut(lines, ending);
+      if (!spry_starts_comment(spry_skip_blanks(lines->ahead))) return cut(lines, ending);
       lines->ahead = *ending - 1; /* a comment needs no more than its mark */
       *lines->ahead = '%';
     }

@@ -40,7 +40,14 @@ spry_status spry_lines_next_piece(spry_lines *lines);
 
 static inline bool spry_is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 static inline bool spry_ends_word(char c) { return c == '\0' || spry_is_blank(c); }
-static inline bool spry_starts_comment(char c) { return c == '%' || c == '#'; }
+
+/* Whether the text starts with what a spreadsheet writes for a failed cell: #N/A, #DIV/0!, #NAME?
+ * and so on. Skipped as a comment, it would take its row with it. */
+bool spry_is_error_cell(const char *text);
+
+static inline bool spry_starts_comment(const char *text) {
+  return *text == '%' || (*text == '#' && !spry_is_error_cell(text));
+}
 
 static inline const char *spry_skip_blanks(const char *text) {
   while (spry_is_blank(*text)) text++;

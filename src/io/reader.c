@@ -9,14 +9,17 @@ spry_status spry_refuse_rest(spry_reader *r) {
                         SPRY_QUOTE(word));
 }
 
+static const char *remark_on(spry_word word, double read_so_far) {
+  if (strcspn(word.text, ",;\"") < word.length)
+    return "; separate numbers by blanks, without quotes, and write decimals with a point";
+  return isinf(read_so_far) ? " in double's range" : "";
+}
+
 static spry_status read_rare_number(spry_reader *r, const char *what, double *number) {
   SPRY_LINE_REQUIRE(&r->lines, !spry_line_is_spent(r), "the %s is missing", what);
   const spry_word word = spry_next_word(&r->lines.cursor);
   SPRY_LINE_REQUIRE(&r->lines, spry_word_number(word, number), "the %s '%.*s' is not a number%s",
-                    what, SPRY_QUOTE(word),
-                    memchr(word.text, ',', word.length)
-                        ? "; separate numbers by blanks, and write decimals with a point"
-                        : " in double's range");
+                    what, SPRY_QUOTE(word), remark_on(word, *number));
   return SPRY_OK;
 }
 
@@ -104,7 +107,7 @@ static spry_status read_by_content(spry_reader *r) {
   lines->may_cut = r->wants_block; /* plain text may hold a whole vector on one line */
   for (;;) {
     SPRY_TRY(spry_lines_next(lines));
-    if (!lines->cursor || !spry_starts_comment(*lines->cursor)) break;
+    if (!lines->cursor || !spry_starts_comment(lines->cursor)) break;
     lines->cursor += strspn(lines->cursor, "%");
     if (spry_word_is(spry_next_word(&lines->cursor), "MatrixMarket")) return spry_read_market(r);
   }

@@ -35,14 +35,14 @@ bool spry_is_boeing(const char *text);
 /* Moves to the next line that is neither blank nor a comment. */
 static inline spry_status spry_next_data_line(spry_reader *r) {
   do SPRY_TRY(spry_lines_next(&r->lines));
-  while (r->lines.cursor && spry_starts_comment(*r->lines.cursor));
+  while (r->lines.cursor && spry_starts_comment(r->lines.cursor));
   return SPRY_OK;
 }
 
 /* Whether the line holds no more than blanks and a comment. */
 static inline bool spry_line_is_spent(spry_reader *r) {
   r->lines.cursor = spry_skip_blanks(r->lines.cursor);
-  return !*r->lines.cursor || spry_starts_comment(*r->lines.cursor);
+  return !*r->lines.cursor || spry_starts_comment(r->lines.cursor);
 }
 
 /* The error for a line that is not spent. */
