@@ -1,6 +1,8 @@
 /* The names of generated matrices. */
 #include "fuzz.h"
 
+#include <strings.h>
+
 /* A tile of a file would have the fuzzer open whatever path it makes up. */
 static bool names_a_file(const char *source) {
   for (; strncasecmp(source, "gen:tile:", 9) == 0; source++) {

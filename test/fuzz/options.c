@@ -1,4 +1,5 @@
 /* Options, as name=value words. */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for strcasestr */
 #include "base/options.h"
 #include "base/text.h"
 #include "fuzz.h"
