@@ -13,6 +13,10 @@ module spry_arguments
 
   integer, parameter :: int32_tag = spry_i32, int64_tag = spry_i64, no_tag = -99
 
+  interface given_or
+    module procedure given_or_integer, given_or_logical
+  end interface given_or
+
   !> The length that the arrays of a list of entries share.
   interface entry_count
     module procedure entry_count_int32, entry_count_int64
@@ -51,19 +55,20 @@ contains
     is_given = associated(data)
   end function is_given
 
-  pure integer function given_or(default, argument)
-    integer, intent(in) :: default
-    integer, intent(in), optional :: argument
+  !@ for BASIC in integer logical
+  pure type(BASIC) function given_or_BASIC(default, argument) result(chosen)
+    type(BASIC), intent(in) :: default
+    type(BASIC), intent(in), optional :: argument
 
-    given_or = default
-    if (present(argument)) given_or = argument
-  end function given_or
+    chosen = default
+    if (present(argument)) chosen = argument
+  end function given_or_BASIC
+  !@ end
 
   pure logical function is_set(switch)
     logical, intent(in), optional :: switch
 
-    is_set = .false.
-    if (present(switch)) is_set = switch
+    is_set = given_or(.false., switch)
   end function is_set
 
   !> An integer of either kind. If it is absent, the default or else 0.

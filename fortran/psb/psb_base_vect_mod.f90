@@ -9,6 +9,7 @@ module psb_base_vect_mod
   use psb_vect_storage_mod, only: host_array, mirrored, on_host, roaming, vect_storage
   use spry, only: spry_c32, spry_c64, spry_err_argument, spry_f32, spry_f64, spry_i32, spry_i64, &
                   spry_vec
+  use spry_arguments, only: given_or
   implicit none
   private
   public :: is_bad_dupl, put
@@ -101,10 +102,8 @@ contains
     integer, intent(out) :: low, high, info
 
     info = 0
-    low = 1
-    if (present(first)) low = first
-    high = low - 1 + min(count, x%get_nrows() - max(low, 1) + 1)
-    if (present(last)) high = last
+    low = given_or(1, first)
+    high = given_or(low - 1 + min(count, x%get_nrows() - max(low, 1) + 1), last)
     if (low < 1 .or. low > x%get_nrows() + 1 .or. high > x%get_nrows()) then
       call complain("set", "elements " // decimal(low) // " to " // decimal(high) // &
                     " do not lie within the vector's " // decimal(x%get_nrows()), info)

@@ -9,7 +9,7 @@ module psb_cdall_mod
   use psb_error_mod, only: complain, failed
   use psb_string_mod, only: decimal
   use spry, only: spry_err_argument, spry_last_error, spry_partition
-  use spry_arguments, only: is_set
+  use spry_arguments, only: given_or, is_set
   implicit none
   private
   public :: psb_cdall, psb_parts
@@ -177,8 +177,7 @@ contains
     call psb_info(ctxt, iam, np)
     rows = size(vg, kind=psb_lpk_)
     if (present(mg)) rows = mg
-    first = 0
-    if (present(flag)) first = flag
+    first = given_or(0, flag)
     fault = ""
     if (first /= 0 .and. first /= 1) then
       fault = "flag is " // decimal(first) // ", and must be 0 or 1"
@@ -236,8 +235,7 @@ contains
     logical, allocatable :: is_taken(:)
     integer :: rows, i
 
-    rows = size(vl)
-    if (present(nl)) rows = nl
+    rows = given_or(size(vl), nl)
     fault = "nl is " // decimal(rows) // ", and vl has " // decimal(size(vl)) // " elements"
     if (rows < 0 .or. rows > size(vl)) return
     list = vl(:rows)

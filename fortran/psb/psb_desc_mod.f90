@@ -10,6 +10,7 @@ module psb_desc_mod
   use psb_error_mod, only: complain, failed, halted
   use spry, only: spry_all_indices, spry_halo, spry_known_indices, spry_numbering, &
                   spry_own_indices, spry_partition
+  use spry_arguments, only: given_or
   use spry_c, only: spry_numbering_count, spry_numbering_places
   implicit none
   private
@@ -223,8 +224,7 @@ contains
     logical, intent(in), optional :: owned
     logical, intent(in) :: by_default
 
-    last_place = merge(desc%rows, desc%cols, by_default)
-    if (present(owned)) last_place = merge(desc%rows, desc%cols, owned)
+    last_place = merge(desc%rows, desc%cols, given_or(by_default, owned))
   end function last_place
 
   !> An element that the mask leaves out is copied as it is.
@@ -284,7 +284,7 @@ contains
     integer(psb_lpk_) :: found(1)
 
     found = -1
-    call l2g_many(desc, [idxin], found, info, [is_wanted(mask)], owned)
+    call l2g_many(desc, [idxin], found, info, [given_or(.true., mask)], owned)
     idxout = found(1)
   end subroutine l2g_one
 
@@ -297,16 +297,9 @@ contains
     integer :: found(1)
 
     found = -1
-    call g2l_many(desc, [idxin], found, info, [is_wanted(mask)], owned)
+    call g2l_many(desc, [idxin], found, info, [given_or(.true., mask)], owned)
     idxout = found(1)
   end subroutine g2l_one
-
-  pure logical function is_wanted(mask)
-    logical, intent(in), optional :: mask
-
-    is_wanted = .true.
-    if (present(mask)) is_wanted = mask
-  end function is_wanted
 
   pure integer function get_local_rows(desc)
     class(psb_desc_type), intent(in) :: desc

@@ -15,6 +15,7 @@ module psb_error_mod
                            psb_err_from_subroutine_, psb_err_unit, psb_out_unit, psb_success_
   use psb_string_mod, only: decimal
   use spry, only: spry_err_memory, spry_last_error, spry_ok
+  use spry_arguments, only: given_or
   implicit none
   private
   public :: psb_errpush, psb_error, psb_error_handler, psb_clean_errstack
@@ -206,8 +207,7 @@ contains
     integer, intent(in), optional :: code
     integer :: chosen
 
-    chosen = psb_err_from_subroutine_
-    if (present(code)) chosen = code
+    chosen = given_or(psb_err_from_subroutine_, code)
     if (present(info)) info = chosen
     call psb_errpush(chosen, name, cause)
     call take_action((action))

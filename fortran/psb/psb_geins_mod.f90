@@ -9,7 +9,7 @@ module psb_geins_mod
   use psb_realloc_mod, only: psb_realloc
   use psb_string_mod, only: decimal
   use psb_vect_mod, only: is_null
-  use spry_arguments, only: is_set
+  use spry_arguments, only: given_or, is_set
   !@ for s d c z i l
   use psb_vect_mod, only: psb_KK_vect_type
   !@ end
@@ -192,8 +192,7 @@ contains
     integer, intent(in), optional :: dupl
     integer :: places(batch), first, last, rule
 
-    rule = psb_dupl_def_
-    if (present(dupl)) rule = dupl
+    rule = given_or(psb_dupl_def_, dupl)
     if (cannot_insert(m, irw, size(val), size(x), desc_a, rule, is_set(local), .false., &
                       info)) return
     do first = 1, m, batch

@@ -2,6 +2,7 @@
 module psb_grid_mod
   use, intrinsic :: iso_fortran_env, only: int32, int64
   use psb_const_mod, only: psb_lpk_
+  use spry_arguments, only: given_or
   implicit none
   private
   public :: idx2ijk, ijk2idx, dist1didx, part_block
@@ -45,7 +46,7 @@ contains
     integer, intent(in) :: i, j, k, nx, ny, nz
     integer, intent(in), optional :: base
 
-    associate (first => int(base_of(base), II), does_not_enter => nz)
+    associate (first => int(given_or(1, base), II), does_not_enter => nz)
       idx = i + nx * ((j - first) + ny * (k - first))
     end associate
   end subroutine number_3d_II
@@ -55,7 +56,7 @@ contains
     integer, intent(in) :: i, j, nx, ny
     integer, intent(in), optional :: base
 
-    call number_3d_II(idx, i, j, base_of(base), nx, ny, 1, base)
+    call number_3d_II(idx, i, j, given_or(1, base), nx, ny, 1, base)
   end subroutine number_2d_II
   !@ end
 
@@ -64,15 +65,10 @@ contains
     integer, intent(in) :: extent
     integer, intent(in), optional :: base
 
-    coordinate = base_of(base) + int(mod((idx - base_of(base)) / stride, int(extent, int64)))
+    associate (first => given_or(1, base))
+      coordinate = first + int(mod((idx - first) / stride, int(extent, int64)))
+    end associate
   end function coordinate
-
-  pure integer function base_of(base)
-    integer, intent(in), optional :: base
-
-    base_of = 1
-    if (present(base)) base_of = base
-  end function base_of
 
   !> The np + 1 boundaries of parts that are equal to within one, the longer ones first.
   pure subroutine dist1didx(v, n, np, base)
@@ -81,7 +77,7 @@ contains
     integer, intent(in), optional :: base
     integer :: part
 
-    v(:np) = [(base_of(base) + part * (n / np) + min(part, mod(n, np)), part=0, np)]
+    v(:np) = [(given_or(1, base) + part * (n / np) + min(part, mod(n, np)), part=0, np)]
   end subroutine dist1didx
 
   subroutine part_block(global_indx, n, np, pv, nv)

@@ -10,6 +10,7 @@ module psb_halo_mod
   use psb_string_mod, only: decimal, psb_toupper
   use spry, only: spry_context, spry_err_argument, spry_op_n, spry_op_t, spry_repeats_add, &
                   spry_repeats_overwrite
+  use spry_arguments, only: given_or
   use spry_errors, only: fail
   !@ for s d c z i l
   use psb_vect_mod, only: psb_KK_vect_type
@@ -64,10 +65,8 @@ contains
     integer :: op, halves, list, stat
 
     op = spry_op_n
-    halves = both_halves
-    if (present(mode)) halves = mode
-    list = psb_comm_halo_
-    if (present(data)) list = data
+    halves = given_or(both_halves, mode)
+    list = given_or(psb_comm_halo_, data)
     if (.not. lacks_halo("psb_halo", desc, info)) call check_choices()
     if (info == 0 .and. (list /= psb_comm_halo_ .or. .not. desc%is_spread)) then
       if (is_short("psb_halo", "x", x%get_nrows(), desc%get_local_rows(), info)) continue

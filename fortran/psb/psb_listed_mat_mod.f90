@@ -3,7 +3,7 @@ module psb_listed_mat_mod
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
   use psb_const_mod, only: psb_err_invalid_mat_state_
   use psb_error_mod, only: complain, failed, halted
-  use psb_mat_entries_mod, only: given, usual_room
+  use psb_mat_entries_mod, only: usual_room
   use psb_mat_facts_mod, only: building, updating
   use psb_mat_holder_mod, only: complete
   use psb_mat_storage_mod, only: entries_held, offer, reserve, room_held, start
@@ -14,6 +14,7 @@ module psb_listed_mat_mod
   use psb_base_mat_mod, only: psb_KK_base_sparse_mat
   use psb_mat_entries_mod, only: put_KK
   !@ end
+  use spry_arguments, only: given_or
   implicit none
   private
   public :: expand_rows
@@ -216,7 +217,7 @@ contains
     if (info /= 0 .or. .not. a%offers_arrays) return
     call a%matrix%trim()
     call offer(a, "allocate", info)
-    call a%reallocate(given(nz, usual_room(m)))
+    call a%reallocate(given_or(usual_room(m), nz))
   end subroutine allocate_mnnz_FMT_KK
 
   subroutine reallocate_nz_FMT_KK(a, nz)

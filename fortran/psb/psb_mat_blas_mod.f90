@@ -7,7 +7,6 @@ module psb_mat_blas_mod
   use psb_error_mod, only: complain, failed
   use psb_halo_mod, only: psb_halo, withdraws
   use psb_mat_algebra_mod, only: is_bad_trans, mat_algebra, multiply, solve_vect
-  use psb_mat_entries_mod, only: given
   use psb_mat_holder_mod, only: placement_of
   use psb_mat_wrapper_mod, only: is_unassembled, mat_wrapper
   use psb_operand_mod, only: vect_operand, vect_parts
@@ -18,6 +17,7 @@ module psb_mat_blas_mod
   use psb_mat_mod, only: psb_KKspmat_type
   use psb_vect_mod, only: psb_KK_vect_type
   !@ end
+  use spry_arguments, only: given_or
   implicit none
   private
   public :: psb_spmm, psb_spsm, psb_spnrmi, psb_spnrm1
@@ -158,7 +158,7 @@ contains
     type(MODULUS_T) :: norm
 
     norm = real(largest_sum("psb_NAME", merge(spry_op_n, spry_op_t, "NAME" == "spnrmi"), a, &
-                            desc_a, given(global, .true.), info), VALUE_KIND)
+                            desc_a, given_or(.true., global), info), VALUE_KIND)
   end function NAME_KK
   !@ end
   !@ end
@@ -188,7 +188,7 @@ contains
     !@ end
 
     if (present(work)) continue
-    swaps = desc_a%is_spread .and. given(doswap, .true.)
+    swaps = desc_a%is_spread .and. given_or(.true., doswap)
     !@ if vector
     call multiply_vectors(alpha, a, x, beta, y, desc_a, swaps, info, trans)
     !@ else

@@ -15,9 +15,10 @@ module psb_mat_entries_mod
   use psb_vect_storage_mod, only: vect_storage
   use spry, only: spry_anywhere, spry_c32, spry_c64, spry_csr, spry_err_argument, spry_f32, &
                   spry_f64, spry_i32, spry_mat, spry_repeats_overwrite, spry_vec
+  use spry_arguments, only: given_or, is_set
   implicit none
   private
-  public :: given, narrowed, usual_room, is_closed, lacks_items, update_from, fetch_l
+  public :: narrowed, usual_room, is_closed, lacks_items, update_from, fetch_l
 
   !@ for s d c z i
   public :: fetch_KK, put_KK
@@ -32,21 +33,7 @@ module psb_mat_entries_mod
   end type mat_entries_KK
   !@ end
 
-  interface given
-    module procedure given_integer, given_logical
-  end interface given
-
 contains
-
-  !@ for BASIC in integer logical
-  pure type(BASIC) function given_BASIC(argument, default) result(chosen)
-    type(BASIC), intent(in), optional :: argument
-    type(BASIC), intent(in) :: default
-
-    chosen = default
-    if (present(argument)) chosen = argument
-  end function given_BASIC
-  !@ end
 
   !> The room for entries that a matrix gets unless it is told.
   pure integer function usual_room(rows)
@@ -275,7 +262,7 @@ contains
     if (present(iren)) then
       if (is_short("csget", "iren", size(iren), maxval([0, rows, columns]), info)) return
     end if
-    before = merge(max(given(nzin, 0), 0), 0, given(append, .false.))
+    before = merge(max(given_or(0, nzin), 0), 0, is_set(append))
     k = before + size(values)
     if (min(psb_size(ia), psb_size(ja), psb_size(val)) < max(k, 1)) then
       call psb_realloc(k + before, ia, info)
@@ -284,12 +271,12 @@ contains
       if (info /= 0) return
     end if
     do k = 1, size(values)
-      if (columns(k) < given(jmin, 1) .or. columns(k) > given(jmax, a%cols)) cycle
+      if (columns(k) < given_or(1, jmin) .or. columns(k) > given_or(a%cols, jmax)) cycle
       nz = nz + 1
       if (present(iren)) rows(k) = iren(rows(k))
       if (present(iren)) columns(k) = iren(columns(k))
-      ia(before + nz) = rows(k) - merge(imin - 1, 0, given(rscale, .false.))
-      ja(before + nz) = columns(k) - merge(given(jmin, 1) - 1, 0, given(cscale, .false.))
+      ia(before + nz) = rows(k) - merge(imin - 1, 0, is_set(rscale))
+      ja(before + nz) = columns(k) - merge(given_or(1, jmin) - 1, 0, is_set(cscale))
       val(before + nz) = values(k)
     end do
   end subroutine csgetrow_KK

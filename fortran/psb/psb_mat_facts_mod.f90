@@ -5,6 +5,7 @@ module psb_mat_facts_mod
   use psb_string_mod, only: decimal
   use spry, only: spry_lower, spry_repeats_add, spry_repeats_overwrite, spry_repeats_refuse, &
                   spry_upper
+  use spry_arguments, only: given_or
   implicit none
   private
   public :: is_bad_dupl
@@ -121,8 +122,7 @@ contains
     logical, intent(in), optional :: val
     logical :: holds
 
-    holds = .true.
-    if (present(val)) holds = val
+    holds = given_or(.true., val)
     !@ if triangle unit
     a%FLAG = holds
     !@ else

@@ -1,7 +1,6 @@
 !> The matrices that programs declare: each wraps a storage object of the type that a mold gave it.
 module psb_mat_mod
   use, intrinsic :: iso_fortran_env, only: int32, real32, real64
-  use psb_mat_entries_mod, only: given
   use psb_mat_facts_mod, only: no_half
   use psb_mat_parts_mod, only: clip, leaves_triangle, print_matrix, window, window_of
   use psb_mat_wrapper_mod, only: is_missing, is_unassembled
@@ -11,6 +10,7 @@ module psb_mat_mod
   use psb_base_mat_mod, only: psb_KK_base_sparse_mat
   use psb_mat_making_mod, only: mat_making_KK
   !@ end
+  use spry_arguments, only: given_or
   implicit none
   private
 
@@ -100,7 +100,7 @@ contains
     logical, intent(in), optional :: rscale, cscale
 
     if (is_missing("triHALF", a, info)) return
-    call cut_KK("triHALF", a, merge(spry_lower, spry_upper, "HALF" == "l"), given(diag, 0), &
+    call cut_KK("triHALF", a, merge(spry_lower, spry_upper, "HALF" == "l"), given_or(0, diag), &
                 window_of(a%a%rows, a%a%cols, imin, imax, jmin, jmax, rscale, cscale), HALF, info)
   end subroutine triHALF_KK
   !@ end

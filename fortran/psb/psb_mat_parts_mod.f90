@@ -3,12 +3,12 @@ module psb_mat_parts_mod
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
   use psb_device_mod, only: default_context
   use psb_error_mod, only: complain, failed
-  use psb_mat_entries_mod, only: given
   use psb_mat_facts_mod, only: no_half
   use psb_mat_wrapper_mod, only: mat_wrapper
   use psb_operand_mod, only: is_short
   use psb_string_mod, only: decimal
   use spry, only: spry_c32, spry_c64, spry_f32, spry_f64, spry_i32, spry_lower, spry_mat
+  use spry_arguments, only: given_or
   implicit none
   private
   public :: clip, window_of, leaves_triangle, print_matrix
@@ -27,9 +27,9 @@ contains
     integer, intent(in), optional :: imin, imax, jmin, jmax
     logical, intent(in), optional :: rscale, cscale
 
-    w%first = min(max([given(imin, 1), given(jmin, 1)], 1), [rows, cols] + 1)
-    w%count = max(min([given(imax, rows), given(jmax, cols)], [rows, cols]) - w%first + 1, 0)
-    w%renumbers = [given(rscale, .true.), given(cscale, .true.)]
+    w%first = min(max([given_or(1, imin), given_or(1, jmin)], 1), [rows, cols] + 1)
+    w%count = max(min([given_or(rows, imax), given_or(cols, jmax)], [rows, cols]) - w%first + 1, 0)
+    w%renumbers = [given_or(.true., rscale), given_or(.true., cscale)]
   end function window_of
 
   pure logical function leaves_triangle(half, diagonal, w)
@@ -103,7 +103,7 @@ contains
     if (present(ivc)) call widen(ivc, col_labels, info)
     if (info /= 0) return
     stat = 0
-    unit = given(iout, 0)
+    unit = given_or(0, iout)
     if (present(fname)) then
       open (newunit=unit, file=fname, action="write", status="replace", iostat=stat, iomsg=cause)
     end if

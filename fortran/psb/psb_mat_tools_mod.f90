@@ -7,7 +7,7 @@ module psb_mat_tools_mod
   use psb_desc_mod, only: assemble_halo, find_entries, lacks_halo, lacks_rows, psb_desc_type
   use psb_error_mod, only: complain, failed
   use psb_mat_algebra_mod, only: mat_algebra
-  use psb_mat_entries_mod, only: given, usual_room
+  use psb_mat_entries_mod, only: usual_room
   use psb_mat_facts_mod, only: assembled, is_bad_dupl
   use psb_mat_holder_mod, only: assembly_code
   use psb_mat_storage_mod, only: begin_update
@@ -19,6 +19,7 @@ module psb_mat_tools_mod
   use psb_base_mat_mod, only: psb_KK_base_sparse_mat
   use psb_mat_mod, only: psb_KKspmat_type
   !@ end
+  use spry_arguments, only: given_or
   implicit none
   private
   public :: psb_spall, psb_spasb, psb_sprn, psb_spfree
@@ -78,14 +79,14 @@ contains
 
     if (lacks_rows("psb_spall", desc_a, info)) return
     if (is_bad_dupl("psb_spall", dupl, info)) return
-    mode = given(bldmode, psb_matbld_noremote_)
+    mode = given_or(psb_matbld_noremote_, bldmode)
     if (mode /= psb_matbld_noremote_ .and. mode /= psb_matbld_remote_) then
       call complain("psb_spall", "bldmode is " // decimal(mode) // ", which is neither " // &
                     "psb_matbld_noremote_ nor psb_matbld_remote_", info)
       return
     end if
     call a%allocate(desc_a%get_local_rows(), desc_a%get_local_cols(), info, &
-                    given(nnz, usual_room(desc_a%get_local_rows())))
+                    given_or(usual_room(desc_a%get_local_rows()), nnz))
     if (info /= 0) return
     if (present(dupl)) a%a%dupl = dupl
     if (mode == psb_matbld_remote_ .and. desc_a%is_spread) allocate (a%outbox)

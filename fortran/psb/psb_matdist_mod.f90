@@ -18,6 +18,7 @@ module psb_matdist_mod
   use psb_spins_mod, only: psb_spins
   use psb_string_mod, only: decimal
   use spry, only: spry_mat
+  use spry_arguments, only: given_or
   implicit none
   private
   public :: psb_matdist
@@ -73,8 +74,7 @@ contains
     integer(psb_lpk_) :: sizes(2)
     integer :: iam, np, root, stat
 
-    root = psb_root_
-    if (present(inroot)) root = inroot
+    root = given_or(psb_root_, inroot)
     if (is_no_rank(name, ctxt, "inroot", root, info)) return
     call psb_info(ctxt, iam, np)
     sizes = 0

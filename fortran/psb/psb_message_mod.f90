@@ -13,6 +13,7 @@ module psb_message_mod
   use psb_outbox_mod, only: post
   use psb_reduction_mod, only: find_reduction
   use psb_string_mod, only: decimal
+  use spry_arguments, only: given_or
   implicit none
   private
   public :: collective, point_to_point
@@ -45,10 +46,8 @@ contains
     type(mpi_request) :: own_request
     integer :: own_root, own_mode
 
-    own_root = merge(psb_root_, all_ranks, name == "psb_bcast")
-    if (present(root)) own_root = root
-    own_mode = psb_collective_sync_
-    if (present(mode)) own_mode = mode
+    own_root = given_or(merge(psb_root_, all_ranks, name == "psb_bcast"), root)
+    own_mode = given_or(psb_collective_sync_, mode)
     if (own_root == all_ranks .and. name /= "psb_bcast") then
       if (is_outside(name, ctxt)) return
     else if (is_no_rank(name, ctxt, "the root", own_root)) then

@@ -7,6 +7,7 @@ module psb_operand_mod
   use psb_error_mod, only: complain, failed, halted
   use psb_string_mod, only: decimal, psb_toupper
   use spry, only: spry_host_only, spry_partition, spry_vec
+  use spry_arguments, only: given_or
   implicit none
   private
   public :: is_short, reduced, s_of, d_of, c_of, z_of
@@ -143,8 +144,7 @@ contains
     integer :: needs, stat
 
     parts => null()
-    needs = rows
-    if (present(cols)) needs = cols
+    needs = given_or(rows, cols)
     if (present(reads_only)) continue
     if (is_short(name, "an array", x%get_nrows(), needs, info)) return
     call x%slices%cut(rows, cols, stat)
@@ -234,8 +234,7 @@ contains
     type(spry_vec) :: left, right
     integer :: rows, stat
 
-    rows = min(x%get_nrows(), y%get_nrows(), z%get_nrows())
-    if (present(m)) rows = m
+    rows = given_or(min(x%get_nrows(), y%get_nrows(), z%get_nrows()), m)
     call take_factor(x, rows, conjgx, left, info)
     call take_factor(y, rows, conjgy, right, info)
     of_z => z%parts("mlt", rows, info)
@@ -282,8 +281,7 @@ contains
     type(vect_parts), pointer :: of_x, of_y
     integer :: rows, code, stat
 
-    rows = min(x%get_nrows(), y%get_nrows())
-    if (present(m)) rows = m
+    rows = given_or(min(x%get_nrows(), y%get_nrows()), m)
     of_x => x%parts("absval", rows, code, reads_only=.true.)
     of_y => y%parts("absval", rows, code)
     if (present(info)) info = code

@@ -5,6 +5,7 @@ module psb_realloc_mod
   use psb_const_mod, only: psb_err_alloc_dealloc_
   use psb_error_mod, only: complain
   use psb_string_mod, only: decimal
+  use spry_arguments, only: given_or
   implicit none
   private
   public :: psb_realloc, psb_size
@@ -31,7 +32,7 @@ contains
     type(VALUE_T), allocatable :: new(:)
     integer :: i, kept
 
-    i = first(lb)
+    i = given_or(1, lb)
     allocate (new(i:i - 1 + len), source=padding_KK(pad), stat=info)
     if (is_refused([len], info)) return
     kept = min(len, psb_size(rrax))
@@ -48,8 +49,8 @@ contains
     type(VALUE_T), allocatable :: new(:, :)
     integer :: i, j, rows, cols
 
-    i = first(lb1)
-    j = first(lb2)
+    i = given_or(1, lb1)
+    j = given_or(1, lb2)
     allocate (new(i:i - 1 + len1, j:j - 1 + len2), source=padding_KK(pad), stat=info)
     if (is_refused([len1, len2], info)) return
     rows = min(len1, psb_size(rrax, 1))
@@ -82,13 +83,6 @@ contains
   end function size_KK_RANK
   !@ end
   !@ end
-
-  pure integer function first(lb)
-    integer, intent(in), optional :: lb
-
-    first = 1
-    if (present(lb)) first = lb
-  end function first
 
   !> `info` comes with the allocation's status.
   logical function is_refused(lengths, info)

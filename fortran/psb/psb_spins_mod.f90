@@ -6,7 +6,7 @@ module psb_spins_mod
   use psb_error_mod, only: complain, failed, is_strict
   use psb_listed_mat_mod, only: expand_rows
   use psb_mat_algebra_mod, only: mat_algebra
-  use psb_mat_entries_mod, only: fetch_l, given, is_closed, lacks_items, narrowed, update_from
+  use psb_mat_entries_mod, only: fetch_l, is_closed, lacks_items, narrowed, update_from
   use psb_mat_facts_mod, only: mat_facts
   use psb_mat_wrapper_mod, only: is_missing, mat_wrapper
   use psb_realloc_mod, only: psb_realloc, psb_size
@@ -18,6 +18,7 @@ module psb_spins_mod
   use psb_mat_mod, only: psb_KKspmat_type
   use psb_vect_mod, only: psb_KK_vect_type
   !@ end
+  use spry_arguments, only: is_set
   implicit none
   private
   public :: psb_spins, is_misfit
@@ -171,16 +172,15 @@ contains
     logical, intent(in), optional :: rebuild, local
     integer(psb_lpk_), allocatable :: rows(:), columns(:)
 
-    if (cannot_insert(a, desc_a, given(local, .false.), info)) return
+    if (cannot_insert(a, desc_a, is_set(local), info)) return
     if (lacks_items("psb_spins", nz, size(ia), size(ja), size(val), info)) return
-    if (given(local, .false.)) then
+    if (is_set(local)) then
       allocate (rows(nz), columns(nz))
       call desc_a%l2g(narrowed(ia(:nz)), rows, info)
       call desc_a%l2g(narrowed(ja(:nz)), columns, info)
-      call insert_global_KK(nz, rows, columns, val(:nz), a, desc_a, given(rebuild, .false.), info)
+      call insert_global_KK(nz, rows, columns, val(:nz), a, desc_a, is_set(rebuild), info)
     else
-      call insert_global_KK(nz, ia(:nz), ja(:nz), val(:nz), a, desc_a, given(rebuild, .false.), &
-                            info)
+      call insert_global_KK(nz, ia(:nz), ja(:nz), val(:nz), a, desc_a, is_set(rebuild), info)
     end if
   end subroutine insert_triplets_KK
 
@@ -194,7 +194,7 @@ contains
     logical, intent(in), optional :: rebuild, local
     integer, allocatable :: rows(:)
 
-    if (cannot_insert(a, desc_a, given(local, .false.), info)) return
+    if (cannot_insert(a, desc_a, is_set(local), info)) return
     call expand_rows("psb_spins", irp, nr, min(size(ja), size(val)), rows, info)
     if (info /= 0) return
     call insert_triplets_KK(size(rows), irw - 1 + rows, ja(irp(1):), val(irp(1):), a, desc_a, &
@@ -214,9 +214,9 @@ contains
     type(VALUE_T), allocatable :: values(:)
     logical :: are_local, needs_checks
 
-    if (cannot_insert(a, desc_a, given(local, .false.), info)) return
-    are_local = given(local, .false.) .or. needs_no_translation(desc_a)
-    needs_checks = any([is_strict(), given(rebuild, .false.), allocated(a%outbox)])
+    if (cannot_insert(a, desc_a, is_set(local), info)) return
+    are_local = is_set(local) .or. needs_no_translation(desc_a)
+    needs_checks = any([is_strict(), is_set(rebuild), allocated(a%outbox)])
     if (a%a%is_upd() .and. are_local .and. .not. needs_checks) then
       call update_from(a%a, "psb_spins", nz, ia, ja, val, a%a%repeats(), info)
       return

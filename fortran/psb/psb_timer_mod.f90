@@ -5,6 +5,7 @@ module psb_timer_mod
   use psb_ctxt_mod, only: is_no_rank, psb_ctxt_type, psb_info, psb_wtime
   use psb_error_mod, only: complain
   use psb_string_mod, only: decimal
+  use spry_arguments, only: given_or, is_set
   implicit none
   private
   public :: psb_init_timers, psb_get_timer_idx, psb_tic, psb_toc, psb_print_timers
@@ -86,13 +87,11 @@ contains
 
     call psb_info(ctxt, iam, np)
     if (iam < 0) return
-    is_global = .false.
-    if (present(global)) is_global = global
+    is_global = is_set(global)
     printer = merge(psb_root_, iam, is_global)
     if (present(proc)) printer = merge(proc, printer, proc /= -1)
     if (is_no_rank("psb_print_timers", ctxt, "proc", printer)) return
-    unit = psb_out_unit
-    if (present(iout)) unit = iout
+    unit = given_or(psb_out_unit, iout)
 
     call provide(0)
     count = size(timers)

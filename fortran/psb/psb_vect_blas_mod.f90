@@ -10,6 +10,7 @@ module psb_vect_blas_mod
   !@ for s d c z
   use psb_vect_mod, only: psb_KK_vect_type
   !@ end
+  use spry_arguments, only: given_or
   implicit none
   private
   public :: psb_geaxpby, psb_upd_xyz, psb_gemlt, psb_gediv, psb_geinv, psb_geabs, psb_geaddconst
@@ -201,8 +202,7 @@ contains
     integer, intent(in) :: count
     integer, intent(in), optional :: number
 
-    column = 1
-    if (present(number)) column = number
+    column = given_or(1, number)
     if (column >= 1 .and. column <= count) return
     call complain(name, "there is no column " // decimal(column) // " among " // decimal(count))
     column = 0
