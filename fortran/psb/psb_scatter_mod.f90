@@ -60,7 +60,9 @@ contains
     end if
     call psb_info(desc%get_context(), iam, np)
     cause = ""
-    if (has < needs) then
+    if (desc%last_index > desc%get_global_rows()) then
+      cause = "the descriptor's indices have gaps, so they are not the rows of one array"
+    else if (has < needs) then
       cause = what // " has " // decimal(has) // " rows where " // decimal(needs) // " are needed"
     else if (root < all_ranks .or. root >= np) then
       cause = "root is " // decimal(root) // ", but the ranks are 0 to " // decimal(np - 1)

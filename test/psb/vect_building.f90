@@ -37,6 +37,7 @@ contains
     call run("vector_insertion_moves_the_vector_once", insertion_moves_once)
     call run("vector_insertion_refuses_what_it_should", bad_insertions)
     call run("vectors_on_a_replicated_descriptor", replicated)
+    call run("indices_with_gaps_neither_scatter_nor_gather", gaps_are_no_array)
     call run("vector_calls_fail_on_all_ranks_together", failing_together)
   end subroutine run_vect_building_tests
 
@@ -290,6 +291,21 @@ contains
     call psb_gather(back, x, desc, info)
     call check_values([back, psb_genrm2(x, desc, info)], [3, 4, 5] * done, HERE)
   end subroutine replicated
+
+  subroutine gaps_are_no_array()
+    type(psb_desc_type) :: desc
+    real(psb_dpk_), allocatable :: own(:), back(:)
+    integer :: root, info
+
+    call psb_cdall(ctxt, desc, info, vl=[1000000 * (iam + lone)])
+    call psb_cdasb(desc, info)
+    do root = -1, 0
+      call psb_scatter(spread(done, 1, np), own, desc, info, root)
+      call check_error("the descriptor's indices have gaps", info)
+      call psb_gather(back, [done], desc, info, root)
+      call check_error("the descriptor's indices have gaps", info)
+    end do
+  end subroutine gaps_are_no_array
 
   !> Only rank 0's vector is short.
   subroutine failing_together()
