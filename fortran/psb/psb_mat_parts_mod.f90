@@ -118,6 +118,17 @@ contains
     if (stat /= 0) call complain("print", trim(cause))
   end subroutine print_matrix
 
+  !> Each line of the text gets its own mark, so that none is read as data.
+  pure recursive function as_comment(text) result(lines)
+    character(*), intent(in) :: text
+    character(:), allocatable :: lines
+    integer :: break
+
+    break = scan(text // new_line(""), achar(13) // new_line(""))
+    lines = "% " // text(:break - 1) // new_line("")
+    if (break < len(text)) lines = lines // as_comment(text(break + 1:))
+  end function as_comment
+
   subroutine relabel(labels, indices, extent, info)
     integer(int64), allocatable, intent(in) :: labels(:)
     integer(int64), intent(inout) :: indices(:), extent
@@ -172,7 +183,7 @@ contains
     call relabel(col_labels, columns, sizes(2), info)
     if (info /= 0) return
     header = "%%MatrixMarket matrix coordinate " // field // " general" // new_line("")
-    if (present(head)) header = header // "% " // trim(head) // new_line("")
+    if (present(head)) header = header // as_comment(trim(head))
     write (unit, "(a, 2(i0, 1x), i0)", iostat=stat, iomsg=cause) header, sizes, size(values)
     do k = 1, size(values)
       if (stat == 0) write (unit, line, iostat=stat, iomsg=cause) rows(k), columns(k), values(k)

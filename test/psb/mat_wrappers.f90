@@ -165,6 +165,9 @@ contains
     call check(lines_of(unit) == banner // "% small;2 2 3;1 1  1.0000000000000000E+000;" // &
                "2 1  2.0000000000000000E+000;2 2  4.0000000000000000E+000;", HERE)
     open (newunit=unit, status="scratch")
+    call a%print(unit, head="two" // new_line("") // "1 1 1")
+    call check(index(lines_of(unit), banner // "% two;% 1 1 1;2 2 3;") == 1, HERE)
+    open (newunit=unit, status="scratch")
     call a%print(unit, iv=[7, 5], ivc=[3_psb_lpk_, 2_psb_lpk_**33])
     call check(index(lines_of(unit), banner // "7 8589934592 3;7 3  1.0") == 1, HERE)
     call a%print("no/such/folder/a.mtx")
