@@ -3,7 +3,7 @@ module spry_solvers
   use, intrinsic :: iso_c_binding, only: c_associated, c_f_pointer, c_funloc, c_loc, &
                                          c_null_funptr, c_null_ptr, c_ptr
   use, intrinsic :: iso_fortran_env, only: int64, real32, real64
-  use spry_arguments, only: address_of, offset_of, require_size, require_type
+  use spry_arguments, only: address_of, offset_of, require_size, require_type, vetted
   use spry_blocks, only: array_block, raw, spry_block
   use spry_c
   use spry_callbacks, only: call_monitor, monitor_call, spry_monitor, spry_watch
@@ -218,10 +218,12 @@ contains
     type(spry_report), intent(out) :: reports(:)
     integer, intent(out), optional :: stat
     type(raw_report) :: told(size(reports))
+    type(raw_block) :: sides
 
     call require_size("reports", size(reports, kind=int64), b%cols)
-    if (refuses("spry_solve_block", stat)) return
-    call finish(spry_solve_block(handle(solver, "the solver"), b, x, told), stat)
+    sides = b
+    sides%rows = vetted(b%rows)
+    call finish(spry_solve_block(handle(solver, "the solver"), sides, x, told), stat)
     reports = report_of(told)
   end subroutine solve_blocks
 

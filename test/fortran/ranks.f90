@@ -243,6 +243,9 @@ contains
     type(spry_partition) :: p
     type(spry_vec) :: x
     type(spry_mat) :: a
+    type(spry_solver) :: solver
+    type(spry_report) :: told(2)
+    real(real64), allocatable :: sides(:, :), guesses(:, :)
     integer :: stat, given
 
     given = merge(2, 1, rank == last)
@@ -257,6 +260,13 @@ contains
     call a%read_on(ctx, "gen:chain:7")
     call a%get_partition(p)
     call check(p%size() == n, HERE)
+    allocate (sides(p%count(), 1), guesses(p%count(), 1), source=1d0)
+    call solver%create(a, "method=gmres precond=none")
+    call solver%solve(sides, guesses, told(:given), stat)
+    call check(stat == spry_err_argument .and. .not. told(1)%converged, HERE)
+    if (rank == last) call check_error(stat, "reports has 2 elements where 1 are needed", HERE)
+    call solver%solve(sides, guesses, told(:1))
+    call check(told(1)%converged, HERE)
   end subroutine one_bad_argument_fails_everywhere
 
   subroutine metis()
