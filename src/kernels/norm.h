@@ -13,7 +13,8 @@ enum { SPRY_SMALL, SPRY_MEDIUM, SPRY_LARGE };
 
 /* What x adds to one of the three sums. NaN counts as medium. */
 SPRY_SHARED double spry_square_in(int range, double x) {
-  const bool small = fabs(x)<1 / SPRY_NORM_EDGE, large = fabs(x)> SPRY_NORM_EDGE;
+  const bool small = fabs(x) < 1 / SPRY_NORM_EDGE;
+  const bool large = fabs(x) > SPRY_NORM_EDGE;
   if (range != (small ? SPRY_SMALL : large ? SPRY_LARGE : SPRY_MEDIUM)) return 0;
   if (range == SPRY_SMALL) x *= SPRY_NORM_SCALE;
   if (range == SPRY_LARGE) x *= 1 / SPRY_NORM_SCALE;
