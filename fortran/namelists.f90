@@ -1,7 +1,8 @@
 !> Reading a namelist group whose names are not known in advance, which Fortran's own read cannot.
 module spry_namelists
-  use, intrinsic :: iso_fortran_env, only: iostat_end, iostat_eor
+  use, intrinsic :: iso_fortran_env, only: iostat_end
   use spry_errors, only: lower_case
+  use spry_lines, only: line_buffer
   implicit none
   private
   public :: namelist_reader
@@ -25,21 +26,15 @@ contains
   logical function load(reader, unit)
     class(namelist_reader), intent(out) :: reader
     integer, intent(in) :: unit
-    character(4096) :: piece, cause
-    character(:), allocatable :: room
-    integer :: used, length, status
+    type(line_buffer) :: lines
+    character(256) :: cause
+    integer :: status
 
-    room = ""
-    used = 0
-    do
-      length = 0
-      read (unit, "(a)", advance="no", size=length, iostat=status, iomsg=cause) piece
-      if (len(room) <= used + length) room = room // repeat(" ", used + length + 1)
-      room(used + 1:used + length + 1) = piece(:length) // newline
-      used = used + length + merge(0, 1, status == 0)
-      if (status /= 0 .and. status /= iostat_eor) exit
+    status = 0
+    do while (status == 0)
+      call lines%read_line(unit, status, cause)
     end do
-    reader%text = room(:used)
+    reader%text = lines%room(:lines%length)
     if (index(reader%text, byte_order_mark) == 1) reader%at = len(byte_order_mark) + 1
     load = status == iostat_end
     if (.not. load) reader%problem = trim(cause)

@@ -2,8 +2,9 @@
 !> passes through a scratch file with no name, which nothing can leave behind.
 module psb_file_mod
   use, intrinsic :: iso_c_binding, only: c_associated, c_int, c_null_ptr, c_ptr
-  use, intrinsic :: iso_fortran_env, only: input_unit, int64, iostat_end, iostat_eor, output_unit
+  use, intrinsic :: iso_fortran_env, only: input_unit, int64, iostat_end, output_unit
   use psb_string_mod, only: decimal, psb_tolower
+  use spry_lines, only: line_buffer
   implicit none
   private
 
@@ -123,17 +124,23 @@ contains
   subroutine copy_lines(file)
     class(psb_file_type), intent(inout) :: file
     type(market_extent) :: extent
-    character(:), allocatable :: line
+    type(line_buffer) :: line
     character(256) :: cause
+    logical :: is_last
     integer :: scratch, status
 
     open (newunit=scratch, file=file%path, status="old", iostat=status, iomsg=cause)
     if (status == 0) then
       do while (status == 0 .and. extent%lines_left > 0)
-        call read_line(merge(scratch, file%unit, file%is_output), line, status, cause)
-        if (status /= 0) exit
-        write (merge(file%unit, scratch, file%is_output), "(a)", iostat=status, iomsg=cause) line
-        if (.not. file%is_output) call extent%take_line(line)
+        line%length = 0
+        call line%read_line(merge(scratch, file%unit, file%is_output), status, cause)
+        is_last = status == iostat_end .and. line%length > 1
+        if (status /= 0 .and. .not. is_last) exit
+        associate (text => line%room(:line%length - 1))
+          write (merge(file%unit, scratch, file%is_output), "(a)", iostat=status, iomsg=cause) text
+          if (.not. file%is_output) call extent%take_line(text)
+        end associate
+        if (is_last) exit
       end do
       close (scratch)
     end if
@@ -141,24 +148,6 @@ contains
       file%fault = "unit " // decimal(file%unit) // ": " // trim(cause)
     end if
   end subroutine copy_lines
-
-  subroutine read_line(unit, line, status, cause)
-    integer, intent(in) :: unit
-    character(:), allocatable, intent(out) :: line
-    integer, intent(out) :: status
-    character(256), intent(inout) :: cause
-    character(128) :: piece
-    integer :: length
-
-    line = ""
-    status = 0
-    do while (status == 0)
-      length = 0
-      read (unit, "(a)", advance="no", size=length, iostat=status, iomsg=cause) piece
-      line = line // piece(:length)
-    end do
-    if (status == iostat_eor .or. (status == iostat_end .and. len(line) > 0)) status = 0
-  end subroutine read_line
 
   !> Whatever it cannot follow runs on to the unit's end, and is Spry's to judge.
   subroutine take_line(extent, line)

@@ -148,6 +148,8 @@ contains
     call check(stat == spry_err_file, HERE)
     call options%read(".", stat=stat)
     call check(stat == spry_err_file, HERE)
+    call options%read("/dev/zero", stat=stat)
+    call check_error(stat, "/dev/zero: the text passes the limit of 16 MiB", HERE)
   end subroutine broken_namelists
 
   subroutine context_inquiries()

@@ -28,6 +28,7 @@ contains
     call run("files_in_harwell_boeing_read_back_KK", boeing_KK)
     !@ end
     call run("files_follow_each_other_in_a_unit", several)
+    call run("a_unit_s_last_line_needs_no_end", unended)
     call run("files_that_are_broken_change_nothing", faults)
   end subroutine run_file_tests
 
@@ -176,6 +177,23 @@ contains
     close (unit)
   end subroutine several
 
+  !> Lines are read in pieces, so one that ends with a piece is a case of its own.
+  subroutine unended()
+    real(real64), allocatable :: list(:)
+    integer :: length, unit, info
+
+    do length = 1023, 1025
+      open (newunit=unit, file=path, access="stream", status="replace")
+      write (unit) "4" // repeat(" ", length - 2) // "5"
+      close (unit)
+      open (newunit=unit, file=path)
+      call mm_array_read(list, info, unit)
+      close (unit, status="delete")
+      call check(info == 0, HERE)
+      if (info == 0) call check(all(nint(list) == [4, 5]), HERE)
+    end do
+  end subroutine unended
+
   subroutine faults()
     type(psb_dspmat_type) :: a, none
     real(real64), allocatable :: list(:)
@@ -198,6 +216,11 @@ contains
     call check_error("the file is complex", info)
     close (unit)
     call check(size(list) == 5 .and. a%get_fmt() == "CSC" .and. a%get_nzeros() == 3, HERE)
+
+    open (newunit=unit, file="/dev/zero", action="read")
+    call mm_mat_read(a, info, unit)
+    call check_error("the text passes the limit of 16 MiB", info)
+    close (unit)
 
     call mm_mat_write(none, "", info, filename=path)
     call check_error("has not been allocated", info)
