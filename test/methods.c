@@ -209,6 +209,30 @@ TEST(chebyshev_is_the_polynomial_that_it_says) {
     }
 }
 
+/* A stiff element on three rows gives D^-1 A one eigenvalue past the others, which end at 2. A
+ * random vector has little of its mode. */
+TEST(chebyshev_covers_an_eigenvalue_that_stands_alone) {
+  enum { N = 20000 };
+  FOR_EACH_VARIANT (FLOATS)
+    for (int stiffness = 4; stiffness <= 7; stiffness++) {
+      const int64_t first = random_below(N - 6);
+      entries list = no_entries(N, N, 3 * N + 9);
+      for (int64_t i = 0; i < N; i++)
+        for (int64_t j = i - (i > 0); j <= i + (i < N - 1); j++)
+          add_entry(&list, i, j, i == j ? 2.0625 : -1);
+      for (int64_t k = 0; k < 9; k++)
+        add_entry(&list, first + k / 3 * 3, first + k % 3 * 3, stiffness);
+      spry_mat *A = mat(list);
+      /* The Rayleigh quotient of the element's own mode is a lower bound of that eigenvalue. */
+      const double quotient = (2.0625 + 3 * stiffness) / (2.0625 + stiffness);
+      const char *summary = spry_precond_summary(precond_for(A, "precond=chebyshev"));
+      const double most = strtod(strchr(summary, ',') + 1, NULL);
+      CHECK_THAT(most > 1.09 * quotient && most < 1.2 * quotient, "%s", summary);
+      spry_solver *solver = solver_for(A, "method=cg precond=chebyshev rtol=1e-4");
+      CHECK(solve(solver, vec(N, random_values(N)), constant(N, 0)).converged);
+    }
+}
+
 static spry_vec *local_vec(spry_mat *A, const number *values) {
   return vec(spry_mat_rows(A), values);
 }

@@ -28,11 +28,11 @@ static spry_status compute(spry_precond *M) {
   if (s->inverse) SPRY_TRY(spry_invert_diagonal(M, s->inverse));
   if (s->conjugated_inverse)
     SPRY_TRY(spry_scale_by(SPRY_OP_H, s->inverse, NULL, s->conjugated_inverse));
-  double norm;
-  SPRY_TRY(spry_estimate_norm(M->A, s->inverse, s->step, s->product, &norm));
+  double largest;
+  SPRY_TRY(spry_estimate_radius(M->A, s->inverse, s->step, s->product, &largest));
   /* Over this ratio, a polynomial of any degree damps to about a half. */
   const double terms = (double)M->options.degree + 1;
-  s->most = norm > 0 ? margin * norm : 1;
+  s->most = largest > 0 ? margin * largest : 1;
   s->least = s->most / (2 * terms * terms);
   snprintf(M->summary, sizeof M->summary, "chebyshev of degree %d on [%.3g, %.3g]",
            (int)M->options.degree, s->least, s->most);

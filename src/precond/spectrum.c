@@ -1,6 +1,7 @@
 /* Power iteration from a fixed random start. A square A is not asked for its adjoint, which an
  * operator may lack. */
 #include "precond/spectrum.h"
+#include "precond/diagonal.h"
 
 enum { STEPS = 20 };
 
@@ -36,4 +37,37 @@ spry_status spry_estimate_norm(spry_mat *A, spry_vec *M, spry_vec *x, spry_vec *
     if (isfinite(length)) *norm = fmax(*norm, length);
   }
   return SPRY_OK;
+}
+
+/* Chebyshev's recurrence on [0, radius], from where the power iteration left x. An eigenvalue a
+ * tenth past that interval gains 1.9 times a step on the others, where a power gains 1.1. */
+static spry_status look_beyond(spry_mat *A, spry_vec *M, spry_vec *x, spry_vec *y, spry_vec *before,
+                               double *radius) {
+  SPRY_TRY(spry_vec_rescale(spry_real(1 / *radius), x));
+  SPRY_TRY(spry_vec_copy(x, before));
+  for (int step = 0; step < STEPS; step++) {
+    spry_scalar squares[SPRY_MAX_SUMS] = {0};
+    const spry_vec_sweep both = {.id = SPRY_SWEEP_weighted_squares, .vectors = {M, y, x}};
+    SPRY_TRY(spry_product_of(SPRY_OP_N, A, x, y));
+    if (M) SPRY_TRY(spry_scale_by(SPRY_OP_N, M, y, y));
+    SPRY_TRY(spry_vec_run(&both, A->comm, squares));
+    const double growth = sqrt(squares[0].re / squares[1].re);
+    if (!isfinite(growth)) break;
+    *radius = fmax(*radius, growth);
+    SPRY_TRY(spry_vec_axpby(4 / *radius, y, -1, before));
+    SPRY_TRY(spry_vec_axpby(-2, x, 1, before));
+    spry_vec *const next = before;
+    before = x;
+    x = next;
+  }
+  return SPRY_OK;
+}
+
+spry_status spry_estimate_radius(spry_mat *A, spry_vec *M, spry_vec *x, spry_vec *y,
+                                 double *radius) {
+  SPRY_LOCAL_VEC *before = NULL;
+  SPRY_TRY(spry_mat_work_vector(A, &before));
+  SPRY_TRY(spry_estimate_norm(A, M, x, y, radius));
+  const bool can_scale = isnormal(*radius) && spry_fits(x->type, spry_real(4 / *radius));
+  return can_scale ? look_beyond(A, M, x, y, before, radius) : SPRY_OK;
 }

@@ -11,6 +11,11 @@ spry_status spry_randomise(const spry_mat *A, spry_vec *weights, int stream, spr
  * inverse of A's diagonal, or NULL. The work vectors suit x and y in y = A x. */
 spry_status spry_estimate_norm(spry_mat *A, spry_vec *M, spry_vec *x, spry_vec *y, double *norm);
 
+/* The same for a square A, at twice the cost. Where the spectrum is positive, this also finds an
+ * eigenvalue that stands alone past the others, as one stiff element of a mesh gives. */
+spry_status spry_estimate_radius(spry_mat *A, spry_vec *M, spry_vec *x, spry_vec *y,
+                                 double *radius);
+
 /* hermitian.c: whether a test with random vectors finds A Hermitian. It uses three work vectors, or
  * with NULL makes its own. */
 spry_status spry_looks_hermitian(spry_mat *A, spry_vec *const *work, bool *hermitian);
