@@ -8,7 +8,7 @@ module spry_arguments
   implicit none
   private
   public :: is_given, whole, offset_of, scalar, refuses_scalars, given_or, is_set
-  public :: type_tag, format_tag, op_tag, int32_tag, int64_tag
+  public :: type_tag, format_tag, op_tag, product_op, int32_tag, int64_tag
   public :: require_type, require_size, entry_count, vetted, find_lasting, address_of
 
   integer, parameter :: int32_tag = spry_i32, int64_tag = spry_i64, no_tag = -99
@@ -24,7 +24,7 @@ module spry_arguments
 
   !> The argument, or after an objection one that C refuses.
   interface vetted
-    module procedure vetted_count, vetted_address
+    module procedure vetted_count, vetted_tag, vetted_address
   end interface vetted
 
   !> The place of an array that C goes on using after the call, and so cannot be a copy.
@@ -120,15 +120,21 @@ contains
     end select
   end function scalar
 
-  !> Ends the call unless these are numbers.
-  logical function refuses_scalars(name, stat, alpha, beta)
-    character(*), intent(in) :: name
-    integer, intent(out), optional :: stat
+  subroutine require_scalars(alpha, beta)
     class(*), intent(in), optional :: alpha, beta
     complex(real64) :: unused
 
     unused = scalar(alpha)
     unused = scalar(beta)
+  end subroutine require_scalars
+
+  !> Ends the call unless these are numbers.
+  logical function refuses_scalars(name, stat, alpha, beta)
+    character(*), intent(in) :: name
+    integer, intent(out), optional :: stat
+    class(*), intent(in), optional :: alpha, beta
+
+    call require_scalars(alpha, beta)
     refuses_scalars = refuses(name, stat)
   end function refuses_scalars
 
@@ -192,6 +198,14 @@ contains
     end select
   end function op_tag
 
+  !> C takes any scalars, so it is the op that stands in for a bad one.
+  integer function product_op(op, alpha, beta)
+    class(*), intent(in), optional :: op, alpha, beta
+
+    call require_scalars(alpha, beta)
+    product_op = vetted(op_tag(op))
+  end function product_op
+
   integer function constant(argument, name)
     class(*), intent(in) :: argument
     character(*), intent(in) :: name
@@ -240,6 +254,12 @@ contains
 
     vetted_count = merge(-1_int64, count, has_objection())
   end function vetted_count
+
+  integer function vetted_tag(tag)
+    integer, intent(in) :: tag
+
+    vetted_tag = merge(no_tag, tag, has_objection())
+  end function vetted_tag
 
   type(c_ptr) function vetted_address(address)
     type(c_ptr), intent(in) :: address

@@ -102,7 +102,8 @@ contains
     has_objection = iachar(objection(1:1)) /= iachar(" ")
   end function has_objection
 
-  !> Ends the call if there has been an objection, for arguments that C would not refuse.
+  !> Ends the call if there has been an objection, for arguments that C would not refuse. It is not
+  !> for a collective call, in which the other ranks would wait.
   logical function refuses(name, stat)
     character(*), intent(in) :: name
     integer, intent(out), optional :: stat

@@ -2,12 +2,12 @@
 module spry_matrices
   use, intrinsic :: iso_c_binding, only: c_funloc, c_loc, c_ptr
   use, intrinsic :: iso_fortran_env, only: int64
-  use spry_arguments, only: type_tag, whole
+  use spry_arguments, only: type_tag, vetted, whole
   use spry_c
   use spry_callbacks, only: call_operator, operator_call, spry_apply, spry_operator
   use spry_constants, only: spry_f64, spry_ok
   use spry_contexts, only: spry_context
-  use spry_errors, only: finish, from_c, refuses
+  use spry_errors, only: finish, from_c
   use spry_halos, only: spry_halo
   use spry_matrix_modes, only: mat_modes
   use spry_objects, only: adopt, attach, handle, handle_or_stop, keep_nothing
@@ -81,11 +81,11 @@ contains
     integer :: status
 
     columns = handle(cols, "cols")
-    if (refuses("spry_mat_from_callback_on", stat)) return
     allocate (user)
     user%FROM => apply
-    status = spry_mat_from_callback_on(handle(rows, "rows"), columns, type_tag(type, spry_f64), &
-                                       c_funloc(call_operator), c_loc(user), made)
+    status = spry_mat_from_callback_on(handle(rows, "rows"), columns, &
+                                       vetted(type_tag(type, spry_f64)), c_funloc(call_operator), &
+                                       c_loc(user), made)
     call adopt_operator(a, status, made, user, stat)
   end subroutine from_FROM_on
   !@ end

@@ -1,8 +1,8 @@
 !> Scaling a matrix, measuring it, and making matrices from matrices.
 module spry_matrix_algebra
-  use, intrinsic :: iso_c_binding, only: c_ptr
+  use, intrinsic :: iso_c_binding, only: c_double_complex, c_int, c_loc, c_ptr
   use, intrinsic :: iso_fortran_env, only: int64, real64
-  use spry_arguments, only: offset_of, op_tag, refuses_scalars, scalar, whole
+  use spry_arguments, only: offset_of, op_tag, refuses_scalars, scalar, vetted, whole
   use spry_c
   use spry_errors, only: finish, refuses
   use spry_matrix_files, only: mat_files
@@ -18,15 +18,25 @@ module spry_matrix_algebra
     procedure :: triangle, submatrix, add, times
   end type mat_algebra
 
+  interface
+    !> With the scalar's address, which can be null.
+    integer(c_int) function c_scale(alpha, a) bind(c, name="spry_mat_scale_complex")
+      import :: c_int, c_ptr
+      implicit none
+      type(c_ptr), value :: alpha, a
+    end function c_scale
+  end interface
+
 contains
 
   subroutine scale_by(a, alpha, stat)
     class(mat_algebra), intent(in) :: a
     class(*), intent(in) :: alpha
     integer, intent(out), optional :: stat
+    complex(c_double_complex), target :: factor
 
-    if (refuses_scalars("spry_mat_scale", stat, alpha)) return
-    call finish(spry_mat_scale_complex(scalar(alpha), handle(a, "A")), stat)
+    factor = scalar(alpha)
+    call finish(c_scale(vetted(c_loc(factor)), handle(a, "A")), stat)
   end subroutine scale_by
 
   !@ for SIDE in left right

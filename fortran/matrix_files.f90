@@ -2,12 +2,12 @@
 module spry_matrix_files
   use, intrinsic :: iso_c_binding, only: c_loc, c_null_ptr, c_ptr
   use, intrinsic :: iso_fortran_env, only: int64
-  use spry_arguments, only: format_tag, type_tag
+  use spry_arguments, only: format_tag, type_tag, vetted
   use spry_blocks, only: raw, spry_block
   use spry_c
   use spry_constants, only: spry_natural_type
   use spry_contexts, only: spry_context
-  use spry_errors, only: finish, from_c, refuses, to_c
+  use spry_errors, only: finish, from_c, to_c
   use spry_matrix_entries, only: mat_entries
   use spry_objects, only: adopt, handle
   use spry_partitions, only: spry_partition
@@ -63,8 +63,7 @@ contains
     integer :: status, tag
 
     partition = handle(rows, "rows")
-    tag = type_tag(type, spry_natural_type)
-    if (refuses("spry_mat_read_on", stat)) return
+    tag = vetted(type_tag(type, spry_natural_type))
     if (present(info)) then
       status = spry_mat_read_info_on(handle(ctx, "ctx"), partition, to_c(source), tag, &
                                      format_tag(format), made, found)

@@ -7,7 +7,6 @@ module spry_matrix_making
   use spry_c
   use spry_constants
   use spry_contexts, only: spry_context
-  use spry_errors, only: refuses
   use spry_matrix_storage, only: mat_storage
   use spry_objects, only: adopt, handle
   use spry_partitions, only: spry_partition
@@ -63,8 +62,7 @@ contains
     integer :: status
 
     columns = handle(cols, "cols")
-    if (refuses("spry_mat_create_on", stat)) return
-    status = spry_mat_create_on(handle(rows, "rows"), columns, type_tag(type, spry_f64), &
+    status = spry_mat_create_on(handle(rows, "rows"), columns, vetted(type_tag(type, spry_f64)), &
                                 format_tag(format), made)
     call adopt(a, status, made, spry_mat_destroy, stat)
   end subroutine create_on

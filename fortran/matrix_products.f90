@@ -3,7 +3,7 @@
 module spry_matrix_products
   use, intrinsic :: iso_c_binding, only: c_loc
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
-  use spry_arguments, only: address_of, op_tag, refuses_scalars, scalar
+  use spry_arguments, only: address_of, op_tag, product_op, scalar
   use spry_blocks, only: array_block, raw, spry_block
   use spry_c
   use spry_constants
@@ -44,9 +44,8 @@ contains
     integer, intent(out), optional :: stat
 
     !@ if vec
-    if (refuses_scalars("spry_spmv", stat, alpha, beta)) return
-    call finish(spry_spmv_complex(op_tag(op), scalar(alpha, 1), handle(a, "A"), handle(x, "x"), &
-                                  scalar(beta), handle(y, "y")), stat)
+    call finish(spry_spmv_complex(product_op(op, alpha, beta), scalar(alpha, 1), handle(a, "A"), &
+                                  handle(x, "x"), scalar(beta), handle(y, "y")), stat)
     !@ else
     call multiply_blocks(a, raw(x, "X"), raw(y, "Y"), alpha, beta, op, stat)
     !@ end
@@ -65,9 +64,8 @@ contains
 
     t = triangle_of(half, unit, left, right, leading_block)
     !@ if vec
-    if (refuses_scalars("spry_trsv", stat, alpha, beta)) return
-    call finish(spry_trsv_complex(op_tag(op), scalar(alpha, 1), handle(a, "A"), t, handle(x, "x"), &
-                                  scalar(beta), handle(y, "y")), stat)
+    call finish(spry_trsv_complex(product_op(op, alpha, beta), scalar(alpha, 1), handle(a, "A"), &
+                                  t, handle(x, "x"), scalar(beta), handle(y, "y")), stat)
     !@ else
     call solve_blocks(a, t, raw(x, "X"), raw(y, "Y"), alpha, beta, op, stat)
     !@ end
@@ -122,9 +120,8 @@ contains
     class(*), intent(in), optional :: alpha, beta, op
     integer, intent(out), optional :: stat
 
-    if (refuses_scalars("spry_spmm", stat, alpha, beta)) return
-    call finish(spry_spmm_complex(op_tag(op), scalar(alpha, 1), handle(a, "A"), x, scalar(beta), &
-                                  y), stat)
+    call finish(spry_spmm_complex(product_op(op, alpha, beta), scalar(alpha, 1), handle(a, "A"), &
+                                  x, scalar(beta), y), stat)
   end subroutine multiply_blocks
 
   subroutine solve_blocks(a, t, x, y, alpha, beta, op, stat)
@@ -134,9 +131,8 @@ contains
     class(*), intent(in), optional :: alpha, beta, op
     integer, intent(out), optional :: stat
 
-    if (refuses_scalars("spry_trsm", stat, alpha, beta)) return
-    call finish(spry_trsm_complex(op_tag(op), scalar(alpha, 1), handle(a, "A"), t, x, &
-                                  scalar(beta), y), stat)
+    call finish(spry_trsm_complex(product_op(op, alpha, beta), scalar(alpha, 1), handle(a, "A"), &
+                                  t, x, scalar(beta), y), stat)
   end subroutine solve_blocks
 
   type(raw_triangle) function triangle_of(half, unit, left, right, leading_block) result(t)

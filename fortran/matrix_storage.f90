@@ -2,7 +2,7 @@
 module spry_matrix_storage
   use, intrinsic :: iso_c_binding, only: c_ptr
   use, intrinsic :: iso_fortran_env, only: int64
-  use spry_arguments, only: format_tag, given_or, is_given, op_tag, type_tag, whole
+  use spry_arguments, only: format_tag, given_or, is_given, op_tag, type_tag, vetted, whole
   use spry_c
   use spry_constants
   use spry_errors, only: finish, object_that, refuses
@@ -154,9 +154,8 @@ contains
     integer :: status
 
     columns = handle(cols, "cols")
-    if (refuses("spry_mat_distribute", stat)) return
     status = spry_mat_distribute(given_or(0, root), handle_if_any(whole), handle(rows, "rows"), &
-                                 columns, format_tag(format), made)
+                                 columns, vetted(format_tag(format)), made)
     call adopt(a, status, made, spry_mat_destroy, stat)
   end subroutine distribute
 

@@ -19,7 +19,10 @@ contains
     !@ for TEST in communicators partitions vectors halos numberings matrices operators
     call run("TEST", TEST)
     !@ end
-    !@ for TEST in one_bad_argument_fails_everywhere metis multigrid reports
+    !@ for TEST in one_bad_argument_fails_everywhere one_bad_operand_fails_everywhere
+    call run("TEST", TEST)
+    !@ end
+    !@ for TEST in one_bad_partition_fails_everywhere metis multigrid reports
     call run("TEST", TEST)
     !@ end
   end subroutine run_rank_tests
@@ -252,8 +255,7 @@ contains
     call deal(p)
     call x%create(p)
     call x%insert([1], values(:given), stat=stat)
-    call check(stat == spry_err_argument, HERE)
-    if (rank == last) call check_error(stat, "values has 2 elements where 1 are needed", HERE)
+    call check_refusal(stat, "values has 2 elements where 1 are needed", HERE)
     call a%from_pattern(p, [1], [1])
     call a%set_values(values(:given), stat)
     call check(stat == spry_err_argument, HERE)
@@ -263,11 +265,74 @@ contains
     allocate (sides(p%count(), 1), guesses(p%count(), 1), source=1d0)
     call solver%create(a, "method=gmres precond=none")
     call solver%solve(sides, guesses, told(:given), stat)
-    call check(stat == spry_err_argument .and. .not. told(1)%converged, HERE)
-    if (rank == last) call check_error(stat, "reports has 2 elements where 1 are needed", HERE)
+    call check_refusal(stat, "reports has 2 elements where 1 are needed", HERE)
+    call check(.not. told(1)%converged, HERE)
     call solver%solve(sides, guesses, told(:1))
     call check(told(1)%converged, HERE)
   end subroutine one_bad_argument_fails_everywhere
+
+  subroutine check_refusal(stat, cause, where)
+    integer, intent(in) :: stat
+    character(*), intent(in) :: cause, where
+
+    call check(stat == spry_err_argument, where)
+    if (rank == last) call check_error(stat, cause, where)
+  end subroutine check_refusal
+
+  subroutine one_bad_operand_fails_everywhere()
+    type(spry_partition) :: p
+    type(spry_mat) :: a
+    type(spry_vec) :: x, y
+    class(*), allocatable :: alpha
+    real(real64), allocatable :: doubles(:, :)
+    real, allocatable :: singles(:, :)
+    integer :: stat
+
+    call a%read_on(ctx, "gen:chain:7")
+    call a%get_partition(p)
+    allocate (doubles(p%count(), 2), source=1d0)
+    allocate (singles(p%count(), 2), source=1.0)
+    if (rank == last) then
+      allocate (alpha, source="2")
+      call a%multiply(singles(:, 1), singles(:, 2), stat=stat)
+    else
+      allocate (alpha, source=2)
+      call a%multiply(doubles(:, 1), doubles(:, 2), stat=stat)
+    end if
+    call check_refusal(stat, "spry_spmm: the array has type f32 where f64 is needed", HERE)
+    call count_up(p, x)
+    y = x
+    call a%multiply(x, y, alpha, stat=stat)
+    call check_refusal(stat, "spry_spmv: a scalar must be", HERE)
+    call a%multiply(doubles(:, 1), doubles(:, 2), beta=alpha, stat=stat)
+    call check_refusal(stat, "spry_spmm: a scalar must be", HERE)
+    call a%scale(alpha, stat)
+    call check_refusal(stat, "spry_mat_scale: a scalar must be", HERE)
+    call expect_chain(a, HERE)
+  end subroutine one_bad_operand_fails_everywhere
+
+  subroutine one_bad_partition_fails_everywhere()
+    type(spry_partition) :: p, freed
+    type(spry_mat) :: a, whole
+    integer :: stat
+
+    call deal(p)
+    call deal(freed)
+    if (rank == last) call freed%free()
+    call a%read_on(ctx, "gen:chain:7", p)
+    call a%collect(whole)
+    call a%create(p, freed, stat=stat)
+    call check_refusal(stat, "spry_mat_create_on: cols has not been created", HERE)
+    call a%from_callback(p, normalise, freed, stat=stat)
+    call check_refusal(stat, "spry_mat_from_callback_on: cols has not been created", HERE)
+    call a%distribute(whole, p, freed, stat=stat)
+    call check_refusal(stat, "spry_mat_distribute: cols has not been created", HERE)
+    call a%read_on(ctx, "gen:chain:7", freed, stat=stat)
+    call check_refusal(stat, "spry_mat_read_on: rows has not been created", HERE)
+    call a%read_on(ctx, "gen:chain:7", type=merge("f65", "f64", rank == last), stat=stat)
+    call check_refusal(stat, "spry_mat_read_on: unknown type 'f65'", HERE)
+    call expect_chain(a, HERE)
+  end subroutine one_bad_partition_fails_everywhere
 
   subroutine metis()
     type(spry_partition) :: p
