@@ -16,8 +16,7 @@ bool wants_csr(const spry_device *device, const spry_sparse *A, spry_task task, 
   return task != SPRY_MULTIPLY && spry_has_mask(A);
 }
 
-// Where a layout has no room, auto takes cuSPARSE's sliced ELL product, which is
-// repeatable.
+// Where a layout has no room, auto takes cuSPARSE's sliced ELL product, which is repeatable.
 spry_status choose_plan(spry_device *device, const spry_sparse &A, spry_task task, bool frugal,
                         plan_pointer &plan) {
   if (task == SPRY_MULTIPLY_BLOCKS) return frugal ? SPRY_OK : choose_layout(device, A, task, plan);
