@@ -230,9 +230,9 @@ static void set_value(spry_mat *A, double value) {
   OK(spry_mat_release(A));
 }
 
-TEST(S8_new_values_set_the_solver_up_again_in_the_same_memory) {
+static void take_many_new_values(const char *precond) {
   spry_mat *A = MAT(1, 1);
-  spry_solver *solver = solver_for(A, "precond=jacobi");
+  spry_solver *solver = solver_for(A, "precond=%s", precond);
   spry_vec *b = VEC(1), *x = VEC(0);
   spry_counters first = {0};
   for (int turn = 1; turn <= 1000; turn++) {
@@ -248,6 +248,11 @@ TEST(S8_new_values_set_the_solver_up_again_in_the_same_memory) {
   FAILS(SPRY_ERR_ZERO_PIVOT, "row 1 ", spry_solve(solver, b, x, &(spry_report){0}));
   set_value(A, 4);
   CHECK(solve(solver, b, x).converged);
+}
+
+TEST(S8_new_values_set_the_solver_up_again_in_the_same_memory) {
+  take_many_new_values("jacobi");
+  take_many_new_values("chebyshev");
 }
 
 TEST(a_solver_follows_new_values_and_a_new_format) {

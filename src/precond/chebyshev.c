@@ -9,7 +9,7 @@
 static const double margin = 1.1;
 
 typedef struct {
-  spry_vec *inverse, *conjugated_inverse, *step, *product;
+  spry_vec *inverse, *conjugated_inverse, *step, *product, *spare;
   double least, most; /* the interval on which the residual is made small */
 } state;
 
@@ -17,6 +17,7 @@ static spry_status analyse(spry_precond *M) {
   state *s = M->state;
   SPRY_TRY(spry_mat_work_vector(M->A, &s->step));
   SPRY_TRY(spry_mat_work_vector(M->A, &s->product));
+  SPRY_TRY(spry_mat_work_vector(M->A, &s->spare));
   if (!spry_has_entries(M->A)) return SPRY_OK;
   SPRY_TRY(spry_mat_work_vector(M->A, &s->inverse));
   return spry_is_complex(M->A->shape.type) ? spry_mat_work_vector(M->A, &s->conjugated_inverse)
@@ -29,7 +30,7 @@ static spry_status compute(spry_precond *M) {
   if (s->conjugated_inverse)
     SPRY_TRY(spry_scale_by(SPRY_OP_H, s->inverse, NULL, s->conjugated_inverse));
   double largest;
-  SPRY_TRY(spry_estimate_radius(M->A, s->inverse, s->step, s->product, &largest));
+  SPRY_TRY(spry_estimate_radius(M->A, s->inverse, s->step, s->product, s->spare, &largest));
   /* Over this ratio, a polynomial of any degree damps to about a half. */
   const double terms = (double)M->options.degree + 1;
   s->most = largest > 0 ? margin * largest : 1;
@@ -71,6 +72,7 @@ static void destroy(spry_precond *M) {
   spry_vec_destroy(s->conjugated_inverse);
   spry_vec_destroy(s->step);
   spry_vec_destroy(s->product);
+  spry_vec_destroy(s->spare);
 }
 
 const spry_precond_kind spry_chebyshev_precond = {.state_bytes = sizeof(state),

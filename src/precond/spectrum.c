@@ -64,10 +64,8 @@ static spry_status look_beyond(spry_mat *A, spry_vec *M, spry_vec *x, spry_vec *
 }
 
 spry_status spry_estimate_radius(spry_mat *A, spry_vec *M, spry_vec *x, spry_vec *y,
-                                 double *radius) {
-  SPRY_LOCAL_VEC *before = NULL;
-  SPRY_TRY(spry_mat_work_vector(A, &before));
+                                 spry_vec *spare, double *radius) {
   SPRY_TRY(spry_estimate_norm(A, M, x, y, radius));
   const bool can_scale = isnormal(*radius) && spry_fits(x->type, spry_real(4 / *radius));
-  return can_scale ? look_beyond(A, M, x, y, before, radius) : SPRY_OK;
+  return can_scale ? look_beyond(A, M, x, y, spare, radius) : SPRY_OK;
 }

@@ -14,7 +14,7 @@ spry_status spry_estimate_norm(spry_mat *A, spry_vec *M, spry_vec *x, spry_vec *
 /* The same for a square A, at twice the cost. Where the spectrum is positive, this also finds an
  * eigenvalue that stands alone past the others, as one stiff element of a mesh gives. */
 spry_status spry_estimate_radius(spry_mat *A, spry_vec *M, spry_vec *x, spry_vec *y,
-                                 double *radius);
+                                 spry_vec *spare, double *radius);
 
 /* hermitian.c: whether a test with random vectors finds A Hermitian. It uses three work vectors, or
  * with NULL makes its own. */
