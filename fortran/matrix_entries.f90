@@ -107,7 +107,7 @@ contains
     integer, intent(out), optional :: stat
 
     call require_pairs(a, VALUE_TAG, size(values, kind=int64))
-    call a%set_values(vetted(c_loc(values)), spry_on_host, stat)
+    call a%set_values(c_loc(values), vetted(spry_on_host), stat)
   end subroutine set_values_KK
 
   !@ for int32 int64

@@ -60,17 +60,17 @@ contains
     integer, intent(out), optional :: stat
     type(raw_file_info) :: found
     type(c_ptr) :: partition, made
-    integer :: status, tag
+    integer :: status, tag, storage
 
     partition = handle(rows, "rows")
-    tag = vetted(type_tag(type, spry_natural_type))
+    tag = type_tag(type, spry_natural_type)
+    storage = vetted(format_tag(format)) ! of a file, only rank 0 uses the type
     if (present(info)) then
       status = spry_mat_read_info_on(handle(ctx, "ctx"), partition, to_c(source), tag, &
-                                     format_tag(format), made, found)
+                                     storage, made, found)
       call describe(found, info)
     else
-      status = spry_mat_read_on(handle(ctx, "ctx"), partition, to_c(source), tag, &
-                                format_tag(format), made)
+      status = spry_mat_read_on(handle(ctx, "ctx"), partition, to_c(source), tag, storage, made)
     end if
     call adopt(a, status, made, spry_mat_destroy, stat)
   end subroutine read_on

@@ -7,7 +7,7 @@ module spry_vector_storage
   use spry_c
   use spry_constants
   use spry_contexts, only: spry_context
-  use spry_errors, only: finish, refuses, to_c
+  use spry_errors, only: finish, to_c
   use spry_objects, only: adopt, handle, handle_if_any, handle_or_stop
   use spry_partitions, only: refer_to_partition, spry_partition
   use spry_vec_mirrors, only: require_vec_type, vec_mirror

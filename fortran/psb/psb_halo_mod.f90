@@ -190,6 +190,7 @@ contains
       if (mode /= both_halves) call complain("psb_halo", "the exchange of several columns " // &
                                              "cannot be split into a send and a receive", info)
     end if
+    if (withdraws("psb_halo", desc_a, info)) return
     do j = 1, size(x, 2)
       if (info == 0) call halo_array_KK(x(:, j), desc_a, info, work, tran, mode, data)
     end do

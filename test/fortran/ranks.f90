@@ -259,6 +259,9 @@ contains
     call a%from_pattern(p, [1], [1])
     call a%set_values(values(:given), stat)
     call check(stat == spry_err_argument, HERE)
+    call a%from_pattern(p, spread(1, 1, 2 - given), spread(1, 1, 2 - given))
+    call a%set_values(values(:1), stat)
+    call check_refusal(stat, "values has 1 elements where 0 are needed", HERE)
     call a%read_on(ctx, "gen:chain:7")
     call a%get_partition(p)
     call check(p%size() == n, HERE)
@@ -331,6 +334,11 @@ contains
     call check_refusal(stat, "spry_mat_read_on: rows has not been created", HERE)
     call a%read_on(ctx, "gen:chain:7", type=merge("f65", "f64", rank == last), stat=stat)
     call check_refusal(stat, "spry_mat_read_on: unknown type 'f65'", HERE)
+    call whole%read(ctx, "gen:poisson2d:2")
+    call whole%write(scratch_path())
+    call a%read_on(ctx, scratch_path(), type=merge("f65", "f64", rank == last), stat=stat)
+    call check_refusal(stat, "spry_mat_read_on: unknown type 'f65'", HERE)
+    call check(len(text_of(scratch_path())) > 0, HERE)
     call expect_chain(a, HERE)
   end subroutine one_bad_partition_fails_everywhere
 

@@ -314,6 +314,7 @@ contains
     integer(psb_lpk_), allocatable :: rows(:)
     real(psb_dpk_), allocatable :: back(:)
     character(:), allocatable :: cause
+    real(real64) :: columns(ring_size, 2)
     integer :: info
 
     call make_ring(desc, rows)
@@ -334,6 +335,10 @@ contains
     call check_error("tran is N, T or C, not 'x'", info)
     call psb_halo(x, desc, info, mode=0)
     call check_error("mode is 0", info)
+    columns = 0
+    call psb_halo(columns, desc, info, mode=ior(psb_swap_send_, merge(0, psb_swap_recv_, iam == 0)))
+    if (iam == 0) cause = "cannot be split"
+    call check_error(cause, info)
     call psb_geasb(x, desc, info)
     call check(info == 0, HERE)
   end subroutine failing_together
