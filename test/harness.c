@@ -134,7 +134,6 @@ bool next_variant(int axes, int *step) {
   int rest = (*step)++;
   const int types = axes & TYPES ? 5 : 4, formats = format_count();
   variant = plain;
-  seed(0); /* so that a test draws the same numbers whatever ran before it */
   if (axes & (TYPES | FLOATS)) variant.type = (spry_type)(SPRY_F32 + digit(axes, &rest, types));
   if (axes & STATES) variant.state = (spry_state)(SPRY_HOST + digit(axes, &rest, 3));
   if (axes & FORMATS) {
