@@ -1,4 +1,4 @@
-/* S5 for real: the GPU is filled until CUDA's own allocator fails, and then emptied a piece at a
+/* The GPU is filled until CUDA's own allocator fails, and then emptied a piece at a
  * time until the call fits. It is here because it needs CUDA's headers. */
 #include "../test/fixture.h"
 

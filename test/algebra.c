@@ -1,9 +1,5 @@
 /* Scaling, norms, parts, sums and products of matrices, against references on dense arrays. */
-#include "fixture.h"
-
-static spry_mat *sample(void) { return MAT(3, 1, 0, 2, 0, 0, 0, 3, 4, 5); }
-
-static spry_op any_op(void) { return (spry_op)random_below(3); }
+#include "random_fixture.h"
 
 /* Where the device's kernels were due, the host's must not have run. */
 static void expect_device_since(spry_counters before) {
@@ -15,7 +11,7 @@ static void expect_device_since(spry_counters before) {
 
 TEST(P21_scaling_on_either_side) {
   FOR_EACH_VARIANT (EVERYTHING) {
-    spry_mat *left = sample(), *right = sample();
+    spry_mat *left = small_sample(), *right = small_sample();
     OK(spry_mat_scale_left(VEC(1, 2, 3), left));
     OK(spry_mat_scale_right(VEC(1, 2, 3), right));
     EXPECT(product(left, VEC(1, 2, 3)), 7, 0, 78);
@@ -32,7 +28,7 @@ TEST(P21_scaling_on_either_side) {
 TEST(P21_padding_stays_inert_under_an_infinite_factor) {
   FOR_EACH_VARIANT (FLOATS | FORMATS | STATES) {
     if (is_complex()) continue; /* there infinity times anything has a NaN part */
-    spry_mat *A = sample(), *B = MAT(2, 1, 0, 0, 0, 1, 1);
+    spry_mat *A = small_sample(), *B = MAT(2, 1, 0, 0, 0, 1, 1);
     OK(spry_mat_scale_left(VEC(1, INFINITY, 1), A));
     EXPECT(product(A, VEC(1, 2, 3)), 7, 0, 26);
     OK(spry_mat_scale_right(VEC(1, INFINITY, 1), A));
@@ -44,7 +40,7 @@ TEST(P21_padding_stays_inert_under_an_infinite_factor) {
 
 TEST(scaling_runs_on_the_current_side_and_refreshes_every_plan) {
   FOR_EACH_VARIANT (EVERYTHING) {
-    spry_mat *A = sample();
+    spry_mat *A = small_sample();
     const spry_counters before = counters();
     OK(spry_mat_scale(-2, A));
     CHECK(counters().uploads == before.uploads && counters().downloads == before.downloads);
@@ -88,7 +84,7 @@ TEST(P11_the_diagonal_of_any_shape) {
     EXPECT(d, 0, 4);
     OK(spry_mat_diagonal(mat(no_entries(2, 5, 0)), d));
     EXPECT(d, 0, 0);
-    FAILS(SPRY_ERR_ARGUMENT, "has 2 elements where 3", spry_mat_diagonal(sample(), d));
+    FAILS(SPRY_ERR_ARGUMENT, "has 2 elements where 3", spry_mat_diagonal(small_sample(), d));
   }
 }
 
@@ -152,7 +148,7 @@ TEST(P20_matrix_norms_keep_their_range_and_their_NaN) {
     }
   }
   double norm;
-  FAILS(SPRY_ERR_ARGUMENT, "kind 0", spry_mat_norm(sample(), 0, &norm));
+  FAILS(SPRY_ERR_ARGUMENT, "kind 0", spry_mat_norm(small_sample(), 0, &norm));
 }
 
 static entries within(entries list, const int64_t first[2], const int64_t size[2], int64_t lowest,
@@ -191,9 +187,10 @@ TEST(triangles_and_submatrices_match_a_reference) {
   }
   spry_mat *part;
   FAILS(SPRY_ERR_ARGUMENT, "2 rows from 2 on do not lie within the matrix's 3",
-        spry_mat_submatrix(sample(), 2, 2, 0, 3, &part));
-  FAILS(SPRY_ERR_ARGUMENT, "columns from -1", spry_mat_submatrix(sample(), 0, 3, -1, 2, &part));
-  FAILS(SPRY_ERR_ARGUMENT, "half 0", spry_mat_triangle(sample(), 0, 0, &part));
+        spry_mat_submatrix(small_sample(), 2, 2, 0, 3, &part));
+  FAILS(SPRY_ERR_ARGUMENT, "columns from -1",
+        spry_mat_submatrix(small_sample(), 0, 3, -1, 2, &part));
+  FAILS(SPRY_ERR_ARGUMENT, "half 0", spry_mat_triangle(small_sample(), 0, 0, &part));
 }
 
 /* Sums of terms, where a place that got any term is an entry. */
@@ -248,7 +245,7 @@ TEST(sums_match_a_reference) {
 }
 
 TEST(a_sum_keeps_what_cancels_and_ignores_what_zero_scales) {
-  spry_mat *A = sample(), *C;
+  spry_mat *A = small_sample(), *C;
   OK(spry_mat_add(SPRY_OP_N, A, -1, SPRY_OP_N, A, &C));
   CHECK(spry_mat_nnz(own_mat(C)) == 5 && norm_of(C, SPRY_NORM_ONE) == 0);
   OK(spry_mat_add(SPRY_OP_N, MAT(1, 3, 0), 0, SPRY_OP_N, MAT(1, NAN, NAN), &C));

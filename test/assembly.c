@@ -4,12 +4,7 @@
 #include "fixture.h"
 
 static void expect_sample(spry_mat *A) {
-  const entries got = entries_of(own_mat(A));
-  const entries wanted = dense_entries(3, NUMBERS(1, 0, 2, 0, 0, 0, 3, 4, 5));
-  CHECK(got.count == wanted.count);
-  for (int64_t k = 0; k < got.count; k++)
-    CHECK(got.row[k] == wanted.row[k] && got.col[k] == wanted.col[k] &&
-          got.value[k] == wanted.value[k]);
+  expect_entries(own_mat(A), 0, dense_entries(3, NUMBERS(1, 0, 2, 0, 0, 0, 3, 4, 5)));
   EXPECT(product(A, VEC(1, 2, 3)), 7, 0, 26);
 }
 

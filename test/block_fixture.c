@@ -83,15 +83,6 @@ void expect_block_at(const char *file, int line, const test_block *b, double tol
   }
 }
 
-entries entries_under(spry_op op, entries list) {
-  if (op == SPRY_OP_N) return list;
-  entries flipped = no_entries(list.cols, list.rows, list.count);
-  for (int64_t k = 0; k < list.count; k++)
-    add_entry(&flipped, list.col[k], list.row[k],
-              op == SPRY_OP_H ? conjl(list.value[k]) : list.value[k]);
-  return flipped;
-}
-
 number random_factor(void) {
   const number drawn = random_value();
   return drawn == 0 ? 1 : drawn;
@@ -115,3 +106,11 @@ void edit_slots(spry_mat *A, spry_side side, number only, number factor) {
   multiply_slots(A, side, values, only, factor);
   OK(spry_mat_release(A));
 }
+
+int64_t seven(int64_t i) { return (void)i, 7; }
+int64_t seventy(int64_t i) { return (void)i, 70; }
+int64_t up_to_forty(int64_t i) { return (void)i, random_below(41); }
+int64_t one_in_nine(int64_t i) { return i % 9 ? i % 3 : 9 + random_below(120); }
+int64_t stencil(int64_t i, int64_t k) { return i + (k - 3) * (k - 3) * (k - 3) * 5; }
+int64_t holed_band(int64_t i, int64_t k) { return random_below(10) ? i + k - 35 : -1; }
+int64_t in_a_run(int64_t i, int64_t k) { return i + k; }

@@ -3,8 +3,6 @@
 
 static const block_layout plain = {SPRY_COLUMN_MAJOR, 0, 0, false};
 
-static spry_mat *sample(void) { return MAT(3, 1, 0, 2, 0, 0, 0, 3, 4, 5); }
-
 /* Two columns, and what the sample and its transpose make of them. */
 static const number two_columns[] = {1, 2, 3, -1, 0, 2};
 static const number products[][6] = {{7, 0, 26, 3, 0, 7}, {10, 12, 17, 5, 8, 8}};
@@ -28,7 +26,7 @@ static test_block *times(spry_op op, spry_mat *A, int turn, int64_t cols, const 
 TEST(P1_P13_P16_P17_spmm_in_every_layout_reads_no_y_and_keeps_its_guards) {
   FOR_EACH_VARIANT (EVERYTHING)
     for (spry_op op = SPRY_OP_N; op <= SPRY_OP_H; op++) {
-      spry_mat *A = sample();
+      spry_mat *A = small_sample();
       for (int turn = 0; turn < LAYOUT_PAIRS; turn++)
         for (int cols = 2; cols >= 1; cols--)
           EXPECT_BLOCK_NEAR(times(op, A, turn, cols, two_columns), 0, products[op != SPRY_OP_N]);
@@ -67,7 +65,7 @@ TEST(P3_spmm_with_no_entries) {
 TEST(P4_spmm_with_zero_dimensions) {
   FOR_EACH_VARIANT (EVERYTHING) {
     spry_mat *none = mat(no_entries(0, 0, 0)), *flat = mat(no_entries(0, 3, 0));
-    spry_mat *thin = mat(no_entries(3, 0, 0)), *A = sample();
+    spry_mat *thin = mat(no_entries(3, 0, 0)), *A = small_sample();
     for (int turn = 0; turn < LAYOUT_PAIRS; turn++) {
       const spry_op op = (spry_op)(turn % 3);
       read_back(times(op, none, turn, 2, NULL));
@@ -129,7 +127,7 @@ typedef struct {
 } problem;
 
 static problem pose(spry_op op, entries stored, int64_t cols) {
-  const entries list = entries_under(op, stored);
+  const entries list = entries_after(op, stored);
   problem p = {op, list.cols, list.rows, .alpha = random_factor()};
   p.beta = random_below(3) ? random_value() : 0;
   p.x = random_values(p.in * cols);
@@ -159,11 +157,7 @@ static void compare(const problem *p, spry_mat *A, int turn, int64_t cols) {
     }
 }
 
-static int64_t seven(int64_t i) { return (void)i, 7; }
-static int64_t seventy(int64_t i) { return (void)i, 70; }
-static int64_t up_to_forty(int64_t i) { return (void)i, random_below(41); }
 static int64_t power_law(int64_t i) { return i % 97 == 0 ? 0 : 1500 / (1 + random_below(750)); }
-static int64_t one_in_nine(int64_t i) { return i % 9 ? i % 3 : 9 + random_below(120); }
 static int64_t one_huge_row(int64_t i) { return i == 33 ? 20000 : 2; }
 static int64_t around_the_cuts(int64_t i) {
   return (int64_t[]){8, 9, 32, 33, 128, 129, 512, 513, 1, 0}[i / 7];
@@ -172,11 +166,8 @@ static int64_t of_all_lengths(int64_t i) {
   return i < 64 ? 7 : i < 96 ? up_to_forty(i) : i == 130 ? 700 : one_in_nine(i);
 }
 
-static int64_t stencil(int64_t i, int64_t k) { return i + (k - 3) * (k - 3) * (k - 3) * 5; }
-static int64_t holed_band(int64_t i, int64_t k) { return random_below(10) ? i + k - 35 : -1; }
 static int64_t nearby(int64_t i, int64_t k) { return (void)k, i + random_below(600); }
 static int64_t anywhere(int64_t i, int64_t k) { return (void)i, (void)k, random_below(70000); }
-static int64_t in_a_run(int64_t i, int64_t k) { return i + k; }
 static int64_t either(int64_t i, int64_t k) { return (i / 64 % 2 ? nearby : anywhere)(i, k); }
 static int64_t of_all_kinds(int64_t i, int64_t k) {
   return i < 64 ? stencil(i, k) : i == 130 ? k : nearby(i, k);
@@ -273,7 +264,7 @@ TEST(P14_products_of_any_width_op_and_matrix_may_alternate) {
 
 TEST(new_values_reach_every_op_of_spmm_without_a_new_plan) {
   FOR_EACH_VARIANT (EVERYTHING) {
-    spry_mat *A = sample();
+    spry_mat *A = small_sample();
     for (spry_op op = SPRY_OP_N; op <= SPRY_OP_H; op++) times(op, A, 0, 2, two_columns);
     const int64_t built = counters().plans_built;
     OK(spry_mat_scale(-1, A));
@@ -295,8 +286,8 @@ TEST(P15_spmm_refuses_blocks_that_overlap) {
       own_vec(at[offset].vector);
     }
     for (int offset = 0; offset < 4; offset++) {
-      FAILS(SPRY_ERR_ARGUMENT, "", spry_spmm(SPRY_OP_N, 1, A, &at[0], 0, &at[offset]));
-      FAILS(SPRY_ERR_ARGUMENT, "", spry_spmm(SPRY_OP_N, 1, A, &at[offset], 0, &at[0]));
+      FAILS(SPRY_ERR_ARGUMENT, "overlap", spry_spmm(SPRY_OP_N, 1, A, &at[0], 0, &at[offset]));
+      FAILS(SPRY_ERR_ARGUMENT, "overlap", spry_spmm(SPRY_OP_N, 1, A, &at[offset], 0, &at[0]));
     }
     EXPECT(whole, 1, 2, 3, 4, 5, 6, 7, 8);
     OK(spry_spmm(SPRY_OP_N, 1, A, &at[0], 0, &at[4])); /* neighbours do not overlap */
@@ -305,8 +296,8 @@ TEST(P15_spmm_refuses_blocks_that_overlap) {
     char *array = typed_array(NUMBERS(1, 2, 3, 4, 5, 6, 7));
     char *next = array + spry_type_size(variant.type);
     const spry_block X = {.array = array, .rows = 2, .cols = 2}, Y = {NULL, next, 2, .cols = 2};
-    FAILS(SPRY_ERR_ARGUMENT, "", spry_spmm(SPRY_OP_N, 1, A, &X, 0, &Y));
-    FAILS(SPRY_ERR_ARGUMENT, "", spry_spmv_arrays(SPRY_OP_N, 1, A, array, 0, next));
+    FAILS(SPRY_ERR_ARGUMENT, "overlap", spry_spmm(SPRY_OP_N, 1, A, &X, 0, &Y));
+    FAILS(SPRY_ERR_ARGUMENT, "overlap", spry_spmv_arrays(SPRY_OP_N, 1, A, array, 0, next));
     for (int k = 0; k < 7; k++) CHECK(element(array, k) == k + 1);
   }
 }
@@ -320,7 +311,7 @@ TEST(P16_products_between_columns_of_one_block) {
       OK(spry_vec_slice(whole, 3 * j, 3, &columns[j].vector));
       own_vec(columns[j].vector);
     }
-    spry_mat *A = sample();
+    spry_mat *A = small_sample();
     OK(spry_spmv(SPRY_OP_N, 1, A, columns[1].vector, 0, columns[3].vector));
     OK(spry_spmm(SPRY_OP_T, 1, A, &columns[1], 0, &columns[2]));
     EXPECT(whole, 9, 9, 9, 1, 2, 3, 10, 12, 17, 7, 0, 26);
@@ -332,10 +323,10 @@ TEST(P16_complex_arrays_may_lie_at_8_modulo_16) {
   spry_c64 *x = (spry_c64 *)((char *)scratch(13, sizeof *x) + 8), *y = x + 6;
   CHECK((uintptr_t)x % 16 == 8);
   for (int k = 0; k < 6; k++) x[k] = (spry_c64)(I * two_columns[k]);
-  OK(spry_spmm(SPRY_OP_N, 1, sample(), &(spry_block){.array = x, .rows = 3, .cols = 2}, 0,
+  OK(spry_spmm(SPRY_OP_N, 1, small_sample(), &(spry_block){.array = x, .rows = 3, .cols = 2}, 0,
                &(spry_block){.array = y, .rows = 3, .cols = 2}));
   for (int k = 0; k < 6; k++) CHECK(y[k] == I * products[0][k]);
-  OK(spry_spmv_arrays(SPRY_OP_T, 1, sample(), x, 0, y));
+  OK(spry_spmv_arrays(SPRY_OP_T, 1, small_sample(), x, 0, y));
   for (int k = 0; k < 3; k++) CHECK(y[k] == I * products[1][k]);
 }
 
@@ -365,7 +356,7 @@ TEST(P19_spmm_repeats_bit_for_bit) {
   const entries list = entries_on(&(row_pattern){40, 20100, one_huge_row, in_a_run});
   for (spry_op op = SPRY_OP_N; op <= SPRY_OP_T; op++)
     for (int turn = 0; turn < ORDER_PAIRS; turn++) {
-      spry_mat *A = mat(entries_under(op, list));
+      spry_mat *A = mat(entries_after(op, list));
       const test_block *X = lay_out(x_layout(turn), list.cols, 5, random_values(5 * list.cols));
       const test_block *Y = lay_out(y_layout(turn), list.rows, 5, NULL);
       OK(multiply(op, 1, A, X, 0, Y));
@@ -402,7 +393,7 @@ TEST(a_warm_spmm_moves_nothing_and_leaves_the_host_idle) {
   if (backend_is("host")) skip("the host backend has one side");
   FOR_EACH_VARIANT (EVERYTHING)
     for (int turn = 0; turn < VECTOR_LAYOUT_PAIRS; turn++) {
-      spry_mat *A = sample();
+      spry_mat *A = small_sample();
       const spry_op op = (spry_op)(turn % 3);
       const test_block *X = lay_out(x_layout(turn), 3, 2, two_columns);
       const test_block *Y = lay_out(y_layout(turn), 3, 2, NULL);
@@ -422,7 +413,7 @@ TEST(a_warm_spmm_moves_nothing_and_leaves_the_host_idle) {
 TEST(one_host_only_operand_brings_spmm_to_the_host) {
   FOR_EACH_VARIANT (EVERYTHING)
     for (int turn = 0; turn < LAYOUT_PAIRS; turn++) {
-      spry_mat *A = sample();
+      spry_mat *A = small_sample();
       const spry_op op = (spry_op)random_below(3);
       const test_block *X = lay_out(x_layout(turn), 3, 2, two_columns);
       const test_block *Y = lay_out(y_layout(turn), 3, 2, NULL);
@@ -438,7 +429,7 @@ TEST(one_host_only_operand_brings_spmm_to_the_host) {
 }
 
 TEST(bad_blocks_are_refused_before_any_kernel) {
-  spry_mat *A = sample();
+  spry_mat *A = small_sample();
   const test_block *X = lay_out(plain, 3, 2, two_columns), *Y = lay_out(plain, 3, 2, products[0]);
   spry_context *other;
   spry_vec *six = constant(6, 1), *single, *foreign;
@@ -446,24 +437,27 @@ TEST(bad_blocks_are_refused_before_any_kernel) {
   OK(spry_context_create("", &other));
   OK(spry_vec_create(other, SPRY_F64, 6, &foreign));
   spry_context_destroy(other);
-  const spry_block bad[] = {
-      {.rows = 3, .cols = 2},
-      {six, .rows = 2, .cols = 2},
-      {six, .rows = 3, .cols = 1},
-      {six, .rows = 3, .cols = -2},
-      {six, .rows = 3, .cols = 2, .ld = 2},
-      {six, .rows = 3, .cols = 2, .ld = 4},
-      {six, .rows = 3, .cols = 2, .ld = -3},
-      {six, .rows = 3, .cols = 2, .ld = 1, .order = SPRY_ROW_MAJOR},
-      {six, .rows = 3, .cols = 2, .ld = 3, .order = SPRY_ROW_MAJOR},
-      {six, .rows = 3, .cols = 2, .order = (spry_order)2},
-      {constant(5, 1), .rows = 3, .cols = 2},
-      {own_vec(single), .rows = 3, .cols = 2},
-      {own_vec(foreign), .rows = 3, .cols = 2},
+  const struct {
+    spry_block block;
+    const char *cause;
+  } bad[] = {
+      {{.rows = 3, .cols = 2}, "is NULL"},
+      {{six, .rows = 2, .cols = 2}, "has 2 rows"},
+      {{six, .rows = 3, .cols = 1}, "columns, but"},
+      {{six, .rows = 3, .cols = -2}, "negative"},
+      {{six, .rows = 3, .cols = 2, .ld = 2}, "dimension is 2"},
+      {{six, .rows = 3, .cols = 2, .ld = 4}, "7 are needed"},
+      {{six, .rows = 3, .cols = 2, .ld = -3}, "dimension is -3"},
+      {{six, .rows = 3, .cols = 2, .ld = 1, .order = SPRY_ROW_MAJOR}, "dimension is 1"},
+      {{six, .rows = 3, .cols = 2, .ld = 3, .order = SPRY_ROW_MAJOR}, "8 are needed"},
+      {{six, .rows = 3, .cols = 2, .order = (spry_order)2}, "order 2"},
+      {{constant(5, 1), .rows = 3, .cols = 2}, "has 5 elements"},
+      {{own_vec(single), .rows = 3, .cols = 2}, "type f32"},
+      {{own_vec(foreign), .rows = 3, .cols = 2}, "another context"},
   };
-  for (const spry_block *b = bad; b < bad + sizeof bad / sizeof *bad; b++) {
-    FAILS(SPRY_ERR_ARGUMENT, "", spry_spmm(SPRY_OP_N, 1, A, b, 0, &Y->block));
-    FAILS(SPRY_ERR_ARGUMENT, "", spry_spmm(SPRY_OP_N, 1, A, &X->block, 0, b));
+  for (size_t k = 0; k < sizeof bad / sizeof *bad; k++) {
+    FAILS(SPRY_ERR_ARGUMENT, bad[k].cause, spry_spmm(SPRY_OP_N, 1, A, &bad[k].block, 0, &Y->block));
+    FAILS(SPRY_ERR_ARGUMENT, bad[k].cause, spry_spmm(SPRY_OP_N, 1, A, &X->block, 0, &bad[k].block));
   }
   const spry_block wraps = {six, .rows = 3, .cols = 2, .ld = INT64_MAX, .order = SPRY_ROW_MAJOR};
   CHECK(spry_spmm(SPRY_OP_N, 1, A, &wraps, 0, &Y->block) != SPRY_OK);
@@ -473,12 +467,12 @@ TEST(bad_blocks_are_refused_before_any_kernel) {
   FAILS(SPRY_ERR_ARGUMENT, "op", spry_spmm((spry_op)'X', 1, A, &X->block, 0, &Y->block));
   FAILS(SPRY_ERR_ARGUMENT, "alpha",
         spry_spmm_complex(SPRY_OP_N, &(spry_c64){I}, A, &X->block, &(spry_c64){0}, &Y->block));
-  FAILS(SPRY_ERR_ARGUMENT, "", spry_spmv_arrays(SPRY_OP_N, 1, A, NULL, 0, (double[3]){0}));
-  FAILS(SPRY_ERR_ARGUMENT, "", spry_spmv_arrays(SPRY_OP_N, 1, A, (double[3]){0}, 0, NULL));
+  FAILS(SPRY_ERR_ARGUMENT, "is NULL", spry_spmv_arrays(SPRY_OP_N, 1, A, NULL, 0, (double[3]){0}));
+  FAILS(SPRY_ERR_ARGUMENT, "is NULL", spry_spmv_arrays(SPRY_OP_N, 1, A, (double[3]){0}, 0, NULL));
 
   const void *open;
   OK(spry_vec_view(Y->vector, SPRY_ON_HOST, &open));
-  FAILS(SPRY_ERR_ACCESS, "", spry_spmm(SPRY_OP_T, 1, A, &X->block, 0, &Y->block));
+  FAILS(SPRY_ERR_ACCESS, "open view", spry_spmm(SPRY_OP_T, 1, A, &X->block, 0, &Y->block));
   OK(spry_vec_release(Y->vector));
   EXPECT_BLOCK_NEAR(Y, 0, products[0]);
   EXPECT(six, 1, 1, 1, 1, 1, 1);

@@ -126,9 +126,10 @@ static double iterations_of(const listing *l, spry_mat *A, const char *options) 
 }
 
 static void check_solves(const listing *l) {
-  const double cg = l->value[CG_ITERATIONS], bicgstab = l->value[BICGSTAB_ITERATIONS];
+  const double cg = l->value[CG_ITERATIONS], bicgstab = l->value[BICGSTAB_ITERATIONS],
+               gmres = l->value[GMRES_ITERATIONS];
   const bool has_zero_diagonal = strstr(l->path, "west0479") || strstr(l->path, "adder_dcop_05");
-  const bool is_counted = cg > 0 || bicgstab > 0 || l->value[GMRES_ITERATIONS] > 0;
+  const bool is_counted = cg > 0 || bicgstab > 0 || gmres > 0;
   if (!is_counted && !has_zero_diagonal && !strstr(l->text[KIND], "least squares")) return;
   spry_mat *A = read_mat(l->path);
   const double automatic = iterations_of(l, A, "");
@@ -139,6 +140,11 @@ static void check_solves(const listing *l) {
   if (bicgstab > 0) {
     const double taken = iterations_of(l, A, "method=bicgstab precond=jacobi");
     CHECK_THAT(taken <= 2 * bicgstab, "%s: bicgstab takes %g", l->path, taken);
+  }
+  /* The listed count is with the preconditioner on the left, which tests another residual. */
+  if (gmres > 0) {
+    const double taken = iterations_of(l, A, "method=gmres restart=30 precond=jacobi");
+    CHECK_THAT(taken <= 2 * gmres, "%s: gmres takes %g", l->path, taken);
   }
 }
 

@@ -1,4 +1,6 @@
 /* Contexts and options. */
+#include "base/context.h"
+
 #include "fixture.h"
 
 TEST(bad_options_list_the_right_ones) {
@@ -20,7 +22,7 @@ TEST(bad_options_list_the_right_ones) {
 
 TEST(options_are_read_as_people_type_them) {
   use_options("  Backend=HOST\tformat=Ell\n maxit=1e3 rtol=1D-6 ");
-  CHECK(backend_is("host"));
+  CHECK(backend_is("host") && ctx->options.maxit == 1000 && ctx->options.rtol == 1e-6);
   spry_mat *A;
   OK(spry_mat_read(ctx, "gen:poisson2d:2", SPRY_F64, SPRY_DEFAULT_FORMAT, &A));
   CHECK(spry_mat_format(own_mat(A)) == SPRY_ELL);

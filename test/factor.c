@@ -2,7 +2,7 @@
 #include "precond/precond.h"
 #include "verify/verify.h"
 
-#include "fixture.h"
+#include "precond_fixture.h"
 
 /* L and U in one square array. The levels count from 1, and 0 marks an entry that is left out. */
 typedef struct {
@@ -65,12 +65,6 @@ static number *substitute(spry_op op, dense_factors f, bool upper, int sweeps, c
   return x;
 }
 
-static spry_mat *precond(spry_mat *A, const char *options) {
-  spry_mat *M;
-  OK(spry_precond_create(A, options, &M));
-  return own_mat(M);
-}
-
 static spry_vec *applied(spry_op op, spry_mat *M, spry_vec *r) {
   spry_vec *z = constant(spry_vec_size(r), junk());
   OK(spry_spmv(op, 1, M, r, 0, z));
@@ -111,7 +105,7 @@ static void compare(entries drawn, int fill, int sweeps) {
     char options[64];
     snprintf(options, sizeof options, "precond=%s fill=%d sweeps=%d", hermitian ? "ic" : "ilu",
              fill, sweeps);
-    expect_factors(precond(mat(list), options), reference(list, fill), sweeps);
+    expect_factors(precond_for(mat(list), "%s", options), reference(list, fill), sweeps);
   }
 }
 
@@ -138,17 +132,18 @@ TEST(relaxed_factors_match_the_reference) {
   FOR_EACH_VARIANT (FLOATS) {
     const entries sparse = dominant(random_entries(45, 45, 6), false);
     const entries dense = dominant(random_entries(170, 170, 85), false);
-    spry_mat *M = precond(mat(sparse), "precond=ilu fill=1 relax=0.5");
+    spry_mat *M = precond_for(mat(sparse), "precond=ilu fill=1 relax=0.5");
     CHECK(strstr(spry_precond_summary(M), ", relax 0.5"));
     expect_factors(M, relaxed_reference(sparse, 1, 0.5), 0);
-    expect_factors(precond(mat(dense), "precond=ilu relax=1"), relaxed_reference(dense, 0, 1), 0);
+    expect_factors(precond_for(mat(dense), "precond=ilu relax=1"), relaxed_reference(dense, 0, 1),
+                   0);
   }
 }
 
 TEST(modified_factors_keep_the_row_sums) {
   spry_mat *A = read_mat("gen:poisson3d:20");
   spry_vec *ones = constant(8000, 1);
-  EXPECT_NEAR(product(precond(A, "precond=ilu relax=1"), product(A, ones)), 1e-11, 8000,
+  EXPECT_NEAR(product(precond_for(A, "precond=ilu relax=1"), product(A, ones)), 1e-11, 8000,
               contents(ones));
 }
 
@@ -176,18 +171,18 @@ TEST(ilut_drops_what_it_would_of_the_scaled_matrix) {
     if (list.row[k] == list.col[k]) list.value[k] *= 4;
   }
   spry_vec *r = vec(N, random_values(N));
-  const number first = contents(product(precond(mat(list), "precond=ilut keep=0"), r))[0];
+  const number first = contents(product(precond_for(mat(list), "precond=ilut keep=0"), r))[0];
   for (int kind = 0; kind < 4; kind++) {
     spry_vec *scales = vec(N, scales_for(list, kind)), *z = constant(N, 0);
     spry_mat *scaled = mat(list);
     OK(spry_mat_scale_left(scales, scaled));
     OK(spry_mat_scale_right(scales, scaled));
     OK(spry_vec_multiply(scales, r, z));
-    z = product(precond(scaled, "precond=ilut keep=0"), z);
+    z = product(precond_for(scaled, "precond=ilut keep=0"), z);
     OK(spry_vec_multiply(scales, z, z));
     char options[64];
     snprintf(options, sizeof options, "precond=ilut keep=0 scaling=%s", scalings[kind]);
-    EXPECT_NEAR(product(precond(mat(list), options), r), 1e-12, N, contents(z));
+    EXPECT_NEAR(product(precond_for(mat(list), "%s", options), r), 1e-12, N, contents(z));
     CHECK(cabsl(contents(z)[0] - first) > 1e-9);
   }
 }
@@ -217,7 +212,7 @@ TEST(factors_of_a_chain_are_exact) {
   const entries list = tridiagonal(N, -1, 3, -1);
   const number *x = random_values(N);
   for (int hermitian = 0; hermitian < 2; hermitian++)
-    EXPECT_NEAR(product(precond(mat(list), hermitian ? "precond=ic" : "precond=ilu"),
+    EXPECT_NEAR(product(precond_for(mat(list), "%s", hermitian ? "precond=ic" : "precond=ilu"),
                         vec(N, reference_product(list, x))),
                 20 * epsilon(), N, x);
 }
@@ -230,9 +225,9 @@ TEST(factors_of_grids_pass_verification_and_repeat) {
     spry_mat *A = read_mat(grids[(variant.type - SPRY_F32 + 3) % 4]);
     const int64_t n = spry_mat_rows(A);
     spry_vec *r = vec(n, random_values(n));
-    const number *first = contents(product(precond(A, "precond=ilu"), r));
-    EXPECT_NEAR(product(precond(A, "precond=ilu"), r), uses_cusparse() ? 1000 * epsilon() : 0, n,
-                first);
+    const number *first = contents(product(precond_for(A, "precond=ilu"), r));
+    EXPECT_NEAR(product(precond_for(A, "precond=ilu"), r), uses_cusparse() ? 1000 * epsilon() : 0,
+                n, first);
   }
 }
 
@@ -286,14 +281,14 @@ TEST(T8_factors_shift_only_when_asked_and_say_so) {
   FOR_EACH_VARIANT (FLOATS) {
     const char *const kinds[] = {"precond=ilu shift=0.5", "precond=ilut shift=0.5"};
     for (int n = 0; n < 2; n++) {
-      spry_mat *M = precond(MAT(2, 0, 2, 4, -1), kinds[n]);
+      spry_mat *M = precond_for(MAT(2, 0, 2, 4, -1), "%s", kinds[n]);
       CHECK(strstr(spry_precond_summary(M), "shift 0.5"));
       expect_factors(M, reference(dense_entries(2, NUMBERS(1, 2, 4, -3)), 0), 0);
     }
-    expect_factors(precond(MAT(2, 0, 2, 2, 1), "precond=ic shift=2"),
+    expect_factors(precond_for(MAT(2, 0, 2, 2, 1), "precond=ic shift=2"),
                    reference(dense_entries(2, NUMBERS(4, 2, 2, 5)), 0), 0);
     REFUSED("try a larger shift", MAT(2, 1, 2, 2, 1), "precond=ic shift=0.01");
-    CHECK(strcmp(spry_precond_summary(precond(MAT(1, 2), "precond=ilu")), "ilu") == 0);
+    CHECK(strcmp(spry_precond_summary(precond_for(MAT(1, 2), "precond=ilu")), "ilu") == 0);
   }
 }
 
@@ -310,7 +305,7 @@ TEST(ic_factors_only_hermitian_matrices) {
     /* A stored zero takes fill, so its mirror image must too. */
     entries lopsided = dense_entries(3, NUMBERS(4, 1, 1, 1, 4, 0, 1, 0, 4));
     add_entry(&lopsided, 2, 1, 0);
-    expect_factors(precond(mat(lopsided), "precond=ic"), reference(lopsided, 1), 0);
+    expect_factors(precond_for(mat(lopsided), "precond=ic"), reference(lopsided, 1), 0);
   }
 }
 
@@ -321,7 +316,8 @@ enum { KINDS = sizeof every_kind / sizeof *every_kind };
 static void expect_as_new(spry_op op, spry_mat *M, spry_mat *A, const char *options) {
   const int64_t n = spry_mat_rows(A);
   spry_vec *r = vec(n, random_values(n));
-  EXPECT_NEAR(applied(op, M, r), 10 * epsilon(), n, contents(applied(op, precond(A, options), r)));
+  EXPECT_NEAR(applied(op, M, r), 10 * epsilon(), n,
+              contents(applied(op, precond_for(A, "%s", options), r)));
 }
 
 static void expect_nothing_new_since(spry_counters before) {
@@ -332,17 +328,11 @@ static void expect_nothing_new_since(spry_counters before) {
   CHECK(now.host_calls == before.host_calls || backend_is("host"));
 }
 
-static void set_values(spry_mat *A, int64_t count, const number *values) {
-  void *target;
-  OK(spry_mat_overwrite(A, SPRY_ON_HOST, &target));
-  poke(SPRY_ON_HOST, count, values, target);
-  OK(spry_mat_release(A));
-}
-
 TEST(factors_take_new_values_with_no_new_analysis) {
   FOR_EACH_VARIANT (FORMATS)
     for (int n = 0; n < KINDS; n++) {
-      spry_mat *A = mat(dominant(random_entries(40, 40, 5), true)), *M = precond(A, every_kind[n]);
+      spry_mat *A = mat(dominant(random_entries(40, 40, 5), true)),
+               *M = precond_for(A, "%s", every_kind[n]);
       spry_vec *r = constant(40, 1), *z = product(M, r), *scales = constant(40, 3);
       OK(spry_spmv(SPRY_OP_T, 1, M, r, 0, z));
       OK(spry_mat_scale_left(scales, A));
@@ -358,11 +348,10 @@ TEST(factors_take_new_values_with_no_new_analysis) {
 TEST(factors_follow_their_matrix_through_failure_and_change) {
   for (int n = 0; n < KINDS; n++) {
     const entries list = second_difference(9);
-    spry_mat *A = mat(list), *M = precond(A, every_kind[n]);
+    spry_mat *A = mat(list), *M = precond_for(A, "%s", every_kind[n]);
     OK(spry_mat_scale(0, A));
     FAILS(SPRY_ERR_ZERO_PIVOT, "row 1 ", spry_precond_update(M));
-    set_values(A, list.count, list.value);
-    OK(spry_precond_update(M));
+    OK(update_with(A, M, list.count, list.value));
     expect_as_new(SPRY_OP_N, M, A, every_kind[n]);
     OK(spry_mat_reformat(A, SPRY_DIA));
     OK(spry_mat_place(A, SPRY_HOST_ONLY));
@@ -375,7 +364,7 @@ TEST(prepared_factors_only_run) {
   FOR_EACH_VARIANT (FLOATS)
     for (int n = 0; n < KINDS; n++)
       for (spry_op op = SPRY_OP_N; op <= SPRY_OP_H; op++) {
-        spry_mat *M = precond(mat(second_difference(50)), every_kind[n]);
+        spry_mat *M = precond_for(mat(second_difference(50)), "%s", every_kind[n]);
         spry_precond *inner = spry_precond_of(M);
         spry_vec *r = constant(50, 1), *z = constant(50, 0);
         OK(spry_vec_copy(r, z));
@@ -389,7 +378,7 @@ TEST(prepared_factors_only_run) {
 
 TEST(factors_of_an_empty_matrix) {
   for (int n = 0; n < KINDS; n++)
-    product(precond(mat(no_entries(0, 0, 0)), every_kind[n]), constant(0, 0));
+    product(precond_for(mat(no_entries(0, 0, 0)), "%s", every_kind[n]), constant(0, 0));
 }
 
 TEST(zero_fill_factors_stay_on_the_device) {
@@ -398,7 +387,7 @@ TEST(zero_fill_factors_stay_on_the_device) {
   spry_mat *A = mat(second_difference(100));
   spry_vec *r = constant(100, 1), *z = constant(100, 0);
   const spry_counters before = counters();
-  for (int n = 0; n < 2; n++) OK(spmv(1, precond(A, every_kind[n]), r, 0, z));
+  for (int n = 0; n < 2; n++) OK(spmv(1, precond_for(A, "%s", every_kind[n]), r, 0, z));
   const spry_counters after = counters();
   CHECK(after.host_calls == before.host_calls && after.uploads == before.uploads &&
         after.downloads == before.downloads && after.plans_built == before.plans_built + 4);
@@ -409,14 +398,14 @@ TEST(factors_work_in_any_memory_that_holds_them) {
   if (backend_is("host")) skip("there is no device");
   spry_mat *A = read_mat("gen:star7:12");
   const int64_t n = spry_mat_rows(A), nnz = spry_mat_nnz(A);
-  const number *wanted = contents(product(precond(A, "precond=ilu"), constant(n, 1)));
+  const number *wanted = contents(product(precond_for(A, "precond=ilu"), constant(n, 1)));
   for (int64_t bytes_an_entry = 37; bytes_an_entry < 70; bytes_an_entry++) {
     char options[64];
     snprintf(options, sizeof options, "memory_limit=%ld", (long)(bytes_an_entry * nnz));
     use_options(options);
     spry_vec *r = constant(n, 1), *z = constant(n, 0);
     OK(spry_vec_copy(r, z));
-    OK(spmv(1, precond(read_mat("gen:star7:12"), "precond=ilu"), r, 0, z));
+    OK(spmv(1, precond_for(read_mat("gen:star7:12"), "precond=ilu"), r, 0, z));
     EXPECT_NEAR(z, 10 * epsilon() * (double)reference_norm(n, wanted), n, wanted);
   }
 }
@@ -424,7 +413,7 @@ TEST(factors_work_in_any_memory_that_holds_them) {
 TEST(ilut_factors_that_drop_nothing_are_complete) {
   FOR_EACH_VARIANT (FLOATS | FORMATS) {
     const entries list = dominant(random_entries(25, 25, 10), false);
-    expect_factors(precond(mat(list), "precond=ilut drop=0 keep=25"), reference(list, 25), 0);
+    expect_factors(precond_for(mat(list), "precond=ilut drop=0 keep=25"), reference(list, 25), 0);
   }
 }
 
@@ -435,10 +424,10 @@ TEST(ilut_factors_drop_small_entries_and_keep_the_largest) {
     const dense_factors f = reference(list, 1);
     spry_mat *A = mat(list);
     AT(level, 1, 2) = 0;
-    expect_factors(precond(A, "precond=ilut drop=0 keep=1"), f, 0);
-    expect_factors(precond(A, "precond=ilut drop=0.1"), f, 0);
+    expect_factors(precond_for(A, "precond=ilut drop=0 keep=1"), f, 0);
+    expect_factors(precond_for(A, "precond=ilut drop=0.1"), f, 0);
     AT(level, 1, 3) = 0;
-    spry_mat *M = precond(A, "precond=ilut drop=0 keep=0 sweeps=1");
+    spry_mat *M = precond_for(A, "precond=ilut drop=0 keep=0 sweeps=1");
     expect_factors(M, f, 1);
     CHECK(strcmp(spry_precond_summary(M), "ilut, 7 entries, 1 sweep") == 0);
   }
@@ -447,10 +436,9 @@ TEST(ilut_factors_drop_small_entries_and_keep_the_largest) {
 TEST(ilut_factors_change_their_pattern_with_the_values) {
   const char *const kinds[] = {"precond=ilut drop=0.01", "precond=ilut drop=0.01 sweeps=2"};
   for (int n = 0; n < 2; n++) {
-    spry_mat *A = MAT(2, 1, 1e-3, 0.5, 1), *M = precond(A, kinds[n]);
+    spry_mat *A = MAT(2, 1, 1e-3, 0.5, 1), *M = precond_for(A, "%s", kinds[n]);
     CHECK(strstr(spry_precond_summary(M), "3 entries"));
-    set_values(A, NUMBERS(1, 0.5, 1e-3, 1));
-    OK(spry_precond_update(M));
+    OK(update_with(A, M, NUMBERS(1, 0.5, 1e-3, 1)));
     EXPECT(product(M, VEC(2, 2)), 1, 2);
   }
 }

@@ -328,3 +328,18 @@ const char *temporary_file(const char *suffix, const char *text) {
   CHECK(file && fputs(text, file) >= 0 && fclose(file) == 0);
   return path;
 }
+
+spry_mat *small_sample(void) { return MAT(3, 1, 0, 2, 0, 0, 0, 3, 4, 5); }
+
+spry_vec *index_vector(spry_type type, int64_t count, const int64_t *values) {
+  spry_vec *indices;
+  int32_t *narrow = scratch(count, sizeof *narrow);
+  for (int64_t i = 0; i < count; i++) narrow[i] = (int32_t)values[i];
+  OK(spry_vec_create(ctx, type, count, &indices));
+  OK(spry_vec_load(type == SPRY_I32 ? (const void *)narrow : values, 0, count, own_vec(indices)));
+  return indices;
+}
+
+spry_status apply_matrix(void *A, spry_op op, spry_vec *x, spry_vec *y) {
+  return spry_spmv(op, 1, A, x, 0, y);
+}

@@ -31,6 +31,7 @@ void poke(spry_side side, int64_t count, const number *values, void *target);
 
 spry_vec *vec(int64_t size, const number *values);
 spry_vec *constant(int64_t size, number value);
+spry_vec *index_vector(spry_type type, int64_t count, const int64_t *values);
 number *contents(spry_vec *x);
 #define VEC(...) vec(NUMBERS(__VA_ARGS__))
 
@@ -76,6 +77,7 @@ spry_mat *read_mat(const char *source);
 entries entries_of(spry_mat *A);
 void expect_entries(spry_mat *A, double tolerance, entries wanted); /* in row order */
 #define MAT(rows, ...) mat(dense_entries(rows, NUMBERS(__VA_ARGS__)))
+spry_mat *small_sample(void); /* (1 0 2; 0 0 0; 3 4 5) */
 
 number *reference_product(entries list, const number *x);
 long double reference_norm(int64_t size, const number *x);
@@ -83,6 +85,7 @@ long double reference_norm(int64_t size, const number *x);
 /* spry_spmv or its complex twin, whichever the scalars need. */
 spry_status spmv(number alpha, spry_mat *A, spry_vec *x, number beta, spry_vec *y);
 spry_vec *product(spry_mat *A, spry_vec *x);
+spry_status apply_matrix(void *A, spry_op op, spry_vec *x, spry_vec *y); /* as a callback */
 
 /* A path that is removed with the test's objects; with text, the file is made too. */
 const char *temporary_file(const char *suffix, const char *text);

@@ -4,8 +4,6 @@
 #define FOR_EACH_FORMAT(format) \
   for (spry_format format = SPRY_CSR; spry_format_name(format); format++)
 
-static spry_mat *sample(void) { return MAT(3, 1, 0, 2, 0, 0, 0, 3, 4, 5); }
-
 static spry_pattern pattern_of(spry_mat *A) {
   spry_pattern pattern;
   OK(spry_mat_pattern(A, SPRY_ON_HOST, &pattern));
@@ -35,12 +33,12 @@ static void expect_made_in_place(const spry_mat *B, int64_t transfers_before) {
 
 TEST(the_compressed_formats_are_real_layouts) {
   variant.format = SPRY_COO;
-  spry_pattern p = pattern_of(sample());
+  spry_pattern p = pattern_of(small_sample());
   CHECK(p.slots == 5 && HOLDS(p.rows, int32_t, 0, 0, 2, 2, 2) &&
         HOLDS(p.columns, int32_t, 0, 2, 0, 1, 2));
 
   variant.format = SPRY_CSC;
-  spry_mat *A = sample();
+  spry_mat *A = small_sample();
   p = pattern_of(A);
   CHECK(HOLDS(p.offsets, int32_t, 0, 2, 3, 5) && HOLDS(p.columns, int32_t, 0, 2, 2, 0, 2));
   CHECK(HOLDS(values_of(A), double, 1, 3, 4, 2, 5) && !p.rows && !p.slices);
@@ -48,7 +46,7 @@ TEST(the_compressed_formats_are_real_layouts) {
 
 TEST(the_padded_formats_are_real_layouts) {
   variant.format = SPRY_ELL;
-  spry_pattern p = pattern_of(sample());
+  spry_pattern p = pattern_of(small_sample());
   CHECK(p.width == 3 && p.slots == 3 * p.pitch && !p.offsets);
   CHECK(p.columns[1] == -1 && p.columns[p.pitch] == 2 && p.columns[2 * p.pitch] == -1);
 
@@ -74,14 +72,14 @@ TEST(the_padded_formats_are_real_layouts) {
   CHECK(values_of(A)[2 * 96 + 69] == 7);
 
   variant.format = SPRY_DENSE;
-  A = sample();
+  A = small_sample();
   p = pattern_of(A);
   CHECK(p.width == 3 && !p.columns && !p.diagonals && HOLDS(p.mask, uint32_t, 5, 4, 5));
   CHECK(HOLDS(values_of(A), double, 1, 0, 3) && HOLDS(values_of(A) + p.pitch, double, 0, 0, 4));
 
   use_options("hyb_width=1");
   variant.format = SPRY_HYB;
-  A = sample();
+  A = small_sample();
   p = pattern_of(A);
   CHECK(p.width == 1 && p.slots == p.pitch + 3 && HOLDS(p.offsets, int32_t, 0, 1, 1, 3));
   CHECK(HOLDS(values_of(A), double, 1, 0, 3) && HOLDS(values_of(A) + p.pitch, double, 2, 4, 5));
@@ -175,7 +173,7 @@ TEST(P4_empty_matrices_convert_and_transpose) {
 
 TEST(every_type_casts_to_every_other) {
   FOR_EACH_VARIANT (TYPES | FORMATS | STATES) {
-    spry_mat *A = sample(), *B;
+    spry_mat *A = small_sample(), *B;
     for (variant.type = SPRY_F32; variant.type <= SPRY_I32; variant.type++) {
       OK(spry_mat_cast(A, variant.type, &B));
       CHECK(spry_mat_type(own_mat(B)) == variant.type && spry_mat_format(B) == variant.format);
@@ -242,7 +240,7 @@ TEST(padding_past_the_memory_is_refused) {
 }
 
 TEST(a_matrix_reports_its_bytes_on_each_side) {
-  spry_mat *A = sample();
+  spry_mat *A = small_sample();
   const int64_t bytes = 4 * 4 + 5 * 12;
   CHECK(spry_mat_bytes(A, SPRY_ON_HOST) == bytes && spry_mat_bytes(A, SPRY_ON_DEVICE) == 0);
   OK(spry_mat_prepare(SPRY_OP_N, A));
@@ -250,7 +248,7 @@ TEST(a_matrix_reports_its_bytes_on_each_side) {
 }
 
 TEST(what_is_made_from_a_host_only_matrix_is_host_only) {
-  spry_mat *A = sample(), *made[4];
+  spry_mat *A = small_sample(), *made[4];
   OK(spry_mat_place(A, SPRY_HOST_ONLY));
   OK(spry_mat_convert(A, SPRY_DIA, &made[0]));
   OK(spry_mat_transpose(SPRY_OP_T, A, &made[1]));
@@ -277,8 +275,9 @@ TEST(a_wrapped_matrix_uses_the_callers_arrays) {
     for (spry_side side = SPRY_ON_HOST; side <= SPRY_ON_DEVICE; side++) {
       spry_mat *A;
       void *values;
-      FAILS(SPRY_ERR_ARGUMENT, "row 0 (counting from 0)", wrap(sample(), side, 2, &values, &A));
-      OK(wrap(sample(), side, 3, &values, &A));
+      FAILS(SPRY_ERR_ARGUMENT, "row 0 (counting from 0)",
+            wrap(small_sample(), side, 2, &values, &A));
+      OK(wrap(small_sample(), side, 3, &values, &A));
       EXPECT(product(own_mat(A), VEC(1, 2, 3)), 7, 0, 26);
       poke(side, NUMBERS(2), values);
       OK(side == SPRY_ON_HOST ? spry_mat_set_host(A) : spry_mat_set_dev(A));

@@ -1,15 +1,6 @@
 /* Gather and scatter. */
 #include "fixture.h"
 
-static spry_vec *index_vector(spry_type type, int64_t count, const int64_t *values) {
-  spry_vec *indices;
-  int32_t *narrow = scratch(count, sizeof *narrow);
-  for (int64_t i = 0; i < count; i++) narrow[i] = (int32_t)values[i];
-  OK(spry_vec_create(ctx, type, count, &indices));
-  OK(spry_vec_load(type == SPRY_I32 ? (const void *)narrow : values, 0, count, own_vec(indices)));
-  return indices;
-}
-
 #define INDICES(type, ...) \
   index_vector(type, sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t), (int64_t[]){__VA_ARGS__})
 

@@ -1,23 +1,16 @@
 /* Products against a reference in higher precision, on patterns that between them reach every part
  * of each layout. */
-#include "fixture.h"
+#include "block_fixture.h"
 
-static int64_t seven(int64_t i) { return (void)i, 7; }
-static int64_t seventy(int64_t i) { return (void)i, 70; }
-static int64_t up_to_forty(int64_t i) { return (void)i, random_below(41); }
 static int64_t power_law(int64_t i) { return i % 97 == 0 ? 0 : 3000 / (1 + random_below(1500)); }
 static int64_t around_the_cuts(int64_t i) {
   return (int64_t[]){8, 9, 128, 129, 512, 513, 1, 0}[i / 20];
 }
-static int64_t one_in_nine(int64_t i) { return i % 9 ? i % 3 : 9 + random_below(120); }
 static int64_t around_a_block(int64_t i) { return (int64_t[]){1024, 3000, 2, 1025, 0}[i % 5]; }
 static int64_t one_huge_row(int64_t i) { return i == 33 ? 530000 : 2; }
 
-static int64_t stencil(int64_t i, int64_t k) { return i + (k - 3) * (k - 3) * (k - 3) * 5; }
-static int64_t holed_band(int64_t i, int64_t k) { return random_below(10) ? i + k - 35 : -1; }
 static int64_t nearby(int64_t i, int64_t k) { return (void)k, i + random_below(3000); }
 static int64_t anywhere(int64_t i, int64_t k) { return (void)i, (void)k, random_below(300000); }
-static int64_t in_a_run(int64_t i, int64_t k) { return i + k; }
 static int64_t either(int64_t i, int64_t k) { return (i / 64 % 2 ? anywhere : nearby)(i, k); }
 /* Strips that span exactly what 16 bits hold, and one more. */
 static int64_t at_the_edge(int64_t i, int64_t k) {
@@ -51,7 +44,7 @@ static bool suits(const row_pattern *p) {
 
 /* Each row must be right to within the rounding of its own terms. */
 static void compare(spry_mat *A, entries list, const number *x, spry_vec *x_vector) {
-  const number drawn = random_value(), alpha = drawn == 0 ? 1 : drawn;
+  const number alpha = random_factor();
   const number beta = random_value(), *y = random_values(list.rows);
   spry_vec *y_vector = vec(list.rows, y);
   OK(spmv(alpha, A, x_vector, beta, y_vector));
@@ -64,15 +57,7 @@ static void compare(spry_mat *A, entries list, const number *x, spry_vec *x_vect
 }
 
 static void negate(spry_mat *A, entries list, spry_side side) {
-  spry_pattern layout;
-  void *values;
-  OK(spry_mat_pattern(A, side, &layout));
-  number *slots = scratch(layout.slots, sizeof *slots);
-  OK(spry_mat_edit(A, side, &values));
-  peek(side, values, layout.slots, slots);
-  for (int64_t k = 0; k < layout.slots; k++) slots[k] = -slots[k];
-  poke(side, layout.slots, slots, values);
-  OK(spry_mat_release(A));
+  edit_slots(A, side, 0, -1);
   for (int64_t k = 0; k < list.count; k++) list.value[k] = -list.value[k];
 }
 
@@ -110,6 +95,7 @@ TEST(large_matrices_match_a_reference) {
 }
 
 TEST(a_csr_matrix_and_its_packed_plan_take_at_most_two_and_a_half_times_its_bytes) {
+  if (!has_layouts()) skip("only Spry's GPU kernels have layouts");
   seed(4);
   variant.type = SPRY_F32; /* where indices weigh the most */
   variant.state = SPRY_SYNC;
@@ -179,11 +165,15 @@ TEST(relabelling_a_matrix_makes_its_plan_stale) {
 
 TEST(host_results_do_not_depend_on_the_number_of_threads) {
   double norms[2];
+  const number *first = NULL;
   for (int run = 0; run < 2; run++) {
     use_options(run ? "backend=host threads=3" : "backend=host threads=1");
     spry_mat *A = read_mat("gen:rmat:16");
     seed(6);
-    OK(spry_vec_norm2(product(A, vec(1 << 16, random_values(1 << 16))), &norms[run]));
+    spry_vec *y = product(A, vec(1 << 16, random_values(1 << 16)));
+    OK(spry_vec_norm2(y, &norms[run]));
+    if (first) EXPECT_NEAR(y, 0, 1 << 16, first);
+    first = contents(y);
   }
   CHECK(norms[0] == norms[1]);
 }

@@ -1,4 +1,4 @@
-/* S7: objects are destroyed in an exit handler that runs after the CUDA runtime's own. */
+/* Objects are destroyed in an exit handler that runs after the CUDA runtime's own. */
 #include <spry.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -68,13 +68,6 @@ static entries some_entries(void) {
   return list;
 }
 
-static spry_vec *index_vector(int64_t count, const int64_t *indices) {
-  spry_vec *x;
-  OK(spry_vec_create(ctx, SPRY_I64, count, &x));
-  OK(spry_vec_load(indices, 0, count, own_vec(x)));
-  return x;
-}
-
 #define REPLACE_BY(call) (OK(call), own_mat(A))
 
 static void start_anew(void) {
@@ -133,9 +126,9 @@ static void update(void) {
     OK(spry_mat_update(A, news.count, SPRY_I64, 0, news.row, news.col,
                        typed_array(news.count, news.value), repeats, &skipped));
   else
-    OK(spry_mat_update_from(A, 0, index_vector(news.count, news.row),
-                            index_vector(news.count, news.col), vec(news.count, news.value),
-                            repeats, &skipped));
+    OK(spry_mat_update_from(A, 0, index_vector(SPRY_I64, news.count, news.row),
+                            index_vector(SPRY_I64, news.count, news.col),
+                            vec(news.count, news.value), repeats, &skipped));
   for (int64_t k = 0; k < news.count; k++)
     skipped -= !shadow.at[news.row[k]][news.col[k]].is_stored;
   CHECK(skipped == 0);

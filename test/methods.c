@@ -151,7 +151,9 @@ TEST(cg_estimates_the_condition_number) {
           solve(solver_for(A, "method=cg precond=none"), b, constant(N, 0)).condition;
       CHECK_THAT(estimate > 0.99 * exact && estimate < 1.0001 * exact, "%g for %g", estimate,
                  exact);
-      CHECK(solve(solver_for(A, "method=cg precond=ilu"), b, constant(N, 0)).condition < 1.01);
+      const double of_exact =
+          solve(solver_for(A, "method=cg precond=ilu"), b, constant(N, 0)).condition;
+      CHECK(of_exact >= 1 && of_exact < 1.01);
       CHECK(solve(solver_for(A, "method=minres"), b, constant(N, 0)).condition == 0);
     }
 }

@@ -195,14 +195,10 @@ TEST(mixed_precision_counts_exactly_at_any_limit) {
   }
 }
 
-static spry_status multiply_by(void *A, spry_op op, spry_vec *x, spry_vec *y) {
-  return spry_spmv(op, 1, A, x, 0, y);
-}
-
 TEST(mixed_precision_says_where_it_does_not_apply) {
   const entries list = arrow(N, true);
   spry_mat *A = mat(list), *callback;
-  OK(spry_mat_from_callback(ctx, SPRY_F64, N, N, multiply_by, A, &callback));
+  OK(spry_mat_from_callback(ctx, SPRY_F64, N, N, apply_matrix, A, &callback));
   spry_solver *solver = solver_for(own_mat(callback), "precision=mixed");
   expect_solution(solver, list);
   CHECK(says(solver, "took full precision, as an operator"));
@@ -235,9 +231,10 @@ TEST(a_warm_solve_in_mixed_precision_stays_on_the_device) {
 }
 
 TEST(mixed_precision_repeats_whatever_the_batch) {
+  use_options("engine=auto"); /* cuSPARSE's products do not repeat */
   spry_mat *A = read_mat("gen:poisson2d:30");
   spry_vec *b = vec(900, random_values(900));
-  for (int k = 0; k < 3 && !uses_cusparse(); k++) {
+  for (int k = 0; k < 3; k++) {
     spry_vec *x = constant(900, 0), *y = constant(900, 0);
     solve(solver_for(A, "%s precision=mixed batch=1 replay=0", methods[k]), b, x);
     solve(solver_for(A, "%s precision=mixed batch=7", methods[k]), b, y);

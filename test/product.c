@@ -1,13 +1,11 @@
 /* Products on the small inputs that break sparse libraries. */
 #include "fixture.h"
 
-static spry_mat *sample(void) { return MAT(3, 1, 0, 2, 0, 0, 0, 3, 4, 5); }
-
 TEST(P1_beta_zero_does_not_read_y) {
   FOR_EACH_VARIANT (EVERYTHING) {
     spry_vec *y = constant(3, junk());
     OK(spry_vec_to_gpu(y));
-    OK(spmv(1, sample(), VEC(1, 2, 3), 0, y));
+    OK(spmv(1, small_sample(), VEC(1, 2, 3), 0, y));
     EXPECT(y, 7, 0, 26);
   }
 }
@@ -15,7 +13,7 @@ TEST(P1_beta_zero_does_not_read_y) {
 TEST(P2_alpha_zero_does_not_read_x) {
   FOR_EACH_VARIANT (EVERYTHING) {
     spry_vec *y = VEC(1, 2, 3);
-    OK(spmv(0, sample(), constant(3, junk()), 2, y));
+    OK(spmv(0, small_sample(), constant(3, junk()), 2, y));
     EXPECT(y, 2, 4, 6);
   }
 }
@@ -156,7 +154,7 @@ TEST(P10_hyb_applies_beta_once) {
   FOR_EACH_VARIANT (TYPES | STATES)
     for (variant.width = 0; variant.width <= 4; variant.width++) {
       spry_vec *y = constant(3, 1);
-      OK(spmv(1, sample(), VEC(1, 2, 3), 2, y));
+      OK(spmv(1, small_sample(), VEC(1, 2, 3), 2, y));
       EXPECT(y, 9, 2, 28);
     }
 }
@@ -175,7 +173,7 @@ TEST(P12_complex_values_are_not_conjugated) {
 
 TEST(P14_plans_belong_to_their_matrices) {
   FOR_EACH_VARIANT (EVERYTHING) {
-    spry_mat *A = sample(), *L = MAT(3, 2, 0, 0, 1, 4, 0, 0, 3, 5);
+    spry_mat *A = small_sample(), *L = MAT(3, 2, 0, 0, 1, 4, 0, 0, 3, 5);
     for (int turn = 1; turn <= 2; turn++) {
       EXPECT(product(A, VEC(turn, 2 * turn, 3 * turn)), 7 * turn, 0, 26 * turn);
       EXPECT(product(L, VEC(1, 2, 3)), 2, 9, 21);

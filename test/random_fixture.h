@@ -18,7 +18,7 @@ spry_format any_format(void);
 spry_side any_side(void);
 spry_op any_op(void);
 
-/* From 0 to MOST_SIZE, and often at either end of a warp or of that range. */
+/* From 0 to MOST_SIZE, and often near 0 or near the end of a warp. */
 enum { MOST_SIZE = 70 };
 int64_t any_size(void);
 

@@ -19,10 +19,6 @@ static spry_status stencil(void *data, spry_op op, spry_vec *x, spry_vec *y) {
   return spry_vec_release(y);
 }
 
-static spry_status apply_matrix(void *A, spry_op op, spry_vec *x, spry_vec *y) {
-  return spry_spmv(op, 1, A, x, 0, y);
-}
-
 static spry_mat *callback(spry_apply *apply, void *data) {
   spry_mat *A;
   OK(spry_mat_from_callback(ctx, variant.type, N, N, apply, data, &A));
@@ -89,17 +85,20 @@ TEST(flexible_methods_take_a_solver_for_a_preconditioner) {
   }
 }
 
+static int refusals;
+
 static int solve_again(void *solver, int64_t column, int64_t iteration, double residual) {
   (void)column, (void)iteration, (void)residual;
   FAILS(SPRY_ERR_ACCESS, "middle of a solve",
         solve_roughly(solver, SPRY_OP_N, constant(N, 1), constant(N, 0)));
+  refusals++;
   return 0;
 }
 
 TEST(a_solver_refuses_a_solve_within_its_own) {
   spry_solver *solver = solver_for(mat(tridiagonal(N, -1, 4, -1)), " ");
   OK(spry_solver_set_monitor(solver, solve_again, solver));
-  CHECK(solve(solver, constant(N, 1), constant(N, 0)).converged);
+  CHECK(solve(solver, constant(N, 1), constant(N, 0)).converged && refusals > 0);
 }
 
 static int reformat(void *A, int64_t column, int64_t iteration, double residual) {
@@ -113,6 +112,7 @@ TEST(no_graph_outlives_arrays_that_a_monitor_frees) {
   spry_solver *solver = solver_for(A, "batch=4");
   OK(spry_solver_set_monitor(solver, reformat, A));
   CHECK(solve(solver, constant(N, 1), constant(N, 0)).converged && counters().replays <= 2);
+  CHECK(spry_mat_format(A) == SPRY_ELL);
 }
 
 static spry_status fail_when_told(void *countdown, spry_op op, spry_vec *x, spry_vec *y) {

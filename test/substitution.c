@@ -62,7 +62,7 @@ static number wrapped(number value) {
 
 /* Replaces each column of z by op(T)^-1 times it. */
 static void substitute(spry_op op, entries stored, const spry_triangle *T, int cols, number *z) {
-  const entries list = entries_under(op, stored);
+  const entries list = entries_after(op, stored);
   const int64_t n = list.rows;
   const bool forward = (T->half == SPRY_LOWER) == (op == SPRY_OP_N);
   int64_t *last = scratch(n, sizeof *last), *previous = scratch(list.count + 1, sizeof *previous);

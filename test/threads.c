@@ -1,4 +1,4 @@
-/* S9: contexts on several threads. The harness's checks serve one thread, so workers keep notes. */
+/* Contexts on several threads. The harness's checks serve one thread, so workers keep notes. */
 #include "fixture.h"
 
 #include <pthread.h>

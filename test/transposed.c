@@ -1,8 +1,6 @@
 /* Products with op T and op H. */
 #include "fixture.h"
 
-static spry_mat *sample(void) { return MAT(3, 1, 0, 2, 0, 0, 0, 3, 4, 5); }
-
 static spry_vec *turned_product(spry_op op, spry_mat *A, spry_vec *x) {
   spry_vec *y = constant(op == SPRY_OP_N ? spry_mat_rows(A) : spry_mat_cols(A), junk());
   OK(spry_vec_to_gpu(y));
@@ -12,7 +10,7 @@ static spry_vec *turned_product(spry_op op, spry_mat *A, spry_vec *x) {
 
 TEST(P1_P11_transposes_of_any_shape) {
   FOR_EACH_VARIANT (EVERYTHING) {
-    EXPECT(turned_product(SPRY_OP_T, sample(), VEC(1, 2, 3)), 10, 12, 17);
+    EXPECT(turned_product(SPRY_OP_T, small_sample(), VEC(1, 2, 3)), 10, 12, 17);
     EXPECT(turned_product(SPRY_OP_T, MAT(2, 1, 0, 0, 2, 0, 0, 0, 0), VEC(1, 2)), 1, 0, 0, 2);
     EXPECT(turned_product(SPRY_OP_T, mat(no_entries(0, 3, 0)), constant(0, 1)), 0, 0, 0);
   }
@@ -35,7 +33,7 @@ TEST(P13_op_letters) {
   FOR_EACH_VARIANT (EVERYTHING)
     for (const char *letter = "tTcChH"; *letter; letter++) {
       OK(spry_op_from_letter(*letter, &op));
-      EXPECT(turned_product(op, sample(), VEC(1, 2, 3)), 10, 12, 17);
+      EXPECT(turned_product(op, small_sample(), VEC(1, 2, 3)), 10, 12, 17);
     }
   OK(spry_op_from_letter('n', &op));
   CHECK(op == SPRY_OP_N);
@@ -82,7 +80,7 @@ TEST(P19_a_transposed_product_repeats_bit_for_bit) {
 TEST(every_op_takes_the_engines_route) {
   FOR_EACH_VARIANT (TYPES | FORMATS)
     for (spry_op op = SPRY_OP_N; op <= SPRY_OP_H; op++) {
-      spry_mat *A = sample();
+      spry_mat *A = small_sample();
       const spry_counters before = counters();
       turned_product(op, A, VEC(1, 2, 3));
       CHECK(counters().host_calls - before.host_calls == backend_is("host"));

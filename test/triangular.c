@@ -362,21 +362,24 @@ TEST(bad_solves_are_refused_before_any_kernel) {
   OK(spry_vec_slice(whole, 0, 3, &head));
   OK(spry_vec_slice(whole, 1, 3, &tail));
   own_vec(single), own_vec(head), own_vec(tail);
-  const spry_triangle bad[] = {{.half = (spry_half)0},
-                               {.half = (spry_half)3},
-                               {SPRY_LOWER, .left = two},
-                               {SPRY_LOWER, .right = two},
-                               {SPRY_LOWER, .left = single}};
-  for (const spry_triangle *T = bad; T < bad + sizeof bad / sizeof *bad; T++)
-    FAILS(SPRY_ERR_ARGUMENT, "", spry_trsv(SPRY_OP_N, 1, L, T, b, 0, y));
+  const struct {
+    spry_triangle T;
+    const char *cause;
+  } bad[] = {{{.half = (spry_half)0}, "SPRY_LOWER"},
+             {{.half = (spry_half)3}, "SPRY_LOWER"},
+             {{SPRY_LOWER, .left = two}, "left has 2 elements"},
+             {{SPRY_LOWER, .right = two}, "right has 2 elements"},
+             {{SPRY_LOWER, .left = single}, "left has type f32"}};
+  for (size_t k = 0; k < sizeof bad / sizeof *bad; k++)
+    FAILS(SPRY_ERR_ARGUMENT, bad[k].cause, spry_trsv(SPRY_OP_N, 1, L, &bad[k].T, b, 0, y));
   FAILS(SPRY_ERR_ARGUMENT, "NULL", spry_trsv(SPRY_OP_N, 1, L, NULL, b, 0, y));
   FAILS(SPRY_ERR_ARGUMENT, "NULL", spry_trsv(SPRY_OP_N, 1, L, &lower, NULL, 0, y));
   FAILS(SPRY_ERR_ARGUMENT, "NULL", spry_mat_prepare_solve(SPRY_OP_N, NULL, &lower));
   FAILS(SPRY_ERR_ARGUMENT, "op", spry_trsv((spry_op)'X', 1, L, &lower, b, 0, y));
   FAILS(SPRY_ERR_ARGUMENT, "square", spry_trsv(SPRY_OP_N, 1, wide, &lower, b, 0, two));
   FAILS(SPRY_ERR_ARGUMENT, "square", spry_mat_prepare_solve(SPRY_OP_N, wide, &lower));
-  FAILS(SPRY_ERR_ARGUMENT, "", spry_trsv(SPRY_OP_N, 1, L, &lower, two, 0, y));
-  FAILS(SPRY_ERR_ARGUMENT, "", spry_trsv(SPRY_OP_N, 1, L, &lower, b, 0, two));
+  FAILS(SPRY_ERR_ARGUMENT, "x has 2 elements", spry_trsv(SPRY_OP_N, 1, L, &lower, two, 0, y));
+  FAILS(SPRY_ERR_ARGUMENT, "y has 2 elements", spry_trsv(SPRY_OP_N, 1, L, &lower, b, 0, two));
   FAILS(SPRY_ERR_ARGUMENT, "overlap", spry_trsv(SPRY_OP_N, 1, L, &lower, head, 0, tail));
 
   /* The same elements in another order are not the same block. */

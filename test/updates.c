@@ -2,20 +2,6 @@
 #include "precond_fixture.h"
 #include "solver_fixture.h"
 
-static spry_vec *index_vector(spry_type type, int64_t count, const int64_t *indices) {
-  spry_vec *x;
-  void *data;
-  OK(spry_vec_create(ctx, type, count, &x));
-  OK(spry_vec_overwrite(own_vec(x), SPRY_ON_HOST, &data));
-  for (int64_t k = 0; k < count; k++)
-    if (type == SPRY_I32)
-      ((int32_t *)data)[k] = (int32_t)indices[k];
-    else
-      ((int64_t *)data)[k] = indices[k];
-  OK(spry_vec_release(x));
-  return x;
-}
-
 static spry_status update(spry_mat *A, bool from_vectors, entries news, spry_repeats repeats,
                           int64_t *skipped) {
   if (!from_vectors)
@@ -195,7 +181,7 @@ TEST(a_solve_can_take_the_leading_block) {
       OK(spry_trsv(SPRY_OP_N, 2, A, &upper, VEC(5, 8), 0, y));
       EXPECT(y, 1, 2);
       CHECK(counters().plans_built == built);
-      EXPECT_NEAR(product(A, constant(spry_mat_cols(A), 0)), 0, spry_mat_rows(A),
-                  (number[]){0, 0, 0});
+      EXPECT_NEAR(product(A, constant(spry_mat_cols(A), 1)), 0, spry_mat_rows(A),
+                  is_tall ? (number[]){6, 26, 36} : (number[]){24, 44, 0});
     }
 }

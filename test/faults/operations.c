@@ -100,18 +100,14 @@ TEST(S5_triangular_solves_on_other_operands) {
   SURVIVES(system_of(COLUMNS), spry_trsm_complex(SPRY_OP_H, &i, scene.A, SCALED, X, &i, ARRAY));
 }
 
-static spry_status multiply_by(void *A, spry_op op, spry_vec *x, spry_vec *y) {
-  return spry_spmv(op, 1, A, x, 0, y);
-}
-
 static void operator_on(int64_t columns) {
   system_of(columns);
-  OK(spry_mat_from_callback(ctx, variant.type, ORDER, ORDER, multiply_by, scene.A, &scene.B));
+  OK(spry_mat_from_callback(ctx, variant.type, ORDER, ORDER, apply_matrix, scene.A, &scene.B));
   own_mat(scene.B);
 }
 
 TEST(S5_operators) {
-  SURVIVES(system_of(1), spry_mat_from_callback(ctx, variant.type, ORDER, ORDER, multiply_by,
+  SURVIVES(system_of(1), spry_mat_from_callback(ctx, variant.type, ORDER, ORDER, apply_matrix,
                                                 scene.A, &scene.new_mat));
   SURVIVES(operator_on(1), spry_spmv(SPRY_OP_T, 2, scene.B, scene.x, 3, scene.y));
   SURVIVES(operator_on(COLUMNS), spry_spmm(SPRY_OP_N, 2, scene.B, X, 3, Y));

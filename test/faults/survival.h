@@ -1,4 +1,4 @@
-/* S5: fails the n-th allocation or copy of a call, for every n. */
+/* Fails the n-th allocation or copy of a call, for every n. */
 #ifndef SPRY_TEST_FAULTS_SURVIVAL_H
 #define SPRY_TEST_FAULTS_SURVIVAL_H
 

@@ -1,4 +1,4 @@
-!> F2: sections, empty arrays, absent arguments, padded names, and arguments of the wrong kind.
+!> Sections, empty arrays, absent arguments, padded names, and arguments of the wrong kind.
 module argument_tests
   use, intrinsic :: iso_fortran_env, only: int16, int64, real32, real64
   use fixture

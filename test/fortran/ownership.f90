@@ -1,4 +1,4 @@
-!> F1: copies and finalisation. The fixture checks that every object has been released.
+!> Copies and finalisation. The fixture checks that every object has been released.
 module ownership_tests
   use, intrinsic :: iso_c_binding, only: c_associated
   use, intrinsic :: iso_fortran_env, only: real64

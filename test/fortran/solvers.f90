@@ -80,13 +80,19 @@ contains
     type(spry_mat) :: a, m
     type(spry_solver) :: solver
     type(spry_report) :: report
+    real(real64) :: y(3)
+    integer :: stat
 
     call small_matrix(a)
     call a%scale(2)
     call m%create_precond(a, "precond=ilu")
     call a%scale(0.5)
     call m%update_precond()
+    call m%multiply([2d0, 3d0, 14d0], y)
+    call check(all(abs(y - [1, 2, 3]) < 1d-12), HERE)
     call m%freeze_precond()
+    call m%update_precond(stat)
+    call check_error(stat, "frozen", HERE)
     call check(index(m%precond_summary(), "ilu") == 1, HERE)
     call solver%create(a, precond=m)
     report = solves_to(solver, [1d0, 2d0, 3d0], HERE)

@@ -111,7 +111,8 @@ TEST(bad_algebra_fails_on_all_ranks_and_changes_nothing) {
   double norm;
   ALL_FAIL(SPRY_ERR_ARGUMENT, "99", spry_mat_scale_left(d, A));
   ALL_FAIL(SPRY_ERR_ARGUMENT, "99", spry_mat_scale_right(d, A));
-  ALL_FAIL(SPRY_ERR_ARGUMENT, "", spry_mat_scale_complex(&(spry_c64){is_last_rank() ? I : 2}, A));
+  ALL_FAIL(SPRY_ERR_ARGUMENT, "does not fit",
+           spry_mat_scale_complex(&(spry_c64){is_last_rank() ? I : 2}, A));
   ALL_FAIL(SPRY_ERR_ARGUMENT, "99", spry_mat_diagonal(A, d));
   ALL_FAIL(SPRY_ERR_ARGUMENT, "99", spry_mat_row_sums(SPRY_OP_T, A, d));
   ALL_FAIL(SPRY_ERR_ARGUMENT, "NULL", spry_mat_norm(A, SPRY_NORM_ONE, rank == 0 ? NULL : &norm));

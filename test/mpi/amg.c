@@ -36,10 +36,6 @@ static entries twisted_laplacian(void) {
 
 static spry_partition *rows_of(const spry_mat *A) { return spry_mat_partition(SPRY_OP_N, A); }
 
-static spry_vec *vec_for(const spry_mat *A, const number *whole) {
-  return rows_of(A) ? vec_on(rows_of(A), whole) : vec(spry_mat_rows(A), whole);
-}
-
 static spry_vec *image(spry_op op, spry_mat *M, const number *whole) {
   spry_vec *z = constant_on(rows_of(M), junk());
   OK(spry_spmv(op, 1, M, vec_for(M, whole), 0, z));

@@ -187,7 +187,7 @@ TEST(bad_constructions_fail_on_all_ranks) {
   ALL_FAIL(SPRY_ERR_ARGUMENT, "13",
            spry_mat_from_pattern_on(p, NULL, SPRY_F64, SPRY_CSR, 1, SPRY_I32, 0, own, outside,
                                     SPRY_REPEATS_ADD, &A));
-  ALL_FAIL(SPRY_ERR_ARGUMENT, "",
+  ALL_FAIL(SPRY_ERR_ARGUMENT, "is given 2 times",
            spry_mat_from_pattern_on(p, NULL, SPRY_F64, SPRY_CSR, 1 + bad, SPRY_I32, 0, own, own,
                                     SPRY_REPEATS_REFUSE, &A));
   ALL_FAIL(SPRY_ERR_ARGUMENT, "pattern",

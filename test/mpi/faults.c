@@ -337,7 +337,8 @@ TEST(a_null_result_or_factor_on_one_rank_fails_the_call_on_all) {
   REFUSED(spry_mat_create_on(p, NULL, SPRY_F64, SPRY_CSR, LOST(&unmade)));
   REFUSED(spry_mat_from_pattern_on(p, NULL, SPRY_F64, SPRY_CSR, 0, SPRY_I32, 0, NULL, NULL,
                                    SPRY_REPEATS_ADD, LOST(&unmade)));
-  REFUSED(spry_mat_from_callback_on(p, NULL, SPRY_F64, NULL, NULL, LOST(&unmade)));
+  REFUSED(spry_mat_from_callback_on(p, NULL, SPRY_F64, apply_matrix, A, LOST(&unmade)));
+  REFUSED(spry_mat_from_callback_on(p, NULL, SPRY_F64, LOST(apply_matrix), A, &unmade));
   REFUSED(spry_mat_read_on(ctx, p, "gen:chain:8", SPRY_F64, SPRY_CSR, LOST(&unmade)));
   REFUSED(spry_mat_distribute(0, mat(second_difference(N)), p, NULL, SPRY_CSR, LOST(&unmade)));
   REFUSED(spry_mat_collect(0, A, LOST(&unmade)));

@@ -49,7 +49,7 @@ TEST(what_is_out_of_range_has_no_place_and_no_index) {
   CHECK(indices[0] == -1 && indices[1] == -1 && indices[2] == -1);
   CHECK(spry_numbering_count(n) == count);
   FAILS(SPRY_ERR_ARGUMENT, "scope", spry_numbering_places(n, 0, 0, 0, NULL, NULL));
-  FAILS(SPRY_ERR_ARGUMENT, "places",
+  FAILS(SPRY_ERR_ARGUMENT, "places is NULL",
         spry_numbering_places(n, SPRY_OWN_INDICES, 1, 0, indices, NULL));
 }
 

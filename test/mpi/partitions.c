@@ -185,7 +185,7 @@ TEST(bad_partitions_are_refused_on_all_ranks) {
   ALL_FAIL(SPRY_ERR_LIMIT, "limit", spry_partition_create(ctx, INT64_MAX, &p));
   ALL_FAIL(SPRY_ERR_ARGUMENT, "-2", spry_partition_from_count(ctx, bad ? -2 : 1, &p));
   ALL_FAIL(SPRY_ERR_LIMIT, "limit", spry_partition_from_count(ctx, (int64_t)bad << 31, &p));
-  ALL_FAIL(SPRY_ERR_ARGUMENT, "rank",
+  ALL_FAIL(SPRY_ERR_ARGUMENT, "owners[1] is",
            spry_partition_from_owners(ctx, 2, (int32_t[]){0, ranks}, &p));
   ALL_FAIL(SPRY_ERR_ARGUMENT, "NULL",
            spry_partition_from_owners(ctx, 1, bad ? NULL : (int32_t[]){0}, &p));

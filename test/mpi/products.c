@@ -216,8 +216,8 @@ TEST(bad_operands_on_one_rank_fail_the_product_on_all) {
   for (spry_op op = SPRY_OP_N; op <= SPRY_OP_T; op++) {
     ALL_FAIL(SPRY_ERR_ARGUMENT, "99", spry_spmv(op, 1, A, bad ? wrong : x, 0, y));
     ALL_FAIL(SPRY_ERR_ARGUMENT, "99", spry_spmv(op, 1, A, x, 0, rank == 0 ? wrong : y));
-    ALL_FAIL(SPRY_ERR_ARGUMENT, "", spry_spmv(op, 1, A, x, 0, bad ? x : y));
-    ALL_FAIL(SPRY_ERR_ARGUMENT, "",
+    ALL_FAIL(SPRY_ERR_ARGUMENT, "the same vector", spry_spmv(op, 1, A, x, 0, bad ? x : y));
+    ALL_FAIL(SPRY_ERR_ARGUMENT, "does not fit",
              spry_spmv_complex(op, &(spry_c64){bad ? I : 1}, A, x, &(spry_c64){0}, y));
     const spry_block X = {x, .rows = spry_vec_size(x), .cols = 1};
     ALL_FAIL(SPRY_ERR_ARGUMENT, "NULL",

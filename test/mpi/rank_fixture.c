@@ -102,6 +102,11 @@ spry_vec *vec_on(spry_partition *p, const number *whole) {
   return put_on(p, vec(spry_partition_count(p), own_rows(p, 1, whole)));
 }
 
+spry_vec *vec_for(spry_mat *A, const number *whole) {
+  spry_partition *rows = spry_mat_partition(SPRY_OP_N, A);
+  return rows ? vec_on(rows, whole) : vec(spry_mat_rows(A), whole);
+}
+
 spry_vec *constant_on(spry_partition *p, number value) {
   return put_on(p, constant(spry_partition_count(p), value));
 }

@@ -46,6 +46,7 @@ int32_t *random_owners(int64_t size);
 number *own_rows(const spry_partition *p, int64_t cols, const number *whole);
 
 spry_vec *vec_on(spry_partition *p, const number *whole);
+spry_vec *vec_for(spry_mat *A, const number *whole); /* on A's rows, if they are spread */
 spry_vec *constant_on(spry_partition *p, number value);
 #define EXPECT_PART(x, tolerance, whole) \
   EXPECT_NEAR(x, tolerance, spry_vec_size(x), own_rows(spry_vec_partition(x), 1, whole))

@@ -141,9 +141,6 @@ TEST(chebyshev_is_a_polynomial_in_the_whole_matrix) {
 }
 
 static spry_mat *read_on_blocks(const char *source) { return read_mat_on(NULL, source); }
-static spry_vec *vec_for(spry_mat *A, const number *values) {
-  return vec_on(spry_mat_partition(SPRY_OP_N, A), values);
-}
 
 TEST(iteration_counts_match_those_of_psblas) {
   if (ranks > 2) skip("they are known for one rank and for two");
@@ -410,7 +407,8 @@ TEST(a_callback_that_fails_on_one_rank_fails_the_solve_on_all) {
   spry_report report;
   for (int turn = 0; turn < 12; turn++) {
     r = (relay){r.A, rank == turn % ranks ? 1 + turn / 2 : 0, turn % 2};
-    ALL_FAIL(SPRY_ERR_FILE, "", spry_solve(solver, constant_on(p, 1), constant_on(p, 0), &report));
+    ALL_FAIL(SPRY_ERR_FILE, "your callback",
+             spry_solve(solver, constant_on(p, 1), constant_on(p, 0), &report));
   }
   expect_solution(solver, A, list);
 

@@ -43,7 +43,7 @@ TEST(generators_give_the_serial_matrix_on_any_partition) {
   }
 }
 
-/* Every rank writes a copy for its serial reference, but only rank 0's is read for all. */
+/* Every rank writes a copy. Rank 0's is read for all, but a tile is read by each. */
 TEST(files_and_their_tiles_give_the_serial_matrix) {
   FOR_EACH_LAYOUT {
     variant.type = (spry_type)(SPRY_F32 + layout % 5);

@@ -302,7 +302,7 @@ contains
     if (iam == 0) call a%free()
     sums = 0
     call psb_spmm(done, a, dense(:, 1), dzero, sums, desc, info)
-    call check_error("psb_", info)
+    call check_error(trim(merge("not been allocated  ", "on that rank's stack", iam == 0)), info)
     sums(1) = psb_spnrm1(a, desc, info)
     call check_error("psb_spnrm1", info)
   end subroutine a_failed_spmm_reaches_all_ranks

@@ -112,10 +112,14 @@ contains
     call prec%set("MIN_COARSE_SIZE", 400, info)
     call expect("amg (2 levels")
     call prec%set("MIN_COARSE_SIZE", 4, info)
+    call check(has_changed(), HERE)
+    call check(.not. has_changed(), HERE)
     call prec%set("GATHER_SIZE", 0, info)
+    call check(has_changed() .eqv. np > 1, HERE)
     call prec%set("AGGR_STRENGTH", 0.1, info)
+    call check(has_changed(), HERE)
     call prec%set("BLOCK_SIZE", 2, info)
-    call expect(trim(merge("      1  solved", "  solved       ", np > 1)))
+    call check(has_changed(), HERE)
     call prec%set("BLOCK_SIZE", 7, info)
     call prec%build(p%a, p%desc, info)
     call check_error("block_size=7 does not divide", info)
@@ -130,6 +134,22 @@ contains
       text = description(prec)
       call check(index(text, part) > 0, part // " in " // text)
     end subroutine expect
+
+    !> Whether a new build gives other levels than the last.
+    logical function has_changed()
+      character(:), allocatable :: before
+
+      before = levels()
+      call check(iterations(p, prec) < 40, HERE)
+      has_changed = levels() /= before
+    end function has_changed
+
+    function levels() result(text)
+      character(:), allocatable :: text
+
+      text = description(prec)
+      text = text(index(text, "amg ("):)
+    end function levels
 
   end subroutine keys
 

@@ -12,12 +12,18 @@ module psb_vect_building_tests
   public :: run_vect_building_tests
 
   !@ for s d c z i l
-  !> One unit of each kind, which no narrower kind can hold.
-  !@ if s d i
+  !> One unit of each kind. A narrower kind cannot hold that of a wide one.
+  !@ if s i
   type(VALUE_T), parameter :: unit_KK = KKone
   !@ end
-  !@ if c z
+  !@ if d
+  type(VALUE_T), parameter :: unit_KK = 1 + 2d0**(-30)
+  !@ end
+  !@ if c
   type(VALUE_T), parameter :: unit_KK = (1, -2)
+  !@ end
+  !@ if z
+  type(VALUE_T), parameter :: unit_KK = unit_d * (1, -2)
   !@ end
   !@ if l
   type(VALUE_T), parameter :: unit_KK = -2_int64**55 - 2_int64**31 - 1
