@@ -102,10 +102,9 @@ static entries dominant(entries drawn, bool hermitian) {
 static void compare(entries drawn, int fill, int sweeps) {
   for (int hermitian = 0; hermitian < 2; hermitian++) {
     const entries list = dominant(drawn, hermitian);
-    char options[64];
-    snprintf(options, sizeof options, "precond=%s fill=%d sweeps=%d", hermitian ? "ic" : "ilu",
-             fill, sweeps);
-    expect_factors(precond_for(mat(list), "%s", options), reference(list, fill), sweeps);
+    spry_mat *M = precond_for(mat(list), "precond=%s fill=%d sweeps=%d", hermitian ? "ic" : "ilu",
+                              fill, sweeps);
+    expect_factors(M, reference(list, fill), sweeps);
   }
 }
 
@@ -180,9 +179,8 @@ TEST(ilut_drops_what_it_would_of_the_scaled_matrix) {
     OK(spry_vec_multiply(scales, r, z));
     z = product(precond_for(scaled, "precond=ilut keep=0"), z);
     OK(spry_vec_multiply(scales, z, z));
-    char options[64];
-    snprintf(options, sizeof options, "precond=ilut keep=0 scaling=%s", scalings[kind]);
-    EXPECT_NEAR(product(precond_for(mat(list), "%s", options), r), 1e-12, N, contents(z));
+    spry_mat *M = precond_for(mat(list), "precond=ilut keep=0 scaling=%s", scalings[kind]);
+    EXPECT_NEAR(product(M, r), 1e-12, N, contents(z));
     CHECK(cabsl(contents(z)[0] - first) > 1e-9);
   }
 }
