@@ -1,5 +1,5 @@
-/* The GPU is filled until CUDA's own allocator fails, and then emptied a piece at a
- * time until the call fits. It is here because it needs CUDA's headers. */
+/* The GPU is filled until CUDA's own allocator fails, and then emptied a piece at a time until
+ * the call fits. It is here because it needs CUDA's headers. */
 #include "../test/fixture.h"
 
 #include <cuda_runtime_api.h>

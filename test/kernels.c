@@ -95,7 +95,6 @@ TEST(large_matrices_match_a_reference) {
 }
 
 TEST(a_csr_matrix_and_its_packed_plan_take_at_most_two_and_a_half_times_its_bytes) {
-  if (!has_layouts()) skip("only Spry's GPU kernels have layouts");
   seed(4);
   variant.type = SPRY_F32; /* where indices weigh the most */
   variant.state = SPRY_SYNC;

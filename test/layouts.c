@@ -104,7 +104,6 @@ TEST(every_layout_relaxes) {
 
 /* On a GPU, CG runs as one kernel on the binned layout, and step by step on the others. */
 TEST(every_layout_gives_a_solver_the_same_iterations) {
-  if (!has_layouts()) skip("only Spry's GPU kernels have layouts");
   static const char *const sources[] = {"gen:poisson3d:17", "gen:box27:11", "gen:block3:5"};
   static const char *const solvers[] = {"cg precond=none", "cg precond=jacobi batch=32",
                                         "cg precond=jacobi batch=1"};

@@ -2,13 +2,28 @@
 #include "precond_fixture.h"
 #include "solver_fixture.h"
 
+/* index_vector would leave them on the device. */
+static spry_vec *host_indices(spry_type type, int64_t count, const int64_t *indices) {
+  spry_vec *x;
+  void *data;
+  OK(spry_vec_create(ctx, type, count, &x));
+  OK(spry_vec_overwrite(own_vec(x), SPRY_ON_HOST, &data));
+  for (int64_t k = 0; k < count; k++)
+    if (type == SPRY_I32)
+      ((int32_t *)data)[k] = (int32_t)indices[k];
+    else
+      ((int64_t *)data)[k] = indices[k];
+  OK(spry_vec_release(x));
+  return x;
+}
+
 static spry_status update(spry_mat *A, bool from_vectors, entries news, spry_repeats repeats,
                           int64_t *skipped) {
   if (!from_vectors)
     return spry_mat_update(A, news.count, SPRY_I64, 0, news.row, news.col,
                            typed_array(news.count, news.value), repeats, skipped);
-  return spry_mat_update_from(A, 0, index_vector(SPRY_I32, news.count, news.row),
-                              index_vector(SPRY_I32, news.count, news.col),
+  return spry_mat_update_from(A, 0, host_indices(SPRY_I32, news.count, news.row),
+                              host_indices(SPRY_I32, news.count, news.col),
                               vec(news.count, news.value), repeats, skipped);
 }
 
@@ -48,7 +63,7 @@ TEST(updates_outside_the_pattern_can_be_refused) {
   const int64_t rows[] = {1, 1, INT64_MIN}, cols[] = {1, 2, INT64_MAX};
   FOR_EACH_VARIANT (FORMATS | STATES) {
     spry_mat *A = MAT(2, 1, 0, 2, 3);
-    spry_vec *i = index_vector(SPRY_I64, 3, rows), *j = index_vector(SPRY_I64, 3, cols);
+    spry_vec *i = host_indices(SPRY_I64, 3, rows), *j = host_indices(SPRY_I64, 3, cols);
     FAILS(SPRY_ERR_ARGUMENT, "no entry (1, 2), counting from 1",
           spry_mat_update(A, 3, SPRY_I64, 1, rows, cols, typed_array(NUMBERS(7, 8, 9)),
                           SPRY_REPEATS_ADD, NULL));

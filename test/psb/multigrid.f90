@@ -120,6 +120,7 @@ contains
     call check(has_changed(), HERE)
     call prec%set("BLOCK_SIZE", 2, info)
     call check(has_changed(), HERE)
+    call expect(trim(merge("      1  solved", "  solved       ", np > 1)))
     call prec%set("BLOCK_SIZE", 7, info)
     call prec%build(p%a, p%desc, info)
     call check_error("block_size=7 does not divide", info)
