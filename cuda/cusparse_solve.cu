@@ -65,7 +65,7 @@ public:
   }
 
 private:
-  struct panel_solver {
+  struct panel_solver : host_object {
     explicit panel_solver(spry_device *device) : copies(device), workspace(device) {}
     device_array<T> copies;
     device_array<char> workspace;
@@ -104,8 +104,8 @@ private:
   }
 
   spry_status analyse_panels(const spry_sparse &A, spry_task task) {
-    std::unique_ptr<panel_solver> s(new (std::nothrow) panel_solver(device));
-    if (!s) return SPRY_FAIL(SPRY_ERR_MEMORY, "out of host memory");
+    std::unique_ptr<panel_solver> s(new panel_solver(device));
+    if (!s) return SPRY_PASS(SPRY_ERR_MEMORY);
     const int64_t size = panel_columns * length_;
     SPRY_TRY(s->copies.allocate(2 * size));
     SPRY_TRY(zero(device, s->copies.get(), 2 * size * sizeof(T))); // a narrow panel leaves some

@@ -7,7 +7,6 @@
 #include <chrono>
 #include <cuda_runtime.h>
 #include <memory>
-#include <new>
 
 struct cublasContext;
 struct cusparseContext;

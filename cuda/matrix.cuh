@@ -6,14 +6,21 @@
 #include "value.cuh"
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace spry {
 
 struct schedule_view;
 
+// `new` takes it from where every handle comes from, and gives null if there is no room.
+struct host_object {
+  static void *operator new(size_t bytes) noexcept { return spry_new(bytes); }
+  static void operator delete(void *object) { free(object); }
+};
+
 // One route for one task of one matrix. Its `apply` runs once y has been given up, so where memory
 // is short or a graph is being captured it takes a way that needs none.
-struct gpu_plan : spry_plan {
+struct gpu_plan : spry_plan, host_object {
   explicit gpu_plan(spry_device *device) : spry_plan{}, device(device) {}
   virtual ~gpu_plan() = default;
   virtual spry_status refresh(const spry_sparse &A) = 0;
@@ -28,8 +35,8 @@ using plan_pointer = std::unique_ptr<gpu_plan>;
 
 template <class Plan, class Pointer, class... Arguments>
 spry_status make_plan(spry_device *device, Pointer &made, Arguments &&...arguments) {
-  std::unique_ptr<Plan> plan(new (std::nothrow) Plan(device));
-  if (!plan) return SPRY_FAIL(SPRY_ERR_MEMORY, "out of host memory");
+  std::unique_ptr<Plan> plan(new Plan(device));
+  if (!plan) return SPRY_PASS(SPRY_ERR_MEMORY);
   SPRY_TRY(plan->build(arguments...));
   made = std::move(plan);
   return SPRY_OK;
