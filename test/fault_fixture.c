@@ -31,6 +31,10 @@ static spry_status pin(spry_device *device, size_t bytes, void **data) {
   STRIKE_OR(SPRY_ERR_MEMORY, pin, bytes, data);
 }
 
+static spry_status expose(spry_device *device, size_t bytes, void **data) {
+  STRIKE_OR(SPRY_ERR_MEMORY, expose, bytes, data);
+}
+
 static spry_status copy(spry_device *device, spry_side to, const void *source, size_t bytes,
                         void *target) {
   STRIKE_OR(SPRY_ERR_DEVICE, copy, to, source, bytes, target);
@@ -75,6 +79,7 @@ void plant_faults(void) {
   }
   spry_backend *device = &faulty[SPRY_ON_DEVICE];
   device->pin = pin;
+  if (device->expose) device->expose = expose;
   device->copy = copy;
   device->take_off = take_off;
   device->duplicate = duplicate;
