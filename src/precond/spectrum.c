@@ -11,6 +11,14 @@ spry_status spry_randomise(const spry_mat *A, spry_vec *weights, int stream, spr
                       NULL);
 }
 
+spry_status spry_growth(spry_comm *comm, spry_vec *M, spry_vec *x, spry_vec *y, double *growth) {
+  spry_scalar squares[SPRY_MAX_SUMS] = {0};
+  const spry_vec_sweep both = {.id = SPRY_SWEEP_weighted_squares, .vectors = {M, y, x}};
+  SPRY_TRY(spry_vec_run(&both, comm, squares));
+  *growth = sqrt(squares[0].re / squares[1].re);
+  return SPRY_OK;
+}
+
 /* x = M y, and its length. */
 static spry_status weigh(const spry_mat *A, spry_vec *M, spry_vec *y, spry_vec *x, double *length) {
   spry_scalar sums[SPRY_MAX_SUMS] = {0};
@@ -46,12 +54,10 @@ static spry_status look_beyond(spry_mat *A, spry_vec *M, spry_vec *x, spry_vec *
   SPRY_TRY(spry_vec_rescale(spry_real(1 / *radius), x));
   SPRY_TRY(spry_vec_copy(x, before));
   for (int step = 0; step < STEPS; step++) {
-    spry_scalar squares[SPRY_MAX_SUMS] = {0};
-    const spry_vec_sweep both = {.id = SPRY_SWEEP_weighted_squares, .vectors = {M, y, x}};
+    double growth;
     SPRY_TRY(spry_product_of(SPRY_OP_N, A, x, y));
     if (M) SPRY_TRY(spry_scale_by(SPRY_OP_N, M, y, y));
-    SPRY_TRY(spry_vec_run(&both, A->comm, squares));
-    const double growth = sqrt(squares[0].re / squares[1].re);
+    SPRY_TRY(spry_growth(A->comm, M, x, y, &growth));
     if (!isfinite(growth)) break;
     *radius = fmax(*radius, growth);
     SPRY_TRY(spry_vec_axpby(4 / *radius, y, -1, before));

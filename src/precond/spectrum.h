@@ -7,6 +7,9 @@
 enum { SPRY_STREAMS = 3 };
 spry_status spry_randomise(const spry_mat *A, spry_vec *weights, int stream, spry_vec *x);
 
+/* The length of y over that of x, with each square divided by M's weight, if there is an M. */
+spry_status spry_growth(spry_comm *comm, spry_vec *M, spry_vec *x, spry_vec *y, double *growth);
+
 /* A lower bound of the norm of M A, which is close for a Hermitian or a rectangular A. M is the
  * inverse of A's diagonal, or NULL. The work vectors suit x and y in y = A x. */
 spry_status spry_estimate_norm(spry_mat *A, spry_vec *M, spry_vec *x, spry_vec *y, double *norm);

@@ -46,12 +46,8 @@ static spry_status estimate_radius(const spry_hierarchy *h, spry_amg_level *l, d
   SPRY_TRY(spry_scale_by(SPRY_OP_N, l->weights, x[0], x[0]));
   for (int step = 0; step < POWER_STEPS; step++)
     SPRY_TRY(spry_mat_relax(SPRY_OP_N, l->A, power, x[step % 2], x[1 - step % 2]));
-  spry_scalar squares[SPRY_MAX_SUMS] = {0};
-  const spry_vec_sweep last_two = {
-      .id = SPRY_SWEEP_weighted_squares,
-      .vectors = {l->weights, x[POWER_STEPS % 2], x[1 - POWER_STEPS % 2]}};
-  SPRY_TRY(spry_vec_run(&last_two, h->comm, squares));
-  const double growth = sqrt(squares[0].re / squares[1].re);
+  double growth;
+  SPRY_TRY(spry_growth(h->comm, l->weights, x[1 - POWER_STEPS % 2], x[POWER_STEPS % 2], &growth));
   if (isnormal(growth)) *radius = fmin(*radius, margin * (growth + shift));
   return SPRY_OK;
 }
