@@ -106,11 +106,3 @@ void edit_slots(spry_mat *A, spry_side side, number only, number factor) {
   multiply_slots(A, side, values, only, factor);
   OK(spry_mat_release(A));
 }
-
-int64_t seven(int64_t i) { return (void)i, 7; }
-int64_t seventy(int64_t i) { return (void)i, 70; }
-int64_t up_to_forty(int64_t i) { return (void)i, random_below(41); }
-int64_t one_in_nine(int64_t i) { return i % 9 ? i % 3 : 9 + random_below(120); }
-int64_t stencil(int64_t i, int64_t k) { return i + (k - 3) * (k - 3) * (k - 3) * 5; }
-int64_t holed_band(int64_t i, int64_t k) { return random_below(10) ? i + k - 35 : -1; }
-int64_t in_a_run(int64_t i, int64_t k) { return i + k; }

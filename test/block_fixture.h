@@ -39,15 +39,6 @@ void expect_block_at(const char *file, int line, const test_block *b, double tol
   expect_block_at(__FILE__, __LINE__, b, tolerance, __VA_ARGS__)
 #define EXPECT_BLOCK(b, ...) EXPECT_BLOCK_NEAR(b, 0, (number[]){__VA_ARGS__})
 
-/* For a row_pattern: lengths, and then columns. */
-int64_t seven(int64_t i);
-int64_t seventy(int64_t i);
-int64_t up_to_forty(int64_t i);
-int64_t one_in_nine(int64_t i);
-int64_t stencil(int64_t i, int64_t k);
-int64_t holed_band(int64_t i, int64_t k);
-int64_t in_a_run(int64_t i, int64_t k);
-
 /* A random value other than zero. */
 number random_factor(void);
 

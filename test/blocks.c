@@ -1,5 +1,6 @@
 /* Products with dense blocks and with host arrays. */
 #include "block_fixture.h"
+#include "row_patterns.h"
 
 static const block_layout plain = {SPRY_COLUMN_MAJOR, 0, 0, false};
 

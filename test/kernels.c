@@ -1,6 +1,7 @@
 /* Products against a reference in higher precision, on patterns that between them reach every part
  * of each layout. */
 #include "block_fixture.h"
+#include "row_patterns.h"
 
 static int64_t power_law(int64_t i) { return i % 97 == 0 ? 0 : 3000 / (1 + random_below(1500)); }
 static int64_t around_the_cuts(int64_t i) {
