@@ -132,8 +132,12 @@ spry_status allocate(spry_device *device, size_t bytes, void **data) {
   const gpu &state = gpu_of(device);
   const spry_status status =
       check(cudaMallocFromPoolAsync(data, bytes, state.pool, state.stream), "an allocation");
-  if (status != SPRY_ERR_MEMORY) return status;
-  return SPRY_FAIL(status, "out of memory on %s: %zu bytes are needed", device->name, bytes);
+  if (status == SPRY_ERR_MEMORY)
+    return SPRY_FAIL(status, "out of memory on %s: %zu bytes are needed", device->name, bytes);
+  // Verifying copies whole arrays, written or not. These bytes are NaN, or -1 as an integer.
+  if (status == SPRY_OK && device->options->verify)
+    cudaMemsetAsync(*data, 0xff, bytes, state.stream);
+  return status;
 }
 
 void release(spry_device *device, void *data, size_t) {
