@@ -56,7 +56,7 @@ AM_TESTS_ENVIRONMENT = export CC='$(CC)' CXX='$(CXX)' LDFLAGS='$(LDFLAGS)' MPIRU
   FC='$(FC)' MPI_CFLAGS='$(MPI_CFLAGS)' MPI_FCFLAGS='$(MPI_FCFLAGS)' \
   VERSION='$(VERSION)' bindir='$(bindir)' includedir='$(includedir)' libdir='$(libdir)' \
   mandir='$(mandir)';
-EXTRA_DIST += $(TESTS) test/backend.sh
+EXTRA_DIST += $(TESTS) test/backend.sh test/sanitize
 
 # The suite plants faults, so it needs the library's hidden parts too.
 check_PROGRAMS = test/suite test/late_cleanup

@@ -128,7 +128,14 @@ static int digit(int axes, int *number, int base) {
   return lowest;
 }
 
+/* Enough steps to meet each value of each axis, though not each pair. */
+static int longest_of(int axes, int types, int formats) {
+  return axes & FORMATS ? formats + 1 : axes & (TYPES | FLOATS) ? types : 3;
+}
+
 bool next_variant(int axes, int *step) {
+  const bool is_brief = getenv("SPRY_TEST_BRIEF");
+  if (is_brief) axes |= IN_STEP;
   if (*step == 0) before_variants = top;
   destroy_down_to(before_variants);
   int rest = (*step)++;
@@ -141,7 +148,9 @@ bool next_variant(int axes, int *step) {
     variant.format = layout == formats ? SPRY_HYB : (spry_format)layout;
     variant.width = layout == formats ? 2 : -1;
   }
-  const bool exists = axes & IN_STEP ? rest < 3 * types || rest <= formats : rest == 0;
+  const bool exists = is_brief         ? rest < longest_of(axes, types, formats)
+                      : axes & IN_STEP ? rest < 3 * types || rest <= formats
+                                       : rest == 0;
   if (!exists) variant = plain;
   return exists;
 }
