@@ -343,14 +343,15 @@ static int stop_at_three(void *calls, int64_t column, int64_t iteration, double 
 }
 
 TEST(a_monitor_on_one_rank_stops_them_all) {
-  spry_partition *p = partition(N);
-  spry_mat *A = mat_on(p, NULL, second_difference(N));
+  enum { ROWS = 120 }; /* so that the solve outlasts the longest batch */
+  spry_partition *p = partition(ROWS);
+  spry_mat *A = mat_on(p, NULL, second_difference(ROWS));
   for (int batch = 0; batch < 3; batch++) {
     spry_solver *solver = solver_for(A, "method=%s batch=%d", batch < 2 ? "cg" : "gmres", batch);
     int calls = 0;
     if (is_last_rank()) OK(spry_solver_set_monitor(solver, stop_at_three, &calls));
     const spry_report report =
-        solve_together(solver, vec_for(A, random_values(N)), constant_on(p, 0));
+        solve_together(solver, vec_for(A, random_values(ROWS)), constant_on(p, 0));
     CHECK(report.reason == SPRY_STOPPED && (calls > 0) == is_last_rank());
     CHECK(batch != 1 || report.iterations == 3);
   }
