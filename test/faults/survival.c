@@ -1,5 +1,7 @@
 #include "survival.h"
 
+#include <float.h>
+
 const char *subject = "";
 
 static void forget_subject(void *unused) {
@@ -18,14 +20,18 @@ static void begin(survival *s) {
   s->purpose = WITHOUT_CALL;
 }
 
+/* With less memory a call may take another route, which rounds in another way. */
+static double tolerance(void) {
+  return strstr(subject, "single=1") ? 100 * FLT_EPSILON : 1e4 * epsilon();
+}
+
 static void inspect(survival *s) {
   own_mat(scene.new_mat), own_vec(scene.new_vec), own_solver(scene.new_solver);
   const bool has_results = s->calls > 0 && s->status == SPRY_OK;
   if (!has_results && scene.check_failure) scene.check_failure();
   portrait *model = has_results ? s->after : s->before;
   portray(has_results, s->purpose < LOOKING ? model : s->now);
-  /* With less memory a call may take another route, which rounds in another way. */
-  if (s->purpose >= LOOKING) expect_likeness(s->now, model, 1e4 * epsilon());
+  if (s->purpose >= LOOKING) expect_likeness(s->now, model, tolerance());
 }
 
 static void clear_away(const survival *s) {
