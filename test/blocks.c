@@ -1,5 +1,6 @@
 /* Products with dense blocks and with host arrays. */
 #include "block_fixture.h"
+#include "random_fixture.h"
 #include "row_patterns.h"
 
 static const block_layout plain = {SPRY_COLUMN_MAJOR, 0, 0, false};
@@ -415,7 +416,7 @@ TEST(one_host_only_operand_brings_spmm_to_the_host) {
   FOR_EACH_VARIANT (EVERYTHING)
     for (int turn = 0; turn < LAYOUT_PAIRS; turn++) {
       spry_mat *A = small_sample();
-      const spry_op op = (spry_op)random_below(3);
+      const spry_op op = any_op();
       const test_block *X = lay_out(x_layout(turn), 3, 2, two_columns);
       const test_block *Y = lay_out(y_layout(turn), 3, 2, NULL);
       spry_vec *placed = (spry_vec *[]){NULL, X->vector, Y->vector}[turn % 3];

@@ -128,9 +128,11 @@ static int digit(int axes, int *number, int base) {
   return lowest;
 }
 
-/* Enough steps to meet each value of each axis, though not each pair. */
-static int longest_of(int axes, int types, int formats) {
-  return axes & FORMATS ? formats + 1 : axes & (TYPES | FLOATS) ? types : 3;
+/* Of axes that move in step. A brief run meets each value of each axis, though not each pair. */
+static int steps_along(int axes, bool is_brief, int types, int layouts) {
+  if (!is_brief) return 3 * types > layouts ? 3 * types : layouts;
+  if (axes & FORMATS) return layouts;
+  return axes & (TYPES | FLOATS) ? types : 3;
 }
 
 bool next_variant(int axes, int *step) {
@@ -148,9 +150,8 @@ bool next_variant(int axes, int *step) {
     variant.format = layout == formats ? SPRY_HYB : (spry_format)layout;
     variant.width = layout == formats ? 2 : -1;
   }
-  const bool exists = is_brief         ? rest < longest_of(axes, types, formats)
-                      : axes & IN_STEP ? rest < 3 * types || rest <= formats
-                                       : rest == 0;
+  const bool exists =
+      axes & IN_STEP ? rest < steps_along(axes, is_brief, types, formats + 1) : rest == 0;
   if (!exists) variant = plain;
   return exists;
 }

@@ -1,5 +1,6 @@
 /* Triangular solves of many shapes, against substitution. */
 #include "block_fixture.h"
+#include "random_fixture.h"
 
 /* Row i of a lower triangle has up to length(i) entries beside its diagonal; the k-th is in
  * column(i, k), if that is inside the triangle. */
@@ -142,7 +143,7 @@ TEST(solves_match_a_reference_with_1_to_20_right_hand_sides) {
       spry_mat *A = mat(list);
       for (int cols = 1; cols <= 20; cols++)
         for (int turn = 0; turn < ORDER_PAIRS; turn++)
-          compare((spry_op)random_below(3), A, list, half,
+          compare(any_op(), A, list, half,
                   turn + ORDER_PAIRS * (int)random_below(LAYOUT_PAIRS / ORDER_PAIRS), cols);
     }
 }

@@ -21,7 +21,7 @@ static void begin(survival *s) {
 }
 
 /* With less memory a call may take another route, which rounds in another way. */
-static double tolerance(void) {
+static double rounding_between_routes(void) {
   return strstr(subject, "single=1") ? 100 * FLT_EPSILON : 1e4 * epsilon();
 }
 
@@ -31,7 +31,7 @@ static void inspect(survival *s) {
   if (!has_results && scene.check_failure) scene.check_failure();
   portrait *model = has_results ? s->after : s->before;
   portray(has_results, s->purpose < LOOKING ? model : s->now);
-  if (s->purpose >= LOOKING) expect_likeness(s->now, model, tolerance());
+  if (s->purpose >= LOOKING) expect_likeness(s->now, model, rounding_between_routes());
 }
 
 static void clear_away(const survival *s) {
