@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <utility>
 
 namespace spry {
 
@@ -134,10 +135,11 @@ spry_status allocate(spry_device *device, size_t bytes, void **data) {
       check(cudaMallocFromPoolAsync(data, bytes, state.pool, state.stream), "an allocation");
   if (status == SPRY_ERR_MEMORY)
     return SPRY_FAIL(status, "out of memory on %s: %zu bytes are needed", device->name, bytes);
+  if (status != SPRY_OK || !device->options->verify) return status;
   // Verifying copies whole arrays, written or not. These bytes are NaN, or -1 as an integer.
-  if (status == SPRY_OK && device->options->verify)
-    cudaMemsetAsync(*data, 0xff, bytes, state.stream);
-  return status;
+  const spry_status filled = check(cudaMemsetAsync(*data, 0xff, bytes, state.stream), "a fill");
+  if (filled != SPRY_OK) release(device, std::exchange(*data, nullptr), bytes);
+  return filled;
 }
 
 void release(spry_device *device, void *data, size_t) {
