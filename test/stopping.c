@@ -1,5 +1,6 @@
 /* When a solve stops, and what "auto" does next. */
 #include "base/context.h"
+#include "matrix/matrix.h"
 
 #include "solver_fixture.h"
 
@@ -122,6 +123,20 @@ static void expect_choice(const spry_solver *solver, const char *method, const c
                  strstr(spry_solver_notes(solver), note),
              "%s with %s, after: %s", spry_solver_method_name(solver),
              spry_solver_precond_name(solver), spry_solver_notes(solver));
+}
+
+/* Verifying makes new memory NaN. A product may run after the stop, or leave y as it was. */
+TEST(a_product_after_the_stop_leaves_no_memory_unwritten) {
+  use_options("verify=1");
+  spry_vec *x = constant(3, 1), *y;
+  OK(spry_vec_create(ctx, variant.type, 3, &y));
+  own_vec(y);
+  spry_mirror scalars = spry_mirror_make(ctx, sizeof(spry_scalars));
+  OK(spry_mirror_load(&scalars, 0, scalars.bytes, &(spry_scalars){.stop = SPRY_TOLERANCE}, NULL));
+  OK(spry_mat_multiply_project(MAT(3, 1, -1, 0, 0, 1, -1, -1, 0, 1), x, y, x,
+                               (spry_link){&scalars, SPRY_NO_RULE}));
+  EXPECT(y, 0, 0, 0);
+  spry_mirror_free(&scalars);
 }
 
 TEST(auto_follows_the_matrix) {

@@ -79,9 +79,10 @@ spry_status spry_call_operands(const spry_call *call, spry_side side, spry_produ
   if (call->right)
     SPRY_TRY(spry_vec_access(call->right, side, SPRY_READ, (void **)&product->right));
   SPRY_TRY(reach(call->x, side, SPRY_READ, &product->x));
-  const bool is_read = !spry_is_zero(call->beta) || has_gaps(call->y) ||
+  /* A solver's product leaves y as it is once the solver has stopped. */
+  const bool is_kept = !spry_is_zero(call->beta) || has_gaps(call->y) || product->scalars ||
                        spry_vec_mirror(call->x->vector) == spry_vec_mirror(call->y->vector);
-  return reach(call->y, side, is_read ? SPRY_UPDATE : SPRY_OVERWRITE, &product->y);
+  return reach(call->y, side, is_kept ? SPRY_UPDATE : SPRY_OVERWRITE, &product->y);
 }
 
 /* y = beta y. With gaps to keep, that is a product with a matrix of no columns. */
