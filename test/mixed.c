@@ -212,7 +212,8 @@ TEST(a_warm_solve_in_mixed_precision_stays_on_the_device) {
   spry_mat *A = read_mat("gen:poisson2d:100");
   spry_vec *b = constant(ROWS, 1), *x = constant(ROWS, 0);
   FOR_EACH_MIXED (method, methods) {
-    spry_solver *solver = solver_for(A, "%s precond=jacobi precision=mixed maxit=70", *method);
+    spry_solver *solver =
+        solver_for(A, "%s precond=jacobi precision=mixed rtol=0 maxit=70", *method);
     solve(solver, b, x);
     OK(spry_mat_scale(2, A));
     OK(spry_vec_fill(x, 0));

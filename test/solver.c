@@ -214,7 +214,7 @@ TEST(the_columns_of_cg_share_each_pass_over_the_matrix) {
   backend.matrix = &kernels;
   device->backend = &backend;
 
-  spry_solver *solver = solver_for(mat(second_difference(N)), "method=cg maxit=40 replay=0");
+  spry_solver *solver = solver_for(mat(second_difference(N)), "method=cg rtol=0 maxit=40 replay=0");
   const spry_block B = {vec(8L * N, random_values(8L * N)), .rows = N, .cols = 8};
   const spry_block X = {constant(8L * N, 0), .rows = N, .cols = 8};
   spry_report reports[8];
@@ -321,7 +321,7 @@ TEST(a_warm_solve_allocates_nothing_and_moves_no_vector) {
     const spry_counters bare = counters();
     spry_solver *solver;
     char options[64];
-    snprintf(options, sizeof options, "%s maxit=31", *method);
+    snprintf(options, sizeof options, "%s rtol=0 maxit=31", *method);
     OK(spry_solver_create_with(A, M, options, &solver));
     solve(solver, b, x);
     const spry_counters warm = counters();

@@ -74,32 +74,35 @@ spry_status spry_parts_row_sums(spry_op op, spry_mat *A, spry_vec *sums) {
   return spry_product_of(op, A, ones, sums);
 }
 
-static spry_status real_vector(const spry_mat *A, int64_t size, spry_vec **x) {
-  SPRY_TRY(spry_vec_create(spry_mat_context(A), SPRY_F64, size, x));
+static spry_status vector_for(const spry_mat *A, spry_type type, int64_t size, spry_vec **x) {
+  SPRY_TRY(spry_vec_create(spry_mat_context(A), type, size, x));
   return spry_vec_place(*x, spry_mat_placement(A));
+}
+
+spry_status spry_parts_reduce_rows(spry_row_reduction *reduce, spry_op op, spry_mat *A,
+                                   spry_vec *sums) {
+  spry_parts *parts = A->parts;
+  spry_courier *c = &parts->halo->courier;
+  SPRY_TRY(reduce(op, parts->own, sums));
+  const spry_operand all = spry_column_operand(sums);
+  if (op != SPRY_OP_N) {
+    SPRY_TRY(spry_courier_fit(c, spry_mat_side(A), sums->type, 1));
+    SPRY_TRY(reduce(op, parts->coupling, c->boxes[SPRY_OURS].vector));
+    return spry_halo_return(parts->halo, spry_real(1), &all, NULL, NULL);
+  }
+  SPRY_LOCAL_VEC *more = NULL;
+  SPRY_TRY(vector_for(A, sums->type, parts->boundary->size, &more));
+  SPRY_TRY(reduce(op, parts->coupling, more));
+  const spry_operand rows = spry_column_operand(more);
+  return spry_deposit_rows(spry_mat_side(A), spry_real(1), &rows, parts->boundary, NULL, &all);
 }
 
 /* The largest sum of magnitudes in a row of op(A). */
 static spry_status largest_row(spry_op op, spry_mat *A, double *norm) {
-  spry_parts *parts = A->parts;
-  spry_courier *c = &parts->halo->courier;
   SPRY_LOCAL_VEC *sums = NULL;
-  SPRY_LOCAL_VEC *more = NULL;
-  SPRY_TRY(real_vector(A, spry_rows_of(op, A), &sums));
-  SPRY_TRY(spry_row_magnitudes(op, parts->own, sums));
-  const spry_operand all = spry_column_operand(sums);
-  if (op == SPRY_OP_N) {
-    SPRY_TRY(real_vector(A, parts->boundary->size, &more));
-    SPRY_TRY(spry_row_magnitudes(op, parts->coupling, more));
-    const spry_operand rows = spry_column_operand(more);
-    SPRY_TRY(spry_deposit_rows(spry_mat_side(A), spry_real(1), &rows, parts->boundary, NULL, &all));
-  } else {
-    SPRY_TRY(spry_courier_fit(c, spry_mat_side(A), SPRY_F64, 1));
-    SPRY_TRY(spry_row_magnitudes(op, parts->coupling, c->boxes[SPRY_OURS].vector));
-    SPRY_TRY(spry_halo_return(parts->halo, spry_real(1), &all, NULL, NULL));
-  }
-  SPRY_TRY(spry_vec_set_partition(sums, spry_mat_partition(op, A)));
-  return spry_vec_norm_inf(sums, norm);
+  SPRY_TRY(vector_for(A, SPRY_F64, spry_rows_of(op, A), &sums));
+  SPRY_TRY(spry_parts_reduce_rows(spry_row_magnitudes, op, A, sums));
+  return spry_vec_largest(A->comm, sums, norm);
 }
 
 spry_status spry_parts_norm(spry_mat *A, spry_norm_kind kind, double *norm) {

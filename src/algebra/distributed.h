@@ -11,7 +11,14 @@ spry_status spry_parts_diagonal(spry_mat *A, spry_vec *diagonal);
 spry_status spry_parts_row_sums(spry_op op, spry_mat *A, spry_vec *sums);
 spry_status spry_parts_norm(spry_mat *A, spry_norm_kind kind, double *norm);
 
-/* reduce_rows.c: the sum of magnitudes in each row of op(A), for a local A and an f64 vector. */
-spry_status spry_row_magnitudes(spry_op op, spry_mat *A, spry_vec *sums);
+/* Finds a number for each row of op(A), for a local A. */
+typedef spry_status spry_row_reduction(spry_op op, spry_mat *A, spry_vec *results);
+
+/* Adds up that number over the blocks in which each row lies. */
+spry_status spry_parts_reduce_rows(spry_row_reduction *reduce, spry_op op, spry_mat *A,
+                                   spry_vec *sums);
+
+/* reduce_rows.c: the sum of magnitudes, in an f64 vector. */
+spry_row_reduction spry_row_magnitudes;
 
 #endif

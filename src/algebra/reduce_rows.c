@@ -41,6 +41,21 @@ spry_status spry_row_magnitudes(spry_op op, spry_mat *A, spry_vec *sums) {
   return each_row(SPRY_PASS_row_norm1, A, spry_turn_for(op, A), sums);
 }
 
+static spry_status local_row_lengths(spry_op op, spry_mat *A, spry_vec *norms) {
+  SPRY_WORKSPACE(w, spry_mat_context(A), spry_mat_side(A));
+  SPRY_LOCAL_MAT *copy = NULL;
+  spry_pass pass = {SPRY_PASS_row_norm2, .items = norms->size};
+  SPRY_TRY(spry_mat_by_rows(op, A, w.side, &pass.A, &copy));
+  SPRY_TRY(spry_array_of(norms, w.side, SPRY_OVERWRITE, &pass.arrays[0]));
+  spry_count_call(w.ctx, w.side);
+  return spry_run_pass(&w, &pass);
+}
+
+spry_status spry_row_lengths(spry_op op, spry_mat *A, spry_vec *norms) {
+  return A->parts ? spry_parts_reduce_rows(local_row_lengths, op, A, norms)
+                  : local_row_lengths(op, A, norms);
+}
+
 spry_status spry_mat_row_norms(spry_op op, spry_mat *A, spry_vec *sums) {
   SPRY_TRY(spry_check_op(op));
   SPRY_TRY(spry_mat_check(A, "A"));

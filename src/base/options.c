@@ -67,9 +67,9 @@ static const option_row table[] = {
     {FOR_SOLVER(rtol), RANGE(REAL, 0, 1), "1e-8",
      "the residual to reach, relative to what the criterion names"},
     {FOR_SOLVER(atol), RANGE(REAL, 0, DBL_MAX), "0", "a residual that is small enough in any case"},
-    {FOR_SOLVER(criterion), ONE_OF("rhs", "initial", "backward", "backward-inf", ), "rhs",
+    {FOR_SOLVER(criterion), ONE_OF("auto", "rhs", "initial", "backward", "backward-inf", ), "auto",
      "what rtol is relative to: |b|, the guess's residual, or |A| |x| + |b| in the 2- or the "
-     "infinity norm"},
+     "infinity norm; auto is |b|, with the rows both as they are and scaled alike"},
     {FOR_SOLVER(maxit), RANGE(INTEGER, 0, 1e15), "10000", "the most iterations to run"},
     {FOR_SOLVER(precision), ONE_OF("full", "mixed", ), "full",
      "mixed runs the method and the preconditioner in single precision, for an answer in double"},
@@ -181,6 +181,13 @@ static spry_status set(spry_options *options, const option_row *row, spry_word w
   else
     *(int64_t *)field = (int64_t)value;
   return SPRY_OK;
+}
+
+const char *spry_changed_option(const spry_options *options, int64_t index) {
+  const option_row *row = &table[index];
+  spry_options reset = *options;
+  set(&reset, row, (spry_word){row->default_value, strlen(row->default_value)});
+  return spry_options_agree(options, &reset) ? NULL : row->name;
 }
 
 static spry_status find(spry_word name, spry_option_scope scope, const option_row **found) {

@@ -36,7 +36,7 @@ enum { SPRY_HALO_HOST = 1, SPRY_HALO_DEVICE };
 enum { SPRY_METHOD_auto, SPRY_METHODS(SPRY_METHOD_ID) };
 enum { SPRY_PRECOND_auto, SPRY_PRECONDS(SPRY_PRECOND_ID) };
 
-enum { SPRY_BY_RHS, SPRY_BY_INITIAL_RESIDUAL, SPRY_BY_BACKWARD_ERROR, SPRY_BY_BACKWARD_INF };
+enum { SPRY_BY_RHS = 1, SPRY_BY_INITIAL_RESIDUAL, SPRY_BY_BACKWARD_ERROR, SPRY_BY_BACKWARD_INF };
 enum { SPRY_FULL_PRECISION, SPRY_MIXED_PRECISION };
 enum { SPRY_UNSCALED, SPRY_BY_DIAGONAL, SPRY_BY_ROWS, SPRY_BY_COLUMNS, SPRY_BY_BOTH };
 enum { SPRY_NATURAL_ORDER, SPRY_MULTICOLOUR_ORDER, SPRY_RCM_ORDER };
@@ -64,6 +64,8 @@ SPRY_INTERNAL spry_status spry_options_reset(spry_options *options);
 /* A number that differs if the options for solvers do. */
 SPRY_INTERNAL double spry_solver_options_digest(const spry_options *options);
 SPRY_INTERNAL bool spry_options_agree(const spry_options *a, const spry_options *b);
+/* The name of the option with this number, if it is not at its default; else NULL. */
+SPRY_INTERNAL const char *spry_changed_option(const spry_options *options, int64_t index);
 SPRY_FOR_FORTRAN spry_status spry_options_parse(spry_options *options, spry_option_scope scope,
                                                 const char *text);
 

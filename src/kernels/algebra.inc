@@ -57,15 +57,25 @@ PASS(row_norm1) {
   put_result(p, w.i, spry_real(sum));
 }
 
-PASS(row_norm2) {
-  const spry_row row = spry_row_at(&p->A, (int32_t)w.i);
+ON_THIS_SIDE double careful_row_norm(const spry_sparse *A, spry_row row) {
   spry_scalar squares[] = {spry_real(0), spry_real(0), spry_real(0)};
   for (int32_t k = 0; k < row.length; k++) {
-    const spry_scalar z = place_value(&p->A, row, k);
+    const spry_scalar z = place_value(A, row, k);
     for (int range = SPRY_SMALL; range <= SPRY_LARGE; range++)
       squares[range].re += spry_square_in(range, z.re) + spry_square_in(range, z.im);
   }
-  put_result(p, w.i, spry_real(spry_norm_of_squares(squares)));
+  return spry_norm_of_squares(squares);
+}
+
+PASS(row_norm2) {
+  const spry_row row = spry_row_at(&p->A, (int32_t)w.i);
+  double squares = 0;
+  for (int64_t k = w.lane; k < row.length; k += w.lanes)
+    squares += spry_squared(place_value(&p->A, row, (int32_t)k));
+  squares = sum_of_lanes(w.lanes, squares);
+  if (w.lane > 0) return;
+  const bool is_in_range = squares > 0x1p-900 && squares < 0x1p+900;
+  put_result(p, w.i, spry_real(is_in_range ? sqrt(squares) : careful_row_norm(&p->A, row)));
 }
 
 /* The rest work on CSR. Given COUNTS they count the entries of a row of C, and else they fill it.

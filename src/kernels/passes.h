@@ -40,7 +40,8 @@
   X(shift_in_place, false)     \
   X(sum_row, false)            \
   X(row_norm1, false)          \
-  X(row_norm2, false)          \
+  X(row_norm2, true)           \
+  X(exact_residual, false)     \
   X(add_rows, false)           \
   X(bound_product, false)      \
   X(enter_order, false)        \

@@ -46,10 +46,12 @@ ON_THIS_SIDE spry_scalar scaled_source(const spry_pass *p, int64_t i) {
 
 PASS(cast) { spry_store(p->arrays[1].type, p->arrays[1].data, w.i, scaled_source(p, w.i)); }
 
+/* The third array keeps what the second was. */
 PASS(cast_and_add) {
   const spry_array *to = &p->arrays[1];
-  spry_store(to->type, to->data, w.i,
-             spry_plus(spry_load(to->type, to->data, w.i), scaled_source(p, w.i)));
+  const spry_scalar before = spry_load(to->type, to->data, w.i);
+  spry_store(to->type, p->arrays[2].data, w.i, before);
+  spry_store(to->type, to->data, w.i, spry_plus(before, scaled_source(p, w.i)));
 }
 
 #include "kernels/algebra.inc"
@@ -58,6 +60,7 @@ PASS(cast_and_add) {
 #include "kernels/inverses.inc"
 #include "kernels/layout.inc"
 #include "kernels/reordered.inc"
+#include "kernels/residual.inc"
 #include "kernels/rows.inc"
 #include "kernels/select.inc"
 #include "kernels/update.inc"

@@ -29,6 +29,8 @@ SWEEP(shifted_squares) {
   ADD_SQUARE(spry_modulus(z));
 }
 
+SWEEP(scaled_squares) { ADD_SQUARE(widen(v[0]).re * spry_modulus(widen(v[1]))); }
+
 SWEEP(total) {
   sum[0] += as_sum(widen(v[0]));
   sum[1] += spry_modulus(widen(v[0]));

@@ -36,6 +36,9 @@
   X(shifted, "rrw", 0)              \
   X(step_and_keep, "ruw", 0)        \
   X(shifted_squares, "rr", 3)       \
+  X(scaled_squares, "rr", 3)        \
+  X(add_in_quadrature, "ru", 0)     \
+  X(invert_dominant, "ru", 2)       \
   X(power_step, "rrw", 1)           \
   X(chebyshev_start, "rrww", 0)     \
   X(chebyshev_step, "rrruu", 0)     \
@@ -43,12 +46,12 @@
   X(weighted_squares, "rrr", 2)     \
   X(cg_start, "rr", 1)              \
   X(cg_direction, "rruu", 0)        \
-  X(cg_residual, "rru", 2)          \
+  X(cg_residual, "rrur", 2)         \
   X(cg1_advance, "rruuuu", 0)       \
-  X(cg1_dots, "rrr", 3)             \
+  X(cg1_dots, "rrrr", 3)            \
   X(fcg_dots, "rrr", 2)             \
   X(minres_lanczos, "rru", 0)       \
-  X(minres_advance, "rrruuu", 1)    \
+  X(minres_advance, "rrruuur", 1)   \
   X(bicg_direction, "rruu", 0)      \
   X(bicg_advance, "rrruuu", 1)      \
   X(cgs_direction, "rrwu", 0)       \
@@ -61,7 +64,7 @@
   X(bicgstabl_residual, "ru", 0)    \
   X(gcr_advance, "uuuu", 1)         \
   X(lsqr_cross, "ru", 1)            \
-  X(lsqr_advance, "rruuu", 1)
+  X(lsqr_advance, "rruuur", 1)
 
 #define SPRY_SWEEP_ID(name, access, sums) SPRY_SWEEP_##name,
 typedef enum { SPRY_SWEEPS(SPRY_SWEEP_ID) SPRY_SWEEP_COUNT } spry_sweep_id;
@@ -92,7 +95,7 @@ SPRY_SHARED spry_scalar spry_merge(bool maxima, spry_scalar a, spry_scalar b) {
   return maxima ? spry_real(spry_larger(a.re, b.re)) : spry_plus(a, b);
 }
 
-enum { SPRY_MAX_VECTORS = 6 };
+enum { SPRY_MAX_VECTORS = 7 };
 
 /* One call of a sweep. A NULL vector reads as ones and ignores writes, which is what a solver
  * passes for a preconditioner that it does not have.

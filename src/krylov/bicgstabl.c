@@ -68,6 +68,7 @@ static spry_status correction(spry_track *t, spry_vec **d) {
 }
 
 const spry_method spry_bicgstabl_method = {.needs = needs,
+                                           .options = "ell",
                                            .survives_breakdown = true,
                                            .start = start,
                                            .iterate = iterate,

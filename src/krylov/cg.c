@@ -37,7 +37,7 @@ static spry_status turn(spry_track *t) {
 
 static spry_status advance(spry_track *t) {
   return SPRY_STEP(t, cg_residual, spry_is_plain(t->system) ? SPRY_RULE_cg_end : SPRY_RULE_end,
-                   t->system->diagonal, t->work[AP], t->work[R]);
+                   t->system->diagonal, t->work[AP], t->work[R], t->system->weights);
 }
 
 static spry_status iterate(spry_track *t, int step) {
@@ -50,7 +50,9 @@ static spry_status iterate(spry_track *t, int step) {
 static spry_status iterate_at_once(spry_track *t, int count, bool *has_run) {
   const spry_side side = SPRY_ON_DEVICE;
   spry_mat *A = t->system->A;
-  if (!spry_is_plain(t->system) || spry_is_operator(A) || spry_mat_side(A) != side) return SPRY_OK;
+  if (!spry_is_plain(t->system) || t->system->weights || spry_is_operator(A) ||
+      spry_mat_side(A) != side)
+    return SPRY_OK;
   spry_device *device = &spry_mat_context(A)->on[side];
   spry_route route;
   SPRY_TRY(spry_mat_route(SPRY_OP_N, A, side, SPRY_MULTIPLY, 1, &route));
@@ -108,7 +110,7 @@ static spry_status iterate_flexible(spry_track *t, int step) {
   SPRY_TRY(SPRY_STEP(t, fcg_dots, SPRY_RULE_fcg_beta, v[R], v[AP], z));
   SPRY_TRY(SPRY_STEP(t, cg_direction, SPRY_NO_RULE, NULL, z, v[P], v[D]));
   SPRY_TRY(spry_product_step(t, SPRY_RULE_cg_alpha, v[P], v[AP], v[P]));
-  return SPRY_STEP(t, cg_residual, SPRY_RULE_end, NULL, v[AP], v[R]);
+  return SPRY_STEP(t, cg_residual, SPRY_RULE_end, NULL, v[AP], v[R], t->system->weights);
 }
 
 static spry_status flexible_correction(spry_track *t, spry_vec **d) {

@@ -8,7 +8,7 @@ static spry_status measure(spry_track *t, spry_rule rule) {
   spry_vec *const *v = t->work, *z = spry_image(t, v[R], v[Z]);
   SPRY_TRY(spry_precondition(t, SPRY_OP_N, v[R], z));
   SPRY_TRY(spry_product_of(SPRY_OP_N, t->system->A, z, v[AZ]));
-  return SPRY_STEP(t, cg1_dots, rule, v[R], z, v[AZ]);
+  return SPRY_STEP(t, cg1_dots, rule, v[R], z, v[AZ], t->system->weights);
 }
 
 static spry_status resume(spry_track *t) { return measure(t, SPRY_RULE_cg1_turn); }

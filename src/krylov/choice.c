@@ -6,7 +6,6 @@
 #include "precond/amg/amg.h"
 #include "precond/spectrum.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -76,25 +75,6 @@ static int next_rung(const spry_solver *solver, int rung, const spry_options *tr
   return rung;
 }
 
-__attribute__((format(printf, 2, 3))) static void note(spry_choice *choice, const char *format,
-                                                       ...) {
-  const size_t used = strlen(choice->notes);
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(choice->notes + used, sizeof choice->notes - used, format, arguments);
-  va_end(arguments);
-}
-
-static void note_equipment(spry_solver *solver) {
-  const char *method = spry_solver_method_name(solver);
-  if (solver->is_given)
-    note(&solver->choice, "%s with the given preconditioner", method);
-  else if (!solver->system.M)
-    note(&solver->choice, "%s with no preconditioner", method);
-  else
-    note(&solver->choice, "%s with %s", method, spry_precond_summary(solver->M));
-}
-
 static spry_status equip_in_full(spry_solver *solver, spry_options *o, int64_t columns) {
   spry_options full = *o;
   full.precision = SPRY_FULL_PRECISION;
@@ -114,7 +94,7 @@ static spry_status equip_somehow(spry_solver *solver, spry_options *o, int64_t c
   char cause[256];
   snprintf(cause, sizeof cause, "%.*s", (int)strcspn(spry_cause(), ";"), spry_cause());
   SPRY_TRY(equip_in_full(solver, o, columns));
-  note(&solver->choice, "took full precision, as single failed: %s\n", cause);
+  spry_note(solver, "took full precision, as single failed: %s\n", cause);
   return SPRY_OK;
 }
 
@@ -144,7 +124,7 @@ static spry_status take_next_rung(spry_solver *solver, int top, bool is_solving,
     if (!rules_out(solver, &tried, status) && !(status == SPRY_ERR_MEMORY && is_solving)) break;
     /* The remedy that follows a semicolon is for those who named the preconditioner. */
     if (tried.precond != failed_precond)
-      note(choice, "%.*s\n", (int)strcspn(spry_cause(), ";"), spry_cause());
+      spry_note(solver, "%.*s\n", (int)strcspn(spry_cause(), ";"), spry_cause());
     failed_precond = tried.precond;
   }
   return status;
@@ -200,7 +180,7 @@ static void choose_precision(spry_solver *solver) {
     return;
   const char *bar = bar_to_single(solver);
   solver->choice.is_mixed = !bar;
-  if (bar) note(&solver->choice, "took full precision, as %s\n", bar);
+  if (bar) spry_note(solver, "took full precision, as %s\n", bar);
 }
 
 spry_status spry_choose(spry_solver *solver, int64_t columns) {
@@ -219,42 +199,28 @@ spry_status spry_choose(spry_solver *solver, int64_t columns) {
   if (picks_precond(solver)) SPRY_TRY(spry_suits_amg(spry_true_matrix(solver), &choice->suits_amg));
   SPRY_TRY(take_next_rung(solver, RUNGS - 1, false, columns));
   choice->starts_over = false;
-  if (is_named) return SPRY_OK;
-  note(choice, "picked ");
-  note_equipment(solver);
-  note(choice, "%s\n", grounds(solver));
+  if (!is_named) spry_note_equipment(solver, "picked", grounds(solver));
+  spry_note_unused(solver);
   return SPRY_OK;
 }
 
-static void note_failure(spry_solver *solver, const spry_report *failure) {
-  note(&solver->choice, "%s%s gave up after iteration %" PRId64 " (%s), at a residual of %.1e\n",
-       spry_solver_method_name(solver), spry_is_mixed(solver) ? " in mixed precision" : "",
-       failure->iterations,
-       failure->reason == SPRY_LIMIT ? "too slow" : spry_reason_name(failure->reason),
-       failure->residual);
-}
-
-spry_status spry_leave_mixed(spry_solver *solver, const spry_report *failure) {
+spry_status spry_leave_mixed(spry_solver *solver) {
   const double start = spry_now();
-  note_failure(solver, failure);
   SPRY_TRY(equip_in_full(solver, &solver->options, solver->column_count));
-  note(&solver->choice, "went on in full precision\n");
+  spry_note(solver, "went on in full precision\n");
   solver->setup_seconds += spry_now() - start;
   return SPRY_OK;
 }
 
-spry_status spry_climb(spry_solver *solver, const spry_report *failure, bool *has_climbed) {
+spry_status spry_climb(spry_solver *solver, bool *has_climbed) {
   spry_choice *choice = &solver->choice;
   const spry_options present = solver->options;
   const double start = spry_now();
-  note_failure(solver, failure);
   choice->starts_over = true; /* unless all goes well */
   const spry_status status = take_next_rung(solver, LAST_RESORT - 1, true, solver->column_count);
   *has_climbed = status == SPRY_OK;
   if (*has_climbed) {
-    note(choice, "moved on to ");
-    note_equipment(solver);
-    note(choice, "\n");
+    spry_note_equipment(solver, "moved on to", "");
     choice->starts_over = false;
   } else {
     if (status != SPRY_ERR_ZERO_PIVOT && status != SPRY_ERR_MEMORY) return SPRY_PASS(status);

@@ -5,65 +5,18 @@
 #include "kernels/norm.h"
 #include "krylov/solver.h"
 #include "matrix/single.h"
-
-#include <float.h>
+#include "precond/diagonal.h"
 
 /* What is left of the true residual after a cycle that has gained: one whose recurrence reached the
  * target, and one that merely ran its length. */
 static const double after_claim = 0.9, after_restart = 1 - 1e-6;
 
-static double slope_of(const spry_solver *solver) {
-  return solver->options.rtol * solver->matrix_norm;
-}
-
-/* The power of two nearest below the norm that the type can hold along with its inverse. */
-static double unit_for(spry_type type, double norm) {
-  const double most = spry_is_single(type) ? 126 : 1022;
-  return exp2(fmax(-most, fmin(most, logb(norm))));
-}
-
-static spry_status recompute_residual(spry_solver *solver, spry_job *job, spry_vec *r) {
-  spry_mat *A = spry_true_matrix(solver);
-  spry_rhs *column = job->column;
-  job->previous_norm = job->norm;
-  SPRY_TRY(spry_vec_copy(job->b, r));
-  SPRY_TRY(spry_mat_multiply(SPRY_OP_N, spry_real(-1), A, job->x, spry_real(1), r));
-  SPRY_TRY(spry_vec_norm(A->comm, r, &job->norm));
-  if (column->history.count == 0) column->first_norm = job->norm;
-  SPRY_TRY(spry_apply_criterion(solver, job, r));
-  column->report.residual = column->b_norm == 0 ? job->norm : job->norm / column->b_norm;
-  column->history.count = column->report.iterations;
-  return spry_series_add(spry_solver_context(solver), &column->history, column->report.residual);
-}
-
-/* Leaves the track's r scaled, if a cycle may follow. One that resumes keeps its direction's scale.
- */
-static spry_status measure(spry_solver *solver, spry_desk *desk, spry_track *t) {
-  spry_job *job = &desk->job;
-  spry_vec *r = desk->full[SPRY_R], *gradient = desk->full[SPRY_D];
-  const bool is_mixed = spry_is_mixed(solver);
-  SPRY_TRY(recompute_residual(solver, job, r));
-  if (!isfinite(job->norm) || job->size <= job->target) return SPRY_OK;
-  job->resumes = is_mixed && spry_can_resume(solver->method, job, &t->seen);
-  if (!job->resumes) job->unit = unit_for(r->type, job->norm);
-  if (is_mixed) return spry_cast_vector(1 / job->unit, r, t->work[SPRY_R]);
-  SPRY_TRY(spry_vec_rescale(spry_real(1 / job->unit), r));
-  if (!spry_is_least_squares(solver)) return SPRY_OK;
-  job->previous_gradient = job->gradient;
-  SPRY_TRY(spry_product_of(SPRY_OP_H, spry_true_matrix(solver), r, gradient));
-  SPRY_TRY(spry_vec_norm(solver->system.A->comm, gradient, &job->gradient));
-  job->gradient /= job->norm / job->unit;
-  return SPRY_OK;
-}
-
-static bool has_claimed(const spry_job *job) {
-  return job->cycle_end == SPRY_TOLERANCE || job->cycle_end == SPRY_LEAST_SQUARES;
-}
-
 static bool has_gained(const spry_method *method, const spry_job *job) {
   const bool has_drifted = method->resume && job->cycle_end == SPRY_LIMIT;
-  const double share = has_claimed(job) || has_drifted ? after_claim : after_restart;
-  return job->norm < share * job->previous_norm || job->gradient < share * job->previous_gradient;
+  const double share = spry_has_claimed(job) || has_drifted ? after_claim : after_restart;
+  const spry_quality *now = &job->now, *before = &job->before;
+  return spry_method_norm(job->column, now) < share * spry_method_norm(job->column, before) ||
+         now->gradient < share * before->gradient;
 }
 
 /* The residual of a method that restarts only falls; that of the others may rise for a while. */
@@ -73,12 +26,10 @@ static bool may_get_past_breakdown(const spry_method *method, const spry_job *jo
          job->fruitless_cycles < (method->restarts ? 1 : 4);
 }
 
-/* Why to stop, or 0 to run another cycle. */
-static spry_reason verdict(const spry_solver *solver, const spry_job *job, const spry_track *t) {
+/* Why to give up on an x that has not converged, or 0 to run another cycle. */
+static spry_reason failure_of(const spry_solver *solver, const spry_job *job, const spry_track *t) {
   const spry_reason end = job->cycle_end;
-  if (!isfinite(job->norm) || !isfinite(job->target)) return SPRY_NON_FINITE;
-  if (job->size <= job->target) return SPRY_TOLERANCE;
-  if (spry_is_least_squares(solver) && job->gradient <= slope_of(solver)) return SPRY_LEAST_SQUARES;
+  if (!isfinite(job->now.norm) || !isfinite(job->now.target)) return SPRY_NON_FINITE;
   if (solver->is_stopped) return SPRY_STOPPED;
   if (end == SPRY_NON_FINITE || end == SPRY_INDEFINITE) return end;
   if (end == SPRY_BREAKDOWN && !may_get_past_breakdown(solver->method, job, t)) return end;
@@ -86,51 +37,116 @@ static spry_reason verdict(const spry_solver *solver, const spry_job *job, const
   return end != SPRY_BREAKDOWN && job->fruitless_cycles > 0 ? SPRY_STAGNATION : 0;
 }
 
-/* A method that restarts makes the residual least, but rounding can make it rise without bound
- * where A or M is singular. So each of its cycles leaves the x that it started from in d. */
-static spry_status undo_if_worse(spry_solver *solver, spry_desk *desk) {
-  spry_job *job = &desk->job;
-  if (!solver->method->restarts || !job->has_moved || job->norm <= job->previous_norm)
-    return SPRY_OK;
-  SPRY_TRY(spry_vec_copy(desk->full[SPRY_D], job->x));
-  return recompute_residual(solver, job, desk->full[SPRY_R]);
+/* Least squares has no other method to fall back on, so any failure of it is worth a scaling. */
+static spry_scaling next_scaling(const spry_solver *solver, const spry_job *job, bool has_failed) {
+  const bool is_misled = job->now.misleads && job->column->scaling != SPRY_ROWS_SCALED;
+  const bool is_wanted =
+      is_misled || spry_needs_scaling(solver, job) || (has_failed && spry_is_least_squares(solver));
+  return is_wanted && isfinite(job->now.norm) ? spry_untried_scaling(solver, job) : SPRY_AS_GIVEN;
 }
 
-static spry_status judge(spry_solver *solver, spry_desk *desk, spry_track *t) {
-  spry_job *job = &desk->job;
+/* The history starts with the guess, unless that is all of it. */
+static spry_status write_report(const spry_solver *solver, const spry_job *job,
+                                spry_reason reason) {
   spry_rhs *column = job->column;
-  SPRY_TRY(measure(solver, desk, t));
+  spry_report *report = &column->report;
+  report->reason = reason;
+  report->converged = reason == SPRY_TOLERANCE || reason == SPRY_LEAST_SQUARES;
+  report->error = job->now.error;
+  report->residual = column->b_norm == 0 ? job->now.norm : job->now.norm / column->b_norm;
+  if (!reason && report->iterations == 0 && column->history.count > 0) return SPRY_OK;
+  column->history.count = report->iterations;
+  return spry_series_add(spry_solver_context(solver), &column->history, report->residual);
+}
+
+/* Whether the user chose the iteration to stop at, by a monitor or by leaving no other way to end.
+ */
+static bool ends_on_request(const spry_solver *solver, spry_reason failure) {
+  return failure == SPRY_STOPPED ||
+         (failure == SPRY_LIMIT && solver->options.rtol == 0 && solver->options.atol == 0);
+}
+
+/* Only an elaborate preconditioner or single precision can be to blame for what rounding does to a
+ * solve. */
+static spry_status give_up(spry_solver *solver, int track, spry_reason failure) {
+  spry_job *job = &solver->desks[track].job;
+  spry_rhs *column = job->column;
+  column->is_past_help =
+      !isfinite(column->first_norm) || (failure == SPRY_STAGNATION && spry_has_claimed(job) &&
+                                        spry_is_plain(&solver->system) && !spry_is_mixed(solver));
+  if (!ends_on_request(solver, failure)) SPRY_TRY(spry_return_to_best(solver, track, failure));
+  column->next_scaling = next_scaling(solver, job, true);
+  const bool is_final = !column->next_scaling || failure == SPRY_LIMIT;
+  return write_report(solver, job, is_final ? spry_last_word(solver, job, failure) : failure);
+}
+
+static spry_status judge(spry_solver *solver, int track) {
+  spry_desk *desk = &solver->desks[track];
+  spry_job *job = &desk->job;
+  const spry_track *t = &solver->panel.tracks[track];
+  job->before = job->now;
+  SPRY_TRY(spry_assess(solver, track, job->x, job->x_norm, desk->full[SPRY_R], &job->now));
+  const spry_reason success = spry_convergence(solver, job);
+  job->resumes =
+      !success && spry_is_mixed(solver) && spry_can_resume(solver->method, job, &t->seen);
   job->fruitless_cycles = !job->cycle_end || job->resumes || has_gained(solver->method, job)
                               ? 0
                               : job->fruitless_cycles + 1;
-  const spry_reason reason = column->report.reason = verdict(solver, job, t);
-  column->report.converged = reason == SPRY_TOLERANCE || reason == SPRY_LEAST_SQUARES;
-  if (reason && !column->report.converged) SPRY_TRY(undo_if_worse(solver, desk));
-  if (job->cycle_end && (reason || !job->resumes)) spry_estimate_condition(&desk->lanczos, column);
-  /* Only an elaborate preconditioner or single precision can be to blame for what rounding does to
-   * a solve. */
-  column->is_past_help =
-      !isfinite(column->first_norm) || (reason == SPRY_STAGNATION && has_claimed(job) &&
-                                        spry_is_plain(&solver->system) && !spry_is_mixed(solver));
-  return SPRY_OK;
+  spry_reason failure = success ? 0 : failure_of(solver, job, t);
+  if (!success && !failure && next_scaling(solver, job, false)) failure = SPRY_STAGNATION;
+  if (job->cycle_end && (failure || !job->resumes))
+    spry_estimate_condition(&desk->lanczos, job->column);
+  if (!success && !ends_on_request(solver, failure)) SPRY_TRY(spry_keep_best(solver, desk));
+  return failure ? give_up(solver, track, failure) : write_report(solver, job, success);
+}
+
+/* Gives the unknowns of the boundary rows their values, so that the method starts as it would with
+ * those rows eliminated. */
+static spry_status impose_boundary(spry_solver *solver, int track) {
+  spry_desk *desk = &solver->desks[track];
+  spry_job *job = &desk->job;
+  spry_vec *r = desk->full[SPRY_R];
+  const spry_vec_sweep step = {
+      SPRY_SWEEP_step_and_keep, {r, job->x, desk->full[SPRY_D]}, .k = {spry_real(1)}};
+  SPRY_TRY(spry_scale_by(SPRY_OP_N, solver->scales.boundary, r, r));
+  SPRY_TRY(spry_vec_run(&step, NULL, NULL));
+  job->has_moved = true;
+  job->x_norm = -1;
+  return judge(solver, track);
+}
+
+/* A cycle that resumes keeps its direction's scale. */
+static spry_status scale_residual(const spry_solver *solver, spry_desk *desk, const spry_track *t) {
+  spry_job *job = &desk->job;
+  spry_vec *r = desk->full[SPRY_R];
+  if (!job->resumes) job->unit = spry_unit_for(r->type, spry_method_norm(job->column, &job->now));
+  if (spry_is_mixed(solver)) return spry_cast_vector(1 / job->unit, r, t->work[SPRY_R]);
+  if (t->system->A != solver->system.A)
+    SPRY_TRY(spry_scale_by(SPRY_OP_N, solver->scales.rows.inverses, r, r));
+  return spry_vec_rescale(spry_real(1 / job->unit), r);
+}
+
+/* The gradient at which lsqr stops. On scaled rows it is of another problem than the tested one. */
+static double slope_for(const spry_solver *solver, const spry_job *job, double epsilon) {
+  const spry_scaling scaling = job->column->scaling;
+  const double slope = scaling == SPRY_ROWS_SCALED ? 0 : job->now.slope;
+  return fmax(job->aim * slope, epsilon * (scaling == SPRY_AS_GIVEN ? solver->matrix_norm : 1));
 }
 
 static spry_scalars first_scalars(const spry_solver *solver, spry_job *job) {
-  if (!spry_is_running(job)) return (spry_scalars){.stop = SPRY_STOPPED};
-  const bool is_single = spry_is_single(solver->system.A->shape.type);
-  const double epsilon = is_single ? FLT_EPSILON : DBL_EPSILON;
-  const double underflow = is_single ? 1e-30 : 1e-140; /* of the residual, or of its square */
+  const spry_type type = solver->system.A->shape.type;
+  const double underflow = spry_is_single(type) ? 1e-30 : 1e-140; /* of r, or of its square */
   const int64_t period = solver->system.period,
                 left = job->column->limit - job->column->report.iterations;
   /* After a near miss, rounding will take its share again. */
-  job->aim = has_claimed(job) && !job->resumes ? 0.5 : 1;
-  return (spry_scalars){
-      .norm = job->norm / job->unit,
-      .target = fmax(job->aim * spry_target_for(solver, job->column, 0) / job->unit, underflow),
-      .slope = fmax(job->aim * slope_of(solver), epsilon * solver->matrix_norm),
-      .epsilon = epsilon,
-      .limit = solver->method->restarts && period < left ? period : left,
-      .period = (int32_t)period};
+  job->aim = spry_has_claimed(job) && !job->resumes ? 0.5 : 1;
+  return (spry_scalars){.norm = spry_method_norm(job->column, &job->now) / job->unit,
+                        .target =
+                            fmax(job->aim * spry_method_target(solver, job) / job->unit, underflow),
+                        .slope = slope_for(solver, job, spry_epsilon_of(type)),
+                        .epsilon = spry_epsilon_of(type),
+                        .limit = solver->method->restarts && period < left ? period : left,
+                        .period = (int32_t)period};
 }
 
 /* The method's own scalars stay, and its count goes on. x has taken the step that was owed. */
@@ -143,13 +159,19 @@ static spry_scalars resumed_scalars(spry_scalars s, const spry_scalars *first) {
   return s;
 }
 
-static spry_status begin_cycle(spry_solver *solver, spry_desk *desk, spry_track *t) {
-  const spry_scalars first = first_scalars(solver, &desk->job);
-  const bool resumes = !first.stop && desk->job.resumes;
-  t->seen = resumes ? resumed_scalars(t->seen, &first) : first;
+spry_status spry_begin_cycle(spry_solver *solver, int track) {
+  spry_desk *desk = &solver->desks[track];
+  spry_job *job = &desk->job;
+  spry_track *t = &solver->panel.tracks[track];
+  SPRY_TRY(scale_residual(solver, desk, t));
+  const spry_scalars first = first_scalars(solver, job);
+  t->seen = job->resumes ? resumed_scalars(t->seen, &first) : first;
   if (spry_is_mixed(solver)) spry_shorten_to_leg(solver->method, &t->seen);
+  job->lowest = job->resumes ? 0 : HUGE_VAL;
+  job->lowest_at = 0;
+  if (job->resumes) return SPRY_OK;
   const int64_t room = spry_builds_lanczos(solver) ? 2 * spry_expected_iterations(solver) : 0;
-  return resumes ? SPRY_OK : spry_series_restart(spry_solver_context(solver), &desk->lanczos, room);
+  return spry_series_restart(spry_solver_context(solver), &desk->lanczos, room);
 }
 
 static spry_status find_correction(const spry_solver *solver, spry_track *t, spry_vec **d) {
@@ -181,23 +203,24 @@ static spry_status move_x(spry_solver *solver, int track) {
   SPRY_TRY(spry_foresee(solver, track, &d, &x_norm));
   job->has_moved = isfinite(x_norm);
   if (!job->has_moved) return SPRY_OK;
-  const spry_scalar unit = spry_real(job->unit);
-  if (!solver->method->restarts) return spry_vec_combine(unit, d, spry_real(1), job->x);
+  job->x_norm = x_norm;
   const spry_vec_sweep step = {
-      SPRY_SWEEP_step_and_keep, {d, job->x, desk->full[SPRY_D]}, .k = {unit}};
+      SPRY_SWEEP_step_and_keep, {d, job->x, desk->full[SPRY_D]}, .k = {spry_real(job->unit)}};
   return spry_vec_run(&step, NULL, NULL);
 }
 
 /* The same in half the bytes, with no d in double precision: legs that resume are short and many.
  */
 static spry_status move_x_by_single(spry_solver *solver, int track) {
-  spry_job *job = &solver->desks[track].job;
+  spry_desk *desk = &solver->desks[track];
+  spry_job *job = &desk->job;
   spry_vec *d;
   double d_norm;
   SPRY_TRY(find_correction(solver, &solver->panel.tracks[track], &d));
   SPRY_TRY(spry_vec_norm(solver->A->comm, d, &d_norm));
   job->has_moved = isfinite(job->unit * d_norm);
-  return job->has_moved ? spry_cast_and_add(job->unit, d, job->x) : SPRY_OK;
+  job->x_norm = -1;
+  return job->has_moved ? spry_cast_and_add(job->unit, d, job->x, desk->full[SPRY_D]) : SPRY_OK;
 }
 
 /* A correction that overflowed is dropped, so that x stays as good as it was. */
@@ -212,15 +235,24 @@ static spry_status end_cycle(spry_solver *solver, int track) {
   return SPRY_OK;
 }
 
+/* Judges the track's x, and sets up a cycle if it needs another. */
+static spry_status prepare_track(spry_solver *solver, int track) {
+  const spry_job *job = &solver->desks[track].job;
+  if (spry_is_running(job)) SPRY_TRY(judge(solver, track));
+  if (spry_is_running(job) && !job->cycle_end && job->column->has_boundary &&
+      job->column->scaling == SPRY_ROWS_SCALED)
+    SPRY_TRY(impose_boundary(solver, track));
+  if (spry_is_running(job)) return spry_begin_cycle(solver, track);
+  solver->panel.tracks[track].seen = (spry_scalars){.stop = SPRY_STOPPED};
+  return SPRY_OK;
+}
+
 spry_status spry_run_jobs(spry_solver *solver) {
   for (;;) {
     bool goes_on = false;
     for (int i = 0; i < solver->panel.count; i++) {
-      spry_track *t = &solver->panel.tracks[i];
-      spry_desk *desk = &solver->desks[i];
-      if (spry_is_running(&desk->job)) SPRY_TRY(judge(solver, desk, t));
-      SPRY_TRY(begin_cycle(solver, desk, t));
-      goes_on |= spry_is_running(&desk->job);
+      SPRY_TRY(prepare_track(solver, i));
+      goes_on |= spry_is_running(&solver->desks[i].job);
     }
     if (!goes_on) return SPRY_OK;
     SPRY_TRY(spry_iterate(solver));

@@ -21,5 +21,8 @@ static spry_status iterate(spry_track *t, int j) {
   return SPRY_STEP(t, gcr_advance, SPRY_RULE_end, Z[j], AZ[j], t->work[SPRY_D], r);
 }
 
-const spry_method spry_gcr_method = {
-    .needs = needs, .restarts = true, .survives_breakdown = true, .iterate = iterate};
+const spry_method spry_gcr_method = {.needs = needs,
+                                     .options = "restart",
+                                     .restarts = true,
+                                     .survives_breakdown = true,
+                                     .iterate = iterate};

@@ -97,6 +97,7 @@ static spry_status correction(spry_track *t, spry_vec **d) {
 }
 
 const spry_method spry_gmres_method = {.needs = needs,
+                                       .options = "restart",
                                        .restarts = true,
                                        .survives_breakdown = true,
                                        .iterate = iterate,
@@ -114,6 +115,7 @@ static spry_status flexible_correction(spry_track *t, spry_vec **d) {
 }
 
 const spry_method spry_fgmres_method = {.needs = flexible_needs,
+                                        .options = "restart",
                                         .restarts = true,
                                         .survives_breakdown = true,
                                         .iterate = iterate_flexible,

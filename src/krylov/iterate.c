@@ -52,7 +52,8 @@ static spry_status issue(void *data) {
 
 static spry_status replay(batch *b) {
   spry_device *device = &spry_solver_context(b->solver)->on[SPRY_ON_DEVICE];
-  spry_recording *recording = &b->solver->recordings[b->step];
+  spry_recording *recording =
+      &b->solver->recordings[b->solver->scales.in_use * b->solver->system.period + b->step];
   if (!recording->has_run) {
     SPRY_TRY(issue(b));
     recording->has_run = true;
@@ -66,12 +67,18 @@ static spry_status replay(batch *b) {
 static spry_status take_log(spry_solver *solver, spry_desk *desk, const spry_scalars *seen,
                             int64_t from) {
   spry_context *ctx = spry_solver_context(solver);
-  spry_rhs *column = desk->job.column;
+  spry_job *job = &desk->job;
+  spry_rhs *column = job->column;
+  const double b_norm =
+      column->scaling == SPRY_ROWS_SCALED ? column->scaled_b_norm : column->b_norm;
   for (int64_t i = from; i < seen->iterations; i++) {
     const spry_log_entry *entry = &seen->log[i % SPRY_MAX_BATCH];
     column->report.iterations++;
-    SPRY_TRY(
-        spry_series_add(ctx, &column->history, entry->norm * (desk->job.unit / column->b_norm)));
+    SPRY_TRY(spry_series_add(ctx, &column->history, entry->norm * (job->unit / b_norm)));
+    if (entry->norm * job->unit < job->lowest) {
+      job->lowest = entry->norm * job->unit;
+      job->lowest_at = i + 1;
+    }
     if (!spry_builds_lanczos(solver) || i >= spry_expected_iterations(solver)) continue;
     SPRY_TRY(spry_series_add(ctx, &desk->lanczos, entry->alpha));
     SPRY_TRY(spry_series_add(ctx, &desk->lanczos, entry->beta));
@@ -115,7 +122,7 @@ static int64_t iterations_left(const spry_solver *solver) {
   return left;
 }
 
-static spry_status start(spry_solver *solver, int track) {
+spry_status spry_start_method(spry_solver *solver, int track) {
   spry_track *t = &solver->panel.tracks[track];
   SPRY_TRY(spry_mirror_load(&t->scalars, 0, sizeof t->seen, &t->seen, NULL));
   if (t->seen.stop) return SPRY_OK;
@@ -124,10 +131,16 @@ static spry_status start(spry_solver *solver, int track) {
   return solver->method->start ? solver->method->start(t) : SPRY_OK;
 }
 
+spry_status spry_iterate_once(spry_solver *solver, int track) {
+  spry_track *t = &solver->panel.tracks[track];
+  SPRY_TRY(solver->method->iterate(t, (int)(t->seen.iterations % solver->system.period)));
+  return spry_mirror_store(&t->scalars, 0, sizeof t->seen, &t->seen, NULL);
+}
+
 spry_status spry_iterate(spry_solver *solver) {
   spry_panel *panel = &solver->panel;
   const int period = solver->system.period, usual = batch_length(solver);
-  for (int i = 0; i < panel->count; i++) SPRY_TRY(start(solver, i));
+  for (int i = 0; i < panel->count; i++) SPRY_TRY(spry_start_method(solver, i));
   batch b = {.solver = solver};
   for (int64_t left; (left = iterations_left(solver)) > 0; b.step = (b.step + b.length) % period) {
     const int full = solver->method->restarts && period - b.step < usual ? period - b.step : usual;

@@ -3,8 +3,6 @@
  * rate of convergence: these are Sleijpen and van der Vorst's reliable updates. */
 #include "krylov/solver.h"
 
-#include <float.h>
-
 /* The fall of the residual that ends a leg. One that is resumed costs about two iterations, and any
  * other also what the method has learnt. */
 static const double resumed_fall = 1e-2, restarted_fall = 1e-4;
@@ -27,5 +25,5 @@ bool spry_can_resume(const spry_method *method, const spry_job *job, const spry_
   const bool has_paused = job->cycle_end == SPRY_LIMIT ||
                           (job->cycle_end == SPRY_TOLERANCE && seen->norm <= seen->target);
   return method->resume && has_paused && seen->norm > FLT_MIN / FLT_EPSILON / FLT_EPSILON &&
-         fabs(job->norm / job->unit - seen->norm) <= most_drift * seen->norm;
+         fabs(job->now.norm / job->unit - seen->norm) <= most_drift * seen->norm;
 }

@@ -1,7 +1,8 @@
 /* LSQR, for a matrix of any shape: it makes |r - A M y| least, and M y is the correction. */
 #include "krylov/method.h"
 
-enum { D = SPRY_D, U = SPRY_R, AV = SPRY_FIRST_OWN_VECTOR, V, W, G, AU, Z, VECTORS };
+/* AV and AU are free between iterations, when the tests of the gradient borrow them. */
+enum { D = SPRY_D, U = SPRY_R, AV = SPRY_FIRST_OWN_VECTOR, AU, V, W, G, Z, VECTORS };
 
 /* The next v, from M^H A^H u. */
 static spry_status cross_back(spry_track *t, spry_rule rule) {
@@ -27,7 +28,8 @@ static spry_status iterate(spry_track *t, int step) {
   SPRY_TRY(spry_product_of(SPRY_OP_N, t->system->A, z, v[AV]));
   SPRY_TRY(SPRY_STEP(t, lsqr_cross, SPRY_RULE_lsqr_beta, v[AV], v[U]));
   SPRY_TRY(cross_back(t, SPRY_RULE_lsqr_rotate));
-  return SPRY_STEP(t, lsqr_advance, SPRY_RULE_lsqr_end, v[V], v[AU], v[W], v[D], v[G]);
+  return SPRY_STEP(t, lsqr_advance, SPRY_RULE_lsqr_end, v[V], v[AU], v[W], v[D], v[G],
+                   t->system->weights);
 }
 
 static spry_status correction(spry_track *t, spry_vec **d) {

@@ -18,6 +18,7 @@ typedef struct {
   spry_mat *A;
   spry_mat *M;        /* NULL if there is no preconditioner */
   spry_vec *diagonal; /* set if that is all of M, which a sweep can then apply in passing */
+  spry_vec *weights;  /* if set, they scale a Hermitian method's |r|, or lsqr's |A^H r| */
   int32_t period;     /* the iterations after which the method's steps repeat */
 } spry_system;
 
@@ -57,6 +58,7 @@ typedef struct {
   bool survives_breakdown; /* whether a new cycle may get past one */
   bool is_hermitian;       /* whether A and M must be */
   bool uses_adjoint;
+  const char *options; /* the names of those that only some methods take; may be NULL */
   spry_status (*start)(spry_track *); /* may be NULL; d is zero by then */
   /* May be NULL. Takes the place of `start` where r has been recomputed after a whole iteration,
    * and the direction is to be kept. The scalars are as they were, but nothing is owed. */

@@ -30,7 +30,7 @@ static spry_status iterate(spry_track *t, int step) {
   SPRY_TRY(SPRY_STEP(t, minres_lanczos, SPRY_NO_RULE, Az, v[Q + step], v[Q + other]));
   SPRY_TRY(measure(t, other, SPRY_RULE_minres_rotate));
   return SPRY_STEP(t, minres_advance, SPRY_RULE_end, z, v[Q + other], v[W + other], v[W + step],
-                   v[D], v[R]);
+                   v[D], v[R], t->system->weights);
 }
 
 const spry_method spry_minres_method = {

@@ -17,10 +17,11 @@ bool spry_runs_alone(const spry_solver *solver) {
 
 void spry_drop_recordings(spry_solver *solver) {
   spry_device *device = &spry_solver_context(solver)->on[SPRY_ON_DEVICE];
-  for (int step = 0; solver->recordings && step < solver->system.period; step++) {
-    if (solver->recordings[step].graph)
-      device->backend->drop_recording(device, solver->recordings[step].graph);
-    solver->recordings[step] = (spry_recording){0};
+  const int64_t count = solver->recordings ? SPRY_SCALINGS * (int64_t)solver->system.period : 0;
+  for (int64_t k = 0; k < count; k++) {
+    if (solver->recordings[k].graph)
+      device->backend->drop_recording(device, solver->recordings[k].graph);
+    solver->recordings[k] = (spry_recording){0};
   }
 }
 
@@ -31,9 +32,9 @@ static void drop_track(spry_solver *solver, spry_track *t, spry_desk *desk) {
   if (t->scalars.ctx) spry_mirror_free(&t->scalars);
   spry_free(spry_host(ctx), &t->spare);
   spry_series_free(ctx, &desk->lanczos);
-  for (int j = 0; j < 2; j++) spry_vec_destroy(desk->full[j]);
-  for (int j = 0; j < 2; j++) spry_vec_destroy(desk->staged[j]);
-  for (int j = 0; j < 2; j++) spry_vec_destroy(desk->trial[j]);
+  spry_vec **const pairs[] = {desk->full, desk->trial, desk->probe, desk->staged};
+  for (int j = 0; j < 8; j++) spry_vec_destroy(pairs[j / 2][j % 2]);
+  spry_vec_destroy(desk->best);
   *desk = (spry_desk){0};
 }
 
@@ -59,13 +60,18 @@ static spry_status add_vector(spry_solver *solver, int track, int64_t j, spry_ve
 
 static spry_status furnish_desk(const spry_solver *solver, const spry_track *t, spry_desk *desk) {
   const spry_mat *A = spry_true_matrix(solver);
-  for (int j = SPRY_D; j <= SPRY_R; j++)
-    SPRY_TRY(spry_is_mixed(solver)
-                 ? spry_mat_vector_of(A, t->work[j]->size, &desk->full[j])
-                 : spry_vec_slice(t->work[j], 0, t->work[j]->size, &desk->full[j]));
-  if (solver->options.criterion != SPRY_BY_BACKWARD_INF) return SPRY_OK;
-  SPRY_TRY(spry_mat_vector_of(A, spry_mat_cols(A), &desk->trial[0]));
-  return spry_mat_work_vector(A, &desk->trial[1]);
+  for (int j = SPRY_D; j <= SPRY_R; j++) {
+    const int64_t size = t->work[j]->size;
+    SPRY_TRY(spry_is_mixed(solver) ? spry_mat_vector_of(A, size, &desk->full[j])
+                                   : spry_vec_slice(t->work[j], 0, size, &desk->full[j]));
+    SPRY_TRY(spry_mat_vector_of(A, size, &desk->trial[j]));
+    spry_vec *lent = t->work[SPRY_FIRST_OWN_VECTOR + (j == SPRY_D)];
+    SPRY_TRY(spry_is_least_squares(solver) ? spry_vec_slice(lent, 0, size, &desk->probe[j])
+                                           : spry_mat_vector_of(A, size, &desk->probe[j]));
+  }
+  SPRY_TRY(spry_mat_vector_of(A, spry_mat_cols(A), &desk->best));
+  /* The residual often rises over a leg, and a later solve must not allocate. */
+  return spry_is_mixed(solver) ? spry_vec_fill(desk->best, 0) : SPRY_OK;
 }
 
 static spry_status add_track(spry_solver *solver, int track, int64_t table) {
@@ -90,7 +96,7 @@ static spry_status build(spry_solver *solver, int width) {
   solver->system.period = needs.period;
   solver->vectors = needs.vectors;
   solver->panel.count = width;
-  solver->recordings = spry_new((size_t)needs.period * sizeof(spry_recording));
+  solver->recordings = spry_new(SPRY_SCALINGS * (size_t)needs.period * sizeof(spry_recording));
   if (!solver->recordings) return SPRY_PASS(SPRY_ERR_MEMORY);
   for (int j = 0; j < 2 && width > 1; j++)
     SPRY_TRY(spry_mat_vector_of(A, width * spry_mat_rows(A), &solver->panel.blocks[j]));

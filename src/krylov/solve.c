@@ -44,8 +44,12 @@ static spry_status open_column(const spry_mat *A, const spry_operand *X, int64_t
   return spry_vec_slice(*staged, 0, X->rows, x);
 }
 
-static int64_t limit_for(const spry_solver *solver, int64_t done) {
-  const int64_t left = solver->options.maxit - done;
+/* lsqr tries the system as it is given first, for the sake of the shortest x. */
+static int64_t limit_for(const spry_solver *solver, const spry_job *job) {
+  const int64_t done = job->column->report.iterations, left = solver->options.maxit - done;
+  if (spry_is_least_squares(solver) && job->column->scaling == SPRY_AS_GIVEN &&
+      spry_untried_scaling(solver, job) && left > FAIR_TRIAL)
+    return done + (left > 2 * FAIR_TRIAL ? FAIR_TRIAL : left / 2);
   const bool is_on_trial = solver->choice.can_climb && !spry_builds_lanczos(solver);
   if (is_on_trial && solver->asked.precond == SPRY_AUTO &&
       solver->options.precond == SPRY_PRECOND_amg && left > AMG_TRIAL)
@@ -58,22 +62,24 @@ static int64_t limit_for(const spry_solver *solver, int64_t done) {
 static spry_status open_job(spry_solver *solver, blocks io, int64_t number, spry_desk *desk) {
   const spry_mat *A = spry_true_matrix(solver);
   spry_job *job = &desk->job;
-  spry_rhs *column = job->column = &solver->columns[number];
+  spry_rhs *column = &solver->columns[number];
+  *job = (spry_job){.column = column, .x_norm = -1, .now.size = HUGE_VAL};
   SPRY_TRY(open_column(A, io.B, number, &desk->staged[0], &job->b));
   SPRY_TRY(open_column(A, io.X, number, &desk->staged[1], &job->x));
-  SPRY_TRY(spry_vec_norm(A->comm, job->b, &column->b_norm));
-  SPRY_TRY(spry_size_of(solver, job->b, column->b_norm, &column->b_size));
-  column->limit = limit_for(solver, column->report.iterations);
-  /* An earlier method may have left an x that is worse than none. */
-  const bool is_ruined = column->report.iterations > 0 && !(column->report.residual <= 1);
-  return column->b_norm == 0 || is_ruined ? spry_vec_fill(job->x, 0) : SPRY_OK;
+  SPRY_TRY(spry_measure_b(solver, desk));
+  column->limit = limit_for(solver, job);
+  return column->b_norm == 0 ? spry_vec_fill(job->x, 0) : SPRY_OK;
+}
+
+static bool waits_for(const spry_rhs *column, spry_scaling scaling) {
+  return !column->report.reason && column->scaling == scaling;
 }
 
 /* Serves as many waiting columns as there are tracks, from `next` on. */
 static spry_status run_panel(spry_solver *solver, blocks io, int64_t *next) {
   int jobs = 0;
   for (; *next < solver->column_count && jobs < solver->panel.count; ++*next)
-    if (!solver->columns[*next].report.reason)
+    if (waits_for(&solver->columns[*next], solver->scales.in_use))
       SPRY_TRY(open_job(solver, io, *next, &solver->desks[jobs++]));
   SPRY_TRY(spry_run_jobs(solver));
   for (int i = 0; i < jobs && is_strided(io.X); i++) {
@@ -83,9 +89,11 @@ static spry_status run_panel(spry_solver *solver, blocks io, int64_t *next) {
   return SPRY_OK;
 }
 
-static spry_status serve_waiting_columns(spry_solver *solver, blocks io) {
-  spry_status status = SPRY_OK;
-  for (int64_t next = 0; next < solver->column_count && status == SPRY_OK;) {
+static spry_status serve_waiting_columns(spry_solver *solver, blocks io, spry_scaling scaling) {
+  int64_t next = 0;
+  while (next < solver->column_count && !waits_for(&solver->columns[next], scaling)) next++;
+  spry_status status = next < solver->column_count ? spry_use_scaling(solver, scaling) : SPRY_OK;
+  while (next < solver->column_count && status == SPRY_OK) {
     status = run_panel(solver, io, &next);
     for (spry_desk *desk = solver->desks; desk < solver->desks + solver->panel.count; desk++) {
       spry_vec_destroy(desk->job.b);
@@ -96,27 +104,64 @@ static spry_status serve_waiting_columns(spry_solver *solver, blocks io) {
   return status;
 }
 
+static bool may_go_on(const spry_solver *solver, const spry_rhs *column) {
+  return !column->report.converged && column->report.iterations < solver->options.maxit &&
+         !solver->is_stopped;
+}
+
 static bool deserves_retry(const spry_solver *solver, const spry_rhs *column) {
-  return !column->report.converged && !column->is_past_help &&
-         column->report.iterations < solver->options.maxit;
+  return may_go_on(solver, column) && !column->is_past_help;
+}
+
+static void put_back_in_line(spry_rhs *column) {
+  column->report.reason = 0;
+  column->report.condition = column->most = 0;
+}
+
+/* The columns that mixed precision has failed go again in full, in which a scaled one must run. */
+static spry_status retry_in_full(spry_solver *solver, bool *retries) {
+  for (spry_rhs *column = solver->columns; column < solver->columns + solver->column_count;
+       column++) {
+    if (!deserves_retry(solver, column)) continue;
+    if (!*retries && !column->next_scaling) spry_note_failure(solver, &column->report);
+    put_back_in_line(column);
+    *retries = true;
+  }
+  return *retries ? spry_leave_mixed(solver) : SPRY_OK;
+}
+
+static void retry_scaled(spry_solver *solver, bool *retries) {
+  for (spry_rhs *column = solver->columns; column < solver->columns + solver->column_count;
+       column++) {
+    if (!may_go_on(solver, column) || !column->next_scaling) continue;
+    spry_note_scaling(solver, column->next_scaling);
+    column->scaling = column->next_scaling;
+    column->has_tried[column->scaling] = *retries = true;
+    put_back_in_line(column);
+  }
 }
 
 /* With no better choice to be had, only a column that was cut short goes on. */
-static spry_status arrange_retry(spry_solver *solver, bool *retries) {
+static spry_status retry_with_next_choice(spry_solver *solver, bool *retries) {
   spry_rhs *column = solver->columns, *const end = column + solver->column_count;
   while (column < end && !deserves_retry(solver, column)) column++;
-  *retries =
-      column < end && (solver->choice.can_climb || spry_is_mixed(solver)) && !solver->is_stopped;
+  *retries = column < end && solver->choice.can_climb;
   if (!*retries) return SPRY_OK;
-  bool has_climbed = true;
-  SPRY_TRY(spry_is_mixed(solver) ? spry_leave_mixed(solver, &column->report)
-                                 : spry_climb(solver, &column->report, &has_climbed));
+  bool has_climbed;
+  spry_note_failure(solver, &column->report);
+  SPRY_TRY(spry_climb(solver, &has_climbed));
   for (; column < end; column++)
-    if (deserves_retry(solver, column) && (has_climbed || column->report.reason == SPRY_LIMIT)) {
-      column->report.reason = 0;
-      column->report.condition = column->most = 0;
-    }
+    if (deserves_retry(solver, column) && (has_climbed || column->report.reason == SPRY_LIMIT))
+      put_back_in_line(column);
   return SPRY_OK;
+}
+
+/* Scaling comes before another choice, since it keeps the set-up. */
+static spry_status arrange_retry(spry_solver *solver, bool *retries) {
+  *retries = false;
+  if (spry_is_mixed(solver)) return retry_in_full(solver, retries);
+  retry_scaled(solver, retries);
+  return *retries ? SPRY_OK : retry_with_next_choice(solver, retries);
 }
 
 static spry_status restart_columns(spry_solver *solver, int64_t count) {
@@ -148,7 +193,8 @@ static spry_status solve(spry_solver *solver, blocks io, spry_report *reports) {
   solver->is_watched = solver->monitor != NULL;
   SPRY_TRY(spry_any_of(solver->A->comm, &solver->is_watched));
   for (bool retries = true; retries;) {
-    SPRY_TRY(serve_waiting_columns(solver, io));
+    for (spry_scaling scaling = SPRY_AS_GIVEN; scaling < SPRY_SCALINGS; scaling++)
+      SPRY_TRY(serve_waiting_columns(solver, io, scaling));
     SPRY_TRY(arrange_retry(solver, &retries));
   }
 

@@ -63,11 +63,11 @@ static spry_status renew_preconditioner(spry_solver *solver, spry_mat *A,
 }
 
 static spry_status find_norm_inf(spry_solver *solver) {
-  spry_mat *A = spry_true_matrix(solver), *local = spry_local_rows_of(A);
+  spry_mat *A = spry_true_matrix(solver), *rows = spry_rows_behind(A);
   spry_scalar norm = {0};
-  SPRY_REQUIRE(local || spry_has_entries(A),
+  SPRY_REQUIRE(spry_has_entries(rows),
                "criterion=backward-inf needs entries, and an operator has none");
-  SPRY_TRY(spry_mat_norm(local ? local : A, SPRY_NORM_INFINITY, &norm.re));
+  SPRY_TRY(spry_mat_norm(rows, SPRY_NORM_INFINITY, &norm.re));
   SPRY_TRY(spry_max_over(A->comm, &norm, 1));
   solver->matrix_norm_inf = norm.re;
   return SPRY_OK;
@@ -92,6 +92,7 @@ static spry_status equip(spry_solver *solver, const spry_options *options, int64
     SPRY_TRY(spry_estimate_norm(spry_true_matrix(solver), NULL, work[SPRY_D], work[SPRY_R],
                                 &solver->matrix_norm));
   if (options->criterion == SPRY_BY_BACKWARD_INF) SPRY_TRY(find_norm_inf(solver));
+  SPRY_TRY(spry_measure_scales(solver));
   solver->stamp = stamp_of(solver);
   return SPRY_OK;
 }
@@ -106,6 +107,7 @@ spry_status spry_equip(spry_solver *solver, const spry_options *options, int64_t
 
 void spry_unequip(spry_solver *solver) {
   spry_drop_panel(solver);
+  spry_drop_scales(solver);
   if (!solver->is_given) spry_mat_destroy(spry_mat_take(&solver->M));
   spry_mat_destroy(spry_mat_take(&solver->single));
   solver->system = (spry_system){.A = spry_true_matrix(solver)};
@@ -203,6 +205,7 @@ spry_status spry_solver_create_with(spry_mat *A, spry_mat *M, const char *option
 void spry_solver_destroy(spry_solver *solver) {
   if (!solver) return;
   spry_drop_panel(solver);
+  spry_drop_scales(solver);
   for (int64_t j = 0; j < solver->column_room; j++)
     spry_series_free(spry_solver_context(solver), &solver->columns[j].history);
   free(solver->columns);

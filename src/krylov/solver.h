@@ -6,7 +6,11 @@
 #include "krylov/method.h"
 #include "krylov/series.h"
 
+#include <float.h>
 #include <spry/solver.h>
+
+/* Which system the method runs on. */
+typedef enum { SPRY_AS_GIVEN, SPRY_ROWS_SCALED, SPRY_COLUMNS_SCALED, SPRY_SCALINGS } spry_scaling;
 
 /* One right-hand side, through the whole of a solve. */
 typedef struct {
@@ -14,34 +18,79 @@ typedef struct {
   spry_series history;
   int64_t limit; /* on the iterations, for the method in use */
   double b_norm, first_norm;
-  double b_size;      /* b's norm of the kind that the criterion takes */
-  double least, most; /* the extreme eigenvalues that CG has met */
-  bool is_past_help;  /* whether no other method would do better */
+  double b_size;        /* what the criterion takes for |b| */
+  double scaled_b_norm; /* with the rows scaled */
+  double scaled_b_size; /* what the method aims at a share of, on scaled rows */
+  double least, most;   /* the extreme eigenvalues that CG has met */
+  bool is_past_help;    /* whether no other method would do better */
+  bool has_boundary;    /* whether |b| is far from what it is with the boundary rows eliminated */
+  bool needs_scaling;   /* whether it is so far that the method would only follow those rows */
+  spry_scaling scaling, next_scaling; /* in use, and worth a try after a failure */
+  bool has_tried[SPRY_SCALINGS];
 } spry_rhs;
 
-/* What a track is doing for a column. The norms are recomputed ones. */
+/* How good an x is, from its recomputed residual r. */
+typedef struct {
+  double norm;         /* of r */
+  double size, target; /* r's norm of the kind that the criterion takes, and the one to reach */
+  double scaled_norm;  /* with the rows scaled, where the criterion asks for that; else 0 */
+  double error;        /* the report's */
+  double gradient;     /* in least squares, |A^H r| / |r|, of the columns as the method has them */
+  double slope;        /* the gradient at which every test of it would pass */
+  double imbalance;    /* the part of r along the columns, over |b| */
+  bool misleads;       /* whether it is far worse once A is scaled than it seems */
+} spry_quality;
+
+/* What a track is doing for a column. */
 typedef struct {
   spry_rhs *column; /* NULL if the track is idle */
   spry_vec *b, *x;
-  double norm, previous_norm;         /* of r, now and before the latest cycle */
-  double gradient, previous_gradient; /* |A^H r| / |r|, in a least-squares solve */
-  double size;                        /* r's norm of the kind that the criterion takes */
-  double target, aim;    /* for that size, and the share of that at which a cycle aims */
-  double unit;           /* what r was divided by */
-  spry_reason cycle_end; /* 0 before the first cycle */
-  int fruitless_cycles;  /* in a row */
-  bool has_moved;        /* whether the latest cycle changed x */
-  bool resumes;          /* whether the next goes on in its direction */
+  double x_norm;            /* negative if it is not known */
+  spry_quality now, before; /* the latest cycle */
+  double aim;               /* the share of the target at which a cycle aims */
+  double unit;              /* what r was divided by */
+  spry_reason cycle_end;    /* 0 before the first cycle */
+  int fruitless_cycles;     /* in a row */
+  bool has_moved;           /* whether the latest cycle changed x, and left the old one in d */
+  bool resumes;             /* whether the next goes on in its direction */
+
+  double lowest;     /* the least residual that the latest cycle's recurrence had */
+  int64_t lowest_at; /* its iteration; 0 if the cycle cannot be run again */
+  double best;       /* the least error so far */
+  bool is_past_best; /* whether that was not this x, but the desk's `best` */
 } spry_job;
 
-/* What the solver keeps for each track, beside the method's own. */
+/* What the solver keeps for each track, beside the method's own. A vector that is never used takes
+ * no memory. */
 typedef struct {
   spry_job job;
   spry_series lanczos; /* CG's alpha and beta in this cycle, by turns */
   spry_vec *full[2];   /* d and r in the type of x: the track's own, unless precision is mixed */
-  spry_vec *trial[2];  /* an x and its residual, for criterion=backward-inf */
+  spry_vec *trial[2];  /* another x and its residual */
+  spry_vec *probe[2];  /* the same shapes, for the tests of an x */
   spry_vec *staged[2]; /* b and x, where they are not contiguous */
+  spry_vec *best;
 } spry_desk;
+
+/* The norms of A's rows, or of its columns. */
+typedef struct {
+  double largest;
+  double spread;      /* the largest over the least that is not zero; 0 if they are much alike */
+  spry_vec *inverses; /* current only with a spread */
+  bool are_unequal;   /* whether criterion=auto must test for it */
+} spry_scales;
+
+/* What is known of the scale of A. */
+typedef struct {
+  spry_scales rows, cols;
+  spry_vec *boundary; /* the inverse diagonal in the rows that hold little else; NULL if none */
+  bool has_penalty;   /* whether those rows outweigh the others */
+
+  spry_scaling in_use;
+  spry_system system; /* the scaled one */
+  spry_mat *A, *M;    /* its operators, made at first use */
+  spry_vec *spare;
+} spry_equilibration;
 
 typedef struct {
   void *graph;
@@ -67,11 +116,12 @@ struct spry_solver {
   spry_options asked, options; /* with "auto" in them, and as they are in use */
   spry_choice choice;
   const spry_method *method;
+  spry_equilibration scales;
 
   spry_panel panel;
   spry_desk desks[SPRY_MAX_TRACKS];
   int64_t vectors;                 /* in each track */
-  spry_recording *recordings;      /* of a batch from each step of the period */
+  spry_recording *recordings;      /* of a batch from each step, for each scaling */
   uint64_t stamp, pattern_version; /* of the matrices, at the latest set-up */
   double matrix_norm;              /* a lower bound, if the stopping test needs one */
   double matrix_norm_inf;
@@ -112,8 +162,27 @@ static inline bool spry_builds_lanczos(const spry_solver *solver) {
   return solver->options.method == SPRY_METHOD_cg || solver->options.method == SPRY_METHOD_cg1;
 }
 
+static inline bool spry_has_claimed(const spry_job *job) {
+  return job->cycle_end == SPRY_TOLERANCE || job->cycle_end == SPRY_LEAST_SQUARES;
+}
+
 static inline bool spry_is_running(const spry_job *job) {
   return job->column && !job->column->report.reason;
+}
+
+/* The norm of r that the method follows. */
+static inline double spry_method_norm(const spry_rhs *column, const spry_quality *q) {
+  return column->scaling == SPRY_ROWS_SCALED ? q->scaled_norm : q->norm;
+}
+
+/* The power of two nearest below the norm that the type can hold along with its inverse. */
+static inline double spry_unit_for(spry_type type, double norm) {
+  const double most = spry_is_single(type) ? 126 : 1022;
+  return exp2(fmax(-most, fmin(most, logb(norm))));
+}
+
+static inline double spry_epsilon_of(spry_type type) {
+  return spry_is_single(type) ? FLT_EPSILON : DBL_EPSILON;
 }
 
 /* The iterations for which a history has room from the start. */
@@ -142,11 +211,50 @@ void spry_unequip(spry_solver *solver);
 /* Equips the solver as asked, or with the first choice that suits the matrix. */
 spry_status spry_choose(spry_solver *solver, int64_t columns);
 
-/* After this failure, equips it with the next choice that can be set up, if there is one. */
-spry_status spry_climb(spry_solver *solver, const spry_report *failure, bool *has_climbed);
+/* Equips it with the next choice that can be set up, if there is one. */
+spry_status spry_climb(spry_solver *solver, bool *has_climbed);
 
-/* After this failure in mixed precision, equips it with the same choice in full. */
-spry_status spry_leave_mixed(spry_solver *solver, const spry_report *failure);
+/* Equips it with the same choice in full precision. */
+spry_status spry_leave_mixed(spry_solver *solver);
+
+/* notes.c */
+
+__attribute__((format(printf, 2, 3))) void spry_note(spry_solver *solver, const char *format, ...);
+
+/* The method and the preconditioner in use, between two texts. */
+void spry_note_equipment(spry_solver *solver, const char *before, const char *after);
+void spry_note_failure(spry_solver *solver, const spry_report *failure);
+
+/* The options and the modes that were given in vain. */
+void spry_note_unused(spry_solver *solver);
+void spry_note_scaling(spry_solver *solver, spry_scaling scaling);
+
+/* scales.c */
+
+/* How many times rtol a test may allow once A is scaled. */
+enum { SPRY_LEAST_SLACK = 10, SPRY_MOST_SLACK = 100 };
+double spry_slack_of(const spry_solver *solver);
+
+/* Finds the norms of the rows, and for least squares of the columns, and the boundary rows. */
+spry_status spry_measure_scales(spry_solver *solver);
+void spry_drop_scales(spry_solver *solver);
+
+/* Improves an operator's estimates, before a method runs on them. */
+spry_status spry_refine_scales(spry_solver *solver, spry_scaling scaling);
+
+/* |D x| for a diagonal D, which may be NULL. */
+spry_status spry_scaled_norm(const spry_solver *solver, spry_vec *D, spry_vec *x, double *norm);
+
+/* scaled.c */
+
+/* Has the tracks run on that system. */
+spry_status spry_use_scaling(spry_solver *solver, spry_scaling scaling);
+
+/* The scaling that the column has yet to try, or else SPRY_AS_GIVEN. */
+spry_scaling spry_untried_scaling(const spry_solver *solver, const spry_job *job);
+
+/* Whether the method has no hope on the system as it is given. */
+bool spry_needs_scaling(const spry_solver *solver, const spry_job *job);
 
 /* panel.c */
 
@@ -160,23 +268,45 @@ void spry_drop_panel(spry_solver *solver);
 
 /* criterion.c */
 
-/* A vector's norm of the kind that the criterion takes. The Euclidean one may be given, or else be
- * negative. */
-spry_status spry_size_of(const spry_solver *solver, spry_vec *x, double norm, double *size);
+/* Finds the column's norms of b. It spoils the desk's d and r. */
+spry_status spry_measure_b(const spry_solver *solver, spry_desk *desk);
 
-/* The size of the residual to reach, for an x of this size. */
-double spry_target_for(const spry_solver *solver, const spry_rhs *column, double x_size);
+/* Sets r to the residual of x, whose norm may be negative if it is not known. */
+spry_status spry_assess(const spry_solver *solver, int track, spry_vec *x, double x_norm,
+                        spry_vec *r, spry_quality *q);
 
-/* Sets the job's size and target, and its report's error, from its recomputed residual. */
-spry_status spry_apply_criterion(const spry_solver *solver, spry_job *job, spry_vec *r);
+/* SPRY_TOLERANCE or SPRY_LEAST_SQUARES if the job's x meets the criterion, and else 0. The second
+ * is for an x on which the method has given up, for that reason. */
+spry_reason spry_convergence(const spry_solver *solver, const spry_job *job);
+spry_reason spry_last_word(const spry_solver *solver, const spry_job *job, spry_reason failure);
+
+/* The norm that the method must reach. */
+double spry_method_target(const spry_solver *solver, const spry_job *job);
 
 /* Stops the track if it would meet a moving target, were its cycle to end now. */
 spry_status spry_test_moving_target(spry_solver *solver, int track);
+
+/* least_squares.c */
+
+/* Adds the tests of the gradient to the quality of an x with this residual. */
+spry_status spry_assess_gradient(const spry_solver *solver, int track, spry_vec *r,
+                                 spry_quality *q);
+
+/* best.c */
+
+/* Keeps the x from before the latest cycle, if that was the best so far and this one is worse. */
+spry_status spry_keep_best(const spry_solver *solver, spry_desk *desk);
+
+/* After this failure, makes x about as good as any that the job passed through. */
+spry_status spry_return_to_best(spry_solver *solver, int track, spry_reason failure);
 
 /* cycles.c */
 
 /* Works on the tracks' jobs until each has its reason. */
 spry_status spry_run_jobs(spry_solver *solver);
+
+/* Scales the recomputed r for the method, and sets the track's first scalars. */
+spry_status spry_begin_cycle(spry_solver *solver, int track);
 
 /* The norm that x would have if the track's cycle ended now, and the d in its type that would make
  * it so. */
@@ -194,6 +324,10 @@ bool spry_can_resume(const spry_method *method, const spry_job *job, const spry_
 
 /* Starts the method from each track's `seen`, and iterates until all of those say stop. */
 spry_status spry_iterate(spry_solver *solver);
+
+/* The same for one track alone, an iteration at a time, which nothing counts or monitors. */
+spry_status spry_start_method(spry_solver *solver, int track);
+spry_status spry_iterate_once(spry_solver *solver, int track);
 
 /* condition.c */
 

@@ -18,6 +18,11 @@ static void release(void *data) {
   free(l);
 }
 
+static spry_status fill_columns(const local_rows *l, spry_vec *x) {
+  SPRY_TRY(spry_vec_copy(x, l->own));
+  return spry_halo_trade(SPRY_OP_N, l->halo, x, l->ghosts);
+}
+
 static spry_status apply(void *data, spry_op op, spry_vec *x, spry_vec *y) {
   const local_rows *l = data;
   SPRY_TRY(spry_mat_check(l->local, "the local matrix"));
@@ -25,8 +30,7 @@ static spry_status apply(void *data, spry_op op, spry_vec *x, spry_vec *y) {
                    spry_mat_cols(l->local) == l->columns->size,
                "the local matrix has changed its size");
   if (op == SPRY_OP_N) {
-    SPRY_TRY(spry_vec_copy(x, l->own));
-    SPRY_TRY(spry_halo_trade(op, l->halo, x, l->ghosts));
+    SPRY_TRY(fill_columns(l, x));
     return spry_product_of(op, l->local, l->columns, y);
   }
   if (l->columns->size < l->whole->size) SPRY_TRY(spry_vec_fill(l->ghosts, 0));
@@ -41,6 +45,12 @@ spry_mat *spry_local_rows_of(const spry_mat *A) {
 
 spry_halo *spry_local_halo_of(const spry_mat *A) {
   return ((const local_rows *)A->action.data)->halo;
+}
+
+spry_status spry_with_ghosts(const spry_mat *A, spry_vec *x, spry_vec **columns) {
+  const local_rows *l = A->action.data;
+  *columns = l->columns;
+  return fill_columns(l, x);
 }
 
 static spry_status create(spry_mat *local, spry_halo *halo, spry_mat **A) {

@@ -192,8 +192,14 @@ spry_status spry_operator_new(spry_context *ctx, spry_type type, int64_t rows, i
 
 /* The matrix that spry_mat_from_local made A of; NULL for any other A. */
 spry_mat *spry_local_rows_of(const spry_mat *A);
-/* And its halo, of such an A only. */
+/* Of such an A only: its halo, and x with its ghosts, in a vector of A's own. */
 struct spry_halo *spry_local_halo_of(const spry_mat *A);
+spry_status spry_with_ghosts(const spry_mat *A, spry_vec *x, spry_vec **columns);
+
+/* The matrix whose rows are this rank's of A: its local one, or else itself. */
+static inline spry_mat *spry_rows_behind(spry_mat *A) {
+  return spry_local_rows_of(A) ? spry_local_rows_of(A) : A;
+}
 
 /* modes.c */
 
@@ -284,6 +290,11 @@ typedef struct {
 spry_status spry_mat_route(spry_op op, spry_mat *A, spry_side side, spry_task task, int64_t columns,
                            spry_route *route);
 
+/* The rows of op(A), or their conjugates, from the arrays that its products run on. Where those are
+ * by columns, `copy` gets a matrix for the caller to destroy. */
+spry_status spry_mat_by_rows(spry_op op, spry_mat *A, spry_side side, spry_sparse *arrays,
+                             spry_mat **copy);
+
 /* That of products with op N, as it now is; NULL if there is none. */
 const spry_plan *spry_mat_product_plan(const spry_mat *A);
 
@@ -337,6 +348,14 @@ typedef struct {
 
 /* y = keep x + step weights (b - op(A) x): in one kernel where the plan allows. */
 spry_status spry_mat_relax(spry_op op, spry_mat *A, spry_relaxation r, spry_vec *x, spry_vec *y);
+
+/* residual.c */
+
+/* r = b - A x */
+spry_status spry_residual(spry_mat *A, spry_vec *b, spry_vec *x, spry_vec *r);
+
+/* The same with only the result rounded. spry_rows_behind(A) must have entries. */
+spry_status spry_exact_residual(spry_mat *A, spry_vec *b, spry_vec *x, spry_vec *r);
 
 /* triangular.c */
 

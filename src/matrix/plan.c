@@ -161,6 +161,16 @@ spry_status spry_mat_route(spry_op op, spry_mat *A, spry_side side, spry_task ta
   return find_plan(A, device, task, columns, route);
 }
 
+spry_status spry_mat_by_rows(spry_op op, spry_mat *A, spry_side side, spry_sparse *arrays,
+                             spry_mat **copy) {
+  spry_route route;
+  SPRY_TRY(spry_mat_route(op, A, side, SPRY_MULTIPLY, 1, &route));
+  *arrays = route.arrays;
+  if (!route.turn.transposed) return SPRY_OK;
+  SPRY_TRY(spry_mat_as_csr(op, A, side, copy));
+  return spry_mat_arrays(*copy, side, arrays);
+}
+
 static spry_status prepare(spry_op op, spry_mat *A) {
   SPRY_TRY(spry_check_op(op));
   SPRY_TRY(spry_mat_check_factor(A, "A"));

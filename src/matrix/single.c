@@ -72,21 +72,22 @@ bool spry_copy_fits(const spry_mat *A, const spry_mat *copy) {
                  a->coupling->pattern_version == b->coupling->pattern_version));
 }
 
-static spry_status run_on_vectors(spry_pass_id id, double alpha, spry_vec *x, spry_intent intent,
-                                  spry_vec *y) {
+/* With `kept`, alpha x is added to y. */
+static spry_status cast(double alpha, spry_vec *x, spry_vec *y, spry_vec *kept) {
   SPRY_WORKSPACE(w, spry_vec_context(x), spry_common_side(spry_vec_side(x), spry_vec_side(y)));
-  SPRY_OPERATION(w.ctx, "cast",
-                 spry_vec_bytes(x) + spry_vec_bytes(y) * (intent == SPRY_UPDATE ? 2 : 1));
-  spry_pass pass = {id, x->size, .alpha = spry_real(alpha)};
+  SPRY_OPERATION(w.ctx, "cast", spry_vec_bytes(x) + spry_vec_bytes(y) * (kept ? 3 : 1));
+  spry_pass pass = {kept ? SPRY_PASS_cast_and_add : SPRY_PASS_cast, x->size,
+                    .alpha = spry_real(alpha)};
   SPRY_TRY(spry_array_of(x, w.side, SPRY_READ, &pass.arrays[0]));
-  SPRY_TRY(spry_array_of(y, w.side, intent, &pass.arrays[1]));
+  SPRY_TRY(spry_array_of(kept, w.side, SPRY_OVERWRITE, &pass.arrays[2]));
+  SPRY_TRY(spry_array_of(y, w.side, kept ? SPRY_UPDATE : SPRY_OVERWRITE, &pass.arrays[1]));
   return spry_run_pass(&w, &pass);
 }
 
 spry_status spry_cast_vector(double alpha, spry_vec *x, spry_vec *y) {
-  return run_on_vectors(SPRY_PASS_cast, alpha, x, SPRY_OVERWRITE, y);
+  return cast(alpha, x, y, NULL);
 }
 
-spry_status spry_cast_and_add(double alpha, spry_vec *x, spry_vec *y) {
-  return run_on_vectors(SPRY_PASS_cast_and_add, alpha, x, SPRY_UPDATE, y);
+spry_status spry_cast_and_add(double alpha, spry_vec *x, spry_vec *y, spry_vec *kept) {
+  return cast(alpha, x, y, kept);
 }

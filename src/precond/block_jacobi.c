@@ -50,6 +50,7 @@ static void destroy(spry_precond *M) {
 }
 
 const spry_precond_kind spry_block_jacobi_precond = {.state_bytes = sizeof(state),
+                                                     .options = "block_size shift",
                                                      .analyse = analyse,
                                                      .compute = compute,
                                                      .prepare = prepare,

@@ -76,6 +76,7 @@ static void destroy(spry_precond *M) {
 }
 
 const spry_precond_kind spry_chebyshev_precond = {.state_bytes = sizeof(state),
+                                                  .options = "degree zero_as_one",
                                                   .takes_operators = true,
                                                   .analyse = analyse,
                                                   .compute = compute,

@@ -111,6 +111,7 @@ static void destroy(spry_precond *M) {
 }
 
 const spry_precond_kind spry_fsai_precond = {.state_bytes = sizeof(state),
+                                             .options = "fill shift ordering matching",
                                              .factorises = true,
                                              .analyse = analyse,
                                              .compute = compute,

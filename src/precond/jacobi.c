@@ -43,4 +43,4 @@ static spry_status apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) 
 }
 
 const spry_precond_kind spry_jacobi_precond = {
-    .analyse = analyse, .compute = compute, .apply = apply};
+    .options = "zero_as_one", .analyse = analyse, .compute = compute, .apply = apply};

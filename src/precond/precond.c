@@ -14,6 +14,10 @@ static const struct {
 
 const char *spry_precond_name(const spry_options *options) { return table[options->precond].name; }
 
+const spry_precond_kind *spry_precond_kind_for(const spry_options *options) {
+  return table[options->precond].kind;
+}
+
 static spry_status copy(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) {
   (void)M, (void)op;
   return spry_vec_copy(r, z);
@@ -22,7 +26,7 @@ static spry_status copy(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) {
 const spry_precond_kind spry_none_precond = {.takes_operators = true, .apply = copy};
 
 spry_status spry_precond_new(spry_mat *A, const spry_options *options, spry_precond **M) {
-  const spry_precond_kind *kind = table[options->precond].kind;
+  const spry_precond_kind *kind = spry_precond_kind_for(options);
   const char *name = table[options->precond].name;
   SPRY_REQUIRE(kind->takes_operators || spry_has_entries(A),
                "precond=%s needs entries, and an operator has none; make it from a matrix with "

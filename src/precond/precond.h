@@ -11,6 +11,7 @@ typedef struct spry_precond spry_precond;
  * NULL. After a failure, `compute` may be called again; `analyse` gets a new state. */
 typedef struct {
   size_t state_bytes;
+  const char *options;                    /* the names of those that it takes */
   bool takes_operators;                   /* whether it gets all of A, and not a rank's own block */
   bool factorises;                        /* whether `ordering` and `matching` apply to it */
   spry_status (*analyse)(spry_precond *); /* the work on A's pattern */
@@ -47,6 +48,7 @@ extern const spry_precond_kind spry_reordered_precond;
 spry_status spry_precond_make(spry_mat *A, const spry_options *options, spry_mat **M);
 
 const char *spry_precond_name(const spry_options *options);
+const spry_precond_kind *spry_precond_kind_for(const spry_options *options);
 
 /* What is behind an operator; NULL if it is no preconditioner of ours. */
 spry_precond *spry_precond_of(const spry_mat *M);

@@ -42,7 +42,8 @@ spry_status spry_estimate_norm(spry_mat *A, spry_vec *M, spry_vec *x, spry_vec *
     SPRY_TRY(spry_vec_rescale(scale, from));
     SPRY_TRY(spry_product_of(goes_back ? SPRY_OP_H : SPRY_OP_N, A, from, to));
     SPRY_TRY(weigh(A, M, to, is_square ? x : to, &length));
-    if (isfinite(length)) *norm = fmax(*norm, length);
+    /* Rows of unequal scale can make the first step grow far more than any eigenvalue would. */
+    if (isfinite(length)) *norm = M && step == 1 ? length : fmax(*norm, length);
   }
   return SPRY_OK;
 }

@@ -1,4 +1,5 @@
-/* CG, with one sum and flexible too. M is the inverse of a diagonal preconditioner. */
+/* CG, with one sum and flexible too. M is the inverse of a diagonal preconditioner, and WEIGHT
+ * scales the residual's norm. */
 #ifdef RULE
 
 /* A definite form keeps one sign, which may be either. */
@@ -66,9 +67,9 @@ SWEEP(cg_direction) {
 }
 
 SWEEP(cg_residual) {
-  enum { M, AP, R };
+  enum { M, AP, R, WEIGHT };
   v[R] -= k[SPRY_ALPHA] * v[AP];
-  sum[0] += inner(v[R], v[R]);
+  sum[0] += inner(v[WEIGHT] * v[R], v[WEIGHT] * v[R]);
   sum[1] += inner(v[R], v[M] * v[R]);
 }
 
@@ -81,8 +82,8 @@ SWEEP(cg1_advance) {
 }
 
 SWEEP(cg1_dots) {
-  enum { R, Z, AZ };
-  sum[0] += inner(v[R], v[R]);
+  enum { R, Z, AZ, WEIGHT };
+  sum[0] += inner(v[WEIGHT] * v[R], v[WEIGHT] * v[R]);
   sum[1] += inner(v[R], v[Z]);
   sum[2] += inner(v[Z], v[AZ]);
 }

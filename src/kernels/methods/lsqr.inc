@@ -52,11 +52,11 @@ SWEEP(lsqr_cross) {
 
 /* G is A^H r, which LSQR itself knows only as the preconditioner scales it. */
 SWEEP(lsqr_advance) {
-  enum { V, AU, W, D, G };
+  enum { V, AU, W, D, G, WEIGHT };
   v[D] += k[SPRY_LSQR_STEP] * v[W];
   v[W] = k[SPRY_LSQR_NEWEST] * v[V] - k[SPRY_LSQR_OLD] * v[W];
   v[G] = k[SPRY_LSQR_KEPT] * v[G] - k[SPRY_LSQR_STEP] * v[AU];
-  sum[0] += inner(v[G], v[G]);
+  sum[0] += inner(v[WEIGHT] * v[G], v[WEIGHT] * v[G]);
 }
 
 #endif

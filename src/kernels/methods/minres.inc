@@ -65,11 +65,11 @@ SWEEP(minres_lanczos) {
 
 /* MINRES itself knows only the preconditioned norm, so the residual gets a recurrence too. */
 SWEEP(minres_advance) {
-  enum { Z, NEXT_Q, OLD_W, W, D, R };
+  enum { Z, NEXT_Q, OLD_W, W, D, R, WEIGHT };
   v[W] = k[SPRY_MINRES_NEWEST] * v[Z] - k[SPRY_MINRES_OLDER] * v[W] - k[SPRY_MINRES_OLD] * v[OLD_W];
   v[D] += k[SPRY_MINRES_STEP] * v[W];
   v[R] = k[SPRY_MINRES_KEPT] * v[R] - k[SPRY_MINRES_LOST] * v[NEXT_Q];
-  sum[0] += inner(v[R], v[R]);
+  sum[0] += inner(v[WEIGHT] * v[R], v[WEIGHT] * v[R]);
 }
 
 #endif

@@ -197,9 +197,11 @@ static spry_status apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) 
   return spry_run_cycle(h, op, r, z);
 }
 
-const spry_precond_kind spry_amg_precond = {.state_bytes = sizeof(spry_hierarchy),
-                                            .takes_operators = true,
-                                            .compute = compute,
-                                            .prepare = prepare,
-                                            .apply = apply,
-                                            .destroy = destroy};
+const spry_precond_kind spry_amg_precond = {
+    .state_bytes = sizeof(spry_hierarchy),
+    .options = "block_size degree cycle smoother strength coarsest gather single",
+    .takes_operators = true,
+    .compute = compute,
+    .prepare = prepare,
+    .apply = apply,
+    .destroy = destroy};

@@ -61,5 +61,5 @@ static spry_status compute(spry_precond *M) {
   return spry_factors_finish(M);
 }
 
-const spry_precond_kind spry_ilu_precond = SPRY_FACTORS_KIND(analyse, compute);
-const spry_precond_kind spry_ic_precond = SPRY_FACTORS_KIND(analyse, compute);
+const spry_precond_kind spry_ilu_precond = SPRY_FACTORS_KIND("fill relax", analyse, compute);
+const spry_precond_kind spry_ic_precond = SPRY_FACTORS_KIND("fill", analyse, compute);

@@ -177,4 +177,5 @@ static spry_status compute(spry_precond *M) {
   return spry_factors_finish(M);
 }
 
-const spry_precond_kind spry_ilut_precond = SPRY_FACTORS_KIND(analyse, compute);
+const spry_precond_kind spry_ilut_precond =
+    SPRY_FACTORS_KIND("drop keep scaling", analyse, compute);

@@ -1,0 +1,108 @@
+/* The equilibrated system, on which a method goes on where the given one has misled it. W and C are
+ * the inverse norms of A's rows and columns.
+ *
+ *                                 matrix  preconditioner     the method follows
+ *   rows, for a Hermitian method  A       M, or else W       |W r|
+ *   rows, for any other           W A     M W^-1, or none    its own residual, W r
+ *   columns, for lsqr             A       M, or else C       |r| and |C A^H r| */
+#include "krylov/solver.h"
+#include "matrix/format.h"
+#include "precond/diagonal.h"
+
+static spry_status apply_matrix(void *data, spry_op op, spry_vec *x, spry_vec *y) {
+  const spry_solver *solver = data;
+  const spry_equilibration *e = &solver->scales;
+  if (op == SPRY_OP_N) {
+    SPRY_TRY(spry_product_of(op, solver->system.A, x, y));
+    return spry_scale_by(SPRY_OP_N, e->rows.inverses, y, y);
+  }
+  SPRY_TRY(spry_scale_by(SPRY_OP_N, e->rows.inverses, x, e->spare));
+  return spry_product_of(op, solver->system.A, e->spare, y);
+}
+
+static spry_status divide(spry_vec *x, spry_vec *D, spry_vec *y) {
+  return spry_vec_run(&(spry_vec_sweep){.id = SPRY_SWEEP_divide, .vectors = {x, D, y}}, NULL, NULL);
+}
+
+static spry_status apply_preconditioner(void *data, spry_op op, spry_vec *x, spry_vec *y) {
+  const spry_solver *solver = data;
+  const spry_equilibration *e = &solver->scales;
+  if (e->system.diagonal) return spry_scale_by(SPRY_OP_N, e->system.diagonal, x, y);
+  if (op == SPRY_OP_N) {
+    SPRY_TRY(divide(x, e->rows.inverses, e->spare));
+    return spry_product_of(op, solver->system.M, e->spare, y);
+  }
+  SPRY_TRY(spry_product_of(op, solver->system.M, x, y));
+  return divide(y, e->rows.inverses, y);
+}
+
+/* The solver outlives its operators. */
+static void release_nothing(void *data) { (void)data; }
+
+static spry_status make_operator(spry_solver *solver, spry_apply *apply, spry_op rows_of,
+                                 spry_mat **made) {
+  const spry_mat *A = solver->system.A;
+  if (!*made) {
+    const spry_operator action = {.apply = apply, .data = solver, .release = release_nothing};
+    SPRY_TRY(spry_operator_new(spry_mat_context(A), A->shape.type, spry_rows_of(rows_of, A),
+                               spry_mat_cols(A), action, made));
+    spry_mat_lay_on(*made, A->partitions[rows_of != SPRY_OP_N], A->partitions[1]);
+  }
+  return spry_mat_place(*made, spry_mat_placement(A));
+}
+
+static spry_status describe(spry_solver *solver, spry_scaling scaling) {
+  spry_equilibration *e = &solver->scales;
+  spry_system *system = &e->system;
+  SPRY_TRY(spry_refine_scales(solver, scaling));
+  SPRY_TRY(make_operator(solver, apply_matrix, SPRY_OP_N, &e->A));
+  SPRY_TRY(make_operator(solver, apply_preconditioner, SPRY_OP_T, &e->M));
+  if (!e->spare) SPRY_TRY(spry_mat_work_vector(solver->system.A, &e->spare));
+  *system = solver->system;
+  if (scaling == SPRY_ROWS_SCALED && !solver->method->is_hermitian) {
+    *system = (spry_system){.A = e->A, .M = system->M ? e->M : NULL, .period = system->period};
+    return SPRY_OK;
+  }
+  system->weights = scaling == SPRY_ROWS_SCALED ? e->rows.inverses : e->cols.inverses;
+  if (!system->M) system->M = e->M, system->diagonal = system->weights;
+  return SPRY_OK;
+}
+
+spry_status spry_use_scaling(spry_solver *solver, spry_scaling scaling) {
+  spry_equilibration *e = &solver->scales;
+  if (scaling != SPRY_AS_GIVEN) SPRY_TRY(describe(solver, scaling));
+  e->in_use = scaling;
+  for (int i = 0; i < solver->panel.count; i++)
+    solver->panel.tracks[i].system = scaling == SPRY_AS_GIVEN ? &solver->system : &e->system;
+  return SPRY_OK;
+}
+
+/* The rows less the columns, over all ranks. */
+static int64_t excess_rows(const spry_mat *A) {
+  if (!A->partitions[0]) return spry_mat_rows(A) - spry_mat_cols(A);
+  return A->partitions[0]->size - A->partitions[1]->size;
+}
+
+/* Scaled rows would change the least-squares solution of a tall system that is not consistent, and
+ * scaled columns the shortest solution of a wide one. */
+spry_scaling spry_untried_scaling(const spry_solver *solver, const spry_job *job) {
+  const spry_equilibration *e = &solver->scales;
+  const bool *has_tried = job->column->has_tried;
+  const int64_t excess = excess_rows(solver->A);
+  const bool rows = e->rows.are_unequal && !has_tried[SPRY_ROWS_SCALED] &&
+                    (excess <= 0 || job->now.size <= job->now.target);
+  const bool cols = e->cols.are_unequal && !has_tried[SPRY_COLUMNS_SCALED] && excess >= 0;
+  const bool prefers_rows =
+      job->column->has_boundary || (!e->has_penalty && 2 * e->rows.spread > e->cols.spread);
+  if (cols && !(rows && prefers_rows)) return SPRY_COLUMNS_SCALED;
+  return rows ? SPRY_ROWS_SCALED : SPRY_AS_GIVEN;
+}
+
+bool spry_needs_scaling(const spry_solver *solver, const spry_job *job) {
+  const spry_equilibration *e = &solver->scales;
+  if (job->column->scaling != SPRY_AS_GIVEN) return false;
+  if (spry_is_least_squares(solver) && e->boundary) return true;
+  if (spry_untried_scaling(solver, job) == SPRY_COLUMNS_SCALED)
+    return e->cols.spread > pow(spry_slack_of(solver), 2);
+  return job->column->needs_scaling || (e->has_penalty && !solver->system.M);
+}

@@ -1,0 +1,142 @@
+/* The scale of a matrix's rows and columns. Where it is very unequal, a norm of the residual sees
+ * only the large ones, so criterion=auto also tests the equilibrated system. */
+#include "algebra/rows.h"
+#include "kernels/norm.h"
+#include "krylov/solver.h"
+#include "matrix/operand.h"
+#include "precond/spectrum.h"
+
+/* The random vectors that estimate an operator's norms: well enough to test a residual, and well
+ * enough to precondition. */
+enum { FEW_PROBES = 2, MANY_PROBES = 16 };
+
+/* Sound solves on graded meshes stay within a factor of 10. A loose rtol leaves less room. */
+double spry_slack_of(const spry_solver *solver) {
+  return fmax(SPRY_LEAST_SLACK, fmin(SPRY_MOST_SLACK, pow(solver->options.rtol, -0.25)));
+}
+
+spry_status spry_scaled_norm(const spry_solver *solver, spry_vec *D, spry_vec *x, double *norm) {
+  spry_scalar sums[SPRY_MAX_SUMS] = {0};
+  const spry_vec_sweep squares = {.id = SPRY_SWEEP_scaled_squares, .vectors = {D, x}};
+  SPRY_TRY(spry_vec_run(&squares, solver->A->comm, sums));
+  *norm = spry_norm_of_squares(sums);
+  return SPRY_OK;
+}
+
+/* The desk's vector with an element for each row of op(A). */
+static spry_vec *work_for(const spry_solver *solver, spry_op op) {
+  return solver->desks[0].full[op == SPRY_OP_N ? SPRY_R : SPRY_D];
+}
+
+/* For z uniform in [-1, 1], the mean square of (A z)_i is a third of that row's. */
+static spry_status probe_norms(const spry_solver *solver, spry_op op, int probes, spry_vec *norms) {
+  spry_mat *A = spry_true_matrix(solver);
+  spry_vec *y = work_for(solver, op), *z = work_for(solver, spry_across(op));
+  const spry_vec_sweep add = {
+      SPRY_SWEEP_add_in_quadrature, {y, norms}, .k = {spry_real(sqrt(3.0 / probes))}};
+  SPRY_TRY(spry_vec_fill(norms, 0));
+  for (int probe = 0; probe < probes; probe++) {
+    SPRY_TRY(spry_randomise(A, NULL, SPRY_STREAMS * spry_ranks_in(A->comm) * probe, z));
+    SPRY_TRY(spry_product_of(op, A, z, y));
+    SPRY_TRY(spry_vec_run(&add, NULL, NULL));
+  }
+  return SPRY_OK;
+}
+
+static spry_status invert(spry_vec *norms, double for_zero, spry_vec *inverses) {
+  const spry_vec_sweep sweep = {SPRY_SWEEP_invert, {inverses}, .k = {spry_real(for_zero)}};
+  SPRY_TRY(spry_vec_copy(norms, inverses));
+  return spry_vec_run(&sweep, NULL, (spry_scalar[SPRY_MAX_SUMS]){0});
+}
+
+/* An empty row weighs as much as the smallest, so that no other row can hide it. */
+static spry_status compare_norms(const spry_solver *solver, spry_vec *norms, spry_scales *s) {
+  spry_comm *comm = solver->A->comm;
+  spry_scalar extremes[SPRY_MAX_SUMS] = {0};
+  const spry_vec_sweep sweep = {.id = SPRY_SWEEP_extremes, .vectors = {norms}};
+  SPRY_TRY(spry_vec_run(&sweep, comm, extremes));
+  s->largest = spry_larger(extremes[0].re, 0);
+  if (solver->options.criterion != SPRY_AUTO || !isnormal(s->largest)) return SPRY_OK;
+  double heaviest = -1 / extremes[1].re;
+  if (extremes[1].re == 0) {
+    SPRY_TRY(invert(norms, 0, s->inverses));
+    SPRY_TRY(spry_vec_largest(comm, s->inverses, &heaviest));
+  }
+  const bool is_invertible = isfinite(heaviest) && spry_fits(norms->type, spry_real(heaviest));
+  if (!is_invertible || s->largest * heaviest <= SPRY_LEAST_SLACK) return SPRY_OK;
+  s->spread = s->largest * heaviest;
+  s->are_unequal = s->spread > spry_slack_of(solver);
+  return invert(norms, heaviest, s->inverses);
+}
+
+/* Only criterion=auto is worth SpMVs with a callback. */
+static spry_status measure(spry_solver *solver, spry_op op, int probes, spry_scales *s) {
+  spry_mat *A = spry_true_matrix(solver), *entries = op == SPRY_OP_N ? spry_rows_behind(A) : A;
+  spry_vec *norms = work_for(solver, op);
+  *s = (spry_scales){.inverses = s->inverses};
+  if (!s->inverses) SPRY_TRY(spry_mat_vector_of(A, norms->size, &s->inverses));
+  if (spry_has_entries(entries)) {
+    SPRY_TRY(spry_row_lengths(op, entries, norms));
+  } else {
+    if (solver->options.criterion != SPRY_AUTO) return SPRY_OK;
+    SPRY_TRY(probe_norms(solver, op, probes, s->inverses));
+    SPRY_TRY(spry_vec_copy(s->inverses, norms));
+  }
+  return compare_norms(solver, norms, s);
+}
+
+/* A row that holds little but its diagonal fixes its unknown, as a Dirichlet condition does. */
+static spry_status find_boundary(spry_solver *solver, bool *is_found) {
+  spry_equilibration *e = &solver->scales;
+  spry_mat *A = spry_true_matrix(solver), *entries = spry_mat_own_part(spry_rows_behind(A));
+  if (e->rows.spread == 0 || !spry_mat_is_square(A) || !spry_has_entries(entries)) return SPRY_OK;
+  spry_vec *inverses = work_for(solver, SPRY_OP_N);
+  spry_scalar norms[SPRY_MAX_SUMS] = {0};
+  const spry_vec_sweep sweep = {.id = SPRY_SWEEP_invert_dominant,
+                                .vectors = {e->rows.inverses, inverses}};
+  SPRY_TRY(spry_mat_diagonal(entries, inverses));
+  SPRY_TRY(spry_vec_run(&sweep, A->comm, norms));
+  *is_found = norms[0].re > 0 && norms[1].re > 0;
+  if (!*is_found) return SPRY_OK;
+  e->has_penalty = norms[0].re > norms[1].re;
+  e->rows.are_unequal = true;
+  if (!e->boundary) SPRY_TRY(spry_mat_work_vector(A, &e->boundary));
+  return spry_vec_copy(inverses, e->boundary);
+}
+
+static void drop_boundary(spry_equilibration *e) {
+  spry_vec_destroy(e->boundary);
+  e->boundary = NULL;
+  e->has_penalty = false;
+}
+
+spry_status spry_measure_scales(spry_solver *solver) {
+  spry_equilibration *e = &solver->scales;
+  SPRY_TRY(measure(solver, SPRY_OP_N, FEW_PROBES, &e->rows));
+  e->cols = (spry_scales){.inverses = e->cols.inverses};
+  if (spry_is_least_squares(solver) && solver->options.criterion == SPRY_AUTO)
+    SPRY_TRY(measure(solver, SPRY_OP_H, FEW_PROBES, &e->cols));
+  bool has_boundary = false;
+  SPRY_TRY(find_boundary(solver, &has_boundary));
+  if (!has_boundary) drop_boundary(e);
+  return SPRY_OK;
+}
+
+spry_status spry_refine_scales(spry_solver *solver, spry_scaling scaling) {
+  const bool by_rows = scaling == SPRY_ROWS_SCALED;
+  spry_mat *A = spry_true_matrix(solver);
+  spry_scales *s = by_rows ? &solver->scales.rows : &solver->scales.cols;
+  if (spry_has_entries(by_rows ? spry_rows_behind(A) : A)) return SPRY_OK;
+  const spry_op op = by_rows ? SPRY_OP_N : SPRY_OP_H;
+  SPRY_TRY(probe_norms(solver, op, MANY_PROBES, s->inverses));
+  return invert(s->inverses, s->spread / s->largest, s->inverses);
+}
+
+void spry_drop_scales(spry_solver *solver) {
+  spry_equilibration *e = &solver->scales;
+  spry_vec *const vectors[] = {e->rows.inverses, e->cols.inverses, e->boundary, e->spare};
+  for (int j = 0; j < 4; j++) spry_vec_destroy(vectors[j]);
+  spry_mat_destroy(e->A);
+  spry_mat_destroy(e->M);
+  *e = (spry_equilibration){0};
+}

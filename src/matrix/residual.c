@@ -1,0 +1,39 @@
+/* The residual b - A x, by an SpMV or in extended precision. */
+#include "base/profile.h"
+#include "matrix/parts.h"
+#include "matrix/workspace.h"
+
+spry_status spry_residual(spry_mat *A, spry_vec *b, spry_vec *x, spry_vec *r) {
+  SPRY_TRY(spry_vec_copy(b, r));
+  return spry_mat_multiply(SPRY_OP_N, spry_real(-1), A, x, spry_real(1), r);
+}
+
+/* Fetches the ghosts of x, and adds the off-diagonal block to the kernel's arguments. */
+static spry_status add_coupling(const spry_parts *parts, spry_side side, spry_vec *x,
+                                spry_pass *pass, spry_mat **copy) {
+  spry_courier *c = &parts->halo->courier;
+  if (c->exchange.neighbour_count == 0) return SPRY_OK;
+  const spry_operand column = spry_column_operand(x);
+  SPRY_TRY(spry_courier_fit(c, side, x->type, 1));
+  SPRY_TRY(spry_halo_fetch(parts->halo, &column, NULL, NULL));
+  SPRY_TRY(spry_mat_by_rows(SPRY_OP_N, parts->coupling, side, &pass->B, copy));
+  SPRY_TRY(spry_array_of(c->boxes[SPRY_OURS].vector, side, SPRY_READ, &pass->arrays[2]));
+  return spry_array_of(parts->boundary, side, SPRY_READ, &pass->arrays[3]);
+}
+
+spry_status spry_exact_residual(spry_mat *A, spry_vec *b, spry_vec *x, spry_vec *r) {
+  if (spry_local_rows_of(A)) SPRY_TRY(spry_with_ghosts(A, x, &x));
+  A = spry_rows_behind(A);
+  SPRY_WORKSPACE(w, spry_mat_context(A), spry_common_side(spry_mat_side(A), spry_vec_side(x)));
+  SPRY_OPERATION(w.ctx, "exact_residual", 0);
+  SPRY_LOCAL_MAT *own_copy = NULL;
+  SPRY_LOCAL_MAT *coupling_copy = NULL;
+  spry_pass pass = {SPRY_PASS_exact_residual, r->size, .alpha = spry_real(-1)};
+  if (A->parts) SPRY_TRY(add_coupling(A->parts, w.side, x, &pass, &coupling_copy));
+  SPRY_TRY(spry_mat_by_rows(SPRY_OP_N, spry_mat_own_part(A), w.side, &pass.A, &own_copy));
+  SPRY_TRY(spry_vec_copy(b, r));
+  SPRY_TRY(spry_array_of(x, w.side, SPRY_READ, &pass.arrays[1]));
+  SPRY_TRY(spry_array_of(r, w.side, SPRY_UPDATE, &pass.arrays[0]));
+  spry_count_call(w.ctx, w.side);
+  return spry_run_pass(&w, &pass);
+}
