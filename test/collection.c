@@ -143,7 +143,8 @@ static void check_solves(const listing *l) {
   }
   /* The listed count is with the preconditioner on the left, which tests another residual. */
   if (gmres > 0) {
-    const double taken = iterations_of(l, A, "method=gmres restart=30 precond=jacobi");
+    const double taken =
+        iterations_of(l, A, "method=gmres restart=30 precond=jacobi criterion=rhs");
     CHECK_THAT(taken <= 2 * gmres, "%s: gmres takes %g", l->path, taken);
   }
 }

@@ -169,6 +169,18 @@ TEST(auto_leaves_alone_what_is_named) {
   CHECK(*spry_solver_notes(solver_for(A, "method=cg precond=none")) == '\0');
 }
 
+TEST(an_option_that_has_no_effect_is_noted) {
+  spry_mat *A = slow_matrix();
+  OK(spry_mat_set_modes(A, 1, &(spry_block){constant(N, 1), .rows = N, .cols = 1}));
+  CHECK(strcmp(spry_solver_notes(solver_for(A, "fill=1 ordering=rcm restart=9")),
+               "picked cg with jacobi, for a symmetric system\n"
+               "restart has no effect on cg\n"
+               "fill has no effect on precond=jacobi\n"
+               "ordering has no effect on precond=jacobi\n"
+               "coordinates and modes have no effect on precond=jacobi, only on amg\n") == 0);
+  CHECK(!*spry_solver_notes(solver_for(A, "method=gcr restart=9 precond=amg degree=2")));
+}
+
 TEST(a_penalty_on_the_diagonal_hides_no_asymmetry) {
   FOR_EACH_VARIANT (FLOATS)
     for (int symmetric = 0; symmetric < 2; symmetric++) {

@@ -41,6 +41,7 @@
   X(sum_row, false)            \
   X(row_norm1, false)          \
   X(row_norm2, true)           \
+  X(sum_terms, false)          \
   X(exact_residual, false)     \
   X(add_rows, false)           \
   X(bound_product, false)      \

@@ -10,12 +10,14 @@
       sum[range] += spry_square_in(range, x);                  \
   } while (0)
 
+#define KEEP_LARGEST(j, term) sum[j] = as_sum(spry_real(spry_larger(of_sum(sum[j]).re, term)))
+
 /* The least term is kept as the largest of the negatives. */
-#define KEEP_EXTREMES(term)                                         \
-  do {                                                              \
-    const double x = (term);                                        \
-    sum[0] = as_sum(spry_real(spry_larger(of_sum(sum[0]).re, x)));  \
-    sum[1] = as_sum(spry_real(spry_larger(of_sum(sum[1]).re, -x))); \
+#define KEEP_EXTREMES(term)  \
+  do {                       \
+    const double x = (term); \
+    KEEP_LARGEST(0, x);      \
+    KEEP_LARGEST(1, -x);     \
   } while (0)
 
 SWEEP(squares) {

@@ -1,6 +1,34 @@
-/* The residual in twice the precision of a double, by the compensated dot product of Ogita, Rump
- * and Oishi. */
+/* Row i of b - A x, for a rank's diagonal block A and off-diagonal block B. B may have no rows; the
+ * last array has A's row for each of them, in ascending order. The result starts as b. */
+enum { RESIDUAL, OWN_X, GHOST_X, ROWS_OF_B };
 
+/* B's row for row i of A, or -1. */
+ON_THIS_SIDE int32_t row_in_b(const spry_pass *p, int32_t i) {
+  const int32_t *rows = indices(p, ROWS_OF_B), place = spry_place_among(rows, p->B.rows, i);
+  return p->B.rows > 0 && rows[place] == i ? place : -1;
+}
+
+ON_THIS_SIDE double sizes_in_row(const spry_sparse *A, int32_t i, const void *x) {
+  const spry_row row = spry_row_at(A, i);
+  double sum = 0;
+  for (int32_t k = 0; k < row.length; k++) {
+    const int32_t j = spry_column(A, row, k);
+    if (j == SPRY_PADDING) continue;
+    sum += spry_modulus(value_at(A, spry_slot(A, row, k))) * spry_modulus(spry_load(A->type, x, j));
+  }
+  return sum;
+}
+
+/* |b| + |A| |x| */
+PASS(sum_terms) {
+  const int32_t i = (int32_t)w.i, in_b = row_in_b(p, i);
+  double sum = spry_modulus(spry_load(p->A.type, p->arrays[RESIDUAL].data, i));
+  sum += sizes_in_row(&p->A, i, p->arrays[OWN_X].data);
+  if (in_b >= 0) sum += sizes_in_row(&p->B, in_b, p->arrays[GHOST_X].data);
+  put_result(p, i, spry_real(sum));
+}
+
+/* Twice the precision of a double, as in the dot product of Ogita, Rump and Oishi. */
 typedef struct {
   double sum, error;
 } compensated;
@@ -28,16 +56,12 @@ ON_THIS_SIDE void add_row_times(compensated *parts, double sign, const spry_spar
   }
 }
 
-/* r += alpha (A x + B ghosts), for an alpha of 1 or -1. B may have no rows; the last array has A's
- * row for each of them, in ascending order. */
+/* b + alpha A x, for an alpha of 1 or -1. */
 PASS(exact_residual) {
-  enum { R, X, GHOSTS, ROWS_OF_B };
-  const int32_t i = (int32_t)w.i, *rows = indices(p, ROWS_OF_B);
-  const spry_scalar r = spry_load(p->A.type, p->arrays[R].data, i);
-  compensated parts[] = {{r.re, 0}, {r.im, 0}};
-  add_row_times(parts, p->alpha.re, &p->A, i, p->arrays[X].data);
-  const int32_t in_b = spry_place_among(rows, p->B.rows, i);
-  if (p->B.rows > 0 && rows[in_b] == i)
-    add_row_times(parts, p->alpha.re, &p->B, in_b, p->arrays[GHOSTS].data);
+  const int32_t i = (int32_t)w.i, in_b = row_in_b(p, i);
+  const spry_scalar b = spry_load(p->A.type, p->arrays[RESIDUAL].data, i);
+  compensated parts[] = {{b.re, 0}, {b.im, 0}};
+  add_row_times(parts, p->alpha.re, &p->A, i, p->arrays[OWN_X].data);
+  if (in_b >= 0) add_row_times(parts, p->alpha.re, &p->B, in_b, p->arrays[GHOST_X].data);
   put_result(p, i, spry_complex(parts[0].sum + parts[0].error, parts[1].sum + parts[1].error));
 }

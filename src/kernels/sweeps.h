@@ -39,6 +39,9 @@
   X(scaled_squares, "rr", 3)        \
   X(add_in_quadrature, "ru", 0)     \
   X(invert_dominant, "ru", 2)       \
+  X(drop_rounding, "rru", 0)        \
+  X(scale_extremes, "rr", 3)        \
+  X(weigh_terms, "ru", 0)           \
   X(power_step, "rrw", 1)           \
   X(chebyshev_start, "rrww", 0)     \
   X(chebyshev_step, "rrruu", 0)     \
@@ -83,7 +86,8 @@ static inline spry_sweep_line spry_line_of(spry_sweep_id id) {
 
 /* Whether a sweep's "sums" keep their largest term instead. A solver cannot be linked to these. */
 SPRY_SHARED bool spry_keeps_maxima(spry_sweep_id id) {
-  return id == SPRY_SWEEP_extremes || id == SPRY_SWEEP_length_extremes;
+  return id == SPRY_SWEEP_extremes || id == SPRY_SWEEP_length_extremes ||
+         id == SPRY_SWEEP_scale_extremes;
 }
 
 /* Unlike fmax, it keeps NaN. */

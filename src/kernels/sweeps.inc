@@ -10,4 +10,5 @@
 #include "kernels/methods/all.inc"
 #include "kernels/polynomial.inc"
 #include "kernels/reductions.inc"
+#include "kernels/scaling.inc"
 #include "kernels/vector.inc"

@@ -49,21 +49,6 @@ SWEEP(invert) {
   v[0] = is_zero ? k[SPRY_ALPHA] : narrow(spry_over(spry_real(1), widen(v[0])));
 }
 
-SWEEP(add_in_quadrature) {
-  v[1] = narrow(spry_real(spry_hypot(spry_modulus(widen(k[SPRY_ALPHA] * v[0])), widen(v[1]).re)));
-}
-
-/* Inverts the diagonal of the rows that hold little else, and zeroes the rest of it. The sums are
- * the norms of those rows and of the others. */
-SWEEP(invert_dominant) {
-  enum { INVERSE_NORM, DIAGONAL };
-  const double weight = widen(v[INVERSE_NORM]).re;
-  const bool dominates = weight * spry_modulus(widen(v[DIAGONAL])) > 0.99;
-  v[DIAGONAL] = narrow(dominates ? spry_over(spry_real(1), widen(v[DIAGONAL])) : spry_real(0));
-  sum[0] += dominates ? 1 / weight : 0;
-  sum[1] += dominates ? 0 : 1 / weight;
-}
-
 SWEEP(dot) { sum[0] += inner(v[0], v[1]); }
 
 SWEEP(project) {

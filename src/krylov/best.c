@@ -44,6 +44,7 @@ static spry_status try_step(const spry_solver *solver, int track, spry_desk *des
 
 static spry_status assess_x(const spry_solver *solver, int track, spry_desk *desk) {
   spry_job *job = &desk->job;
+  SPRY_TRY(spry_vec_norm(solver->A->comm, job->x, &job->x_norm));
   return spry_assess(solver, track, job->x, job->x_norm, desk->full[SPRY_R], &job->now);
 }
 
@@ -56,7 +57,6 @@ static spry_status step_back(const spry_solver *solver, int track, spry_desk *de
     SPRY_TRY(spry_vec_copy(d, before));
     SPRY_TRY(spry_vec_combine(spry_real(1), job->x, spry_real(-1), d));
     SPRY_TRY(spry_vec_copy(before, job->x));
-    job->x_norm = -1;
   }
   return assess_x(solver, track, desk);
 }
@@ -111,6 +111,5 @@ spry_status spry_return_to_best(spry_solver *solver, int track, spry_reason fail
   }
   if (!job->is_past_best) return SPRY_OK;
   SPRY_TRY(spry_vec_copy(desk->best, job->x));
-  SPRY_TRY(spry_vec_norm(solver->A->comm, job->x, &job->x_norm));
   return assess_x(solver, track, desk);
 }

@@ -37,9 +37,7 @@ static bool picks_precond(const spry_solver *solver) {
 
 /* A basis can have no more vectors than the whole system has rows. */
 static int64_t longest_cycle(const spry_solver *solver) {
-  const spry_mat *A = solver->system.A;
-  const int64_t rows = A->partitions[0] ? A->partitions[0]->size : spry_mat_rows(A);
-  return (int64_t)fmax(1, fmin((double)rows, (double)solver->asked.maxit));
+  return (int64_t)fmax(1, fmin((double)spry_total_rows(solver->A), (double)solver->asked.maxit));
 }
 
 /* Whether the rung is one for this solver, and its options if so. */

@@ -81,8 +81,9 @@ static double scaled_target_for(const spry_solver *solver, const spry_rhs *colum
                                      : scaled_reference_for(solver, column));
 }
 
-static spry_status measure_residual(const spry_solver *solver, spry_rhs *column, double x_size,
-                                    spry_vec *r, spry_quality *q) {
+static spry_status measure_residual(const spry_solver *solver, const spry_desk *desk, spry_vec *x,
+                                    double x_size, spry_vec *r, spry_quality *q) {
+  spry_rhs *column = desk->job.column;
   *q = (spry_quality){0};
   SPRY_TRY(spry_vec_norm(solver->A->comm, r, &q->norm));
   if (column->history.count == 0) column->first_norm = q->norm;
@@ -91,7 +92,10 @@ static spry_status measure_residual(const spry_solver *solver, spry_rhs *column,
   q->target = target_for(solver, column, x_size);
   q->error = ratio(q->size, reference_for(solver, column, x_size));
   if (!tests_scaled_rows(solver)) return SPRY_OK;
-  SPRY_TRY(spry_scaled_norm(solver, solver->scales.rows.inverses, r, &q->scaled_norm));
+  const bool follows_x = solver->scales.rows.weakness > 0 && column->b_norm > 0;
+  spry_vec *weights = follows_x ? desk->probe[1] : solver->scales.rows.inverses;
+  if (follows_x) SPRY_TRY(spry_weigh_rows(solver, &desk->job, x, weights));
+  SPRY_TRY(spry_scaled_norm(solver, weights, r, &q->scaled_norm));
   const double scaled_error = ratio(q->scaled_norm, scaled_reference_for(solver, column));
   q->misleads = scaled_error > fmax(q->error, solver->options.rtol);
   q->error = spry_larger(q->error, scaled_error);
@@ -137,7 +141,7 @@ static spry_status settle_doubt(const spry_solver *solver, const spry_desk *desk
   if (!doubts) return SPRY_OK;
   SPRY_TRY(can_sum ? spry_exact_residual(A, desk->job.b, x, r)
                    : add_rounding(solver, desk, x, q->norm, r));
-  return measure_residual(solver, column, x_size, r, q);
+  return measure_residual(solver, desk, x, x_size, r, q);
 }
 
 static bool meets_tolerance(const spry_solver *solver, const spry_quality *q,
@@ -155,7 +159,7 @@ spry_status spry_assess(const spry_solver *solver, int track, spry_vec *x, doubl
     SPRY_TRY(
         (takes_maxima(solver) ? spry_vec_largest : spry_vec_norm)(solver->A->comm, x, &x_size));
   SPRY_TRY(spry_residual(spry_true_matrix(solver), desk->job.b, x, r));
-  SPRY_TRY(measure_residual(solver, column, x_size, r, q));
+  SPRY_TRY(measure_residual(solver, desk, x, x_size, r, q));
   SPRY_TRY(settle_doubt(solver, desk, x, x_norm, x_size, r, q));
   const bool is_settled =
       !isfinite(q->norm) || meets_tolerance(solver, q, scaled_target_for(solver, column));
@@ -207,8 +211,7 @@ static spry_status foresee_maxima(const spry_solver *solver, const spry_desk *de
   SPRY_TRY(spry_vec_run(&move, NULL, NULL));
   SPRY_TRY(spry_vec_largest(A->comm, x, x_size));
   const double target = job->aim * target_for(solver, job->column, *x_size);
-  const int64_t rows = A->partitions[0] ? A->partitions[0]->size : r->size;
-  if (*r_size <= target || *r_size > target * sqrt((double)rows)) return SPRY_OK;
+  if (*r_size <= target || *r_size > target * sqrt((double)spry_total_rows(A))) return SPRY_OK;
   SPRY_TRY(spry_residual(A, job->b, x, r));
   return spry_vec_largest(A->comm, r, r_size);
 }

@@ -34,7 +34,10 @@ static spry_reason failure_of(const spry_solver *solver, const spry_job *job, co
   if (end == SPRY_NON_FINITE || end == SPRY_INDEFINITE) return end;
   if (end == SPRY_BREAKDOWN && !may_get_past_breakdown(solver->method, job, t)) return end;
   if (job->column->report.iterations >= job->column->limit) return SPRY_LIMIT;
-  return end != SPRY_BREAKDOWN && job->fruitless_cycles > 0 ? SPRY_STAGNATION : 0;
+  /* Weights that follow x can rise as fast as the residual falls. */
+  const bool is_reweighed =
+      job->column->scaling == SPRY_ROWS_SCALED && solver->scales.rows.weakness > 0;
+  return end != SPRY_BREAKDOWN && job->fruitless_cycles > 2 * is_reweighed ? SPRY_STAGNATION : 0;
 }
 
 /* Least squares has no other method to fall back on, so any failure of it is worth a scaling. */
@@ -115,14 +118,29 @@ static spry_status impose_boundary(spry_solver *solver, int track) {
   return judge(solver, track);
 }
 
+/* What rounding leaves in a penalty's row can outweigh all other rows in the inner product of a
+ * Hermitian method. It stays only once nothing else is left. */
+static spry_status drop_boundary_rounding(const spry_solver *solver, const spry_job *job,
+                                          spry_vec *r) {
+  const double epsilon = spry_epsilon_of(r->type);
+  const spry_vec_sweep drop = {
+      SPRY_SWEEP_drop_rounding, {solver->scales.boundary, job->x, r}, .k = {spry_real(epsilon)}};
+  const bool has_more = job->now.scaled_norm > 2 * epsilon * job->column->scaled_b_norm;
+  return solver->scales.boundary && has_more ? spry_vec_run(&drop, NULL, NULL) : SPRY_OK;
+}
+
 /* A cycle that resumes keeps its direction's scale. */
 static spry_status scale_residual(const spry_solver *solver, spry_desk *desk, const spry_track *t) {
   spry_job *job = &desk->job;
   spry_vec *r = desk->full[SPRY_R];
   if (!job->resumes) job->unit = spry_unit_for(r->type, spry_method_norm(job->column, &job->now));
   if (spry_is_mixed(solver)) return spry_cast_vector(1 / job->unit, r, t->work[SPRY_R]);
-  if (t->system->A != solver->system.A)
-    SPRY_TRY(spry_scale_by(SPRY_OP_N, solver->scales.rows.inverses, r, r));
+  if (job->column->scaling == SPRY_ROWS_SCALED) {
+    spry_vec *weights = spry_row_weights(solver, desk);
+    if (weights == desk->weights) SPRY_TRY(spry_weigh_rows(solver, job, job->x, weights));
+    SPRY_TRY(solver->method->is_hermitian ? drop_boundary_rounding(solver, job, r)
+                                          : spry_scale_by(SPRY_OP_N, weights, r, r));
+  }
   return spry_vec_rescale(spry_real(1 / job->unit), r);
 }
 

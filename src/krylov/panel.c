@@ -35,6 +35,7 @@ static void drop_track(spry_solver *solver, spry_track *t, spry_desk *desk) {
   spry_vec **const pairs[] = {desk->full, desk->trial, desk->probe, desk->staged};
   for (int j = 0; j < 8; j++) spry_vec_destroy(pairs[j / 2][j % 2]);
   spry_vec_destroy(desk->best);
+  spry_vec_destroy(desk->weights);
   *desk = (spry_desk){0};
 }
 
@@ -69,6 +70,7 @@ static spry_status furnish_desk(const spry_solver *solver, const spry_track *t, 
     SPRY_TRY(spry_is_least_squares(solver) ? spry_vec_slice(lent, 0, size, &desk->probe[j])
                                            : spry_mat_vector_of(A, size, &desk->probe[j]));
   }
+  SPRY_TRY(spry_mat_work_vector(A, &desk->weights));
   SPRY_TRY(spry_mat_vector_of(A, spry_mat_cols(A), &desk->best));
   /* The residual often rises over a leg, and a later solve must not allocate. */
   return spry_is_mixed(solver) ? spry_vec_fill(desk->best, 0) : SPRY_OK;

@@ -9,15 +9,20 @@
 #include "matrix/format.h"
 #include "precond/diagonal.h"
 
+/* Only CG has several tracks, and it needs no operator with a track's own weights. */
+static spry_vec *weights_of(const spry_solver *solver) {
+  return spry_row_weights(solver, solver->desks);
+}
+
 static spry_status apply_matrix(void *data, spry_op op, spry_vec *x, spry_vec *y) {
   const spry_solver *solver = data;
-  const spry_equilibration *e = &solver->scales;
+  spry_vec *spare = solver->scales.spare;
   if (op == SPRY_OP_N) {
     SPRY_TRY(spry_product_of(op, solver->system.A, x, y));
-    return spry_scale_by(SPRY_OP_N, e->rows.inverses, y, y);
+    return spry_scale_by(SPRY_OP_N, weights_of(solver), y, y);
   }
-  SPRY_TRY(spry_scale_by(SPRY_OP_N, e->rows.inverses, x, e->spare));
-  return spry_product_of(op, solver->system.A, e->spare, y);
+  SPRY_TRY(spry_scale_by(SPRY_OP_N, weights_of(solver), x, spare));
+  return spry_product_of(op, solver->system.A, spare, y);
 }
 
 static spry_status divide(spry_vec *x, spry_vec *D, spry_vec *y) {
@@ -26,14 +31,14 @@ static spry_status divide(spry_vec *x, spry_vec *D, spry_vec *y) {
 
 static spry_status apply_preconditioner(void *data, spry_op op, spry_vec *x, spry_vec *y) {
   const spry_solver *solver = data;
-  const spry_equilibration *e = &solver->scales;
-  if (e->system.diagonal) return spry_scale_by(SPRY_OP_N, e->system.diagonal, x, y);
+  spry_vec *diagonal = solver->desks->scaled.diagonal, *spare = solver->scales.spare;
+  if (diagonal) return spry_scale_by(SPRY_OP_N, diagonal, x, y);
   if (op == SPRY_OP_N) {
-    SPRY_TRY(divide(x, e->rows.inverses, e->spare));
-    return spry_product_of(op, solver->system.M, e->spare, y);
+    SPRY_TRY(divide(x, weights_of(solver), spare));
+    return spry_product_of(op, solver->system.M, spare, y);
   }
   SPRY_TRY(spry_product_of(op, solver->system.M, x, y));
-  return divide(y, e->rows.inverses, y);
+  return divide(y, weights_of(solver), y);
 }
 
 /* The solver outlives its operators. */
@@ -51,36 +56,33 @@ static spry_status make_operator(spry_solver *solver, spry_apply *apply, spry_op
   return spry_mat_place(*made, spry_mat_placement(A));
 }
 
-static spry_status describe(spry_solver *solver, spry_scaling scaling) {
-  spry_equilibration *e = &solver->scales;
-  spry_system *system = &e->system;
-  SPRY_TRY(spry_refine_scales(solver, scaling));
-  SPRY_TRY(make_operator(solver, apply_matrix, SPRY_OP_N, &e->A));
-  SPRY_TRY(make_operator(solver, apply_preconditioner, SPRY_OP_T, &e->M));
-  if (!e->spare) SPRY_TRY(spry_mat_work_vector(solver->system.A, &e->spare));
-  *system = solver->system;
-  if (scaling == SPRY_ROWS_SCALED && !solver->method->is_hermitian) {
-    *system = (spry_system){.A = e->A, .M = system->M ? e->M : NULL, .period = system->period};
-    return SPRY_OK;
-  }
-  system->weights = scaling == SPRY_ROWS_SCALED ? e->rows.inverses : e->cols.inverses;
-  if (!system->M) system->M = e->M, system->diagonal = system->weights;
-  return SPRY_OK;
+static spry_system scaled_system(const spry_solver *solver, const spry_desk *desk) {
+  const spry_equilibration *e = &solver->scales;
+  const bool by_rows = e->in_use == SPRY_ROWS_SCALED;
+  spry_system system = solver->system;
+  if (by_rows && !solver->method->is_hermitian)
+    return (spry_system){.A = e->A, .M = system.M ? e->M : NULL, .period = system.period};
+  system.weights = by_rows ? spry_row_weights(solver, desk) : e->cols.inverses;
+  if (system.M) return system;
+  system.M = e->M;
+  system.diagonal = by_rows ? e->rows.inverses : e->cols.inverses;
+  return system;
 }
 
 spry_status spry_use_scaling(spry_solver *solver, spry_scaling scaling) {
   spry_equilibration *e = &solver->scales;
-  if (scaling != SPRY_AS_GIVEN) SPRY_TRY(describe(solver, scaling));
   e->in_use = scaling;
-  for (int i = 0; i < solver->panel.count; i++)
-    solver->panel.tracks[i].system = scaling == SPRY_AS_GIVEN ? &solver->system : &e->system;
+  for (int i = 0; i < solver->panel.count; i++) solver->panel.tracks[i].system = &solver->system;
+  if (scaling == SPRY_AS_GIVEN) return SPRY_OK;
+  SPRY_TRY(spry_refine_scales(solver, scaling));
+  SPRY_TRY(make_operator(solver, apply_matrix, SPRY_OP_N, &e->A));
+  SPRY_TRY(make_operator(solver, apply_preconditioner, SPRY_OP_T, &e->M));
+  if (!e->spare) SPRY_TRY(spry_mat_work_vector(solver->system.A, &e->spare));
+  for (int i = 0; i < solver->panel.count; i++) {
+    solver->desks[i].scaled = scaled_system(solver, &solver->desks[i]);
+    solver->panel.tracks[i].system = &solver->desks[i].scaled;
+  }
   return SPRY_OK;
-}
-
-/* The rows less the columns, over all ranks. */
-static int64_t excess_rows(const spry_mat *A) {
-  if (!A->partitions[0]) return spry_mat_rows(A) - spry_mat_cols(A);
-  return A->partitions[0]->size - A->partitions[1]->size;
 }
 
 /* Scaled rows would change the least-squares solution of a tall system that is not consistent, and
@@ -88,7 +90,7 @@ static int64_t excess_rows(const spry_mat *A) {
 spry_scaling spry_untried_scaling(const spry_solver *solver, const spry_job *job) {
   const spry_equilibration *e = &solver->scales;
   const bool *has_tried = job->column->has_tried;
-  const int64_t excess = excess_rows(solver->A);
+  const int64_t excess = spry_total_rows(solver->A) - spry_total_cols(solver->A);
   const bool rows = e->rows.are_unequal && !has_tried[SPRY_ROWS_SCALED] &&
                     (excess <= 0 || job->now.size <= job->now.target);
   const bool cols = e->cols.are_unequal && !has_tried[SPRY_COLUMNS_SCALED] && excess >= 0;

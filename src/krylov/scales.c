@@ -49,59 +49,53 @@ static spry_status invert(spry_vec *norms, double for_zero, spry_vec *inverses) 
   return spry_vec_run(&sweep, NULL, (spry_scalar[SPRY_MAX_SUMS]){0});
 }
 
-/* An empty row weighs as much as the smallest, so that no other row can hide it. */
-static spry_status compare_norms(const spry_solver *solver, spry_vec *norms, spry_scales *s) {
-  spry_comm *comm = solver->A->comm;
-  spry_scalar extremes[SPRY_MAX_SUMS] = {0};
-  const spry_vec_sweep sweep = {.id = SPRY_SWEEP_extremes, .vectors = {norms}};
-  SPRY_TRY(spry_vec_run(&sweep, comm, extremes));
-  s->largest = spry_larger(extremes[0].re, 0);
-  if (solver->options.criterion != SPRY_AUTO || !isnormal(s->largest)) return SPRY_OK;
-  double heaviest = -1 / extremes[1].re;
-  if (extremes[1].re == 0) {
-    SPRY_TRY(invert(norms, 0, s->inverses));
-    SPRY_TRY(spry_vec_largest(comm, s->inverses, &heaviest));
-  }
-  const bool is_invertible = isfinite(heaviest) && spry_fits(norms->type, spry_real(heaviest));
-  if (!is_invertible || s->largest * heaviest <= SPRY_LEAST_SLACK) return SPRY_OK;
-  s->spread = s->largest * heaviest;
-  s->are_unequal = s->spread > spry_slack_of(solver);
-  return invert(norms, heaviest, s->inverses);
+/* An empty row weighs as much as the smallest, so that no other row can hide it. A diagonal entry
+ * far below its row's norm is the sign of unequal columns. */
+static spry_status compare_norms(const spry_solver *solver, spry_vec *norms, spry_vec *diagonal,
+                                 spry_scales *s) {
+  spry_scalar most[SPRY_MAX_SUMS] = {0};
+  const spry_vec_sweep sweep = {.id = SPRY_SWEEP_scale_extremes, .vectors = {norms, diagonal}};
+  SPRY_TRY(spry_vec_run(&sweep, solver->A->comm, most));
+  s->largest = spry_larger(most[0].re, 0);
+  const double spread = s->largest * most[1].re;
+  if (solver->options.criterion != SPRY_AUTO || !isnormal(spread) ||
+      !spry_fits(norms->type, most[1]))
+    return SPRY_OK;
+  if (diagonal && most[2].re > SPRY_MOST_SLACK) s->weakness = most[2].re;
+  if (spread <= SPRY_LEAST_SLACK && s->weakness == 0) return SPRY_OK;
+  s->spread = spread;
+  s->are_unequal = spread > spry_slack_of(solver) || s->weakness > 0;
+  return invert(norms, most[1].re, s->inverses);
 }
 
 /* Only criterion=auto is worth SpMVs with a callback. */
-static spry_status measure(spry_solver *solver, spry_op op, int probes, spry_scales *s) {
+static spry_status measure(spry_solver *solver, spry_op op, spry_vec *diagonal, spry_scales *s) {
   spry_mat *A = spry_true_matrix(solver), *entries = op == SPRY_OP_N ? spry_rows_behind(A) : A;
   spry_vec *norms = work_for(solver, op);
-  *s = (spry_scales){.inverses = s->inverses};
   if (!s->inverses) SPRY_TRY(spry_mat_vector_of(A, norms->size, &s->inverses));
   if (spry_has_entries(entries)) {
     SPRY_TRY(spry_row_lengths(op, entries, norms));
   } else {
     if (solver->options.criterion != SPRY_AUTO) return SPRY_OK;
-    SPRY_TRY(probe_norms(solver, op, probes, s->inverses));
+    SPRY_TRY(probe_norms(solver, op, FEW_PROBES, s->inverses));
     SPRY_TRY(spry_vec_copy(s->inverses, norms));
   }
-  return compare_norms(solver, norms, s);
+  return compare_norms(solver, norms, diagonal, s);
 }
 
 /* A row that holds little but its diagonal fixes its unknown, as a Dirichlet condition does. */
-static spry_status find_boundary(spry_solver *solver, bool *is_found) {
+static spry_status find_boundary(spry_solver *solver, spry_vec *diagonal, bool *is_found) {
   spry_equilibration *e = &solver->scales;
-  spry_mat *A = spry_true_matrix(solver), *entries = spry_mat_own_part(spry_rows_behind(A));
-  if (e->rows.spread == 0 || !spry_mat_is_square(A) || !spry_has_entries(entries)) return SPRY_OK;
-  spry_vec *inverses = work_for(solver, SPRY_OP_N);
   spry_scalar norms[SPRY_MAX_SUMS] = {0};
   const spry_vec_sweep sweep = {.id = SPRY_SWEEP_invert_dominant,
-                                .vectors = {e->rows.inverses, inverses}};
-  SPRY_TRY(spry_mat_diagonal(entries, inverses));
-  SPRY_TRY(spry_vec_run(&sweep, A->comm, norms));
+                                .vectors = {e->rows.inverses, diagonal}};
+  SPRY_TRY(spry_vec_run(&sweep, solver->A->comm, norms));
   *is_found = norms[0].re > 0 && norms[1].re > 0;
   if (!*is_found) return SPRY_OK;
   e->has_penalty = norms[0].re > norms[1].re;
   e->rows.are_unequal = true;
-  if (!e->boundary) SPRY_TRY(spry_mat_work_vector(A, &e->boundary));
-  return spry_vec_copy(inverses, e->boundary);
+  if (!e->boundary) SPRY_TRY(spry_mat_work_vector(solver->A, &e->boundary));
+  return spry_vec_copy(diagonal, e->boundary);
 }
 
 static void drop_boundary(spry_equilibration *e) {
@@ -112,14 +106,40 @@ static void drop_boundary(spry_equilibration *e) {
 
 spry_status spry_measure_scales(spry_solver *solver) {
   spry_equilibration *e = &solver->scales;
-  SPRY_TRY(measure(solver, SPRY_OP_N, FEW_PROBES, &e->rows));
+  spry_mat *A = spry_true_matrix(solver), *block = spry_mat_own_part(spry_rows_behind(A));
+  const bool is_auto = solver->options.criterion == SPRY_AUTO;
+  const bool has_diagonal = is_auto && spry_mat_is_square(A) && spry_has_entries(block);
+  spry_vec *diagonal = has_diagonal ? solver->desks[0].full[SPRY_D] : NULL;
+  e->rows = (spry_scales){.inverses = e->rows.inverses};
   e->cols = (spry_scales){.inverses = e->cols.inverses};
-  if (spry_is_least_squares(solver) && solver->options.criterion == SPRY_AUTO)
-    SPRY_TRY(measure(solver, SPRY_OP_H, FEW_PROBES, &e->cols));
+  if (diagonal) SPRY_TRY(spry_mat_diagonal(block, diagonal));
+  SPRY_TRY(measure(solver, SPRY_OP_N, diagonal, &e->rows));
   bool has_boundary = false;
-  SPRY_TRY(find_boundary(solver, &has_boundary));
+  if (diagonal && e->rows.spread > 0) SPRY_TRY(find_boundary(solver, diagonal, &has_boundary));
   if (!has_boundary) drop_boundary(e);
-  return SPRY_OK;
+  return is_auto && spry_is_least_squares(solver) ? measure(solver, SPRY_OP_H, NULL, &e->cols)
+                                                  : SPRY_OK;
+}
+
+spry_vec *spry_row_weights(const spry_solver *solver, const spry_desk *desk) {
+  return solver->scales.rows.weakness > 0 ? desk->weights : solver->scales.rows.inverses;
+}
+
+/* A large column makes its rows look large, though its unknown is small. So a row whose terms are
+ * small beside the scaled b weighs by those, as in the componentwise backward error. The limit
+ * keeps a solution that only fades away from being followed for ever. */
+spry_status spry_weigh_rows(const spry_solver *solver, const spry_job *job, spry_vec *x,
+                            spry_vec *weights) {
+  const spry_scales *rows = &solver->scales.rows;
+  spry_mat *A = spry_true_matrix(solver);
+  const double typical = job->column->scaled_b_norm / sqrt((double)spry_total_rows(A));
+  const double most = spry_is_single(x->type) ? FLT_MAX : DBL_MAX;
+  const spry_vec_sweep weigh = {
+      SPRY_SWEEP_weigh_terms,
+      {rows->inverses, weights},
+      .k = {spry_real(fmin(typical, most)), spry_real(pow(rows->weakness, -2)), spry_real(most)}};
+  SPRY_TRY(spry_residual_terms(A, job->b, x, weights));
+  return spry_vec_run(&weigh, NULL, NULL);
 }
 
 spry_status spry_refine_scales(spry_solver *solver, spry_scaling scaling) {

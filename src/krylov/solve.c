@@ -67,6 +67,8 @@ static spry_status open_job(spry_solver *solver, blocks io, int64_t number, spry
   SPRY_TRY(open_column(A, io.B, number, &desk->staged[0], &job->b));
   SPRY_TRY(open_column(A, io.X, number, &desk->staged[1], &job->x));
   SPRY_TRY(spry_measure_b(solver, desk));
+  /* An earlier method may have left an x so large that its residual is in doubt. */
+  if (column->report.iterations > 0) SPRY_TRY(spry_vec_norm(A->comm, job->x, &job->x_norm));
   column->limit = limit_for(solver, job);
   return column->b_norm == 0 ? spry_vec_fill(job->x, 0) : SPRY_OK;
 }

@@ -69,13 +69,15 @@ typedef struct {
   spry_vec *trial[2];  /* another x and its residual */
   spry_vec *probe[2];  /* the same shapes, for the tests of an x */
   spry_vec *staged[2]; /* b and x, where they are not contiguous */
-  spry_vec *best;
+  spry_vec *best, *weights;
+  spry_system scaled;
 } spry_desk;
 
 /* The norms of A's rows, or of its columns. */
 typedef struct {
   double largest;
   double spread;      /* the largest over the least that is not zero; 0 if they are much alike */
+  double weakness;    /* the most that a row's norm exceeds its diagonal by; 0 if that is little */
   spry_vec *inverses; /* current only with a spread */
   bool are_unequal;   /* whether criterion=auto must test for it */
 } spry_scales;
@@ -87,8 +89,7 @@ typedef struct {
   bool has_penalty;   /* whether those rows outweigh the others */
 
   spry_scaling in_use;
-  spry_system system; /* the scaled one */
-  spry_mat *A, *M;    /* its operators, made at first use */
+  spry_mat *A, *M; /* the scaled operators, made at first use */
   spry_vec *spare;
 } spry_equilibration;
 
@@ -241,6 +242,11 @@ void spry_drop_scales(spry_solver *solver);
 
 /* Improves an operator's estimates, before a method runs on them. */
 spry_status spry_refine_scales(spry_solver *solver, spry_scaling scaling);
+
+/* What scales the desk's residual. With a weakness that depends on x, and must be made first. */
+spry_vec *spry_row_weights(const spry_solver *solver, const spry_desk *desk);
+spry_status spry_weigh_rows(const spry_solver *solver, const spry_job *job, spry_vec *x,
+                            spry_vec *weights);
 
 /* |D x| for a diagonal D, which may be NULL. */
 spry_status spry_scaled_norm(const spry_solver *solver, spry_vec *D, spry_vec *x, double *norm);

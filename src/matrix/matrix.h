@@ -110,6 +110,15 @@ bool spry_mat_is_square(const spry_mat *A);
 /* The error if it is not, which the two texts together say what for. */
 spry_status spry_require_square(const spry_mat *A, const char *purpose, const char *name);
 
+/* Over all ranks. */
+static inline int64_t spry_total_rows(const spry_mat *A) {
+  return A->partitions[0] ? A->partitions[0]->size : spry_mat_rows(A);
+}
+
+static inline int64_t spry_total_cols(const spry_mat *A) {
+  return A->partitions[1] ? A->partitions[1]->size : spry_mat_cols(A);
+}
+
 /* The order of the largest leading square block. */
 static inline int32_t spry_leading_size(const spry_mat *A) {
   return A->shape.rows < A->shape.cols ? A->shape.rows : A->shape.cols;
@@ -354,8 +363,10 @@ spry_status spry_mat_relax(spry_op op, spry_mat *A, spry_relaxation r, spry_vec 
 /* r = b - A x */
 spry_status spry_residual(spry_mat *A, spry_vec *b, spry_vec *x, spry_vec *r);
 
-/* The same with only the result rounded. spry_rows_behind(A) must have entries. */
+/* The same with only the result rounded, and |b| + |A| |x|. spry_rows_behind(A) must have entries.
+ */
 spry_status spry_exact_residual(spry_mat *A, spry_vec *b, spry_vec *x, spry_vec *r);
+spry_status spry_residual_terms(spry_mat *A, spry_vec *b, spry_vec *x, spry_vec *sizes);
 
 /* triangular.c */
 

@@ -1,4 +1,4 @@
-/* The residual b - A x, by an SpMV or in extended precision. */
+/* The residual b - A x, by an SpMV or in extended precision, and the size of its terms. */
 #include "base/profile.h"
 #include "matrix/parts.h"
 #include "matrix/workspace.h"
@@ -21,14 +21,15 @@ static spry_status add_coupling(const spry_parts *parts, spry_side side, spry_ve
   return spry_array_of(parts->boundary, side, SPRY_READ, &pass->arrays[3]);
 }
 
-spry_status spry_exact_residual(spry_mat *A, spry_vec *b, spry_vec *x, spry_vec *r) {
+static spry_status run_on_rows(spry_pass_id id, spry_mat *A, spry_vec *b, spry_vec *x,
+                               spry_vec *r) {
   if (spry_local_rows_of(A)) SPRY_TRY(spry_with_ghosts(A, x, &x));
   A = spry_rows_behind(A);
   SPRY_WORKSPACE(w, spry_mat_context(A), spry_common_side(spry_mat_side(A), spry_vec_side(x)));
-  SPRY_OPERATION(w.ctx, "exact_residual", 0);
+  SPRY_OPERATION(w.ctx, "residual", 0);
   SPRY_LOCAL_MAT *own_copy = NULL;
   SPRY_LOCAL_MAT *coupling_copy = NULL;
-  spry_pass pass = {SPRY_PASS_exact_residual, r->size, .alpha = spry_real(-1)};
+  spry_pass pass = {id, r->size, .alpha = spry_real(-1)};
   if (A->parts) SPRY_TRY(add_coupling(A->parts, w.side, x, &pass, &coupling_copy));
   SPRY_TRY(spry_mat_by_rows(SPRY_OP_N, spry_mat_own_part(A), w.side, &pass.A, &own_copy));
   SPRY_TRY(spry_vec_copy(b, r));
@@ -36,4 +37,12 @@ spry_status spry_exact_residual(spry_mat *A, spry_vec *b, spry_vec *x, spry_vec 
   SPRY_TRY(spry_array_of(r, w.side, SPRY_UPDATE, &pass.arrays[0]));
   spry_count_call(w.ctx, w.side);
   return spry_run_pass(&w, &pass);
+}
+
+spry_status spry_exact_residual(spry_mat *A, spry_vec *b, spry_vec *x, spry_vec *r) {
+  return run_on_rows(SPRY_PASS_exact_residual, A, b, x, r);
+}
+
+spry_status spry_residual_terms(spry_mat *A, spry_vec *b, spry_vec *x, spry_vec *sizes) {
+  return run_on_rows(SPRY_PASS_sum_terms, A, b, x, sizes);
 }

@@ -65,28 +65,6 @@ static void expect_solution(spry_mat *A, entries list, const char *options, int 
   EXPECT_PART(x, 1000 * tolerance(), wanted);
 }
 
-/* The ghosts are in no order of their owners, and no column stands for the last. */
-static spry_mat *from_local_rows(spry_partition *p, entries list, spry_mat **local) {
-  const int64_t rows = spry_partition_count(p);
-  int64_t ghosts[N + 1], column_of[N], count = 0;
-  entries part = no_entries(rows, 0, list.count);
-  for (int j = 0; j < N; j++) column_of[j] = spry_partition_place(p, j);
-  for (int64_t k = list.count - 1; k >= 0; k--) {
-    const int64_t i = spry_partition_place(p, list.row[k]), j = list.col[k];
-    if (i < 0) continue;
-    if (column_of[j] < 0) column_of[j] = rows + count, ghosts[count++] = j;
-    add_entry(&part, i, column_of[j], list.value[k]);
-  }
-  part.cols = rows + count;
-  if (count > 0) ghosts[count++] = ghosts[0];
-  spry_halo *halo;
-  spry_mat *A;
-  OK(spry_halo_create(p, count, SPRY_I64, 0, ghosts, &halo));
-  OK(spry_mat_from_local(*local = mat(part), halo, &A));
-  spry_halo_destroy(halo);
-  return own_mat(A);
-}
-
 /* A hierarchy for each rank's own block must take more iterations, by the factor `gain`. */
 static void expect_serial_iterations(const char *source, const char *method, double gain) {
   need_ranks(2);

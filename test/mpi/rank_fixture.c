@@ -173,3 +173,25 @@ void expect_products(spry_mat *A, entries list) {
     expect_product(op, alpha == 0 ? 1 : alpha, A, list, random_value());
   }
 }
+
+spry_mat *from_local_rows(spry_partition *p, entries list, spry_mat **local) {
+  const int64_t rows = spry_partition_count(p);
+  int64_t *ghosts = scratch(list.cols + 1, sizeof *ghosts), count = 0;
+  int64_t *column_of = scratch(list.cols, sizeof *column_of);
+  entries part = no_entries(rows, 0, list.count);
+  for (int64_t j = 0; j < list.cols; j++) column_of[j] = spry_partition_place(p, j);
+  for (int64_t k = list.count - 1; k >= 0; k--) {
+    const int64_t i = spry_partition_place(p, list.row[k]), j = list.col[k];
+    if (i < 0) continue;
+    if (column_of[j] < 0) column_of[j] = rows + count, ghosts[count++] = j;
+    add_entry(&part, i, column_of[j], list.value[k]);
+  }
+  part.cols = rows + count;
+  if (count > 0) ghosts[count++] = ghosts[0];
+  spry_halo *halo;
+  spry_mat *A;
+  OK(spry_halo_create(p, count, SPRY_I64, 0, ghosts, &halo));
+  OK(spry_mat_from_local(*local = mat(part), halo, &A));
+  spry_halo_destroy(halo);
+  return own_mat(A);
+}

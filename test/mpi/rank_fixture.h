@@ -58,6 +58,10 @@ spry_mat *empty_mat_on(spry_partition *rows, spry_partition *cols);
 spry_mat *mat_on(spry_partition *rows, spry_partition *cols, entries list);
 spry_mat *read_mat_on(spry_partition *rows, const char *source);
 
+/* An operator of this rank's rows. The ghosts are in no order of their owners, and no column stands
+ * for the last. */
+spry_mat *from_local_rows(spry_partition *p, entries list, spry_mat **local);
+
 /* Collects A on the last rank, and compares it there. */
 void expect_whole(spry_mat *A, double tolerance, entries wanted);
 

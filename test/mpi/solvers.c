@@ -61,28 +61,13 @@ TEST(every_method_takes_the_serial_course) {
   }
 }
 
-/* Every row of another rank is a ghost, and so are some that no column stands for. */
-static spry_mat *from_local_rows(spry_partition *p, entries list, spry_mat **local) {
-  int64_t ghosts[N + 1], column_of[N], count = 0;
-  const int64_t rows = spry_partition_count(p);
-  for (int64_t j = N - 1; j >= 0; j--) {
-    column_of[j] = spry_partition_place(p, j) >= 0 ? spry_partition_place(p, j) : rows + count;
-    if (column_of[j] >= rows) ghosts[count++] = j;
-  }
-  entries own_list = no_entries(rows, N, list.count);
-  for (int64_t k = 0; k < list.count; k++)
-    if (column_of[list.row[k]] < rows)
-      add_entry(&own_list, column_of[list.row[k]], column_of[list.col[k]], list.value[k]);
-  const int64_t spare = count > 0 ? ghosts[0] : -1;
-  if (spare >= 0) ghosts[count++] = spare;
+TEST(local_rows_must_fit_their_halo) {
   spry_halo *halo;
   spry_mat *A;
-  OK(spry_halo_create(p, count, SPRY_I64, 0, ghosts, &halo));
+  OK(spry_halo_create(partition(N), 0, SPRY_I64, 0, NULL, &halo));
   ALL_FAIL(SPRY_ERR_ARGUMENT, "the local matrix is 31 x 31",
            spry_mat_from_local(mat(no_entries(N + 1, N + 1, 0)), halo, &A));
-  OK(spry_mat_from_local(*local = mat(own_list), halo, &A));
   spry_halo_destroy(halo);
-  return own_mat(A);
 }
 
 TEST(local_rows_and_a_halo_make_an_operator_that_follows_them) {

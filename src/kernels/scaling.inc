@@ -1,0 +1,43 @@
+/* The sweeps that find and use the scale of a matrix's rows. A norm, or a weight, which is its
+ * inverse, is a real number in the vector's own type. */
+
+SWEEP(add_in_quadrature) {
+  v[1] = narrow(spry_real(spry_hypot(spry_modulus(widen(k[SPRY_ALPHA] * v[0])), widen(v[1]).re)));
+}
+
+/* Inverts the diagonal of the rows that hold little else, and zeroes the rest of it. The sums are
+ * the norms of those rows and of the others. */
+SWEEP(invert_dominant) {
+  enum { INVERSE_NORM, DIAGONAL };
+  const double weight = widen(v[INVERSE_NORM]).re;
+  const bool dominates = weight * spry_modulus(widen(v[DIAGONAL])) > 0.99;
+  v[DIAGONAL] = narrow(dominates ? spry_over(spry_real(1), widen(v[DIAGONAL])) : spry_real(0));
+  sum[0] += dominates ? 1 / weight : 0;
+  sum[1] += dominates ? 0 : 1 / weight;
+}
+
+/* Zeroes a residual whose correction would be less than the share alpha of x. */
+SWEEP(drop_rounding) {
+  enum { INVERSE_DIAGONAL, X, R };
+  const double step = spry_modulus(widen(v[INVERSE_DIAGONAL])) * spry_modulus(widen(v[R]));
+  if (step > 0 && step <= spry_modulus(widen(k[SPRY_ALPHA] * v[X]))) v[R] = narrow(spry_real(0));
+}
+
+/* The largest norm, weight, and ratio of a norm to its diagonal entry. Zeros have no inverse. */
+SWEEP(scale_extremes) {
+  const double norm = widen(v[0]).re, diagonal = spry_modulus(widen(v[1]));
+  KEEP_LARGEST(0, norm);
+  KEEP_LARGEST(1, norm == 0 ? 0 : 1 / norm);
+  KEEP_LARGEST(2, diagonal == 0 ? 0 : norm / diagonal);
+}
+
+/* Raises a row's weight until its terms count for alpha, but by no more than the factor 1 / beta,
+ * and not past omega.
+ */
+SWEEP(weigh_terms) {
+  enum { WEIGHT, TERMS };
+  const double weight = widen(v[WEIGHT]).re;
+  const double share = weight * widen(v[TERMS]).re / widen(k[SPRY_ALPHA]).re;
+  const double raised = weight / fmin(1, fmax(share, widen(k[SPRY_BETA]).re));
+  v[TERMS] = narrow(spry_real(fmin(raised, fmax(weight, widen(k[SPRY_OMEGA]).re))));
+}
