@@ -289,6 +289,27 @@ TEST(a_wrapped_matrix_uses_the_callers_arrays) {
     }
 }
 
+/* The host backend has no copy that could lag, unless it is the transposed one. */
+TEST(an_unannounced_write_to_a_wrapped_matrix_is_found_or_followed) {
+  use_options("verify=1");
+  for (spry_side side = SPRY_ON_HOST; side <= SPRY_ON_DEVICE; side++) {
+    spry_mat *A;
+    void *values;
+    OK(wrap(small_sample(), side, 3, &values, &A));
+    spry_vec *x = VEC(1, 2, 3), *y = product(own_mat(A), x);
+    OK(spry_spmv(SPRY_OP_T, 1, A, x, 0, y));
+    poke(side, NUMBERS(2), values);
+    if (!backend_is("host")) {
+      FAILS(SPRY_ERR_ACCESS, side == SPRY_ON_HOST ? "spry_mat_set_host" : "spry_mat_set_dev",
+            spry_spmv(SPRY_OP_N, 1, A, x, 0, y));
+      OK(side == SPRY_ON_HOST ? spry_mat_set_host(A) : spry_mat_set_dev(A));
+    }
+    EXPECT(product(A, x), 8, 0, 26);
+    OK(spry_spmv(SPRY_OP_T, 1, A, x, 0, y));
+    EXPECT(y, 11, 12, 17);
+  }
+}
+
 static spry_status wrap_2x2(const int32_t *offsets, const int32_t *columns) {
   spry_mat *A;
   return spry_mat_wrap_csr(ctx, SPRY_F64, 2, 2, 2, SPRY_ON_HOST, offsets, columns, (double[]){1, 2},

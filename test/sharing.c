@@ -96,6 +96,24 @@ TEST(a_wrapped_host_array_is_written_only_when_its_side_is) {
   }
 }
 
+TEST(an_unannounced_write_to_a_wrapped_vector_is_found) {
+  if (backend_is("host")) skip("the host backend has only one copy");
+  if (backend_is("cuda")) use_options("verify=1");
+  double *array = typed_array(NUMBERS(3, 0)), norm;
+  spry_vec *x = wrap(SPRY_ON_HOST, 2, array);
+  array[1] = 4; /* before any copy is made */
+  OK(spry_vec_norm2(x, &norm));
+  CHECK(norm == 5);
+  array[0] = 0;
+  FAILS(SPRY_ERR_ACCESS, "spry_vec_set_host", spry_vec_norm2(x, &norm));
+  OK(spry_vec_set_host(x));
+  OK(spry_vec_scale(2, x));
+  array[0] = 1; /* which a download would lose */
+  FAILS(SPRY_ERR_ACCESS, "spry_vec_set_host", spry_vec_sync(x));
+  OK(spry_vec_fill(x, 6)); /* needs none of the old values */
+  EXPECT(x, 6, 6);
+}
+
 TEST(P16_a_wrapped_device_array_needs_only_its_elements_alignment) {
   FOR_EACH_VARIANT (TYPES) {
     char *array = device_array(NUMBERS(9, 1, 2, 9));

@@ -1,4 +1,5 @@
 #include "base/mirror.h"
+#include "base/watch.h"
 
 #include <string.h>
 
@@ -92,6 +93,7 @@ static spry_status provide(spry_mirror *mirror, spry_side side, bool with_conten
 
   spry_status status = SPRY_OK;
   if (is_stale(mirror, side)) {
+    mirror->has_checksum &= !mirror->borrowed[side];
     /* It blocks: the host may touch its buffer at once, and a failure must precede the flag. */
     status = spry_transfer(mirror->ctx, side, mirror->on[other(side)].data, mirror->bytes,
                            buffer->data, NULL);
@@ -114,6 +116,12 @@ static void mark_written(spry_mirror *mirror, spry_side side) {
   if (!is_stale(mirror, other(side))) poison(mirror, other(side));
   mirror->state = only(side);
   mirror->version++;
+  mirror->has_checksum &= !mirror->borrowed[side];
+}
+
+/* Whether a use of this side would miss what the program has written to a wrapped array. */
+static bool goes_past_wrap(const spry_mirror *mirror, spry_side side) {
+  return !mirror->borrowed[side] || is_stale(mirror, side) || mirror->has_caches;
 }
 
 spry_status spry_mirror_access(spry_mirror *mirror, spry_side side, spry_intent intent,
@@ -123,8 +131,13 @@ spry_status spry_mirror_access(spry_mirror *mirror, spry_side side, spry_intent 
   if (side == SPRY_ON_DEVICE && mirror->host_only)
     return SPRY_FAIL(SPRY_ERR_ACCESS, "the object is placed host-only, and has no device copy");
 
+  if (intent == SPRY_OVERWRITE) mirror->has_checksum = false;
+  if (goes_past_wrap(mirror, side)) SPRY_TRY(spry_watch_check(mirror));
   SPRY_TRY(provide(mirror, side, intent != SPRY_OVERWRITE));
   catch_up(mirror);
+  if (!mirror->borrowed[side] ||
+      (intent == SPRY_READ && (mirror->state == SPRY_SYNC || mirror->has_caches)))
+    SPRY_TRY(spry_watch_begin(mirror));
   if (intent == SPRY_OVERWRITE) poison(mirror, side);
   if (intent != SPRY_READ) mark_written(mirror, side);
   *data = mirror->on[side].data;
@@ -167,6 +180,7 @@ spry_status spry_mirror_relabel(spry_mirror *mirror, spry_state state) {
       return SPRY_FAIL(SPRY_ERR_ACCESS, "the device side holds no data");
     mirror->state = state;
   }
+  mirror->has_checksum = false;
   mirror->version++;
   return SPRY_OK;
 }
@@ -213,6 +227,8 @@ spry_status spry_mirror_load(spry_mirror *mirror, int64_t start, int64_t bytes, 
                              spry_ticket *ticket) {
   SPRY_TRY(spry_mirror_check(mirror, SPRY_UPDATE));
   if (bytes == 0) return SPRY_OK;
+  if (bytes < mirror->bytes) SPRY_TRY(spry_watch_check(mirror));
+  mirror->has_checksum = false;
   const bool to_host =
       mirror->host_only || (bytes < mirror->bytes && holds_data(mirror, SPRY_ON_HOST));
   const bool to_device = !to_host || holds_data(mirror, SPRY_ON_DEVICE);
@@ -231,6 +247,8 @@ spry_status spry_mirror_store(spry_mirror *mirror, int64_t start, int64_t bytes,
                               spry_ticket *ticket) {
   SPRY_TRY(spry_mirror_check(mirror, SPRY_READ));
   if (bytes == 0) return SPRY_OK;
+  if (goes_past_wrap(mirror, mirror->state == SPRY_DEV ? SPRY_ON_DEVICE : SPRY_ON_HOST))
+    SPRY_TRY(spry_watch_check(mirror));
   catch_up(mirror);
   if (mirror->state == SPRY_DEV)
     return spry_transfer(mirror->ctx, SPRY_ON_HOST, at(mirror, SPRY_ON_DEVICE, start), bytes,
@@ -244,6 +262,7 @@ spry_status spry_mirror_store(spry_mirror *mirror, int64_t start, int64_t bytes,
 
 spry_status spry_mirror_copy(const spry_mirror *mirror, int64_t start, spry_mirror *copy) {
   SPRY_TRY(spry_mirror_check(mirror, SPRY_READ));
+  SPRY_TRY(spry_watch_check(mirror));
   const int64_t left = mirror->bytes - start, bytes = left < copy->bytes ? left : copy->bytes;
   catch_up(mirror);
   for (spry_side side = SPRY_ON_HOST; side <= SPRY_ON_DEVICE; side++) {

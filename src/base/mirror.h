@@ -14,9 +14,12 @@ typedef struct {
   bool borrowed[2];  /* whether the side's buffer is the caller's */
   spry_state state;
   bool host_only;
-  int views;        /* the user's open reads */
-  bool writing;     /* the user's open edit or overwrite */
-  uint64_t version; /* grows whenever the content may have changed */
+  int views;         /* the user's open reads */
+  bool writing;      /* the user's open edit or overwrite */
+  uint64_t version;  /* grows whenever the content may have changed */
+  bool has_caches;   /* whether copies that follow the version may be made of a borrowed buffer */
+  bool has_checksum; /* of that buffer; see base/watch.h */
+  unsigned long checksum;
 } spry_mirror;
 
 /* Starts as zeros, with no memory on either side. */

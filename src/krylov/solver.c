@@ -139,6 +139,7 @@ spry_status spry_solver_set_up(spry_solver *solver, int64_t columns) {
   spry_mat *A = spry_true_matrix(solver);
   SPRY_TRY(check_matrices(solver));
   spry_mat_presume_changed(A);
+  spry_mat_reread_wrap(spry_rows_behind(A));
   bool is_stale = !spry_is_current(solver) || solver->choice.starts_over;
   bool has_new_pattern = solver->pattern_version != A->pattern_version ||
                          (solver->single && !spry_copy_fits(solver->A, solver->single));

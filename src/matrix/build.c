@@ -94,6 +94,7 @@ spry_status spry_mat_wrap_csr(spry_context *ctx, spry_type type, int64_t rows, i
   SPRY_TRY(spry_mirror_wrap(&made->pattern[SPRY_COLUMNS], side, (void *)col_indices));
   SPRY_TRY(spry_mirror_wrap(&made->values, side, values));
   SPRY_TRY(check_rows(made, spry_mat_current_side(made)));
+  made->values.has_caches = true;
   *A = spry_mat_take(&made);
   return SPRY_OK;
 }

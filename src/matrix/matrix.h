@@ -313,6 +313,10 @@ spry_status spry_allow_set_up(spry_device *device);
 
 void spry_mat_drop_caches(spry_mat *A);
 
+/* On the host, A x reads a wrapped array itself. So that nothing else lags behind it, this has the
+ * copies of A take its values again. */
+void spry_mat_reread_wrap(spry_mat *A);
+
 /* Has A's products run on its own arrays, until its caches are dropped. */
 static inline void spry_mat_forgo_plan(spry_mat *A) {
   A->caches.plans[SPRY_MULTIPLY].is_crowded = true;

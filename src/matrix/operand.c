@@ -118,6 +118,7 @@ spry_status spry_run_call(const spry_call *call, const char *name,
       (call->task == SPRY_MULTIPLY && spry_mat_is_zero(A))) {
     SPRY_TRY(rescale(call->beta, call->y));
   } else {
+    spry_mat_reread_wrap(spry_rows_behind(A));
     const spry_status status = apply(call);
     SPRY_TRY(spry_mat_makes_room(A, status) ? spry_mat_retried(A, apply(call)) : status);
   }

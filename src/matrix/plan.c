@@ -34,6 +34,13 @@ void spry_mat_drop_caches(spry_mat *A) {
   A->caches.checked = 0;
 }
 
+void spry_mat_reread_wrap(spry_mat *A) {
+  if (!A->values.borrowed[SPRY_ON_HOST] || spry_mat_side(A) != SPRY_ON_HOST) return;
+  for (int n = 0; n < COPIES; n++)
+    if (*copy_number(A, n)) (*copy_number(A, n))->caches.copied = 0;
+  A->caches.checked = 0;
+}
+
 static bool give_up_plans(spry_mat *A) {
   bool has_freed = false;
   for (spry_cached_plan *cached = A->caches.plans; cached < A->caches.plans + SPRY_TASKS; cached++)
