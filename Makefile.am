@@ -4,7 +4,8 @@ includes = -I$(srcdir)/include -I$(srcdir)/src
 AM_CPPFLAGS = $(includes) $(CUDA_CPPFLAGS) $(MPI_CFLAGS) -D_XOPEN_SOURCE=700
 AM_CFLAGS = -std=c11 -fvisibility=hidden \
   -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(OPENMP_CFLAGS)
-AM_NVCCFLAGS = -std=c++17 $(includes) $(NVCC_ARCH) --compiler-options=-fvisibility=hidden,-Wall,-Wextra
+AM_NVCCFLAGS = -std=c++17 $(includes) $(CUDA_CPPFLAGS) $(NVCC_ARCH) \
+  --compiler-options=-fvisibility=hidden,-Wall,-Wextra
 if WERROR
 AM_CFLAGS += -Werror
 AM_NVCCFLAGS += --Werror=all-warnings --compiler-options=-Werror
@@ -38,7 +39,7 @@ LIBS += $(CUDA_RPATH)
 # tracks no dependencies for it, so nvcc writes them.
 .cu.lo:
 	$(AM_V_GEN)$(LIBTOOL) $(AM_V_lt) --tag=CC $(COMPILE_ONCE) --mode=compile $(NVCC) \
-	  --forward-unknown-to-host-compiler $(AM_NVCCFLAGS) $(NVCCFLAGS) \
+	  --forward-unknown-to-host-compiler $(AM_NVCCFLAGS) $(CPPFLAGS) $(NVCCFLAGS) \
 	  -MMD -MP -MT $@ -MF $(@:.lo=.d) -c -o $@ $<
 -include $(wildcard cuda/*.d)
 CLEANFILES = cuda/*.d
@@ -53,6 +54,7 @@ spry_SOURCES =
 
 TESTS = test/host.test test/checked.test test/cuda.test test/cli.test
 AM_TESTS_ENVIRONMENT = export CC='$(CC)' CXX='$(CXX)' LDFLAGS='$(LDFLAGS)' MPIRUN='$(MPIRUN)' \
+  NVCC='$(NVCC)' CUDA_CPPFLAGS='$(CUDA_CPPFLAGS)' \
   FC='$(FC)' MPI_CFLAGS='$(MPI_CFLAGS)' MPI_FCFLAGS='$(MPI_FCFLAGS)' \
   VERSION='$(VERSION)' bindir='$(bindir)' includedir='$(includedir)' libdir='$(libdir)' \
   mandir='$(mandir)';
@@ -86,5 +88,6 @@ include $(srcdir)/doc/part.am
 include $(srcdir)/package/part.am
 include $(srcdir)/test/install/part.am
 include $(srcdir)/test/mpi/part.am
+include $(srcdir)/test/stand_ins/part.am
 include $(srcdir)/test/fortran/part.am
 include $(srcdir)/test/psb/part.am

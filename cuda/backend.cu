@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <zlib.h>
 
 // A toolkit that was put together from packages may lack NVTX.
 #if __has_include(<nvtx3/nvToolsExt.h>)
@@ -22,6 +23,7 @@ spry_status find_and_open(spry_device *device) {
   device->state = spry_new(sizeof(gpu));
   if (!device->state) return SPRY_ERR_MEMORY;
   gpu_of(device).ordinal = ordinal;
+  find_driver(gpu_of(device).driver);
   return guarded<open>(device);
 }
 
@@ -94,6 +96,14 @@ const spry_backend spry_cuda_backend = spry::make_table();
 
 spry_status spry_cuda_count(int *count) {
   const cudaError_t error = cudaGetDeviceCount(count);
+  int driver = 0; // which it stays only if there is none
+  if (error == cudaErrorInsufficientDriver) cudaDriverGetVersion(&driver);
+  if (driver > 0)
+    return SPRY_FAIL(SPRY_ERR_DEVICE,
+                     "the driver supports CUDA %d.%d, but Spry was built with CUDA %d.%d; update "
+                     "the driver, build with an older toolkit, or take backend=host",
+                     driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000,
+                     CUDART_VERSION % 1000 / 10);
   const bool absent = error == cudaErrorNoDevice || error == cudaErrorInsufficientDriver ||
                       error == cudaErrorStubLibrary;
   if (!absent) return spry::check(error, "the search for a GPU");
@@ -126,12 +136,14 @@ spry_status spry_cuda_describe(int ordinal, spry_gpu *gpu) {
   return SPRY_OK;
 }
 
-spry_status spry_cuda_address(int ordinal, int *address) {
-  int domain, bus, slot; // of 16, 8 and 5 bits
-  SPRY_CUDA(cudaDeviceGetAttribute(&domain, cudaDevAttrPciDomainId, ordinal));
+spry_status spry_cuda_identify(int ordinal, int *identity) {
+  cudaDeviceProp card;
+  int bus;
+  SPRY_CUDA(cudaGetDeviceProperties(&card, ordinal));
   SPRY_CUDA(cudaDeviceGetAttribute(&bus, cudaDevAttrPciBusId, ordinal));
-  SPRY_CUDA(cudaDeviceGetAttribute(&slot, cudaDevAttrPciDeviceId, ordinal));
-  *address = (domain & 0xffff) << 13 | bus << 5 | slot;
+  *identity = static_cast<int>(
+      crc32(bus, reinterpret_cast<const Bytef *>(card.uuid.bytes), sizeof card.uuid.bytes) %
+      SPRY_GPU_IDENTITIES);
   return SPRY_OK;
 }
 

@@ -211,6 +211,7 @@ private:
     SPRY_TRY(values_.allocate(int64_t{count_} * view_.pitch * spry_type_size(A.type)));
     view_.bands = bands_.get(), view_.masks = masks_.get(), view_.values = values_.get();
     SPRY_TRY(copy(device, SPRY_ON_DEVICE, all, count_ * sizeof *all, lineages_.get()));
+    SPRY_TRY(wait(device)); // the source is on the stack
     return launch(device, masks_kernel, walking_blocks(device, A.rows), block_size, A, view_,
                   count_);
   }

@@ -13,8 +13,7 @@ template <class T, bool is_deep> struct banded_layout : banded_view {
   __device__ uint32_t row_in(uint32_t i) const { return min(i, rows - 1); }
 
   // Where there is no entry, a lane loads whatever lies there and drops the product.
-  template <class Finish>
-  __device__ void multiply(uint32_t i, const T *__restrict__ x, Finish finish) const {
+  template <class Finish> __device__ void multiply(uint32_t i, const T *x, Finish finish) const {
     if (i >= rows) return;
     T sum{};
     for (uint32_t n = 0; n < band_count; n++) {
@@ -26,8 +25,7 @@ template <class T, bool is_deep> struct banded_layout : banded_view {
 #pragma unroll
         for (int d = 0; d < depth; d++) {
           const int32_t start = b.starts[first + d];
-          value[d] =
-              load_constant(static_cast<const T *>(values) + (start < 0 ? ~start : start + i));
+          value[d] = static_cast<const T *>(values)[start < 0 ? ~start : start + i];
           if constexpr (is_complex<T>)
             if (b.conjugated >> (first + d) & 1) value[d] = conj(value[d]);
           factor[d] = x[min(i + offsets[n * band_diagonals + first + d], cols - 1)];

@@ -92,6 +92,7 @@ bool cublas_has(const spry_sweep &sweep) {
 
 spry_status cublas_sweep(spry_device *device, const spry_sweep &sweep) {
   gpu &state = gpu_of(device);
+  SPRY_TRY(allow_vendor_call(device));
   if (!state.cublas) {
     SPRY_TRY(refuse_in_capture(device));
     SPRY_TRY(check_blas(cublasCreate(&state.cublas)));

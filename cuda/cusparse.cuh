@@ -49,6 +49,7 @@ using block_descriptor = owned<cusparseDnMatDescr_t, cusparseDestroyDnMat>;
 // Makes the context's handle if need be, and sets it to the stream in use.
 inline spry_status open_cusparse(spry_device *device) {
   gpu &state = gpu_of(device);
+  SPRY_TRY(allow_vendor_call(device));
   if (!state.cusparse) SPRY_CUSPARSE(cusparseCreate(&state.cusparse));
   return check_sparse(cusparseSetStream(state.cusparse, state.stream));
 }

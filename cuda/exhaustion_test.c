@@ -3,6 +3,7 @@
 #include "../test/fixture.h"
 
 #include <cuda_runtime_api.h>
+#include <unistd.h>
 
 enum { SIDE = 1200, ROWS = SIDE * SIDE, MOST_BLOCKS = 1024, PIECES = 128, PIECE_BYTES = 32 << 20 };
 
@@ -138,3 +139,25 @@ TEST(S5_a_full_gpu_fails_a_triangular_solve_until_there_is_room) { exhaust(subst
 TEST(S5_a_full_gpu_fails_a_product_of_matrices_until_there_is_room) { exhaust(square); }
 TEST(S5_a_full_gpu_fails_ilu_until_there_is_room) { exhaust(solve_with_ilu); }
 TEST(S5_a_full_gpu_fails_multigrid_until_there_is_room) { exhaust(solve_with_amg); }
+
+static int64_t free_megabytes(void) {
+  size_t free_bytes, total_bytes;
+  CHECK(cudaMemGetInfo(&free_bytes, &total_bytes) == cudaSuccess);
+  return (int64_t)(free_bytes >> 20);
+}
+
+TEST(memory_that_is_long_unused_goes_back_with_no_further_call) {
+  if (!backend_is("cuda")) skip("this test is for the cuda backend");
+  spry_vec *kept = constant(1000, 1), *large;
+  OK(spry_vec_scale(2, kept));
+  const int64_t before = free_megabytes();
+  for (int round = 0; round < 2; round++) {
+    OK(spry_vec_create(ctx, SPRY_F64, 1 << 28, &large));
+    OK(spry_vec_fill(large, 1));
+    spry_vec_destroy(large);
+    CHECK(before - free_megabytes() > 1900); /* for the next object */
+    for (int second = 0; second < 30 && before - free_megabytes() > 200; second++) sleep(1);
+    CHECK(before - free_megabytes() <= 200);
+  }
+  EXPECT_NEAR(kept, 0, 1000, contents(constant(1000, 2)));
+}

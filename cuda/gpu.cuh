@@ -18,16 +18,29 @@ constexpr int block_size = 256, warps_in_block = block_size / warp_size;
 constexpr unsigned whole_warp = 0xffffffff;
 constexpr unsigned max_sum_blocks = 16384; // in a kernel that has sums
 
+struct graph_builder;
+class pool_trimmer;
+
+struct driver_calls {
+  int (*get_current)(void **context);
+  int (*set_current)(void *context);
+  int (*get_primary_state)(int ordinal, unsigned *flags, int *is_active);
+};
+
 struct gpu {
   int ordinal, multiprocessors;
-  bool overlaps_launches;        // whether the kernels were compiled with await_previous_kernel
-  cudaStream_t stream;           // where work goes; `recording_stream` while a graph is recorded
-  cudaStream_t recording_stream; // does not block, so recording disturbs no other thread
-  cudaStream_t copy_stream;      // for detached flights
-  cudaMemPool_t pool;
-  spry_scalar *block_sums; // each block's share of a reduction
-  spry_scalar *host_sums;  // pinned, so that a kernel can write it
-  cublasContext *cublas;   // both handles are made on first use
+  driver_calls driver;
+  void *context;          // the GPU's primary one
+  bool overlaps_launches; // whether the kernels were compiled with await_previous_kernel
+  cudaStream_t stream;
+  graph_builder *builder;   // where work goes instead, while a graph is recorded
+  cudaStream_t copy_stream; // for detached flights
+  cudaMemPool_t pool;       // null if the GPU has none
+  pool_trimmer *trimmer;    // made once there is much to give back
+  size_t freed_bytes;       // of which it has yet to hear
+  spry_scalar *block_sums;  // each block's share of a reduction
+  spry_scalar *host_sums;   // pinned, so that a kernel can write it
+  cublasContext *cublas;    // both handles are made on first use
   cusparseContext *cusparse;
 };
 
@@ -39,16 +52,13 @@ spry_status check(cudaError_t error, const char *what);
 // Makes the context's GPU current for one call, and then gives the caller's back.
 class device_guard {
 public:
-  explicit device_guard(const spry_device *device) : ours_(gpu_of(device).ordinal) {
-    if (cudaGetDevice(&theirs_) == cudaSuccess && theirs_ != ours_) cudaSetDevice(ours_);
-    cudaGetLastError(); // an error that the caller left pending would be taken for ours
-  }
-  ~device_guard() {
-    if (theirs_ != ours_) cudaSetDevice(theirs_);
-  }
+  explicit device_guard(const spry_device *device);
+  ~device_guard();
 
 private:
-  int ours_, theirs_ = ours_;
+  const gpu &state_;
+  void *their_context_;
+  int their_gpu_ = -1; // only for a thread with no context
 };
 
 template <auto function, class... Arguments> auto guarded(spry_device *device, Arguments... rest) {
@@ -75,7 +85,8 @@ inline unsigned blocks_for(int64_t items, int64_t per_block = block_size) {
 }
 
 // Every kernel starts with this. From sm_90 on, a kernel is launched while the one before it still
-// runs and waits here for its results, which hides most of the gap between short kernels.
+// runs and waits here for its results, which hides most of the gap between short kernels. So
+// its inputs change during its life, and may not be read by __ldg or through __restrict__.
 __device__ inline void await_previous_kernel() {
 #if __CUDA_ARCH__ >= 900
   cudaGridDependencySynchronize();
@@ -83,17 +94,32 @@ __device__ inline void await_previous_kernel() {
 #endif
 }
 
+struct kernel_call {
+  dim3 blocks, threads;
+  size_t shared_bytes = 0;
+  bool is_cooperative = false;
+  void *kernel = nullptr, **arguments = nullptr;
+};
+
+// Launches the kernel, or adds it to the graph that is being recorded.
+spry_status submit(const spry_device *device, const kernel_call &call);
+
+template <class T> struct exactly { using type = T; };
+
+template <class... Parameters>
+spry_status launch_as(const spry_device *device, void (*kernel)(Parameters...), kernel_call call,
+                      typename exactly<Parameters>::type... arguments) {
+  void *addresses[] = {&arguments...};
+  call.kernel = reinterpret_cast<void *>(kernel);
+  call.arguments = addresses;
+  return submit(device, call);
+}
+
 template <class... Parameters, class... Arguments>
 spry_status launch_with_memory(const spry_device *device, void (*kernel)(Parameters...),
                                dim3 blocks, int threads, size_t shared_bytes,
                                Arguments... arguments) {
-  const gpu &state = gpu_of(device);
-  cudaLaunchAttribute overlap{};
-  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  overlap.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{blocks,       threads,  shared_bytes,
-                                  state.stream, &overlap, state.overlaps_launches};
-  return check(cudaLaunchKernelEx(&config, kernel, arguments...), "a kernel launch");
+  return launch_as(device, kernel, {blocks, dim3(threads), shared_bytes}, arguments...);
 }
 
 template <class... Parameters, class... Arguments>
@@ -128,10 +154,23 @@ spry_status wait(spry_device *device);
 bool is_capturing(const spry_device *device);
 // Set-up that is captured instead of run would leave our records ahead of the device.
 spry_status refuse_in_capture(const spry_device *device);
+spry_status zero(spry_device *device, void *data, size_t bytes);
+
+// guard.cu
+void find_driver(driver_calls &driver);
+void *current_context(const gpu &state);
+
+// memory.cu
+spry_status open_pool(gpu &state);
+void close_pool(gpu &state);
 spry_status allocate(spry_device *device, size_t bytes, void **data);
 void release(spry_device *device, void *data, size_t bytes);
-spry_status zero(spry_device *device, void *data, size_t bytes);
+
+// graph.cu
+spry_status fill(const spry_device *device, void *data, uint8_t byte, size_t bytes);
 spry_status duplicate(spry_device *device, const void *source, size_t bytes, void *target);
+// Ends a recording, which can hold only our own work.
+spry_status allow_vendor_call(const spry_device *device);
 spry_status record(spry_device *device, spry_status (*issue)(void *), void *data, void **recording);
 spry_status replay(spry_device *device, void *recording);
 void drop_recording(spry_device *device, void *recording);

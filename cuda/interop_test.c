@@ -3,6 +3,8 @@
 #include "../test/fixture.h"
 
 #include <cuda_runtime_api.h>
+#include <dlfcn.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <time.h>
 
@@ -252,4 +254,65 @@ TEST(S6_warm_vector_operations_are_captured_and_the_rest_refused) {
     CUDA_OK(cudaGraphExecDestroy(executable));
     CUDA_OK(cudaGraphDestroy(graph));
   }
+}
+
+typedef struct {
+  bool opens_contexts;
+  atomic_bool stops;
+  atomic_int rounds, failures;
+} neighbour;
+
+static bool use_cublas_once(void) {
+  spry_context *other = NULL;
+  spry_vec *x = NULL;
+  const bool works = !spry_context_create("backend=cuda engine=cusparse", &other) &&
+                     !spry_vec_create(other, SPRY_F64, 1000, &x) &&
+                     !spry_vec_dot(x, x, &(double){0});
+  spry_vec_destroy(x);
+  spry_context_destroy(other);
+  return works;
+}
+
+static void *wait_for_whole_device(void *data) {
+  for (neighbour *n = data; !n->stops; n->rounds++)
+    n->failures += n->opens_contexts ? !use_cublas_once() : cudaDeviceSynchronize() != cudaSuccess;
+  return NULL;
+}
+
+/* Each new solver records its graphs again. */
+TEST(a_solve_and_another_threads_device_wide_waits_leave_each_other_alone) {
+  need_gpu();
+  spry_mat *A = read_mat("gen:poisson2d:100");
+  spry_vec *b = constant(10000, 1), *x = constant(10000, 0);
+  for (int mode = 0; mode < 2; mode++) {
+    neighbour n = {.opens_contexts = mode};
+    pthread_t thread;
+    int failures = 0;
+    CHECK(pthread_create(&thread, NULL, wait_for_whole_device, &n) == 0);
+    for (int solves = 0; solves < 20 || n.rounds < 20; solves++) {
+      spry_solver *solver = NULL;
+      failures += spry_vec_fill(x, 0) || spry_solver_create(A, "method=gmres maxit=120", &solver) ||
+                  spry_solve(solver, b, x, &(spry_report){0});
+      spry_solver_destroy(solver);
+    }
+    n.stops = true;
+    pthread_join(thread, NULL);
+    CHECK_THAT(failures == 0 && n.failures == 0, "%d and %d failures; %s", failures, n.failures,
+               spry_last_error());
+  }
+  CHECK((counters().replays > 0) == replays_graphs());
+}
+
+TEST(the_callers_own_driver_context_stays_current) {
+  need_gpu();
+  void *driver = dlopen("libcuda.so.1", RTLD_LAZY), *own_context, *current;
+  CHECK(driver);
+  int (*create)(void **, unsigned, int) = dlsym(driver, "cuCtxCreate_v2");
+  int (*get_current)(void **) = dlsym(driver, "cuCtxGetCurrent");
+  int (*destroy)(void *) = dlsym(driver, "cuCtxDestroy_v2");
+  CHECK(create(&own_context, 0, 0) == 0);
+  use_options("");
+  EXPECT(product(MAT(1, 2), VEC(3)), 6);
+  CHECK(get_current(&current) == 0 && current == own_context && destroy(own_context) == 0);
+  dlclose(driver);
 }

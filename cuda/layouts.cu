@@ -62,7 +62,7 @@ public:
     SPRY_TRY(x_.allocate(A_.cols * size));
     SPRY_TRY(y_.allocate(A_.rows * size));
     // Tame numbers in every type, which move no faster than the user's, as zeros might.
-    return check(cudaMemsetAsync(x_.get(), 0x3f, A_.cols * size, gpu_of(device_).stream), "a fill");
+    return fill(device_, x_.get(), 0x3f, A_.cols * size);
   }
 
   // The least of a few rounds, since whatever disturbs one makes it longer.

@@ -25,7 +25,7 @@ template <class T> __device__ T sum_of_own_row(T term, int begin, int end) {
   return is_here ? sum : T{};
 }
 
-template <class T> __device__ T pooled_sum(const packed_view &P, tile t, const T *__restrict__ x) {
+template <class T> __device__ T pooled_sum(const packed_view &P, tile t, const T *x) {
   const T *values = static_cast<const T *>(P.values);
   const int lane = this_lane(), entries = t.shape.size;
   const int length = load_once(reinterpret_cast<const uint8_t *>(P.words + t.start.words) + lane);
@@ -55,7 +55,7 @@ template <class T> __device__ T pooled_sum(const packed_view &P, tile t, const T
 // A lane with no entry in a strip loads its neighbour's, and x[0], and drops the product: loads
 // with no branch around them are issued together, and cost no more memory traffic.
 template <int depth, coding code, class T>
-__device__ T coded_sum(const packed_view &P, tile t, const T *__restrict__ x) {
+__device__ T coded_sum(const packed_view &P, tile t, const T *x) {
   using distance = std::conditional_t<code == near_coding, uint16_t, uint32_t>;
   constexpr uint32_t in_a_word = sizeof(uint32_t) / sizeof(distance);
   const T *values = static_cast<const T *>(P.values);

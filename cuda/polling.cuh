@@ -65,18 +65,10 @@ spry_status launch_polling(const spry_device *device, void (*kernel)(cell<T> *, 
   const gpu &state = gpu_of(device);
   int resident = 0;
   SPRY_CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, threads, 0));
-  SPRY_CUDA(cudaMemsetAsync(cells, 0xff, (count + 1) * sizeof *cells, state.stream));
+  SPRY_TRY(fill(device, cells, 0xff, (count + 1) * sizeof *cells));
   const int64_t most_warps = int64_t{resident} * state.multiprocessors * threads / warp_size;
-  cudaLaunchAttribute together{};
-  together.id = cudaLaunchAttributeCooperative;
-  together.val.cooperative = 1;
-  const cudaLaunchConfig_t config{blocks_for(std::min(warps, most_warps), threads / warp_size),
-                                  threads,
-                                  0,
-                                  state.stream,
-                                  &together,
-                                  1};
-  return check(cudaLaunchKernelEx(&config, kernel, cells, arguments...), "a kernel launch");
+  const unsigned blocks = blocks_for(std::min(warps, most_warps), threads / warp_size);
+  return launch_as(device, kernel, {blocks, threads, 0, true}, cells, arguments...);
 }
 
 // A row's entries within the triangle, from the one whose row comes first. Rows are numbered by

@@ -1,9 +1,8 @@
-// The device, its stream, its memory and its graphs.
+// The device and its streams.
 #include "gpu.cuh"
 
 #include <algorithm>
 #include <cstdio>
-#include <utility>
 
 namespace spry {
 
@@ -52,16 +51,6 @@ static spry_status inspect(spry_device *device) {
   return SPRY_OK;
 }
 
-static spry_status create_pool(gpu &state) {
-  cudaMemPoolProps properties{};
-  properties.allocType = cudaMemAllocationTypePinned;
-  properties.location = {cudaMemLocationTypeDevice, state.ordinal};
-  SPRY_CUDA(cudaMemPoolCreate(&state.pool, &properties));
-  uint64_t keep_all = UINT64_MAX;
-  SPRY_CUDA(cudaMemPoolSetAttribute(state.pool, cudaMemPoolAttrReleaseThreshold, &keep_all));
-  return SPRY_OK;
-}
-
 static spry_status provide_stream(spry_device *device) {
   gpu &state = gpu_of(device);
   if (!device->borrows_stream) return check(cudaStreamCreate(&state.stream), "making a stream");
@@ -81,15 +70,15 @@ static spry_status provide_stream(spry_device *device) {
 spry_status open(spry_device *device) {
   gpu &state = gpu_of(device);
   SPRY_TRY(spry_cuda_make_current(state.ordinal)); // the guard would not tell of a busy GPU
+  state.context = current_context(state);
   SPRY_TRY(provide_stream(device));
-  SPRY_CUDA(cudaStreamCreateWithFlags(&state.recording_stream, cudaStreamNonBlocking));
   SPRY_CUDA(cudaStreamCreateWithFlags(&state.copy_stream, cudaStreamNonBlocking));
   SPRY_TRY(inspect(device));
-  SPRY_TRY(create_pool(state));
+  SPRY_TRY(open_pool(state));
   // A kernel adds these up before it learns that the solver has stopped, and none was written.
   const size_t sum_bytes = SPRY_MAX_SUMS * max_sum_blocks * sizeof(spry_scalar);
   SPRY_CUDA(cudaMalloc(&state.block_sums, sum_bytes));
-  SPRY_CUDA(cudaMemsetAsync(state.block_sums, 0, sum_bytes, state.stream));
+  SPRY_TRY(zero(device, state.block_sums, sum_bytes));
   SPRY_CUDA(cudaMallocHost(&state.host_sums, SPRY_MAX_SUMS * sizeof(spry_scalar)));
   device->stream = state.stream;
   return SPRY_OK;
@@ -97,20 +86,21 @@ spry_status open(spry_device *device) {
 
 void close(spry_device *device) {
   gpu &state = gpu_of(device);
-  if (!state.recording_stream) return; // the opening failed at once
+  if (!state.copy_stream) return; // the opening failed at once
   // In an exit handler the runtime may be gone already, and has taken everything with it.
-  if (cudaStreamSynchronize(state.stream) == cudaErrorCudartUnloading) return;
+  const bool is_gone = cudaStreamSynchronize(state.stream) == cudaErrorCudartUnloading;
+  close_pool(state);
+  if (is_gone) return;
   cublas_close(state);
   cusparse_close(state);
   cudaFreeHost(state.host_sums);
   cudaFree(state.block_sums);
-  if (state.pool) cudaMemPoolDestroy(state.pool);
-  if (state.copy_stream) cudaStreamDestroy(state.copy_stream);
-  cudaStreamDestroy(state.recording_stream);
+  cudaStreamDestroy(state.copy_stream);
   if (!device->borrows_stream) cudaStreamDestroy(state.stream);
 }
 
 bool is_capturing(const spry_device *device) {
+  if (gpu_of(device).builder) return true;
   cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
   if (cudaStreamIsCapturing(gpu_of(device).stream, &capture) != cudaSuccess) cudaGetLastError();
   return capture != cudaStreamCaptureStatusNone;
@@ -128,58 +118,8 @@ spry_status refuse_in_capture(const spry_device *device) {
                                     "run it once on the same operands first");
 }
 
-spry_status allocate(spry_device *device, size_t bytes, void **data) {
-  SPRY_TRY(refuse_in_capture(device));
-  const gpu &state = gpu_of(device);
-  const spry_status status =
-      check(cudaMallocFromPoolAsync(data, bytes, state.pool, state.stream), "an allocation");
-  if (status == SPRY_ERR_MEMORY)
-    return SPRY_FAIL(status, "out of memory on %s: %zu bytes are needed", device->name, bytes);
-  if (status != SPRY_OK || !device->options->verify) return status;
-  // Verifying copies whole arrays, written or not. These bytes are NaN, or -1 as an integer.
-  const spry_status filled = check(cudaMemsetAsync(*data, 0xff, bytes, state.stream), "a fill");
-  if (filled != SPRY_OK) release(device, std::exchange(*data, nullptr), bytes);
-  return filled;
-}
-
-void release(spry_device *device, void *data, size_t) {
-  cudaFreeAsync(data, gpu_of(device).stream);
-}
-
 spry_status zero(spry_device *device, void *data, size_t bytes) {
-  return check(cudaMemsetAsync(data, 0, bytes, gpu_of(device).stream), "a fill");
-}
-
-spry_status duplicate(spry_device *device, const void *source, size_t bytes, void *target) {
-  return check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, gpu_of(device).stream),
-               "a copy");
-}
-
-spry_status record(spry_device *device, spry_status (*issue)(void *), void *data,
-                   void **recording) {
-  gpu &state = gpu_of(device);
-  SPRY_CUDA(cudaStreamBeginCapture(state.recording_stream, cudaStreamCaptureModeThreadLocal));
-  std::swap(state.stream, state.recording_stream);
-  spry_status status = issue(data);
-  std::swap(state.stream, state.recording_stream);
-
-  cudaGraph_t graph = nullptr;
-  cudaGraphExec_t executable = nullptr;
-  const cudaError_t ended = cudaStreamEndCapture(state.recording_stream, &graph);
-  if (status == SPRY_OK) status = check(ended, "recording a graph");
-  if (status == SPRY_OK) status = check(cudaGraphInstantiate(&executable, graph), "making a graph");
-  if (graph) cudaGraphDestroy(graph);
-  *recording = executable;
-  return status;
-}
-
-spry_status replay(spry_device *device, void *recording) {
-  return check(cudaGraphLaunch(static_cast<cudaGraphExec_t>(recording), gpu_of(device).stream),
-               "replaying a graph");
-}
-
-void drop_recording(spry_device *, void *recording) {
-  cudaGraphExecDestroy(static_cast<cudaGraphExec_t>(recording));
+  return fill(device, data, 0, bytes);
 }
 
 } // namespace spry

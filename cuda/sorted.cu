@@ -160,7 +160,7 @@ __global__ void __launch_bounds__(threads, resident_chunks)
       cell[d] = load_once(S.cells + (start + threadIdx.x) + k);
     }
 #pragma unroll
-    for (int d = 0; d < depth; d++) value[d] *= load_constant(product.x + column[d]);
+    for (int d = 0; d < depth; d++) value[d] *= product.x[column[d]];
 #pragma unroll
     for (int d = 0; d < depth; d++) products[cell[d]] = value[d];
   }
@@ -173,7 +173,7 @@ __global__ void __launch_bounds__(threads, resident_chunks)
   __syncthreads();
 
   for (uint32_t i = first_row + threadIdx.x; i < end_row; i += threads) {
-    const uint32_t begin = load_constant(S.offsets + i), end = load_constant(S.offsets + i + 1);
+    const uint32_t begin = S.offsets[i], end = S.offsets[i + 1];
     const T sum = end > begin ? products[Cut::cell_of(end - 1 - start)] : T{};
     if (begin < start)
       static_cast<T *>(S.heads)[c] = sum;

@@ -46,11 +46,6 @@ template <class T> __device__ T load_once(const T *address) {
   return load_bits(address, [](auto *bits) { return __ldcs(bits); });
 }
 
-// One that the kernel does not change.
-template <class T> __device__ T load_constant(const T *address) {
-  return load_bits(address, [](auto *bits) { return __ldg(bits); });
-}
-
 // One that other blocks do change.
 template <class T> __device__ T load_fresh(const T *address) {
   return load_bits(address, [](auto *bits) { return __ldcg(bits); });

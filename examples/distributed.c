@@ -47,7 +47,8 @@ static spry_vec *filled(spry_partition *rows, double value) {
 }
 
 int main(int argc, char **argv) {
-  MPI_Init(&argc, &argv);
+  int provided; /* Spry runs OpenMP threads, but only this one calls MPI */
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   const spry_status status = spry_mpi_context_create(MPI_COMM_WORLD, "", &ctx);
   check(status);
 

@@ -46,20 +46,33 @@ AS_CASE([$spry_cuda_version],
   [spry_cuda_problem="$NVCC is version $spry_cuda_version, and Spry needs 12 or 13"])
 ])
 
-# Never the driver's library, so that the result also loads on a machine with no GPU.
+# _SPRY_CUDA_FOLDER(HEADER, FOLDERS): adds the flags of the first folder that has the header.
+AC_DEFUN([_SPRY_CUDA_FOLDER], [
+for spry_dir in $2; do
+  test -f "$spry_dir/include/$1" || continue
+  spry_dir=`cd "$spry_dir" && pwd`
+  spry_lib=$spry_dir/lib64
+  test -d "$spry_lib" || spry_lib=$spry_dir/lib
+  AS_CASE(["$CUDA_CPPFLAGS "], [*" $spry_dir/include "*], [break])
+  CUDA_CPPFLAGS="$CUDA_CPPFLAGS -isystem $spry_dir/include"
+  CUDA_RPATH="$CUDA_RPATH -Wl,-rpath,$spry_lib"
+  CUDA_LIBS="-L$spry_lib -Wl,-rpath,$spry_lib $CUDA_LIBS"
+  break
+done
+])
+
+# Never the driver's library, so that the result also loads on a machine with no GPU. NVIDIA's HPC
+# SDK has nvcc in compilers/ and in cuda/VERSION/, and cuSPARSE and cuBLAS in math_libs/VERSION/.
 AC_DEFUN([_SPRY_CUDA_LIBRARIES], [
 spry_cuda_root=`readlink -f "$NVCC" | sed 's|/bin/@<:@^/@:>@*$||'`
-CUDA_LIBS="-lcusparse -lcublas -lcudart -lstdc++ -ldl"
+CUDA_CPPFLAGS= CUDA_RPATH= CUDA_LIBS="-lcusparse -lcublas -lcudart -lstdc++ -ldl -lpthread"
 AS_IF([test "$spry_cuda_root" != /usr], [
-  for spry_dir in "$spry_cuda_root" "$spry_cuda_root"/targets/*; do
-    test -f "$spry_dir/include/cusparse.h" || continue
-    spry_lib=$spry_dir/lib64
-    test -d "$spry_lib" || spry_lib=$spry_dir/lib
-    CUDA_CPPFLAGS="-isystem $spry_dir/include"
-    CUDA_RPATH=-Wl,-rpath,$spry_lib
-    CUDA_LIBS="-L$spry_lib $CUDA_RPATH $CUDA_LIBS"
-    break
-  done])
+  _SPRY_CUDA_FOLDER([cuda_runtime_api.h],
+    ["$spry_cuda_root" "$spry_cuda_root"/targets/* "$spry_cuda_root/../cuda/$spry_cuda_version"])
+  _SPRY_CUDA_FOLDER([cusparse.h],
+    ["$spry_cuda_root" "$spry_cuda_root"/targets/* \
+     "$spry_cuda_root/../math_libs/$spry_cuda_version" \
+     "$spry_cuda_root/../../math_libs/$spry_cuda_version"])])
 
 AC_MSG_CHECKING([for cuSPARSE, cuBLAS and NVTX])
 spry_saved_CPPFLAGS=$CPPFLAGS spry_saved_LIBS=$LIBS
@@ -81,6 +94,9 @@ spry_list=$with_cuda_arch
 test -n "$spry_list" ||
   spry_list=`nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | grep -x '@<:@0-9.@:>@*'`
 for spry_arch in `echo "${spry_list:-80,90}" | sed 's/sm_//g; s/\.//g' | tr ',; ' '\n\n\n' | sort -nu`; do
+  AS_CASE([$spry_arch], [@<:@1-6@:>@?],
+    [AC_MSG_ERROR([Spry needs a GPU of compute capability 7.0 or later, and sm_$spry_arch is older.
+Try --with-cuda-arch=LIST or --without-cuda.])])
   NVCC_ARCH="$NVCC_ARCH -gencode=arch=compute_$spry_arch,code=sm_$spry_arch"
   spry_cuda_archs="${spry_cuda_archs}sm_$spry_arch "
 done

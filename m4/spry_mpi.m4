@@ -48,8 +48,8 @@ AC_MSG_CHECKING([for MPI 3])
 AC_LINK_IFELSE(
   [AC_LANG_PROGRAM([[#include <mpi.h>]], [[return MPI_Ibarrier(MPI_COMM_WORLD, 0);]])],
   [AC_MSG_RESULT([yes])
-   AC_CHECK_HEADER([mpi-ext.h], [AC_CHECK_FUNCS([MPIX_Query_cuda_support])], [],
-                   [#include <mpi.h>])],
+   AC_CHECK_HEADERS([mpi-ext.h], [], [], [#include <mpi.h>])
+   AC_CHECK_FUNCS([MPIX_Query_cuda_support])],
   [AC_MSG_RESULT([no])
    spry_mpi_problem="no library of MPI 3 or later was found"])
 CPPFLAGS=$spry_saved_CPPFLAGS LIBS=$spry_saved_LIBS

@@ -217,7 +217,7 @@ TEST(amg_sets_up_on_the_device_and_replays_its_cycles) {
     const int64_t last = level_of(spry_solver_precond(solver), 2).rows;
     CHECK(counters().download_bytes - before.download_bytes < 1024 + 13 * last * last);
     iterations_of(solver, A);
-    CHECK(!backend_is("cuda") || counters().replays > before.replays);
+    CHECK(!replays_graphs() || counters().replays > before.replays);
   }
 }
 

@@ -70,6 +70,8 @@ bool uses_cusparse(void) {
          variant.type != SPRY_I32;
 }
 
+bool replays_graphs(void) { return backend_is("cuda") && !uses_cusparse(); }
+
 spry_counters counters(void) {
   spry_counters now;
   OK(spry_context_counters(ctx, &now));

@@ -227,7 +227,7 @@ TEST(a_warm_solve_in_mixed_precision_stays_on_the_device) {
           ROWS * (int64_t)sizeof(double));
     CHECK(works_in_single(solver));
     CHECK(backend_is("host") || now.host_calls == warm.host_calls);
-    CHECK(!backend_is("cuda") || now.replays > warm.replays);
+    CHECK(!replays_graphs() || now.replays > warm.replays);
   }
 }
 

@@ -42,7 +42,7 @@ TEST(a_profile_counts_a_solve_as_one_operation) {
   spry_report report;
   OK(spry_solver_create(mat(second_difference(100)), NULL, &solver));
   OK(spry_solve(own_solver(solver), constant(100, 1), constant(100, 0), &report));
-  CHECK(report.converged && (counters().replays > 0) == backend_is("cuda"));
+  CHECK(report.converged && (counters().replays > 0) == replays_graphs());
   CHECK(row_named("solver_setup").calls == 1 && row_named("solve").calls == 1);
   CHECK(row_named("solve").seconds >= report.solve_seconds && row_named("norm2").calls == 0);
 }

@@ -89,7 +89,8 @@ struct spry_backend {
                                 int64_t *place);
   const spry_matrix_kernels *matrix; /* see base/matrix_kernels.h */
 
-  /* Optional: records, without running it, the device work that `issue` asks for. */
+  /* Optional: records, without running it, the device work that `issue` asks for. The recording
+   * is NULL if that work cannot be recorded. */
   spry_status (*record)(spry_device *, spry_status (*issue)(void *), void *data, void **recording);
   spry_status (*replay)(spry_device *, void *recording);
   void (*drop_recording)(spry_device *, void *recording);
@@ -110,13 +111,14 @@ SPRY_INTERNAL const spry_matrix_kernels spry_host_kernels, spry_checked_kernels,
 /* With no GPU to be had, the count is SPRY_ERR_NO_DEVICE. */
 SPRY_INTERNAL spry_status spry_cuda_count(int *count);
 SPRY_INTERNAL spry_status spry_cuda_describe(int ordinal, spry_gpu *gpu);
-SPRY_INTERNAL spry_status spry_cuda_address(int ordinal, int *address);
+SPRY_INTERNAL spry_status spry_cuda_identify(int ordinal, int *identity);
 SPRY_INTERNAL spry_status spry_cuda_make_current(int ordinal);
 
-/* A visible GPU's place on the PCI bus, which is the same to every process. Asking costs no memory
- * on the GPU, unlike making it the thread's current one. */
-enum { SPRY_GPU_ADDRESSES = 1 << 29 };
-SPRY_FOR_MPI spry_status spry_gpu_address(int ordinal, int *address);
+/* A hash of a visible GPU's UUID, which is the same to every process and differs between the MIG
+ * slices of one card. Asking costs no memory on the GPU, unlike making it the thread's current one.
+ */
+enum { SPRY_GPU_IDENTITIES = 1 << 30 };
+SPRY_FOR_MPI spry_status spry_gpu_identify(int ordinal, int *identity);
 SPRY_FOR_MPI spry_status spry_gpu_make_current(int ordinal);
 
 static inline spry_status spry_lack_cuda(void) {

@@ -28,13 +28,13 @@ spry_status spry_gpu_describe(int64_t index, spry_gpu *gpu) {
 }
 
 #ifdef SPRY_HAVE_CUDA
-spry_status spry_gpu_address(int ordinal, int *address) {
-  return spry_cuda_address(ordinal, address);
+spry_status spry_gpu_identify(int ordinal, int *identity) {
+  return spry_cuda_identify(ordinal, identity);
 }
 spry_status spry_gpu_make_current(int ordinal) { return spry_cuda_make_current(ordinal); }
 #else
-spry_status spry_gpu_address(int ordinal, int *address) {
-  return (void)ordinal, (void)address, spry_lack_cuda();
+spry_status spry_gpu_identify(int ordinal, int *identity) {
+  return (void)ordinal, (void)identity, spry_lack_cuda();
 }
 spry_status spry_gpu_make_current(int ordinal) { return (void)ordinal, spry_lack_cuda(); }
 #endif

@@ -58,7 +58,8 @@ static const option_row table[] = {
     {FOR_CONTEXT(host_weight), RANGE(REAL, 0, 1e9), "1",
      "under MPI, a factor on the weight of a rank with the host backend"},
     {FOR_CONTEXT(halo), ONE_OF("auto", "host", "device", ), "auto",
-     "the memory that MPI sends halos from; auto is the device's if MPI reports CUDA support"},
+     "the memory that MPI sends halos from; auto is the device's if MPI reports at run time that "
+     "it can"},
     {FOR_SOLVER(method), ONE_OF("auto", SPRY_METHODS(QUOTED)), "auto",
      "the Krylov method; auto picks from the matrix, and moves on if that fails"},
     {FOR_SOLVER(restart), RANGE(INTEGER, 1, INT32_MAX), "30",

@@ -35,7 +35,7 @@ typedef struct {
 
 /* The product is an fma so that no compiler fuses it into the sum. */
 ON_THIS_SIDE void add_product(compensated *total, double a, double b) {
-  const double product = fma(a, b, 0), sum = total->sum + product, taken = sum - total->sum;
+  const double product = fma(a, b, 0.0), sum = total->sum + product, taken = sum - total->sum;
   total->error += fma(a, b, -product) + ((total->sum - (sum - taken)) + (product - taken));
   total->sum = sum;
 }

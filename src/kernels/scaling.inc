@@ -38,6 +38,6 @@ SWEEP(weigh_terms) {
   enum { WEIGHT, TERMS };
   const double weight = widen(v[WEIGHT]).re;
   const double share = weight * widen(v[TERMS]).re / widen(k[SPRY_ALPHA]).re;
-  const double raised = weight / fmin(1, fmax(share, widen(k[SPRY_BETA]).re));
+  const double raised = weight / fmin(1.0, fmax(share, widen(k[SPRY_BETA]).re));
   v[TERMS] = narrow(spry_real(fmin(raised, fmax(weight, widen(k[SPRY_OMEGA]).re))));
 }

@@ -24,8 +24,8 @@ static int batch_length(const spry_solver *solver) {
   return (int)(length < 1 ? 1 : length < most ? length : most);
 }
 
-/* A replay sets no flags, so every vector must stay on the device. cuSPARSE's product with a block
- * has a workspace that another call may replace, and a monitor may have changed a matrix. */
+/* A replay sets no flags, so every vector must stay on the device. A monitor may have changed a
+ * matrix. */
 static bool can_replay(const spry_solver *solver) {
   const spry_context *ctx = spry_solver_context(solver);
   const spry_job *job = &solver->desks[0].job;
@@ -33,8 +33,7 @@ static bool can_replay(const spry_solver *solver) {
       spry_common_side(spry_mat_side(solver->system.A),
                        spry_common_side(spry_vec_side(job->b), spry_vec_side(job->x)));
   return solver->options.replay && spry_runs_alone(solver) && side == SPRY_ON_DEVICE &&
-         ctx->on[side].backend->record && spry_is_current(solver) &&
-         (solver->panel.count == 1 || ctx->options.engine != SPRY_ENGINE_CUSPARSE);
+         ctx->on[side].backend->record && spry_is_current(solver);
 }
 
 static spry_status issue(void *data) {
@@ -59,7 +58,9 @@ static spry_status replay(batch *b) {
     recording->has_run = true;
     return SPRY_OK;
   }
-  if (!recording->graph) SPRY_TRY(device->backend->record(device, issue, b, &recording->graph));
+  if (!recording->is_made) SPRY_TRY(device->backend->record(device, issue, b, &recording->graph));
+  recording->is_made = true;
+  if (!recording->graph) return issue(b);
   device->counters->replays++;
   return device->backend->replay(device, recording->graph);
 }

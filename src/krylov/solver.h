@@ -94,7 +94,8 @@ typedef struct {
 } spry_equilibration;
 
 typedef struct {
-  void *graph;
+  void *graph; /* NULL if the batch cannot be recorded */
+  bool is_made;
   bool has_run; /* a first run allocates, uploads and loads kernels, which a recording must not */
 } spry_recording;
 

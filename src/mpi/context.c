@@ -3,21 +3,35 @@
 #include "mpi/link.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-#ifdef HAVE_MPIX_QUERY_CUDA_SUPPORT
+#ifdef HAVE_MPI_EXT_H
 #include <mpi-ext.h>
-static bool has_cuda_support(bool presumed) { return (void)presumed, MPIX_Query_cuda_support(); }
-#else
-static bool has_cuda_support(bool presumed) { return presumed; }
 #endif
+
+typedef enum { ABSENT, UNKNOWN, PRESENT } support;
+
+/* Before version 5, Open MPI tells only how it was built, and not what is turned on. */
+static support cuda_support(void) {
+#ifdef HAVE_MPIX_QUERY_CUDA_SUPPORT
+  static const char open_mpi[] = "Open MPI v";
+  char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+  if (!MPIX_Query_cuda_support()) return ABSENT;
+  MPI_Get_library_version(version, &(int){0});
+  const bool is_open_mpi = strncmp(version, open_mpi, strlen(open_mpi)) == 0;
+  return is_open_mpi && strtol(version + strlen(open_mpi), NULL, 10) < 5 ? UNKNOWN : PRESENT;
+#else
+  return UNKNOWN;
+#endif
+}
 
 static spry_status choose_halo_route(const spry_options *options, spry_link *link) {
   if (link->gpu == MPI_COMM_NULL || options->halo == SPRY_HALO_HOST) return SPRY_OK;
   const bool is_forced = options->halo == SPRY_HALO_DEVICE;
-  link->table.takes_device_memory =
-      options->backend == SPRY_BACKEND_CHECKED ? is_forced : has_cuda_support(is_forced);
-  SPRY_REQUIRE(link->table.takes_device_memory || !is_forced,
+  const support known = options->backend == SPRY_BACKEND_CHECKED ? UNKNOWN : cuda_support();
+  SPRY_REQUIRE(known != ABSENT || !is_forced,
                "halo=device needs an MPI library with CUDA support, and this one reports none");
+  link->table.takes_device_memory = is_forced || known == PRESENT;
   return SPRY_OK;
 }
 
@@ -28,7 +42,6 @@ static spry_status prepare(spry_link *link, const char *text, spry_context **ctx
   spry_options options;
   SPRY_TRY(spry_read_context_options(text, &options));
   SPRY_TRY(spry_share_node(link, &options));
-  /* Each call gives the caller's GPU back, which would otherwise put every rank on GPU 0 too. */
   if (link->gpu != MPI_COMM_NULL && options.backend != SPRY_BACKEND_CHECKED)
     SPRY_TRY(spry_gpu_make_current((int)options.device));
   SPRY_TRY(choose_halo_route(&options, link));

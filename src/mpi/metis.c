@@ -72,9 +72,12 @@ static spry_status list_parts(int ranks, division *d) {
 static spry_status cut_graph(division *d) {
   NEW_ARRAY(d->parts, d->rows);
   idx_t constraints = 1, cut;
+  int32_t own_state[32]; /* METIS seeds rand(), whose state is the program's */
+  char *their_state = initstate(1, (char *)own_state, sizeof own_state);
   const int code = (d->part_count <= 8 ? METIS_PartGraphRecursive : METIS_PartGraphKway)(
       &d->rows, &constraints, d->offsets, d->neighbours, NULL, NULL, NULL, &d->part_count,
       d->shares, NULL, NULL, &cut, d->parts);
+  setstate(their_state);
   if (code == METIS_ERROR_MEMORY) return SPRY_FAIL(SPRY_ERR_MEMORY, "out of host memory in METIS");
   SPRY_REQUIRE(code == METIS_OK, "METIS cannot divide this matrix (its error %d)", code);
   for (idx_t i = 0; i < d->rows; i++) d->owners[i] = d->takers[d->parts[i]];

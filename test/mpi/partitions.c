@@ -112,7 +112,11 @@ TEST(metis_divides_a_matrix_on_one_rank_alone) {
   spry_mat *whole = mat(second_difference(N));
 #ifdef SPRY_HAVE_METIS
   int counts[3] = {0}, cuts = 0;
+  srandom(5); /* whose state is also rand()'s */
+  const long next_random = random();
+  srandom(5);
   OK(spry_mpi_owners_by_metis(whole, 3, (double[]){3, 0, 1}, owners));
+  CHECK(random() == next_random);
   for (int i = 0; i < N; i++) counts[owners[i]]++, cuts += i > 0 && owners[i] != owners[i - 1];
   CHECK(abs(counts[0] - 300) < 20 && counts[1] == 0 && cuts < 4);
   FAILS(SPRY_ERR_ARGUMENT, "parts", spry_mpi_owners_by_metis(whole, 0, NULL, owners));

@@ -45,7 +45,7 @@ static void end_all_ranks(void) {
 
 int main(int argc, char **argv) {
   WITH_LEAK_SEARCH(__lsan_disable());
-  MPI_Init(&argc, &argv);
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &(int){0});
   WITH_LEAK_SEARCH(__lsan_enable());
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);

@@ -13,7 +13,7 @@ int main(int argc, char **argv) {
   spry_report report;
   double sum;
 
-  MPI_Init(&argc, &argv);
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &(int){0});
 #include "fragments/mpi.c"
   spry_vec_reduce(SPRY_REDUCE_SUM, x, &sum);
   assert(report.converged && sum == (double)n / spry_context_ranks(ctx));

@@ -58,7 +58,8 @@ static spry_status solve(dense *d, double negligible) {
   else
     dgelsy_(&n, &n, &n, d->matrix, &n, d->inverse, &n, pivots, &negligible, &rank, work, &room,
             &info);
-  return SPRY_OK; /* only a bad argument sets info */
+  SPRY_REQUIRE(info == 0, "LAPACK refuses argument %d of gelsy, on the coarsest level", -info);
+  return SPRY_OK;
 }
 
 static spry_status store(spry_hierarchy *h, const dense *d) {
