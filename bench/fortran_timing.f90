@@ -29,16 +29,17 @@ contains
     integer, parameter :: rounds = 21
     real(real64), parameter :: round_seconds = 0.02_real64
     real(real64) :: times(rounds, size(ways))
-    integer :: round, turn, way, repeats
+    integer :: round, turn, way, repeats(size(ways))
 
     do way = 1, size(ways)
       call run(way, 1)
+      repeats(way) = ceiling(round_seconds / seconds(way, 3))
     end do
-    repeats = ceiling(round_seconds / seconds(1, 3))
+    where (2 * repeats > repeats(1)) repeats = repeats(1) ! ways that are close do the same work
     do round = 1, rounds
       do turn = 1, size(ways)
         way = 1 + mod(round + turn, size(ways))
-        times(round, way) = seconds(way, repeats)
+        times(round, way) = seconds(way, repeats(way))
       end do
     end do
     do way = 1, size(ways)

@@ -1,5 +1,5 @@
 !> A program in the style of PSBLAS: diffusion on a square, with a source of 1 and a rim at 0.
-!> It names no mold, so it runs on the GPU if there is one.
+!> It names no mold, so its solve runs on the GPU if there is one.
 !>
 !>   mpifort psb_diffusion.f90 $(pkg-config --cflags --libs spry-psb) && mpirun -np 2 ./a.out
 program psb_diffusion

@@ -6,7 +6,7 @@ module psb_base_vect_mod
   use psb_error_mod, only: complain, failed
   use psb_operand_mod, only: c_of, d_of, s_of, z_of, is_short, reduced, vect_parts
   use psb_string_mod, only: decimal
-  use psb_vect_storage_mod, only: host_array, mirrored, on_host, roaming, vect_storage
+  use psb_vect_storage_mod, only: host_array, vect_storage
   use spry, only: spry_c32, spry_c64, spry_err_argument, spry_f32, spry_f64, spry_i32, spry_i64, &
                   spry_vec
   use spry_arguments, only: given_or
@@ -22,11 +22,12 @@ module psb_base_vect_mod
   end interface put
 
   !@ for s d c z i l
+  !> It lives in `v`, which programs read and write at any time.
   type, extends(vect_storage), public :: psb_KK_base_vect_type
     type(VALUE_T), allocatable :: v(:)
   contains
-    procedure, nopass :: placement => on_the_host, get_fmt => base_format
-    procedure :: find_v => find_v_KK, resize_v => resize_v_KK, move_v => move_v_KK
+    procedure, nopass :: is_device_type => never, get_fmt => base_format
+    procedure :: find_v => find_v_KK, resize_v => resize_v_KK, fill_v => fill_v_KK
     procedure :: zero => zero_KK, get_vect => get_vect_KK, copy => copy_KK
     procedure, private :: bld_zeros_KK, bld_array_KK, set_scalar_KK, set_array_KK, ins_arrays_KK
     procedure, private :: ins_vectors_KK
@@ -40,18 +41,10 @@ module psb_base_vect_mod
     !@ end
   end type psb_KK_base_vect_type
 
-  !> What a vector is without a mold. Spry has no arithmetic on 64-bit integers.
-  type, extends(psb_KK_base_vect_type), public :: psb_KK_default_vect
-    !@ if s d c z i
-  contains
-    procedure, nopass :: placement => on_either_side
-    !@ end
-  end type psb_KK_default_vect
-
   !@ if s d c z i
   type, extends(psb_KK_base_vect_type), public :: psb_KK_vect_cuda
   contains
-    procedure, nopass :: placement => on_both_sides, get_fmt => device_format_KK
+    procedure, nopass :: is_device_type => always, get_fmt => device_format_KK
   end type psb_KK_vect_cuda
   !@ end
 
@@ -67,17 +60,13 @@ module psb_base_vect_mod
 
 contains
 
-  pure integer function on_the_host()
-    on_the_host = on_host
-  end function on_the_host
+  pure logical function never()
+    never = .false.
+  end function never
 
-  pure integer function on_either_side()
-    on_either_side = roaming
-  end function on_either_side
-
-  pure integer function on_both_sides()
-    on_both_sides = mirrored
-  end function on_both_sides
+  pure logical function always()
+    always = .true.
+  end function always
 
   pure character(5) function base_format()
     base_format = "BASE"
@@ -191,18 +180,13 @@ contains
     call move_alloc(resized, x%v)
   end subroutine resize_v_KK
 
-  subroutine move_v_KK(x, vector, loads, stat)
+  subroutine fill_v_KK(x, vector, stat)
     class(psb_KK_base_vect_type), intent(inout) :: x
     type(spry_vec), intent(in) :: vector
-    logical, intent(in) :: loads
     integer, intent(out) :: stat
 
-    if (loads) then
-      call vector%load(x%v, stat=stat)
-    else
-      call vector%store(x%v, stat=stat)
-    end if
-  end subroutine move_v_KK
+    call vector%store(x%v, stat=stat)
+  end subroutine fill_v_KK
 
   !> x keeps its own type, and nothing moves between the sides unless that type needs it.
   subroutine copy_KK(x, name, source, info)
@@ -261,10 +245,10 @@ contains
 
     call find_range(x, first, last, huge(0), low, high, info)
     if (info /= 0 .or. high < low) return
-    if (x%is_worked_in_v()) then
-      x%v(low:high) = val
-    else
+    if (x%is_device_type()) then
       call fill_on_device(x, val, low, high)
+    else
+      x%v(low:high) = val
     end if
   end subroutine set_scalar_KK
 
@@ -292,24 +276,12 @@ contains
     allocate (values(count))
     count = min(count, x%get_nrows())
     values(count + 1:) = 0
-    if (x%placement() == mirrored) call x%sync()
+    call x%sync()
     if (x%is_dev()) then
-      call fetch()
+      values = transfer([-1_int64, -1_int64], values(1)) ! NaN, since the download has failed
     else if (count > 0) then
       values(:count) = x%v(:count)
     end if
-  contains
-    subroutine fetch()
-      type(vect_parts), pointer :: of_x
-      integer :: info, stat
-
-      of_x => x%parts("get_vect", 0, info, reads_only=.true.)
-      if (info == 0) call of_x%whole%store(values(:count), first=1, stat=stat)
-      if (info == 0) then
-        if (.not. failed("get_vect", stat)) return
-      end if
-      values = transfer([-1_int64, -1_int64], values(1)) ! NaN
-    end subroutine fetch
   end function get_vect_KK
 
   !> x(irl) = val, or x(irl) + val, in order. Indices outside x are dropped.
@@ -349,7 +321,7 @@ contains
 
     if (is_short("ins", "irl or val", min(irl%get_nrows(), val%get_nrows()), n, info)) return
     if (is_bad_dupl("ins", dupl, info)) return
-    if (.not. x%is_worked_in_v()) then
+    if (x%is_device_type()) then
       if (inserts_on_device(x, n, irl, val, dupl, info)) return
     end if
     call x%ins(n, irl%get_vect(n), val%get_vect(n), dupl, info)

@@ -8,7 +8,8 @@ module psb_device_mod
   use spry_mpi, only: spry_mpi_context_create, spry_mpi_node_share
   implicit none
   private
-  public :: default_context, share_node, choose_device, chosen_device, wait_for_device, close_device
+  public :: default_context, has_device, share_node, choose_device, chosen_device
+  public :: wait_for_device, close_device
 
   integer, parameter :: no_gpu = -1, unsettled = -2
 
@@ -24,6 +25,14 @@ contains
     context => home
     if (.not. home%exists()) call open_on("the default context", device)
   end function default_context
+
+  logical function has_device()
+    type(spry_context), pointer :: context
+
+    context => default_context()
+    has_device = context%exists()
+    if (has_device) has_device = context%backend() /= "host"
+  end function has_device
 
   !> Collective. The first call settles this process's GPU and threads.
   subroutine share_node(comm, stat)

@@ -11,7 +11,7 @@ module psb_mat_algebra_mod
   use spry, only: spry_block, spry_mat, spry_op_h, spry_op_n, spry_op_t, spry_vec
   implicit none
   private
-  public :: is_bad_trans, multiply, solve, solve_vect, scale_by
+  public :: is_bad_trans, multiply, multiply_parts, solve, solve_vect, scale_by
 
   type, abstract, extends(mat_state), public :: mat_algebra
   contains
@@ -86,6 +86,24 @@ contains
     end do
   end subroutine add_leading
 
+  !> The same on `owned` or `local` of two vectors. It runs on the device if a has a device type.
+  subroutine multiply_parts(a, name, op, alpha, of_x, x, beta, of_y, y, info)
+    class(mat_algebra), intent(in) :: a
+    character(*), intent(in) :: name
+    integer, intent(in) :: op
+    class(*), intent(in) :: alpha, beta
+    type(vect_parts), pointer, intent(in) :: of_x, of_y
+    type(spry_vec), intent(in), target :: x, y
+    integer, intent(out) :: info
+    type(spry_vec), pointer :: from, to
+
+    info = 0
+    from => of_x%stage(name, x, is_device_type(a), info)
+    to => of_y%stage(name, y, is_device_type(a), info)
+    if (info == 0) call multiply(a, name, op, alpha, from, beta, to, 1, info)
+    call of_y%unstage(name, to, info)
+  end subroutine multiply_parts
+
   subroutine vect_mv(a, alpha, x, beta, y, info, trans)
     class(mat_algebra), intent(in) :: a
     class(*), intent(in) :: alpha, beta
@@ -98,7 +116,8 @@ contains
     if (is_bad_trans("spmm", trans, op, info)) return
     of_x => x%parts("spmm", merge(a%cols, a%rows, op == spry_op_n), info, reads_only=.true.)
     of_y => y%parts("spmm", merge(a%rows, a%cols, op == spry_op_n), info)
-    if (info == 0) call multiply(a, "spmm", op, alpha, of_x%owned, beta, of_y%owned, 1, info)
+    if (info /= 0) return
+    call multiply_parts(a, "spmm", op, alpha, of_x, of_x%owned, beta, of_y, of_y%owned, info)
   end subroutine vect_mv
 
   !> Solves with the leading square. x and y are as for `multiply`, and `d` may be an empty object.
@@ -163,18 +182,22 @@ contains
     character(*), intent(in), optional :: trans, scale
     class(vect_operand), intent(inout), optional, target :: d
     type(vect_parts), pointer :: of_x, of_y, of_d
+    type(spry_vec), pointer :: from, to
     type(spry_vec) :: factors
     integer :: op
 
     if (is_bad_trans(name, trans, op, info)) return
     if (present(d)) then
       of_d => d%parts(name, min(a%rows, a%cols), info, reads_only=.true.)
-      if (info == 0) call factors%share(of_d%owned)
+      if (info == 0) call factors%share(of_d%stage(name, of_d%owned, is_device_type(a), info))
     end if
     of_x => x%parts(name, min(a%rows, a%cols), info, reads_only=.true.)
     of_y => y%parts(name, min(a%rows, a%cols), info)
     if (info /= 0) return
-    call solve(a, name, op, alpha, of_x%owned, beta, of_y%owned, 1, factors, info, scale)
+    from => of_x%stage(name, of_x%owned, is_device_type(a), info)
+    to => of_y%stage(name, of_y%owned, is_device_type(a), info)
+    if (info == 0) call solve(a, name, op, alpha, from, beta, to, 1, factors, info, scale)
+    call of_y%unstage(name, to, info)
   end subroutine solve_vect
 
   subroutine vect_cssv(a, alpha, x, beta, y, info, trans, scale, d)

@@ -6,7 +6,7 @@ module psb_mat_blas_mod
   use psb_device_mod, only: default_context
   use psb_error_mod, only: complain, failed
   use psb_halo_mod, only: psb_halo, withdraws
-  use psb_mat_algebra_mod, only: is_bad_trans, mat_algebra, multiply, solve_vect
+  use psb_mat_algebra_mod, only: is_bad_trans, mat_algebra, multiply_parts, solve_vect
   use psb_mat_holder_mod, only: placement_of
   use psb_mat_wrapper_mod, only: is_unassembled, mat_wrapper
   use psb_operand_mod, only: vect_operand, vect_parts
@@ -77,13 +77,14 @@ contains
       if (is_abandoned()) return
       if (swaps) call desc%halo%exchange(of_x%owned, of_x%ghosts, stat=stat)
       if (failed(name, stat, info)) return
-      call multiply(storage, name, op, alpha, of_x%local, beta, of_y%owned, 1, info)
+      call multiply_parts(storage, name, op, alpha, of_x, of_x%local, beta, of_y, of_y%owned, info)
     else
       if (info == 0 .and. desc%is_spread) then
         call of_y%ghosts%fill(0, stat=stat)
         if (failed(name, stat, info)) continue
       end if
-      if (info == 0) call multiply(storage, name, op, alpha, of_x%owned, beta, of_y%local, 1, info)
+      if (info == 0) call multiply_parts(storage, name, op, alpha, of_x, of_x%owned, beta, of_y, &
+                                         of_y%local, info)
       if (is_abandoned()) return
       if (swaps) call desc%halo%exchange(of_y%owned, of_y%ghosts, spry_op_t, stat=stat)
       if (failed(name, stat, info)) return

@@ -6,15 +6,15 @@ module psb_mat_entries_mod
   use psb_error_mod, only: complain, failed, halted
   use psb_mat_algebra_mod, only: mat_algebra
   use psb_mat_facts_mod, only: assembled, building, updating
-  use psb_mat_holder_mod, only: add_unit, current, own
+  use psb_mat_holder_mod, only: add_unit, current, is_device_type, own
   use psb_mat_storage_mod, only: hide
   use psb_operand_mod, only: is_short, vect_operand, vect_parts
   use psb_realloc_mod, only: psb_realloc, psb_size
   use psb_string_mod, only: decimal
   use psb_vect_mod, only: vect_wrapper
   use psb_vect_storage_mod, only: vect_storage
-  use spry, only: spry_anywhere, spry_c32, spry_c64, spry_csr, spry_err_argument, spry_f32, &
-                  spry_f64, spry_i32, spry_mat, spry_repeats_overwrite, spry_vec
+  use spry, only: spry_c32, spry_c64, spry_csr, spry_err_argument, spry_f32, spry_f64, spry_i32, &
+                  spry_mat, spry_repeats_overwrite, spry_vec
   use spry_arguments, only: given_or, is_set
   implicit none
   private
@@ -91,7 +91,7 @@ contains
     call a%matrix%resize(a%rows, cols, stat=stat)
   end subroutine catch_up_in_size
 
-  !> An update that runs on the device, unless an operand is host-only.
+  !> An update that runs on the device if a has a device type, or has no mold and val is there.
   subroutine update_from(a, name, nz, ia, ja, val, repeats, info)
     class(mat_algebra), intent(inout) :: a
     character(*), intent(in) :: name
@@ -99,7 +99,7 @@ contains
     class(vect_operand), intent(inout), target :: ia, ja, val
     integer, intent(out) :: info
     type(vect_parts), pointer :: of_ia, of_ja, of_val
-    type(spry_vec) :: rows, columns
+    type(spry_vec), pointer :: rows, columns, values
     integer(int64) :: skipped
     integer :: stat
 
@@ -108,26 +108,13 @@ contains
     of_val => val%parts(name, nz, info, reads_only=.true.)
     if (info == 0) call open_for_entries(a, name, info)
     if (info /= 0) return
-    call let_travel(of_ia%owned, rows, stat)
-    if (stat == 0) call let_travel(of_ja%owned, columns, stat)
-    if (stat == 0) call a%matrix%update(rows, columns, of_val%owned, repeats, skipped, stat=stat)
+    rows => of_ia%stage(name, of_ia%owned, .true., info)
+    columns => of_ja%stage(name, of_ja%owned, .true., info)
+    values => of_val%stage(name, of_val%owned, is_device_type(a), info)
+    if (info /= 0) return
+    call a%matrix%update(rows, columns, values, repeats, skipped, stat=stat)
     if (failed(name, stat, info)) return
   end subroutine update_from
-
-  !> Vectors of long indices are always host-only, which must not keep an update there.
-  subroutine let_travel(indices, mobile, stat)
-    type(spry_vec), intent(in) :: indices
-    type(spry_vec), intent(inout) :: mobile
-    integer, intent(out) :: stat
-
-    stat = 0
-    if (indices%value_type() == spry_i32) then
-      call mobile%share(indices)
-    else
-      call indices%clone(mobile, stat=stat)
-      if (stat == 0) call mobile%place(spry_anywhere, stat=stat)
-    end if
-  end subroutine let_travel
 
   logical function is_device_vector(x)
     class(vect_operand), intent(in) :: x

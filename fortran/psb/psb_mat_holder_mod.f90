@@ -9,11 +9,11 @@ module psb_mat_holder_mod
   use, intrinsic :: iso_fortran_env, only: int64
   use psb_const_mod, only: psb_err_duplicate_coo_, psb_err_from_subroutine_, &
                            psb_err_invalid_mat_state_
-  use psb_device_mod, only: default_context
+  use psb_device_mod, only: default_context, has_device
   use psb_error_mod, only: complain, failed, halted
   use psb_mat_facts_mod, only: mat_facts
-  use spry, only: spry_anywhere, spry_context, spry_coo, spry_csc, spry_csr, spry_dense, spry_dev, &
-                  spry_dia, spry_ell, spry_hdia, spry_host, spry_host_only, spry_hyb, spry_mat, &
+  use spry, only: spry_anywhere, spry_coo, spry_csc, spry_csr, spry_dense, spry_dev, spry_dia, &
+                  spry_ell, spry_hdia, spry_host, spry_host_only, spry_hyb, spry_mat, &
                   spry_repeats_refuse, spry_sell, spry_sync
   use spry_objects, only: attach, attachment
   implicit none
@@ -108,13 +108,9 @@ contains
   !> Whether the program sees a state flag.
   logical function has_two_copies(a)
     class(mat_holder), intent(in) :: a
-    type(spry_context), pointer :: context
 
     has_two_copies = is_device_type(a)
-    if (.not. has_two_copies) return
-    context => default_context()
-    has_two_copies = context%exists()
-    if (has_two_copies) has_two_copies = context%backend() /= "host"
+    if (has_two_copies) has_two_copies = has_device()
   end function has_two_copies
 
   integer function state_of(a) result(state)

@@ -1,12 +1,13 @@
 !> What an operation takes for a vector: a storage object, its wrapper, or a plain array. The
 !> arithmetic is written once for them all, and Spry checks that the kinds agree.
 module psb_operand_mod
+  use, intrinsic :: iso_c_binding, only: c_associated, c_null_ptr, c_ptr
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
   use psb_const_mod, only: psb_err_invalid_vect_state_
   use psb_device_mod, only: default_context
   use psb_error_mod, only: complain, failed, halted
   use psb_string_mod, only: decimal, psb_toupper
-  use spry, only: spry_host_only, spry_partition, spry_vec
+  use spry, only: spry_host_only, spry_on_host, spry_partition, spry_vec
   use spry_arguments, only: given_or
   implicit none
   private
@@ -18,9 +19,11 @@ module psb_operand_mod
     type(spry_vec) :: owned !< Elements 1 to rows.
     type(spry_vec) :: ghosts !< Elements rows + 1 to cols.
     type(spry_vec) :: local !< Both.
+    type(c_ptr) :: host_address = c_null_ptr !< Of a host vector, if there is a device.
+    type(spry_vec), private :: staged !< Wraps the same array, and keeps room on the device.
     integer, private :: rows = -1, cols = -1
   contains
-    procedure :: cut, clear
+    procedure :: cut, clear, stage, unstage
   end type vect_parts
 
   type, abstract, public :: vect_operand
@@ -100,6 +103,44 @@ contains
     parts%rows = -1
     parts%cols = -1
   end subroutine clear
+
+  !> `owned` or `local`, for one operation that is `wanted` on the device. A host vector would keep
+  !> it on the host, so a second wrap of its array stands in.
+  function stage(parts, name, part, wanted, info) result(operand)
+    class(vect_parts), intent(inout), target :: parts
+    character(*), intent(in) :: name
+    type(spry_vec), intent(in), target :: part
+    logical, intent(in) :: wanted
+    integer, intent(inout) :: info
+    type(spry_vec), pointer :: operand
+    logical :: fits
+    integer :: stat
+
+    operand => part
+    if (info /= 0 .or. .not. (wanted .and. c_associated(parts%host_address))) return
+    fits = parts%staged%exists()
+    if (fits) fits = parts%staged%size() == part%size()
+    if (fits) then
+      call parts%staged%set_host(stat=stat)
+    else
+      call parts%staged%wrap(default_context(), parts%host_address, part%size(), &
+                             part%value_type(), spry_on_host, stat=stat)
+    end if
+    if (.not. failed(name, stat, info)) operand => parts%staged
+  end function stage
+
+  !> Downloads what the operation has written to a stand-in, unless it has failed.
+  subroutine unstage(parts, name, operand, info)
+    class(vect_parts), intent(in), target :: parts
+    character(*), intent(in) :: name
+    type(spry_vec), pointer, intent(in) :: operand
+    integer, intent(inout) :: info
+    integer :: stat
+
+    if (info /= 0 .or. .not. associated(operand, parts%staged)) return
+    call operand%from_gpu(stat=stat)
+    if (failed(name, stat, info)) return
+  end subroutine unstage
 
   !> As `halted`, and complains unless `what` has the elements that are needed.
   logical function is_short(name, what, has, needs, info)

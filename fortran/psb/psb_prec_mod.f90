@@ -16,6 +16,7 @@ module psb_prec_mod
   use psb_mat_mod, only: psb_KKspmat_type
   use psb_vect_mod, only: psb_KK_vect_type
   !@ end
+  use spry, only: spry_vec
   implicit none
   private
   public :: psb_precinit, psb_precbld, psb_precfree, psb_sizeof
@@ -174,15 +175,23 @@ contains
     type(psb_desc_type), intent(in) :: desc
     character(*), intent(in), optional :: trans
     integer, intent(out) :: info
+    character(*), parameter :: name = "prec%apply"
     type(vect_parts), pointer :: of_x, of_y
+    type(spry_vec), pointer :: from, to
+    logical :: on_device
     integer :: op, stat
 
+    ! The host scales a host vector in less time than it takes to move it.
+    on_device = .not. prec%spry_state%is_on_host .and. &
+                all(prec%spry_state%built%ptype /= ["NONE", "DIAG"])
     call check_application(prec, desc, trans, op, info)
-    if (info == 0) of_x => x%parts("prec%apply", desc%get_local_rows(), info, reads_only=.true.)
-    if (info == 0) of_y => y%parts("prec%apply", desc%get_local_rows(), info)
+    if (info == 0) of_x => x%parts(name, desc%get_local_rows(), info, reads_only=.true.)
+    if (info == 0) of_y => y%parts(name, desc%get_local_rows(), info)
+    if (info == 0) from => of_x%stage(name, of_x%owned, on_device, info)
+    if (info == 0) to => of_y%stage(name, of_y%owned, on_device, info)
     if (gives_up(prec, desc, info)) return
-    call prec%spry_state%inverse%multiply(of_x%owned, of_y%owned, op=op, stat=stat)
-    if (failed("prec%apply", stat, info)) return
+    call prec%spry_state%inverse%multiply(from, to, op=op, stat=stat)
+    if (.not. failed(name, stat, info)) call of_y%unstage(name, to, info)
   end subroutine apply_to_vectors
 
   subroutine check_application(prec, desc, trans, op, info)

@@ -13,8 +13,8 @@ module psb_solve_mod
   use psb_prec_choice_mod, only: exact_text
   use psb_prec_root_mod, only: fail_together, is_unbuilt, prec_root, prec_state, take_system
   use psb_string_mod, only: decimal, psb_tolower, psb_toupper
-  use spry, only: spry_limit, spry_mat, spry_monitor, spry_operator, spry_progress, &
-                  spry_reason_name, spry_report, spry_solver, spry_stagnation
+  use spry, only: spry_anywhere, spry_limit, spry_mat, spry_monitor, spry_operator, spry_progress, &
+                  spry_reason_name, spry_report, spry_solver, spry_stagnation, spry_vec
   use spry_arguments, only: given_or
   use spry_objects, only: end_with
   implicit none
@@ -120,6 +120,7 @@ contains
     type(spry_solver), target :: for_user
     type(spry_solver), pointer :: solver
     type(vect_parts), pointer :: of_b, of_x
+    type(spry_vec), pointer :: rhs, solution
     type(tracer), target :: trace
     integer :: placement, stat
 
@@ -129,6 +130,8 @@ contains
     end if
     if (info == 0) of_b => b%parts(name, desc%get_local_rows(), info, reads_only=.true.)
     if (info == 0) of_x => x%parts(name, desc%get_local_rows(), info)
+    if (info == 0) rhs => of_b%stage(name, of_b%owned, placement == spry_anywhere, info)
+    if (info == 0) solution => of_x%stage(name, of_x%owned, placement == spry_anywhere, info)
     if (fail_together(name, desc, info)) return
 
     if (present(user)) then
@@ -145,9 +148,10 @@ contains
       trace%solver => solver
       call solver%set_monitor(trace, stat=stat)
     end if
-    if (stat == 0) call solver%solve(of_b%owned, of_x%owned, report, stat=stat)
+    if (stat == 0) call solver%solve(rhs, solution, report, stat=stat)
     if (solver%exists()) call solver%remove_monitor()
-    if (.not. failed(name, stat, info)) call judge(plan, report, info)
+    if (.not. failed(name, stat, info)) call of_x%unstage(name, solution, info)
+    if (info == 0) call judge(plan, report, info)
   end subroutine solve
 
   !> A solver keeps its matrix and halo alive, so no others can have their addresses. It sees to

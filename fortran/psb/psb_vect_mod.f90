@@ -6,7 +6,7 @@ module psb_vect_mod
   use psb_operand_mod, only: c_of, d_of, s_of, z_of, reduced, vect_operand, vect_parts
   use psb_vect_storage_mod, only: vect_storage
   !@ for s d c z i l
-  use psb_base_vect_mod, only: psb_KK_base_vect_type, psb_KK_default_vect
+  use psb_base_vect_mod, only: psb_KK_base_vect_type
   !@ end
   implicit none
   private
@@ -176,7 +176,7 @@ contains
     else if (allocated(default_KK)) then
       allocate (storage, mold=default_KK)
     else
-      allocate (psb_KK_default_vect :: storage)
+      allocate (storage)
     end if
   end subroutine new_storage_KK
 

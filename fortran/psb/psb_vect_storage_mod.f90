@@ -1,5 +1,5 @@
 !> How a vector's host array `v`, which programs may read, write and reallocate, stays in step with
-!> its Spry vector. That is made when an operation first needs it.
+!> the Spry vector that wraps it. That is made when an operation first needs it.
 !>
 !> Fortran also copies objects with no hook, as in sourced allocation. Such a copy has its own `v`.
 !> If that was stale, it takes the original's data at its first use, or complains if it is too late.
@@ -7,21 +7,14 @@ module psb_vect_storage_mod
   use, intrinsic :: iso_c_binding, only: c_associated, c_intptr_t, c_loc, c_null_ptr, c_ptr
   use, intrinsic :: iso_fortran_env, only: int64
   use psb_const_mod, only: psb_epk_, psb_err_invalid_vect_state_
-  use psb_device_mod, only: default_context
+  use psb_device_mod, only: default_context, has_device
   use psb_error_mod, only: complain, failed
   use psb_operand_mod, only: is_short, vect_operand, vect_parts
-  use spry, only: spry_context, spry_dev, spry_host, spry_host_only, spry_on_host, spry_sync, &
-                  spry_type_size, spry_vec
+  use spry, only: spry_dev, spry_host, spry_host_only, spry_on_host, spry_sync, spry_type_size, &
+                  spry_vec
   use spry_objects, only: attach
   implicit none
   private
-
-  !> The placements. In the first two, the Spry vector wraps `v`.
-  integer, parameter, public :: on_host = 1
-  integer, parameter, public :: mirrored = 2
-  !> For a program that knows of no device: `v` holds the data if it is allocated, and an operation
-  !> deallocates it. So it is never stale, and no write to it is lost.
-  integer, parameter, public :: roaming = 3
 
   !> Where `v` is. The size is negative if it is not allocated.
   type, public :: host_array
@@ -33,7 +26,7 @@ module psb_vect_storage_mod
     private
     !> Allocatable, or gfortran's polymorphic deallocation would finalise only its first vector.
     type(vect_parts), allocatable :: slices
-    integer :: mode = on_host !< The placement, or on_host while there is no Spry vector or device.
+    logical :: is_mirrored = .false. !< Whether there is a Spry vector, and it may use a device.
     type(host_array) :: linked !< What the Spry vector was made of.
     logical :: v_may_be_stale = .false.
     logical, public :: v_is_open = .false. !< From open_v until the Spry vector is next used.
@@ -41,20 +34,20 @@ module psb_vect_storage_mod
     integer(int64) :: edition = 0 !< Grows whenever the Spry vector may be written.
     integer(int64), pointer :: latest_edition => null() !< Lasts as long as the Spry vector.
   contains
-    procedure(placement_of), deferred, nopass :: placement
+    procedure(trait), deferred, nopass :: is_device_type
     procedure(format_of), deferred, nopass :: get_fmt
     procedure(array_of), deferred :: find_v
     procedure(resizer), deferred :: resize_v
-    procedure(mover), deferred :: move_v
+    procedure(filler), deferred :: fill_v
     procedure :: parts, get_nrows, sizeof => bytes_of, free
     procedure :: is_host, is_dev, is_sync, set_host, set_dev, set_sync, sync
-    procedure :: is_allocated, is_worked_in_v, open_v, grow, snapshot, take, unlink
+    procedure :: is_allocated, open_v, grow, snapshot, take, unlink
   end type vect_storage
 
   abstract interface
-    pure integer function placement_of()
+    pure logical function trait()
       implicit none
-    end function placement_of
+    end function trait
 
     pure character(5) function format_of()
       implicit none
@@ -76,15 +69,14 @@ module psb_vect_storage_mod
       integer, intent(out) :: info
     end subroutine resizer
 
-    !> Copies `v` into a Spry vector of its size, or the reverse.
-    subroutine mover(x, vector, loads, stat)
+    !> Copies a Spry vector of its size into `v`.
+    subroutine filler(x, vector, stat)
       import :: spry_vec, vect_storage
       implicit none
       class(vect_storage), intent(inout) :: x
       type(spry_vec), intent(in) :: vector
-      logical, intent(in) :: loads
       integer, intent(out) :: stat
-    end subroutine mover
+    end subroutine filler
   end interface
 
 contains
@@ -118,21 +110,13 @@ contains
     class(vect_storage), intent(inout), target :: x
     character(*), intent(in) :: name
     integer, intent(out) :: info
-    type(host_array) :: v
     integer :: stat
 
     x%v_is_open = .false.
     call settle(x, name, info)
     if (info == 0 .and. .not. allocated(x%home)) call make_vector(x, name, info)
-    if (info /= 0) return
-    v = x%find_v()
-    stat = 0
-    if (x%mode == on_host) call x%slices%whole%set_host(stat=stat) ! v may have been written
-    if (x%mode == roaming .and. v%size >= 0) then
-      call x%move_v(x%slices%whole, .true., stat)
-      call note_write(x)
-      if (stat == 0) call x%resize_v(name, -1, info)
-    end if
+    if (info /= 0 .or. x%is_mirrored) return
+    call x%slices%whole%set_host(stat=stat) ! v may have been written
     if (failed(name, stat, info)) return
   end subroutine link
 
@@ -141,7 +125,8 @@ contains
     character(*), intent(in) :: name
     integer, intent(out) :: info
     type(host_array) :: v
-    integer :: mode, stat
+    class(*), pointer :: shared
+    integer :: stat
 
     v = x%find_v()
     if (v%size < 0) then
@@ -149,48 +134,28 @@ contains
                     psb_err_invalid_vect_state_)
       return
     end if
-    mode = mode_for(x)
     if (.not. allocated(x%slices)) allocate (x%slices)
-    if (mode == roaming) then
-      call x%slices%whole%create(default_context(), v%size, v%tag, stat=stat)
-    else
-      call x%slices%whole%wrap(default_context(), v%address, v%size, v%tag, spry_on_host, stat=stat)
+    call x%slices%whole%wrap(default_context(), v%address, v%size, v%tag, spry_on_host, stat=stat)
+    if (stat == 0 .and. .not. x%is_device_type()) then
+      call x%slices%whole%place(spry_host_only, stat=stat)
+      if (has_device()) x%slices%host_address = v%address
     end if
-    if (stat == 0 .and. mode == on_host) call x%slices%whole%place(spry_host_only, stat=stat)
-    if (.not. failed(name, stat, info)) call note_link(x, mode, v)
-  end subroutine make_vector
-
-  integer function mode_for(x) result(mode)
-    class(vect_storage), intent(in) :: x
-    type(spry_context), pointer :: context
-
-    mode = on_host
-    context => default_context()
-    if (.not. context%exists()) return
-    if (context%backend() /= "host") mode = x%placement()
-  end function mode_for
-
-  subroutine note_link(x, mode, v)
-    class(vect_storage), intent(inout), target :: x
-    integer, intent(in) :: mode
-    type(host_array), intent(in) :: v
-    class(*), pointer :: shared
-
-    x%mode = mode
+    if (failed(name, stat, info)) return
+    x%is_mirrored = all([x%is_device_type(), has_device()])
     x%linked = v
     allocate (x%home)
     x%home = transfer(c_loc(x%home), x%home)
     allocate (x%latest_edition, source=x%edition)
     shared => x%latest_edition
     call attach(x%slices%whole, shared)
-  end subroutine note_link
+  end subroutine make_vector
 
   subroutine note_write(x)
     class(vect_storage), intent(inout) :: x
 
     x%edition = x%edition + 1
     x%latest_edition = x%edition
-    x%v_may_be_stale = x%mode == mirrored
+    x%v_may_be_stale = x%is_mirrored
   end subroutine note_write
 
   !> Gives up the Spry vector, so that `v` is all there is.
@@ -200,7 +165,7 @@ contains
     if (allocated(x%slices)) deallocate (x%slices)
     if (allocated(x%home)) deallocate (x%home)
     x%latest_edition => null()
-    x%mode = on_host
+    x%is_mirrored = .false.
     x%linked = host_array()
     x%v_is_open = .false.
     x%v_may_be_stale = .false.
@@ -221,13 +186,9 @@ contains
     type(host_array) :: v
 
     v = x%find_v()
-    if (x%mode == roaming) then
-      is_reallocated = v%size >= 0 .and. v%size /= x%linked%size
-    else
-      is_reallocated = v%size /= x%linked%size
-      if (v%size > 0) is_reallocated = is_reallocated .or. &
-                                       .not. c_associated(v%address, x%linked%address)
-    end if
+    is_reallocated = v%size /= x%linked%size
+    if (v%size > 0) is_reallocated = is_reallocated .or. &
+                                     .not. c_associated(v%address, x%linked%address)
   end function is_reallocated
 
   !> Catches up with what has been done to x behind its back.
@@ -268,7 +229,7 @@ contains
                     "or sync it first", info, psb_err_invalid_vect_state_)
       return
     end if
-    if (original%state() == spry_host .and. x%mode == mirrored) return
+    if (original%state() == spry_host) return
     call original%clone(data, stat=stat)
     if (failed(name, stat, info)) return
   end subroutine snapshot
@@ -282,24 +243,18 @@ contains
     integer :: stat
 
     info = 0
-    if (data%exists()) call x%resize_v(name, merge(-1, data%size(), mode_for(x) == roaming), info)
+    if (data%exists()) call x%resize_v(name, data%size(), info)
     if (info /= 0) return
     call x%unlink()
     if (.not. data%exists()) return
-    stat = 0
-    select case (mode_for(x))
-    case (roaming)
-      allocate (x%slices)
-      call x%slices%whole%share(data)
-      call note_link(x, roaming, host_array(size=data%size()))
-    case (mirrored)
+    if (x%is_device_type()) then
       call make_vector(x, name, info)
       if (info /= 0) return
       call x%slices%whole%copy(data, stat=stat)
       call note_write(x)
-    case default
-      call x%move_v(data, .false., stat)
-    end select
+    else
+      call x%fill_v(data, stat)
+    end if
     if (failed(name, stat, info)) return
   end subroutine take
 
@@ -344,47 +299,31 @@ contains
     call settle(x, name, info)
     if (info /= 0) return
     stat = 0
-    if (x%mode == mirrored) then
+    if (x%is_mirrored) then
       if (.not. overwrites) call x%slices%whole%from_gpu(stat=stat)
       if (stat == 0) call x%slices%whole%set_host(stat=stat)
       call note_write(x)
       x%v_may_be_stale = stat /= 0
-    else if (x%is_dev()) then
-      call x%resize_v(name, x%linked%size, info)
-      if (info /= 0) return
-      if (.not. overwrites) call x%move_v(x%slices%whole, .false., stat)
-      if (stat /= 0) call x%resize_v(name, -1, info)
     end if
     x%v_is_open = .not. failed(name, stat, info)
   end subroutine open_v
-
-  !> Whether what can be done on either side is best done in `v`.
-  logical function is_worked_in_v(x)
-    class(vect_storage), intent(in), target :: x
-
-    is_worked_in_v = x%placement() /= mirrored
-    if (is_worked_in_v) is_worked_in_v = .not. x%is_dev()
-  end function is_worked_in_v
 
   subroutine sync(x)
     class(vect_storage), intent(inout), target :: x
     integer :: info, stat
 
-    if (x%placement() /= mirrored) then
-      call x%open_v("sync", .false., info)
-    else if (x%is_allocated()) then
-      call link(x, "sync", info)
-      if (info /= 0) return
-      call x%slices%whole%sync(stat=stat)
-      if (.not. failed("sync", stat)) x%v_may_be_stale = .false.
-    end if
+    if (.not. all([x%is_device_type(), x%is_allocated()])) return
+    call link(x, "sync", info)
+    if (info /= 0) return
+    call x%slices%whole%sync(stat=stat)
+    if (.not. failed("sync", stat)) x%v_may_be_stale = .false.
   end subroutine sync
 
   subroutine set_host(x)
     class(vect_storage), intent(inout), target :: x
     integer :: info
 
-    if (x%placement() /= mirrored) return
+    if (.not. x%is_device_type()) return
     x%v_may_be_stale = .false.
     call x%open_v("set_host", .true., info)
   end subroutine set_host
@@ -394,7 +333,7 @@ contains
     class(vect_storage), intent(inout), target :: x
     integer :: info, stat
 
-    if (x%placement() /= mirrored .or. .not. x%is_allocated()) return
+    if (.not. all([x%is_device_type(), x%is_allocated()])) return
     call link(x, "set_STATE", info)
     if (info /= 0) return
     call x%slices%whole%set_STATE(stat=stat)
@@ -405,14 +344,10 @@ contains
   !> What has only one copy is "sync", and is_host too.
   integer function state_of(x) result(state)
     class(vect_storage), intent(in), target :: x
-    type(host_array) :: v
 
     state = spry_sync
-    if (x%mode == roaming) then
-      v = x%find_v()
-      if (v%size < 0) state = spry_dev
-    else if (x%mode == on_host) then
-      if (x%placement() == mirrored .and. .not. allocated(x%home)) state = spry_host
+    if (.not. x%is_mirrored) then
+      if (x%is_device_type() .and. .not. allocated(x%home)) state = spry_host
     else if (is_copy(x)) then
       state = merge(spry_dev, spry_host, x%v_may_be_stale)
     else if (is_reallocated(x)) then
@@ -425,8 +360,8 @@ contains
   logical function is_host(x)
     class(vect_storage), intent(in), target :: x
 
-    is_host = state_of(x) == spry_host
-    if (x%mode /= mirrored) is_host = state_of(x) /= spry_dev
+    is_host = .true.
+    if (x%is_mirrored) is_host = state_of(x) == spry_host
   end function is_host
 
   !@ for STATE in dev sync
@@ -442,7 +377,7 @@ contains
     type(host_array) :: v
 
     v = x%find_v()
-    is_allocated = v%size >= 0 .or. x%mode == roaming
+    is_allocated = v%size >= 0
   end function is_allocated
 
   integer function get_nrows(x)
@@ -450,7 +385,6 @@ contains
     type(host_array) :: v
 
     v = x%find_v()
-    if (v%size < 0 .and. x%mode == roaming) v = x%linked
     get_nrows = max(v%size, 0)
   end function get_nrows
 

@@ -152,6 +152,7 @@ contains
     type(psb_desc_type) :: desc
     type(psb_dspmat_type) :: a
     type(psb_d_vect_type) :: x, y
+    type(psb_d_vect_cuda) :: on_device
     type(spry_counters) :: before, after
     real(real64) :: dense(n, n)
     integer :: choice, step, info
@@ -161,8 +162,8 @@ contains
     call psb_spall(a, desc, info)
     call insert_rows(dense, all_rows, a, desc, info)
     call psb_cdasb(desc, info)
-    call psb_geasb(x, desc, info, scratch=.true.)
-    call psb_geasb(y, desc, info, scratch=.true.)
+    call psb_geasb(x, desc, info, on_device, scratch=.true.)
+    call psb_geasb(y, desc, info, on_device, scratch=.true.)
     do choice = 0, last_mold
       call make_mold(choice, mold)
       do step = 0, 2
@@ -188,8 +189,9 @@ contains
     type(psb_d_cuda_elg_sparse_mat) :: elg
     type(psb_desc_type) :: desc
     type(psb_dspmat_type) :: a
-    type(psb_l_vect_type) :: places
+    type(psb_l_vect_type) :: ia, ja
     type(psb_d_vect_type) :: val
+    type(psb_d_vect_cuda) :: on_device
     real(real64) :: dense(n, n)
     integer :: step, i, info
 
@@ -199,12 +201,13 @@ contains
     call insert_rows(dense, all_rows, a, desc, info)
     call psb_cdasb(desc, info)
     call psb_spasb(a, desc, info, mold=elg)
-    call places%bld([all_rows, all_rows])
-    call val%bld(spread(done, 1, 2 * n))
+    call ia%bld([all_rows, all_rows])
+    ja = ia
+    call val%bld(spread(done, 1, 2 * n), on_device)
     do step = 1, 2
       call mark_transfers()
       call psb_sprn(a, desc, info)
-      call psb_spins(2 * n, places, places, val, a, desc, info, local=.true.)
+      call psb_spins(2 * n, ia, ja, val, a, desc, info, local=.true.)
       call psb_spasb(a, desc, info, mold=elg)
     end do
     call check_transfers(2, 0, "only the indices move")
@@ -214,6 +217,14 @@ contains
       dense(i, i) = 2
     end do
     call check_rows_d(a, desc, dense, HERE)
+
+    call val%bld(spread(done, 1, 2 * n))
+    call psb_sprn(a, desc, info, clear=.false.)
+    call mark_transfers()
+    call psb_spins(2 * n, ia, ja, val, a, desc, info, local=.true.)
+    call check_transfers(3, 0, "values with no mold move too")
+    call psb_spasb(a, desc, info, mold=elg)
+    call check_rows_d(a, desc, 2 * dense, HERE)
   end subroutine updates_can_stay_on_the_device
 
   subroutine local_indices_name_entries()

@@ -15,6 +15,7 @@ program psb_suite
   use psb_vect_arithmetic_tests, only: run_vect_arithmetic_tests
   use psb_vect_building_tests, only: run_vect_building_tests
   use psb_vect_copy_tests, only: run_vect_copy_tests
+  use psb_vect_no_mold_tests, only: run_vect_no_mold_tests
   use psb_vect_state_tests, only: run_vect_state_tests
 
   ! Matrices
@@ -45,6 +46,7 @@ program psb_suite
 
   ! Vectors
   call run_vect_state_tests()
+  call run_vect_no_mold_tests()
   call run_vect_copy_tests()
   call run_vect_building_tests()
   call run_vect_arithmetic_tests()

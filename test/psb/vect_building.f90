@@ -247,7 +247,7 @@ contains
       call psb_geins(count, rows, rows * done, x, desc, info)
       call psb_geasb(x, desc, info, mold)
       call x%scal(2)
-      call check_transfers(1, 1, HERE)
+      call check_transfers(merge(1, 0, allocated(mold)), merge(1, 0, allocated(mold)), HERE)
       call psb_geins(1, rows, [done], x, desc, info)
       call x%sync()
       call psb_geins(1, rows, [-done], x, desc, info)

@@ -4,8 +4,8 @@ module psb_vect_copy_tests
   use psb_base_mod
   use psb_cuda_mod
   use psb_fixture, only: backend_is, check_error
-  use psb_vect_fixture, only: check_transfers, check_values, choose_mold, device_mold, host_mold, &
-                              make_ring, mark_transfers, no_mold
+  use psb_vect_fixture, only: check_transfers, check_values, choose_mold, device_mold, make_ring, &
+                              mark_transfers, no_mold
   implicit none
   private
   public :: run_vect_copy_tests
@@ -124,7 +124,7 @@ contains
         if (fate == 1) call x%zero()
         if (fate == 2) call x%free(info)
         call y%scal(3)
-        if (choice == host_mold .or. backend_is("host")) then
+        if (choice /= device_mold .or. backend_is("host")) then
           call check_values(y, 3 * start, HERE)
         else
           call check_error("the original has since changed or gone")

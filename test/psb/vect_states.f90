@@ -17,12 +17,11 @@ contains
   subroutine run_vect_state_tests()
     !@ for s d c z i
     call run("a_device_vector_walks_its_states_KK", walk_KK)
-    call run("a_vector_with_no_mold_never_shows_a_stale_array_KK", roam_KK)
     call run("vectors_insert_from_vectors_on_the_device_KK", insert_from_vectors_KK)
     !@ end
     call run("host_vectors_move_nothing", host_vectors_move_nothing)
     call run("mixed_vector_operands_meet_on_the_host", mixed_operands)
-    call run("vector_operations_stay_on_the_device_and_allocate_nothing", steady_state)
+    call run("vector_operations_stay_on_their_side_and_allocate_nothing", steady_state)
     call run("a_vector_follows_its_reallocated_array", reallocation)
     call run("vectors_grow_and_convert_where_they_are", growth_and_conversion)
     call run("psb_set_vect_default_stands_for_a_mold", default_mold)
@@ -91,29 +90,6 @@ contains
       call check_transfers(uploads, downloads, where)
     end subroutine expect
   end subroutine walk_KK
-
-  subroutine roam_KK()
-    type(psb_KK_vect_type) :: x
-
-    call mark_transfers()
-    call x%bld([1, 2, 3] * KKone)
-    call check(x%get_fmt() == "BASE" .and. x%is_host() .and. x%is_sync(), HERE)
-    x%v%v(1) = 5
-    call x%scal(2)
-    call check_transfers(1, 0, HERE)
-    call check(allocated(x%v%v) .eqv. backend_is("host"), HERE)
-    call check((x%is_dev() .neqv. allocated(x%v%v)) .and. x%get_nrows() == 3, HERE)
-    call check_values(x, [10, 4, 6] * KKone, HERE)
-    call x%set(KKone, 2, 2)
-    call check_transfers(0, 1, HERE)
-    call x%sync()
-    call check_transfers(0, 1, HERE)
-    call check_values(x%v%v, [10, 1, 6] * KKone, HERE)
-    x%v%v(3) = 0
-    call x%scal(-1)
-    call check_transfers(1, 0, HERE)
-    call check_values(x%get_vect(4), [-10, -1, 0, 0] * KKone, HERE)
-  end subroutine roam_KK
 
   subroutine insert_from_vectors_KK()
     type(psb_KK_vect_type) :: x, val
@@ -184,7 +160,7 @@ contains
     integer :: choice, info
 
     call make_ring(desc, rows)
-    do choice = no_mold, device_mold, device_mold - no_mold
+    do choice = no_mold, device_mold
       call choose_mold(choice, mold)
       call x%bld(rows * done, mold)
       y = x
@@ -197,7 +173,8 @@ contains
       after = counters()
       call check(after%device%allocations == before%device%allocations .and. &
                  after%host%allocations == before%host%allocations, HERE)
-      call check(after%host_calls == before%host_calls .neqv. backend_is("host"), HERE)
+      call check(after%host_calls == before%host_calls .neqv. &
+                 (backend_is("host") .or. choice /= device_mold), HERE)
     end do
   contains
     subroutine step()
@@ -228,7 +205,6 @@ contains
       call check_values(x, [6, 8, 10] * done, HERE)
       call x%sync()
       deallocate (x%v%v)
-      if (choice == no_mold) cycle
       call x%scal(2)
       call check_error("has not been allocated, or has been freed", &
                        code=psb_err_invalid_vect_state_)
