@@ -4,6 +4,7 @@ module psb_base_vect_mod
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
   use psb_const_mod, only: psb_dupl_add_, psb_dupl_ovwrt_, psb_err_alloc_dealloc_
   use psb_error_mod, only: complain, failed
+  use psb_lock_mod, only: lock, unlock
   use psb_operand_mod, only: c_of, d_of, s_of, z_of, is_short, reduced, vect_parts
   use psb_string_mod, only: decimal
   use psb_vect_storage_mod, only: host_array, vect_storage
@@ -82,6 +83,15 @@ contains
     if (is_bad_dupl) call complain(name, "dupl is " // decimal(dupl) // ", but vectors take " // &
                                    "only psb_dupl_add_ and psb_dupl_ovwrt_", info)
   end function is_bad_dupl
+
+  logical function cannot_insert(n, irl, val, dupl, info)
+    integer, intent(in) :: n, dupl
+    integer, intent(in) :: irl, val !< Their sizes.
+    integer, intent(out) :: info
+
+    cannot_insert = is_short("ins", "irl or val", min(irl, val), n, info)
+    if (.not. cannot_insert) cannot_insert = is_bad_dupl("ins", dupl, info)
+  end function cannot_insert
 
   !> The elements that `set` writes, of which there are at most `count` by default.
   subroutine find_range(x, first, last, count, low, high, info)
@@ -291,10 +301,12 @@ contains
     type(VALUE_T), intent(in) :: val(:)
     integer, intent(out) :: info
 
-    if (is_short("ins", "irl or val", min(size(irl), size(val)), n, info)) return
-    if (is_bad_dupl("ins", dupl, info)) return
-    call x%open_v("ins", .false., info)
-    if (info == 0 .and. allocated(x%v)) call put_KK(irl(:n), val, dupl, x%v)
+    call lock()
+    if (.not. cannot_insert(n, size(irl), size(val), dupl, info)) then
+      call x%open_v("ins", .false., info)
+      if (info == 0 .and. allocated(x%v)) call put_KK(irl(:n), val, dupl, x%v)
+    end if
+    call unlock()
   end subroutine ins_arrays_KK
 
   pure subroutine put_KK(places, values, dupl, array)
@@ -318,13 +330,15 @@ contains
     integer, intent(in) :: n, dupl
     class(psb_i_base_vect_type), intent(inout), target :: irl
     integer, intent(out) :: info
+    logical :: is_done
 
-    if (is_short("ins", "irl or val", min(irl%get_nrows(), val%get_nrows()), n, info)) return
-    if (is_bad_dupl("ins", dupl, info)) return
-    if (x%is_device_type()) then
-      if (inserts_on_device(x, n, irl, val, dupl, info)) return
+    call lock()
+    is_done = cannot_insert(n, irl%get_nrows(), val%get_nrows(), dupl, info)
+    if (x%is_device_type() .and. .not. is_done) then
+      is_done = inserts_on_device(x, n, irl, val, dupl, info)
     end if
-    call x%ins(n, irl%get_vect(n), val%get_vect(n), dupl, info)
+    if (.not. is_done) call x%ins(n, irl%get_vect(n), val%get_vect(n), dupl, info)
+    call unlock()
   end subroutine ins_vectors_KK
 
   !@ if s d c z

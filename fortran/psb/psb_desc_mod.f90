@@ -8,6 +8,7 @@ module psb_desc_mod
   use psb_ctxt_mod, only: psb_ctxt_type
   use psb_device_mod, only: default_context
   use psb_error_mod, only: complain, failed, halted
+  use psb_lock_mod, only: lock, unlock
   use spry, only: spry_all_indices, spry_halo, spry_known_indices, spry_numbering, &
                   spry_own_indices, spry_partition
   use spry_arguments, only: given_or
@@ -216,7 +217,9 @@ contains
     logical, intent(in), optional :: owned
     integer(psb_lpk_), allocatable :: indices(:)
 
+    call lock()
     call list_indices(desc, 1, last_place(desc, owned, by_default=.true.), indices)
+    call unlock()
   end function get_global_indices
 
   pure integer function last_place(desc, owned, by_default)
@@ -235,12 +238,15 @@ contains
     integer, intent(out) :: info
     logical, intent(in), optional :: mask(:), owned
 
-    if (cannot_translate("l2g", desc, size(idxin), size(idxout), mask, info)) return
-    associate (found => idxout(:size(idxin)))
-      call desc%numbering%indices(idxin, found)
-      where (idxin > last_place(desc, owned, by_default=.false.)) found = -1
-      if (present(mask)) found = merge(found, int(idxin, psb_lpk_), mask(:size(idxin)))
-    end associate
+    call lock()
+    if (.not. cannot_translate("l2g", desc, size(idxin), size(idxout), mask, info)) then
+      associate (found => idxout(:size(idxin)))
+        call desc%numbering%indices(idxin, found)
+        where (idxin > last_place(desc, owned, by_default=.false.)) found = -1
+        if (present(mask)) found = merge(found, int(idxin, psb_lpk_), mask(:size(idxin)))
+      end associate
+    end if
+    call unlock()
   end subroutine l2g_many
 
   subroutine g2l_many(desc, idxin, idxout, info, mask, owned)
@@ -250,12 +256,15 @@ contains
     integer, intent(out) :: info
     logical, intent(in), optional :: mask(:), owned
 
-    if (cannot_translate("g2l", desc, size(idxin), size(idxout), mask, info)) return
-    associate (found => idxout(:size(idxin)))
-      call desc%numbering%places(idxin, found)
-      where (found > last_place(desc, owned, by_default=.false.)) found = -1
-      if (present(mask)) found = merge(found, int(idxin), mask(:size(idxin)))
-    end associate
+    call lock()
+    if (.not. cannot_translate("g2l", desc, size(idxin), size(idxout), mask, info)) then
+      associate (found => idxout(:size(idxin)))
+        call desc%numbering%places(idxin, found)
+        where (found > last_place(desc, owned, by_default=.false.)) found = -1
+        if (present(mask)) found = merge(found, int(idxin), mask(:size(idxin)))
+      end associate
+    end if
+    call unlock()
   end subroutine g2l_many
 
   logical function cannot_translate(name, desc, count, room, mask, info)

@@ -6,6 +6,7 @@ module psb_desc_tools_mod
   use psb_desc_mod, only: assemble_halo, find_columns, find_entries, lacks_halo, lacks_rows, &
                           psb_desc_type
   use psb_error_mod, only: complain, failed
+  use psb_lock_mod, only: lock, unlock
   use psb_mat_wrapper_mod, only: mat_wrapper
   use psb_string_mod, only: decimal, psb_toupper
   implicit none
@@ -39,12 +40,16 @@ contains
     room = min(size(ia), size(ja))
     if (present(ila)) room = min(room, size(ila))
     if (present(jla)) room = min(room, size(jla))
-    if (cannot_insert(desc_a, nz, room, info)) return
-    allocate (rows(nz), columns(nz))
-    call find_entries(desc_a, ia(:nz), ja(:nz), rows, columns, .true., stat)
-    if (failed("psb_cdins", stat, info)) return
-    if (present(ila)) ila(:nz) = rows
-    if (present(jla)) jla(:nz) = columns
+    call lock()
+    if (.not. cannot_insert(desc_a, nz, room, info)) then
+      allocate (rows(nz), columns(nz))
+      call find_entries(desc_a, ia(:nz), ja(:nz), rows, columns, .true., stat)
+      if (.not. failed("psb_cdins", stat, info)) then
+        if (present(ila)) ila(:nz) = rows
+        if (present(jla)) jla(:nz) = columns
+      end if
+    end if
+    call unlock()
   end subroutine insert_entries
 
   subroutine insert_columns(nz, ja, desc, info, jla, mask, lidx)
@@ -63,15 +68,18 @@ contains
     if (present(jla)) room = min(room, size(jla))
     if (present(mask)) room = min(room, size(mask))
     if (present(lidx)) room = min(room, size(lidx))
-    if (cannot_insert(desc, nz, room, info)) return
-    allocate (wanted(nz), columns(nz))
-    wanted(:) = ja(:nz)
-    if (present(mask)) wanted = merge(wanted, 0_psb_lpk_, mask(:nz))
-    if (present(lidx)) call insert_at(desc, wanted, lidx(:nz), info)
-    if (info /= 0) return
-    call find_columns(desc, wanted, columns, .not. present(lidx), stat)
-    if (failed("psb_cdins", stat, info)) return
-    if (present(jla)) jla(:nz) = columns
+    call lock()
+    if (.not. cannot_insert(desc, nz, room, info)) then
+      allocate (wanted(nz), columns(nz))
+      wanted(:) = ja(:nz)
+      if (present(mask)) wanted = merge(wanted, 0_psb_lpk_, mask(:nz))
+      if (present(lidx)) call insert_at(desc, wanted, lidx(:nz), info)
+      if (info == 0) then
+        call find_columns(desc, wanted, columns, .not. present(lidx), stat)
+        if (.not. failed("psb_cdins", stat, info) .and. present(jla)) jla(:nz) = columns
+      end if
+    end if
+    call unlock()
   end subroutine insert_columns
 
   !> Adds the new indices in the order of their places, which must follow on from those in use.
@@ -210,6 +218,7 @@ contains
     integer, intent(inout) :: info
     character(:), allocatable :: cause
 
+    call lock()
     cause = "element " // decimal(findloc(is_missing, .true., dim=1)) // " of x is unknown here"
     select case (psb_toupper(iact(:min(1, len(iact)))))
     case ("I")
@@ -220,6 +229,7 @@ contains
     case default
       call complain(name, "iact must be I (ignore), W (warn), or A or E (error)", info)
     end select
+    call unlock()
   end subroutine act_on_misses
 
 end module psb_desc_tools_mod

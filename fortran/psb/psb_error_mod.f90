@@ -13,6 +13,7 @@ module psb_error_mod
   use mpi_f08, only: mpi_abort, mpi_comm_rank, mpi_comm_world, mpi_finalized, mpi_initialized
   use psb_const_mod, only: psb_act_abort_, psb_act_print_, psb_act_ret_, psb_err_alloc_dealloc_, &
                            psb_err_from_subroutine_, psb_err_unit, psb_out_unit, psb_success_
+  use psb_lock_mod, only: lock, unlock
   use psb_string_mod, only: decimal
   use spry, only: spry_err_memory, spry_last_error, spry_ok
   use spry_arguments, only: given_or
@@ -53,6 +54,7 @@ contains
     type(error), pointer :: new
     integer :: i
 
+    call lock()
     allocate (new)
     new%text = "error " // decimal(err_c) // " in " // trim(r_name)
     if (present(a_err)) new%text = new%text // ": " // trim(a_err)
@@ -71,6 +73,7 @@ contains
     end if
     last => new
     if (.not. associated(first_unprinted)) first_unprinted => new
+    call unlock()
   end subroutine psb_errpush
 
   subroutine psb_clean_errstack()
@@ -209,8 +212,10 @@ contains
 
     chosen = given_or(psb_err_from_subroutine_, code)
     if (present(info)) info = chosen
+    call lock()
     call psb_errpush(chosen, name, cause)
     call take_action((action))
+    call unlock()
   end subroutine complain
 
   !> Complains of Spry's latest error, unless `stat` is success. It always sets `info`.

@@ -5,6 +5,7 @@ module psb_geins_mod
   use psb_const_mod, only: psb_dupl_add_, psb_dupl_def_, psb_dupl_err_, psb_lpk_
   use psb_desc_mod, only: find_rows, lacks_halo, lacks_rows, psb_desc_type
   use psb_error_mod, only: complain, is_strict, psb_errstatus_fatal
+  use psb_lock_mod, only: lock, unlock
   use psb_operand_mod, only: is_short
   use psb_realloc_mod, only: psb_realloc
   use psb_string_mod, only: decimal
@@ -116,6 +117,7 @@ contains
     logical, intent(in), optional :: local
     integer :: place
 
+    call lock()
     ! Programs often insert one element a call, so the usual case of that has a short way.
     place = 0
     if (m == 1 .and. min(size(irw), size(val)) > 0 .and. allocated(x%v)) then
@@ -131,6 +133,7 @@ contains
     else
       x%v%v(place) = val(1)
     end if
+    call unlock()
   end subroutine into_vector_KK
 
   subroutine insert_any_KK(m, irw, val, x, desc_a, info, local)
@@ -193,13 +196,16 @@ contains
     integer :: places(batch), first, last, rule
 
     rule = given_or(psb_dupl_def_, dupl)
-    if (cannot_insert(m, irw, size(val), size(x), desc_a, rule, is_set(local), .false., &
-                      info)) return
-    do first = 1, m, batch
-      last = first + min(batch - 1, m - first)
-      call find_places(desc_a, irw(first:last), is_set(local), places(:last - first + 1))
-      call put(places(:last - first + 1), val(first:last), rule, x)
-    end do
+    call lock()
+    if (.not. cannot_insert(m, irw, size(val), size(x), desc_a, rule, is_set(local), .false., &
+                            info)) then
+      do first = 1, m, batch
+        last = first + min(batch - 1, m - first)
+        call find_places(desc_a, irw(first:last), is_set(local), places(:last - first + 1))
+        call put(places(:last - first + 1), val(first:last), rule, x)
+      end do
+    end if
+    call unlock()
   end subroutine into_array_KK
 
   subroutine into_columns_KK(m, irw, val, x, desc_a, info, local, dupl)

@@ -4,6 +4,7 @@ module psb_mat_entries_mod
   use psb_const_mod, only: psb_err_invalid_mat_state_
   use psb_device_mod, only: default_context
   use psb_error_mod, only: complain, failed, halted
+  use psb_lock_mod, only: lock, unlock
   use psb_mat_algebra_mod, only: mat_algebra
   use psb_mat_facts_mod, only: assembled, building, updating
   use psb_mat_holder_mod, only: add_unit, current, is_device_type, own
@@ -187,18 +188,23 @@ contains
     integer(int64) :: skipped
     integer :: k
 
-    if (is_closed("csput", a, info)) return
-    if (lacks_items("csput", nz, size(ia), size(ja), size(val), info)) return
-    associate (i => ia(:nz), j => ja(:nz))
-      allocate (kept, source=i >= imin .and. i <= imax .and. j >= jmin .and. j <= jmax)
-      k = findloc(kept .and. (min(i, j) < 1 .or. i > a%rows .or. j > a%cols), .true., dim=1)
-      if (k > 0 .and. a%phase /= updating) then
-        call complain("csput", "entry (" // decimal(i(k)) // ", " // decimal(j(k)) // ") lies " // &
-                      "outside a matrix of " // decimal(a%rows) // " x " // decimal(a%cols), info)
-      else
-        call a%put("csput", pack(i, kept), pack(j, kept), pack(val(:nz), kept), skipped, info)
-      end if
-    end associate
+    call lock()
+    insertion: block
+      if (is_closed("csput", a, info)) exit insertion
+      if (lacks_items("csput", nz, size(ia), size(ja), size(val), info)) exit insertion
+      associate (i => ia(:nz), j => ja(:nz))
+        allocate (kept, source=i >= imin .and. i <= imax .and. j >= jmin .and. j <= jmax)
+        k = findloc(kept .and. (min(i, j) < 1 .or. i > a%rows .or. j > a%cols), .true., dim=1)
+        if (k > 0 .and. a%phase /= updating) then
+          call complain("csput", "entry (" // decimal(i(k)) // ", " // decimal(j(k)) // ") " // &
+                        "lies outside a matrix of " // decimal(a%rows) // " x " // &
+                        decimal(a%cols), info)
+        else
+          call a%put("csput", pack(i, kept), pack(j, kept), pack(val(:nz), kept), skipped, info)
+        end if
+      end associate
+    end block insertion
+    call unlock()
   end subroutine csput_a_KK
 
   subroutine csput_v_KK(a, nz, ia, ja, val, imin, imax, jmin, jmax, info)
@@ -210,18 +216,20 @@ contains
     type(VALUE_T), allocatable :: values(:)
     logical :: overwrites
 
+    call lock()
     if (a%phase == updating .and. max(imin, jmin) <= 1 .and. imax >= a%rows .and. &
         jmax >= a%cols) then
       overwrites = all([a%get_fmt() == "ELG", is_device_vector(ia), is_device_vector(ja), &
                         is_device_vector(val)])
       call update_from(a, "csput", nz, ia, ja, val, &
                        merge(spry_repeats_overwrite, a%repeats(), overwrites), info)
-      return
+    else
+      call fetch_i("csput", ia, nz, rows, info)
+      call fetch_i("csput", ja, nz, columns, info)
+      call fetch_KK("csput", val, nz, values, info)
+      if (info == 0) call a%csput(nz, rows, columns, values, imin, imax, jmin, jmax, info)
     end if
-    call fetch_i("csput", ia, nz, rows, info)
-    call fetch_i("csput", ja, nz, columns, info)
-    call fetch_KK("csput", val, nz, values, info)
-    if (info == 0) call a%csput(nz, rows, columns, values, imin, imax, jmin, jmax, info)
+    call unlock()
   end subroutine csput_v_KK
 
   !> The arrays grow as needed. With `append`, the nz new entries follow their first `nzin`.

@@ -5,6 +5,7 @@ module psb_spins_mod
   use psb_desc_mod, only: find_entries, lacks_halo, lacks_rows, needs_no_translation, psb_desc_type
   use psb_error_mod, only: complain, failed, is_strict
   use psb_listed_mat_mod, only: expand_rows
+  use psb_lock_mod, only: lock, unlock
   use psb_mat_algebra_mod, only: mat_algebra
   use psb_mat_entries_mod, only: fetch_l, is_closed, lacks_items, narrowed, update_from
   use psb_mat_facts_mod, only: mat_facts
@@ -172,16 +173,20 @@ contains
     logical, intent(in), optional :: rebuild, local
     integer(psb_lpk_), allocatable :: rows(:), columns(:)
 
-    if (cannot_insert(a, desc_a, is_set(local), info)) return
-    if (lacks_items("psb_spins", nz, size(ia), size(ja), size(val), info)) return
-    if (is_set(local)) then
-      allocate (rows(nz), columns(nz))
-      call desc_a%l2g(narrowed(ia(:nz)), rows, info)
-      call desc_a%l2g(narrowed(ja(:nz)), columns, info)
-      call insert_global_KK(nz, rows, columns, val(:nz), a, desc_a, is_set(rebuild), info)
-    else
-      call insert_global_KK(nz, ia(:nz), ja(:nz), val(:nz), a, desc_a, is_set(rebuild), info)
-    end if
+    call lock()
+    insertion: block
+      if (cannot_insert(a, desc_a, is_set(local), info)) exit insertion
+      if (lacks_items("psb_spins", nz, size(ia), size(ja), size(val), info)) exit insertion
+      if (is_set(local)) then
+        allocate (rows(nz), columns(nz))
+        call desc_a%l2g(narrowed(ia(:nz)), rows, info)
+        call desc_a%l2g(narrowed(ja(:nz)), columns, info)
+        call insert_global_KK(nz, rows, columns, val(:nz), a, desc_a, is_set(rebuild), info)
+      else
+        call insert_global_KK(nz, ia(:nz), ja(:nz), val(:nz), a, desc_a, is_set(rebuild), info)
+      end if
+    end block insertion
+    call unlock()
   end subroutine insert_triplets_KK
 
   subroutine insert_rows_KK(nr, irw, irp, ja, val, a, desc_a, info, rebuild, local)
@@ -194,11 +199,11 @@ contains
     logical, intent(in), optional :: rebuild, local
     integer, allocatable :: rows(:)
 
-    if (cannot_insert(a, desc_a, is_set(local), info)) return
+    call lock()
     call expand_rows("psb_spins", irp, nr, min(size(ja), size(val)), rows, info)
-    if (info /= 0) return
-    call insert_triplets_KK(size(rows), irw - 1 + rows, ja(irp(1):), val(irp(1):), a, desc_a, &
-                            info, rebuild, local)
+    if (info == 0) call insert_triplets_KK(size(rows), irw - 1 + rows, ja(irp(1):), val(irp(1):), &
+                                           a, desc_a, info, rebuild, local)
+    call unlock()
   end subroutine insert_rows_KK
 
   !> An update stays on the device if its indices need no translation and no checks.
@@ -214,18 +219,20 @@ contains
     type(VALUE_T), allocatable :: values(:)
     logical :: are_local, needs_checks
 
-    if (cannot_insert(a, desc_a, is_set(local), info)) return
-    are_local = is_set(local) .or. needs_no_translation(desc_a)
-    needs_checks = any([is_strict(), is_set(rebuild), allocated(a%outbox)])
-    if (a%a%is_upd() .and. are_local .and. .not. needs_checks) then
-      call update_from(a%a, "psb_spins", nz, ia, ja, val, a%a%repeats(), info)
-      return
+    call lock()
+    if (.not. cannot_insert(a, desc_a, is_set(local), info)) then
+      are_local = is_set(local) .or. needs_no_translation(desc_a)
+      needs_checks = any([is_strict(), is_set(rebuild), allocated(a%outbox)])
+      if (a%a%is_upd() .and. are_local .and. .not. needs_checks) then
+        call update_from(a%a, "psb_spins", nz, ia, ja, val, a%a%repeats(), info)
+      else
+        call fetch_l("psb_spins", ia, nz, rows, info)
+        call fetch_l("psb_spins", ja, nz, columns, info)
+        call fetch_KK("psb_spins", val, nz, values, info)
+        if (info == 0) call psb_spins(nz, rows, columns, values, a, desc_a, info, rebuild, local)
+      end if
     end if
-    call fetch_l("psb_spins", ia, nz, rows, info)
-    call fetch_l("psb_spins", ja, nz, columns, info)
-    call fetch_KK("psb_spins", val, nz, values, info)
-    if (info /= 0) return
-    call insert_triplets_KK(nz, rows, columns, values, a, desc_a, info, rebuild, local)
+    call unlock()
   end subroutine insert_vectors_KK
   !@ end
 

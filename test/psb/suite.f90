@@ -23,6 +23,7 @@ program psb_suite
   use psb_mat_building_tests, only: run_mat_building_tests
   use psb_mat_storage_tests, only: run_mat_storage_tests
   use psb_mat_wrapper_tests, only: run_mat_wrapper_tests
+  use psb_thread_tests, only: run_thread_tests
 
   ! Solvers and files
   use psb_component_tests, only: run_component_tests
@@ -56,6 +57,7 @@ program psb_suite
   call run_mat_wrapper_tests()
   call run_mat_building_tests()
   call run_mat_arithmetic_tests()
+  call run_thread_tests()
 
   ! Solvers and files
   call run_preconditioner_tests()
