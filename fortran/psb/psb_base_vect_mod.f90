@@ -3,7 +3,7 @@ module psb_base_vect_mod
   use, intrinsic :: iso_c_binding, only: c_loc
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
   use psb_const_mod, only: psb_dupl_add_, psb_dupl_ovwrt_, psb_err_alloc_dealloc_
-  use psb_error_mod, only: complain, failed
+  use psb_error_mod, only: complain, failed, tolerate
   use psb_lock_mod, only: lock, unlock
   use psb_operand_mod, only: c_of, d_of, s_of, z_of, is_short, reduced, vect_parts
   use psb_string_mod, only: decimal
@@ -58,6 +58,8 @@ module psb_base_vect_mod
     end subroutine psb_assign_base_vect_KK
   end interface
   !@ end
+
+  logical :: warned_of_range = .false.
 
 contains
 
@@ -303,7 +305,11 @@ contains
 
     call lock()
     if (.not. cannot_insert(n, size(irl), size(val), dupl, info)) then
-      call x%open_v("ins", .false., info)
+      if (any(irl(:n) < 1 .or. irl(:n) > x%get_nrows())) then
+        call tolerate("ins", "an index lies outside the vector, and its value is not inserted", &
+                      warned_of_range, info)
+      end if
+      if (info == 0) call x%open_v("ins", .false., info)
       if (info == 0 .and. allocated(x%v)) call put_KK(irl(:n), val, dupl, x%v)
     end if
     call unlock()

@@ -1,6 +1,6 @@
 !> The process's stack of errors, and the action that a failing call takes.
 !>
-!> A psb procedure reports through the last four public names, which programs do not see:
+!> A psb procedure reports through the last six public names, which programs do not see:
 !>
 !>     if (halted(info)) return
 !>     if (n < 0) call complain("psb_name", "n is negative", info)
@@ -24,7 +24,7 @@ module psb_error_mod
   public :: psb_set_erract_return, psb_set_erract_print, psb_set_erract_abort
   public :: psb_set_errverbosity, psb_set_debug_level, psb_set_strict
   public :: end_run, mpi_is_running
-  public :: halted, complain, failed, is_strict
+  public :: halted, complain, failed, tolerate, is_news, is_strict
 
   interface psb_error
     module procedure print_errors
@@ -178,7 +178,7 @@ contains
     debug_level = level
   end subroutine psb_set_debug_level
 
-  !> Makes errors of a solve that reaches `itmax`, and of rows that would be dropped.
+  !> Makes errors of what `tolerate` would only warn of.
   subroutine psb_set_strict(val)
     logical, intent(in) :: val
 
@@ -217,6 +217,28 @@ contains
     call take_action((action))
     call unlock()
   end subroutine complain
+
+  !> For what PSBLAS passes over in silence, and programs may do often and on purpose. It is an
+  !> error under strictness, and else gets one warning for each flag `has_warned`.
+  subroutine tolerate(name, cause, has_warned, info)
+    character(*), intent(in) :: name, cause
+    logical, intent(inout) :: has_warned
+    integer, intent(inout) :: info
+
+    if (is_strict()) then
+      call complain(name, cause, info)
+    else if (.not. has_warned) then
+      call say("warning in " // name // ": " // cause // " (this warning is given only once)")
+      has_warned = .true.
+    end if
+  end subroutine tolerate
+
+  !> Whether `tolerate` would say anything, so that a loop need not word a cause in vain.
+  logical function is_news(has_warned)
+    logical, intent(in) :: has_warned
+
+    is_news = is_strict() .or. .not. has_warned
+  end function is_news
 
   !> Complains of Spry's latest error, unless `stat` is success. It always sets `info`.
   logical function failed(name, stat, info, code)

@@ -4,7 +4,7 @@ module psb_geins_mod
   use psb_base_vect_mod, only: is_bad_dupl, put
   use psb_const_mod, only: psb_dupl_add_, psb_dupl_def_, psb_dupl_err_, psb_lpk_
   use psb_desc_mod, only: find_rows, lacks_halo, lacks_rows, psb_desc_type
-  use psb_error_mod, only: complain, is_strict, psb_errstatus_fatal
+  use psb_error_mod, only: is_news, is_strict, psb_errstatus_fatal, tolerate
   use psb_lock_mod, only: lock, unlock
   use psb_operand_mod, only: is_short
   use psb_realloc_mod, only: psb_realloc
@@ -26,21 +26,40 @@ module psb_geins_mod
 
   character(*), parameter :: name = "psb_geins"
   integer, parameter :: batch = 512
+  logical :: warned_of_range = .false., warned_of_owner = .false.
 
 contains
 
-  !> The place of each owned row, and -1 for any other.
-  subroutine find_places(desc, irw, is_local, places)
+  !> The place of each owned row, and -1 for any other. It tells of rows that would be dropped.
+  subroutine find_places(desc, irw, is_local, takes_remote, places, info)
     type(psb_desc_type), intent(in) :: desc
     integer(psb_lpk_), intent(in), contiguous :: irw(:)
-    logical, intent(in) :: is_local
+    logical, intent(in) :: is_local, takes_remote
     integer, intent(out), contiguous :: places(:)
+    integer, intent(inout) :: info
+    integer :: k
 
     if (is_local) then
       places = int(merge(irw, -1_psb_lpk_, irw >= 1 .and. irw <= desc%get_local_rows()))
     else
       call find_rows(desc, irw, places)
     end if
+    do k = 1, size(irw)
+      if (places(k) > 0 .or. info /= 0) cycle
+      if (remote_row(desc, irw(k), is_local) == 0) then
+        if (is_news(warned_of_range)) call drop("lies outside the vector", warned_of_range)
+      else if (.not. takes_remote) then
+        if (is_news(warned_of_owner)) call drop("belongs to another process", warned_of_owner)
+      end if
+    end do
+  contains
+    subroutine drop(cause, has_warned)
+      character(*), intent(in) :: cause
+      logical, intent(inout) :: has_warned
+
+      call tolerate(name, "row " // decimal(irw(k)) // " " // cause // ", and is not inserted", &
+                    has_warned, info)
+    end subroutine drop
   end subroutine find_places
 
   !> The same for one row, but 0 wherever cannot_insert might object.
@@ -94,13 +113,7 @@ contains
     if (is_short(name, "x", room, desc%get_local_rows(), info)) return
     if (is_bad_dupl(name, dupl, info)) return
     do k = 1, merge(m, 0, is_strict())
-      call find_places(desc, irw(k:k), is_local, place)
-      if (place(1) > 0) cycle
-      if (remote_row(desc, irw(k), is_local) == 0) then
-        call complain(name, "there is no row " // decimal(irw(k)), info)
-      else if (.not. takes_remote) then
-        call complain(name, "row " // decimal(irw(k)) // " belongs to another process", info)
-      end if
+      call find_places(desc, irw(k:k), is_local, takes_remote, place, info)
       if (info /= 0) return
     end do
     cannot_insert = .false.
@@ -153,7 +166,8 @@ contains
     if (info /= 0) return
     do first = 1, m, batch
       last = first + min(batch - 1, m - first)
-      call find_places(desc_a, irw(first:last), is_set(local), places(:last - first + 1))
+      call find_places(desc_a, irw(first:last), is_set(local), x%insertion%takes_remote, &
+                       places(:last - first + 1), info)
       if (allocated(x%v%v)) then
         call put(places(:last - first + 1), val(first:last), x%insertion%dupl, x%v%v)
       end if
@@ -201,7 +215,8 @@ contains
                             info)) then
       do first = 1, m, batch
         last = first + min(batch - 1, m - first)
-        call find_places(desc_a, irw(first:last), is_set(local), places(:last - first + 1))
+        call find_places(desc_a, irw(first:last), is_set(local), .false., &
+                         places(:last - first + 1), info)
         call put(places(:last - first + 1), val(first:last), rule, x)
       end do
     end if

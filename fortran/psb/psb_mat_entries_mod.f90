@@ -3,7 +3,7 @@ module psb_mat_entries_mod
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
   use psb_const_mod, only: psb_err_invalid_mat_state_
   use psb_device_mod, only: default_context
-  use psb_error_mod, only: complain, failed, halted
+  use psb_error_mod, only: complain, failed, halted, tolerate
   use psb_lock_mod, only: lock, unlock
   use psb_mat_algebra_mod, only: mat_algebra
   use psb_mat_facts_mod, only: assembled, building, updating
@@ -19,7 +19,7 @@ module psb_mat_entries_mod
   use spry_arguments, only: given_or, is_set
   implicit none
   private
-  public :: narrowed, usual_room, is_closed, lacks_items, update_from, fetch_l
+  public :: narrowed, usual_room, is_closed, lacks_items, note_skipped, update_from, fetch_l
 
   !@ for s d c z i
   public :: fetch_KK, put_KK
@@ -33,6 +33,8 @@ module psb_mat_entries_mod
     generic :: csget => csgetrow
   end type mat_entries_KK
   !@ end
+
+  logical :: warned_of_pattern = .false.
 
 contains
 
@@ -70,6 +72,15 @@ contains
 
     lacks_items = is_short(name, "ia, ja or val", min(rows, columns, values), nz, info)
   end function lacks_items
+
+  subroutine note_skipped(name, skipped, info)
+    character(*), intent(in) :: name
+    integer(int64), intent(in) :: skipped
+    integer, intent(inout) :: info
+
+    if (skipped > 0) call tolerate(name, "an update cannot add to the pattern, so an entry " // &
+                                   "outside it is not inserted", warned_of_pattern, info)
+  end subroutine note_skipped
 
   subroutine open_for_entries(a, name, info)
     class(mat_algebra), intent(inout) :: a
@@ -114,7 +125,7 @@ contains
     values => of_val%stage(name, of_val%owned, is_device_type(a), info)
     if (info /= 0) return
     call a%matrix%update(rows, columns, values, repeats, skipped, stat=stat)
-    if (failed(name, stat, info)) return
+    if (.not. failed(name, stat, info)) call note_skipped(name, skipped, info)
   end subroutine update_from
 
   logical function is_device_vector(x)
@@ -175,7 +186,7 @@ contains
         if (stat == 0) call a%matrix%insert(rows, columns, values, stat=stat)
       end if
     end if
-    if (failed(name, stat, info)) return
+    if (.not. failed(name, stat, info)) call note_skipped(name, skipped, info)
   end subroutine put_KK
 
   !> Entries outside the bounds are left out.

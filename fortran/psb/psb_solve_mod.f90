@@ -7,7 +7,7 @@ module psb_solve_mod
                            psb_out_unit, psb_root_
   use psb_ctxt_mod, only: psb_info
   use psb_desc_mod, only: psb_desc_type
-  use psb_error_mod, only: complain, failed, halted, is_strict
+  use psb_error_mod, only: complain, failed, halted, is_strict, tolerate
   use psb_mat_wrapper_mod, only: mat_wrapper
   use psb_operand_mod, only: vect_operand, vect_parts
   use psb_prec_choice_mod, only: exact_text
@@ -22,6 +22,7 @@ module psb_solve_mod
   public :: plan_solve, solve
 
   character(*), parameter :: name = "psb_krylov"
+  logical :: warned_of_slowness = .false.
 
   type, public :: solve_plan
     character(:), allocatable :: method !< By its psb name.
@@ -210,8 +211,8 @@ contains
     end do
   end function watch
 
-  !> A caller expects a solve that is too slow, and compares `err` with `eps`. Worse ends get a
-  !> warning, since that test may well pass NaN.
+  !> A caller may expect a solve that is too slow, and compare `err` with `eps`. Worse ends get a
+  !> warning each time, since that test may well pass NaN.
   subroutine judge(plan, report, info)
     type(solve_plan), intent(in) :: plan
     type(spry_report), intent(in) :: report
@@ -229,6 +230,8 @@ contains
       call complain(name, trim(outcome), info)
     else if (all(report%reason /= [spry_limit, spry_stagnation])) then
       call warn(plan, trim(outcome))
+    else if (plan%speaks) then
+      call tolerate(name, trim(outcome), warned_of_slowness, info)
     end if
   end subroutine judge
 

@@ -3,11 +3,12 @@ module psb_spins_mod
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
   use psb_const_mod, only: psb_err_invalid_cd_state_, psb_err_invalid_mat_state_, psb_lpk_
   use psb_desc_mod, only: find_entries, lacks_halo, lacks_rows, needs_no_translation, psb_desc_type
-  use psb_error_mod, only: complain, failed, is_strict
+  use psb_error_mod, only: complain, failed, is_news, is_strict, tolerate
   use psb_listed_mat_mod, only: expand_rows
   use psb_lock_mod, only: lock, unlock
   use psb_mat_algebra_mod, only: mat_algebra
-  use psb_mat_entries_mod, only: fetch_l, is_closed, lacks_items, narrowed, update_from
+  use psb_mat_entries_mod, only: fetch_l, is_closed, lacks_items, narrowed, note_skipped, &
+                                 update_from
   use psb_mat_facts_mod, only: mat_facts
   use psb_mat_wrapper_mod, only: is_missing, mat_wrapper
   use psb_realloc_mod, only: psb_realloc, psb_size
@@ -29,6 +30,8 @@ module psb_spins_mod
     module procedure insert_triplets_KK, insert_rows_KK, insert_vectors_KK
     !@ end
   end interface psb_spins
+
+  logical :: warned_of_range = .false., warned_of_owner = .false.
 
 contains
 
@@ -67,6 +70,13 @@ contains
     cannot_insert = is_misfit("psb_spins", storage, desc, info)
   end function cannot_insert
 
+  function entry_name(i, j)
+    integer(psb_lpk_), intent(in) :: i, j
+    character(:), allocatable :: entry_name
+
+    entry_name = "entry (" // decimal(i) // ", " // decimal(j) // ")"
+  end function entry_name
+
   !> Settles what becomes of the entries that have no local place: each is sent, dropped or refused.
   subroutine sort_out(desc, ia, ja, rows, columns, sends, is_update, is_sent, info)
     type(psb_desc_type), intent(in) :: desc
@@ -82,25 +92,29 @@ contains
     do k = 1, size(ia)
       if (columns(k) > 0) cycle
       if (min(ia(k), ja(k)) < 1 .or. max(ia(k), ja(k)) > desc%last_index) then
-        if (is_strict()) call refuse("lies outside the matrix")
+        call drop("lies outside the matrix", warned_of_range)
       else if (sends) then
         is_sent(k) = .true.
       else if (rows(k) < 1) then
-        if (is_strict()) call refuse("is in a row that belongs to another process")
-      else if (.not. is_update) then
-        call refuse("is in a column that the assembled descriptor lacks; insert it before " // &
-                    "psb_cdasb, or use psb_matbld_remote_", psb_err_invalid_cd_state_)
+        call drop("is in a row that belongs to another process", warned_of_owner)
+      else if (is_update) then
+        call note_skipped("psb_spins", 1_int64, info)
+      else
+        call complain("psb_spins", entry_name(ia(k), ja(k)) // " is in a column that the " // &
+                      "assembled descriptor lacks; insert it before psb_cdasb, or use " // &
+                      "psb_matbld_remote_", info, psb_err_invalid_cd_state_)
       end if
       if (info /= 0) return
     end do
   contains
-    subroutine refuse(cause, code)
+    subroutine drop(cause, has_warned)
       character(*), intent(in) :: cause
-      integer, intent(in), optional :: code
+      logical, intent(inout) :: has_warned
 
-      call complain("psb_spins", "entry (" // decimal(ia(k)) // ", " // decimal(ja(k)) // ") " // &
-                    cause, info, code)
-    end subroutine refuse
+      if (.not. is_news(has_warned)) return
+      call tolerate("psb_spins", entry_name(ia(k), ja(k)) // " " // cause // &
+                    ", and is not inserted", has_warned, info)
+    end subroutine drop
   end subroutine sort_out
 
   !@ for s d c z i
@@ -158,7 +172,7 @@ contains
         end if
       end if
     end associate
-    if (rebuild .and. skipped > 0) then
+    if (rebuild .and. skipped > 0 .and. info == 0) then
       call complain("psb_spins", "an update cannot add to the pattern, even with rebuild", info)
     end if
   end subroutine insert_global_KK

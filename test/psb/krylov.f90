@@ -205,6 +205,7 @@ contains
 
     call p%make(10, 3)
     call build(prec, "NONE", p)
+    call listen("CG", -1, 5) ! this may be the first to reach itmax
     call listen("CG", -1, 5)
     call check(text == "", HERE)
     call listen("CG", 0, 99)

@@ -280,7 +280,7 @@ contains
 
     call psb_set_strict(.true.)
     call psb_geins(ring_size + 1, [all_rows(), 99 * lone], spread(done, 1, 12), x, desc, info)
-    if (np == 1) call check_error("there is no row 99", info)
+    if (np == 1) call check_error("row 99 lies outside the vector", info)
     if (np > 1) call check_error("belongs to another process", info)
     call check_values(x, spread(dzero, 1, desc%get_local_rows()), HERE)
   end subroutine bad_insertions
