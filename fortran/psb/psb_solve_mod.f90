@@ -43,7 +43,8 @@ module psb_solve_mod
 
 contains
 
-  !> GMRES is the flexible one for a preconditioner that `may_vary`.
+  !> GMRES is the flexible one for a preconditioner that `may_vary`. Without `istop`, the criterion
+  !> is Spry's default, which is relative to |b| as PSBLAS's is.
   subroutine plan_solve(plan, method, eps, desc, may_vary, info, itmax, itrace, irst, istop)
     type(solve_plan), intent(out) :: plan
     character(*), intent(in) :: method
@@ -84,9 +85,9 @@ contains
     else if (.not. eps >= 0) then
       call complain(name, "eps must be a number that is not negative", info)
     else
-      plan%options = plan%options // " criterion=" // criteria(given_or(2, istop)) // " maxit=" // &
-                     decimal(max(given_or(1000, itmax), 0)) // " rtol=" // &
-                     exact_text(min(eps, 1.0_real64))
+      plan%options = plan%options // " maxit=" // decimal(max(given_or(1000, itmax), 0)) // &
+                     " rtol=" // exact_text(min(eps, 1.0_real64))
+      if (present(istop)) plan%options = plan%options // " criterion=" // criteria(istop)
     end if
   end subroutine plan_solve
 

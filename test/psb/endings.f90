@@ -60,7 +60,7 @@ program endings
 
 contains
 
-  !> What is tolerated, on the matrix diag(1, 2, 3, 4). Process 1 inserts the stray entries.
+  !> Solves and insertions with the matrix diag(1, 2, 3, 4). Process 1 inserts the stray entries.
   subroutine do_thrice(what)
     character(*), intent(in) :: what
     type(psb_dspmat_type) :: a
@@ -69,7 +69,7 @@ contains
     type(psb_dprec_type) :: prec
     integer(psb_lpk_) :: own(2)
     real(psb_dpk_) :: array(2)
-    integer :: turn
+    integer :: turn, iter
 
     own = 2 * iam + [1, 2]
     call psb_cdall(ctxt, desc, info, nl=2)
@@ -89,6 +89,13 @@ contains
       select case (what)
       case ("krylov_converges")
         call psb_krylov("CG", a, prec, b, x, 1e-8_psb_dpk_, desc, info)
+      case ("krylov_names_a_criterion_only_with_istop")
+        call x%set(1e6_psb_dpk_)
+        call psb_krylov("CG", a, prec, b, x, 0.5_psb_dpk_, desc, info, iter=iter)
+        if (iter /= 1) error stop 2
+        call x%set(1e6_psb_dpk_)
+        call psb_krylov("CG", a, prec, b, x, 0.5_psb_dpk_, desc, info, iter=iter, istop=2)
+        if (iter /= 4) error stop 2
       case ("krylov_reaches_itmax")
         call psb_krylov("CG", a, prec, b, x, 1e-8_psb_dpk_, desc, info, itmax=turn)
       case ("geins_drops_a_remote_row")

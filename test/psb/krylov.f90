@@ -56,17 +56,17 @@ contains
   end subroutine build
 
   !> The iterations from a guess of zero, to a residual that is checked.
-  integer function iterations(method, prec, p, irst)
+  integer function iterations(method, prec, p, irst, istop)
     character(*), intent(in) :: method
     class(psb_dprec_type), intent(inout) :: prec
     type(problem_d), intent(inout) :: p
-    integer, intent(in), optional :: irst
+    integer, intent(in), optional :: irst, istop
     real(real64) :: err
     integer :: info
 
     call p%x%zero()
     call psb_krylov(method, p%a, prec, p%b, p%x, eps, p%desc, info, iter=iterations, err=err, &
-                    irst=irst)
+                    irst=irst, istop=istop)
     call check(info == 0 .and. err <= eps, HERE // " " // method)
     call check(abs(p%residual(2) - err) < 1e-13_real64, HERE // " " // method)
   end function iterations
@@ -98,6 +98,7 @@ contains
           write (what, "(2(a, 1x), i0, ': ', i0, ', not ', i0)") tabled(m), ptypes(j), sides(i), &
             got, wanted
           call check(abs(got - wanted) <= slack, trim(what))
+          call check(iterations(tabled(m), prec, p, irst=30, istop=2) == got, trim(what))
         end do
       end do
     end do
