@@ -4,7 +4,7 @@
 !   mpirun -np 4 ./a.out
 program distributed
   use, intrinsic :: iso_fortran_env, only: int64, real64
-  use mpi_f08, only: mpi_comm_world, mpi_finalize, mpi_init
+  use mpi_f08, only: mpi_comm_world, mpi_finalize, mpi_init_thread, mpi_thread_funneled
   use spry, only: spry_context, spry_mat, spry_partition, spry_report, spry_solver, spry_vec
   use spry_mpi, only: spry_mpi_context_create
   implicit none
@@ -16,9 +16,9 @@ program distributed
   type(spry_solver) :: solver
   type(spry_report) :: report
   real(real64) :: error
-  integer :: place
+  integer :: place, provided
 
-  call mpi_init()
+  call mpi_init_thread(mpi_thread_funneled, provided)  ! Spry has OpenMP threads
   call spry_mpi_context_create(mpi_comm_world, ctx)
   call rows%create(ctx, side**2)
   call a%create(rows)

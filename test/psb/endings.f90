@@ -1,6 +1,6 @@
 !> Scenarios that take a whole run of two processes. psb.test checks how each ends.
 program endings
-  use mpi, only: mpi_barrier, mpi_comm_world, mpi_finalize, mpi_init
+  use mpi, only: mpi_barrier, mpi_comm_world, mpi_finalize, mpi_init_thread, mpi_thread_funneled
   use psb_base_mod
   use psb_cuda_mod, only: psb_cuda_exit, psb_cuda_init, psb_d_cuda_elg_sparse_mat, psb_d_vect_cuda
   use psb_error_mod, only: is_strict
@@ -11,10 +11,10 @@ program endings
   type(psb_desc_type) :: desc
   type(psb_d_vect_type) :: early !< It is older than the context.
   character(64) :: scenario
-  integer :: iam, np, info, action
+  integer :: iam, np, info, action, provided
 
   call get_command_argument(1, scenario)
-  if (scenario == "the_program_runs_mpi") call mpi_init(info)
+  if (scenario == "the_program_runs_mpi") call mpi_init_thread(mpi_thread_funneled, provided, info)
   if (scenario == "objects_outlive_the_library") call early%bld([done, done, done])
   call psb_init(ctxt)
   call psb_info(ctxt, iam, np)

@@ -2,6 +2,7 @@
 module psb_thread_tests
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
   use harness, only: check, run
+  use mpi_f08, only: mpi_query_thread, mpi_thread_funneled
   use omp_lib, only: omp_get_num_threads
   use psb_base_mod
   use psb_cuda_mod
@@ -24,7 +25,15 @@ contains
     call run("threads_number_ghosts_while_others_look_them_up", ghosts)
     call run("threads_put_entries_by_local_indices", local_entries)
     call run("threads_lose_no_error", errors)
+    call run("psb_init_tells_mpi_of_threads", thread_level)
   end subroutine run_thread_tests
+
+  subroutine thread_level()
+    integer :: provided
+
+    call mpi_query_thread(provided)
+    call check(provided >= mpi_thread_funneled, HERE)
+  end subroutine thread_level
 
   !> The row of step k, on this rank or on the next.
   pure integer(psb_lpk_) function row_of(k, on_next)
