@@ -15,6 +15,7 @@ module psb_matdist_mod
   !@ end
   use psb_mat_tools_mod, only: psb_spall, psb_spasb
   use psb_mat_wrapper_mod, only: mat_wrapper
+  use psb_message_mod, only: roots_differ
   use psb_spins_mod, only: psb_spins
   use psb_string_mod, only: decimal
   use spry, only: spry_mat
@@ -75,6 +76,7 @@ contains
     integer :: iam, np, root, stat
 
     root = given_or(psb_root_, inroot)
+    if (roots_differ(name, ctxt, root, info)) return
     if (is_no_rank(name, ctxt, "inroot", root, info)) return
     call psb_info(ctxt, iam, np)
     sizes = 0

@@ -3,9 +3,10 @@
 module psb_message_mod
   use, intrinsic :: iso_c_binding, only: c_f_pointer, c_loc
   use, intrinsic :: iso_fortran_env, only: int8, int64
-  use mpi_f08, only: mpi_byte, mpi_comm, mpi_datatype, mpi_get_count, mpi_iallreduce, mpi_ibcast, &
-                     mpi_in_place, mpi_ireduce, mpi_op, mpi_op_free, mpi_probe, mpi_recv, &
-                     mpi_request, mpi_status, mpi_status_ignore, mpi_wait
+  use mpi_f08, only: mpi_allreduce, mpi_byte, mpi_comm, mpi_datatype, mpi_get_count, &
+                     mpi_iallreduce, mpi_ibcast, mpi_in_place, mpi_integer, mpi_max, mpi_op, &
+                     mpi_op_free, mpi_probe, mpi_recv, mpi_request, mpi_status, &
+                     mpi_status_ignore, mpi_wait
   use psb_const_mod, only: psb_collective_end_, psb_collective_start_, psb_collective_sync_, &
                            psb_root_
   use psb_ctxt_mod, only: comm_of, is_no_rank, is_outside, psb_ctxt_type, psb_info
@@ -16,7 +17,7 @@ module psb_message_mod
   use spry_arguments, only: given_or
   implicit none
   private
-  public :: collective, point_to_point
+  public :: collective, point_to_point, roots_differ
 
   integer, parameter :: all_ranks = -1
 
@@ -26,6 +27,7 @@ module psb_message_mod
     integer(int8), allocatable :: bytes(:)
     type(mpi_request) :: request
     integer :: ticket = 1 !< The caller's request.
+    logical :: is_wanted = .true. !< Whether this rank takes the result.
     type(started), pointer :: next => null()
   end type started
 
@@ -33,7 +35,25 @@ module psb_message_mod
 
 contains
 
-  !> `name` is that of the psb call, and says what to do.
+  !> Collective. Complains, on all ranks, unless this one is in the context and all give one root.
+  logical function roots_differ(name, ctxt, root, info)
+    character(*), intent(in) :: name
+    type(psb_ctxt_type), intent(in) :: ctxt
+    integer, intent(in) :: root
+    integer, intent(out), optional :: info
+    integer :: bounds(2)
+
+    roots_differ = is_outside(name, ctxt, info)
+    if (roots_differ) return
+    bounds = [not(root), root]
+    call mpi_allreduce(mpi_in_place, bounds, 2, mpi_integer, mpi_max, comm_of(ctxt))
+    roots_differ = not(bounds(1)) /= bounds(2)
+    if (roots_differ) call complain(name, "the processes give different roots, from " // &
+                                    decimal(not(bounds(1))) // " to " // decimal(bounds(2)), info)
+  end function roots_differ
+
+  !> `name` is that of the psb call, and says what to do. A reduction goes to all ranks, and its
+  !> root only says which takes the result. So one that gives a bad root leaves none waiting.
   subroutine collective(name, letter, ctxt, bits, extents, root, mode, request, dat)
     character(*), intent(in) :: name, letter
     type(psb_ctxt_type), intent(in) :: ctxt
@@ -44,33 +64,41 @@ contains
     integer(int8), intent(inout), target :: dat(*)
     integer(int8), pointer, contiguous :: bytes(:)
     type(mpi_request) :: own_request
-    integer :: own_root, own_mode
+    integer :: own_root, own_mode, ticket, iam, np
+    logical :: is_wanted
 
     own_root = given_or(merge(psb_root_, all_ranks, name == "psb_bcast"), root)
     own_mode = given_or(psb_collective_sync_, mode)
-    if (own_root == all_ranks .and. name /= "psb_bcast") then
-      if (is_outside(name, ctxt)) return
-    else if (is_no_rank(name, ctxt, "the root", own_root)) then
-      return
+    if (own_mode == psb_collective_start_ + psb_collective_end_) own_mode = psb_collective_sync_
+    if (is_outside(name, ctxt)) return
+    if (name == "psb_bcast") then
+      if (own_mode == psb_collective_sync_) then
+        if (roots_differ(name, ctxt, own_root)) return
+      end if
+      if (is_no_rank(name, ctxt, "the root", own_root)) return
     end if
     if (is_too_long(name, bits, extents)) return
     call c_f_pointer(c_loc(dat), bytes, [bits / 8 * product(extents)])
+    call psb_info(ctxt, iam, np)
+    is_wanted = name == "psb_bcast" .or. any(own_root == [all_ranks, iam])
 
-    select case (own_mode)
-    case (psb_collective_sync_, psb_collective_start_ + psb_collective_end_)
+    if (own_mode == psb_collective_sync_ .and. is_wanted) then
       call start(name, letter, ctxt, own_root, product(extents), bytes, own_request)
       call mpi_wait(own_request, mpi_status_ignore)
-    case (psb_collective_start_, psb_collective_end_)
-      if (.not. present(request)) then
-        call complain(name, "this mode needs a request")
-      else if (own_mode == psb_collective_start_) then
-        call start_on_copy(name, letter, ctxt, own_root, product(extents), bytes, request)
-      else
-        call finish_on_copy(name, bytes, request)
-      end if
-    case default
+    else if (own_mode == psb_collective_sync_) then
+      call start_on_copy(name, letter, ctxt, own_root, product(extents), bytes, is_wanted, ticket)
+      call finish_on_copy(name, bytes, ticket)
+    else if (all(own_mode /= [psb_collective_start_, psb_collective_end_])) then
       call complain(name, "there is no mode " // decimal(own_mode))
-    end select
+    else if (.not. present(request)) then
+      call complain(name, "this mode needs a request")
+    else if (own_mode == psb_collective_start_) then
+      call start_on_copy(name, letter, ctxt, own_root, product(extents), bytes, is_wanted, request)
+    else
+      call finish_on_copy(name, bytes, request)
+    end if
+    if (is_wanted) return
+    if (is_no_rank(name, ctxt, "the root", own_root)) return
   end subroutine collective
 
   subroutine start(name, letter, ctxt, root, count, bytes, request)
@@ -81,30 +109,22 @@ contains
     type(mpi_request), intent(out) :: request
     type(mpi_datatype) :: datatype
     type(mpi_op) :: op
-    integer :: iam, np
-    integer(int8), save :: unused(1)
 
     if (name == "psb_bcast") then
       call mpi_ibcast(bytes, size(bytes), mpi_byte, root, comm_of(ctxt), request)
       return
     end if
-    call psb_info(ctxt, iam, np)
     call find_reduction(name, letter, datatype, op)
-    if (root == all_ranks) then
-      call mpi_iallreduce(mpi_in_place, bytes, count, datatype, op, comm_of(ctxt), request)
-    else if (root == iam) then
-      call mpi_ireduce(mpi_in_place, bytes, count, datatype, op, root, comm_of(ctxt), request)
-    else
-      call mpi_ireduce(bytes, unused, count, datatype, op, root, comm_of(ctxt), request)
-    end if
+    call mpi_iallreduce(mpi_in_place, bytes, count, datatype, op, comm_of(ctxt), request)
     if (name /= "psb_sum") call mpi_op_free(op)
   end subroutine start
 
-  subroutine start_on_copy(name, letter, ctxt, root, count, bytes, request)
+  subroutine start_on_copy(name, letter, ctxt, root, count, bytes, is_wanted, request)
     character(*), intent(in) :: name, letter
     type(psb_ctxt_type), intent(in) :: ctxt
     integer, intent(in) :: root, count
     integer(int8), intent(in) :: bytes(:)
+    logical, intent(in) :: is_wanted
     integer, intent(out) :: request
     integer(int8), pointer, contiguous :: copy(:)
     type(started), pointer :: new
@@ -112,6 +132,7 @@ contains
     allocate (new)
     allocate (new%bytes, source=bytes)
     new%name = name
+    new%is_wanted = is_wanted
     new%next => under_way%next
     under_way%next => new
     copy => new%bytes
@@ -131,7 +152,7 @@ contains
       each => before%next
       if (each%ticket == request .and. each%name == name .and. size(each%bytes) == size(bytes)) then
         call mpi_wait(each%request, mpi_status_ignore)
-        bytes = each%bytes
+        if (each%is_wanted) bytes = each%bytes
         before%next => each%next
         deallocate (each)
         request = 0

@@ -6,6 +6,7 @@ module psb_mtpart_mod
   use psb_ctxt_mod, only: is_no_rank, psb_ctxt_type, psb_info
   use psb_error_mod, only: complain, failed
   use psb_mat_wrapper_mod, only: mat_wrapper
+  use psb_message_mod, only: roots_differ
   use psb_realloc_mod, only: psb_realloc, psb_size
   use psb_string_mod, only: decimal
   use spry, only: spry_mat
@@ -46,6 +47,7 @@ contains
     character(:), allocatable :: fault
     integer :: iam, np, rows, info
 
+    if (roots_differ("distr_mtpart", ctxt, root)) return
     if (is_no_rank("distr_mtpart", ctxt, "the root", root)) return
     call psb_info(ctxt, iam, np)
     fault = ""

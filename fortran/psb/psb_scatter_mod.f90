@@ -9,6 +9,7 @@ module psb_scatter_mod
   use psb_device_mod, only: default_context
   use psb_error_mod, only: failed, halted
   use psb_halo_mod, only: psb_halo, withdraws
+  use psb_message_mod, only: roots_differ
   use psb_realloc_mod, only: psb_realloc
   use psb_string_mod, only: decimal
   use psb_vect_tools_mod, only: psb_geall, psb_geasb
@@ -58,6 +59,8 @@ contains
       cannot_move = lacks_rows(name, desc, info)
       return
     end if
+    cannot_move = roots_differ(name, desc%get_context(), root, info)
+    if (cannot_move) return
     call psb_info(desc%get_context(), iam, np)
     cause = ""
     if (desc%last_index > desc%get_global_rows()) then

@@ -2,9 +2,10 @@
 module psb_collective_tests
   use, intrinsic :: ieee_arithmetic, only: ieee_is_nan, ieee_quiet_nan, ieee_value
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
-  use harness, only: check, run
+  use harness, only: check, run, skip
   use psb_base_mod
   use psb_fixture, only: check_error, ctxt, iam, np
+  use psb_util_mod, only: distr_mtpart, part_block, psb_matdist
   implicit none
   private
   public :: run_collective_tests
@@ -20,6 +21,7 @@ contains
     call run("a_collective_can_start_and_end_apart", split_phases)
     call run("a_sender_does_not_wait", buffered_sends)
     call run("bad_collectives_are_refused", bad_collectives)
+    call run("one_rank_with_another_root_leaves_none_waiting", stray_roots)
   end subroutine run_collective_tests
   !@ for s d c z i l
 
@@ -149,5 +151,37 @@ contains
     call psb_rcv(ctxt, values, iam)
     call check(all(values == [5, 6]), HERE)
   end subroutine bad_collectives
+
+  !> The last rank gives first a root that does not exist, and then itself.
+  subroutine stray_roots()
+    type(psb_desc_type) :: desc
+    type(psb_dspmat_type) :: whole, a
+    integer, allocatable :: own(:)
+    integer :: stray, root, total, info
+
+    if (np == 1) call skip("it needs two processes")
+    if (np == 1) return
+    do stray = np, np - 1, -1
+      root = merge(stray, 0, iam == np - 1)
+      total = 1
+      call psb_sum(ctxt, total, root)
+      call check(total == merge(np, 1, root == iam), HERE)
+      if (root == np) call check_error("the root is")
+      total = iam
+      call psb_bcast(ctxt, total, root)
+      call check(total == iam, HERE)
+      call check_error("different roots, from 0 to")
+      call psb_matdist(whole, a, ctxt, desc, info, parts=part_block, inroot=root)
+      call check_error("psb_matdist: the processes give different roots", info)
+      call distr_mtpart(root, ctxt)
+      call check_error("distr_mtpart: the processes give different roots")
+      call psb_cdall(ctxt, desc, info, nl=1)
+      call psb_cdasb(desc, info)
+      call psb_scatter(spread(1, 1, np), own, desc, info, root)
+      call check_error("psb_scatter: the processes give different roots", info)
+      call psb_gather(own, [1], desc, info, root - 1)
+      call check_error("psb_gather: the processes give different roots", info)
+    end do
+  end subroutine stray_roots
 
 end module psb_collective_tests

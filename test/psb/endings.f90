@@ -123,6 +123,7 @@ contains
       end select
       if (info /= 0) error stop 2
     end do
+    call psb_barrier(ctxt) ! mpirun may crash if one process aborts while the other ends MPI
   end subroutine do_thrice
 
   subroutine outlive()
