@@ -94,7 +94,7 @@ function dummy() {
   return fortran[base] ", intent(in) :: " name (fortran[base] ~ /^(type|complex)/ ? "" : "(*)")
 }
 
-function write_function(    parts, count, i, names, dummies, taken, unit) {
+function write_function(    parts, count, i, names, dummies, taken, unit, prefix) {
   count = split($0, parts, /[(,)]/) - 1
   for (i = 2; i <= count && parts[i] != "void"; i++) {
     parse(parts[i])
@@ -107,8 +107,10 @@ function write_function(    parts, count, i, names, dummies, taken, unit) {
   }
   parse(parts[1])
   unit = base == "void" && !stars ? "subroutine" : "function"
+  # One that only looks up a string may give the length of a Fortran function's result.
+  if (base == "char" && is_const) prefix = "pure "
   if (unit == "function")
     dummies = dummies "      " (stars ? "type(c_ptr)" : type_of(base)) " :: " name "\n"
-  functions = functions "    " unit " " name "(" names ") bind(c)\n      import\n" dummies \
+  functions = functions "    " prefix unit " " name "(" names ") bind(c)\n      import\n" dummies \
               "    end " unit " " name "\n"
 }

@@ -2,6 +2,10 @@
 !>
 !> An argument that only Fortran can see to be bad is replaced by one that C refuses, and its
 !> `objection` then replaces C's message. So a collective call still fails on all ranks together.
+!>
+!> Functions work out the length of a string result beforehand where they can. gfortran keeps a
+!> deferred one in a static variable of the caller's, which threads share. A function that gives
+!> such a length can clash with a program's own names, even if it is private, so it has the prefix.
 module spry_errors
   use, intrinsic :: iso_c_binding, only: c_associated, c_char, c_f_pointer, c_null_char, c_ptr, &
                                          c_size_t
@@ -11,11 +15,13 @@ module spry_errors
   implicit none
   private
   public :: last_error, finish, fail, object_that, has_objection, refuses
-  public :: to_c, from_c, decimal, lower_case
+  public :: to_c, from_c, length_at, decimal, lower_case
 
   interface from_c
     module procedure from_pointer, from_array
   end interface from_c
+
+  character(*), parameter :: suffix = "_complex" !< Of C's calls that take complex scalars.
 
   character(256) :: objection = ""
   !$omp threadprivate(objection)
@@ -26,6 +32,13 @@ module spry_errors
       implicit none
       type(c_ptr), value :: text
     end function strlen
+
+    pure type(c_ptr) function strstr(text, part) bind(c)
+      import :: c_char, c_ptr
+      implicit none
+      type(c_ptr), value :: text
+      character(kind=c_char), intent(in) :: part(*)
+    end function strstr
   end interface
 
 contains
@@ -43,14 +56,23 @@ contains
     write (padded, "(i0)") number
   end function padded
 
+  pure integer function spry_error_length()
+    spry_error_length = length_at(spry_last_error())
+    if (c_associated(strstr(spry_last_error(), suffix // ":" // c_null_char))) then
+      spry_error_length = spry_error_length - len(suffix)
+    end if
+  end function spry_error_length
+
   !> The calling thread's latest error, as "call: cause".
   function last_error() result(message)
-    character(:), allocatable :: message
+    character(spry_error_length()) :: message
+    character(:), allocatable :: whole
     integer :: twin
 
-    message = from_c(spry_last_error())
-    twin = index(message, "_complex:")
-    if (twin > 0) message = message(:twin - 1) // message(twin + len("_complex"):)
+    whole = from_c(spry_last_error())
+    message = whole
+    twin = index(whole, suffix // ":")
+    if (twin > 0) message(twin:) = whole(twin + len(suffix):)
   end function last_error
 
   !> Ends a call: hands its status to `stat`, or without one stops the program on an error.
@@ -120,9 +142,6 @@ contains
     to_c = c_null_char
     if (present(text)) to_c = trim(text) // c_null_char
   end function to_c
-
-  ! These three work out their lengths beforehand. gfortran would keep a deferred one in a static
-  ! variable, which threads share.
 
   function from_pointer(address) result(text)
     type(c_ptr), intent(in) :: address

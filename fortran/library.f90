@@ -4,7 +4,7 @@ module spry_library
   use spry_c, only: raw_gpu, spry_format_name, spry_gpu_count, spry_gpu_describe, &
                     spry_reason_name, spry_state_name, spry_type_name, spry_type_size, spry_version
   use spry_constants, only: spry_ok
-  use spry_errors, only: finish, from_c
+  use spry_errors, only: finish, from_c, length_at
   implicit none
   private
   public :: version, type_size, spry_gpu, spry_describe_gpus
@@ -22,8 +22,12 @@ module spry_library
 
 contains
 
+  pure integer function spry_version_length()
+    spry_version_length = length_at(spry_version())
+  end function spry_version_length
+
   function version()
-    character(:), allocatable :: version
+    character(spry_version_length()) :: version
 
     version = from_c(spry_version())
   end function version
@@ -35,9 +39,15 @@ contains
   end function type_size
 
   !@ for WHAT in type format state reason
+  pure integer function spry_WHAT_length(tag)
+    integer, intent(in) :: tag
+
+    spry_WHAT_length = length_at(spry_WHAT_name(tag))
+  end function spry_WHAT_length
+
   function WHAT_name(tag) result(name)
     integer, intent(in) :: tag
-    character(:), allocatable :: name
+    character(spry_WHAT_length(tag)) :: name
 
     name = from_c(spry_WHAT_name(tag))
   end function WHAT_name

@@ -50,7 +50,7 @@ contains
       if (reader%at > len(reader%text)) exit
       if (.not. takes(reader, "&$")) then
         call skip_line(reader)
-      else if (lower_case(word(reader)) == lower_case(group)) then
+      else if (takes_word(reader, group)) then
         return
       else
         call skip_group(reader)
@@ -72,7 +72,7 @@ contains
         reader%problem = "the group has no / to end it"
         return
       end if
-      name = word(reader)
+      call take_word(reader, name)
       call skip(reader, blanks)
       if (name == "") then
         reader%problem = "a name is missing before " // reader%text(reader%at:reader%at)
@@ -100,6 +100,7 @@ contains
   subroutine take_value(reader, value)
     type(namelist_reader), intent(inout) :: reader
     character(:), allocatable, intent(out) :: value
+    character(:), allocatable :: rest
     integer :: first, last
 
     call skip(reader, blanks)
@@ -110,14 +111,16 @@ contains
         reader%problem = "a quote is not closed"
         return
       end if
-      value = c_spelling(lower_case(trim(adjustl(reader%text(first + 1:last - 1)))))
+      value = trim(c_spelling(lower_case(adjustl(reader%text(first + 1:last - 1)))))
       reader%at = last + 1
     else if (.not. is_next(reader, ",;/&$") .and. first <= len(reader%text)) then
-      value = c_spelling(lower_case(word(reader)))
+      call take_word(reader, value)
+      value = trim(c_spelling(lower_case(value)))
       last = reader%at
       if (is_fraction(reader%text(last:))) then
         reader%at = last + 1
-        reader%problem = "'" // value // "/" // word(reader) // "' is not a value: / ends the group"
+        call take_word(reader, rest)
+        reader%problem = "'" // value // "/" // rest // "' is not a value: / ends the group"
         return
       end if
       call skip(reader, blanks)
@@ -135,9 +138,10 @@ contains
     is_fraction = index(rest, "/") == 1 .and. scan(rest, "0123456789") == 2
   end function is_fraction
 
+  !> Padded with blanks.
   function c_spelling(value)
     character(*), intent(in) :: value
-    character(:), allocatable :: c_spelling
+    character(len(value)) :: c_spelling
     integer :: exponent
 
     select case (value)
@@ -148,7 +152,7 @@ contains
     case default
       c_spelling = value
       exponent = scan(value, "dq")
-      if (exponent > 1 .and. verify(value, "0123456789+-.dq") == 0) then
+      if (exponent > 1 .and. verify(trim(value), "0123456789+-.dq") == 0) then
         c_spelling(exponent:exponent) = "e"
       end if
     end select
@@ -175,17 +179,27 @@ contains
     start = reader%at
     takes_end = takes(reader, "/")
     if (takes_end) return
-    if (takes(reader, "&$")) takes_end = lower_case(word(reader)) == "end"
+    if (takes(reader, "&$")) takes_end = takes_word(reader, "end")
     if (.not. takes_end) reader%at = start
   end function takes_end
 
-  function word(reader)
+  !> Takes the next word, and tells whether it is the one that is wanted, in any letter case.
+  logical function takes_word(reader, wanted)
     type(namelist_reader), intent(inout) :: reader
+    character(*), intent(in) :: wanted
     character(:), allocatable :: word
+
+    call take_word(reader, word)
+    takes_word = lower_case(word) == lower_case(wanted)
+  end function takes_word
+
+  subroutine take_word(reader, word)
+    type(namelist_reader), intent(inout) :: reader
+    character(:), allocatable, intent(out) :: word
 
     word = reader%text(reader%at:reader%at + scan(reader%text(reader%at:), blanks // ",;=/!&$") - 2)
     reader%at = reader%at + len(word)
-  end function word
+  end subroutine take_word
 
   !> Passes over these characters, and over comments.
   subroutine skip(reader, characters)

@@ -37,12 +37,15 @@ contains
     character(:), allocatable :: word
     integer :: status
 
-    word = lower_case(trim(adjustl(name)) // "=" // spelling(value))
+    call spell(value, word)
+    word = lower_case(trim(adjustl(name)) // "=" // word)
     if (index(word, " ") > 0) call object_that("'" // word // "' is more than one word")
     if (refuses("spry_options_set", stat)) return
     status = spry_fortran_check_options(to_c("spry_options_set"), to_c(word))
     call finish(status, stat)
-    if (status == spry_ok) options%words = trim(adjustl(options%text() // " " // word))
+    if (status /= spry_ok) return
+    if (allocated(options%words)) word = trim(adjustl(options%words // " " // word))
+    options%words = word
   end subroutine set
 
   !> Sets the options in a namelist group, by default &spry. After an error none has changed.
@@ -108,7 +111,7 @@ contains
       call fail("spry_options_read", spry_err_parse, source // ": " // reader%problem, stat)
       return
     end if
-    found%words = options%text()
+    if (allocated(options%words)) found%words = options%words
     do while (reader%next_item(name, value))
       call found%set(name, value, status)
       if (status == spry_ok) cycle
@@ -120,7 +123,7 @@ contains
       message = source // ", line " // decimal(int(reader%line(), int64)) // ": " // reader%problem
       call fail("spry_options_read", spry_err_parse, message, stat)
     else
-      options%words = found%words
+      call move_alloc(found%words, options%words)
       call finish(spry_ok, stat)
     end if
   end subroutine read_from
@@ -134,9 +137,9 @@ contains
     if (allocated(options%words)) text = options%words
   end function text
 
-  function spelling(value)
+  subroutine spell(value, spelling)
     class(*), intent(in) :: value
-    character(:), allocatable :: spelling
+    character(:), allocatable, intent(out) :: spelling
     character(32) :: digits
 
     digits = ""
@@ -158,7 +161,7 @@ contains
       call object_that("an option's value must be a word, an integer, a real or a logical")
     end select
     spelling = trim(adjustl(digits))
-  end function spelling
+  end subroutine spell
 
   !> What C takes for a string of name=value words, or for a spry_options.
   function option_text(options) result(words)
