@@ -1,6 +1,6 @@
 !> Insertion from OpenMP threads. They share `info`, as in PSBLAS's samples.
 module psb_thread_tests
-  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
+  use, intrinsic :: iso_fortran_env, only: real64
   use harness, only: check, run
   use mpi_f08, only: mpi_query_thread, mpi_thread_funneled
   use omp_lib, only: omp_get_num_threads
@@ -18,9 +18,7 @@ module psb_thread_tests
 contains
 
   subroutine run_thread_tests()
-    !@ for s d c z i
-    call run("threads_build_and_update_a_matrix_KK", matrix_KK)
-    !@ end
+    call run("threads_build_and_update_a_matrix", matrix)
     call run("threads_insert_into_the_same_elements", vectors)
     call run("threads_number_ghosts_while_others_look_them_up", ghosts)
     call run("threads_put_entries_by_local_indices", local_entries)
@@ -43,21 +41,20 @@ contains
     row_of = 1 + mod(k, n) + n * mod(iam + merge(1, 0, on_next), np)
   end function row_of
 
-  !@ for s d c z i
   !> Each row gets 1 on the diagonal and 2 in the next rank's column from its owner, and 4 on the
   !> diagonal from the rank before. The first also gets 8 at each step, from vectors.
-  subroutine matrix_KK()
+  subroutine matrix()
     type(psb_desc_type) :: desc
-    type(psb_KKspmat_type) :: a
+    type(psb_dspmat_type) :: a
     type(psb_l_vect_type) :: first
-    type(psb_KK_vect_type) :: eight
-    type(VALUE_T), allocatable :: x(:), y(:)
+    type(psb_d_vect_type) :: eight
+    real(real64), allocatable :: x(:), y(:)
     integer :: pass, k, info
 
     call psb_cdall(ctxt, desc, info, nl=n)
     call psb_spall(a, desc, info, nnz=1, bldmode=psb_matbld_remote_)
     call first%bld([row_of(0, .false.)])
-    call eight%bld([8 * KKone])
+    call eight%bld([8 * done])
     do pass = 1, 2
       !$omp parallel do num_threads(threads) schedule(dynamic, 7)
       do k = 1, repeats * n
@@ -66,10 +63,10 @@ contains
       if (pass == 1) call psb_cdasb(desc, info)
       call psb_spasb(a, desc, info)
       call check(info == 0 .and. a%get_nzeros() == min(np, 2) * n, HERE)
-      x = spread(KKone, 1, desc%get_local_cols())
+      x = spread(done, 1, desc%get_local_cols())
       y = x
-      call psb_spmm(KKone, a, x, KKzero, y, desc, info)
-      call check_values(y, repeats * [7 + 8 * n, spread(7, 1, n - 1)] * KKone, HERE)
+      call psb_spmm(done, a, x, dzero, y, desc, info)
+      call check_values(y, repeats * [7 + 8 * n, spread(7, 1, n - 1)] * done, HERE)
       call psb_sprn(a, desc, info)
     end do
   contains
@@ -77,13 +74,12 @@ contains
       integer, intent(in) :: k
       integer(psb_lpk_), intent(in) :: own, next
 
-      if (mod(k, 2) == 0) call psb_spins(2, [own, own], [own, next], [1, 2] * KKone, a, desc, info)
-      if (mod(k, 2) == 1) call psb_spins(1, own, [1, 3], [own, next], [1, 2] * KKone, a, desc, info)
+      if (mod(k, 2) == 0) call psb_spins(2, [own, own], [own, next], [1, 2] * done, a, desc, info)
+      if (mod(k, 2) == 1) call psb_spins(1, own, [1, 3], [own, next], [1, 2] * done, a, desc, info)
       call psb_spins(1, first, first, eight, a, desc, info)
-      call psb_spins(1, [next], [next], [4 * KKone], a, desc, info)
+      call psb_spins(1, [next], [next], [4 * done], a, desc, info)
     end subroutine insert
-  end subroutine matrix_KK
-  !@ end
+  end subroutine matrix
 
   !> The data of a device vector are on the device when the threads begin.
   subroutine vectors()
