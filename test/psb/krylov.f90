@@ -35,6 +35,7 @@ contains
     call run("krylov_takes_every_method_and_preconditioner_KK", everything_KK)
     !@ end
     call run("krylov_stops_as_istop_says", criteria)
+    call run("krylov_without_istop_solves_penalty_rows", penalty)
     call run("krylov_reaches_itmax_with_no_error_unless_strict", limits)
     call run("krylov_traces_and_warns", traces)
     call run("krylov_refuses_bad_arguments", refusals)
@@ -166,6 +167,42 @@ contains
       call check(psb_geamax(p%x, p%desc, info) <= 0, HERE)
     end do
   end subroutine criteria
+
+  !> A rod whose ends are held at 100 and 20 by a large diagonal entry.
+  subroutine penalty()
+    real(real64), parameter :: large = 1e20_real64
+    type(problem_d) :: p
+    type(psb_dprec_type) :: prec
+    integer(psb_lpk_) :: rows(5), i
+    real(real64) :: wanted(size(rows)), err
+    integer :: k, m, info
+
+    call psb_cdall(ctxt, p%desc, info, nl=size(rows))
+    rows = p%desc%get_global_indices()
+    wanted = 100 - 80 * (rows - done) / (size(rows) * np - 1)
+    call psb_spall(p%a, p%desc, info)
+    call p%b%bld(size(rows))
+    call p%x%bld(size(rows))
+    do k = 1, size(rows)
+      i = rows(k)
+      if (i == 1 .or. i == size(rows) * np) then
+        call psb_spins(2, [i, i], [i, merge(i + 1, i - 1, i == 1)], [large, -done], p%a, p%desc, &
+                       info)
+        p%b%v%v(k) = large * wanted(k)
+      else
+        call psb_spins(3, [i, i, i], i + [-1, 0, 1], [-1, 2, -1] * done, p%a, p%desc, info)
+      end if
+    end do
+    call psb_cdasb(p%desc, info)
+    call psb_spasb(p%a, p%desc, info)
+    call build(prec, "DIAG", p)
+    do m = 1, size(methods)
+      call p%x%zero()
+      call psb_krylov(methods(m), p%a, prec, p%b, p%x, 1e-8_real64, p%desc, info, err=err)
+      call check(err <= 1e-8_real64, HERE // " " // methods(m))
+      call check(all(abs(p%x%v%v(:size(rows)) / wanted - 1) < 1e-5_real64), HERE // methods(m))
+    end do
+  end subroutine penalty
 
   subroutine limits()
     real(real64), parameter :: angle = acos(-1.0_real64) / 26
