@@ -113,7 +113,7 @@ __global__ void __launch_bounds__(block_size, resident_blocks)
     if (s.stop) break;
 
     k[SPRY_ALPHA] = narrow_to<T>(s.k[SPRY_ALPHA]);
-    T advanced[] = {m, ap, r};
+    T advanced[] = {m, ap, r, T(1)}; // with no weight
     sums<wide<T>, 2> norms{};
     elements<T>::cg_residual(advanced, k, norms.of, i);
     r = advanced[2];

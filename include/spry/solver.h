@@ -61,9 +61,9 @@ SPRY_API const char *spry_solver_precond_name(const spry_solver *solver);
  * next solve. While precision is mixed, its type is f32 or c32. */
 SPRY_API spry_mat *spry_solver_precond(const spry_solver *solver);
 
-/** What "auto" picked and why, and each time that it moved on, a line each. Empty if nothing was
- * left to it. It also says why precision=mixed gave way to full, if it did. The text lasts until
- * the next solve. */
+/** What "auto" picked and why, and each time that it moved on, a line each. It also names options
+ * that have no effect, and says if the system was scaled or precision=mixed gave way to full. It
+ * is empty if there is nothing to say, and lasts until the next solve. */
 SPRY_API const char *spry_solver_notes(const spry_solver *solver);
 
 /** Hears of progress whenever the host looks at it: after each iteration with `batch=1`, and else
@@ -75,8 +75,9 @@ typedef int spry_monitor(void *data, int64_t column, int64_t iteration, double r
 SPRY_API spry_status spry_solver_set_monitor(spry_solver *solver, spry_monitor *monitor,
                                              void *data);
 
-/** Improves the guess in x. Not converging is a result, told by the report, and not an error. After
- * an error x holds the guess or a later iterate, from which another solve can go on. */
+/** Improves the guess in x. Not converging is a result, told by the report, and not an error; x is
+ * then about as good as the best iterate, and no worse than the guess. After an error x holds the
+ * guess or a later iterate, from which another solve can go on. */
 SPRY_API spry_status spry_solve(spry_solver *solver, spry_vec *b, spry_vec *x, spry_report *report);
 
 /** The same for each column of a block, with a report for each. Under cg, up to 8 columns share
@@ -86,7 +87,8 @@ SPRY_API spry_status spry_solve_block(spry_solver *solver, const spry_block *B, 
 
 /** The latest solve's residuals over |b| for one column, from the guess's on: `count` is the
  * iterations plus one. The first and the last are recomputed from x, and most others are the
- * recurrence's. They last until the next solve. */
+ * recurrence's, which is of the scaled rows once they are scaled. They last until the next solve.
+ */
 SPRY_API spry_status spry_solver_history(const spry_solver *solver, int64_t column, int64_t *count,
                                          const double **residuals);
 

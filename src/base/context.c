@@ -78,7 +78,8 @@ spry_status spry_open_context(const spry_options *options, void *const *stream,
   created->references = 1;
   created->options = *options;
   settle_defaults(&created->options);
-  spry_status status = open_backends(created, stream);
+  spry_status status = spry_options_reset(&created->defaults);
+  if (status == SPRY_OK) status = open_backends(created, stream);
   if (status == SPRY_OK && created->options.profile) status = spry_start_profile(created);
   if (status == SPRY_OK && created->options.verify) status = spry_start_verifying(created);
   if (status == SPRY_OK)

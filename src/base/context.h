@@ -10,7 +10,7 @@ typedef struct spry_verifier spry_verifier;
 
 struct spry_context {
   spry_device on[2]; /* by spry_side; under backend=host only the first is open */
-  spry_options options;
+  spry_options options, defaults;
   spry_counters counters;
   int64_t references;
   spry_pending *pending, *last_pending; /* the transfers that have yet to be waited for, in order */

@@ -129,6 +129,12 @@ bool spry_options_agree(const spry_options *a, const spry_options *b) {
   return memcmp((const char *)a, (const char *)b, sizeof *a) == 0;
 }
 
+const char *spry_differing_option(const spry_options *a, const spry_options *b, int64_t index) {
+  const size_t at = table[index].offset;
+  return memcmp((const char *)a + at, (const char *)b + at, sizeof(int64_t)) ? table[index].name
+                                                                             : NULL;
+}
+
 double spry_solver_options_digest(const spry_options *options) {
   double digest = 0;
   for (const option_row *row = table; row < table + OPTION_COUNT; row++) {
@@ -182,13 +188,6 @@ static spry_status set(spry_options *options, const option_row *row, spry_word w
   else
     *(int64_t *)field = (int64_t)value;
   return SPRY_OK;
-}
-
-const char *spry_changed_option(const spry_options *options, int64_t index) {
-  const option_row *row = &table[index];
-  spry_options reset = *options;
-  set(&reset, row, (spry_word){row->default_value, strlen(row->default_value)});
-  return spry_options_agree(options, &reset) ? NULL : row->name;
 }
 
 static spry_status find(spry_word name, spry_option_scope scope, const option_row **found) {

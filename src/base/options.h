@@ -64,8 +64,9 @@ SPRY_INTERNAL spry_status spry_options_reset(spry_options *options);
 /* A number that differs if the options for solvers do. */
 SPRY_INTERNAL double spry_solver_options_digest(const spry_options *options);
 SPRY_INTERNAL bool spry_options_agree(const spry_options *a, const spry_options *b);
-/* The name of the option with this number, if it is not at its default; else NULL. */
-SPRY_INTERNAL const char *spry_changed_option(const spry_options *options, int64_t index);
+/* The name of the option with this number, if the two differ in it; else NULL. */
+SPRY_INTERNAL const char *spry_differing_option(const spry_options *a, const spry_options *b,
+                                                int64_t index);
 SPRY_FOR_FORTRAN spry_status spry_options_parse(spry_options *options, spry_option_scope scope,
                                                 const char *text);
 

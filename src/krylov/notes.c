@@ -59,7 +59,8 @@ static void note_if_unused(spry_solver *solver, const char *name) {
 
 void spry_note_unused(spry_solver *solver) {
   for (int64_t k = 0; k < spry_option_count(); k++) {
-    const char *name = spry_changed_option(&solver->asked, k);
+    const char *name =
+        spry_differing_option(&solver->asked, &spry_solver_context(solver)->defaults, k);
     if (name) note_if_unused(solver, name);
   }
   if (solver->A->modes.vectors && !solver->is_given && solver->options.precond != SPRY_PRECOND_amg)

@@ -111,6 +111,22 @@ TEST(S5_every_method) {
   }
 }
 
+/* The first row is a penalty, and the last column is large. */
+static void with_unequal_scales(void) {
+  system_of(1);
+  const entries list = tridiagonal(ROWS, -1, 3, -1);
+  for (int64_t k = 0; k < list.count; k++)
+    list.value[k] *= list.row[k] + list.col[k] == 0 ? 0x1p40 : list.col[k] == ROWS - 1 ? 0x1p20 : 1;
+  scene.A = mat(list);
+  scene.solver = solver_for(scene.A, "rtol=1e-13 %s", subject);
+}
+
+TEST(S5_solves_of_a_scaled_system) {
+  static const char *const options[] = {"precond=none", "method=lsqr", NULL};
+  FOR_EACH_OF (options)
+    SURVIVES(with_unequal_scales(), spry_solve(scene.solver, scene.y, scene.output, reports));
+}
+
 TEST(S5_solvers_with_other_options) {
   static const char *const options[] = {"",
                                         "precision=mixed",
