@@ -31,6 +31,13 @@ SWEEP(shifted_squares) {
   ADD_SQUARE(spry_modulus(z));
 }
 
+SWEEP(step_and_keep) {
+  enum { D, X, BEFORE };
+  v[BEFORE] = v[X];
+  v[X] += k[SPRY_ALPHA] * v[D];
+  ADD_SQUARE(spry_modulus(widen(v[X])));
+}
+
 SWEEP(scaled_squares) { ADD_SQUARE(widen(v[0]).re * spry_modulus(widen(v[1]))); }
 
 SWEEP(total) {

@@ -9,7 +9,7 @@
 #define SPRY_SWEEPS(X)              \
   X(fill, "w", 0)                   \
   X(probe, "rw", 0)                 \
-  X(probe_dot, "rr", 2)             \
+  X(probe_symmetry, "rrrr", 2)      \
   X(copy, "rw", 0)                  \
   X(scale, "u", 0)                  \
   X(scaled_copy, "rw", 0)           \
@@ -34,7 +34,7 @@
   X(length_extremes, "rrr", 2)      \
   X(length_exp_squares, "rrr", 3)   \
   X(shifted, "rrw", 0)              \
-  X(step_and_keep, "ruw", 0)        \
+  X(step_and_keep, "ruw", 3)        \
   X(shifted_squares, "rr", 3)       \
   X(scaled_squares, "rr", 3)        \
   X(add_in_quadrature, "ru", 0)     \

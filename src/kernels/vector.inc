@@ -7,10 +7,11 @@ SWEEP(probe) {
   v[1] = narrow(spry_real((2 * spry_random(stream, (uint64_t)i) - 1) / (weight > 0 ? weight : 1)));
 }
 
-/* A dot, and the squares of its terms, which set the size of its rounding. */
-SWEEP(probe_dot) {
-  sum[0] += inner(v[0], v[1]);
-  sum[1] += inner(v[0] * v[1], v[0] * v[1]);
+/* (u, A v) - (A u, v), and the squares of its terms, which set the size of its rounding. */
+SWEEP(probe_symmetry) {
+  enum { U, V, AU, AV };
+  sum[0] += inner(v[U], v[AV]) - inner(v[AU], v[V]);
+  sum[1] += inner(v[U] * v[AV], v[U] * v[AV]) + inner(v[AU] * v[V], v[AU] * v[V]);
 }
 
 SWEEP(copy) { v[1] = v[0]; }
@@ -20,11 +21,6 @@ SWEEP(axpby) { v[1] = k[SPRY_ALPHA] * v[0] + k[SPRY_BETA] * v[1]; }
 SWEEP(waxpby) { v[2] = k[SPRY_ALPHA] * v[0] + k[SPRY_BETA] * v[1]; }
 SWEEP(conjugated) { v[1] = conjugate(v[0]); }
 SWEEP(shifted) { v[2] = v[0] + k[SPRY_ALPHA] * v[1]; }
-
-SWEEP(step_and_keep) {
-  v[2] = v[1];
-  v[1] += k[SPRY_ALPHA] * v[0];
-}
 
 SWEEP(multiply) { v[2] = v[0] * v[1]; }
 SWEEP(scaled_multiply) { v[2] = k[SPRY_ALPHA] * (v[0] * v[1]); }

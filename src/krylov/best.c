@@ -76,7 +76,7 @@ static spry_status run_again(spry_solver *solver, int track, spry_desk *desk) {
     tried = seen->norm;
     spry_vec *d;
     spry_quality q;
-    SPRY_TRY(spry_foresee(solver, track, &d, &(double){0}));
+    SPRY_TRY(spry_correction(solver, track, &d));
     SPRY_TRY(try_step(solver, track, desk, spry_real(job->unit), d, &q));
     if (!(spry_method_norm(job->column, &q) <= nearly * nearly * tried * job->unit)) break;
   }

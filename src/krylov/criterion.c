@@ -1,4 +1,5 @@
 /* When a residual is small enough. A size is a norm of the kind that the criterion takes. */
+#include "kernels/norm.h"
 #include "krylov/solver.h"
 #include "precond/diagonal.h"
 #include "precond/spectrum.h"
@@ -200,6 +201,17 @@ double spry_method_target(const spry_solver *solver, const spry_job *job) {
   return fmax(fall, solver->options.atol / q->size) * spry_method_norm(column, q);
 }
 
+/* The norm that x would have if the cycle ended now. */
+static spry_status foresee_norm(const spry_solver *solver, const spry_job *job, spry_vec *d,
+                                double *x_norm) {
+  spry_scalar sums[SPRY_MAX_SUMS] = {0};
+  const spry_vec_sweep squares = {
+      SPRY_SWEEP_shifted_squares, {job->x, d}, .k = {spry_real(job->unit)}};
+  SPRY_TRY(spry_vec_run(&squares, solver->A->comm, sums));
+  *x_norm = spry_norm_of_squares(sums);
+  return SPRY_OK;
+}
+
 /* A method knows only its residual's Euclidean norm, and the largest element may be less than that
  * by the root of their number. Within that range the residual is formed. */
 static spry_status foresee_maxima(const spry_solver *solver, const spry_desk *desk, spry_vec *d,
@@ -222,8 +234,9 @@ spry_status spry_test_moving_target(spry_solver *solver, int track) {
   spry_scalars *seen = &solver->panel.tracks[track].seen;
   spry_vec *d;
   double x_size, r_size = seen->norm * job->unit;
-  SPRY_TRY(spry_foresee(solver, track, &d, &x_size));
-  if (takes_maxima(solver)) SPRY_TRY(foresee_maxima(solver, desk, d, &x_size, &r_size));
+  SPRY_TRY(spry_correction(solver, track, &d));
+  SPRY_TRY(takes_maxima(solver) ? foresee_maxima(solver, desk, d, &x_size, &r_size)
+                                : foresee_norm(solver, job, d, &x_size));
   if (r_size <= job->aim * target_for(solver, job->column, x_size)) seen->stop = SPRY_TOLERANCE;
   return SPRY_OK;
 }

@@ -7,115 +7,27 @@
 #include "matrix/single.h"
 #include "precond/diagonal.h"
 
-/* What is left of the true residual after a cycle that has gained: one whose recurrence reached the
- * target, and one that merely ran its length. */
-static const double after_claim = 0.9, after_restart = 1 - 1e-6;
-
-static bool has_gained(const spry_method *method, const spry_job *job) {
-  const bool has_drifted = method->resume && job->cycle_end == SPRY_LIMIT;
-  const double share = spry_has_claimed(job) || has_drifted ? after_claim : after_restart;
-  const spry_quality *now = &job->now, *before = &job->before;
-  return spry_method_norm(job->column, now) < share * spry_method_norm(job->column, before) ||
-         now->gradient < share * before->gradient;
-}
-
-/* The residual of a method that restarts only falls; that of the others may rise for a while. */
-static bool may_get_past_breakdown(const spry_method *method, const spry_job *job,
-                                   const spry_track *t) {
-  return method->survives_breakdown && t->seen.iterations > 0 &&
-         job->fruitless_cycles < (method->restarts ? 1 : 4);
-}
-
-/* Why to give up on an x that has not converged, or 0 to run another cycle. */
-static spry_reason failure_of(const spry_solver *solver, const spry_job *job, const spry_track *t) {
-  const spry_reason end = job->cycle_end;
-  if (!isfinite(job->now.norm) || !isfinite(job->now.target)) return SPRY_NON_FINITE;
-  if (solver->is_stopped) return SPRY_STOPPED;
-  if (end == SPRY_NON_FINITE || end == SPRY_INDEFINITE) return end;
-  if (end == SPRY_BREAKDOWN && !may_get_past_breakdown(solver->method, job, t)) return end;
-  if (job->column->report.iterations >= job->column->limit) return SPRY_LIMIT;
-  /* Weights that follow x can rise as fast as the residual falls. */
-  const bool is_reweighed =
-      job->column->scaling == SPRY_ROWS_SCALED && solver->scales.rows.weakness > 0;
-  return end != SPRY_BREAKDOWN && job->fruitless_cycles > 2 * is_reweighed ? SPRY_STAGNATION : 0;
-}
-
-/* Least squares has no other method to fall back on, so any failure of it is worth a scaling. */
-static spry_scaling next_scaling(const spry_solver *solver, const spry_job *job, bool has_failed) {
-  const bool is_misled = job->now.misleads && job->column->scaling != SPRY_ROWS_SCALED;
-  const bool is_wanted =
-      is_misled || spry_needs_scaling(solver, job) || (has_failed && spry_is_least_squares(solver));
-  return is_wanted && isfinite(job->now.norm) ? spry_untried_scaling(solver, job) : SPRY_AS_GIVEN;
-}
-
-/* The history starts with the guess, unless that is all of it. */
-static spry_status write_report(const spry_solver *solver, const spry_job *job,
-                                spry_reason reason) {
-  spry_rhs *column = job->column;
-  spry_report *report = &column->report;
-  report->reason = reason;
-  report->converged = reason == SPRY_TOLERANCE || reason == SPRY_LEAST_SQUARES;
-  report->error = job->now.error;
-  report->residual = column->b_norm == 0 ? job->now.norm : job->now.norm / column->b_norm;
-  if (!reason && report->iterations == 0 && column->history.count > 0) return SPRY_OK;
-  column->history.count = report->iterations;
-  return spry_series_add(spry_solver_context(solver), &column->history, report->residual);
-}
-
-/* Whether the user chose the iteration to stop at, by a monitor or by leaving no other way to end.
- */
-static bool ends_on_request(const spry_solver *solver, spry_reason failure) {
-  return failure == SPRY_STOPPED ||
-         (failure == SPRY_LIMIT && solver->options.rtol == 0 && solver->options.atol == 0);
-}
-
-/* Only an elaborate preconditioner or single precision can be to blame for what rounding does to a
- * solve. */
-static spry_status give_up(spry_solver *solver, int track, spry_reason failure) {
-  spry_job *job = &solver->desks[track].job;
-  spry_rhs *column = job->column;
-  column->is_past_help =
-      !isfinite(column->first_norm) || (failure == SPRY_STAGNATION && spry_has_claimed(job) &&
-                                        spry_is_plain(&solver->system) && !spry_is_mixed(solver));
-  if (!ends_on_request(solver, failure)) SPRY_TRY(spry_return_to_best(solver, track, failure));
-  column->next_scaling = next_scaling(solver, job, true);
-  const bool is_final = !column->next_scaling || failure == SPRY_LIMIT;
-  return write_report(solver, job, is_final ? spry_last_word(solver, job, failure) : failure);
-}
-
-static spry_status judge(spry_solver *solver, int track) {
-  spry_desk *desk = &solver->desks[track];
+/* x += step d, and the old x stays in the desk's d. A step that overflows is taken back. */
+static spry_status take_step(const spry_solver *solver, spry_desk *desk, double step, spry_vec *d) {
   spry_job *job = &desk->job;
-  const spry_track *t = &solver->panel.tracks[track];
-  job->before = job->now;
-  SPRY_TRY(spry_assess(solver, track, job->x, job->x_norm, desk->full[SPRY_R], &job->now));
-  const spry_reason success = spry_convergence(solver, job);
-  job->resumes =
-      !success && spry_is_mixed(solver) && spry_can_resume(solver->method, job, &t->seen);
-  job->fruitless_cycles = !job->cycle_end || job->resumes || has_gained(solver->method, job)
-                              ? 0
-                              : job->fruitless_cycles + 1;
-  spry_reason failure = success ? 0 : failure_of(solver, job, t);
-  if (!success && !failure && next_scaling(solver, job, false)) failure = SPRY_STAGNATION;
-  if (job->cycle_end && (failure || !job->resumes))
-    spry_estimate_condition(&desk->lanczos, job->column);
-  if (!success && !ends_on_request(solver, failure)) SPRY_TRY(spry_keep_best(solver, desk));
-  return failure ? give_up(solver, track, failure) : write_report(solver, job, success);
+  spry_vec *before = desk->full[SPRY_D];
+  spry_scalar squares[SPRY_MAX_SUMS] = {0};
+  const spry_vec_sweep sweep = {
+      SPRY_SWEEP_step_and_keep, {d, job->x, before}, .k = {spry_real(step)}};
+  SPRY_TRY(spry_vec_run(&sweep, solver->A->comm, squares));
+  job->has_moved = isfinite(spry_norm_of_squares(squares));
+  if (job->has_moved) job->x_norm = spry_norm_of_squares(squares);
+  return job->has_moved ? SPRY_OK : spry_vec_copy(before, job->x);
 }
 
 /* Gives the unknowns of the boundary rows their values, so that the method starts as it would with
  * those rows eliminated. */
 static spry_status impose_boundary(spry_solver *solver, int track) {
   spry_desk *desk = &solver->desks[track];
-  spry_job *job = &desk->job;
   spry_vec *r = desk->full[SPRY_R];
-  const spry_vec_sweep step = {
-      SPRY_SWEEP_step_and_keep, {r, job->x, desk->full[SPRY_D]}, .k = {spry_real(1)}};
   SPRY_TRY(spry_scale_by(SPRY_OP_N, solver->scales.boundary, r, r));
-  SPRY_TRY(spry_vec_run(&step, NULL, NULL));
-  job->has_moved = true;
-  job->x_norm = -1;
-  return judge(solver, track);
+  SPRY_TRY(take_step(solver, desk, 1, r));
+  return spry_judge(solver, track);
 }
 
 /* What rounding leaves in a penalty's row can outweigh all other rows in the inner product of a
@@ -197,34 +109,18 @@ static spry_status find_correction(const spry_solver *solver, spry_track *t, spr
   return solver->method->correction ? solver->method->correction(t, d) : SPRY_OK;
 }
 
-spry_status spry_foresee(spry_solver *solver, int track, spry_vec **d, double *x_norm) {
-  const spry_desk *desk = &solver->desks[track];
-  const spry_job *job = &desk->job;
+spry_status spry_correction(spry_solver *solver, int track, spry_vec **d) {
   SPRY_TRY(find_correction(solver, &solver->panel.tracks[track], d));
-  if (spry_is_mixed(solver)) {
-    SPRY_TRY(spry_cast_vector(1, *d, desk->full[SPRY_D]));
-    *d = desk->full[SPRY_D];
-  }
-  spry_scalar sums[SPRY_MAX_SUMS] = {0};
-  const spry_vec_sweep squares = {
-      SPRY_SWEEP_shifted_squares, {job->x, *d}, .k = {spry_real(job->unit)}};
-  SPRY_TRY(spry_vec_run(&squares, solver->system.A->comm, sums));
-  *x_norm = spry_norm_of_squares(sums);
+  if (!spry_is_mixed(solver)) return SPRY_OK;
+  SPRY_TRY(spry_cast_vector(1, *d, solver->desks[track].full[SPRY_D]));
+  *d = solver->desks[track].full[SPRY_D];
   return SPRY_OK;
 }
 
 static spry_status move_x(spry_solver *solver, int track) {
-  spry_desk *desk = &solver->desks[track];
-  spry_job *job = &desk->job;
   spry_vec *d;
-  double x_norm;
-  SPRY_TRY(spry_foresee(solver, track, &d, &x_norm));
-  job->has_moved = isfinite(x_norm);
-  if (!job->has_moved) return SPRY_OK;
-  job->x_norm = x_norm;
-  const spry_vec_sweep step = {
-      SPRY_SWEEP_step_and_keep, {d, job->x, desk->full[SPRY_D]}, .k = {spry_real(job->unit)}};
-  return spry_vec_run(&step, NULL, NULL);
+  SPRY_TRY(spry_correction(solver, track, &d));
+  return take_step(solver, &solver->desks[track], solver->desks[track].job.unit, d);
 }
 
 /* The same in half the bytes, with no d in double precision: legs that resume are short and many.
@@ -256,7 +152,7 @@ static spry_status end_cycle(spry_solver *solver, int track) {
 /* Judges the track's x, and sets up a cycle if it needs another. */
 static spry_status prepare_track(spry_solver *solver, int track) {
   const spry_job *job = &solver->desks[track].job;
-  if (spry_is_running(job)) SPRY_TRY(judge(solver, track));
+  if (spry_is_running(job)) SPRY_TRY(spry_judge(solver, track));
   if (spry_is_running(job) && !job->cycle_end && job->column->has_boundary &&
       job->column->scaling == SPRY_ROWS_SCALED)
     SPRY_TRY(impose_boundary(solver, track));

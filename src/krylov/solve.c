@@ -7,13 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A choice that is not the last gets half of the iterations that are left, or at least these.
- * Mixed precision gets a quarter, since what it leaves must do for a whole solve in full. */
-enum { FAIR_TRIAL = 1000 };
-
-/* Where multigrid suits, it needs a tenth of these. */
-enum { AMG_TRIAL = 300 };
-
 typedef struct {
   spry_operand *B, *X;
 } blocks;
@@ -44,21 +37,6 @@ static spry_status open_column(const spry_mat *A, const spry_operand *X, int64_t
   return spry_vec_slice(*staged, 0, X->rows, x);
 }
 
-/* lsqr tries the system as it is given first, for the sake of the shortest x. */
-static int64_t limit_for(const spry_solver *solver, const spry_job *job) {
-  const int64_t done = job->column->report.iterations, left = solver->options.maxit - done;
-  if (spry_is_least_squares(solver) && job->column->scaling == SPRY_AS_GIVEN &&
-      spry_untried_scaling(solver, job) && left > FAIR_TRIAL)
-    return done + (left > 2 * FAIR_TRIAL ? FAIR_TRIAL : left / 2);
-  const bool is_on_trial = solver->choice.can_climb && !spry_builds_lanczos(solver);
-  if (is_on_trial && solver->asked.precond == SPRY_AUTO &&
-      solver->options.precond == SPRY_PRECOND_amg && left > AMG_TRIAL)
-    return done + AMG_TRIAL;
-  const int64_t share = spry_is_mixed(solver) ? left / 4 : is_on_trial ? left / 2 : left;
-  if (left <= FAIR_TRIAL) return solver->options.maxit;
-  return done + (share > FAIR_TRIAL ? share : FAIR_TRIAL);
-}
-
 static spry_status open_job(spry_solver *solver, blocks io, int64_t number, spry_desk *desk) {
   const spry_mat *A = spry_true_matrix(solver);
   spry_job *job = &desk->job;
@@ -69,7 +47,7 @@ static spry_status open_job(spry_solver *solver, blocks io, int64_t number, spry
   SPRY_TRY(spry_measure_b(solver, desk));
   /* An earlier method may have left an x so large that its residual is in doubt. */
   if (column->report.iterations > 0) SPRY_TRY(spry_vec_norm(A->comm, job->x, &job->x_norm));
-  column->limit = limit_for(solver, job);
+  column->limit = spry_limit_for(solver, job);
   return column->b_norm == 0 ? spry_vec_fill(job->x, 0) : SPRY_OK;
 }
 
@@ -106,66 +84,6 @@ static spry_status serve_waiting_columns(spry_solver *solver, blocks io, spry_sc
   return status;
 }
 
-static bool may_go_on(const spry_solver *solver, const spry_rhs *column) {
-  return !column->report.converged && column->report.iterations < solver->options.maxit &&
-         !solver->is_stopped;
-}
-
-static bool deserves_retry(const spry_solver *solver, const spry_rhs *column) {
-  return may_go_on(solver, column) && !column->is_past_help;
-}
-
-static void put_back_in_line(spry_rhs *column) {
-  column->report.reason = 0;
-  column->report.condition = column->most = 0;
-}
-
-/* The columns that mixed precision has failed go again in full, in which a scaled one must run. */
-static spry_status retry_in_full(spry_solver *solver, bool *retries) {
-  for (spry_rhs *column = solver->columns; column < solver->columns + solver->column_count;
-       column++) {
-    if (!deserves_retry(solver, column)) continue;
-    if (!*retries && !column->next_scaling) spry_note_failure(solver, &column->report);
-    put_back_in_line(column);
-    *retries = true;
-  }
-  return *retries ? spry_leave_mixed(solver) : SPRY_OK;
-}
-
-static void retry_scaled(spry_solver *solver, bool *retries) {
-  for (spry_rhs *column = solver->columns; column < solver->columns + solver->column_count;
-       column++) {
-    if (!may_go_on(solver, column) || !column->next_scaling) continue;
-    spry_note_scaling(solver, column->next_scaling);
-    column->scaling = column->next_scaling;
-    column->has_tried[column->scaling] = *retries = true;
-    put_back_in_line(column);
-  }
-}
-
-/* With no better choice to be had, only a column that was cut short goes on. */
-static spry_status retry_with_next_choice(spry_solver *solver, bool *retries) {
-  spry_rhs *column = solver->columns, *const end = column + solver->column_count;
-  while (column < end && !deserves_retry(solver, column)) column++;
-  *retries = column < end && solver->choice.can_climb;
-  if (!*retries) return SPRY_OK;
-  bool has_climbed;
-  spry_note_failure(solver, &column->report);
-  SPRY_TRY(spry_climb(solver, &has_climbed));
-  for (; column < end; column++)
-    if (deserves_retry(solver, column) && (has_climbed || column->report.reason == SPRY_LIMIT))
-      put_back_in_line(column);
-  return SPRY_OK;
-}
-
-/* Scaling comes before another choice, since it keeps the set-up. */
-static spry_status arrange_retry(spry_solver *solver, bool *retries) {
-  *retries = false;
-  if (spry_is_mixed(solver)) return retry_in_full(solver, retries);
-  retry_scaled(solver, retries);
-  return *retries ? SPRY_OK : retry_with_next_choice(solver, retries);
-}
-
 static spry_status restart_columns(spry_solver *solver, int64_t count) {
   solver->column_count = 0;
   if (count > solver->column_room) {
@@ -197,7 +115,7 @@ static spry_status solve(spry_solver *solver, blocks io, spry_report *reports) {
   for (bool retries = true; retries;) {
     for (spry_scaling scaling = SPRY_AS_GIVEN; scaling < SPRY_SCALINGS; scaling++)
       SPRY_TRY(serve_waiting_columns(solver, io, scaling));
-    SPRY_TRY(arrange_retry(solver, &retries));
+    SPRY_TRY(spry_arrange_retry(solver, &retries));
   }
 
   const double seconds = spry_now() - start - solver->setup_seconds;

@@ -307,6 +307,19 @@ spry_status spry_keep_best(const spry_solver *solver, spry_desk *desk);
 /* After this failure, makes x about as good as any that the job passed through. */
 spry_status spry_return_to_best(spry_solver *solver, int track, spry_reason failure);
 
+/* verdict.c */
+
+/* Recomputes the residual of the track's x, and gives its column a reason if the job ends there. */
+spry_status spry_judge(spry_solver *solver, int track);
+
+/* retry.c */
+
+/* The iteration at which the job's column stops, with the method and the scaling in use. */
+int64_t spry_limit_for(const spry_solver *solver, const spry_job *job);
+
+/* Has the columns that failed wait for a track again, if there is more to try. */
+spry_status spry_arrange_retry(spry_solver *solver, bool *retries);
+
 /* cycles.c */
 
 /* Works on the tracks' jobs until each has its reason. */
@@ -315,9 +328,8 @@ spry_status spry_run_jobs(spry_solver *solver);
 /* Scales the recomputed r for the method, and sets the track's first scalars. */
 spry_status spry_begin_cycle(spry_solver *solver, int track);
 
-/* The norm that x would have if the track's cycle ended now, and the d in its type that would make
- * it so. */
-spry_status spry_foresee(spry_solver *solver, int track, spry_vec **d, double *x_norm);
+/* The d, in the type of x and in the job's unit, that the track's cycle has found so far. */
+spry_status spry_correction(spry_solver *solver, int track, spry_vec **d);
 
 /* legs.c */
 

@@ -19,7 +19,7 @@ spry_status spry_estimate_norm(spry_mat *A, spry_vec *M, spry_vec *x, spry_vec *
 spry_status spry_estimate_radius(spry_mat *A, spry_vec *M, spry_vec *x, spry_vec *y,
                                  spry_vec *spare, double *radius);
 
-/* hermitian.c: whether a test with random vectors finds A Hermitian. It uses three work vectors, or
+/* hermitian.c: whether a test with random vectors finds A Hermitian. It uses four work vectors, or
  * with NULL makes its own. */
 spry_status spry_looks_hermitian(spry_mat *A, spry_vec *const *work, bool *hermitian);
 
