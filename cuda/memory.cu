@@ -40,14 +40,14 @@ private:
     return bytes;
   }
 
-  // Keeps the period's peak, and half as much again for the gaps between blocks. Returns whether
+  // Keeps the period's peak, and an eighth more for the gaps between blocks. Returns whether
   // the next period may find more. The driver counts a block as free only after a wait for it.
   bool trim() const {
     if (cudaEventQuery(freed_) == cudaErrorNotReady) return true;
     cudaEventSynchronize(freed_);
     const uint64_t used = read(cudaMemPoolAttrUsedMemCurrent);
     const uint64_t peak = std::max(used, read(cudaMemPoolAttrUsedMemHigh));
-    if (read(cudaMemPoolAttrReservedMemCurrent) > peak + peak / 2) cudaMemPoolTrimTo(pool_, peak);
+    if (read(cudaMemPoolAttrReservedMemCurrent) > peak + peak / 8) cudaMemPoolTrimTo(pool_, peak);
     return peak > used;
   }
 

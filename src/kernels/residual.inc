@@ -31,13 +31,23 @@ PASS(sum_terms) {
 /* Twice the precision of a double, as in the dot product of Ogita, Rump and Oishi. */
 typedef struct {
   double sum, error;
+  double error_terms; /* their magnitudes, which bound the rounding of the error itself */
 } compensated;
 
 /* The product is an fma so that no compiler fuses it into the sum. */
 ON_THIS_SIDE void add_product(compensated *total, double a, double b) {
   const double product = fma(a, b, 0.0), sum = total->sum + product, taken = sum - total->sum;
-  total->error += fma(a, b, -product) + ((total->sum - (sum - taken)) + (product - taken));
+  const double of_product = fma(a, b, -product);
+  const double of_total = (total->sum - (sum - taken)) + (product - taken);
+  total->error += of_product + of_total;
+  total->error_terms += fabs(of_product) + fabs(of_total);
   total->sum = sum;
+}
+
+/* Where even this precision cannot tell the result from zero, it is the most that it may be. */
+ON_THIS_SIDE double rounded(compensated total) {
+  const double result = total.sum + total.error, doubt = 0x1p-52 * total.error_terms;
+  return fabs(result) < doubt ? doubt : result;
 }
 
 /* Adds `sign` times row i of A x to the real and the imaginary part. */
@@ -60,8 +70,8 @@ ON_THIS_SIDE void add_row_times(compensated *parts, double sign, const spry_spar
 PASS(exact_residual) {
   const int32_t i = (int32_t)w.i, in_b = row_in_b(p, i);
   const spry_scalar b = spry_load(p->A.type, p->arrays[RESIDUAL].data, i);
-  compensated parts[] = {{b.re, 0}, {b.im, 0}};
+  compensated parts[] = {{b.re, 0, 0}, {b.im, 0, 0}};
   add_row_times(parts, p->alpha.re, &p->A, i, p->arrays[OWN_X].data);
   if (in_b >= 0) add_row_times(parts, p->alpha.re, &p->B, in_b, p->arrays[GHOST_X].data);
-  put_result(p, i, spry_complex(parts[0].sum + parts[0].error, parts[1].sum + parts[1].error));
+  put_result(p, i, spry_complex(rounded(parts[0]), rounded(parts[1])));
 }

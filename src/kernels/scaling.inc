@@ -5,6 +5,12 @@ SWEEP(add_in_quadrature) {
   v[1] = narrow(spry_real(spry_hypot(spry_modulus(widen(k[SPRY_ALPHA] * v[0])), widen(v[1]).re)));
 }
 
+/* A norm below alpha counts as that. */
+SWEEP(invert_norm) { v[1] = narrow(spry_real(1 / fmax(widen(v[0]).re, widen(k[SPRY_ALPHA]).re))); }
+
+/* The squares of the second vector, where the first is zero. */
+SWEEP(free_squares) { ADD_SQUARE(spry_is_zero(widen(v[0])) ? spry_modulus(widen(v[1])) : 0); }
+
 /* Inverts the diagonal of the rows that hold little else, and zeroes the rest of it. The sums are
  * the norms of those rows and of the others. */
 SWEEP(invert_dominant) {
@@ -18,9 +24,9 @@ SWEEP(invert_dominant) {
 
 /* Zeroes a residual whose correction would be less than the share alpha of x. */
 SWEEP(drop_rounding) {
-  enum { INVERSE_DIAGONAL, X, R };
-  const double step = spry_modulus(widen(v[INVERSE_DIAGONAL])) * spry_modulus(widen(v[R]));
-  if (step > 0 && step <= spry_modulus(widen(k[SPRY_ALPHA] * v[X]))) v[R] = narrow(spry_real(0));
+  enum { WEIGHT, X, R };
+  const double step = widen(v[WEIGHT]).re * spry_modulus(widen(v[R]));
+  if (step <= spry_modulus(widen(k[SPRY_ALPHA] * v[X]))) v[R] = narrow(spry_real(0));
 }
 
 /* The largest norm, weight, and ratio of a norm to its diagonal entry. Zeros have no inverse. */
@@ -31,13 +37,14 @@ SWEEP(scale_extremes) {
   KEEP_LARGEST(2, diagonal == 0 ? 0 : norm / diagonal);
 }
 
-/* Raises a row's weight until its terms count for alpha, but by no more than the factor 1 / beta,
- * and not past omega.
- */
+/* Changes a row's weight as little as brings its weighted terms between two bounds. It falls by no
+ * more than a given factor, and rises by no more than that factor's square. */
 SWEEP(weigh_terms) {
   enum { WEIGHT, TERMS };
-  const double weight = widen(v[WEIGHT]).re;
-  const double share = weight * widen(v[TERMS]).re / widen(k[SPRY_ALPHA]).re;
-  const double raised = weight / fmin(1.0, fmax(share, widen(k[SPRY_BETA]).re));
-  v[TERMS] = narrow(spry_real(fmin(raised, fmax(weight, widen(k[SPRY_OMEGA]).re))));
+  enum { LEAST, MOST, FACTOR, HEAVIEST };
+  const double weight = widen(v[WEIGHT]).re, terms = widen(v[TERMS]).re;
+  const double factor = widen(k[FACTOR]).re;
+  const double fitting = fmin(fmax(weight, widen(k[LEAST]).re / terms), widen(k[MOST]).re / terms);
+  const double heaviest = fmin(weight * factor * factor, widen(k[HEAVIEST]).re);
+  v[TERMS] = narrow(spry_real(fmax(fmin(fitting, heaviest), weight / factor)));
 }

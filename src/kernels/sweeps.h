@@ -42,6 +42,8 @@
   X(drop_rounding, "rru", 0)        \
   X(scale_extremes, "rr", 3)        \
   X(weigh_terms, "ru", 0)           \
+  X(invert_norm, "rw", 0)           \
+  X(free_squares, "rr", 3)          \
   X(power_step, "rrw", 1)           \
   X(chebyshev_start, "rrww", 0)     \
   X(chebyshev_step, "rrruu", 0)     \

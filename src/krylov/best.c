@@ -6,22 +6,16 @@
 /* An x is about as good as another within this factor. */
 static const double nearly = 2;
 
-/* The backward error falls as x grows, so only criterion=auto's error tells two x apart. */
-static double error_of(const spry_solver *solver, const spry_quality *q) {
-  return solver->options.criterion == SPRY_AUTO ? q->error : q->norm;
-}
-
 static spry_status save(spry_desk *desk, spry_vec *x) {
   SPRY_TRY(spry_vec_copy(x, desk->best));
   desk->job.is_past_best = true;
   return SPRY_OK;
 }
 
-spry_status spry_keep_best(const spry_solver *solver, spry_desk *desk) {
+spry_status spry_keep_best(spry_desk *desk) {
   spry_job *job = &desk->job;
-  const double error = error_of(solver, &job->now);
-  if (error <= job->best || (!job->has_moved && !job->is_past_best)) {
-    job->best = error;
+  if (job->now.rank <= job->best || (!job->has_moved && !job->is_past_best)) {
+    job->best = job->now.rank;
     job->is_past_best = false;
     return SPRY_OK;
   }
@@ -37,8 +31,8 @@ static spry_status try_step(const spry_solver *solver, int track, spry_desk *des
   SPRY_TRY(spry_vec_run(&move, NULL, NULL));
   SPRY_TRY(spry_vec_norm(solver->A->comm, x, &x_norm));
   SPRY_TRY(spry_assess(solver, track, x, x_norm, desk->trial[1], q));
-  if (!(error_of(solver, q) < desk->job.best)) return SPRY_OK;
-  desk->job.best = error_of(solver, q);
+  if (!(q->rank < desk->job.best)) return SPRY_OK;
+  desk->job.best = q->rank;
   return save(desk, x);
 }
 

@@ -20,25 +20,38 @@ static spry_status take_step(const spry_solver *solver, spry_desk *desk, double 
   return job->has_moved ? SPRY_OK : spry_vec_copy(before, job->x);
 }
 
+/* Whether the boundary rows outweigh all else in the residual, through b or through the guess. */
+static bool lacks_boundary(const spry_solver *solver, const spry_job *job, int steps) {
+  const spry_rhs *column = job->column;
+  const double far = pow(spry_slack_of(solver), 2);
+  if (!spry_is_running(job) || job->cycle_end || !solver->scales.boundary) return false;
+  if (steps == 0 && column->has_boundary && column->scaling == SPRY_ROWS_SCALED) return true;
+  return solver->scales.has_penalty && job->now.norm > far * column->b_size &&
+         (steps == 0 || far * job->now.norm < job->before.norm);
+}
+
 /* Gives the unknowns of the boundary rows their values, so that the method starts as it would with
- * those rows eliminated. */
+ * those rows eliminated. Each step leaves a rounding of the one before. */
 static spry_status impose_boundary(spry_solver *solver, int track) {
   spry_desk *desk = &solver->desks[track];
   spry_vec *r = desk->full[SPRY_R];
-  SPRY_TRY(spry_scale_by(SPRY_OP_N, solver->scales.boundary, r, r));
-  SPRY_TRY(take_step(solver, desk, 1, r));
-  return spry_judge(solver, track);
+  for (int steps = 0; lacks_boundary(solver, &desk->job, steps); steps++) {
+    SPRY_TRY(spry_scale_by(SPRY_OP_N, solver->scales.boundary, r, r));
+    SPRY_TRY(take_step(solver, desk, 1, r));
+    SPRY_TRY(spry_judge(solver, track));
+  }
+  return SPRY_OK;
 }
 
 /* What rounding leaves in a penalty's row can outweigh all other rows in the inner product of a
  * Hermitian method. It stays only once nothing else is left. */
-static spry_status drop_boundary_rounding(const spry_solver *solver, const spry_job *job,
-                                          spry_vec *r) {
-  const double epsilon = spry_epsilon_of(r->type);
+static spry_status drop_rounding(const spry_job *job, spry_vec *weights, spry_vec *r) {
+  const double share = 2 * spry_epsilon_of(r->type);
   const spry_vec_sweep drop = {
-      SPRY_SWEEP_drop_rounding, {solver->scales.boundary, job->x, r}, .k = {spry_real(epsilon)}};
-  const bool has_more = job->now.scaled_norm > 2 * epsilon * job->column->scaled_b_norm;
-  return solver->scales.boundary && has_more ? spry_vec_run(&drop, NULL, NULL) : SPRY_OK;
+      SPRY_SWEEP_drop_rounding, {weights, job->x, r}, .k = {spry_real(share)}};
+  const bool has_more =
+      job->x_norm >= 0 && job->now.added[SPRY_SCALED_NORM] > 2 * share * job->x_norm;
+  return has_more ? spry_vec_run(&drop, NULL, NULL) : SPRY_OK;
 }
 
 /* A cycle that resumes keeps its direction's scale. */
@@ -50,7 +63,7 @@ static spry_status scale_residual(const spry_solver *solver, spry_desk *desk, co
   if (job->column->scaling == SPRY_ROWS_SCALED) {
     spry_vec *weights = spry_row_weights(solver, desk);
     if (weights == desk->weights) SPRY_TRY(spry_weigh_rows(solver, job, job->x, weights));
-    SPRY_TRY(solver->method->is_hermitian ? drop_boundary_rounding(solver, job, r)
+    SPRY_TRY(solver->method->is_hermitian ? drop_rounding(job, weights, r)
                                           : spry_scale_by(SPRY_OP_N, weights, r, r));
   }
   return spry_vec_rescale(spry_real(1 / job->unit), r);
@@ -59,7 +72,7 @@ static spry_status scale_residual(const spry_solver *solver, spry_desk *desk, co
 /* The gradient at which lsqr stops. On scaled rows it is of another problem than the tested one. */
 static double slope_for(const spry_solver *solver, const spry_job *job, double epsilon) {
   const spry_scaling scaling = job->column->scaling;
-  const double slope = scaling == SPRY_ROWS_SCALED ? 0 : job->now.slope;
+  const double slope = scaling == SPRY_ROWS_SCALED ? solver->options.rtol : job->now.slope;
   return fmax(job->aim * slope, epsilon * (scaling == SPRY_AS_GIVEN ? solver->matrix_norm : 1));
 }
 
@@ -153,9 +166,7 @@ static spry_status end_cycle(spry_solver *solver, int track) {
 static spry_status prepare_track(spry_solver *solver, int track) {
   const spry_job *job = &solver->desks[track].job;
   if (spry_is_running(job)) SPRY_TRY(spry_judge(solver, track));
-  if (spry_is_running(job) && !job->cycle_end && job->column->has_boundary &&
-      job->column->scaling == SPRY_ROWS_SCALED)
-    SPRY_TRY(impose_boundary(solver, track));
+  SPRY_TRY(impose_boundary(solver, track));
   if (spry_is_running(job)) return spry_begin_cycle(solver, track);
   solver->panel.tracks[track].seen = (spry_scalars){.stop = SPRY_STOPPED};
   return SPRY_OK;

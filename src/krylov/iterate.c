@@ -71,7 +71,7 @@ static spry_status take_log(spry_solver *solver, spry_desk *desk, const spry_sca
   spry_job *job = &desk->job;
   spry_rhs *column = job->column;
   const double b_norm =
-      column->scaling == SPRY_ROWS_SCALED ? column->scaled_b_norm : column->b_norm;
+      column->scaling == SPRY_ROWS_SCALED ? column->added[SPRY_SCALED_NORM].b_norm : column->b_norm;
   for (int64_t i = from; i < seen->iterations; i++) {
     const spry_log_entry *entry = &seen->log[i % SPRY_MAX_BATCH];
     column->report.iterations++;

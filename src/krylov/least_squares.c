@@ -67,7 +67,7 @@ spry_status spry_assess_gradient(const spry_solver *solver, int track, spry_vec 
   SPRY_TRY(spry_product_of(SPRY_OP_H, spry_true_matrix(solver), v.r, v.g));
   SPRY_TRY(spry_vec_norm(solver->A->comm, v.g, &v.plain));
   v.scaled = v.plain;
-  if (v.C) SPRY_TRY(spry_scaled_norm(solver, v.C, v.g, &v.scaled));
+  if (v.C) SPRY_TRY(spry_norm_by(solver, SPRY_SWEEP_scaled_squares, v.C, v.g, &v.scaled));
   v.plain /= v.length, v.scaled /= v.length;
 
   const bool is_scaled = column->scaling == SPRY_COLUMNS_SCALED;
@@ -78,6 +78,9 @@ spry_status spry_assess_gradient(const spry_solver *solver, int track, spry_vec 
   double excess, relative;
   SPRY_TRY(test_further(solver, &v, &excess, &relative));
   q->imbalance = relative * q->norm / column->b_norm;
+  const double scaled_b_norm = column->added[SPRY_SCALED_NORM].b_norm;
+  if (scaled_b_norm > 0) /* heavy rows that are met say nothing of the others */
+    q->imbalance = fmax(q->imbalance, relative * q->added[SPRY_SCALED_NORM] / scaled_b_norm);
   if (q->gradient > q->slope || !(excess > 1)) return SPRY_OK;
   q->slope = q->gradient / excess / spry_slack_of(solver);
   q->misleads = true;

@@ -34,7 +34,7 @@ void spry_note_scaling(spry_solver *solver, spry_scaling scaling) {
   const bool by_rows = scaling == SPRY_ROWS_SCALED;
   const char *text = by_rows ? "scaled the rows" : "scaled the columns";
   if (strstr(solver->choice.notes, text)) return;
-  spry_note(solver, "%s, whose norms differ by a factor of %.0e%s\n", text,
+  spry_note(solver, "%s, whose norms differed by a factor of %.0e%s\n", text,
             by_rows ? solver->scales.rows.spread : solver->scales.cols.spread,
             by_rows ? "" : "; if they are dependent, x need not be the shortest");
 }

@@ -10,10 +10,11 @@ enum { AMG_TRIAL = 300 };
 
 /* lsqr tries the system as it is given first, for the sake of the shortest x. */
 int64_t spry_limit_for(const spry_solver *solver, const spry_job *job) {
+  const spry_scaling scaling = job->column->scaling;
   const int64_t done = job->column->report.iterations, left = solver->options.maxit - done;
-  if (spry_is_least_squares(solver) && job->column->scaling == SPRY_AS_GIVEN &&
-      spry_untried_scaling(solver, job) && left > FAIR_TRIAL)
-    return done + (left > 2 * FAIR_TRIAL ? FAIR_TRIAL : left / 2);
+  if (spry_is_least_squares(solver) && scaling == SPRY_AS_GIVEN &&
+      spry_next_scaling(solver, job) != scaling && left > FAIR_TRIAL)
+    return done + (left / 2 > FAIR_TRIAL ? FAIR_TRIAL : left / 2);
   const bool is_on_trial = solver->choice.can_climb && !spry_builds_lanczos(solver);
   if (is_on_trial && solver->asked.precond == SPRY_AUTO &&
       solver->options.precond == SPRY_PRECOND_amg && left > AMG_TRIAL)
@@ -42,7 +43,8 @@ static spry_status retry_in_full(spry_solver *solver, bool *retries) {
   for (spry_rhs *column = solver->columns; column < solver->columns + solver->column_count;
        column++) {
     if (!deserves_retry(solver, column)) continue;
-    if (!*retries && !column->next_scaling) spry_note_failure(solver, &column->report);
+    if (!*retries && column->next_scaling == column->scaling)
+      spry_note_failure(solver, &column->report);
     put_back_in_line(column);
     *retries = true;
   }
@@ -52,8 +54,8 @@ static spry_status retry_in_full(spry_solver *solver, bool *retries) {
 static void retry_scaled(spry_solver *solver, bool *retries) {
   for (spry_rhs *column = solver->columns; column < solver->columns + solver->column_count;
        column++) {
-    if (!may_go_on(solver, column) || !column->next_scaling) continue;
-    spry_note_scaling(solver, column->next_scaling);
+    if (!may_go_on(solver, column) || column->next_scaling == column->scaling) continue;
+    if (column->next_scaling != SPRY_AS_GIVEN) spry_note_scaling(solver, column->next_scaling);
     column->scaling = column->next_scaling;
     column->has_tried[column->scaling] = *retries = true;
     put_back_in_line(column);

@@ -87,24 +87,50 @@ spry_status spry_use_scaling(spry_solver *solver, spry_scaling scaling) {
 
 /* Scaled rows would change the least-squares solution of a tall system that is not consistent, and
  * scaled columns the shortest solution of a wide one. */
-spry_scaling spry_untried_scaling(const spry_solver *solver, const spry_job *job) {
+static spry_scaling untried_scaling(const spry_solver *solver, const spry_job *job) {
   const spry_equilibration *e = &solver->scales;
-  const bool *has_tried = job->column->has_tried;
+  const spry_rhs *column = job->column;
   const int64_t excess = spry_total_rows(solver->A) - spry_total_cols(solver->A);
-  const bool rows = e->rows.are_unequal && !has_tried[SPRY_ROWS_SCALED] &&
+  const bool rows = e->rows.are_unequal && !column->has_tried[SPRY_ROWS_SCALED] &&
                     (excess <= 0 || job->now.size <= job->now.target);
-  const bool cols = e->cols.are_unequal && !has_tried[SPRY_COLUMNS_SCALED] && excess >= 0;
+  const bool cols = e->cols.are_unequal && !column->has_tried[SPRY_COLUMNS_SCALED] && excess >= 0;
   const bool prefers_rows =
-      job->column->has_boundary || (!e->has_penalty && 2 * e->rows.spread > e->cols.spread);
+      column->has_boundary || (!e->has_penalty && 2 * e->rows.spread > e->cols.spread);
   if (cols && !(rows && prefers_rows)) return SPRY_COLUMNS_SCALED;
-  return rows ? SPRY_ROWS_SCALED : SPRY_AS_GIVEN;
+  return rows ? SPRY_ROWS_SCALED : column->scaling;
 }
 
-bool spry_needs_scaling(const spry_solver *solver, const spry_job *job) {
+/* Whether the method has no hope on the system as it is given. Of a callback, only the spread tells
+ * of a penalty, and its estimate is rough. */
+static bool needs_scaling(const spry_solver *solver, const spry_job *job) {
   const spry_equilibration *e = &solver->scales;
-  if (job->column->scaling != SPRY_AS_GIVEN) return false;
-  if (spry_is_least_squares(solver) && e->boundary) return true;
-  if (spry_untried_scaling(solver, job) == SPRY_COLUMNS_SCALED)
-    return e->cols.spread > pow(spry_slack_of(solver), 2);
-  return job->column->needs_scaling || (e->has_penalty && !solver->system.M);
+  const double slack = spry_slack_of(solver);
+  if (spry_is_least_squares(solver) && e->boundary && e->rows.spread > slack) return true;
+  if (untried_scaling(solver, job) == SPRY_COLUMNS_SCALED) return e->cols.spread > slack * slack;
+  const bool has_penalty = spry_has_entries(spry_rows_behind(solver->A))
+                               ? e->has_penalty
+                               : e->rows.spread > slack * slack * slack;
+  return job->column->needs_scaling || (has_penalty && !solver->system.M);
+}
+
+bool spry_wants_scaling(const spry_solver *solver, const spry_job *job) {
+  const spry_scaling scaling = job->column->scaling;
+  return untried_scaling(solver, job) != scaling &&
+         ((job->now.misleads && scaling != SPRY_ROWS_SCALED) ||
+          (scaling == SPRY_AS_GIVEN && needs_scaling(solver, job)));
+}
+
+/* Least squares has no other method to fall back on, so any failure of it is worth a scaling. The
+ * given system, if it was left too early, comes last. */
+spry_scaling spry_next_scaling(const spry_solver *solver, const spry_job *job) {
+  const spry_rhs *column = job->column;
+  const bool is_least_squares = spry_is_least_squares(solver);
+  const spry_scaling untried = untried_scaling(solver, job);
+  if (!isfinite(column->first_norm)) return column->scaling;
+  if (spry_wants_scaling(solver, job) || (is_least_squares && untried != column->scaling))
+    return untried;
+  const bool has_no_other = !solver->choice.can_climb && !column->is_past_help;
+  const bool goes_back = !column->has_tried[SPRY_AS_GIVEN] &&
+                         (is_least_squares || (has_no_other && !column->needs_scaling));
+  return goes_back ? SPRY_AS_GIVEN : column->scaling;
 }

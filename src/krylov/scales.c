@@ -15,10 +15,11 @@ double spry_slack_of(const spry_solver *solver) {
   return fmax(SPRY_LEAST_SLACK, fmin(SPRY_MOST_SLACK, pow(solver->options.rtol, -0.25)));
 }
 
-spry_status spry_scaled_norm(const spry_solver *solver, spry_vec *D, spry_vec *x, double *norm) {
+spry_status spry_norm_by(const spry_solver *solver, spry_sweep_id squares, spry_vec *D, spry_vec *x,
+                         double *norm) {
   spry_scalar sums[SPRY_MAX_SUMS] = {0};
-  const spry_vec_sweep squares = {.id = SPRY_SWEEP_scaled_squares, .vectors = {D, x}};
-  SPRY_TRY(spry_vec_run(&squares, solver->A->comm, sums));
+  SPRY_TRY(
+      spry_vec_run(&(spry_vec_sweep){.id = squares, .vectors = {D, x}}, solver->A->comm, sums));
   *norm = spry_norm_of_squares(sums);
   return SPRY_OK;
 }
@@ -43,10 +44,10 @@ static spry_status probe_norms(const spry_solver *solver, spry_op op, int probes
   return SPRY_OK;
 }
 
-static spry_status invert(spry_vec *norms, double for_zero, spry_vec *inverses) {
-  const spry_vec_sweep sweep = {SPRY_SWEEP_invert, {inverses}, .k = {spry_real(for_zero)}};
-  SPRY_TRY(spry_vec_copy(norms, inverses));
-  return spry_vec_run(&sweep, NULL, (spry_scalar[SPRY_MAX_SUMS]){0});
+static spry_status invert(const spry_scales *s, spry_vec *norms) {
+  const spry_vec_sweep sweep = {
+      SPRY_SWEEP_invert_norm, {norms, s->inverses}, .k = {spry_real(s->least)}};
+  return spry_vec_run(&sweep, NULL, NULL);
 }
 
 /* An empty row weighs as much as the smallest, so that no other row can hide it. A diagonal entry
@@ -57,15 +58,15 @@ static spry_status compare_norms(const spry_solver *solver, spry_vec *norms, spr
   const spry_vec_sweep sweep = {.id = SPRY_SWEEP_scale_extremes, .vectors = {norms, diagonal}};
   SPRY_TRY(spry_vec_run(&sweep, solver->A->comm, most));
   s->largest = spry_larger(most[0].re, 0);
-  const double spread = s->largest * most[1].re;
-  if (solver->options.criterion != SPRY_AUTO || !isnormal(spread) ||
-      !spry_fits(norms->type, most[1]))
+  if (solver->options.criterion != SPRY_AUTO || !isfinite(s->largest) || s->largest == 0)
     return SPRY_OK;
+  s->least = fmax(1 / most[1].re, spry_is_single(norms->type) ? FLT_MIN : DBL_MIN);
+  const double spread = fmin(fmax(s->largest / s->least, 1), DBL_MAX);
   if (diagonal && most[2].re > SPRY_MOST_SLACK) s->weakness = most[2].re;
   if (spread <= SPRY_LEAST_SLACK && s->weakness == 0) return SPRY_OK;
   s->spread = spread;
   s->are_unequal = spread > spry_slack_of(solver) || s->weakness > 0;
-  return invert(norms, most[1].re, s->inverses);
+  return invert(s, norms);
 }
 
 /* Only criterion=auto is worth SpMVs with a callback. */
@@ -125,19 +126,20 @@ spry_vec *spry_row_weights(const spry_solver *solver, const spry_desk *desk) {
   return solver->scales.rows.weakness > 0 ? desk->weights : solver->scales.rows.inverses;
 }
 
-/* A large column makes its rows look large, though its unknown is small. So a row whose terms are
- * small beside the scaled b weighs by those, as in the componentwise backward error. The limit
- * keeps a solution that only fades away from being followed for ever. */
+/* Unequal columns make a row look larger or smaller than its terms are. So a row whose terms are
+ * far from the scaled b weighs by those, as in the componentwise backward error. The weakness
+ * limits that, so that a solution which only fades away is not followed for ever. */
 spry_status spry_weigh_rows(const spry_solver *solver, const spry_job *job, spry_vec *x,
                             spry_vec *weights) {
   const spry_scales *rows = &solver->scales.rows;
+  if (!job->column->weighs_terms) return spry_vec_copy(rows->inverses, weights);
   spry_mat *A = spry_true_matrix(solver);
-  const double typical = job->column->scaled_b_norm / sqrt((double)spry_total_rows(A));
   const double most = spry_is_single(x->type) ? FLT_MAX : DBL_MAX;
-  const spry_vec_sweep weigh = {
-      SPRY_SWEEP_weigh_terms,
-      {rows->inverses, weights},
-      .k = {spry_real(fmin(typical, most)), spry_real(pow(rows->weakness, -2)), spry_real(most)}};
+  const double typical =
+      job->column->added[SPRY_SCALED_NORM].b_norm / sqrt((double)spry_total_rows(A));
+  const double bounds[] = {typical, spry_slack_of(solver) * typical, rows->weakness, most};
+  spry_vec_sweep weigh = {.id = SPRY_SWEEP_weigh_terms, .vectors = {rows->inverses, weights}};
+  for (int j = 0; j < 4; j++) weigh.k[j] = spry_real(fmin(bounds[j], most));
   SPRY_TRY(spry_residual_terms(A, job->b, x, weights));
   return spry_vec_run(&weigh, NULL, NULL);
 }
@@ -149,7 +151,7 @@ spry_status spry_refine_scales(spry_solver *solver, spry_scaling scaling) {
   if (spry_has_entries(by_rows ? spry_rows_behind(A) : A)) return SPRY_OK;
   const spry_op op = by_rows ? SPRY_OP_N : SPRY_OP_H;
   SPRY_TRY(probe_norms(solver, op, MANY_PROBES, s->inverses));
-  return invert(s->inverses, s->spread / s->largest, s->inverses);
+  return invert(s, s->inverses);
 }
 
 void spry_drop_scales(spry_solver *solver) {

@@ -144,7 +144,10 @@ spry_status spry_solver_set_up(spry_solver *solver, int64_t columns) {
   bool has_new_pattern = solver->pattern_version != A->pattern_version ||
                          (solver->single && !spry_copy_fits(solver->A, solver->single));
   SPRY_TRY(spry_any_of(A->comm, &is_stale));
-  if (!is_stale) return spry_fit_panel(solver, columns);
+  if (!is_stale) {
+    SPRY_TRY(spry_fit_panel(solver, columns));
+    return spry_reads_wrap(A) ? spry_measure_scales(solver) : SPRY_OK;
+  }
   SPRY_TRY(spry_any_of(A->comm, &has_new_pattern));
   SPRY_OPERATION(spry_mat_context(A), "solver_setup", 0);
   const double start = spry_now();

@@ -12,20 +12,30 @@
 /* Which system the method runs on. */
 typedef enum { SPRY_AS_GIVEN, SPRY_ROWS_SCALED, SPRY_COLUMNS_SCALED, SPRY_SCALINGS } spry_scaling;
 
+/* The norms of r that criterion=auto adds: with the rows scaled, and off the boundary rows. */
+enum { SPRY_SCALED_NORM, SPRY_FREE_NORM, SPRY_ADDED_NORMS };
+
+/* What such a norm is held against. The factors are on rtol times b's norm. */
+typedef struct {
+  double b_norm; /* 0 if the test does not apply */
+  double slack;  /* what is accepted */
+  double aim;    /* what a method on scaled rows goes on to */
+} spry_added_test;
+
 /* One right-hand side, through the whole of a solve. */
 typedef struct {
   spry_report report; /* whose reason is 0 while the column waits for a track, or has one */
   spry_series history;
   int64_t limit; /* on the iterations, for the method in use */
   double b_norm, first_norm;
-  double b_size;        /* what the criterion takes for |b| */
-  double scaled_b_norm; /* with the rows scaled */
-  double scaled_b_size; /* what the method aims at a share of, on scaled rows */
-  double least, most;   /* the extreme eigenvalues that CG has met */
-  bool is_past_help;    /* whether no other method would do better */
-  bool has_boundary;    /* whether |b| is far from what it is with the boundary rows eliminated */
-  bool needs_scaling;   /* whether it is so far that the method would only follow those rows */
-  spry_scaling scaling, next_scaling; /* in use, and worth a try after a failure */
+  double b_size; /* what the criterion takes for |b| */
+  spry_added_test added[SPRY_ADDED_NORMS];
+  double least, most; /* the extreme eigenvalues that CG has met */
+  bool is_past_help;  /* whether no other method would do better */
+  bool has_boundary;  /* whether |b| is far from what it is with the boundary rows eliminated */
+  bool needs_scaling; /* whether it is so far that the method would only follow those rows */
+  bool weighs_terms;  /* whether the rows' weights have begun to follow x */
+  spry_scaling scaling, next_scaling; /* in use, and to try next; the same if there is no other */
   bool has_tried[SPRY_SCALINGS];
 } spry_rhs;
 
@@ -33,12 +43,13 @@ typedef struct {
 typedef struct {
   double norm;         /* of r */
   double size, target; /* r's norm of the kind that the criterion takes, and the one to reach */
-  double scaled_norm;  /* with the rows scaled, where the criterion asks for that; else 0 */
-  double error;        /* the report's */
-  double gradient;     /* in least squares, |A^H r| / |r|, of the columns as the method has them */
-  double slope;        /* the gradient at which every test of it would pass */
-  double imbalance;    /* the part of r along the columns, over |b| */
-  bool misleads;       /* whether it is far worse once A is scaled than it seems */
+  double added[SPRY_ADDED_NORMS];
+  double error;     /* the report's */
+  double rank;      /* by which the best x is the least */
+  double gradient;  /* in least squares, |A^H r| / |r|, of the columns as the method has them */
+  double slope;     /* the gradient at which every test of it would pass */
+  double imbalance; /* the part of r along the columns, over |b| */
+  bool misleads;    /* whether it is far worse by the added tests than it seems */
 } spry_quality;
 
 /* What a track is doing for a column. */
@@ -56,7 +67,7 @@ typedef struct {
 
   double lowest;     /* the least residual that the latest cycle's recurrence had */
   int64_t lowest_at; /* its iteration; 0 if the cycle cannot be run again */
-  double best;       /* the least error so far */
+  double best;       /* the least rank so far */
   bool is_past_best; /* whether that was not this x, but the desk's `best` */
 } spry_job;
 
@@ -75,8 +86,8 @@ typedef struct {
 
 /* The norms of A's rows, or of its columns. */
 typedef struct {
-  double largest;
-  double spread;      /* the largest over the least that is not zero; 0 if they are much alike */
+  double largest, least; /* the second of those that are not zero */
+  double spread;         /* their ratio; 0 if the norms are much alike */
   double weakness;    /* the most that a row's norm exceeds its diagonal by; 0 if that is little */
   spry_vec *inverses; /* current only with a spread */
   bool are_unequal;   /* whether criterion=auto must test for it */
@@ -174,7 +185,7 @@ static inline bool spry_is_running(const spry_job *job) {
 
 /* The norm of r that the method follows. */
 static inline double spry_method_norm(const spry_rhs *column, const spry_quality *q) {
-  return column->scaling == SPRY_ROWS_SCALED ? q->scaled_norm : q->norm;
+  return column->scaling == SPRY_ROWS_SCALED ? q->added[SPRY_SCALED_NORM] : q->norm;
 }
 
 /* The power of two nearest below the norm that the type can hold along with its inverse. */
@@ -249,19 +260,20 @@ spry_vec *spry_row_weights(const spry_solver *solver, const spry_desk *desk);
 spry_status spry_weigh_rows(const spry_solver *solver, const spry_job *job, spry_vec *x,
                             spry_vec *weights);
 
-/* |D x| for a diagonal D, which may be NULL. */
-spry_status spry_scaled_norm(const spry_solver *solver, spry_vec *D, spry_vec *x, double *norm);
+/* The norm that a sweep of squares finds: scaled_squares for |D x|, or free_squares. */
+spry_status spry_norm_by(const spry_solver *solver, spry_sweep_id squares, spry_vec *D, spry_vec *x,
+                         double *norm);
 
 /* scaled.c */
 
 /* Has the tracks run on that system. */
 spry_status spry_use_scaling(spry_solver *solver, spry_scaling scaling);
 
-/* The scaling that the column has yet to try, or else SPRY_AS_GIVEN. */
-spry_scaling spry_untried_scaling(const spry_solver *solver, const spry_job *job);
+/* Whether the method should leave the system that it runs on, though it has not failed there. */
+bool spry_wants_scaling(const spry_solver *solver, const spry_job *job);
 
-/* Whether the method has no hope on the system as it is given. */
-bool spry_needs_scaling(const spry_solver *solver, const spry_job *job);
+/* The system to go on with, or the one in use if there is no other. */
+spry_scaling spry_next_scaling(const spry_solver *solver, const spry_job *job);
 
 /* panel.c */
 
@@ -283,12 +295,18 @@ spry_status spry_assess(const spry_solver *solver, int track, spry_vec *x, doubl
                         spry_vec *r, spry_quality *q);
 
 /* SPRY_TOLERANCE or SPRY_LEAST_SQUARES if the job's x meets the criterion, and else 0. The second
- * is for an x on which the method has given up, for that reason. */
+ * is for an x on which the method has given up. A residual that the recurrence has claimed, and
+ * that refinement does not lower, is at rounding's floor. */
 spry_reason spry_convergence(const spry_solver *solver, const spry_job *job);
-spry_reason spry_last_word(const spry_solver *solver, const spry_job *job, spry_reason failure);
+spry_reason spry_last_word(const spry_solver *solver, const spry_job *job, bool is_at_floor);
 
 /* The norm that the method must reach. */
 double spry_method_target(const spry_solver *solver, const spry_job *job);
+
+/* The size of the residual to reach, for an x of this size. */
+double spry_target_for(const spry_solver *solver, const spry_rhs *column, double x_size);
+
+/* backward.c */
 
 /* Stops the track if it would meet a moving target, were its cycle to end now. */
 spry_status spry_test_moving_target(spry_solver *solver, int track);
@@ -302,7 +320,7 @@ spry_status spry_assess_gradient(const spry_solver *solver, int track, spry_vec 
 /* best.c */
 
 /* Keeps the x from before the latest cycle, if that was the best so far and this one is worse. */
-spry_status spry_keep_best(const spry_solver *solver, spry_desk *desk);
+spry_status spry_keep_best(spry_desk *desk);
 
 /* After this failure, makes x about as good as any that the job passed through. */
 spry_status spry_return_to_best(spry_solver *solver, int track, spry_reason failure);

@@ -10,7 +10,7 @@ static bool has_gained(const spry_method *method, const spry_job *job) {
   const double share = spry_has_claimed(job) || has_drifted ? after_claim : after_restart;
   const spry_quality *now = &job->now, *before = &job->before;
   return spry_method_norm(job->column, now) < share * spry_method_norm(job->column, before) ||
-         now->gradient < share * before->gradient;
+         (job->column->scaling != SPRY_ROWS_SCALED && now->gradient < share * before->gradient);
 }
 
 /* The residual of a method that restarts only falls; that of the others may rise for a while. */
@@ -29,17 +29,8 @@ static spry_reason failure_of(const spry_solver *solver, const spry_job *job, co
   if (end == SPRY_BREAKDOWN && !may_get_past_breakdown(solver->method, job, t)) return end;
   if (job->column->report.iterations >= job->column->limit) return SPRY_LIMIT;
   /* Weights that follow x can rise as fast as the residual falls. */
-  const bool is_reweighed =
-      job->column->scaling == SPRY_ROWS_SCALED && solver->scales.rows.weakness > 0;
+  const bool is_reweighed = job->column->scaling == SPRY_ROWS_SCALED && job->column->weighs_terms;
   return end != SPRY_BREAKDOWN && job->fruitless_cycles > 2 * is_reweighed ? SPRY_STAGNATION : 0;
-}
-
-/* Least squares has no other method to fall back on, so any failure of it is worth a scaling. */
-static spry_scaling next_scaling(const spry_solver *solver, const spry_job *job, bool has_failed) {
-  const bool is_misled = job->now.misleads && job->column->scaling != SPRY_ROWS_SCALED;
-  const bool is_wanted =
-      is_misled || spry_needs_scaling(solver, job) || (has_failed && spry_is_least_squares(solver));
-  return is_wanted && isfinite(job->now.norm) ? spry_untried_scaling(solver, job) : SPRY_AS_GIVEN;
 }
 
 /* The history starts with the guess, unless that is all of it. */
@@ -63,6 +54,15 @@ static bool ends_on_request(const spry_solver *solver, spry_reason failure) {
          (failure == SPRY_LIMIT && solver->options.rtol == 0 && solver->options.atol == 0);
 }
 
+/* The best x so far goes on to the next system. */
+static spry_status change_scaling(spry_solver *solver, int track) {
+  spry_job *job = &solver->desks[track].job;
+  job->column->next_scaling = spry_next_scaling(solver, job);
+  job->column->has_tried[job->column->scaling] |= job->now.size <= job->now.target;
+  SPRY_TRY(spry_return_to_best(solver, track, SPRY_STAGNATION));
+  return write_report(solver, job, SPRY_STAGNATION);
+}
+
 /* Only an elaborate preconditioner or single precision can be to blame for what rounding does to a
  * solve. */
 static spry_status give_up(spry_solver *solver, int track, spry_reason failure) {
@@ -71,10 +71,16 @@ static spry_status give_up(spry_solver *solver, int track, spry_reason failure) 
   column->is_past_help =
       !isfinite(column->first_norm) || (failure == SPRY_STAGNATION && spry_has_claimed(job) &&
                                         spry_is_plain(&solver->system) && !spry_is_mixed(solver));
-  if (!ends_on_request(solver, failure)) SPRY_TRY(spry_return_to_best(solver, track, failure));
-  column->next_scaling = next_scaling(solver, job, true);
-  const bool is_final = !column->next_scaling || failure == SPRY_LIMIT;
-  return write_report(solver, job, is_final ? spry_last_word(solver, job, failure) : failure);
+  column->has_tried[column->scaling] |= !spry_is_mixed(solver);
+  column->next_scaling = spry_next_scaling(solver, job);
+  const bool is_at_floor =
+      failure == SPRY_STAGNATION && spry_has_claimed(job) && !spry_wants_scaling(solver, job);
+  spry_reason success = spry_last_word(solver, job, is_at_floor);
+  if (!success && !ends_on_request(solver, failure)) {
+    SPRY_TRY(spry_return_to_best(solver, track, failure));
+    success = spry_last_word(solver, job, is_at_floor);
+  }
+  return write_report(solver, job, success ? success : failure);
 }
 
 spry_status spry_judge(spry_solver *solver, int track) {
@@ -89,10 +95,12 @@ spry_status spry_judge(spry_solver *solver, int track) {
   job->fruitless_cycles = !job->cycle_end || job->resumes || has_gained(solver->method, job)
                               ? 0
                               : job->fruitless_cycles + 1;
-  spry_reason failure = success ? 0 : failure_of(solver, job, t);
-  if (!success && !failure && next_scaling(solver, job, false)) failure = SPRY_STAGNATION;
+  const spry_reason failure = success ? 0 : failure_of(solver, job, t);
   if (job->cycle_end && (failure || !job->resumes))
     spry_estimate_condition(&desk->lanczos, job->column);
-  if (!success && !ends_on_request(solver, failure)) SPRY_TRY(spry_keep_best(solver, desk));
-  return failure ? give_up(solver, track, failure) : write_report(solver, job, success);
+  if (success) return write_report(solver, job, success);
+  if (!ends_on_request(solver, failure)) SPRY_TRY(spry_keep_best(desk));
+  if (failure) return give_up(solver, track, failure);
+  return spry_wants_scaling(solver, job) ? change_scaling(solver, track)
+                                         : write_report(solver, job, 0);
 }

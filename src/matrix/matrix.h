@@ -313,8 +313,12 @@ spry_status spry_allow_set_up(spry_device *device);
 
 void spry_mat_drop_caches(spry_mat *A);
 
-/* On the host, A x reads a wrapped array itself. So that nothing else lags behind it, this has the
- * copies of A take its values again. */
+/* On the host, A x reads a wrapped array itself, and nothing else may lag behind it. */
+static inline bool spry_reads_wrap(const spry_mat *A) {
+  return A->values.borrowed[SPRY_ON_HOST] && spry_mat_side(A) == SPRY_ON_HOST;
+}
+
+/* Has the copies of such a matrix take its values again. */
 void spry_mat_reread_wrap(spry_mat *A);
 
 /* Has A's products run on its own arrays, until its caches are dropped. */

@@ -35,7 +35,7 @@ void spry_mat_drop_caches(spry_mat *A) {
 }
 
 void spry_mat_reread_wrap(spry_mat *A) {
-  if (!A->values.borrowed[SPRY_ON_HOST] || spry_mat_side(A) != SPRY_ON_HOST) return;
+  if (!spry_reads_wrap(A)) return;
   for (int n = 0; n < COPIES; n++)
     if (*copy_number(A, n)) (*copy_number(A, n))->caches.copied = 0;
   A->caches.checked = 0;

@@ -3,12 +3,19 @@
  * vectors are scaled by the diagonal, so that a few huge entries there cannot drown the rest. */
 #include "precond/spectrum.h"
 
+/* Of a callback, a product with random numbers shows the size of each row well enough. */
+static spry_status find_scale(spry_mat *A, spry_vec *spare, spry_vec *scale) {
+  if (spry_has_entries(A)) return spry_mat_diagonal(A, scale);
+  SPRY_TRY(spry_randomise(A, NULL, 0, spare));
+  return spry_product_of(SPRY_OP_N, A, spare, scale);
+}
+
 static spry_status test(spry_mat *A, spry_vec *const *work, bool *hermitian) {
   spry_vec *u = work[0], *v = work[1], *Au = work[2], *Av = work[3];
-  spry_vec *diagonal = spry_has_entries(A) ? Au : NULL;
   spry_scalar sums[SPRY_MAX_SUMS] = {0};
   const spry_vec_sweep compare = {.id = SPRY_SWEEP_probe_symmetry, .vectors = {u, v, Au, Av}};
-  if (diagonal) SPRY_TRY(spry_mat_diagonal(A, diagonal));
+  spry_vec *diagonal = spry_has_entries(A) || A->action.calls_user ? Au : NULL;
+  if (diagonal) SPRY_TRY(find_scale(A, u, diagonal));
   SPRY_TRY(spry_randomise(A, diagonal, 1, u));
   SPRY_TRY(spry_randomise(A, diagonal, 2, v));
   SPRY_TRY(spry_product_of(SPRY_OP_N, A, u, Au));

@@ -94,9 +94,9 @@ static spry_status compare_norms(const spry_trial *trial, const spry_sweep *swee
 
 static bool makes_norm(spry_sweep_id id) {
   return id == SPRY_SWEEP_squares || id == SPRY_SWEEP_shifted_squares ||
-         id == SPRY_SWEEP_step_and_keep || id == SPRY_SWEEP_scaled_squares ||
-         id == SPRY_SWEEP_exp_squares || id == SPRY_SWEEP_length_squares ||
-         id == SPRY_SWEEP_length_exp_squares;
+         id == SPRY_SWEEP_free_squares || id == SPRY_SWEEP_step_and_keep ||
+         id == SPRY_SWEEP_scaled_squares || id == SPRY_SWEEP_exp_squares ||
+         id == SPRY_SWEEP_length_squares || id == SPRY_SWEEP_length_exp_squares;
 }
 
 spry_status spry_expect_sums(spry_trial *trial, const spry_sweep *inputs,
