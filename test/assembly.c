@@ -95,6 +95,9 @@ TEST(A2_repeats_are_added) {
   FAILS(SPRY_ERR_ARGUMENT, "does not fit type f32",
         spry_mat_from_coo(ctx, SPRY_F32, SPRY_CSR, 1, 1, 2, SPRY_I32, 0, zeros, zeros,
                           (float[]){3e38F, 3e38F}, &A));
+  FAILS(SPRY_ERR_ARGUMENT, "the sum does not fit type f64",
+        spry_mat_from_coo(ctx, SPRY_F64, SPRY_CSR, 1, 1, 2, SPRY_I32, 0, zeros, zeros,
+                          (double[]){1e308, 1e308}, &A));
 }
 
 static spry_status csr_2x2(const int64_t *offsets, int64_t last_column) {

@@ -86,7 +86,8 @@ SPRY_API spry_status spry_mat_convert_hyb(spry_mat *A, int64_t width, spry_mat *
 /** Moves A itself into a format, and frees its old arrays and plans. */
 SPRY_API spry_status spry_mat_reformat(spry_mat *A, spry_format format);
 
-/** Copies A into another value type. A value that the type cannot hold is an error. */
+/** Copies A into another value type. A value that the type cannot hold is an error. One that is
+ * too small becomes zero, but it is an error if that would leave a row or a column all zeros. */
 SPRY_API spry_status spry_mat_cast(spry_mat *A, spry_type type, spry_mat **B);
 
 /** Copies A, with the same layout. Entries that wait in a local matrix wait in its copy too. */

@@ -101,7 +101,8 @@ SPRY_API spry_status spry_vec_place(spry_vec *x, spry_placement placement);
 /** @name Operations
  * Operands share a context, a type and a size, and may be the same elements, but must not overlap
  * in part. A vector whose factor is zero is not read, so NaN in it does not spread. A scalar that
- * the type cannot hold (complex for a real vector, 0.5 for an integer one) is an error.
+ * the type cannot hold (complex for a real vector, 0.5 for an integer one) is an error. So is one
+ * that is too small for the type, if the result would then be all zeros.
  * @{ */
 /** x[i] = value */
 SPRY_API spry_status spry_vec_fill(spry_vec *x, double value);

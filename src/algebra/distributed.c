@@ -24,7 +24,7 @@ static spry_status begin_scaling(spry_mat *A, spry_vec *for_own, spry_vec *for_c
 spry_status spry_parts_scale(spry_scalar alpha, spry_mat *A) {
   spry_c64 factor;
   SPRY_TRY(spry_mat_check_factor(A, "A"));
-  SPRY_TRY(spry_check_fits(A->shape.type, alpha, "alpha"));
+  SPRY_TRY(spry_check_scalars(A->shape.type, alpha, spry_real(0)));
   SPRY_TRY(begin_scaling(A, NULL, NULL));
   spry_store(SPRY_C64, &factor, 0, alpha);
   SPRY_TRY(spry_mat_scale_complex(&factor, A->parts->own));

@@ -7,7 +7,7 @@
 static spry_status by_scalar(spry_scalar alpha, spry_mat *A) {
   if (spry_has_parts(A)) return SPRY_TOGETHER(A->comm, spry_parts_scale(alpha, A));
   SPRY_TRY(spry_mat_check(A, "A"));
-  SPRY_TRY(spry_check_fits(A->shape.type, alpha, "alpha"));
+  SPRY_TRY(spry_check_scalars(A->shape.type, alpha, spry_real(0)));
   if (spry_is_one(alpha)) return spry_mirror_check(&A->values, SPRY_UPDATE);
   SPRY_OPERATION(spry_mat_context(A), "mat_scale", 2 * A->values.bytes);
   SPRY_WORKSPACE(w, spry_mat_context(A), spry_mat_current_side(A));

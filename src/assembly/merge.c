@@ -1,6 +1,19 @@
 /* Makes one entry of the values that share a row and a column. */
 #include "assembly/draft.h"
 
+/* Adds the slots after `begin` to its value. */
+static spry_status add_up(const spry_sparse *D, int32_t begin, int32_t end, spry_scalar *sum) {
+  bool has_finite_terms = spry_is_finite(*sum);
+  for (int32_t k = begin + 1; k < end; k++) {
+    const spry_scalar term = spry_load(D->type, D->values, k);
+    has_finite_terms &= spry_is_finite(term);
+    *sum = spry_plus(*sum, term);
+  }
+  SPRY_REQUIRE(spry_is_finite(*sum) || !has_finite_terms, "the sum does not fit type %s",
+               spry_type_name(D->type));
+  return spry_check_fits(D->type, *sum, "the sum");
+}
+
 /* The value that the repeats in slots `begin` up to `end` of row i come to. */
 static spry_status combine(const spry_draft *draft, spry_repeats repeats, int32_t i, int32_t begin,
                            int32_t end, spry_scalar *value) {
@@ -14,9 +27,7 @@ static spry_status combine(const spry_draft *draft, spry_repeats repeats, int32_
   SPRY_REQUIRE(repeats == SPRY_REPEATS_ADD,
                "entry (%" PRId64 ", %" PRId64 "), counting from %d, is given %d times", row, column,
                base, end - begin);
-  for (int32_t k = begin + 1; k < end; k++)
-    *value = spry_plus(*value, spry_load(D->type, D->values, k));
-  SPRY_REQUIRE(spry_check_fits(D->type, *value, "the sum") == SPRY_OK,
+  SPRY_REQUIRE(add_up(D, begin, end, value) == SPRY_OK,
                "entry (%" PRId64 ", %" PRId64 "), counting from %d, is repeated, and %s", row,
                column, base, spry_cause());
   return SPRY_OK;

@@ -54,7 +54,7 @@ ON_THIS_SIDE int64_t slot_by_rows(const spry_sparse *A, int64_t n) {
 }
 
 /* spry_recipe describes the origins and the repeats. Given a MISFIT, a value that C's type cannot
- * hold leaves its origin there. */
+ * hold leaves its origin there, and one that underflows to zero leaves a 1 after that. */
 PASS(gather) {
   enum { SOURCE, ORIGINS, REPEATS, MISFIT };
   const spry_array *source = &p->arrays[SOURCE];
@@ -68,8 +68,12 @@ PASS(gather) {
     while (*++list)
       value = spry_add(source->type, value, spry_load(source->type, source->data, *list - 1));
   }
-  if (indices(p, MISFIT) && !spry_fits(p->C.type, value))
-    raise_to(indices(p, MISFIT), origin);
-  else
-    spry_store(p->C.type, p->C.values, slot, p->conjugates ? spry_conj(value) : value);
+  int32_t *misfit = indices(p, MISFIT);
+  if (misfit && !spry_fits(p->C.type, value)) {
+    raise_to(misfit, origin);
+    return;
+  }
+  spry_store(p->C.type, p->C.values, slot, p->conjugates ? spry_conj(value) : value);
+  if (misfit && !spry_is_zero(value) && spry_is_zero(spry_load(p->C.type, p->C.values, slot)))
+    raise_to(misfit + 1, 1);
 }

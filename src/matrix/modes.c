@@ -23,15 +23,30 @@ static spry_status make_blank(const spry_mat *A, int32_t count, int64_t block_si
   return spry_vec_access(made->vectors, SPRY_ON_HOST, SPRY_OVERWRITE, values);
 }
 
+static spry_scalar element_of(const spry_operand *X, const void *values, int64_t i, int32_t j) {
+  return spry_load(X->vector->type, values, i * X->row_step + j * X->column_step);
+}
+
+/* A mode's size does not matter, so one that a cast would turn to zeros is divided by it. */
+static double divisor_of(const spry_operand *X, const void *values, int32_t j, spry_type type) {
+  double largest = 0;
+  for (int64_t i = 0; i < X->rows && (float)largest == 0; i++) {
+    const spry_scalar value = element_of(X, values, i, j);
+    largest = fmax(largest, fmax(fabs(value.re), fabs(value.im)));
+  }
+  return spry_underflows(type, spry_real(largest)) ? largest : 1;
+}
+
 static spry_status copy_for(const spry_mat *A, const spry_operand *X, int64_t block_size,
                             spry_modes *made) {
   void *given, *values;
+  double divisors[SPRY_MAX_MODES];
   SPRY_TRY(spry_vec_access(X->vector, SPRY_ON_HOST, SPRY_READ, &given));
   SPRY_TRY(make_blank(A, X->cols, block_size, made, &values));
+  for (int32_t j = 0; j < X->cols; j++) divisors[j] = divisor_of(X, given, j, A->shape.type);
   for (int64_t i = 0; i < X->rows; i++)
     for (int32_t j = 0; j < X->cols; j++) {
-      const spry_scalar value =
-          spry_load(X->vector->type, given, i * X->row_step + j * X->column_step);
+      const spry_scalar value = spry_over(element_of(X, given, i, j), spry_real(divisors[j]));
       SPRY_REQUIRE(spry_is_finite(value),
                    "mode %d is not finite in row %" PRId64 " (both counting from 1)", j + 1, i + 1);
       SPRY_TRY(spry_check_fits(A->shape.type, value, "a mode's value"));

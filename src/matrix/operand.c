@@ -108,8 +108,7 @@ spry_status spry_run_call(const spry_call *call, const char *name,
   spry_mat *A = call->A;
   SPRY_REQUIRE(call->x->cols == call->y->cols, "X has %d columns, but Y has %d", call->x->cols,
                call->y->cols);
-  SPRY_TRY(spry_check_fits(A->shape.type, call->alpha, "alpha"));
-  SPRY_TRY(spry_check_fits(A->shape.type, call->beta, "beta"));
+  SPRY_TRY(spry_check_scalars(A->shape.type, call->alpha, call->beta));
   /* A rank must serve its neighbours even if it needs nothing itself. */
   if (call->y->cols == 0 || (call->y->rows == 0 && !A->comm)) return SPRY_OK;
 

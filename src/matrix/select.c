@@ -1,6 +1,7 @@
 /* CSR copies of a matrix, of a part of it, or of its transpose, on either side. The pattern is made
  * first, along with a recipe that then fetches the values, and can fetch them again. */
 #include "matrix/format.h"
+#include "matrix/underflow.h"
 #include "matrix/workspace.h"
 
 spry_turn spry_turn_for(spry_op op, const spry_mat *A) {
@@ -93,18 +94,46 @@ spry_status spry_mat_gather(spry_mat *A, spry_side side, const void *source, boo
   return gather(&w, A, values, conjugates, (spry_array){0});
 }
 
-static spry_status gather_and_cast(spry_mat *A, spry_side side, spry_array source,
-                                   bool conjugates) {
+static spry_status gather_and_cast(spry_mat *A, spry_side side, spry_array source, bool conjugates,
+                                   bool *underflows) {
   SPRY_WORKSPACE(w, spry_mat_context(A), side);
   spry_array misfit;
   spry_scalar origin, value;
-  SPRY_TRY(spry_scratch(&w, SPRY_I32, 1, &misfit));
+  SPRY_TRY(spry_scratch(&w, SPRY_I32, 2, &misfit));
   SPRY_TRY(spry_clear(&w, misfit));
   SPRY_TRY(gather(&w, A, source, conjugates, misfit));
+  SPRY_TRY(spry_peek(&w, misfit, 1, &value));
+  *underflows = value.re != 0;
   SPRY_TRY(spry_peek(&w, misfit, 0, &origin));
   if (origin.re == 0) return SPRY_OK;
   SPRY_TRY(spry_peek(&w, source, (int64_t)origin.re - 1, &value));
   return spry_check_fits(A->shape.type, value, "the value");
+}
+
+/* Few casts underflow at all, so this works on the host, with a copy in A's own type. */
+static spry_status check_underflow(spry_mat *A, spry_side side, const spry_sparse *arrays,
+                                   const spry_selection *cast) {
+  SPRY_ARENA(scratch, spry_mat_context(A));
+  SPRY_LOCAL_MAT *copy = NULL;
+  spry_sparse S;
+  const spry_selection exact = {cast->window, spry_turn_for(SPRY_OP_N, A), arrays->type};
+  SPRY_TRY(select_pattern(scratch.ctx, side, arrays, &exact, &copy));
+  copy->recipe.sources = spry_slots(arrays);
+  SPRY_TRY(spry_mat_gather(copy, side, arrays->values, false));
+  SPRY_TRY(spry_mat_arrays(copy, SPRY_ON_HOST, &S));
+  spry_underflow_flags rows = {"row", .count = S.rows}, cols = {"column", .count = S.cols};
+  SPRY_TRY(spry_clear_underflow(&scratch, &rows));
+  SPRY_TRY(spry_clear_underflow(&scratch, &cols));
+  for (int32_t i = 0; i < S.rows; i++)
+    for (int32_t k = S.offsets[i]; k < S.offsets[i + 1]; k++) {
+      const spry_scalar value = spry_load(S.type, S.values, k);
+      if (spry_is_zero(value)) continue;
+      const int flag = spry_underflows(cast->type, value) ? SPRY_HAS_UNDERFLOW : SPRY_HAS_NONZERO;
+      rows.flags[i] |= flag;
+      cols.flags[S.columns[k]] |= flag;
+    }
+  SPRY_TRY(spry_check_underflow(&rows, cast->type));
+  return spry_check_underflow(&cols, cast->type);
 }
 
 spry_status spry_mat_select(spry_mat *A, spry_side side, const spry_selection *selection,
@@ -115,9 +144,11 @@ spry_status spry_mat_select(spry_mat *A, spry_side side, const spry_selection *s
   SPRY_TRY(select_pattern(spry_mat_context(A), side, &arrays, selection, &made));
   made->recipe.sources = spry_slots(&arrays);
   const bool conjugates = selection->turn.conjugated;
+  bool underflows = false;
   SPRY_TRY(selection->type == arrays.type
                ? spry_mat_gather(made, side, arrays.values, conjugates)
-               : gather_and_cast(made, side, spry_values_of(&arrays), conjugates));
+               : gather_and_cast(made, side, spry_values_of(&arrays), conjugates, &underflows));
+  if (underflows) SPRY_TRY(check_underflow(A, side, &arrays, selection));
   *B = spry_mat_take(&made);
   return SPRY_OK;
 }

@@ -1,6 +1,21 @@
 /* The operations that work on each element by itself. */
 #include "vector/vector.h"
 
+static spry_status refuse_underflow(spry_type type, spry_scalar value, const char *what) {
+  SPRY_REQUIRE(!spry_underflows(type, value),
+               "%s, of size %g, is too small for type %s, so the result would be all zeros", what,
+               spry_abs(value), spry_type_name(type));
+  return SPRY_OK;
+}
+
+spry_status spry_check_scalars(spry_type type, spry_scalar alpha, spry_scalar beta) {
+  SPRY_TRY(spry_check_fits(type, alpha, "alpha"));
+  SPRY_TRY(spry_check_fits(type, beta, "beta"));
+  if (spry_is_zero(beta) || spry_underflows(type, beta))
+    SPRY_TRY(refuse_underflow(type, alpha, "alpha"));
+  return spry_is_zero(alpha) ? refuse_underflow(type, beta, "beta") : SPRY_OK;
+}
+
 static spry_status run(spry_sweep_id id, spry_scalar alpha, spry_vec *x, spry_scalar beta,
                        spry_vec *y) {
   const spry_vec_sweep sweep = {.id = id,
@@ -13,6 +28,7 @@ static spry_status run(spry_sweep_id id, spry_scalar alpha, spry_vec *x, spry_sc
 static spry_status fill(spry_vec *x, spry_scalar value) {
   SPRY_TRY(spry_vec_check_operands(1, &x));
   SPRY_TRY(spry_check_fits(x->type, value, "the value"));
+  SPRY_TRY(refuse_underflow(x->type, value, "the value"));
   return run(SPRY_SWEEP_fill, value, x, spry_real(0), NULL);
 }
 
@@ -27,7 +43,7 @@ spry_status spry_vec_fill_complex(spry_vec *x, const spry_c64 *value) {
 
 spry_status spry_vec_rescale(spry_scalar alpha, spry_vec *x) {
   SPRY_TRY(spry_vec_check_operands(1, &x));
-  SPRY_TRY(spry_check_fits(x->type, alpha, "alpha"));
+  SPRY_TRY(spry_check_scalars(x->type, alpha, spry_real(0)));
   if (spry_is_zero(alpha)) return fill(x, alpha);
   if (spry_is_one(alpha)) return spry_mirror_check(spry_vec_mirror(x), SPRY_UPDATE);
   return run(SPRY_SWEEP_scale, alpha, x, spry_real(0), NULL);
@@ -44,8 +60,7 @@ spry_status spry_vec_scale_complex(const spry_c64 *alpha, spry_vec *x) {
 
 static spry_status check(int count, spry_vec *const *vectors, spry_scalar alpha, spry_scalar beta) {
   SPRY_TRY(spry_vec_check_operands(count, vectors));
-  SPRY_TRY(spry_check_fits(vectors[0]->type, alpha, "alpha"));
-  return spry_check_fits(vectors[0]->type, beta, "beta");
+  return spry_check_scalars(vectors[0]->type, alpha, beta);
 }
 
 spry_status spry_vec_combine(spry_scalar alpha, spry_vec *x, spry_scalar beta, spry_vec *y) {
@@ -93,7 +108,7 @@ spry_status spry_vec_waxpby_complex(const spry_c64 *alpha, spry_vec *x, const sp
 
 /* A sweep reads a missing vector as ones. */
 static spry_status shift(spry_scalar alpha, spry_vec *x, spry_vec *y) {
-  SPRY_TRY(check(2, (spry_vec *[]){x, y}, alpha, spry_real(0)));
+  SPRY_TRY(check(2, (spry_vec *[]){x, y}, alpha, spry_real(1)));
   const spry_vec_sweep sweep = {
       SPRY_SWEEP_shifted, {x, NULL, y}, .k = {alpha}, .operation = "shift"};
   return spry_vec_run(&sweep, NULL, NULL);

@@ -68,6 +68,15 @@ spry_status spry_vec_check_partition(const spry_vec *x, const char *name, const 
 /* Whether the operands x, y and z, or the first `count` of them, suit one sweep. */
 spry_status spry_vec_check_operands(int count, spry_vec *const *vectors);
 
+/* Whether a value that fits the type, and is not zero, would be stored as zero. */
+static inline bool spry_underflows(spry_type type, spry_scalar value) {
+  return spry_is_single(type) && (float)value.re == 0 && (float)value.im == 0 &&
+         !spry_is_zero(value);
+}
+
+/* Whether the type holds the scalars of alpha x + beta y, and they do not both round to zero. */
+spry_status spry_check_scalars(spry_type type, spry_scalar alpha, spry_scalar beta);
+
 /* What ties a sweep or a product into a running solver. */
 typedef struct {
   spry_mirror *scalars; /* holds a spry_scalars */
