@@ -1,6 +1,8 @@
 /* Harwell-Boeing and Rutherford-Boeing files. Most hold [1 0 2; 0 0 0; 3 4 5]. */
 #include "files.h"
 
+#include <zlib.h>
+
 #define TITLE "A (small) matrix                                                        KEY\n"
 #define COUNTS TITLE "3 1 1 1\n"
 #define SIZES COUNTS "RUA 3 3 5 0\n"
@@ -26,10 +28,13 @@ TEST(I2_boeing_types) {
                     1 - 2 * I, 1 + 2 * I, 0);
   }
   spry_file_info info;
-  const char *both = COUNTS "RSA 3 3 5\n" FORMATS_LINE POINTERS INDICES VALUES;
-  EXPECT_MATRIX(read_with_info(temporary_file("", both), &info), 5, 1, 0, 2, 0, 0, 0, 3, 4, 5);
+  const char *both = COUNTS "RSA 3 3 5\n" FORMATS_LINE POINTERS " 1 3 2 1 3\n 1. 3. 4. 3. 5.\n";
+  EXPECT_MATRIX(read_with_info(temporary_file("", both), &info), 5, 1, 0, 3, 0, 4, 0, 3, 0, 5);
   CHECK(strstr(info.note, "both triangles") && strcmp(info.title, "A (small) matrix KEY") == 0);
   CHECK(strcmp(info.kind, "Rutherford-Boeing") == 0 && info.entries == 5);
+  BROKEN("entry (1, 3) disagrees", COUNTS "RSA 3 3 5\n" FORMATS_LINE POINTERS INDICES VALUES);
+  EXPECT_MATRIX(parse(COUNTS "RSA 3 3 2\n" FORMATS_LINE " 1 2 2 3\n 2 2\n 7. 8.\n"), 4, 0, 7, 0, 7,
+                0, 8, 0, 8, 0);
 }
 
 TEST(I4_boeing_fields_as_fortran_wrote_them) {
@@ -112,8 +117,52 @@ TEST(boeing_files_read_back_with_their_guesses_and_solutions) {
           spry_mat_write_boeing(A, NULL, NULL, &B, &(spry_block){G.vector, .rows = 2, .cols = 1},
                                 NULL, path));
   }
-  FAILS(SPRY_ERR_PARSE, "is not a Harwell-Boeing file",
+  FAILS(SPRY_ERR_PARSE, "holds no guess",
         spry_block_read_boeing(ctx, temporary_file("", "1\n"), SPRY_GUESSES, SPRY_F64, &X));
+}
+
+TEST(a_matrix_comes_with_its_right_hand_sides) {
+  spry_mat *A;
+  spry_block B;
+  spry_file_info info;
+  FOR_EACH_VARIANT (TYPES | FORMATS) {
+    const char *path = temporary_file("", WITH_SIDES "F 2\n" MATRIX " 1.0 2.0 3.0-4.0 5.0 6.0\n");
+    EXPECT(read_system(path, &A, &info), 1, 2, 3, -4, 5, 6);
+    EXPECT_MATRIX(A, 5, 1, 0, 2, 0, 0, 0, 3, 4, 5);
+  }
+  OK(spry_mat_read_system(ctx, temporary_file("", HEADER MATRIX), SPRY_F64, SPRY_CSR, &A, &B,
+                          &info));
+  CHECK(own_mat(A) && !B.vector);
+  BROKEN("the file ends after 2 of its 3 values",
+         WITH_SIDES "F X 1\n" MATRIX " 1.0 2.0 3.0\n 4.0 5.0\n");
+}
+
+/* The text is stored, not compressed, so that only the checksum shows a changed byte. */
+static const char *damaged_file(const char *value) {
+  enum { SIDES = 20000 };
+  const char *path = temporary_file(".rua.gz", NULL);
+  gzFile zipped = gzopen(path, "wb0");
+  gzprintf(zipped, WITH_SIDES "F X %d\n" MATRIX, SIDES);
+  for (int k = 0; k < 2 * SIDES; k++)
+    gzputs(zipped, k < SIDES ? " 1.0 2.0 3.0\n" : "         1.0         2.0         3.0\n");
+  CHECK(gzclose(zipped) == Z_OK);
+  FILE *file = fopen(path, "r+b");
+  char head[512] = "";
+  CHECK(file && fread(head, 1, sizeof head - 1, file) > 0);
+  const long place = strstr(head + 32, "4.00E+00") - head;
+  CHECK(fseek(file, place, SEEK_SET) == 0 && fputs(value, file) >= 0 && fclose(file) == 0);
+  return path;
+}
+
+TEST(damage_to_a_gzipped_file_with_solutions_is_found) {
+  spry_mat *A;
+  spry_block X;
+  EXPECT_MATRIX(read_mat(damaged_file("4")), 5, 1, 0, 2, 0, 0, 0, 3, 4, 5);
+  for (const char *const *value = (const char *[]){"9", "?", NULL}; *value; value++) {
+    const char *path = damaged_file(*value);
+    FAILS(SPRY_ERR_FILE, "incorrect data check", spry_mat_read(ctx, path, SPRY_F64, SPRY_CSR, &A));
+    FAILS(SPRY_ERR_FILE, "incorrect data check", spry_block_read(ctx, path, SPRY_F64, &X));
+  }
 }
 
 TEST(boeing_files_keep_every_bit_from_any_format) {

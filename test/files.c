@@ -1,13 +1,10 @@
-/* Matrix Market files, plain text, and plots. */
+/* Matrix Market files, and plots. */
 #include "files.h"
 
 #include <float.h>
 #include <locale.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define BANNER "%%MatrixMarket matrix "
-#define GENERAL BANNER "coordinate real general\n"
 
 static void restore_locale(void *unused) { (void)unused, setlocale(LC_ALL, "C"); }
 
@@ -37,11 +34,11 @@ TEST(I2_symmetries) {
   }
 }
 
-TEST(both_triangles_are_taken_as_they_stand) {
+TEST(both_triangles_that_agree_are_taken_as_they_stand) {
   spry_file_info info;
   const char *path = temporary_file(".mtx", BANNER "coordinate real symmetric\n2 2 3\n2 1 5\n"
-                                                   "1 1 4\n1 2 6\n");
-  EXPECT_MATRIX(read_with_info(path, &info), 3, 4, 6, 5, 0);
+                                                   "1 1 4\n1 2 5\n");
+  EXPECT_MATRIX(read_with_info(path, &info), 3, 4, 5, 5, 0);
   CHECK(strstr(info.note, "marked symmetric but holds both triangles"));
   CHECK(strcmp(info.kind, "Matrix Market") == 0 && info.entries == 3 && !*info.title);
   char tiled[1100];
@@ -52,6 +49,125 @@ TEST(both_triangles_are_taken_as_they_stand) {
   EXPECT_MATRIX(read_with_info(path, &info), 2, 0, 2, 2, 0);
   CHECK(!*info.note && strcmp(info.field, "pattern") == 0 &&
         strcmp(info.symmetry, "symmetric") == 0);
+}
+
+TEST(pairs_that_come_once_are_mirrored_from_either_side) {
+  FOR_EACH_VARIANT (TYPES | FORMATS) {
+    EXPECT_MATRIX(parse(BANNER "coordinate real symmetric\n3 3 4\n2 2 4\n2 1 -1\n2 3 1\n2 3 1\n"),
+                  5, 0, -1, 0, -1, 4, 2, 0, 2, 0);
+    EXPECT_MATRIX(parse(BANNER "coordinate real skew-symmetric\n3 3 2\n2 1 1\n2 3 2\n"), 4, 0, -1,
+                  0, 1, 0, 2, 0, -2, 0);
+    EXPECT_MATRIX(parse(BANNER "coordinate pattern symmetric\n3 3 2\n2 1\n2 3\n"), 4, 0, 1, 0, 1, 0,
+                  1, 0, 1, 0);
+    EXPECT_BLOCK(BANNER "coordinate real symmetric\n3 3 2\n2 1 1\n2 3 2\n", 3, 0, 1, 0, 1, 0, 2, 0,
+                 2, 0);
+    if (is_complex())
+      EXPECT_MATRIX(parse(BANNER "coordinate complex hermitian\n3 3 2\n2 1 0 1\n2 3 0 2\n"), 4, 0,
+                    -I, 0, I, 0, 2 * I, 0, -2 * I, 0);
+  }
+}
+
+TEST(both_triangles_must_be_whole_and_agree) {
+  FOR_EACH_VARIANT (TYPES) {
+    BROKEN("entry (1, 2) disagrees with (2, 1)",
+           BANNER "coordinate real symmetric\n2 2 2\n2 1 5\n1 2 6\n");
+    BROKEN("entry (1, 2) disagrees", BANNER "coordinate real symmetric\n2 2 2\n2 1 5\n1 2 0\n");
+    BROKEN("entry (1, 2) disagrees",
+           BANNER "coordinate real skew-symmetric\n2 2 2\n2 1 5\n1 2 5\n");
+    BROKEN("entry (3, 1) has no partner at (1, 3)",
+           BANNER "coordinate real symmetric\n3 3 3\n2 1 5\n1 2 5\n3 1 7\n");
+    EXPECT_MATRIX(parse(BANNER "coordinate real skew-symmetric\n2 2 3\n2 1 2\n1 2 -5\n2 1 3\n"), 2,
+                  0, -5, 5, 0);
+    if (!is_complex()) continue;
+    BROKEN("disagrees", BANNER "coordinate complex hermitian\n2 2 2\n2 1 1 2\n1 2 1 2\n");
+    EXPECT_MATRIX(parse(BANNER "coordinate complex hermitian\n2 2 2\n2 1 1 2\n1 2 1 -2\n"), 2, 0,
+                  1 - 2 * I, 1 + 2 * I, 0);
+  }
+  variant.type = SPRY_F64;
+  EXPECT_MATRIX(
+      parse(BANNER "coordinate real symmetric\n2 2 4\n1 1 1\n2 2 1\n2 1 1e-17\n1 2 -3e-17\n"), 4, 1,
+      -3e-17, 1e-17, 1);
+  BROKEN("disagrees", BANNER "coordinate real symmetric\n2 2 2\n2 1 1\n1 2 1.000000001\n");
+}
+
+TEST(the_banners_of_other_programs_are_read) {
+  spry_file_info info;
+  FOR_EACH_VARIANT (TYPES) {
+    EXPECT_MATRIX(parse(BANNER "coordinate double general\n1 1 1\n1 1 2\n"), 1, 2);
+    EXPECT_MATRIX(parse(BANNER "array Float general\n1 1\n2\n"), 1, 2);
+    EXPECT_MATRIX(read_with_info(
+                      temporary_file("", BANNER "array unsigned-integer general\n1 1\n2\n"), &info),
+                  1, 2);
+    CHECK(strcmp(info.field, "integer") == 0 && !*info.note);
+    EXPECT_BLOCK("%%MatrixMarket vector array real general\n2 % long\n3\n4\n", 2, 3, 4);
+    EXPECT_BLOCK("%%MatrixMarket vector array real\n2 1\n3\n4\n", 2, 3, 4);
+    EXPECT_BLOCK("%%MatrixMarket vector coordinate real general\n3 1\n2 4\n", 3, 0, 4, 0);
+    EXPECT_BLOCK("%%MatrixMarket vector coordinate real general\n3 1 1\n2 1 4\n", 3, 0, 4, 0);
+    EXPECT_MATRIX(parse("%%MatrixMarket vector coordinate pattern general\n2 1\n2\n"), 1, 0, 1);
+    EXPECT_MATRIX(parse(BANNER "coordinate real hermitian\n2 2 1\n2 1 3\n"), 2, 0, 3, 3, 0);
+    EXPECT_MATRIX(parse(BANNER "coordinate pattern skew-symmetric\n2 2 1\n2 1\n"), 2, 0, -1, 1, 0);
+  }
+  BROKEN("line 3: the row index 3 is outside 1 to 2",
+         "%%MatrixMarket vector coordinate real\n2 1\n3 4\n");
+}
+
+TEST(the_values_in_a_pattern_file_are_read_with_a_note) {
+  const char *text = BANNER "coordinate pattern symmetric\n2 2 2\n1 1 4\n2 1 -3\n";
+  FOR_EACH_VARIANT (TYPES) EXPECT_MATRIX(parse(text), 3, 4, -3, -3, 0);
+  CHECK(strstr(note_on(text), "marked pattern but has values"));
+  BROKEN("line 4: the value is missing", BANNER "coordinate pattern general\n2 2 2\n1 1 4\n2 1\n");
+  BROKEN("line 4: unexpected '4'", BANNER "coordinate pattern general\n2 2 2\n1 1\n2 1 4\n");
+}
+
+#define AMGX(words) GENERAL "%%" words "\n2 2 2\n1 1 3\n2 2 4\n"
+
+TEST(amgx_files_give_their_right_hand_sides) {
+  spry_mat *A;
+  spry_block X;
+  spry_file_info info;
+  const char *as_written = AMGX("NVAMG 1 1 sorted rhs solution") "2\n2\n8\n2\n1 -1\n";
+  FOR_EACH_VARIANT (TYPES) {
+    EXPECT(read_system(temporary_file("", AMGX("AMGX rhs") "6\n8\n"), &A, &info), 6, 8);
+    EXPECT_MATRIX(A, 2, 3, 0, 0, 4);
+    EXPECT_MATRIX(read_with_info(temporary_file("", as_written), &info), 2, 3, 0, 0, 4);
+    CHECK(info.right_hand_sides == 1 && info.guesses == 1 && info.entries == 2);
+    EXPECT_BLOCK(as_written, 2, 2, 8);
+    OK(spry_block_read_boeing(ctx, temporary_file("", as_written), SPRY_GUESSES, variant.type, &X));
+    EXPECT(own_vec(X.vector), 1, -1);
+    EXPECT_BLOCK(AMGX("AMGX rhs solution") "2.0\n8\n2\n5\n", 2, 2, 8);
+    EXPECT_MATRIX(parse(GENERAL "%%AMGX base0 diagonal\n2 2 1\n0 1 7\n5\n6\n"), 3, 5, 7, 0, 6);
+    EXPECT_MATRIX(parse(GENERAL "%%AMGX 2 2 diagonal\n2 2 0\n1 2 3 4\n"), 4, 1, 2, 3, 4);
+    if (is_complex())
+      EXPECT_BLOCK(BANNER "coordinate complex general\n%%AMGX rhs\n1 1 0\n1\n1 2\n", 1, 1 + 2 * I);
+  }
+  BROKEN("line 6: the file ends within its right-hand side", AMGX("AMGX rhs") "6\n");
+  BROKEN("first number is taken for its length", AMGX("AMGX rhs") "2\n8\n");
+  BROKEN("line 7: the file has more than the 2 entries and the vectors",
+         AMGX("AMGX rhs") "6\n8 9\n");
+  BROKEN("line 6: the file has more than the 2 entries that", AMGX(" AMGX rhs") "6\n8\n");
+  BROKEN("line 4: the row index 2 is outside 0 to 1", GENERAL "%%AMGX base0\n2 2 1\n2 1 7\n");
+}
+
+TEST(a_last_line_with_no_end_gets_a_note) {
+  CHECK(strstr(note_on(GENERAL "2 2 1\n2 2 1.5"), "the last line has no end"));
+  CHECK(strstr(note_on("T\n3 1 1 1\nRUA 1 1 1\n(2I2) (1I2) (E9.2)\n 1 2\n 1\n 1.5"), "has no end"));
+  CHECK(strstr(note_on_block("1\n2"), "the last line has no end"));
+  CHECK(!*note_on(GENERAL "2 2 1\n2 2 1.5\r") && !*note_on(GENERAL "2 2 1\n2 2 1.5 ") &&
+        !*note_on(GENERAL "2 2 1\n2 2 1.5\n% the end"));
+}
+
+TEST(large_integers_are_rounded_with_a_note) {
+  CHECK(strstr(note_on(BANNER "array integer general\n1 1\n-9007199254740993\n"),
+               "from 2^53 on are rounded"));
+  CHECK(!*note_on(BANNER "array integer general\n1 1\n9007199254740991\n"));
+  variant.type = SPRY_F32;
+  CHECK(strstr(note_on(BANNER "array integer general\n1 1\n16777217\n"), "from 2^24 on"));
+}
+
+TEST(a_binary_file_is_told_what_is_read) {
+  BROKEN("is not ASCII or UTF-8 text. Spry reads Matrix Market", "BZh91AY&SY\x01\x9c\n");
+  BROKEN_BLOCK("into a pipe, and name the file -", "\x93NUMPY\x01");
+  BROKEN("line 3: the number of rows is negative", GENERAL "% \x01\n-1 1 0\n");
 }
 
 TEST(I3_patterns_and_arrays) {
@@ -72,6 +188,7 @@ TEST(I4_loose_text) {
       "1 3 0.1000000000000000000000000000000000000001\r\n1 4 1e-320\r\n1 5 2.5-101\r\n1.0 6e0 -.5",
       0);
   EXPECT_MATRIX(parse(text), 6, 1.5, 150, 0.1, 1e-320, 2.5e-101, -0.5);
+  EXPECT_MATRIX(parse("%%MatrixMarket\xc2\xa0matrix array real general\n1 1\n2\n"), 1, 2);
   EXPECT_MATRIX(parse(BANNER "array real general\r% old Mac\r2\xc2\xa0 1\r1\r\r2\r"), 2, 1, 2);
 }
 
@@ -89,34 +206,6 @@ TEST(lines_cross_the_ends_of_buffers) {
     spry_vec *x;
     CHECK(fputc('\0', file) == 0 && fclose(file) == 0);
     FAILS(SPRY_ERR_PARSE, "line 70002: a zero byte", spry_vec_read(ctx, path, SPRY_F64, &x));
-  }
-}
-
-/* The last blank in the buffer comes to lie at each place of a number, and beside a comment. */
-TEST(a_row_of_plain_text_may_be_of_any_length) {
-  enum { COUNT = 30000, LONG = 70000 };
-  const char *path = temporary_file(".txt", NULL);
-  for (int shift = 0; shift < 12; shift++) {
-    variant.type = shift % 2 ? SPRY_C64 : SPRY_F64;
-    FILE *file = fopen(path, "wb");
-    CHECK(file);
-    for (int row = 0; row < 2; row++) {
-      fprintf(file, "%*s", row ? LONG : shift / 2, "");
-      for (int k = 0; k < COUNT; k++) fprintf(file, "%d ", 10000 + k + row);
-      fprintf(file, "# %*s 1 2\r\n", row ? 0 : LONG, "");
-    }
-    CHECK(fflush(file) == 0);
-    spry_block X;
-    OK(spry_block_read(ctx, path, variant.type, &X));
-    const number *got = contents(own_vec(X.vector));
-    CHECK(X.rows == 2 && X.cols == COUNT >> is_complex());
-    for (int k = 0; k < 2 * X.cols; k++) {
-      const int first = 10000 + (k / 2 << is_complex()) + k % 2;
-      CHECK(got[k] == first + (first + 1) * I * is_complex());
-    }
-    CHECK(fputs("1\n", file) >= 0 && fclose(file) == 0);
-    FAILS(SPRY_ERR_PARSE, "line 3: this row has length 1",
-          spry_block_read(ctx, path, variant.type, &X));
   }
 }
 
@@ -276,6 +365,26 @@ TEST(every_layout_field_and_symmetry_is_written) {
                  BANNER "coordinate complex hermitian\n2 2 1\n2 1 1 1\n");
 }
 
+TEST(only_banners_of_the_format_are_written) {
+  const char *path = temporary_file(".mtx", NULL);
+  FOR_EACH_VARIANT (TYPES) {
+    spry_mat *A = MAT(2, 0, 2, 2, 0);
+    FAILS(SPRY_ERR_ARGUMENT, "has no 'real hermitian'",
+          spry_mat_write(A, "real hermitian", NULL, path));
+    FAILS(SPRY_ERR_ARGUMENT, "has no 'integer hermitian'",
+          spry_mat_write(A, "integer hermitian", NULL, path));
+    FAILS(SPRY_ERR_ARGUMENT, "has no 'pattern hermitian'",
+          spry_mat_write(A, "pattern hermitian", NULL, path));
+    FAILS(SPRY_ERR_ARGUMENT, "has no 'pattern skew-symmetric'",
+          spry_mat_write(A, "pattern skew-symmetric", NULL, path));
+    FAILS(SPRY_ERR_ARGUMENT, "cannot have the field pattern",
+          spry_mat_write(A, "array pattern", NULL, path));
+  }
+  variant.type = SPRY_F64;
+  expect_written(MAT(2, 0, 2, 2, 0), "hermitian",
+                 BANNER "coordinate real symmetric\n2 2 1\n2 1 2\n");
+}
+
 TEST(a_refused_write_leaves_the_old_file) {
   const char *path = temporary_file(".mtx", "precious");
   variant.type = SPRY_C64;
@@ -304,20 +413,6 @@ TEST(vectors_come_in_several_forms) {
   EXPECT(read_vec(pairs), 1 + 2 * I, 3);
 }
 
-#define BROKEN_VECTOR(cause, text) \
-  FAILS(SPRY_ERR_PARSE, cause, spry_vec_read(ctx, temporary_file(".txt", text), SPRY_F64, &x))
-
-TEST(a_spreadsheets_failed_cell_is_no_comment) {
-  spry_vec *x;
-  BROKEN_VECTOR("line 1: the value '#DIV/0!' is not a number", "#DIV/0!\n2\n3\n");
-  BROKEN_VECTOR("line 2: the value '#N/A' is not a number", "1\r\n#N/A\r\n3\r\n");
-  BROKEN_VECTOR("line 1: the value '#NAME?' is not a number", "1\t#NAME?\t3\n");
-  BROKEN_VECTOR("'\"1.5\"' is not a number; separate numbers by blanks, without quotes", "\"1.5\"");
-  BROKEN_VECTOR("'1.5;2' is not a number; separate", "1.5;2");
-  BROKEN_VECTOR("'1D999' is not a number in double's range", "1D999");
-  EXPECT(read_vec(temporary_file(".txt", "#!\n#X\n# N/A\n1 #Note!\n#\n2\n")), 1, 2);
-}
-
 TEST(blocks_come_in_several_forms) {
   FOR_EACH_VARIANT (TYPES) {
     EXPECT_BLOCK(BANNER "array real general\n3 2\n1\n2\n3\n4\n5\n6\n", 3, 1, 2, 3, 4, 5, 6);
@@ -331,10 +426,6 @@ TEST(blocks_come_in_several_forms) {
   spry_block X;
   FAILS(SPRY_ERR_PARSE, "line 1: the imaginary part is missing",
         spry_block_read(ctx, temporary_file(".txt", "1 2 3\n"), SPRY_C64, &X));
-  FAILS(SPRY_ERR_PARSE, "line 1: the value '1,5'",
-        spry_block_read(ctx, temporary_file(".txt", "1,5\n"), SPRY_F64, &X));
-  FAILS(SPRY_ERR_PARSE, "line 1: the value '(1+2j)'",
-        spry_block_read(ctx, temporary_file(".txt", "(1+2j)\n(3+4j)\n(5+6j)\n"), SPRY_C64, &X));
   FAILS(SPRY_ERR_LIMIT, "line 2: 10000000000 elements",
         spry_block_read(ctx, temporary_file(".mtx", GENERAL "100000 100000 0\n"), SPRY_F64, &X));
   CHECK(X.vector == NULL);

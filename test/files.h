@@ -48,6 +48,42 @@ static inline spry_vec *parse_block(const char *text, int64_t rows) {
 /* The values go column by column. */
 #define EXPECT_BLOCK(text, rows, ...) EXPECT(parse_block(text, rows), __VA_ARGS__)
 
+#define BANNER "%%MatrixMarket matrix "
+#define GENERAL BANNER "coordinate real general\n"
+
+static inline spry_status refuse_block(const char *text) {
+  spry_block X;
+  const spry_status status = spry_block_read(ctx, temporary_file(".mtx", text), variant.type, &X);
+  CHECK(X.vector == NULL && strstr(spry_last_error(), "spry_block_read: ") &&
+        strstr(spry_last_error(), ".mtx"));
+  return status;
+}
+#define BROKEN_BLOCK(cause, text) FAILS(SPRY_ERR_PARSE, cause, refuse_block(text))
+
+/* The notes on a text as a matrix, and as a block. */
+static inline const char *note_on(const char *text) {
+  spry_file_info *info = scratch(1, sizeof *info);
+  read_with_info(temporary_file(".mtx", text), info);
+  return info->note;
+}
+
+static inline const char *note_on_block(const char *text) {
+  spry_file_info *info = scratch(1, sizeof *info);
+  spry_block X;
+  OK(spry_block_read_info(ctx, temporary_file(".mtx", text), variant.type, 1, &X, info));
+  own_vec(X.vector);
+  return info->note;
+}
+
+/* The right-hand sides that come with the matrix, which must be there. */
+static inline spry_vec *read_system(const char *path, spry_mat **A, spry_file_info *info) {
+  spry_block B;
+  OK(spry_mat_read_system(ctx, path, variant.type, variant.format, A, &B, info));
+  own_mat(*A);
+  CHECK(own_vec(B.vector) && B.rows == spry_mat_rows(*A) && B.cols == info->right_hand_sides);
+  return B.vector;
+}
+
 static inline spry_status refuse(const char *text) {
   spry_mat *A;
   const spry_status status =

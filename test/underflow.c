@@ -50,3 +50,33 @@ TEST(a_scalar_that_would_leave_only_zeros_is_refused) {
     EXPECT(y, 0x1p101);
   }
 }
+
+TEST(a_file_turns_no_row_or_column_to_zeros) {
+  FOR_EACH_VARIANT (TYPES) {
+    BROKEN("row 2, counting from 1, would be all zeros", GENERAL "2 2 2\n1 1 1\n2 1 1e-400\n");
+    BROKEN("column 2, counting", BANNER "array real general\n2 2\n1\n1\n0\n-1D-400\n");
+    BROKEN("row 1, counting", BANNER "coordinate real symmetric\n2 2 2\n2 1 1.5-400\n2 2 1\n");
+    BROKEN("row 1, counting", "T\n3 1 1 1\nRUA 1 1 1\n(2I2) (1I2) (E9.2)\n 1 2\n 1\n 1.0E-400\n");
+    BROKEN_BLOCK("column 1, counting", "1e-400\n0\n");
+    BROKEN_BLOCK("column 2, counting", BANNER "array real general\n2 2\n1\n1\n0\n1e-400\n");
+    EXPECT_MATRIX(parse(BANNER "coordinate real symmetric\n2 2 2\n1 1 1e-400\n2 1 3\n"), 3, 0, 3, 3,
+                  0);
+    EXPECT_BLOCK("0e-400\n0\n", 2, 0, 0);
+    EXPECT_BLOCK("1e-400\n2\n", 2, 0, 2);
+    CHECK(strstr(note_on_block("1e-400\n2\n"), "1 of the values underflowed to 0"));
+    if (is_complex()) {
+      BROKEN_BLOCK("column 1, counting", "0 1e-400\n0 0\n");
+      BROKEN_BLOCK("column 1, counting", "(1e-400+0j)\n0\n");
+      CHECK(!*note_on_block("(1e-400+1j)\n"));
+    } else {
+      BROKEN_BLOCK("row 1, counting", "0 1e-400 0\n");
+      BROKEN_BLOCK("column 2, counting", "1;1,0e-400\n2;0\n");
+      EXPECT_BLOCK("1 1e-400\n", 1, 1, 0);
+    }
+    if (!spry_is_single(variant.type)) continue;
+    BROKEN_BLOCK("column 1, counting from 1, would be all zeros, since its values are too small",
+                 "2e-50\n2e-50\n");
+    BROKEN("row 2, counting", GENERAL "2 2 2\n1 1 1\n2 2 2e-50\n");
+    EXPECT_BLOCK("2e-50\n1.40129846e-45\n", 2, 0, 0x1p-149);
+  }
+}

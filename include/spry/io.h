@@ -6,21 +6,24 @@
 #include <spry/block.h>
 #include <spry/matrix.h>
 
-/** Reads a Matrix Market, Harwell-Boeing or Rutherford-Boeing file, plain or gzipped, or generates
- * the matrix that "gen:NAME:SIZE" or "gen:tile:COPIES:FILE" names. A value that the type cannot
- * hold is an error. */
+/** Reads a Matrix Market, Harwell-Boeing or Rutherford-Boeing file or a tar archive of the
+ * SuiteSparse collection, plain or gzipped, or generates the matrix that "gen:NAME:SIZE" or
+ * "gen:tile:COPIES:FILE" names. For every reader, the path "-" is standard input.
+ *
+ * A value that the type cannot hold is an error. One that is too small becomes zero, but it is an
+ * error if that would leave a row or a column all zeros. */
 SPRY_API spry_status spry_mat_read(spry_context *ctx, const char *source, spry_type type,
                                    spry_format format, spry_mat **A);
 
 /** What a file says of itself. For a generated matrix the three pointers are NULL. */
 typedef struct {
-  const char *kind;         /**< "Matrix Market", "Harwell-Boeing" or "Rutherford-Boeing". */
-  const char *field;        /**< "real", "complex", "integer" or "pattern". */
+  const char *kind;  /**< "Matrix Market", "Harwell-Boeing", "Rutherford-Boeing" or "plain text". */
+  const char *field; /**< "real", "complex", "integer" or "pattern". */
   const char *symmetry;     /**< "general", "symmetric", "skew-symmetric" or "hermitian". */
   int64_t entries;          /**< Those in the file, before mirroring and adding repeats. */
   int64_t right_hand_sides; /**< Which spry_block_read() gives. */
   char title[128];          /**< Empty for Matrix Market. */
-  char note[256];           /**< Empty, unless the file was not what it claimed: show it. */
+  char note[256];           /**< Empty, unless the file leaves a doubt: show it. */
   int64_t guesses;          /**< These two are 0, or as many as the right-hand sides. */
   int64_t solutions;
   char key[16]; /**< What follows column 72 of the title, which then ends with it. */
@@ -31,13 +34,25 @@ typedef struct {
 SPRY_API spry_status spry_mat_read_info(spry_context *ctx, const char *source, spry_type type,
                                         spry_format format, spry_mat **A, spry_file_info *info);
 
-/** Reads a Matrix Market file, plain text with a row on each line, or the right-hand sides in a
- * Harwell-Boeing or Rutherford-Boeing file. The block is column-major with no gaps, and X->vector
- * is yours to destroy. */
+/** spry_mat_read_info(), with the right-hand sides that the source holds beside its matrix, in one
+ * pass. They have A's type, which is complex if the natural type of either is. B is as from
+ * spry_block_read(), or has no vector if there are none. B may be NULL. */
+SPRY_API spry_status spry_mat_read_system(spry_context *ctx, const char *source, spry_type type,
+                                          spry_format format, spry_mat **A, spry_block *B,
+                                          spry_file_info *info);
+
+/** Reads a Matrix Market file, plain text or CSV with a row on each line, or the right-hand sides
+ * that a file holds beside its matrix. The block is column-major with no gaps, and X->vector is
+ * yours to destroy. It is an error if a column is too small for the type and would be all zeros. */
 SPRY_API spry_status spry_block_read(spry_context *ctx, const char *path, spry_type type,
                                      spry_block *X);
 
-/** The same for a file of one column or one row. */
+/** spry_block_read(), with a description of the file. `least_cols` is the fewest columns that you
+ * expect: from 2 on, it settles that a line such as "1,5" holds two numbers. */
+SPRY_API spry_status spry_block_read_info(spry_context *ctx, const char *path, spry_type type,
+                                          int64_t least_cols, spry_block *X, spry_file_info *info);
+
+/** spry_block_read() for a file of one column or one row. */
 SPRY_API spry_status spry_vec_read(spry_context *ctx, const char *path, spry_type type,
                                    spry_vec **x);
 
@@ -46,8 +61,9 @@ SPRY_API spry_status spry_vec_read(spry_context *ctx, const char *path, spry_typ
  *
  * `banner` may be NULL, or may hold any of the banner's words, such as "array" or "pattern
  * symmetric". The defaults are "coordinate", the type's own field, and "general". Naming a symmetry
- * or a field that does not fit the values is an error. `comment` may be NULL, or have several
- * lines. */
+ * or a field that does not fit the values is an error, and so is a pair that the format lacks, such
+ * as "real hermitian". With no field, "hermitian" writes a real matrix as "symmetric". `comment`
+ * may be NULL, or have several lines. */
 SPRY_API spry_status spry_mat_write(spry_mat *A, const char *banner, const char *comment,
                                     const char *path);
 
@@ -56,6 +72,13 @@ SPRY_API spry_status spry_vec_write(spry_vec *x, const char *comment, const char
 
 /** The same for a block, which must be in a vector. */
 SPRY_API spry_status spry_block_write(const spry_block *X, const char *comment, const char *path);
+
+/** Reads a matrix as spry_mat_read_info() does, into CSR, and writes it as a Matrix Market
+ * coordinate file with the source's values, field, symmetry and comments. The note says what is
+ * left out or changed. With SPRY_NATURAL_TYPE, it is an error if a value underflows or is an
+ * integer of 2^53 or more. */
+SPRY_API spry_status spry_mat_convert_file(spry_context *ctx, const char *source, spry_type type,
+                                           const char *path, spry_mat **A, spry_file_info *info);
 
 /** What a Harwell-Boeing file may hold beside its matrix. */
 typedef enum { SPRY_RIGHT_HAND_SIDES = 0, SPRY_GUESSES, SPRY_SOLUTIONS } spry_boeing_part;

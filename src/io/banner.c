@@ -7,6 +7,19 @@ static const char *const words[SPRY_BANNER_WORDS][5] = {
     [SPRY_SYMMETRY] = {"general", "symmetric", "skew-symmetric", "hermitian"},
 };
 
+spry_banner spry_banner_for(spry_type type, int layout) {
+  const int field = spry_is_complex(type) ? SPRY_COMPLEX
+                    : type == SPRY_I32    ? SPRY_INTEGER
+                                          : SPRY_REAL;
+  return (spry_banner){{layout, field, SPRY_GENERAL}};
+}
+
+/* Other programs write fields that the format lacks. */
+static spry_word standard_word(spry_word word) {
+  if (spry_word_is(word, "double") || spry_word_is(word, "float")) return (spry_word){"real", 4};
+  return spry_word_is(word, "unsigned-integer") ? (spry_word){"integer", 7} : word;
+}
+
 static spry_status take_word(spry_word word, spry_banner *banner) {
   char known[256] = "";
   for (int which = 0; which < SPRY_BANNER_WORDS; which++) {
@@ -24,7 +37,7 @@ static spry_status take_word(spry_word word, spry_banner *banner) {
 
 spry_status spry_banner_parse(const char *text, spry_banner *banner) {
   for (spry_word word; (word = spry_next_word(&text)).length;)
-    if (!spry_word_is(word, "matrix")) SPRY_TRY(take_word(word, banner));
+    if (!spry_word_is(word, "matrix")) SPRY_TRY(take_word(standard_word(word), banner));
   SPRY_REQUIRE(banner->says[SPRY_LAYOUT] != SPRY_ARRAY || banner->says[SPRY_FIELD] != SPRY_PATTERN,
                "an array cannot have the field pattern");
   return SPRY_OK;
@@ -32,6 +45,11 @@ spry_status spry_banner_parse(const char *text, spry_banner *banner) {
 
 const char *spry_banner_word(const spry_banner *banner, int which) {
   return words[which][banner->says[which]];
+}
+
+void spry_banner_respell(spry_banner *banner) {
+  if (banner->says[SPRY_SYMMETRY] == SPRY_HERMITIAN && banner->says[SPRY_FIELD] != SPRY_COMPLEX)
+    banner->says[SPRY_SYMMETRY] = SPRY_SYMMETRIC;
 }
 
 spry_scalar spry_banner_mirror(const spry_banner *banner, spry_scalar value) {

@@ -2,7 +2,7 @@
 #ifndef SPRY_IO_BANNER_H
 #define SPRY_IO_BANNER_H
 
-#include "base/scalar.h"
+#include "base/element.h"
 
 enum { SPRY_LAYOUT, SPRY_FIELD, SPRY_SYMMETRY, SPRY_BANNER_WORDS };
 enum { SPRY_COORDINATE, SPRY_ARRAY };
@@ -13,9 +13,15 @@ typedef struct {
   int says[SPRY_BANNER_WORDS];
 } spry_banner;
 
+/* The type's own field, and no symmetry. */
+spry_banner spry_banner_for(spry_type type, int layout);
+
 /* Takes the words that the text has, and leaves the rest of the banner as it is. */
 spry_status spry_banner_parse(const char *text, spry_banner *banner);
 const char *spry_banner_word(const spry_banner *banner, int which);
+
+/* The format keeps "hermitian" for complex values, and calls the same of others "symmetric". */
+void spry_banner_respell(spry_banner *banner);
 
 /* Entry (j, i) of a matrix with this symmetry, given entry (i, j). */
 spry_scalar spry_banner_mirror(const spry_banner *banner, spry_scalar value);

@@ -49,8 +49,9 @@ static void keep_words(const char *text, char *title, size_t room) {
 static void keep_title(spry_reader *r) {
   enum { KEY_COLUMN = 72 };
   const char *line = r->lines.line;
-  keep_words(line, r->info->title, sizeof r->info->title);
-  keep_words(line + strnlen(line, KEY_COLUMN), r->info->key, sizeof r->info->key);
+  spry_keep_comment(r);
+  keep_words(line, r->request.info->title, sizeof r->request.info->title);
+  keep_words(line + strnlen(line, KEY_COLUMN), r->request.info->key, sizeof r->request.info->key);
 }
 
 static spry_status read_pointers(spry_reader *r, const array *a, spry_triplets *pointers) {
@@ -70,50 +71,48 @@ static spry_status read_pointers(spry_reader *r, const array *a, spry_triplets *
   return spry_end_fields(&fields);
 }
 
-static spry_status read_indices(spry_reader *r, const array *a, const spry_triplets *pointers,
-                                bool keep) {
+static spry_status read_indices(spry_reader *r, const array *a, const spry_triplets *pointers) {
   spry_fields fields = {.r = r, &a->indices, "row indices", a->count};
   const int32_t *starts = pointers->values.data;
   for (int64_t j = 0; j + 1 < pointers->count; j++)
     for (int64_t k = starts[j], i = 0; k < starts[j + 1]; k++) {
       SPRY_TRY(spry_read_field_index(&fields, "row index", a->rows, &i));
-      if (keep) SPRY_LINE_TRY(&r->lines, spry_triplets_place(r->list, i, j));
-      if (keep && r->list->is_pattern) SPRY_TRY(spry_take_value(r, k, spry_real(1)));
+      SPRY_LINE_TRY(&r->lines, spry_triplets_place(r->list, i, j));
+      if (r->list->is_pattern) SPRY_TRY(spry_take_value(r, k, spry_real(1)));
     }
   return spry_end_fields(&fields);
 }
 
-static spry_status read_pattern(spry_reader *r, const array *a, bool keep) {
+static spry_status read_pattern(spry_reader *r, const array *a) {
   spry_triplets pointers = {
       .ctx = r->list->ctx, .type = SPRY_I32, .claimed = a->cols + 1, .is_dense = true};
   spry_status status = read_pointers(r, a, &pointers);
-  if (status == SPRY_OK) status = read_indices(r, a, &pointers, keep);
+  if (status == SPRY_OK) status = read_indices(r, a, &pointers);
   spry_triplets_free(&pointers);
   return status;
 }
 
-static spry_status read_values(spry_reader *r, const array *a, bool keep) {
+static spry_status read_values(spry_reader *r, const array *a) {
   const int parts = spry_says(r, SPRY_FIELD, SPRY_COMPLEX) ? 2 : 1;
   spry_fields fields = {.r = r, &a->values, "values", parts * a->count};
   for (int64_t k = 0; k < a->count; k++) {
     spry_scalar value = spry_real(0);
     SPRY_TRY(spry_read_field(&fields, &value.re));
     if (parts == 2) SPRY_TRY(spry_read_field(&fields, &value.im));
-    if (keep && a->is_dense) SPRY_LINE_TRY(&r->lines, spry_triplets_place(r->list, 0, 0));
-    if (keep) SPRY_TRY(spry_take_value(r, k, value));
+    if (a->is_dense) SPRY_LINE_TRY(&r->lines, spry_triplets_place(r->list, 0, 0));
+    SPRY_TRY(spry_take_value(r, k, value));
   }
   return spry_end_fields(&fields);
 }
 
-/* What is not kept is still read, since a number too few in one list would come from the next. */
-static spry_status read_array(spry_reader *r, const array *a, bool keep) {
-  if (keep) {
-    SPRY_TRY(spry_settle_shape(r, a->rows, a->cols));
-    r->list->is_dense = a->is_dense;
-    r->list->claimed = r->info->entries = a->count;
-  }
-  if (!a->is_dense) SPRY_TRY(read_pattern(r, a, keep));
-  return spry_says(r, SPRY_FIELD, SPRY_PATTERN) ? SPRY_OK : read_values(r, a, keep);
+/* Reads the part that has begun, and ends it. */
+static spry_status read_array(spry_reader *r, const array *a) {
+  SPRY_TRY(spry_settle_shape(r, a->rows, a->cols));
+  r->list->is_dense = a->is_dense;
+  r->list->claimed = a->count;
+  if (!a->is_dense) SPRY_TRY(read_pattern(r, a));
+  if (!spry_says(r, SPRY_FIELD, SPRY_PATTERN)) SPRY_TRY(read_values(r, a));
+  return spry_end_part(r);
 }
 
 static spry_status end_file(spry_reader *r) {
@@ -145,7 +144,7 @@ static spry_status read_type(spry_reader *r) {
   SPRY_LINE_REQUIRE(&r->lines, letters[2] == 'a',
                     "type %.*s is a list of element matrices; only assembled matrices can be read",
                     SPRY_QUOTE(type));
-  return spry_settle_type(r);
+  return spry_begin_part(r, SPRY_MATRIX);
 }
 
 static spry_status read_sizes(spry_reader *r, array *a) {
@@ -181,33 +180,24 @@ static spry_status read_sides_header(spry_reader *r, array *sides) {
   sides->is_dense = tolower((unsigned char)*type) == 'f';
   SPRY_TRY(spry_read_count(r, "right-hand sides", &sides->cols));
   if (!sides->is_dense) SPRY_TRY(spry_read_count(r, "entries", &sides->count));
-  r->info->right_hand_sides = sides->cols;
-  r->info->guesses = strpbrk(type, "Gg") ? sides->cols : 0;
-  r->info->solutions = strpbrk(type, "Xx") ? sides->cols : 0;
+  r->request.info->right_hand_sides = sides->cols;
+  r->request.info->guesses = strpbrk(type, "Gg") ? sides->cols : 0;
+  r->request.info->solutions = strpbrk(type, "Xx") ? sides->cols : 0;
   return count_elements(r, sides);
 }
 
-/* Guesses and solutions are always full, and are read only if they are wanted. */
-static spry_status read_parts(spry_reader *r, const array *sides) {
-  const spry_boeing_part wanted = r->part ? *r->part : SPRY_RIGHT_HAND_SIDES;
-  SPRY_TRY(read_array(r, sides, r->wants_block && wanted == SPRY_RIGHT_HAND_SIDES));
-  if (wanted == SPRY_RIGHT_HAND_SIDES) return SPRY_OK;
-  const bool guesses_are_wanted = wanted == SPRY_GUESSES;
-  SPRY_LINE_REQUIRE(&r->lines, guesses_are_wanted ? r->info->guesses : r->info->solutions,
-                    "the file holds no %s", guesses_are_wanted ? "guess" : "solution");
-  array full = *sides;
-  full.is_dense = true;
-  SPRY_TRY(count_elements(r, &full));
-  if (r->info->guesses && !guesses_are_wanted) SPRY_TRY(read_array(r, &full, false));
-  return read_array(r, &full, true);
-}
-
-static spry_status read_sides(spry_reader *r, const array *sides) {
-  const spry_banner of_matrix = r->banner;
+/* Guesses and solutions are always full. */
+static spry_status read_sides(spry_reader *r, array sides) {
+  const spry_file_info *info = r->request.info;
+  const bool has[] = {true, info->guesses > 0, info->solutions > 0};
   r->banner.says[SPRY_SYMMETRY] = SPRY_GENERAL;
   if (spry_says(r, SPRY_FIELD, SPRY_PATTERN)) r->banner.says[SPRY_FIELD] = SPRY_REAL;
-  SPRY_TRY(read_parts(r, sides));
-  if (!r->wants_block) r->banner = of_matrix;
+  for (int part = 0; part <= SPRY_SOLUTIONS; part++, sides.is_dense = true) {
+    if (!has[part]) continue;
+    SPRY_TRY(count_elements(r, &sides));
+    SPRY_TRY(spry_begin_part(r, part));
+    SPRY_TRY(read_array(r, &sides));
+  }
   return SPRY_OK;
 }
 
@@ -216,23 +206,21 @@ static spry_status read_matrix_file(spry_reader *r) {
   int64_t counts[5] = {0}, given = 0;
   for (; given < 5 && !spry_line_is_spent(r); given++)
     SPRY_TRY(spry_read_count(r, "lines", &counts[given]));
-  r->info->kind = given == 5 ? "Harwell-Boeing" : "Rutherford-Boeing";
+  r->request.info->kind = given == 5 ? "Harwell-Boeing" : "Rutherford-Boeing";
   const bool has_sides = counts[4] > 0;
-  SPRY_LINE_REQUIRE(&r->lines, has_sides || !r->wants_block,
-                    "the file holds a matrix, and no right-hand side");
 
   array matrix = {0};
   SPRY_TRY(next_header_line(r));
   SPRY_TRY(read_type(r));
   SPRY_TRY(read_sizes(r, &matrix));
-  if (!r->wants_block) SPRY_TRY(spry_settle_shape(r, matrix.rows, matrix.cols));
+  SPRY_TRY(spry_settle_shape(r, matrix.rows, matrix.cols));
   SPRY_TRY(read_formats(r, &matrix));
   array sides = matrix;
   if (has_sides) SPRY_TRY(read_sides_header(r, &sides));
 
-  SPRY_TRY(read_array(r, &matrix, !r->wants_block));
-  if (has_sides) SPRY_TRY(read_sides(r, &sides));
-  return r->info->guesses || r->info->solutions ? SPRY_OK : end_file(r);
+  SPRY_TRY(read_array(r, &matrix));
+  if (has_sides) SPRY_TRY(read_sides(r, sides));
+  return end_file(r);
 }
 
 /* Rutherford-Boeing keeps vectors in files of their own. The second line has three letters for what
@@ -240,8 +228,8 @@ static spry_status read_matrix_file(spry_reader *r) {
 static spry_status read_supplement(spry_reader *r) {
   static const char *const vectors[] = {"rhs", "sln", "est", NULL};
   const char *line = r->lines.cursor;
-  r->info->kind = "Rutherford-Boeing";
-  SPRY_LINE_REQUIRE(&r->lines, r->wants_block && !r->part,
+  r->request.info->kind = "Rutherford-Boeing";
+  SPRY_LINE_REQUIRE(&r->lines, r->request.takes_any_block,
                     "the file supplements a matrix, and holds none itself");
   SPRY_LINE_REQUIRE(&r->lines,
                     strlen(line) > 5 && spry_word_find((spry_word){line, 3}, vectors) >= 0 &&
@@ -255,11 +243,11 @@ static spry_status read_supplement(spry_reader *r) {
   SPRY_LINE_REQUIRE(&r->lines, field && take_letter(r, SPRY_FIELD, *field, "rci"),
                     "the letter for the field (r, c or i) is missing");
   r->lines.cursor = field + 1;
-  SPRY_TRY(spry_settle_type(r));
+  SPRY_TRY(spry_begin_part(r, SPRY_RIGHT_HAND_SIDES));
   SPRY_TRY(read_sizes(r, &a));
   SPRY_TRY(count_elements(r, &a));
   SPRY_TRY(read_formats(r, &a));
-  SPRY_TRY(read_array(r, &a, true));
+  SPRY_TRY(read_array(r, &a));
   return end_file(r);
 }
 

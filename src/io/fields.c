@@ -78,7 +78,7 @@ spry_status spry_cut_index(spry_fields *f, const char *what, int64_t size, int64
   char *end = end_of_field(f), covered = *end;
   *end = '\0';
   if (!spry_take_index(f->r, f->format->width, size, index))
-    SPRY_TRY(spry_read_index(f->r, what, size, index));
+    SPRY_TRY(spry_read_index(f->r, what, 1, size, index));
   *end = covered;
   return SPRY_OK;
 }
@@ -114,9 +114,11 @@ static spry_status apply_format(const spry_fields *f, spry_word word, double *nu
                     "power of ten; write it with a decimal point and an exponent",
                     SPRY_QUOTE(word));
   char respelled[128];
-  snprintf(respelled, sizeof respelled, "%.*se%d", SPRY_QUOTE(word), -format->scale);
-  *number = strtod(respelled, NULL);
-  return SPRY_OK;
+  const int length =
+      snprintf(respelled, sizeof respelled, "%.*se%d", SPRY_QUOTE(word), -format->scale);
+  const spry_word whole = {respelled, (size_t)length};
+  if (spry_parse_number(f->r, whole, number)) return SPRY_OK;
+  return spry_refuse_number(f->r, "value", whole, *number);
 }
 
 spry_status spry_read_field(spry_fields *f, double *number) {

@@ -1,22 +1,35 @@
 #include "io/lines.h"
 #include "base/backend.h"
+#include "io/decimal.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { ROOM = SPRY_MAX_LINE + 2 }; /* with a CRLF */
 
-/* Editors and web pages leave these in text, where they look like nothing at all. */
-static void blank_invisibles(char *text) {
-  static const char *const invisibles[] = {"\xef\xbb\xbf" /* byte order mark */,
-                                           "\xc2\xa0" /* no-break space */};
-  for (size_t k = 0; k < sizeof invisibles / sizeof *invisibles; k++)
-    for (char *at = text; (at = strstr(at, invisibles[k]));) memset(at, ' ', strlen(invisibles[k]));
+/* Whether a space between these two could group thousands. Where the buffer ends, it is too soon
+ * to say that it cannot. */
+static bool may_group(const spry_lines *lines, const char *space, const char *after) {
+  const size_t digits = strspn(after, "0123456789");
+  return space > lines->buffer && spry_is_digit(space[-1]) &&
+         (digits == 3 || (after + digits == lines->end && !lines->drained));
+}
+
+/* Editors and web pages leave these in text, where they look like nothing at all. A comment that is
+ * kept keeps them too, but a line such as the banner starts with two marks. */
+static void blank_invisibles(const spry_lines *lines) {
+  static const char byte_order_mark[] = "\xef\xbb\xbf", space[] = SPRY_NO_BREAK_SPACE;
+  if (!strchr(lines->buffer, *byte_order_mark) && !strchr(lines->buffer, *space)) return;
+  for (char *at = lines->buffer; *at;) {
+    if (strncmp(at, byte_order_mark, 3) == 0) memset(at, ' ', 3);
+    if (strncmp(at, space, 2) == 0 && !may_group(lines, at, at + 2)) memset(at, ' ', 2);
+    const size_t marks = lines->keeps_comments ? strspn(at, "%#") : 0;
+    at += marks == 1 ? strcspn(at, "\r\n") : marks + (marks == 0);
+  }
 }
 
 bool spry_is_error_cell(const char *text) {
-  const spry_word word = spry_next_word(&text);
+  const spry_word word = {text, strcspn(text, " \t\n\v\f\r,;")};
   const size_t name = strspn(word.text + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
   return spry_word_is(word, "#N/A") ||
          (name > 0 && word.length == name + 2 && strchr("!?", word.text[name + 1]));
@@ -35,39 +48,42 @@ static spry_status check_filler(const spry_lines *lines) {
 static spry_status refill(spry_lines *lines) {
   const int kept = (int)(lines->end - lines->ahead);
   lines->ahead = memmove(lines->buffer, lines->ahead, (size_t)kept);
-  const int got = gzread(lines->file, lines->buffer + kept, (unsigned)(ROOM - kept));
-  int error;
-  const char *cause = gzerror(lines->file, &error);
-  if (error != Z_OK) return SPRY_FAIL(SPRY_ERR_FILE, "cannot read %s", cause);
+  int got;
+  SPRY_TRY(spry_input_read(lines->input, lines->buffer + kept, ROOM - kept, &got));
   lines->drained = kept + got < ROOM;
   lines->end = lines->buffer + kept + got;
   *lines->end = '\0';
-  blank_invisibles(lines->buffer);
+  blank_invisibles(lines);
   lines->bytes += got;
   return check_filler(lines);
 }
 
-spry_status spry_lines_open(const char *path, spry_lines *lines) {
-  *lines = (spry_lines){.path = path, .locale = spry_enter_c_locale(), .file = gzopen(path, "rb")};
-  if (!lines->file) return SPRY_FAIL(SPRY_ERR_FILE, "cannot open %s: %s", path, strerror(errno));
+spry_status spry_lines_open(spry_input *input, const char *path, bool keeps_comments,
+                            spry_lines *lines) {
+  *lines = (spry_lines){.path = path,
+                        .input = input,
+                        .keeps_comments = keeps_comments,
+                        .locale = spry_enter_c_locale()};
   lines->ahead = lines->end = lines->buffer = spry_new(ROOM + 1);
   return lines->buffer ? refill(lines) : SPRY_PASS(SPRY_ERR_MEMORY);
 }
 
 void spry_lines_close(spry_lines *lines) {
   free(lines->buffer);
-  gzclose(lines->file);
   spry_leave_c_locale(lines->locale);
 }
 
-/* Ends a piece at the last blank before the buffer's end, or before a comment. */
+/* Ends a piece at the last separator before the buffer's end, or before a comment. Beside any other
+ * separator, a comma may be a decimal mark. */
 static spry_status cut(spry_lines *lines, char **ending) {
-  char *at = lines->ahead + strcspn(lines->ahead, "%#\r\n");
-  while (at > lines->ahead && !spry_is_blank(at[-1])) at--;
+  char *const end = lines->ahead + strcspn(lines->ahead, "%#\r\n"), *at = end;
+  while (at > lines->ahead && !spry_is_blank(at[-1]) && at[-1] != ';') at--;
+  if (at == lines->ahead)
+    for (at = end; at > lines->ahead && at[-1] != ',';) at--;
   SPRY_LINE_REQUIRE(lines, lines->may_cut && at > lines->ahead,
                     "the line has more than %d characters", SPRY_MAX_LINE);
   *ending = at - 1;
-  lines->is_cut = true;
+  lines->cut_at = **ending;
   return SPRY_OK;
 }
 
@@ -77,7 +93,8 @@ static spry_status find_ending(spry_lines *lines, char **ending) {
     *ending = lines->ahead + strcspn(lines->ahead, "\r\n");
     if (*ending + 1 < lines->end || lines->drained) return SPRY_OK;
     if (lines->end - lines->ahead == ROOM) {
-      if (!spry_starts_comment(spry_skip_blanks(lines->ahead))) return cut(lines, ending);
+      if (lines->keeps_comments || !spry_starts_comment(spry_skip_blanks(lines->ahead)))
+        return cut(lines, ending);
       lines->ahead = *ending - 1; /* a comment needs no more than its mark */
       *lines->ahead = '%';
     }
@@ -87,12 +104,14 @@ static spry_status find_ending(spry_lines *lines, char **ending) {
 
 spry_status spry_lines_next_piece(spry_lines *lines) {
   char *ending;
-  lines->number += !lines->is_cut;
-  lines->is_cut = false;
+  lines->number += !lines->cut_at;
+  lines->cut_at = '\0';
   SPRY_TRY(find_ending(lines, &ending));
   SPRY_LINE_REQUIRE(lines, *ending || ending == lines->end,
                     "a zero byte; this is not ASCII or UTF-8 text");
   lines->line = lines->ahead;
+  if (!*ending && ending > lines->line)
+    lines->ends_in_word = !spry_is_blank(ending[-1]) && !strpbrk(lines->line, "%#");
   lines->ahead = ending + (*ending != '\0') + (ending[0] == '\r' && ending[1] == '\n');
   *ending = '\0';
   lines->cursor = spry_skip_blanks(lines->line);

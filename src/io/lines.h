@@ -1,21 +1,22 @@
-/* Text files, plain or gzipped, a line at a time. */
+/* Text, a line at a time. */
 #ifndef SPRY_IO_LINES_H
 #define SPRY_IO_LINES_H
 
-#include "base/status.h"
 #include "base/text.h"
+#include "io/input.h"
 
 #include <inttypes.h>
-#include <zlib.h>
 
 enum { SPRY_MAX_LINE = 1 << 16 }; /* a comment may be longer, and so may a line that is cut */
 
-/* A file's text may be as long as the first, and the second for each number that has been read. */
-enum { SPRY_FILLER_MIB = 64, SPRY_TEXT_A_NUMBER = 128 };
+/* Beyond its filler, a file's text may have so many bytes for each number that has been read. */
+enum { SPRY_TEXT_A_NUMBER = 128 };
+
+#define SPRY_NO_BREAK_SPACE "\xc2\xa0"
 
 typedef struct {
   const char *path;
-  gzFile file;
+  spry_input *input;
   locale_t locale;
   int64_t number;
   char *line;         /* the current one, without its ending */
@@ -25,11 +26,14 @@ typedef struct {
   int64_t bytes, numbers; /* so far; whoever takes a number from the cursor counts it */
   bool drained;           /* whether the file has no more to give */
   bool may_cut;           /* whether a long line comes in pieces of whole words, or is an error */
-  bool is_cut;            /* whether the current line has another piece */
+  char cut_at;            /* the separator after the current piece, if the line has another */
+  bool keeps_comments;    /* whether comments stay whole, so that a long one is an error too */
+  bool ends_in_word;      /* whether the text has ended within a word that is no comment */
 } spry_lines;
 
 /* The thread is in the C locale until the close, which must follow even a failure. */
-spry_status spry_lines_open(const char *path, spry_lines *lines);
+spry_status spry_lines_open(spry_input *input, const char *path, bool keeps_comments,
+                            spry_lines *lines);
 void spry_lines_close(spry_lines *lines);
 
 /* Moves to the next line that is not blank. */

@@ -1,5 +1,5 @@
 /* Writes Matrix Market files. */
-#include "io/banner.h"
+#include "io/market_write.h"
 #include "io/writer.h"
 
 #include <spry/io.h>
@@ -7,18 +7,10 @@
 
 typedef struct {
   spry_banner banner;
-  const char *comment;
+  const char *mark, *comment;
   spry_sparse A;              /* for a block: its values, with no pattern */
   int64_t row_step, col_step; /* between a block's elements; 0 for a matrix */
-  int64_t entries;            /* that a coordinate file holds */
 } document;
-
-static spry_banner banner_for(spry_type type, int layout) {
-  const int field = spry_is_complex(type) ? SPRY_COMPLEX
-                    : type == SPRY_I32    ? SPRY_INTEGER
-                                          : SPRY_REAL;
-  return (spry_banner){{layout, field, SPRY_GENERAL}};
-}
 
 static spry_scalar value_in(const spry_sparse *A, int32_t slot) {
   return slot < 0 ? spry_real(0) : spry_load(A->type, A->values, slot);
@@ -44,10 +36,20 @@ static void print_array(gzFile file, const document *d) {
                               : spry_find_slot(A, i, j));
 }
 
+static int64_t count_entries(const document *d) {
+  int64_t count = 0;
+  for (int32_t i = 0; i < d->A.rows; i++) {
+    const spry_row row = spry_row_at(&d->A, i);
+    for (int32_t k = 0; k < row.length; k++)
+      count += i >= spry_banner_first_row(&d->banner, d->A.columns[spry_slot(&d->A, row, k)]);
+  }
+  return count;
+}
+
 static void print_coordinates(gzFile file, const document *d) {
   const spry_sparse *A = &d->A;
   const char *gap = d->banner.says[SPRY_FIELD] == SPRY_PATTERN ? "" : " ";
-  gzprintf(file, "%d %d %" PRId64 "\n", A->rows, A->cols, d->entries);
+  gzprintf(file, "%d %d %" PRId64 "\n", A->rows, A->cols, count_entries(d));
   for (int32_t i = 0; i < A->rows; i++) {
     const spry_row row = spry_row_at(A, i);
     for (int32_t k = 0; k < row.length; k++) {
@@ -59,10 +61,10 @@ static void print_coordinates(gzFile file, const document *d) {
   }
 }
 
-static void print_comment(gzFile file, const char *text) {
+static void print_comment(gzFile file, const char *mark, const char *text) {
   while (text && *text) {
     const size_t length = strcspn(text, "\r\n");
-    gzputs(file, "% ");
+    gzputs(file, mark);
     gzwrite(file, text, (unsigned)length);
     gzputc(file, '\n');
     text += length + strspn(text + length, "\r\n");
@@ -75,63 +77,92 @@ static void print(gzFile file, const void *data) {
   for (int which = 0; which < SPRY_BANNER_WORDS; which++)
     gzprintf(file, " %s", spry_banner_word(&d->banner, which));
   gzputc(file, '\n');
-  print_comment(file, d->comment);
+  print_comment(file, d->mark, d->comment);
   if (d->banner.says[SPRY_LAYOUT] == SPRY_ARRAY)
     print_array(file, d);
   else
     print_coordinates(file, d);
 }
 
-/* Whether reading the file back would give this entry. */
-static bool banner_fits(const document *d, int32_t i, int32_t slot) {
-  const int field = d->banner.says[SPRY_FIELD];
-  const spry_scalar value = value_in(&d->A, slot);
-  if (field == SPRY_REAL && !spry_fits(SPRY_F64, value)) return false;
-  if (field == SPRY_INTEGER && !spry_fits(SPRY_I32, value)) return false;
-  if (d->banner.says[SPRY_SYMMETRY] == SPRY_GENERAL) return true;
+static bool is_same(double a, double b) { return a == b || (isnan(a) && isnan(b)); }
 
-  const int32_t opposite = spry_find_slot(&d->A, d->A.columns[slot], i);
+/* From 2^53 on, a double may be an integer that has been rounded. */
+static bool is_integer(double x) { return fabs(x) < 0x1p53 && x == floor(x); }
+
+/* Whether reading the file back would give this entry. */
+static bool banner_fits(const spry_banner *banner, const spry_sparse *A, int32_t i, int32_t slot) {
+  const int field = banner->says[SPRY_FIELD];
+  const spry_scalar value = value_in(A, slot);
+  if ((field == SPRY_REAL || field == SPRY_INTEGER) && value.im != 0) return false;
+  if (field == SPRY_INTEGER && !is_integer(value.re)) return false;
+  if (banner->says[SPRY_SYMMETRY] == SPRY_GENERAL) return true;
+
+  const int32_t j = A->columns[slot], opposite = spry_find_slot(A, j, i);
   if (field == SPRY_PATTERN) return opposite >= 0;
-  const spry_scalar wanted = spry_banner_mirror(&d->banner, value),
-                    held = value_in(&d->A, opposite);
-  return held.re == wanted.re && held.im == wanted.im;
+  if (i == j && banner->says[SPRY_SYMMETRY] == SPRY_SKEW) return spry_is_zero(value);
+  const spry_scalar wanted = spry_banner_mirror(banner, value), held = value_in(A, opposite);
+  return is_same(held.re, wanted.re) && is_same(held.im, wanted.im);
 }
 
-static spry_status check_and_count(document *d) {
-  const spry_sparse *A = &d->A;
-  const char *symmetry = spry_banner_word(&d->banner, SPRY_SYMMETRY);
-  SPRY_REQUIRE(d->banner.says[SPRY_SYMMETRY] == SPRY_GENERAL || A->rows == A->cols,
-               "a %s matrix must be square", symmetry);
-  if (d->banner.says[SPRY_LAYOUT] == SPRY_ARRAY)
+spry_status spry_check_banner(const spry_banner *banner, const spry_sparse *A) {
+  const int field = banner->says[SPRY_FIELD], symmetry = banner->says[SPRY_SYMMETRY];
+  const char *field_name = spry_banner_word(banner, SPRY_FIELD);
+  const char *symmetry_name = spry_banner_word(banner, SPRY_SYMMETRY);
+  SPRY_REQUIRE((symmetry != SPRY_HERMITIAN || field == SPRY_COMPLEX) &&
+                   (symmetry != SPRY_SKEW || field != SPRY_PATTERN),
+               "Matrix Market has no '%s %s': hermitian is for the field complex, and a pattern is "
+               "general or symmetric",
+               field_name, symmetry_name);
+  SPRY_REQUIRE(symmetry == SPRY_GENERAL || A->rows == A->cols, "a %s matrix must be square",
+               symmetry_name);
+  if (banner->says[SPRY_LAYOUT] == SPRY_ARRAY)
     SPRY_TRY(spry_check_count((int64_t)A->rows * A->cols, "entries in an array"));
   for (int32_t i = 0; i < A->rows; i++) {
     const spry_row row = spry_row_at(A, i);
     for (int32_t k = 0; k < row.length; k++) {
-      const int32_t slot = spry_slot(A, row, k), j = A->columns[slot];
-      SPRY_REQUIRE(banner_fits(d, i, slot), "the matrix is not %s %s at (%d, %d), counting from 1",
-                   spry_banner_word(&d->banner, SPRY_FIELD), symmetry, i + 1, j + 1);
-      d->entries += i >= spry_banner_first_row(&d->banner, j);
+      const int32_t slot = spry_slot(A, row, k);
+      SPRY_REQUIRE(banner_fits(banner, A, i, slot),
+                   "the matrix is not %s %s at (%d, %d), counting from 1", field_name,
+                   symmetry_name, i + 1, A->columns[slot] + 1);
     }
   }
   return SPRY_OK;
 }
 
+spry_status spry_write_market(const spry_sparse *A, const spry_banner *banner, const char *mark,
+                              const char *comment, const char *path) {
+  return spry_write_file(path, print, &(document){*banner, mark, comment, .A = *A});
+}
+
+static spry_status choose_banner(const char *words, spry_type type, spry_banner *banner) {
+  *banner = spry_banner_for(type, SPRY_COORDINATE);
+  const int own_field = banner->says[SPRY_FIELD];
+  banner->says[SPRY_FIELD] = -1;
+  SPRY_TRY(spry_banner_parse(words ? words : "", banner));
+  if (banner->says[SPRY_FIELD] >= 0) return SPRY_OK;
+  banner->says[SPRY_FIELD] = own_field;
+  spry_banner_respell(banner); /* so that "hermitian" serves every type */
+  return SPRY_OK;
+}
+
 spry_status spry_mat_write(spry_mat *A, const char *banner, const char *comment, const char *path) {
   SPRY_TRY(spry_mat_check(A, "A"));
-  document d = {.banner = banner_for(A->shape.type, SPRY_COORDINATE), .comment = comment};
-  if (banner) SPRY_TRY(spry_banner_parse(banner, &d.banner));
   SPRY_LOCAL_MAT *csr = NULL;
+  spry_banner chosen;
+  spry_sparse arrays;
+  SPRY_TRY(choose_banner(banner, A->shape.type, &chosen));
   SPRY_TRY(spry_mat_as_csr(SPRY_OP_N, A, SPRY_ON_HOST, &csr));
-  SPRY_TRY(spry_mat_arrays(csr, SPRY_ON_HOST, &d.A));
-  SPRY_TRY(check_and_count(&d));
-  return SPRY_PASS(spry_write_file(path, print, &d));
+  SPRY_TRY(spry_mat_arrays(csr, SPRY_ON_HOST, &arrays));
+  SPRY_TRY(spry_check_banner(&chosen, &arrays));
+  return SPRY_PASS(spry_write_market(&arrays, &chosen, "% ", comment, path));
 }
 
 spry_status spry_block_write(const spry_block *X, const char *comment, const char *path) {
   spry_steps steps;
   SPRY_TRY(spry_check_writable(X, &steps));
   const spry_type type = spry_vec_type(X->vector);
-  document d = {.banner = banner_for(type, SPRY_ARRAY),
+  document d = {.banner = spry_banner_for(type, SPRY_ARRAY),
+                .mark = "% ",
                 .comment = comment,
                 .A = {.type = type, .rows = (int32_t)X->rows, .cols = (int32_t)X->cols},
                 .row_step = steps.row,

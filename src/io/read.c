@@ -1,10 +1,16 @@
 /* From a file, or a generator's name, to a matrix, a block or a vector. */
 #include "io/generate.h"
-#include "io/reader.h"
+#include "io/request.h"
 
 #include <string.h>
 
-static spry_status check(const spry_context *ctx, const char *path, spry_type type) {
+#define LOCAL_LIST __attribute__((cleanup(spry_triplets_free))) spry_triplets
+
+static spry_status check(const spry_request *request, const char *path, spry_type type) {
+  const spry_context *ctx = request->ctx;
+  spry_file_info *info = request->info;
+  SPRY_NOT_NULL(info);
+  *info = (spry_file_info){0};
   SPRY_NOT_NULL(ctx);
   SPRY_NOT_NULL(path);
   return type == SPRY_NATURAL_TYPE ? SPRY_OK : spry_check_type(type);
@@ -13,30 +19,8 @@ static spry_status check(const spry_context *ctx, const char *path, spry_type ty
 /* Names the file in an error that belongs to no one line. Its shape may be what took the memory. */
 static spry_status about(const char *path, const spry_triplets *list, spry_status status) {
   if (status == SPRY_OK) return status;
-  return SPRY_FAIL(status, "%s, of %" PRId64 " x %" PRId64 ": %s", path, list->rows, list->cols,
-                   spry_cause());
-}
-
-spry_status spry_mat_read_info(spry_context *ctx, const char *source, spry_type type,
-                               spry_format format, spry_mat **A, spry_file_info *info) {
-  SPRY_NOT_NULL(A);
-  *A = NULL;
-  SPRY_NOT_NULL(info);
-  *info = (spry_file_info){0};
-  SPRY_TRY(check(ctx, source, type));
-  if (strncmp(source, "gen:", 4) == 0)
-    return SPRY_PASS(spry_generate(ctx, source + 4, type, format, A, info));
-
-  spry_triplets list = {.ctx = ctx, .type = type};
-  spry_status status = spry_read_file(source, false, NULL, &list, info);
-  if (status == SPRY_OK) status = about(source, &list, spry_triplets_assemble(&list, format, A));
-  spry_triplets_free(&list);
-  return SPRY_PASS(status);
-}
-
-spry_status spry_mat_read(spry_context *ctx, const char *source, spry_type type, spry_format format,
-                          spry_mat **A) {
-  return SPRY_PASS(spry_mat_read_info(ctx, source, type, format, A, &(spry_file_info){0}));
+  return SPRY_FAIL(status, "%s, of %" PRId64 " x %" PRId64 ": %s", spry_input_name(path),
+                   list->rows, list->cols, spry_cause());
 }
 
 static void copy_dense(const spry_triplets *list, void *values) {
@@ -69,25 +53,85 @@ static spry_status make_vector(spry_triplets *list, spry_vec **x) {
   return spry_vec_release(*x);
 }
 
-static spry_status read_block(spry_context *ctx, const char *path, const spry_boeing_part *part,
-                              spry_type type, spry_block *X) {
-  SPRY_NOT_NULL(X);
-  *X = (spry_block){0};
-  SPRY_TRY(check(ctx, path, type));
-  spry_triplets list = {.ctx = ctx, .type = type};
+static spry_status make_block(spry_triplets *list, spry_block *X) {
   spry_vec *x = NULL;
-  spry_status status = spry_read_file(path, true, part, &list, &(spry_file_info){0});
-  if (status == SPRY_OK) status = about(path, &list, make_vector(&list, &x));
-  spry_triplets_free(&list);
+  const spry_status status = make_vector(list, &x);
   if (status == SPRY_OK)
-    *X = (spry_block){.vector = x, .rows = list.rows, .cols = list.cols};
+    *X = (spry_block){.vector = x, .rows = list->rows, .cols = list->cols};
   else
     spry_vec_destroy(x);
-  return SPRY_PASS(status);
+  return status;
+}
+
+static spry_status make_system(const char *path, spry_triplets *matrix, spry_triplets *sides,
+                               spry_format format, spry_mat **A, spry_block *B) {
+  if (sides->is_read && sides->type != matrix->type) { /* then both are natural */
+    SPRY_TRY(about(path, matrix, spry_triplets_make_complex(matrix)));
+    SPRY_TRY(about(path, sides, spry_triplets_make_complex(sides)));
+  }
+  SPRY_LOCAL_MAT *made = NULL;
+  SPRY_TRY(about(path, matrix, spry_triplets_assemble(matrix, format, &made)));
+  if (B && sides->is_read) SPRY_TRY(about(path, sides, make_block(sides, B)));
+  *A = spry_mat_take(&made);
+  return SPRY_OK;
+}
+
+spry_status spry_read_system(spry_request request, const char *source, spry_type type,
+                             spry_format format, spry_mat **A, spry_block *B) {
+  SPRY_NOT_NULL(A);
+  *A = NULL;
+  SPRY_TRY(check(&request, source, type));
+  if (strncmp(source, "gen:", 4) == 0)
+    return spry_generate(request.ctx, source + 4, type, format, A, request.info);
+
+  LOCAL_LIST matrix = {.ctx = request.ctx, .type = type};
+  LOCAL_LIST sides = {.ctx = request.ctx, .type = type, .is_block = true};
+  request.parts[SPRY_MATRIX] = &matrix;
+  request.parts[SPRY_RIGHT_HAND_SIDES] = B ? &sides : NULL;
+  SPRY_TRY(spry_read_file(source, &request));
+  return make_system(source, &matrix, &sides, format, A, B);
+}
+
+spry_status spry_mat_read_system(spry_context *ctx, const char *source, spry_type type,
+                                 spry_format format, spry_mat **A, spry_block *B,
+                                 spry_file_info *info) {
+  if (B) *B = (spry_block){0};
+  return SPRY_PASS(spry_read_system((spry_request){ctx, .info = info}, source, type, format, A, B));
+}
+
+spry_status spry_mat_read_info(spry_context *ctx, const char *source, spry_type type,
+                               spry_format format, spry_mat **A, spry_file_info *info) {
+  return SPRY_PASS(spry_mat_read_system(ctx, source, type, format, A, NULL, info));
+}
+
+spry_status spry_mat_read(spry_context *ctx, const char *source, spry_type type, spry_format format,
+                          spry_mat **A) {
+  return SPRY_PASS(spry_mat_read_info(ctx, source, type, format, A, &(spry_file_info){0}));
+}
+
+static spry_status read_block(spry_request request, const char *path, spry_boeing_part part,
+                              spry_type type, spry_block *X) {
+  static const char *const names[] = {"right-hand side", "guess", "solution"};
+  SPRY_NOT_NULL(X);
+  *X = (spry_block){0};
+  SPRY_TRY(check(&request, path, type));
+  LOCAL_LIST list = {.ctx = request.ctx, .type = type, .is_block = true};
+  request.parts[part] = &list;
+  SPRY_TRY(spry_read_file(path, &request));
+  if (list.is_read) return about(path, &list, make_block(&list, X));
+  return SPRY_FAIL(SPRY_ERR_PARSE, "%s holds no %s beside a matrix", spry_input_name(path),
+                   names[part]);
+}
+
+spry_status spry_block_read_info(spry_context *ctx, const char *path, spry_type type,
+                                 int64_t least_cols, spry_block *X, spry_file_info *info) {
+  const spry_request request = {ctx, .takes_any_block = true, .least_cols = least_cols,
+                                .info = info};
+  return SPRY_PASS(read_block(request, path, SPRY_RIGHT_HAND_SIDES, type, X));
 }
 
 spry_status spry_block_read(spry_context *ctx, const char *path, spry_type type, spry_block *X) {
-  return SPRY_PASS(read_block(ctx, path, NULL, type, X));
+  return SPRY_PASS(spry_block_read_info(ctx, path, type, 1, X, &(spry_file_info){0}));
 }
 
 spry_status spry_block_read_boeing(spry_context *ctx, const char *path, spry_boeing_part part,
@@ -95,7 +139,8 @@ spry_status spry_block_read_boeing(spry_context *ctx, const char *path, spry_boe
   SPRY_REQUIRE((unsigned)part <= SPRY_SOLUTIONS,
                "part %d is none of SPRY_RIGHT_HAND_SIDES, SPRY_GUESSES and SPRY_SOLUTIONS",
                (int)part);
-  return SPRY_PASS(read_block(ctx, path, &part, type, X));
+  spry_file_info info;
+  return SPRY_PASS(read_block((spry_request){ctx, .info = &info}, path, part, type, X));
 }
 
 spry_status spry_vec_read(spry_context *ctx, const char *path, spry_type type, spry_vec **x) {
@@ -106,8 +151,8 @@ spry_status spry_vec_read(spry_context *ctx, const char *path, spry_type type, s
   if (X.rows != 1 && X.cols != 1) {
     spry_vec_destroy(X.vector);
     return SPRY_FAIL(SPRY_ERR_PARSE,
-                     "%s is %" PRId64 " x %" PRId64 "; a vector has one column or row", path,
-                     X.rows, X.cols);
+                     "%s is %" PRId64 " x %" PRId64 "; a vector has one column or row",
+                     spry_input_name(path), X.rows, X.cols);
   }
   *x = X.vector;
   return SPRY_OK;

@@ -1,6 +1,6 @@
 #include "io/reader.h"
 
-#include <stdio.h>
+#include <errno.h>
 #include <string.h>
 
 spry_status spry_refuse_rest(spry_reader *r) {
@@ -9,17 +9,37 @@ spry_status spry_refuse_rest(spry_reader *r) {
                         SPRY_QUOTE(word));
 }
 
+void spry_keep_comment(spry_reader *r) {
+  const char *text = r->lines.cursor;
+  const bool is_marked = spry_starts_comment(text);
+  if (r->request.comments)
+    fprintf(r->request.comments, "%%%s%s\n", is_marked ? "" : " ", text + is_marked);
+}
+
 static const char *remark_on(spry_word word, double read_so_far) {
+  const char *space = strstr(word.text, SPRY_NO_BREAK_SPACE);
+  if (space && space < word.text + word.length)
+    return "; its no-break space could group thousands, or part two numbers";
   if (strcspn(word.text, ",;\"") < word.length)
     return "; separate numbers by blanks, without quotes, and write decimals with a point";
   return isinf(read_so_far) ? " in double's range" : "";
 }
 
+spry_status spry_refuse_number(spry_reader *r, const char *what, spry_word word, double number) {
+  return SPRY_LINE_FAIL(&r->lines, SPRY_ERR_PARSE, "the %s '%.*s' is not a number%s", what,
+                        SPRY_QUOTE(word), remark_on(word, number));
+}
+
+bool spry_parse_number(spry_reader *r, spry_word word, double *number) {
+  if (!spry_word_number(word, number)) return false;
+  r->has_underflow |= *number == 0 && errno == ERANGE;
+  return true;
+}
+
 static spry_status read_rare_number(spry_reader *r, const char *what, double *number) {
   SPRY_LINE_REQUIRE(&r->lines, !spry_line_is_spent(r), "the %s is missing", what);
   const spry_word word = spry_next_word(&r->lines.cursor);
-  SPRY_LINE_REQUIRE(&r->lines, spry_word_number(word, number), "the %s '%.*s' is not a number%s",
-                    what, SPRY_QUOTE(word), remark_on(word, *number));
+  if (!spry_parse_number(r, word, number)) return spry_refuse_number(r, what, word, *number);
   return SPRY_OK;
 }
 
@@ -37,14 +57,17 @@ static spry_status read_integer(spry_reader *r, const char *what, int64_t *integ
   SPRY_LINE_REQUIRE(&r->lines, fabs(number) < 0x1p63 && number == (double)(int64_t)number,
                     "the %s %g is not a 64-bit integer", what, number);
   *integer = (int64_t)number;
+  r->has_underflow = false; /* which is for values */
   return SPRY_OK;
 }
 
-spry_status spry_read_index(spry_reader *r, const char *what, int64_t size, int64_t *index) {
+spry_status spry_read_index(spry_reader *r, const char *what, int base, int64_t size,
+                            int64_t *index) {
   SPRY_TRY(read_integer(r, what, index));
-  SPRY_LINE_REQUIRE(&r->lines, *index >= 1 && *index <= size,
-                    "the %s %" PRId64 " is outside 1 to %" PRId64, what, *index, size);
-  --*index;
+  SPRY_LINE_REQUIRE(&r->lines, *index >= base && *index - base < size,
+                    "the %s %" PRId64 " is outside %d to %" PRId64, what, *index, base,
+                    size - 1 + base);
+  *index -= base;
   return SPRY_OK;
 }
 
@@ -54,6 +77,17 @@ spry_status spry_read_count(spry_reader *r, const char *of, int64_t *count) {
   SPRY_TRY(read_integer(r, what, count));
   SPRY_LINE_TRY(&r->lines, spry_check_count(*count, of));
   return SPRY_OK;
+}
+
+/* What is not wanted is still read, since a number too few in one part would come from the next. */
+spry_status spry_begin_part(spry_reader *r, int part) {
+  spry_context *ctx = r->request.ctx;
+  spry_triplets_free(&r->unwanted);
+  spry_triplets_free(&r->underflows);
+  r->unwanted = (spry_triplets){.ctx = ctx};
+  r->underflows = (spry_triplets){.ctx = ctx, .type = SPRY_I32, .is_dense = true};
+  r->list = r->request.parts[part] ? r->request.parts[part] : &r->unwanted;
+  return spry_settle_type(r);
 }
 
 spry_status spry_settle_type(spry_reader *r) {
@@ -68,7 +102,7 @@ spry_status spry_settle_type(spry_reader *r) {
 spry_status spry_settle_shape(spry_reader *r, int64_t rows, int64_t cols) {
   SPRY_LINE_REQUIRE(&r->lines, spry_says(r, SPRY_SYMMETRY, SPRY_GENERAL) || rows == cols,
                     "a %s matrix must be square", spry_banner_word(&r->banner, SPRY_SYMMETRY));
-  if (r->wants_block) SPRY_LINE_TRY(&r->lines, spry_check_count(rows * cols, "elements"));
+  if (r->list->is_block) SPRY_LINE_TRY(&r->lines, spry_check_count(rows * cols, "elements"));
   r->list->is_pattern = spry_says(r, SPRY_FIELD, SPRY_PATTERN);
   r->list->rows = rows;
   r->list->cols = cols;
@@ -84,53 +118,25 @@ spry_status spry_check_skew(spry_reader *r, int64_t k, spry_scalar value) {
   return SPRY_OK;
 }
 
-/* A file with a symmetry leaves out a triangle, or so it should. */
-static void settle_symmetry(spry_reader *r) {
-  spry_triplets *list = r->list;
-  int64_t below = 0, above = 0;
-  const int32_t *row = spry_rows_in(list), *col = spry_cols_in(list);
-  for (int64_t k = 0; k < list->count; k++) below += row[k] > col[k], above += row[k] < col[k];
-  if (below == 0 || above == 0)
-    list->mirror = spry_banner_mirror(&r->banner, spry_complex(1, 1));
-  else
-    snprintf(r->info->note, sizeof r->info->note,
-             "the file is marked %s but holds both triangles (%" PRId64
-             " entries below the diagonal and %" PRId64
-             " above), so its entries are taken as they stand",
-             spry_banner_word(&r->banner, SPRY_SYMMETRY), below, above);
-}
-
-static spry_status read_by_content(spry_reader *r) {
-  spry_lines *lines = &r->lines;
-  if (spry_is_boeing(lines->ahead)) return spry_read_boeing(r);
-  if (r->part) return SPRY_FAIL(SPRY_ERR_PARSE, "%s is not a Harwell-Boeing file", lines->path);
-  lines->may_cut = r->wants_block; /* plain text may hold a whole vector on one line */
-  for (;;) {
-    SPRY_TRY(spry_lines_next(lines));
-    if (!lines->cursor || !spry_starts_comment(lines->cursor)) break;
-    lines->cursor += strspn(lines->cursor, "%");
-    if (spry_word_is(spry_next_word(&lines->cursor), "MatrixMarket")) return spry_read_market(r);
-  }
-  SPRY_LINE_REQUIRE(lines, lines->cursor, "the file holds no data");
-  SPRY_LINE_REQUIRE(lines, r->wants_block,
-                    "no Matrix Market banner, such as '%%%%MatrixMarket matrix coordinate real "
-                    "general', and no Harwell-Boeing header");
-  return spry_read_plain(r);
-}
-
-static spry_status read_whole(spry_reader *r) {
-  SPRY_TRY(read_by_content(r));
-  r->info->field = spry_banner_word(&r->banner, SPRY_FIELD);
-  r->info->symmetry = spry_banner_word(&r->banner, SPRY_SYMMETRY);
-  if (!spry_says(r, SPRY_SYMMETRY, SPRY_GENERAL)) settle_symmetry(r);
+spry_status spry_list_underflow(spry_reader *r, int64_t k, spry_scalar value) {
+  r->has_underflow = false;
+  if (spry_is_zero(value) || spry_underflows(r->list->type, value))
+    SPRY_LINE_TRY(&r->lines, spry_triplets_add(&r->underflows, 0, 0, spry_real((double)k)));
   return SPRY_OK;
 }
 
-spry_status spry_read_file(const char *path, bool wants_block, const spry_boeing_part *part,
-                           spry_triplets *list, spry_file_info *info) {
-  spry_reader r = {.list = list, .info = info, .wants_block = wants_block, .part = part};
-  spry_status status = spry_lines_open(path, &r.lines);
-  if (status == SPRY_OK) status = read_whole(&r);
-  spry_lines_close(&r.lines);
-  return status;
+spry_status spry_end_part(spry_reader *r) {
+  spry_file_info *info = r->request.info;
+  if (r->list == &r->unwanted) return SPRY_OK;
+  r->list->is_read = true;
+  if (!info->field) {
+    info->field = spry_banner_word(&r->banner, SPRY_FIELD);
+    info->symmetry = spry_banner_word(&r->banner, SPRY_SYMMETRY);
+    info->entries = r->list->claimed;
+  }
+  spry_status status = spry_settle_symmetry(r);
+  if (status == SPRY_OK) status = spry_check_rounding(r);
+  if (status == SPRY_OK) return status;
+  return SPRY_FAIL(status == SPRY_ERR_ARGUMENT ? SPRY_ERR_PARSE : status, "%s: %s", r->lines.path,
+                   spry_cause());
 }

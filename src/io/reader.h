@@ -5,37 +5,38 @@
 #include "io/banner.h"
 #include "io/decimal.h"
 #include "io/lines.h"
-#include "io/triplets.h"
+#include "io/request.h"
 
 typedef struct {
+  spry_request request;
   spry_lines lines;
-  spry_banner banner; /* every kind of file is described in Matrix Market's words */
-  spry_triplets *list;
-  spry_file_info *info;
-  bool wants_block;             /* which may be plain text, or a matrix's right-hand sides */
-  const spry_boeing_part *part; /* if only that part of a Harwell-Boeing file will do */
+  spry_banner banner;       /* every kind of file is described in Matrix Market's words */
+  spry_triplets *list;      /* of the current part */
+  spry_triplets unwanted;   /* which is that list if the request has none */
+  spry_triplets underflows; /* the places in it of values that have become zero */
+  bool has_underflow;       /* whether a number of the value being read has */
 } spry_reader;
 
 static inline bool spry_says(const spry_reader *r, int which, int word) {
   return r->banner.says[which] == word;
 }
 
-/* Fills the list, whose type may be natural, from a file of any kind. */
-spry_status spry_read_file(const char *path, bool wants_block, const spry_boeing_part *part,
-                           spry_triplets *list, spry_file_info *info);
-
-/* The kinds of file. Matrix Market starts within its banner, and plain text on its first values. */
+/* The kinds of file, beside io/table.h. Matrix Market starts within its banner. */
 spry_status spry_read_market(spry_reader *r);
-spry_status spry_read_plain(spry_reader *r);
 spry_status spry_read_boeing(spry_reader *r);
 
 /* Whether a file that starts with this text is Harwell-Boeing or Rutherford-Boeing. */
 bool spry_is_boeing(const char *text);
 
+/* Passes the rest of the line on as a comment, if the request takes comments. */
+void spry_keep_comment(spry_reader *r);
+
 /* Moves to the next line that is neither blank nor a comment. */
 static inline spry_status spry_next_data_line(spry_reader *r) {
-  do SPRY_TRY(spry_lines_next(&r->lines));
-  while (r->lines.cursor && spry_starts_comment(r->lines.cursor));
+  do {
+    if (r->request.comments && spry_starts_comment(r->lines.cursor)) spry_keep_comment(r);
+    SPRY_TRY(spry_lines_next(&r->lines));
+  } while (r->lines.cursor && spry_starts_comment(r->lines.cursor));
   return SPRY_OK;
 }
 
@@ -45,16 +46,21 @@ static inline bool spry_line_is_spent(spry_reader *r) {
   return !*r->lines.cursor || spry_starts_comment(r->lines.cursor);
 }
 
-/* The error for a line that is not spent. */
+/* The errors for a line that is not spent, and for a word that spry_word_number has refused. */
 spry_status spry_refuse_rest(spry_reader *r);
+spry_status spry_refuse_number(spry_reader *r, const char *what, spry_word word, double number);
+
+/* spry_word_number, which also sees whether the number underflows. */
+bool spry_parse_number(spry_reader *r, spry_word word, double *number);
 
 /* These take the line's next word. An index is checked against `size`, and then counts from 0. */
 spry_status spry_read_number(spry_reader *r, const char *what, double *number);
-spry_status spry_read_index(spry_reader *r, const char *what, int64_t size, int64_t *index);
+spry_status spry_read_index(spry_reader *r, const char *what, int base, int64_t size,
+                            int64_t *index);
 /* The number of rows, columns or entries. */
 spry_status spry_read_count(spry_reader *r, const char *of, int64_t *count);
 
-/* A shortcut past spry_read_index, for a sound index of up to `width` plain digits. */
+/* A shortcut past spry_read_index, for a sound index from 1, of up to `width` plain digits. */
 static inline bool spry_take_index(spry_reader *r, int width, int64_t size, int64_t *index) {
   const char *start = spry_skip_blanks(r->lines.cursor), *end = spry_scan_digits(start, index);
   if (end - start > width || !spry_ends_word(*end) || *index < 1 || *index > size) return false;
@@ -64,17 +70,36 @@ static inline bool spry_take_index(spry_reader *r, int width, int64_t size, int6
   return true;
 }
 
-/* Once the banner is known: gives the list its type, and checks its shape. */
+/* Once the banner is known: makes the part's list the current one, and gives it its type. */
+spry_status spry_begin_part(spry_reader *r, int part);
 spry_status spry_settle_type(spry_reader *r);
 spry_status spry_settle_shape(spry_reader *r, int64_t rows, int64_t cols);
 
+/* Checks the whole list, with the next two. */
+spry_status spry_end_part(spry_reader *r);
+spry_status spry_settle_symmetry(spry_reader *r);
+spry_status spry_check_rounding(const spry_reader *r);
+
 spry_status spry_check_skew(spry_reader *r, int64_t k, spry_scalar value);
+spry_status spry_list_underflow(spry_reader *r, int64_t k, spry_scalar value);
 
 /* Gives the list's k-th entry its value. */
 static inline spry_status spry_take_value(spry_reader *r, int64_t k, spry_scalar value) {
   if (spry_says(r, SPRY_SYMMETRY, SPRY_SKEW)) SPRY_TRY(spry_check_skew(r, k, value));
+  if (r->has_underflow || spry_underflows(r->list->type, value))
+    SPRY_TRY(spry_list_underflow(r, k, value));
   SPRY_LINE_TRY(&r->lines, spry_triplets_set(r->list, k, value));
   return SPRY_OK;
+}
+
+/* Takes as many of the line's words as the field has, as entry (i, j). */
+static inline spry_status spry_read_entry(spry_reader *r, int64_t i, int64_t j) {
+  spry_scalar value = spry_real(1);
+  if (!spry_says(r, SPRY_FIELD, SPRY_PATTERN)) SPRY_TRY(spry_read_number(r, "value", &value.re));
+  if (spry_says(r, SPRY_FIELD, SPRY_COMPLEX))
+    SPRY_TRY(spry_read_number(r, "imaginary part", &value.im));
+  SPRY_LINE_TRY(&r->lines, spry_triplets_place(r->list, i, j));
+  return spry_take_value(r, r->list->count - 1, value);
 }
 
 #endif

@@ -1,5 +1,4 @@
 #include "io/triplets.h"
-#include "assembly/draft.h"
 #include "base/resize.h"
 
 void spry_triplets_free(spry_triplets *list) {
@@ -29,18 +28,33 @@ spry_status spry_triplets_grow(spry_triplets *list) {
   return spry_triplets_reserve(list, capacity < INT32_MAX ? capacity : INT32_MAX);
 }
 
-spry_status spry_triplets_assemble(spry_triplets *list, spry_format format, spry_mat **A) {
+spry_status spry_triplets_make_complex(spry_triplets *list) {
+  if (list->type == SPRY_F64 && !list->is_pattern) {
+    SPRY_TRY(
+        spry_resize(list->ctx, sizeof(double), list->count, 2 * list->capacity, &list->values));
+    for (int64_t k = list->count - 1; k >= 0; k--)
+      spry_store(SPRY_C64, list->values.data, k, spry_load(SPRY_F64, list->values.data, k));
+  }
+  list->type = SPRY_C64;
+  return SPRY_OK;
+}
+
+spry_status spry_triplets_draft(const spry_triplets *list, spry_draft *draft) {
   const spry_entries entries = {list->type,     SPRY_I32,         0,     list->rows,
                                 list->cols,     list->count,      false, list->row.data,
                                 list->col.data, list->values.data};
+  SPRY_TRY(list->is_dense ? spry_draft_dense(list->ctx, list->type, list->rows, list->cols,
+                                             list->order, 0, list->values.data, draft)
+                          : spry_draft_scatter(list->ctx, &entries, list->mirror, draft));
+  draft->base = 1;
+  return SPRY_OK;
+}
+
+spry_status spry_triplets_assemble(spry_triplets *list, spry_format format, spry_mat **A) {
   SPRY_DRAFT(draft);
-  const spry_status status = list->is_dense
-                                 ? spry_draft_dense(list->ctx, list->type, list->rows, list->cols,
-                                                    list->order, 0, list->values.data, &draft)
-                                 : spry_draft_scatter(list->ctx, &entries, list->mirror, &draft);
+  const spry_status status = spry_triplets_draft(list, &draft);
   spry_triplets_free(list);
   SPRY_TRY(status);
-  draft.base = 1;
   SPRY_TRY(spry_draft_merge(&draft, SPRY_REPEATS_ADD));
   return spry_draft_finish(&draft, format, A);
 }

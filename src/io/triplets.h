@@ -2,7 +2,7 @@
 #ifndef SPRY_IO_TRIPLETS_H
 #define SPRY_IO_TRIPLETS_H
 
-#include "matrix/matrix.h"
+#include "assembly/draft.h"
 
 #include <spry/io.h>
 
@@ -14,6 +14,8 @@ typedef struct {
   bool is_dense;   /* whether every element comes, in `order`, so that no indices are kept */
   spry_order order;
   bool is_pattern;              /* whether every value is 1, so that none are kept */
+  bool is_block;                /* whether it is to become a dense block, and not a matrix */
+  bool is_read;                 /* whether the file had it */
   spry_scalar mirror;           /* as spry_draft_scatter takes it */
   spry_buffer row, col, values; /* the indices are int32_t, from 0 */
 } spry_triplets;
@@ -45,6 +47,12 @@ static inline spry_status spry_triplets_add(spry_triplets *list, int64_t i, int6
   SPRY_TRY(spry_triplets_place(list, i, j));
   return spry_triplets_set(list, list->count - 1, value);
 }
+
+/* Turns a list of f64 into one of c64. */
+spry_status spry_triplets_make_complex(spry_triplets *list);
+
+/* A draft of the entries, with its repeats yet to be merged. */
+spry_status spry_triplets_draft(const spry_triplets *list, spry_draft *draft);
 
 /* Frees the list as soon as it can, even on failure. */
 spry_status spry_triplets_assemble(spry_triplets *list, spry_format format, spry_mat **A);

@@ -27,6 +27,14 @@ TEST(S5_writing_files) {
 
 static void nothing(void) {}
 
+static spry_status read_system(const char *path) {
+  spry_block B;
+  const spry_status status = spry_mat_read_system(ctx, path, SPRY_NATURAL_TYPE, SPRY_ELL,
+                                                  &scene.new_mat, &B, &(spry_file_info){0});
+  scene.new_vec = B.vector;
+  return status;
+}
+
 static spry_status read_block(const char *path) {
   spry_block X;
   const spry_status status = spry_block_read(ctx, path, variant.type, &X);
@@ -58,4 +66,17 @@ TEST(S5_reading_files) {
   }
   subject = "";
   SURVIVES(nothing(), spry_vec_read(ctx, plain, variant.type, &scene.new_vec));
+}
+
+TEST(reading_and_converting_survive_faults_in_their_checks) {
+  const char *path = temporary_file(
+      ".mtx", "%%MatrixMarket matrix coordinate real symmetric\n"
+              "%%AMGX rhs solution\n% A comment\n3 3 3\n2 1 1\n2 3 2\n1 1 1e-400\n1 2 3\n4 5 6\n");
+  const char *table = temporary_file(".csv", "1,1e-400\n2j,3\n");
+  SURVIVES(nothing(), read_system(path));
+  SURVIVES(matrix_and_file(".mtx"), spry_mat_convert_file(ctx, path, SPRY_F32, scene.path,
+                                                          &scene.new_mat, &(spry_file_info){0}));
+  SURVIVES(scene.A = MAT(2, 1, 1e-50, 0, 1), spry_mat_cast(scene.A, SPRY_F32, &scene.new_mat));
+  variant.type = SPRY_NATURAL_TYPE;
+  SURVIVES(nothing(), read_block(table));
 }

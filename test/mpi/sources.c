@@ -70,7 +70,7 @@ TEST(a_complex_file_makes_a_complex_matrix_on_every_rank) {
 
 TEST(the_first_rank_gets_the_note_on_a_file_or_its_tiles) {
   const char *path = temporary_file(
-      ".mtx", "%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n2 1 3\n1 2 4\n");
+      ".mtx", "%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n2 1 3\n1 2 3\n");
   char tiled[1100];
   snprintf(tiled, sizeof tiled, "gen:tile:3:%s", path);
   for (const char *const *source = (const char *[]){path, tiled, NULL}; *source; source++) {

@@ -1,0 +1,43 @@
+/* The bytes of a file or of standard input, plain or gzipped. */
+#ifndef SPRY_IO_INPUT_H
+#define SPRY_IO_INPUT_H
+
+#include "base/status.h"
+
+#include <stdbool.h>
+#include <zlib.h>
+
+enum { SPRY_HEAD_BYTES = 512, SPRY_TO_THE_END = -1 };
+
+/* So much may come with no number in it. Nothing else would end a gzip bomb. */
+enum { SPRY_FILLER_MIB = 64 };
+
+typedef struct {
+  const char *name; /* for messages */
+  gzFile file;
+  char head[SPRY_HEAD_BYTES]; /* the first bytes tell the kind of file, and a pipe has them once */
+  int head_size, head_taken;
+  int64_t left; /* of an archive's member, at whose end reading stops; or SPRY_TO_THE_END */
+} spry_input;
+
+static inline const char *spry_input_name(const char *path) {
+  return path[0] == '-' && !path[1] ? "standard input" : path;
+}
+
+/* The close must follow even a failure. */
+spry_status spry_input_open(const char *path, spry_input *input);
+void spry_input_close(spry_input *input);
+
+/* It gets fewer bytes only at the end. */
+spry_status spry_input_read(spry_input *input, char *buffer, int size, int *got);
+
+/* Passes over so many bytes, or as many as there are. */
+spry_status spry_input_skip(spry_input *input, int64_t bytes);
+
+/* Reads on to the checksum that ends a gzipped file, unless that is further than filler may be. */
+spry_status spry_input_verify(spry_input *input);
+
+/* Whether the head has bytes that text has not. */
+bool spry_input_is_binary(const spry_input *input);
+
+#endif
