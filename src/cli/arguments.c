@@ -13,6 +13,10 @@ static spry_type parse_type(const char *name) {
   fail(EXIT_BAD_INPUT, "bad value '%s' for --type, which takes f32, f64, c32, c64, i32", name);
 }
 
+static const char *output_path(const char *name) {
+  return strcmp(name, "-") == 0 ? "/dev/stdout" : name;
+}
+
 /* Whether the flag is `own`, which only some commands take. */
 static bool is_own(const command *cmd, const char *name, const char *own) {
   if (strcmp(name, own) != 0) return false;
@@ -50,7 +54,8 @@ static const char **text_named(const command *cmd, const char *name, arguments *
 static void set(const command *cmd, const char *name, const char *value, arguments *args) {
   const char **text = text_named(cmd, name, args);
   if (text) {
-    *text = value;
+    const bool is_output = text == &args->output || text == &args->history || text == &args->plot;
+    *text = is_output ? output_path(value) : value;
   } else if (strcmp(name, "type") == 0) {
     args->type = parse_type(value);
   } else if (is_own(cmd, name, "op")) {
@@ -94,11 +99,12 @@ static int take_flag(const command *cmd, const char *word, const char *next, arg
 void parse_arguments(const command *cmd, int count, char **words, arguments *args) {
   *args = (arguments){cmd->name, .operands = words};
   for (int i = 0; i < count;) {
-    if (words[i][0] == '-')
+    if (words[i][0] == '-' && words[i][1])
       i += take_flag(cmd, words[i], i + 1 < count ? words[i + 1] : NULL, args);
     else
       words[args->operand_count++] = words[i++];
   }
   if (args->operand_count < cmd->least_operands || args->operand_count > cmd->most_operands)
     fail(EXIT_BAD_INPUT, "usage: %s %s %s", this_program.name, cmd->name, cmd->usage);
+  if (cmd->least_operands == 2) args->output = output_path(words[--args->operand_count]);
 }

@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { EXIT_DONE, EXIT_NOT_CONVERGED, EXIT_BAD_INPUT, EXIT_FAULT };
-enum { COMPLAINT_BYTES = 8192 };
+enum { EXIT_DONE, EXIT_NO_ANSWER, EXIT_BAD_INPUT, EXIT_FAULT };
+enum { COMPLAINT_BYTES = 8192, MOST_OUTPUTS = 3 };
 
 typedef struct {
   const char *command;
@@ -25,8 +25,8 @@ typedef struct {
 
 typedef struct {
   const char *name, *usage, *summary;
-  const char *flags; /* its own, besides those that all take, each between blanks */
-  int least_operands, most_operands;
+  const char *flags;                 /* its own, besides those that all take, each between blanks */
+  int least_operands, most_operands; /* of two that are needed, the second is the output */
   int (*run)(const arguments *);
 } command;
 
@@ -49,6 +49,9 @@ bool is_root(void);
 
 /* Comes before each collective call, and ends the program if another rank has failed. */
 void meet(void);
+
+/* The root's value, on every rank. */
+int64_t from_root(int64_t value);
 
 /* Ends every rank with the same status, after printing the complaint if there is one. */
 _Noreturn void end_program(int exit_status, const char *complaint);
@@ -76,11 +79,23 @@ double wall_seconds(void);
 
 void print_note(const char *source, const spry_file_info *info);
 
-/* Reads a file or generates a matrix, and prints the notes that the reader has on it. */
+/* These print the note that the reader has. The second also gives the source's right-hand sides, if
+ * B is not NULL. */
 spry_mat *read_matrix(spry_context *ctx, const char *source, spry_type type, spry_format format);
+spry_mat *read_system(spry_context *ctx, const char *source, spry_type type, spry_format format,
+                      spry_block *B);
+spry_status read_block(spry_context *ctx, const char *path, spry_type type, int64_t least_cols,
+                       spry_block *X);
 
-/* Fails now if a file could not be written later, so that a slip in a path costs no work. */
+/* Fails now if a file could not be written later, or should not be, so that a slip in a path costs
+ * neither work nor data. */
 void check_outputs(const arguments *args);
+
+/* From the guard on, a signal that would end the program first removes any temporary file from
+ * those folders. A handler of one's own does the same with end_by_signal(). */
+void expect_temporary_in(const char *folder);
+void guard_temporaries(void);
+void end_by_signal(int number);
 
 bool is_stdout(const char *path);
 

@@ -1,6 +1,5 @@
 /* spry convert */
 #include "cli/cli.h"
-#include "cli/value.h"
 
 #include <string.h>
 #include <strings.h>
@@ -14,50 +13,31 @@ static void check_name(const char *path) {
     fail(EXIT_BAD_INPUT, "the output is Matrix Market, so %s should end in .mtx or .mtx.gz", path);
 }
 
-/* A pattern file would lose the values that repeats have added up to. */
-static bool keeps_field(const spry_file_info *info, spry_mat *A) {
-  if (strcmp(info->field, "pattern") != 0) return true;
-  const int64_t count = spry_mat_nnz(A);
-  const void *values;
-  bool all_ones = true;
-  check(spry_mat_view(A, SPRY_ON_HOST, &values));
-  for (int64_t k = 0; k < count; k++) all_ones &= value_at(spry_mat_type(A), values, k) == 1;
-  check(spry_mat_release(A));
-  return all_ones;
-}
-
-/* Keeps the source's field and symmetry, unless the library finds that the entries lack them. */
-static void write_like(const spry_file_info *info, spry_mat *A, const char *path) {
-  char banner[64] = "";
-  if (info->kind)
-    snprintf(banner, sizeof banner, "%s %s", keeps_field(info, A) ? info->field : "",
-             *info->note ? "general" : info->symmetry);
-  const spry_status status = spry_mat_write(A, banner, NULL, path);
-  check(status == SPRY_ERR_ARGUMENT ? spry_mat_write(A, NULL, NULL, path) : status);
-}
-
 static int run_convert(const arguments *args) {
-  arguments with_output = *args;
-  const char *source = args->operands[0], *path = with_output.output = args->operands[1];
+  const char *source = args->operands[0], *path = args->output;
   check_name(path);
+  guard_temporaries();
   spry_context *ctx;
   spry_mat *A;
   spry_file_info info;
   check(spry_context_create(args->options, &ctx));
-  check(spry_mat_read_info(ctx, source, args->type, SPRY_CSR, &A, &info));
-  write_like(&info, A, path);
+  check(spry_mat_convert_file(ctx, source, args->type, path, &A, &info));
 
-  record r = begin_record(&with_output);
+  record r = begin_record(args);
   put_shape(&r, source, A);
   put_text(&r, "output", path);
   if (*info.note) put_text(&r, "note", info.note);
   end_record(&r);
-  print_profile(&with_output, ctx);
+  print_profile(args, ctx);
   spry_mat_destroy(A);
   spry_context_destroy(ctx);
   return EXIT_DONE;
 }
 
-const command convert_command = {
-    "convert",  "MATRIX OUT.mtx[.gz]", "write the matrix as a Matrix Market file", "", 2, 2,
-    run_convert};
+const command convert_command = {"convert",
+                                 "MATRIX OUT.mtx[.gz]",
+                                 "write the matrix, with its comments, as a Matrix Market file",
+                                 "",
+                                 2,
+                                 2,
+                                 run_convert};

@@ -12,10 +12,14 @@ static void print_help(FILE *stream) {
             (*cmd)->summary);
   fprintf(
       stream,
-      "\nMATRIX is a Matrix Market, Harwell-Boeing or Rutherford-Boeing file, plain or gzipped,\n"
-      "gen:NAME:SIZE (such as gen:poisson3d:64) or gen:tile:COPIES:FILE. The names are poisson3d,\n"
-      "poisson2d, aniso3d, jump3d, convdiff3d, elasticity3d, star7, box27, star7u, box27u,\n"
-      "block3, ragged, chain and rmat.\n\nEvery command takes:\n"
+      "\nMATRIX is a Matrix Market, Harwell-Boeing or Rutherford-Boeing file, or a tar archive of "
+      "the\n"
+      "SuiteSparse collection, each plain or gzipped. It may also be gen:NAME:SIZE (such as\n"
+      "gen:poisson3d:64) or gen:tile:COPIES:FILE. The names are poisson3d, poisson2d, aniso3d,\n"
+      "jump3d, convdiff3d, elasticity3d, star7, box27, star7u, box27u, block3, ragged, chain and\n"
+      "rmat. A FILE of vectors may also be plain text or CSV. The name - is standard input or\n"
+      "output. No output may replace an input, except that -o may name the file of --x.\n"
+      "\nEvery command takes:\n"
       "  --type           f32, f64, c32, c64 or i32; by default f64, or c64 for a complex file\n"
       "  --json           print one JSON object a line\n"
       "%sand the library's options, of which --profile and --verify alone mean 1:\n",
@@ -26,8 +30,8 @@ static void print_help(FILE *stream) {
     fprintf(stream, "  --%-14s %s\n%19s%s; by default %s\n", option.name, option.help, "",
             option.accepts, option.default_value);
   }
-  fputs("\nExit status: 0 done, 1 not converged (or stopped by Ctrl-C), 2 bad usage or input,\n"
-        "3 out of memory or device failure.\n",
+  fputs("\nExit status: 0 done, 1 no answer (not converged, stopped by Ctrl-C, or overflowed),\n"
+        "2 bad usage or input, 3 out of memory or device failure.\n",
         stream);
 }
 

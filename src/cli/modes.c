@@ -6,7 +6,7 @@
 static nodes read_coordinates(const problem *p, const char *path) {
   const int64_t rows = total_rows(SPRY_OP_N, p->A);
   spry_block file;
-  check(spry_block_read(p->ctx, path, SPRY_F64, &file));
+  check(read_block(p->ctx, path, SPRY_F64, 2, &file));
   if (file.cols < 2 || file.cols > 3 || file.rows * file.cols != rows)
     fail(EXIT_BAD_INPUT,
          "%s is %" PRId64 " x %" PRId64 ", but --coordinates takes 2 or 3 columns, with a value "

@@ -1,4 +1,5 @@
 #include "cli/problem.h"
+#include "cli/value.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -10,20 +11,38 @@ spry_block filled(const problem *p, int64_t rows, int64_t cols, double value) {
   return X;
 }
 
-static spry_block read_columns(spry_type type, const problem *p, const char *path, spry_op op) {
+spry_block widened(const problem *p, spry_type type, const spry_block *X) {
+  const int64_t count = X->rows * X->cols, parts = type == SPRY_C64 ? 2 : 1;
+  spry_block wide = {.rows = X->rows, .cols = X->cols};
+  const void *from;
+  double *to;
+  check(spry_vec_create(p->ctx, type, count, &wide.vector));
+  check(spry_vec_view(X->vector, SPRY_ON_HOST, &from));
+  check(spry_vec_overwrite(wide.vector, SPRY_ON_HOST, (void **)&to));
+  for (int64_t k = 0; k < count; k++) {
+    const spry_c64 value = value_at(spry_vec_type(X->vector), from, k);
+    memcpy(to + parts * k, &value, (size_t)parts * sizeof *to);
+  }
+  check(spry_vec_release(wide.vector));
+  check(spry_vec_release(X->vector));
+  return wide;
+}
+
+/* Takes over the root's block, which came from that file. */
+static spry_block spread_columns(const problem *p, const char *path, spry_op op, spry_block X) {
   const int64_t needed = total_rows(op, p->A);
-  spry_block X;
-  check(spry_block_read(p->ctx, path, type, &X));
   if (X.rows == 1 && needed != 1) /* a vector, saved as a row */
     X = (spry_block){.vector = X.vector, .rows = X.cols, .cols = 1};
-  if (X.rows != needed)
+  if (is_root() && X.rows != needed)
     fail(EXIT_BAD_INPUT, "%s has %" PRId64 " values%s, but the matrix has %" PRId64 " %s", path,
          X.rows, X.cols > 1 ? " in a column" : "", needed, op == SPRY_OP_N ? "rows" : "columns");
-  return X;
+  return spread_block(p, op, X);
 }
 
 spry_block load_as(spry_type type, const problem *p, const char *path, spry_op op) {
-  return spread_block(p, op, is_root() ? read_columns(type, p, path, op) : (spry_block){0});
+  spry_block X = {0};
+  if (is_root()) check(read_block(p->ctx, path, type, 1, &X));
+  return spread_columns(p, path, op, X);
 }
 
 spry_block load_columns(const arguments *args, problem *p, const char *path,
@@ -32,28 +51,24 @@ spry_block load_columns(const arguments *args, problem *p, const char *path,
   const spry_op op = as_long_as_a_row ? SPRY_OP_T : SPRY_OP_N;
   const spry_type type = spry_mat_type(p->A);
   const spry_block X = load_as(type == SPRY_F64 ? args->type : type, p, path, op);
-  if (spry_vec_type(X.vector) != type) cast_matrix(p, spry_vec_type(X.vector));
+  if (spry_vec_type(X.vector) == type) return X;
+  spry_mat *real = p->A;
+  p->A = cast_matrix(p, spry_vec_type(X.vector));
+  spry_mat_destroy(real);
   return X;
 }
 
-spry_block load_rhs(const arguments *args, problem *p) {
-  const bool is_file = args->rhs && strcmp(args->rhs, "ones") != 0;
-  return load_columns(args, p, is_file ? args->rhs : NULL, false);
-}
-
-void save_result(const arguments *args, const problem *p, spry_op op) {
-  if (!args->output) return;
-  const spry_block whole = collect_block(p, op, &p->result);
-  if (is_root()) check(spry_block_write(&whole, NULL, args->output));
-  spry_vec_destroy(whole.vector);
-}
-
-record begin_result(const arguments *args, const problem *p) {
-  record r = begin_record(args);
-  put_matrix(&r, args->operands[0], p->A);
-  put_backend(&r, p->ctx);
-  put_ranks(&r, p);
-  return r;
+bool load_rhs(const arguments *args, problem *p, const char *product) {
+  if (from_root(p->own_rhs.vector != NULL)) {
+    p->rhs_source = args->operands[0];
+    p->given = spread_columns(p, p->rhs_source, SPRY_OP_N, p->own_rhs);
+    return true;
+  }
+  p->rhs_source = args->rhs ? args->rhs : product;
+  const bool is_product = strcmp(p->rhs_source, product) == 0;
+  const bool is_file = !is_product && strcmp(p->rhs_source, "ones") != 0;
+  p->given = load_columns(args, p, is_file ? p->rhs_source : NULL, false);
+  return !is_product;
 }
 
 void close_problem(const arguments *args, problem *p) {

@@ -8,9 +8,14 @@ typedef struct {
   spry_context *ctx;
   spry_mat *A;
   spry_block given, result; /* column-major, with no gaps; this rank's rows */
+  spry_block own_rhs;       /* that came with the matrix; whole, on the root, until load_rhs() */
+  const char *rhs_source;   /* where b came from, if the command has one */
 } problem;
 
 spry_block filled(const problem *p, int64_t rows, int64_t cols, double value);
+
+/* A copy in f64 or c64. */
+spry_block widened(const problem *p, spry_type type, const spry_block *X);
 
 /* Reads columns with the rows of op(A). */
 spry_block load_as(spry_type type, const problem *p, const char *path, spry_op op);
@@ -18,22 +23,19 @@ spry_block load_as(spry_type type, const problem *p, const char *path, spry_op o
 /* The same, or with no path makes one of ones. A complex file makes the matrix complex too. */
 spry_block load_columns(const arguments *args, problem *p, const char *path, bool as_long_as_a_row);
 
-/* The same for what --rhs names. */
-spry_block load_rhs(const arguments *args, problem *p);
-
-/* Writes the result, if --output was given. `op` is that of which it has the rows. */
-void save_result(const arguments *args, const problem *p, spry_op op);
-
-/* A record that starts with what ran where. */
-record begin_result(const arguments *args, const problem *p);
+/* Gives the problem the b that --rhs names, or else the matrix's own. If that is `product`, the
+ * name of a product with ones, or there is none, it returns false and leaves b to be computed. */
+bool load_rhs(const arguments *args, problem *p, const char *product);
 
 /* Prints the profile, if it was asked for, and frees everything. */
 void close_problem(const arguments *args, problem *p);
 
 /* The rest depends on the program: see serial.c, and mpi/spread.c. */
 
-problem load_matrix(const arguments *args);
-void cast_matrix(problem *p, spry_type type);
+problem load_matrix(const arguments *args, bool with_own_rhs);
+
+/* A copy of the matrix in another type. */
+spry_mat *cast_matrix(const problem *p, spry_type type);
 
 /* Sees that no node's unknowns are parted, and returns the root's number of them at a node. */
 int64_t deal_whole_nodes(const arguments *args, problem *p, int64_t unknowns);
@@ -43,7 +45,8 @@ int64_t deal_whole_nodes(const arguments *args, problem *p, int64_t unknowns);
 spry_block spread_block(const problem *p, spry_op op, spry_block whole);
 spry_block collect_block(const problem *p, spry_op op, const spry_block *X);
 
-double norm_of(const problem *p, const spry_block *X);
+/* One of the norms of vectors, over all of the block's elements. */
+double norm_of(const problem *p, spry_status (*norm)(spry_vec *, double *), const spry_block *X);
 
 /* The fields on the ranks and their halos. */
 void put_ranks(record *r, const problem *p);

@@ -22,23 +22,25 @@ const program this_program = {
 void begin_program(void) {}
 bool is_root(void) { return true; }
 void meet(void) {}
+int64_t from_root(int64_t value) { return value; }
 
 void end_program(int exit_status, const char *complaint) {
   if (complaint) fprintf(stderr, "spry: %s\n", complaint);
   exit(exit_status);
 }
 
-problem load_matrix(const arguments *args) {
+problem load_matrix(const arguments *args, bool with_own_rhs) {
   problem p = {0};
   check(spry_context_create(args->options, &p.ctx));
-  p.A = read_matrix(p.ctx, args->operands[0], args->type, SPRY_DEFAULT_FORMAT);
+  p.A = read_system(p.ctx, args->operands[0], args->type, SPRY_DEFAULT_FORMAT,
+                    with_own_rhs ? &p.own_rhs : NULL);
   return p;
 }
 
-void cast_matrix(problem *p, spry_type type) {
-  spry_mat *old = p->A;
-  check(spry_mat_cast(old, type, &p->A));
-  spry_mat_destroy(old);
+spry_mat *cast_matrix(const problem *p, spry_type type) {
+  spry_mat *cast;
+  check(spry_mat_cast(p->A, type, &cast));
+  return cast;
 }
 
 int64_t deal_whole_nodes(const arguments *args, problem *p, int64_t unknowns) {
@@ -58,11 +60,11 @@ spry_block collect_block(const problem *p, spry_op op, const spry_block *X) {
   return whole;
 }
 
-double norm_of(const problem *p, const spry_block *X) {
+double norm_of(const problem *p, spry_status (*norm)(spry_vec *, double *), const spry_block *X) {
   (void)p;
-  double norm;
-  check(spry_vec_norm2(X->vector, &norm));
-  return norm;
+  double value;
+  check(norm(X->vector, &value));
+  return value;
 }
 
 void put_ranks(record *r, const problem *p) { (void)r, (void)p; }

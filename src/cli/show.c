@@ -125,6 +125,7 @@ static int run_show(const arguments *args) {
   spry_file_info info;
   check(spry_context_create(args->options, &ctx));
   check(spry_mat_read_info(ctx, source, args->type, SPRY_CSR, &A, &info));
+  guard_temporaries();
   if (args->plot) check(spry_mat_plot(A, source, args->plot));
   const storage stored = storage_of(A);
 

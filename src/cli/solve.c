@@ -12,15 +12,16 @@ static void load_guess(const arguments *args, problem *p) {
     fail(EXIT_BAD_INPUT, "the guess in %s has %" PRId64 " column%s, but b has %" PRId64, args->x,
          p->result.cols, p->result.cols == 1 ? "" : "s", p->given.cols);
   if (spry_vec_type(p->given.vector) == spry_vec_type(p->result.vector)) return;
-  spry_vec_destroy(p->given.vector); /* the guess has made the problem complex */
-  p->given = load_rhs(args, p);
+  const spry_block real = p->given; /* the guess has made the problem complex */
+  p->given = widened(p, SPRY_C64, &real);
+  spry_vec_destroy(real.vector);
 }
 
-static problem load_system(const arguments *args) {
-  problem p = load_matrix(args);
+static problem load_system(const arguments *args, bool *has_rhs) {
+  problem p = load_matrix(args, !args->rhs);
   const nodes n = load_nodes(args, &p);
-  p.given = load_rhs(args, &p);
-  if (p.given.cols == 0) fail(EXIT_BAD_INPUT, "%s has no columns", args->rhs);
+  *has_rhs = load_rhs(args, &p, "A*ones");
+  if (p.given.cols == 0) fail(EXIT_BAD_INPUT, "%s has no columns", p.rhs_source);
   if (args->x)
     load_guess(args, &p);
   else
@@ -50,16 +51,19 @@ static void write_curves(const arguments *args, const spry_solver *solver, int64
 }
 
 static int run_solve(const arguments *args) {
-  problem p = load_system(args);
+  bool has_rhs;
+  problem p = load_system(args, &has_rhs);
   const int64_t columns = p.given.cols;
   spry_solver *solver;
   spry_report *reports = zeroed(columns, sizeof *reports);
   TOGETHER(spry_solver_create(p.A, NULL, &solver));
-  if (!args->rhs) set_rhs_for_ones(&p); /* after the set-up, whose time includes the plan */
+  if (!has_rhs) set_rhs_for_ones(&p); /* after the set-up, whose time includes the plan */
   check(solve_and_watch(solver, &p.given, &p.result, reports));
 
   /* The files come first: Ctrl-C may have ended the program that reads the report. */
-  save_result(args, &p, SPRY_OP_T);
+  char *failures = describe_failures(reports, columns);
+  save_result(args, &p, SPRY_OP_T, failures);
+  free(failures);
   if (is_root() && (args->history || args->plot)) write_curves(args, solver, columns);
 
   const bool converged = report_solve(args, &p, solver, reports);
@@ -67,16 +71,17 @@ static int run_solve(const arguments *args) {
   free(reports);
   spry_solver_destroy(solver);
   close_problem(args, &p);
-  return converged ? EXIT_DONE : EXIT_NOT_CONVERGED;
+  return converged ? EXIT_DONE : EXIT_NO_ANSWER;
 }
 
 const command solve_command = {
     "solve",
-    "MATRIX [--rhs FILE|ones] [--x GUESS] [--method M] [--precond P] [--rtol R]\n"
+    "MATRIX [--rhs FILE|ones|A*ones] [--x GUESS] [--method M] [--precond P] [--rtol R]\n"
     "             [--maxit N] [-o FILE] [--history FILE.csv] [--plot FILE.svg]\n"
     "             [--coordinates FILE | --modes FILE [--block_size B]] [--hierarchy]",
     "solve A x = b for each column of the file, by least squares if A is not square;\n"
-    "      without --rhs, b = A * ones. Ctrl-C stops the solve, and still writes the files.\n"
+    "      without --rhs, b is the one that MATRIX holds, or else A * ones.\n"
+    "      Ctrl-C stops the solve, and still writes the files.\n"
     "      For multigrid, --coordinates has a row of 2 or 3 for each node, or --modes has a "
     "column\n"
     "      for each vector of the near null space, on nodes of B rows (by default 1);\n"

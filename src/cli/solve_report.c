@@ -87,3 +87,16 @@ bool report_solve(const arguments *args, const problem *p, const spry_solver *so
   if (args->hierarchy) print_hierarchy(args, solver);
   return all.converged;
 }
+
+char *describe_failures(const spry_report *reports, int64_t columns) {
+  enum { LINE_BYTES = 160 };
+  char *text = zeroed(columns, LINE_BYTES), *end = text;
+  for (int64_t j = 0; j < columns; j++)
+    if (!reports[j].converged)
+      end += snprintf(end, LINE_BYTES,
+                      "column %" PRId64
+                      " did not converge: reason %.20s, residual %.6g, iterations %" PRId64 "\n",
+                      j + 1, spry_reason_name(reports[j].reason), reports[j].residual,
+                      reports[j].iterations);
+  return text;
+}

@@ -15,8 +15,7 @@ static void on_signal(int number) {
   if (number == SIGALRM) {
     may_end_at_once = true;
   } else if (may_end_at_once) {
-    signal(number, SIG_DFL);
-    raise(number);
+    end_by_signal(number);
   } else if (!is_interrupted) {
     is_interrupted = true;
     alarm(1);

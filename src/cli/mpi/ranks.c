@@ -62,6 +62,12 @@ void end_program(int exit_status, const char *complaint) {
   end_as(find_speaker(true, complaint != NULL), exit_status, complaint);
 }
 
+int64_t from_root(int64_t value) {
+  meet();
+  MPI_Bcast(&value, 1, MPI_INT64_T, ROOT, MPI_COMM_WORLD);
+  return value;
+}
+
 static double combined(MPI_Op how, double value) {
   meet();
   MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, how, MPI_COMM_WORLD);

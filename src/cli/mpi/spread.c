@@ -4,16 +4,13 @@
 #include <inttypes.h>
 #include <string.h>
 
-static int64_t from_root(int64_t value) {
-  meet();
-  MPI_Bcast(&value, 1, MPI_INT64_T, ROOT, MPI_COMM_WORLD);
-  return value;
-}
-
 static spry_partition *read_owners(spry_context *ctx, const char *path) {
-  spry_vec *list = NULL;
-  if (is_root() && spry_vec_read(ctx, path, SPRY_I32, &list) != SPRY_OK)
+  spry_block file = {.cols = 1};
+  if (is_root() && read_block(ctx, path, SPRY_I32, 1, &file) != SPRY_OK)
     fail(EXIT_BAD_INPUT, "--partition takes blocks, metis or a file of ranks: %s", last_cause());
+  if (file.rows != 1 && file.cols != 1)
+    fail(EXIT_BAD_INPUT, "--partition takes one column or row of ranks, and %s has more", path);
+  spry_vec *list = file.vector;
   const int64_t size = from_root(list ? spry_vec_size(list) : 0);
   if (!list) check(spry_vec_create(ctx, SPRY_I32, size, &list));
   int32_t *owners;
@@ -35,8 +32,8 @@ static spry_partition *blocks_of(spry_context *ctx, int64_t size) {
 
 /* The root reads, since METIS needs the whole matrix. A NULL in *rows becomes the partition. */
 static spry_mat *read_and_spread(const arguments *args, spry_context *ctx, const char *source,
-                                 bool by_metis, spry_partition **rows) {
-  spry_mat *A, *whole = is_root() ? read_matrix(ctx, source, args->type, SPRY_CSR) : NULL;
+                                 bool by_metis, spry_partition **rows, spry_block *B) {
+  spry_mat *A, *whole = is_root() ? read_system(ctx, source, args->type, SPRY_CSR, B) : NULL;
   const int64_t height = from_root(whole ? spry_mat_rows(whole) : 0);
   const int64_t width = from_root(whole ? spry_mat_cols(whole) : 0);
   if (by_metis) TOGETHER(spry_mpi_partition_by_metis(ctx, ROOT, whole, rows));
@@ -51,14 +48,16 @@ static spry_mat *read_and_spread(const arguments *args, spry_context *ctx, const
   return A;
 }
 
-spry_mat *spread_matrix(const arguments *args, spry_context *ctx, const char *source) {
+/* The right-hand sides stay whole, on the root. */
+static spry_mat *spread_system(const arguments *args, spry_context *ctx, const char *source,
+                               spry_block *B) {
   const char *way = args->partition ? args->partition : "blocks";
   const bool by_metis = strcmp(way, "metis") == 0;
   spry_partition *rows = by_metis || strcmp(way, "blocks") == 0 ? NULL : read_owners(ctx, way);
   spry_mat *A;
   spry_file_info info = {0};
   if (by_metis || strncmp(source, "gen:", 4) != 0)
-    A = read_and_spread(args, ctx, source, by_metis, &rows);
+    A = read_and_spread(args, ctx, source, by_metis, &rows, B);
   else
     TOGETHER(spry_mat_read_info_on(ctx, rows, source, args->type, SPRY_DEFAULT_FORMAT, &A, &info));
   if (is_root()) print_note(source, &info);
@@ -66,24 +65,30 @@ spry_mat *spread_matrix(const arguments *args, spry_context *ctx, const char *so
   return A;
 }
 
-problem load_matrix(const arguments *args) {
+spry_mat *spread_matrix(const arguments *args, spry_context *ctx, const char *source) {
+  return spread_system(args, ctx, source, NULL);
+}
+
+problem load_matrix(const arguments *args, bool with_own_rhs) {
   problem p = {.ctx = open_context(args)};
-  p.A = spread_matrix(args, p.ctx, args->operands[0]);
+  p.A = spread_system(args, p.ctx, args->operands[0], with_own_rhs ? &p.own_rhs : NULL);
   return p;
 }
 
-static void spread_again(problem *p, spry_type type, spry_partition *rows, spry_partition *cols) {
-  spry_mat *old = p->A, *whole, *cast = NULL;
-  TOGETHER(spry_mat_collect(ROOT, old, &whole));
+static spry_mat *spread_again(spry_mat *A, spry_type type, spry_partition *rows,
+                              spry_partition *cols) {
+  spry_mat *whole, *cast = NULL, *spread;
+  TOGETHER(spry_mat_collect(ROOT, A, &whole));
   if (whole) check(spry_mat_cast(whole, type, &cast));
   spry_mat_destroy(whole);
-  TOGETHER(spry_mat_distribute(ROOT, cast, rows, cols, SPRY_DEFAULT_FORMAT, &p->A));
+  TOGETHER(spry_mat_distribute(ROOT, cast, rows, cols, SPRY_DEFAULT_FORMAT, &spread));
   spry_mat_destroy(cast);
-  spry_mat_destroy(old);
+  return spread;
 }
 
-void cast_matrix(problem *p, spry_type type) {
-  spread_again(p, type, spry_mat_partition(SPRY_OP_N, p->A), spry_mat_partition(SPRY_OP_T, p->A));
+spry_mat *cast_matrix(const problem *p, spry_type type) {
+  return spread_again(p->A, type, spry_mat_partition(SPRY_OP_N, p->A),
+                      spry_mat_partition(SPRY_OP_T, p->A));
 }
 
 /* A rank's rows ascend, so a node is whole if its first and last rows are in their places. */
@@ -110,8 +115,10 @@ int64_t deal_whole_nodes(const arguments *args, problem *p, int64_t unknowns) {
   const bool is_square = height == total_rows(SPRY_OP_T, p->A);
   spry_partition *nodes = blocks_of(p->ctx, height / unknowns), *rows;
   TOGETHER(spry_partition_from_count(p->ctx, spry_partition_count(nodes) * unknowns, &rows));
-  spread_again(p, spry_mat_type(p->A), rows,
-               is_square ? NULL : spry_mat_partition(SPRY_OP_T, p->A));
+  spry_mat *old = p->A;
+  p->A = spread_again(old, spry_mat_type(old), rows,
+                      is_square ? NULL : spry_mat_partition(SPRY_OP_T, old));
+  spry_mat_destroy(old);
   spry_partition_destroy(rows);
   spry_partition_destroy(nodes);
   return unknowns;
@@ -154,15 +161,15 @@ spry_block collect_block(const problem *p, spry_op op, const spry_block *X) {
 }
 
 /* The order of the elements does not matter, so the block passes for one vector. */
-double norm_of(const problem *p, const spry_block *X) {
+double norm_of(const problem *p, spry_status (*norm)(spry_vec *, double *), const spry_block *X) {
   spry_partition *elements;
-  double norm;
+  double value;
   TOGETHER(spry_partition_from_count(p->ctx, X->rows * X->cols, &elements));
   check(spry_vec_set_partition(X->vector, elements));
-  TOGETHER(spry_vec_norm2(X->vector, &norm));
+  TOGETHER(norm(X->vector, &value));
   check(spry_vec_set_partition(X->vector, NULL));
   spry_partition_destroy(elements);
-  return norm;
+  return value;
 }
 
 spry_halo_info halo_of(const spry_mat *A) {
