@@ -7,11 +7,12 @@ module spry_blocks
   use spry_constants
   use spry_contexts, only: spry_context
   use spry_errors, only: finish, refuses, to_c
+  use spry_file_infos, only: describe, spry_file_info
   use spry_objects, only: adopt, handle, share, spry_object
   use spry_vectors, only: spry_vec
   implicit none
   private
-  public :: spry_block, raw, array_block
+  public :: spry_block, adopt_block, raw, array_block
 
   !> A way to see a vector, which it shares and keeps alive.
   type, extends(spry_object) :: spry_block
@@ -19,7 +20,7 @@ module spry_blocks
     integer(int64) :: ld = 0 !< The leading dimension; 0 leaves no gaps.
     integer :: order = spry_column_major
   contains
-    procedure :: get_vector, read => read_file, write => write_file
+    procedure :: get_vector, read => read_file, read_info, write => write_file
     procedure, private, pass(source) :: spry_assign_block
     generic :: assignment(=) => spry_assign_block
   end type spry_block
@@ -79,13 +80,40 @@ contains
     else
       status = spry_block_read(handle(ctx, "ctx"), to_c(path), tag, made)
     end if
+    call adopt_block(x, status, made, stat)
+  end subroutine read_file
+
+  subroutine read_info(x, ctx, path, info, type, least_cols, stat)
+    class(spry_block), intent(inout) :: x
+    type(spry_context), intent(in) :: ctx
+    character(*), intent(in) :: path
+    type(spry_file_info), intent(out) :: info
+    class(*), intent(in), optional :: type, least_cols
+    integer, intent(out), optional :: stat
+    type(raw_file_info) :: found
+    type(raw_block) :: made
+    integer :: status
+
+    status = spry_block_read_info(handle(ctx, "ctx"), to_c(path), &
+                                  type_tag(type, spry_natural_type), &
+                                  whole(least_cols, "least_cols", 1), made, found)
+    call describe(found, info)
+    call adopt_block(x, status, made, stat)
+  end subroutine read_info
+
+  subroutine adopt_block(x, status, made, stat)
+    class(spry_block), intent(inout) :: x
+    integer, intent(in) :: status
+    type(raw_block), intent(in) :: made
+    integer, intent(out), optional :: stat
+
     call adopt(x, status, made%vector, spry_vec_destroy, stat)
     if (status /= spry_ok) return
     x%rows = made%rows
     x%cols = made%cols
     x%ld = made%ld
     x%order = made%order
-  end subroutine read_file
+  end subroutine adopt_block
 
   subroutine write_file(x, path, comment, stat)
     class(spry_block), intent(in) :: x

@@ -1,29 +1,25 @@
 !> Matrices from and to files, and generated ones.
 module spry_matrix_files
   use, intrinsic :: iso_c_binding, only: c_loc, c_null_ptr, c_ptr
-  use, intrinsic :: iso_fortran_env, only: int64
   use spry_arguments, only: format_tag, type_tag, vetted
-  use spry_blocks, only: raw, spry_block
+  use spry_blocks, only: adopt_block, raw, spry_block
   use spry_c
-  use spry_constants, only: spry_natural_type
+  use spry_constants, only: spry_natural_type, spry_ok
   use spry_contexts, only: spry_context
-  use spry_errors, only: finish, from_c, to_c
+  use spry_errors, only: finish, to_c
+  use spry_file_infos, only: describe, spry_file_info
   use spry_matrix_entries, only: mat_entries
   use spry_objects, only: adopt, handle
   use spry_partitions, only: spry_partition
   implicit none
   private
-  public :: mat_files, spry_file_info
+  public :: mat_files
 
   type, abstract, extends(mat_entries) :: mat_files
   contains
-    procedure :: read => read_file, read_on, write => write_file, write_boeing, plot
+    procedure :: read => read_file, read_on, read_system, convert_file
+    procedure :: write => write_file, write_boeing, plot
   end type mat_files
-
-  type :: spry_file_info
-    character(:), allocatable :: kind, field, symmetry, title, key, note
-    integer(int64) :: entries = 0, right_hand_sides = 0, guesses = 0, solutions = 0
-  end type spry_file_info
 
 contains
 
@@ -75,17 +71,44 @@ contains
     call adopt(a, status, made, spry_mat_destroy, stat)
   end subroutine read_on
 
-  subroutine describe(found, info)
-    type(raw_file_info), intent(in) :: found
-    type(spry_file_info), intent(out) :: info
+  !> `b` ends empty if the source has no right-hand sides.
+  subroutine read_system(a, ctx, source, b, type, format, info, stat)
+    class(mat_files), intent(inout) :: a
+    type(spry_context), intent(in) :: ctx
+    character(*), intent(in) :: source
+    type(spry_block), intent(inout) :: b
+    class(*), intent(in), optional :: type, format
+    type(spry_file_info), intent(out), optional :: info
+    integer, intent(out), optional :: stat
+    type(raw_file_info) :: found
+    type(raw_block) :: sides
+    type(c_ptr) :: made
+    integer :: status
 
-    !@ for TEXT in kind field symmetry title key note
-    info%TEXT = trim(from_c(found%TEXT))
-    !@ end
-    !@ for COUNT in entries right_hand_sides guesses solutions
-    info%COUNT = found%COUNT
-    !@ end
-  end subroutine describe
+    status = spry_mat_read_system(handle(ctx, "ctx"), to_c(source), &
+                                  type_tag(type, spry_natural_type), format_tag(format), made, &
+                                  sides, found)
+    if (present(info)) call describe(found, info)
+    call adopt(a, status, made, spry_mat_destroy, stat)
+    if (status == spry_ok) call adopt_block(b, status, sides)
+  end subroutine read_system
+
+  subroutine convert_file(a, ctx, source, path, type, info, stat)
+    class(mat_files), intent(inout) :: a
+    type(spry_context), intent(in) :: ctx
+    character(*), intent(in) :: source, path
+    class(*), intent(in), optional :: type
+    type(spry_file_info), intent(out), optional :: info
+    integer, intent(out), optional :: stat
+    type(raw_file_info) :: found
+    type(c_ptr) :: made
+    integer :: status
+
+    status = spry_mat_convert_file(handle(ctx, "ctx"), to_c(source), &
+                                   type_tag(type, spry_natural_type), to_c(path), made, found)
+    if (present(info)) call describe(found, info)
+    call adopt(a, status, made, spry_mat_destroy, stat)
+  end subroutine convert_file
 
   subroutine write_file(a, path, banner, comment, stat)
     class(mat_files), intent(in) :: a

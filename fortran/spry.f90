@@ -7,13 +7,13 @@ module spry
   use spry_constants
   use spry_contexts, only: spry_context, spry_pinned, spry_profile_row
   use spry_errors, only: spry_last_error => last_error
+  use spry_file_infos, only: spry_file_info
   use spry_halos, only: spry_halo, spry_halo_info, spry_numbering
   use spry_library, only: spry_describe_gpus, spry_gpu, spry_version => version, &
                           spry_type_size => type_size, spry_type_name => type_name, &
                           spry_format_name => format_name, spry_state_name => state_name, &
                           spry_reason_name => reason_name
   use spry_matrices, only: spry_mat
-  use spry_matrix_files, only: spry_file_info
   use spry_option_lists, only: spry_describe_options, spry_option, spry_options
   use spry_partitions, only: spry_partition
   use spry_solvers, only: spry_report, spry_solver

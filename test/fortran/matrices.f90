@@ -236,7 +236,7 @@ contains
   subroutine files()
     type(spry_mat) :: a, b
     type(spry_vec) :: x
-    type(spry_block) :: guesses
+    type(spry_block) :: guesses, sides
     type(spry_file_info) :: info
 
     call small_matrix(a)
@@ -254,6 +254,17 @@ contains
     call guesses%read(ctx, scratch_path(), part=spry_guesses)
     call guesses%get_vector(x)
     call check(holds(x, [1d0, 2d0, 3d0]), HERE)
+    call b%read_system(ctx, scratch_path(), sides)
+    call sides%get_vector(x)
+    call check(is(b, small_dense) .and. holds(x, [1d0, 2d0, 3d0]) .and. sides%rows == 3, HERE)
+    call sides%read_info(ctx, scratch_path(), info, least_cols=1)
+    call check(sides%rows == 3 .and. info%kind == "Harwell-Boeing", HERE)
+    call b%convert_file(ctx, scratch_path(), "/dev/null", info=info)
+    call check(is(b, small_dense) .and. index(info%note, "left out") > 0, HERE)
+    call a%write(scratch_path())
+    call b%read_system(ctx, scratch_path(), sides, info=info)
+    call check(is(b, small_dense) .and. .not. sides%exists(), HERE)
+    call check(info%kind == "Matrix Market", HERE)
     call a%plot(scratch_path(), "A spy")
     call check(index(text_of(scratch_path()), "A spy") > 0, HERE)
   end subroutine files
