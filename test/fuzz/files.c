@@ -4,6 +4,7 @@
 #include "fuzz.h"
 #include "io/lines.h"
 
+#include <math.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -101,6 +102,27 @@ static void check_behind_comment(spry_mat *A, const char *text, size_t size) {
   check_reads_as(A, file_with(comment, length, text, size));
 }
 
+/* A symmetry may add or drop stored zeros, so this compares values alone. */
+static void check_converted(spry_mat *A, const char *source) {
+  static char path[32];
+  static int file;
+  if (!*path) snprintf(path, sizeof path, "/dev/fd/%d", file = memfd_create("output", 0));
+  CHECK(ftruncate(file, 0) == 0);
+  spry_mat *same, *B, *difference;
+  spry_file_info info;
+  double size, apart;
+  const spry_type type = spry_mat_type(A);
+  OK(spry_mat_convert_file(ctx, source, type, path, &same, &info));
+  OK(spry_mat_read(ctx, path, type, SPRY_CSR, &B));
+  OK(spry_mat_add(SPRY_OP_N, A, -1, SPRY_OP_N, B, &difference));
+  OK(spry_mat_norm(A, SPRY_NORM_INFINITY, &size));
+  OK(spry_mat_norm(difference, SPRY_NORM_INFINITY, &apart));
+  CHECK(apart == 0 || !isfinite(size));
+  spry_mat_destroy(difference);
+  spry_mat_destroy(B);
+  spry_mat_destroy(same);
+}
+
 static void check_as_matrix(const char *text, size_t size) {
   const char *path = file_with("", 0, text, size);
   spry_mat *A;
@@ -112,14 +134,31 @@ static void check_as_matrix(const char *text, size_t size) {
   }
   CHECK(info.kind && info.field && info.symmetry);
   for (const char *c = info.title; *c; c++) CHECK(*c >= ' ' && *c <= '~');
+  if (is_small(A)) check_converted(A, path);
   check_matrix(A);
   if (*text == '%' && strcmp(info.kind, "Matrix Market") == 0 && is_small(A))
     check_behind_comment(A, text, size);
   spry_mat_destroy(A);
 }
 
+static void check_as_system(const char *text, size_t size) {
+  const char *path = file_with("", 0, text, size);
+  spry_mat *A;
+  spry_block B;
+  spry_file_info info;
+  if (was_read(spry_mat_read_system(ctx, path, type_for(size), SPRY_CSR, &A, &B, &info),
+               "spry_mat_read_system", path) &&
+      B.vector) {
+    CHECK(B.cols == info.right_hand_sides && spry_vec_type(B.vector) == spry_mat_type(A));
+    check_block(&B);
+  }
+  spry_vec_destroy(B.vector);
+  spry_mat_destroy(A);
+}
+
 void check_file(const char *text, size_t size) {
   check_as_matrix(text, size);
+  check_as_system(text, size);
   const spry_type type = type_for(size);
   spry_block X;
   const char *path = file_with("", 0, text, size);

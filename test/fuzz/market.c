@@ -1,4 +1,4 @@
-/* Matrix Market files and plain text. */
+/* Matrix Market files, plain text and CSV. */
 #include "fuzz.h"
 #include "io/reader.h"
 
