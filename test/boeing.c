@@ -168,7 +168,8 @@ TEST(damage_to_a_gzipped_file_with_solutions_is_found) {
 TEST(boeing_files_keep_every_bit_from_any_format) {
   const char *path = temporary_file(".rua.gz", "");
   FOR_EACH_VARIANT (FORMATS) {
-    OK(spry_mat_write_boeing(MAT(2, 0.1, -1e-300, 0, 1e300 / 3), "", "", NULL, NULL, NULL, path));
+    OK(spry_mat_write_boeing(MAT(2, 0.1, -1e-300, 0, 1e300 / 3), "%% a title", "", NULL, NULL, NULL,
+                             path));
     EXPECT_MATRIX(read_mat(path), 3, 0.1, -1e-300, 0, 1e300 / 3);
     OK(spry_mat_write_boeing(mat(no_entries(1, 2, 0)), "", "", NULL, NULL, NULL, path));
     EXPECT_MATRIX(read_mat(path), 0, 0, 0);

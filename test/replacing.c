@@ -93,6 +93,14 @@ TEST(a_temporary_name_that_is_taken_is_left_alone) {
   EXPECT(read_vec(path), 2);
 }
 
+TEST(a_conversion_does_not_replace_its_source) {
+  const char *source = temporary_file(".txt", GENERAL "1 1 0\n"), *link = temporary_file("", NULL);
+  spry_mat *A;
+  CHECK(symlink(source, link) == 0);
+  FAILS(SPRY_ERR_ARGUMENT, "would overwrite the source",
+        spry_mat_convert_file(ctx, source, SPRY_F64, link, &A, &(spry_file_info){0}));
+}
+
 static void print_and_die(gzFile file, const void *unused) {
   (void)unused;
   gzputs(file, "half a file");

@@ -76,7 +76,7 @@ SPRY_API spry_status spry_block_write(const spry_block *X, const char *comment, 
 /** Reads a matrix as spry_mat_read_info() does, into CSR, and writes it as a Matrix Market
  * coordinate file with the source's values, field, symmetry and comments. The note says what is
  * left out or changed. With SPRY_NATURAL_TYPE, it is an error if a value underflows or is an
- * integer of 2^53 or more. */
+ * integer of 2^53 or more. The path may not be the source's file. */
 SPRY_API spry_status spry_mat_convert_file(spry_context *ctx, const char *source, spry_type type,
                                            const char *path, spry_mat **A, spry_file_info *info);
 

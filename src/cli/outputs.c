@@ -7,6 +7,7 @@
 #include <libgen.h>
 #include <limits.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -64,7 +65,7 @@ static bool is_in_folder(const output *o, const char *path) {
 /* The file that a source names; NULL if it names none. */
 static const char *file_of(const char *source) {
   if (!source || !starts_with(source, "gen:")) return source;
-  const char *colon = starts_with(source, "gen:tile:") ? strchr(source + 9, ':') : NULL;
+  const char *colon = strncasecmp(source, "gen:tile:", 9) == 0 ? strchr(source + 9, ':') : NULL;
   return colon ? colon + 1 : NULL;
 }
 

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 /* A matrix, or a set of right-hand sides. A dense one has only values. */
 typedef struct {
@@ -26,7 +27,7 @@ static int lines_before_formats(const char *text) {
 }
 
 bool spry_is_boeing(const char *text) {
-  return lines_before_formats(text) > 0 && strncmp(spry_skip_blanks(text), "%%", 2) != 0;
+  return lines_before_formats(text) > 0 && strncasecmp(spry_skip_blanks(text), "%%Matrix", 8) != 0;
 }
 
 static spry_status next_header_line(spry_reader *r) {

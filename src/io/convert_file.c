@@ -3,6 +3,7 @@
 #include "io/request.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 static bool has_only_ones(const spry_sparse *A) {
   for (int32_t k = 0; k < A->nnz; k++)
@@ -42,11 +43,19 @@ static spry_status write_like_source(spry_mat *A, const char *comments, const ch
   return spry_write_market(&arrays, &banner, "", comments, path);
 }
 
+static bool is_same_file(const char *source, const char *path) {
+  struct stat a, b;
+  return stat(source, &a) == 0 && stat(path, &b) == 0 && S_ISREG(a.st_mode) &&
+         a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 spry_status spry_mat_convert_file(spry_context *ctx, const char *source, spry_type type,
                                   const char *path, spry_mat **A, spry_file_info *info) {
   SPRY_NOT_NULL(A);
   *A = NULL;
+  SPRY_NOT_NULL(source);
   SPRY_NOT_NULL(path);
+  SPRY_REQUIRE(!is_same_file(source, path), "writing %s would overwrite the source", path);
   char *comments = NULL;
   size_t size;
   FILE *stream = open_memstream(&comments, &size);

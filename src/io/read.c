@@ -125,6 +125,8 @@ static spry_status read_block(spry_request request, const char *path, spry_boein
 
 spry_status spry_block_read_info(spry_context *ctx, const char *path, spry_type type,
                                  int64_t least_cols, spry_block *X, spry_file_info *info) {
+  if (X) *X = (spry_block){0};
+  SPRY_TRY(spry_check_count(least_cols, "columns"));
   const spry_request request = {ctx, .takes_any_block = true, .least_cols = least_cols,
                                 .info = info};
   return SPRY_PASS(read_block(request, path, SPRY_RIGHT_HAND_SIDES, type, X));

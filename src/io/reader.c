@@ -32,7 +32,7 @@ spry_status spry_refuse_number(spry_reader *r, const char *what, spry_word word,
 
 bool spry_parse_number(spry_reader *r, spry_word word, double *number) {
   if (!spry_word_number(word, number)) return false;
-  r->has_underflow |= *number == 0 && errno == ERANGE;
+  r->has_underflow |= *number == 0 && errno == ERANGE; /* as strtod has left it */
   return true;
 }
 
@@ -109,7 +109,7 @@ spry_status spry_settle_shape(spry_reader *r, int64_t rows, int64_t cols) {
   return SPRY_OK;
 }
 
-spry_status spry_check_skew(spry_reader *r, int64_t k, spry_scalar value) {
+static spry_status check_skew(spry_reader *r, int64_t k, spry_scalar value) {
   SPRY_LINE_REQUIRE(&r->lines,
                     spry_rows_in(r->list)[k] != spry_cols_in(r->list)[k] || spry_is_zero(value),
                     "a skew-symmetric matrix must have zeros on its diagonal");
@@ -118,10 +118,12 @@ spry_status spry_check_skew(spry_reader *r, int64_t k, spry_scalar value) {
   return SPRY_OK;
 }
 
-spry_status spry_list_underflow(spry_reader *r, int64_t k, spry_scalar value) {
-  r->has_underflow = false;
-  if (spry_is_zero(value) || spry_underflows(r->list->type, value))
+spry_status spry_take_rare_value(spry_reader *r, int64_t k, spry_scalar value) {
+  if (spry_says(r, SPRY_SYMMETRY, SPRY_SKEW)) SPRY_TRY(check_skew(r, k, value));
+  if ((r->has_underflow && spry_is_zero(value)) || spry_underflows(r->list->type, value))
     SPRY_LINE_TRY(&r->lines, spry_triplets_add(&r->underflows, 0, 0, spry_real((double)k)));
+  r->has_underflow = false;
+  SPRY_LINE_TRY(&r->lines, spry_triplets_set(r->list, k, value));
   return SPRY_OK;
 }
 

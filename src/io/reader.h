@@ -80,15 +80,16 @@ spry_status spry_end_part(spry_reader *r);
 spry_status spry_settle_symmetry(spry_reader *r);
 spry_status spry_check_rounding(const spry_reader *r);
 
-spry_status spry_check_skew(spry_reader *r, int64_t k, spry_scalar value);
-spry_status spry_list_underflow(spry_reader *r, int64_t k, spry_scalar value);
+/* What follows, without its shortcut. */
+spry_status spry_take_rare_value(spry_reader *r, int64_t k, spry_scalar value);
 
 /* Gives the list's k-th entry its value. */
 static inline spry_status spry_take_value(spry_reader *r, int64_t k, spry_scalar value) {
-  if (spry_says(r, SPRY_SYMMETRY, SPRY_SKEW)) SPRY_TRY(spry_check_skew(r, k, value));
-  if (r->has_underflow || spry_underflows(r->list->type, value))
-    SPRY_TRY(spry_list_underflow(r, k, value));
-  SPRY_LINE_TRY(&r->lines, spry_triplets_set(r->list, k, value));
+  const spry_triplets *list = r->list;
+  if (r->has_underflow || spry_says(r, SPRY_SYMMETRY, SPRY_SKEW) || !spry_fits(list->type, value) ||
+      spry_underflows(list->type, value))
+    return spry_take_rare_value(r, k, value);
+  if (!list->is_pattern) spry_store(list->type, list->values.data, k, value);
   return SPRY_OK;
 }
 

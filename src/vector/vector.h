@@ -70,7 +70,8 @@ spry_status spry_vec_check_operands(int count, spry_vec *const *vectors);
 
 /* Whether a value that fits the type, and is not zero, would be stored as zero. */
 static inline bool spry_underflows(spry_type type, spry_scalar value) {
-  return spry_is_single(type) && (float)value.re == 0 && (float)value.im == 0 &&
+  const double half_least = 0x1p-150; /* of the least float, and rounded to the even zero */
+  return fabs(value.re) <= half_least && fabs(value.im) <= half_least && spry_is_single(type) &&
          !spry_is_zero(value);
 }
 
