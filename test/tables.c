@@ -67,7 +67,8 @@ TEST(a_comma_with_two_meanings_is_refused) {
   BROKEN_BLOCK("in '1,500' a comma could be a decimal comma or a thousands", "1,500;2\n3;4,250\n");
   BROKEN_BLOCK("in '1,500' a comma could be", "\"1,500\",2\n");
   BROKEN_BLOCK("line 2: the numbers have both points and commas", "1.234;2\n1,5;2\n");
-  BROKEN_BLOCK("line 1: a blank parts two numbers", "1 500;2\n");
+  BROKEN_BLOCK("line 1: a space could group thousands", "1 500;2\n");
+  BROKEN_BLOCK("line 1: a space could group thousands", "1 500,5\t2\n");
   variant.type = SPRY_C64;
   BROKEN_BLOCK(doubt, "1,5\n2\n");
 

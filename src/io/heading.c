@@ -75,8 +75,8 @@ bool spry_take_heading(const spry_lines *lines, spry_heading *heading) {
     return false;
   const char *comma = find_unquoted(line, ','), leading = line[strspn(line, " \"")];
   heading->lines++;
-  heading->has_commas =
-      comma && comma[1] != ',' && !spry_ends_word(comma[1]); /* as prose has not */
+  /* In a title, a blank follows a comma. */
+  heading->has_commas = comma && comma[1] != ',' && !spry_ends_word(comma[1]);
   heading->names = strchr(delimiters, leading) ? count_unquoted(line, leading) : 0;
   return true;
 }

@@ -15,10 +15,11 @@ typedef struct {
   bool takes_commas; /* as decimal marks, even without quotes */
   bool has_row_names, is_natural;
   bool has_point, has_comma, has_complex, has_pairs; /* among the cells so far */
-  uint64_t gaps;                                     /* of the first row */
-  int64_t line_with_gap;                             /* if it has an empty cell between values */
-  doubt of_rows;                                     /* whether 1,5 is two numbers or one */
-  doubt of_cells;                                    /* whether 1,500 is 1.5 or 1500 */
+  bool has_spaces;       /* whether spaces alone have parted two of them */
+  uint64_t gaps;         /* of the first row */
+  int64_t line_with_gap; /* if it has an empty cell between values */
+  doubt of_rows;         /* whether 1,5 is two numbers or one */
+  doubt of_cells;        /* whether 1,500 is 1.5 or 1500 */
 } table;
 
 static void weigh(const table *t, doubt *d, spry_word word, bool has_two_meanings) {
@@ -153,14 +154,15 @@ static spry_status read_cells(table *t, int64_t *count, uint64_t *gaps) {
     int64_t delimiters;
     SPRY_TRY(skip_separators(t, &delimiters));
     if (spry_line_is_spent(r)) return SPRY_OK;
-    SPRY_LINE_REQUIRE(&r->lines, delimiters > 0 || *count == 0 || t->delimiter == '\t',
-                      "a blank parts two numbers here, where elsewhere '%c' does", t->delimiter);
+    t->has_spaces |= delimiters == 0 && *count > 0;
     if (delimiters > (*count > 0)) {
       *gaps = (*gaps * 1000003 + (uint64_t)*count) * 1000003 + (uint64_t)delimiters;
       if (*count > 0) t->line_with_gap = r->lines.number;
     }
     spry_scalar value = spry_real(0);
     SPRY_TRY(read_cell(t, &value));
+    SPRY_LINE_REQUIRE(&r->lines, !t->has_spaces || (t->delimiter == '\t' && !t->has_comma),
+                      "a space could group thousands, or part two numbers; part all cells alike");
     SPRY_TRY(add_cell(t, *count, value));
   }
 }

@@ -88,7 +88,7 @@ spry_status spry_tar_next(spry_tar *tar) {
     if (h.type == 'L' || h.type == 'x') {
       SPRY_TRY(read_extension(tar, h.type, &long_size));
     } else if (h.type == '0' || h.type == '\0') {
-      const int prefix = strncmp(h.magic, "ustar", 6) == 0 ? sizeof h.prefix : 0;
+      const int prefix = h.magic[5] == ' ' ? 0 : sizeof h.prefix; /* GNU's "ustar " has none */
       if (!*tar->name)
         snprintf(tar->name, sizeof tar->name, "%.*s%s%.100s", prefix, h.prefix,
                  prefix && *h.prefix ? "/" : "", h.name);
