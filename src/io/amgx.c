@@ -1,9 +1,13 @@
 #include "io/amgx.h"
 
+bool spry_is_amgx_mark(const char *text) {
+  static const char *const marks[] = {"%AMGX", "%NVAMG", NULL};
+  return *text == '%' && spry_word_find(spry_next_word(&text), marks) >= 0;
+}
+
 bool spry_take_amgx_line(spry_reader *r, spry_amgx *amgx) {
   const char *rest = r->lines.cursor;
-  if (spry_word_find(spry_next_word(&rest), (const char *[]){"%%AMGX", "%%NVAMG", NULL}) < 0)
-    return false;
+  if (*rest != '%' || !spry_is_amgx_mark(rest + 1)) return false;
   for (spry_word word; (word = spry_next_word(&rest)).length;) {
     amgx->counts_from_0 |= spry_word_is(word, "base0");
     amgx->has_diagonal |= spry_word_is(word, "diagonal");

@@ -10,6 +10,9 @@ typedef struct {
   int64_t block_size; /* 0 if none is given */
 } spry_amgx;
 
+/* Whether the text follows the first % of that line. */
+bool spry_is_amgx_mark(const char *text);
+
 /* Takes the current line, if it is that one. */
 bool spry_take_amgx_line(spry_reader *r, spry_amgx *amgx);
 

@@ -1,4 +1,5 @@
 #include "io/reader.h"
+#include "io/amgx.h"
 
 #include <errno.h>
 #include <string.h>
@@ -9,11 +10,12 @@ spry_status spry_refuse_rest(spry_reader *r) {
                         SPRY_QUOTE(word));
 }
 
+/* Comments move to the top, where one that looks like AMGX's line would change the file. */
 void spry_keep_comment(spry_reader *r) {
-  const char *text = r->lines.cursor;
-  const bool is_marked = spry_starts_comment(text);
-  if (r->request.comments)
-    fprintf(r->request.comments, "%%%s%s\n", is_marked ? "" : " ", text + is_marked);
+  if (!r->request.comments) return;
+  const bool is_marked = spry_starts_comment(r->lines.cursor);
+  const char *text = r->lines.cursor + is_marked;
+  fprintf(r->request.comments, is_marked && !spry_is_amgx_mark(text) ? "%%%s\n" : "%% %s\n", text);
 }
 
 static const char *remark_on(spry_word word, double read_so_far) {
