@@ -25,7 +25,7 @@ void fuzz(const char *text, size_t size) {
     const size_t line = strcspn(at, "\n\f");
     const char *content = at + line + (at[line] == '\n');
     const size_t length = strcspn(content, "\f"), blocks = 1 + (length + BLOCK - 1) / BLOCK;
-    if (used + (blocks + 2) * BLOCK > sizeof archive) break;
+    if (used + (blocks + 3) * BLOCK > sizeof archive) break;
     put_header(at, line, length, archive + used);
     memcpy(archive + used + BLOCK, content, length);
     used += blocks * BLOCK;
