@@ -136,7 +136,8 @@ static void check_as_matrix(const char *text, size_t size) {
   for (const char *c = info.title; *c; c++) CHECK(*c >= ' ' && *c <= '~');
   if (is_small(A)) check_converted(A, path);
   check_matrix(A);
-  if (*text == '%' && strcmp(info.kind, "Matrix Market") == 0 && is_small(A))
+  if (*text == '%' && strlen(text) == size && strcmp(info.kind, "Matrix Market") == 0 &&
+      is_small(A))
     check_behind_comment(A, text, size);
   spry_mat_destroy(A);
 }
