@@ -4,7 +4,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum { ROOM = SPRY_MAX_LINE + 2 }; /* with a CRLF */
 
@@ -16,27 +15,12 @@ static bool may_group(const spry_lines *lines, const char *space, const char *af
          (digits == 3 || (after + digits == lines->end && !lines->drained));
 }
 
-static bool is_for_the_reader(const char *comment) {
-  return strncasecmp(comment, "MatrixMarket", 12) == 0 || strncasecmp(comment, "AMGX", 4) == 0 ||
-         strncasecmp(comment, "NVAMG", 5) == 0;
-}
-
-/* Editors and web pages leave these in text, where they look like nothing at all. A comment that is
- * kept keeps them too, from its first word on. */
+/* Editors and web pages leave these in text, where they look like nothing at all. */
 static void blank_invisibles(const spry_lines *lines) {
-  static const char byte_order_mark[] = "\xef\xbb\xbf", space[] = SPRY_NO_BREAK_SPACE;
-  if (!strchr(lines->buffer, *byte_order_mark) && !strchr(lines->buffer, *space)) return;
-  bool is_after_mark = false;
-  for (char *at = lines->buffer; *at; at++) {
-    if (strncmp(at, byte_order_mark, 3) == 0) memset(at, ' ', 3);
-    if (strncmp(at, space, 2) == 0 && !may_group(lines, at, at + 2)) memset(at, ' ', 2);
-    if (*at == '%' || *at == '#') {
-      is_after_mark = lines->keeps_comments;
-    } else if (is_after_mark && (!spry_is_blank(*at) || *at == '\r' || *at == '\n')) {
-      is_after_mark = false;
-      if (!spry_is_blank(*at) && !is_for_the_reader(at)) at += strcspn(at, "\r\n") - 1;
-    }
-  }
+  for (char *at = lines->buffer; (at = strstr(at, "\xef\xbb\xbf"));) /* a byte order mark */
+    memset(at, ' ', 3);
+  for (char *at = lines->buffer; (at = strstr(at, SPRY_NO_BREAK_SPACE)); at += 2)
+    if (!may_group(lines, at, at + 2)) memset(at, *SPRY_BLANKED_SPACE, 2);
 }
 
 bool spry_is_error_cell(const char *text) {

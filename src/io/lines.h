@@ -12,7 +12,9 @@ enum { SPRY_MAX_LINE = 1 << 16 }; /* a comment may be longer, and so may a line 
 /* Beyond its filler, a file's text may have so many bytes for each number that has been read. */
 enum { SPRY_TEXT_A_NUMBER = 128 };
 
+/* The first becomes blanks that no text has, so that a comment which is kept can get it back. */
 #define SPRY_NO_BREAK_SPACE "\xc2\xa0"
+#define SPRY_BLANKED_SPACE "\v\v"
 
 typedef struct {
   const char *path;

@@ -15,7 +15,10 @@ void spry_keep_comment(spry_reader *r) {
   if (!r->request.comments) return;
   const bool is_marked = spry_starts_comment(r->lines.cursor);
   const char *text = r->lines.cursor + is_marked;
-  fprintf(r->request.comments, is_marked && !spry_is_amgx_mark(text) ? "%%%s\n" : "%% %s\n", text);
+  fputs(is_marked && !spry_is_amgx_mark(text) ? "%" : "% ", r->request.comments);
+  for (const char *space; (space = strstr(text, SPRY_BLANKED_SPACE)); text = space + 2)
+    fprintf(r->request.comments, "%.*s" SPRY_NO_BREAK_SPACE, (int)(space - text), text);
+  fprintf(r->request.comments, "%s\n", text);
 }
 
 static const char *remark_on(spry_word word, double read_so_far) {
