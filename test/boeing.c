@@ -32,7 +32,11 @@ TEST(I2_boeing_types) {
   EXPECT_MATRIX(read_with_info(temporary_file("", both), &info), 5, 1, 0, 3, 0, 4, 0, 3, 0, 5);
   CHECK(strstr(info.note, "both triangles") && strcmp(info.title, "A (small) matrix KEY") == 0);
   CHECK(strcmp(info.kind, "Rutherford-Boeing") == 0 && info.entries == 5);
-  BROKEN("entry (1, 3) disagrees", COUNTS "RSA 3 3 5\n" FORMATS_LINE POINTERS INDICES VALUES);
+  const char *unlike = COUNTS "RSA 3 3 5\n" FORMATS_LINE POINTERS " 1 3 2 1 3\n 1. 3. 4. 2. 5.\n";
+  EXPECT_MATRIX(read_with_info(temporary_file("", unlike), &info), 5, 1, 0, 2, 0, 4, 0, 3, 0, 5);
+  CHECK(strstr(info.note, "both triangles, which differ"));
+  BROKEN("entry (2, 3) has no partner",
+         COUNTS "RSA 3 3 3\n" FORMATS_LINE " 1 2 2 4\n 3 1 2\n 1. 1. 2.\n");
   EXPECT_MATRIX(parse(COUNTS "RSA 3 3 2\n" FORMATS_LINE " 1 2 2 3\n 2 2\n 7. 8.\n"), 4, 0, 7, 0, 7,
                 0, 8, 0, 8, 0);
 }

@@ -89,27 +89,16 @@ static void check_description(const listing *l, spry_mat *A, const spry_file_inf
   expect_figure(l, COLS, (double)spry_mat_cols(A), 0);
   expect_figure(l, NNZ, (double)spry_mat_nnz(A), 0);
   CHECK_THAT(strcmp(info->field, l->text[FIELD]) == 0 &&
-                 strcmp(info->symmetry, l->text[SYMMETRY]) == 0 && !*info->note &&
+                 strcmp(*info->note ? "general" : info->symmetry, l->text[SYMMETRY]) == 0 &&
+                 !*info->note == !strstr(l->text[NOTE], "both triangles") &&
                  !info->right_hand_sides == !strstr(l->text[NOTE], "full right-hand side"),
              "%s is %s %s", l->path, info->field, info->symmetry);
   if (info->right_hand_sides) CHECK(spry_vec_size(read_vec(l->path)) == spry_mat_rows(A));
 }
 
-/* A file whose triangles disagree with its type is refused, until the type says "unsymmetric". */
-static const char *readable_path(const listing *l) {
-  if (!strstr(l->text[NOTE], "both triangles")) return l->path;
-  enum { MOST = 1 << 20 };
-  char *text = scratch(MOST, 1);
-  FILE *file = fopen(l->path, "rb");
-  CHECK(file && fread(text, 1, MOST, file) < MOST && fclose(file) == 0);
-  BROKEN("disagrees with", text);
-  strchr(strchr(text, '\n') + 1, '\n')[2] = 'U';
-  return temporary_file("", text);
-}
-
 static void check_values(const listing *l) {
   spry_file_info info;
-  spry_mat *A = read_with_info(readable_path(l), &info);
+  spry_mat *A = read_with_info(l->path, &info);
   check_description(l, A, &info);
   spry_vec *x = sawtooth(spry_mat_cols(A), 7, 0.125), *u = sawtooth(spry_mat_rows(A), 5, 0.25);
   for (spry_format format = SPRY_CSR; spry_format_name(format); format++) {
@@ -142,7 +131,7 @@ static void check_solves(const listing *l) {
   const bool has_zero_diagonal = strstr(l->path, "west0479") || strstr(l->path, "adder_dcop_05");
   const bool is_counted = cg > 0 || bicgstab > 0 || gmres > 0;
   if (!is_counted && !has_zero_diagonal && !strstr(l->text[KIND], "least squares")) return;
-  spry_mat *A = read_mat(readable_path(l));
+  spry_mat *A = read_mat(l->path);
   const double automatic = iterations_of(l, A, "");
   /* For these, "auto" is CG with Jacobi. */
   CHECK_THAT(!(cg > 0) || fabs(automatic - cg) <= fmax(0.05 * cg, 2), "%s: cg takes %g", l->path,

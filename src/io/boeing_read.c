@@ -209,6 +209,7 @@ static spry_status read_matrix_file(spry_reader *r) {
     SPRY_TRY(spry_read_count(r, "lines", &counts[given]));
   r->request.info->kind = given == 5 ? "Harwell-Boeing" : "Rutherford-Boeing";
   const bool has_sides = counts[4] > 0;
+  r->sides_may_differ = true; /* as in the collection's own young1c.csa */
 
   array matrix = {0};
   SPRY_TRY(next_header_line(r));

@@ -15,6 +15,7 @@ typedef struct {
   spry_triplets unwanted;   /* which is that list if the request has none */
   spry_triplets underflows; /* the places in it of values that have become zero */
   bool has_underflow;       /* whether a number of the value being read has */
+  bool sides_may_differ; /* whether a whole matrix is believed over the symmetry that it claims */
 } spry_reader;
 
 static inline bool spry_says(const spry_reader *r, int which, int word) {

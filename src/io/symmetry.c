@@ -68,13 +68,14 @@ spry_status spry_settle_symmetry(spry_reader *r) {
     r->list->mirror = spry_banner_mirror(&r->banner, spry_complex(1, 1));
     return SPRY_OK;
   }
-  const int32_t *at = found.differing[0] ? found.differing : found.alone;
+  const int32_t *at = found.differing[0] && !r->sides_may_differ ? found.differing : found.alone;
   SPRY_REQUIRE(at[0] == 0,
                "the file is marked %s and holds both triangles, but entry (%d, %d) %s (%d, %d). If "
                "it holds the whole matrix, mark it general, or U in Harwell-Boeing",
                symmetry, at[0], at[1], at == found.alone ? "has no partner at" : "disagrees with",
                at[1], at[0]);
   spry_add_note(r->request.info,
-                "the file is marked %s but holds both triangles, so none is mirrored", symmetry);
+                "the file is marked %s but holds both triangles%s, so none is mirrored", symmetry,
+                found.differing[0] ? ", which differ" : "");
   return SPRY_OK;
 }
