@@ -56,6 +56,13 @@ contains
     if (allocated(file%fault)) call complain(name, file%fault, info)
   end subroutine finish
 
+  subroutine pass_on_note(name, found)
+    character(*), intent(in) :: name
+    type(spry_file_info), intent(in) :: found
+
+    if (found%note /= "") write (psb_err_unit, "(3a)") name, ": warning: ", found%note
+  end subroutine pass_on_note
+
   !> Reads a matrix, and those of the parts of a Harwell-Boeing file that it has and are `wanted`.
   subroutine read_matrix(name, tag, matrix, info, iunit, filename, wanted, parts, title)
     character(*), intent(in) :: name
@@ -88,7 +95,7 @@ contains
     end if
     call finish(name, file, stat, info)
     if (info /= 0) return
-    if (found%note /= "") write (psb_err_unit, "(3a)") name, ": warning: ", found%note
+    call pass_on_note(name, found)
     if (present(title)) title = found%title(:len(found%title) - len(found%key))
   end subroutine read_matrix
 
@@ -211,6 +218,7 @@ contains
     integer, intent(in), optional :: iunit
     character(*), intent(in), optional :: filename
     type(psb_file_type) :: file
+    type(spry_file_info) :: found
     type(spry_block) :: block
     integer :: stat
 
@@ -218,9 +226,10 @@ contains
     stat = 0
     call file%open_input(iunit, filename)
     if (.not. allocated(file%fault)) then
-      call block%read(default_context(), file%path, VALUE_TAG, stat=stat)
+      call block%read_info(default_context(), file%path, found, VALUE_TAG, stat=stat)
     end if
     call finish("mm_array_read", file, stat, info)
+    if (info == 0) call pass_on_note("mm_array_read", found)
     if (info == 0) call unpack_KK("mm_array_read", block, b, info)
   end subroutine array_read_KK2
 

@@ -30,6 +30,7 @@ contains
     call run("files_follow_each_other_in_a_unit", several)
     call run("a_unit_s_last_line_needs_no_end", unended)
     call run("files_that_are_broken_change_nothing", faults)
+    call run("a_value_that_underflows_in_a_file_is_told", underflow)
   end subroutine run_file_tests
 
   !> A scratch unit at its start. Semicolons end the lines.
@@ -237,5 +238,19 @@ contains
     close (unit)
     call remove_file()
   end subroutine faults
+
+  subroutine underflow()
+    real(real32), allocatable :: list(:)
+    integer :: unit, usual_unit, info
+
+    unit = unit_with("%%MatrixMarket matrix array real general;2 1;1e-60;1")
+    usual_unit = psb_err_unit
+    open (newunit=psb_err_unit, status="scratch")
+    call mm_array_read(list, info, unit)
+    call check(index(lines_of(psb_err_unit), "mm_array_read: warning: ") == 1, HERE)
+    psb_err_unit = usual_unit
+    close (unit)
+    call check(info == 0 .and. all(abs(list - [0, 1]) <= 0), HERE)
+  end subroutine underflow
 
 end module psb_file_tests
