@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+static double worse(double a, double b) { return b > a || isnan(b) ? b : a; }
+
 /* The worst of each figure, and the reason of the first column that did not converge. */
 static spry_report summarise(const spry_report *reports, int64_t columns) {
   spry_report all = reports[0];
@@ -10,7 +12,8 @@ static spry_report summarise(const spry_report *reports, int64_t columns) {
     if (all.converged && !one->converged) all.reason = one->reason;
     all.converged = all.converged && one->converged;
     if (one->iterations > all.iterations) all.iterations = one->iterations;
-    if (one->residual > all.residual || isnan(one->residual)) all.residual = one->residual;
+    all.residual = worse(all.residual, one->residual);
+    all.error = worse(all.error, one->error);
     all.condition = fmax(all.condition, one->condition);
     all.setup_seconds = fmax(all.setup_seconds, one->setup_seconds);
     all.solve_seconds = fmax(all.solve_seconds, one->solve_seconds);
@@ -23,6 +26,8 @@ static void put_outcome(record *r, const spry_report *report) {
   put_text(r, "reason", spry_reason_name(report->reason));
   put_integer(r, "iterations", report->iterations);
   put_number(r, "residual", report->residual);
+  if (fabs(report->error - report->residual) > 0.01 * report->residual)
+    put_number(r, "error", report->error);
   if (report->condition > 0) put_number(r, "condition", report->condition);
 }
 
