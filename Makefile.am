@@ -11,7 +11,7 @@ AM_CFLAGS += -Werror
 AM_NVCCFLAGS += --Werror=all-warnings --compiler-options=-Werror
 endif
 
-EXTRA_DIST = LICENSE README.md bootstrap fortitude.toml examples/first.c
+EXTRA_DIST = CHANGELOG.md LICENSE README.md bootstrap fortitude.toml examples/first.c
 
 ## The library
 
