@@ -12,8 +12,8 @@ const char *const methods[] = {SPRY_METHODS(ALONE) NULL};
 const char *const setups[] = {SPRY_METHODS(WITH_EACH) NULL};
 
 bool names(const char *options, const char *method) {
-  const char *name = options + strlen("method=");
-  return strncmp(name, method, strlen(method)) == 0 && name[strlen(method)] == ' ';
+  char name[16];
+  return sscanf(options, "method=%15s", name) == 1 && strcmp(name, method) == 0;
 }
 
 bool needs_hermitian(const char *options) {
