@@ -54,16 +54,19 @@ TEST(two_rods_that_a_stiff_spring_joins_are_solved) {
   CHECK(solve_and_compare(&matrices, list, b, "rtol=1e-8", heat, 1e-4).converged);
 }
 
+/* The matrix is well conditioned, so that rounding cannot move the count. */
 TEST(a_guess_that_breaks_a_penalty_costs_nothing) {
-  enum { N = 60 };
-  const entries list = tridiagonal(N, -1, 2.1, -1);
+  enum { N = 200 };
+  const entries list = tridiagonal(N, -1, 3, -1);
   list.value[0] = 1e30;
   spry_solver *solver = solver_for(mat(list), " ");
-  spry_vec *b = vec(N, random_values(N));
-  number *guess = random_values(N);
-  const spry_report broken = solve(solver, b, vec(N, guess));
-  guess[0] = 0;
-  CHECK(broken.converged && broken.iterations <= solve(solver, b, vec(N, guess)).iterations + 1);
+  for (int trial = 0; trial < 20; trial++) {
+    spry_vec *b = vec(N, random_values(N));
+    number *guess = random_values(N);
+    const spry_report broken = solve(solver, b, vec(N, guess));
+    guess[0] = 0;
+    CHECK(broken.converged && broken.iterations <= solve(solver, b, vec(N, guess)).iterations + 1);
+  }
 }
 
 TEST(a_penalty_hides_no_asymmetry_of_a_callback) {
@@ -145,6 +148,7 @@ TEST(a_scaled_solve_repeats_and_allocates_nothing) {
 }
 
 TEST(a_well_scaled_system_takes_the_course_that_it_takes_under_rhs) {
+  if (uses_cusparse()) skip("cuSPARSE's products do not repeat bit for bit");
   spry_mat *A = read_mat("gen:jump3d:8");
   spry_vec *b = vec(512, random_values(512));
   FOR_EACH_SETUP (setup) {
