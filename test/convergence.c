@@ -185,6 +185,18 @@ TEST(a_residual_that_only_rounds_to_zero_is_not_convergence) {
 }
 
 /* The reference rounds too, by 1e-19 of terms that are up to 3000 times x. */
+TEST(an_x_that_lives_on_the_rounding_of_the_entries_is_no_solution) {
+  spry_mat *A = mat(dense_entries(2, NUMBERS(0.7, 0.3, 4.9, 2.1)));
+  const number b[] = {2, 8}, exact[] = {-21617278211378384.0L, 50440315826549568.0L};
+  const spry_report named = solve(solver_for(A, "criterion=rhs"), vec(2, b), vec(2, exact));
+  CHECK(named.converged && named.residual < 1e-15);
+  CHECK(!solve(solver_for(A, " "), vec(2, b), vec(2, exact)).converged);
+
+  const number apart[] = {0, 1.25}, ones[] = {1, 1};
+  A = mat(dense_entries(2, NUMBERS(1e20, -1e20, 0.5, 0.75)));
+  CHECK(solve(solver_for(A, " "), vec(2, apart), vec(2, ones)).converged);
+}
+
 TEST(random_singular_systems_report_their_true_residual) {
   FOR_EACH_SEED (FLOATS, 300) {
     const int64_t n = 2 + random_below(2);

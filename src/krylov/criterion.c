@@ -148,6 +148,23 @@ static spry_status add_rounding(const spry_solver *solver, const spry_desk *desk
   return noise_norm > believable ? spry_vec_combine(spry_real(1), noise, spry_real(1), r) : SPRY_OK;
 }
 
+/* Rounding its entries can make a singular matrix regular, and a huge x may solve that one exactly.
+ * So where a rounding of the entries would move A x by much of b, that is the residual. */
+static spry_status distrust_entries(const spry_solver *solver, const spry_desk *desk, spry_vec *x,
+                                    double x_size, spry_vec *r, spry_quality *q) {
+  const spry_rhs *column = desk->job.column;
+  const double epsilon = epsilon_of(solver), scaled_b = column->added[SPRY_SCALED_NORM].b_norm;
+  const double most = 0.01 / epsilon;
+  spry_vec *terms = desk->probe[1];
+  double norm, scaled = 1;
+  SPRY_TRY(spry_residual_terms(spry_true_matrix(solver), desk->job.b, x, terms));
+  SPRY_TRY(spry_vec_norm(solver->A->comm, terms, &norm));
+  if (scaled_b > 0) SPRY_TRY(scaled_norm(solver, terms, &scaled));
+  if (!isfinite(norm) || norm <= most * column->b_norm || scaled <= most * scaled_b) return SPRY_OK;
+  SPRY_TRY(spry_vec_combine(spry_real(epsilon), terms, spry_real(0), r));
+  return measure_residual(solver, desk, x, x_size, r, q);
+}
+
 /* Where x is huge, the terms of A x cancel, and what is left of b may round to zero. */
 static spry_status settle_doubt(const spry_solver *solver, const spry_desk *desk, spry_vec *x,
                                 double x_norm, double x_size, spry_vec *r, spry_quality *q) {
@@ -167,7 +184,11 @@ static spry_status settle_doubt(const spry_solver *solver, const spry_desk *desk
   if (!doubts) return SPRY_OK;
   SPRY_TRY(can_sum ? spry_exact_residual(A, desk->job.b, x, r)
                    : add_rounding(solver, desk, x, q->norm, r));
-  return measure_residual(solver, desk, x, x_size, r, q);
+  SPRY_TRY(measure_residual(solver, desk, x, x_size, r, q));
+  const bool is_auto = solver->options.criterion == SPRY_AUTO;
+  return can_sum && is_auto && q->size <= q->target
+             ? distrust_entries(solver, desk, x, x_size, r, q)
+             : SPRY_OK;
 }
 
 /* The factor by which the residual must still fall. */

@@ -35,8 +35,8 @@ TEST(boundary_rows_cost_little_on_any_ranks) {
 
 TEST(ranks_sum_a_doubtful_residual_exactly) {
   FOR_EACH_LAYOUT {
-    expect_no_false_solution(&matrices, "");
-    expect_no_false_solution(&operators, "");
+    expect_no_false_solution(&matrices, "maxit=200");
+    expect_no_false_solution(&operators, "maxit=200");
   }
 }
 
