@@ -83,8 +83,13 @@ static spry_status solve_with(const char *options) {
   return status;
 }
 
-static spry_status solve_with_ilu(void) { return solve_with("method=cg precond=ilu maxit=10"); }
-static spry_status solve_with_amg(void) { return solve_with("method=cg precond=amg maxit=10"); }
+/* With no tolerance there is no search for the best x, which may find no room once x has moved. */
+static spry_status solve_with_ilu(void) {
+  return solve_with("method=cg precond=ilu rtol=0 maxit=10");
+}
+static spry_status solve_with_amg(void) {
+  return solve_with("method=cg precond=amg rtol=0 maxit=10");
+}
 
 static double *stored(spry_vec *v, double *values) {
   OK(spry_vec_store(v, 0, ROWS, values));
