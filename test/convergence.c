@@ -208,7 +208,7 @@ TEST(random_singular_systems_report_their_true_residual) {
       }
     spry_mat *M = mat(entries_in(A));
     spry_vec *b = vec(n, random_values(n)), *x = constant(n, 0);
-    const spry_report report = solve(solver_for(M, " "), b, x);
+    const spry_report report = solve(solver_for(M, "maxit=500"), b, x);
     const double residual = true_residual(entries_of(M), b, x);
     const double doubt =
         3e-16 * (double)reference_norm(n, contents(x)) / (double)reference_norm(n, contents(b));
