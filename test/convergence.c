@@ -184,7 +184,6 @@ TEST(a_residual_that_only_rounds_to_zero_is_not_convergence) {
   }
 }
 
-/* The reference rounds too, by 1e-19 of terms that are up to 3000 times x. */
 TEST(an_x_that_lives_on_the_rounding_of_the_entries_is_no_solution) {
   spry_mat *A = mat(dense_entries(2, NUMBERS(0.7, 0.3, 4.9, 2.1)));
   const number b[] = {2, 8}, exact[] = {-21617278211378384.0L, 50440315826549568.0L};
@@ -197,6 +196,7 @@ TEST(an_x_that_lives_on_the_rounding_of_the_entries_is_no_solution) {
   CHECK(solve(solver_for(A, " "), vec(2, apart), vec(2, ones)).converged);
 }
 
+/* The reference rounds too, by 1e-19 of terms that are up to 3000 times x. */
 TEST(random_singular_systems_report_their_true_residual) {
   FOR_EACH_SEED (FLOATS, 300) {
     const int64_t n = 2 + random_below(2);

@@ -4,8 +4,13 @@
 
 #include "base/element.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <spry/assembly.h>
+
+static inline double spry_epsilon_of(spry_type type) {
+  return spry_is_single(type) ? FLT_EPSILON : DBL_EPSILON;
+}
 
 SPRY_INTERNAL spry_status spry_check_fits(spry_type type, spry_scalar value, const char *what);
 SPRY_INTERNAL spry_status spry_check_type(spry_type type);

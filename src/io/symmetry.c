@@ -1,8 +1,6 @@
 /* A file with a symmetry should hold one triangle. Many hold entries on both sides. */
 #include "io/reader.h"
 
-#include <float.h>
-
 /* Entries off the diagonal that have a partner across it, and the first of each fault, from 1. */
 typedef struct {
   int64_t paired;
@@ -24,8 +22,7 @@ static void keep_first(int32_t place[2], int32_t i, int32_t j) {
 /* A code that sums the two sides in different orders leaves them some roundings apart, and where
  * terms cancel those are roundings of the row's larger entries. */
 static pairs compare_sides(const spry_banner *banner, const spry_sparse *A, const double *largest) {
-  const double epsilon = spry_is_single(A->type) ? FLT_EPSILON : DBL_EPSILON;
-  const double tolerance = A->type == SPRY_I32 ? 0 : 100 * epsilon;
+  const double tolerance = A->type == SPRY_I32 ? 0 : 100 * spry_epsilon_of(A->type);
   pairs found = {0};
   for (int32_t i = 0; i < A->rows; i++)
     for (int32_t k = A->offsets[i]; k < A->offsets[i + 1]; k++) {

@@ -200,9 +200,8 @@ static double excess_of(const spry_solver *solver, const spry_rhs *column, const
   return q->size <= solver->options.atol ? 0 : excess;
 }
 
-spry_status spry_assess(const spry_solver *solver, int track, spry_vec *x, double x_norm,
-                        spry_vec *r, spry_quality *q) {
-  const spry_desk *desk = &solver->desks[track];
+spry_status spry_assess(const spry_solver *solver, const spry_desk *desk, spry_vec *x,
+                        double x_norm, spry_vec *r, spry_quality *q) {
   spry_rhs *column = desk->job.column;
   double x_size = 0;
   if (spry_has_moving_target(solver))
@@ -212,7 +211,7 @@ spry_status spry_assess(const spry_solver *solver, int track, spry_vec *x, doubl
   SPRY_TRY(measure_residual(solver, desk, x, x_size, r, q));
   SPRY_TRY(settle_doubt(solver, desk, x, x_norm, x_size, r, q));
   const bool is_settled = !isfinite(q->norm) || excess_of(solver, column, q) <= 1;
-  return spry_is_least_squares(solver) && !is_settled ? spry_assess_gradient(solver, track, r, q)
+  return spry_is_least_squares(solver) && !is_settled ? spry_assess_gradient(solver, desk, r, q)
                                                       : SPRY_OK;
 }
 
@@ -230,7 +229,8 @@ spry_reason spry_last_word(const spry_solver *solver, const spry_job *job, bool 
   const spry_quality *q = &job->now;
   const double rtol = solver->options.rtol;
   if (!isfinite(q->norm) || !isfinite(q->target)) return 0;
-  if (spry_convergence(solver, job)) return spry_convergence(solver, job);
+  const spry_reason outright = spry_convergence(solver, job);
+  if (outright) return outright;
   bool passes = q->size <= q->target;
   for (int k = 0; k < SPRY_ADDED_NORMS; k++)
     passes &= q->added[k] <= column->added[k].b_norm *

@@ -13,9 +13,7 @@ typedef struct {
 
 /* The norm of the terms that cancel in g: each element of r, times the norm of its row. */
 static spry_status size_of_terms(const spry_solver *solver, const gradient *v, double *size) {
-  const spry_vec_sweep divide = {.id = SPRY_SWEEP_divide,
-                                 .vectors = {v->r, solver->scales.rows.inverses, v->r}};
-  SPRY_TRY(spry_vec_run(&divide, NULL, NULL));
+  SPRY_TRY(spry_divide_by(solver->scales.rows.inverses, v->r, v->r));
   SPRY_TRY(spry_vec_norm(solver->A->comm, v->r, size));
   *size /= v->length;
   return SPRY_OK;
@@ -52,9 +50,8 @@ static spry_status test_further(const spry_solver *solver, const gradient *v, do
   return SPRY_OK;
 }
 
-spry_status spry_assess_gradient(const spry_solver *solver, int track, spry_vec *r,
+spry_status spry_assess_gradient(const spry_solver *solver, const spry_desk *desk, spry_vec *r,
                                  spry_quality *q) {
-  const spry_desk *desk = &solver->desks[track];
   const spry_scales *cols = &solver->scales.cols;
   const spry_rhs *column = desk->job.column;
   const double rtol = solver->options.rtol, unit = spry_unit_for(r->type, q->norm);

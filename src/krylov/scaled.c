@@ -25,20 +25,16 @@ static spry_status apply_matrix(void *data, spry_op op, spry_vec *x, spry_vec *y
   return spry_product_of(op, solver->system.A, spare, y);
 }
 
-static spry_status divide(spry_vec *x, spry_vec *D, spry_vec *y) {
-  return spry_vec_run(&(spry_vec_sweep){.id = SPRY_SWEEP_divide, .vectors = {x, D, y}}, NULL, NULL);
-}
-
 static spry_status apply_preconditioner(void *data, spry_op op, spry_vec *x, spry_vec *y) {
   const spry_solver *solver = data;
   spry_vec *diagonal = solver->desks->scaled.diagonal, *spare = solver->scales.spare;
   if (diagonal) return spry_scale_by(SPRY_OP_N, diagonal, x, y);
   if (op == SPRY_OP_N) {
-    SPRY_TRY(divide(x, weights_of(solver), spare));
+    SPRY_TRY(spry_divide_by(weights_of(solver), x, spare));
     return spry_product_of(op, solver->system.M, spare, y);
   }
   SPRY_TRY(spry_product_of(op, solver->system.M, x, y));
-  return divide(y, weights_of(solver), y);
+  return spry_divide_by(weights_of(solver), y, y);
 }
 
 /* The solver outlives its operators. */

@@ -6,7 +6,6 @@
 #include "krylov/method.h"
 #include "krylov/series.h"
 
-#include <float.h>
 #include <spry/solver.h>
 
 /* Which system the method runs on. */
@@ -194,10 +193,6 @@ static inline double spry_unit_for(spry_type type, double norm) {
   return exp2(fmax(-most, fmin(most, logb(norm))));
 }
 
-static inline double spry_epsilon_of(spry_type type) {
-  return spry_is_single(type) ? FLT_EPSILON : DBL_EPSILON;
-}
-
 /* The iterations for which a history has room from the start. */
 static inline int64_t spry_expected_iterations(const spry_solver *solver) {
   return solver->asked.maxit < 10000 ? solver->asked.maxit : 10000;
@@ -291,8 +286,8 @@ void spry_drop_panel(spry_solver *solver);
 spry_status spry_measure_b(const spry_solver *solver, spry_desk *desk);
 
 /* Sets r to the residual of x, whose norm may be negative if it is not known. */
-spry_status spry_assess(const spry_solver *solver, int track, spry_vec *x, double x_norm,
-                        spry_vec *r, spry_quality *q);
+spry_status spry_assess(const spry_solver *solver, const spry_desk *desk, spry_vec *x,
+                        double x_norm, spry_vec *r, spry_quality *q);
 
 /* SPRY_TOLERANCE or SPRY_LEAST_SQUARES if the job's x meets the criterion, and else 0. The second
  * is for an x on which the method has given up. A residual that the recurrence has claimed, and
@@ -314,7 +309,7 @@ spry_status spry_test_moving_target(spry_solver *solver, int track);
 /* least_squares.c */
 
 /* Adds the tests of the gradient to the quality of an x with this residual. */
-spry_status spry_assess_gradient(const spry_solver *solver, int track, spry_vec *r,
+spry_status spry_assess_gradient(const spry_solver *solver, const spry_desk *desk, spry_vec *r,
                                  spry_quality *q);
 
 /* best.c */

@@ -88,7 +88,7 @@ spry_status spry_judge(spry_solver *solver, int track) {
   spry_job *job = &desk->job;
   const spry_track *t = &solver->panel.tracks[track];
   job->before = job->now;
-  SPRY_TRY(spry_assess(solver, track, job->x, job->x_norm, desk->full[SPRY_R], &job->now));
+  SPRY_TRY(spry_assess(solver, desk, job->x, job->x_norm, desk->full[SPRY_R], &job->now));
   const spry_reason success = spry_convergence(solver, job);
   job->resumes =
       !success && spry_is_mixed(solver) && spry_can_resume(solver->method, job, &t->seen);

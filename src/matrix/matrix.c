@@ -119,8 +119,7 @@ bool spry_mat_is_square(const spry_mat *A) {
 
 spry_status spry_require_square(const spry_mat *A, const char *purpose, const char *name) {
   if (spry_mat_is_square(A)) return SPRY_OK;
-  const int64_t rows = A->partitions[0] ? A->partitions[0]->size : spry_mat_rows(A);
-  const int64_t cols = A->partitions[1] ? A->partitions[1]->size : spry_mat_cols(A);
+  const int64_t rows = spry_total_rows(A), cols = spry_total_cols(A);
   SPRY_REQUIRE(rows != cols, "the rows and the columns must lie on one partition for %s%s", purpose,
                name);
   return SPRY_FAIL(SPRY_ERR_ARGUMENT,

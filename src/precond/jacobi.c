@@ -27,6 +27,11 @@ spry_status spry_scale_by(spry_op op, spry_vec *diagonal, spry_vec *x, spry_vec 
   return spry_vec_run(&sweep, NULL, NULL);
 }
 
+spry_status spry_divide_by(spry_vec *diagonal, spry_vec *x, spry_vec *y) {
+  const spry_vec_sweep sweep = {.id = SPRY_SWEEP_divide, .vectors = {x, diagonal, y}};
+  return spry_vec_run(&sweep, NULL, NULL);
+}
+
 static spry_status analyse(spry_precond *M) {
   return spry_mat_work_vector(M->A, &M->inverse_diagonal);
 }

@@ -4,16 +4,12 @@
 #include "precond/diagonal.h"
 #include "precond/spectrum.h"
 
-#include <float.h>
-
 enum { POWER_STEPS = 20 };
 
 /* The estimate is from below. The iteration runs on W A less the shift, which widens the gap. */
 static const double margin = 1.1, shift = 0.5;
 
-double spry_noise_in(spry_type type) {
-  return 8 * (spry_is_single(type) ? FLT_EPSILON : DBL_EPSILON);
-}
+double spry_noise_in(spry_type type) { return 8 * spry_epsilon_of(type); }
 
 /* Roots go in pairs from the two ends, and the pairs in the same order again, so that no partial
  * product grows large. This is Lebedev and Finogenov's order, where the count is a power of two. */

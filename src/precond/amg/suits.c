@@ -24,8 +24,7 @@ static spry_status has_short_rows(spry_mat *A, bool *are_short) {
 }
 
 spry_status spry_suits_amg(spry_mat *A, bool *suits) {
-  const int64_t rows = A->partitions[0] ? A->partitions[0]->size : spry_mat_rows(A);
-  *suits = rows >= LEAST_ROWS && spry_has_entries(A) && spry_mat_is_square(A);
+  *suits = spry_total_rows(A) >= LEAST_ROWS && spry_has_entries(A) && spry_mat_is_square(A);
   if (*suits) SPRY_TRY(has_short_rows(A, suits));
   if (!*suits) return SPRY_OK;
   SPRY_LOCAL_VEC *x = NULL;
