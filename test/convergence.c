@@ -163,6 +163,18 @@ TEST(a_well_scaled_system_takes_the_course_that_it_takes_under_rhs) {
   }
 }
 
+/* The estimates of its rows are far apart, and x fades to nothing away from the source. */
+TEST(a_large_well_scaled_callback_takes_the_iterations_that_it_takes_under_rhs) {
+  enum { N = 100000 };
+  spry_mat *A = callback(tridiagonal(N, -1, 3, -1));
+  number *b = scratch(N, sizeof *b);
+  for (int64_t i = 0; i < N; i++) b[i] = i == N / 2;
+  const spry_report report = solve(solver_for(A, " "), vec(N, b), constant(N, 0));
+  CHECK(report.converged &&
+        report.iterations ==
+            solve(solver_for(A, "criterion=rhs"), vec(N, b), constant(N, 0)).iterations);
+}
+
 TEST(an_empty_row_cannot_hide_behind_a_penalty) {
   const entries list = dense_entries(3, NUMBERS(1e30, 0, 0, 0, 0, 0, 0, 0, 1));
   CHECK(!solve_and_compare(&matrices, list, (number[]){1e30, 1, 1}, "", NULL, 0).converged);
@@ -272,15 +284,16 @@ static double error_in_units(int64_t n, number *y, const number *x, const number
 }
 
 /* Solves (R A C) y = R b. If that converges, y must agree with the x of a dense solve. */
-static bool solves_scaled(entries list, const number *b, const number *x, const number *R,
-                          const number *C, const char *options) {
+static bool solves_scaled(const system_maker *make, entries list, const number *b, const number *x,
+                          const number *R, const number *C, const char *options) {
   entries scaled = no_entries(list.rows, list.cols, list.count);
   number *rhs = scratch(list.rows, sizeof *rhs);
   for (int64_t k = 0; k < list.count; k++)
     add_entry(&scaled, list.row[k], list.col[k], R[list.row[k]] * list.value[k] * C[list.col[k]]);
   for (int64_t i = 0; i < list.rows; i++) rhs[i] = R[i] * b[i];
   spry_vec *y = constant(list.cols, 0);
-  if (!solve(solver_for(mat(scaled), "%s maxit=3000", options), vec(list.rows, rhs), y).converged)
+  if (!solve(solver_for(make->mat(scaled), "%s maxit=3000", options), vec(list.rows, rhs), y)
+           .converged)
     return false;
   const double off = fmin(error_in_units(list.cols, contents(y), x, C, true),
                           error_in_units(list.cols, contents(y), x, C, false));
@@ -307,8 +320,9 @@ TEST(random_scalings_never_make_a_wrong_x_converge) {
     const number *b = random_values(n), *x = reference_product(entries_in(inverse_of(A)), b);
     const number *R = random_scales(n, kind == COLUMNS ? 0 : any_bits());
     const number *C = kind == BOTH_ALIKE ? R : random_scales(n, kind == ROWS ? 0 : any_bits());
-    solves_scaled(entries_in(A), b, x, R, C, any_setup(kind == BOTH_ALIKE));
-    CHECK(solves_scaled(entries_in(A), b, x, R, C, "") || kind == BOTH);
+    solves_scaled(&matrices, entries_in(A), b, x, R, C, any_setup(kind == BOTH_ALIKE));
+    CHECK(solves_scaled(&matrices, entries_in(A), b, x, R, C, "") || kind == BOTH);
+    CHECK(solves_scaled(&callbacks, entries_in(A), b, x, R, C, "") || kind != ROWS);
   }
 }
 
@@ -326,7 +340,8 @@ TEST(random_least_squares_do_not_depend_on_the_scale_of_the_columns) {
         normal.cells[k] += conjl(cells[i * n + k / n]) * cells[i * n + k % n];
     const number *x = reference_product(entries_in(inverse_of(normal)),
                                         reference_product(entries_after(SPRY_OP_H, list), b));
-    CHECK(solves_scaled(list, b, x, random_scales(2 * n, 0), random_scales(n, any_bits()), ""));
+    CHECK(solves_scaled(&matrices, list, b, x, random_scales(2 * n, 0),
+                        random_scales(n, any_bits()), ""));
   }
 }
 

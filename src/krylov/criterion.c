@@ -98,7 +98,7 @@ static spry_status measure_added(const spry_solver *solver, const spry_desk *des
   column->weighs_terms |= is_weak && q->size <= q->target &&
                           q->added[SPRY_FREE_NORM] <= added_target(solver, column, SPRY_FREE_NORM);
   spry_vec *weights = is_weak ? desk->probe[1] : solver->scales.rows.inverses;
-  if (is_weak) SPRY_TRY(spry_weigh_rows(solver, &desk->job, x, weights));
+  if (is_weak) SPRY_TRY(spry_weigh_rows(solver, desk, x, weights));
   SPRY_TRY(
       spry_norm_by(solver, SPRY_SWEEP_scaled_squares, weights, r, &q->added[SPRY_SCALED_NORM]));
   for (int k = 0; k < SPRY_ADDED_NORMS; k++) {

@@ -62,7 +62,7 @@ static spry_status scale_residual(const spry_solver *solver, spry_desk *desk, co
   if (spry_is_mixed(solver)) return spry_cast_vector(1 / job->unit, r, t->work[SPRY_R]);
   if (job->column->scaling == SPRY_ROWS_SCALED) {
     spry_vec *weights = spry_row_weights(solver, desk);
-    if (weights == desk->weights) SPRY_TRY(spry_weigh_rows(solver, job, job->x, weights));
+    if (weights == desk->weights) SPRY_TRY(spry_weigh_rows(solver, desk, job->x, weights));
     SPRY_TRY(solver->method->is_hermitian ? drop_rounding(job, weights, r)
                                           : spry_scale_by(SPRY_OP_N, weights, r, r));
   }

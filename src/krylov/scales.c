@@ -4,11 +4,12 @@
 #include "kernels/norm.h"
 #include "krylov/solver.h"
 #include "matrix/operand.h"
+#include "precond/diagonal.h"
 #include "precond/spectrum.h"
 
-/* The random vectors that estimate an operator's norms: well enough to test a residual, and well
- * enough to precondition. */
-enum { FEW_PROBES = 2, MANY_PROBES = 16 };
+/* The random vectors that estimate an operator's norms: well enough to test a residual, to weigh
+ * its terms, and to precondition. */
+enum { FEW_PROBES = 2, SOME_PROBES = 4, MANY_PROBES = 16 };
 
 /* Sound solves on graded meshes stay within a factor of 10. A loose rtol leaves less room. */
 double spry_slack_of(const spry_solver *solver) {
@@ -29,19 +30,25 @@ static spry_vec *work_for(const spry_solver *solver, spry_op op) {
   return solver->desks[0].full[op == SPRY_OP_N ? SPRY_R : SPRY_D];
 }
 
-/* For z uniform in [-1, 1], the mean square of (A z)_i is a third of that row's. */
-static spry_status probe_norms(const spry_solver *solver, spry_op op, int probes, spry_vec *norms) {
-  spry_mat *A = spry_true_matrix(solver);
-  spry_vec *y = work_for(solver, op), *z = work_for(solver, spry_across(op));
+/* Adds the norms of the rows of op(A) diag(x) in quadrature; x may be NULL. For z uniform in
+ * [-1, 1], the mean square of (A z)_i is a third of that row's. */
+static spry_status add_probes(spry_mat *A, spry_op op, int probes, spry_vec *x, spry_vec *z,
+                              spry_vec *y, spry_vec *norms) {
   const spry_vec_sweep add = {
       SPRY_SWEEP_add_in_quadrature, {y, norms}, .k = {spry_real(sqrt(3.0 / probes))}};
-  SPRY_TRY(spry_vec_fill(norms, 0));
   for (int probe = 0; probe < probes; probe++) {
     SPRY_TRY(spry_randomise(A, NULL, SPRY_STREAMS * spry_ranks_in(A->comm) * probe, z));
+    if (x) SPRY_TRY(spry_scale_by(SPRY_OP_N, x, z, z));
     SPRY_TRY(spry_product_of(op, A, z, y));
     SPRY_TRY(spry_vec_run(&add, NULL, NULL));
   }
   return SPRY_OK;
+}
+
+static spry_status probe_norms(const spry_solver *solver, spry_op op, int probes, spry_vec *norms) {
+  SPRY_TRY(spry_vec_fill(norms, 0));
+  return add_probes(spry_true_matrix(solver), op, probes, NULL, work_for(solver, spry_across(op)),
+                    work_for(solver, op), norms);
 }
 
 static spry_status invert(const spry_scales *s, spry_vec *norms) {
@@ -105,16 +112,28 @@ static void drop_boundary(spry_equilibration *e) {
   e->has_penalty = false;
 }
 
+/* A callback hides its diagonal, so unequal rows may also mean unequal columns. Chance alone
+ * spreads the estimates of equal rows by the root of their number. */
+static spry_status presume_weakness(spry_solver *solver) {
+  spry_equilibration *e = &solver->scales;
+  const double spread = e->rows.spread / sqrt((double)spry_total_rows(solver->A));
+  if (!(spread > SPRY_MOST_SLACK)) return SPRY_OK;
+  e->rows.weakness = spread;
+  return e->spare ? SPRY_OK : spry_mat_work_vector(solver->A, &e->spare);
+}
+
 spry_status spry_measure_scales(spry_solver *solver) {
   spry_equilibration *e = &solver->scales;
   spry_mat *A = spry_true_matrix(solver), *block = spry_mat_own_part(spry_rows_behind(A));
   const bool is_auto = solver->options.criterion == SPRY_AUTO;
-  const bool has_diagonal = is_auto && spry_mat_is_square(A) && spry_has_entries(block);
-  spry_vec *diagonal = has_diagonal ? solver->desks[0].full[SPRY_D] : NULL;
+  const bool wants_diagonal = is_auto && spry_mat_is_square(A);
+  spry_vec *diagonal =
+      wants_diagonal && spry_has_entries(block) ? solver->desks[0].full[SPRY_D] : NULL;
   e->rows = (spry_scales){.inverses = e->rows.inverses};
   e->cols = (spry_scales){.inverses = e->cols.inverses};
   if (diagonal) SPRY_TRY(spry_mat_diagonal(block, diagonal));
   SPRY_TRY(measure(solver, SPRY_OP_N, diagonal, &e->rows));
+  if (wants_diagonal && !diagonal) SPRY_TRY(presume_weakness(solver));
   bool has_boundary = false;
   if (diagonal && e->rows.spread > 0) SPRY_TRY(find_boundary(solver, diagonal, &has_boundary));
   if (!has_boundary) drop_boundary(e);
@@ -126,21 +145,33 @@ spry_vec *spry_row_weights(const spry_solver *solver, const spry_desk *desk) {
   return solver->scales.rows.weakness > 0 ? desk->weights : solver->scales.rows.inverses;
 }
 
+/* |b| + |A| |x|, or an estimate of it for a callback. */
+static spry_status find_terms(const spry_solver *solver, const spry_desk *desk, spry_vec *x,
+                              spry_vec *terms) {
+  spry_mat *A = spry_true_matrix(solver);
+  if (spry_has_entries(spry_rows_behind(A))) return spry_residual_terms(A, desk->job.b, x, terms);
+  const spry_vec_sweep add_b = {
+      SPRY_SWEEP_add_in_quadrature, {desk->job.b, terms}, .k = {spry_real(1)}};
+  SPRY_TRY(spry_vec_fill(terms, 0));
+  SPRY_TRY(spry_vec_run(&add_b, NULL, NULL));
+  return add_probes(A, SPRY_OP_N, SOME_PROBES, x, desk->probe[0], solver->scales.spare, terms);
+}
+
 /* Unequal columns make a row look larger or smaller than its terms are. So a row whose terms are
  * far from the scaled b weighs by those, as in the componentwise backward error. The weakness
  * limits that, so that a solution which only fades away is not followed for ever. */
-spry_status spry_weigh_rows(const spry_solver *solver, const spry_job *job, spry_vec *x,
+spry_status spry_weigh_rows(const spry_solver *solver, const spry_desk *desk, spry_vec *x,
                             spry_vec *weights) {
   const spry_scales *rows = &solver->scales.rows;
-  if (!job->column->weighs_terms) return spry_vec_copy(rows->inverses, weights);
-  spry_mat *A = spry_true_matrix(solver);
+  const spry_rhs *column = desk->job.column;
+  if (!column->weighs_terms) return spry_vec_copy(rows->inverses, weights);
   const double most = spry_is_single(x->type) ? FLT_MAX : DBL_MAX;
   const double typical =
-      job->column->added[SPRY_SCALED_NORM].b_norm / sqrt((double)spry_total_rows(A));
+      column->added[SPRY_SCALED_NORM].b_norm / sqrt((double)spry_total_rows(solver->A));
   const double bounds[] = {typical, spry_slack_of(solver) * typical, rows->weakness, most};
   spry_vec_sweep weigh = {.id = SPRY_SWEEP_weigh_terms, .vectors = {rows->inverses, weights}};
   for (int j = 0; j < 4; j++) weigh.k[j] = spry_real(fmin(bounds[j], most));
-  SPRY_TRY(spry_residual_terms(A, job->b, x, weights));
+  SPRY_TRY(find_terms(solver, desk, x, weights));
   return spry_vec_run(&weigh, NULL, NULL);
 }
 

@@ -252,7 +252,7 @@ spry_status spry_refine_scales(spry_solver *solver, spry_scaling scaling);
 
 /* What scales the desk's residual. With a weakness that depends on x, and must be made first. */
 spry_vec *spry_row_weights(const spry_solver *solver, const spry_desk *desk);
-spry_status spry_weigh_rows(const spry_solver *solver, const spry_job *job, spry_vec *x,
+spry_status spry_weigh_rows(const spry_solver *solver, const spry_desk *desk, spry_vec *x,
                             spry_vec *weights);
 
 /* The norm that a sweep of squares finds: scaled_squares for |D x|, or free_squares. */
