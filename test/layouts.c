@@ -3,9 +3,9 @@
 #include "solver_fixture.h"
 
 static void expect_plan(spry_mat *A, const char *words) {
+  if (!has_layouts()) skip("only Spry's GPU kernels have layouts");
   OK(spry_mat_prepare(SPRY_OP_N, A));
-  CHECK_THAT(!has_layouts() || strstr(spry_mat_plan(A), words), "'%s' is not in '%s'", words,
-             spry_mat_plan(A));
+  CHECK_THAT(strstr(spry_mat_plan(A), words), "'%s' is not in '%s'", words, spry_mat_plan(A));
 }
 
 static void expect_product(spry_mat *A, entries list) {
@@ -104,6 +104,7 @@ TEST(every_layout_relaxes) {
 
 /* On a GPU, CG runs as one kernel on the binned layout, and step by step on the others. */
 TEST(every_layout_gives_a_solver_the_same_iterations) {
+  if (backend_is("host")) skip("the host has no layouts");
   static const char *const sources[] = {"gen:poisson3d:17", "gen:box27:11", "gen:block3:5"};
   static const char *const solvers[] = {"cg precond=none", "cg precond=jacobi batch=32",
                                         "cg precond=jacobi batch=1"};

@@ -108,10 +108,11 @@ static int reformat(void *A, int64_t column, int64_t iteration, double residual)
 }
 
 TEST(no_graph_outlives_arrays_that_a_monitor_frees) {
+  if (!replays_graphs()) skip("nothing is replayed");
   spry_mat *A = mat(tridiagonal(N, -1, 2.1, -1));
   spry_solver *solver = solver_for(A, "batch=4");
   OK(spry_solver_set_monitor(solver, reformat, A));
-  CHECK(solve(solver, constant(N, 1), constant(N, 0)).converged && counters().replays <= 2);
+  CHECK(solve(solver, constant(N, 1), constant(N, 0)).converged && counters().replays == 2);
   CHECK(spry_mat_format(A) == SPRY_ELL);
 }
 

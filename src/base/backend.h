@@ -76,7 +76,7 @@ struct spry_backend {
   /* Optional: whether the caller's array is in the side's kind of memory. */
   spry_status (*check_array)(spry_device *, spry_side, const void *data);
   /* Optional: spoils memory of either side that nothing may read any more. */
-  void (*poison)(void *data, size_t bytes);
+  void (*poison)(spry_device *, void *data, size_t bytes);
   /* Optional: makes the copies that were put off, because arrays are about to be used. */
   void (*catch_up)(spry_device *);
 

@@ -106,10 +106,11 @@ static spry_status provide(spry_mirror *mirror, spry_side side, bool with_conten
 }
 
 static void poison(const spry_mirror *mirror, spry_side side) {
-  const spry_backend *backend = mirror->ctx->on[SPRY_ON_DEVICE].backend;
+  spry_device *device = &mirror->ctx->on[SPRY_ON_DEVICE];
+  const spry_backend *backend = device->backend;
   const spry_buffer *buffer = &mirror->on[side];
   if (backend && backend->poison && buffer->data && !mirror->borrowed[side])
-    backend->poison(buffer->data, (size_t)buffer->bytes);
+    backend->poison(device, buffer->data, (size_t)buffer->bytes);
 }
 
 static void mark_written(spry_mirror *mirror, spry_side side) {

@@ -1,62 +1,98 @@
 /* The checked backend finds state bugs without a GPU. Its device is a second heap that runs the
  * host's kernels, memory that must not be read is poisoned, and a copy lands as late as it may: at
  * the next wait, or when an array is next used. */
+#include "host/checked.h"
 #include "host/host.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct pending_copy {
-  struct pending_copy *next;
+typedef struct spry_checked_copy {
+  struct spry_checked_copy *next;
   const void *source;
   void *target;
   size_t bytes;
 } pending_copy;
 
+/* With no source, the target is filled with the byte. */
+typedef struct {
+  const void *source;
+  void *target;
+  size_t bytes;
+  int byte;
+} overwriting;
+
+static spry_status write_bytes(spry_device *device, const overwriting *o) {
+  (void)device;
+  if (o->source)
+    memcpy(o->target, o->source, o->bytes);
+  else
+    memset(o->target, o->byte, o->bytes);
+  return SPRY_OK;
+}
+
+SPRY_DEFINE_LAUNCH(overwrite, overwriting, write_bytes)
+
+static spry_status duplicate(spry_device *device, const void *source, size_t bytes, void *target) {
+  return overwrite(device, &(overwriting){source, target, bytes, 0});
+}
+
+static spry_status zero(spry_device *device, void *data, size_t bytes) {
+  return overwrite(device, &(overwriting){NULL, data, bytes, 0});
+}
+
 /* These bytes are NaN in every floating type, and -1 as an integer. */
-static void poison(void *data, size_t bytes) { memset(data, 0xff, bytes); }
+static void poison(spry_device *device, void *data, size_t bytes) {
+  overwrite(device, &(overwriting){NULL, data, bytes, 0xff});
+}
 
 static spry_status open_checked(spry_device *device) {
   snprintf(device->name, sizeof device->name, "checked device");
   snprintf(device->details, sizeof device->details, "a second heap, for finding state bugs");
-  return SPRY_OK;
+  device->state = spry_new(sizeof(spry_checked_state));
+  return device->state ? SPRY_OK : SPRY_PASS(SPRY_ERR_MEMORY);
 }
 
 static spry_status queue_copy(spry_device *device, spry_side to, const void *source, size_t bytes,
                               void *target) {
   (void)to;
-  pending_copy *copy, *last = device->state;
-  SPRY_NEW(copy);
-  *copy = (pending_copy){NULL, source, target, bytes};
-  while (last && last->next) last = last->next;
-  if (last)
-    last->next = copy;
-  else
-    device->state = copy;
+  pending_copy **end = &spry_checked_of(device)->copies;
+  SPRY_TRY(spry_checked_refuse_capture(device));
+  while (*end) end = &(*end)->next;
+  SPRY_NEW(*end);
+  **end = (pending_copy){NULL, source, target, bytes};
   return SPRY_OK;
 }
 
-static spry_status land_copies(spry_device *device) {
-  for (pending_copy *copy; (copy = device->state); free(copy)) {
+static void catch_up(spry_device *device) {
+  spry_checked_state *state = spry_checked_of(device);
+  for (pending_copy *copy; (copy = state->copies); free(copy)) {
     memcpy(copy->target, copy->source, copy->bytes);
-    device->state = copy->next;
+    state->copies = copy->next;
   }
-  return SPRY_OK;
 }
 
-static void catch_up(spry_device *device) { land_copies(device); }
+static spry_status wait_checked(spry_device *device) {
+  catch_up(device);
+  return spry_checked_refuse_capture(device);
+}
+
+static void close_checked(spry_device *device) {
+  if (device->state) catch_up(device);
+  free(device->state);
+}
 
 /* A detached copy lands only when it is waited for, and until then its target is spoilt. */
 static spry_status take_off(spry_device *device, spry_flight *flight) {
   if (!flight->detached)
     SPRY_TRY(queue_copy(device, flight->to, flight->source, flight->bytes, flight->target));
-  if (flight->to == SPRY_ON_HOST) poison(flight->target, flight->bytes);
+  if (flight->to == SPRY_ON_HOST) poison(device, flight->target, flight->bytes);
   return SPRY_OK;
 }
 
 static spry_status land(spry_device *device, spry_flight *flight) {
-  if (!flight->detached) return land_copies(device);
+  if (!flight->detached) return wait_checked(device);
   memmove(flight->target, flight->source, flight->bytes);
   return SPRY_OK;
 }
@@ -69,25 +105,35 @@ static bool is_pageable(spry_device *device, const void *data) {
 static void unpin(spry_device *device, void *data) { spry_host_release(device, data, 0); }
 
 static spry_status allocate(spry_device *device, size_t bytes, void **data) {
+  SPRY_TRY(spry_checked_refuse_capture(device));
   SPRY_TRY(spry_host_allocate(device, bytes, data));
-  poison(*data, bytes);
+  poison(device, *data, bytes);
   return SPRY_OK;
 }
 
 static void release(spry_device *device, void *data, size_t bytes) {
-  land_copies(device);
+  catch_up(device);
   spry_host_release(device, data, bytes);
+}
+
+SPRY_DEFINE_LAUNCH(launch_sweep, spry_sweep, spry_host_sweep)
+SPRY_DEFINE_LAUNCH(basis, spry_basis, spry_host_basis)
+SPRY_DEFINE_LAUNCH(move, spry_move, spry_host_move)
+
+static spry_status sweep(spry_device *device, const spry_sweep *call) {
+  if (call->sums) SPRY_TRY(spry_checked_refuse_capture(device));
+  return launch_sweep(device, call);
 }
 
 const spry_backend spry_checked_backend = {
     .name = "checked",
     .open = open_checked,
-    .close = catch_up,
-    .wait = land_copies,
+    .close = close_checked,
+    .wait = wait_checked,
     .allocate = allocate,
     .release = release,
-    .zero = spry_host_zero,
-    .duplicate = spry_host_duplicate,
+    .zero = zero,
+    .duplicate = duplicate,
     .copy = queue_copy,
     .take_off = take_off,
     .land = land,
@@ -96,9 +142,13 @@ const spry_backend spry_checked_backend = {
     .is_pageable = is_pageable,
     .poison = poison,
     .catch_up = catch_up,
-    .sweep = spry_host_sweep,
-    .basis = spry_host_basis,
-    .move = spry_host_move,
+    .sweep = sweep,
+    .basis = basis,
+    .move = move,
     .find_bad_index = spry_host_find_bad_index,
     .matrix = &spry_checked_kernels,
+    .record = spry_checked_capture,
+    .replay = spry_checked_replay,
+    .drop_recording = spry_checked_drop_graph,
+    .is_capturing = spry_checked_is_capturing,
 };
