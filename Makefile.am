@@ -1,10 +1,10 @@
 ACLOCAL_AMFLAGS = -I m4
 
 includes = -I$(srcdir)/include -I$(srcdir)/src
-AM_CPPFLAGS = $(includes) $(CUDA_CPPFLAGS) $(MPI_CFLAGS) -D_XOPEN_SOURCE=700
+AM_CPPFLAGS = $(includes) -I$(srcdir)/test $(CUDA_CPPFLAGS) $(MPI_CFLAGS) -D_XOPEN_SOURCE=700
 AM_CFLAGS = -std=c11 -fvisibility=hidden \
   -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(OPENMP_CFLAGS)
-AM_NVCCFLAGS = -std=c++17 $(includes) $(CUDA_CPPFLAGS) $(NVCC_ARCH) \
+AM_NVCCFLAGS = -std=c++17 $(includes) -I$(srcdir)/cuda $(CUDA_CPPFLAGS) $(NVCC_ARCH) \
   --compiler-options=-fvisibility=hidden,-Wall,-Wextra
 if WERROR
 AM_CFLAGS += -Werror
@@ -16,7 +16,6 @@ EXTRA_DIST = CHANGELOG.md LICENSE README.md bootstrap fortitude.toml examples/fi
 ## The library
 
 include_HEADERS = include/spry.h
-pkginclude_HEADERS =
 pkgconfig_DATA = package/spry.pc
 
 # Version X.Y.Z gives libNAME.so.X.Y.Z, with the soname libNAME.so.X. Hidden visibility alone would
@@ -31,7 +30,6 @@ libspry_la_SOURCES =
 
 noinst_LTLIBRARIES = libspry_core.la
 libspry_core_la_LIBADD = $(CUDA_LIBS) $(OPENMP_LIBS)
-libspry_core_la_SOURCES =
 # Libtool hands on no run path from a convenience library, so every link takes it.
 LIBS += $(CUDA_RPATH)
 
@@ -41,8 +39,8 @@ LIBS += $(CUDA_RPATH)
 	$(AM_V_GEN)$(LIBTOOL) $(AM_V_lt) --tag=CC $(COMPILE_ONCE) --mode=compile $(NVCC) \
 	  --forward-unknown-to-host-compiler $(AM_NVCCFLAGS) $(CPPFLAGS) $(NVCCFLAGS) \
 	  -MMD -MP -MT $@ -MF $(@:.lo=.d) -c -o $@ $<
--include $(wildcard cuda/*.d)
-CLEANFILES = cuda/*.d
+-include $(wildcard cuda/*.d cuda/*/*.d)
+CLEANFILES = cuda/*.d cuda/*/*.d
 
 ## The program
 
@@ -52,34 +50,17 @@ spry_SOURCES =
 
 ## Tests
 
-TESTS = test/host.test test/checked.test test/cuda.test test/cli.test
 AM_TESTS_ENVIRONMENT = export CC='$(CC)' CXX='$(CXX)' LDFLAGS='$(LDFLAGS)' MPIRUN='$(MPIRUN)' \
   NVCC='$(NVCC)' CUDA_CPPFLAGS='$(CUDA_CPPFLAGS)' \
   FC='$(FC)' MPI_CFLAGS='$(MPI_CFLAGS)' MPI_FCFLAGS='$(MPI_FCFLAGS)' \
   VERSION='$(VERSION)' bindir='$(bindir)' includedir='$(includedir)' libdir='$(libdir)' \
   mandir='$(mandir)';
-EXTRA_DIST += $(TESTS) test/backend.sh test/sanitize
 
-# The suite plants faults, so it needs the library's hidden parts too.
-check_PROGRAMS = test/suite test/late_cleanup
-test_late_cleanup_LDADD = libspry.la
-test_suite_LDADD = libspry_core.la
-test_suite_LDFLAGS = -pthread
-test_suite_SOURCES = test/suite.c test/harness.c test/harness.h test/fixture.c test/fixture.h
+## Each part lists its own files.
 
-## Each part lists its own headers, sources, kernels and tests.
-
-include $(srcdir)/src/base/part.am
-include $(srcdir)/src/vector/part.am
-include $(srcdir)/src/matrix/part.am
-include $(srcdir)/src/assembly/part.am
-include $(srcdir)/src/algebra/part.am
-include $(srcdir)/src/precond/part.am
-include $(srcdir)/src/precond/factor/part.am
-include $(srcdir)/src/precond/amg/part.am
-include $(srcdir)/src/krylov/part.am
-include $(srcdir)/src/io/part.am
-include $(srcdir)/src/mpi/part.am
+include $(srcdir)/src/part.am
+include $(srcdir)/cuda/part.am
+include $(srcdir)/test/part.am
 include $(srcdir)/src/cli/part.am
 include $(srcdir)/fortran/part.am
 include $(srcdir)/fortran/psb/part.am
@@ -87,7 +68,6 @@ include $(srcdir)/examples/part.am
 include $(srcdir)/doc/part.am
 include $(srcdir)/package/part.am
 include $(srcdir)/test/install/part.am
-include $(srcdir)/test/mpi/part.am
-include $(srcdir)/test/stand_ins/part.am
+include $(srcdir)/test/cuda/stand_ins/part.am
 include $(srcdir)/test/fortran/part.am
-include $(srcdir)/test/psb/part.am
+include $(srcdir)/test/fortran/psb/part.am

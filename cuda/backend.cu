@@ -1,5 +1,5 @@
 // The CUDA backend's table, and what can be asked without opening it.
-#include "gpu.cuh"
+#include "runtime/gpu.cuh"
 
 #include <cstdio>
 #include <cstdlib>
@@ -32,12 +32,12 @@ void close_and_forget(spry_device *device) {
   free(device->state);
 }
 
-spry_status sweep(spry_device *device, const spry_sweep *call) {
+spry_status fused(spry_device *device, const spry_fused_args *call) {
   if (call->sums && is_capturing(device))
     return SPRY_FAIL(SPRY_ERR_ACCESS,
                      "a graph cannot capture an operation that returns a number to the host");
   const bool by_vendor = device->options->engine == SPRY_ENGINE_CUSPARSE && cublas_has(*call);
-  return by_vendor ? cublas_sweep(device, *call) : native_sweep(device, *call);
+  return by_vendor ? cublas_fused(device, *call) : native_fused(device, *call);
 }
 
 #ifdef SPRY_HAVE_NVTX
@@ -66,22 +66,22 @@ constexpr spry_backend make_table() {
   table.zero = guarded<zero>;
   table.duplicate = guarded<duplicate>;
   table.copy = guarded<copy>;
-  table.take_off = guarded<take_off>;
-  table.land = guarded<land>;
+  table.start_copy = guarded<start_copy>;
+  table.finish_copy = guarded<finish_copy>;
   table.pin = guarded<pin>;
   table.unpin = guarded<unpin>;
   table.is_pageable = guarded<is_pageable>;
   table.expose = guarded<expose>;
   table.withdraw = guarded<withdraw>;
   table.check_array = guarded<check_array>;
-  table.sweep = guarded<sweep>;
+  table.fused = guarded<fused>;
   table.basis = guarded<work_on_basis>;
   table.move = guarded<move_elements>;
   table.find_bad_index = guarded<find_bad_index>;
   table.matrix = &spry_cuda_kernels;
-  table.record = guarded<record>;
+  table.capture = guarded<capture>;
   table.replay = guarded<replay>;
-  table.drop_recording = guarded<drop_recording>;
+  table.drop_graph = guarded<drop_graph>;
   table.is_capturing = guarded<is_capturing>;
 #ifdef SPRY_HAVE_NVTX
   table.mark = mark;

@@ -2,8 +2,8 @@
 #ifndef SPRY_CUDA_MATRIX_CUH
 #define SPRY_CUDA_MATRIX_CUH
 
-#include "base/matrix_kernels.h"
-#include "value.cuh"
+#include "backend/matrix_kernels.h"
+#include "runtime/value.cuh"
 
 #include <algorithm>
 #include <cstdlib>

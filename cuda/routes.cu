@@ -1,5 +1,5 @@
 // The CUDA backend's choice of a route for each operation on a matrix.
-#include "layouts.cuh"
+#include "spmv/layouts.cuh"
 
 namespace spry {
 namespace {

@@ -1,8 +1,8 @@
 #include "support.h"
 
-#include "base/options.h"
-#include "krylov/solver.h"
-#include "matrix/parts.h"
+#include "core/options.h"
+#include "distributed/matrix.h"
+#include "solver/solver.h"
 #include "vector/partition.h"
 
 void spry_fortran_set_error(const char *call, const char *cause) {
@@ -25,13 +25,13 @@ int64_t spry_fortran_vec_version(const spry_vec *x) { return (int64_t)x->storage
 
 int64_t spry_fortran_mat_version(const spry_mat *A) {
   if (!spry_has_entries(A)) return -1;
-  const uint64_t version = A->values.version + (A->parts ? A->parts->own->values.version : 0);
+  const uint64_t version = A->values.version + (A->parts ? A->parts->diagonal->values.version : 0);
   return (int64_t)(((version << 32) + (uint64_t)A->pending.count) & INT64_MAX);
 }
 
 int64_t spry_fortran_pattern_pairs(const spry_mat *A) {
   if (A->parts) return A->parts->has_pattern ? A->parts->pairs : -1;
-  return A->recipe.sources > 0 || spry_mat_nnz(A) == 0 ? A->recipe.sources : -1;
+  return A->value_map.sources > 0 || spry_mat_nnz(A) == 0 ? A->value_map.sources : -1;
 }
 
 int64_t spry_fortran_columns_solved(const spry_solver *solver) { return solver->column_count; }

@@ -1,5 +1,5 @@
 #include "io/banner.h"
-#include "base/text.h"
+#include "core/text.h"
 
 static const char *const words[SPRY_BANNER_WORDS][5] = {
     [SPRY_LAYOUT] = {"coordinate", "array"},

@@ -2,7 +2,7 @@
 #ifndef SPRY_IO_BANNER_H
 #define SPRY_IO_BANNER_H
 
-#include "base/element.h"
+#include "core/element.h"
 
 enum { SPRY_LAYOUT, SPRY_FIELD, SPRY_SYMMETRY, SPRY_BANNER_WORDS };
 enum { SPRY_COORDINATE, SPRY_ARRAY };

@@ -2,7 +2,7 @@
 #ifndef SPRY_IO_CURVES_H
 #define SPRY_IO_CURVES_H
 
-#include "base/status.h"
+#include "core/status.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #ifndef SPRY_IO_INPUT_H
 #define SPRY_IO_INPUT_H
 
-#include "base/status.h"
+#include "core/status.h"
 
 #include <stdbool.h>
 #include <zlib.h>

@@ -1,5 +1,5 @@
 #include "io/lines.h"
-#include "base/backend.h"
+#include "backend/backend.h"
 #include "io/decimal.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef SPRY_IO_LINES_H
 #define SPRY_IO_LINES_H
 
-#include "base/text.h"
+#include "core/text.h"
 #include "io/input.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #ifndef SPRY_IO_MARKET_WRITE_H
 #define SPRY_IO_MARKET_WRITE_H
 
-#include "base/sparse.h"
+#include "backend/sparse.h"
 #include "io/banner.h"
 
 /* Whether the format has this banner, and reading the file back would give A, or its pattern. */

@@ -1,6 +1,6 @@
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for O_TMPFILE */
 #include "io/output.h"
-#include "base/text.h"
+#include "core/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

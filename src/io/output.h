@@ -2,7 +2,7 @@
 #ifndef SPRY_IO_OUTPUT_H
 #define SPRY_IO_OUTPUT_H
 
-#include "base/status.h"
+#include "core/status.h"
 
 #include <inttypes.h>
 #include <zlib.h>

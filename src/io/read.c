@@ -1,5 +1,5 @@
 /* From a file, or a generator's name, to a matrix, a block or a vector. */
-#include "io/generate.h"
+#include "gallery/generate.h"
 #include "io/request.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* From a file, or a generator's name, to a distributed matrix. */
-#include "io/generate.h"
-#include "io/root.h"
-#include "kernels/random.h"
+#include "core/random.h"
+#include "distributed/root.h"
+#include "gallery/generate.h"
 
 #include <string.h>
 
@@ -126,8 +126,8 @@ spry_status spry_mat_read_info_on(spry_context *ctx, spry_partition *rows, const
                                   spry_file_info *info) {
   SPRY_NOT_NULL(ctx);
   SPRY_NOT_NULL_ON_ANY(spry_comm_of(ctx), A);
-  return SPRY_PASS(
-      SPRY_MAKE_TOGETHER(spry_comm_of(ctx), A, read_on(ctx, rows, source, type, format, A, info)));
+  return SPRY_PASS(SPRY_MAKE_COLLECTIVELY(spry_comm_of(ctx), A,
+                                          read_on(ctx, rows, source, type, format, A, info)));
 }
 
 spry_status spry_mat_read_on(spry_context *ctx, spry_partition *rows, const char *source,

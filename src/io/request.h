@@ -3,7 +3,7 @@
 #define SPRY_IO_REQUEST_H
 
 #include "io/input.h"
-#include "io/triplets.h"
+#include "matrix/assembly/triplets.h"
 
 #include <stdio.h>
 

@@ -39,13 +39,13 @@ static pairs compare_sides(const spry_banner *banner, const spry_sparse *A, cons
 
 static spry_status find_pairs(const spry_reader *r, pairs *found) {
   SPRY_ARENA(scratch, r->request.ctx);
-  SPRY_DRAFT(draft);
+  SPRY_UNSORTED_CSR(unsorted);
   double *largest;
-  SPRY_TRY(spry_triplets_draft(r->list, &draft));
-  SPRY_TRY(spry_draft_merge(&draft, SPRY_REPEATS_ADD));
+  SPRY_TRY(spry_triplets_to_csr(r->list, &unsorted));
+  SPRY_TRY(spry_unsorted_merge(&unsorted, SPRY_REPEATS_ADD));
   SPRY_TAKE(&scratch, r->list->rows, largest);
-  find_largest(&draft.arrays, largest);
-  *found = compare_sides(&r->banner, &draft.arrays, largest);
+  find_largest(&unsorted.arrays, largest);
+  *found = compare_sides(&r->banner, &unsorted.arrays, largest);
   return SPRY_OK;
 }
 

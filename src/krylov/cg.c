@@ -1,7 +1,7 @@
 /* Conjugate gradients, for Hermitian definite matrices: three passes over memory an iteration, if
  * the preconditioner is diagonal. Flexible CG makes each direction conjugate to the last by an
  * explicit product, so its preconditioner may vary. */
-#include "base/profile.h"
+#include "context/profile.h"
 #include "krylov/method.h"
 
 enum {
@@ -14,43 +14,43 @@ enum {
   FCG_VECTORS
 };
 
-static spry_status start(spry_track *t) {
-  SPRY_TRY(SPRY_CLEAR(t->work[P]));
-  if (!spry_is_plain(t->system)) return SPRY_OK;
-  return SPRY_STEP(t, cg_start, SPRY_RULE_cg_rho, t->system->diagonal, t->work[R]);
+static spry_status start(spry_krylov_state *s) {
+  SPRY_TRY(SPRY_CLEAR(s->work[P]));
+  if (!spry_is_plain(s->system)) return SPRY_OK;
+  return SPRY_STEP(s, cg_start, SPRY_UPDATE_cg_rho, s->system->diagonal, s->work[R]);
 }
 
-static spry_status resume(spry_track *t) {
-  if (!spry_is_plain(t->system)) return SPRY_OK;
-  return SPRY_STEP(t, cg_start, SPRY_RULE_cg_resume, t->system->diagonal, t->work[R]);
+static spry_status resume(spry_krylov_state *s) {
+  if (!spry_is_plain(s->system)) return SPRY_OK;
+  return SPRY_STEP(s, cg_start, SPRY_UPDATE_cg_resume, s->system->diagonal, s->work[R]);
 }
 
 /* A p is not needed here, so M r can have its place. */
-static spry_status turn(spry_track *t) {
-  spry_vec *const *v = t->work;
-  if (spry_is_plain(t->system))
-    return SPRY_STEP(t, cg_direction, SPRY_NO_RULE, t->system->diagonal, v[R], v[P], v[D]);
-  SPRY_TRY(spry_precondition(t, SPRY_OP_N, v[R], v[AP]));
-  SPRY_TRY(SPRY_STEP(t, dot, SPRY_RULE_cg_rho, v[R], v[AP]));
-  return SPRY_STEP(t, cg_direction, SPRY_NO_RULE, NULL, v[AP], v[P], v[D]);
+static spry_status update_direction(spry_krylov_state *s) {
+  spry_vec *const *v = s->work;
+  if (spry_is_plain(s->system))
+    return SPRY_STEP(s, cg_direction, SPRY_NO_UPDATE, s->system->diagonal, v[R], v[P], v[D]);
+  SPRY_TRY(spry_precondition(s, SPRY_OP_N, v[R], v[AP]));
+  SPRY_TRY(SPRY_STEP(s, dot, SPRY_UPDATE_cg_rho, v[R], v[AP]));
+  return SPRY_STEP(s, cg_direction, SPRY_NO_UPDATE, NULL, v[AP], v[P], v[D]);
 }
 
-static spry_status advance(spry_track *t) {
-  return SPRY_STEP(t, cg_residual, spry_is_plain(t->system) ? SPRY_RULE_cg_end : SPRY_RULE_end,
-                   t->system->diagonal, t->work[AP], t->work[R], t->system->weights);
+static spry_status advance(spry_krylov_state *s) {
+  return SPRY_STEP(s, cg_residual, spry_is_plain(s->system) ? SPRY_UPDATE_cg_end : SPRY_UPDATE_end,
+                   s->system->diagonal, s->work[AP], s->work[R], s->system->weights);
 }
 
-static spry_status iterate(spry_track *t, int step) {
+static spry_status iterate(spry_krylov_state *s, int step) {
   (void)step;
-  SPRY_TRY(turn(t));
-  SPRY_TRY(spry_product_step(t, SPRY_RULE_cg_alpha, t->work[P], t->work[AP], t->work[P]));
-  return advance(t);
+  SPRY_TRY(update_direction(s));
+  SPRY_TRY(spry_spmv_step(s, SPRY_UPDATE_cg_alpha, s->work[P], s->work[AP], s->work[P]));
+  return advance(s);
 }
 
-static spry_status iterate_at_once(spry_track *t, int count, bool *has_run) {
+static spry_status iterate_at_once(spry_krylov_state *s, int count, bool *has_run) {
   const spry_side side = SPRY_ON_DEVICE;
-  spry_mat *A = t->system->A;
-  if (!spry_is_plain(t->system) || t->system->weights || spry_is_operator(A) ||
+  spry_mat *A = s->system->A;
+  if (!spry_is_plain(s->system) || s->system->weights || spry_is_operator(A) ||
       spry_mat_side(A) != side)
     return SPRY_OK;
   spry_device *device = &spry_mat_context(A)->on[side];
@@ -60,30 +60,30 @@ static spry_status iterate_at_once(spry_track *t, int count, bool *has_run) {
 
   SPRY_OPERATION(spry_mat_context(A), "cg_iterations", 0);
   spry_cg_run run = {.iterations = count};
-  if (t->system->diagonal)
-    SPRY_TRY(spry_vec_access(t->system->diagonal, side, SPRY_READ, (void **)&run.diagonal));
-  SPRY_TRY(spry_vec_access(t->work[D], side, SPRY_UPDATE, &run.d));
-  SPRY_TRY(spry_vec_access(t->work[R], side, SPRY_UPDATE, &run.r));
-  SPRY_TRY(spry_vec_access(t->work[P], side, SPRY_UPDATE, &run.p));
-  SPRY_TRY(spry_vec_access(t->work[AP], side, SPRY_UPDATE, &run.ap));
-  SPRY_TRY(spry_mirror_access(&t->scalars, side, SPRY_UPDATE, (void **)&run.scalars));
+  if (s->system->diagonal)
+    SPRY_TRY(spry_vec_access(s->system->diagonal, side, SPRY_READ, (void **)&run.diagonal));
+  SPRY_TRY(spry_vec_access(s->work[D], side, SPRY_UPDATE, &run.d));
+  SPRY_TRY(spry_vec_access(s->work[R], side, SPRY_UPDATE, &run.r));
+  SPRY_TRY(spry_vec_access(s->work[P], side, SPRY_UPDATE, &run.p));
+  SPRY_TRY(spry_vec_access(s->work[AP], side, SPRY_UPDATE, &run.ap));
+  SPRY_TRY(spry_mirror_access(&s->scalars, side, SPRY_UPDATE, (void **)&run.scalars));
   return device->backend->matrix->run_cg(device, &route.arrays, route.plan, &run, has_run);
 }
 
-static spry_status iterate_together(spry_panel *panel) {
-  spry_track *const first = panel->tracks, *const end = first + panel->count;
-  for (spry_track *t = first; t < end; t++) SPRY_TRY(turn(t));
-  SPRY_TRY(spry_mat_multiply_columns(first->system->A, panel->count, panel->blocks[0],
-                                     panel->blocks[1]));
-  for (spry_track *t = first; t < end; t++) {
-    SPRY_TRY(SPRY_STEP(t, dot, SPRY_RULE_cg_alpha, t->work[P], t->work[AP]));
-    SPRY_TRY(advance(t));
+static spry_status iterate_block(spry_krylov_block *block) {
+  spry_krylov_state *const first = block->states, *const end = first + block->count;
+  for (spry_krylov_state *s = first; s < end; s++) SPRY_TRY(update_direction(s));
+  SPRY_TRY(spry_mat_multiply_columns(first->system->A, block->count, block->blocks[0],
+                                     block->blocks[1]));
+  for (spry_krylov_state *s = first; s < end; s++) {
+    SPRY_TRY(SPRY_STEP(s, dot, SPRY_UPDATE_cg_alpha, s->work[P], s->work[AP]));
+    SPRY_TRY(advance(s));
   }
   return SPRY_OK;
 }
 
-static spry_status correction(spry_track *t, spry_vec **d) {
-  return spry_owed_correction(t, t->work[P], t->work[AP], d);
+static spry_status correction(spry_krylov_state *s, spry_vec **d) {
+  return spry_owed_correction(s, s->work[P], s->work[AP], d);
 }
 
 const spry_method spry_cg_method = {.vectors = CG_VECTORS,
@@ -91,30 +91,30 @@ const spry_method spry_cg_method = {.vectors = CG_VECTORS,
                                     .start = start,
                                     .resume = resume,
                                     .iterate = iterate,
-                                    .iterate_together = iterate_together,
+                                    .iterate_block = iterate_block,
                                     .iterate_at_once = iterate_at_once,
                                     .correction = correction};
 
-static spry_status start_flexible(spry_track *t) { return SPRY_CLEAR(t->work[P]); }
+static spry_status start_flexible(spry_krylov_state *s) { return SPRY_CLEAR(s->work[P]); }
 
 /* Each iteration begins by measuring r. */
-static spry_status resume_flexible(spry_track *t) {
-  (void)t;
+static spry_status resume_flexible(spry_krylov_state *s) {
+  (void)s;
   return SPRY_OK;
 }
 
-static spry_status iterate_flexible(spry_track *t, int step) {
+static spry_status iterate_flexible(spry_krylov_state *s, int step) {
   (void)step;
-  spry_vec *const *v = t->work, *z = spry_image(t, v[R], v[Z]);
-  SPRY_TRY(spry_precondition(t, SPRY_OP_N, v[R], z));
-  SPRY_TRY(SPRY_STEP(t, fcg_dots, SPRY_RULE_fcg_beta, v[R], v[AP], z));
-  SPRY_TRY(SPRY_STEP(t, cg_direction, SPRY_NO_RULE, NULL, z, v[P], v[D]));
-  SPRY_TRY(spry_product_step(t, SPRY_RULE_cg_alpha, v[P], v[AP], v[P]));
-  return SPRY_STEP(t, cg_residual, SPRY_RULE_end, NULL, v[AP], v[R], t->system->weights);
+  spry_vec *const *v = s->work, *z = spry_image(s, v[R], v[Z]);
+  SPRY_TRY(spry_precondition(s, SPRY_OP_N, v[R], z));
+  SPRY_TRY(SPRY_STEP(s, fcg_dots, SPRY_UPDATE_fcg_beta, v[R], v[AP], z));
+  SPRY_TRY(SPRY_STEP(s, cg_direction, SPRY_NO_UPDATE, NULL, z, v[P], v[D]));
+  SPRY_TRY(spry_spmv_step(s, SPRY_UPDATE_cg_alpha, v[P], v[AP], v[P]));
+  return SPRY_STEP(s, cg_residual, SPRY_UPDATE_end, NULL, v[AP], v[R], s->system->weights);
 }
 
-static spry_status flexible_correction(spry_track *t, spry_vec **d) {
-  return spry_owed_correction(t, t->work[P], t->work[Z], d);
+static spry_status flexible_correction(spry_krylov_state *s, spry_vec **d) {
+  return spry_owed_correction(s, s->work[P], s->work[Z], d);
 }
 
 const spry_method spry_fcg_method = {.vectors = FCG_VECTORS,

@@ -4,12 +4,12 @@
  * shares its two passes over the basis V with the next vector's first. So A M is applied to a u[j]
  * that is not yet the final v[j]. With U = V R the relation is A M U = V H, and the correction is
  * M V R y. Flexible GMRES keeps Z = M U instead, so its preconditioner may vary. */
-#include "kernels/tables.h"
+#include "backend/kernels/tables.h"
 #include "krylov/method.h"
 
-static spry_vec *const *basis_of(const spry_track *t) { return t->work + SPRY_R; }
-static spry_vec *const *images_of(const spry_track *t) {
-  return basis_of(t) + t->system->period + 1;
+static spry_vec *const *basis_of(const spry_krylov_state *s) { return s->work + SPRY_R; }
+static spry_vec *const *images_of(const spry_krylov_state *s) {
+  return basis_of(s) + s->system->period + 1;
 }
 
 static spry_needs needs_with(int64_t m, int64_t images) {
@@ -17,26 +17,28 @@ static spry_needs needs_with(int64_t m, int64_t images) {
 }
 
 /* Makes w = A M u[j], and projects both. */
-static spry_status project(spry_track *t, int j, bool is_flexible, spry_rule rule) {
-  spry_vec *const *V = basis_of(t), *u = V[j], *w = V[j + 1];
-  spry_vec *z = is_flexible ? images_of(t)[j] : spry_image(t, u, images_of(t)[0]);
-  SPRY_TRY(spry_precondition(t, SPRY_OP_N, u, z));
-  SPRY_TRY(spry_product_of(SPRY_OP_N, t->system->A, z, w));
-  return SPRY_BASIS_STEP(t, PROJECT, rule, V, j + 2, {u, w}, {spry_gmres_r(t->system->period, j)});
+static spry_status project(spry_krylov_state *s, int j, bool is_flexible,
+                           spry_scalar_update update) {
+  spry_vec *const *V = basis_of(s), *u = V[j], *w = V[j + 1];
+  spry_vec *z = is_flexible ? images_of(s)[j] : spry_image(s, u, images_of(s)[0]);
+  SPRY_TRY(spry_precondition(s, SPRY_OP_N, u, z));
+  SPRY_TRY(spry_apply_to(SPRY_OP_N, s->system->A, z, w));
+  return SPRY_BASIS_STEP(s, MULTI_DOT, update, V, j + 2, {u, w},
+                         {spry_gmres_r(s->system->period, j)});
 }
 
 /* A step ends with the norm of the next u. Where M is cheap enough to be applied once too often,
  * that comes with the next projection, so that a step has only one sum. */
-static spry_status extend(spry_track *t, int j, bool is_flexible) {
-  spry_vec *const *V = basis_of(t);
-  const int m = t->system->period;
-  const bool works_ahead = spry_is_plain(t->system);
-  if (j == 0 || !works_ahead) SPRY_TRY(project(t, j, is_flexible, SPRY_RULE_gmres_normalise));
-  SPRY_TRY(SPRY_BASIS_STEP(t, SUBTRACT_AND_SCALE, SPRY_NO_RULE, V, j, {V[j], V[j + 1]},
+static spry_status extend(spry_krylov_state *s, int j, bool is_flexible) {
+  spry_vec *const *V = basis_of(s);
+  const int m = s->system->period;
+  const bool works_ahead = spry_is_plain(s->system);
+  if (j == 0 || !works_ahead) SPRY_TRY(project(s, j, is_flexible, SPRY_UPDATE_gmres_normalise));
+  SPRY_TRY(SPRY_BASIS_STEP(s, SUBTRACT_AND_SCALE, SPRY_NO_UPDATE, V, j, {V[j], V[j + 1]},
                            {spry_gmres_r(m, j), spry_gmres_h(m, j)}));
   if (works_ahead && j + 1 < m)
-    return project(t, j + 1, is_flexible, SPRY_RULE_gmres_end_and_normalise);
-  return SPRY_STEP(t, dot, SPRY_RULE_gmres_end, V[j + 1], V[j + 1]);
+    return project(s, j + 1, is_flexible, SPRY_UPDATE_gmres_end_and_normalise);
+  return SPRY_STEP(s, dot, SPRY_UPDATE_gmres_end, V[j + 1], V[j + 1]);
 }
 
 static void rotate(spry_scalar cosine, double sine, spry_scalar *pair) {
@@ -70,30 +72,30 @@ static void multiply_by_r(int64_t m, int64_t k, const spry_scalar *table, spry_s
 }
 
 /* d = Z y, or V R y. The small problem is solved on the host. */
-static spry_status combine(spry_track *t, bool is_flexible) {
-  const int64_t m = t->system->period, k = t->seen.iterations, at = spry_gmres_weights(m);
+static spry_status combine(spry_krylov_state *s, bool is_flexible) {
+  const int64_t m = s->system->period, k = s->seen.iterations, at = spry_gmres_weights(m);
   const int64_t start = sizeof(spry_scalars), size = sizeof(spry_scalar);
   if (k == 0) return SPRY_OK;
-  spry_scalar *table = t->spare.data, *y = table + at;
-  SPRY_TRY(spry_mirror_store(&t->scalars, start, spry_gmres_r(m, k) * size, table, NULL));
+  spry_scalar *table = s->spare.data, *y = table + at;
+  SPRY_TRY(spry_mirror_store(&s->scalars, start, spry_gmres_r(m, k) * size, table, NULL));
   /* The first element of R is |r|. It is negated because the columns get subtracted. */
   y[0] = spry_negated(table[spry_gmres_r(m, 0)]);
   for (int64_t i = 1; i <= k; i++) y[i] = spry_real(0);
   solve_least_squares(m, k, table, y);
   if (!is_flexible) multiply_by_r(m, k, table, y);
-  SPRY_TRY(spry_mirror_load(&t->scalars, start + at * size, k * size, y, NULL));
-  SPRY_TRY(SPRY_CLEAR(t->work[SPRY_D]));
-  return SPRY_BASIS_STEP(t, SUBTRACT, SPRY_NO_RULE, is_flexible ? images_of(t) : basis_of(t), k,
-                         {t->work[SPRY_D]}, {at}, .ignores_stop = true);
+  SPRY_TRY(spry_mirror_load(&s->scalars, start + at * size, k * size, y, NULL));
+  SPRY_TRY(SPRY_CLEAR(s->work[SPRY_D]));
+  return SPRY_BASIS_STEP(s, SUBTRACT, SPRY_NO_UPDATE, is_flexible ? images_of(s) : basis_of(s), k,
+                         {s->work[SPRY_D]}, {at}, .ignores_stop = true);
 }
 
 static spry_needs needs(const spry_options *options) { return needs_with(options->restart, 1); }
 
-static spry_status iterate(spry_track *t, int j) { return extend(t, j, false); }
+static spry_status iterate(spry_krylov_state *s, int j) { return extend(s, j, false); }
 
-static spry_status correction(spry_track *t, spry_vec **d) {
-  SPRY_TRY(combine(t, false));
-  return spry_preconditioned_correction(t, images_of(t)[0], d);
+static spry_status correction(spry_krylov_state *s, spry_vec **d) {
+  SPRY_TRY(combine(s, false));
+  return spry_preconditioned_correction(s, images_of(s)[0], d);
 }
 
 const spry_method spry_gmres_method = {.needs = needs,
@@ -107,11 +109,11 @@ static spry_needs flexible_needs(const spry_options *options) {
   return needs_with(options->restart, options->restart);
 }
 
-static spry_status iterate_flexible(spry_track *t, int j) { return extend(t, j, true); }
+static spry_status iterate_flexible(spry_krylov_state *s, int j) { return extend(s, j, true); }
 
-static spry_status flexible_correction(spry_track *t, spry_vec **d) {
-  *d = t->work[SPRY_D];
-  return combine(t, true);
+static spry_status flexible_correction(spry_krylov_state *s, spry_vec **d) {
+  *d = s->work[SPRY_D];
+  return combine(s, true);
 }
 
 const spry_method spry_fgmres_method = {.needs = flexible_needs,

@@ -7,7 +7,7 @@
 #ifndef SPRY_KRYLOV_METHOD_H
 #define SPRY_KRYLOV_METHOD_H
 
-#include "precond/precond.h"
+#include "matrix/matrix.h"
 
 /* Every method's first work vectors are d and r. Where A is not square, r and the vector after it
  * have an element for each row, and the others one for each column. */
@@ -34,16 +34,16 @@ typedef struct {
   spry_mirror scalars; /* a spry_scalars, and the method's table */
   spry_scalars seen;   /* as they were at the host's latest look */
   spry_buffer spare;   /* on the host, as large as the table */
-} spry_track;
+} spry_krylov_state;
 
 /* Tracks that run side by side. If there are several, each one's first two own vectors are columns
  * of the two blocks. */
-enum { SPRY_MAX_TRACKS = 8 };
+enum { SPRY_MAX_BLOCK = 8 };
 typedef struct {
-  spry_track tracks[SPRY_MAX_TRACKS];
+  spry_krylov_state states[SPRY_MAX_BLOCK];
   int count;
   spry_vec *blocks[2];
-} spry_panel;
+} spry_krylov_block;
 
 typedef struct {
   int32_t period;
@@ -59,17 +59,17 @@ typedef struct {
   bool is_hermitian;       /* whether A and M must be */
   bool uses_adjoint;
   const char *options; /* the names of those that only some methods take; may be NULL */
-  spry_status (*start)(spry_track *); /* may be NULL; d is zero by then */
+  spry_status (*start)(spry_krylov_state *); /* may be NULL; d is zero by then */
   /* May be NULL. Takes the place of `start` where r has been recomputed after a whole iteration,
    * and the direction is to be kept. The scalars are as they were, but nothing is owed. */
-  spry_status (*resume)(spry_track *);
-  spry_status (*iterate)(spry_track *, int step); /* the step counts from 0 to the period */
-  spry_status (*iterate_together)(spry_panel *);  /* may be NULL */
+  spry_status (*resume)(spry_krylov_state *);
+  spry_status (*iterate)(spry_krylov_state *, int step); /* the step counts from 0 to the period */
+  spry_status (*iterate_block)(spry_krylov_block *);     /* may be NULL */
   /* May be NULL. Runs so many iterations as one kernel, if the matrix allows. */
-  spry_status (*iterate_at_once)(spry_track *, int count, bool *has_run);
+  spry_status (*iterate_at_once)(spry_krylov_state *, int count, bool *has_run);
   /* Finds d for the scalars that were seen, and spoils nothing that a later step needs. NULL if the
    * work vector is always up to date. */
-  spry_status (*correction)(spry_track *, spry_vec **d);
+  spry_status (*correction)(spry_krylov_state *, spry_vec **d);
 } spry_method;
 
 #define SPRY_DECLARE_METHOD(name) extern const spry_method spry_##name##_method;
@@ -77,26 +77,26 @@ SPRY_METHODS(SPRY_DECLARE_METHOD)
 
 /* A step with a rule ends with its sums added up over all processes, and then the rule. */
 
-spry_status spry_step(spry_track *t, spry_vec_sweep sweep, spry_rule rule);
-#define SPRY_STEP(t, name, rule, ...) \
-  spry_step(t, (spry_vec_sweep){.id = SPRY_SWEEP_##name, .vectors = {__VA_ARGS__}}, rule)
+spry_status spry_step(spry_krylov_state *s, spry_fused_call fused, spry_scalar_update update);
+#define SPRY_STEP(s, name, update, ...) \
+  spry_step(s, (spry_fused_call){.id = SPRY_FUSED_##name, .vectors = {__VA_ARGS__}}, update)
 
 /* y = A x, with the sums (onto, y) and (y, y). */
-spry_status spry_product_step(spry_track *t, spry_rule rule, spry_vec *x, spry_vec *y,
-                              spry_vec *onto);
+spry_status spry_spmv_step(spry_krylov_state *s, spry_scalar_update update, spry_vec *x,
+                           spry_vec *y, spry_vec *onto);
 
 /* A projection puts the second vector's coefficients straight after the first's. */
-spry_status spry_basis_step(spry_track *t, spry_rule rule, spry_vec_basis work);
-#define SPRY_BASIS_STEP(t, name, rule, ...) \
-  spry_basis_step(t, rule, (spry_vec_basis){.task = SPRY_##name, .columns = __VA_ARGS__})
+spry_status spry_basis_step(spry_krylov_state *s, spry_scalar_update update, spry_basis_call work);
+#define SPRY_BASIS_STEP(s, name, update, ...) \
+  spry_basis_step(s, update, (spry_basis_call){.task = SPRY_##name, .columns = __VA_ARGS__})
 
 /* Where M x is: in the spare vector, or with no preconditioner in x itself. */
-static inline spry_vec *spry_image(const spry_track *t, spry_vec *x, spry_vec *spare) {
-  return t->system->M ? spare : x;
+static inline spry_vec *spry_image(const spry_krylov_state *s, spry_vec *x, spry_vec *spare) {
+  return s->system->M ? spare : x;
 }
 
 /* y = op(M) x, where y may be x if there is no preconditioner. */
-spry_status spry_precondition(spry_track *t, spry_op op, spry_vec *x, spry_vec *y);
+spry_status spry_precondition(spry_krylov_state *s, spry_op op, spry_vec *x, spry_vec *y);
 
 /* Zeroes vectors that the first iteration multiplies by 0, since an earlier solve may have left
  * NaN. */
@@ -104,7 +104,8 @@ spry_status spry_clear_vectors(spry_vec *const *vectors);
 #define SPRY_CLEAR(...) spry_clear_vectors((spry_vec *[]){__VA_ARGS__, NULL})
 
 /* Corrections: d and the step that it is owed along a direction, or M d. */
-spry_status spry_owed_correction(spry_track *t, spry_vec *direction, spry_vec *spare, spry_vec **d);
-spry_status spry_preconditioned_correction(spry_track *t, spry_vec *spare, spry_vec **d);
+spry_status spry_owed_correction(spry_krylov_state *s, spry_vec *direction, spry_vec *spare,
+                                 spry_vec **d);
+spry_status spry_preconditioned_correction(spry_krylov_state *s, spry_vec *spare, spry_vec **d);
 
 #endif

@@ -10,27 +10,27 @@ static spry_needs needs(const spry_options *options) {
 }
 
 /* Preconditions one of the two q, and measures it. */
-static spry_status measure(spry_track *t, int which, spry_rule rule) {
-  spry_vec *q = t->work[Q + which], *z = spry_image(t, q, t->work[Z + which]);
-  SPRY_TRY(spry_precondition(t, SPRY_OP_N, q, z));
-  return SPRY_STEP(t, dot, rule, q, z);
+static spry_status measure(spry_krylov_state *s, int which, spry_scalar_update update) {
+  spry_vec *q = s->work[Q + which], *z = spry_image(s, q, s->work[Z + which]);
+  SPRY_TRY(spry_precondition(s, SPRY_OP_N, q, z));
+  return SPRY_STEP(s, dot, update, q, z);
 }
 
-static spry_status start(spry_track *t) {
-  spry_vec *const *v = t->work;
+static spry_status start(spry_krylov_state *s) {
+  spry_vec *const *v = s->work;
   SPRY_TRY(SPRY_CLEAR(v[Q + 1], v[W], v[W + 1]));
   SPRY_TRY(spry_vec_copy(v[R], v[Q]));
-  return measure(t, 0, SPRY_RULE_minres_start);
+  return measure(s, 0, SPRY_UPDATE_minres_start);
 }
 
-static spry_status iterate(spry_track *t, int step) {
+static spry_status iterate(spry_krylov_state *s, int step) {
   const int other = 1 - step;
-  spry_vec *const *v = t->work, *z = spry_image(t, v[Q + step], v[Z + step]), *Az = v[Z + other];
-  SPRY_TRY(spry_product_step(t, SPRY_RULE_minres_alpha, z, Az, z));
-  SPRY_TRY(SPRY_STEP(t, minres_lanczos, SPRY_NO_RULE, Az, v[Q + step], v[Q + other]));
-  SPRY_TRY(measure(t, other, SPRY_RULE_minres_rotate));
-  return SPRY_STEP(t, minres_advance, SPRY_RULE_end, z, v[Q + other], v[W + other], v[W + step],
-                   v[D], v[R], t->system->weights);
+  spry_vec *const *v = s->work, *z = spry_image(s, v[Q + step], v[Z + step]), *Az = v[Z + other];
+  SPRY_TRY(spry_spmv_step(s, SPRY_UPDATE_minres_alpha, z, Az, z));
+  SPRY_TRY(SPRY_STEP(s, minres_lanczos, SPRY_NO_UPDATE, Az, v[Q + step], v[Q + other]));
+  SPRY_TRY(measure(s, other, SPRY_UPDATE_minres_rotate));
+  return SPRY_STEP(s, minres_advance, SPRY_UPDATE_end, z, v[Q + other], v[W + other], v[W + step],
+                   v[D], v[R], s->system->weights);
 }
 
 const spry_method spry_minres_method = {

@@ -1,14 +1,14 @@
 /* From one format, or value type, to another. Every way leads through CSR. */
-#include "base/profile.h"
+#include "context/profile.h"
+#include "distributed/matrix.h"
 #include "matrix/format.h"
-#include "matrix/parts.h"
 
 #include <string.h>
 
 static bool is_plain_csr(const spry_mat *A, const spry_selection *s) {
-  const spry_selection all = spry_all_of(A, s->turn);
-  return A->shape.placing == SPRY_UNSLICED && s->type == all.type && !s->turn.transposed &&
-         !s->turn.conjugated && memcmp(&s->window, &all.window, sizeof all.window) == 0;
+  const spry_selection all = spry_all_of(A, s->transposition);
+  return A->shape.placing == SPRY_UNSLICED && s->type == all.type && !s->transposition.transposed &&
+         !s->transposition.conjugated && memcmp(&s->window, &all.window, sizeof all.window) == 0;
 }
 
 static spry_status place_as(const spry_mat *A, spry_mat **made, spry_mat **B) {
@@ -21,11 +21,11 @@ spry_status spry_mat_extract(spry_mat *A, spry_side side, spry_selection selecti
                              spry_format format, int64_t hyb_width, spry_mat **B) {
   SPRY_TRY(spry_choose_format(spry_mat_context(A), &format));
   const spry_format_traits *traits = spry_traits_of(format);
-  selection.turn.transposed ^= traits->is_by_columns;
+  selection.transposition.transposed ^= traits->is_by_columns;
   SPRY_LOCAL_MAT *csr = NULL;
   if (!is_plain_csr(A, &selection)) {
     SPRY_TRY(spry_mat_select(A, side, &selection, &csr));
-    spry_mat_forget_recipe(csr);
+    spry_mat_forget_value_map(csr);
     if (traits->placing == SPRY_UNSLICED && !traits->lists_rows) {
       csr->format = format;
       return place_as(A, &csr, B);
@@ -49,7 +49,7 @@ static int64_t width_to_keep(const spry_mat *A) {
 static spry_status convert(spry_op op, spry_mat *A, spry_type type, spry_format format,
                            int64_t hyb_width, spry_mat **B) {
   SPRY_OPERATION(spry_mat_context(A), "convert", 2 * spry_bytes_of(&A->shape));
-  spry_selection all = spry_all_of(A, spry_turn_for(op, A));
+  spry_selection all = spry_all_of(A, spry_transposition_for(op, A));
   all.type = type;
   SPRY_LOCAL_MAT *made = NULL;
   SPRY_TRY(spry_mat_extract(A, spry_mat_current_side(A), all, format, hyb_width, &made));
@@ -103,19 +103,19 @@ spry_status spry_mat_transpose(spry_op op, spry_mat *A, spry_mat **B) {
 }
 
 /* The origins are the values of an integer matrix with A's pattern, and so convert like any. */
-static spry_status carry_recipe(spry_mat *A, spry_mat *B) {
-  if (A->recipe.origins.bytes == 0) return SPRY_OK;
+static spry_status carry_value_map(spry_mat *A, spry_mat *B) {
+  if (A->value_map.permutation.bytes == 0) return SPRY_OK;
   const spry_side side = spry_mat_current_side(A);
-  SPRY_TRY(spry_mirror_freshen(&A->recipe.origins, side));
-  spry_mat origins = *A; /* it borrows arrays that are on that side, so it moves nothing */
-  origins.shape.type = SPRY_I32;
-  origins.values = A->recipe.origins;
-  const spry_selection all = spry_all_of(&origins, spry_turn_for(SPRY_OP_N, A));
+  SPRY_TRY(spry_mirror_freshen(&A->value_map.permutation, side));
+  spry_mat permutation = *A; /* it borrows arrays that are on that side, so it moves nothing */
+  permutation.shape.type = SPRY_I32;
+  permutation.values = A->value_map.permutation;
+  const spry_selection all = spry_all_of(&permutation, spry_transposition_for(SPRY_OP_N, A));
   SPRY_LOCAL_MAT *moved = NULL;
-  SPRY_TRY(spry_mat_extract(&origins, side, all, B->format, width_to_keep(B), &moved));
-  const spry_mirror empty = B->recipe.origins;
-  B->recipe = (spry_recipe){A->recipe.sources, moved->values, A->recipe.repeats};
-  moved->values = A->recipe.repeats = empty;
+  SPRY_TRY(spry_mat_extract(&permutation, side, all, B->format, width_to_keep(B), &moved));
+  const spry_mirror empty = B->value_map.permutation;
+  B->value_map = (spry_value_map){A->value_map.sources, moved->values, A->value_map.repeats};
+  moved->values = A->value_map.repeats = empty;
   return SPRY_OK;
 }
 
@@ -126,19 +126,20 @@ static spry_status reformat(spry_mat *A, spry_format format) {
   SPRY_TRY(spry_mat_check_replaceable(A));
   SPRY_LOCAL_MAT *B = NULL;
   SPRY_TRY(spry_mat_recast(A, A->shape.type, format, &B));
-  SPRY_TRY(carry_recipe(A, B));
+  SPRY_TRY(carry_value_map(A, B));
   spry_mat_adopt(A, B);
   return SPRY_OK;
 }
 
-static spry_status reformat_own_part(spry_mat *A, spry_format format) {
+static spry_status reformat_diagonal_block(spry_mat *A, spry_format format) {
   SPRY_TRY(spry_mat_check_factor(A, "A"));
   A->values.version++;
-  return reformat(spry_mat_own_part(A), format);
+  return reformat(spry_diagonal_block(A), format);
 }
 
 spry_status spry_mat_reformat(spry_mat *A, spry_format format) {
-  if (spry_has_parts(A)) return SPRY_PASS(SPRY_TOGETHER(A->comm, reformat_own_part(A, format)));
+  if (spry_has_parts(A))
+    return SPRY_PASS(SPRY_COLLECTIVELY(A->comm, reformat_diagonal_block(A, format)));
   return SPRY_PASS(reformat(A, format));
 }
 

@@ -1,5 +1,5 @@
 /* The memory of the entries that wait to be assembled. */
-#include "base/resize.h"
+#include "context/resize.h"
 #include "matrix/matrix.h"
 
 spry_status spry_inserted_resize(const spry_mat *A, int64_t capacity, spry_inserted *list) {

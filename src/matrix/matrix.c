@@ -1,7 +1,7 @@
 /* A matrix's life, and access to it. */
-#include "base/access.h"
+#include "distributed/matrix.h"
+#include "context/access.h"
 #include "matrix/format.h"
-#include "matrix/parts.h"
 
 #include <stdlib.h>
 
@@ -9,7 +9,7 @@ enum { MIRRORS = SPRY_PATTERN_ARRAYS + 4 };
 
 /* The values come first. */
 static spry_mirror *mirror_of(spry_mat *A, int which) {
-  spry_mirror *const others[] = {&A->values, &A->recipe.origins, &A->recipe.repeats,
+  spry_mirror *const others[] = {&A->values, &A->value_map.permutation, &A->value_map.repeats,
                                  &A->caches.found};
   return which < 4 ? others[which] : &A->pattern[which - 4];
 }
@@ -129,7 +129,7 @@ spry_status spry_require_square(const spry_mat *A, const char *purpose, const ch
 
 int64_t spry_mat_nnz(const spry_mat *A) { return A->shape.nnz; }
 spry_type spry_mat_type(const spry_mat *A) { return A->shape.type; }
-spry_format spry_mat_format(const spry_mat *A) { return spry_mat_own_part(A)->format; }
+spry_format spry_mat_format(const spry_mat *A) { return spry_diagonal_block(A)->format; }
 
 static int64_t bytes_on(const spry_mat *A, spry_side side) {
   side = side == SPRY_ON_HOST ? side : SPRY_ON_DEVICE;
@@ -140,7 +140,8 @@ static int64_t bytes_on(const spry_mat *A, spry_side side) {
 }
 
 int64_t spry_mat_bytes(const spry_mat *A, spry_side side) {
-  return bytes_on(spry_mat_own_part(A), side) + (A->parts ? bytes_on(A->parts->coupling, side) : 0);
+  return bytes_on(spry_diagonal_block(A), side) +
+         (A->parts ? bytes_on(A->parts->off_diagonal, side) : 0);
 }
 
 spry_status spry_mat_refuse_operator(const spry_mat *A, const char *name) {
@@ -163,7 +164,8 @@ spry_status spry_mat_check_factor(const spry_mat *A, const char *name) {
                    A->pending.count);
 }
 
-spry_status spry_mat_outline(spry_mat *A, spry_side side, spry_intent intent, spry_sparse *arrays) {
+spry_status spry_mat_access_pattern(spry_mat *A, spry_side side, spry_intent intent,
+                                    spry_sparse *arrays) {
   *arrays = A->shape;
   for (int which = 0; which < SPRY_PATTERN_ARRAYS; which++)
     SPRY_TRY(spry_mirror_access(&A->pattern[which], side, intent, spry_array_in(arrays, which)));
@@ -172,7 +174,7 @@ spry_status spry_mat_outline(spry_mat *A, spry_side side, spry_intent intent, sp
 
 static spry_status all_arrays(spry_mat *A, spry_side side, spry_intent for_pattern,
                               spry_intent for_values, spry_sparse *arrays) {
-  spry_status status = spry_mat_outline(A, side, for_pattern, arrays);
+  spry_status status = spry_mat_access_pattern(A, side, for_pattern, arrays);
   if (status == SPRY_OK) status = spry_mirror_access(&A->values, side, for_values, &arrays->values);
   return spry_blame_padding(A, status);
 }
@@ -198,7 +200,7 @@ spry_status spry_mat_pattern(spry_mat *A, spry_side side, spry_pattern *pattern)
   SPRY_TRY(spry_mat_check(A, "A"));
   SPRY_NOT_NULL(pattern);
   spry_sparse arrays;
-  SPRY_TRY(spry_mat_outline(A, side, SPRY_READ, &arrays));
+  SPRY_TRY(spry_mat_access_pattern(A, side, SPRY_READ, &arrays));
   *pattern = (spry_pattern){.width = arrays.width,
                             .pitch = arrays.pitch,
                             .slots = spry_slots(&arrays),
@@ -224,14 +226,14 @@ static spry_status place(spry_mat *A, spry_placement placement) {
 }
 
 static spry_status place_parts(spry_mat *A, spry_placement placement) {
-  SPRY_TRY(place(A->parts->own, placement));
-  SPRY_TRY(place(A->parts->coupling, placement));
+  SPRY_TRY(place(A->parts->diagonal, placement));
+  SPRY_TRY(place(A->parts->off_diagonal, placement));
   return place(A, placement);
 }
 
 spry_status spry_mat_place(spry_mat *A, spry_placement placement) {
   SPRY_NOT_NULL(A);
-  if (A->parts) return SPRY_PASS(SPRY_TOGETHER(A->comm, place_parts(A, placement)));
+  if (A->parts) return SPRY_PASS(SPRY_COLLECTIVELY(A->comm, place_parts(A, placement)));
   return SPRY_PASS(place(A, placement));
 }
 
@@ -244,7 +246,7 @@ spry_status spry_mat_vector_of(const spry_mat *A, int64_t size, spry_vec **x) {
 static spry_status reach(spry_mat *A, spry_side side) {
   spry_sparse arrays;
   SPRY_TRY(spry_mat_check(A, "A"));
-  return spry_blame_padding(A, spry_mat_outline(A, side, SPRY_READ, &arrays));
+  return spry_blame_padding(A, spry_mat_access_pattern(A, side, SPRY_READ, &arrays));
 }
 
 static spry_status open_values(spry_mat *A, spry_side side, spry_intent intent, void **values) {
@@ -261,12 +263,12 @@ static spry_status freshen_part(spry_mat *A, spry_side side) {
 
 static spry_status freshen_parts(spry_mat *A, spry_side side) {
   SPRY_TRY(spry_mat_check_factor(A, "A"));
-  SPRY_TRY(freshen_part(A->parts->own, side));
-  return freshen_part(A->parts->coupling, side);
+  SPRY_TRY(freshen_part(A->parts->diagonal, side));
+  return freshen_part(A->parts->off_diagonal, side);
 }
 
 static spry_status freshen(spry_mat *A, spry_side side) {
-  return A->parts ? SPRY_TOGETHER(A->comm, freshen_parts(A, side)) : freshen_part(A, side);
+  return A->parts ? SPRY_COLLECTIVELY(A->comm, freshen_parts(A, side)) : freshen_part(A, side);
 }
 
 /* No pointer into a distributed matrix is ever given out. */
@@ -275,6 +277,6 @@ static spry_status relabel(spry_mat *A, spry_state state) {
   return spry_mirror_relabel(&A->values, state);
 }
 
-SPRY_DEFINE_CALLS(mat, &spry_mat_own_part(object)->values)
+SPRY_DEFINE_CALLS(mat, &spry_diagonal_block(object)->values)
 #define TYPED_OPENERS(suffix, T, tag) SPRY_DEFINE_OPENERS(mat, _##suffix, T, tag)
 SPRY_VALUE_TYPES(TYPED_OPENERS)

@@ -1,7 +1,7 @@
 #ifndef SPRY_MATRIX_MATRIX_H
 #define SPRY_MATRIX_MATRIX_H
 
-#include "base/matrix_kernels.h"
+#include "backend/matrix_kernels.h"
 #include "vector/vector.h"
 
 #include <spry/algebra.h>
@@ -15,8 +15,8 @@
  * from its own k-th on, up to a 0. */
 typedef struct {
   int64_t sources; /* the elements of that array */
-  spry_mirror origins, repeats;
-} spry_recipe;
+  spry_mirror permutation, repeats;
+} spry_value_map;
 
 /* Entries that were inserted but not yet assembled, on the host. */
 typedef struct {
@@ -67,7 +67,7 @@ struct spry_mat {
   spry_sparse shape; /* the sizes, with NULL pointers; those of the transpose in CSC */
   spry_mirror pattern[SPRY_PATTERN_ARRAYS];
   spry_mirror values; /* whose state is the one that users see */
-  spry_recipe recipe;
+  spry_value_map value_map;
   spry_inserted pending;
   spry_caches caches;
   spry_operator action;
@@ -94,10 +94,10 @@ static inline bool spry_is_operator(const spry_mat *A) { return A->action.apply 
 static inline bool spry_has_entries(const spry_mat *A) { return !A->action.apply; }
 
 /* The rank's own block of a distributed matrix, and any other matrix itself. */
-spry_mat *spry_mat_own_part(const spry_mat *A);
+spry_mat *spry_diagonal_block(const spry_mat *A);
 
 /* The same if there is only one rank, for which that block is all of it; else the matrix itself. */
-static inline spry_mat *spry_mat_alone(spry_mat *A) { return A->comm ? A : spry_mat_own_part(A); }
+static inline spry_mat *spry_mat_alone(spry_mat *A) { return A->comm ? A : spry_diagonal_block(A); }
 
 static inline spry_comm *spry_mat_comm(const spry_mat *A) { return A ? A->comm : NULL; }
 static inline bool spry_has_parts(const spry_mat *A) { return A && A->parts; }
@@ -177,7 +177,8 @@ static inline spry_status spry_mat_arrays(spry_mat *A, spry_side side, spry_spar
 spry_status spry_mat_blank(spry_mat *A, spry_side side, spry_sparse *arrays);
 
 /* The pattern alone, which leaves the values NULL and unallocated. */
-spry_status spry_mat_outline(spry_mat *A, spry_side side, spry_intent intent, spry_sparse *arrays);
+spry_status spry_mat_access_pattern(spry_mat *A, spry_side side, spry_intent intent,
+                                    spry_sparse *arrays);
 
 /* Frees the values of a matrix that keeps only its pattern between uses. They become zeros. */
 void spry_mat_shed_values(spry_mat *A);
@@ -251,25 +252,25 @@ spry_status spry_mat_build(spry_context *ctx, const spry_row_source *source, spr
 /* What to do to a matrix's arrays, which in CSC are the transpose's, to get the rows of op(A). */
 typedef struct {
   bool transposed, conjugated;
-} spry_turn;
+} spry_transposition;
 
-spry_turn spry_turn_for(spry_op op, const spry_mat *A);
+spry_transposition spry_transposition_for(spry_op op, const spry_mat *A);
 
 /* A part of a matrix's arrays, which is then turned and cast. */
 typedef struct {
   spry_window window;
-  spry_turn turn;
+  spry_transposition transposition;
   spry_type type;
 } spry_selection;
 
-spry_selection spry_all_of(const spry_mat *A, spry_turn turn);
+spry_selection spry_all_of(const spry_mat *A, spry_transposition transposition);
 
 /* Makes the selection a CSR matrix, with a recipe that refers to A's values. */
 spry_status spry_mat_select(spry_mat *A, spry_side side, const spry_selection *selection,
                             spry_mat **B);
 
 /* Frees the recipe of such a selection. */
-void spry_mat_forget_recipe(spry_mat *A);
+void spry_mat_forget_value_map(spry_mat *A);
 
 /* Sets A's values by its recipe from `source`, which is on that side and of A's type. */
 spry_status spry_mat_gather(spry_mat *A, spry_side side, const void *source, bool conjugates);
@@ -292,7 +293,7 @@ spry_status spry_mat_recast(spry_mat *A, spry_type type, spry_format format, spr
 typedef struct {
   spry_sparse arrays;
   spry_plan *plan;
-  spry_turn turn;
+  spry_transposition transposition;
 } spry_route;
 
 /* Brings A to the side, and builds or refreshes what the task needs there. */
@@ -346,7 +347,7 @@ spry_status spry_mat_multiply(spry_op op, spry_scalar alpha, spry_mat *A, spry_v
                               spry_scalar beta, spry_vec *y);
 
 /* y = op(A) x */
-static inline spry_status spry_product_of(spry_op op, spry_mat *A, spry_vec *x, spry_vec *y) {
+static inline spry_status spry_apply_to(spry_op op, spry_mat *A, spry_vec *x, spry_vec *y) {
   return spry_mat_multiply(op, spry_real(1), A, x, spry_real(0), y);
 }
 
@@ -354,8 +355,8 @@ static inline spry_status spry_product_of(spry_op op, spry_mat *A, spry_vec *x, 
 spry_status spry_mat_multiply_columns(spry_mat *A, int32_t columns, spry_vec *X, spry_vec *Y);
 
 /* y = A x, and then the `project` sweep over `onto` and y: in one kernel where the plan allows. */
-spry_status spry_mat_multiply_project(spry_mat *A, spry_vec *x, spry_vec *y, spry_vec *onto,
-                                      spry_link link);
+spry_status spry_spmv_dot(spry_mat *A, spry_vec *x, spry_vec *y, spry_vec *onto,
+                          spry_epilogue epilogue);
 
 /* A step towards the solution of op(A) x = b. NULL weights are ones. */
 typedef struct {

@@ -75,11 +75,11 @@ static void exchange(spry_mat *A, spry_modes *modes) {
 /* Leaves the old modes in place of the new. The last step that can fail is a meeting, so all ranks
  * change theirs or none. */
 static spry_status install(spry_mat *A, spry_modes *modes) {
-  LOCAL_MODES for_own = {0};
-  if (A->parts) SPRY_TRY(share(modes, &for_own));
+  LOCAL_MODES for_diagonal = {0};
+  if (A->parts) SPRY_TRY(share(modes, &for_diagonal));
   SPRY_TRY(spry_require_same(A->comm, modes->count, "the number of modes"));
   SPRY_TRY(spry_require_same(A->comm, modes->block_size, "the block size"));
-  if (A->parts) exchange(spry_mat_own_part(A), &for_own);
+  if (A->parts) exchange(spry_diagonal_block(A), &for_diagonal);
   exchange(A, modes);
   return SPRY_OK;
 }
@@ -109,7 +109,7 @@ static spry_status set_modes(spry_mat *A, int64_t block_size, const spry_block *
 
 spry_status spry_mat_set_modes(spry_mat *A, int64_t block_size, const spry_block *modes) {
   SPRY_NOT_NULL(A);
-  return SPRY_PASS(SPRY_TOGETHER(A->comm, set_modes(A, block_size, modes)));
+  return SPRY_PASS(SPRY_COLLECTIVELY(A->comm, set_modes(A, block_size, modes)));
 }
 
 typedef struct {
@@ -133,8 +133,8 @@ static spry_status find_centroid(spry_comm *comm, body *b) {
                    node + 1);
       sums[axis].re += x;
     }
-  SPRY_TRY(spry_sum_over(comm, sums, MAX_DIMENSIONS));
-  SPRY_TRY(spry_sum_over(comm, &all_nodes, 1));
+  SPRY_TRY(spry_allreduce_sum(comm, sums, MAX_DIMENSIONS));
+  SPRY_TRY(spry_allreduce_sum(comm, &all_nodes, 1));
   for (int axis = 0; axis < MAX_DIMENSIONS; axis++)
     b->centroid[axis] = sums[axis].re / fmax(all_nodes.re, 1);
   return SPRY_OK;
@@ -145,7 +145,7 @@ static spry_status find_extent(spry_comm *comm, body *b) {
   for (int64_t node = 0; node < b->nodes; node++)
     for (int64_t axis = 0; axis < b->dimensions; axis++)
       furthest.re = fmax(furthest.re, fabs(offset_of(b, node, axis)));
-  SPRY_TRY(spry_max_over(comm, &furthest, 1));
+  SPRY_TRY(spry_allreduce_max(comm, &furthest, 1));
   SPRY_REQUIRE(isfinite(furthest.re), "the coordinates are so large that their sum overflows");
   b->extent = furthest.re > 0 ? furthest.re : 1;
   return SPRY_OK;
@@ -186,5 +186,5 @@ spry_status spry_mat_set_coordinates(spry_mat *A, int64_t nodes, int64_t dimensi
                                      const double *coordinates) {
   SPRY_NOT_NULL(A);
   body b = {nodes, dimensions, .coordinates = coordinates};
-  return SPRY_PASS(SPRY_TOGETHER(A->comm, set_coordinates(A, &b)));
+  return SPRY_PASS(SPRY_COLLECTIVELY(A->comm, set_coordinates(A, &b)));
 }

@@ -1,11 +1,11 @@
 /* Products with a vector or a block. */
+#include "distributed/matrix.h"
 #include "matrix/format.h"
-#include "matrix/parts.h"
 
 static spry_status run(const spry_call *call, spry_side side, const spry_route *route,
                        spry_product *product) {
-  product->transposed = route->turn.transposed;
-  product->conjugated = route->turn.conjugated;
+  product->transposed = route->transposition.transposed;
+  product->conjugated = route->transposition.conjugated;
   SPRY_TRY(spry_call_operands(call, side, product));
   spry_device *device = &spry_mat_context(call->A)->on[side];
   return device->backend->matrix->multiply(device, &route->arrays, route->plan, product);
@@ -42,20 +42,21 @@ spry_status spry_mat_multiply_columns(spry_mat *A, int32_t columns, spry_vec *X,
   return multiply(&(spry_call){SPRY_OP_N, spry_real(1), A, &in, .y = &out, .task = SPRY_MULTIPLY});
 }
 
-spry_status spry_mat_multiply_project(spry_mat *A, spry_vec *x, spry_vec *y, spry_vec *onto,
-                                      spry_link link) {
+spry_status spry_spmv_dot(spry_mat *A, spry_vec *x, spry_vec *y, spry_vec *onto,
+                          spry_epilogue epilogue) {
   const spry_side side = spry_mat_side(A);
   spry_route route = {0};
   if (!spry_is_operator(A)) SPRY_TRY(spry_mat_route(SPRY_OP_N, A, side, SPRY_MULTIPLY, 1, &route));
   if (!route.plan || !route.plan->fuses) {
-    SPRY_TRY(spry_product_of(SPRY_OP_N, A, x, y));
-    return spry_vec_run(
-        &(spry_vec_sweep){.id = SPRY_SWEEP_project, .vectors = {onto, y}, .link = link}, NULL,
-        NULL);
+    SPRY_TRY(spry_apply_to(SPRY_OP_N, A, x, y));
+    return spry_run_fused(&(spry_fused_call){.id = SPRY_FUSED_dot_and_norm,
+                                             .vectors = {onto, y},
+                                             .epilogue = epilogue},
+                          NULL, NULL);
   }
-  spry_product product = {.rule = link.rule};
+  spry_product product = {.update = epilogue.update};
   SPRY_TRY(spry_vec_access(onto, side, SPRY_READ, (void **)&product.onto));
-  SPRY_TRY(spry_mirror_access(link.scalars, side, SPRY_UPDATE, (void **)&product.scalars));
+  SPRY_TRY(spry_mirror_access(epilogue.scalars, side, SPRY_UPDATE, (void **)&product.scalars));
   spry_operand in = spry_column_operand(x), out = spry_column_operand(y);
   const spry_call call = {SPRY_OP_N, spry_real(1), A, &in, .y = &out};
   return run(&call, side, &route, &product);
@@ -70,10 +71,10 @@ spry_status spry_mat_relax(spry_op op, spry_mat *A, spry_relaxation r, spry_vec 
   if (!spry_is_operator(A)) SPRY_TRY(spry_mat_route(op, A, side, SPRY_MULTIPLY, 1, &route));
   if (route.plan && route.plan->fuses)
     return run(&call, side, &route, &(spry_product){.relaxes = true, .keep = spry_real(r.keep)});
-  SPRY_TRY(spry_product_of(op, A, x, y));
-  const spry_vec_sweep relax = {
-      SPRY_SWEEP_relax, {r.weights, r.b, x, y}, .k = {call.alpha, spry_real(r.keep)}};
-  return spry_vec_run(&relax, NULL, NULL);
+  SPRY_TRY(spry_apply_to(op, A, x, y));
+  const spry_fused_call relax = {
+      SPRY_FUSED_relax, {r.weights, r.b, x, y}, .k = {call.alpha, spry_real(r.keep)}};
+  return spry_run_fused(&relax, NULL, NULL);
 }
 
 static spry_status check_matrix(spry_op op, const spry_mat *A) {
@@ -117,17 +118,18 @@ static spry_status on_arrays(spry_op op, spry_scalar alpha, spry_mat *A, const v
   return on_blocks(op, alpha, A, &X, beta, &Y);
 }
 
-#define DEFINE_TWINS(name, body, In, Out)                                                          \
-  spry_status name(spry_op op, double alpha, spry_mat *A, In x, double beta, Out y) {              \
-    return SPRY_PASS(                                                                              \
-        SPRY_TOGETHER(spry_mat_comm(A), body(op, spry_real(alpha), A, x, spry_real(beta), y)));    \
-  }                                                                                                \
-  spry_status name##_complex(spry_op op, const spry_c64 *alpha, spry_mat *A, In x,                 \
-                             const spry_c64 *beta, Out y) {                                        \
-    SPRY_NOT_NULL_ON_ANY(spry_mat_comm(A), alpha);                                                 \
-    SPRY_NOT_NULL_ON_ANY(spry_mat_comm(A), beta);                                                  \
-    return SPRY_PASS(SPRY_TOGETHER(spry_mat_comm(A), body(op, spry_load(SPRY_C64, alpha, 0), A, x, \
-                                                          spry_load(SPRY_C64, beta, 0), y)));      \
+#define DEFINE_TWINS(name, body, In, Out)                                                      \
+  spry_status name(spry_op op, double alpha, spry_mat *A, In x, double beta, Out y) {          \
+    return SPRY_PASS(SPRY_COLLECTIVELY(spry_mat_comm(A),                                       \
+                                       body(op, spry_real(alpha), A, x, spry_real(beta), y))); \
+  }                                                                                            \
+  spry_status name##_complex(spry_op op, const spry_c64 *alpha, spry_mat *A, In x,             \
+                             const spry_c64 *beta, Out y) {                                    \
+    SPRY_NOT_NULL_ON_ANY(spry_mat_comm(A), alpha);                                             \
+    SPRY_NOT_NULL_ON_ANY(spry_mat_comm(A), beta);                                              \
+    return SPRY_PASS(                                                                          \
+        SPRY_COLLECTIVELY(spry_mat_comm(A), body(op, spry_load(SPRY_C64, alpha, 0), A, x,      \
+                                                 spry_load(SPRY_C64, beta, 0), y)));           \
   }
 
 DEFINE_TWINS(spry_spmv, on_vectors, spry_vec *, spry_vec *)

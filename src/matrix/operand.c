@@ -1,5 +1,5 @@
 #include "matrix/operand.h"
-#include "base/profile.h"
+#include "context/profile.h"
 #include "matrix/format.h"
 
 void spry_operand_free(spry_operand *operand) {

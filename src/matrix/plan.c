@@ -2,9 +2,9 @@
  *
  * A backend multiplies and solves by rows. For the other ops, and for CSC, it gets a turned copy,
  * which is a matrix with plans of its own: so it is as fast, and as repeatable, as any. */
-#include "base/profile.h"
+#include "context/profile.h"
+#include "distributed/matrix.h"
 #include "matrix/format.h"
-#include "matrix/parts.h"
 
 static spry_device *device_of(const spry_mat *A, spry_side side) {
   return &spry_mat_context(A)->on[side];
@@ -125,10 +125,11 @@ static spry_status update_copy(spry_mat *A, spry_side side, spry_task task, cons
   spry_device *device = device_of(A, side);
   SPRY_TRY(spry_allow_set_up(device));
   const double start = spry_now();
-  spry_selection all = spry_all_of(A, route->turn);
+  spry_selection all = spry_all_of(A, route->transposition);
   if (needs_cutting(A, task)) all.window.rows = all.window.cols = spry_leading_size(A);
-  SPRY_TRY(*copy ? spry_mat_gather(*copy, side, route->arrays.values, route->turn.conjugated)
-                 : spry_mat_select(A, side, &all, copy));
+  SPRY_TRY(*copy
+               ? spry_mat_gather(*copy, side, route->arrays.values, route->transposition.conjugated)
+               : spry_mat_select(A, side, &all, copy));
   (*copy)->caches.copied = A->values.version;
   device->counters->plan_seconds += spry_now() - start;
   return SPRY_OK;
@@ -137,8 +138,8 @@ static spry_status update_copy(spry_mat *A, spry_side side, spry_task task, cons
 /* Without room for a copy, a product does its own turning. A solve cannot. */
 static spry_status switch_to_copy(spry_mat **A, spry_side side, spry_task task, spry_route *route) {
   spry_caches *caches = &(*A)->caches;
-  spry_mat **copy =
-      &caches->copies[needs_cutting(*A, task)][route->turn.transposed][route->turn.conjugated];
+  spry_mat **copy = &caches->copies[needs_cutting(*A, task)][route->transposition.transposed]
+                                   [route->transposition.conjugated];
   const bool is_optional = task == SPRY_MULTIPLY && !*copy;
   if (is_optional && caches->lacks_room_for_copies) return SPRY_OK;
   const spry_status status = update_copy(*A, side, task, route, copy);
@@ -148,23 +149,25 @@ static spry_status switch_to_copy(spry_mat **A, spry_side side, spry_task task, 
   }
   SPRY_TRY(status);
   *A = *copy;
-  route->turn = (spry_turn){false, false};
+  route->transposition = (spry_transposition){false, false};
   return spry_mat_arrays(*A, side, &route->arrays);
 }
 
-static bool is_turn(spry_turn turn) { return turn.transposed || turn.conjugated; }
+static bool is_pending(spry_transposition transposition) {
+  return transposition.transposed || transposition.conjugated;
+}
 
 spry_status spry_mat_route(spry_op op, spry_mat *A, spry_side side, spry_task task, int64_t columns,
                            spry_route *route) {
   spry_device *device = device_of(A, side);
   const spry_matrix_kernels *kernels = device->backend->matrix;
-  *route = (spry_route){.turn = spry_turn_for(op, A)};
+  *route = (spry_route){.transposition = spry_transposition_for(op, A)};
   SPRY_TRY(spry_mat_arrays(A, side, &route->arrays));
   if (task == SPRY_MULTIPLY && A->shape.nnz == 0) return SPRY_OK;
-  if (is_turn(route->turn) || needs_cutting(A, task) ||
+  if (is_pending(route->transposition) || needs_cutting(A, task) ||
       (kernels->wants_csr && kernels->wants_csr(device, &A->shape, task, columns)))
     SPRY_TRY(switch_to_copy(&A, side, task, route));
-  if (is_turn(route->turn) || !kernels->build_plan) return SPRY_OK;
+  if (is_pending(route->transposition) || !kernels->build_plan) return SPRY_OK;
   return find_plan(A, device, task, columns, route);
 }
 
@@ -173,7 +176,7 @@ spry_status spry_mat_by_rows(spry_op op, spry_mat *A, spry_side side, spry_spars
   spry_route route;
   SPRY_TRY(spry_mat_route(op, A, side, SPRY_MULTIPLY, 1, &route));
   *arrays = route.arrays;
-  if (!route.turn.transposed) return SPRY_OK;
+  if (!route.transposition.transposed) return SPRY_OK;
   SPRY_TRY(spry_mat_as_csr(op, A, side, copy));
   return spry_mat_arrays(*copy, side, arrays);
 }
@@ -189,17 +192,17 @@ static spry_status prepare(spry_op op, spry_mat *A) {
 
 static spry_status prepare_parts(spry_op op, spry_mat *A) {
   SPRY_TRY(spry_mat_check_factor(A, "A"));
-  SPRY_TRY(prepare(op, A->parts->own));
-  return prepare(op, A->parts->coupling);
+  SPRY_TRY(prepare(op, A->parts->diagonal));
+  return prepare(op, A->parts->off_diagonal);
 }
 
 spry_status spry_mat_prepare(spry_op op, spry_mat *A) {
-  if (spry_has_parts(A)) return SPRY_PASS(SPRY_TOGETHER(A->comm, prepare_parts(op, A)));
+  if (spry_has_parts(A)) return SPRY_PASS(SPRY_COLLECTIVELY(A->comm, prepare_parts(op, A)));
   return SPRY_PASS(prepare(op, A));
 }
 
 const spry_plan *spry_mat_product_plan(const spry_mat *A) {
-  A = spry_mat_own_part(A);
+  A = spry_diagonal_block(A);
   const spry_mat *copy = A->caches.copies[false][spry_is_by_columns(A)][false];
   const spry_plan *plan = spry_is_by_columns(A) ? NULL : A->caches.plans[SPRY_MULTIPLY].plan;
   return !plan && copy ? copy->caches.plans[SPRY_MULTIPLY].plan : plan;

@@ -1,6 +1,6 @@
 /* The residual b - A x, by an SpMV or in extended precision, and the size of its terms. */
-#include "base/profile.h"
-#include "matrix/parts.h"
+#include "context/profile.h"
+#include "distributed/matrix.h"
 #include "matrix/workspace.h"
 
 spry_status spry_residual(spry_mat *A, spry_vec *b, spry_vec *x, spry_vec *r) {
@@ -9,15 +9,15 @@ spry_status spry_residual(spry_mat *A, spry_vec *b, spry_vec *x, spry_vec *r) {
 }
 
 /* Fetches the ghosts of x, and adds the off-diagonal block to the kernel's arguments. */
-static spry_status add_coupling(const spry_parts *parts, spry_side side, spry_vec *x,
-                                spry_pass *pass, spry_mat **copy) {
-  spry_courier *c = &parts->halo->courier;
+static spry_status add_off_diagonal(const spry_parts *parts, spry_side side, spry_vec *x,
+                                    spry_pass *pass, spry_mat **copy) {
+  spry_exchanger *c = &parts->halo->exchanger;
   if (c->exchange.neighbour_count == 0) return SPRY_OK;
   const spry_operand column = spry_column_operand(x);
-  SPRY_TRY(spry_courier_fit(c, side, x->type, 1));
+  SPRY_TRY(spry_exchanger_fit(c, side, x->type, 1));
   SPRY_TRY(spry_halo_fetch(parts->halo, &column, NULL, NULL));
-  SPRY_TRY(spry_mat_by_rows(SPRY_OP_N, parts->coupling, side, &pass->B, copy));
-  SPRY_TRY(spry_array_of(c->boxes[SPRY_OURS].vector, side, SPRY_READ, &pass->arrays[2]));
+  SPRY_TRY(spry_mat_by_rows(SPRY_OP_N, parts->off_diagonal, side, &pass->B, copy));
+  SPRY_TRY(spry_array_of(c->buffers[SPRY_OURS].vector, side, SPRY_READ, &pass->arrays[2]));
   return spry_array_of(parts->boundary, side, SPRY_READ, &pass->arrays[3]);
 }
 
@@ -28,10 +28,10 @@ static spry_status run_on_rows(spry_pass_id id, spry_mat *A, spry_vec *b, spry_v
   SPRY_WORKSPACE(w, spry_mat_context(A), spry_common_side(spry_mat_side(A), spry_vec_side(x)));
   SPRY_OPERATION(w.ctx, "residual", 0);
   SPRY_LOCAL_MAT *own_copy = NULL;
-  SPRY_LOCAL_MAT *coupling_copy = NULL;
+  SPRY_LOCAL_MAT *off_diagonal_copy = NULL;
   spry_pass pass = {id, r->size, .alpha = spry_real(-1)};
-  if (A->parts) SPRY_TRY(add_coupling(A->parts, w.side, x, &pass, &coupling_copy));
-  SPRY_TRY(spry_mat_by_rows(SPRY_OP_N, spry_mat_own_part(A), w.side, &pass.A, &own_copy));
+  if (A->parts) SPRY_TRY(add_off_diagonal(A->parts, w.side, x, &pass, &off_diagonal_copy));
+  SPRY_TRY(spry_mat_by_rows(SPRY_OP_N, spry_diagonal_block(A), w.side, &pass.A, &own_copy));
   SPRY_TRY(spry_vec_copy(b, r));
   SPRY_TRY(spry_array_of(x, w.side, SPRY_READ, &pass.arrays[1]));
   SPRY_TRY(spry_array_of(r, w.side, SPRY_UPDATE, &pass.arrays[0]));

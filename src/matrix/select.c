@@ -4,29 +4,29 @@
 #include "matrix/underflow.h"
 #include "matrix/workspace.h"
 
-spry_turn spry_turn_for(spry_op op, const spry_mat *A) {
-  return (spry_turn){(op != SPRY_OP_N) != spry_is_by_columns(A),
-                     op == SPRY_OP_H && spry_is_complex(A->shape.type)};
+spry_transposition spry_transposition_for(spry_op op, const spry_mat *A) {
+  return (spry_transposition){(op != SPRY_OP_N) != spry_is_by_columns(A),
+                              op == SPRY_OP_H && spry_is_complex(A->shape.type)};
 }
 
-spry_selection spry_all_of(const spry_mat *A, spry_turn turn) {
+spry_selection spry_all_of(const spry_mat *A, spry_transposition transposition) {
   const spry_sparse *S = &A->shape;
-  return (spry_selection){{0, S->rows, 0, S->cols, -S->rows, S->cols}, turn, S->type};
+  return (spry_selection){{0, S->rows, 0, S->cols, -S->rows, S->cols}, transposition, S->type};
 }
 
-static spry_status blank_origins(spry_mat *B, spry_side side, spry_array *origins) {
-  *origins = spry_i32_array(NULL, B->shape.nnz);
-  B->recipe.origins.bytes = origins->count * (int64_t)sizeof(int32_t);
-  return spry_mirror_access(&B->recipe.origins, side, SPRY_OVERWRITE, &origins->data);
+static spry_status blank_permutation(spry_mat *B, spry_side side, spry_array *permutation) {
+  *permutation = spry_i32_array(NULL, B->shape.nnz);
+  B->value_map.permutation.bytes = permutation->count * (int64_t)sizeof(int32_t);
+  return spry_mirror_access(&B->value_map.permutation, side, SPRY_OVERWRITE, &permutation->data);
 }
 
 static spry_status select_rows(spry_workspace *w, const spry_sparse *A, const spry_selection *s,
                                spry_array counts, spry_mat **B) {
   spry_sparse C;
-  spry_array origins;
+  spry_array permutation;
   SPRY_TRY(spry_csr_of_counts(w, s->type, counts, s->window.cols, &C, B));
-  SPRY_TRY(blank_origins(*B, w->side, &origins));
-  return SPRY_RUN(w, list_window, C.rows, .A = *A, .C = C, .arrays = {origins},
+  SPRY_TRY(blank_permutation(*B, w->side, &permutation));
+  return SPRY_RUN(w, list_window, C.rows, .A = *A, .C = C, .arrays = {permutation},
                   .window = s->window);
 }
 
@@ -34,11 +34,11 @@ static spry_status select_rows(spry_workspace *w, const spry_sparse *A, const sp
 static spry_status select_columns(spry_workspace *w, const spry_sparse *A, const spry_selection *s,
                                   spry_array counts, spry_mat **B) {
   int64_t total;
-  spry_array rows, columns, listed_origins, origins;
+  spry_array rows, columns, listed_permutation, permutation;
   SPRY_TRY(spry_scan(w, counts, &total));
   SPRY_TRY(spry_scratch(w, SPRY_I32, total, &rows));
   SPRY_TRY(spry_scratch(w, SPRY_I32, total, &columns));
-  SPRY_TRY(spry_scratch(w, SPRY_I32, total, &listed_origins));
+  SPRY_TRY(spry_scratch(w, SPRY_I32, total, &listed_permutation));
   const int32_t nnz = (int32_t)total;
   const spry_sparse list = {s->type,
                             s->window.rows,
@@ -50,15 +50,16 @@ static spry_status select_columns(spry_workspace *w, const spry_sparse *A, const
                             .offsets = counts.data,
                             .columns = columns.data,
                             .row_of = rows.data};
-  SPRY_TRY(SPRY_RUN(w, list_window, list.rows, .A = *A, .C = list, .arrays = {listed_origins},
+  SPRY_TRY(SPRY_RUN(w, list_window, list.rows, .A = *A, .C = list, .arrays = {listed_permutation},
                     .window = s->window));
 
   spry_sparse C;
   SPRY_TRY(spry_mat_create_csr(w->ctx, s->type, list.cols, list.rows, nnz, w->side, &C, B));
-  SPRY_TRY(blank_origins(*B, w->side, &origins));
+  SPRY_TRY(blank_permutation(*B, w->side, &permutation));
   SPRY_TRY(w->device->backend->matrix->group(w->device, list.columns, nnz, C.rows, C.offsets,
-                                             origins.data));
-  return SPRY_RUN(w, follow_order, nnz, .A = list, .C = C, .arrays = {listed_origins, origins});
+                                             permutation.data));
+  return SPRY_RUN(w, follow_order, nnz, .A = list, .C = C,
+                  .arrays = {listed_permutation, permutation});
 }
 
 static spry_status select_pattern(spry_context *ctx, spry_side side, const spry_sparse *A,
@@ -68,7 +69,7 @@ static spry_status select_pattern(spry_context *ctx, spry_side side, const spry_
   SPRY_TRY(spry_scratch(&w, SPRY_I32, s->window.rows + INT64_C(1), &counts));
   SPRY_TRY(
       SPRY_RUN(&w, count_window, s->window.rows, .A = *A, .arrays = {counts}, .window = s->window));
-  return (s->turn.transposed ? select_columns : select_rows)(&w, A, s, counts, B);
+  return (s->transposition.transposed ? select_columns : select_rows)(&w, A, s, counts, B);
 }
 
 static spry_status indices_in(spry_mirror *mirror, spry_side side, spry_array *array) {
@@ -78,19 +79,19 @@ static spry_status indices_in(spry_mirror *mirror, spry_side side, spry_array *a
 
 static spry_status gather(const spry_workspace *w, spry_mat *A, spry_array source, bool conjugates,
                           spry_array misfit) {
-  spry_array origins, repeats;
+  spry_array permutation, repeats;
   spry_sparse C;
-  SPRY_TRY(indices_in(&A->recipe.origins, w->side, &origins));
-  SPRY_TRY(indices_in(&A->recipe.repeats, w->side, &repeats));
+  SPRY_TRY(indices_in(&A->value_map.permutation, w->side, &permutation));
+  SPRY_TRY(indices_in(&A->value_map.repeats, w->side, &repeats));
   SPRY_TRY(spry_mat_access(A, w->side, SPRY_OVERWRITE, &C));
-  return SPRY_RUN(w, gather, origins.count, .C = C, .arrays = {source, origins, repeats, misfit},
-                  .conjugates = conjugates);
+  return SPRY_RUN(w, gather, permutation.count, .C = C,
+                  .arrays = {source, permutation, repeats, misfit}, .conjugates = conjugates);
 }
 
 spry_status spry_mat_gather(spry_mat *A, spry_side side, const void *source, bool conjugates) {
   spry_context *ctx = spry_mat_context(A);
   SPRY_WORKSPACE(w, ctx, spry_has_device(ctx) ? side : SPRY_ON_HOST);
-  const spry_array values = {(void *)source, A->recipe.sources, A->shape.type};
+  const spry_array values = {(void *)source, A->value_map.sources, A->shape.type};
   return gather(&w, A, values, conjugates, (spry_array){0});
 }
 
@@ -116,9 +117,9 @@ static spry_status check_underflow(spry_mat *A, spry_side side, const spry_spars
   SPRY_ARENA(scratch, spry_mat_context(A));
   SPRY_LOCAL_MAT *copy = NULL;
   spry_sparse S;
-  const spry_selection exact = {cast->window, spry_turn_for(SPRY_OP_N, A), arrays->type};
+  const spry_selection exact = {cast->window, spry_transposition_for(SPRY_OP_N, A), arrays->type};
   SPRY_TRY(select_pattern(scratch.ctx, side, arrays, &exact, &copy));
-  copy->recipe.sources = spry_slots(arrays);
+  copy->value_map.sources = spry_slots(arrays);
   SPRY_TRY(spry_mat_gather(copy, side, arrays->values, false));
   SPRY_TRY(spry_mat_arrays(copy, SPRY_ON_HOST, &S));
   spry_underflow_flags rows = {"row", .count = S.rows}, cols = {"column", .count = S.cols};
@@ -142,8 +143,8 @@ spry_status spry_mat_select(spry_mat *A, spry_side side, const spry_selection *s
   spry_sparse arrays;
   SPRY_TRY(spry_mat_arrays(A, side, &arrays));
   SPRY_TRY(select_pattern(spry_mat_context(A), side, &arrays, selection, &made));
-  made->recipe.sources = spry_slots(&arrays);
-  const bool conjugates = selection->turn.conjugated;
+  made->value_map.sources = spry_slots(&arrays);
+  const bool conjugates = selection->transposition.conjugated;
   bool underflows = false;
   SPRY_TRY(selection->type == arrays.type
                ? spry_mat_gather(made, side, arrays.values, conjugates)
@@ -154,14 +155,15 @@ spry_status spry_mat_select(spry_mat *A, spry_side side, const spry_selection *s
 }
 
 spry_status spry_mat_as_csr(spry_op op, spry_mat *A, spry_side side, spry_mat **csr) {
-  const spry_selection all = spry_all_of(A, spry_turn_for(op, A));
-  if (all.turn.transposed || all.turn.conjugated || A->shape.placing != SPRY_UNSLICED)
+  const spry_selection all = spry_all_of(A, spry_transposition_for(op, A));
+  if (all.transposition.transposed || all.transposition.conjugated ||
+      A->shape.placing != SPRY_UNSLICED)
     return spry_mat_select(A, side, &all, csr);
   *csr = spry_mat_keep(A);
   return SPRY_OK;
 }
 
-void spry_mat_forget_recipe(spry_mat *A) {
-  spry_mirror_free(&A->recipe.origins);
-  A->recipe = (spry_recipe){0, A->recipe.repeats, A->recipe.repeats};
+void spry_mat_forget_value_map(spry_mat *A) {
+  spry_mirror_free(&A->value_map.permutation);
+  A->value_map = (spry_value_map){0, A->value_map.repeats, A->value_map.repeats};
 }

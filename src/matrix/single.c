@@ -1,14 +1,14 @@
 /* A copy in single precision has its original's slots, so new values need no recipe. */
 #include "matrix/single.h"
-#include "base/profile.h"
-#include "matrix/parts.h"
+#include "context/profile.h"
+#include "distributed/matrix.h"
 #include "matrix/workspace.h"
 
 static spry_status copy_pattern(spry_mat *A, spry_mat *copy) {
   SPRY_WORKSPACE(w, spry_mat_context(A), spry_mat_side(A));
   spry_sparse from, to;
-  SPRY_TRY(spry_mat_outline(A, w.side, SPRY_READ, &from));
-  SPRY_TRY(spry_mat_outline(copy, w.side, SPRY_OVERWRITE, &to));
+  SPRY_TRY(spry_mat_access_pattern(A, w.side, SPRY_READ, &from));
+  SPRY_TRY(spry_mat_access_pattern(copy, w.side, SPRY_OVERWRITE, &to));
   for (int which = 0; which < SPRY_PATTERN_ARRAYS; which++) {
     const spry_array array =
         spry_i32_array(*spry_array_in(&from, which), spry_array_length(&from, which));
@@ -31,8 +31,8 @@ static spry_status make_blank(spry_mat *A, spry_mat **copy) {
     spry_mat_lay_on(made, A->partitions[0], A->partitions[1]);
     SPRY_NEW(made->parts);
     *made->parts = (spry_parts){.halo = spry_halo_keep(parts->halo), .total_nnz = parts->total_nnz};
-    SPRY_TRY(make_blank(parts->own, &made->parts->own));
-    SPRY_TRY(make_blank(parts->coupling, &made->parts->coupling));
+    SPRY_TRY(make_blank(parts->diagonal, &made->parts->diagonal));
+    SPRY_TRY(make_blank(parts->off_diagonal, &made->parts->off_diagonal));
     SPRY_TRY(spry_vec_clone(parts->boundary, &made->parts->boundary));
   } else {
     SPRY_TRY(copy_pattern(A, made));
@@ -50,8 +50,9 @@ static spry_status round_values(spry_mat *A, spry_mat *copy) {
   SPRY_TRY(SPRY_RUN(&w, cast, spry_slots(&to),
                     .arrays = {spry_values_of(&from), spry_values_of(&to)}, .alpha = spry_real(1)));
   spry_scalar sums[SPRY_MAX_SUMS];
-  const spry_sweep total = {SPRY_SWEEP_total, to.type, spry_slots(&to), {to.values}, .sums = sums};
-  SPRY_TRY(w.device->backend->sweep(w.device, &total));
+  const spry_fused_args total = {
+      SPRY_FUSED_total, to.type, spry_slots(&to), {to.values}, .sums = sums};
+  SPRY_TRY(w.device->backend->fused(w.device, &total));
   if (isfinite(sums[1].re)) return SPRY_OK;
   return SPRY_FAIL(SPRY_ERR_LIMIT, "the matrix has a value that is not finite in %s",
                    spry_type_name(to.type));
@@ -61,15 +62,15 @@ spry_status spry_round_matrix(spry_mat *A, spry_mat **copy) {
   if (!*copy) SPRY_TRY(make_blank(A, copy));
   if (!A->parts) return round_values(A, *copy);
   (*copy)->values.version++;
-  SPRY_TRY(round_values(A->parts->own, (*copy)->parts->own));
-  return round_values(A->parts->coupling, (*copy)->parts->coupling);
+  SPRY_TRY(round_values(A->parts->diagonal, (*copy)->parts->diagonal));
+  return round_values(A->parts->off_diagonal, (*copy)->parts->off_diagonal);
 }
 
 bool spry_copy_fits(const spry_mat *A, const spry_mat *copy) {
   const spry_parts *a = A->parts, *b = copy->parts;
   return A->pattern_version == copy->pattern_version &&
-         (!a || (a->own->pattern_version == b->own->pattern_version &&
-                 a->coupling->pattern_version == b->coupling->pattern_version));
+         (!a || (a->diagonal->pattern_version == b->diagonal->pattern_version &&
+                 a->off_diagonal->pattern_version == b->off_diagonal->pattern_version));
 }
 
 /* With `kept`, alpha x is added to y. */

@@ -1,5 +1,5 @@
 /* Triangular solves. */
-#include "base/profile.h"
+#include "context/profile.h"
 #include "matrix/format.h"
 #include "matrix/operand.h"
 #include "matrix/workspace.h"

@@ -1,5 +1,5 @@
 #include "matrix/underflow.h"
-#include "base/value.h"
+#include "core/value.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef SPRY_MATRIX_UNDERFLOW_H
 #define SPRY_MATRIX_UNDERFLOW_H
 
-#include "base/arena.h"
+#include "context/arena.h"
 
 enum { SPRY_HAS_UNDERFLOW = 1, SPRY_HAS_NONZERO = 2 };
 

@@ -87,7 +87,7 @@ spry_status spry_pattern_of_counts(const spry_workspace *w, spry_type type, spry
   SPRY_TRY(spry_scan(w, counts, &nnz));
   SPRY_TRY(spry_check_room(nnz, most, "entries"));
   SPRY_TRY(spry_mat_new_csr(w->ctx, type, counts.count - 1, cols, nnz, A));
-  SPRY_TRY(spry_mat_outline(*A, w->side, SPRY_OVERWRITE, arrays));
+  SPRY_TRY(spry_mat_access_pattern(*A, w->side, SPRY_OVERWRITE, arrays));
   return spry_copy(w, counts, arrays->offsets);
 }
 

@@ -1,7 +1,7 @@
 /* The table of preconditioners, and their life as operators. */
 #include "precond/precond.h"
-#include "base/profile.h"
-#include "matrix/parts.h"
+#include "context/profile.h"
+#include "distributed/matrix.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,7 +33,7 @@ spry_status spry_precond_new(spry_mat *A, const spry_options *options, spry_prec
                "spry_precond_create",
                name);
   if (kind != &spry_none_precond) SPRY_TRY(spry_require_square(A, "precond=", name));
-  spry_mat *part = kind->takes_operators ? spry_mat_alone(A) : spry_mat_own_part(A);
+  spry_mat *part = kind->takes_operators ? spry_mat_alone(A) : spry_diagonal_block(A);
   if (kind->factorises && (options->ordering != SPRY_NATURAL_ORDER || options->matching))
     kind = &spry_reordered_precond;
   SPRY_NEW(*M);
@@ -144,7 +144,7 @@ static spry_status create(spry_mat *A, const char *options, spry_mat **M) {
 
 spry_status spry_precond_create(spry_mat *A, const char *options, spry_mat **M) {
   SPRY_NOT_NULL_ON_ANY(spry_mat_comm(A), M);
-  return SPRY_PASS(SPRY_MAKE_TOGETHER(spry_mat_comm(A), M, create(A, options, M)));
+  return SPRY_PASS(SPRY_MAKE_COLLECTIVELY(spry_mat_comm(A), M, create(A, options, M)));
 }
 
 static spry_status update(spry_mat *M, spry_precond *inner) {
@@ -155,7 +155,7 @@ static spry_status update(spry_mat *M, spry_precond *inner) {
                "M's matrix has changed its size; create another preconditioner");
   spry_mat_presume_changed(inner->A);
   bool is_stale = inner->computed != inner->A->values.version;
-  SPRY_TRY(spry_any_of(inner->A->comm, &is_stale));
+  SPRY_TRY(spry_allreduce_or(inner->A->comm, &is_stale));
   if (!is_stale) return SPRY_OK;
   inner->computed = 0;
   M->values.version++; /* solvers must not replay what they recorded with it */
@@ -166,7 +166,7 @@ static spry_status update(spry_mat *M, spry_precond *inner) {
 spry_status spry_precond_update(spry_mat *M) {
   spry_precond *inner = spry_precond_of(M);
   SPRY_REQUIRE(inner, "M did not come from spry_precond_create");
-  return SPRY_PASS(SPRY_TOGETHER(M->comm, update(M, inner)));
+  return SPRY_PASS(SPRY_COLLECTIVELY(M->comm, update(M, inner)));
 }
 
 spry_status spry_precond_freeze(spry_mat *M) {

@@ -1,7 +1,7 @@
 /* A preconditioner of B = P A Q, where P and Q permute and may scale, as one of A: M = Q M_B P. */
-#include "base/profile.h"
-#include "precond/matching.h"
-#include "precond/ordering.h"
+#include "context/profile.h"
+#include "ordering/matching.h"
+#include "ordering/ordering.h"
 #include "precond/precond.h"
 
 #include <stdio.h>
@@ -57,32 +57,33 @@ static spry_status set_scales(const spry_mat *A, const int32_t *order, const dou
 /* Deals A's columns out to B's rows in their new order, which leaves each row sorted. */
 static spry_status permute_pattern(spry_mat *A, const int32_t *order, state *s) {
   SPRY_WORKSPACE(w, spry_mat_context(A), SPRY_ON_HOST);
-  SPRY_LOCAL_MAT *turned = NULL;
-  const spry_selection all = spry_all_of(A, spry_turn_for(SPRY_OP_T, A));
+  SPRY_LOCAL_MAT *transposed = NULL;
+  const spry_selection all = spry_all_of(A, spry_transposition_for(SPRY_OP_T, A));
   const int32_t n = A->shape.rows, nnz = A->shape.nnz, *places, *sources;
   spry_pattern T;
-  SPRY_TRY(spry_mat_select(A, spry_mat_side(A), &all, &turned));
-  SPRY_TRY(spry_mat_pattern(turned, SPRY_ON_HOST, &T));
-  SPRY_TRY(spry_mirror_access(&turned->recipe.origins, SPRY_ON_HOST, SPRY_READ, (void **)&sources));
+  SPRY_TRY(spry_mat_select(A, spry_mat_side(A), &all, &transposed));
+  SPRY_TRY(spry_mat_pattern(transposed, SPRY_ON_HOST, &T));
+  SPRY_TRY(spry_mirror_access(&transposed->value_map.permutation, SPRY_ON_HOST, SPRY_READ,
+                              (void **)&sources));
   SPRY_TRY(spry_vec_access(s->rows.places, SPRY_ON_HOST, SPRY_READ, (void **)&places));
 
   spry_array counts;
   spry_sparse B;
   SPRY_TRY(spry_scratch(&w, SPRY_I32, n + INT64_C(1), &counts));
   SPRY_TRY(spry_clear(&w, counts));
-  int32_t *next = counts.data, *origins;
+  int32_t *next = counts.data, *permutation;
   for (int32_t k = 0; k < nnz; k++) next[places[T.columns[k]]]++;
   spry_mat_destroy(spry_mat_take(&s->B));
   SPRY_TRY(spry_csr_of_counts(&w, A->shape.type, counts, n, &B, &s->B));
-  s->B->recipe.sources = turned->recipe.sources;
-  s->B->recipe.origins.bytes = turned->recipe.origins.bytes;
-  SPRY_TRY(
-      spry_mirror_access(&s->B->recipe.origins, SPRY_ON_HOST, SPRY_OVERWRITE, (void **)&origins));
+  s->B->value_map.sources = transposed->value_map.sources;
+  s->B->value_map.permutation.bytes = transposed->value_map.permutation.bytes;
+  SPRY_TRY(spry_mirror_access(&s->B->value_map.permutation, SPRY_ON_HOST, SPRY_OVERWRITE,
+                              (void **)&permutation));
   for (int32_t j = 0; j < n; j++)
     for (int32_t k = T.offsets[order[j]]; k < T.offsets[order[j] + 1]; k++) {
       const int32_t slot = next[places[T.columns[k]]]++;
       B.columns[slot] = j;
-      origins[slot] = sources[k];
+      permutation[slot] = sources[k];
     }
   return spry_mat_place(s->B, spry_mat_placement(A));
 }
@@ -212,10 +213,10 @@ static spry_status permute(spry_pass_id way, const renumbering *r, spry_vec *fro
 
 static spry_status apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) {
   const state *s = M->state;
-  const bool is_turned = op != SPRY_OP_N;
-  SPRY_TRY(permute(SPRY_PASS_enter_order, is_turned ? &s->columns : &s->rows, r, z));
+  const bool is_transposed = op != SPRY_OP_N;
+  SPRY_TRY(permute(SPRY_PASS_enter_order, is_transposed ? &s->columns : &s->rows, r, z));
   SPRY_TRY(s->inner->kind->apply(s->inner, op, z, s->between));
-  return permute(SPRY_PASS_leave_order, is_turned ? &s->rows : &s->columns, s->between, z);
+  return permute(SPRY_PASS_leave_order, is_transposed ? &s->rows : &s->columns, s->between, z);
 }
 
 const spry_precond_kind spry_reordered_precond = {.state_bytes = sizeof(state),

@@ -16,20 +16,20 @@ spry_status spry_check_scalars(spry_type type, spry_scalar alpha, spry_scalar be
   return spry_is_zero(alpha) ? refuse_underflow(type, beta, "beta") : SPRY_OK;
 }
 
-static spry_status run(spry_sweep_id id, spry_scalar alpha, spry_vec *x, spry_scalar beta,
+static spry_status run(spry_fused_id id, spry_scalar alpha, spry_vec *x, spry_scalar beta,
                        spry_vec *y) {
-  const spry_vec_sweep sweep = {.id = id,
-                                .vectors = {x, y},
-                                .k = {alpha, beta},
-                                .operation = id == SPRY_SWEEP_scaled_copy ? "axpby" : NULL};
-  return spry_vec_run(&sweep, NULL, NULL);
+  const spry_fused_call fused = {.id = id,
+                                 .vectors = {x, y},
+                                 .k = {alpha, beta},
+                                 .operation = id == SPRY_FUSED_scaled_copy ? "axpby" : NULL};
+  return spry_run_fused(&fused, NULL, NULL);
 }
 
 static spry_status fill(spry_vec *x, spry_scalar value) {
   SPRY_TRY(spry_vec_check_operands(1, &x));
   SPRY_TRY(spry_check_fits(x->type, value, "the value"));
   SPRY_TRY(refuse_underflow(x->type, value, "the value"));
-  return run(SPRY_SWEEP_fill, value, x, spry_real(0), NULL);
+  return run(SPRY_FUSED_fill, value, x, spry_real(0), NULL);
 }
 
 spry_status spry_vec_fill(spry_vec *x, double value) {
@@ -46,7 +46,7 @@ spry_status spry_vec_rescale(spry_scalar alpha, spry_vec *x) {
   SPRY_TRY(spry_check_scalars(x->type, alpha, spry_real(0)));
   if (spry_is_zero(alpha)) return fill(x, alpha);
   if (spry_is_one(alpha)) return spry_mirror_check(spry_vec_mirror(x), SPRY_UPDATE);
-  return run(SPRY_SWEEP_scale, alpha, x, spry_real(0), NULL);
+  return run(SPRY_FUSED_scale, alpha, x, spry_real(0), NULL);
 }
 
 spry_status spry_vec_scale(double alpha, spry_vec *x) {
@@ -66,8 +66,8 @@ static spry_status check(int count, spry_vec *const *vectors, spry_scalar alpha,
 spry_status spry_vec_combine(spry_scalar alpha, spry_vec *x, spry_scalar beta, spry_vec *y) {
   SPRY_TRY(check(2, (spry_vec *[]){x, y}, alpha, beta));
   if (spry_is_zero(alpha)) return spry_vec_rescale(beta, y);
-  if (!spry_is_zero(beta)) return run(SPRY_SWEEP_axpby, alpha, x, beta, y);
-  return run(spry_is_one(alpha) ? SPRY_SWEEP_copy : SPRY_SWEEP_scaled_copy, alpha, x, beta, y);
+  if (!spry_is_zero(beta)) return run(SPRY_FUSED_axpby, alpha, x, beta, y);
+  return run(spry_is_one(alpha) ? SPRY_FUSED_copy : SPRY_FUSED_scaled_copy, alpha, x, beta, y);
 }
 
 spry_status spry_vec_copy(spry_vec *x, spry_vec *y) {
@@ -88,11 +88,11 @@ spry_status spry_vec_axpby_complex(const spry_c64 *alpha, spry_vec *x, const spr
 
 static spry_status waxpby(spry_scalar alpha, spry_vec *x, spry_scalar beta, spry_vec *y,
                           spry_vec *z) {
-  const spry_vec_sweep sweep = {SPRY_SWEEP_waxpby, {x, y, z}, .k = {alpha, beta}};
-  SPRY_TRY(check(3, sweep.vectors, alpha, beta));
+  const spry_fused_call fused = {SPRY_FUSED_waxpby, {x, y, z}, .k = {alpha, beta}};
+  SPRY_TRY(check(3, fused.vectors, alpha, beta));
   if (spry_is_zero(alpha)) return spry_vec_combine(beta, y, alpha, z);
   if (spry_is_zero(beta)) return spry_vec_combine(alpha, x, beta, z);
-  return spry_vec_run(&sweep, NULL, NULL);
+  return spry_run_fused(&fused, NULL, NULL);
 }
 
 spry_status spry_vec_waxpby(double alpha, spry_vec *x, double beta, spry_vec *y, spry_vec *z) {
@@ -109,9 +109,9 @@ spry_status spry_vec_waxpby_complex(const spry_c64 *alpha, spry_vec *x, const sp
 /* A sweep reads a missing vector as ones. */
 static spry_status shift(spry_scalar alpha, spry_vec *x, spry_vec *y) {
   SPRY_TRY(check(2, (spry_vec *[]){x, y}, alpha, spry_real(1)));
-  const spry_vec_sweep sweep = {
-      SPRY_SWEEP_shifted, {x, NULL, y}, .k = {alpha}, .operation = "shift"};
-  return spry_vec_run(&sweep, NULL, NULL);
+  const spry_fused_call fused = {
+      SPRY_FUSED_shifted, {x, NULL, y}, .k = {alpha}, .operation = "shift"};
+  return spry_run_fused(&fused, NULL, NULL);
 }
 
 spry_status spry_vec_shift(double alpha, spry_vec *x, spry_vec *y) {
@@ -125,13 +125,13 @@ spry_status spry_vec_shift_complex(const spry_c64 *alpha, spry_vec *x, spry_vec 
 
 static spry_status multiply_add(spry_scalar alpha, spry_vec *x, spry_vec *y, spry_scalar beta,
                                 spry_vec *z) {
-  const spry_vec_sweep sweep = {spry_is_zero(beta) ? SPRY_SWEEP_scaled_multiply
-                                                   : SPRY_SWEEP_multiply_add,
-                                {x, y, z},
-                                .k = {alpha, beta},
-                                .operation = "multiply_add"};
-  SPRY_TRY(check(3, sweep.vectors, alpha, beta));
-  return spry_is_zero(alpha) ? spry_vec_rescale(beta, z) : spry_vec_run(&sweep, NULL, NULL);
+  const spry_fused_call fused = {spry_is_zero(beta) ? SPRY_FUSED_scaled_multiply
+                                                    : SPRY_FUSED_multiply_add,
+                                 {x, y, z},
+                                 .k = {alpha, beta},
+                                 .operation = "multiply_add"};
+  SPRY_TRY(check(3, fused.vectors, alpha, beta));
+  return spry_is_zero(alpha) ? spry_vec_rescale(beta, z) : spry_run_fused(&fused, NULL, NULL);
 }
 
 spry_status spry_vec_multiply_add(double alpha, spry_vec *x, spry_vec *y, double beta,
@@ -147,33 +147,45 @@ spry_status spry_vec_multiply_add_complex(const spry_c64 *alpha, spry_vec *x, sp
       multiply_add(spry_load(SPRY_C64, alpha, 0), x, y, spry_load(SPRY_C64, beta, 0), z));
 }
 
-static spry_status apply(const char *operation, spry_sweep_id id, spry_vec *x, spry_vec *y,
+static spry_status apply(const char *operation, spry_fused_id id, spry_vec *x, spry_vec *y,
                          spry_vec *z) {
-  const spry_vec_sweep sweep = {.id = id, .vectors = {x, y, z}, .operation = operation};
-  return spry_vec_run(&sweep, NULL, NULL);
+  const spry_fused_call fused = {.id = id, .vectors = {x, y, z}, .operation = operation};
+  return spry_run_fused(&fused, NULL, NULL);
 }
 
 spry_status spry_vec_multiply(spry_vec *x, spry_vec *y, spry_vec *z) {
   SPRY_TRY(spry_vec_check_operands(3, (spry_vec *[]){x, y, z}));
-  return SPRY_PASS(apply("multiply", SPRY_SWEEP_multiply, x, y, z));
+  return SPRY_PASS(apply("multiply", SPRY_FUSED_multiply, x, y, z));
 }
 
 spry_status spry_vec_divide(spry_vec *x, spry_vec *y, spry_vec *z) {
   SPRY_TRY(spry_vec_check_operands(3, (spry_vec *[]){x, y, z}));
-  return SPRY_PASS(apply("divide", SPRY_SWEEP_divide, x, y, z));
+  return SPRY_PASS(apply("divide", SPRY_FUSED_divide, x, y, z));
 }
 
 spry_status spry_vec_invert(spry_vec *x, spry_vec *y) {
   SPRY_TRY(spry_vec_check_operands(2, (spry_vec *[]){x, y}));
-  return SPRY_PASS(apply("invert", SPRY_SWEEP_divide, NULL, x, y));
+  return SPRY_PASS(apply("invert", SPRY_FUSED_divide, NULL, x, y));
 }
 
 spry_status spry_vec_abs(spry_vec *x, spry_vec *y) {
   SPRY_TRY(spry_vec_check_operands(2, (spry_vec *[]){x, y}));
-  return SPRY_PASS(apply("abs", SPRY_SWEEP_modulus, x, y, NULL));
+  return SPRY_PASS(apply("abs", SPRY_FUSED_modulus, x, y, NULL));
 }
 
 spry_status spry_vec_conjugate(spry_vec *x, spry_vec *y) {
   SPRY_TRY(spry_vec_check_operands(2, (spry_vec *[]){x, y}));
-  return SPRY_PASS(apply("conjugate", SPRY_SWEEP_conjugated, x, y, NULL));
+  return SPRY_PASS(apply("conjugate", SPRY_FUSED_conjugated, x, y, NULL));
+}
+
+spry_status spry_scale_by(spry_op op, spry_vec *diagonal, spry_vec *x, spry_vec *y) {
+  const spry_fused_call fused = {.id = op == SPRY_OP_H ? SPRY_FUSED_conjugate_multiply
+                                                       : SPRY_FUSED_multiply,
+                                 .vectors = {diagonal, x, y}};
+  return spry_run_fused(&fused, NULL, NULL);
+}
+
+spry_status spry_divide_by(spry_vec *diagonal, spry_vec *x, spry_vec *y) {
+  const spry_fused_call fused = {.id = SPRY_FUSED_divide, .vectors = {x, diagonal, y}};
+  return spry_run_fused(&fused, NULL, NULL);
 }

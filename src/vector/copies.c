@@ -1,5 +1,5 @@
 /* A vector's elements copied as they are: to and from host arrays, and into new storage. */
-#include "base/profile.h"
+#include "context/profile.h"
 #include "vector/vector.h"
 
 static spry_status load(const void *source, int64_t offset, int64_t count, spry_vec *x,

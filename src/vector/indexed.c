@@ -1,5 +1,5 @@
 /* Gather and scatter. */
-#include "base/profile.h"
+#include "context/profile.h"
 #include "vector/vector.h"
 
 static spry_status find_bad_index(spry_device *device, const spry_indices *list, bool distinct,
@@ -75,9 +75,10 @@ static spry_status move(spry_vec *indices, int base, spry_vec *x, spry_vec *y, b
   const bool on_host = spry_vec_side(indices) == SPRY_ON_HOST || spry_vec_side(x) == SPRY_ON_HOST ||
                        spry_vec_side(y) == SPRY_ON_HOST;
   const spry_side side = on_host ? SPRY_ON_HOST : SPRY_ON_DEVICE;
-  spry_move call = {.indices = {indices->type, NULL, indices->size, base, (scatters ? y : x)->size},
-                    .scatters = scatters,
-                    .type = x->type};
+  spry_move_args call = {
+      .indices = {indices->type, NULL, indices->size, base, (scatters ? y : x)->size},
+      .scatters = scatters,
+      .type = x->type};
   SPRY_TRY(spry_vec_access(indices, side, SPRY_READ, (void **)&call.indices.data));
   SPRY_TRY(check_indices(&ctx->on[side], indices, &call.indices, scatters));
   SPRY_TRY(spry_vec_access(x, side, SPRY_READ, (void **)&call.source));

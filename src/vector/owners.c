@@ -1,5 +1,5 @@
 /* From global indices to their owners and places, and back. */
-#include "base/value.h"
+#include "core/value.h"
 #include "vector/partition.h"
 
 #include <stdlib.h>
@@ -9,7 +9,7 @@ int spry_context_ranks(const spry_context *ctx) { return spry_ranks_in(ctx->comm
 
 spry_status spry_context_agree(spry_context *ctx, spry_status status) {
   SPRY_NOT_NULL(ctx);
-  return SPRY_PASS(SPRY_TOGETHER(spry_comm_of(ctx), status));
+  return SPRY_PASS(SPRY_COLLECTIVELY(spry_comm_of(ctx), status));
 }
 
 int64_t spry_partition_size(const spry_partition *p) { return p->size; }
@@ -151,5 +151,5 @@ spry_status spry_partition_owners(spry_partition *p, int64_t count, spry_type in
                                   const void *indices, int32_t *owners) {
   SPRY_NOT_NULL(p);
   const spry_given_indices given = {count, index_type, base, indices};
-  return SPRY_PASS(SPRY_TOGETHER(spry_partition_comm(p), find_given(p, &given, owners)));
+  return SPRY_PASS(SPRY_COLLECTIVELY(spry_partition_comm(p), find_given(p, &given, owners)));
 }

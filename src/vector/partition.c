@@ -1,7 +1,7 @@
 /* Making partitions. */
 #include "vector/partition.h"
-#include "base/value.h"
-#include "kernels/random.h"
+#include "core/random.h"
+#include "core/value.h"
 
 #include <stdlib.h>
 
@@ -26,7 +26,7 @@ static spry_status from_all_ranks(spry_arena *arena, double value, spry_scalar *
   SPRY_TAKE(arena, spry_ranks_in(comm), *values);
   for (int rank = 0; rank < spry_ranks_in(comm); rank++)
     (*values)[rank] = spry_real(rank == spry_rank_in(comm) ? value : 0);
-  return spry_sum_over(comm, *values, spry_ranks_in(comm));
+  return spry_allreduce_sum(comm, *values, spry_ranks_in(comm));
 }
 
 /* Sets the sizes, and the starts as if the ranks had blocks. */
@@ -106,7 +106,7 @@ static spry_status by_indices(spry_partition *p, int64_t count, int base) {
     p->has_gaps |= p->indices[k] >= p->size;
   }
   SPRY_TRY(spry_table_make(&p->arena, count, count, p->indices, &p->places));
-  SPRY_TRY(spry_any_of(spry_partition_comm(p), &p->has_gaps));
+  SPRY_TRY(spry_allreduce_or(spry_partition_comm(p), &p->has_gaps));
   return register_indices(p, base);
 }
 
@@ -144,7 +144,7 @@ static spry_status take_fingerprint(spry_partition *p) {
       hash = (uint64_t)(0x1p53 * spry_random(hash + (uint64_t)k, (uint64_t)index));
   }
   spry_scalar sum = spry_real(floor(0x1p40 * spry_random(rank, hash)));
-  SPRY_TRY(spry_sum_over(spry_partition_comm(p), &sum, 1));
+  SPRY_TRY(spry_allreduce_sum(spry_partition_comm(p), &sum, 1));
   p->fingerprint = sum.re;
   return SPRY_OK;
 }

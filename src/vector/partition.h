@@ -1,7 +1,7 @@
 #ifndef SPRY_VECTOR_PARTITION_H
 #define SPRY_VECTOR_PARTITION_H
 
-#include "base/exchange.h"
+#include "comm/exchange.h"
 #include "vector/table.h"
 
 #include <spry/partition.h>

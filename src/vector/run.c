@@ -1,5 +1,5 @@
 /* From handles to a backend's sweep. */
-#include "base/profile.h"
+#include "context/profile.h"
 #include "vector/vector.h"
 
 #include <string.h>
@@ -22,26 +22,26 @@ spry_status spry_vec_check_operands(int count, spry_vec *const *vectors) {
 
 /* A vector that is named twice gets the access that covers both uses. A solver's sweep overwrites
  * nothing for certain, since it does nothing once the solver has stopped. */
-static spry_intent intent_of(const spry_vec_sweep *sweep, const spry_vec *x) {
-  bool reads = sweep->link.scalars != NULL, writes = false;
-  const char *access = spry_line_of(sweep->id).access;
+static spry_intent intent_of(const spry_fused_call *fused, const spry_vec *x) {
+  bool reads = fused->epilogue.scalars != NULL, writes = false;
+  const char *access = spry_line_of(fused->id).access;
   for (int j = 0; access[j]; j++) {
-    if (!sweep->vectors[j] || !spry_vec_coincides(sweep->vectors[j], x)) continue;
+    if (!fused->vectors[j] || !spry_vec_coincides(fused->vectors[j], x)) continue;
     reads |= access[j] != 'w';
     writes |= access[j] != 'r';
   }
   return !writes ? SPRY_READ : reads ? SPRY_UPDATE : SPRY_OVERWRITE;
 }
 
-spry_status spry_vec_run(const spry_vec_sweep *sweep, spry_comm *comm, spry_scalar *sums) {
-  spry_sweep call = {.id = sweep->id, .sums = sums, .rule = sweep->link.rule};
-  memcpy(call.k, sweep->k, sizeof call.k);
-  const spry_sweep_line line = spry_line_of(sweep->id);
+spry_status spry_run_fused(const spry_fused_call *fused, spry_comm *comm, spry_scalar *sums) {
+  spry_fused_args call = {.id = fused->id, .sums = sums, .update = fused->epilogue.update};
+  memcpy(call.k, fused->k, sizeof call.k);
+  const spry_fused_line line = spry_line_of(fused->id);
   int64_t bytes = 0;
   spry_context *ctx = NULL;
   spry_side side = SPRY_ON_DEVICE;
   for (int j = 0; j < SPRY_MAX_VECTORS; j++) {
-    const spry_vec *x = sweep->vectors[j];
+    const spry_vec *x = fused->vectors[j];
     if (!x) continue;
     ctx = spry_vec_context(x);
     call.type = x->type;
@@ -50,16 +50,17 @@ spry_status spry_vec_run(const spry_vec_sweep *sweep, spry_comm *comm, spry_scal
     bytes += spry_vec_bytes(x) * (line.access[j] == 'u' ? 2 : 1);
   }
   SPRY_REQUIRE(ctx, "a sweep needs a vector");
-  SPRY_OPERATION(ctx, sweep->operation ? sweep->operation : line.name, bytes);
+  SPRY_OPERATION(ctx, fused->operation ? fused->operation : line.name, bytes);
 
-  if (sweep->link.scalars)
-    SPRY_TRY(spry_mirror_access(sweep->link.scalars, side, SPRY_UPDATE, (void **)&call.scalars));
+  if (fused->epilogue.scalars)
+    SPRY_TRY(
+        spry_mirror_access(fused->epilogue.scalars, side, SPRY_UPDATE, (void **)&call.scalars));
   for (int j = 0; j < SPRY_MAX_VECTORS; j++) {
-    spry_vec *x = sweep->vectors[j];
-    if (x) SPRY_TRY(spry_vec_access(x, side, intent_of(sweep, x), &call.vectors[j]));
+    spry_vec *x = fused->vectors[j];
+    if (x) SPRY_TRY(spry_vec_access(x, side, intent_of(fused, x), &call.vectors[j]));
   }
-  SPRY_TRY(ctx->on[side].backend->sweep(&ctx->on[side], &call));
+  SPRY_TRY(ctx->on[side].backend->fused(&ctx->on[side], &call));
   if (!sums) return SPRY_OK;
-  return spry_keeps_maxima(sweep->id) ? spry_max_over(comm, sums, SPRY_MAX_SUMS)
-                                      : spry_sum_over(comm, sums, SPRY_MAX_SUMS);
+  return spry_keeps_maxima(fused->id) ? spry_allreduce_max(comm, sums, SPRY_MAX_SUMS)
+                                      : spry_allreduce_sum(comm, sums, SPRY_MAX_SUMS);
 }

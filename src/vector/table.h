@@ -2,7 +2,7 @@
 #ifndef SPRY_VECTOR_TABLE_H
 #define SPRY_VECTOR_TABLE_H
 
-#include "base/arena.h"
+#include "context/arena.h"
 
 typedef struct {
   int32_t *slots; /* each a place, or -1; at most half are taken */

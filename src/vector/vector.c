@@ -1,6 +1,6 @@
 /* A vector's life, and the user's access to it. */
 #include "vector/vector.h"
-#include "base/access.h"
+#include "context/access.h"
 
 #include <stdlib.h>
 

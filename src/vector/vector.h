@@ -1,10 +1,11 @@
 #ifndef SPRY_VECTOR_VECTOR_H
 #define SPRY_VECTOR_VECTOR_H
 
-#include "base/mirror.h"
-#include "base/value.h"
+#include "context/mirror.h"
+#include "core/value.h"
 #include "vector/partition.h"
 
+#include <spry/operations.h>
 #include <spry/vector.h>
 
 /* What a vector and its slices share. */
@@ -81,40 +82,46 @@ spry_status spry_check_scalars(spry_type type, spry_scalar alpha, spry_scalar be
 /* What ties a sweep or a product into a running solver. */
 typedef struct {
   spry_mirror *scalars; /* holds a spry_scalars */
-  spry_rule rule;
-} spry_link;
+  spry_scalar_update update;
+} spry_epilogue;
 
-/* A sweep over handles; spry_sweep describes the fields. */
+/* A sweep over handles; spry_fused_args describes the fields. */
 typedef struct {
-  spry_sweep_id id;
+  spry_fused_id id;
   spry_vec *vectors[SPRY_MAX_VECTORS];
   spry_scalar k[SPRY_COEFFICIENTS];
-  spry_link link;
+  spry_epilogue epilogue;
   const char *operation; /* its name in the profile; by default the sweep's */
-} spry_vec_sweep;
+} spry_fused_call;
 
 /* Brings the operands to one side and runs the sweep there. An unlinked sweep with sums returns
  * them, added up over `comm`. */
-spry_status spry_vec_run(const spry_vec_sweep *sweep, spry_comm *comm, spry_scalar *sums);
+spry_status spry_run_fused(const spry_fused_call *fused, spry_comm *comm, spry_scalar *sums);
 
-/* Work against a basis of any size, as kernels/basis.h describes it. The coefficients are in the
- * table of the link's scalars. */
+/* Work against a basis of any size, as backend/kernels/basis.h describes it. The coefficients are
+ * in the table of the link's scalars. */
 typedef struct {
   spry_basis_task task;
   spry_vec *const *columns;
   int64_t count;
   spry_vec *vectors[2];
   int64_t at[2]; /* where each vector's coefficients start */
-  spry_link link;
+  spry_epilogue epilogue;
   bool ignores_stop; /* and so has no rule */
-} spry_vec_basis;
+} spry_basis_call;
 
-spry_status spry_vec_run_basis(const spry_vec_basis *work);
+spry_status spry_run_basis(const spry_basis_call *work);
 
 /* The public operations, for any scalar and any communicator. */
 spry_status spry_vec_rescale(spry_scalar alpha, spry_vec *x);
 spry_status spry_vec_combine(spry_scalar alpha, spry_vec *x, spry_scalar beta, spry_vec *y);
 spry_status spry_vec_norm(spry_comm *comm, spry_vec *x, double *norm);
 spry_status spry_vec_largest(spry_comm *comm, spry_vec *x, double *norm); /* the infinity norm */
+
+/* y = op(diag(diagonal)) x, where y may be x. */
+spry_status spry_scale_by(spry_op op, spry_vec *diagonal, spry_vec *x, spry_vec *y);
+
+/* y = diag(diagonal)^-1 x, likewise. */
+spry_status spry_divide_by(spry_vec *diagonal, spry_vec *x, spry_vec *y);
 
 #endif

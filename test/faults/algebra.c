@@ -19,14 +19,14 @@ static void matrix_and_factors(void) {
   OK(spry_vec_release(scene.x));
 }
 
-TEST(S5_scaling) {
+TEST(faults_lose_nothing_in_scaling) {
   FOR_EACH_VARIANT (FORMATS) {
     SURVIVES(matrix_and_factors(), spry_mat_scale_left(scene.x, scene.A));
     SURVIVES(matrix_and_factors(), spry_mat_scale_right(scene.x, scene.A));
   }
 }
 
-TEST(S5_measuring) {
+TEST(faults_lose_nothing_in_measuring) {
   FOR_EACH_VARIANT (FORMATS) {
     SURVIVES(matrix(), spry_mat_diagonal(scene.A, scene.x));
     for (spry_op op = SPRY_OP_N; op <= SPRY_OP_T; op++) {
@@ -38,14 +38,14 @@ TEST(S5_measuring) {
   }
 }
 
-TEST(S5_parts_of_matrices) {
+TEST(faults_lose_nothing_in_parts_of_matrices) {
   FOR_EACH_VARIANT (FORMATS) {
     SURVIVES(matrix(), spry_mat_triangle(scene.A, SPRY_LOWER, 0, &scene.new_mat));
     SURVIVES(matrix(), spry_mat_submatrix(scene.A, 1, 4, 0, 3, &scene.new_mat));
   }
 }
 
-TEST(S5_sums_and_products_of_matrices) {
+TEST(faults_lose_nothing_in_sums_and_products_of_matrices) {
   FOR_EACH_VARIANT (FORMATS) {
     SURVIVES(matrices(), spry_mat_add(SPRY_OP_T, scene.A, 2, SPRY_OP_N, scene.B, &scene.new_mat));
     SURVIVES(matrices(), spry_spgemm(SPRY_OP_N, scene.A, SPRY_OP_T, scene.B, &scene.new_mat));

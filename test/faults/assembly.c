@@ -22,7 +22,7 @@ static void matrix_with_waiting_entries(void) {
 #define NEW(call, ...) \
   spry_mat_##call(ctx, variant.type, variant.format, __VA_ARGS__, &scene.new_mat)
 
-TEST(S5_construction) {
+TEST(faults_lose_nothing_in_construction) {
   FOR_EACH_VARIANT (FORMATS) {
     SURVIVES(values(), NEW(from_coo, ORDER, ORDER, COUNT, SPRY_I32, 0, rows, cols, scene.array));
     SURVIVES(values(), NEW(from_csr, 3, ORDER, COUNT, SPRY_I32, 0, offsets, cols, scene.array));
@@ -36,7 +36,7 @@ TEST(S5_construction) {
                                        scene.array, &scene.new_mat));
 }
 
-TEST(S5_insertion_and_resizing) {
+TEST(faults_lose_nothing_in_insertion_and_resizing) {
   SURVIVES(matrix(), spry_mat_insert(scene.A, COUNT, SPRY_I32, 0, rows, cols, scene.array));
   SURVIVES(matrix_with_waiting_entries(), spry_mat_reserve(scene.A, 1000));
   SURVIVES(matrix_with_waiting_entries(), spry_mat_trim(scene.A));
@@ -54,7 +54,7 @@ static void matrix_and_news(void) {
   scene.x = multiples(COUNT, 1);
 }
 
-TEST(S5_entries_by_their_indices) {
+TEST(faults_lose_nothing_in_entries_by_their_indices) {
   FOR_EACH_VARIANT (FORMATS) {
     SURVIVES(matrix(), spry_mat_update(scene.A, COUNT, SPRY_I32, 0, rows, cols, scene.array,
                                        SPRY_REPEATS_ADD, &scene.count));
@@ -83,7 +83,7 @@ static spry_status reformat_and_set_values(void) {
   return status == SPRY_OK ? spry_mat_set_values(scene.A, SPRY_ON_HOST, news) : status;
 }
 
-TEST(S5_new_values_on_a_pattern) {
+TEST(faults_lose_nothing_in_new_values_on_a_pattern) {
   FOR_EACH_VARIANT (FORMATS)
     SURVIVES(pattern_with_news_on(SPRY_ON_DEVICE),
              spry_mat_set_values(scene.A, SPRY_ON_DEVICE, news));

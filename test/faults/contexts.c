@@ -1,5 +1,5 @@
 /* Faults in contexts themselves: their layers, their pinned memory and their stage. */
-#include "base/context.h"
+#include "context/context.h"
 
 #include "survival.h"
 
@@ -24,13 +24,13 @@ static spry_status pin_and_free(void) {
   return status;
 }
 
-TEST(S5_contexts_and_pinned_memory) {
+TEST(faults_lose_nothing_in_contexts_and_pinned_memory) {
   SURVIVES(operands(), create_and_destroy("profile=1 verify=1"));
   SURVIVES(operands(), pin_and_free());
 }
 
 /* A result is verified after it is written, so a failure in that finds the output changed. */
-TEST(S5_profiled_and_verified_calls) {
+TEST(faults_lose_nothing_in_profiled_and_verified_calls) {
   static const spry_triangle lower = {.half = SPRY_LOWER};
   for (int verifies = 0; verifies <= 1; verifies++) {
     use_options(subject = verifies ? "verify=1" : "profile=1");
@@ -73,11 +73,11 @@ static bool move_through_new_stage(spry_side to, int64_t victim) {
   CHECK(spry_vec_state(x) == (status == SPRY_OK ? SPRY_SYNC : before));
   if (to == SPRY_ON_DEVICE) OK(spry_vec_scale(1, x));
   expect_counting(x);
-  CHECK(ctx->stage || struck == SPRY_ERR_MEMORY);
+  CHECK(ctx->staging || struck == SPRY_ERR_MEMORY);
   return struck != SPRY_OK;
 }
 
-TEST(S5_large_copies_through_the_stage) {
+TEST(faults_lose_nothing_in_large_copies_through_the_stage) {
   use_options("threads=2");
   if (backend_is("host") || ctx->options.threads < 2) skip("the stage needs a device and threads");
   const owned *bottom = latest_owned();

@@ -10,7 +10,7 @@ static void matrix_and_file(const char *suffix) {
 #define BLOCK(...) \
   &(spry_block) { scene.x, .rows = ORDER, .cols = COLUMNS, __VA_ARGS__ }
 
-TEST(S5_writing_files) {
+TEST(faults_lose_nothing_in_writing_files) {
   FOR_EACH_VARIANT (FORMATS)
     SURVIVES(matrix_and_file(".mtx"), spry_mat_write(scene.A, NULL, NULL, scene.path));
   variant.format = SPRY_ELL;
@@ -42,7 +42,7 @@ static spry_status read_block(const char *path) {
   return status;
 }
 
-TEST(S5_reading_files) {
+TEST(faults_lose_nothing_in_reading_files) {
   const char *market = temporary_file(".mtx", NULL), *zipped = temporary_file(".mtx.gz", NULL);
   const char *boeing = temporary_file(".rua", NULL), *plain = temporary_file(".txt", "1\n2\n3\n");
   matrix_and_file("");

@@ -37,7 +37,7 @@ static void system_with_host_only_y(void) {
 #define Y_BY_ROWS BLOCK(.vector = scene.y, .order = SPRY_ROW_MAJOR)
 #define ARRAY BLOCK(.array = scene.array)
 
-TEST(S5_products_in_every_format) {
+TEST(faults_lose_nothing_in_products_in_every_format) {
   FOR_EACH_VARIANT (FORMATS)
     for (spry_op op = SPRY_OP_N; op <= SPRY_OP_T; op++) {
       SURVIVES(system_of(1), spry_spmv(op, 2, scene.A, scene.x, 0, scene.y));
@@ -46,7 +46,7 @@ TEST(S5_products_in_every_format) {
     }
 }
 
-TEST(S5_products_in_every_layout) {
+TEST(faults_lose_nothing_in_products_in_every_layout) {
   FOR_EACH_GPU_LAYOUT (layout) {
     subject = layout;
     SURVIVES(system_of(1), spry_mat_prepare(SPRY_OP_N, scene.A));
@@ -56,7 +56,7 @@ TEST(S5_products_in_every_layout) {
   }
 }
 
-TEST(S5_products_on_other_operands) {
+TEST(faults_lose_nothing_in_products_on_other_operands) {
   static const spry_c64 i = I, ones[ORDER] = {1, 1, 1, 1, 1, 1};
   variant.type = SPRY_C64;
   SURVIVES(system_of(1), spry_spmv(SPRY_OP_N, 0, scene.A, scene.x, 3, scene.y));
@@ -71,7 +71,7 @@ TEST(S5_products_on_other_operands) {
 #define SCALED \
   &(spry_triangle) { SPRY_UPPER, .left = scene.z, .right = scene.z }
 
-TEST(S5_triangular_solves_in_every_format) {
+TEST(faults_lose_nothing_in_triangular_solves_in_every_format) {
   FOR_EACH_VARIANT (FORMATS)
     for (spry_op op = SPRY_OP_N; op <= SPRY_OP_T; op++) {
       SURVIVES(system_of(1), spry_trsv(op, 1, scene.A, &lower, scene.x, 0, scene.y));
@@ -84,7 +84,7 @@ static void wide_system(void) {
   OK(spry_mat_resize(scene.A, ORDER, ORDER + 1));
 }
 
-TEST(S5_triangular_solves_on_other_operands) {
+TEST(faults_lose_nothing_in_triangular_solves_on_other_operands) {
   static const spry_c64 i = I;
   static const spry_triangle leading = {SPRY_LOWER, .leading_block = 1};
   variant.type = SPRY_C64;
@@ -106,7 +106,7 @@ static void operator_on(int64_t columns) {
   own_mat(scene.B);
 }
 
-TEST(S5_operators) {
+TEST(faults_lose_nothing_in_operators) {
   SURVIVES(system_of(1), spry_mat_from_callback(ctx, variant.type, ORDER, ORDER, apply_matrix,
                                                 scene.A, &scene.new_mat));
   SURVIVES(operator_on(1), spry_spmv(SPRY_OP_T, 2, scene.B, scene.x, 3, scene.y));

@@ -2,7 +2,7 @@
 #ifndef SPRY_TEST_FAULTS_SCENE_H
 #define SPRY_TEST_FAULTS_SCENE_H
 
-#include "../fixture.h"
+#include "support/fixture.h"
 
 enum { ORDER = 6, COLUMNS = 2, ELEMENTS = ORDER * COLUMNS };
 

@@ -1,7 +1,7 @@
 /* Faults in the set-up and the use of every preconditioner and method. */
-#include "base/options.h"
+#include "core/options.h"
 
-#include "../solver_fixture.h"
+#include "support/solver_fixture.h"
 #include "survival.h"
 
 #define NAMED(id, name) "precond=" name " coarsest=2",
@@ -44,7 +44,7 @@ static void change_pattern(void) {
   OK(spry_mat_assemble(scene.A, SPRY_REPEATS_ADD));
 }
 
-TEST(S5_setting_up_every_preconditioner) {
+TEST(faults_lose_nothing_in_setting_up_every_preconditioner) {
   FOR_EACH_OF (preconds)
     SURVIVES(system_of(1), spry_precond_create(scene.A, subject, &scene.new_mat));
 }
@@ -54,7 +54,7 @@ static void unsymmetric_matrix_with_modes(void) {
   OK(spry_mat_set_modes(scene.A, 1, &(spry_block){multiples(ORDER, 1), .rows = ORDER, .cols = 1}));
 }
 
-TEST(S5_setting_up_every_preconditioner_from_an_unsymmetric_matrix_by_columns) {
+TEST(faults_lose_nothing_in_setting_up_every_preconditioner_from_an_unsymmetric_matrix_by_columns) {
   variant.type = SPRY_C64, variant.format = SPRY_CSC;
   FOR_EACH_OF (preconds)
     if (!strstr(subject, "=ic "))
@@ -62,13 +62,13 @@ TEST(S5_setting_up_every_preconditioner_from_an_unsymmetric_matrix_by_columns) {
                spry_precond_create(scene.A, subject, &scene.new_mat));
 }
 
-TEST(S5_updating_every_preconditioner) {
+TEST(faults_lose_nothing_in_updating_every_preconditioner) {
   FOR_EACH_OF (preconds)
     if (!strstr(subject, "none"))
       SURVIVES((with_precond(&scene.updated), change_values()), spry_precond_update(scene.updated));
 }
 
-TEST(S5_applying_every_preconditioner) {
+TEST(faults_lose_nothing_in_applying_every_preconditioner) {
   FOR_EACH_OF (preconds) {
     SURVIVES(with_precond(&scene.B), spry_spmv(SPRY_OP_N, 1, scene.B, scene.x, 0, scene.output));
     SURVIVES(with_precond(&scene.B), spry_spmv(SPRY_OP_T, 1, scene.B, scene.x, 2, scene.y));
@@ -100,7 +100,7 @@ static spry_report reports[COLUMNS];
 #define BLOCK(v, ...) \
   &(spry_block) { v, .rows = ROWS, .cols = COLUMNS, __VA_ARGS__ }
 
-TEST(S5_every_method) {
+TEST(faults_lose_nothing_in_every_method) {
   use_options("rtol=1e-13");
   FOR_EACH_OF (methods) {
     SURVIVES(system_of(1), spry_solver_create(scene.A, subject, &scene.new_solver));
@@ -121,13 +121,13 @@ static void with_unequal_scales(void) {
   scene.solver = solver_for(scene.A, "rtol=1e-13 %s", subject);
 }
 
-TEST(S5_solves_of_a_scaled_system) {
+TEST(faults_lose_nothing_in_solves_of_a_scaled_system) {
   static const char *const options[] = {"precond=none", "method=lsqr", NULL};
   FOR_EACH_OF (options)
     SURVIVES(with_unequal_scales(), spry_solve(scene.solver, scene.y, scene.output, reports));
 }
 
-TEST(S5_solvers_with_other_options) {
+TEST(faults_lose_nothing_in_solvers_with_other_options) {
   static const char *const options[] = {"",
                                         "precision=mixed",
                                         "criterion=backward",
@@ -144,7 +144,7 @@ TEST(S5_solvers_with_other_options) {
            spry_solver_create_with(scene.A, scene.B, "", &scene.new_solver));
 }
 
-TEST(S5_a_solver_that_sets_up_again) {
+TEST(faults_lose_nothing_in_a_solver_that_sets_up_again) {
   static const char *const options[] = {"precond=ilu", "precision=mixed", "precond=amg coarsest=2",
                                         NULL};
   FOR_EACH_OF (options) {
@@ -189,7 +189,7 @@ static spry_status solve_in_double_after_all(void) {
   return status;
 }
 
-TEST(S5_a_solver_that_changes_its_mind) {
+TEST(faults_lose_nothing_in_a_solver_that_changes_its_mind) {
   SURVIVES(indefinite_system(), solve_both_columns());
   SURVIVES(system_that_needs_double(), solve_in_double_after_all());
 }

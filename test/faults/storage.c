@@ -10,7 +10,7 @@ static void used_matrix(void) {
   OK(spry_mat_prepare(SPRY_OP_T, scene.A));
 }
 
-TEST(S5_conversion_between_all_formats) {
+TEST(faults_lose_nothing_in_conversion_between_all_formats) {
   FOR_EACH_VARIANT (FORMATS) {
     for (spry_format format = 0; (subject = spry_format_name(format)); format++)
       SURVIVES(matrix(), spry_mat_convert(scene.A, format, &scene.new_mat));
@@ -19,7 +19,7 @@ TEST(S5_conversion_between_all_formats) {
   }
 }
 
-TEST(S5_reformatting_to_and_from_each_format) {
+TEST(faults_lose_nothing_in_reformatting_to_and_from_each_format) {
   FOR_EACH_VARIANT (FORMATS) {
     const spry_format next = spry_format_name(variant.format + 1) ? variant.format + 1 : 0;
     SURVIVES(used_matrix(), spry_mat_reformat(scene.A, next));
@@ -27,7 +27,7 @@ TEST(S5_reformatting_to_and_from_each_format) {
   }
 }
 
-TEST(S5_copies_of_matrices) {
+TEST(faults_lose_nothing_in_copies_of_matrices) {
   FOR_EACH_VARIANT (FORMATS) {
     SURVIVES(matrix(), spry_mat_clone(scene.A, &scene.new_mat));
     SURVIVES(matrix(), spry_mat_cast(scene.A, SPRY_C32, &scene.new_mat));
@@ -57,7 +57,7 @@ static void converted_matrix(void) {
   own_mat(scene.A);
 }
 
-TEST(S5_moving_matrices) {
+TEST(faults_lose_nothing_in_moving_matrices) {
   spry_pattern pattern;
   FOR_EACH_VARIANT (FORMATS) {
     SURVIVES(matrix(), spry_mat_to_gpu(scene.A));
@@ -78,7 +78,7 @@ static void matrix_with_modes(void) {
   scene.x = multiples(ELEMENTS, 1);
 }
 
-TEST(S5_modes) {
+TEST(faults_lose_nothing_in_modes) {
   static const double coordinates[ORDER] = {0, 0, 1, 0, 0, 1};
   for (spry_order order = SPRY_COLUMN_MAJOR; order <= SPRY_ROW_MAJOR; order++)
     SURVIVES(matrix_with_modes(),

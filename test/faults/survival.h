@@ -2,8 +2,8 @@
 #ifndef SPRY_TEST_FAULTS_SURVIVAL_H
 #define SPRY_TEST_FAULTS_SURVIVAL_H
 
-#include "../fault_fixture.h"
 #include "scene.h"
+#include "support/fault_fixture.h"
 
 /* Each run sets the scene anew, and then makes the call with a fault. The call must either get
  * round a lack of memory, or give the fault's status and leave the operands as they were. A second

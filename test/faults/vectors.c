@@ -42,7 +42,7 @@ static spry_status view(spry_vec *x, spry_side side, void **values) {
   return spry_vec_view(x, side, (const void **)values);
 }
 
-TEST(S5_making_and_moving_vectors) {
+TEST(faults_lose_nothing_in_making_and_moving_vectors) {
   SURVIVES(vectors(), spry_vec_create(ctx, variant.type, 3, &scene.new_vec));
   SURVIVES(vectors(),
            spry_vec_wrap(ctx, variant.type, 3, SPRY_ON_HOST, scene.array, &scene.new_vec));
@@ -63,7 +63,7 @@ TEST(S5_making_and_moving_vectors) {
   }
 }
 
-TEST(S5_vector_arithmetic) {
+TEST(faults_lose_nothing_in_vector_arithmetic) {
   const spry_c64 two = 2;
   FOR_EACH_SETTING (set) {
     SURVIVES((*set)(), spry_vec_fill(scene.z, 2));
@@ -90,7 +90,7 @@ TEST(S5_vector_arithmetic) {
   SURVIVES(vectors(), spry_vec_multiply_add_complex(&two, scene.x, scene.y, &two, scene.z));
 }
 
-TEST(S5_reductions) {
+TEST(faults_lose_nothing_in_reductions) {
   SURVIVES(vectors(), spry_vec_dot(scene.x, scene.y, &scene.number));
   SURVIVES(vectors_with_host_only_x(), spry_vec_dot(scene.x, scene.y, &scene.number));
   SURVIVES(vectors(), spry_vec_norm1(scene.x, &scene.number));
@@ -110,14 +110,14 @@ static void with_indices(void (*set)(void)) {
   scene.indices = index_vec(NUMBERS(3, 1, 0, 2, 7, 6, 5, 4, 11, 8, 10, 9));
 }
 
-TEST(S5_gather_and_scatter) {
+TEST(faults_lose_nothing_in_gather_and_scatter) {
   FOR_EACH_SETTING (set) {
     SURVIVES(with_indices(*set), spry_vec_gather(0, scene.indices, scene.x, scene.z));
     SURVIVES(with_indices(*set), spry_vec_scatter(0, scene.indices, scene.x, scene.z));
   }
 }
 
-TEST(S5_transfers) {
+TEST(faults_lose_nothing_in_transfers) {
   spry_ticket ticket;
   for (int64_t offset = 0; offset <= 1; offset++) {
     const int64_t count = ELEMENTS - offset;

@@ -12,10 +12,10 @@ contains
 
   subroutine run_argument_tests()
     !@ for TEST in sections sections_are_not_kept empty_arrays absent_arguments padded_names
-    call run("F2_TEST", TEST)
+    call run("TEST", TEST)
     !@ end
     !@ for TEST in integers_and_scalars wrong_arrays places_count_from_one empty_objects
-    call run("F2_TEST", TEST)
+    call run("TEST", TEST)
     !@ end
     call run_fatal("an_error_without_stat_stops", error_without_stat, &
                    "spry_spmv: x has 2 elements where 3 are needed")

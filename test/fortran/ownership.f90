@@ -19,18 +19,18 @@ contains
 
   subroutine run_ownership_tests()
     !@ for TEST in assignment_copies self_assignment handles_are_shared sourced_allocation
-    call run("F1_TEST", TEST)
+    call run("TEST", TEST)
     !@ end
     !@ for TEST in outdated_copy orphaned_copy intent_out function_results arrays_of_objects
-    call run("F1_TEST", TEST)
+    call run("TEST", TEST)
     !@ end
     !@ for TEST in components freeing_twice any_order_of_release failure_keeps_the_object
-    call run("F1_TEST", TEST)
+    call run("TEST", TEST)
     !@ end
-    call run("F1_many_holders", many_holders)
-    call run_fatal("F1_inquiry_of_nothing", inquiry_of_nothing, &
+    call run("many_holders", many_holders)
+    call run_fatal("inquiry_of_nothing", inquiry_of_nothing, &
                    "spry_vec_size: the object has not been created, or has been freed")
-    call run_fatal("F1_assignment_to_nothing", assignment_to_nothing, "allocated")
+    call run_fatal("assignment_to_nothing", assignment_to_nothing, "allocated")
   end subroutine run_ownership_tests
 
   function constant(value) result(x)

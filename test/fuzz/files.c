@@ -1,6 +1,6 @@
 /* What reads must also write and read back the same, wherever the reader's buffer ends in it. */
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for memfd_create */
-#include "base/element.h"
+#include "core/element.h"
 #include "fuzz.h"
 #include "io/lines.h"
 

@@ -1,7 +1,7 @@
 /* Options, as name=value words. */
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for strcasestr */
-#include "base/options.h"
-#include "base/text.h"
+#include "core/options.h"
+#include "core/text.h"
 #include "fuzz.h"
 
 #include <ctype.h>

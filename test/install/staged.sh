@@ -33,8 +33,8 @@ run_example() (
     ;;
   distributed* | psb*)
     has_program "${MPIRUN-mpirun}" || exit 0
-    # shellcheck source=test/mpi.sh
-    . "$srcdir/test/mpi.sh"
+    # shellcheck source=test/support/mpi.sh
+    . "$srcdir/test/support/mpi.sh"
     on_ranks 2 "$3"
     ;;
   *) "$3" ;; # the others check their own results, as those on ranks do

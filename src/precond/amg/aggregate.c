@@ -42,7 +42,7 @@ static spry_status find_strong(const spry_hierarchy *h, spry_amg_level *l, int32
 
 /* The pass has its graph, its node size and its first three arrays. Each round elects at least the
  * largest key that is left. */
-static spry_status elect_roots(spry_workspace *w, spry_pass pass, spry_array ratings) {
+static spry_status find_independent_set(spry_workspace *w, spry_pass pass, spry_array ratings) {
   enum { ROUNDS_BETWEEN_LOOKS = 4 };
   pass.id = SPRY_PASS_seed_node, pass.arrays[3] = ratings;
   SPRY_TRY(spry_run_pass(w, &pass));
@@ -70,7 +70,7 @@ static spry_status label_nodes(spry_workspace *w, const spry_amg_level *l, int32
   SPRY_TRY(
       spry_mat_arrays(l->galerkin.strong ? l->galerkin.strong : l->rows.local, w->side, &pass.A));
   for (int j = 0; j < 3; j++) SPRY_TRY(spry_scratch(w, SPRY_I32, nodes, &pass.arrays[j]));
-  SPRY_TRY(elect_roots(w, pass, ratings));
+  SPRY_TRY(find_independent_set(w, pass, ratings));
   *labels = pass.arrays[2];
   for (int run = 0; run < 3; run++) {
     const spry_array after = pass.arrays[run % 2];

@@ -1,8 +1,8 @@
 /* The life of a hierarchy. Each level's pattern depends on the values of the one before, so the
  * first set-up makes both as it goes down; later ones make only the values. */
 #include "matrix/single.h"
+#include "operator/spectrum.h"
 #include "precond/amg/hierarchy.h"
-#include "precond/spectrum.h"
 
 spry_status spry_amg_vector(const spry_hierarchy *h, spry_type type, int64_t size, spry_vec **x) {
   SPRY_TRY(spry_vec_create(h->ctx, type, size, x));
@@ -100,9 +100,9 @@ static spry_status coarsen_sizes(const spry_hierarchy *h, const spry_amg_level *
   return l->gathering ? spry_move_block(l->gathering, 1, sizes) : SPRY_OK;
 }
 
-static spry_status sum_next(const spry_hierarchy *h, spry_amg_level *l) {
+static spry_status compute_next(const spry_hierarchy *h, spry_amg_level *l) {
   SPRY_WORKSPACE(w, h->ctx, h->side);
-  SPRY_TRY(spry_sum_galerkin(h, l));
+  SPRY_TRY(spry_galerkin_numeric(h, l));
   if (!l->gathering) return SPRY_OK;
   SPRY_TRY(spry_fetch_values(&w, l->galerkin.product.local, &l->gathered));
   spry_mat_shed_values(l->galerkin.product.local);
@@ -123,7 +123,7 @@ static spry_status set_up_level(spry_hierarchy *h, spry_amg_level *l, spry_modes
     SPRY_TRY(spry_coarsen(h, modes));
   if (!l->restriction) return SPRY_OK;
   SPRY_TRY(coarsen_sizes(h, l, sizes));
-  return sum_next(h, l);
+  return compute_next(h, l);
 }
 
 /* So that the first cycle allocates nothing, and the memory is known. */
@@ -175,7 +175,7 @@ static spry_status compute(spry_precond *M) {
   SPRY_REQUIRE(spry_has_entries(entries), "precond=amg needs entries, and an operator has none; "
                                           "make it from a matrix with spry_precond_create");
   bool is_new = h->pattern_version != entries->pattern_version || h->count == 1;
-  SPRY_TRY(spry_any_of(M->A->comm, &is_new));
+  SPRY_TRY(spry_allreduce_or(M->A->comm, &is_new));
   h->pattern_version = 0;
   if (!M->options.single) SPRY_TRY(spry_mat_prepare(SPRY_OP_N, M->A->parts ? M->A : entries));
   SPRY_TRY(is_new ? build(M) : set_up(h, NULL));

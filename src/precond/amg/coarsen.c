@@ -29,7 +29,7 @@ static bool filters(const spry_amg_level *l) {
   return g->strong && g->modes == 1 && g->strong->shape.nnz < 0.85 * l->rows.local->shape.nnz;
 }
 
-static spry_status make_transfers(const spry_hierarchy *h, spry_amg_level *l,
+static spry_status make_tentative(const spry_hierarchy *h, spry_amg_level *l,
                                   const spry_aggregates *aggregates, spry_modes *modes) {
   SPRY_WORKSPACE(w, h->ctx, h->side);
   SPRY_LOCAL_VEC *fine = modes->vectors;
@@ -49,7 +49,7 @@ static spry_status make_transfers(const spry_hierarchy *h, spry_amg_level *l,
   if (rows == 0) SPRY_TRY(spry_clear(&w, spry_i32_array(pass.C.offsets, 1)));
   SPRY_TRY(spry_run_pass(&w, &pass));
   SPRY_TRY(spry_mat_as_csr(SPRY_OP_H, l->restriction, w.side, &l->prolongation));
-  spry_mat_forget_recipe(l->prolongation);
+  spry_mat_forget_value_map(l->prolongation);
   spry_mat *const transfers[] = {l->restriction, l->prolongation};
   for (int j = 0; j < 2; j++) {
     SPRY_TRY(spry_amg_place(h, transfers[j]));
@@ -88,14 +88,14 @@ static spry_status gather(const spry_hierarchy *h, spry_amg_level *l, spry_modes
   return spry_fetch_pattern(&w, l->galerkin.product, l->gathering, fewer, &l->gathered);
 }
 
-static spry_status outline(const spry_hierarchy *h, spry_amg_level *l, int64_t most) {
+static spry_status symbolic(const spry_hierarchy *h, spry_amg_level *l, int64_t most) {
   SPRY_LOCAL_PARTITION *coarse = NULL;
   __attribute__((cleanup(spry_drop_rows))) spry_rows T = {spry_mat_keep(l->prolongation), NULL};
   if (l->rows.halo) {
     SPRY_TRY(spry_partition_beside(l->rows.halo->partition, T.local->shape.cols, &coarse));
     SPRY_TRY(spry_halo_make(coarse, 0, &(int64_t){0}, "column", 0, &T.halo));
   }
-  return spry_outline_galerkin(h, l, T, most);
+  return spry_galerkin_symbolic(h, l, T, most);
 }
 
 spry_status spry_coarsen(spry_hierarchy *h, spry_modes *modes) {
@@ -108,7 +108,7 @@ spry_status spry_coarsen(spry_hierarchy *h, spry_modes *modes) {
 
   spry_scalar rows[] = {spry_real(spry_rows_on(l)),
                         spry_real((double)aggregates.count * modes->count)};
-  SPRY_TRY(spry_sum_over(h->comm, rows, 2));
+  SPRY_TRY(spry_allreduce_sum(h->comm, rows, 2));
   const bool is_stalled = rows[1].re > stalled_share * rows[0].re;
   const int ranks = ranks_in_use(h);
   if (rows[1].re == 0 || (is_stalled && ranks == 1)) {
@@ -118,8 +118,8 @@ spry_status spry_coarsen(spry_hierarchy *h, spry_modes *modes) {
   const double most =
       MOST_GROWTH * fmax(1, (double)modes->count / modes->block_size) * l->rows.local->shape.nnz +
       FEW_ENTRIES;
-  SPRY_TRY(make_transfers(h, l, &aggregates, modes));
-  SPRY_TRY(outline(h, l, is_stalled ? 0 : (int64_t)fmin(most, INT32_MAX)));
+  SPRY_TRY(make_tentative(h, l, &aggregates, modes));
+  SPRY_TRY(symbolic(h, l, is_stalled ? 0 : (int64_t)fmin(most, INT32_MAX)));
   widen_stride(h, (int64_t)rows[1].re, is_stalled);
   if (ranks_in_use(h) < ranks) SPRY_TRY(gather(h, l, modes));
   h->levels[h->count++].rows =

@@ -12,7 +12,7 @@ typedef struct {
 } cycling;
 
 /* The transfers are each other's adjoints, so only a complex transpose changes them. */
-static bool turns_transfers(const spry_hierarchy *h, spry_op op) {
+static bool transposes_transfers(const spry_hierarchy *h, spry_op op) {
   return op == SPRY_OP_T && spry_is_complex(h->type);
 }
 
@@ -20,15 +20,15 @@ spry_status spry_prepare_level(const spry_hierarchy *h, const spry_amg_level *l,
   if (l->is_solved) return spry_mat_prepare(op, h->inverse);
   SPRY_TRY(spry_mat_prepare(op, spry_rows_behind(l->A)));
   if (!l->restriction) return SPRY_OK;
-  const spry_op transfer = turns_transfers(h, op) ? op : SPRY_OP_N;
+  const spry_op transfer = transposes_transfers(h, op) ? op : SPRY_OP_N;
   SPRY_TRY(spry_mat_prepare(transfer, l->restriction));
   return spry_mat_prepare(transfer, l->prolongation);
 }
 
 static spry_status restrict_to_next(cycling c, const spry_amg_level *l, spry_vec *r) {
   spry_vec *b = l[1].b, *own = l->gathering ? l->staged : b;
-  SPRY_TRY(turns_transfers(c.h, c.op) ? spry_product_of(c.op, l->prolongation, r, own)
-                                      : spry_product_of(SPRY_OP_N, l->restriction, r, own));
+  SPRY_TRY(transposes_transfers(c.h, c.op) ? spry_apply_to(c.op, l->prolongation, r, own)
+                                           : spry_apply_to(SPRY_OP_N, l->restriction, r, own));
   return l->gathering ? spry_halo_trade(SPRY_OP_N, l->gathering, own, b) : SPRY_OK;
 }
 
@@ -40,7 +40,7 @@ static spry_status correct_from_next(cycling c, const spry_amg_level *l, spry_ve
     SPRY_TRY(spry_vec_fill(own, 0));
     SPRY_TRY(spry_halo_trade(SPRY_OP_T, l->gathering, own, l[1].x));
   }
-  return turns_transfers(c.h, c.op)
+  return transposes_transfers(c.h, c.op)
              ? spry_mat_multiply(c.op, factor, l->restriction, own, one, x)
              : spry_mat_multiply(SPRY_OP_N, factor, l->prolongation, own, one, x);
 }
@@ -53,9 +53,9 @@ static spry_status smooth(cycling c, const spry_amg_level *l, spry_vec *b, bool 
   for (int64_t k = 0; k < c.h->M->options.degree; k++) {
     const spry_relaxation r = {1, spry_smoothing_step(c.h, l, k), weights, b};
     spry_vec *from = x[0], *to = x[1];
-    const spry_vec_sweep first = {
-        SPRY_SWEEP_scaled_multiply, {weights, b, to}, .k = {spry_real(r.step)}};
-    SPRY_TRY(from_zero && k == 0 ? spry_vec_run(&first, NULL, NULL)
+    const spry_fused_call first = {
+        SPRY_FUSED_scaled_multiply, {weights, b, to}, .k = {spry_real(r.step)}};
+    SPRY_TRY(from_zero && k == 0 ? spry_run_fused(&first, NULL, NULL)
                                  : spry_mat_relax(c.op, l->A, r, from, to));
     x[0] = to, x[1] = from;
   }
@@ -65,7 +65,7 @@ static spry_status smooth(cycling c, const spry_amg_level *l, spry_vec *b, bool 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the levels */
 static spry_status visit(cycling c, const spry_amg_level *l, spry_vec *b, bool from_zero,
                          spry_vec *result) {
-  if (l->is_solved) return spry_product_of(c.op, c.h->inverse, b, result);
+  if (l->is_solved) return spry_apply_to(c.op, c.h->inverse, b, result);
   spry_vec *x[] = {result, l->work};
   SPRY_TRY(smooth(c, l, b, from_zero, x));
   if (l->restriction) {

@@ -1,25 +1,25 @@
 /* The levels' matrices in their two forms. The finest is the user's where it can be, and else a
  * copy. */
+#include "distributed/matrix.h"
 #include "matrix/format.h"
-#include "matrix/parts.h"
 #include "precond/amg/hierarchy.h"
 
 spry_mat *spry_entries_behind(spry_mat *A) {
-  return spry_local_rows_of(A) ? spry_local_rows_of(A) : spry_mat_own_part(A);
+  return spry_local_rows_of(A) ? spry_local_rows_of(A) : spry_diagonal_block(A);
 }
 
 /* The coupling's columns are in the order of its halo's box. */
-static spry_status halo_of_coupling(const spry_halo *halo, spry_halo **made) {
-  SPRY_ARENA(scratch, halo->courier.arena.ctx);
+static spry_status halo_of_off_diagonal(const spry_halo *halo, spry_halo **made) {
+  SPRY_ARENA(scratch, halo->exchanger.arena.ctx);
   int64_t *indices;
   SPRY_TAKE(&scratch, spry_ghosts_of(halo), indices);
   for (int64_t k = 0; k < spry_ghosts_of(halo); k++)
-    indices[k] = halo->indices[halo->courier.exchange.order[k]];
+    indices[k] = halo->indices[halo->exchanger.exchange.order[k]];
   return spry_halo_make(halo->partition, spry_ghosts_of(halo), indices, "column", 0, made);
 }
 
 static spry_status find_halo(spry_mat *A, spry_halo **halo) {
-  if (A->parts) return halo_of_coupling(A->parts->halo, halo);
+  if (A->parts) return halo_of_off_diagonal(A->parts->halo, halo);
   if (spry_local_rows_of(A) && (A->comm || spry_ghosts_of(spry_local_halo_of(A)) > 0))
     *halo = spry_halo_keep(spry_local_halo_of(A));
   return SPRY_OK;
@@ -33,7 +33,7 @@ static spry_status splice(const spry_workspace *w, spry_mat *own, spry_parts *pa
   SPRY_TRY(
       SPRY_RUN(w, splice_row, pass.items, .A = pass.A, .C = pass.C, .arrays = {pass.arrays[0]}));
   if (!parts) return SPRY_OK;
-  SPRY_TRY(spry_mat_arrays(parts->coupling, w->side, &pass.A));
+  SPRY_TRY(spry_mat_arrays(parts->off_diagonal, w->side, &pass.A));
   SPRY_TRY(spry_array_of(parts->boundary, w->side, SPRY_READ, &pass.arrays[1]));
   pass.items = pass.A.rows;
   return spry_run_pass(w, &pass);
@@ -41,12 +41,12 @@ static spry_status splice(const spry_workspace *w, spry_mat *own, spry_parts *pa
 
 static spry_status copy_rows(const spry_hierarchy *h, spry_mat *entries, spry_rows *rows) {
   SPRY_WORKSPACE(w, h->ctx, h->side);
-  SPRY_LOCAL_MAT *turned = NULL;
+  SPRY_LOCAL_MAT *transposed = NULL;
   spry_parts *parts = h->M->A->parts;
   spry_pass pass = {.id = SPRY_PASS_splice_row};
   if (spry_is_by_columns(entries)) {
-    SPRY_TRY(spry_mat_as_csr(SPRY_OP_N, entries, w.side, &turned));
-    entries = turned;
+    SPRY_TRY(spry_mat_as_csr(SPRY_OP_N, entries, w.side, &transposed));
+    entries = transposed;
   }
   if (!rows->local) {
     const int64_t n = entries->shape.rows;
@@ -79,7 +79,7 @@ spry_status spry_open_level(const spry_hierarchy *h, spry_amg_level *l) {
   }
   SPRY_TRY(spry_amg_place(h, l->rows.local));
   if (l->rows.halo) SPRY_TRY(spry_mat_from_local(l->rows.local, l->rows.halo, &l->A));
-  if (l->rows.halo && l->rows.halo->courier.exchange.neighbour_count > 0) return SPRY_OK;
+  if (l->rows.halo && l->rows.halo->exchanger.exchange.neighbour_count > 0) return SPRY_OK;
   spry_mat_destroy(l->A);
   l->A = spry_mat_keep(l->rows.local);
   return SPRY_OK;

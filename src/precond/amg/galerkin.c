@@ -1,11 +1,11 @@
 /* The next level's matrix, R A P. With the weights W, the strong entries S and the tentative
  * prolongation T, P is (I - w W S) T and R is T^H (I - w S W). Only a Hermitian matrix gets that R:
  * on convection it makes the coarse levels unstable, and T^H does not. */
-#include "algebra/product.h"
+#include "matrix/algebra/spgemm.h"
 #include "precond/amg/hierarchy.h"
 
 /* A slab with fewer aggregates would not fill a GPU. */
-enum { LEAST_SLAB_BUNCHES = 1 << 14 };
+enum { LEAST_BLOCK_NODES = 1 << 14 };
 
 static void drop_products(spry_galerkin *g) {
   spry_drop_rows(&g->P);
@@ -13,7 +13,7 @@ static void drop_products(spry_galerkin *g) {
   spry_drop_fetched(&g->all_T);
   spry_drop_fetched(&g->all_A);
   spry_drop_fetched(&g->all_P);
-  for (int s = 0; s < SPRY_MAX_SLABS; s++) {
+  for (int s = 0; s < SPRY_MAX_ROW_BLOCKS; s++) {
     spry_mat_destroy(spry_mat_take(&g->R[s]));
     spry_mat_destroy(spry_mat_take(&g->RA[s]));
   }
@@ -30,30 +30,30 @@ static spry_mat *smoothing_entries(const spry_amg_level *l) {
   return l->galerkin.strong ? l->galerkin.strong : l->rows.local;
 }
 
-static int32_t slab_start(const spry_galerkin *g, int32_t rows, int s) {
-  return (int32_t)((int64_t)rows / g->modes * s / g->slabs * g->modes);
+static int32_t row_block_start(const spry_galerkin *g, int32_t rows, int s) {
+  return (int32_t)((int64_t)rows / g->modes * s / g->row_blocks * g->modes);
 }
 
 /* Some rows of a matrix, with all of its columns and values. */
-static spry_sparse slab_of(const spry_galerkin *g, spry_sparse A, int s) {
-  A.nnz /= g->slabs;
-  A.offsets += slab_start(g, A.rows, s);
-  A.rows = slab_start(g, A.rows, s + 1) - slab_start(g, A.rows, s);
+static spry_sparse row_block_of(const spry_galerkin *g, spry_sparse A, int s) {
+  A.nnz /= g->row_blocks;
+  A.offsets += row_block_start(g, A.rows, s);
+  A.rows = row_block_start(g, A.rows, s + 1) - row_block_start(g, A.rows, s);
   return A;
 }
 
 /* Takes the product's entries from `room`. */
-static spry_status outline_within(const spry_workspace *w, spry_sparse *A, int bunch, spry_mat *B,
-                                  int64_t *room, spry_mat **C) {
+static spry_status symbolic_within(const spry_workspace *w, spry_sparse *A, int supernode,
+                                   spry_mat *B, int64_t *room, spry_mat **C) {
   spry_sparse right;
-  SPRY_TRY(spry_mat_outline(B, w->side, SPRY_READ, &right));
-  SPRY_TRY(spry_outline_product(w, A, bunch, &right, *room, C));
+  SPRY_TRY(spry_mat_access_pattern(B, w->side, SPRY_READ, &right));
+  SPRY_TRY(spry_spgemm_symbolic(w, A, supernode, &right, *room, C));
   *room -= (*C)->shape.nnz;
-  return spry_mat_outline(*C, w->side, SPRY_READ, A);
+  return spry_mat_access_pattern(*C, w->side, SPRY_READ, A);
 }
 
-static spry_status outline_prolongation(const spry_workspace *w, spry_amg_level *l, spry_rows T,
-                                        int64_t most) {
+static spry_status symbolic_prolongation(const spry_workspace *w, spry_amg_level *l, spry_rows T,
+                                         int64_t most) {
   spry_galerkin *g = &l->galerkin;
   if (!g->smooths_P) {
     g->P = spry_keep_rows(T);
@@ -62,67 +62,67 @@ static spry_status outline_prolongation(const spry_workspace *w, spry_amg_level 
   spry_sparse S;
   SPRY_TRY(spry_fetch_pattern(w, T, l->rows.halo, NULL, &g->all_T));
   SPRY_TRY(spry_fetch_values(w, T.local, &g->all_T));
-  SPRY_TRY(spry_mat_outline(smoothing_entries(l), w->side, SPRY_READ, &S));
+  SPRY_TRY(spry_mat_access_pattern(smoothing_entries(l), w->side, SPRY_READ, &S));
   g->P.halo = spry_halo_keep(g->all_T.rows.halo);
-  return outline_within(w, &S, 1, g->all_T.rows.local, &most, &g->P.local);
+  return symbolic_within(w, &S, 1, g->all_T.rows.local, &most, &g->P.local);
 }
 
-static spry_status outline_slabs(spry_workspace *w, spry_amg_level *l, int64_t most) {
+static spry_status symbolic_row_blocks(spry_workspace *w, spry_amg_level *l, int64_t most) {
   spry_galerkin *g = &l->galerkin;
-  spry_sparse restriction, P, C, RA[SPRY_MAX_SLABS];
+  spry_sparse restriction, P, C, RA[SPRY_MAX_ROW_BLOCKS];
   spry_array counts;
   int64_t room[] = {most, most};
-  SPRY_TRY(spry_mat_outline(l->restriction, w->side, SPRY_READ, &restriction));
-  SPRY_TRY(spry_mat_outline(g->all_P.rows.local, w->side, SPRY_READ, &P));
+  SPRY_TRY(spry_mat_access_pattern(l->restriction, w->side, SPRY_READ, &restriction));
+  SPRY_TRY(spry_mat_access_pattern(g->all_P.rows.local, w->side, SPRY_READ, &P));
   SPRY_TRY(spry_scratch(w, SPRY_I32, restriction.rows + INT64_C(1), &counts));
-  const int slabs = g->slabs =
-      (int)fmax(1, fmin(SPRY_MAX_SLABS, (double)restriction.rows / g->modes / LEAST_SLAB_BUNCHES));
-  for (int s = 0; s < slabs; s++) {
-    RA[s] = slab_of(g, restriction, s);
+  const int row_blocks = g->row_blocks = (int)fmax(
+      1, fmin(SPRY_MAX_ROW_BLOCKS, (double)restriction.rows / g->modes / LEAST_BLOCK_NODES));
+  for (int s = 0; s < row_blocks; s++) {
+    RA[s] = row_block_of(g, restriction, s);
     if (g->smooths_R)
-      SPRY_TRY(outline_within(w, &RA[s], g->modes, smoothing_entries(l), &room[0], &g->R[s]));
-    SPRY_TRY(outline_within(w, &RA[s], g->modes, g->all_A.rows.local, &room[1], &g->RA[s]));
-    int32_t *own_counts = (int32_t *)counts.data + slab_start(g, restriction.rows, s);
+      SPRY_TRY(symbolic_within(w, &RA[s], g->modes, smoothing_entries(l), &room[0], &g->R[s]));
+    SPRY_TRY(symbolic_within(w, &RA[s], g->modes, g->all_A.rows.local, &room[1], &g->RA[s]));
+    int32_t *own_counts = (int32_t *)counts.data + row_block_start(g, restriction.rows, s);
     SPRY_TRY(SPRY_RUN(w, count_product, RA[s].rows, .A = RA[s], .B = P, .steps = {g->modes},
                       .arrays = {spry_i32_array(own_counts, RA[s].rows)}));
   }
   g->product.halo = spry_halo_keep(g->all_P.rows.halo);
   SPRY_TRY(spry_pattern_of_counts(w, P.type, counts, P.cols, most, &C, &g->product.local));
-  for (int s = 0; s < slabs; s++)
+  for (int s = 0; s < row_blocks; s++)
     SPRY_TRY(SPRY_RUN(w, list_product, RA[s].rows, .A = RA[s], .B = P, .steps = {g->modes},
-                      .C = slab_of(g, C, s)));
+                      .C = row_block_of(g, C, s)));
   return SPRY_OK;
 }
 
-static spry_status outline(const spry_hierarchy *h, spry_amg_level *l, spry_rows T, bool smooths,
-                           int64_t most) {
+static spry_status symbolic(const spry_hierarchy *h, spry_amg_level *l, spry_rows T, bool smooths,
+                            int64_t most) {
   SPRY_WORKSPACE(w, h->ctx, h->side);
   spry_galerkin *g = &l->galerkin;
   g->smooths_P = smooths;
   g->smooths_R = smooths && h->is_hermitian;
-  SPRY_TRY(outline_prolongation(&w, l, T, most));
+  SPRY_TRY(symbolic_prolongation(&w, l, T, most));
   SPRY_TRY(spry_fetch_pattern(&w, l->rows, g->smooths_R ? l->rows.halo : NULL, NULL, &g->all_A));
   SPRY_TRY(spry_fetch_pattern(&w, g->P, g->all_A.rows.halo, NULL, &g->all_P));
-  return outline_slabs(&w, l, most);
+  return symbolic_row_blocks(&w, l, most);
 }
 
-spry_status spry_outline_galerkin(const spry_hierarchy *h, spry_amg_level *l, spry_rows T,
-                                  int64_t most) {
+spry_status spry_galerkin_symbolic(const spry_hierarchy *h, spry_amg_level *l, spry_rows T,
+                                   int64_t most) {
   const spry_status status =
-      most > 0 ? SPRY_TOGETHER(h->comm, outline(h, l, T, true, most)) : SPRY_ERR_LIMIT;
+      most > 0 ? SPRY_COLLECTIVELY(h->comm, symbolic(h, l, T, true, most)) : SPRY_ERR_LIMIT;
   if (status != SPRY_ERR_LIMIT) return status;
   drop_products(&l->galerkin);
   spry_mat_destroy(spry_mat_take(&l->galerkin.strong));
-  return outline(h, l, T, false, INT32_MAX);
+  return symbolic(h, l, T, false, INT32_MAX);
 }
 
 /* A becomes A B, in C. */
-static spry_status multiply(const spry_workspace *w, spry_sparse *A, int bunch, spry_mat *B,
+static spry_status multiply(const spry_workspace *w, spry_sparse *A, int supernode, spry_mat *B,
                             spry_mat *C) {
   const spry_sparse left = *A;
   spry_sparse right;
   SPRY_TRY(spry_mat_arrays(B, w->side, &right));
-  return spry_sum_product(w, &left, bunch, &right, C, A);
+  return spry_spgemm_numeric(w, &left, supernode, &right, C, A);
 }
 
 /* Takes the weighted product from the tentative transfer. */
@@ -135,7 +135,7 @@ static spry_status smooth(const spry_workspace *w, const spry_amg_level *l,
                   .steps = {by_columns}, .alpha = spry_real(-4 / (3 * l->radius)));
 }
 
-static spry_status sum_prolongation(const spry_workspace *w, spry_amg_level *l) {
+static spry_status numeric_prolongation(const spry_workspace *w, spry_amg_level *l) {
   spry_galerkin *g = &l->galerkin;
   if (g->smooths_P) {
     spry_sparse P, T;
@@ -147,33 +147,33 @@ static spry_status sum_prolongation(const spry_workspace *w, spry_amg_level *l) 
   return spry_fetch_values(w, g->P.local, &g->all_P);
 }
 
-static spry_status sum_slab(const spry_workspace *w, spry_amg_level *l, int s,
-                            const spry_sparse *C) {
+static spry_status numeric_row_block(const spry_workspace *w, spry_amg_level *l, int s,
+                                     const spry_sparse *C) {
   spry_galerkin *g = &l->galerkin;
   spry_sparse restriction, P;
   SPRY_TRY(spry_mat_arrays(l->restriction, w->side, &restriction));
   SPRY_TRY(spry_mat_arrays(g->all_P.rows.local, w->side, &P));
-  spry_sparse rows = restriction = slab_of(g, restriction, s);
+  spry_sparse rows = restriction = row_block_of(g, restriction, s);
   if (g->smooths_R) {
     SPRY_TRY(multiply(w, &rows, g->modes, smoothing_entries(l), g->R[s]));
     SPRY_TRY(smooth(w, l, &restriction, true, &rows));
   }
   SPRY_TRY(multiply(w, &rows, g->modes, g->all_A.rows.local, g->RA[s]));
   SPRY_TRY(SPRY_RUN(w, sum_product, rows.rows, .A = rows, .B = P, .steps = {g->modes},
-                    .C = slab_of(g, *C, s)));
+                    .C = row_block_of(g, *C, s)));
   if (g->smooths_R) spry_mat_shed_values(g->R[s]);
   spry_mat_shed_values(g->RA[s]);
   return SPRY_OK;
 }
 
-spry_status spry_sum_galerkin(const spry_hierarchy *h, spry_amg_level *l) {
+spry_status spry_galerkin_numeric(const spry_hierarchy *h, spry_amg_level *l) {
   SPRY_WORKSPACE(w, h->ctx, h->side);
   spry_galerkin *g = &l->galerkin;
   spry_sparse C;
-  SPRY_TRY(sum_prolongation(&w, l));
+  SPRY_TRY(numeric_prolongation(&w, l));
   SPRY_TRY(spry_fetch_values(&w, l->rows.local, &g->all_A));
   SPRY_TRY(spry_mat_access(g->product.local, w.side, SPRY_OVERWRITE, &C));
-  for (int s = 0; s < g->slabs; s++) SPRY_TRY(sum_slab(&w, l, s, &C));
+  for (int s = 0; s < g->row_blocks; s++) SPRY_TRY(numeric_row_block(&w, l, s, &C));
   if (g->strong) spry_mat_shed_values(g->strong);
   if (g->smooths_P) spry_mat_shed_values(g->P.local);
   spry_shed_fetched(&g->all_A);

@@ -3,10 +3,10 @@
 #ifndef SPRY_PRECOND_AMG_HIERARCHY_H
 #define SPRY_PRECOND_AMG_HIERARCHY_H
 
-#include "precond/amg/fetch.h"
+#include "distributed/fetch.h"
 #include "precond/precond.h"
 
-enum { SPRY_MAX_LEVELS = 32, SPRY_MAX_SLABS = 8 };
+enum { SPRY_MAX_LEVELS = 32, SPRY_MAX_ROW_BLOCKS = 8 };
 
 /* The patterns of the next level's matrix R A P and of its factors, which have values only while it
  * is being summed. R and R A come in slabs of rows, so that few of theirs exist at once. */
@@ -16,8 +16,8 @@ typedef struct {
   bool smooths_P, smooths_R;
   spry_rows P, product;
   spry_fetched all_T, all_A, all_P;
-  int modes, slabs;
-  spry_mat *R[SPRY_MAX_SLABS], *RA[SPRY_MAX_SLABS];
+  int modes, row_blocks;
+  spry_mat *R[SPRY_MAX_ROW_BLOCKS], *RA[SPRY_MAX_ROW_BLOCKS];
 } spry_galerkin;
 
 typedef struct {
@@ -105,9 +105,9 @@ spry_status spry_coarsen(spry_hierarchy *h, spry_modes *modes);
 
 /* T has the coarse partition's halo. A smoothed product with more than `most` entries is made with
  * plain transfers instead. */
-spry_status spry_outline_galerkin(const spry_hierarchy *h, spry_amg_level *l, spry_rows T,
-                                  int64_t most);
-spry_status spry_sum_galerkin(const spry_hierarchy *h, spry_amg_level *l);
+spry_status spry_galerkin_symbolic(const spry_hierarchy *h, spry_amg_level *l, spry_rows T,
+                                   int64_t most);
+spry_status spry_galerkin_numeric(const spry_hierarchy *h, spry_amg_level *l);
 void spry_drop_galerkin(spry_galerkin *g);
 
 /* coarsest.c: inverts the last level's matrix, which lies on one rank. */

@@ -30,7 +30,7 @@ spry_status spry_report_hierarchy(spry_hierarchy *h, spry_precond *M) {
     const spry_sparse *own = &l->rows.local->shape;
     spry_scalar sums[] = {spry_complex(own->rows, own->nnz),
                           spry_complex((double)l->report.bytes, own->rows > 0)};
-    SPRY_TRY(spry_sum_over(h->comm, sums, 2));
+    SPRY_TRY(spry_allreduce_sum(h->comm, sums, 2));
     l->report = (spry_level){(int64_t)sums[0].re, (int64_t)sums[0].im, (int64_t)sums[1].re,
                              .ranks = (int64_t)sums[1].im};
     entries += sums[0].im, bytes += sums[1].re;

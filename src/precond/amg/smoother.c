@@ -1,8 +1,7 @@
 /* A smoother is a few steps x += step W (b - A x), where W is diagonal. Chebyshev's differ only in
  * their lengths, which are the inverses of its polynomial's roots, so it keeps no direction. */
+#include "operator/spectrum.h"
 #include "precond/amg/hierarchy.h"
-#include "precond/diagonal.h"
-#include "precond/spectrum.h"
 
 enum { POWER_STEPS = 20 };
 
@@ -79,7 +78,7 @@ static spry_status weigh(const spry_hierarchy *h, spry_amg_level *l, spry_vec *s
   SPRY_TRY(spry_vec_access(found, SPRY_ON_HOST, SPRY_READ, (void **)&findings));
   SPRY_TRY(check_rows(h, l, findings));
   *bound = spry_real(fmax(1, (double)findings[SPRY_WIDEST_DISC] / SPRY_DISC_UNIT));
-  SPRY_TRY(spry_max_over(h->comm, bound, 1));
+  SPRY_TRY(spry_allreduce_max(h->comm, bound, 1));
   return spry_fetch_ghosts(l->rows.halo, l->all_weights);
 }
 

@@ -1,6 +1,6 @@
 /* Multigrid pays on a large matrix that has short rows, a diagonal of one sign, and a smooth vector
  * that it nearly annihilates. The last is what makes Jacobi slow. */
-#include "algebra/rows.h"
+#include "matrix/algebra/rows.h"
 #include "precond/amg/amg.h"
 #include "precond/amg/hierarchy.h"
 
@@ -11,14 +11,14 @@ static const double most_energy = 0.02;
 
 /* The sum of the elements, and that of their moduli. */
 static spry_status sum_up(spry_mat *A, spry_vec *x, spry_scalar *sums) {
-  return spry_vec_run(&(spry_vec_sweep){.id = SPRY_SWEEP_total, .vectors = {x}}, A->comm, sums);
+  return spry_run_fused(&(spry_fused_call){.id = SPRY_FUSED_total, .vectors = {x}}, A->comm, sums);
 }
 
 static spry_status has_short_rows(spry_mat *A, bool *are_short) {
   int32_t longest;
-  SPRY_TRY(spry_mat_longest_row(spry_mat_own_part(A), &longest));
+  SPRY_TRY(spry_mat_longest_row(spry_diagonal_block(A), &longest));
   bool has_long = longest > LONGEST_ROW;
-  SPRY_TRY(spry_any_of(A->comm, &has_long));
+  SPRY_TRY(spry_allreduce_or(A->comm, &has_long));
   *are_short = !has_long;
   return SPRY_OK;
 }
@@ -35,7 +35,7 @@ spry_status spry_suits_amg(spry_mat *A, bool *suits) {
   SPRY_TRY(spry_mat_diagonal(A, x));
   SPRY_TRY(sum_up(A, x, diagonal));
   SPRY_TRY(spry_vec_fill(x, 1));
-  SPRY_TRY(spry_product_of(SPRY_OP_N, A, x, y));
+  SPRY_TRY(spry_apply_to(SPRY_OP_N, A, x, y));
   SPRY_TRY(sum_up(A, y, entries));
   const double moduli = diagonal[1].re;
   *suits = spry_abs(diagonal[0]) > 0.999 * moduli &&

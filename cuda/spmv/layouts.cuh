@@ -1,0 +1,53 @@
+// The plans for products. doc/architecture.md compares them.
+#ifndef SPRY_CUDA_SPMV_LAYOUTS_CUH
+#define SPRY_CUDA_SPMV_LAYOUTS_CUH
+
+#include "matrix.cuh"
+
+namespace spry {
+
+// How a product is launched, where its layout leaves a choice.
+struct launch_shape {
+  int threads;
+  bool is_deep; // whether registers go to more loads in each warp, or else to more warps
+};
+
+struct layout_plan : gpu_plan {
+  using gpu_plan::gpu_plan;
+  launch_shape shape{}; // of no threads if there is no choice
+};
+
+using layout_pointer = std::unique_ptr<layout_plan>;
+
+// Each of these makes no plan if its layout cannot hold the matrix or, when it is picky, if another
+// would be faster.
+using layout_maker = spry_status(spry_device *, const spry_sparse &A, bool is_picky,
+                                 layout_pointer &plan);
+layout_maker make_binned_plan, make_banded_plan, make_packed_plan, make_sorted_plan;
+
+// Such a plan's `build` declines by leaving its summary empty.
+template <class Plan>
+spry_status offer(spry_device *device, const spry_sparse &A, bool is_picky, layout_pointer &plan) {
+  SPRY_TRY(make_plan<Plan>(device, plan, A, is_picky));
+  if (!*plan->summary) plan.reset();
+  return SPRY_OK;
+}
+
+// Each lane of a kernel that builds a layout walks along a row of its own. With more blocks than
+// this on a multiprocessor, the rows' cache lines would be evicted between two steps.
+inline unsigned walking_blocks(const spry_device *device, int64_t threads) {
+  return std::min(blocks_for(threads), 4U * gpu_of(device).multiprocessors);
+}
+
+// layouts.cu
+spry_status choose_layout(spry_device *device, const spry_sparse &A, spry_task task,
+                          plan_pointer &plan);
+
+// resident_cg.cu: for a square matrix of short rows.
+bool fits_resident_cg(const spry_device *device, const spry_sparse &A);
+spry_status run_resident_cg(spry_device *device, const spry_sparse &A, spare_memory &spare,
+                            const spry_cg_run &run, bool &has_run);
+
+} // namespace spry
+
+#endif

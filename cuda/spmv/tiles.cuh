@@ -1,0 +1,104 @@
+// What becomes of a row of A x, whatever the layout: it is stored, relaxed or projected.
+//
+// A layout is cut into `tiles`, each one warp's work, and provides
+//   fetch(index)               a tile's pattern, which no earlier kernel can still be writing
+//   row_in(tile)               some row, at best the one that this lane will finish
+//   multiply(tile, x, finish)  which calls finish(row, sum) once for each of the tile's rows
+//   resident_blocks            for __launch_bounds__
+#ifndef SPRY_CUDA_SPMV_TILES_CUH
+#define SPRY_CUDA_SPMV_TILES_CUH
+
+#include "matrix.cuh"
+#include "runtime/warp.cuh"
+#include "vector/reduce.cuh"
+
+namespace spry {
+
+template <class T, class Layout>
+__global__ void __launch_bounds__(block_size, Layout::resident_blocks)
+    storing_kernel(const __grid_constant__ Layout layout, typed_product<T> product) {
+  if (this_warp() >= layout.tiles) return;
+  const auto tile = layout.fetch(this_warp());
+  await_previous_kernel();
+  layout.multiply(tile, product.x, [&](uint32_t row, T sum) { product.store(row, sum); });
+}
+
+template <class T> struct relaxation {
+  T keep;
+  const T *weights, *b;
+};
+
+// The row's own operands are fetched into L2 meanwhile, since no register is free to hold them.
+template <class T, class Layout>
+__global__ void __launch_bounds__(block_size, Layout::resident_blocks)
+    relaxing_kernel(const __grid_constant__ Layout layout, typed_product<T> product,
+                    relaxation<T> r) {
+  if (this_warp() >= layout.tiles) return;
+  const auto tile = layout.fetch(this_warp());
+  await_previous_kernel();
+  prefetch(r.b + layout.row_in(tile));
+  if (r.weights) prefetch(r.weights + layout.row_in(tile));
+  layout.multiply(tile, product.x, [&](uint32_t row, T sum) {
+    const T step = r.weights ? product.alpha * load_once(r.weights + row) : product.alpha;
+    product.y[row] = r.keep * product.x[row] + step * (load_once(r.b + row) - sum);
+  });
+}
+
+template <class T, class Layout>
+__global__ void __launch_bounds__(block_size, Layout::resident_blocks)
+    spmv_dot_kernel(const __grid_constant__ Layout layout, typed_product<T> product, uint32_t wave,
+                    uint32_t turns, spry_scalar *block_sums) {
+  __shared__ wide<T> onto_y[block_size], y_y[block_size]; // registers are all spent on loads
+  onto_y[threadIdx.x] = y_y[threadIdx.x] = 0;
+  const uint32_t step = wave * warps_in_block,
+                 first = blockIdx.x / wave * turns * step + this_warp() % step,
+                 end = min(first + turns * step, layout.tiles);
+  await_previous_kernel();
+  if (product.scalars->stop) return;
+  for (uint32_t index = first; index < end; index += step)
+    layout.multiply(layout.fetch(index), product.x, [&](uint32_t row, T sum) {
+      onto_y[threadIdx.x] += inner(product.onto[row], sum);
+      y_y[threadIdx.x] += inner(sum, sum);
+      product.y[row] = sum;
+    });
+  const wide<T> sums[] = {onto_y[threadIdx.x], y_y[threadIdx.x]};
+  leave_block_sums<2>(sums, block_sums);
+}
+
+// Each warp takes a few tiles, so that there are few sums to add up. A wave of blocks, as many as
+// run at once, takes neighbouring tiles at each turn, so that what they share is still in L2.
+template <class T, class Layout>
+spry_status spmv_dot(spry_device *device, const Layout &layout, const spry_product &product) {
+  const gpu &state = gpu_of(device);
+  const unsigned most = blocks_for(layout.tiles, warps_in_block);
+  const unsigned wave = std::min<unsigned>(most, state.multiprocessors * Layout::resident_blocks);
+  const unsigned waves = blocks_for(most, wave);
+  const unsigned turns = std::max(4U, blocks_for(waves, max_sum_blocks / wave));
+  const unsigned blocks = blocks_for(waves, turns) * wave;
+  SPRY_TRY(launch(device, spmv_dot_kernel<T, Layout>, blocks, block_size, layout,
+                  typed_product<T>(product), wave, turns, state.block_sums));
+  return finish_sums(device, blocks, 2, product.update, product.scalars);
+}
+
+template <class T, class Layout>
+spry_status multiply_tiles(spry_device *device, const Layout &layout, int threads,
+                           const spry_product &product) {
+  if (product.scalars) return spmv_dot<T>(device, layout, product);
+  const unsigned blocks = blocks_for(layout.tiles, threads / warp_size);
+  const typed_product<T> typed(product);
+  if (!product.relaxes)
+    return launch(device, storing_kernel<T, Layout>, blocks, threads, layout, typed);
+  return launch(device, relaxing_kernel<T, Layout>, blocks, threads, layout, typed,
+                relaxation<T>{narrow_to<T>(product.keep), static_cast<const T *>(product.left),
+                              static_cast<const T *>(product.right)});
+}
+
+// A choice, not a branch, so that the loads before it are issued together.
+template <class T> __device__ void add_term(bool present, T value, T factor, T &sum) {
+  const T more = sum + value * factor;
+  sum = present ? more : sum;
+}
+
+} // namespace spry
+
+#endif

@@ -1,0 +1,37 @@
+/* The host's gather and scatter. */
+#include "backend/host/chunks.h"
+#include "backend/host/host.h"
+
+#include <string.h>
+
+/* Inlined with a constant size, the copy of an element is a load and a store. */
+__attribute__((always_inline)) static inline void move_one(const spry_move_args *move, int64_t i,
+                                                           int64_t size) {
+  const int64_t index = spry_element_named(&move->indices, i);
+  if (index < 0) return;
+  memcpy((char *)move->target + (move->scatters ? index : i) * size,
+         (const char *)move->source + (move->scatters ? i : index) * size, (size_t)size);
+}
+
+spry_status spry_host_move(spry_device *device, const spry_move_args *move) {
+  ++*device->calls;
+  const int64_t count = move->indices.count, size = spry_type_size(move->type);
+#pragma omp parallel for num_threads(THREADS(device, chunks_for(count)))
+  for (int64_t i = 0; i < count; i++) {
+    if (size == 4) move_one(move, i, 4);
+    if (size == 8) move_one(move, i, 8);
+    if (size == 16) move_one(move, i, 16);
+  }
+  return SPRY_OK;
+}
+
+spry_status spry_host_find_bad_index(spry_device *device, const spry_indices *list, int32_t *claims,
+                                     int64_t *place) {
+  (void)device;
+  for (*place = 0; *place < list->count; ++*place) {
+    const int64_t index = spry_element_named(list, *place);
+    if (index < 0 || (claims && claims[index]++ > 0)) return SPRY_OK;
+  }
+  *place = -1;
+  return SPRY_OK;
+}

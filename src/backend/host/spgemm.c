@@ -1,0 +1,72 @@
+/* The host's product of two matrices. A hash table finds the distinct columns of each row. */
+#include "backend/host/chunks.h"
+#include "backend/host/matrix.h"
+#include "backend/kernels/lookup.h"
+
+#include <stdlib.h>
+
+#define TEMPLATE "backend/host/spgemm.inc"
+#include "backend/host/each_type.inc"
+
+#define NUMERIC(suffix, T, tag) [tag] = numeric_supernode_##suffix,
+static void (*const numeric_supernode_of[])(const spry_pass *,
+                                            int64_t) = {SPRY_VALUE_TYPES(NUMERIC)};
+
+/* The table for row i is at most half full with 2 to this power of cells. */
+static int table_bits(const spry_pass *p, int64_t i) {
+  int64_t terms = 0;
+  for (int32_t a = p->A.offsets[i]; a < p->A.offsets[i + 1]; a++)
+    terms += p->B.offsets[p->A.columns[a] + 1] - p->B.offsets[p->A.columns[a]];
+  int bits = 1;
+  while (INT64_C(1) << (bits - 1) < (terms < p->B.cols ? terms : p->B.cols)) bits++;
+  return bits;
+}
+
+static int ascending(const void *a, const void *b) {
+  return *(const int32_t *)a - *(const int32_t *)b;
+}
+
+static void symbolic_supernode(const spry_pass *p, int64_t i, int32_t *table) {
+  const spry_sparse *A = &p->A, *B = &p->B;
+  const int bits = table_bits(p, i);
+  const size_t cells = (size_t)1 << bits;
+  int32_t *counts = p->arrays[0].data, found = 0;
+  memset(table, SPRY_PADDING, cells * sizeof *table);
+  for (int32_t a = A->offsets[i]; a < A->offsets[i + 1]; a++)
+    for (int32_t b = B->offsets[A->columns[a]], end = B->offsets[A->columns[a] + 1]; b < end; b++) {
+      const int32_t j = B->columns[b];
+      size_t cell = spry_hash(j, bits);
+      while (table[cell] != j && table[cell] != SPRY_PADDING) cell = (cell + 1) % cells;
+      if (table[cell] == j) continue;
+      table[cell] = j;
+      if (!counts) p->C.columns[p->C.offsets[i] + found] = j;
+      found++;
+    }
+  for (int r = 0; r < p->steps[0] && counts; r++) counts[i + r] = found;
+  if (counts || found == 0) return;
+  int32_t *columns = p->C.columns + p->C.offsets[i];
+  qsort(columns, (size_t)found, sizeof *columns, ascending);
+  for (int64_t k = found; k < found * p->steps[0]; k++) columns[k] = columns[k - found];
+}
+
+spry_status spry_host_spgemm(spry_device *device, const spry_pass *pass) {
+  const int64_t supernode = pass->steps[0],
+                run = 64 * supernode; /* of rows, which threads take in turn */
+  const int threads = THREADS(device, chunks_for(pass->items + pass->A.nnz));
+  const bool sums = pass->id == SPRY_PASS_sum_product;
+  int bits = 0;
+  for (int64_t i = 0; i < pass->items && !sums; i += supernode)
+    bits = (int)fmax(bits, table_bits(pass, i));
+  spry_buffer tables;
+  SPRY_TRY(spry_allocate(device, sums ? 0 : ((int64_t)sizeof(int32_t) * threads) << bits, &tables));
+#pragma omp parallel for num_threads(threads)
+  for (int64_t thread = 0; thread < threads; thread++)
+    for (int64_t first = thread * run; first < pass->items; first += threads * run)
+      for (int64_t i = first; i < first + run && i < pass->items; i += supernode)
+        if (sums)
+          numeric_supernode_of[pass->A.type](pass, i);
+        else
+          symbolic_supernode(pass, i, (int32_t *)tables.data + (thread << bits));
+  spry_free(device, &tables);
+  return SPRY_OK;
+}

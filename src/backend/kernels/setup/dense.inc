@@ -1,0 +1,150 @@
+/* Small dense systems, one to an item, in double precision; precond/simple/dense.c runs their
+ * passes.
+ *
+ * Every multiply-add is an explicit fma, so that no compiler has a choice. The host and the device
+ * then round alike, choose the same pivots, and agree on what is singular. */
+
+/* DIAGONAL, if it is there, stands in for A's. BAD_PIVOT gets the number of rows from the first bad
+ * one on. */
+enum { SYSTEMS, DIAGONAL, BAD_PIVOT };
+
+ON_THIS_SIDE double taxicab(spry_scalar z) { return fabs(z.re) + fabs(z.im); }
+ON_THIS_SIDE spry_scalar negated(spry_scalar z) { return spry_complex(-z.re, -z.im); }
+
+ON_THIS_SIDE spry_scalar plus_product(spry_scalar sum, spry_scalar a, spry_scalar b) {
+  if (a.im == 0 && b.im == 0) return spry_complex(fma(a.re, b.re, sum.re), sum.im);
+  return spry_complex(fma(-a.im, b.im, fma(a.re, b.re, sum.re)),
+                      fma(a.im, b.re, fma(a.re, b.im, sum.im)));
+}
+
+ON_THIS_SIDE spry_scalar quotient(spry_scalar a, spry_scalar b) {
+  if (b.im == 0) return spry_complex(a.re / b.re, a.im / b.re);
+  const double size = taxicab(b), re = b.re / size, im = b.im / size;
+  const double square = fma(re, re, im * im);
+  const spry_scalar transposed = plus_product(spry_real(0), a, spry_complex(re, -im));
+  return spry_complex(transposed.re / square / size, transposed.im / square / size);
+}
+
+/* A difference that is only rounding error becomes zero, or a singular system would get a pivot. */
+ON_THIS_SIDE spry_scalar reduced(spry_scalar from, spry_scalar a, spry_scalar b) {
+  const spry_scalar rest = plus_product(from, negated(a), b);
+  return taxicab(rest) < 0x1p-47 * taxicab(from) ? spry_real(0) : rest;
+}
+
+/* A square matrix, with its right-hand sides as further columns. */
+typedef struct {
+  spry_array cells;
+  int64_t first_cell, row_step, column_step;
+  const int32_t *members; /* the rows and columns of A that it takes */
+  int32_t size, sides;
+} dense_system;
+
+/* The item's system, whose members are the columns in a row of C. The window is the room for one
+ * system, and the steps lead to the next system and to the next cell. */
+ON_THIS_SIDE dense_system system_of(const spry_pass *p, worker w, int32_t row) {
+  const dense_system s = {p->arrays[SYSTEMS],
+                          w.i * p->steps[0],
+                          p->window.cols * p->steps[1],
+                          p->steps[1],
+                          p->C.columns + p->C.offsets[row],
+                          p->C.offsets[row + 1] - p->C.offsets[row],
+                          p->window.cols - p->window.rows};
+  return s;
+}
+
+ON_THIS_SIDE spry_scalar cell(const dense_system *s, int32_t r, int32_t c) {
+  return spry_load(s->cells.type, s->cells.data,
+                   s->first_cell + r * s->row_step + c * s->column_step);
+}
+
+ON_THIS_SIDE void set_cell(const dense_system *s, int32_t r, int32_t c, spry_scalar value) {
+  spry_store(s->cells.type, s->cells.data, s->first_cell + r * s->row_step + c * s->column_step,
+             value);
+}
+
+ON_THIS_SIDE spry_scalar shifted_entry(const spry_pass *p, int32_t i, int32_t j) {
+  const spry_array *diagonal = &p->arrays[DIAGONAL];
+  if (i == j && diagonal->data) return spry_load(diagonal->type, diagonal->data, i);
+  const int32_t slot = spry_find_slot(&p->A, i, j);
+  return slot < 0 ? spry_real(0) : value_at(&p->A, slot);
+}
+
+/* The right-hand sides are the identity's last columns. Returns whether all entries are finite. */
+ON_THIS_SIDE bool load_system(const spry_pass *p, const dense_system *s, bool transposed) {
+  bool is_finite = true;
+  for (int32_t r = 0; r < s->size; r++) {
+    for (int32_t c = 0; c < s->size; c++) {
+      const spry_scalar entry = shifted_entry(p, s->members[r], s->members[c]);
+      is_finite &= spry_is_finite(entry);
+      set_cell(s, transposed ? c : r, transposed ? r : c, entry);
+    }
+    for (int32_t side = 0; side < s->sides; side++)
+      set_cell(s, r, s->size + side, spry_real(s->size - r == s->sides - side));
+  }
+  return is_finite;
+}
+
+ON_THIS_SIDE void raise_largest(const dense_system *s, int32_t k) {
+  int32_t largest = k;
+  for (int32_t r = k + 1; r < s->size; r++)
+    if (taxicab(cell(s, r, k)) > taxicab(cell(s, largest, k))) largest = r;
+  for (int32_t c = k; largest != k && c < s->size + s->sides; c++) {
+    const spry_scalar displaced = cell(s, k, c);
+    set_cell(s, k, c, cell(s, largest, c));
+    set_cell(s, largest, c, displaced);
+  }
+}
+
+/* Takes a multiple of row k from row r, from column `first` on. */
+ON_THIS_SIDE void reduce_row(const dense_system *s, int32_t r, int32_t k, int32_t first,
+                             spry_scalar multiple) {
+  if (spry_is_zero(multiple)) return;
+  for (int32_t c = first; c < s->size + s->sides; c++)
+    set_cell(s, r, c, reduced(cell(s, r, c), multiple, cell(s, k, c)));
+}
+
+/* Gaussian elimination with partial pivoting, which leaves the solutions in place of the right-hand
+ * sides. Returns the first column that depends on those before it, or else the size. */
+ON_THIS_SIDE int32_t eliminate(const dense_system *s) {
+  for (int32_t k = 0; k < s->size; k++) {
+    raise_largest(s, k);
+    const spry_scalar pivot = cell(s, k, k);
+    if (spry_is_zero(pivot)) return k;
+    for (int32_t r = k + 1; r < s->size; r++)
+      reduce_row(s, r, k, k + 1, quotient(cell(s, r, k), pivot));
+  }
+  for (int32_t k = s->size - 1; k >= 0; k--) {
+    for (int32_t c = s->size; c < s->size + s->sides; c++)
+      set_cell(s, k, c, quotient(cell(s, k, c), cell(s, k, k)));
+    for (int32_t r = 0; r < k; r++) reduce_row(s, r, k, s->size, cell(s, r, k));
+  }
+  return s->size;
+}
+
+ON_THIS_SIDE void report_bad_pivot(const spry_pass *p, int32_t row) {
+  raise_to(indices(p, BAD_PIVOT), p->A.rows - row);
+}
+
+/* Returns whether the value is still finite in the array. */
+ON_THIS_SIDE bool store_finite(spry_type type, void *array, int64_t i, spry_scalar value) {
+  spry_store(type, array, i, value);
+  return spry_is_finite(spry_load(type, array, i));
+}
+
+/* A system that is not finite has no pivot to blame, and its results are NaN. */
+ON_THIS_SIDE void spoil(spry_type type, void *array, int32_t first, int32_t count) {
+  for (int32_t k = 0; k < count; k++) spry_store(type, array, first + k, spry_real(NAN));
+}
+
+ON_THIS_SIDE spry_scalar shifted_diagonal(const spry_pass *p, int64_t i) {
+  const spry_row row = spry_row_at(&p->A, (int32_t)i);
+  double largest = 0;
+  for (int32_t k = 0; k < row.length; k++)
+    largest = fmax(largest, spry_abs(place_value(&p->A, row, k)));
+  const spry_scalar entry = diagonal_entry(&p->A, i);
+  const spry_scalar direction =
+      spry_is_zero(entry) ? spry_real(1) : quotient(entry, spry_real(spry_abs(entry)));
+  return plus_product(entry, direction, spry_real(p->alpha.re * largest));
+}
+
+PASS(shift_diagonal) { put_result(p, w.i, shifted_diagonal(p, w.i)); }

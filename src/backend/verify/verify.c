@@ -1,0 +1,179 @@
+/* The verifying layer, and what its checks share. */
+#include "backend/verify/verify.h"
+
+#include <float.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+  spry_backend layer;
+  spry_matrix_kernels matrix_layer;
+  const spry_backend *genuine;
+  const spry_device *host;
+} verifier;
+
+static verifier *verifier_of(const spry_device *device) { return device->verifier; }
+
+struct spry_trial_block {
+  struct spry_trial_block *next;
+  max_align_t memory[];
+};
+
+const spry_backend **spry_verified_backend(spry_device *device) {
+  return &verifier_of(device)->genuine;
+}
+
+static void begin(spry_device *device, spry_trial *trial) {
+  const verifier *v = verifier_of(device);
+  *trial = (spry_trial){.device = device, .genuine = v->genuine, .host = *v->host};
+  trial->host.counters = &trial->counters;
+  trial->host.memory = &trial->counters.host;
+  trial->host.calls = &trial->counters.host_calls;
+}
+
+static spry_status end(spry_trial *trial, spry_status status) {
+  for (struct spry_trial_block *block; (block = trial->blocks); free(block))
+    trial->blocks = block->next;
+  return status;
+}
+
+/* What a graph captures does not run now, and so passes unchecked. */
+#define VERIFY(entry, check, ...)                                                  \
+  spry_trial trial;                                                                \
+  begin(device, &trial);                                                           \
+  if (spry_is_capturing(device)) return trial.genuine->entry(device, __VA_ARGS__); \
+  return end(&trial, check(&trial, __VA_ARGS__))
+
+static spry_status fused(spry_device *device, const spry_fused_args *call) {
+  VERIFY(fused, spry_verify_fused, call);
+}
+
+static spry_status basis(spry_device *device, const spry_basis_args *call) {
+  VERIFY(basis, spry_verify_basis, call);
+}
+
+static spry_status move(spry_device *device, const spry_move_args *call) {
+  VERIFY(move, spry_verify_move, call);
+}
+
+static spry_status multiply(spry_device *device, const spry_sparse *A, spry_plan *plan,
+                            const spry_product *call) {
+  VERIFY(matrix->multiply, spry_verify_product, A, plan, call);
+}
+
+static spry_status solve(spry_device *device, const spry_sparse *A, spry_plan *plan,
+                         const spry_product *call) {
+  VERIFY(matrix->solve, spry_verify_product, A, plan, call);
+}
+
+static spry_status factor(spry_device *device, const spry_sparse *A, spry_plan *plan, double relax,
+                          int32_t *work) {
+  VERIFY(matrix->factor, spry_verify_factor, A, plan, relax, work);
+}
+
+static spry_status pass(spry_device *device, const spry_pass *call) {
+  VERIFY(matrix->pass, spry_verify_pass, call);
+}
+
+static spry_status scan(spry_device *device, int32_t *counts, int64_t count, int64_t *total) {
+  VERIFY(matrix->scan, spry_verify_scan, counts, count, total);
+}
+
+static spry_status group(spry_device *device, const int32_t *keys, int32_t count, int32_t groups,
+                         int32_t *offsets, int32_t *order) {
+  VERIFY(matrix->group, spry_verify_group, keys, count, groups, offsets, order);
+}
+
+spry_status spry_start_verifying(spry_device *device, const spry_device *host) {
+  verifier *v;
+  SPRY_NEW(v);
+  *v = (verifier){.genuine = device->backend, .host = host};
+  device->verifier = v;
+  spry_backend *layer = &v->layer;
+  *layer = *device->backend;
+  layer->fused = fused;
+  layer->basis = basis;
+  layer->move = move;
+  layer->capture = NULL; /* a replay would go past the layer */
+  spry_matrix_kernels *matrix = &v->matrix_layer;
+  *matrix = *layer->matrix;
+  matrix->multiply = multiply;
+  matrix->solve = solve;
+  matrix->factor = factor;
+  matrix->pass = pass;
+  matrix->scan = scan;
+  matrix->group = group;
+  matrix->run_cg = NULL; /* its steps would go past the layer too */
+  layer->matrix = matrix;
+  device->backend = layer;
+  return SPRY_OK;
+}
+
+spry_status spry_trial_memory(spry_trial *trial, int64_t bytes, void **memory) {
+  struct spry_trial_block *block = spry_new(sizeof *block + (size_t)bytes);
+  if (!block) return SPRY_FAIL(SPRY_ERR_MEMORY, "%s, for verify=1", spry_cause());
+  block->next = trial->blocks;
+  trial->blocks = block;
+  *memory = block->memory;
+  return SPRY_OK;
+}
+
+spry_status spry_fetch(spry_trial *trial, const void *array, int64_t bytes, void **copy) {
+  *copy = NULL;
+  if (!array) return SPRY_OK;
+  SPRY_TRY(spry_trial_memory(trial, bytes, copy));
+  if (bytes > 0)
+    SPRY_TRY(trial->genuine->copy(trial->device, SPRY_ON_HOST, array, (size_t)bytes, *copy));
+  return trial->genuine->wait(trial->device);
+}
+
+spry_status spry_fetch_matrix(spry_trial *trial, const spry_sparse *A, spry_sparse *copy) {
+  *copy = *A;
+  for (int which = 0; which < SPRY_PATTERN_ARRAYS; which++) {
+    void **array = spry_array_in(copy, which);
+    SPRY_TRY(
+        spry_fetch(trial, *array, spry_array_length(A, which) * (int64_t)sizeof(int32_t), array));
+  }
+  return spry_fetch(trial, A->values, spry_slots(A) * spry_type_size(A->type), &copy->values);
+}
+
+double spry_slack(spry_type type, double roundings, double scale) {
+  if (type == SPRY_I32 || type == SPRY_I64) return 0;
+  const bool single = spry_is_single(type);
+  if (!(scale < (single ? FLT_MAX : DBL_MAX) / 4)) return INFINITY;
+  return roundings * (single ? FLT_EPSILON * scale + FLT_MIN : DBL_EPSILON * scale + DBL_MIN);
+}
+
+double spry_finite_size(spry_scalar z) { return spry_is_finite(z) ? spry_abs(z) : 0; }
+
+bool spry_agree(spry_scalar on_device, spry_scalar on_host, double slack) {
+  if (!isfinite(slack) || (!spry_is_finite(on_device) && !spry_is_finite(on_host))) return true;
+  return hypot(on_device.re - on_host.re, on_device.im - on_host.im) <= slack;
+}
+
+spry_status spry_disagree(const char *kernel, const char *what, int64_t index,
+                          spry_scalar on_device, spry_scalar on_host) {
+  const spry_scalar values[] = {on_device, on_host};
+  char text[2][64];
+  for (int j = 0; j < 2; j++)
+    if (values[j].im == 0)
+      snprintf(text[j], sizeof text[j], "%.17g", values[j].re);
+    else
+      snprintf(text[j], sizeof text[j], "%.17g%+.17gi", values[j].re, values[j].im);
+  return SPRY_FAIL(SPRY_ERR_DEVICE,
+                   "verify=1: in %s, %s %" PRId64 " is %s on the device and %s on the host", kernel,
+                   what, index, text[0], text[1]);
+}
+
+spry_status spry_expect_same(spry_trial *trial, const char *kernel, spry_type type, int64_t count,
+                             const void *array, const void *on_host) {
+  const int64_t size = spry_type_size(type);
+  void *got;
+  SPRY_TRY(spry_fetch(trial, array, count * size, &got));
+  for (int64_t i = 0; got && i < count; i++)
+    if (memcmp((char *)got + i * size, (const char *)on_host + i * size, (size_t)size) != 0)
+      return spry_disagree(kernel, "element", i, spry_load(type, got, i),
+                           spry_load(type, on_host, i));
+  return SPRY_OK;
+}

@@ -1,0 +1,19 @@
+/* Counted copies between the sides, and the host's wait for them. */
+#ifndef SPRY_CONTEXT_TRANSFER_H
+#define SPRY_CONTEXT_TRANSFER_H
+
+#include "context/context.h"
+
+#include <spry/transfer.h>
+
+/* With a ticket the copy may still be under way on return; without, it is over. */
+spry_status spry_transfer(spry_context *ctx, spry_side to, const void *source, int64_t bytes,
+                          void *target, spry_ticket *ticket);
+
+/* Starts a flight that has no ticket, and that the caller lands. */
+spry_status spry_start_copy(spry_context *ctx, spry_async_copy *copy);
+
+/* Waits for the transfers up to this one. They are forgotten even if they fail. */
+spry_status spry_wait_for_transfers(spry_context *ctx, spry_ticket ticket);
+
+#endif

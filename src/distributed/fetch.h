@@ -1,0 +1,45 @@
+/* Products of distributed matrices. A rank multiplies its rows of X by B once it has fetched the
+ * rows of B that X's ghosts name. Only those rows' patterns pass through the host. */
+#ifndef SPRY_DISTRIBUTED_FETCH_H
+#define SPRY_DISTRIBUTED_FETCH_H
+
+#include "distributed/halo.h"
+#include "matrix/workspace.h"
+
+/* A rank's rows in CSR. The columns are its own, and then the halo's ghosts in the order given. */
+typedef struct {
+  spry_mat *local;
+  spry_halo *halo; /* NULL in a matrix that is not distributed */
+} spry_rows;
+
+spry_rows spry_keep_rows(spry_rows rows);
+void spry_drop_rows(spry_rows *rows);
+
+static inline int64_t spry_ghosts_of(const spry_halo *halo) {
+  return halo ? halo->exchanger.exchange.count[SPRY_OURS] : 0;
+}
+
+typedef struct {
+  spry_rows rows;
+  spry_exchanger exchanger;
+  spry_vec *leaving;  /* the slots whose values this rank sends */
+  spry_vec *arrivals; /* the place among those that it gets of each fetched slot */
+} spry_fetched;
+
+/* The pattern of B's rows and then those that `wanted` names, or with NULL, B itself. Given a new
+ * partition for the columns, it has only the wanted rows. It is collective, as the next is. */
+spry_status spry_fetch_pattern(const spry_workspace *w, spry_rows B, spry_halo *wanted,
+                               spry_partition *moved, spry_fetched *f);
+spry_status spry_fetch_values(const spry_workspace *w, spry_mat *B, spry_fetched *f);
+
+/* Frees the values, if they are a copy. */
+void spry_shed_fetched(spry_fetched *f);
+void spry_drop_fetched(spry_fetched *f);
+
+/* Fills the end of x, which has an element for each of the halo's ghosts, from their owners. */
+spry_status spry_fetch_ghosts(spry_halo *halo, spry_vec *x);
+
+/* Replaces a row-major block by the rows that the halo names. */
+spry_status spry_move_block(spry_halo *halo, int32_t width, spry_vec **x);
+
+#endif

@@ -1,0 +1,158 @@
+/* Divides a rank's entries between its own columns and the others', and numbers each part locally.
+ */
+#include "distributed/assembly.h"
+
+#include <string.h>
+
+/* One part's entries, and where each came from in all the lists. */
+typedef struct {
+  int64_t count;
+  int32_t *rows, *columns, *permutation;
+  char *values;
+  spry_labels labels;
+  int64_t row_count, column_count;
+} part;
+
+typedef struct {
+  spry_arena arena;
+  const spry_mat *A;
+  spry_parts *made;
+  part diagonal, off_diagonal;
+  spry_listing *foreign; /* the coupling's global columns, each with the number of its entry */
+} splitting;
+
+/* With no arrays yet, it only counts. */
+static void deal(splitting *s, const spry_global_entries *lists, int list_count) {
+  const int64_t size = spry_type_size(s->A->shape.type);
+  int32_t origin = 0;
+  s->diagonal.count = s->off_diagonal.count = 0;
+  for (const spry_global_entries *list = lists; list < lists + list_count; list++)
+    for (int64_t k = 0; k < list->count; k++, origin++) {
+      const int64_t row = spry_partition_place(s->A->partitions[0], list->rows[k]);
+      if (row < 0) continue;
+      const int64_t column = spry_partition_place(s->A->partitions[1], list->columns[k]);
+      part *to = column >= 0 ? &s->diagonal : &s->off_diagonal;
+      const int64_t at = to->count++;
+      if (!to->rows) continue;
+      to->rows[at] = (int32_t)row;
+      to->columns[at] = (int32_t)column;
+      if (column < 0) s->foreign[at] = (spry_listing){list->columns[k], at};
+      if (to->permutation)
+        to->permutation[at] = origin;
+      else
+        memcpy(to->values + at * size, list->values + k * size, (size_t)size);
+    }
+}
+
+static spry_status make_room(splitting *s, part *p) {
+  SPRY_TAKE(&s->arena, p->count, p->rows);
+  SPRY_TAKE(&s->arena, p->count, p->columns);
+  if (s->made->has_pattern)
+    SPRY_TAKE(&s->arena, p->count, p->permutation);
+  else
+    SPRY_TAKE(&s->arena, p->count * spry_type_size(s->A->shape.type), p->values);
+  return SPRY_OK;
+}
+
+static spry_status label_all(splitting *s, const spry_partition *p, const int64_t **labels) {
+  int64_t *indices;
+  SPRY_TAKE(&s->arena, p->count, indices);
+  for (int64_t k = 0; k < p->count; k++) indices[k] = spry_partition_index(p, k);
+  *labels = indices;
+  return SPRY_OK;
+}
+
+static spry_status number_boundary(splitting *s) {
+  part *c = &s->off_diagonal;
+  int32_t *numbers, *boundary;
+  int64_t *labels;
+  SPRY_TAKE(&s->arena, s->diagonal.row_count, numbers);
+  memset(numbers, 0, (size_t)s->diagonal.row_count * sizeof *numbers);
+  for (int64_t k = 0; k < c->count; k++) {
+    c->row_count += !numbers[c->rows[k]];
+    numbers[c->rows[k]] = 1;
+  }
+  SPRY_TRY(spry_index_vector(s->arena.ctx, c->row_count, &s->made->boundary, &boundary));
+  SPRY_TAKE(&s->arena, c->row_count, labels);
+  for (int32_t row = 0, next = 0; row < s->diagonal.row_count; row++) {
+    if (!numbers[row]) continue;
+    labels[next] = s->diagonal.labels.rows[row];
+    boundary[next] = row;
+    numbers[row] = next++;
+  }
+  for (int64_t k = 0; k < c->count; k++) c->rows[k] = numbers[c->rows[k]];
+  c->labels.rows = labels;
+  return SPRY_OK;
+}
+
+static spry_status number_ghosts(splitting *s) {
+  part *c = &s->off_diagonal;
+  int64_t *ghosts, *labels;
+  int32_t *row_of;
+  spry_sort_listings(s->foreign, c->count);
+  SPRY_TAKE(&s->arena, c->count, ghosts);
+  for (int64_t k = 0; k < c->count; k++) {
+    if (k == 0 || s->foreign[k].index != s->foreign[k - 1].index)
+      ghosts[c->column_count++] = s->foreign[k].index;
+    c->columns[s->foreign[k].number] = (int32_t)c->column_count - 1;
+  }
+  SPRY_TRY(spry_halo_make(s->A->partitions[1], c->column_count, ghosts, "column", s->made->base,
+                          &s->made->halo));
+  SPRY_TRY(spry_vec_access(s->made->halo->row_of, SPRY_ON_HOST, SPRY_READ, (void **)&row_of));
+  SPRY_TAKE(&s->arena, c->column_count, labels);
+  for (int64_t k = 0; k < c->count; k++) c->columns[k] = row_of[c->columns[k]];
+  for (int64_t g = 0; g < c->column_count; g++) labels[row_of[g]] = ghosts[g];
+  c->labels.columns = labels;
+  return SPRY_OK;
+}
+
+/* A recipe counts from 1 through the part's own pairs, and must count through all. */
+static spry_status renumber(spry_mirror *list, const int32_t *permutation) {
+  int32_t *numbers;
+  SPRY_TRY(spry_mirror_access(list, SPRY_ON_HOST, SPRY_UPDATE, (void **)&numbers));
+  for (int64_t k = 0; k < list->bytes / (int64_t)sizeof *numbers; k++)
+    if (numbers[k] > 0) numbers[k] = permutation[numbers[k] - 1] + 1;
+  return SPRY_OK;
+}
+
+static spry_status build(splitting *s, part *p, int64_t sources, spry_format format,
+                         spry_repeats repeats, spry_mat **A) {
+  const spry_entries entries = {s->A->shape.type, SPRY_I32, 0,       p->row_count, p->column_count,
+                                p->count,         false,    p->rows, p->columns,   p->values};
+  p->labels.base = s->made->base;
+  if (!p->permutation)
+    return spry_mat_of_entries(s->arena.ctx, &entries, repeats, &p->labels, format, A);
+  SPRY_TRY(spry_mat_of_pairs(s->arena.ctx, &entries, repeats, &p->labels, format, A));
+  (*A)->value_map.sources = sources;
+  SPRY_TRY(renumber(&(*A)->value_map.permutation, p->permutation));
+  return renumber(&(*A)->value_map.repeats, p->permutation);
+}
+
+static spry_status split(splitting *s, const spry_global_entries *lists, int list_count,
+                         spry_format format, spry_repeats repeats) {
+  int64_t sources = 0;
+  for (int j = 0; j < list_count; j++) sources += lists[j].count;
+  SPRY_TRY(spry_check_count(sources, "entries on one rank"));
+  deal(s, lists, list_count);
+  SPRY_TRY(make_room(s, &s->diagonal));
+  SPRY_TRY(make_room(s, &s->off_diagonal));
+  SPRY_TAKE(&s->arena, s->off_diagonal.count, s->foreign);
+  deal(s, lists, list_count);
+  SPRY_TRY(label_all(s, s->A->partitions[0], &s->diagonal.labels.rows));
+  SPRY_TRY(label_all(s, s->A->partitions[1], &s->diagonal.labels.columns));
+  SPRY_TRY(number_boundary(s));
+  SPRY_TRY(number_ghosts(s));
+  SPRY_TRY(build(s, &s->diagonal, sources, format, repeats, &s->made->diagonal));
+  return build(s, &s->off_diagonal, sources, SPRY_CSR, repeats, &s->made->off_diagonal);
+}
+
+spry_status spry_split_entries(const spry_mat *A, const spry_global_entries *lists, int list_count,
+                               spry_format format, spry_repeats repeats, spry_parts *parts) {
+  splitting s = {{spry_mat_context(A), NULL},
+                 A,
+                 parts,
+                 .diagonal = {.row_count = A->shape.rows, .column_count = A->shape.cols}};
+  const spry_status status = split(&s, lists, list_count, format, repeats);
+  spry_arena_free(&s.arena);
+  return status;
+}

@@ -1,0 +1,110 @@
+/* A number for each row of a matrix: the diagonal, the sums, and what the norms are made of. */
+#include "context/profile.h"
+#include "distributed/algebra.h"
+#include "matrix/algebra/rows.h"
+#include "matrix/format.h"
+#include "matrix/workspace.h"
+
+/* Runs a pass whose items are the elements of `result`, on A's arrays after the turn. */
+static spry_status each_row(spry_pass_id id, spry_mat *A, spry_transposition transposition,
+                            spry_vec *result) {
+  SPRY_WORKSPACE(w, spry_mat_context(A), spry_common_side(spry_mat_side(A), spry_vec_side(result)));
+  SPRY_LOCAL_MAT *transposed = NULL;
+  const spry_selection all = spry_all_of(A, transposition);
+  if (transposition.transposed || transposition.conjugated)
+    SPRY_TRY(spry_mat_select(A, w.side, &all, &transposed));
+  spry_pass pass = {id, result->size, .arrays = {{NULL, result->size, result->type}}};
+  SPRY_TRY(spry_mat_arrays(transposed ? transposed : A, w.side, &pass.A));
+  SPRY_TRY(spry_vec_access(result, w.side, SPRY_OVERWRITE, &pass.arrays[0].data));
+  spry_count_call(w.ctx, w.side);
+  return spry_run_pass(&w, &pass);
+}
+
+spry_status spry_mat_diagonal(spry_mat *A, spry_vec *diagonal) {
+  if (spry_has_parts(A))
+    return SPRY_PASS(SPRY_COLLECTIVELY(A->comm, spry_parts_diagonal(A, diagonal)));
+  SPRY_TRY(spry_mat_check(A, "A"));
+  const spry_sparse *S = &A->shape;
+  const int64_t size = spry_leading_size(A);
+  SPRY_TRY(spry_vec_check(diagonal, "the diagonal", spry_mat_context(A), S->type, size));
+  SPRY_OPERATION(spry_mat_context(A), "mat_diagonal", 2 * size * spry_type_size(S->type));
+  return SPRY_PASS(each_row(SPRY_PASS_diagonal, A, (spry_transposition){false, false}, diagonal));
+}
+
+spry_status spry_mat_row_sums(spry_op op, spry_mat *A, spry_vec *sums) {
+  if (spry_has_parts(A))
+    return SPRY_PASS(SPRY_COLLECTIVELY(A->comm, spry_parts_row_sums(op, A, sums)));
+  SPRY_TRY(spry_check_op(op));
+  SPRY_TRY(spry_mat_check(A, "A"));
+  SPRY_TRY(spry_vec_check(sums, "sums", spry_mat_context(A), A->shape.type, spry_rows_of(op, A)));
+  SPRY_OPERATION(spry_mat_context(A), "mat_row_sums", A->values.bytes);
+  return SPRY_PASS(each_row(SPRY_PASS_sum_row, A, spry_transposition_for(op, A), sums));
+}
+
+spry_status spry_row_magnitudes(spry_op op, spry_mat *A, spry_vec *sums) {
+  return each_row(SPRY_PASS_row_norm1, A, spry_transposition_for(op, A), sums);
+}
+
+static spry_status local_row_lengths(spry_op op, spry_mat *A, spry_vec *norms) {
+  SPRY_WORKSPACE(w, spry_mat_context(A), spry_mat_side(A));
+  SPRY_LOCAL_MAT *copy = NULL;
+  spry_pass pass = {SPRY_PASS_row_norm2, .items = norms->size};
+  SPRY_TRY(spry_mat_by_rows(op, A, w.side, &pass.A, &copy));
+  SPRY_TRY(spry_array_of(norms, w.side, SPRY_OVERWRITE, &pass.arrays[0]));
+  spry_count_call(w.ctx, w.side);
+  return spry_run_pass(&w, &pass);
+}
+
+spry_status spry_row_lengths(spry_op op, spry_mat *A, spry_vec *norms) {
+  return A->parts ? spry_parts_reduce_rows(local_row_lengths, op, A, norms)
+                  : local_row_lengths(op, A, norms);
+}
+
+spry_status spry_mat_row_norms(spry_op op, spry_mat *A, spry_vec *sums) {
+  SPRY_TRY(spry_check_op(op));
+  SPRY_TRY(spry_mat_check(A, "A"));
+  SPRY_TRY(spry_vec_check(sums, "sums", spry_mat_context(A), SPRY_F64, spry_rows_of(op, A)));
+  SPRY_OPERATION(spry_mat_context(A), "mat_row_norms", A->values.bytes);
+  return SPRY_PASS(spry_row_magnitudes(op, A, sums));
+}
+
+static spry_status norm_through(spry_vec *of_rows, spry_mat *A, spry_transposition transposition,
+                                bool is_frobenius, double *norm) {
+  if (A->values.host_only) SPRY_TRY(spry_vec_place(of_rows, SPRY_HOST_ONLY));
+  SPRY_TRY(each_row(is_frobenius ? SPRY_PASS_row_norm2 : SPRY_PASS_row_norm1, A, transposition,
+                    of_rows));
+  return is_frobenius ? spry_vec_norm2(of_rows, norm) : spry_vec_norm_inf(of_rows, norm);
+}
+
+spry_status spry_mat_norm(spry_mat *A, spry_norm_kind kind, double *norm) {
+  if (spry_has_parts(A))
+    return SPRY_PASS(SPRY_COLLECTIVELY(A->comm, spry_parts_norm(A, kind, norm)));
+  SPRY_TRY(spry_mat_check(A, "A"));
+  SPRY_NOT_NULL(norm);
+  SPRY_REQUIRE(kind >= SPRY_NORM_ONE && kind <= SPRY_NORM_FROBENIUS,
+               "kind %d is none of SPRY_NORM_ONE, SPRY_NORM_INFINITY and SPRY_NORM_FROBENIUS",
+               (int)kind);
+  SPRY_OPERATION(spry_mat_context(A), "mat_norm", A->values.bytes);
+  const bool is_frobenius = kind == SPRY_NORM_FROBENIUS;
+  const spry_transposition transposition =
+      is_frobenius ? (spry_transposition){false, false}
+                   : spry_transposition_for(kind == SPRY_NORM_ONE ? SPRY_OP_T : SPRY_OP_N, A);
+  spry_vec *of_rows;
+  SPRY_TRY(spry_vec_create(spry_mat_context(A), SPRY_F64,
+                           transposition.transposed ? A->shape.cols : A->shape.rows, &of_rows));
+  const spry_status status = norm_through(of_rows, A, transposition, is_frobenius, norm);
+  spry_vec_destroy(of_rows);
+  return SPRY_PASS(status);
+}
+
+spry_status spry_mat_longest_row(spry_mat *A, int32_t *length) {
+  SPRY_WORKSPACE(w, spry_mat_context(A), spry_mat_side(A));
+  spry_pass pass = {SPRY_PASS_find_longest_row, .items = A->shape.rows};
+  spry_scalar longest;
+  SPRY_TRY(spry_mat_arrays(A, w.side, &pass.A));
+  SPRY_TRY(spry_scratch_mark(&w, &pass.arrays[0]));
+  SPRY_TRY(spry_run_pass(&w, &pass));
+  SPRY_TRY(spry_peek(&w, pass.arrays[0], 0, &longest));
+  *length = (int32_t)longest.re;
+  return SPRY_OK;
+}

@@ -1,0 +1,13 @@
+#ifndef SPRY_MATRIX_ALGEBRA_ROWS_H
+#define SPRY_MATRIX_ALGEBRA_ROWS_H
+
+#include "matrix/matrix.h"
+
+/* The most places in a row of A's arrays. */
+spry_status spry_mat_longest_row(spry_mat *A, int32_t *length);
+
+/* The Euclidean norm of each row of op(A), in a vector of A's type. For a row that lies in several
+ * blocks of a distributed matrix, it is the sum of their norms. */
+spry_status spry_row_lengths(spry_op op, spry_mat *A, spry_vec *norms);
+
+#endif

@@ -1,0 +1,17 @@
+/* The product of two CSR matrices, in a stage for its pattern and one for its values. The rows of
+ * A come in bunches that have the same columns, which share the search for them. */
+#ifndef SPRY_MATRIX_ALGEBRA_SPGEMM_H
+#define SPRY_MATRIX_ALGEBRA_SPGEMM_H
+
+#include "matrix/workspace.h"
+
+/* A matrix with the pattern of A B. More entries than `most` are SPRY_ERR_LIMIT. The caller
+ * destroys it, even on failure. */
+spry_status spry_spgemm_symbolic(const spry_workspace *w, const spry_sparse *A, int supernode,
+                                 const spry_sparse *B, int64_t most, spry_mat **C);
+
+/* Gives that matrix the values of A B, and returns its arrays. */
+spry_status spry_spgemm_numeric(const spry_workspace *w, const spry_sparse *A, int supernode,
+                                const spry_sparse *B, spry_mat *C, spry_sparse *arrays);
+
+#endif

@@ -1,0 +1,124 @@
+/* What comes before and after any factorisation, and the solves with its result. */
+#include "precond/ilu/factors.h"
+#include "matrix/workspace.h"
+#include "precond/simple/dense.h"
+
+#include <stdio.h>
+
+spry_status spry_copy_to_factorise(spry_mat *A, spry_side side, spry_mat **copy) {
+  const spry_selection all = spry_all_of(A, spry_transposition_for(SPRY_OP_N, A));
+  SPRY_TRY(spry_mat_select(A, side, &all, copy));
+  return spry_mat_place(*copy, spry_mat_placement(A));
+}
+
+spry_status spry_shift_diagonal(const spry_precond *M, spry_side side, spry_mat *copy) {
+  if (M->options.shift == 0) return SPRY_OK;
+  SPRY_WORKSPACE(w, spry_mat_context(copy), side);
+  spry_sparse arrays;
+  SPRY_TRY(spry_mat_access(copy, side, SPRY_UPDATE, &arrays));
+  return SPRY_RUN(&w, shift_in_place, arrays.rows, .A = arrays, .C = arrays,
+                  .alpha = spry_real(M->options.shift));
+}
+
+static const char *remedy_for(const spry_precond *M) {
+  const spry_factors *f = M->state;
+  if (M->options.shift > 0) return "a larger shift";
+  return f->is_hermitian || M->user_rows ? "shift=0.01" : "shift=0.01, or matching=1";
+}
+
+/* A row depends only on earlier ones, so the first fault is the cause of any others. */
+static spry_status check_pivots(const spry_precond *M) {
+  static const struct {
+    spry_pass_id pass;
+    const char *fault;
+  } tests[] = {{SPRY_PASS_find_zero_diagonal, "zero or missing"},
+               {SPRY_PASS_find_non_finite, "not finite, or beside such an entry,"},
+               {SPRY_PASS_find_non_positive, "not positive"}};
+  const spry_factors *f = M->state;
+  spry_mat *LU = f->LU;
+  int32_t first = LU->shape.rows, row;
+  const char *fault = NULL;
+  for (int n = 0; n < (f->is_hermitian ? 3 : 2); n++) {
+    SPRY_TRY(spry_mat_find_row(LU, spry_mat_side(LU), (spry_pass){.id = tests[n].pass}, &row));
+    if (row < first) first = row, fault = tests[n].fault;
+  }
+  if (fault) return spry_bad_pivot(M, first, fault, remedy_for(M));
+  LU->caches.checked = LU->values.version;
+  return SPRY_OK;
+}
+
+static void summarise(spry_precond *M) {
+  const spry_factors *f = M->state;
+  const spry_options *o = &M->options;
+  char size[64] = "", variant[32] = "", sweeps[32] = "";
+  if (M->kind == &spry_ilut_precond)
+    snprintf(size, sizeof size, ", %d entries", f->LU->shape.nnz);
+  else if (o->fill > 0)
+    snprintf(size, sizeof size, "(%" PRId64 "), %d entries", o->fill, f->LU->shape.nnz);
+  if (M->kind == &spry_ilu_precond && o->relax > 0)
+    snprintf(variant, sizeof variant, ", relax %g", o->relax);
+  if (M->kind == &spry_ilut_precond && o->scaling != SPRY_UNSCALED)
+    snprintf(variant, sizeof variant, ", scaled");
+  if (o->sweeps > 0)
+    snprintf(sweeps, sizeof sweeps, ", %" PRId64 " sweep%s", o->sweeps, o->sweeps == 1 ? "" : "s");
+  snprintf(M->summary, sizeof M->summary, "%s%s%s%s", M->name, size, variant, sweeps);
+  spry_mention_shift(M);
+}
+
+static spry_status finish(spry_precond *M) {
+  spry_factors *f = M->state;
+  SPRY_TRY(check_pivots(M));
+  summarise(M);
+  return M->options.sweeps > 0 ? spry_split_update(f->LU, &f->split) : SPRY_OK;
+}
+
+/* The factorisation's schedule gives way to what the factors cannot do without. */
+spry_status spry_factors_finish(spry_precond *M) {
+  spry_factors *f = M->state;
+  f->is_in_use = false;
+  const spry_status status = finish(M);
+  return spry_mat_makes_room(f->LU, status) ? finish(M) : status;
+}
+
+/* Hermitian factors need no turned copy to be their own adjoint. */
+static spry_op simplest(const spry_factors *f, spry_op op) {
+  const bool is_adjoint = op == SPRY_OP_H || !spry_is_complex(f->LU->shape.type);
+  return f->is_hermitian && is_adjoint ? SPRY_OP_N : op;
+}
+
+static const spry_triangle lower = {.half = SPRY_LOWER, .unit_diagonal = 1},
+                           upper = {.half = SPRY_UPPER};
+
+static spry_status prepare_solves(spry_op op, spry_mat *LU) {
+  SPRY_TRY(spry_mat_prepare_solve(op, LU, &lower));
+  return spry_mat_prepare_solve(op, LU, &upper);
+}
+
+/* One triangle's schedule may have taken the little that the other cannot do without. */
+spry_status spry_factors_prepare(spry_precond *M, spry_op op) {
+  spry_factors *f = M->state;
+  if (!f->LU) return SPRY_OK; /* the matrix has no rows */
+  op = simplest(f, op);
+  if (M->options.sweeps > 0) return spry_split_prepare(op, &f->split);
+  spry_status status = prepare_solves(op, f->LU);
+  if (!f->is_in_use && spry_mat_makes_room(f->LU, status)) status = prepare_solves(op, f->LU);
+  f->is_in_use |= status == SPRY_OK;
+  return status;
+}
+
+spry_status spry_factors_apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) {
+  spry_factors *f = M->state;
+  op = simplest(f, op);
+  if (M->options.sweeps > 0) return spry_split_apply(op, &f->split, M->options.sweeps, r, z);
+  if (!f->is_in_use) SPRY_TRY(spry_factors_prepare(M, op));
+  SPRY_TRY(spry_mat_solve(op, f->LU, op == SPRY_OP_N ? &lower : &upper, r, z));
+  return spry_mat_solve(op, f->LU, op == SPRY_OP_N ? &upper : &lower, z, z);
+}
+
+void spry_factors_destroy(spry_precond *M) {
+  spry_factors *f = M->state;
+  spry_mat_destroy(f->LU);
+  spry_mat_destroy(f->given);
+  if (f->work.ctx) spry_mirror_free(&f->work);
+  spry_split_free(&f->split);
+}

@@ -1,0 +1,77 @@
+#include "precond/simple/dense.h"
+#include "matrix/format.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* The host's systems should stay in its caches, and the device needs many at once. */
+enum { HOST_SCRATCH_BYTES = 4 << 20, DEVICE_SCRATCH_BYTES = 128 << 20 };
+
+static spry_type in_double(spry_type type) { return spry_is_complex(type) ? SPRY_C64 : SPRY_F64; }
+
+static spry_status arrays_by_rows(spry_mat *A, spry_side side, spry_mat **copy,
+                                  spry_sparse *arrays) {
+  SPRY_TRY(spry_mat_arrays(A, side, arrays));
+  if (!spry_is_by_columns(A)) return SPRY_OK;
+  SPRY_TRY(*copy ? spry_mat_gather(*copy, side, arrays->values, false)
+                 : spry_mat_as_csr(SPRY_OP_N, A, side, copy));
+  return spry_mat_arrays(*copy, side, arrays);
+}
+
+static spry_status shift_diagonal(spry_workspace *w, const spry_sparse *A, double shift,
+                                  spry_array *diagonal) {
+  SPRY_TRY(spry_scratch(w, in_double(A->type), A->rows, diagonal));
+  return SPRY_RUN(w, shift_diagonal, A->rows, .A = *A, .arrays = {*diagonal},
+                  .alpha = spry_real(shift));
+}
+
+/* Room for as many systems as are wanted, or as fit. */
+static spry_status make_room(spry_workspace *w, spry_type type, int64_t cells, int64_t wanted,
+                             spry_array *room) {
+  const int64_t bytes = w->side == SPRY_ON_HOST ? HOST_SCRATCH_BYTES : DEVICE_SCRATCH_BYTES;
+  const int64_t most = bytes / (cells * spry_type_size(type));
+  spry_status status = SPRY_ERR_MEMORY;
+  for (int64_t count = wanted < most ? wanted : most; count > 0 && status == SPRY_ERR_MEMORY;
+       count /= 2)
+    status = spry_scratch(w, type, count * cells, room);
+  return status;
+}
+
+static spry_status run_in_batches(spry_workspace *w, spry_pass pass) {
+  const int64_t total = pass.items, cells = (int64_t)pass.window.rows * pass.window.cols;
+  SPRY_TRY(make_room(w, in_double(pass.A.type), cells, total, &pass.arrays[0]));
+  const int64_t batch = pass.arrays[0].count / cells;
+  /* On the device, neighbouring threads should touch neighbouring cells. */
+  pass.steps[0] = w->side == SPRY_ON_HOST ? cells : 1;
+  pass.steps[1] = w->side == SPRY_ON_HOST ? 1 : batch;
+  for (int64_t done = 0; done < total; done += batch) {
+    pass.window.first_row = (int32_t)done;
+    pass.items = total - done < batch ? total - done : batch;
+    SPRY_TRY(spry_run_pass(w, &pass));
+  }
+  return SPRY_OK;
+}
+
+spry_status spry_solve_dense(const spry_precond *M, spry_dense_systems *systems, spry_pass pass) {
+  SPRY_WORKSPACE(w, spry_mat_context(M->A), spry_mat_side(M->A));
+  spry_array *diagonal = &pass.arrays[1], *bad_pivot = &pass.arrays[2];
+  const double shift = M->options.shift;
+  spry_count_call(w.ctx, w.side);
+  SPRY_TRY(arrays_by_rows(M->A, w.side, &systems->rows, &pass.A));
+  if (shift > 0) SPRY_TRY(shift_diagonal(&w, &pass.A, shift, diagonal));
+  SPRY_TRY(spry_scratch_mark(&w, bad_pivot));
+  pass.window = (spry_window){.rows = systems->largest, .cols = systems->largest + systems->sides};
+  SPRY_TRY(run_in_batches(&w, pass));
+
+  spry_scalar rows_left;
+  SPRY_TRY(spry_peek(&w, *bad_pivot, 0, &rows_left));
+  if (rows_left.re == 0) return SPRY_OK;
+  return spry_bad_pivot(M, pass.A.rows - (int64_t)rows_left.re, "zero or too small",
+                        shift > 0 ? "a larger shift" : "shift=0.01");
+}
+
+void spry_mention_shift(spry_precond *M) {
+  const size_t used = strlen(M->summary);
+  if (M->options.shift > 0)
+    snprintf(M->summary + used, sizeof M->summary - used, ", shift %g", M->options.shift);
+}

@@ -1,0 +1,120 @@
+/* A factorised sparse approximate inverse, M = U L. Each row of L is that of A's inverse lower
+ * factor as a small submatrix sees it, and likewise each column of U, which takes in the pivots.
+ * For a Hermitian A this is Kolotilina and Yeremin's G^H D^-1 G. */
+#include "matrix/algebra/rows.h"
+#include "ordering/ordering.h"
+#include "precond/simple/dense.h"
+
+#include <stdio.h>
+
+/* A row costs the cube of its length. */
+enum { LONGEST_ROW = 32 };
+
+typedef struct {
+  spry_dense_systems systems;
+  spry_mat *lower, *upper; /* whose patterns are each other's transpose */
+  spry_vec *between;
+} state;
+
+static spry_status diagonal_pattern(const spry_mat *A, spry_mat **pattern) {
+  SPRY_WORKSPACE(w, spry_mat_context(A), spry_mat_side(A));
+  const int64_t n = spry_mat_rows(A);
+  spry_array counts;
+  spry_sparse C;
+  SPRY_TRY(spry_scratch(&w, SPRY_I32, n + 1, &counts));
+  SPRY_TRY(spry_fill(&w, counts, 1));
+  SPRY_TRY(spry_csr_of_counts(&w, A->shape.type, counts, n, &C, pattern));
+  SPRY_TRY(spry_clear(&w, spry_values_of(&C)));
+  return spry_copy(&w, spry_i32_array(C.offsets, n), C.columns);
+}
+
+/* Replaces the pattern by one that reaches a step further in the graph. */
+static spry_status widen(spry_mat *graph, spry_mat **pattern) {
+  SPRY_WORKSPACE(w, spry_mat_context(graph), spry_mat_side(graph));
+  SPRY_LOCAL_MAT *narrow = spry_mat_take(pattern);
+  spry_pass pass = {SPRY_PASS_widen_row, graph->shape.rows, .window = {.cols = LONGEST_ROW - 1}};
+  SPRY_TRY(spry_mat_arrays(narrow, w.side, &pass.A));
+  SPRY_TRY(spry_mat_arrays(graph, w.side, &pass.B));
+  SPRY_TRY(spry_scratch(&w, SPRY_I32, pass.items + 1, &pass.arrays[0]));
+  SPRY_TRY(spry_run_pass(&w, &pass));
+  SPRY_TRY(spry_csr_of_counts(&w, pass.A.type, pass.arrays[0], pass.items, &pass.C, pattern));
+  pass.arrays[0] = (spry_array){0};
+  return spry_run_pass(&w, &pass);
+}
+
+static spry_status lower_pattern(spry_mat *A, int64_t fill, spry_mat **lower) {
+  SPRY_LOCAL_MAT *graph = NULL;
+  SPRY_LOCAL_MAT *pattern = NULL;
+  SPRY_TRY(spry_graph_of(A, &graph));
+  SPRY_TRY(diagonal_pattern(A, &pattern));
+  for (int64_t level = 0, before = 0; level <= fill && pattern->shape.nnz > before; level++) {
+    before = pattern->shape.nnz;
+    SPRY_TRY(widen(graph, &pattern));
+  }
+  spry_selection triangle = spry_all_of(pattern, (spry_transposition){0});
+  triangle.window.highest = 0;
+  return spry_mat_extract(pattern, spry_mat_side(A), triangle, SPRY_CSR, -1, lower);
+}
+
+static spry_status analyse(spry_precond *M) {
+  state *s = M->state;
+  spry_mat *A = M->A;
+  SPRY_TRY(lower_pattern(A, M->options.fill, &s->lower));
+  SPRY_TRY(spry_mat_place(s->lower, spry_mat_placement(A)));
+  const spry_selection transposed = spry_all_of(s->lower, (spry_transposition){.transposed = true});
+  SPRY_TRY(spry_mat_select(s->lower, spry_mat_side(A), &transposed, &s->upper));
+  SPRY_TRY(spry_mat_place(s->upper, spry_mat_placement(A)));
+  s->systems.sides = 1;
+  SPRY_TRY(spry_mat_longest_row(s->lower, &s->systems.largest));
+  snprintf(M->summary, sizeof M->summary, "%s(%" PRId64 "), %d entries in each factor", M->name,
+           M->options.fill, s->lower->shape.nnz);
+  spry_mention_shift(M);
+  return spry_mat_work_vector(A, &s->between);
+}
+
+/* MINRES takes an indefinite matrix, but only a positive definite preconditioner. */
+static spry_status compute(spry_precond *M) {
+  state *s = M->state;
+  SPRY_WORKSPACE(w, spry_mat_context(M->A), spry_mat_side(M->A));
+  spry_pass pass = {SPRY_PASS_invert_locally, spry_mat_rows(M->A),
+                    .alpha = spry_real(M->options.method == SPRY_METHOD_minres)};
+  spry_array *upper_by_columns = &pass.arrays[3];
+  SPRY_TRY(spry_scratch(&w, M->A->shape.type, s->lower->shape.nnz, upper_by_columns));
+  SPRY_TRY(spry_mat_access(s->lower, w.side, SPRY_OVERWRITE, &pass.C));
+  SPRY_TRY(spry_solve_dense(M, &s->systems, pass));
+  return spry_mat_gather(s->upper, w.side, upper_by_columns->data, false);
+}
+
+static spry_status prepare(spry_precond *M, spry_op op) {
+  const state *s = M->state;
+  if (!s->between) return SPRY_OK;
+  void *room;
+  SPRY_TRY(spry_vec_access(s->between, spry_vec_side(s->between), SPRY_OVERWRITE, &room));
+  SPRY_TRY(spry_mat_prepare(op, s->lower));
+  return spry_mat_prepare(op, s->upper);
+}
+
+static spry_status apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) {
+  const state *s = M->state;
+  spry_mat *first = op == SPRY_OP_N ? s->lower : s->upper;
+  spry_mat *second = op == SPRY_OP_N ? s->upper : s->lower;
+  SPRY_TRY(spry_apply_to(op, first, r, s->between));
+  return spry_apply_to(op, second, s->between, z);
+}
+
+static void destroy(spry_precond *M) {
+  state *s = M->state;
+  spry_mat_destroy(s->systems.rows);
+  spry_mat_destroy(s->lower);
+  spry_mat_destroy(s->upper);
+  spry_vec_destroy(s->between);
+}
+
+const spry_precond_kind spry_fsai_precond = {.state_bytes = sizeof(state),
+                                             .options = "fill shift ordering matching",
+                                             .factorises = true,
+                                             .analyse = analyse,
+                                             .compute = compute,
+                                             .prepare = prepare,
+                                             .apply = apply,
+                                             .destroy = destroy};

@@ -1,0 +1,39 @@
+/* Jacobi: divide by the diagonal. */
+#include "precond/simple/diagonal.h"
+
+static spry_status first_zero(spry_vec *diagonal, int64_t *row) {
+  void *values;
+  SPRY_TRY(spry_vec_access(diagonal, SPRY_ON_HOST, SPRY_READ, &values));
+  for (*row = 0; !spry_is_zero(spry_load(diagonal->type, values, *row));) ++*row;
+  return SPRY_OK;
+}
+
+spry_status spry_invert_diagonal(const spry_precond *M, spry_vec *inverse) {
+  spry_scalar zeros[SPRY_MAX_SUMS] = {0};
+  SPRY_TRY(spry_mat_diagonal(M->A, inverse));
+  const spry_fused_call invert = {
+      SPRY_FUSED_invert, {inverse}, .k = {spry_real((double)M->options.zero_as_one)}};
+  SPRY_TRY(spry_run_fused(&invert, NULL, zeros));
+  if (zeros[0].re == 0 || M->options.zero_as_one) return SPRY_OK;
+  int64_t row;
+  SPRY_TRY(first_zero(inverse, &row));
+  return spry_bad_pivot(M, row, "zero or missing", "precond=ilut matching=1, or precond=none");
+}
+
+static spry_status analyse(spry_precond *M) {
+  return spry_mat_work_vector(M->A, &M->inverse_diagonal);
+}
+
+/* MINRES takes an indefinite matrix, but only a positive definite preconditioner. */
+static spry_status compute(spry_precond *M) {
+  spry_vec *inverse = M->inverse_diagonal;
+  SPRY_TRY(spry_invert_diagonal(M, inverse));
+  return M->options.method == SPRY_METHOD_minres ? spry_vec_abs(inverse, inverse) : SPRY_OK;
+}
+
+static spry_status apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) {
+  return spry_scale_by(op, M->inverse_diagonal, r, z);
+}
+
+const spry_precond_kind spry_jacobi_precond = {
+    .options = "zero_as_one", .analyse = analyse, .compute = compute, .apply = apply};

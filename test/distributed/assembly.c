@@ -1,0 +1,195 @@
+/* Entries that any rank gives, for any row. */
+#include "rank_fixture.h"
+
+enum { ROWS = 13, COLS = 11, EACH = 40 };
+
+/* EACH entries for every rank, one rank after another, with many repeats. */
+static entries draw_entries(void) {
+  entries all = no_entries(ROWS, COLS, (int64_t)ranks * EACH);
+  while (all.count < all.capacity) {
+    const int64_t i = random_below(ROWS), j = random_below(COLS);
+    add_entry(&all, i, j, random_value());
+  }
+  return all;
+}
+
+static entries own_share(entries all) {
+  const int first = rank * EACH;
+  return (entries){ROWS, COLS, EACH, EACH, all.row + first, all.col + first, all.value + first};
+}
+
+typedef struct {
+  number value[ROWS][COLS];
+  bool is_stored[ROWS][COLS];
+} shadow;
+
+/* A row's owner counts first, and then the ranks in their order. */
+static entries merge_into(shadow *S, spry_partition *rows, entries all, spry_repeats repeats) {
+  int32_t *owners = scratch(all.count, sizeof *owners);
+  OK(spry_partition_owners(rows, all.count, SPRY_I64, 0, all.row, owners));
+  for (int by_owner = 1; by_owner >= 0; by_owner--)
+    for (int64_t k = 0; k < all.count; k++) {
+      if ((owners[k] == k / EACH) != by_owner) continue;
+      number *value = &S->value[all.row[k]][all.col[k]];
+      *value = all.value[k] + (repeats == SPRY_REPEATS_ADD ? *value : 0);
+      S->is_stored[all.row[k]][all.col[k]] = true;
+    }
+  entries merged = no_entries(ROWS, COLS, (int64_t)ROWS * COLS);
+  for (int i = 0; i < ROWS; i++)
+    for (int j = 0; j < COLS; j++)
+      if (S->is_stored[i][j]) add_entry(&merged, i, j, S->value[i][j]);
+  return merged;
+}
+
+TEST(entries_from_any_rank_merge_with_those_assembled_before) {
+  FOR_EACH_LAYOUT {
+    variant.type = (spry_type)(SPRY_F32 + layout % 5);
+    variant.format = (spry_format)(SPRY_DENSE - layout);
+    spry_partition *rows = partition(ROWS);
+    spry_mat *A = empty_mat_on(rows, partition(COLS));
+    shadow S = {0};
+    expect_product(SPRY_OP_N, 1, A, no_entries(ROWS, COLS, 0), 0);
+    for (int round = 0; round < 2; round++) {
+      const spry_repeats repeats = (layout + round) % 2;
+      const entries all = draw_entries();
+      insert_entries(A, own_share(all));
+      CHECK(spry_mat_pending(A) == EACH);
+      OK(spry_mat_assemble(A, repeats));
+      CHECK(spry_mat_pending(A) == 0 && spry_mat_format(A) == variant.format);
+      const entries wanted = merge_into(&S, rows, all, repeats);
+      expect_whole(A, rounding(), wanted);
+      expect_product((spry_op)round, 1, A, wanted, 0);
+    }
+  }
+}
+
+TEST(a_rank_can_read_the_entries_that_reached_it) {
+  FOR_EACH_LAYOUT {
+    spry_partition *rows = partition(ROWS);
+    spry_mat *A = empty_mat_on(rows, partition(COLS));
+    shadow S = {0};
+    const entries all = draw_entries();
+    insert_entries(A, own_share(all));
+    OK(spry_mat_assemble(A, SPRY_REPEATS_OVERWRITE));
+    const int64_t total = merge_into(&S, rows, all, SPRY_REPEATS_OVERWRITE).count;
+    int64_t i[ROWS * COLS], j[ROWS * COLS], count;
+    double values[ROWS * COLS];
+    OK(spry_mat_entries(A, 0, spry_mat_rows(A), spry_mat_nnz(A), SPRY_I64, 0, i, j, values,
+                        &count));
+    CHECK(sum_over_ranks(count) == total);
+    for (int64_t k = 0; k < count; k++)
+      CHECK(spry_partition_place(rows, i[k]) >= 0 && values[k] == S.value[i[k]][j[k]]);
+    FAILS(SPRY_ERR_ARGUMENT, "need type i64",
+          spry_mat_entries(A, 0, spry_mat_rows(A), 0, SPRY_I32, 0, NULL, NULL, NULL, &count));
+  }
+}
+
+TEST(indices_may_be_32_bit_and_count_from_one) {
+  spry_mat *A = empty_mat_on(partition(3), NULL);
+  if (rank == 0)
+    OK(spry_mat_insert(A, 2, SPRY_I32, 1, (int32_t[]){3, 1}, (int32_t[]){1, 3}, (double[]){5, 7}));
+  OK(spry_mat_assemble(A, SPRY_REPEATS_REFUSE));
+  expect_whole(A, 0, dense_entries(3, NUMBERS(0, 0, 7, 0, 0, 0, 5, 0, 0)));
+}
+
+TEST(a_refused_repeat_is_named_by_its_global_place_and_still_waits) {
+  layout = SHUFFLED_LISTS;
+  const entries list = second_difference(ROWS);
+  spry_mat *A = mat_on(partition(ROWS), NULL, list);
+  for (int j = 10; j <= 12; j++) {
+    if (rank == 0) OK(spry_mat_insert(A, 1, SPRY_I32, 0, &(int){11}, &j, &(double){1}));
+    ALL_FAIL(SPRY_ERR_ARGUMENT, "11", spry_mat_assemble(A, SPRY_REPEATS_REFUSE));
+    CHECK(spry_mat_pending(A) == (rank == 0));
+    OK(spry_mat_discard(A));
+  }
+  expect_whole(A, 0, list);
+}
+
+TEST(a_bad_index_on_one_rank_fails_the_assembly_on_all) {
+  FOR_EACH_LAYOUT {
+    const entries list = second_difference(ROWS);
+    spry_mat *A = mat_on(partition(ROWS), NULL, list);
+    const int64_t indices[] = {2, layout % 3 ? 4000000000 : ROWS};
+    spry_status status = SPRY_OK;
+    if (is_last_rank())
+      status = spry_mat_insert(A, 1, SPRY_I64, 0, &indices[layout % 2], &indices[1 - layout % 2],
+                               &(double){1});
+    OK(spry_context_agree(ctx, status));
+    ALL_FAIL(SPRY_ERR_ARGUMENT, layout % 3 ? "4000000000" : "13",
+             spry_mat_assemble(A, SPRY_REPEATS_ADD));
+    OK(spry_mat_discard(A));
+    expect_product(SPRY_OP_N, 1, A, list, 0);
+  }
+}
+
+TEST(entries_that_wait_on_one_rank_stop_the_matrix_on_all) {
+  spry_partition *p = partition(ROWS);
+  spry_mat *A = mat_on(p, NULL, second_difference(ROWS)), *whole;
+  spry_vec *x = constant_on(p, 1), *y = constant_on(p, 0);
+  spry_solver *solver;
+  double norm;
+  if (is_last_rank()) OK(spry_mat_insert(A, 1, SPRY_I32, 0, &(int){0}, &(int){0}, &(double){1}));
+  ALL_FAIL(SPRY_ERR_ACCESS, "assemble", spry_spmv(SPRY_OP_N, 1, A, x, 0, y));
+  ALL_FAIL(SPRY_ERR_ACCESS, "assemble", spry_mat_norm(A, SPRY_NORM_ONE, &norm));
+  ALL_FAIL(SPRY_ERR_ACCESS, "assemble", spry_mat_collect(0, A, &whole));
+  ALL_FAIL(SPRY_ERR_ACCESS, "assemble", spry_solver_create(A, NULL, &solver));
+}
+
+static const void *on_side(spry_side side, entries list) {
+  const void *values;
+  spry_vec *holder = vec(list.count, list.value);
+  OK(spry_vec_view(holder, side, &values));
+  OK(spry_vec_release(holder));
+  return values;
+}
+
+TEST(a_fixed_pattern_takes_new_values_from_either_side) {
+  FOR_EACH_LAYOUT {
+    variant.type = (spry_type)(SPRY_F32 + layout % 5);
+    variant.format = (spry_format)layout;
+    const spry_repeats repeats = layout % 2;
+    spry_partition *rows = partition(ROWS);
+    entries all = draw_entries();
+    spry_mat *A;
+    OK(spry_mat_from_pattern_on(rows, partition(COLS), variant.type, variant.format, EACH, SPRY_I64,
+                                0, own_share(all).row, own_share(all).col, repeats, &A));
+    own_mat(A);
+    for (int round = 0; round < 3; round++) {
+      const spry_side side = (round + rank) % 2;
+      all.value = random_values(all.count);
+      const void *values = on_side(side, own_share(all));
+      OK(spry_mat_set_values(A, side, values));
+      const spry_counters before = counters();
+      OK(spry_mat_set_values(A, side, values));
+      CHECK(counters().host.allocations == before.host.allocations &&
+            counters().device.allocations == before.device.allocations);
+      const entries wanted = merge_into(&(shadow){0}, rows, all, repeats);
+      expect_product((spry_op)round, 1, A, wanted, 0);
+      if (round == 1) OK(spry_mat_reformat(A, SPRY_SELL));
+    }
+    ALL_FAIL(
+        SPRY_ERR_ARGUMENT, "NULL",
+        spry_mat_set_values(A, SPRY_ON_HOST, is_last_rank() ? NULL : typed_array(EACH, all.value)));
+  }
+}
+
+TEST(bad_constructions_fail_on_all_ranks) {
+  spry_partition *p = partition(ROWS);
+  const bool bad = is_last_rank();
+  const int32_t own[] = {rank, rank}, outside[] = {bad ? ROWS : 0};
+  spry_mat *A;
+  ALL_FAIL(SPRY_ERR_ARGUMENT, "type",
+           spry_mat_create_on(p, NULL, bad ? 99 : SPRY_F64, SPRY_CSR, &A));
+  ALL_FAIL(SPRY_ERR_ARGUMENT, "format", spry_mat_create_on(p, NULL, SPRY_F64, bad ? 99 : 0, &A));
+  if (ranks > 1)
+    ALL_FAIL(SPRY_ERR_ARGUMENT, "differ",
+             spry_mat_create_on(p, NULL, bad ? SPRY_F32 : SPRY_F64, SPRY_CSR, &A));
+  ALL_FAIL(SPRY_ERR_ARGUMENT, "13",
+           spry_mat_from_pattern_on(p, NULL, SPRY_F64, SPRY_CSR, 1, SPRY_I32, 0, own, outside,
+                                    SPRY_REPEATS_ADD, &A));
+  ALL_FAIL(SPRY_ERR_ARGUMENT, "is given 2 times",
+           spry_mat_from_pattern_on(p, NULL, SPRY_F64, SPRY_CSR, 1 + bad, SPRY_I32, 0, own, own,
+                                    SPRY_REPEATS_REFUSE, &A));
+  ALL_FAIL(SPRY_ERR_ARGUMENT, "pattern",
+           spry_mat_set_values(empty_mat_on(p, NULL), SPRY_ON_HOST, &(double){1}));
+}

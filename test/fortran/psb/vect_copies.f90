@@ -1,0 +1,199 @@
+!> Copying and freeing vectors. The fixture fails any test that leaves an object behind.
+module psb_vect_copy_tests
+  use harness, only: check, run
+  use psb_base_mod
+  use psb_cuda_mod
+  use psb_fixture, only: backend_is, check_error
+  use psb_vect_fixture, only: check_transfers, check_values, choose_mold, device_mold, make_ring, &
+                              mark_transfers, no_mold
+  implicit none
+  private
+  public :: run_vect_copy_tests
+
+  type :: field
+    type(psb_d_vect_type) :: values
+    integer :: step = 0
+  end type field
+
+  real(psb_dpk_), parameter :: start(2) = [2, 4]
+
+contains
+
+  subroutine run_vect_copy_tests()
+    call run("assigned_vectors_are_independent", assignment)
+    call run("vector_storage_is_assigned_like_a_vector", storage_assignment)
+    call run("sourced_vectors_are_independent", sourced_allocation)
+    call run("a_sourced_vector_that_comes_too_late_complains", late_copy)
+    call run("vectors_in_arrays_results_and_components", containers)
+    call run("vectors_are_made_again_and_freed_twice", remaking)
+  end subroutine run_vect_copy_tests
+
+  !> Its data are on the device, where the mold allows.
+  subroutine make(choice, x)
+    integer, intent(in) :: choice
+    type(psb_d_vect_type), intent(out) :: x
+    class(psb_d_base_vect_type), allocatable :: mold
+
+    call choose_mold(choice, mold)
+    call x%bld(start / 2, mold)
+    call x%scal(2)
+  end subroutine make
+
+  type(psb_d_vect_type) function made(choice)
+    integer, intent(in) :: choice
+
+    call make(choice, made)
+  end function made
+
+  subroutine assignment()
+    type(psb_d_vect_type), target :: x, y, z, empty
+    type(psb_d_vect_type), pointer :: same
+    integer :: choice, info
+
+    do choice = no_mold, device_mold
+      call make(choice, x)
+      call mark_transfers()
+      y = x
+      same => y
+      y = same
+      call x%clone(z, info)
+      call check_transfers(0, 0, HERE)
+      call check(same_type_as(x%v, y%v) .and. (x%is_dev() .eqv. y%is_dev()), HERE)
+      call x%scal(5)
+      call z%scal(3)
+      call check_values(x, 5 * start, HERE)
+      call x%free(info)
+      call check_values(y, start, HERE)
+      call check_values(z, 3 * start, HERE)
+    end do
+    y = empty
+    call check(y%get_fmt() == "NULL" .and. y%get_nrows() == 0 .and. y%sizeof() == 0, HERE)
+  end subroutine assignment
+
+  subroutine storage_assignment()
+    type(psb_d_vect_cuda), target :: x, y
+    type(psb_d_vect_cuda), pointer :: same
+    type(psb_d_base_vect_type) :: on_host
+
+    call x%bld(start)
+    call x%scal(2)
+    y = x
+    on_host = x
+    same => x
+    x = same
+    call x%scal(2)
+    call check_values(x%get_vect(), 4 * start, HERE)
+    call check_values(y%get_vect(), 2 * start, HERE)
+    call check_values(on_host%v, 2 * start, HERE)
+  end subroutine storage_assignment
+
+  subroutine sourced_allocation()
+    type(psb_d_vect_type) :: x, z
+    type(psb_d_vect_type), allocatable :: y, unused, synced
+    integer :: choice, info
+
+    do choice = no_mold, device_mold
+      call make(choice, x)
+      allocate (y, source=x)
+      allocate (unused, source=x)
+      z = y
+      call check_values([x%asum(2)], [sum(start)], HERE)
+      call y%scal(3)
+      call x%sync()
+      allocate (synced, source=x)
+      call x%scal(5)
+      call check_values(x, 5 * start, HERE)
+      call x%free(info)
+      call synced%scal(7)
+      call check_values(y, 3 * start, HERE)
+      call check_values(z, start, HERE)
+      call check_values(synced, 7 * start, HERE)
+      deallocate (y, unused, synced)
+    end do
+  end subroutine sourced_allocation
+
+  subroutine late_copy()
+    type(psb_d_vect_type) :: x
+    type(psb_d_vect_type), allocatable :: y
+    integer :: choice, fate, info
+
+    do choice = no_mold, device_mold
+      do fate = 1, 2
+        call make(choice, x)
+        allocate (y, source=x)
+        if (fate == 1) call x%zero()
+        if (fate == 2) call x%free(info)
+        call y%scal(3)
+        if (choice /= device_mold .or. backend_is("host")) then
+          call check_values(y, 3 * start, HERE)
+        else
+          call check_error("the original has since changed or gone")
+          call y%bld(start)
+          call check_values(y, start, HERE)
+        end if
+        deallocate (y)
+      end do
+    end do
+  end subroutine late_copy
+
+  subroutine containers()
+    type(psb_d_vect_type) :: x, pair(2), history(3)
+    type(psb_d_vect_type), allocatable :: many(:), moved(:)
+    type(field) :: now, earlier
+    integer :: choice
+
+    do choice = no_mold, device_mold
+      x = made(choice)
+      pair = x
+      call pair(2)%scal(2)
+      allocate (many(2))
+      many(:) = pair
+      call pair(1)%zero()
+      if (allocated(moved)) deallocate (moved)
+      call move_alloc(many, moved)
+      call check_values(moved(1), start, HERE)
+      call check_values(moved(2), 2 * start, HERE)
+
+      history(1:2) = moved
+      history(3) = pair(1)
+      history(2:3) = history(1:2)
+      history = history(3:1:-1)
+      call history(2)%scal(3)
+      call check_values([history(1)%get_vect(), history(2)%get_vect(), history(3)%get_vect()], &
+                        [2 * start, 3 * start, start], HERE)
+      history(1:2) = [history(2), history(1)]
+      call check_values([history(1)%get_vect(), history(2)%get_vect()], [3 * start, 2 * start], &
+                        HERE)
+
+      now%values = x
+      earlier = now
+      call now%values%scal(3)
+      call check_values(earlier%values, start, HERE)
+      call check_values(now%values, 3 * start, HERE)
+    end do
+  end subroutine containers
+
+  subroutine remaking()
+    type(psb_desc_type) :: desc
+    type(psb_d_vect_type) :: x
+    integer(psb_lpk_), allocatable :: rows(:)
+    integer :: info
+
+    call make_ring(desc, rows)
+    call make(device_mold, x)
+    call x%bld(x%v%v, mold=x%v)
+    call psb_geasb(x, desc, info, mold=x%v, scratch=.true.)
+    call check(x%get_fmt() == "dGPU" .and. x%get_nrows() == size(rows), HERE)
+    call x%set(done)
+    call psb_geall(x, desc, info)
+    call check(x%get_fmt() == "BASE", HERE)
+    call check_values(x, rows * dzero, HERE)
+    call psb_cdfree(desc, info)
+    call psb_gefree(x, desc, info)
+    call psb_gefree(x, desc, info)
+    call check(info == 0 .and. .not. allocated(x%v), HERE)
+    call x%set(done)
+    call check_error("has not been allocated, or has been freed", code=psb_err_invalid_vect_state_)
+  end subroutine remaking
+
+end module psb_vect_copy_tests

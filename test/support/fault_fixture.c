@@ -1,0 +1,86 @@
+#include "context/context.h"
+
+#include "fault_fixture.h"
+
+static const spry_backend *genuine[2];
+static spry_backend faulty[2];
+static bool are_planted;
+int64_t countdown;
+planted_fault fault;
+
+static spry_status strike(spry_status status) {
+  if (countdown > 0) {
+    if (--countdown > 0) return SPRY_OK;
+    fault.status = status;
+    return SPRY_FAIL(status, "planted");
+  }
+  if (fault.status != status) return SPRY_OK;
+  fault.has_successor = true;
+  return fault.lasts ? SPRY_FAIL(status, "planted") : SPRY_OK;
+}
+
+#define STRIKE_OR(status, entry, ...) \
+  SPRY_TRY(strike(status));           \
+  return genuine[device->backend - faulty]->entry(device, __VA_ARGS__)
+
+static spry_status allocate(spry_device *device, size_t bytes, void **data) {
+  STRIKE_OR(SPRY_ERR_MEMORY, allocate, bytes, data);
+}
+
+static spry_status pin(spry_device *device, size_t bytes, void **data) {
+  STRIKE_OR(SPRY_ERR_MEMORY, pin, bytes, data);
+}
+
+static spry_status expose(spry_device *device, size_t bytes, void **data) {
+  STRIKE_OR(SPRY_ERR_MEMORY, expose, bytes, data);
+}
+
+static spry_status copy(spry_device *device, spry_side to, const void *source, size_t bytes,
+                        void *target) {
+  STRIKE_OR(SPRY_ERR_DEVICE, copy, to, source, bytes, target);
+}
+
+static spry_status start_copy(spry_device *device, spry_async_copy *copy) {
+  STRIKE_OR(SPRY_ERR_DEVICE, start_copy, copy);
+}
+
+static spry_status duplicate(spry_device *device, const void *source, size_t bytes, void *target) {
+  STRIKE_OR(SPRY_ERR_DEVICE, duplicate, source, bytes, target);
+}
+
+/* The linker's --wrap gives these two their names. */
+void *genuine_new(size_t bytes) __asm__("__real_spry_new");
+void *faulty_new(size_t bytes) __asm__("__wrap_spry_new");
+
+void *faulty_new(size_t bytes) {
+  return are_planted && strike(SPRY_ERR_MEMORY) != SPRY_OK ? NULL : genuine_new(bytes);
+}
+
+void stop_faults(void) {
+  countdown = 0;
+  fault = (planted_fault){0};
+}
+
+static void stop_at_the_end(void *unused) {
+  (void)unused;
+  are_planted = false;
+  stop_faults();
+}
+
+void plant_faults(void) {
+  own(NULL, stop_at_the_end);
+  are_planted = true;
+  if (spry_host(ctx)->backend == faulty) return;
+  for (int side = 0; side < 2 && ctx->on[side].backend; side++) {
+    genuine[side] = ctx->on[side].backend;
+    faulty[side] = *genuine[side];
+    faulty[side].allocate = allocate;
+    ctx->on[side].backend = &faulty[side];
+  }
+  spry_backend *device = &faulty[SPRY_ON_DEVICE];
+  device->pin = pin;
+  if (device->expose) device->expose = expose;
+  device->copy = copy;
+  device->start_copy = start_copy;
+  device->duplicate = duplicate;
+}
