@@ -1,5 +1,5 @@
 // The CUDA backend's table, and what can be asked without opening it.
-#include "runtime/gpu.cuh"
+#include "spmv/layouts.cuh"
 
 #include <cstdio>
 #include <cstdlib>
@@ -32,14 +32,6 @@ void close_and_forget(spry_device *device) {
   free(device->state);
 }
 
-spry_status fused(spry_device *device, const spry_fused_args *call) {
-  if (call->sums && is_capturing(device))
-    return SPRY_FAIL(SPRY_ERR_ACCESS,
-                     "a graph cannot capture an operation that returns a number to the host");
-  const bool by_vendor = device->options->engine == SPRY_ENGINE_CUSPARSE && cublas_has(*call);
-  return by_vendor ? cublas_fused(device, *call) : native_fused(device, *call);
-}
-
 #ifdef SPRY_HAVE_NVTX
 void mark(const char *name) {
   static const nvtxDomainHandle_t domain = nvtxDomainCreateA("Spry");
@@ -55,37 +47,67 @@ void mark(const char *name) {
 }
 #endif
 
+namespace jobs {
+
+spry_status fused(spry_device *device, const spry_fused_args *call) {
+  if (call->sums && is_capturing(device))
+    return SPRY_FAIL(SPRY_ERR_ACCESS,
+                     "a graph cannot capture an operation that returns a number to the host");
+  const bool by_vendor = device->options->engine == SPRY_ENGINE_CUSPARSE && cublas_has(*call);
+  return by_vendor ? cublas_fused(device, *call) : native_fused(device, *call);
+}
+
+constexpr auto basis = work_on_basis;
+constexpr auto move = move_elements;
+constexpr auto setup = run_setup;
+using spry::factor, spry::find_bad_index;
+
+spry_status scan(spry_device *device, const spry_scan_args *p) { return spry::scan(device, *p); }
+spry_status sort(spry_device *device, const spry_sort_args *p) { return spry::sort(device, *p); }
+
+spry_status spgemm(spry_device *device, const spry_spgemm_args *p) {
+  return p->phase == SPRY_NUMERIC ? spgemm_numeric(device, *p) : spgemm_symbolic(device, *p);
+}
+
+spry_status multiply(spry_device *device, const spry_multiply_args *p) {
+  return p->plan ? static_cast<multiply_plan *>(p->plan)->multiply(p->A, p->on)
+                 : direct_multiply(device, p->A, p->on, p->transposed, p->conjugated);
+}
+
+spry_status solve(spry_device *, const spry_solve_args *p) {
+  return static_cast<triangle_plan *>(p->plan)->solve(p->A, p->task, {p->on, p->left, p->right});
+}
+
+template <class Job> spry_status fused_spmv(spry_device *, const Job *p) {
+  return static_cast<tiled_plan *>(p->plan)->spmv(p->A, *p);
+}
+constexpr auto spmv_dot = fused_spmv<spry_spmv_dot_args>;
+constexpr auto relax = fused_spmv<spry_relax_args>;
+
+spry_status cg(spry_device *, const spry_cg_args *p) {
+  return static_cast<tiled_plan *>(p->plan)->run_cg(*p);
+}
+
+} // namespace jobs
+
 constexpr spry_backend make_table() {
   spry_backend table{};
   table.name = "cuda";
   table.open = find_and_open;
   table.close = close_and_forget;
   table.wait = guarded<wait>;
-  table.allocate = guarded<allocate>;
-  table.release = guarded<release>;
-  table.zero = guarded<zero>;
-  table.duplicate = guarded<duplicate>;
-  table.copy = guarded<copy>;
-  table.start_copy = guarded<start_copy>;
-  table.finish_copy = guarded<finish_copy>;
-  table.pin = guarded<pin>;
-  table.unpin = guarded<unpin>;
-  table.is_pageable = guarded<is_pageable>;
-  table.expose = guarded<expose>;
-  table.withdraw = guarded<withdraw>;
-  table.check_array = guarded<check_array>;
-  table.fused = guarded<fused>;
-  table.basis = guarded<work_on_basis>;
-  table.move = guarded<move_elements>;
-  table.find_bad_index = guarded<find_bad_index>;
-  table.matrix = &spry_cuda_kernels;
-  table.capture = guarded<capture>;
-  table.replay = guarded<replay>;
-  table.drop_graph = guarded<drop_graph>;
-  table.is_capturing = guarded<is_capturing>;
 #ifdef SPRY_HAVE_NVTX
   table.mark = mark;
 #endif
+#define SLOT(job) table.kernels.job = guarded<jobs::job>;
+  SPRY_JOBS(SLOT)
+  table.memory = {guarded<allocate>, guarded<release>,  guarded<zero>,        guarded<duplicate>,
+                  guarded<expose>,   guarded<withdraw>, guarded<check_array>, nullptr};
+  table.transfers = {guarded<copy>, guarded<start_copy>, guarded<finish_copy>,
+                     guarded<pin>,  guarded<unpin>,      guarded<is_pageable>,
+                     nullptr};
+  table.plans = {guarded<build_plan>, guarded<refresh_plan>, guarded<drop_plan>, wants_csr};
+  table.graphs = {guarded<capture>, guarded<replay>, guarded<drop_graph>, guarded<is_capturing>};
   return table;
 }
 

@@ -2,7 +2,7 @@
 #ifndef SPRY_CUDA_MATRIX_CUH
 #define SPRY_CUDA_MATRIX_CUH
 
-#include "backend/matrix_kernels.h"
+#include "backend/backend.h"
 #include "runtime/value.cuh"
 
 #include <algorithm>
@@ -18,17 +18,33 @@ struct host_object {
   static void operator delete(void *object) { free(object); }
 };
 
-// One route for one task of one matrix. Its `apply` runs once y has been given up, so where memory
-// is short or a graph is being captured it takes a way that needs none.
+// One way to do one task with one matrix. Its jobs run once y has been given up, so where memory is
+// short or a graph is being captured they take a way that needs none.
 struct gpu_plan : spry_plan, host_object {
   explicit gpu_plan(spry_device *device) : spry_plan{}, device(device) {}
   virtual ~gpu_plan() = default;
   virtual spry_status refresh(const spry_sparse &A) = 0;
-  virtual spry_status apply(const spry_sparse &A, const spry_product &product) = 0;
-  virtual spry_status run_cg(const spry_sparse &, const spry_cg_run &, bool &) { return SPRY_OK; }
-  virtual const schedule_view *schedule() const { return nullptr; }
 
   spry_device *const device;
+};
+
+struct multiply_plan : gpu_plan {
+  using gpu_plan::gpu_plan;
+  virtual spry_status multiply(const spry_sparse &A, const spry_dense_operands &on) = 0;
+};
+
+// y = alpha left F right x + beta y, for two diagonals that may be null.
+struct scaled_operands : spry_dense_operands {
+  scaled_operands(const spry_dense_operands &on, const void *left = nullptr,
+                  const void *right = nullptr)
+      : spry_dense_operands(on), left(left), right(right) {}
+  const void *left, *right;
+};
+
+struct triangle_plan : gpu_plan {
+  using gpu_plan::gpu_plan;
+  virtual spry_status solve(const spry_sparse &A, spry_task task, const scaled_operands &on) = 0;
+  virtual const schedule_view *schedule() const { return nullptr; }
 };
 
 using plan_pointer = std::unique_ptr<gpu_plan>;
@@ -85,7 +101,7 @@ template <class Algorithm> spry_status run_cub(spry_device *device, Algorithm ru
   return check(run(workspace.get(), bytes, gpu_of(device).stream), "CUB");
 }
 
-inline bool is_on_vectors(const spry_product &p) {
+inline bool is_on_vectors(const spry_dense_operands &p) {
   return p.columns == 1 && p.x.row_step == 1 && p.y.row_step == 1;
 }
 
@@ -94,7 +110,7 @@ inline bool is_aligned(const void *address) {
 }
 
 // The same call on at most `most` of its columns.
-template <class T> spry_product panel_of(spry_product p, int64_t first, int64_t most) {
+template <class T, class Operands> Operands columns_of(Operands p, int64_t first, int64_t most) {
   p.columns = static_cast<int32_t>(std::min(most, p.columns - first));
   for (spry_dense *each : {&p.x, &p.y})
     each->data = static_cast<T *>(each->data) + first * each->column_step;
@@ -103,20 +119,24 @@ template <class T> spry_product panel_of(spry_product p, int64_t first, int64_t 
 
 // The operands of a product on vectors, in their own type.
 template <class T> struct typed_product {
-  explicit typed_product(const spry_product &p)
+  explicit typed_product(const spry_dense_operands &p)
       : alpha(narrow_to<T>(p.alpha)), beta(narrow_to<T>(p.beta)),
-        x(static_cast<const T *>(p.x.data)), onto(static_cast<const T *>(p.onto)),
-        y(static_cast<T *>(p.y.data)), scalars(p.scalars) {}
+        x(static_cast<const T *>(p.x.data)), y(static_cast<T *>(p.y.data)) {}
+  explicit typed_product(const spry_relax_args &p)
+      : alpha(narrow_to<T>(p.step)), x(static_cast<const T *>(p.x)), y(static_cast<T *>(p.y)) {}
+  explicit typed_product(const spry_spmv_dot_args &p)
+      : x(static_cast<const T *>(p.x)), onto(static_cast<const T *>(p.onto)),
+        y(static_cast<T *>(p.y)), scalars(p.scalars) {}
 
   // Writes one row of y, given that row of A x.
   __device__ T store(int64_t row, T sum) const {
     return y[row] = beta == T{} ? alpha * sum : alpha * sum + beta * y[row];
   }
 
-  T alpha, beta;
-  const T *x, *onto;
+  T alpha{}, beta{};
+  const T *x, *onto{};
   T *y;
-  const spry_scalars *scalars;
+  const spry_scalars *scalars{};
 };
 
 template <class T> __device__ T &at(const spry_dense &block, int64_t i, int64_t c) {
@@ -125,7 +145,7 @@ template <class T> __device__ T &at(const spry_dense &block, int64_t i, int64_t 
 
 // The same for a product or a solve on blocks.
 template <class T> struct typed_blocks {
-  explicit typed_blocks(const spry_product &p)
+  explicit typed_blocks(const scaled_operands &p)
       : alpha(narrow_to<T>(p.alpha)), beta(narrow_to<T>(p.beta)), x(p.x), y(p.y),
         left(static_cast<const T *>(p.left)), right(static_cast<const T *>(p.right)),
         columns(p.columns) {}
@@ -145,28 +165,35 @@ template <class T> struct typed_blocks {
   int32_t columns;
 };
 
-// pass.cu
-spry_status run_pass(spry_device *device, const spry_pass *pass);
-spry_status scan(spry_device *device, int32_t *counts, int64_t count, int64_t *total);
-spry_status group(spry_device *device, const int32_t *keys, int32_t count, int32_t groups,
-                  int32_t *offsets, int32_t *order);
+// plans.cu
+bool wants_csr(const spry_device *device, const spry_sparse *A, spry_task task, int64_t columns);
+spry_status build_plan(spry_device *device, const spry_sparse *A, spry_task task, bool frugal,
+                       spry_plan **built);
+spry_status refresh_plan(spry_device *device, const spry_sparse *A, spry_plan *plan);
+void drop_plan(spry_device *device, spry_plan *plan);
 
-// spgemm_outline.cu and spgemm_sum.cu
-spry_status outline_product(spry_device *device, const spry_pass &pass);
-spry_status sum_product(spry_device *device, const spry_pass &pass);
+// setup.cu
+spry_status run_setup(spry_device *device, const spry_setup_args *call);
+spry_status scan(spry_device *device, const spry_scan_args &p);
+spry_status sort(spry_device *device, const spry_sort_args &p);
+
+// spgemm/
+spry_status spgemm_symbolic(spry_device *device, const spry_spgemm_args &p);
+spry_status spgemm_numeric(spry_device *device, const spry_spgemm_args &p);
 
 // direct.cu
-spry_status direct_multiply(spry_device *device, const spry_sparse &A, const spry_product &product);
-// The product with the identity, so y = alpha left right x + beta y.
-spry_status blend(spry_device *device, spry_type type, int32_t rows, const spry_product &product);
+spry_status direct_multiply(spry_device *device, const spry_sparse &A,
+                            const spry_dense_operands &on, bool transposed = false,
+                            bool conjugated = false);
+// With the identity for F, so y = alpha left right x + beta y.
+spry_status blend(spry_device *device, spry_type type, int32_t rows, const scaled_operands &on);
 
 // schedule.cu
 spry_status make_solve_plan(spry_device *device, const spry_sparse &A, spry_task task, bool frugal,
                             plan_pointer &plan);
 
 // factor.cu
-spry_status factor(spry_device *device, const spry_sparse *A, spry_plan *plan, double relax,
-                   int32_t *work);
+spry_status factor(spry_device *device, const spry_factor_args *p);
 
 // cusparse.cu
 bool cusparse_has_type_and_size(const spry_sparse &A);

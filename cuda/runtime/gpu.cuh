@@ -152,8 +152,6 @@ spry_status open(spry_device *device);
 void close(spry_device *device);
 spry_status wait(spry_device *device);
 bool is_capturing(const spry_device *device);
-// Set-up that is captured instead of run would leave our records ahead of the device.
-spry_status refuse_in_capture(const spry_device *device);
 spry_status zero(spry_device *device, void *data, size_t bytes);
 
 // guard.cu
@@ -188,8 +186,7 @@ spry_status check_array(spry_device *device, spry_side side, const void *data);
 
 // indexed.cu
 spry_status move_elements(spry_device *device, const spry_move_args *call);
-spry_status find_bad_index(spry_device *device, const spry_indices *list, int32_t *claims,
-                           int64_t *place);
+spry_status find_bad_index(spry_device *device, const spry_find_bad_index_args *p);
 
 // sweep.cu
 spry_status native_fused(spry_device *device, const spry_fused_args &fused);

@@ -99,7 +99,7 @@ void close_pool(gpu &state) {
 }
 
 spry_status allocate(spry_device *device, size_t bytes, void **data) {
-  SPRY_TRY(refuse_in_capture(device));
+  SPRY_TRY(spry_allow_set_up(device));
   const gpu &state = gpu_of(device);
   const spry_status status =
       check(state.pool ? cudaMallocFromPoolAsync(data, bytes, state.pool, state.stream)

@@ -112,12 +112,6 @@ spry_status wait(spry_device *device) {
   return check(cudaStreamSynchronize(gpu_of(device).stream), "the device's work");
 }
 
-spry_status refuse_in_capture(const spry_device *device) {
-  if (!is_capturing(device)) return SPRY_OK;
-  return SPRY_FAIL(SPRY_ERR_ACCESS, "a graph can capture only an operation that is warmed up; "
-                                    "run it once on the same operands first");
-}
-
 spry_status zero(spry_device *device, void *data, size_t bytes) {
   return fill(device, data, 0, bytes);
 }

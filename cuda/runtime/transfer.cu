@@ -11,7 +11,7 @@ static spry_status enqueue(const spry_async_copy &copy, cudaStream_t stream) {
 
 spry_status copy(spry_device *device, spry_side to, const void *source, size_t bytes,
                  void *target) {
-  SPRY_TRY(refuse_in_capture(device));
+  SPRY_TRY(spry_allow_set_up(device));
   const blocking timer(device); // as it is, with memory that is not pinned
   return enqueue({to, source, target, bytes, false, false, nullptr}, gpu_of(device).stream);
 }

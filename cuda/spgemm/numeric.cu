@@ -139,8 +139,8 @@ template <class T, int lanes> spry_status sum(spry_device *device, const operand
 } // namespace
 
 // In a bunch each turn costs more, so there a group takes its row in one step.
-spry_status sum_product(spry_device *device, const spry_pass &pass) {
-  return share_out(pass, pass.steps[0] > 1 ? 1 : 3, [&](const operands &o, auto lanes) {
+spry_status spgemm_numeric(spry_device *device, const spry_spgemm_args &p) {
+  return share_out(p, p.supernode > 1 ? 1 : 3, [&](const operands &o, auto lanes) {
     return with_type(o.A.type, [&](auto zero) {
       return sum<decltype(zero), decltype(lanes)::value>(device, o);
     });

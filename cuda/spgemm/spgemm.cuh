@@ -87,13 +87,8 @@ inline double mean_length(const spry_sparse &A) {
 
 // Calls work(operands, lanes) with a team that suits the rows, as a constant. A group takes a row
 // of B in about so many steps or fewer.
-template <class Work> spry_status share_out(const spry_pass &pass, double steps, Work work) {
-  operands o{pass.A,
-             pass.B,
-             pass.C,
-             static_cast<int32_t *>(pass.arrays[0].data),
-             static_cast<int>(pass.steps[0]),
-             0};
+template <class Work> spry_status share_out(const spry_spgemm_args &p, double steps, Work work) {
+  operands o{p.A, p.B, p.C, static_cast<int32_t *>(p.counts.data), p.supernode, 0};
   const bool is_short =
       o.supernode == 1 && mean_length(o.A) * mean_length(o.B) <= 2 * entries_for_lane * small_team;
   const int lanes = is_short ? small_team : warp_size;

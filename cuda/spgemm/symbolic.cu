@@ -157,8 +157,8 @@ template <int lanes> spry_status symbolic(spry_device *device, const operands &o
 
 } // namespace
 
-spry_status outline_product(spry_device *device, const spry_pass &pass) {
-  return share_out(pass, 3, [&](const operands &o, auto lanes) {
+spry_status spgemm_symbolic(spry_device *device, const spry_spgemm_args &p) {
+  return share_out(p, 3, [&](const operands &o, auto lanes) {
     return symbolic<decltype(lanes)::value>(device, o);
   });
 }

@@ -148,9 +148,9 @@ __global__ void share_kernel(banded_view B, lineage *lineages, uint32_t count) {
   B.bands[threadIdx.x] = b;
 }
 
-class banded_plan : public layout_plan {
+class banded_plan : public tiled_plan {
 public:
-  using layout_plan::layout_plan;
+  using tiled_plan::tiled_plan;
 
   spry_status build(const spry_sparse &A, bool is_picky) {
     census found;
@@ -179,9 +179,9 @@ public:
     return launch(device, share_kernel, 1, view_.band_count, view_, lineages_.get(), count_);
   }
 
-  spry_status apply(const spry_sparse &A, const spry_product &product) override {
+  spry_status spmv(const spry_sparse &A, const spmv_job &job) override {
     ++*device->calls;
-    return banded_spmv(device, A.type, view_, shape, product);
+    return banded_spmv(device, A.type, view_, shape, job);
   }
 
 private:
@@ -229,7 +229,6 @@ private:
     constexpr double packed_index_bytes = 0.5; // an entry, on such a matrix
     const double size = spry_type_size(A.type);
     if (is_picky && own * size * A.rows > (size + packed_index_bytes) * A.nnz) return SPRY_OK;
-    fuses = true;
     shape = {block_size, count_ > 4 * band_diagonals};
     snprintf(summary, sizeof summary,
              "banded: %u diagonals, %.0f%% full, of which the first values made %d constant and %d "

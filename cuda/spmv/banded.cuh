@@ -28,7 +28,7 @@ struct banded_view {
 };
 
 spry_status banded_spmv(spry_device *device, spry_type type, const banded_view &B,
-                        launch_shape shape, const spry_product &product);
+                        launch_shape shape, const spmv_job &job);
 
 } // namespace spry
 

@@ -44,12 +44,12 @@ template <class T, bool is_deep> struct banded_layout : banded_view {
 } // namespace
 
 spry_status banded_spmv(spry_device *device, spry_type type, const banded_view &B,
-                        launch_shape shape, const spry_product &product) {
+                        launch_shape shape, const spmv_job &job) {
   const uint32_t tiles = B.pitch / warp_size;
   return with_type(type, [&](auto zero) {
     using T = decltype(zero);
     const auto run = [&](auto layout) {
-      return multiply_tiles<T>(device, layout, shape.threads, product);
+      return multiply_tiles<T>(device, layout, shape.threads, job);
     };
     return shape.is_deep ? run(banded_layout<T, true>{B, tiles})
                          : run(banded_layout<T, false>{B, tiles});

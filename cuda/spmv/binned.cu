@@ -105,9 +105,9 @@ private:
   }
 };
 
-class binned_plan : public layout_plan {
+class binned_plan : public tiled_plan {
 public:
-  using layout_plan::layout_plan;
+  using tiled_plan::tiled_plan;
 
   spry_status build(const spry_sparse &A, bool is_picky) {
     const int64_t most = filling_entries * gpu_of(device).multiprocessors;
@@ -121,7 +121,6 @@ public:
           blocks_for(int64_t{first[bin + 1] - first[bin]} << log_lanes_in(bin), warp_size);
     }
     constexpr int first_short_bin = bins - 4; // of up to 32 entries
-    fuses = true;
     holds_cg = first[first_short_bin] == 0 && fits_resident_cg(device, A);
     snprintf(summary, sizeof summary, "binned: %.1f lanes a row, on the format's own arrays",
              double{warp_size} * view_.tiles / A.rows);
@@ -130,17 +129,17 @@ public:
 
   spry_status refresh(const spry_sparse &) override { return SPRY_OK; }
 
-  spry_status apply(const spry_sparse &A, const spry_product &product) override {
+  spry_status spmv(const spry_sparse &A, const spmv_job &job) override {
     ++*device->calls;
     view_.A = A;
     return with_type(A.type, [&](auto zero) {
       using T = decltype(zero);
-      return multiply_tiles<T>(device, binned_layout<T>{view_}, block_size, product);
+      return multiply_tiles<T>(device, binned_layout<T>{view_}, block_size, job);
     });
   }
 
-  spry_status run_cg(const spry_sparse &A, const spry_cg_run &run, bool &has_run) override {
-    return run_resident_cg(device, A, spare_, run, has_run);
+  spry_status run_cg(const spry_cg_args &run) override {
+    return run_resident_cg(device, spare_, run);
   }
 
 private:
@@ -150,7 +149,7 @@ private:
     SPRY_TRY(scratch.allocate(int64_t{A.rows} + bins + 1));
     int32_t *bin_of = scratch.get(), *first_position = bin_of + A.rows;
     SPRY_TRY(launch(device, bin_rows_kernel, blocks_for(A.rows), block_size, A, bin_of));
-    SPRY_TRY(group(device, bin_of, A.rows, bins, first_position, order_.get()));
+    SPRY_TRY(sort(device, {bin_of, A.rows, bins, first_position, order_.get()}));
     view_.order = order_.get();
     return fetch(device, first_position, view_.first_position);
   }

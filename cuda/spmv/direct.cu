@@ -103,7 +103,8 @@ template <class T> __global__ void blend_kernel(int32_t rows, typed_blocks<T> bl
 
 } // namespace
 
-spry_status blend(spry_device *device, spry_type type, int32_t rows, const spry_product &product) {
+spry_status blend(spry_device *device, spry_type type, int32_t rows,
+                  const scaled_operands &product) {
   return with_type(type, [&](auto zero) {
     using T = decltype(zero);
     return launch(device, blend_kernel<T>, blocks_for(int64_t{rows} * product.columns), block_size,
@@ -112,12 +113,12 @@ spry_status blend(spry_device *device, spry_type type, int32_t rows, const spry_
 }
 
 spry_status direct_multiply(spry_device *device, const spry_sparse &A,
-                            const spry_product &product) {
+                            const spry_dense_operands &product, bool transposed, bool conjugated) {
   ++*device->calls;
-  const bool scatters = product.transposed || product.conjugated;
-  spry_product rescaling = product;
+  const bool scatters = transposed || conjugated;
+  spry_dense_operands rescaling = product;
   rescaling.alpha = spry_real(0);
-  if (scatters) SPRY_TRY(blend(device, A.type, product.transposed ? A.cols : A.rows, rescaling));
+  if (scatters) SPRY_TRY(blend(device, A.type, transposed ? A.cols : A.rows, rescaling));
   return with_type(A.type, [&](auto zero) {
     using T = decltype(zero);
     const unsigned blocks = blocks_for(A.rows, block_size / usual_lanes);
@@ -127,8 +128,8 @@ spry_status direct_multiply(spry_device *device, const spry_sparse &A,
       return launch(device, multiply_kernel<T, true, 1>, blocks_for(A.rows), block_size, A, typed);
     const auto multiply =
         is_plain ? multiply_kernel<T, true, usual_lanes> : multiply_kernel<T, false, usual_lanes>;
-    return scatters ? launch(device, scatter_kernel<T>, blocks, block_size, A, typed,
-                             product.transposed, product.conjugated)
+    return scatters ? launch(device, scatter_kernel<T>, blocks, block_size, A, typed, transposed,
+                             conjugated)
                     : launch(device, multiply, blocks, block_size, A, typed);
   });
 }

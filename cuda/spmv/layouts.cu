@@ -100,12 +100,12 @@ private:
   static constexpr double clear_gain = 0.99;
 
   spry_status time_round(layout_plan &plan, int products, double &us) {
-    spry_product product{};
+    spry_dense_operands product{};
     product.alpha = spry_real(1), product.columns = 1;
     product.x = {x_.get(), 1, A_.cols}, product.y = {y_.get(), 1, A_.rows};
     SPRY_TRY(wait(device_));
     const auto start = std::chrono::steady_clock::now();
-    for (int k = 0; k < products; k++) SPRY_TRY(plan.apply(A_, product));
+    for (int k = 0; k < products; k++) SPRY_TRY(plan.multiply(A_, product));
     SPRY_TRY(wait(device_));
     const std::chrono::duration<double, std::micro> spent =
         std::chrono::steady_clock::now() - start;

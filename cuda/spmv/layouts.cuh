@@ -4,6 +4,8 @@
 
 #include "matrix.cuh"
 
+#include <variant>
+
 namespace spry {
 
 // How a product is launched, where its layout leaves a choice.
@@ -12,9 +14,22 @@ struct launch_shape {
   bool is_deep; // whether registers go to more loads in each warp, or else to more warps
 };
 
-struct layout_plan : gpu_plan {
-  using gpu_plan::gpu_plan;
+struct layout_plan : multiply_plan {
+  using multiply_plan::multiply_plan;
   launch_shape shape{}; // of no threads if there is no choice
+};
+
+// What becomes of each row of A x.
+using spmv_job = std::variant<spry_dense_operands, spry_spmv_dot_args, spry_relax_args>;
+
+// A layout that takes the kernels of tiles.cuh, and so fuses.
+struct tiled_plan : layout_plan {
+  explicit tiled_plan(spry_device *device) : layout_plan(device) { fuses = true; }
+  virtual spry_status spmv(const spry_sparse &A, const spmv_job &job) = 0;
+  spry_status multiply(const spry_sparse &A, const spry_dense_operands &on) override {
+    return spmv(A, on);
+  }
+  virtual spry_status run_cg(const spry_cg_args &) { return SPRY_ERR_MEMORY; }
 };
 
 using layout_pointer = std::unique_ptr<layout_plan>;
@@ -45,8 +60,7 @@ spry_status choose_layout(spry_device *device, const spry_sparse &A, spry_task t
 
 // resident_cg.cu: for a square matrix of short rows.
 bool fits_resident_cg(const spry_device *device, const spry_sparse &A);
-spry_status run_resident_cg(spry_device *device, const spry_sparse &A, spare_memory &spare,
-                            const spry_cg_run &run, bool &has_run);
+spry_status run_resident_cg(spry_device *device, spare_memory &spare, const spry_cg_args &run);
 
 } // namespace spry
 

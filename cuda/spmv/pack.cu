@@ -232,12 +232,12 @@ template <auto visit> __global__ void tiles_kernel(spry_sparse A, packed_view P)
     visit(A, P, index);
 }
 
-class packed_plan : public layout_plan {
+class packed_plan : public tiled_plan {
 public:
-  using layout_plan::layout_plan;
+  using tiled_plan::tiled_plan;
 
   spry_status build(const spry_sparse &A, bool is_picky) {
-    fuses = takes_blocks = true;
+    takes_blocks = true;
     type_ = A.type;
     view_.rows = A.rows;
     view_.slices = blocks_for(A.rows, warp_size);
@@ -265,9 +265,12 @@ public:
     });
   }
 
-  spry_status apply(const spry_sparse &A, const spry_product &product) override {
-    return is_on_vectors(product) ? packed_spmv(device, type_, view_, shape, product)
-                                  : packed_spmm(device, A, view_, spare_, product);
+  spry_status spmv(const spry_sparse &A, const spmv_job &job) override {
+    return packed_spmv(device, A.type, view_, shape, job);
+  }
+
+  spry_status multiply(const spry_sparse &A, const spry_dense_operands &on) override {
+    return is_on_vectors(on) ? spmv(A, on) : packed_spmm(device, A, view_, spare_, on);
   }
 
 private:

@@ -233,10 +233,10 @@ __global__ void __launch_bounds__(block_size)
 
 template <class T>
 spry_status run_wide(spry_device *device, const spry_sparse &A, const packed_view &P,
-                     void *piece_sums, const spry_product &p) {
+                     void *piece_sums, const spry_dense_operands &p) {
   constexpr int count = vector_bytes / sizeof(T), width = warp_size * count;
   for (int64_t first = 0; first < p.columns; first += width) {
-    const typed_blocks<T> panel(panel_of<T>(p, first, width));
+    const typed_blocks<T> panel(columns_of<T>(p, first, width));
     int log_lanes = 0;
     while (count << log_lanes < panel.columns) log_lanes++;
     for (const bool on_pieces : {true, false})
@@ -262,7 +262,7 @@ __global__ void regroup_kernel(int32_t rows, typed_blocks<T> blocks, uint32_t ve
 }
 
 template <class T, class Reader>
-spry_status run(spry_device *device, const packed_view &P, const spry_product &panel) {
+spry_status run(spry_device *device, const packed_view &P, const spry_dense_operands &panel) {
   const auto on_tiles = [&](uint32_t first, uint32_t count) {
     return launch(device, spmm_kernel<T, Reader>, blocks_for(count, small_block / warp_size),
                   small_block, P, typed_blocks<T>(panel), first, first + count);
@@ -274,7 +274,8 @@ spry_status run(spry_device *device, const packed_view &P, const spry_product &p
 constexpr int most_strided = 8;
 
 template <class T>
-spry_status run_strided(spry_device *device, const packed_view &P, const spry_product &panel) {
+spry_status run_strided(spry_device *device, const packed_view &P,
+                        const spry_dense_operands &panel) {
   if (panel.columns <= 2) return run<T, strided_reader<T, 2>>(device, P, panel);
   if (panel.columns <= 4) return run<T, strided_reader<T, 4>>(device, P, panel);
   return run<T, strided_reader<T, most_strided>>(device, P, panel);
@@ -288,7 +289,8 @@ template <class T> int lanes_for(int64_t columns) {
 }
 
 template <class T>
-spry_status run_by_rows(spry_device *device, const packed_view &P, const spry_product &panel) {
+spry_status run_by_rows(spry_device *device, const packed_view &P,
+                        const spry_dense_operands &panel) {
   switch (lanes_for<T>(panel.columns)) {
   case 1: return run<T, row_reader<T, 1>>(device, P, panel);
   case 2: return run<T, row_reader<T, 2>>(device, P, panel);
@@ -298,7 +300,7 @@ spry_status run_by_rows(spry_device *device, const packed_view &P, const spry_pr
 }
 
 template <class T>
-spry_status regroup(spry_device *device, int32_t rows, T *copy, spry_product &panel) {
+spry_status regroup(spry_device *device, int32_t rows, T *copy, spry_dense_operands &panel) {
   const int vectors = lanes_for<T>(panel.columns);
   SPRY_TRY(launch(device, regroup_kernel<T>, blocks_for(int64_t{rows} * vectors), block_size, rows,
                   typed_blocks<T>(panel), vectors, copy));
@@ -308,7 +310,7 @@ spry_status regroup(spry_device *device, int32_t rows, T *copy, spry_product &pa
 
 template <class T>
 spry_status multiply(spry_device *device, const spry_sparse &A, const packed_view &P,
-                     spare_memory &spare, const spry_product &p) {
+                     spare_memory &spare, const spry_dense_operands &p) {
   constexpr int64_t size = sizeof(T);
   const bool is_by_rows = p.x.column_step == 1;
   const bool has_whole_vectors = is_by_rows && is_aligned(p.x.data) &&
@@ -327,7 +329,7 @@ spry_status multiply(spry_device *device, const spry_sparse &A, const packed_vie
   const bool reads_rows = has_whole_vectors || copy;
   const int64_t width = reads_rows ? row_bytes / size : most_strided;
   for (int64_t first = 0; first < p.columns; first += width) {
-    spry_product panel = panel_of<T>(p, first, width);
+    spry_dense_operands panel = columns_of<T>(p, first, width);
     if (copy) SPRY_TRY(regroup(device, A.cols, copy, panel));
     SPRY_TRY(reads_rows ? run_by_rows<T>(device, P, panel) : run_strided<T>(device, P, panel));
   }
@@ -337,7 +339,7 @@ spry_status multiply(spry_device *device, const spry_sparse &A, const packed_vie
 } // namespace
 
 spry_status packed_spmm(spry_device *device, const spry_sparse &A, const packed_view &P,
-                        spare_memory &spare, const spry_product &product) {
+                        spare_memory &spare, const spry_dense_operands &product) {
   ++*device->calls;
   return with_type(
       A.type, [&](auto zero) { return multiply<decltype(zero)>(device, A, P, spare, product); });

@@ -147,24 +147,26 @@ __global__ void __launch_bounds__(block_size, Layout::resident_blocks)
 
 template <class T>
 spry_status multiply(spry_device *device, const packed_view &P, launch_shape shape,
-                     const spry_product &product) {
+                     const spmv_job &job) {
   if (P.pieces > 0)
     SPRY_TRY(launch(device, pieces_kernel<T>, blocks_for(P.pieces, small_block / warp_size),
-                    small_block, P, typed_product<T>(product)));
+                    small_block, P,
+                    std::visit([](const auto &p) { return typed_product<T>(p); }, job)));
   const auto run = [&](auto layout) {
-    return multiply_tiles<T>(device, layout, shape.threads, product);
+    return multiply_tiles<T>(device, layout, shape.threads, job);
   };
-  return shape.is_deep || product.scalars ? run(packed_layout<T, true>{P, P.slices})
-                                          : run(packed_layout<T, false>{P, P.slices});
+  return shape.is_deep || std::holds_alternative<spry_spmv_dot_args>(job)
+             ? run(packed_layout<T, true>{P, P.slices})
+             : run(packed_layout<T, false>{P, P.slices});
 }
 
 } // namespace
 
 spry_status packed_spmv(spry_device *device, spry_type type, const packed_view &P,
-                        launch_shape shape, const spry_product &product) {
+                        launch_shape shape, const spmv_job &job) {
   ++*device->calls;
   return with_type(type,
-                   [&](auto zero) { return multiply<decltype(zero)>(device, P, shape, product); });
+                   [&](auto zero) { return multiply<decltype(zero)>(device, P, shape, job); });
 }
 
 } // namespace spry

@@ -78,13 +78,14 @@ __device__ void decide(sums<Wide, count> terms, flag<Wide> *&flags) {
   __syncthreads();
 }
 
-__host__ __device__ int64_t sum_cells(unsigned blocks, int iterations) {
+__host__ __device__ int64_t reduction_flags(unsigned blocks, int iterations) {
   return int64_t{sums_in_iteration} * copies * blocks * iterations;
 }
 
 template <class T>
 __global__ void __launch_bounds__(block_size, resident_blocks)
-    cg_kernel(flag<T> *flags, const __grid_constant__ spry_sparse A, spry_cg_run run) {
+    cg_kernel(flag<T> *flags, const __grid_constant__ spry_cg_args run) {
+  const spry_sparse &A = run.A;
   await_previous_kernel();
   const near_scalars near(run.scalars);
   const uint32_t i = this_thread();
@@ -99,7 +100,7 @@ __global__ void __launch_bounds__(block_size, resident_blocks)
 
   const spry_scalars &s = *near.get();
   auto *sum_at = reinterpret_cast<flag<wide<T>> *>(flags);
-  flags = reinterpret_cast<flag<T> *>(sum_at + sum_cells(gridDim.x, run.iterations));
+  flags = reinterpret_cast<flag<T> *>(sum_at + reduction_flags(gridDim.x, run.iterations));
   for (int step = 0; step < run.iterations && !s.stop; step++, flags += A.rows) {
     T k[] = {narrow_to<T>(s.k[SPRY_ALPHA]), narrow_to<T>(s.k[SPRY_BETA])};
     T turned[] = {m, r, p, d};
@@ -124,18 +125,17 @@ __global__ void __launch_bounds__(block_size, resident_blocks)
 }
 
 template <class T>
-spry_status iterate(spry_device *device, const spry_sparse &A, spare_memory &spare, spry_cg_run run,
-                    bool &has_run) {
+spry_status iterate(spry_device *device, spare_memory &spare, const spry_cg_args &run) {
+  const spry_sparse &A = run.A;
   const unsigned blocks = blocks_for(A.rows);
   const auto flags_for = [&](int64_t iterations) {
-    return sum_cells(blocks, iterations) * sizeof(wide<T>) / sizeof(T) + iterations * A.rows;
+    return reduction_flags(blocks, iterations) * sizeof(wide<T>) / sizeof(T) + iterations * A.rows;
   };
   flag<T> *flags = spare.get<flag<T>>(flags_for(SPRY_MAX_BATCH) + 1);
-  has_run = flags != nullptr;
-  if (!has_run) return SPRY_OK;
+  if (!flags) return SPRY_ERR_MEMORY;
   ++*device->calls;
   return launch_polling<block_size>(device, cg_kernel<T>, blocks * warps_in_block, flags,
-                                    flags_for(run.iterations), A, run);
+                                    flags_for(run.iterations), run);
 }
 
 } // namespace
@@ -145,10 +145,10 @@ bool fits_resident_cg(const spry_device *device, const spry_sparse &A) {
          A.rows <= gpu_of(device).multiprocessors * resident_blocks * block_size;
 }
 
-spry_status run_resident_cg(spry_device *device, const spry_sparse &A, spare_memory &spare,
-                            const spry_cg_run &run, bool &has_run) {
-  return with_float_type(
-      A.type, [&](auto zero) { return iterate<decltype(zero)>(device, A, spare, run, has_run); });
+spry_status run_resident_cg(spry_device *device, spare_memory &spare, const spry_cg_args &run) {
+  const spry_sparse &A = run.A;
+  return with_float_type(A.type,
+                         [&](auto zero) { return iterate<decltype(zero)>(device, spare, run); });
 }
 
 } // namespace spry

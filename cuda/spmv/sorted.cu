@@ -224,7 +224,7 @@ public:
     return launch(device, values_kernel<T>, view_.chunks, threads, A, view_);
   }
 
-  spry_status apply(const spry_sparse &, const spry_product &untyped) override {
+  spry_status multiply(const spry_sparse &, const spry_dense_operands &untyped) override {
     ++*device->calls;
     const typed_product<T> product(untyped);
     SPRY_TRY(launch_with_memory(device, chunks_kernel<T>, view_.chunks, threads, shared_bytes,
@@ -253,7 +253,7 @@ private:
     int32_t *most = view_.first_rows + view_.chunks + 1;
     SPRY_TRY(zero(device, most, sizeof *most));
     SPRY_TRY(launch(device, lengths_kernel, blocks_for(A.rows), block_size, A, view_));
-    SPRY_TRY(scan(device, view_.offsets, A.rows, &entries));
+    SPRY_TRY(scan(device, {view_.offsets, A.rows, &entries}));
     SPRY_TRY(launch(device, cut_kernel<Cut>, blocks_for(view_.chunks + 1), block_size, A.rows,
                     view_, most));
     return fetch(device, most, most_rows);

@@ -8,8 +8,8 @@
 #ifndef SPRY_CUDA_SPMV_TILES_CUH
 #define SPRY_CUDA_SPMV_TILES_CUH
 
-#include "matrix.cuh"
 #include "runtime/warp.cuh"
+#include "spmv/layouts.cuh"
 #include "vector/reduce.cuh"
 
 namespace spry {
@@ -68,7 +68,7 @@ __global__ void __launch_bounds__(block_size, Layout::resident_blocks)
 // Each warp takes a few tiles, so that there are few sums to add up. A wave of blocks, as many as
 // run at once, takes neighbouring tiles at each turn, so that what they share is still in L2.
 template <class T, class Layout>
-spry_status spmv_dot(spry_device *device, const Layout &layout, const spry_product &product) {
+spry_status spmv_dot(spry_device *device, const Layout &layout, const spry_spmv_dot_args &product) {
   const gpu &state = gpu_of(device);
   const unsigned most = blocks_for(layout.tiles, warps_in_block);
   const unsigned wave = std::min<unsigned>(most, state.multiprocessors * Layout::resident_blocks);
@@ -82,15 +82,16 @@ spry_status spmv_dot(spry_device *device, const Layout &layout, const spry_produ
 
 template <class T, class Layout>
 spry_status multiply_tiles(spry_device *device, const Layout &layout, int threads,
-                           const spry_product &product) {
-  if (product.scalars) return spmv_dot<T>(device, layout, product);
+                           const spmv_job &job) {
+  if (const auto *dot = std::get_if<spry_spmv_dot_args>(&job))
+    return spmv_dot<T>(device, layout, *dot);
   const unsigned blocks = blocks_for(layout.tiles, threads / warp_size);
-  const typed_product<T> typed(product);
-  if (!product.relaxes)
-    return launch(device, storing_kernel<T, Layout>, blocks, threads, layout, typed);
-  return launch(device, relaxing_kernel<T, Layout>, blocks, threads, layout, typed,
-                relaxation<T>{narrow_to<T>(product.keep), static_cast<const T *>(product.left),
-                              static_cast<const T *>(product.right)});
+  if (const auto *r = std::get_if<spry_relax_args>(&job))
+    return launch(device, relaxing_kernel<T, Layout>, blocks, threads, layout, typed_product<T>(*r),
+                  relaxation<T>{narrow_to<T>(r->keep), static_cast<const T *>(r->weights),
+                                static_cast<const T *>(r->b)});
+  return launch(device, storing_kernel<T, Layout>, blocks, threads, layout,
+                typed_product<T>(std::get<spry_dense_operands>(job)));
 }
 
 // A choice, not a branch, so that the loads before it are issued together.

@@ -116,11 +116,11 @@ int log_lanes_for(const spry_sparse &A) {
 } // namespace
 
 // Without a schedule the rows go in their own order, which is slower.
-spry_status factor(spry_device *device, const spry_sparse *A, spry_plan *plan, double relax,
-                   int32_t *work) {
+spry_status factor(spry_device *device, const spry_factor_args *p) {
+  const spry_sparse *A = &p->A;
   constexpr int levels_ahead = 8, least_warps = 512; // warps further ahead would only poll
   ++*device->calls;
-  const schedule_view *S = plan ? static_cast<gpu_plan *>(plan)->schedule() : nullptr;
+  const schedule_view *S = p->plan ? static_cast<triangle_plan *>(p->plan)->schedule() : nullptr;
   const int32_t *row_at = S ? S->row_at : nullptr;
   const int log_lanes = log_lanes_for(*A);
   int64_t warps = blocks_for(A->rows, warp_size >> log_lanes);
@@ -128,8 +128,8 @@ spry_status factor(spry_device *device, const spry_sparse *A, spry_plan *plan, d
     warps = std::min(warps, std::max<int64_t>(warps * levels_ahead / S->levels, least_warps));
   return with_float_type(A->type, [&](auto zero) {
     using T = decltype(zero);
-    return launch_polling(device, relax != 0 ? factor_kernel<T, true> : factor_kernel<T, false>,
-                          warps, reinterpret_cast<flag<int32_t> *>(work), A->rows, *A, relax,
+    return launch_polling(device, p->relax != 0 ? factor_kernel<T, true> : factor_kernel<T, false>,
+                          warps, reinterpret_cast<flag<int32_t> *>(p->work), A->rows, *A, p->relax,
                           row_at, log_lanes);
   });
 }

@@ -128,9 +128,9 @@ __global__ void fill_batches_kernel(const __grid_constant__ spry_sparse A, bool 
   if (by.position_of && this_lane() == 0) S.batches[index] = b;
 }
 
-class solve_plan : public gpu_plan {
+class solve_plan : public triangle_plan {
 public:
-  using gpu_plan::gpu_plan;
+  using triangle_plan::triangle_plan;
 
   spry_status build(const spry_sparse &A, spry_task task, bool frugal) {
     task_ = task;
@@ -143,15 +143,15 @@ public:
     return view_.batch_count > 0 ? fill(A, sorting{}) : SPRY_OK;
   }
 
-  spry_status apply(const spry_sparse &A, const spry_product &p) override {
+  spry_status solve(const spry_sparse &A, spry_task task, const scaled_operands &p) override {
     ++*device->calls;
     const int64_t most = std::min(p.columns, panel_columns);
     char *flags = most > 1 ? spare_.get<char>(flag_bytes(A, most)) : nullptr;
     const int64_t width = flags ? most : 1;
     return with_type(A.type, [&](auto zero) {
       for (int64_t first = 0; first < p.columns; first += width)
-        SPRY_TRY(substitute(device, A, view_, flags ? flags : flags_.get(),
-                            panel_of<decltype(zero)>(p, first, width)));
+        SPRY_TRY(substitute(device, A, task, view_, flags ? flags : flags_.get(),
+                            columns_of<decltype(zero)>(p, first, width)));
       return SPRY_OK;
     });
   }
@@ -177,7 +177,7 @@ private:
     SPRY_TRY(first_batches.allocate(key_count + 1));
     SPRY_TRY(row_at_.allocate(A.rows));
     view_.row_at = row_at_.get();
-    SPRY_TRY(group(device, keys.get(), A.rows, key_count, first_positions.get(), view_.row_at));
+    SPRY_TRY(sort(device, {keys.get(), A.rows, key_count, first_positions.get(), view_.row_at}));
     SPRY_TRY(cut_into_batches(first_positions.get(), key_count, first_batches.get()));
     SPRY_TRY(first_entries.allocate(view_.batch_count + int64_t{1}));
     const sorting by{key_count,  first_positions.get(), first_batches.get(), lengths.get(),
@@ -192,7 +192,7 @@ private:
     int64_t total = 0;
     SPRY_TRY(launch(device, count_batches_kernel, blocks_for(keys), block_size, first_positions,
                     keys, first_batches));
-    SPRY_TRY(scan(device, first_batches, keys, &total));
+    SPRY_TRY(scan(device, {first_batches, keys, &total}));
     SPRY_TRY(batches_.allocate(total));
     view_.batch_count = static_cast<int32_t>(total);
     view_.batches = batches_.get();
@@ -204,7 +204,7 @@ private:
   spry_status allocate_entries(const spry_sparse &A, const sorting &by) {
     int64_t entries = 0;
     SPRY_TRY(launch(device, measure_batches_kernel, batch_blocks(), block_size, view_, by));
-    SPRY_TRY(scan(device, by.first_entries, view_.batch_count, &entries));
+    SPRY_TRY(scan(device, {by.first_entries, view_.batch_count, &entries}));
     if (entries >= INT32_MAX)
       return SPRY_FAIL(SPRY_ERR_MEMORY, "the schedule would pass the limit of its indices");
     SPRY_TRY(needed_.allocate(entries));

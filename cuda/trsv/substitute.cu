@@ -139,8 +139,8 @@ int64_t warps_for(const schedule_view &S, int32_t columns) {
 
 } // namespace
 
-spry_status substitute(spry_device *device, const spry_sparse &A, const schedule_view &S,
-                       void *memory, const spry_product &product) {
+spry_status substitute(spry_device *device, const spry_sparse &A, spry_task task,
+                       const schedule_view &S, void *memory, const scaled_operands &product) {
   return with_type(A.type, [&](auto zero) {
     using T = decltype(zero);
     flag<T> *flags = static_cast<flag<T> *>(memory);
@@ -148,7 +148,7 @@ spry_status substitute(spry_device *device, const spry_sparse &A, const schedule
     const typed_blocks<T> blocks(product);
     if (S.batch_count == 0)
       return launch_polling(device, in_order_kernel<T>, blocks_for(count, warp_size), flags, count,
-                            A, product.task, blocks);
+                            A, task, blocks);
     return launch_polling(device, scheduled_kernel<T>, warps_for(S, product.columns), flags, count,
                           A.rows, S, blocks);
   });

@@ -39,15 +39,15 @@ spry_status move_elements(spry_device *device, const spry_move_args *call) {
   return launch(device, kernel, blocks_for(call->indices.count), block_size, *call);
 }
 
-spry_status find_bad_index(spry_device *device, const spry_indices *list, int32_t *claims,
-                           int64_t *place) {
-  SPRY_TRY(refuse_in_capture(device));
+spry_status find_bad_index(spry_device *device, const spry_find_bad_index_args *p) {
+  SPRY_TRY(spry_allow_set_up(device));
   int32_t *worst = reinterpret_cast<int32_t *>(gpu_of(device).block_sums), rank = 0;
   SPRY_TRY(zero(device, worst, sizeof *worst));
-  SPRY_TRY(launch(device, fault_kernel, blocks_for(list->count), block_size, *list, claims, worst));
+  SPRY_TRY(launch(device, fault_kernel, blocks_for(p->indices.count), block_size, p->indices,
+                  p->claims, worst));
   SPRY_TRY(copy(device, SPRY_ON_HOST, worst, sizeof rank, &rank));
   SPRY_TRY(wait(device));
-  *place = rank > 0 ? list->count - rank : -1;
+  *p->place = rank > 0 ? p->indices.count - rank : -1;
   return SPRY_OK;
 }
 

@@ -2,9 +2,7 @@
 #ifndef SPRY_BACKEND_BACKEND_H
 #define SPRY_BACKEND_BACKEND_H
 
-#include "backend/kernels/basis.h"
-#include "backend/kernels/fused.h"
-#include "backend/kernels/indexed.h"
+#include "backend/jobs.h"
 #include "core/options.h"
 
 #include <spry/context.h>
@@ -12,7 +10,6 @@
 #include <stddef.h>
 
 typedef struct spry_backend spry_backend;
-typedef struct spry_matrix_kernels spry_matrix_kernels;
 
 /* An open backend. A context has one for each side. */
 typedef struct {
@@ -46,68 +43,85 @@ typedef struct {
   void *state;   /* the backend's own */
 } spry_async_copy;
 
+#define SPRY_KERNEL_SLOT(job) spry_status (*job)(spry_device *, const spry_##job##_args *);
+typedef struct {
+  SPRY_JOBS(SPRY_KERNEL_SLOT)
+} spry_kernels;
+
 /* Everything may run asynchronously, in order, until the next wait. Sizes are never zero, except
- * those of sweeps, of a basis and of a flight. */
+ * those of vectors and of asynchronous copies. */
 struct spry_backend {
   const char *name;
   spry_status (*open)(spry_device *);
   void (*close)(spry_device *);
   spry_status (*wait)(spry_device *);
-
-  spry_status (*allocate)(spry_device *, size_t bytes, void **data);
-  void (*release)(spry_device *, void *data, size_t bytes);
-  spry_status (*zero)(spry_device *, void *data, size_t bytes);
-  /* Copies within the side. */
-  spry_status (*duplicate)(spry_device *, const void *source, size_t bytes, void *target);
-
-  /* Copies between the sides, which only a device has. A flight ends with its landing; a wait does
-   * not cover one that is detached. */
-  spry_status (*copy)(spry_device *, spry_side to, const void *source, size_t bytes, void *target);
-  spry_status (*start_copy)(spry_device *, spry_async_copy *);
-  spry_status (*finish_copy)(spry_device *, spry_async_copy *);
-
-  /* Optional: host memory for flights, in place of malloc's. */
-  spry_status (*pin)(spry_device *, size_t bytes, void **data);
-  void (*unpin)(spry_device *, void *data);
-  /* Optional: whether host memory is of the ordinary kind, which copies slowly. */
-  bool (*is_pageable)(spry_device *, const void *data);
-  /* Optional: device memory that MPI can hand to other processes, which a pool's is not. */
-  spry_status (*expose)(spry_device *, size_t bytes, void **data);
-  void (*withdraw)(spry_device *, void *data);
-  /* Optional: whether the caller's array is in the side's kind of memory. */
-  spry_status (*check_array)(spry_device *, spry_side, const void *data);
-  /* Optional: spoils memory of either side that nothing may read any more. */
-  void (*poison)(spry_device *, void *data, size_t bytes);
-  /* Optional: makes the copies that were put off, because arrays are about to be used. */
-  void (*catch_up)(spry_device *);
-
-  spry_status (*fused)(spry_device *, const spry_fused_args *);
-  spry_status (*basis)(spry_device *, const spry_basis_args *);
-  spry_status (*move)(spry_device *, const spry_move_args *);
-  /* Finds the first place whose index is out of range, or -1. With `claims`, which is zeros for the
-   * whole range, an index that came before is wrong too. */
-  spry_status (*find_bad_index)(spry_device *, const spry_indices *, int32_t *claims,
-                                int64_t *place);
-  const spry_matrix_kernels *matrix; /* see backend/matrix_kernels.h */
-
-  /* Optional: records, without running it, the device work that `issue` asks for. The recording
-   * is NULL if that work cannot be recorded. */
-  spry_status (*capture)(spry_device *, spry_status (*issue)(void *), void *data, void **graph);
-  spry_status (*replay)(spry_device *, void *graph);
-  void (*drop_graph)(spry_device *, void *graph);
-  /* Optional: whether work is being recorded, by us or by the caller, so that none may be awaited.
-   */
-  bool (*is_capturing)(spry_device *);
   /* Optional: opens a range on a profiler's timeline, or with NULL closes the latest. */
   void (*mark)(const char *name);
+
+  spry_kernels kernels;
+
+  struct {
+    spry_status (*allocate)(spry_device *, size_t bytes, void **data);
+    void (*release)(spry_device *, void *data, size_t bytes);
+    spry_status (*zero)(spry_device *, void *data, size_t bytes);
+    spry_status (*duplicate)(spry_device *, const void *source, size_t bytes, void *target);
+    /* Optional: device memory that MPI can hand to other processes, which a pool's is not. */
+    spry_status (*expose)(spry_device *, size_t bytes, void **data);
+    void (*withdraw)(spry_device *, void *data);
+    /* Optional: whether the caller's array is in the side's kind of memory. */
+    spry_status (*check_array)(spry_device *, spry_side, const void *data);
+    /* Optional: spoils memory of either side that nothing may read any more. */
+    void (*poison)(spry_device *, void *data, size_t bytes);
+  } memory;
+
+  /* Between the sides, and so only on a device. A wait does not cover a detached copy. */
+  struct {
+    spry_status (*copy)(spry_device *, spry_side to, const void *source, size_t bytes,
+                        void *target);
+    spry_status (*start_copy)(spry_device *, spry_async_copy *);
+    spry_status (*finish_copy)(spry_device *, spry_async_copy *);
+    /* Host memory for asynchronous copies, and whether some is of the slow, ordinary kind. */
+    spry_status (*pin)(spry_device *, size_t bytes, void **data);
+    void (*unpin)(spry_device *, void *data);
+    bool (*is_pageable)(spry_device *, const void *data);
+    /* Optional: makes the copies that were put off, because arrays are about to be used. */
+    void (*catch_up)(spry_device *);
+  } transfers;
+
+  /* Only on a device. A frugal plan keeps no copy of the entries, and there may be none to offer.
+   */
+  struct {
+    spry_status (*build)(spry_device *, const spry_sparse *, spry_task, bool frugal, spry_plan **);
+    spry_status (*refresh)(spry_device *, const spry_sparse *, spry_plan *);
+    void (*drop)(spry_device *, spry_plan *);
+    /* Optional: whether the task should get a CSR copy of the matrix. */
+    bool (*wants_csr)(const spry_device *, const spry_sparse *, spry_task, int64_t columns);
+  } plans;
+
+  /* Only on a device. */
+  struct {
+    /* Captures, without running it, the work that `issue` asks for. The graph is NULL if it cannot
+     * hold that work. */
+    spry_status (*capture)(spry_device *, spry_status (*issue)(void *), void *data, void **graph);
+    spry_status (*replay)(spry_device *, void *graph);
+    void (*drop)(spry_device *, void *graph);
+    /* Whether we or the caller are capturing, so that no work may be awaited. */
+    bool (*is_capturing)(spry_device *);
+  } graphs;
 };
 
+/* Runs a job, with the fields of its arguments. */
+#define SPRY_JOB(device, job, ...) \
+  (device)->backend->kernels.job(device, &(spry_##job##_args){__VA_ARGS__})
+
 static inline bool spry_is_capturing(spry_device *device) {
-  return device->backend->is_capturing && device->backend->is_capturing(device);
+  return device->backend->graphs.is_capturing && device->backend->graphs.is_capturing(device);
 }
 
+/* Set-up that is captured instead of run would mark a cache as fresh, and leave it stale. */
+SPRY_INTERNAL spry_status spry_allow_set_up(spry_device *device);
+
 SPRY_INTERNAL const spry_backend spry_host_backend, spry_checked_backend, spry_cuda_backend;
-SPRY_INTERNAL const spry_matrix_kernels spry_host_kernels, spry_checked_kernels, spry_cuda_kernels;
 
 /* With no GPU to be had, the count is SPRY_ERR_NO_DEVICE. */
 SPRY_INTERNAL spry_status spry_cuda_count(int *count);

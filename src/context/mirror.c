@@ -45,7 +45,8 @@ spry_status spry_mirror_wrap(spry_mirror *mirror, spry_side side, void *data) {
   if (mirror->bytes > 0) {
     SPRY_REQUIRE(data, "the array to wrap is NULL");
     spry_device *device = &mirror->ctx->on[spry_main_side(mirror->ctx)];
-    if (device->backend->check_array) SPRY_TRY(device->backend->check_array(device, side, data));
+    if (device->backend->memory.check_array)
+      SPRY_TRY(device->backend->memory.check_array(device, side, data));
     mirror->on[side] = (spry_buffer){data, mirror->bytes};
     mirror->borrowed[side] = true;
   }
@@ -69,7 +70,8 @@ spry_status spry_mirror_check(const spry_mirror *mirror, spry_intent intent) {
 
 static void catch_up(const spry_mirror *mirror) {
   spry_device *device = &mirror->ctx->on[SPRY_ON_DEVICE];
-  if (device->backend && device->backend->catch_up) device->backend->catch_up(device);
+  if (device->backend && device->backend->transfers.catch_up)
+    device->backend->transfers.catch_up(device);
 }
 
 /* A page lies near the core that first touches it. So each thread touches the share that it will
@@ -99,7 +101,7 @@ static spry_status provide(spry_mirror *mirror, spry_side side, bool with_conten
                            buffer->data, NULL);
     if (status == SPRY_OK) mirror->state = SPRY_SYNC;
   } else if (fresh) {
-    status = device->backend->zero(device, buffer->data, (size_t)buffer->bytes);
+    status = device->backend->memory.zero(device, buffer->data, (size_t)buffer->bytes);
   }
   if (status != SPRY_OK && fresh) spry_free(device, buffer);
   return status;
@@ -109,8 +111,8 @@ static void poison(const spry_mirror *mirror, spry_side side) {
   spry_device *device = &mirror->ctx->on[SPRY_ON_DEVICE];
   const spry_backend *backend = device->backend;
   const spry_buffer *buffer = &mirror->on[side];
-  if (backend && backend->poison && buffer->data && !mirror->borrowed[side])
-    backend->poison(device, buffer->data, (size_t)buffer->bytes);
+  if (backend && backend->memory.poison && buffer->data && !mirror->borrowed[side])
+    backend->memory.poison(device, buffer->data, (size_t)buffer->bytes);
 }
 
 static void mark_written(spry_mirror *mirror, spry_side side) {
@@ -271,8 +273,8 @@ spry_status spry_mirror_copy(const spry_mirror *mirror, int64_t start, spry_mirr
     spry_device *device = &mirror->ctx->on[side];
     SPRY_TRY(provide(copy, side, bytes < copy->bytes));
     if (bytes > 0)
-      SPRY_TRY(device->backend->duplicate(device, at(mirror, side, start), (size_t)bytes,
-                                          copy->on[side].data));
+      SPRY_TRY(device->backend->memory.duplicate(device, at(mirror, side, start), (size_t)bytes,
+                                                 copy->on[side].data));
   }
   copy->state = mirror->state;
   copy->host_only = mirror->host_only;

@@ -12,15 +12,17 @@ bool spry_has_staging_for(spry_context *ctx, const spry_async_copy *copy) {
   spry_device *device = &ctx->on[SPRY_ON_DEVICE];
   const spry_backend *backend = device->backend;
   if (copy->bytes < (ctx->staging ? LEAST_ONCE_PINNED : LEAST_BYTES) || ctx->options.threads < 2 ||
-      !backend->is_pageable ||
-      !backend->is_pageable(device, copy->to == SPRY_ON_DEVICE ? copy->source : copy->target))
+      !backend->transfers.is_pageable ||
+      !backend->transfers.is_pageable(device,
+                                      copy->to == SPRY_ON_DEVICE ? copy->source : copy->target))
     return false;
-  return ctx->staging || backend->pin(device, (size_t)SLOTS * SLOT_BYTES, &ctx->staging) == SPRY_OK;
+  return ctx->staging ||
+         backend->transfers.pin(device, (size_t)SLOTS * SLOT_BYTES, &ctx->staging) == SPRY_OK;
 }
 
 void spry_drop_staging(spry_context *ctx) {
   spry_device *device = &ctx->on[SPRY_ON_DEVICE];
-  if (ctx->staging) device->backend->unpin(device, ctx->staging);
+  if (ctx->staging) device->backend->transfers.unpin(device, ctx->staging);
 }
 
 static void copy_on_threads(const spry_context *ctx, const char *source, size_t bytes,
@@ -41,13 +43,13 @@ static spry_status send_part(spry_context *ctx, const spry_async_copy *whole, si
     copy_on_threads(ctx, copy->source, copy->bytes, slot);
     copy->source = slot, copy->target = (char *)whole->target + start;
   }
-  return device->backend->start_copy(device, copy);
+  return device->backend->transfers.start_copy(device, copy);
 }
 
 static spry_status receive_part(spry_context *ctx, const spry_async_copy *whole, size_t part,
                                 spry_async_copy *copy) {
   spry_device *device = &ctx->on[SPRY_ON_DEVICE];
-  SPRY_TRY(device->backend->finish_copy(device, copy));
+  SPRY_TRY(device->backend->transfers.finish_copy(device, copy));
   if (whole->to == SPRY_ON_HOST)
     copy_on_threads(ctx, copy->target, copy->bytes, (char *)whole->target + part * SLOT_BYTES);
   return SPRY_OK;

@@ -19,7 +19,8 @@ static spry_status detach(spry_device *device, spry_pending *pending) {
   const spry_status status = spry_allocate(device, (int64_t)copy->bytes, &pending->snapshot);
   if (status == SPRY_ERR_MEMORY) return SPRY_OK; /* the copy takes its turn in the stream */
   SPRY_TRY(status);
-  SPRY_TRY(device->backend->duplicate(device, copy->source, copy->bytes, pending->snapshot.data));
+  SPRY_TRY(
+      device->backend->memory.duplicate(device, copy->source, copy->bytes, pending->snapshot.data));
   copy->source = pending->snapshot.data;
   copy->detached = true;
   return SPRY_OK;
@@ -36,7 +37,7 @@ static spry_status start(spry_context *ctx, spry_async_copy copy, spry_ticket *t
   SPRY_NEW(pending);
   pending->copy = copy;
   spry_status status = copy.to == SPRY_ON_HOST ? detach(device, pending) : SPRY_OK;
-  if (status == SPRY_OK) status = device->backend->start_copy(device, &pending->copy);
+  if (status == SPRY_OK) status = device->backend->transfers.start_copy(device, &pending->copy);
   if (status != SPRY_OK) {
     forget(device, pending);
     return status;
@@ -62,7 +63,7 @@ static void count(spry_counters *counters, spry_side to, int64_t bytes) {
 spry_status spry_start_copy(spry_context *ctx, spry_async_copy *copy) {
   spry_device *device = &ctx->on[SPRY_ON_DEVICE];
   SPRY_TRY(refuse_capture(device));
-  SPRY_TRY(device->backend->start_copy(device, copy));
+  SPRY_TRY(device->backend->transfers.start_copy(device, copy));
   count(&ctx->counters, copy->to, (int64_t)copy->bytes);
   return SPRY_OK;
 }
@@ -81,7 +82,7 @@ spry_status spry_transfer(spry_context *ctx, spry_side to, const void *source, i
   } else if (spry_has_staging_for(ctx, &copy)) {
     SPRY_TRY(spry_copy_staged(ctx, &copy));
   } else {
-    SPRY_TRY(device->backend->copy(device, to, source, (size_t)bytes, target));
+    SPRY_TRY(device->backend->transfers.copy(device, to, source, (size_t)bytes, target));
     SPRY_TRY(device->backend->wait(device));
   }
   count(&ctx->counters, to, bytes);
@@ -96,7 +97,7 @@ spry_status spry_wait_for_transfers(spry_context *ctx, spry_ticket ticket) {
     spry_pending *first = ctx->pending;
     ctx->pending = first->next;
     const double began = spry_now();
-    const spry_status landed = device->backend->finish_copy(device, &first->copy);
+    const spry_status landed = device->backend->transfers.finish_copy(device, &first->copy);
     ctx->counters.transfer_seconds += spry_now() - began;
     if (landed != SPRY_OK) status = landed;
     forget(device, first);
@@ -129,8 +130,8 @@ spry_status spry_pinned_allocate(spry_context *ctx, int64_t bytes, void **data) 
   spry_device *device = &ctx->on[spry_main_side(ctx)];
   const size_t whole = sizeof(label) + (size_t)bytes;
   void *block = NULL;
-  if (device->backend->pin)
-    SPRY_TRY(device->backend->pin(device, whole, &block));
+  if (device->backend->transfers.pin)
+    SPRY_TRY(device->backend->transfers.pin(device, whole, &block));
   else
     block = spry_new(whole);
   if (!block) return SPRY_PASS(SPRY_ERR_MEMORY);
@@ -145,8 +146,8 @@ void spry_pinned_free(void *data) {
   spry_context *ctx = block->ctx;
   spry_device *device = &ctx->on[spry_main_side(ctx)];
   spry_wait_for_transfers(ctx, ctx->tickets);
-  if (device->backend->unpin)
-    device->backend->unpin(device, block);
+  if (device->backend->transfers.unpin)
+    device->backend->transfers.unpin(device, block);
   else
     free(block);
   spry_context_destroy(ctx);

@@ -25,7 +25,7 @@ static spry_status find_checksum(const spry_mirror *mirror, unsigned long *check
   for (int64_t at = 0; side == SPRY_ON_DEVICE && at < mirror->bytes; at += sizeof piece) {
     const size_t left = (size_t)(mirror->bytes - at),
                  bytes = left < sizeof piece ? left : sizeof piece;
-    SPRY_TRY(device->backend->copy(device, SPRY_ON_HOST, array + at, bytes, piece));
+    SPRY_TRY(device->backend->transfers.copy(device, SPRY_ON_HOST, array + at, bytes, piece));
     SPRY_TRY(device->backend->wait(device));
     *checksum = crc32_z(*checksum, piece, bytes);
   }

@@ -181,8 +181,8 @@ static spry_status join_values(spry_parts *parts, spry_side side, spry_vec *own,
     void *piece;
     SPRY_TRY(spry_vec_access(pieces[j], side, SPRY_READ, &piece));
     if (piece)
-      SPRY_TRY(
-          device->backend->duplicate(device, piece, (size_t)spry_vec_bytes(pieces[j]), joined));
+      SPRY_TRY(device->backend->memory.duplicate(device, piece, (size_t)spry_vec_bytes(pieces[j]),
+                                                 joined));
   }
   return SPRY_OK;
 }

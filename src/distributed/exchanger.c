@@ -1,4 +1,5 @@
 #include "distributed/exchanger.h"
+#include "backend/kernels/setup/copies.h"
 #include "matrix/workspace.h"
 
 enum { ALIGNMENT = 256 };
@@ -37,7 +38,7 @@ static void drop_buffers(spry_exchanger *c) {
 
 static void drop_memory(spry_exchanger *c) {
   spry_pinned_free(c->pinned);
-  if (c->exposed) device_of(c)->backend->withdraw(device_of(c), c->exposed);
+  if (c->exposed) device_of(c)->backend->memory.withdraw(device_of(c), c->exposed);
   spry_free(device_of(c), &c->pooled);
   c->pinned = c->exposed = NULL;
 }
@@ -61,8 +62,8 @@ static spry_status provide_memory(spry_exchanger *c, int64_t room) {
   if (!c->pinned && (c->side == SPRY_ON_HOST || is_staged(c)))
     SPRY_TRY(spry_pinned_allocate(c->arena.ctx, bytes, &c->pinned));
   if (c->side == SPRY_ON_HOST || c->exposed || c->pooled.data) return SPRY_OK;
-  if (spry_exchanger_is_direct(c) && device->backend->expose)
-    return device->backend->expose(device, (size_t)bytes, &c->exposed);
+  if (spry_exchanger_is_direct(c) && device->backend->memory.expose)
+    return device->backend->memory.expose(device, (size_t)bytes, &c->exposed);
   return spry_allocate(device, bytes, &c->pooled);
 }
 
@@ -104,8 +105,9 @@ static spry_status leave_device(spry_exchanger *c) {
 }
 
 static spry_status finish_copy(spry_exchanger *c) {
-  return c->side == SPRY_ON_DEVICE ? device_of(c)->backend->finish_copy(device_of(c), &c->copy)
-                                   : SPRY_OK;
+  return c->side == SPRY_ON_DEVICE
+             ? device_of(c)->backend->transfers.finish_copy(device_of(c), &c->copy)
+             : SPRY_OK;
 }
 
 static spry_status send(spry_exchanger *c) {
@@ -156,30 +158,28 @@ spry_status spry_index_vector(spry_context *ctx, int64_t count, spry_vec **x, in
   return spry_vec_access(*x, SPRY_ON_HOST, SPRY_OVERWRITE, (void **)indices);
 }
 
-/* The arrays are in the order that backend/kernels/setup/rows.inc names, and one of the first two
- * is written. */
-static spry_status run_on_rows(spry_pass pass, spry_side side, const spry_operand *X,
-                               spry_vec *const *vectors, int written) {
-  SPRY_WORKSPACE(w, spry_vec_context(X->vector), side);
-  pass.items = vectors[1]->size;
-  pass.window.cols = X->cols;
-  pass.steps[0] = X->row_step;
-  pass.steps[1] = X->column_step;
-  for (int j = 3; j >= 0 && pass.items > 0; j--) {
-    const spry_intent intent = j != written ? SPRY_READ : j == 0 ? SPRY_UPDATE : SPRY_OVERWRITE;
-    SPRY_TRY(spry_array_of(vectors[j], side, intent, &pass.arrays[j]));
-  }
-  return spry_run_pass(&w, &pass);
+/* A deposit has an alpha, and writes the block. A pick writes the buffer. */
+static spry_status move_rows(spry_side side, const spry_scalar *alpha, const spry_operand *X,
+                             spry_vec *buffer, spry_vec *rows, spry_vec *next) {
+  if (buffer->size == 0) return SPRY_OK;
+  SPRY_WORKSPACE(w, spry_vec_context(buffer), side);
+  spry_buffer_rows_args p = {
+      .row_step = X->row_step, .column_step = X->column_step, .columns = X->cols};
+  SPRY_TRY(spry_array_of(next, side, SPRY_READ, &p.next));
+  SPRY_TRY(spry_array_of(rows, side, SPRY_READ, &p.rows));
+  SPRY_TRY(spry_array_of(buffer, side, alpha ? SPRY_READ : SPRY_OVERWRITE, &p.buffer));
+  SPRY_TRY(spry_array_of(X->vector, side, alpha ? SPRY_UPDATE : SPRY_READ, &p.block));
+  if (!alpha) return SPRY_RUN_ON(&w, pick_row, buffer->size, &p);
+  p.alpha = *alpha;
+  return SPRY_RUN_ON(&w, deposit_row, buffer->size, &p);
 }
 
 spry_status spry_pick_rows(spry_side side, const spry_operand *X, spry_vec *rows,
                            const spry_operand *buffer) {
-  return run_on_rows((spry_pass){.id = SPRY_PASS_pick_row}, side, X,
-                     (spry_vec *[]){X->vector, buffer->vector, rows, NULL}, 1);
+  return move_rows(side, NULL, X, buffer->vector, rows, NULL);
 }
 
 spry_status spry_deposit_rows(spry_side side, spry_scalar alpha, const spry_operand *buffer,
                               spry_vec *rows, spry_vec *next, const spry_operand *Y) {
-  return run_on_rows((spry_pass){.id = SPRY_PASS_deposit_row, .alpha = alpha}, side, Y,
-                     (spry_vec *[]){Y->vector, buffer->vector, rows, next}, 0);
+  return move_rows(side, &alpha, Y, buffer->vector, rows, next);
 }

@@ -1,4 +1,5 @@
 #include "distributed/fetch.h"
+#include "backend/kernels/setup/copies.h"
 
 spry_rows spry_keep_rows(spry_rows rows) {
   return (spry_rows){spry_mat_keep(rows.local), spry_halo_keep(rows.halo)};
@@ -37,8 +38,8 @@ static spry_status pick(const spry_workspace *w, spry_array source, spry_vec *pl
                         spry_array target) {
   spry_array list;
   SPRY_TRY(spry_array_of(places, w->side, SPRY_READ, &list));
-  return SPRY_RUN(w, pick_row, list.count, .arrays = {source, target, list}, .window.cols = 1,
-                  .steps = {1});
+  return SPRY_RUN(w, pick_row, list.count, .block = source, .buffer = target, .rows = list,
+                  .row_step = 1, .columns = 1);
 }
 
 /* Brings some of the pattern's indices to the host. */
@@ -193,7 +194,8 @@ spry_status spry_fetch_values(const spry_workspace *w, spry_mat *B, spry_fetched
   SPRY_TRY(spry_exchanger_run(c, SPRY_OURS, NULL, NULL));
   SPRY_TRY(spry_array_of(c->buffers[SPRY_THEIRS].vector, w->side, SPRY_READ, &buffer));
   const size_t kept = (size_t)((to.nnz - buffer.count) * spry_type_size(to.type));
-  if (kept > 0) SPRY_TRY(w->device->backend->duplicate(w->device, from.values, kept, to.values));
+  if (kept > 0)
+    SPRY_TRY(w->device->backend->memory.duplicate(w->device, from.values, kept, to.values));
   if (buffer.count == 0) return SPRY_OK;
   return pick(w, buffer, f->arrivals,
               (spry_array){(char *)to.values + kept, buffer.count, to.type});

@@ -56,18 +56,20 @@ static spry_status iterate_at_once(spry_krylov_state *s, int count, bool *has_ru
   spry_device *device = &spry_mat_context(A)->on[side];
   spry_route route;
   SPRY_TRY(spry_mat_route(SPRY_OP_N, A, side, SPRY_MULTIPLY, 1, &route));
-  if (!device->backend->matrix->run_cg || !route.plan || !route.plan->holds_cg) return SPRY_OK;
+  if (!route.plan || !route.plan->holds_cg) return SPRY_OK;
 
   SPRY_OPERATION(spry_mat_context(A), "cg_iterations", 0);
-  spry_cg_run run = {.iterations = count};
+  spry_cg_args run = {route.arrays, route.plan, .iterations = count};
   if (s->system->diagonal)
-    SPRY_TRY(spry_vec_access(s->system->diagonal, side, SPRY_READ, (void **)&run.diagonal));
+    SPRY_TRY(spry_vec_access(s->system->diagonal, side, SPRY_READ, &run.diagonal));
   SPRY_TRY(spry_vec_access(s->work[D], side, SPRY_UPDATE, &run.d));
   SPRY_TRY(spry_vec_access(s->work[R], side, SPRY_UPDATE, &run.r));
   SPRY_TRY(spry_vec_access(s->work[P], side, SPRY_UPDATE, &run.p));
   SPRY_TRY(spry_vec_access(s->work[AP], side, SPRY_UPDATE, &run.ap));
   SPRY_TRY(spry_mirror_access(&s->scalars, side, SPRY_UPDATE, (void **)&run.scalars));
-  return device->backend->matrix->run_cg(device, &route.arrays, route.plan, &run, has_run);
+  const spry_status status = device->backend->kernels.cg(device, &run);
+  *has_run = status == SPRY_OK;
+  return status == SPRY_ERR_MEMORY ? SPRY_OK : status;
 }
 
 static spry_status iterate_block(spry_krylov_block *block) {

@@ -1,4 +1,5 @@
 /* New CSR matrices: blank ones, those made row by row, and those on the caller's arrays. */
+#include "backend/kernels/setup/search.h"
 #include "matrix/format.h"
 #include "matrix/workspace.h"
 
@@ -70,7 +71,7 @@ static spry_status check_rows(spry_mat *A, spry_side side) {
 
   SPRY_TRY(spry_scratch(&w, SPRY_I32, 1, &found));
   SPRY_TRY(spry_clear(&w, found));
-  SPRY_TRY(SPRY_RUN(&w, find_bad_row, arrays.rows, .A = arrays, .arrays = {found}));
+  SPRY_TRY(SPRY_RUN(&w, find_bad_row, arrays.rows, .A = arrays, .found = found));
   SPRY_TRY(spry_peek(&w, found, 0, &rows_left));
   SPRY_REQUIRE(rows_left.re == 0,
                "row %.0f (counting from 0) has offsets out of order, or columns that do not ascend "

@@ -1,5 +1,6 @@
 /* From CSR to any format, on either side: measure the slices and the tail, and place the entries.
  */
+#include "backend/kernels/setup/layout.h"
 #include "matrix/format.h"
 #include "matrix/workspace.h"
 
@@ -14,7 +15,7 @@ typedef struct {
 
 static spry_status measure_tail(layout *l, int32_t width, int64_t *entries) {
   l->C.width = width;
-  SPRY_TRY(SPRY_RUN(l->w, count_beyond, l->A.rows, .A = l->A, .C = l->C, .arrays = {l->tail}));
+  SPRY_TRY(SPRY_RUN(l->w, count_beyond, l->A.rows, .A = l->A, .counts = l->tail, .width = width));
   return spry_scan(l->w, l->tail, entries);
 }
 
@@ -48,7 +49,7 @@ static spry_status split_rows(layout *l, int64_t *width) {
 static spry_status count_diagonals(layout *l, int64_t *diagonals) {
   SPRY_TRY(spry_scratch(l->w, SPRY_I32, (int64_t)l->A.rows + l->A.cols + 1, &l->marks));
   SPRY_TRY(spry_clear(l->w, l->marks));
-  SPRY_TRY(SPRY_RUN(l->w, mark_diagonals, l->A.rows, .A = l->A, .arrays = {l->marks}));
+  SPRY_TRY(SPRY_RUN(l->w, mark_diagonals, l->A.rows, .A = l->A, .marks = l->marks));
   return spry_scan(l->w, l->marks, diagonals);
 }
 
@@ -58,9 +59,9 @@ static spry_status measure_slices(layout *l, int64_t hyb_width) {
   SPRY_TRY(spry_scratch(l->w, SPRY_I32, slices + 1, &l->widths));
   if (C->placing == SPRY_LISTED && !C->has_tail) {
     SPRY_TRY(spry_clear(l->w, l->widths));
-    SPRY_TRY(SPRY_RUN(l->w, widen_slice, C->rows, .A = l->A, .C = *C, .arrays = {l->widths}));
+    SPRY_TRY(SPRY_RUN(l->w, widen_slice, C->rows, .A = l->A, .C = *C, .widths = l->widths));
   } else if (C->placing == SPRY_ON_DIAGONALS && C->pitch == SPRY_SLICE) {
-    SPRY_TRY(SPRY_RUN(l->w, merge_diagonals, slices, .A = l->A, .arrays = {l->widths}));
+    SPRY_TRY(SPRY_RUN(l->w, merge_diagonals, slices, .A = l->A, .widths = l->widths));
   } else {
     int64_t width = C->has_tail ? hyb_width : C->cols;
     if (C->placing == SPRY_ON_DIAGONALS) SPRY_TRY(count_diagonals(l, &width));
@@ -115,12 +116,12 @@ spry_status spry_blame_padding(const spry_mat *A, spry_status status) {
 static spry_status place_pattern(const layout *l, const spry_sparse *C) {
   if (C->has_tail) SPRY_TRY(spry_copy(l->w, l->tail, C->offsets));
   if (C->placing == SPRY_UNSLICED) return SPRY_OK;
-  SPRY_TRY(SPRY_RUN(l->w, start_slice, l->widths.count, .C = *C, .arrays = {l->widths}));
+  SPRY_TRY(SPRY_RUN(l->w, start_slice, l->widths.count, .C = *C, .scanned_widths = l->widths));
   if (C->placing == SPRY_LISTED)
     return spry_fill(l->w, spry_i32_array(C->columns, C->sliced_slots), SPRY_PADDING);
   SPRY_TRY(spry_clear(l->w, spry_i32_array(C->mask, spry_array_length(C, SPRY_MASK))));
   if (l->marks.data)
-    return SPRY_RUN(l->w, list_marked, l->marks.count - 1, .C = *C, .arrays = {l->marks});
+    return SPRY_RUN(l->w, list_marked, l->marks.count - 1, .C = *C, .scanned_marks = l->marks);
   if (C->placing == SPRY_IN_COLUMNS) return SPRY_OK;
   return SPRY_RUN(l->w, merge_diagonals, spry_slice_count(C), .A = l->A, .C = *C);
 }

@@ -1,7 +1,7 @@
 #ifndef SPRY_MATRIX_MATRIX_H
 #define SPRY_MATRIX_MATRIX_H
 
-#include "backend/matrix_kernels.h"
+#include "backend/backend.h"
 #include "vector/vector.h"
 
 #include <spry/algebra.h>
@@ -308,10 +308,6 @@ spry_status spry_mat_by_rows(spry_op op, spry_mat *A, spry_side side, spry_spars
 /* That of products with op N, as it now is; NULL if there is none. */
 const spry_plan *spry_mat_product_plan(const spry_mat *A);
 
-/* Fails while the work is being captured, since a cache would then be marked fresh and stay stale.
- */
-spry_status spry_allow_set_up(spry_device *device);
-
 void spry_mat_drop_caches(spry_mat *A);
 
 /* On the host, A x reads a wrapped array itself, and nothing else may lag behind it. */
@@ -384,8 +380,8 @@ spry_status spry_residual_terms(spry_mat *A, spry_vec *b, spry_vec *x, spry_vec 
 spry_status spry_mat_solve(spry_op op, spry_mat *A, const spry_triangle *T, spry_vec *x,
                            spry_vec *y);
 
-/* Runs a pass that looks for a fault in each row of A's arrays. `row` is the first with one, or
+/* Runs a kernel of search.h on A's arrays. `row` is the first with the fault, or
  * else the number of rows. */
-spry_status spry_mat_find_row(spry_mat *A, spry_side side, spry_pass pass, int32_t *row);
+spry_status spry_mat_find_row(spry_mat *A, spry_side side, spry_setup_id search, int32_t *row);
 
 #endif

@@ -2,15 +2,6 @@
 #include "distributed/matrix.h"
 #include "matrix/format.h"
 
-static spry_status run(const spry_call *call, spry_side side, const spry_route *route,
-                       spry_product *product) {
-  product->transposed = route->transposition.transposed;
-  product->conjugated = route->transposition.conjugated;
-  SPRY_TRY(spry_call_operands(call, side, product));
-  spry_device *device = &spry_mat_context(call->A)->on[side];
-  return device->backend->matrix->multiply(device, &route->arrays, route->plan, product);
-}
-
 static spry_status multiply(const spry_call *call) {
   if (call->A->parts) return spry_parts_multiply(call);
   if (spry_is_operator(call->A)) return spry_operator_multiply(call);
@@ -20,7 +11,10 @@ static spry_status multiply(const spry_call *call) {
   const bool is_strided = call->x->row_step != 1 || call->y->row_step != 1;
   SPRY_TRY(
       spry_mat_route(call->op, call->A, side, SPRY_MULTIPLY, call->y->cols + is_strided, &route));
-  return run(call, side, &route, &(spry_product){0});
+  spry_dense_operands on;
+  SPRY_TRY(spry_call_operands(call, side, &on));
+  return SPRY_JOB(&spry_mat_context(call->A)->on[side], multiply, route.arrays, route.plan, on,
+                  route.transposition.transposed, route.transposition.conjugated);
 }
 
 spry_status spry_run_product(const spry_call *call) {
@@ -54,27 +48,37 @@ spry_status spry_spmv_dot(spry_mat *A, spry_vec *x, spry_vec *y, spry_vec *onto,
                                              .epilogue = epilogue},
                           NULL, NULL);
   }
-  spry_product product = {.update = epilogue.update};
-  SPRY_TRY(spry_vec_access(onto, side, SPRY_READ, (void **)&product.onto));
-  SPRY_TRY(spry_mirror_access(epilogue.scalars, side, SPRY_UPDATE, (void **)&product.scalars));
-  spry_operand in = spry_column_operand(x), out = spry_column_operand(y);
-  const spry_call call = {SPRY_OP_N, spry_real(1), A, &in, .y = &out};
-  return run(&call, side, &route, &product);
+  spry_spmv_dot_args job = {route.arrays, route.plan, .update = epilogue.update};
+  SPRY_TRY(spry_vec_access(onto, side, SPRY_READ, &job.onto));
+  SPRY_TRY(spry_mirror_access(epilogue.scalars, side, SPRY_UPDATE, (void **)&job.scalars));
+  SPRY_TRY(spry_vec_access(x, side, SPRY_READ, &job.x));
+  SPRY_TRY(
+      spry_vec_access(y, side, SPRY_UPDATE, &job.y)); /* it stays once the solver has stopped */
+  spry_device *device = &spry_mat_context(A)->on[side];
+  return device->backend->kernels.spmv_dot(device, &job);
 }
 
 spry_status spry_mat_relax(spry_op op, spry_mat *A, spry_relaxation r, spry_vec *x, spry_vec *y) {
-  spry_operand in = spry_column_operand(x), out = spry_column_operand(y);
-  const spry_call call = {op,        spry_real(r.step), A,           &in,
-                          .y = &out, .left = r.weights, .right = r.b};
-  const spry_side side = spry_call_side(&call);
+  const spry_scalar keep = spry_real(r.keep), step = spry_real(r.step);
+  spry_side side = spry_mat_side(A);
+  spry_vec *const vectors[] = {x, y, r.b, r.weights};
+  for (int j = 0; j < 4 && vectors[j]; j++)
+    side = spry_common_side(side, spry_vec_side(vectors[j]));
   spry_route route = {0};
   if (!spry_is_operator(A)) SPRY_TRY(spry_mat_route(op, A, side, SPRY_MULTIPLY, 1, &route));
-  if (route.plan && route.plan->fuses)
-    return run(&call, side, &route, &(spry_product){.relaxes = true, .keep = spry_real(r.keep)});
-  SPRY_TRY(spry_apply_to(op, A, x, y));
-  const spry_fused_call relax = {
-      SPRY_FUSED_relax, {r.weights, r.b, x, y}, .k = {call.alpha, spry_real(r.keep)}};
-  return spry_run_fused(&relax, NULL, NULL);
+  if (!route.plan || !route.plan->fuses) {
+    SPRY_TRY(spry_apply_to(op, A, x, y));
+    return spry_run_fused(
+        &(spry_fused_call){SPRY_FUSED_relax, {r.weights, r.b, x, y}, .k = {step, keep}}, NULL,
+        NULL);
+  }
+  spry_relax_args job = {route.arrays, route.plan, .keep = keep, .step = step};
+  if (r.weights) SPRY_TRY(spry_vec_access(r.weights, side, SPRY_READ, &job.weights));
+  SPRY_TRY(spry_vec_access(r.b, side, SPRY_READ, &job.b));
+  SPRY_TRY(spry_vec_access(x, side, SPRY_READ, &job.x));
+  SPRY_TRY(spry_vec_access(y, side, SPRY_OVERWRITE, &job.y));
+  spry_device *device = &spry_mat_context(A)->on[side];
+  return device->backend->kernels.relax(device, &job);
 }
 
 static spry_status check_matrix(spry_op op, const spry_mat *A) {

@@ -70,31 +70,24 @@ static spry_status reach(const spry_operand *x, spry_side side, spry_intent inte
   return spry_vec_access(x->vector, side, intent, &dense->data);
 }
 
-spry_status spry_call_operands(const spry_call *call, spry_side side, spry_product *product) {
-  product->task = call->task;
-  product->alpha = call->alpha;
-  product->beta = call->beta;
-  product->columns = call->y->cols;
-  if (call->left) SPRY_TRY(spry_vec_access(call->left, side, SPRY_READ, (void **)&product->left));
-  if (call->right)
-    SPRY_TRY(spry_vec_access(call->right, side, SPRY_READ, (void **)&product->right));
-  SPRY_TRY(reach(call->x, side, SPRY_READ, &product->x));
-  /* A solver's product leaves y as it is once the solver has stopped. */
-  const bool is_kept = !spry_is_zero(call->beta) || has_gaps(call->y) || product->scalars ||
+spry_status spry_call_operands(const spry_call *call, spry_side side, spry_dense_operands *on) {
+  *on = (spry_dense_operands){call->alpha, call->beta, .columns = call->y->cols};
+  SPRY_TRY(reach(call->x, side, SPRY_READ, &on->x));
+  const bool is_kept = !spry_is_zero(call->beta) || has_gaps(call->y) ||
                        spry_vec_mirror(call->x->vector) == spry_vec_mirror(call->y->vector);
-  return reach(call->y, side, is_kept ? SPRY_UPDATE : SPRY_OVERWRITE, &product->y);
+  return reach(call->y, side, is_kept ? SPRY_UPDATE : SPRY_OVERWRITE, &on->y);
 }
 
 /* y = beta y. With gaps to keep, that is a product with a matrix of no columns. */
 static spry_status rescale(spry_scalar beta, const spry_operand *y) {
   if (!has_gaps(y)) return spry_vec_rescale(beta, y->vector);
   const spry_side side = spry_vec_side(y->vector);
-  spry_product product = {.beta = beta, .columns = y->cols};
-  SPRY_TRY(reach(y, side, SPRY_UPDATE, &product.y));
-  product.x = product.y;
+  spry_dense_operands on = {.beta = beta, .columns = y->cols};
+  SPRY_TRY(reach(y, side, SPRY_UPDATE, &on.y));
+  on.x = on.y;
   spry_device *device = &spry_vec_context(y->vector)->on[side];
   const spry_sparse none = {.type = y->vector->type, .rows = y->rows};
-  return device->backend->matrix->multiply(device, &none, NULL, &product);
+  return SPRY_JOB(device, multiply, none, .on = on);
 }
 
 static int64_t least_bytes(const spry_call *call) {

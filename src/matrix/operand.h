@@ -59,8 +59,8 @@ static inline spry_side spry_call_side(const spry_call *call) {
   return side;
 }
 
-/* Brings the dense operands to the side, the output last, and describes the call for a backend. */
-spry_status spry_call_operands(const spry_call *call, spry_side side, spry_product *product);
+/* Brings the dense operands to the side, the output last. */
+spry_status spry_call_operands(const spry_call *call, spry_side side, spry_dense_operands *on);
 
 /* multiply.c: spry_run_call for a product. */
 spry_status spry_run_product(const spry_call *call);

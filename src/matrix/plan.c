@@ -12,7 +12,7 @@ static spry_device *device_of(const spry_mat *A, spry_side side) {
 
 static void drop_plan(const spry_mat *A, spry_cached_plan *cached) {
   spry_device *device = device_of(A, SPRY_ON_DEVICE);
-  if (cached->plan) device->backend->matrix->drop_plan(device, cached->plan);
+  if (cached->plan) device->backend->plans.drop(device, cached->plan);
   *cached = (spry_cached_plan){0};
 }
 
@@ -70,21 +70,18 @@ spry_status spry_mat_retried(spry_mat *A, spry_status status) {
   return status;
 }
 
-spry_status spry_allow_set_up(spry_device *device) {
-  const spry_matrix_kernels *kernels = device->backend->matrix;
-  return kernels->allow_set_up ? kernels->allow_set_up(device) : SPRY_OK;
-}
-
 static spry_status build_plan(spry_device *device, const spry_sparse *arrays, spry_task task,
                               spry_cached_plan *cached) {
-  const spry_matrix_kernels *kernels = device->backend->matrix;
+  const spry_backend *backend = device->backend;
   spry_status status = SPRY_ERR_MEMORY;
-  if (!cached->is_crowded) status = kernels->build_plan(device, arrays, task, false, &cached->plan);
+  if (!cached->is_crowded)
+    status = backend->plans.build(device, arrays, task, false, &cached->plan);
   if (status == SPRY_ERR_MEMORY) {
     cached->is_crowded = true;
-    status = kernels->build_plan(device, arrays, task, true, &cached->plan);
+    status = backend->plans.build(device, arrays, task, true, &cached->plan);
   }
-  if (status == SPRY_ERR_MEMORY && spry_is_product(task)) return SPRY_OK; /* it needs no plan */
+  if (status == SPRY_ERR_MEMORY && task <= SPRY_MULTIPLY_BLOCKS)
+    return SPRY_OK; /* it needs no plan */
   SPRY_TRY(status);
   device->counters->plans_built += cached->plan != NULL;
   return device->backend->wait(device);
@@ -97,7 +94,7 @@ static spry_status update_plan(spry_mat *A, spry_device *device, const spry_spar
   SPRY_TRY(spry_allow_set_up(device));
   const double start = spry_now();
   if (cached->plan) {
-    SPRY_TRY(device->backend->matrix->refresh_plan(device, arrays, cached->plan));
+    SPRY_TRY(device->backend->plans.refresh(device, arrays, cached->plan));
     device->counters->plans_refreshed++;
   } else {
     SPRY_TRY(build_plan(device, arrays, task, cached));
@@ -160,14 +157,14 @@ static bool is_pending(spry_transposition transposition) {
 spry_status spry_mat_route(spry_op op, spry_mat *A, spry_side side, spry_task task, int64_t columns,
                            spry_route *route) {
   spry_device *device = device_of(A, side);
-  const spry_matrix_kernels *kernels = device->backend->matrix;
+  const spry_backend *backend = device->backend;
   *route = (spry_route){.transposition = spry_transposition_for(op, A)};
   SPRY_TRY(spry_mat_arrays(A, side, &route->arrays));
   if (task == SPRY_MULTIPLY && A->shape.nnz == 0) return SPRY_OK;
   if (is_pending(route->transposition) || needs_cutting(A, task) ||
-      (kernels->wants_csr && kernels->wants_csr(device, &A->shape, task, columns)))
+      (backend->plans.wants_csr && backend->plans.wants_csr(device, &A->shape, task, columns)))
     SPRY_TRY(switch_to_copy(&A, side, task, route));
-  if (is_pending(route->transposition) || !kernels->build_plan) return SPRY_OK;
+  if (is_pending(route->transposition) || !backend->plans.build) return SPRY_OK;
   return find_plan(A, device, task, columns, route);
 }
 

@@ -1,5 +1,6 @@
 /* CSR copies of a matrix, of a part of it, or of its transpose, on either side. The pattern is made
  * first, along with a recipe that then fetches the values, and can fetch them again. */
+#include "backend/kernels/setup/select.h"
 #include "matrix/format.h"
 #include "matrix/underflow.h"
 #include "matrix/workspace.h"
@@ -26,7 +27,7 @@ static spry_status select_rows(spry_workspace *w, const spry_sparse *A, const sp
   spry_array permutation;
   SPRY_TRY(spry_csr_of_counts(w, s->type, counts, s->window.cols, &C, B));
   SPRY_TRY(blank_permutation(*B, w->side, &permutation));
-  return SPRY_RUN(w, list_window, C.rows, .A = *A, .C = C, .arrays = {permutation},
+  return SPRY_RUN(w, list_window, C.rows, .A = *A, .C = C, .permutation = permutation,
                   .window = s->window);
 }
 
@@ -50,16 +51,15 @@ static spry_status select_columns(spry_workspace *w, const spry_sparse *A, const
                             .offsets = counts.data,
                             .columns = columns.data,
                             .row_of = rows.data};
-  SPRY_TRY(SPRY_RUN(w, list_window, list.rows, .A = *A, .C = list, .arrays = {listed_permutation},
-                    .window = s->window));
+  SPRY_TRY(SPRY_RUN(w, list_window, list.rows, .A = *A, .C = list,
+                    .permutation = listed_permutation, .window = s->window));
 
   spry_sparse C;
   SPRY_TRY(spry_mat_create_csr(w->ctx, s->type, list.cols, list.rows, nnz, w->side, &C, B));
   SPRY_TRY(blank_permutation(*B, w->side, &permutation));
-  SPRY_TRY(w->device->backend->matrix->group(w->device, list.columns, nnz, C.rows, C.offsets,
-                                             permutation.data));
-  return SPRY_RUN(w, follow_order, nnz, .A = list, .C = C,
-                  .arrays = {listed_permutation, permutation});
+  SPRY_TRY(SPRY_JOB(w->device, sort, list.columns, nnz, C.rows, C.offsets, permutation.data));
+  return SPRY_RUN(w, follow_order, nnz, .A = list, .C = C, .a_permutation = listed_permutation,
+                  .c_permutation = permutation);
 }
 
 static spry_status select_pattern(spry_context *ctx, spry_side side, const spry_sparse *A,
@@ -68,7 +68,7 @@ static spry_status select_pattern(spry_context *ctx, spry_side side, const spry_
   spry_array counts;
   SPRY_TRY(spry_scratch(&w, SPRY_I32, s->window.rows + INT64_C(1), &counts));
   SPRY_TRY(
-      SPRY_RUN(&w, count_window, s->window.rows, .A = *A, .arrays = {counts}, .window = s->window));
+      SPRY_RUN(&w, count_window, s->window.rows, .A = *A, .counts = counts, .window = s->window));
   return (s->transposition.transposed ? select_columns : select_rows)(&w, A, s, counts, B);
 }
 
@@ -84,8 +84,9 @@ static spry_status gather(const spry_workspace *w, spry_mat *A, spry_array sourc
   SPRY_TRY(indices_in(&A->value_map.permutation, w->side, &permutation));
   SPRY_TRY(indices_in(&A->value_map.repeats, w->side, &repeats));
   SPRY_TRY(spry_mat_access(A, w->side, SPRY_OVERWRITE, &C));
-  return SPRY_RUN(w, gather, permutation.count, .C = C,
-                  .arrays = {source, permutation, repeats, misfit}, .conjugates = conjugates);
+  return SPRY_RUN(w, gather, permutation.count, .C = C, .source = source,
+                  .permutation = permutation, .repeats = repeats, .misfit = misfit,
+                  .conjugates = conjugates);
 }
 
 spry_status spry_mat_gather(spry_mat *A, spry_side side, const void *source, bool conjugates) {

@@ -1,5 +1,6 @@
 /* A copy in single precision has its original's slots, so new values need no recipe. */
 #include "matrix/single.h"
+#include "backend/kernels/setup/copies.h"
 #include "context/profile.h"
 #include "distributed/matrix.h"
 #include "matrix/workspace.h"
@@ -47,12 +48,12 @@ static spry_status round_values(spry_mat *A, spry_mat *copy) {
   spry_sparse from, to;
   SPRY_TRY(spry_mat_arrays(A, w.side, &from));
   SPRY_TRY(spry_mat_access(copy, w.side, SPRY_OVERWRITE, &to));
-  SPRY_TRY(SPRY_RUN(&w, cast, spry_slots(&to),
-                    .arrays = {spry_values_of(&from), spry_values_of(&to)}, .alpha = spry_real(1)));
+  SPRY_TRY(SPRY_RUN(&w, cast, spry_slots(&to), .from = spry_values_of(&from),
+                    .to = spry_values_of(&to), .factor = 1));
   spry_scalar sums[SPRY_MAX_SUMS];
   const spry_fused_args total = {
       SPRY_FUSED_total, to.type, spry_slots(&to), {to.values}, .sums = sums};
-  SPRY_TRY(w.device->backend->fused(w.device, &total));
+  SPRY_TRY(w.device->backend->kernels.fused(w.device, &total));
   if (isfinite(sums[1].re)) return SPRY_OK;
   return SPRY_FAIL(SPRY_ERR_LIMIT, "the matrix has a value that is not finite in %s",
                    spry_type_name(to.type));
@@ -77,12 +78,11 @@ bool spry_copy_fits(const spry_mat *A, const spry_mat *copy) {
 static spry_status cast(double alpha, spry_vec *x, spry_vec *y, spry_vec *kept) {
   SPRY_WORKSPACE(w, spry_vec_context(x), spry_common_side(spry_vec_side(x), spry_vec_side(y)));
   SPRY_OPERATION(w.ctx, "cast", spry_vec_bytes(x) + spry_vec_bytes(y) * (kept ? 3 : 1));
-  spry_pass pass = {kept ? SPRY_PASS_cast_and_add : SPRY_PASS_cast, x->size,
-                    .alpha = spry_real(alpha)};
-  SPRY_TRY(spry_array_of(x, w.side, SPRY_READ, &pass.arrays[0]));
-  SPRY_TRY(spry_array_of(kept, w.side, SPRY_OVERWRITE, &pass.arrays[2]));
-  SPRY_TRY(spry_array_of(y, w.side, kept ? SPRY_UPDATE : SPRY_OVERWRITE, &pass.arrays[1]));
-  return spry_run_pass(&w, &pass);
+  spry_cast_args p = {.factor = alpha};
+  SPRY_TRY(spry_array_of(x, w.side, SPRY_READ, &p.from));
+  SPRY_TRY(spry_array_of(kept, w.side, SPRY_OVERWRITE, &p.before));
+  SPRY_TRY(spry_array_of(y, w.side, kept ? SPRY_UPDATE : SPRY_OVERWRITE, &p.to));
+  return kept ? SPRY_RUN_ON(&w, cast_and_add, x->size, &p) : SPRY_RUN_ON(&w, cast, x->size, &p);
 }
 
 spry_status spry_cast_vector(double alpha, spry_vec *x, spry_vec *y) {

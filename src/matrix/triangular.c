@@ -1,4 +1,5 @@
 /* Triangular solves. */
+#include "backend/kernels/setup/search.h"
 #include "context/profile.h"
 #include "matrix/format.h"
 #include "matrix/operand.h"
@@ -29,26 +30,24 @@ static spry_task task_for(spry_op op, const spry_triangle *T) {
   return upper ? SPRY_SOLVE_UPPER : SPRY_SOLVE_LOWER;
 }
 
-spry_status spry_mat_find_row(spry_mat *A, spry_side side, spry_pass pass, int32_t *row) {
+spry_status spry_mat_find_row(spry_mat *A, spry_side side, spry_setup_id search, int32_t *row) {
   SPRY_WORKSPACE(w, spry_mat_context(A), side);
-  spry_array found = spry_i32_array(NULL, 1);
+  spry_search_args p = {.found = spry_i32_array(NULL, 1)};
   spry_scalar rows_left;
   SPRY_TRY(spry_allow_set_up(w.device));
-  SPRY_TRY(spry_mat_arrays(A, side, &pass.A));
-  SPRY_TRY(spry_mirror_access(&A->caches.found, side, SPRY_OVERWRITE, &found.data));
-  SPRY_TRY(spry_clear(&w, found));
-  pass.items = pass.A.rows;
-  pass.arrays[0] = found;
-  SPRY_TRY(spry_run_pass(&w, &pass));
-  SPRY_TRY(spry_peek(&w, found, 0, &rows_left));
-  *row = pass.A.rows - (int32_t)rows_left.re;
+  SPRY_TRY(spry_mat_arrays(A, side, &p.A));
+  SPRY_TRY(spry_mirror_access(&A->caches.found, side, SPRY_OVERWRITE, &p.found.data));
+  SPRY_TRY(spry_clear(&w, p.found));
+  SPRY_TRY(spry_run_setup(&w, search, p.A.rows, &p));
+  SPRY_TRY(spry_peek(&w, p.found, 0, &rows_left));
+  *row = p.A.rows - (int32_t)rows_left.re;
   return SPRY_OK;
 }
 
 static spry_status check_diagonal(spry_mat *A, spry_side side) {
   if (A->caches.checked == A->values.version) return SPRY_OK;
   int32_t row;
-  SPRY_TRY(spry_mat_find_row(A, side, (spry_pass){.id = SPRY_PASS_find_zero_diagonal}, &row));
+  SPRY_TRY(spry_mat_find_row(A, side, SPRY_SETUP_find_zero_diagonal, &row));
   if (row < spry_leading_size(A))
     return SPRY_FAIL(SPRY_ERR_ZERO_PIVOT,
                      "the diagonal is zero or missing in row %d (counting from 1)", row + 1);
@@ -73,11 +72,13 @@ spry_status spry_mat_prepare_solve(spry_op op, spry_mat *A, const spry_triangle 
 static spry_status solve(const spry_call *call) {
   const spry_side side = spry_call_side(call);
   spry_route route;
-  spry_product product = {0};
   SPRY_TRY(prepare(call->op, call->A, side, call->task, &route));
-  SPRY_TRY(spry_call_operands(call, side, &product));
+  spry_solve_args job = {route.arrays, route.plan, .task = call->task};
+  if (call->left) SPRY_TRY(spry_vec_access(call->left, side, SPRY_READ, &job.left));
+  if (call->right) SPRY_TRY(spry_vec_access(call->right, side, SPRY_READ, &job.right));
+  SPRY_TRY(spry_call_operands(call, side, &job.on));
   spry_device *device = &spry_mat_context(call->A)->on[side];
-  return device->backend->matrix->solve(device, &route.arrays, route.plan, &product);
+  return device->backend->kernels.solve(device, &job);
 }
 
 spry_status spry_mat_solve(spry_op op, spry_mat *A, const spry_triangle *T, spry_vec *x,

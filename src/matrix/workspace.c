@@ -1,4 +1,5 @@
 #include "matrix/workspace.h"
+#include "backend/kernels/setup/copies.h"
 
 #include <string.h>
 
@@ -19,10 +20,10 @@ spry_status spry_scratch(spry_workspace *w, spry_type type, int64_t count, spry_
   return SPRY_OK;
 }
 
-spry_status spry_scratch_indices(spry_workspace *w, int64_t count, int32_t **indices) {
+spry_status spry_scratch_indices(spry_workspace *w, int64_t count, int32_t **list) {
   spry_array array;
   SPRY_TRY(spry_scratch(w, SPRY_I32, count, &array));
-  *indices = array.data;
+  *list = array.data;
   return SPRY_OK;
 }
 
@@ -44,26 +45,27 @@ spry_status spry_array_of(spry_vec *x, spry_side side, spry_intent intent, spry_
   return spry_vec_access(x, side, intent, &array->data);
 }
 
-spry_status spry_run_pass(const spry_workspace *w, const spry_pass *pass) {
-  return pass->items > 0 ? w->device->backend->matrix->pass(w->device, pass) : SPRY_OK;
+spry_status spry_run_setup(const spry_workspace *w, spry_setup_id id, int64_t items,
+                           const void *arguments) {
+  return items > 0 ? SPRY_JOB(w->device, setup, id, items, arguments) : SPRY_OK;
 }
 
 spry_status spry_clear(const spry_workspace *w, spry_array array) {
   const size_t bytes = (size_t)(array.count * spry_type_size(array.type));
-  return bytes > 0 ? w->device->backend->zero(w->device, array.data, bytes) : SPRY_OK;
+  return bytes > 0 ? w->device->backend->memory.zero(w->device, array.data, bytes) : SPRY_OK;
 }
 
-spry_status spry_fill(const spry_workspace *w, spry_array indices, int32_t value) {
-  return SPRY_RUN(w, fill_index, indices.count, .arrays = {indices}, .alpha = spry_real(value));
+spry_status spry_fill(const spry_workspace *w, spry_array list, int32_t value) {
+  return SPRY_RUN(w, fill_index, list.count, .to = list, .value = value);
 }
 
-spry_status spry_copy(const spry_workspace *w, spry_array indices, int32_t *target) {
-  return SPRY_RUN(w, copy_index, indices.count,
-                  .arrays = {indices, spry_i32_array(target, indices.count)});
+spry_status spry_copy(const spry_workspace *w, spry_array list, int32_t *target) {
+  return SPRY_RUN(w, copy_index, list.count, .from = list,
+                  .to = spry_i32_array(target, list.count));
 }
 
 spry_status spry_scan(const spry_workspace *w, spry_array counts, int64_t *total) {
-  return w->device->backend->matrix->scan(w->device, counts.data, counts.count - 1, total);
+  return SPRY_JOB(w->device, scan, counts.data, counts.count - 1, total);
 }
 
 spry_status spry_peek(const spry_workspace *w, spry_array array, int64_t index,
@@ -74,7 +76,7 @@ spry_status spry_peek(const spry_workspace *w, spry_array array, int64_t index,
   if (w->side == SPRY_ON_HOST) {
     memcpy(landed, element, size);
   } else {
-    SPRY_TRY(w->device->backend->copy(w->device, SPRY_ON_HOST, element, size, landed));
+    SPRY_TRY(w->device->backend->transfers.copy(w->device, SPRY_ON_HOST, element, size, landed));
     SPRY_TRY(w->device->backend->wait(w->device));
   }
   *value = spry_load(array.type, landed, 0);

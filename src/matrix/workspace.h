@@ -44,9 +44,15 @@ spry_status spry_scratch_mark(spry_workspace *w, spry_array *mark);
 /* An operation may take many passes, so it counts its own call. */
 static inline void spry_count_call(spry_context *ctx, spry_side side) { ++*ctx->on[side].calls; }
 
-spry_status spry_run_pass(const spry_workspace *w, const spry_pass *pass);
-#define SPRY_RUN(w, name, ...) \
-  spry_run_pass(w, &(spry_pass){.id = SPRY_PASS_##name, .items = __VA_ARGS__})
+spry_status spry_run_setup(const spry_workspace *w, spry_setup_id id, int64_t items,
+                           const void *arguments);
+
+/* Runs a set-up kernel on so many items: with its struct of arguments, or with that one's fields.
+ */
+#define SPRY_RUN_ON(w, name, items, arguments) \
+  spry_run_setup(w, SPRY_SETUP_##name, items, (const spry_##name##_args *){arguments})
+#define SPRY_RUN(w, name, items, ...) \
+  spry_run_setup(w, SPRY_SETUP_##name, items, &(spry_##name##_args){__VA_ARGS__})
 
 spry_status spry_clear(const spry_workspace *w, spry_array array);
 spry_status spry_fill(const spry_workspace *w, spry_array indices, int32_t value);

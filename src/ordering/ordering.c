@@ -25,7 +25,7 @@ static spry_status sort_nodes(spry_workspace *w, const graph *g, const int32_t *
                               int32_t largest, int32_t *sorted) {
   int32_t *offsets;
   SPRY_TRY(spry_scratch_indices(w, largest + INT64_C(2), &offsets));
-  return w->device->backend->matrix->group(w->device, keys, g->nodes, largest + 1, offsets, sorted);
+  return SPRY_JOB(w->device, sort, keys, g->nodes, largest + 1, offsets, sorted);
 }
 
 /* Each node in turn takes the first colour that no neighbour has. */

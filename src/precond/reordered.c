@@ -1,4 +1,5 @@
 /* A preconditioner of B = P A Q, where P and Q permute and may scale, as one of A: M = Q M_B P. */
+#include "backend/kernels/setup/reordered.h"
 #include "context/profile.h"
 #include "ordering/matching.h"
 #include "ordering/ordering.h"
@@ -173,50 +174,49 @@ static spry_status compute(spry_precond *M) {
   if (!s->inner || s->is_guess) return start_afresh(M);
   SPRY_TRY(take_values(M->A, s));
   if (!M->options.matching) return refresh_inner(M);
-  const spry_pass find_weak = {.id = SPRY_PASS_find_weak_diagonal};
   int32_t row;
-  SPRY_TRY(spry_mat_find_row(s->B, spry_mat_side(s->B), find_weak, &row));
+  SPRY_TRY(spry_mat_find_row(s->B, spry_mat_side(s->B), SPRY_SETUP_find_weak_diagonal, &row));
   if (row < s->B->shape.rows) return start_afresh(M);
   const spry_status status = refresh_inner(M);
   return status == SPRY_ERR_ZERO_PIVOT ? start_afresh(M) : status;
 }
 
-static spry_status bring(const renumbering *r, spry_side side, spry_pass *pass) {
-  SPRY_TRY(spry_array_of(r->places, side, SPRY_READ, &pass->arrays[2]));
-  return spry_array_of(r->scales, side, SPRY_READ, &pass->arrays[3]);
+static spry_status bring(const renumbering *r, spry_side side, spry_reorder_args *p) {
+  SPRY_TRY(spry_array_of(r->places, side, SPRY_READ, &p->places));
+  return spry_array_of(r->scales, side, SPRY_READ, &p->scales);
 }
 
 static spry_status prepare(spry_precond *M, spry_op op) {
   const state *s = M->state;
   if (!s->inner) return SPRY_OK;
   const spry_side side = spry_mat_side(s->B); /* A may have moved since the latest update */
-  spry_pass pass;
-  SPRY_TRY(bring(&s->rows, side, &pass));
-  SPRY_TRY(bring(&s->columns, side, &pass));
-  SPRY_TRY(spry_array_of(s->between, side, SPRY_OVERWRITE, pass.arrays));
+  spry_reorder_args p;
+  SPRY_TRY(bring(&s->rows, side, &p));
+  SPRY_TRY(bring(&s->columns, side, &p));
+  SPRY_TRY(spry_array_of(s->between, side, SPRY_OVERWRITE, &p.to));
   return s->inner->kind->prepare ? s->inner->kind->prepare(s->inner, op) : SPRY_OK;
 }
 
 /* Both ways go through the user's vector in its own order, which under a colouring keeps each
  * colour's accesses together. */
-static spry_status permute(spry_pass_id way, const renumbering *r, spry_vec *from, spry_vec *to) {
+static spry_status permute(spry_setup_id way, const renumbering *r, spry_vec *from, spry_vec *to) {
   const spry_side side = spry_common_side(spry_vec_side(from), spry_vec_side(to));
   SPRY_WORKSPACE(w, spry_vec_context(to), spry_common_side(side, spry_vec_side(r->places)));
   SPRY_OPERATION(w.ctx, "permute", 2 * spry_vec_bytes(to) + spry_vec_bytes(r->places));
-  spry_pass pass = {way, .items = to->size};
-  SPRY_TRY(bring(r, w.side, &pass));
-  SPRY_TRY(spry_array_of(from, w.side, SPRY_READ, &pass.arrays[0]));
-  SPRY_TRY(spry_array_of(to, w.side, SPRY_OVERWRITE, &pass.arrays[1]));
+  spry_reorder_args p = {0};
+  SPRY_TRY(bring(r, w.side, &p));
+  SPRY_TRY(spry_array_of(from, w.side, SPRY_READ, &p.from));
+  SPRY_TRY(spry_array_of(to, w.side, SPRY_OVERWRITE, &p.to));
   spry_count_call(w.ctx, w.side);
-  return spry_run_pass(&w, &pass);
+  return spry_run_setup(&w, way, to->size, &p);
 }
 
 static spry_status apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) {
   const state *s = M->state;
   const bool is_transposed = op != SPRY_OP_N;
-  SPRY_TRY(permute(SPRY_PASS_enter_order, is_transposed ? &s->columns : &s->rows, r, z));
+  SPRY_TRY(permute(SPRY_SETUP_enter_order, is_transposed ? &s->columns : &s->rows, r, z));
   SPRY_TRY(s->inner->kind->apply(s->inner, op, z, s->between));
-  return permute(SPRY_PASS_leave_order, is_transposed ? &s->rows : &s->columns, s->between, z);
+  return permute(SPRY_SETUP_leave_order, is_transposed ? &s->rows : &s->columns, s->between, z);
 }
 
 const spry_precond_kind spry_reordered_precond = {.state_bytes = sizeof(state),

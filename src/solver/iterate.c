@@ -33,7 +33,7 @@ static bool can_replay(const spry_solver *solver) {
       spry_common_side(spry_mat_side(solver->system.A),
                        spry_common_side(spry_vec_side(state->b), spry_vec_side(state->x)));
   return solver->options.replay && spry_runs_alone(solver) && side == SPRY_ON_DEVICE &&
-         ctx->on[side].backend->capture && spry_is_current(solver);
+         ctx->on[side].backend->graphs.capture && spry_is_current(solver);
 }
 
 static spry_status issue(void *data) {
@@ -58,11 +58,11 @@ static spry_status replay(batch *b) {
     graph->has_run = true;
     return SPRY_OK;
   }
-  if (!graph->is_made) SPRY_TRY(device->backend->capture(device, issue, b, &graph->graph));
+  if (!graph->is_made) SPRY_TRY(device->backend->graphs.capture(device, issue, b, &graph->graph));
   graph->is_made = true;
   if (!graph->graph) return issue(b);
   device->counters->replays++;
-  return device->backend->replay(device, graph->graph);
+  return device->backend->graphs.replay(device, graph->graph);
 }
 
 static spry_status take_log(spry_solver *solver, spry_rhs_work *work, const spry_scalars *seen,

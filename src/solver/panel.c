@@ -19,7 +19,7 @@ void spry_drop_graphs(spry_solver *solver) {
   spry_device *device = &spry_solver_context(solver)->on[SPRY_ON_DEVICE];
   const int64_t count = solver->graphs ? SPRY_SCALINGS * (int64_t)solver->system.period : 0;
   for (int64_t k = 0; k < count; k++) {
-    if (solver->graphs[k].graph) device->backend->drop_graph(device, solver->graphs[k].graph);
+    if (solver->graphs[k].graph) device->backend->graphs.drop(device, solver->graphs[k].graph);
     solver->graphs[k] = (spry_graph){0};
   }
 }

@@ -1,4 +1,5 @@
 /* A solve: its columns go to the tracks, and those that fail go again if there is more to try. */
+#include "backend/kernels/setup/copies.h"
 #include "context/profile.h"
 #include "matrix/operand.h"
 #include "matrix/workspace.h"
@@ -21,9 +22,10 @@ static spry_status copy_column(const spry_operand *X, int64_t column, spry_vec *
   SPRY_TRY(spry_array_of(rest, side, back ? SPRY_UPDATE : SPRY_READ, &strided));
   SPRY_TRY(spry_array_of(x, side, back ? SPRY_READ : SPRY_OVERWRITE, &plain));
   if (back)
-    return SPRY_RUN(&w, copy_strided, x->size, .arrays = {plain, strided},
-                    .steps = {1, X->row_step});
-  return SPRY_RUN(&w, copy_strided, x->size, .arrays = {strided, plain}, .steps = {X->row_step, 1});
+    return SPRY_RUN(&w, copy_strided, x->size, .from = plain, .to = strided, .from_step = 1,
+                    .to_step = X->row_step);
+  return SPRY_RUN(&w, copy_strided, x->size, .from = strided, .to = plain, .from_step = X->row_step,
+                  .to_step = 1);
 }
 
 static bool is_strided(const spry_operand *X) { return X->row_step != 1 && X->rows > 0; }

@@ -23,7 +23,7 @@ static spry_status run_part(const spry_basis_call *work, int64_t first) {
                              &call.vectors[j]));
   }
   spry_device *device = &spry_vec_context(u)->on[side];
-  return device->backend->basis(device, &call);
+  return device->backend->kernels.basis(device, &call);
 }
 
 spry_status spry_run_basis(const spry_basis_call *work) {

@@ -7,8 +7,8 @@ static spry_status find_bad_index(spry_device *device, const spry_indices *list,
   spry_buffer claims;
   SPRY_TRY(spry_allocate(device, distinct ? list->range * (int64_t)sizeof(int32_t) : 0, &claims));
   spry_status status = SPRY_OK;
-  if (claims.data) status = device->backend->zero(device, claims.data, (size_t)claims.bytes);
-  if (status == SPRY_OK) status = device->backend->find_bad_index(device, list, claims.data, place);
+  if (claims.data) status = device->backend->memory.zero(device, claims.data, (size_t)claims.bytes);
+  if (status == SPRY_OK) status = SPRY_JOB(device, find_bad_index, *list, claims.data, place);
   spry_free(device, &claims);
   return status;
 }
@@ -85,7 +85,7 @@ static spry_status move(spry_vec *indices, int base, spry_vec *x, spry_vec *y, b
   /* As many distinct indices as y has elements name them all. */
   SPRY_TRY(spry_vec_access(y, side, y->size == indices->size ? SPRY_OVERWRITE : SPRY_UPDATE,
                            &call.target));
-  return ctx->on[side].backend->move(&ctx->on[side], &call);
+  return ctx->on[side].backend->kernels.move(&ctx->on[side], &call);
 }
 
 spry_status spry_vec_gather(int base, spry_vec *indices, spry_vec *x, spry_vec *y) {

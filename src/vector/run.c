@@ -59,7 +59,7 @@ spry_status spry_run_fused(const spry_fused_call *fused, spry_comm *comm, spry_s
     spry_vec *x = fused->vectors[j];
     if (x) SPRY_TRY(spry_vec_access(x, side, intent_of(fused, x), &call.vectors[j]));
   }
-  SPRY_TRY(ctx->on[side].backend->fused(&ctx->on[side], &call));
+  SPRY_TRY(ctx->on[side].backend->kernels.fused(&ctx->on[side], &call));
   if (!sums) return SPRY_OK;
   return spry_keeps_maxima(fused->id) ? spry_allreduce_max(comm, sums, SPRY_MAX_SUMS)
                                       : spry_allreduce_sum(comm, sums, SPRY_MAX_SUMS);

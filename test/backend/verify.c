@@ -1,38 +1,36 @@
 /* verify=1, against planted kernels that are wrong, and others that only round differently. */
 #include "backend/verify/verify.h"
+#include "backend/kernels/setup/algebra.h"
 #include "context/context.h"
 
 #include "support/fixture.h"
 
 static const spry_backend *genuine;
 static spry_backend planted;
-static spry_matrix_kernels planted_matrix;
 
 static void start_verifying(void) {
   if (backend_is("host")) skip("there is no device to verify");
   use_options("verify=1");
   genuine = *spry_verified_backend(&ctx->on[SPRY_ON_DEVICE]);
   planted = *genuine;
-  planted_matrix = *genuine->matrix;
-  planted.matrix = &planted_matrix;
   *spry_verified_backend(&ctx->on[SPRY_ON_DEVICE]) = &planted;
 }
 
 static spry_status forgets_the_last(spry_device *device, const spry_fused_args *fused) {
   spry_fused_args shorter = *fused;
   shorter.size--;
-  return genuine->fused(device, &shorter);
+  return genuine->kernels.fused(device, &shorter);
 }
 
 static spry_status ignores_the_base(spry_device *device, const spry_move_args *move) {
   spry_move_args shifted = *move;
   shifted.indices.base = 0;
-  return genuine->move(device, &shifted);
+  return genuine->kernels.move(device, &shifted);
 }
 
 TEST(verify_names_a_wrong_sweep_and_both_values) {
   start_verifying();
-  planted.fused = forgets_the_last;
+  planted.kernels.fused = forgets_the_last;
   FOR_EACH_VARIANT (TYPES) {
     spry_vec *x = VEC(1, 2, 3);
     spry_c64 dot;
@@ -49,14 +47,15 @@ TEST(verify_names_a_wrong_sweep_and_both_values) {
 
 TEST(verify_catches_a_wrong_gather) {
   start_verifying();
-  planted.move = ignores_the_base;
+  planted.kernels.move = ignores_the_base;
   variant.type = SPRY_I32;
   FAILS(SPRY_ERR_DEVICE, "in gather, element 0 is 8 on the device and 7",
         spry_vec_gather(1, VEC(1), VEC(7, 8), VEC(0)));
 }
 
 static spry_status fails_in_a_solver(spry_device *device, const spry_fused_args *fused) {
-  return (fused->id == SPRY_FUSED_cg_residual ? forgets_the_last : genuine->fused)(device, fused);
+  return (fused->id == SPRY_FUSED_cg_residual ? forgets_the_last : genuine->kernels.fused)(device,
+                                                                                           fused);
 }
 
 TEST(verify_sees_inside_a_solve) {
@@ -66,7 +65,7 @@ TEST(verify_sees_inside_a_solve) {
   OK(spry_solver_create(mat(second_difference(100)), "method=cg", &solver));
   OK(spry_solve(own_solver(solver), constant(100, 1), constant(100, 0), &report));
   CHECK(report.converged && counters().replays == 0);
-  planted.fused = fails_in_a_solver;
+  planted.kernels.fused = fails_in_a_solver;
   FAILS(SPRY_ERR_DEVICE, "in cg_residual, element 99",
         spry_solve(solver, constant(100, 1), constant(100, 0), &report));
 }
@@ -76,7 +75,7 @@ static spry_basis_task spoilt_task;
 static spry_status misses_a_row(spry_device *device, const spry_basis_args *call) {
   spry_basis_args shorter = *call;
   shorter.size -= call->task == spoilt_task;
-  return genuine->basis(device, &shorter);
+  return genuine->kernels.basis(device, &shorter);
 }
 
 TEST(verify_sees_wrong_work_on_a_basis) {
@@ -86,7 +85,7 @@ TEST(verify_sees_wrong_work_on_a_basis) {
   OK(spry_solver_create(mat(second_difference(40)), "method=gmres restart=40", &solver));
   OK(spry_solve(own_solver(solver), vec(40, random_values(40)), constant(40, 0), &report));
   CHECK(report.converged);
-  planted.basis = misses_a_row;
+  planted.kernels.basis = misses_a_row;
   for (spoilt_task = SPRY_MULTI_DOT; spoilt_task <= SPRY_SUBTRACT_AND_SCALE; spoilt_task++)
     FAILS(SPRY_ERR_DEVICE,
           spoilt_task == SPRY_MULTI_DOT ? "in basis, product 0" : "in basis, element 39",
@@ -97,14 +96,14 @@ TEST(verify_sees_wrong_work_on_a_basis) {
 static spry_status rounds_otherwise(spry_device *device, const spry_fused_args *fused) {
   spry_fused_args nudged = *fused;
   nudged.k[SPRY_ALPHA].re *= 1 + epsilon();
-  const spry_status status = genuine->fused(device, &nudged);
+  const spry_status status = genuine->kernels.fused(device, &nudged);
   if (fused->sums) fused->sums[0].re += 1e6 * epsilon();
   return status;
 }
 
 TEST(verify_allows_for_cancellation_and_infinities) {
   start_verifying();
-  planted.fused = rounds_otherwise;
+  planted.kernels.fused = rounds_otherwise;
   FOR_EACH_VARIANT (FLOATS) {
     spry_vec *y = VEC(1e6, INFINITY, NAN);
     spry_c64 dot;
@@ -117,27 +116,30 @@ TEST(verify_allows_for_cancellation_and_infinities) {
 
 static double factor; /* by which the planted matrix kernels are off */
 
-static spry_status skewed_product(spry_device *device, const spry_sparse *A, spry_plan *plan,
-                                  const spry_product *product) {
-  spry_product skewed = *product;
-  skewed.alpha.re *= factor;
-  return (product->task == SPRY_MULTIPLY ? genuine->matrix->multiply
-                                         : genuine->matrix->solve)(device, A, plan, &skewed);
-}
+#define DEFINE_SKEWED(job)                                                           \
+  static spry_status skewed_##job(spry_device *device, const spry_##job##_args *p) { \
+    spry_##job##_args skewed = *p;                                                   \
+    skewed.on.alpha.re *= factor;                                                    \
+    return genuine->kernels.job(device, &skewed);                                    \
+  }
+DEFINE_SKEWED(multiply)
+DEFINE_SKEWED(solve)
 
-static spry_status skewed_pass(spry_device *device, const spry_pass *pass) {
-  spry_pass skewed = *pass;
+static spry_status skewed_setup(spry_device *device, const spry_setup_args *call) {
+  if (call->id != SPRY_SETUP_add_rows) return genuine->kernels.setup(device, call);
+  spry_add_rows_args skewed = *(const spry_add_rows_args *)call->arguments;
   skewed.alpha.re *= factor;
-  return genuine->matrix->pass(device, &skewed);
+  return genuine->kernels.setup(device, &(spry_setup_args){call->id, call->items, &skewed});
 }
 
 static void plant_skew(void) {
   start_verifying();
-  planted_matrix.multiply = planted_matrix.solve = skewed_product;
-  planted_matrix.pass = skewed_pass;
+  planted.kernels.multiply = skewed_multiply;
+  planted.kernels.solve = skewed_solve;
+  planted.kernels.setup = skewed_setup;
 }
 
-TEST(verify_catches_wrong_products_solves_and_passes) {
+TEST(verify_catches_wrong_products_solves_and_set_up_kernels) {
   plant_skew();
   factor = 2;
   FOR_EACH_VARIANT (TYPES | FORMATS) {
@@ -167,23 +169,61 @@ TEST(verify_allows_for_cancellation_in_matrix_kernels) {
   }
 }
 
-static spry_status scans_one_short(spry_device *device, int32_t *counts, int64_t count,
-                                   int64_t *total) {
-  return genuine->matrix->scan(device, counts, count - 1, total);
+#define DEFINE_ONE_SHORT(job, size)                                                 \
+  static spry_status short_##job(spry_device *device, const spry_##job##_args *p) { \
+    spry_##job##_args shorter = *p;                                                 \
+    shorter.size--;                                                                 \
+    return genuine->kernels.job(device, &shorter);                                  \
+  }
+DEFINE_ONE_SHORT(scan, count)
+DEFINE_ONE_SHORT(sort, count)
+DEFINE_ONE_SHORT(spgemm, A.rows)
+DEFINE_ONE_SHORT(find_bad_index, indices.count)
+
+static spry_status projects_onto_y(spry_device *device, const spry_spmv_dot_args *p) {
+  spry_spmv_dot_args wrong = *p;
+  wrong.onto = p->x == p->onto ? p->y : p->x;
+  return genuine->kernels.spmv_dot(device, &wrong);
 }
 
-static spry_status sorts_one_short(spry_device *device, const int32_t *keys, int32_t count,
-                                   int32_t groups, int32_t *offsets, int32_t *order) {
-  return genuine->matrix->group(device, keys, count - 1, groups, offsets, order);
+static spry_status steps_too_far(spry_device *device, const spry_relax_args *p) {
+  spry_relax_args wrong = *p;
+  wrong.step.re *= 2;
+  return genuine->kernels.relax(device, &wrong);
+}
+
+TEST(verify_catches_wrong_fused_spmvs) {
+  if (uses_cusparse()) skip("cuSPARSE fuses nothing");
+  start_verifying();
+  spry_mat *A = mat(second_difference(200)), *M;
+  spry_solver *solver;
+  OK(spry_solver_create(A, "method=cg", &solver));
+  planted.kernels.spmv_dot = projects_onto_y;
+  FAILS(SPRY_ERR_DEVICE, "in dot_and_norm, sum 0",
+        spry_solve(own_solver(solver), constant(200, 1), constant(200, 0), &(spry_report){0}));
+  OK(spry_precond_create(A, "precond=amg", &M));
+  planted.kernels.relax = steps_too_far;
+  FAILS(SPRY_ERR_DEVICE, "in a relaxation",
+        spry_spmv(SPRY_OP_N, 1, own_mat(M), constant(200, 1), 0, constant(200, 0)));
+}
+
+TEST(verify_catches_a_bad_index_that_the_device_misses) {
+  start_verifying();
+  planted.kernels.find_bad_index = short_find_bad_index;
+  variant.type = SPRY_I32;
+  FAILS(SPRY_ERR_DEVICE, "bad index, result 0 is -1 on the device and 1",
+        spry_vec_gather(0, VEC(1, 5), VEC(7, 8), VEC(0, 0)));
 }
 
 TEST(verify_stops_a_wrong_pattern_before_it_is_used) {
   start_verifying();
   variant.state = SPRY_DEV;
   spry_mat *A = MAT(2, 1, 0, 2, 1), *C;
-  planted_matrix.group = sorts_one_short;
+  planted.kernels.spgemm = short_spgemm;
+  FAILS(SPRY_ERR_DEVICE, "in spgemm, element 1", spry_spgemm(SPRY_OP_N, A, SPRY_OP_N, A, &C));
+  planted.kernels.sort = short_sort;
   FAILS(SPRY_ERR_DEVICE, "in a sort's offsets", spry_mat_transpose(SPRY_OP_T, A, &C));
-  planted_matrix.scan = scans_one_short;
+  planted.kernels.scan = short_scan;
   FAILS(SPRY_ERR_DEVICE, "in scan, offset 2 is 1 on the device and 3",
         spry_mat_add(SPRY_OP_N, A, 1, SPRY_OP_N, A, &C));
 }

@@ -275,14 +275,14 @@ static const spry_backend *genuine;
 
 static spry_status fused(spry_device *device, const spry_fused_args *call) {
   if (--countdown == 0) return SPRY_FAIL(SPRY_ERR_DEVICE, "planted");
-  return genuine->fused(device, call);
+  return genuine->kernels.fused(device, call);
 }
 
 TEST(each_failure_of_a_kernel_in_any_method_reaches_all_ranks) {
   static spry_backend faulty;
   spry_device *device = &ctx->on[spry_main_side(ctx)];
   faulty = *(genuine = device->backend);
-  faulty.fused = fused;
+  faulty.kernels.fused = fused;
   device->backend = &faulty;
   countdown = 0;
   spry_partition *p = partition(N);

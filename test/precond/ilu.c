@@ -229,21 +229,17 @@ TEST(factors_of_grids_pass_verification_and_repeat) {
   }
 }
 
-static spry_status factors_nothing(spry_device *device, const spry_sparse *A, spry_plan *plan,
-                                   double relax, int32_t *work) {
-  (void)device, (void)A, (void)plan, (void)relax, (void)work;
+static spry_status factors_nothing(spry_device *device, const spry_factor_args *p) {
+  (void)device, (void)p;
   return SPRY_OK;
 }
 
 TEST(verify_catches_wrong_factors) {
   static spry_backend planted;
-  static spry_matrix_kernels kernels;
   if (backend_is("host")) skip("there is no device to verify");
   use_options("verify=1");
   planted = **spry_verified_backend(&ctx->on[SPRY_ON_DEVICE]);
-  kernels = *planted.matrix;
-  kernels.factor = factors_nothing;
-  planted.matrix = &kernels;
+  planted.kernels.factor = factors_nothing;
   *spry_verified_backend(&ctx->on[SPRY_ON_DEVICE]) = &planted;
   spry_mat *M;
   FAILS(SPRY_ERR_DEVICE, "in a factorisation, slot 2 is 1 on the device and 0.25 on the host",

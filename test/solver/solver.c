@@ -196,23 +196,19 @@ TEST(a_block_of_host_arrays_can_need_a_sturdier_method) {
   OK(spry_solve_block(solver, &B, &X, NULL));
 }
 
-static const spry_matrix_kernels *genuine;
+static const spry_backend *genuine;
 static int64_t passes;
 
-static spry_status count_pass(spry_device *device, const spry_sparse *A, spry_plan *plan,
-                              const spry_product *p) {
+static spry_status count_pass(spry_device *device, const spry_multiply_args *p) {
   passes++;
-  return genuine->multiply(device, A, plan, p);
+  return genuine->kernels.multiply(device, p);
 }
 
 TEST(the_columns_of_cg_share_each_pass_over_the_matrix) {
   static spry_backend backend;
-  static spry_matrix_kernels kernels;
   spry_device *device = &ctx->on[spry_main_side(ctx)];
-  backend = *device->backend;
-  kernels = *(genuine = backend.matrix);
-  kernels.multiply = count_pass;
-  backend.matrix = &kernels;
+  backend = *(genuine = device->backend);
+  backend.kernels.multiply = count_pass;
   device->backend = &backend;
 
   spry_solver *solver = solver_for(mat(second_difference(N)), "method=cg rtol=0 maxit=40 replay=0");

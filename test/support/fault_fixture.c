@@ -24,28 +24,28 @@ static spry_status strike(spry_status status) {
   return genuine[device->backend - faulty]->entry(device, __VA_ARGS__)
 
 static spry_status allocate(spry_device *device, size_t bytes, void **data) {
-  STRIKE_OR(SPRY_ERR_MEMORY, allocate, bytes, data);
+  STRIKE_OR(SPRY_ERR_MEMORY, memory.allocate, bytes, data);
 }
 
 static spry_status pin(spry_device *device, size_t bytes, void **data) {
-  STRIKE_OR(SPRY_ERR_MEMORY, pin, bytes, data);
+  STRIKE_OR(SPRY_ERR_MEMORY, transfers.pin, bytes, data);
 }
 
 static spry_status expose(spry_device *device, size_t bytes, void **data) {
-  STRIKE_OR(SPRY_ERR_MEMORY, expose, bytes, data);
+  STRIKE_OR(SPRY_ERR_MEMORY, memory.expose, bytes, data);
 }
 
 static spry_status copy(spry_device *device, spry_side to, const void *source, size_t bytes,
                         void *target) {
-  STRIKE_OR(SPRY_ERR_DEVICE, copy, to, source, bytes, target);
+  STRIKE_OR(SPRY_ERR_DEVICE, transfers.copy, to, source, bytes, target);
 }
 
 static spry_status start_copy(spry_device *device, spry_async_copy *copy) {
-  STRIKE_OR(SPRY_ERR_DEVICE, start_copy, copy);
+  STRIKE_OR(SPRY_ERR_DEVICE, transfers.start_copy, copy);
 }
 
 static spry_status duplicate(spry_device *device, const void *source, size_t bytes, void *target) {
-  STRIKE_OR(SPRY_ERR_DEVICE, duplicate, source, bytes, target);
+  STRIKE_OR(SPRY_ERR_DEVICE, memory.duplicate, source, bytes, target);
 }
 
 /* The linker's --wrap gives these two their names. */
@@ -74,13 +74,13 @@ void plant_faults(void) {
   for (int side = 0; side < 2 && ctx->on[side].backend; side++) {
     genuine[side] = ctx->on[side].backend;
     faulty[side] = *genuine[side];
-    faulty[side].allocate = allocate;
+    faulty[side].memory.allocate = allocate;
     ctx->on[side].backend = &faulty[side];
   }
   spry_backend *device = &faulty[SPRY_ON_DEVICE];
-  device->pin = pin;
-  if (device->expose) device->expose = expose;
-  device->copy = copy;
-  device->start_copy = start_copy;
-  device->duplicate = duplicate;
+  device->transfers.pin = pin;
+  if (device->memory.expose) device->memory.expose = expose;
+  device->transfers.copy = copy;
+  device->transfers.start_copy = start_copy;
+  device->memory.duplicate = duplicate;
 }

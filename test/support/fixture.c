@@ -80,7 +80,7 @@ static void copy(spry_side side, spry_side to, const void *source, size_t bytes,
     memcpy(target, source, bytes);
     return;
   }
-  OK(device->backend->copy(device, to, source, bytes, target));
+  OK(device->backend->transfers.copy(device, to, source, bytes, target));
   OK(device->backend->wait(device));
 }
 

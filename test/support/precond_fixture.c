@@ -110,12 +110,12 @@ static spry_status issue(void *data) {
 static void repeat_as_a_graph(application *a) {
   spry_device *device = &ctx->on[spry_main_side(ctx)];
   void *graph;
-  if (!device->backend->capture || uses_cusparse()) return;
+  if (!device->backend->graphs.capture || uses_cusparse()) return;
   OK(spry_vec_fill(a->z, 0));
-  OK(device->backend->capture(device, issue, a, &graph));
-  OK(device->backend->replay(device, graph));
+  OK(device->backend->graphs.capture(device, issue, a, &graph));
+  OK(device->backend->graphs.replay(device, graph));
   OK(device->backend->wait(device));
-  device->backend->drop_graph(device, graph);
+  device->backend->graphs.drop(device, graph);
 }
 
 static void apply_prepared(application *a) {

@@ -23,8 +23,9 @@ typedef struct {
   int byte;
 } overwriting;
 
-static spry_status write_bytes(spry_device *device, const overwriting *o) {
+static spry_status write_bytes(spry_device *device, const void *arguments) {
   (void)device;
+  const overwriting *o = arguments;
   if (o->source)
     memcpy(o->target, o->source, o->bytes);
   else
@@ -32,19 +33,21 @@ static spry_status write_bytes(spry_device *device, const overwriting *o) {
   return SPRY_OK;
 }
 
-SPRY_DEFINE_LAUNCH(overwrite, overwriting, write_bytes)
+static spry_status overwrite(spry_device *device, overwriting o) {
+  return spry_checked_launch(device, write_bytes, &o, sizeof o);
+}
 
 static spry_status duplicate(spry_device *device, const void *source, size_t bytes, void *target) {
-  return overwrite(device, &(overwriting){source, target, bytes, 0});
+  return overwrite(device, (overwriting){source, target, bytes, 0});
 }
 
 static spry_status zero(spry_device *device, void *data, size_t bytes) {
-  return overwrite(device, &(overwriting){NULL, data, bytes, 0});
+  return overwrite(device, (overwriting){NULL, data, bytes, 0});
 }
 
 /* These bytes are NaN in every floating type, and -1 as an integer. */
 static void poison(spry_device *device, void *data, size_t bytes) {
-  overwrite(device, &(overwriting){NULL, data, bytes, 0xff});
+  overwrite(device, (overwriting){NULL, data, bytes, 0xff});
 }
 
 static spry_status open_checked(spry_device *device) {
@@ -58,7 +61,7 @@ static spry_status queue_copy(spry_device *device, spry_side to, const void *sou
                               void *target) {
   (void)to;
   pending_copy **end = &spry_checked_of(device)->copies;
-  SPRY_TRY(spry_checked_refuse_capture(device));
+  SPRY_TRY(spry_allow_set_up(device));
   while (*end) end = &(*end)->next;
   SPRY_NEW(*end);
   **end = (pending_copy){NULL, source, target, bytes};
@@ -75,7 +78,7 @@ static void catch_up(spry_device *device) {
 
 static spry_status wait_checked(spry_device *device) {
   catch_up(device);
-  return spry_checked_refuse_capture(device);
+  return spry_allow_set_up(device);
 }
 
 static void close_checked(spry_device *device) {
@@ -105,7 +108,7 @@ static bool is_pageable(spry_device *device, const void *data) {
 static void unpin(spry_device *device, void *data) { spry_host_release(device, data, 0); }
 
 static spry_status allocate(spry_device *device, size_t bytes, void **data) {
-  SPRY_TRY(spry_checked_refuse_capture(device));
+  SPRY_TRY(spry_allow_set_up(device));
   SPRY_TRY(spry_host_allocate(device, bytes, data));
   poison(device, *data, bytes);
   return SPRY_OK;
@@ -116,39 +119,17 @@ static void release(spry_device *device, void *data, size_t bytes) {
   spry_host_release(device, data, bytes);
 }
 
-SPRY_DEFINE_LAUNCH(launch_fused, spry_fused_args, spry_host_fused)
-SPRY_DEFINE_LAUNCH(basis, spry_basis_args, spry_host_basis)
-SPRY_DEFINE_LAUNCH(move, spry_move_args, spry_host_move)
-
-static spry_status fused(spry_device *device, const spry_fused_args *call) {
-  if (call->sums) SPRY_TRY(spry_checked_refuse_capture(device));
-  return launch_fused(device, call);
-}
-
+#define SLOT(job) .job = spry_checked_##job,
 const spry_backend spry_checked_backend = {
     .name = "checked",
     .open = open_checked,
     .close = close_checked,
     .wait = wait_checked,
-    .allocate = allocate,
-    .release = release,
-    .zero = zero,
-    .duplicate = duplicate,
-    .copy = queue_copy,
-    .start_copy = start_copy,
-    .finish_copy = finish_copy,
-    .pin = spry_host_allocate,
-    .unpin = unpin,
-    .is_pageable = is_pageable,
-    .poison = poison,
-    .catch_up = catch_up,
-    .fused = fused,
-    .basis = basis,
-    .move = move,
-    .find_bad_index = spry_host_find_bad_index,
-    .matrix = &spry_checked_kernels,
-    .capture = spry_checked_capture,
-    .replay = spry_checked_replay,
-    .drop_graph = spry_checked_drop_graph,
-    .is_capturing = spry_checked_is_capturing,
+    .kernels = {SPRY_JOBS(SLOT)},
+    .memory = {allocate, release, zero, duplicate, .poison = poison},
+    .transfers = {queue_copy, start_copy, finish_copy, spry_host_allocate, unpin, is_pageable,
+                  catch_up},
+    .plans = {spry_checked_build_plan, spry_checked_refresh_plan, spry_checked_drop_plan, NULL},
+    .graphs = {spry_checked_capture, spry_checked_replay, spry_checked_drop_graph,
+               spry_checked_is_capturing},
 };

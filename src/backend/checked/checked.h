@@ -16,17 +16,25 @@ typedef spry_status spry_checked_kernel(spry_device *, const void *arguments);
 spry_status spry_checked_launch(spry_device *device, spry_checked_kernel *kernel,
                                 const void *arguments, size_t bytes);
 
-/* Defines NAME, which launches a function with one argument. */
-#define SPRY_DEFINE_LAUNCH(name, Arguments, function)                             \
-  static spry_status run_##name(spry_device *device, const void *arguments) {     \
-    return function(device, arguments);                                           \
-  }                                                                               \
-  static spry_status name(spry_device *device, const Arguments *arguments) {      \
-    return spry_checked_launch(device, run_##name, arguments, sizeof *arguments); \
-  }
+#define SPRY_DECLARE_CHECKED(job) \
+  spry_status spry_checked_##job(spry_device *, const spry_##job##_args *);
+SPRY_JOBS(SPRY_DECLARE_CHECKED)
 
-/* The error of a call that no graph can hold, if one is being captured. */
-spry_status spry_checked_refuse_capture(spry_device *device);
+/* A plan keeps its own values, so that a missed refresh gives a wrong result. */
+typedef struct {
+  spry_plan plan;
+  spry_buffer values;
+} spry_checked_plan;
+
+spry_status spry_checked_build_plan(spry_device *device, const spry_sparse *A, spry_task task,
+                                    bool frugal, spry_plan **plan);
+spry_status spry_checked_refresh_plan(spry_device *device, const spry_sparse *A, spry_plan *plan);
+void spry_checked_drop_plan(spry_device *device, spry_plan *plan);
+
+/* A GPU cannot launch a kernel of no blocks, so callers must deal with these themselves. */
+static inline spry_status spry_checked_refuse_empty(const spry_sparse *A) {
+  return A->rows > 0 ? SPRY_OK : SPRY_FAIL(SPRY_ERR_DEVICE, "a kernel got a matrix with no rows");
+}
 
 spry_status spry_checked_capture(spry_device *device, spry_status (*issue)(void *), void *data,
                                  void **graph);

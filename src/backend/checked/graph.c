@@ -13,11 +13,6 @@ typedef struct spry_checked_node {
 
 bool spry_checked_is_capturing(spry_device *device) { return spry_checked_of(device)->end; }
 
-spry_status spry_checked_refuse_capture(spry_device *device) {
-  if (!spry_checked_is_capturing(device)) return SPRY_OK;
-  return SPRY_FAIL(SPRY_ERR_ACCESS, "a graph cannot capture an allocation, a transfer or a wait");
-}
-
 spry_status spry_checked_launch(spry_device *device, spry_checked_kernel *kernel,
                                 const void *arguments, size_t bytes) {
   spry_checked_state *state = spry_checked_of(device);

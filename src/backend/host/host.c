@@ -48,31 +48,24 @@ void spry_host_release(spry_device *device, void *data, size_t bytes) {
   free(data);
 }
 
-spry_status spry_host_zero(spry_device *device, void *data, size_t bytes) {
+static spry_status zero(spry_device *device, void *data, size_t bytes) {
   (void)device;
   memset(data, 0, bytes);
   return SPRY_OK;
 }
 
-spry_status spry_host_duplicate(spry_device *device, const void *source, size_t bytes,
-                                void *target) {
+static spry_status duplicate(spry_device *device, const void *source, size_t bytes, void *target) {
   (void)device;
   memcpy(target, source, bytes);
   return SPRY_OK;
 }
 
+#define SLOT(job) .job = spry_host_##job,
 const spry_backend spry_host_backend = {
     .name = "host",
     .open = open_host,
     .close = close_host,
     .wait = wait_host,
-    .allocate = spry_host_allocate,
-    .release = spry_host_release,
-    .zero = spry_host_zero,
-    .duplicate = spry_host_duplicate,
-    .fused = spry_host_fused,
-    .basis = spry_host_basis,
-    .move = spry_host_move,
-    .find_bad_index = spry_host_find_bad_index,
-    .matrix = &spry_host_kernels,
+    .kernels = {SPRY_JOBS(SLOT)},
+    .memory = {spry_host_allocate, spry_host_release, .zero = zero, .duplicate = duplicate},
 };

@@ -6,14 +6,19 @@
 
 spry_status spry_host_allocate(spry_device *device, size_t bytes, void **data);
 void spry_host_release(spry_device *device, void *data, size_t bytes);
-spry_status spry_host_zero(spry_device *device, void *data, size_t bytes);
-spry_status spry_host_duplicate(spry_device *device, const void *source, size_t bytes,
-                                void *target);
 
-spry_status spry_host_fused(spry_device *device, const spry_fused_args *fused);
-spry_status spry_host_basis(spry_device *device, const spry_basis_args *call);
-spry_status spry_host_move(spry_device *device, const spry_move_args *move);
-spry_status spry_host_find_bad_index(spry_device *device, const spry_indices *list, int32_t *claims,
-                                     int64_t *place);
+#define SPRY_DECLARE_HOST(job) \
+  spry_status spry_host_##job(spry_device *, const spry_##job##_args *);
+SPRY_JOBS(SPRY_DECLARE_HOST)
+
+/* y = A x on two vectors. */
+static inline spry_multiply_args spry_plain_spmv(spry_sparse A, spry_plan *plan, void *x, void *y) {
+  return (spry_multiply_args){
+      A, plan, .on = {spry_real(1), spry_real(0), 1, {x, 1, A.cols}, {y, 1, A.rows}}};
+}
+
+/* The job cg, as three of these kernels for each iteration. */
+spry_status spry_cg_by_steps(spry_device *device, const spry_kernels *kernels,
+                             const spry_cg_args *cg);
 
 #endif

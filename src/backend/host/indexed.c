@@ -25,13 +25,12 @@ spry_status spry_host_move(spry_device *device, const spry_move_args *move) {
   return SPRY_OK;
 }
 
-spry_status spry_host_find_bad_index(spry_device *device, const spry_indices *list, int32_t *claims,
-                                     int64_t *place) {
+spry_status spry_host_find_bad_index(spry_device *device, const spry_find_bad_index_args *p) {
   (void)device;
-  for (*place = 0; *place < list->count; ++*place) {
-    const int64_t index = spry_element_named(list, *place);
-    if (index < 0 || (claims && claims[index]++ > 0)) return SPRY_OK;
+  for (*p->place = 0; *p->place < p->indices.count; ++*p->place) {
+    const int64_t index = spry_element_named(&p->indices, *p->place);
+    if (index < 0 || (p->claims && p->claims[index]++ > 0)) return SPRY_OK;
   }
-  *place = -1;
+  *p->place = -1;
   return SPRY_OK;
 }

@@ -1,6 +1,6 @@
 /* The host's products and solves. A row's terms add up in one order, whatever the threads. */
 #include "backend/host/chunks.h"
-#include "backend/host/matrix.h"
+#include "backend/host/host.h"
 
 #include <stdlib.h>
 
@@ -23,10 +23,11 @@ static bool is_scattered(const spry_sparse *A, int32_t begin, int32_t end) {
 }
 
 typedef struct {
-  void (*multiply)(const spry_sparse *, const spry_product *, int32_t begin, int32_t end);
-  void (*multiply_csr)(const spry_sparse *, const spry_product *, int32_t begin, int32_t end);
-  void (*scatter)(const spry_sparse *, const spry_product *, int32_t column);
-  void (*solve)(const spry_sparse *, const spry_product *, spry_dense work, int32_t column);
+  void (*multiply)(const spry_sparse *, const spry_dense_operands *, int32_t begin, int32_t end);
+  void (*multiply_csr)(const spry_sparse *, const spry_dense_operands *, int32_t begin,
+                       int32_t end);
+  void (*scatter)(const spry_multiply_args *, int32_t column);
+  void (*solve)(const spry_solve_args *, spry_dense work, int32_t column);
 } typed_kernels;
 
 #define AT(dense, i, j) ((T *)(dense).data)[(i) * (dense).row_step + (j) * (dense).column_step]
@@ -63,18 +64,18 @@ static int32_t first_row(const spry_sparse *A, int chunk, int chunks) {
   return low;
 }
 
-spry_status spry_host_multiply(spry_device *device, const spry_sparse *A, spry_plan *plan,
-                               const spry_product *product) {
-  (void)plan;
+spry_status spry_host_multiply(spry_device *device, const spry_multiply_args *job) {
+  const spry_sparse *A = &job->A;
+  const spry_dense_operands *on = &job->on;
   ++*device->calls;
   const typed_kernels *kernels = kernels_of[A->type];
-  const int chunks = chunks_of(A, product->columns), threads = THREADS(device, chunks);
-  if (product->transposed || product->conjugated) {
-    for (int32_t c = 0; c < product->columns; c++) kernels->scatter(A, product, c);
+  const int chunks = chunks_of(A, on->columns), threads = THREADS(device, chunks);
+  if (job->transposed || job->conjugated) {
+    for (int32_t c = 0; c < on->columns; c++) kernels->scatter(job, c);
     return SPRY_OK;
   }
-  const bool is_plain = A->sliced_slots == 0 && A->tail_nnz > 0 && product->columns == 1 &&
-                        product->x.row_step == 1 && product->y.row_step == 1;
+  const bool is_plain = A->sliced_slots == 0 && A->tail_nnz > 0 && on->columns == 1 &&
+                        on->x.row_step == 1 && on->y.row_step == 1;
   /* A thread starts on its own share, whose pages and cache lines are near it, and then helps. */
   bool taken[MAX_CHUNKS] = {0};
 #pragma omp parallel for schedule(static) num_threads(threads)
@@ -85,29 +86,22 @@ spry_status spry_host_multiply(spry_device *device, const spry_sparse *A, spry_p
           __atomic_test_and_set(&taken[c], __ATOMIC_RELAXED))
         continue;
       const int32_t begin = first_row(A, c, chunks), end = first_row(A, c + 1, chunks);
-      (is_plain ? kernels->multiply_csr : kernels->multiply)(A, product, begin, end);
+      (is_plain ? kernels->multiply_csr : kernels->multiply)(A, on, begin, end);
     }
   return SPRY_OK;
 }
 
-spry_status spry_host_solve(spry_device *device, const spry_sparse *A, spry_plan *plan,
-                            const spry_product *product) {
-  (void)plan;
+spry_status spry_host_solve(spry_device *device, const spry_solve_args *job) {
+  const spry_sparse *A = &job->A;
+  const spry_dense_operands *on = &job->on;
   ++*device->calls;
-  const int32_t columns = product->columns;
+  const int32_t columns = on->columns;
   spry_buffer spare = {0};
-  if (!spry_is_zero(product->beta))
+  if (!spry_is_zero(on->beta))
     SPRY_TRY(spry_allocate(device, spry_type_size(A->type) * A->rows * columns, &spare));
-  const spry_dense work = spare.data ? (spry_dense){spare.data, 1, A->rows} : product->y;
+  const spry_dense work = spare.data ? (spry_dense){spare.data, 1, A->rows} : on->y;
 #pragma omp parallel for num_threads(THREADS(device, chunks_of(A, columns - 1)))
-  for (int32_t c = 0; c < columns; c++) kernels_of[A->type]->solve(A, product, work, c);
+  for (int32_t c = 0; c < columns; c++) kernels_of[A->type]->solve(job, work, c);
   spry_free(device, &spare);
   return SPRY_OK;
 }
-
-const spry_matrix_kernels spry_host_kernels = {.pass = spry_host_pass,
-                                               .scan = spry_host_scan,
-                                               .group = spry_host_group,
-                                               .multiply = spry_host_multiply,
-                                               .solve = spry_host_solve,
-                                               .factor = spry_host_factor};

@@ -33,7 +33,7 @@ static inline void TYPED(fetch)(const spry_sparse *A, int64_t k) {
 /* Compressed rows with one x and one y, which have no gaps. The processor's own prefetching keeps
  * too few lines on their way to reach the memory's speed. */
 __attribute__((always_inline)) static inline void TYPED(stream)(const spry_sparse A,
-                                                                const spry_product *p,
+                                                                const spry_dense_operands *p,
                                                                 int32_t begin, int32_t end,
                                                                 int64_t ahead, bool fetches_x) {
   const T *x = p->x.data, alpha = narrow(p->alpha), beta = narrow(p->beta);
@@ -52,7 +52,7 @@ __attribute__((always_inline)) static inline void TYPED(stream)(const spry_spars
   }
 }
 
-static void TYPED(multiply_csr)(const spry_sparse *A, const spry_product *p, int32_t begin,
+static void TYPED(multiply_csr)(const spry_sparse *A, const spry_dense_operands *p, int32_t begin,
                                 int32_t end) {
   const bool is_last = A->tail_nnz - A->offsets[end] <= MATRIX_AHEAD; /* nothing lies beyond */
   if (is_last || A->tail_nnz < CACHED_ENTRIES)
@@ -63,7 +63,7 @@ static void TYPED(multiply_csr)(const spry_sparse *A, const spry_product *p, int
     TYPED(stream)(*A, p, begin, end, MATRIX_AHEAD, false);
 }
 
-static void TYPED(multiply)(const spry_sparse *matrix, const spry_product *p, int32_t begin,
+static void TYPED(multiply)(const spry_sparse *matrix, const spry_dense_operands *p, int32_t begin,
                             int32_t end) {
   const spry_sparse A = *matrix; /* so that stores to y cannot be taken to change it */
   const spry_dense x = p->x, y = p->y;
@@ -77,9 +77,11 @@ static void TYPED(multiply)(const spry_sparse *matrix, const spry_product *p, in
   }
 }
 
-static void TYPED(scatter)(const spry_sparse *A, const spry_product *p, int32_t c) {
+static void TYPED(scatter)(const spry_multiply_args *job, int32_t c) {
+  const spry_sparse *A = &job->A;
+  const spry_dense_operands *p = &job->on;
   const T alpha = narrow(p->alpha), beta = narrow(p->beta), *values = A->values;
-  for (int32_t i = 0; i < (p->transposed ? A->cols : A->rows); i++)
+  for (int32_t i = 0; i < (job->transposed ? A->cols : A->rows); i++)
     TYPED(update)(&AT(p->y, i, c), 0, 0, beta);
   for (int32_t i = 0; i < A->rows; i++) {
     const spry_row row = spry_row_at(A, i);
@@ -87,25 +89,27 @@ static void TYPED(scatter)(const spry_sparse *A, const spry_product *p, int32_t 
       const int32_t j = spry_column(A, row, k);
       if (j == SPRY_PADDING) continue;
       const T value = values[spry_slot(A, row, k)];
-      AT(p->y, p->transposed ? j : i, c) +=
-          alpha * (p->conjugated ? narrow(spry_conj(widen(value))) : value) *
-          AT(p->x, p->transposed ? i : j, c);
+      AT(p->y, job->transposed ? j : i, c) +=
+          alpha * (job->conjugated ? narrow(spry_conj(widen(value))) : value) *
+          AT(p->x, job->transposed ? i : j, c);
     }
   }
 }
 
 /* The unscaled solution goes into `work`, which may be y. */
-static void TYPED(solve)(const spry_sparse *A, const spry_product *p, spry_dense work, int32_t c) {
+static void TYPED(solve)(const spry_solve_args *job, spry_dense work, int32_t c) {
+  const spry_sparse *A = &job->A;
+  const spry_dense_operands *p = &job->on;
   const T alpha = narrow(p->alpha), beta = narrow(p->beta);
-  const T *values = A->values, *left = p->left, *right = p->right;
-  const bool upper = spry_is_upper(p->task);
+  const T *values = A->values, *left = job->left, *right = job->right;
+  const bool upper = spry_is_upper(job->task);
   for (int32_t step = 0; step < A->rows; step++) {
     const int32_t i = upper ? A->rows - 1 - step : step;
     const spry_row row = spry_row_at(A, i);
     const spry_half_row half = spry_half_of(A, row, upper);
     const T rest = (right ? right[i] * AT(p->x, i, c) : AT(p->x, i, c)) -
                    TYPED(row_times)(A, row, half.begin, half.end, &AT(work, 0, c), work.row_step);
-    AT(work, i, c) = spry_is_unit(p->task) ? rest : rest / values[half.diagonal_slot];
+    AT(work, i, c) = spry_is_unit(job->task) ? rest : rest / values[half.diagonal_slot];
   }
   for (int32_t i = 0; i < A->rows; i++)
     TYPED(update)(&AT(p->y, i, c), alpha, left ? left[i] * AT(work, i, c) : AT(work, i, c), beta);

@@ -1,6 +1,6 @@
 /* The host's product of two matrices. A hash table finds the distinct columns of each row. */
 #include "backend/host/chunks.h"
-#include "backend/host/matrix.h"
+#include "backend/host/host.h"
 #include "backend/kernels/lookup.h"
 
 #include <stdlib.h>
@@ -9,11 +9,11 @@
 #include "backend/host/each_type.inc"
 
 #define NUMERIC(suffix, T, tag) [tag] = numeric_supernode_##suffix,
-static void (*const numeric_supernode_of[])(const spry_pass *,
+static void (*const numeric_supernode_of[])(const spry_spgemm_args *,
                                             int64_t) = {SPRY_VALUE_TYPES(NUMERIC)};
 
 /* The table for row i is at most half full with 2 to this power of cells. */
-static int table_bits(const spry_pass *p, int64_t i) {
+static int table_bits(const spry_spgemm_args *p, int64_t i) {
   int64_t terms = 0;
   for (int32_t a = p->A.offsets[i]; a < p->A.offsets[i + 1]; a++)
     terms += p->B.offsets[p->A.columns[a] + 1] - p->B.offsets[p->A.columns[a]];
@@ -26,11 +26,11 @@ static int ascending(const void *a, const void *b) {
   return *(const int32_t *)a - *(const int32_t *)b;
 }
 
-static void symbolic_supernode(const spry_pass *p, int64_t i, int32_t *table) {
+static void symbolic_supernode(const spry_spgemm_args *p, int64_t i, int32_t *table) {
   const spry_sparse *A = &p->A, *B = &p->B;
   const int bits = table_bits(p, i);
   const size_t cells = (size_t)1 << bits;
-  int32_t *counts = p->arrays[0].data, found = 0;
+  int32_t *counts = p->counts.data, found = 0;
   memset(table, SPRY_PADDING, cells * sizeof *table);
   for (int32_t a = A->offsets[i]; a < A->offsets[i + 1]; a++)
     for (int32_t b = B->offsets[A->columns[a]], end = B->offsets[A->columns[a] + 1]; b < end; b++) {
@@ -42,31 +42,32 @@ static void symbolic_supernode(const spry_pass *p, int64_t i, int32_t *table) {
       if (!counts) p->C.columns[p->C.offsets[i] + found] = j;
       found++;
     }
-  for (int r = 0; r < p->steps[0] && counts; r++) counts[i + r] = found;
+  for (int r = 0; r < p->supernode && counts; r++) counts[i + r] = found;
   if (counts || found == 0) return;
   int32_t *columns = p->C.columns + p->C.offsets[i];
   qsort(columns, (size_t)found, sizeof *columns, ascending);
-  for (int64_t k = found; k < found * p->steps[0]; k++) columns[k] = columns[k - found];
+  for (int64_t k = found; k < found * p->supernode; k++) columns[k] = columns[k - found];
 }
 
-spry_status spry_host_spgemm(spry_device *device, const spry_pass *pass) {
-  const int64_t supernode = pass->steps[0],
+spry_status spry_host_spgemm(spry_device *device, const spry_spgemm_args *p) {
+  const int64_t supernode = p->supernode,
                 run = 64 * supernode; /* of rows, which threads take in turn */
-  const int threads = THREADS(device, chunks_for(pass->items + pass->A.nnz));
-  const bool sums = pass->id == SPRY_PASS_sum_product;
+  const int threads = THREADS(device, chunks_for((int64_t)p->A.rows + p->A.nnz));
+  const bool is_numeric = p->phase == SPRY_NUMERIC;
   int bits = 0;
-  for (int64_t i = 0; i < pass->items && !sums; i += supernode)
-    bits = (int)fmax(bits, table_bits(pass, i));
+  for (int64_t i = 0; i < p->A.rows && !is_numeric; i += supernode)
+    bits = (int)fmax(bits, table_bits(p, i));
   spry_buffer tables;
-  SPRY_TRY(spry_allocate(device, sums ? 0 : ((int64_t)sizeof(int32_t) * threads) << bits, &tables));
+  SPRY_TRY(spry_allocate(device, is_numeric ? 0 : ((int64_t)sizeof(int32_t) * threads) << bits,
+                         &tables));
 #pragma omp parallel for num_threads(threads)
   for (int64_t thread = 0; thread < threads; thread++)
-    for (int64_t first = thread * run; first < pass->items; first += threads * run)
-      for (int64_t i = first; i < first + run && i < pass->items; i += supernode)
-        if (sums)
-          numeric_supernode_of[pass->A.type](pass, i);
+    for (int64_t first = thread * run; first < p->A.rows; first += threads * run)
+      for (int64_t i = first; i < first + run && i < p->A.rows; i += supernode)
+        if (is_numeric)
+          numeric_supernode_of[p->A.type](p, i);
         else
-          symbolic_supernode(pass, i, (int32_t *)tables.data + (thread << bits));
+          symbolic_supernode(p, i, (int32_t *)tables.data + (thread << bits));
   spry_free(device, &tables);
   return SPRY_OK;
 }

@@ -65,16 +65,17 @@ spry_status spry_verify_basis(spry_trial *trial, const spry_basis_args *call) {
   const bool projects = call->task == SPRY_MULTI_DOT;
   spry_basis_args before, wanted, got, first_run = *call;
   SPRY_TRY(fetch_call(trial, call, &before));
-  if (before.scalars && before.scalars->stop) return trial->genuine->basis(trial->device, call);
+  if (before.scalars && before.scalars->stop)
+    return trial->genuine->kernels.basis(trial->device, call);
   SPRY_TRY(fetch_call(trial, call, &wanted));
-  SPRY_TRY(trial->host.backend->basis(&trial->host, &wanted));
+  SPRY_TRY(spry_host_basis(&trial->host, &wanted));
 
   /* A rule may overwrite the products, so they are made once without it. */
   first_run.update = SPRY_NO_UPDATE;
-  SPRY_TRY(trial->genuine->basis(trial->device, &first_run));
+  SPRY_TRY(trial->genuine->kernels.basis(trial->device, &first_run));
   SPRY_TRY(fetch_call(trial, call, &got));
   for (int j = 0; j < 2 && call->coefficients[j]; j++)
     SPRY_TRY(projects ? compare_products(&got, &wanted, j)
                       : compare_vector(&before, &got, &wanted, j));
-  return projects ? trial->genuine->basis(trial->device, call) : SPRY_OK;
+  return projects ? trial->genuine->kernels.basis(trial->device, call) : SPRY_OK;
 }

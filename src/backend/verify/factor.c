@@ -48,14 +48,14 @@ static spry_status check_row(const factors *f, double relax, int32_t i) {
   return SPRY_OK;
 }
 
-spry_status spry_verify_factor(spry_trial *trial, const spry_sparse *A, spry_plan *plan,
-                               double relax, int32_t *work) {
+spry_status spry_verify_factor(spry_trial *trial, const spry_factor_args *p) {
+  const spry_sparse *A = &p->A;
   factors f;
   SPRY_TRY(spry_fetch_matrix(trial, A, &f.wanted));
-  SPRY_TRY(trial->genuine->matrix->factor(trial->device, A, plan, relax, work));
+  SPRY_TRY(trial->genuine->kernels.factor(trial->device, p));
   SPRY_TRY(spry_fetch_matrix(trial, A, &f.got));
   SPRY_TRY(sizes_of(trial, &f.wanted, &f.term_sizes));
   SPRY_TRY(sizes_of(trial, &f.got, &f.got_sizes));
-  for (int32_t i = 0; i < A->rows; i++) SPRY_TRY(check_row(&f, relax, i));
+  for (int32_t i = 0; i < A->rows; i++) SPRY_TRY(check_row(&f, p->relax, i));
   return SPRY_OK;
 }

@@ -1,46 +1,69 @@
-/* The checks of passes, scans and sorts. */
+/* The checks of set-up kernels, SpGEMM, scans and sorts. */
+#include "backend/kernels/setup/all.h"
 #include "backend/verify/verify.h"
 
-#define PASS_NAME(name, ...) #name,
-static const char *const name_of[] = {SPRY_PASSES(PASS_NAME) SPRY_PRODUCT_PASSES(PASS_NAME)};
+#include <string.h>
 
-/* What a pass may write: its arrays, and then C's values and pattern. */
-enum { OUTPUTS = SPRY_MAX_ARRAYS + 1 + SPRY_PATTERN_ARRAYS };
+/* Arguments that start with matrices and then arrays, any of which a kernel may write. */
+typedef struct {
+  spry_setup_line line;
+  union {
+    spry_any_setup setup;
+    spry_spgemm_args spgemm;
+  };
+} operands;
 
-static spry_array output_of(spry_pass pass, int j) {
-  if (j < SPRY_MAX_ARRAYS) return pass.arrays[j];
-  if (j == SPRY_MAX_ARRAYS) return (spry_array){pass.C.values, spry_slots(&pass.C), pass.C.type};
-  const int which = j - SPRY_MAX_ARRAYS - 1;
-  return (spry_array){*spry_array_in(&pass.C, which), spry_array_length(&pass.C, which), SPRY_I32};
+enum { ARRAYS_IN_MATRIX = 1 + SPRY_PATTERN_ARRAYS };
+
+static spry_sparse *matrices_in(operands *o) { return (spry_sparse *)&o->setup; }
+static spry_array *arrays_in(operands *o) {
+  return (spry_array *)(matrices_in(o) + o->line.matrices);
+}
+static int output_count(const operands *o) {
+  return o->line.arrays + o->line.matrices * ARRAYS_IN_MATRIX;
 }
 
-static spry_status fetch_pass(spry_trial *trial, const spry_pass *pass, spry_pass *copy) {
-  *copy = *pass;
-  SPRY_TRY(spry_fetch_matrix(trial, &pass->A, &copy->A));
-  SPRY_TRY(spry_fetch_matrix(trial, &pass->B, &copy->B));
-  SPRY_TRY(spry_fetch_matrix(trial, &pass->C, &copy->C));
-  for (spry_array *array = copy->arrays; array < copy->arrays + SPRY_MAX_ARRAYS; array++)
-    SPRY_TRY(
-        spry_fetch(trial, array->data, array->count * spry_type_size(array->type), &array->data));
+static spry_array output_of(operands *o, int j) {
+  if (j < o->line.arrays) return arrays_in(o)[j];
+  j -= o->line.arrays;
+  spry_sparse *A = &matrices_in(o)[j / ARRAYS_IN_MATRIX];
+  const int which = j % ARRAYS_IN_MATRIX - 1;
+  return which < 0 ? (spry_array){A->values, spry_slots(A), A->type}
+                   : (spry_array){*spry_array_in(A, which), spry_array_length(A, which), SPRY_I32};
+}
+
+static spry_status fetch_operands(spry_trial *trial, operands *o, operands *copy) {
+  *copy = *o;
+  for (int j = 0; j < o->line.matrices; j++)
+    SPRY_TRY(spry_fetch_matrix(trial, &matrices_in(o)[j], &matrices_in(copy)[j]));
+  for (spry_array *x = arrays_in(copy); x < arrays_in(copy) + o->line.arrays; x++)
+    SPRY_TRY(spry_fetch(trial, x->data, x->count * spry_type_size(x->type), &x->data));
   return SPRY_OK;
 }
 
 static bool is_exact(spry_type type) { return type == SPRY_I32 || type == SPRY_I64; }
 
-static void take_sizes(spry_array array) {
-  for (int64_t i = 0; array.data && !is_exact(array.type) && i < array.count; i++)
-    spry_store(array.type, array.data, i,
-               spry_real(spry_finite_size(spry_load(array.type, array.data, i))));
+/* A kernel that only adds and multiplies gives, on its inputs' sizes, the size of each result's
+ * terms. One that eliminates rounds alike on both sides, and needs no slack. */
+static spry_status fetch_sizes(spry_trial *trial, operands *o, operands *sizes) {
+  SPRY_TRY(fetch_operands(trial, o, sizes));
+  for (int j = 0; j < output_count(o); j++) {
+    const spry_array x = output_of(sizes, j);
+    for (int64_t i = 0; x.data && !is_exact(x.type) && i < x.count; i++)
+      put(x, i, spry_real(spry_finite_size(get(x, i))));
+  }
+  return SPRY_OK;
 }
 
-/* A pass that only adds and multiplies gives, on its inputs' sizes, the size of each result's
- * terms. One that eliminates rounds alike on both sides, and needs no slack. */
-static spry_status run_on_sizes(spry_trial *trial, spry_pass *pass) {
-  take_sizes((spry_array){pass->A.values, spry_slots(&pass->A), pass->A.type});
-  take_sizes((spry_array){pass->B.values, spry_slots(&pass->B), pass->B.type});
-  for (int j = 0; j < OUTPUTS; j++) take_sizes(output_of(*pass, j));
-  pass->alpha = spry_real(spry_finite_size(pass->alpha));
-  return trial->host.backend->matrix->pass(&trial->host, pass);
+/* The factor by which a kernel's terms may cancel, if it has one. */
+static spry_scalar *factor_in(spry_setup_id id, spry_any_setup *p) {
+  switch (id) {
+  case SPRY_SETUP_add_rows: return &p->add_rows.alpha;
+  case SPRY_SETUP_deposit_row: return &p->deposit_row.alpha;
+  case SPRY_SETUP_exact_residual: return &p->exact_residual.alpha;
+  case SPRY_SETUP_smooth_row: return &p->smooth_row.alpha;
+  default: return NULL;
+  }
 }
 
 /* No result has more terms than a row of A, except sums of repeats, which round alike everywhere.
@@ -61,62 +84,72 @@ static double orthogonal_slack(spry_array results) {
   return largest * sqrt(spry_slack(results.type, 1, 1));
 }
 
-spry_status spry_verify_pass(spry_trial *trial, const spry_pass *pass) {
-  spry_pass twin, sizes;
-  SPRY_TRY(fetch_pass(trial, pass, &twin));
-  SPRY_TRY(fetch_pass(trial, pass, &sizes));
-  SPRY_TRY(trial->genuine->matrix->pass(trial->device, pass));
-  SPRY_TRY(trial->host.backend->matrix->pass(&trial->host, &twin));
-  SPRY_TRY(run_on_sizes(trial, &sizes));
-
-  const double roundings = 2 * (8 + most_terms(&twin.A));
-  for (int j = 0; j < OUTPUTS; j++) {
-    const spry_array array = output_of(*pass, j);
-    const void *on_host = output_of(twin, j).data, *terms = output_of(sizes, j).data;
-    if (is_exact(array.type)) {
-      SPRY_TRY(
-          spry_expect_same(trial, name_of[pass->id], array.type, array.count, array.data, on_host));
+static spry_status compare(spry_trial *trial, operands *o, operands *twin, operands *sizes,
+                           bool orthogonalises) {
+  const double roundings = 2 * (8 + (o->line.matrices ? most_terms(matrices_in(twin)) : 0));
+  for (int j = 0; j < output_count(o); j++) {
+    spry_array got = output_of(o, j);
+    const spry_array wanted = output_of(twin, j), terms = output_of(sizes, j);
+    if (is_exact(got.type)) {
+      SPRY_TRY(spry_expect_same(trial, o->line.name, got.type, got.count, got.data, wanted.data));
       continue;
     }
-    const double more = pass->id == SPRY_PASS_fit_modes ? orthogonal_slack(output_of(twin, j)) : 0;
-    void *on_device;
-    SPRY_TRY(spry_fetch(trial, array.data, array.count * spry_type_size(array.type), &on_device));
-    for (int64_t i = 0; on_device && i < array.count; i++) {
-      const spry_scalar got = spry_load(array.type, on_device, i),
-                        wanted = spry_load(array.type, on_host, i);
-      if (!spry_agree(
-              got, wanted,
-              more + spry_slack(array.type, roundings, spry_abs(spry_load(array.type, terms, i)))))
-        return spry_disagree(name_of[pass->id], "element", i, got, wanted);
-    }
+    const double more = orthogonalises ? orthogonal_slack(wanted) : 0;
+    SPRY_TRY(spry_fetch(trial, got.data, got.count * spry_type_size(got.type), &got.data));
+    for (int64_t i = 0; got.data && i < got.count; i++)
+      if (!spry_agree(get(got, i), get(wanted, i),
+                      more + spry_slack(got.type, roundings, spry_abs(get(terms, i)))))
+        return spry_disagree(o->line.name, "element", i, get(got, i), get(wanted, i));
   }
   return SPRY_OK;
 }
 
-spry_status spry_verify_scan(spry_trial *trial, int32_t *counts, int64_t count, int64_t *total) {
-  void *twin;
-  int64_t wanted = 0;
-  SPRY_TRY(spry_fetch(trial, counts, (count + 1) * (int64_t)sizeof *counts, &twin));
-  SPRY_TRY(trial->genuine->matrix->scan(trial->device, counts, count, total));
-  SPRY_TRY(trial->host.backend->matrix->scan(&trial->host, twin, count, &wanted));
-  if (*total != wanted)
-    return spry_disagree("scan", "offset", count, spry_real((double)*total),
-                         spry_real((double)wanted));
-  return wanted > INT32_MAX ? SPRY_OK
-                            : spry_expect_same(trial, "scan", SPRY_I32, count + 1, counts, twin);
+spry_status spry_verify_setup(spry_trial *trial, const spry_setup_args *call) {
+  operands o = {.line = spry_setup_line_of(call->id)}, twin, sizes;
+  memcpy(&o.setup, call->arguments, o.line.bytes);
+  SPRY_TRY(fetch_operands(trial, &o, &twin));
+  SPRY_TRY(fetch_sizes(trial, &o, &sizes));
+  spry_scalar *factor = factor_in(call->id, &sizes.setup);
+  if (factor) *factor = spry_real(spry_finite_size(*factor));
+  SPRY_TRY(trial->genuine->kernels.setup(trial->device, call));
+  SPRY_TRY(SPRY_JOB(&trial->host, setup, call->id, call->items, &twin.setup));
+  SPRY_TRY(SPRY_JOB(&trial->host, setup, call->id, call->items, &sizes.setup));
+  return compare(trial, &o, &twin, &sizes, call->id == SPRY_SETUP_fit_modes);
 }
 
-spry_status spry_verify_group(spry_trial *trial, const int32_t *keys, int32_t count, int32_t groups,
-                              int32_t *offsets, int32_t *order) {
-  const int64_t size = sizeof *keys, offset_count = groups + INT64_C(1);
-  void *host_keys, *host_offsets, *host_order;
-  SPRY_TRY(spry_fetch(trial, keys, count * size, &host_keys));
-  SPRY_TRY(spry_trial_memory(trial, offset_count * size, &host_offsets));
-  SPRY_TRY(spry_trial_memory(trial, count * size, &host_order));
-  SPRY_TRY(trial->genuine->matrix->group(trial->device, keys, count, groups, offsets, order));
-  SPRY_TRY(trial->host.backend->matrix->group(&trial->host, host_keys, count, groups, host_offsets,
-                                              host_order));
+spry_status spry_verify_spgemm(spry_trial *trial, const spry_spgemm_args *p) {
+  operands o = {{"spgemm", sizeof *p, 3, 1}, .spgemm = *p}, twin, sizes;
+  SPRY_TRY(fetch_operands(trial, &o, &twin));
+  SPRY_TRY(fetch_sizes(trial, &o, &sizes));
+  SPRY_TRY(trial->genuine->kernels.spgemm(trial->device, p));
+  SPRY_TRY(spry_host_spgemm(&trial->host, &twin.spgemm));
+  SPRY_TRY(spry_host_spgemm(&trial->host, &sizes.spgemm));
+  return compare(trial, &o, &twin, &sizes, false);
+}
+
+spry_status spry_verify_scan(spry_trial *trial, const spry_scan_args *p) {
+  int64_t wanted = 0;
+  spry_scan_args twin = {NULL, p->count, &wanted};
+  SPRY_TRY(spry_fetch(trial, p->counts, (p->count + 1) * (int64_t)sizeof *p->counts,
+                      (void **)&twin.counts));
+  SPRY_TRY(trial->genuine->kernels.scan(trial->device, p));
+  SPRY_TRY(spry_host_scan(&trial->host, &twin));
+  if (*p->total != wanted)
+    return spry_disagree("scan", "offset", p->count, spry_real((double)*p->total),
+                         spry_real((double)wanted));
+  if (wanted > INT32_MAX) return SPRY_OK;
+  return spry_expect_same(trial, "scan", SPRY_I32, p->count + 1, p->counts, twin.counts);
+}
+
+spry_status spry_verify_sort(spry_trial *trial, const spry_sort_args *p) {
+  const int64_t size = sizeof *p->keys, offsets = p->groups + INT64_C(1);
+  spry_sort_args twin = *p;
+  SPRY_TRY(spry_fetch(trial, p->keys, p->count * size, (void **)&twin.keys));
+  SPRY_TRY(spry_trial_memory(trial, offsets * size, (void **)&twin.offsets));
+  SPRY_TRY(spry_trial_memory(trial, p->count * size, (void **)&twin.order));
+  SPRY_TRY(trial->genuine->kernels.sort(trial->device, p));
+  SPRY_TRY(spry_host_sort(&trial->host, &twin));
   SPRY_TRY(
-      spry_expect_same(trial, "a sort's offsets", SPRY_I32, offset_count, offsets, host_offsets));
-  return spry_expect_same(trial, "a sort's order", SPRY_I32, count, order, host_order);
+      spry_expect_same(trial, "a sort's offsets", SPRY_I32, offsets, p->offsets, twin.offsets));
+  return spry_expect_same(trial, "a sort's order", SPRY_I32, p->count, p->order, twin.order);
 }

@@ -7,11 +7,14 @@
 
 enum { ROUNDINGS = 8 }; /* beside one for each term, and twice that in complex numbers */
 
-/* A call on host copies, whose y is the one from before. */
+/* An SpMM or a solve on host copies, whose y is the one from before. */
 typedef struct {
   spry_sparse A;
-  spry_product p;
-  int32_t x_rows, y_rows;
+  spry_dense_operands p;
+  spry_task task;
+  bool transposed;
+  void *left, *right;
+  int32_t y_rows;
 } operands;
 
 static int64_t place_of(spry_dense block, int64_t i, int64_t column) {
@@ -36,16 +39,16 @@ typedef struct {
 } bound;
 
 static void bound_product(const operands *o, int32_t column, bound *bounds) {
-  const spry_product *p = &o->p;
+  const spry_dense_operands *p = &o->p;
   for (int32_t i = 0; i < o->y_rows; i++) bounds[i] = (bound){0, 0};
   for (int32_t i = 0; i < o->A.rows; i++) {
     const spry_row row = spry_row_at(&o->A, i);
     for (int32_t k = 0; k < row.length; k++) {
       const int32_t j = spry_column(&o->A, row, k);
       if (j == SPRY_PADDING) continue;
-      bound *b = &bounds[p->transposed ? j : i];
+      bound *b = &bounds[o->transposed ? j : i];
       b->size += size_at(o, o->A.values, spry_slot(&o->A, row, k)) *
-                 size_at(o, p->x.data, place_of(p->x, p->transposed ? i : j, column));
+                 size_at(o, p->x.data, place_of(p->x, o->transposed ? i : j, column));
       b->slack++; /* counts the terms for now */
     }
   }
@@ -57,22 +60,17 @@ static void bound_product(const operands *o, int32_t column, bound *bounds) {
 static spry_status bound_solve(spry_trial *trial, const operands *o, int32_t column, void *unknowns,
                                bound *bounds) {
   const spry_sparse *A = &o->A;
-  const spry_product *p = &o->p;
+  const spry_dense_operands *p = &o->p;
   const spry_dense x = {(char *)p->x.data + place_of(p->x, 0, column) * spry_type_size(A->type),
                         p->x.row_step, 1};
-  const spry_product bare = {.task = p->task,
-                             .alpha = spry_real(1),
-                             .columns = 1,
-                             .x = x,
-                             .y = {unknowns, 1, A->rows},
-                             .right = p->right};
-  SPRY_TRY(trial->host.backend->matrix->solve(&trial->host, A, NULL, &bare));
+  const spry_dense_operands bare = {spry_real(1), spry_real(0), 1, x, {unknowns, 1, A->rows}};
+  SPRY_TRY(SPRY_JOB(&trial->host, solve, *A, NULL, o->task, bare, .right = o->right));
 
   for (int32_t step = 0; step < A->rows; step++) {
-    const int32_t i = spry_is_upper(p->task) ? A->rows - 1 - step : step;
+    const int32_t i = spry_is_upper(o->task) ? A->rows - 1 - step : step;
     const spry_row row = spry_row_at(A, i);
-    const spry_half_row half = spry_half_of(A, row, spry_is_upper(p->task));
-    double terms = size_at(o, p->right, i) * size_at(o, x.data, place_of(x, i, 0)), inherited = 0;
+    const spry_half_row half = spry_half_of(A, row, spry_is_upper(o->task));
+    double terms = size_at(o, o->right, i) * size_at(o, x.data, place_of(x, i, 0)), inherited = 0;
     for (int32_t k = half.begin; k < half.end; k++) {
       const int32_t j = spry_column(A, row, k);
       if (j == SPRY_PADDING) continue;
@@ -80,23 +78,23 @@ static spry_status bound_solve(spry_trial *trial, const operands *o, int32_t col
       terms += entry * bounds[j].size;
       inherited += entry * bounds[j].slack;
     }
-    const double pivot = spry_is_unit(p->task) ? 1 : size_at(o, A->values, half.diagonal_slot);
+    const double pivot = spry_is_unit(o->task) ? 1 : size_at(o, A->values, half.diagonal_slot);
     const double size = size_at(o, unknowns, i);
     bounds[i] = (bound){size, (slack_of(o, half.end - half.begin, terms) + inherited) / pivot +
                                   slack_of(o, 0, terms / pivot)};
   }
   for (int32_t i = 0; i < A->rows; i++) {
-    bounds[i].size *= size_at(o, p->left, i);
-    bounds[i].slack *= size_at(o, p->left, i);
+    bounds[i].size *= size_at(o, o->left, i);
+    bounds[i].slack *= size_at(o, o->left, i);
   }
   return SPRY_OK;
 }
 
 static spry_status compare(spry_trial *trial, const operands *o, const void *on_device,
                            const void *on_host) {
-  const spry_product *p = &o->p;
+  const spry_dense_operands *p = &o->p;
   const spry_type type = o->A.type;
-  const bool solves = p->task != SPRY_MULTIPLY;
+  const bool solves = o->task != SPRY_MULTIPLY;
   const double alpha = spry_finite_size(p->alpha), beta = spry_finite_size(p->beta);
   bound *bounds;
   void *unknowns;
@@ -123,70 +121,83 @@ static spry_status compare(spry_trial *trial, const operands *o, const void *on_
   return SPRY_OK;
 }
 
-/* The sums are of the device's y, so that its rounding is not counted twice. */
-static spry_status compare_dots(spry_trial *trial, const operands *o, const spry_product *product,
-                                void *y) {
-  spry_fused_args dot_and_norm = {
-      .id = SPRY_FUSED_dot_and_norm, .type = o->A.type, .size = o->y_rows, .vectors = {NULL, y}};
+/* Replaces the arrays by host copies. The twin is the same with a y of its own. */
+static spry_status fetch_operands(spry_trial *trial, operands *o, spry_dense_operands *twin) {
+  const int64_t size = spry_type_size(o->A.type);
+  const int32_t x_rows = o->transposed ? o->A.rows : o->A.cols;
+  const spry_sparse A = o->A;
+  o->y_rows = o->transposed ? A.cols : A.rows;
+  SPRY_TRY(spry_fetch_matrix(trial, &A, &o->A));
+  SPRY_TRY(spry_fetch(trial, o->left, o->y_rows * size, &o->left));
+  SPRY_TRY(spry_fetch(trial, o->right, x_rows * size, &o->right));
+  SPRY_TRY(spry_fetch(trial, o->p.x.data, extent(o, o->p.x, x_rows) * size, &o->p.x.data));
+  *twin = o->p;
+  SPRY_TRY(spry_fetch(trial, o->p.y.data, extent(o, o->p.y, o->y_rows) * size, &twin->y.data));
+  return spry_fetch(trial, o->p.y.data, extent(o, o->p.y, o->y_rows) * size, &o->p.y.data);
+}
+
+static spry_status expect_y(spry_trial *trial, const operands *o, const void *y,
+                            const void *on_host) {
+  const int64_t bytes = extent(o, o->p.y, o->y_rows) * spry_type_size(o->A.type);
+  void *got;
+  SPRY_TRY(spry_fetch(trial, y, bytes, &got));
+  return memcmp(got, on_host, (size_t)bytes) == 0 ? SPRY_OK : compare(trial, o, got, on_host);
+}
+
+spry_status spry_verify_multiply(spry_trial *trial, const spry_multiply_args *p) {
+  operands o = {p->A, p->on, .transposed = p->transposed};
+  spry_dense_operands twin;
+  SPRY_TRY(fetch_operands(trial, &o, &twin));
+  SPRY_TRY(trial->genuine->kernels.multiply(trial->device, p));
+  SPRY_TRY(SPRY_JOB(&trial->host, multiply, o.A, NULL, twin, p->transposed, p->conjugated));
+  return expect_y(trial, &o, p->on.y.data, twin.y.data);
+}
+
+spry_status spry_verify_solve(spry_trial *trial, const spry_solve_args *p) {
+  operands o = {p->A, p->on, p->task, .left = p->left, .right = p->right};
+  spry_dense_operands twin;
+  SPRY_TRY(fetch_operands(trial, &o, &twin));
+  SPRY_TRY(trial->genuine->kernels.solve(trial->device, p));
+  SPRY_TRY(SPRY_JOB(&trial->host, solve, o.A, NULL, o.task, twin, o.left, o.right));
+  return expect_y(trial, &o, p->on.y.data, twin.y.data);
+}
+
+/* The dot products are of the device's y, so that its rounding is not counted twice. */
+spry_status spry_verify_spmv_dot(spry_trial *trial, const spry_spmv_dot_args *p) {
   spry_scalars *scalars;
-  SPRY_TRY(spry_fetch(trial, product->onto, dot_and_norm.size * spry_type_size(dot_and_norm.type),
-                      &dot_and_norm.vectors[0]));
-  SPRY_TRY(spry_fetch(trial, product->scalars, sizeof *scalars, (void **)&scalars));
-  return spry_expect_sums(trial, &dot_and_norm, scalars->sum);
+  SPRY_TRY(spry_fetch(trial, p->scalars, sizeof *scalars, (void **)&scalars));
+  if (scalars->stop) return trial->genuine->kernels.spmv_dot(trial->device, p);
+  operands o = {p->A, .p = spry_plain_spmv(p->A, NULL, p->x, p->y).on};
+  spry_dense_operands twin;
+  SPRY_TRY(fetch_operands(trial, &o, &twin));
+  SPRY_TRY(trial->genuine->kernels.spmv_dot(trial->device, p));
+  SPRY_TRY(SPRY_JOB(&trial->host, multiply, o.A, .on = twin));
+  SPRY_TRY(expect_y(trial, &o, p->y, twin.y.data));
+
+  spry_fused_args dots = {SPRY_FUSED_dot_and_norm, p->A.type, .size = p->A.rows};
+  SPRY_TRY(spry_fetch(trial, p->onto, dots.size * spry_type_size(dots.type), &dots.vectors[0]));
+  SPRY_TRY(spry_fetch(trial, p->y, dots.size * spry_type_size(dots.type), &dots.vectors[1]));
+  SPRY_TRY(spry_fetch(trial, p->scalars, sizeof *scalars, (void **)&scalars));
+  return spry_expect_sums(trial, &dots, scalars->sum);
 }
 
-static spry_status run(const spry_backend *backend, spry_device *device, const spry_sparse *A,
-                       spry_plan *plan, const spry_product *p) {
-  return (p->task == SPRY_MULTIPLY ? backend->matrix->multiply : backend->matrix->solve)(device, A,
-                                                                                         plan, p);
-}
-
-static spry_status check_product(spry_trial *trial, const spry_sparse *A, spry_plan *plan,
-                                 const spry_product *product) {
-  spry_scalars *scalars;
-  SPRY_TRY(spry_fetch(trial, product->scalars, sizeof *scalars, (void **)&scalars));
-  if (scalars && scalars->stop) return run(trial->genuine, trial->device, A, plan, product);
-
-  operands o = {.p = *product,
-                .x_rows = product->transposed ? A->rows : A->cols,
-                .y_rows = product->transposed ? A->cols : A->rows};
-  const int64_t size = spry_type_size(A->type), y_bytes = extent(&o, product->y, o.y_rows) * size;
-  o.p.onto = o.p.scalars = NULL;
-  SPRY_TRY(spry_fetch_matrix(trial, A, &o.A));
-  SPRY_TRY(spry_fetch(trial, product->left, o.y_rows * size, (void **)&o.p.left));
-  SPRY_TRY(spry_fetch(trial, product->right, o.x_rows * size, (void **)&o.p.right));
-  SPRY_TRY(
-      spry_fetch(trial, product->x.data, extent(&o, product->x, o.x_rows) * size, &o.p.x.data));
-  SPRY_TRY(spry_fetch(trial, product->y.data, y_bytes, &o.p.y.data));
-  spry_product twin = o.p;
-  SPRY_TRY(spry_fetch(trial, product->y.data, y_bytes, &twin.y.data));
-
-  void *on_device;
-  SPRY_TRY(run(trial->genuine, trial->device, A, plan, product));
-  SPRY_TRY(run(trial->host.backend, &trial->host, &o.A, NULL, &twin));
-  SPRY_TRY(spry_fetch(trial, product->y.data, y_bytes, &on_device));
-  if (memcmp(on_device, twin.y.data, (size_t)y_bytes) != 0)
-    SPRY_TRY(compare(trial, &o, on_device, twin.y.data));
-  return scalars ? compare_dots(trial, &o, product, on_device) : SPRY_OK;
-}
-
-/* The product is checked alone first, and then stands for the one within the step. */
-static spry_status check_relaxation(spry_trial *trial, const spry_sparse *A, spry_plan *plan,
-                                    const spry_product *p) {
+/* The SpMV is checked alone first, and then stands for the one within the step. */
+spry_status spry_verify_relax(spry_trial *trial, const spry_relax_args *p) {
   enum { WEIGHTS, B, X, AX, Y, VECTORS };
-  const spry_product bare = {.alpha = spry_real(1), .columns = 1, .x = p->x, .y = p->y};
-  const void *const arrays[] = {p->left, p->right, p->x.data, p->y.data, p->y.data};
+  const spry_sparse *A = &p->A;
+  const spry_multiply_args bare = spry_plain_spmv(*A, p->plan, p->x, p->y);
+  const void *const arrays[] = {p->weights, p->b, p->x, p->y, p->y};
   void *copies[VECTORS];
-  SPRY_TRY(check_product(trial, A, plan, &bare));
+  SPRY_TRY(spry_verify_multiply(trial, &bare));
   for (int j = 0; j < VECTORS; j++) {
-    if (j == Y) SPRY_TRY(run(trial->genuine, trial->device, A, plan, p));
+    if (j == Y) SPRY_TRY(trial->genuine->kernels.relax(trial->device, p));
     SPRY_TRY(spry_fetch(trial, arrays[j], A->rows * spry_type_size(A->type), &copies[j]));
   }
   for (int32_t i = 0; i < A->rows; i++) {
     spry_scalar v[VECTORS];
     for (int j = 0; j < VECTORS; j++)
       v[j] = copies[j] ? spry_load(A->type, copies[j], i) : spry_real(1);
-    const spry_scalar kept = spry_times(p->keep, v[X]), step = spry_times(p->alpha, v[WEIGHTS]);
+    const spry_scalar kept = spry_times(p->keep, v[X]), step = spry_times(p->step, v[WEIGHTS]);
     const spry_scalar wanted = spry_plus(kept, spry_times(step, spry_minus(v[B], v[AX])));
     const double scale = spry_abs(kept) + spry_abs(step) * (spry_abs(v[B]) + spry_abs(v[AX]));
     if (!spry_agree(v[Y], wanted, spry_slack(A->type, 2 * ROUNDINGS, scale)))
@@ -195,7 +206,7 @@ static spry_status check_relaxation(spry_trial *trial, const spry_sparse *A, spr
   return SPRY_OK;
 }
 
-spry_status spry_verify_product(spry_trial *trial, const spry_sparse *A, spry_plan *plan,
-                                const spry_product *product) {
-  return (product->relaxes ? check_relaxation : check_product)(trial, A, plan, product);
+/* Many iterations have no tight bound, so they run as steps, each of which is checked. */
+spry_status spry_verify_cg(spry_trial *trial, const spry_cg_args *p) {
+  return spry_cg_by_steps(trial->device, &trial->device->backend->kernels, p);
 }

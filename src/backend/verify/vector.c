@@ -24,7 +24,7 @@ static void probe(spry_trial *trial, const spry_fused_args *inputs, int64_t i, i
     spry_store(one.type, &cells[j], 0,
                j == halved ? spry_complex(value.re / 2, value.im / 2) : value);
   }
-  trial->host.backend->fused(&trial->host, &one);
+  spry_host_fused(&trial->host, &one);
   for (int j = 0; j < SPRY_MAX_VECTORS; j++)
     results[j] = one.vectors[j] ? spry_load(one.type, &cells[j], 0) : spry_real(0);
 }
@@ -104,7 +104,7 @@ spry_status spry_expect_sums(spry_trial *trial, const spry_fused_args *inputs,
   spry_scalar sums[SPRY_MAX_SUMS];
   spry_fused_args twin = *inputs;
   twin.sums = sums;
-  SPRY_TRY(trial->host.backend->fused(&trial->host, &twin));
+  SPRY_TRY(spry_host_fused(&trial->host, &twin));
   return compare_sums(trial, inputs, on_device, sums);
 }
 
@@ -113,7 +113,7 @@ spry_status spry_verify_fused(spry_trial *trial, const spry_fused_args *fused) {
   const int64_t bytes = fused->size * spry_type_size(fused->type);
   spry_scalars *scalars;
   SPRY_TRY(spry_fetch(trial, fused->scalars, sizeof *scalars, (void **)&scalars));
-  if (scalars && scalars->stop) return trial->genuine->fused(trial->device, fused);
+  if (scalars && scalars->stop) return trial->genuine->kernels.fused(trial->device, fused);
 
   spry_scalar sums[SPRY_MAX_SUMS];
   spry_fused_args inputs = {
@@ -127,8 +127,8 @@ spry_status spry_verify_fused(spry_trial *trial, const spry_fused_args *fused) {
     twin.vectors[j] = inputs.vectors[j];
     if (access[j] == 'u') SPRY_TRY(spry_fetch(trial, fused->vectors[j], bytes, &twin.vectors[j]));
   }
-  SPRY_TRY(trial->genuine->fused(trial->device, fused));
-  SPRY_TRY(trial->host.backend->fused(&trial->host, &twin));
+  SPRY_TRY(trial->genuine->kernels.fused(trial->device, fused));
+  SPRY_TRY(spry_host_fused(&trial->host, &twin));
 
   for (int j = 0; access[j]; j++)
     if (access[j] != 'r')
@@ -150,8 +150,23 @@ spry_status spry_verify_move(spry_trial *trial, const spry_move_args *move) {
                       (void **)&twin.indices.data));
   SPRY_TRY(spry_fetch(trial, move->source, sources * size, (void **)&twin.source));
   SPRY_TRY(spry_fetch(trial, move->target, targets * size, &twin.target));
-  SPRY_TRY(trial->genuine->move(trial->device, move));
-  SPRY_TRY(trial->host.backend->move(&trial->host, &twin));
+  SPRY_TRY(trial->genuine->kernels.move(trial->device, move));
+  SPRY_TRY(spry_host_move(&trial->host, &twin));
   return spry_expect_same(trial, move->scatters ? "scatter" : "gather", move->type, targets,
                           move->target, twin.target);
+}
+
+/* A GPU may name either of two places with the same index, so only the verdicts must agree. */
+spry_status spry_verify_find_bad_index(spry_trial *trial, const spry_find_bad_index_args *p) {
+  int64_t place;
+  spry_find_bad_index_args twin = {p->indices, NULL, &place};
+  SPRY_TRY(spry_fetch(trial, p->indices.data, p->indices.count * spry_type_size(p->indices.type),
+                      (void **)&twin.indices.data));
+  SPRY_TRY(spry_fetch(trial, p->claims, p->indices.range * (int64_t)sizeof *p->claims,
+                      (void **)&twin.claims));
+  SPRY_TRY(trial->genuine->kernels.find_bad_index(trial->device, p));
+  SPRY_TRY(spry_host_find_bad_index(&trial->host, &twin));
+  if ((place < 0) == (*p->place < 0)) return SPRY_OK;
+  return spry_disagree("the search for a bad index", "result", 0, spry_real((double)*p->place),
+                       spry_real((double)place));
 }

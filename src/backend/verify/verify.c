@@ -8,7 +8,6 @@
 
 typedef struct {
   spry_backend layer;
-  spry_matrix_kernels matrix_layer;
   const spry_backend *genuine;
   const spry_device *host;
 } verifier;
@@ -39,74 +38,24 @@ static spry_status end(spry_trial *trial, spry_status status) {
 }
 
 /* What a graph captures does not run now, and so passes unchecked. */
-#define VERIFY(entry, check, ...)                                                  \
-  spry_trial trial;                                                                \
-  begin(device, &trial);                                                           \
-  if (spry_is_capturing(device)) return trial.genuine->entry(device, __VA_ARGS__); \
-  return end(&trial, check(&trial, __VA_ARGS__))
+#define DEFINE_CHECKED(job)                                                                    \
+  static spry_status verified_##job(spry_device *device, const spry_##job##_args *arguments) { \
+    spry_trial trial;                                                                          \
+    begin(device, &trial);                                                                     \
+    if (spry_is_capturing(device)) return trial.genuine->kernels.job(device, arguments);       \
+    return end(&trial, spry_verify_##job(&trial, arguments));                                  \
+  }
+SPRY_JOBS(DEFINE_CHECKED)
 
-static spry_status fused(spry_device *device, const spry_fused_args *call) {
-  VERIFY(fused, spry_verify_fused, call);
-}
-
-static spry_status basis(spry_device *device, const spry_basis_args *call) {
-  VERIFY(basis, spry_verify_basis, call);
-}
-
-static spry_status move(spry_device *device, const spry_move_args *call) {
-  VERIFY(move, spry_verify_move, call);
-}
-
-static spry_status multiply(spry_device *device, const spry_sparse *A, spry_plan *plan,
-                            const spry_product *call) {
-  VERIFY(matrix->multiply, spry_verify_product, A, plan, call);
-}
-
-static spry_status solve(spry_device *device, const spry_sparse *A, spry_plan *plan,
-                         const spry_product *call) {
-  VERIFY(matrix->solve, spry_verify_product, A, plan, call);
-}
-
-static spry_status factor(spry_device *device, const spry_sparse *A, spry_plan *plan, double relax,
-                          int32_t *work) {
-  VERIFY(matrix->factor, spry_verify_factor, A, plan, relax, work);
-}
-
-static spry_status pass(spry_device *device, const spry_pass *call) {
-  VERIFY(matrix->pass, spry_verify_pass, call);
-}
-
-static spry_status scan(spry_device *device, int32_t *counts, int64_t count, int64_t *total) {
-  VERIFY(matrix->scan, spry_verify_scan, counts, count, total);
-}
-
-static spry_status group(spry_device *device, const int32_t *keys, int32_t count, int32_t groups,
-                         int32_t *offsets, int32_t *order) {
-  VERIFY(matrix->group, spry_verify_group, keys, count, groups, offsets, order);
-}
-
+#define SLOT(job) .job = verified_##job,
 spry_status spry_start_verifying(spry_device *device, const spry_device *host) {
   verifier *v;
   SPRY_NEW(v);
-  *v = (verifier){.genuine = device->backend, .host = host};
+  *v = (verifier){*device->backend, device->backend, host};
+  v->layer.kernels = (spry_kernels){SPRY_JOBS(SLOT)};
+  v->layer.graphs.capture = NULL; /* a replay would go past the layer */
   device->verifier = v;
-  spry_backend *layer = &v->layer;
-  *layer = *device->backend;
-  layer->fused = fused;
-  layer->basis = basis;
-  layer->move = move;
-  layer->capture = NULL; /* a replay would go past the layer */
-  spry_matrix_kernels *matrix = &v->matrix_layer;
-  *matrix = *layer->matrix;
-  matrix->multiply = multiply;
-  matrix->solve = solve;
-  matrix->factor = factor;
-  matrix->pass = pass;
-  matrix->scan = scan;
-  matrix->group = group;
-  matrix->run_cg = NULL; /* its steps would go past the layer too */
-  layer->matrix = matrix;
-  device->backend = layer;
+  device->backend = &v->layer;
   return SPRY_OK;
 }
 
@@ -124,7 +73,8 @@ spry_status spry_fetch(spry_trial *trial, const void *array, int64_t bytes, void
   if (!array) return SPRY_OK;
   SPRY_TRY(spry_trial_memory(trial, bytes, copy));
   if (bytes > 0)
-    SPRY_TRY(trial->genuine->copy(trial->device, SPRY_ON_HOST, array, (size_t)bytes, *copy));
+    SPRY_TRY(
+        trial->genuine->transfers.copy(trial->device, SPRY_ON_HOST, array, (size_t)bytes, *copy));
   return trial->genuine->wait(trial->device);
 }
 

@@ -3,7 +3,7 @@
 #ifndef SPRY_BACKEND_VERIFY_VERIFY_H
 #define SPRY_BACKEND_VERIFY_VERIFY_H
 
-#include "backend/matrix_kernels.h"
+#include "backend/host/host.h"
 #include "core/value.h"
 
 /* Puts the layer over a device's backend. free() takes the device's verifier back. */
@@ -49,16 +49,8 @@ spry_status spry_expect_sums(spry_trial *trial, const spry_fused_args *inputs,
                              const spry_scalar *on_device);
 
 /* Each makes the genuine call and checks it. */
-spry_status spry_verify_fused(spry_trial *trial, const spry_fused_args *fused);
-spry_status spry_verify_basis(spry_trial *trial, const spry_basis_args *call);
-spry_status spry_verify_move(spry_trial *trial, const spry_move_args *move);
-spry_status spry_verify_product(spry_trial *trial, const spry_sparse *A, spry_plan *plan,
-                                const spry_product *product);
-spry_status spry_verify_factor(spry_trial *trial, const spry_sparse *A, spry_plan *plan,
-                               double relax, int32_t *work);
-spry_status spry_verify_pass(spry_trial *trial, const spry_pass *pass);
-spry_status spry_verify_scan(spry_trial *trial, int32_t *counts, int64_t count, int64_t *total);
-spry_status spry_verify_group(spry_trial *trial, const int32_t *keys, int32_t count, int32_t groups,
-                              int32_t *offsets, int32_t *order);
+#define SPRY_DECLARE_CHECK(job) \
+  spry_status spry_verify_##job(spry_trial *, const spry_##job##_args *);
+SPRY_JOBS(SPRY_DECLARE_CHECK)
 
 #endif

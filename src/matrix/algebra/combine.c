@@ -1,4 +1,5 @@
 /* Sums and products of two matrices. */
+#include "backend/kernels/setup/algebra.h"
 #include "context/profile.h"
 #include "matrix/algebra/spgemm.h"
 #include "matrix/format.h"
@@ -31,35 +32,38 @@ static spry_status require_match(bool match, term a, term b) {
   return SPRY_OK;
 }
 
-/* One pass counts each row of the sum, and then fills it. */
-static spry_status add_rows(spry_workspace *w, spry_pass pass, spry_mat **C) {
-  pass.items = pass.A.rows;
-  SPRY_TRY(spry_scratch(w, SPRY_I32, pass.items + 1, &pass.arrays[0]));
-  SPRY_TRY(spry_run_pass(w, &pass));
-  SPRY_TRY(spry_csr_of_counts(w, pass.A.type, pass.arrays[0], pass.B.cols, &pass.C, C));
-  pass.arrays[0] = (spry_array){0};
-  return spry_run_pass(w, &pass);
+static spry_status add_rows(spry_workspace *w, spry_add_rows_args p, spry_mat **C) {
+  SPRY_TRY(spry_scratch(w, SPRY_I32, p.A.rows + INT64_C(1), &p.counts));
+  SPRY_TRY(SPRY_RUN_ON(w, add_rows, p.A.rows, &p));
+  SPRY_TRY(spry_csr_of_counts(w, p.A.type, p.counts, p.B.cols, &p.C, C));
+  p.counts = (spry_array){0};
+  return SPRY_RUN_ON(w, add_rows, p.A.rows, &p);
 }
 
-static spry_status combine_in_csr(spry_pass pass, spry_side side, term a, term b, spry_mat **C) {
+/* C = a + alpha b, or with no alpha, C = a b. */
+static spry_status combine_in_csr(const spry_scalar *alpha, spry_side side, term a, term b,
+                                  spry_mat **C) {
+  spry_sparse left, right, result;
   SPRY_WORKSPACE(w, spry_mat_context(a.matrix), side);
   SPRY_LOCAL_MAT *A = NULL;
   SPRY_LOCAL_MAT *B = NULL;
   SPRY_TRY(spry_mat_as_csr(a.op, a.matrix, side, &A));
   SPRY_TRY(spry_mat_as_csr(b.op, b.matrix, side, &B));
-  SPRY_TRY(spry_mat_arrays(A, side, &pass.A));
-  SPRY_TRY(spry_mat_arrays(B, side, &pass.B));
+  SPRY_TRY(spry_mat_arrays(A, side, &left));
+  SPRY_TRY(spry_mat_arrays(B, side, &right));
   spry_count_call(w.ctx, side);
-  if (pass.id == SPRY_PASS_add_rows) return add_rows(&w, pass, C);
-  SPRY_TRY(spry_spgemm_symbolic(&w, &pass.A, 1, &pass.B, INT32_MAX, C));
-  return spry_spgemm_numeric(&w, &pass.A, 1, &pass.B, *C, &pass.C);
+  if (alpha) return add_rows(&w, (spry_add_rows_args){left, right, .alpha = *alpha}, C);
+  SPRY_TRY(spry_spgemm_symbolic(&w, &left, 1, &right, INT32_MAX, C));
+  return spry_spgemm_numeric(&w, &left, 1, &right, *C, &result);
 }
 
-static spry_status combine(spry_pass pass, const char *name, term a, term b, spry_mat **C) {
+static spry_status combine(const spry_scalar *alpha, const char *name, term a, term b,
+                           spry_mat **C) {
   const spry_mat *A = a.matrix, *B = b.matrix;
   SPRY_OPERATION(spry_mat_context(A), name, spry_bytes_of(&A->shape) + spry_bytes_of(&B->shape));
   SPRY_LOCAL_MAT *made = NULL;
-  SPRY_TRY(combine_in_csr(pass, spry_common_side(spry_mat_side(A), spry_mat_side(B)), a, b, &made));
+  SPRY_TRY(
+      combine_in_csr(alpha, spry_common_side(spry_mat_side(A), spry_mat_side(B)), a, b, &made));
   if (A->values.host_only) SPRY_TRY(spry_mat_place(made, SPRY_HOST_ONLY));
   SPRY_TRY(spry_mat_reformat(made, A->format));
   *C = spry_mat_take(&made);
@@ -70,7 +74,7 @@ static spry_status add(term a, spry_scalar alpha, term b, spry_mat **C) {
   SPRY_TRY(check(a, b, C));
   SPRY_TRY(require_match(rows_of(a) == rows_of(b) && cols_of(a) == cols_of(b), a, b));
   SPRY_TRY(spry_check_fits(a.matrix->shape.type, alpha, "alpha"));
-  return combine((spry_pass){SPRY_PASS_add_rows, .alpha = alpha}, "mat_add", a, b, C);
+  return combine(&alpha, "mat_add", a, b, C);
 }
 
 spry_status spry_mat_add(spry_op op_a, spry_mat *A, double alpha, spry_op op_b, spry_mat *B,
@@ -88,5 +92,5 @@ spry_status spry_spgemm(spry_op op_a, spry_mat *A, spry_op op_b, spry_mat *B, sp
   const term a = {op_a, A}, b = {op_b, B};
   SPRY_TRY(check(a, b, C));
   SPRY_TRY(require_match(cols_of(a) == rows_of(b), a, b));
-  return SPRY_PASS(combine((spry_pass){.id = SPRY_PASS_sum_product}, "spgemm", a, b, C));
+  return SPRY_PASS(combine(NULL, "spgemm", a, b, C));
 }

@@ -1,23 +1,25 @@
 /* A number for each row of a matrix: the diagonal, the sums, and what the norms are made of. */
+#include "backend/kernels/setup/algebra.h"
+#include "backend/kernels/setup/search.h"
 #include "context/profile.h"
 #include "distributed/algebra.h"
 #include "matrix/algebra/rows.h"
 #include "matrix/format.h"
 #include "matrix/workspace.h"
 
-/* Runs a pass whose items are the elements of `result`, on A's arrays after the turn. */
-static spry_status each_row(spry_pass_id id, spry_mat *A, spry_transposition transposition,
+/* Runs a kernel whose items are the elements of `result`, on A's arrays or on their transpose. */
+static spry_status each_row(spry_setup_id id, spry_mat *A, spry_transposition transposition,
                             spry_vec *result) {
   SPRY_WORKSPACE(w, spry_mat_context(A), spry_common_side(spry_mat_side(A), spry_vec_side(result)));
   SPRY_LOCAL_MAT *transposed = NULL;
   const spry_selection all = spry_all_of(A, transposition);
   if (transposition.transposed || transposition.conjugated)
     SPRY_TRY(spry_mat_select(A, w.side, &all, &transposed));
-  spry_pass pass = {id, result->size, .arrays = {{NULL, result->size, result->type}}};
-  SPRY_TRY(spry_mat_arrays(transposed ? transposed : A, w.side, &pass.A));
-  SPRY_TRY(spry_vec_access(result, w.side, SPRY_OVERWRITE, &pass.arrays[0].data));
+  spry_each_row_args p;
+  SPRY_TRY(spry_mat_arrays(transposed ? transposed : A, w.side, &p.A));
+  SPRY_TRY(spry_array_of(result, w.side, SPRY_OVERWRITE, &p.results));
   spry_count_call(w.ctx, w.side);
-  return spry_run_pass(&w, &pass);
+  return spry_run_setup(&w, id, result->size, &p);
 }
 
 spry_status spry_mat_diagonal(spry_mat *A, spry_vec *diagonal) {
@@ -28,7 +30,7 @@ spry_status spry_mat_diagonal(spry_mat *A, spry_vec *diagonal) {
   const int64_t size = spry_leading_size(A);
   SPRY_TRY(spry_vec_check(diagonal, "the diagonal", spry_mat_context(A), S->type, size));
   SPRY_OPERATION(spry_mat_context(A), "mat_diagonal", 2 * size * spry_type_size(S->type));
-  return SPRY_PASS(each_row(SPRY_PASS_diagonal, A, (spry_transposition){false, false}, diagonal));
+  return SPRY_PASS(each_row(SPRY_SETUP_diagonal, A, (spry_transposition){false, false}, diagonal));
 }
 
 spry_status spry_mat_row_sums(spry_op op, spry_mat *A, spry_vec *sums) {
@@ -38,21 +40,21 @@ spry_status spry_mat_row_sums(spry_op op, spry_mat *A, spry_vec *sums) {
   SPRY_TRY(spry_mat_check(A, "A"));
   SPRY_TRY(spry_vec_check(sums, "sums", spry_mat_context(A), A->shape.type, spry_rows_of(op, A)));
   SPRY_OPERATION(spry_mat_context(A), "mat_row_sums", A->values.bytes);
-  return SPRY_PASS(each_row(SPRY_PASS_sum_row, A, spry_transposition_for(op, A), sums));
+  return SPRY_PASS(each_row(SPRY_SETUP_sum_row, A, spry_transposition_for(op, A), sums));
 }
 
 spry_status spry_row_magnitudes(spry_op op, spry_mat *A, spry_vec *sums) {
-  return each_row(SPRY_PASS_row_norm1, A, spry_transposition_for(op, A), sums);
+  return each_row(SPRY_SETUP_row_norm1, A, spry_transposition_for(op, A), sums);
 }
 
 static spry_status local_row_lengths(spry_op op, spry_mat *A, spry_vec *norms) {
   SPRY_WORKSPACE(w, spry_mat_context(A), spry_mat_side(A));
   SPRY_LOCAL_MAT *copy = NULL;
-  spry_pass pass = {SPRY_PASS_row_norm2, .items = norms->size};
-  SPRY_TRY(spry_mat_by_rows(op, A, w.side, &pass.A, &copy));
-  SPRY_TRY(spry_array_of(norms, w.side, SPRY_OVERWRITE, &pass.arrays[0]));
+  spry_each_row_args p;
+  SPRY_TRY(spry_mat_by_rows(op, A, w.side, &p.A, &copy));
+  SPRY_TRY(spry_array_of(norms, w.side, SPRY_OVERWRITE, &p.results));
   spry_count_call(w.ctx, w.side);
-  return spry_run_pass(&w, &pass);
+  return SPRY_RUN_ON(&w, row_norm2, norms->size, &p);
 }
 
 spry_status spry_row_lengths(spry_op op, spry_mat *A, spry_vec *norms) {
@@ -71,7 +73,7 @@ spry_status spry_mat_row_norms(spry_op op, spry_mat *A, spry_vec *sums) {
 static spry_status norm_through(spry_vec *of_rows, spry_mat *A, spry_transposition transposition,
                                 bool is_frobenius, double *norm) {
   if (A->values.host_only) SPRY_TRY(spry_vec_place(of_rows, SPRY_HOST_ONLY));
-  SPRY_TRY(each_row(is_frobenius ? SPRY_PASS_row_norm2 : SPRY_PASS_row_norm1, A, transposition,
+  SPRY_TRY(each_row(is_frobenius ? SPRY_SETUP_row_norm2 : SPRY_SETUP_row_norm1, A, transposition,
                     of_rows));
   return is_frobenius ? spry_vec_norm2(of_rows, norm) : spry_vec_norm_inf(of_rows, norm);
 }
@@ -99,12 +101,12 @@ spry_status spry_mat_norm(spry_mat *A, spry_norm_kind kind, double *norm) {
 
 spry_status spry_mat_longest_row(spry_mat *A, int32_t *length) {
   SPRY_WORKSPACE(w, spry_mat_context(A), spry_mat_side(A));
-  spry_pass pass = {SPRY_PASS_find_longest_row, .items = A->shape.rows};
+  spry_search_args p;
   spry_scalar longest;
-  SPRY_TRY(spry_mat_arrays(A, w.side, &pass.A));
-  SPRY_TRY(spry_scratch_mark(&w, &pass.arrays[0]));
-  SPRY_TRY(spry_run_pass(&w, &pass));
-  SPRY_TRY(spry_peek(&w, pass.arrays[0], 0, &longest));
+  SPRY_TRY(spry_mat_arrays(A, w.side, &p.A));
+  SPRY_TRY(spry_scratch_mark(&w, &p.found));
+  SPRY_TRY(SPRY_RUN_ON(&w, find_longest_row, p.A.rows, &p));
+  SPRY_TRY(spry_peek(&w, p.found, 0, &longest));
   *length = (int32_t)longest.re;
   return SPRY_OK;
 }

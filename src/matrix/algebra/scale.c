@@ -1,4 +1,5 @@
 /* Scaling a matrix in place. */
+#include "backend/kernels/setup/algebra.h"
 #include "context/profile.h"
 #include "distributed/algebra.h"
 #include "matrix/format.h"
@@ -16,7 +17,7 @@ static spry_status by_scalar(spry_scalar alpha, spry_mat *A) {
   if (spry_is_zero(alpha)) return spry_clear(&w, spry_values_of(&arrays));
   const spry_fused_args scale = {
       SPRY_FUSED_scale, arrays.type, spry_slots(&arrays), {arrays.values}, .k = {alpha}};
-  return w.device->backend->fused(w.device, &scale);
+  return w.device->backend->kernels.fused(w.device, &scale);
 }
 
 spry_status spry_mat_scale(double alpha, spry_mat *A) {
@@ -37,14 +38,12 @@ static spry_status by_vector(spry_op op, spry_vec *d, spry_mat *A) {
   SPRY_TRY(spry_vec_check(d, "d", ctx, factors.type, factors.count));
   SPRY_OPERATION(ctx, "mat_scale", 2 * A->values.bytes);
   SPRY_WORKSPACE(w, ctx, spry_common_side(spry_mat_current_side(A), spry_vec_side(d)));
-  spry_pass pass = {.id = SPRY_PASS_scale_row, .items = A->shape.rows};
+  spry_scale_row_args p = {0};
   SPRY_TRY(spry_vec_access(d, w.side, SPRY_READ, &factors.data));
-  SPRY_TRY(spry_mat_access(A, w.side, SPRY_UPDATE, &pass.A));
-  pass.arrays[0] = spry_values_of(&pass.A);
-  pass.arrays[1 + spry_transposition_for(op, A).transposed] = factors;
-  pass.A.values = NULL;
+  SPRY_TRY(spry_mat_access(A, w.side, SPRY_UPDATE, &p.A));
+  *(spry_transposition_for(op, A).transposed ? &p.column_factors : &p.row_factors) = factors;
   spry_count_call(ctx, w.side);
-  return spry_run_pass(&w, &pass);
+  return SPRY_RUN_ON(&w, scale_row, p.A.rows, &p);
 }
 
 spry_status spry_mat_scale_left(spry_vec *d, spry_mat *A) {

@@ -1,5 +1,6 @@
 /* New values for some of the entries that a matrix has, named by their rows and columns. */
 #include "backend/kernels/update.h"
+#include "backend/kernels/setup/update.h"
 #include "context/profile.h"
 #include "matrix/assembly/unsorted.h"
 #include "matrix/format.h"
@@ -66,11 +67,9 @@ static spry_status update_on_device(spry_mat *A, const news *n, int64_t *skipped
   SPRY_TRY(spry_scratch(&w, SPRY_I32, buckets + 2, &offsets));
   SPRY_TRY(spry_scratch(&w, SPRY_I32, count, &order));
   SPRY_TRY(spry_mat_arrays(A, w.side, &S));
-  SPRY_TRY(SPRY_RUN(&w, locate_pair, count, .A = S,
-                    .arrays = {n->indices[0], n->indices[1], slots, keys},
-                    .steps = {n->base, buckets}));
-  SPRY_TRY(w.device->backend->matrix->group(w.device, keys.data, count, buckets + 1, offsets.data,
-                                            order.data));
+  SPRY_TRY(SPRY_RUN(&w, locate_pair, count, .A = S, .rows = n->indices[0], .columns = n->indices[1],
+                    .slots = slots, .buckets = keys, .base = n->base, .bucket_count = buckets));
+  SPRY_TRY(SPRY_JOB(w.device, sort, keys.data, count, buckets + 1, offsets.data, order.data));
   SPRY_TRY(spry_peek(&w, offsets, buckets, &found));
   if (skipped) *skipped = count - (int64_t)found.re;
   if (!skipped && found.re < count) {
@@ -78,8 +77,8 @@ static spry_status update_on_device(spry_mat *A, const news *n, int64_t *skipped
     return refuse(&w, A, n, (int64_t)first_missing.re);
   }
   SPRY_TRY(spry_mat_access(A, w.side, SPRY_UPDATE, &S));
-  return SPRY_RUN(&w, update_bucket, buckets, .C = S, .arrays = {n->values, slots, offsets, order},
-                  .alpha = spry_real(n->adds));
+  return SPRY_RUN(&w, update_bucket, buckets, .C = S, .values = n->values, .slots = slots,
+                  .offsets = offsets, .order = order, .adds = n->adds);
 }
 
 spry_status spry_mat_update(spry_mat *A, int64_t count, spry_type index_type, int base,

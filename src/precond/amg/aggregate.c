@@ -1,61 +1,57 @@
-/* Groups nodes into aggregates. Their roots are a maximal set with more than two strong links
- * between any two, elected in rounds by fixed random keys; the other nodes join a root that is
- * near. */
+/* Groups nodes into aggregates. Their roots are a maximal distance-2 independent set of the strong
+ * links, found in rounds by fixed random keys; the other nodes join a root that is near. */
+#include "backend/kernels/setup/aggregates.h"
 #include "precond/amg/hierarchy.h"
 
 static spry_status rate(const spry_workspace *w, const spry_amg_level *l, int32_t node_size,
                         spry_vec *ratings) {
-  spry_pass pass = {SPRY_PASS_rate_row, spry_rows_on(l), .steps = {node_size}};
-  SPRY_TRY(spry_mat_arrays(l->rows.local, w->side, &pass.A));
-  SPRY_TRY(spry_array_of(l->all_weights, w->side, SPRY_READ, &pass.arrays[0]));
-  SPRY_TRY(spry_array_of(ratings, w->side, SPRY_OVERWRITE, &pass.arrays[1]));
-  SPRY_TRY(spry_run_pass(w, &pass));
+  spry_rate_row_args p = {.node_size = node_size};
+  SPRY_TRY(spry_mat_arrays(l->rows.local, w->side, &p.A));
+  SPRY_TRY(spry_array_of(l->all_weights, w->side, SPRY_READ, &p.weights));
+  SPRY_TRY(spry_array_of(ratings, w->side, SPRY_OVERWRITE, &p.ratings));
+  SPRY_TRY(SPRY_RUN_ON(w, rate_row, p.A.rows, &p));
   return spry_fetch_ghosts(l->rows.halo, ratings);
 }
 
 spry_status spry_lump(const spry_workspace *w, const spry_amg_level *l) {
-  spry_pass pass = {SPRY_PASS_lump_row, .items = spry_rows_on(l)};
+  spry_lump_row_args p = {0};
   if (!l->galerkin.strong) return SPRY_OK;
-  SPRY_TRY(spry_mat_arrays(l->rows.local, w->side, &pass.A));
-  SPRY_TRY(spry_array_of(l->galerkin.mode, w->side, SPRY_READ, &pass.arrays[0]));
-  SPRY_TRY(spry_mat_access(l->galerkin.strong, w->side, SPRY_OVERWRITE, &pass.C));
-  return spry_run_pass(w, &pass);
+  SPRY_TRY(spry_mat_arrays(l->rows.local, w->side, &p.A));
+  SPRY_TRY(spry_array_of(l->galerkin.mode, w->side, SPRY_READ, &p.mode));
+  SPRY_TRY(spry_mat_access(l->galerkin.strong, w->side, SPRY_OVERWRITE, &p.C));
+  return SPRY_RUN_ON(w, lump_row, p.A.rows, &p);
 }
 
 static spry_status find_strong(const spry_hierarchy *h, spry_amg_level *l, int32_t node_size,
                                spry_array ratings) {
   SPRY_WORKSPACE(w, h->ctx, h->side);
   SPRY_LOCAL_MAT *strong = NULL;
-  spry_pass pass = {SPRY_PASS_filter_row, spry_rows_on(l), .arrays[1] = ratings,
-                    .steps = {node_size}, .alpha = spry_real(h->M->options.strength)};
-  SPRY_TRY(spry_mat_arrays(l->rows.local, w.side, &pass.A));
-  SPRY_TRY(spry_scratch(&w, SPRY_I32, pass.items + 1, &pass.arrays[0]));
-  SPRY_TRY(spry_run_pass(&w, &pass));
-  SPRY_TRY(spry_pattern_of_counts(&w, h->type, pass.arrays[0], pass.A.cols, INT32_MAX, &pass.C,
-                                  &strong));
-  if (pass.C.nnz == pass.A.nnz) return SPRY_OK;
-  pass.arrays[0] = (spry_array){0};
-  SPRY_TRY(spry_run_pass(&w, &pass));
+  spry_filter_row_args p = {
+      .ratings = ratings, .node_size = node_size, .threshold = h->M->options.strength};
+  SPRY_TRY(spry_mat_arrays(l->rows.local, w.side, &p.A));
+  SPRY_TRY(spry_scratch(&w, SPRY_I32, p.A.rows + INT64_C(1), &p.counts));
+  SPRY_TRY(SPRY_RUN_ON(&w, filter_row, p.A.rows, &p));
+  SPRY_TRY(spry_pattern_of_counts(&w, h->type, p.counts, p.A.cols, INT32_MAX, &p.C, &strong));
+  if (p.C.nnz == p.A.nnz) return SPRY_OK;
+  p.counts = (spry_array){0};
+  SPRY_TRY(SPRY_RUN_ON(&w, filter_row, p.A.rows, &p));
   l->galerkin.strong = spry_mat_take(&strong);
   return spry_lump(&w, l);
 }
 
-/* The pass has its graph, its node size and its first three arrays. Each round elects at least the
- * largest key that is left. */
-static spry_status find_independent_set(spry_workspace *w, spry_pass pass, spry_array ratings) {
-  enum { ROUNDS_BETWEEN_LOOKS = 4 };
-  pass.id = SPRY_PASS_seed_node, pass.arrays[3] = ratings;
-  SPRY_TRY(spry_run_pass(w, &pass));
-  SPRY_TRY(spry_scratch_mark(w, &pass.arrays[3]));
-  for (spry_scalar undecided = {0}; undecided.re == (double)pass.steps[1];) {
-    for (int round = 0; round < ROUNDS_BETWEEN_LOOKS; round++) {
-      pass.steps[1]++;
-      pass.id = SPRY_PASS_spread_key;
-      SPRY_TRY(spry_run_pass(w, &pass));
-      pass.id = SPRY_PASS_elect_root;
-      SPRY_TRY(spry_run_pass(w, &pass));
+/* Each round takes at least the largest key that is left. */
+static spry_status find_independent_set(spry_workspace *w, int64_t nodes,
+                                        spry_independent_set_args p) {
+  enum { ROUNDS_BETWEEN_CHECKS = 4 };
+  SPRY_TRY(SPRY_RUN_ON(w, seed_node, nodes, &p));
+  SPRY_TRY(spry_scratch_mark(w, &p.undecided));
+  for (spry_scalar undecided = {0}; undecided.re == p.round;) {
+    for (int k = 0; k < ROUNDS_BETWEEN_CHECKS; k++) {
+      p.round++;
+      SPRY_TRY(SPRY_RUN_ON(w, spread_key, nodes, &p));
+      SPRY_TRY(SPRY_RUN_ON(w, decide_node, nodes, &p));
     }
-    SPRY_TRY(spry_peek(w, pass.arrays[3], 0, &undecided));
+    SPRY_TRY(spry_peek(w, p.undecided, 0, &undecided));
   }
   return SPRY_OK;
 }
@@ -64,18 +60,19 @@ static spry_status find_independent_set(spry_workspace *w, spry_pass pass, spry_
 static spry_status label_nodes(spry_workspace *w, const spry_amg_level *l, int32_t node_size,
                                spry_array ratings, spry_array *labels) {
   const int64_t nodes = spry_rows_on(l) / node_size;
-  spry_pass pass = {.items = nodes, .steps = {node_size}};
+  spry_independent_set_args p = {.ratings = ratings, .node_size = node_size};
   spry_sparse all;
   SPRY_TRY(spry_mat_arrays(l->rows.local, w->side, &all));
-  SPRY_TRY(
-      spry_mat_arrays(l->galerkin.strong ? l->galerkin.strong : l->rows.local, w->side, &pass.A));
-  for (int j = 0; j < 3; j++) SPRY_TRY(spry_scratch(w, SPRY_I32, nodes, &pass.arrays[j]));
-  SPRY_TRY(find_independent_set(w, pass, ratings));
-  *labels = pass.arrays[2];
+  SPRY_TRY(spry_mat_arrays(l->galerkin.strong ? l->galerkin.strong : l->rows.local, w->side, &p.A));
+  SPRY_TRY(spry_scratch(w, SPRY_I32, nodes, &p.keys));
+  SPRY_TRY(spry_scratch(w, SPRY_I32, nodes, &p.nearby));
+  SPRY_TRY(spry_scratch(w, SPRY_I32, nodes, &p.labels));
+  SPRY_TRY(find_independent_set(w, nodes, p));
+  *labels = p.labels;
   for (int run = 0; run < 3; run++) {
-    const spry_array after = pass.arrays[run % 2];
-    SPRY_TRY(SPRY_RUN(w, join_neighbour, nodes, .A = run < 2 ? pass.A : all,
-                      .arrays = {*labels, after}, .steps = {node_size}));
+    const spry_array after = run % 2 ? p.nearby : p.keys;
+    SPRY_TRY(SPRY_RUN(w, join_neighbour, nodes, .A = run < 2 ? p.A : all, .before = *labels,
+                      .after = after, .node_size = node_size));
     *labels = after;
   }
   return SPRY_OK;
@@ -86,16 +83,16 @@ static spry_status list_members(const spry_hierarchy *h, spry_workspace *w, spry
   spry_array roots, starts, members;
   int64_t count;
   SPRY_TRY(spry_scratch(w, SPRY_I32, labels.count + 1, &roots));
-  SPRY_TRY(SPRY_RUN(w, count_root, labels.count, .arrays = {labels, roots}));
+  SPRY_TRY(SPRY_RUN(w, count_root, labels.count, .labels = labels, .counts = roots));
   SPRY_TRY(spry_scan(w, roots, &count));
-  SPRY_TRY(SPRY_RUN(w, number_node, labels.count, .arrays = {labels, roots}));
+  SPRY_TRY(SPRY_RUN(w, number_node, labels.count, .labels = labels, .numbers = roots));
   aggregates->count = (int32_t)count;
   SPRY_TRY(spry_amg_vector(h, SPRY_I32, count + 2, &aggregates->starts));
   SPRY_TRY(spry_amg_vector(h, SPRY_I32, labels.count, &aggregates->members));
   SPRY_TRY(spry_array_of(aggregates->starts, w->side, SPRY_OVERWRITE, &starts));
   SPRY_TRY(spry_array_of(aggregates->members, w->side, SPRY_OVERWRITE, &members));
-  return w->device->backend->matrix->group(w->device, labels.data, (int32_t)labels.count,
-                                           aggregates->count + 1, starts.data, members.data);
+  return SPRY_JOB(w->device, sort, labels.data, (int32_t)labels.count, aggregates->count + 1,
+                  starts.data, members.data);
 }
 
 spry_status spry_aggregate(const spry_hierarchy *h, spry_amg_level *l, int32_t node_size,

@@ -1,5 +1,6 @@
 /* The life of a hierarchy. Each level's pattern depends on the values of the one before, so the
  * first set-up makes both as it goes down; later ones make only the values. */
+#include "backend/kernels/setup/prolongation.h"
 #include "matrix/single.h"
 #include "operator/spectrum.h"
 #include "precond/amg/hierarchy.h"
@@ -90,13 +91,13 @@ static spry_status coarsen_sizes(const spry_hierarchy *h, const spry_amg_level *
                                  spry_vec **sizes) {
   SPRY_WORKSPACE(w, h->ctx, h->side);
   SPRY_LOCAL_VEC *fine = *sizes;
-  spry_pass pass = {SPRY_PASS_coarsen_size, .items = l->restriction->shape.rows};
+  spry_coarsen_size_args p;
   *sizes = NULL;
-  SPRY_TRY(spry_amg_vector(h, SPRY_F64, pass.items, sizes));
-  SPRY_TRY(spry_mat_arrays(l->restriction, w.side, &pass.A));
-  SPRY_TRY(spry_array_of(fine, w.side, SPRY_READ, &pass.arrays[0]));
-  SPRY_TRY(spry_array_of(*sizes, w.side, SPRY_OVERWRITE, &pass.arrays[1]));
-  SPRY_TRY(spry_run_pass(&w, &pass));
+  SPRY_TRY(spry_amg_vector(h, SPRY_F64, l->restriction->shape.rows, sizes));
+  SPRY_TRY(spry_mat_arrays(l->restriction, w.side, &p.A));
+  SPRY_TRY(spry_array_of(fine, w.side, SPRY_READ, &p.fine));
+  SPRY_TRY(spry_array_of(*sizes, w.side, SPRY_OVERWRITE, &p.coarse));
+  SPRY_TRY(SPRY_RUN_ON(&w, coarsen_size, p.A.rows, &p));
   return l->gathering ? spry_move_block(l->gathering, 1, sizes) : SPRY_OK;
 }
 

@@ -1,4 +1,5 @@
 /* From a level to the pattern of the next, and to the ranks that will hold it. */
+#include "backend/kernels/setup/prolongation.h"
 #include "precond/amg/hierarchy.h"
 
 /* A level that keeps more than this share of the rows is not worth having. */
@@ -34,20 +35,19 @@ static spry_status make_tentative(const spry_hierarchy *h, spry_amg_level *l,
   SPRY_WORKSPACE(w, h->ctx, h->side);
   SPRY_LOCAL_VEC *fine = modes->vectors;
   const int64_t size = modes->block_size, count = modes->count, rows = aggregates->count * count;
-  spry_pass pass = {SPRY_PASS_fit_modes, aggregates->count, .steps = {size, count}};
+  spry_fit_modes_args p = {.node_size = modes->block_size, .modes = modes->count};
   spry_scalar members;
   *modes = (spry_modes){NULL, modes->count, modes->count};
   SPRY_TRY(spry_amg_vector(h, h->type, rows * count, &modes->vectors));
-  SPRY_TRY(spry_array_of(aggregates->starts, w.side, SPRY_READ, &pass.arrays[0]));
-  SPRY_TRY(spry_array_of(aggregates->members, w.side, SPRY_READ, &pass.arrays[1]));
-  SPRY_TRY(spry_array_of(fine, w.side, SPRY_READ, &pass.arrays[2]));
-  SPRY_TRY(spry_array_of(modes->vectors, w.side, SPRY_OVERWRITE, &pass.arrays[3]));
-  SPRY_TRY(spry_peek(&w, pass.arrays[0], aggregates->count, &members));
+  SPRY_TRY(spry_array_of(aggregates->starts, w.side, SPRY_READ, &p.starts));
+  SPRY_TRY(spry_array_of(aggregates->members, w.side, SPRY_READ, &p.members));
+  SPRY_TRY(spry_array_of(fine, w.side, SPRY_READ, &p.fine));
+  SPRY_TRY(spry_array_of(modes->vectors, w.side, SPRY_OVERWRITE, &p.coarse));
+  SPRY_TRY(spry_peek(&w, p.starts, aggregates->count, &members));
   SPRY_TRY(spry_mat_create_csr(h->ctx, h->type, rows, spry_rows_on(l),
-                               (int64_t)members.re * size * count, w.side, &pass.C,
-                               &l->restriction));
-  if (rows == 0) SPRY_TRY(spry_clear(&w, spry_i32_array(pass.C.offsets, 1)));
-  SPRY_TRY(spry_run_pass(&w, &pass));
+                               (int64_t)members.re * size * count, w.side, &p.C, &l->restriction));
+  if (rows == 0) SPRY_TRY(spry_clear(&w, spry_i32_array(p.C.offsets, 1)));
+  SPRY_TRY(SPRY_RUN_ON(&w, fit_modes, aggregates->count, &p));
   SPRY_TRY(spry_mat_as_csr(SPRY_OP_H, l->restriction, w.side, &l->prolongation));
   spry_mat_forget_value_map(l->prolongation);
   spry_mat *const transfers[] = {l->restriction, l->prolongation};

@@ -1,5 +1,6 @@
 /* The levels' matrices in their two forms. The finest is the user's where it can be, and else a
  * copy. */
+#include "backend/kernels/setup/strength.h"
 #include "distributed/matrix.h"
 #include "matrix/format.h"
 #include "precond/amg/hierarchy.h"
@@ -27,23 +28,21 @@ static spry_status find_halo(spry_mat *A, spry_halo **halo) {
 
 /* Counts or fills, for the own block and then any coupling. */
 static spry_status splice(const spry_workspace *w, spry_mat *own, spry_parts *parts,
-                          spry_pass pass) {
-  SPRY_TRY(spry_mat_arrays(own, w->side, &pass.A));
-  pass.items = pass.window.first_col = pass.A.rows;
-  SPRY_TRY(
-      SPRY_RUN(w, splice_row, pass.items, .A = pass.A, .C = pass.C, .arrays = {pass.arrays[0]}));
+                          spry_splice_row_args p) {
+  SPRY_TRY(spry_mat_arrays(own, w->side, &p.A));
+  SPRY_TRY(SPRY_RUN_ON(w, splice_row, p.A.rows, &p));
   if (!parts) return SPRY_OK;
-  SPRY_TRY(spry_mat_arrays(parts->off_diagonal, w->side, &pass.A));
-  SPRY_TRY(spry_array_of(parts->boundary, w->side, SPRY_READ, &pass.arrays[1]));
-  pass.items = pass.A.rows;
-  return spry_run_pass(w, &pass);
+  p.first_column = p.A.rows;
+  SPRY_TRY(spry_mat_arrays(parts->off_diagonal, w->side, &p.A));
+  SPRY_TRY(spry_array_of(parts->boundary, w->side, SPRY_READ, &p.targets));
+  return SPRY_RUN_ON(w, splice_row, p.A.rows, &p);
 }
 
 static spry_status copy_rows(const spry_hierarchy *h, spry_mat *entries, spry_rows *rows) {
   SPRY_WORKSPACE(w, h->ctx, h->side);
   SPRY_LOCAL_MAT *transposed = NULL;
   spry_parts *parts = h->M->A->parts;
-  spry_pass pass = {.id = SPRY_PASS_splice_row};
+  spry_splice_row_args p = {0};
   if (spry_is_by_columns(entries)) {
     SPRY_TRY(spry_mat_as_csr(SPRY_OP_N, entries, w.side, &transposed));
     entries = transposed;
@@ -53,12 +52,12 @@ static spry_status copy_rows(const spry_hierarchy *h, spry_mat *entries, spry_ro
     spry_array counts;
     SPRY_TRY(spry_scratch(&w, SPRY_I32, n + 1, &counts));
     SPRY_TRY(spry_clear(&w, counts));
-    SPRY_TRY(splice(&w, entries, parts, (spry_pass){pass.id, .arrays = {counts}}));
-    SPRY_TRY(spry_csr_of_counts(&w, h->type, counts, n + spry_ghosts_of(rows->halo), &pass.C,
+    SPRY_TRY(splice(&w, entries, parts, (spry_splice_row_args){.counts = counts}));
+    SPRY_TRY(spry_csr_of_counts(&w, h->type, counts, n + spry_ghosts_of(rows->halo), &p.C,
                                 &rows->local));
   }
-  SPRY_TRY(spry_mat_access(rows->local, w.side, SPRY_OVERWRITE, &pass.C));
-  return splice(&w, entries, parts, pass);
+  SPRY_TRY(spry_mat_access(rows->local, w.side, SPRY_OVERWRITE, &p.C));
+  return splice(&w, entries, parts, p);
 }
 
 spry_status spry_take_finest(spry_hierarchy *h) {

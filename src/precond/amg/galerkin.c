@@ -1,6 +1,7 @@
 /* The next level's matrix, R A P. With the weights W, the strong entries S and the tentative
  * prolongation T, P is (I - w W S) T and R is T^H (I - w S W). Only a Hermitian matrix gets that R:
  * on convection it makes the coarse levels unstable, and T^H does not. */
+#include "backend/kernels/setup/prolongation.h"
 #include "matrix/algebra/spgemm.h"
 #include "precond/amg/hierarchy.h"
 
@@ -83,14 +84,14 @@ static spry_status symbolic_row_blocks(spry_workspace *w, spry_amg_level *l, int
       SPRY_TRY(symbolic_within(w, &RA[s], g->modes, smoothing_entries(l), &room[0], &g->R[s]));
     SPRY_TRY(symbolic_within(w, &RA[s], g->modes, g->all_A.rows.local, &room[1], &g->RA[s]));
     int32_t *own_counts = (int32_t *)counts.data + row_block_start(g, restriction.rows, s);
-    SPRY_TRY(SPRY_RUN(w, count_product, RA[s].rows, .A = RA[s], .B = P, .steps = {g->modes},
-                      .arrays = {spry_i32_array(own_counts, RA[s].rows)}));
+    SPRY_TRY(SPRY_SPGEMM(w, SPRY_COUNT_COLUMNS, .A = RA[s], .B = P, .supernode = g->modes,
+                         .counts = spry_i32_array(own_counts, RA[s].rows)));
   }
   g->product.halo = spry_halo_keep(g->all_P.rows.halo);
   SPRY_TRY(spry_pattern_of_counts(w, P.type, counts, P.cols, most, &C, &g->product.local));
   for (int s = 0; s < row_blocks; s++)
-    SPRY_TRY(SPRY_RUN(w, list_product, RA[s].rows, .A = RA[s], .B = P, .steps = {g->modes},
-                      .C = row_block_of(g, C, s)));
+    SPRY_TRY(SPRY_SPGEMM(w, SPRY_LIST_COLUMNS, .A = RA[s], .B = P, .supernode = g->modes,
+                         .C = row_block_of(g, C, s)));
   return SPRY_OK;
 }
 
@@ -131,8 +132,8 @@ static spry_status smooth(const spry_workspace *w, const spry_amg_level *l,
                           const spry_sparse *product) {
   spry_array weights;
   SPRY_TRY(spry_array_of(l->all_weights, w->side, SPRY_READ, &weights));
-  return SPRY_RUN(w, smooth_row, product->rows, .B = *tentative, .C = *product, .arrays = {weights},
-                  .steps = {by_columns}, .alpha = spry_real(-4 / (3 * l->radius)));
+  return SPRY_RUN(w, smooth_row, product->rows, .B = *tentative, .C = *product, .weights = weights,
+                  .by_columns = by_columns, .alpha = spry_real(-4 / (3 * l->radius)));
 }
 
 static spry_status numeric_prolongation(const spry_workspace *w, spry_amg_level *l) {
@@ -159,8 +160,8 @@ static spry_status numeric_row_block(const spry_workspace *w, spry_amg_level *l,
     SPRY_TRY(smooth(w, l, &restriction, true, &rows));
   }
   SPRY_TRY(multiply(w, &rows, g->modes, g->all_A.rows.local, g->RA[s]));
-  SPRY_TRY(SPRY_RUN(w, sum_product, rows.rows, .A = rows, .B = P, .steps = {g->modes},
-                    .C = row_block_of(g, *C, s)));
+  SPRY_TRY(SPRY_SPGEMM(w, SPRY_NUMERIC, .A = rows, .B = P, .supernode = g->modes,
+                       .C = row_block_of(g, *C, s)));
   if (g->smooths_R) spry_mat_shed_values(g->R[s]);
   spry_mat_shed_values(g->RA[s]);
   return SPRY_OK;

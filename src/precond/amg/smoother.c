@@ -1,5 +1,6 @@
 /* A smoother is a few steps x += step W (b - A x), where W is diagonal. Chebyshev's differ only in
  * their lengths, which are the inverses of its polynomial's roots, so it keeps no direction. */
+#include "backend/kernels/setup/strength.h"
 #include "operator/spectrum.h"
 #include "precond/amg/hierarchy.h"
 
@@ -66,15 +67,14 @@ static spry_status weigh(const spry_hierarchy *h, spry_amg_level *l, spry_vec *s
                          spry_scalar *bound) {
   SPRY_WORKSPACE(w, h->ctx, h->side);
   SPRY_LOCAL_VEC *found = NULL;
-  spry_pass pass = {SPRY_PASS_weigh_row, spry_rows_on(l), .steps = {1, h->uses_l1},
-                    .alpha = spry_real(spry_noise_in(h->type))};
+  spry_weigh_row_args p = {.noise = spry_noise_in(h->type), .uses_l1 = h->uses_l1};
   int32_t *findings;
   SPRY_TRY(spry_amg_vector(h, SPRY_I32, SPRY_FINDINGS, &found));
-  SPRY_TRY(spry_mat_arrays(l->rows.local, w.side, &pass.A));
-  SPRY_TRY(spry_array_of(l->all_weights, w.side, SPRY_OVERWRITE, &pass.arrays[0]));
-  SPRY_TRY(spry_array_of(sizes, w.side, SPRY_UPDATE, &pass.arrays[1]));
-  SPRY_TRY(spry_array_of(found, w.side, SPRY_UPDATE, &pass.arrays[2]));
-  SPRY_TRY(spry_run_pass(&w, &pass));
+  SPRY_TRY(spry_mat_arrays(l->rows.local, w.side, &p.A));
+  SPRY_TRY(spry_array_of(l->all_weights, w.side, SPRY_OVERWRITE, &p.weights));
+  SPRY_TRY(spry_array_of(sizes, w.side, SPRY_UPDATE, &p.sizes));
+  SPRY_TRY(spry_array_of(found, w.side, SPRY_UPDATE, &p.findings));
+  SPRY_TRY(SPRY_RUN_ON(&w, weigh_row, p.A.rows, &p));
   SPRY_TRY(spry_vec_access(found, SPRY_ON_HOST, SPRY_READ, (void **)&findings));
   SPRY_TRY(check_rows(h, l, findings));
   *bound = spry_real(fmax(1, (double)findings[SPRY_WIDEST_DISC] / SPRY_DISC_UNIT));

@@ -1,5 +1,6 @@
 /* What comes before and after any factorisation, and the solves with its result. */
 #include "precond/ilu/factors.h"
+#include "backend/kernels/setup/dense.h"
 #include "matrix/workspace.h"
 #include "precond/simple/dense.h"
 
@@ -16,8 +17,7 @@ spry_status spry_shift_diagonal(const spry_precond *M, spry_side side, spry_mat 
   SPRY_WORKSPACE(w, spry_mat_context(copy), side);
   spry_sparse arrays;
   SPRY_TRY(spry_mat_access(copy, side, SPRY_UPDATE, &arrays));
-  return SPRY_RUN(&w, shift_in_place, arrays.rows, .A = arrays, .C = arrays,
-                  .alpha = spry_real(M->options.shift));
+  return SPRY_RUN(&w, shift_in_place, arrays.rows, .A = arrays, .shift = M->options.shift);
 }
 
 static const char *remedy_for(const spry_precond *M) {
@@ -29,17 +29,17 @@ static const char *remedy_for(const spry_precond *M) {
 /* A row depends only on earlier ones, so the first fault is the cause of any others. */
 static spry_status check_pivots(const spry_precond *M) {
   static const struct {
-    spry_pass_id pass;
+    spry_setup_id search;
     const char *fault;
-  } tests[] = {{SPRY_PASS_find_zero_diagonal, "zero or missing"},
-               {SPRY_PASS_find_non_finite, "not finite, or beside such an entry,"},
-               {SPRY_PASS_find_non_positive, "not positive"}};
+  } tests[] = {{SPRY_SETUP_find_zero_diagonal, "zero or missing"},
+               {SPRY_SETUP_find_non_finite, "not finite, or beside such an entry,"},
+               {SPRY_SETUP_find_non_positive, "not positive"}};
   const spry_factors *f = M->state;
   spry_mat *LU = f->LU;
   int32_t first = LU->shape.rows, row;
   const char *fault = NULL;
   for (int n = 0; n < (f->is_hermitian ? 3 : 2); n++) {
-    SPRY_TRY(spry_mat_find_row(LU, spry_mat_side(LU), (spry_pass){.id = tests[n].pass}, &row));
+    SPRY_TRY(spry_mat_find_row(LU, spry_mat_side(LU), tests[n].search, &row));
     if (row < first) first = row, fault = tests[n].fault;
   }
   if (fault) return spry_bad_pivot(M, first, fault, remedy_for(M));

@@ -6,9 +6,10 @@ static spry_status needs_fill(const spry_precond *M, bool *needs) {
   const spry_factors *f = M->state;
   *needs = M->options.fill > 0;
   if (*needs || (M->options.shift == 0 && !f->is_hermitian)) return SPRY_OK;
-  const spry_pass pass = {.id = SPRY_PASS_find_gap, .conjugates = f->is_hermitian};
+  const spry_setup_id search =
+      f->is_hermitian ? SPRY_SETUP_find_unsymmetric_pattern : SPRY_SETUP_find_missing_diagonal;
   int32_t row;
-  SPRY_TRY(spry_mat_find_row(f->LU, spry_mat_side(f->LU), pass, &row));
+  SPRY_TRY(spry_mat_find_row(f->LU, spry_mat_side(f->LU), search, &row));
   *needs = row < f->LU->shape.rows;
   return SPRY_OK;
 }
@@ -25,10 +26,8 @@ static spry_status analyse(spry_precond *M) {
 }
 
 static spry_status require_hermitian(const spry_precond *M, spry_mat *copy) {
-  const spry_pass pass = {.id = SPRY_PASS_find_non_hermitian,
-                          .alpha = spry_real(spry_is_single(copy->shape.type) ? 1e-4 : 1e-8)};
   int32_t row;
-  SPRY_TRY(spry_mat_find_row(copy, spry_mat_side(copy), pass, &row));
+  SPRY_TRY(spry_mat_find_row(copy, spry_mat_side(copy), SPRY_SETUP_find_non_hermitian, &row));
   SPRY_REQUIRE(row == copy->shape.rows,
                "precond=ic needs a Hermitian matrix with both triangles stored, but row %" PRId64
                " (counting from 1) differs from its column; try precond=ilu",
@@ -46,7 +45,7 @@ static spry_status factorise(spry_factors *f, double relax, spry_side side) {
   if (!route.plan)
     SPRY_TRY(spry_mat_route(SPRY_OP_N, f->LU, side, SPRY_SOLVE_UNIT_LOWER, 1, &route));
   SPRY_TRY(spry_mat_access(f->LU, side, SPRY_UPDATE, &route.arrays));
-  return device->backend->matrix->factor(device, &route.arrays, route.plan, relax, work);
+  return SPRY_JOB(device, factor, route.arrays, route.plan, relax, work);
 }
 
 static spry_status compute(spry_precond *M) {

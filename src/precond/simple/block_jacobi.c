@@ -1,4 +1,5 @@
 /* Block Jacobi: the inverses of the diagonal blocks, as one matrix. */
+#include "backend/kernels/setup/inverses.h"
 #include "precond/simple/dense.h"
 
 #include <stdio.h>
@@ -21,16 +22,17 @@ static spry_status analyse(spry_precond *M) {
 
   spry_sparse C;
   SPRY_TRY(spry_mat_create_csr(w.ctx, M->A->shape.type, n, n, nnz, w.side, &C, &s->inverse));
-  SPRY_TRY(SPRY_RUN(&w, outline_blocks, n, .C = C, .window = {.rows = size}));
+  SPRY_TRY(SPRY_RUN(&w, pattern_of_blocks, n, .C = C, .block_size = size));
   return spry_mat_place(s->inverse, spry_mat_placement(M->A));
 }
 
 static spry_status compute(spry_precond *M) {
   state *s = M->state;
   const int64_t size = s->blocks.largest;
-  spry_pass pass = {SPRY_PASS_invert_block, .items = (spry_mat_rows(M->A) + size - 1) / size};
-  SPRY_TRY(spry_mat_access(s->inverse, spry_mat_side(M->A), SPRY_OVERWRITE, &pass.C));
-  return spry_solve_dense(M, &s->blocks, pass);
+  spry_dense_systems_args p = {0};
+  SPRY_TRY(spry_mat_access(s->inverse, spry_mat_side(M->A), SPRY_OVERWRITE, &p.C));
+  return spry_solve_dense(M, &s->blocks, SPRY_SETUP_invert_block,
+                          (spry_mat_rows(M->A) + size - 1) / size, p);
 }
 
 static spry_status prepare(spry_precond *M, spry_op op) {

@@ -21,8 +21,7 @@ static spry_status arrays_by_rows(spry_mat *A, spry_side side, spry_mat **copy,
 static spry_status shift_diagonal(spry_workspace *w, const spry_sparse *A, double shift,
                                   spry_array *diagonal) {
   SPRY_TRY(spry_scratch(w, in_double(A->type), A->rows, diagonal));
-  return SPRY_RUN(w, shift_diagonal, A->rows, .A = *A, .arrays = {*diagonal},
-                  .alpha = spry_real(shift));
+  return SPRY_RUN(w, shift_diagonal, A->rows, .A = *A, .results = *diagonal, .shift = shift);
 }
 
 /* Room for as many systems as are wanted, or as fit. */
@@ -37,36 +36,36 @@ static spry_status make_room(spry_workspace *w, spry_type type, int64_t cells, i
   return status;
 }
 
-static spry_status run_in_batches(spry_workspace *w, spry_pass pass) {
-  const int64_t total = pass.items, cells = (int64_t)pass.window.rows * pass.window.cols;
-  SPRY_TRY(make_room(w, in_double(pass.A.type), cells, total, &pass.arrays[0]));
-  const int64_t batch = pass.arrays[0].count / cells;
+static spry_status run_in_batches(spry_workspace *w, spry_setup_id kernel, int64_t count,
+                                  spry_dense_systems_args p) {
+  const int64_t cells = (int64_t)p.rows * p.columns;
+  SPRY_TRY(make_room(w, in_double(p.A.type), cells, count, &p.systems));
+  const int64_t batch = p.systems.count / cells;
   /* On the device, neighbouring threads should touch neighbouring cells. */
-  pass.steps[0] = w->side == SPRY_ON_HOST ? cells : 1;
-  pass.steps[1] = w->side == SPRY_ON_HOST ? 1 : batch;
-  for (int64_t done = 0; done < total; done += batch) {
-    pass.window.first_row = (int32_t)done;
-    pass.items = total - done < batch ? total - done : batch;
-    SPRY_TRY(spry_run_pass(w, &pass));
+  p.system_step = w->side == SPRY_ON_HOST ? cells : 1;
+  p.cell_step = w->side == SPRY_ON_HOST ? 1 : batch;
+  for (int64_t done = 0; done < count; done += batch) {
+    p.first = (int32_t)done;
+    SPRY_TRY(spry_run_setup(w, kernel, count - done < batch ? count - done : batch, &p));
   }
   return SPRY_OK;
 }
 
-spry_status spry_solve_dense(const spry_precond *M, spry_dense_systems *systems, spry_pass pass) {
+spry_status spry_solve_dense(const spry_precond *M, spry_dense_systems *systems,
+                             spry_setup_id kernel, int64_t count, spry_dense_systems_args p) {
   SPRY_WORKSPACE(w, spry_mat_context(M->A), spry_mat_side(M->A));
-  spry_array *diagonal = &pass.arrays[1], *bad_pivot = &pass.arrays[2];
   const double shift = M->options.shift;
   spry_count_call(w.ctx, w.side);
-  SPRY_TRY(arrays_by_rows(M->A, w.side, &systems->rows, &pass.A));
-  if (shift > 0) SPRY_TRY(shift_diagonal(&w, &pass.A, shift, diagonal));
-  SPRY_TRY(spry_scratch_mark(&w, bad_pivot));
-  pass.window = (spry_window){.rows = systems->largest, .cols = systems->largest + systems->sides};
-  SPRY_TRY(run_in_batches(&w, pass));
+  SPRY_TRY(arrays_by_rows(M->A, w.side, &systems->rows, &p.A));
+  if (shift > 0) SPRY_TRY(shift_diagonal(&w, &p.A, shift, &p.diagonal));
+  SPRY_TRY(spry_scratch_mark(&w, &p.bad_pivot));
+  p.rows = systems->largest, p.columns = systems->largest + systems->sides;
+  SPRY_TRY(run_in_batches(&w, kernel, count, p));
 
   spry_scalar rows_left;
-  SPRY_TRY(spry_peek(&w, *bad_pivot, 0, &rows_left));
+  SPRY_TRY(spry_peek(&w, p.bad_pivot, 0, &rows_left));
   if (rows_left.re == 0) return SPRY_OK;
-  return spry_bad_pivot(M, pass.A.rows - (int64_t)rows_left.re, "zero or too small",
+  return spry_bad_pivot(M, p.A.rows - (int64_t)rows_left.re, "zero or too small",
                         shift > 0 ? "a larger shift" : "shift=0.01");
 }
 

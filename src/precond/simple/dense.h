@@ -2,6 +2,7 @@
 #ifndef SPRY_PRECOND_SIMPLE_DENSE_H
 #define SPRY_PRECOND_SIMPLE_DENSE_H
 
+#include "backend/kernels/setup/dense.h"
 #include "matrix/workspace.h"
 #include "precond/precond.h"
 
@@ -10,10 +11,10 @@ typedef struct {
   spry_mat *rows; /* a CSR copy, if M's matrix is stored by columns; the owner destroys it */
 } spry_dense_systems;
 
-/* Runs a pass of backend/kernels/setup/inverses.inc with a system for each item, on the side of M's
- * matrix. It provides the pass's A, its window, its steps and its first three arrays, and applies
- * `shift`. */
-spry_status spry_solve_dense(const spry_precond *M, spry_dense_systems *systems, spry_pass pass);
+/* Runs a kernel of inverses.h on so many systems, on the side of M's matrix, and applies `shift`.
+ * The caller gives C, and whatever only its kernel takes. */
+spry_status spry_solve_dense(const spry_precond *M, spry_dense_systems *systems,
+                             spry_setup_id kernel, int64_t count, spry_dense_systems_args p);
 
 /* Ends M's summary with its shift, if it has one. */
 void spry_mention_shift(spry_precond *M);

@@ -1,6 +1,7 @@
 /* A factorised sparse approximate inverse, M = U L. Each row of L is that of A's inverse lower
  * factor as a small submatrix sees it, and likewise each column of U, which takes in the pivots.
  * For a Hermitian A this is Kolotilina and Yeremin's G^H D^-1 G. */
+#include "backend/kernels/setup/inverses.h"
 #include "matrix/algebra/rows.h"
 #include "ordering/ordering.h"
 #include "precond/simple/dense.h"
@@ -32,14 +33,14 @@ static spry_status diagonal_pattern(const spry_mat *A, spry_mat **pattern) {
 static spry_status widen(spry_mat *graph, spry_mat **pattern) {
   SPRY_WORKSPACE(w, spry_mat_context(graph), spry_mat_side(graph));
   SPRY_LOCAL_MAT *narrow = spry_mat_take(pattern);
-  spry_pass pass = {SPRY_PASS_widen_row, graph->shape.rows, .window = {.cols = LONGEST_ROW - 1}};
-  SPRY_TRY(spry_mat_arrays(narrow, w.side, &pass.A));
-  SPRY_TRY(spry_mat_arrays(graph, w.side, &pass.B));
-  SPRY_TRY(spry_scratch(&w, SPRY_I32, pass.items + 1, &pass.arrays[0]));
-  SPRY_TRY(spry_run_pass(&w, &pass));
-  SPRY_TRY(spry_csr_of_counts(&w, pass.A.type, pass.arrays[0], pass.items, &pass.C, pattern));
-  pass.arrays[0] = (spry_array){0};
-  return spry_run_pass(&w, &pass);
+  spry_widen_row_args p = {.most = LONGEST_ROW - 1};
+  SPRY_TRY(spry_mat_arrays(narrow, w.side, &p.A));
+  SPRY_TRY(spry_mat_arrays(graph, w.side, &p.B));
+  SPRY_TRY(spry_scratch(&w, SPRY_I32, p.A.rows + INT64_C(1), &p.counts));
+  SPRY_TRY(SPRY_RUN_ON(&w, widen_row, p.A.rows, &p));
+  SPRY_TRY(spry_csr_of_counts(&w, p.A.type, p.counts, p.A.rows, &p.C, pattern));
+  p.counts = (spry_array){0};
+  return SPRY_RUN_ON(&w, widen_row, p.A.rows, &p);
 }
 
 static spry_status lower_pattern(spry_mat *A, int64_t fill, spry_mat **lower) {
@@ -76,13 +77,11 @@ static spry_status analyse(spry_precond *M) {
 static spry_status compute(spry_precond *M) {
   state *s = M->state;
   SPRY_WORKSPACE(w, spry_mat_context(M->A), spry_mat_side(M->A));
-  spry_pass pass = {SPRY_PASS_invert_locally, spry_mat_rows(M->A),
-                    .alpha = spry_real(M->options.method == SPRY_METHOD_minres)};
-  spry_array *upper_by_columns = &pass.arrays[3];
-  SPRY_TRY(spry_scratch(&w, M->A->shape.type, s->lower->shape.nnz, upper_by_columns));
-  SPRY_TRY(spry_mat_access(s->lower, w.side, SPRY_OVERWRITE, &pass.C));
-  SPRY_TRY(spry_solve_dense(M, &s->systems, pass));
-  return spry_mat_gather(s->upper, w.side, upper_by_columns->data, false);
+  spry_dense_systems_args p = {.is_definite = M->options.method == SPRY_METHOD_minres};
+  SPRY_TRY(spry_scratch(&w, M->A->shape.type, s->lower->shape.nnz, &p.upper));
+  SPRY_TRY(spry_mat_access(s->lower, w.side, SPRY_OVERWRITE, &p.C));
+  SPRY_TRY(spry_solve_dense(M, &s->systems, SPRY_SETUP_invert_locally, spry_mat_rows(M->A), p));
+  return spry_mat_gather(s->upper, w.side, p.upper.data, false);
 }
 
 static spry_status prepare(spry_precond *M, spry_op op) {

@@ -1,10 +1,19 @@
-/* Row i of b - A x, for a rank's diagonal block A and off-diagonal block B. B may have no rows; the
- * last array has A's row for each of them, in ascending order. The result starts as b. */
-enum { RESIDUAL, OWN_X, GHOST_X, ROWS_OF_B };
+/* Row i of b - A x, in twice the precision, and the size of its terms. */
+#ifndef SPRY_BACKEND_KERNELS_SETUP_RESIDUAL_H
+#define SPRY_BACKEND_KERNELS_SETUP_RESIDUAL_H
+
+#include "backend/kernels/lookup.h"
+#include "backend/kernels/norm.h"
+#include "backend/kernels/setup/common.h"
+
+/* A and B are a rank's diagonal and off-diagonal blocks. B may have no rows; `rows_of_b` has A's
+ * row for each of them, in ascending order. The results start as b. alpha is 1 or -1. */
+SETUP_ARGUMENTS(residual, MATRICES(A, B), ARRAYS(results, x, ghosts, rows_of_b),
+                FIELDS(spry_scalar alpha));
 
 /* B's row for row i of A, or -1. */
-ON_THIS_SIDE int32_t row_in_b(const spry_pass *p, int32_t i) {
-  const int32_t *rows = indices(p, ROWS_OF_B), place = spry_place_among(rows, p->B.rows, i);
+ON_THIS_SIDE int32_t row_in_b(const spry_residual_args *p, int32_t i) {
+  const int32_t *rows = indices(p->rows_of_b), place = spry_place_among(rows, p->B.rows, i);
   return p->B.rows > 0 && rows[place] == i ? place : -1;
 }
 
@@ -20,12 +29,12 @@ ON_THIS_SIDE double sizes_in_row(const spry_sparse *A, int32_t i, const void *x)
 }
 
 /* |b| + |A| |x| */
-PASS(sum_terms) {
+SETUP_KERNEL_ON(sum_terms, residual) {
   const int32_t i = (int32_t)w.i, in_b = row_in_b(p, i);
-  double sum = spry_modulus(spry_load(p->A.type, p->arrays[RESIDUAL].data, i));
-  sum += sizes_in_row(&p->A, i, p->arrays[OWN_X].data);
-  if (in_b >= 0) sum += sizes_in_row(&p->B, in_b, p->arrays[GHOST_X].data);
-  put_result(p, i, spry_real(sum));
+  double sum = spry_modulus(get(p->results, i));
+  sum += sizes_in_row(&p->A, i, p->x.data);
+  if (in_b >= 0) sum += sizes_in_row(&p->B, in_b, p->ghosts.data);
+  put(p->results, i, spry_real(sum));
 }
 
 /* Twice the precision of a double, as in the dot product of Ogita, Rump and Oishi. */
@@ -66,12 +75,14 @@ ON_THIS_SIDE void add_row_times(compensated *parts, double sign, const spry_spar
   }
 }
 
-/* b + alpha A x, for an alpha of 1 or -1. */
-PASS(exact_residual) {
+/* b + alpha A x */
+SETUP_KERNEL_ON(exact_residual, residual) {
   const int32_t i = (int32_t)w.i, in_b = row_in_b(p, i);
-  const spry_scalar b = spry_load(p->A.type, p->arrays[RESIDUAL].data, i);
+  const spry_scalar b = get(p->results, i);
   compensated parts[] = {{b.re, 0, 0}, {b.im, 0, 0}};
-  add_row_times(parts, p->alpha.re, &p->A, i, p->arrays[OWN_X].data);
-  if (in_b >= 0) add_row_times(parts, p->alpha.re, &p->B, in_b, p->arrays[GHOST_X].data);
-  put_result(p, i, spry_complex(rounded(parts[0]), rounded(parts[1])));
+  add_row_times(parts, p->alpha.re, &p->A, i, p->x.data);
+  if (in_b >= 0) add_row_times(parts, p->alpha.re, &p->B, in_b, p->ghosts.data);
+  put(p->results, i, spry_complex(rounded(parts[0]), rounded(parts[1])));
 }
+
+#endif

@@ -1,33 +1,22 @@
-/* Small dense systems, one to an item, in double precision; precond/simple/dense.c runs their
- * passes.
+/* Small dense systems, one to an item, in double precision; precond/simple/dense.c runs them.
  *
  * Every multiply-add is an explicit fma, so that no compiler has a choice. The host and the device
  * then round alike, choose the same pivots, and agree on what is singular. */
+#ifndef SPRY_BACKEND_KERNELS_SETUP_DENSE_H
+#define SPRY_BACKEND_KERNELS_SETUP_DENSE_H
 
-/* DIAGONAL, if it is there, stands in for A's. BAD_PIVOT gets the number of rows from the first bad
- * one on. */
-enum { SYSTEMS, DIAGONAL, BAD_PIVOT };
+#include "backend/kernels/setup/common.h"
 
-ON_THIS_SIDE double taxicab(spry_scalar z) { return fabs(z.re) + fabs(z.im); }
-ON_THIS_SIDE spry_scalar negated(spry_scalar z) { return spry_complex(-z.re, -z.im); }
-
-ON_THIS_SIDE spry_scalar plus_product(spry_scalar sum, spry_scalar a, spry_scalar b) {
-  if (a.im == 0 && b.im == 0) return spry_complex(fma(a.re, b.re, sum.re), sum.im);
-  return spry_complex(fma(-a.im, b.im, fma(a.re, b.re, sum.re)),
-                      fma(a.im, b.re, fma(a.re, b.im, sum.im)));
-}
-
-ON_THIS_SIDE spry_scalar quotient(spry_scalar a, spry_scalar b) {
-  if (b.im == 0) return spry_complex(a.re / b.re, a.im / b.re);
-  const double size = taxicab(b), re = b.re / size, im = b.im / size;
-  const double square = fma(re, re, im * im);
-  const spry_scalar transposed = plus_product(spry_real(0), a, spry_complex(re, -im));
-  return spry_complex(transposed.re / square / size, transposed.im / square / size);
-}
+/* The items are the systems from number `first` on. Each has room for `rows` times `columns` cells
+ * in `systems`. `diagonal`, if it is there, stands in for A's, and `bad_pivot` gets the number of
+ * rows from the first bad one on. Only invert_locally takes `upper` and `is_definite`. */
+SETUP_ARGUMENTS(dense_systems, MATRICES(A, C), ARRAYS(systems, diagonal, bad_pivot, upper),
+                FIELDS(int32_t first, rows, columns) FIELDS(int64_t system_step, cell_step)
+                    FIELDS(bool is_definite));
 
 /* A difference that is only rounding error becomes zero, or a singular system would get a pivot. */
 ON_THIS_SIDE spry_scalar reduced(spry_scalar from, spry_scalar a, spry_scalar b) {
-  const spry_scalar rest = plus_product(from, negated(a), b);
+  const spry_scalar rest = plus_product(from, spry_negated(a), b);
   return taxicab(rest) < 0x1p-47 * taxicab(from) ? spry_real(0) : rest;
 }
 
@@ -39,16 +28,15 @@ typedef struct {
   int32_t size, sides;
 } dense_system;
 
-/* The item's system, whose members are the columns in a row of C. The window is the room for one
- * system, and the steps lead to the next system and to the next cell. */
-ON_THIS_SIDE dense_system system_of(const spry_pass *p, worker w, int32_t row) {
-  const dense_system s = {p->arrays[SYSTEMS],
-                          w.i * p->steps[0],
-                          p->window.cols * p->steps[1],
-                          p->steps[1],
+/* The item's system, whose members are the columns in a row of C. */
+ON_THIS_SIDE dense_system system_of(const spry_dense_systems_args *p, worker w, int32_t row) {
+  const dense_system s = {p->systems,
+                          w.i * p->system_step,
+                          p->columns * p->cell_step,
+                          p->cell_step,
                           p->C.columns + p->C.offsets[row],
                           p->C.offsets[row + 1] - p->C.offsets[row],
-                          p->window.cols - p->window.rows};
+                          p->columns - p->rows};
   return s;
 }
 
@@ -62,15 +50,16 @@ ON_THIS_SIDE void set_cell(const dense_system *s, int32_t r, int32_t c, spry_sca
              value);
 }
 
-ON_THIS_SIDE spry_scalar shifted_entry(const spry_pass *p, int32_t i, int32_t j) {
-  const spry_array *diagonal = &p->arrays[DIAGONAL];
+ON_THIS_SIDE spry_scalar shifted_entry(const spry_dense_systems_args *p, int32_t i, int32_t j) {
+  const spry_array *diagonal = &p->diagonal;
   if (i == j && diagonal->data) return spry_load(diagonal->type, diagonal->data, i);
   const int32_t slot = spry_find_slot(&p->A, i, j);
   return slot < 0 ? spry_real(0) : value_at(&p->A, slot);
 }
 
 /* The right-hand sides are the identity's last columns. Returns whether all entries are finite. */
-ON_THIS_SIDE bool load_system(const spry_pass *p, const dense_system *s, bool transposed) {
+ON_THIS_SIDE bool load_system(const spry_dense_systems_args *p, const dense_system *s,
+                              bool transposed) {
   bool is_finite = true;
   for (int32_t r = 0; r < s->size; r++) {
     for (int32_t c = 0; c < s->size; c++) {
@@ -121,14 +110,8 @@ ON_THIS_SIDE int32_t eliminate(const dense_system *s) {
   return s->size;
 }
 
-ON_THIS_SIDE void report_bad_pivot(const spry_pass *p, int32_t row) {
-  raise_to(indices(p, BAD_PIVOT), p->A.rows - row);
-}
-
-/* Returns whether the value is still finite in the array. */
-ON_THIS_SIDE bool store_finite(spry_type type, void *array, int64_t i, spry_scalar value) {
-  spry_store(type, array, i, value);
-  return spry_is_finite(spry_load(type, array, i));
+ON_THIS_SIDE void report_bad_pivot(const spry_dense_systems_args *p, int32_t row) {
+  raise_to(indices(p->bad_pivot), p->A.rows - row);
 }
 
 /* A system that is not finite has no pivot to blame, and its results are NaN. */
@@ -136,15 +119,27 @@ ON_THIS_SIDE void spoil(spry_type type, void *array, int32_t first, int32_t coun
   for (int32_t k = 0; k < count; k++) spry_store(type, array, first + k, spry_real(NAN));
 }
 
-ON_THIS_SIDE spry_scalar shifted_diagonal(const spry_pass *p, int64_t i) {
-  const spry_row row = spry_row_at(&p->A, (int32_t)i);
+/* The diagonal entry, moved away from zero by a share of the largest entry in its row. */
+ON_THIS_SIDE spry_scalar shifted_diagonal(const spry_sparse *A, int64_t i, double shift) {
+  const spry_row row = spry_row_at(A, (int32_t)i);
   double largest = 0;
   for (int32_t k = 0; k < row.length; k++)
-    largest = fmax(largest, spry_abs(place_value(&p->A, row, k)));
-  const spry_scalar entry = diagonal_entry(&p->A, i);
+    largest = fmax(largest, spry_abs(place_value(A, row, k)));
+  const spry_scalar entry = diagonal_entry(A, i);
   const spry_scalar direction =
       spry_is_zero(entry) ? spry_real(1) : quotient(entry, spry_real(spry_abs(entry)));
-  return plus_product(entry, direction, spry_real(p->alpha.re * largest));
+  return plus_product(entry, direction, spry_real(shift * largest));
 }
 
-PASS(shift_diagonal) { put_result(p, w.i, shifted_diagonal(p, w.i)); }
+SETUP_KERNEL(shift_diagonal, MATRICES(A), ARRAYS(results), FIELDS(double shift)) {
+  put(p->results, w.i, shifted_diagonal(&p->A, w.i, p->shift));
+}
+
+/* A has a whole diagonal. */
+SETUP_KERNEL(shift_in_place, MATRICES(A), NO_ARRAYS, FIELDS(double shift)) {
+  const int32_t i = (int32_t)w.i;
+  spry_store(p->A.type, p->A.values, spry_find_slot(&p->A, i, i),
+             shifted_diagonal(&p->A, i, p->shift));
+}
+
+#endif

@@ -1,4 +1,8 @@
-/* The passes that make the transfers between two levels. */
+/* The tentative prolongation and restriction between two levels, and their smoothing. */
+#ifndef SPRY_BACKEND_KERNELS_SETUP_PROLONGATION_H
+#define SPRY_BACKEND_KERNELS_SETUP_PROLONGATION_H
+
+#include "backend/kernels/setup/strength.h"
 
 /* Row u of C times the adjoint of row v, by their first slots. Both have the same columns. */
 ON_THIS_SIDE spry_scalar overlap(const spry_sparse *C, worker w, int32_t u, int32_t v,
@@ -17,7 +21,7 @@ ON_THIS_SIDE void orthonormalise(const spry_sparse *C, worker w, int32_t first, 
                dependent = spry_is_single(C->type) ? 1e-9 : 1e-20;
   for (int run = 0; run < 2; run++)
     for (int32_t v = first; v < u; v += length) {
-      const spry_scalar share = negated(overlap(C, w, u, v, length));
+      const spry_scalar share = spry_negated(overlap(C, w, u, v, length));
       for (int32_t k = w.lane; k < length; k += w.lanes)
         spry_store(C->type, C->values, u + k,
                    plus_product(value_at(C, u + k), share, value_at(C, v + k)));
@@ -28,22 +32,22 @@ ON_THIS_SIDE void orthonormalise(const spry_sparse *C, worker w, int32_t first, 
     spry_store(C->type, C->values, u + k, plus_product(spry_real(0), scale, value_at(C, u + k)));
 }
 
-/* The items are aggregates, with their nodes in MEMBERS from STARTS on. The steps are the rows at
- * each node and the number of modes. C, the restriction, gets a row for each mode: an orthonormal
- * basis of the modes on the aggregate. The COARSE modes are C times the FINE ones, both row-major.
- */
-enum { STARTS, MEMBERS, FINE, COARSE };
+/* The items are aggregates, with their nodes in `members` from `starts` on. C, the restriction,
+ * gets a row for each mode: an orthonormal basis of the modes on the aggregate. The coarse modes
+ * are C times the fine ones, both row-major. */
+SETUP_ARGUMENTS(fit_modes, MATRICES(C), ARRAYS(starts, members, fine, coarse),
+                FIELDS(int32_t node_size, modes));
 
 /* Without modes, each of a node's unknowns has a constant one. */
-ON_THIS_SIDE spry_scalar mode_at(const spry_pass *p, int32_t row, int32_t mode) {
-  if (p->arrays[FINE].data) return element(p, FINE, row * p->steps[1] + mode);
-  return spry_real(row % (int32_t)p->steps[0] == mode);
+ON_THIS_SIDE spry_scalar mode_at(const spry_fit_modes_args *p, int32_t row, int32_t mode) {
+  if (p->fine.data) return get(p->fine, (int64_t)row * p->modes + mode);
+  return spry_real(row % p->node_size == mode);
 }
 
-PASS(fit_modes) {
+SETUP_KERNEL_ON(fit_modes, fit_modes) {
   const spry_sparse *C = &p->C;
-  const int32_t size = (int32_t)p->steps[0], modes = (int32_t)p->steps[1];
-  const int32_t *starts = indices(p, STARTS) + w.i, *members = indices(p, MEMBERS) + starts[0];
+  const int32_t size = p->node_size, modes = p->modes;
+  const int32_t *starts = indices(p->starts) + w.i, *members = indices(p->members) + starts[0];
   const int32_t length = (starts[1] - starts[0]) * size, first = starts[0] * size * modes;
   if (w.i == 0) C->offsets[0] = 0;
   for (int32_t mode = 0, u = first; mode < modes; mode++, u += length) {
@@ -59,34 +63,36 @@ PASS(fit_modes) {
       for (int32_t k = w.lane; k < length; k += w.lanes)
         sum = plus_product(sum, value_at(C, u + k), mode_at(p, C->columns[u + k], other));
       sum = total(w, sum);
-      if (w.lane == 0)
-        spry_store(p->arrays[COARSE].type, p->arrays[COARSE].data, row * modes + other, sum);
+      if (w.lane == 0) put(p->coarse, row * modes + other, sum);
     }
   }
 }
 
 /* The diagonal of A S A^H, for the restriction A and the sizes S of weigh_row. */
-PASS(coarsen_size) {
+SETUP_KERNEL(coarsen_size, MATRICES(A), ARRAYS(fine, coarse)) {
   double size = 0;
   for (int64_t slot = (int64_t)p->A.offsets[w.i] + w.lane; slot < p->A.offsets[w.i + 1];
        slot += w.lanes)
-    size += spry_squared(value_at(&p->A, (int32_t)slot)) * reals(p, 0)[p->A.columns[slot]];
+    size += spry_squared(value_at(&p->A, (int32_t)slot)) * reals(p->fine)[p->A.columns[slot]];
   size = sum_of_lanes(w.lanes, size);
-  if (w.lane == 0) reals(p, 1)[w.i] = size;
+  if (w.lane == 0) reals(p->coarse)[w.i] = size;
 }
 
-/* C = B + alpha W C, or with a first step of 1, B + alpha C W. The array is the diagonal of W, and
- * C's pattern covers B's. */
-PASS(smooth_row) {
+/* C = B + alpha W C, or by columns B + alpha C W, for the diagonal matrix W of the weights. C's
+ * pattern covers B's. */
+SETUP_KERNEL(smooth_row, MATRICES(C, B), ARRAYS(weights),
+             FIELDS(spry_scalar alpha) FIELDS(bool by_columns)) {
   const spry_sparse *B = &p->B, *C = &p->C;
   const int32_t first = B->offsets[w.i], length = B->offsets[w.i + 1] - first;
   for (int64_t slot = (int64_t)C->offsets[w.i] + w.lane; slot < C->offsets[w.i + 1];
        slot += w.lanes) {
     const int32_t j = C->columns[slot],
                   place = first + spry_place_among(B->columns + first, length, j);
-    const spry_scalar weight = spry_times(p->alpha, element(p, 0, p->steps[0] ? j : w.i));
+    const spry_scalar weight = spry_times(p->alpha, get(p->weights, p->by_columns ? j : w.i));
     const spry_scalar plain =
         length > 0 && B->columns[place] == j ? value_at(B, place) : spry_real(0);
     spry_store(C->type, C->values, slot, plus_product(plain, weight, value_at(C, (int32_t)slot)));
   }
 }
+
+#endif

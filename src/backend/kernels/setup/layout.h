@@ -1,36 +1,35 @@
-/* The passes of matrix/layout.c, which lay a CSR matrix A out as C. */
+/* Laying a CSR matrix A out as C, for matrix/layout.c. */
+#ifndef SPRY_BACKEND_KERNELS_SETUP_LAYOUT_H
+#define SPRY_BACKEND_KERNELS_SETUP_LAYOUT_H
+
+#include "backend/kernels/setup/common.h"
 
 ON_THIS_SIDE int32_t csr_length(const spry_sparse *A, int64_t i) {
   return A->offsets[i + 1] - A->offsets[i];
 }
 
-PASS(widen_slice) {
-  enum { WIDTHS };
-  raise_to(&indices(p, WIDTHS)[spry_slice_of(&p->C, (int32_t)w.i)], csr_length(&p->A, w.i));
+SETUP_KERNEL(widen_slice, MATRICES(A, C), ARRAYS(widths)) {
+  raise_to(&indices(p->widths)[spry_slice_of(&p->C, (int32_t)w.i)], csr_length(&p->A, w.i));
 }
 
-PASS(count_beyond) {
-  enum { COUNTS };
-  const int32_t beyond = csr_length(&p->A, w.i) - p->C.width;
-  indices(p, COUNTS)[w.i] = beyond > 0 ? beyond : 0;
+SETUP_KERNEL(count_beyond, MATRICES(A), ARRAYS(counts), FIELDS(int32_t width)) {
+  const int32_t beyond = csr_length(&p->A, w.i) - p->width;
+  indices(p->counts)[w.i] = beyond > 0 ? beyond : 0;
 }
 
 /* Diagonal d has mark number d + rows. */
-PASS(mark_diagonals) {
-  enum { MARKS };
+SETUP_KERNEL(mark_diagonals, MATRICES(A), ARRAYS(marks)) {
   for (int64_t k = (int64_t)p->A.offsets[w.i] + w.lane; k < p->A.offsets[w.i + 1]; k += w.lanes)
-    raise_to(&indices(p, MARKS)[p->A.columns[k] - w.i + p->A.rows], 1);
+    raise_to(&indices(p->marks)[p->A.columns[k] - w.i + p->A.rows], 1);
 }
 
-PASS(list_marked) {
-  enum { SCANNED_MARKS };
-  const int32_t *before = indices(p, SCANNED_MARKS) + w.i;
+SETUP_KERNEL(list_marked, MATRICES(C), ARRAYS(scanned_marks)) {
+  const int32_t *before = indices(p->scanned_marks) + w.i;
   if (before[1] > before[0]) p->C.diagonals[before[0]] = (int32_t)(w.i - p->C.rows);
 }
 
-/* Counts one slice's diagonals or, given no WIDTHS, lists them. */
-PASS(merge_diagonals) {
-  enum { WIDTHS };
+/* Counts one slice's diagonals or, given no widths, lists them. */
+SETUP_KERNEL(merge_diagonals, MATRICES(A, C), ARRAYS(widths)) {
   const spry_sparse *A = &p->A;
   const int32_t first = (int32_t)w.i * SPRY_SLICE;
   const int32_t rows = A->rows - first < SPRY_SLICE ? A->rows - first : SPRY_SLICE;
@@ -44,19 +43,18 @@ PASS(merge_diagonals) {
       if (next[r] < end && A->columns[next[r]] - i < lowest) lowest = A->columns[next[r]] - i;
     }
     if (lowest == INT32_MAX) break;
-    if (!indices(p, WIDTHS)) p->C.diagonals[p->C.slices[w.i] / SPRY_SLICE + found] = lowest;
+    if (!indices(p->widths)) p->C.diagonals[p->C.slices[w.i] / SPRY_SLICE + found] = lowest;
     latest = lowest;
   }
-  if (indices(p, WIDTHS)) indices(p, WIDTHS)[w.i] = found;
+  if (indices(p->widths)) indices(p->widths)[w.i] = found;
 }
 
-PASS(start_slice) {
-  enum { SCANNED_WIDTHS };
-  p->C.slices[w.i] = (int32_t)(indices(p, SCANNED_WIDTHS)[w.i] * p->C.pitch);
+SETUP_KERNEL(start_slice, MATRICES(C), ARRAYS(scanned_widths)) {
+  p->C.slices[w.i] = (int32_t)(indices(p->scanned_widths)[w.i] * p->C.pitch);
 }
 
 /* C starts as all padding. */
-PASS(place_row) {
+SETUP_KERNEL(place_row, MATRICES(A, C), NO_ARRAYS) {
   const spry_sparse *A = &p->A, *C = &p->C;
   const spry_row row = spry_padded_row(C, (int32_t)w.i);
   for (int64_t k = w.lane; k < csr_length(A, w.i); k += w.lanes) {
@@ -72,12 +70,4 @@ PASS(place_row) {
   }
 }
 
-/* For the caller's own CSR arrays. Leaves the number of rows from the first bad one on. */
-PASS(find_bad_row) {
-  const spry_sparse *A = &p->A;
-  const int32_t begin = A->offsets[w.i], end = A->offsets[w.i + 1];
-  bool is_good = 0 <= begin && begin <= end && end <= A->nnz;
-  for (int64_t k = (int64_t)begin + w.lane; is_good && k < end; k += w.lanes)
-    is_good = A->columns[k] > (k > begin ? A->columns[k - 1] : -1) && A->columns[k] < A->cols;
-  if (!is_good) raise_to(indices(p, 0), A->rows - (int32_t)w.i);
-}
+#endif

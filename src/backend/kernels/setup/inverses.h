@@ -1,9 +1,12 @@
-/* The passes of precond/simple/block_jacobi.c and precond/simple/fsai.c. Those that solve take
- * their items from the window's first row on. */
+/* The approximate inverses of block Jacobi and FSAI. */
+#ifndef SPRY_BACKEND_KERNELS_SETUP_INVERSES_H
+#define SPRY_BACKEND_KERNELS_SETUP_INVERSES_H
 
-/* C's pattern, in blocks as high as the window. */
-PASS(outline_blocks) {
-  const int32_t i = (int32_t)w.i, full = p->window.rows, first = i - i % full;
+#include "backend/kernels/setup/dense.h"
+
+/* The pattern of a block diagonal C. */
+SETUP_KERNEL(pattern_of_blocks, MATRICES(C), NO_ARRAYS, FIELDS(int32_t block_size)) {
+  const int32_t i = (int32_t)w.i, full = p->block_size, first = i - i % full;
   const int32_t size = p->C.rows - first < full ? p->C.rows - first : full;
   const int32_t offset = first * full + (i - first) * size;
   p->C.offsets[i] = offset;
@@ -12,9 +15,9 @@ PASS(outline_blocks) {
 }
 
 /* Works on the transpose, so that a dependent column there names a dependent row here. */
-PASS(invert_block) {
+SETUP_KERNEL_ON(invert_block, dense_systems) {
   const spry_sparse *C = &p->C;
-  const int32_t first = (p->window.first_row + (int32_t)w.i) * p->window.rows;
+  const int32_t first = (p->first + (int32_t)w.i) * p->rows;
   dense_system s = system_of(p, w, first);
   s.sides = s.size;
   if (!load_system(p, &s, true)) {
@@ -42,12 +45,17 @@ ON_THIS_SIDE int32_t next_distance(const spry_sparse *A, int32_t row, int32_t i,
   return k >= 0 && k < entries.length ? direction * (spry_column(A, entries, k) - i) : INT32_MAX;
 }
 
+/* C has the pattern of A + A B, where A has its diagonal. On each side of that, new entries come in
+ * nearest first, until there are `most`. It counts or fills, as put_entry says. */
+SETUP_ARGUMENTS(widen_row, MATRICES(A, B, C), ARRAYS(counts), FIELDS(int32_t most));
+
 /* Lists one side of row i of C from the diagonal outwards, after `found` entries. It searches B's
  * rows and never walks them, so that a long one costs little. */
-ON_THIS_SIDE int32_t widen_side(const spry_pass *p, int32_t i, int direction, int32_t found) {
+ON_THIS_SIDE int32_t widen_side(const spry_widen_row_args *p, int32_t i, int direction,
+                                int32_t found) {
   const spry_sparse *A = &p->A;
   const spry_half_row half = spry_half_of(A, spry_row_at(A, i), direction > 0);
-  int32_t room = p->window.cols - (half.end - half.begin);
+  int32_t room = p->most - (half.end - half.begin);
   for (int32_t distance = 0;; found++) {
     const int32_t kept = next_distance(A, i, i, direction, distance);
     int32_t nearest = kept;
@@ -58,18 +66,16 @@ ON_THIS_SIDE int32_t widen_side(const spry_pass *p, int32_t i, int direction, in
     if (nearest == INT32_MAX) return found;
     room -= nearest != kept;
     distance = nearest;
-    put_entry(p, i, found, i + direction * distance, spry_real(0));
+    put_entry(p->counts, &p->C, i, found, i + direction * distance, spry_real(0));
   }
 }
 
-/* C has the pattern of A + A B, where A has its diagonal. On each side of that, new entries come in
- * nearest first, until there are as many as the window has columns. Counts or fills as add_rows. */
-PASS(widen_row) {
+SETUP_KERNEL_ON(widen_row, widen_row) {
   const int32_t i = (int32_t)w.i, left = widen_side(p, i, -1, 0);
-  put_entry(p, i, left, i, spry_real(0));
+  put_entry(p->counts, &p->C, i, left, i, spry_real(0));
   const int32_t length = widen_side(p, i, 1, left + 1);
-  if (indices(p, COUNTS_OF_C)) {
-    indices(p, COUNTS_OF_C)[i] = length;
+  if (indices(p->counts)) {
+    indices(p->counts)[i] = length;
     return;
   }
   int32_t *columns = p->C.columns + p->C.offsets[i];
@@ -80,18 +86,15 @@ PASS(widen_row) {
   }
 }
 
-PASS(find_longest_row) { raise_to(indices(p, 0), spry_row_at(&p->A, (int32_t)w.i).length); }
-
 /* Row i of the lower factor C picks a submatrix of A that ends in (i, i). The last column of its
- * inverse is column i of the upper factor, and goes into UPPER at C's slots. The last row, over the
- * corner that they share, is row i of C. A nonzero alpha asks for positive corners.
+ * inverse is column i of the upper factor, and goes into `upper` at C's slots. The last row, over
+ * the corner that they share, is row i of C. `is_definite` asks for positive corners.
  *
  * If A is Hermitian, the two solves are exact conjugates and the mean of their corners is real. */
-PASS(invert_locally) {
-  enum { UPPER = BAD_PIVOT + 1 };
+SETUP_KERNEL_ON(invert_locally, dense_systems) {
   const spry_sparse *C = &p->C;
-  void *upper = p->arrays[UPPER].data;
-  const int32_t i = p->window.first_row + (int32_t)w.i, first = C->offsets[i];
+  void *upper = p->upper.data;
+  const int32_t i = p->first + (int32_t)w.i, first = C->offsets[i];
   const dense_system s = system_of(p, w, i);
   if (!load_system(p, &s, false)) {
     spoil(C->type, C->values, first, s.size);
@@ -100,10 +103,10 @@ PASS(invert_locally) {
   }
   bool is_sound = eliminate(&s) == s.size;
   const spry_scalar corner = cell(&s, s.size - 1, s.size);
-  const bool flips = !spry_is_zero(p->alpha) && corner.re < 0;
+  const bool flips = p->is_definite && corner.re < 0;
   for (int32_t k = 0; k < s.size; k++) {
     const spry_scalar value = cell(&s, k, s.size);
-    is_sound &= store_finite(C->type, upper, first + k, flips ? negated(value) : value);
+    is_sound &= store_finite(C->type, upper, first + k, flips ? spry_negated(value) : value);
   }
 
   load_system(p, &s, true);
@@ -115,3 +118,5 @@ PASS(invert_locally) {
     is_sound &= store_finite(C->type, C->values, first + k, quotient(cell(&s, k, s.size), mean));
   if (!is_sound) report_bad_pivot(p, i);
 }
+
+#endif

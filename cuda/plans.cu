@@ -1,4 +1,4 @@
-// The CUDA backend's choice of a route for each operation on a matrix.
+// The CUDA backend's choice of a plan for each task.
 #include "spmv/layouts.cuh"
 
 namespace spry {
@@ -6,14 +6,6 @@ namespace {
 
 int64_t engine_for(const spry_device *device, const spry_sparse &A) {
   return cusparse_has_type_and_size(A) ? device->options->engine : int64_t{SPRY_ENGINE_NATIVE};
-}
-
-// A schedule numbers a row's entries, which holes would upset.
-bool wants_csr(const spry_device *device, const spry_sparse *A, spry_task task, int64_t columns) {
-  if (A->placing == SPRY_UNSLICED) return false;
-  if (engine_for(device, *A) == SPRY_ENGINE_CUSPARSE)
-    return !cusparse_has_layout(*A, task, columns);
-  return task != SPRY_MULTIPLY && spry_has_mask(A);
 }
 
 // Where a layout has no room, auto takes cuSPARSE's sliced ELL product, which is repeatable.
@@ -31,6 +23,16 @@ spry_status choose_plan(spry_device *device, const spry_sparse &A, spry_task tas
   return frugal ? SPRY_OK : choose_layout(device, A, task, plan);
 }
 
+} // namespace
+
+// A schedule numbers a row's entries, which holes would upset.
+bool wants_csr(const spry_device *device, const spry_sparse *A, spry_task task, int64_t columns) {
+  if (A->placing == SPRY_UNSLICED) return false;
+  if (engine_for(device, *A) == SPRY_ENGINE_CUSPARSE)
+    return !cusparse_has_layout(*A, task, columns);
+  return task != SPRY_MULTIPLY && spry_has_mask(A);
+}
+
 spry_status build_plan(spry_device *device, const spry_sparse *A, spry_task task, bool frugal,
                        spry_plan **built) {
   plan_pointer plan;
@@ -45,35 +47,4 @@ spry_status refresh_plan(spry_device *, const spry_sparse *A, spry_plan *plan) {
 
 void drop_plan(spry_device *, spry_plan *plan) { delete static_cast<gpu_plan *>(plan); }
 
-// A solve always has a plan.
-spry_status apply(spry_device *device, const spry_sparse *A, spry_plan *plan,
-                  const spry_product *product) {
-  return plan ? static_cast<gpu_plan *>(plan)->apply(*A, *product)
-              : direct_multiply(device, *A, *product);
-}
-
-spry_status run_cg(spry_device *, const spry_sparse *A, spry_plan *plan, const spry_cg_run *run,
-                   bool *has_run) {
-  return static_cast<gpu_plan *>(plan)->run_cg(*A, *run, *has_run);
-}
-
-constexpr spry_matrix_kernels make_table() {
-  spry_matrix_kernels table{};
-  table.pass = guarded<run_pass>;
-  table.scan = guarded<scan>;
-  table.group = guarded<group>;
-  table.multiply = table.solve = guarded<apply>;
-  table.factor = guarded<factor>;
-  table.build_plan = guarded<build_plan>;
-  table.refresh_plan = guarded<refresh_plan>;
-  table.drop_plan = guarded<drop_plan>;
-  table.run_cg = guarded<run_cg>;
-  table.wants_csr = wants_csr;
-  table.allow_set_up = guarded<refuse_in_capture>;
-  return table;
-}
-
-} // namespace
 } // namespace spry
-
-const spry_matrix_kernels spry_cuda_kernels = spry::make_table();

@@ -1,0 +1,40 @@
+/* All set-up kernels, for the backends. */
+#ifndef SPRY_BACKEND_KERNELS_SETUP_ALL_H
+#define SPRY_BACKEND_KERNELS_SETUP_ALL_H
+
+#include "backend/kernels/setup/aggregates.h"
+#include "backend/kernels/setup/algebra.h"
+#include "backend/kernels/setup/copies.h"
+#include "backend/kernels/setup/dense.h"
+#include "backend/kernels/setup/inverses.h"
+#include "backend/kernels/setup/layout.h"
+#include "backend/kernels/setup/prolongation.h"
+#include "backend/kernels/setup/reordered.h"
+#include "backend/kernels/setup/residual.h"
+#include "backend/kernels/setup/search.h"
+#include "backend/kernels/setup/select.h"
+#include "backend/kernels/setup/strength.h"
+#include "backend/kernels/setup/update.h"
+
+#include <stddef.h>
+
+#define SPRY_SETUP_MEMBER(name, shares) spry_##name##_args name;
+typedef union {
+  SPRY_SETUP_KERNELS(SPRY_SETUP_MEMBER)
+} spry_any_setup;
+
+/* What is known of a kernel at run time. Its arguments start with so many matrices and arrays. */
+typedef struct {
+  const char *name;
+  size_t bytes;
+  int matrices, arrays;
+} spry_setup_line;
+
+static inline spry_setup_line spry_setup_line_of(spry_setup_id id) {
+#define SPRY_SETUP_LINE(name, shares) \
+  {#name, sizeof(spry_##name##_args), name##_matrix_count, name##_array_count},
+  static const spry_setup_line lines[] = {SPRY_SETUP_KERNELS(SPRY_SETUP_LINE)};
+  return lines[id];
+}
+
+#endif
