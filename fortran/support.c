@@ -19,18 +19,23 @@ spry_partition *spry_fortran_keep_partition(spry_partition *p) { return spry_par
 spry_halo *spry_fortran_keep_halo(spry_halo *halo) { return spry_halo_keep(halo); }
 spry_mat *spry_fortran_keep_mat(spry_mat *A) { return A ? spry_mat_keep(A) : NULL; }
 
-int spry_fortran_has_entries(const spry_mat *A) { return spry_has_entries(A); }
+/* A copy of a matrix that follows another would stop following it, so that counts as an operator.
+ */
+int spry_fortran_has_entries(const spry_mat *A) {
+  return spry_has_entries(A) && !(spry_is_distributed(A) && spry_distributed_of(A)->local);
+}
 
 int64_t spry_fortran_vec_version(const spry_vec *x) { return (int64_t)x->storage->mirror.version; }
 
 int64_t spry_fortran_mat_version(const spry_mat *A) {
-  if (!spry_has_entries(A)) return -1;
-  const uint64_t version = A->values.version + (A->parts ? A->parts->diagonal->values.version : 0);
+  if (!spry_fortran_has_entries(A)) return -1;
+  const uint64_t version = spry_mat_version(A);
   return (int64_t)(((version << 32) + (uint64_t)A->pending.count) & INT64_MAX);
 }
 
 int64_t spry_fortran_pattern_pairs(const spry_mat *A) {
-  if (A->parts) return A->parts->has_pattern ? A->parts->pairs : -1;
+  const spry_distributed *d = spry_is_distributed(A) ? spry_distributed_of(A) : NULL;
+  if (d) return d->has_pattern ? d->pairs : -1;
   return A->value_map.sources > 0 || spry_mat_nnz(A) == 0 ? A->value_map.sources : -1;
 }
 

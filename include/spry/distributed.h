@@ -42,10 +42,10 @@ SPRY_API spry_status spry_mat_from_callback_on(spry_partition *rows, spry_partit
                                                spry_type type, spry_apply *apply, void *data,
                                                spry_mat **A);
 
-/** An operator on the halo's partition, for a program that numbers its own ghosts. The columns of
- * `local` are this rank's rows and then the halo's ghosts, or the first few of them. The operator
- * keeps both alive, copies neither, and follows changes to `local` but for its size. A product
- * copies x, and does not overlap its exchange with other work. */
+/** A matrix on the halo's partition, for a program that numbers its own ghosts. The columns of
+ * `local` are this rank's rows and then the halo's ghosts, or the first few of them. A keeps both
+ * alive, and copies the entries into a diagonal and an off-diagonal block. Those follow changes to
+ * `local`, so calls that would change A's own entries are refused. */
 SPRY_API spry_status spry_mat_from_local(spry_mat *local, spry_halo *halo, spry_mat **A);
 
 /** Rank 0 reads a file, but of a generated matrix each rank makes only its own rows. With `rows`
@@ -73,7 +73,7 @@ SPRY_API spry_status spry_mat_collect(int root, spry_mat *A, spry_mat **whole);
  * The handle is A's own. */
 SPRY_API spry_partition *spry_mat_partition(spry_op op, const spry_mat *A);
 
-/** The entries on all ranks. */
+/** The entries on all ranks. After spry_mat_from_local(), it stays what it was at that call. */
 SPRY_API int64_t spry_mat_total_nnz(const spry_mat *A);
 
 /** The halo of the other ranks' columns in which this rank has entries; NULL for any other kind of

@@ -5,17 +5,15 @@
 
 #include <string.h>
 
-#define LOCAL_PARTS __attribute__((cleanup(spry_parts_clear))) spry_parts
-
 static spry_status list_part(spry_mat *A, bool is_off_diagonal, spry_global_entries *list) {
-  const spry_parts *parts = A->parts;
+  const spry_distributed *d = spry_distributed_of(A);
   SPRY_LOCAL_MAT *csr = NULL;
   spry_sparse S;
   int32_t *boundary;
-  SPRY_TRY(spry_mat_as_csr(SPRY_OP_N, is_off_diagonal ? parts->off_diagonal : parts->diagonal,
-                           SPRY_ON_HOST, &csr));
+  SPRY_TRY(spry_mat_as_csr(SPRY_OP_N, is_off_diagonal ? d->off_diagonal : d->diagonal, SPRY_ON_HOST,
+                           &csr));
   SPRY_TRY(spry_mat_arrays(csr, SPRY_ON_HOST, &S));
-  SPRY_TRY(spry_vec_access(parts->boundary, SPRY_ON_HOST, SPRY_READ, (void **)&boundary));
+  SPRY_TRY(spry_vec_access(d->boundary, SPRY_ON_HOST, SPRY_READ, (void **)&boundary));
   const int64_t size = spry_type_size(S.type);
   if (S.nnz > 0) memcpy(list->values + list->count * size, S.values, (size_t)(S.nnz * size));
   for (int32_t i = 0; i < S.rows; i++)
@@ -23,9 +21,8 @@ static spry_status list_part(spry_mat *A, bool is_off_diagonal, spry_global_entr
       list->rows[list->count] =
           spry_partition_index(A->partitions[0], is_off_diagonal ? boundary[i] : i);
       list->columns[list->count] =
-          is_off_diagonal
-              ? parts->halo->indices[parts->halo->exchanger.exchange.order[S.columns[k]]]
-              : spry_partition_index(A->partitions[1], S.columns[k]);
+          is_off_diagonal ? d->halo->indices[d->halo->exchanger.exchange.order[S.columns[k]]]
+                          : spry_partition_index(A->partitions[1], S.columns[k]);
     }
   return SPRY_OK;
 }
@@ -48,8 +45,8 @@ static spry_status route(const spry_mat *A, const spry_global_entries *given, sp
   const int own = spry_rank_in(A->comm);
   int32_t *owners;
   SPRY_TAKE(&brief, given->count, owners);
-  SPRY_TRY(
-      spry_find_owners(A->partitions[0], given->count, given->rows, "row", A->parts->base, owners));
+  SPRY_TRY(spry_find_owners(A->partitions[0], given->count, given->rows, "row", A->pending.base,
+                            owners));
   for (int64_t k = 0; k < given->count; k++)
     if (owners[k] == own) owners[k] = SPRY_STAYS;
   SPRY_TRY(spry_exchange_plan(A->comm, lasting, given->count, owners, e));
@@ -59,25 +56,19 @@ static spry_status route(const spry_mat *A, const spry_global_entries *given, sp
                             (void **)&arrived->columns);
 }
 
-/* Gives A the new parts, and leaves its old ones. The sum is a meeting, so all ranks do or none. */
-static spry_status install(spry_mat *A, spry_parts *parts) {
-  const int64_t nnz = spry_mat_nnz(parts->diagonal) + spry_mat_nnz(parts->off_diagonal);
-  spry_scalar total = spry_real((double)nnz);
-  SPRY_TRY(spry_mat_place(parts->diagonal, spry_mat_placement(A)));
-  SPRY_TRY(spry_mat_place(parts->off_diagonal, spry_mat_placement(A)));
-  SPRY_TRY(spry_allreduce_sum(A->comm, &total, 1));
-  parts->total_nnz = (int64_t)total.re;
-  const spry_parts old = *A->parts;
-  *A->parts = *parts;
-  *parts = old;
-  if (old.diagonal) { /* whose handle preconditioners hold */
-    spry_mat_adopt(old.diagonal, A->parts->diagonal);
-    parts->diagonal = A->parts->diagonal;
-    A->parts->diagonal = old.diagonal;
-  }
-  A->shape.nnz = (int32_t)nnz;
-  A->values.version++;
-  A->pattern_version++;
+spry_status spry_count_entries(spry_comm *comm, spry_distributed *d) {
+  spry_scalar total = spry_real((double)d->diagonal->shape.nnz + d->off_diagonal->shape.nnz);
+  SPRY_TRY(spry_allreduce_sum(comm, &total, 1));
+  d->total_nnz = (int64_t)total.re;
+  return SPRY_OK;
+}
+
+/* The last step that can fail is an all-reduce, so all ranks take their new blocks or none. */
+static spry_status install(spry_mat *A, spry_distributed *made) {
+  SPRY_TRY(spry_mat_place(made->diagonal, spry_mat_placement(A)));
+  SPRY_TRY(spry_mat_place(made->off_diagonal, spry_mat_placement(A)));
+  SPRY_TRY(spry_count_entries(A->comm, made));
+  spry_install_blocks(A, made);
   return SPRY_OK;
 }
 
@@ -85,30 +76,41 @@ static spry_status assemble(spry_mat *A, const spry_global_entries *entries, spr
                             spry_repeats repeats) {
   SPRY_OPERATION(spry_mat_context(A), "assemble", 0);
   SPRY_ARENA(scratch, spry_mat_context(A));
-  LOCAL_PARTS parts = {.base = A->parts->base};
+  SPRY_LOCAL_DISTRIBUTED d = {0};
   spry_global_entries lists[3] = {{0}, *entries};
   spry_exchange e;
   SPRY_TRY(spry_list_entries(A, &scratch, &lists[0]));
   SPRY_TRY(route(A, entries, &scratch, &e, &scratch, &lists[2]));
   SPRY_TRY(spry_exchange_send(&e, &scratch, spry_type_size(A->shape.type), entries->values,
                               (void **)&lists[2].values));
-  SPRY_TRY(spry_split_entries(A, lists, 3, format, repeats, &parts));
-  return install(A, &parts);
+  SPRY_TRY(spry_split_entries(A, lists, 3, format, repeats, &d));
+  return install(A, &d);
 }
 
 spry_status spry_assemble_global(spry_mat *A, const spry_global_entries *entries,
                                  spry_repeats repeats) {
-  SPRY_TRY(spry_mat_check_replaceable(A->parts->diagonal));
-  if (A->parts->halo->exchanger.is_under_way)
+  SPRY_TRY(spry_mat_check_replaceable(spry_distributed_of(A)->diagonal));
+  if (spry_distributed_of(A)->halo->exchanger.is_under_way)
     return SPRY_FAIL(SPRY_ERR_ACCESS, "an exchange of A's halo is under way; end it first");
   return assemble(A, entries, spry_mat_format(A), repeats);
 }
 
+spry_status spry_distributed_assemble(spry_mat *A, spry_repeats repeats) {
+  const spry_inserted *list = &A->pending;
+  const spry_global_entries entries = {list->count, list->rows.data, list->columns.data,
+                                       list->values.data};
+  bool has_news = list->count > 0;
+  SPRY_TRY(spry_repeats_check(repeats));
+  SPRY_TRY(spry_allreduce_or(A->comm, &has_news));
+  if (has_news) SPRY_TRY(spry_assemble_global(A, &entries, repeats));
+  spry_inserted_free(A, &A->pending);
+  return SPRY_OK;
+}
+
 static spry_status create_bare(spry_partition *rows, spry_partition *cols, spry_type type,
                                spry_mat **A) {
-  SPRY_TRY(spry_operator_on(rows, cols, type, (spry_operator){0}, A));
-  SPRY_NEW((*A)->parts);
-  return SPRY_OK;
+  SPRY_TRY(spry_check_partitions(rows, &cols, type));
+  return spry_distributed_new(rows, cols, type, A);
 }
 
 static spry_status create(spry_partition *rows, spry_partition *cols, spry_type type,
@@ -129,21 +131,21 @@ static spry_status fix_pattern(spry_mat *A, const spry_given_indices *given, spr
                                spry_repeats repeats) {
   spry_context *ctx = spry_mat_context(A);
   SPRY_ARENA(scratch, ctx);
-  LOCAL_PARTS parts = {
-      .base = given->base, .has_pattern = true, .pairs = given->count, .exchanger.arena.ctx = ctx};
+  SPRY_LOCAL_DISTRIBUTED d = {
+      .has_pattern = true, .pairs = given->count, .exchanger.arena.ctx = ctx};
   spry_global_entries lists[2] = {{.count = given->count}};
-  spry_exchange *e = &parts.exchanger.exchange;
+  spry_exchange *e = &d.exchanger.exchange;
   int32_t *leaving;
-  A->parts->base = given->base;
+  A->pending.base = given->base;
   SPRY_TRY(spry_repeats_check(repeats));
   SPRY_TRY(spry_take_given(&scratch, &given[0], "row", &lists[0].rows));
   SPRY_TRY(spry_take_given(&scratch, &given[1], "column", &lists[0].columns));
-  SPRY_TRY(route(A, &lists[0], &parts.exchanger.arena, e, &scratch, &lists[1]));
-  SPRY_TRY(spry_split_entries(A, lists, 2, format, repeats, &parts));
-  SPRY_TRY(spry_vec_create(ctx, A->shape.type, lists[0].count + lists[1].count, &parts.joined));
-  SPRY_TRY(spry_index_vector(ctx, e->count[SPRY_OURS], &parts.leaving, &leaving));
+  SPRY_TRY(route(A, &lists[0], &d.exchanger.arena, e, &scratch, &lists[1]));
+  SPRY_TRY(spry_split_entries(A, lists, 2, format, repeats, &d));
+  SPRY_TRY(spry_vec_create(ctx, A->shape.type, lists[0].count + lists[1].count, &d.joined));
+  SPRY_TRY(spry_index_vector(ctx, e->count[SPRY_OURS], &d.leaving, &leaving));
   for (int64_t k = 0; k < e->count[SPRY_OURS]; k++) leaving[k] = e->order[k];
-  return install(A, &parts);
+  return install(A, &d);
 }
 
 spry_status spry_mat_from_pattern_on(spry_partition *rows, spry_partition *cols, spry_type type,
@@ -162,20 +164,20 @@ spry_status spry_mat_from_pattern_on(spry_partition *rows, spry_partition *cols,
 }
 
 /* Points at this rank's values and those that arrive, one after the other. */
-static spry_status join_values(spry_parts *parts, spry_side side, spry_vec *own,
+static spry_status join_values(spry_distributed *d, spry_side side, spry_vec *own,
                                const void **values) {
-  spry_exchanger *c = &parts->exchanger;
+  spry_exchanger *c = &d->exchanger;
   if (c->exchange.neighbour_count == 0) return SPRY_OK;
   const spry_operand source = spry_column_operand(own);
   SPRY_TRY(spry_exchanger_fit(c, side, own->type, 1));
-  SPRY_TRY(spry_pick_rows(side, &source, parts->leaving, &c->buffers[SPRY_OURS]));
+  SPRY_TRY(spry_pick_rows(side, &source, d->leaving, &c->buffers[SPRY_OURS]));
   SPRY_TRY(spry_exchanger_run(c, SPRY_OURS, NULL, NULL));
   spry_vec *const pieces[] = {own, c->buffers[SPRY_THEIRS].vector};
   if (pieces[1]->size == 0) return SPRY_OK;
 
   spry_device *device = &spry_vec_context(own)->on[side];
   char *joined;
-  SPRY_TRY(spry_vec_access(parts->joined, side, SPRY_OVERWRITE, (void **)&joined));
+  SPRY_TRY(spry_vec_access(d->joined, side, SPRY_OVERWRITE, (void **)&joined));
   *values = joined;
   for (int j = 0; j < 2; joined += spry_vec_bytes(pieces[j++])) {
     void *piece;
@@ -187,19 +189,19 @@ static spry_status join_values(spry_parts *parts, spry_side side, spry_vec *own,
   return SPRY_OK;
 }
 
-spry_status spry_set_global_values(spry_mat *A, spry_side side, const void *values) {
+spry_status spry_distributed_set_values(spry_mat *A, spry_side side, const void *values) {
   spry_context *ctx = spry_mat_context(A);
-  spry_parts *parts = A->parts;
+  spry_distributed *d = spry_distributed_of(A);
   SPRY_LOCAL_VEC *own = NULL;
   SPRY_OPERATION(ctx, "set_values", 0);
-  SPRY_TRY(spry_mat_check_factor(A, "A"));
-  SPRY_REQUIRE(parts->has_pattern,
+  SPRY_TRY(spry_mat_check_entries(A, SPRY_UPDATE));
+  SPRY_REQUIRE(d->has_pattern,
                "A has no order for its values; make it with spry_mat_from_pattern_on");
-  SPRY_REQUIRE(values || parts->pairs == 0, "the value array is NULL");
-  SPRY_TRY(spry_vec_wrap(ctx, A->shape.type, parts->pairs, side, (void *)values, &own));
-  SPRY_TRY(join_values(parts, spry_has_device(ctx) ? side : SPRY_ON_HOST, own, &values));
+  SPRY_REQUIRE(values || d->pairs == 0, "the value array is NULL");
+  SPRY_TRY(spry_vec_wrap(ctx, A->shape.type, d->pairs, side, (void *)values, &own));
+  SPRY_TRY(join_values(d, spry_has_device(ctx) ? side : SPRY_ON_HOST, own, &values));
   SPRY_TRY(spry_meet(A->comm)); /* what a failed rank did not send must not reach A */
   A->values.version++;
-  SPRY_TRY(spry_mat_gather(parts->diagonal, side, values, false));
-  return spry_mat_gather(parts->off_diagonal, side, values, false);
+  SPRY_TRY(spry_mat_gather(d->diagonal, side, values, false));
+  return spry_mat_gather(d->off_diagonal, side, values, false);
 }

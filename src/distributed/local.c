@@ -1,81 +1,109 @@
-/* An operator made of a rank's rows, whose further columns are the ghosts of a halo. */
-#include "distributed/matrix.h"
+/* A distributed matrix from a rank's rows, whose further columns are the ghosts of a halo. The
+ * blocks are copies, with value maps that refer to those rows. */
+#include "distributed/assembly.h"
+#include "matrix/format.h"
 
-#include <stdlib.h>
-
-typedef struct {
-  spry_mat *local;
-  spry_halo *halo;
-  spry_vec *whole, *own, *ghosts, *columns; /* the last three are slices of the first */
-} local_rows;
-
-static void release(void *data) {
-  local_rows *l = data;
-  spry_vec *const vectors[] = {l->whole, l->own, l->ghosts, l->columns};
-  for (int j = 0; j < 4; j++) spry_vec_destroy(vectors[j]);
-  spry_halo_destroy(l->halo);
-  spry_mat_destroy(l->local);
-  free(l);
+static spry_side side_for(const spry_mat *A, const spry_mat *local) {
+  return spry_common_side(spry_mat_side(A), spry_mat_current_side(local));
 }
 
-static spry_status fill_columns(const local_rows *l, spry_vec *x) {
-  SPRY_TRY(spry_vec_copy(x, l->own));
-  return spry_halo_trade(SPRY_OP_N, l->halo, x, l->ghosts);
+static spry_status select_columns(spry_mat *local, spry_side side, int64_t first, int64_t end,
+                                  spry_mat **B) {
+  spry_selection s = spry_all_of(local, spry_transposition_for(SPRY_OP_N, local));
+  *(spry_is_by_columns(local) ? &s.window.first_row : &s.window.first_col) = (int32_t)first;
+  *(spry_is_by_columns(local) ? &s.window.rows : &s.window.cols) = (int32_t)(end - first);
+  return spry_mat_select(local, side, &s, B);
 }
 
-static spry_status apply(void *data, spry_op op, spry_vec *x, spry_vec *y) {
-  const local_rows *l = data;
-  SPRY_TRY(spry_mat_check(l->local, "the local matrix"));
-  SPRY_REQUIRE(spry_mat_rows(l->local) == l->own->size &&
-                   spry_mat_cols(l->local) == l->columns->size,
-               "the local matrix has changed its size");
-  if (op == SPRY_OP_N) {
-    SPRY_TRY(fill_columns(l, x));
-    return spry_apply_to(op, l->local, l->columns, y);
+/* Drops the empty rows of the ghosts' columns, and puts those in the order of the receive buffer.
+ */
+static spry_status compress(spry_mat *ghosts, spry_distributed *made) {
+  SPRY_ARENA(scratch, spry_mat_context(ghosts));
+  spry_sparse G;
+  int32_t *sources, *row_of, *boundary, *rows, *columns, count = 0;
+  SPRY_TRY(spry_mat_access_pattern(ghosts, SPRY_ON_HOST, SPRY_READ, &G));
+  SPRY_TRY(spry_mirror_access(&ghosts->value_map.permutation, SPRY_ON_HOST, SPRY_READ,
+                              (void **)&sources));
+  SPRY_TRY(spry_vec_access(made->halo->row_of, SPRY_ON_HOST, SPRY_READ, (void **)&row_of));
+  for (int32_t i = 0; i < G.rows; i++) count += G.offsets[i + 1] > G.offsets[i];
+  SPRY_TRY(spry_index_vector(scratch.ctx, count, &made->boundary, &boundary));
+  SPRY_TAKE(&scratch, G.nnz, rows);
+  SPRY_TAKE(&scratch, G.nnz, columns);
+  for (int32_t i = 0, row = 0; i < G.rows; i++) {
+    for (int32_t k = G.offsets[i]; k < G.offsets[i + 1]; k++)
+      rows[k] = row, columns[k] = row_of[G.columns[k]];
+    if (G.offsets[i + 1] > G.offsets[i]) boundary[row++] = i;
   }
-  if (l->columns->size < l->whole->size) SPRY_TRY(spry_vec_fill(l->ghosts, 0));
-  SPRY_TRY(spry_apply_to(op, l->local, x, l->columns));
-  SPRY_TRY(spry_vec_copy(l->own, y));
-  return spry_halo_trade(SPRY_OP_T, l->halo, y, l->ghosts);
+  SPRY_TRY(spry_mat_from_pattern(scratch.ctx, G.type, SPRY_CSR, count, made->halo->row_of->size,
+                                 G.nnz, SPRY_I32, 0, rows, columns, SPRY_REPEATS_ADD,
+                                 &made->off_diagonal));
+  return spry_renumber_sources(made->off_diagonal, ghosts->value_map.sources, sources);
 }
 
-spry_mat *spry_local_rows_of(const spry_mat *A) {
-  return A->action.apply == apply ? ((const local_rows *)A->action.data)->local : NULL;
+static spry_status split(spry_mat *A, spry_mat *local, spry_halo *halo) {
+  const spry_distributed *d = spry_distributed_of(A);
+  const int64_t rows = spry_mat_rows(local);
+  SPRY_LOCAL_DISTRIBUTED made = {.halo = spry_halo_keep(halo),
+                                 .total_nnz = d->total_nnz,
+                                 .local = d->local ? spry_mat_keep(local) : NULL,
+                                 .local_pattern = local->pattern_version};
+  SPRY_LOCAL_MAT *ghosts = NULL;
+  SPRY_TRY(select_columns(local, side_for(A, local), rows, spry_mat_cols(local), &ghosts));
+  SPRY_TRY(compress(ghosts, &made));
+  SPRY_TRY(select_columns(local, side_for(A, local), 0, rows, &made.diagonal));
+  SPRY_TRY(spry_mat_place(made.diagonal, spry_mat_placement(A)));
+  SPRY_TRY(spry_mat_place(made.off_diagonal, spry_mat_placement(A)));
+  spry_install_blocks(A, &made);
+  return spry_take_local_values(A, local);
 }
 
-spry_halo *spry_local_halo_of(const spry_mat *A) {
-  return ((const local_rows *)A->action.data)->halo;
+spry_status spry_take_local_values(spry_mat *A, spry_mat *local) {
+  spry_distributed *d = spry_distributed_of(A);
+  const spry_side side = side_for(A, local);
+  spry_sparse from;
+  A->values.version++;
+  SPRY_TRY(spry_mat_arrays(local, side, &from));
+  SPRY_TRY(spry_mat_gather(d->diagonal, side, from.values, false));
+  SPRY_TRY(spry_mat_gather(d->off_diagonal, side, from.values, false));
+  d->local_values = local->values.version;
+  return SPRY_OK;
 }
 
-spry_status spry_with_ghosts(const spry_mat *A, spry_vec *x, spry_vec **columns) {
-  const local_rows *l = A->action.data;
-  *columns = l->columns;
-  return fill_columns(l, x);
+spry_status spry_split_local(spry_mat *local, spry_halo *halo, spry_mat **A) {
+  SPRY_TRY(spry_distributed_new(halo->partition, halo->partition, local->shape.type, A));
+  SPRY_TRY(spry_mirror_place(&(*A)->values, spry_mat_placement(local)));
+  return split(*A, local, halo);
+}
+
+static spry_status check_size(spry_mat *local, const spry_halo *halo) {
+  SPRY_TRY(spry_mat_check(local, "the local matrix"));
+  const int64_t rows = spry_mat_rows(local), cols = spry_mat_cols(local);
+  const int64_t own = halo->partition->count, ghosts = halo->row_of->size;
+  SPRY_REQUIRE(rows == own && cols >= rows && cols <= rows + ghosts,
+               "the local matrix is %" PRId64 " x %" PRId64 ", but this rank has %" PRId64
+               " rows and %" PRId64 " ghosts",
+               rows, cols, own, ghosts);
+  return SPRY_OK;
+}
+
+spry_status spry_follow_local(spry_mat *A) {
+  const spry_distributed *d = spry_distributed_of(A);
+  if (!d->local) return SPRY_OK;
+  SPRY_TRY(check_size(d->local, d->halo));
+  if (d->local_pattern != d->local->pattern_version) return split(A, d->local, d->halo);
+  return d->local_values == d->local->values.version ? SPRY_OK
+                                                     : spry_take_local_values(A, d->local);
 }
 
 static spry_status create(spry_mat *local, spry_halo *halo, spry_mat **A) {
-  spry_partition *p = halo->partition;
-  SPRY_TRY(spry_mat_check(local, "the local matrix"));
-  SPRY_REQUIRE(spry_mat_context(local) == spry_partition_context(p),
+  SPRY_TRY(check_size(local, halo));
+  SPRY_REQUIRE(spry_mat_context(local) == spry_partition_context(halo->partition),
                "the local matrix and the halo belong to different contexts");
-  const int64_t rows = spry_mat_rows(local), cols = spry_mat_cols(local);
-  const int64_t ghosts = halo->exchanger.exchange.count[SPRY_OURS];
-  SPRY_REQUIRE(rows == p->count && cols >= rows && cols <= rows + ghosts,
-               "the local matrix is %" PRId64 " x %" PRId64 ", but this rank has %" PRId64
-               " rows and %" PRId64 " ghosts",
-               rows, cols, p->count, ghosts);
-  SPRY_TRY(spry_operator_on(p, p, local->shape.type, (spry_operator){0}, A));
-  local_rows *l;
-  SPRY_NEW(l);
-  *l = (local_rows){.local = spry_mat_keep(local), .halo = halo};
-  spry_halo_keep(halo);
-  /* Like a callback's data, the local matrix may change unseen. */
-  (*A)->action = (spry_operator){apply, l, release, .calls_user = true};
-  SPRY_TRY(spry_mat_place(*A, spry_mat_placement(local)));
-  SPRY_TRY(spry_mat_vector_of(local, rows + ghosts, &l->whole));
-  SPRY_TRY(spry_vec_slice(l->whole, 0, rows, &l->own));
-  SPRY_TRY(spry_vec_slice(l->whole, rows, ghosts, &l->ghosts));
-  return spry_vec_slice(l->whole, 0, cols, &l->columns);
+  SPRY_TRY(spry_check_partitions(halo->partition, &(spry_partition *){NULL}, local->shape.type));
+  SPRY_TRY(spry_split_local(local, halo, A));
+  spry_distributed *d = spry_distributed_of(*A);
+  d->local = spry_mat_keep(local);
+  return spry_count_entries((*A)->comm, d);
 }
 
 spry_status spry_mat_from_local(spry_mat *local, spry_halo *halo, spry_mat **A) {

@@ -1,6 +1,5 @@
-/* A distributed matrix is an operator made of two ordinary ones: this rank's entries in its own
- * columns, and those that couple it to other ranks. The second has only the rows that need it, and
- * a column for each row of the halo's box. */
+/* A distributed matrix is two stored ones: this rank's diagonal and off-diagonal blocks. The second
+ * has a column for each row of the halo's receive buffer. */
 #ifndef SPRY_DISTRIBUTED_MATRIX_H
 #define SPRY_DISTRIBUTED_MATRIX_H
 
@@ -8,39 +7,65 @@
 
 #include <spry/distributed.h>
 
-struct spry_parts {
+typedef struct {
   spry_mat *diagonal, *off_diagonal;
-  spry_vec *boundary; /* the rank's row for each row of the coupling */
+  spry_vec *boundary; /* the rank's row for each row of the off-diagonal block */
   spry_halo *halo;
-  spry_vec *spare; /* for the boundary's rows of an operand */
+  spry_vec *spare; /* for those rows of an operand */
   int64_t total_nnz;
-  int base; /* of the latest insertion, for messages */
 
-  /* On a fixed pattern, the recipes read this rank's values and then those that arrive. */
+  /* On a fixed pattern, the value maps read this rank's values and then those that arrive. */
   bool has_pattern;
   int64_t pairs;
   spry_exchanger exchanger;
   spry_vec *leaving, *joined;
-};
 
-/* Frees what the parts hold. */
-void spry_parts_clear(spry_parts *parts);
+  /* The user's rows, if the blocks follow them, and the versions that they were taken from. */
+  spry_mat *local;
+  uint64_t local_pattern, local_values;
+} spry_distributed;
 
-/* An operator with these partitions, of which the second may be NULL. Call it within a scope. */
-spry_status spry_operator_on(spry_partition *rows, spry_partition *cols, spry_type type,
-                             spry_operator action, spry_mat **A);
+static inline spry_distributed *spry_distributed_of(const spry_mat *A) { return A->state; }
 
-/* Ends the scope of a call that makes a matrix: either all ranks keep theirs, or none. */
-spry_status spry_agree_on_matrix(spry_comm *comm, spry_status status, spry_mat **A);
-#define SPRY_MAKE_COLLECTIVELY(comm, A, call) \
-  (*(A) = NULL, spry_enter_scope(comm), spry_agree_on_matrix(comm, call, A))
+/* matrix.c */
 
-/* The copy shares the halo, which never changes, so no other rank need take part. */
-spry_status spry_parts_clone(spry_mat *A, spry_mat **B);
+/* Frees what it holds. */
+void spry_distributed_clear(spry_distributed *d);
+#define SPRY_LOCAL_DISTRIBUTED __attribute__((cleanup(spry_distributed_clear))) spry_distributed
 
-spry_status spry_parts_multiply(const spry_call *call);
+/* One with no blocks yet. The caller destroys it, even on failure. */
+spry_status spry_distributed_new(spry_partition *rows, spry_partition *cols, spry_type type,
+                                 spry_mat **A);
 
-/* An operand with a row for each of the coupling's. It lasts until the next. */
+/* Checks that all ranks ask for the same matrix, within a scope. NULL columns become the rows. */
+spry_status spry_check_partitions(spry_partition *rows, spry_partition **cols, spry_type type);
+
+/* Gives A the blocks and all else of `made`, which gets the old ones. They are placed as A is. */
+void spry_install_blocks(spry_mat *A, spry_distributed *made);
+
+/* An operand with a row for each of the off-diagonal block's. It lasts until the next. */
 spry_status spry_spare_rows(spry_mat *A, int32_t width, spry_operand *rows);
+
+/* local.c. No other rank takes part. */
+
+/* A matrix made of a rank's rows, whose further columns are the halo's ghosts, and its new values.
+ * The caller destroys it, even on failure. */
+spry_status spry_split_local(spry_mat *local, spry_halo *halo, spry_mat **A);
+spry_status spry_take_local_values(spry_mat *A, spry_mat *local);
+
+/* Catches up with the user's rows, if A follows them. */
+spry_status spry_follow_local(spry_mat *A);
+
+/* algebra.c and assembly.c: the collectives of matrix/kind.h. */
+spry_status spry_fetch_columns(spry_mat *A, spry_side side, spry_vec *x, spry_vec **ghosts);
+spry_status spry_distributed_reduce_rows(spry_row_reduction *reduce, spry_op op, spry_mat *A,
+                                         spry_vec *sums);
+spry_status spry_distributed_row_sums(spry_op op, spry_mat *A, spry_vec *sums);
+spry_status spry_distributed_norm(spry_mat *A, spry_norm_kind kind, double *norm);
+spry_status spry_distributed_scale(spry_scalar alpha, spry_mat *A);
+spry_status spry_distributed_scale_rows(spry_op op, spry_vec *factors, spry_mat *A);
+spry_status spry_list_entries(spry_mat *A, spry_arena *arena, spry_global_entries *entries);
+spry_status spry_distributed_assemble(spry_mat *A, spry_repeats repeats);
+spry_status spry_distributed_set_values(spry_mat *A, spry_side side, const void *values);
 
 #endif

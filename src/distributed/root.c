@@ -58,10 +58,10 @@ static spry_status collect(spry_mat *A, int root, spry_mat **whole) {
   spry_context *ctx = spry_mat_context(A);
   SPRY_OPERATION(ctx, "collect", 0);
   SPRY_ARENA(scratch, ctx);
-  SPRY_REQUIRE(A->parts, "A is not a distributed matrix with entries");
-  SPRY_TRY(spry_mat_check_factor(A, "A"));
+  SPRY_REQUIRE(spry_is_distributed(A), "A is not a distributed matrix with entries");
+  SPRY_TRY(spry_mat_check_entries(A, SPRY_READ));
   for (int j = 0; j < 2; j++) SPRY_TRY(spry_check_root(A->partitions[j], root));
-  SPRY_TRY(spry_check_count(A->parts->total_nnz, "entries"));
+  SPRY_TRY(spry_check_count(spry_mat_total_nnz(A), "entries"));
 
   spry_global_entries own;
   spry_exchange e;

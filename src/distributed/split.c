@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* One part's entries, and where each came from in all the lists. */
+/* One part's entries, and where each came from in all the lists, counting from 1. */
 typedef struct {
   int64_t count;
   int32_t *rows, *columns, *permutation;
@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
   spry_arena arena;
   const spry_mat *A;
-  spry_parts *made;
+  spry_distributed *made;
   part diagonal, off_diagonal;
   spry_listing *foreign; /* the coupling's global columns, each with the number of its entry */
 } splitting;
@@ -38,7 +38,7 @@ static void deal(splitting *s, const spry_global_entries *lists, int list_count)
       to->columns[at] = (int32_t)column;
       if (column < 0) s->foreign[at] = (spry_listing){list->columns[k], at};
       if (to->permutation)
-        to->permutation[at] = origin;
+        to->permutation[at] = origin + 1;
       else
         memcpy(to->values + at * size, list->values + k * size, (size_t)size);
     }
@@ -96,8 +96,8 @@ static spry_status number_ghosts(splitting *s) {
       ghosts[c->column_count++] = s->foreign[k].index;
     c->columns[s->foreign[k].number] = (int32_t)c->column_count - 1;
   }
-  SPRY_TRY(spry_halo_make(s->A->partitions[1], c->column_count, ghosts, "column", s->made->base,
-                          &s->made->halo));
+  SPRY_TRY(spry_halo_make(s->A->partitions[1], c->column_count, ghosts, "column",
+                          s->A->pending.base, &s->made->halo));
   SPRY_TRY(spry_vec_access(s->made->halo->row_of, SPRY_ON_HOST, SPRY_READ, (void **)&row_of));
   SPRY_TAKE(&s->arena, c->column_count, labels);
   for (int64_t k = 0; k < c->count; k++) c->columns[k] = row_of[c->columns[k]];
@@ -106,12 +106,15 @@ static spry_status number_ghosts(splitting *s) {
   return SPRY_OK;
 }
 
-/* A recipe counts from 1 through the part's own pairs, and must count through all. */
-static spry_status renumber(spry_mirror *list, const int32_t *permutation) {
-  int32_t *numbers;
-  SPRY_TRY(spry_mirror_access(list, SPRY_ON_HOST, SPRY_UPDATE, (void **)&numbers));
-  for (int64_t k = 0; k < list->bytes / (int64_t)sizeof *numbers; k++)
-    if (numbers[k] > 0) numbers[k] = permutation[numbers[k] - 1] + 1;
+spry_status spry_renumber_sources(spry_mat *A, int64_t sources, const int32_t *places) {
+  spry_mirror *const lists[] = {&A->value_map.permutation, &A->value_map.repeats};
+  A->value_map.sources = sources;
+  for (int j = 0; j < 2; j++) {
+    int32_t *numbers;
+    SPRY_TRY(spry_mirror_access(lists[j], SPRY_ON_HOST, SPRY_UPDATE, (void **)&numbers));
+    for (int64_t k = 0; k < lists[j]->bytes / (int64_t)sizeof *numbers; k++)
+      if (numbers[k] > 0) numbers[k] = places[numbers[k] - 1];
+  }
   return SPRY_OK;
 }
 
@@ -119,13 +122,11 @@ static spry_status build(splitting *s, part *p, int64_t sources, spry_format for
                          spry_repeats repeats, spry_mat **A) {
   const spry_entries entries = {s->A->shape.type, SPRY_I32, 0,       p->row_count, p->column_count,
                                 p->count,         false,    p->rows, p->columns,   p->values};
-  p->labels.base = s->made->base;
+  p->labels.base = s->A->pending.base;
   if (!p->permutation)
     return spry_mat_of_entries(s->arena.ctx, &entries, repeats, &p->labels, format, A);
   SPRY_TRY(spry_mat_of_pairs(s->arena.ctx, &entries, repeats, &p->labels, format, A));
-  (*A)->value_map.sources = sources;
-  SPRY_TRY(renumber(&(*A)->value_map.permutation, p->permutation));
-  return renumber(&(*A)->value_map.repeats, p->permutation);
+  return spry_renumber_sources(*A, sources, p->permutation);
 }
 
 static spry_status split(splitting *s, const spry_global_entries *lists, int list_count,
@@ -147,10 +148,10 @@ static spry_status split(splitting *s, const spry_global_entries *lists, int lis
 }
 
 spry_status spry_split_entries(const spry_mat *A, const spry_global_entries *lists, int list_count,
-                               spry_format format, spry_repeats repeats, spry_parts *parts) {
+                               spry_format format, spry_repeats repeats, spry_distributed *made) {
   splitting s = {{spry_mat_context(A), NULL},
                  A,
-                 parts,
+                 made,
                  .diagonal = {.row_count = A->shape.rows, .column_count = A->shape.cols}};
   const spry_status status = split(&s, lists, list_count, format, repeats);
   spry_arena_free(&s.arena);

@@ -50,7 +50,7 @@ static spry_status iterate(spry_krylov_state *s, int step) {
 static spry_status iterate_at_once(spry_krylov_state *s, int count, bool *has_run) {
   const spry_side side = SPRY_ON_DEVICE;
   spry_mat *A = s->system->A;
-  if (!spry_is_plain(s->system) || s->system->weights || spry_is_operator(A) ||
+  if (!spry_is_plain(s->system) || s->system->weights || !spry_is_stored(A) ||
       spry_mat_side(A) != side)
     return SPRY_OK;
   spry_device *device = &spry_mat_context(A)->on[side];

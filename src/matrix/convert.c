@@ -1,6 +1,5 @@
 /* From one format, or value type, to another. Every way leads through CSR. */
 #include "context/profile.h"
-#include "distributed/matrix.h"
 #include "matrix/format.h"
 
 #include <string.h>
@@ -80,9 +79,9 @@ spry_status spry_mat_cast(spry_mat *A, spry_type type, spry_mat **B) {
 }
 
 spry_status spry_mat_clone(spry_mat *A, spry_mat **B) {
-  if (spry_has_parts(A) && B) return SPRY_PASS(spry_parts_clone(A, B));
   SPRY_NOT_NULL(B);
   *B = NULL;
+  if (spry_is_distributed(A)) return SPRY_PASS(A->kind->collectives->copy(A, spry_mat_clone, B));
   SPRY_TRY(spry_mat_refuse_operator(A, "A"));
   SPRY_LOCAL_MAT *made = NULL;
   const int64_t waiting = A->pending.count;
@@ -132,13 +131,13 @@ static spry_status reformat(spry_mat *A, spry_format format) {
 }
 
 static spry_status reformat_diagonal_block(spry_mat *A, spry_format format) {
-  SPRY_TRY(spry_mat_check_factor(A, "A"));
+  SPRY_TRY(spry_mat_check_entries(A, SPRY_UPDATE));
   A->values.version++;
   return reformat(spry_diagonal_block(A), format);
 }
 
 spry_status spry_mat_reformat(spry_mat *A, spry_format format) {
-  if (spry_has_parts(A))
+  if (spry_is_distributed(A))
     return SPRY_PASS(SPRY_COLLECTIVELY(A->comm, reformat_diagonal_block(A, format)));
   return SPRY_PASS(reformat(A, format));
 }

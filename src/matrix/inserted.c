@@ -4,7 +4,7 @@
 
 spry_status spry_inserted_resize(const spry_mat *A, int64_t capacity, spry_inserted *list) {
   spry_context *ctx = spry_mat_context(A);
-  const int64_t index_bytes = A->parts ? sizeof(int64_t) : sizeof(int32_t);
+  const int64_t index_bytes = spry_is_distributed(A) ? sizeof(int64_t) : sizeof(int32_t);
   if (capacity == list->capacity) return SPRY_OK;
   if (capacity < list->capacity) list->capacity = capacity;
   SPRY_TRY(spry_resize(ctx, index_bytes, list->count, capacity, &list->rows));

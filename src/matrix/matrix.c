@@ -1,7 +1,8 @@
 /* A matrix's life, and access to it. */
-#include "distributed/matrix.h"
 #include "context/access.h"
+#include "matrix/algebra/rows.h"
 #include "matrix/format.h"
+#include "matrix/operand.h"
 
 #include <stdlib.h>
 
@@ -24,11 +25,22 @@ int64_t spry_bytes_of(const spry_sparse *shape) {
   return bytes;
 }
 
+static spry_blocks as_one_block(const spry_mat *A) {
+  return (spry_blocks){.diagonal = (spry_mat *)A};
+}
+
+const spry_mat_kind spry_stored_kind = {.multiply = spry_multiply_stored,
+                                        .prepare = spry_prepare_stored,
+                                        .refresh = spry_reread_wrap,
+                                        .diagonal = spry_stored_diagonal,
+                                        .blocks = as_one_block};
+
 spry_status spry_mat_new(spry_context *ctx, spry_format format, const spry_sparse *shape,
                          spry_mat **A) {
   spry_mat *made;
   SPRY_NEW(made);
-  *made = (spry_mat){.format = format, .shape = *shape, .pattern_version = 1, .references = 1};
+  *made = (spry_mat){&spry_stored_kind, .format = format, .shape = *shape, .pattern_version = 1,
+                     .references = 1};
   for (int which = 0; which < MIRRORS; which++) *mirror_of(made, which) = spry_mirror_make(ctx, 0);
   for (int which = 0; which < SPRY_PATTERN_ARRAYS; which++) {
     made->pattern[which].bytes = array_bytes(shape, which);
@@ -41,6 +53,17 @@ spry_status spry_mat_new(spry_context *ctx, spry_format format, const spry_spars
   spry_context_keep(ctx);
   *A = made;
   return SPRY_OK;
+}
+
+spry_status spry_mat_of_kind(const spry_mat_kind *kind, void *state, spry_context *ctx,
+                             spry_type type, int64_t rows, int64_t cols, spry_mat **A) {
+  const spry_sparse shape = {.type = type, .rows = (int32_t)rows, .cols = (int32_t)cols};
+  const spry_status status = spry_mat_new(ctx, SPRY_CSR, &shape, A);
+  if (status == SPRY_OK)
+    (*A)->kind = kind, (*A)->state = state;
+  else if (kind->destroy)
+    kind->destroy(state);
+  return status;
 }
 
 spry_mat *spry_mat_keep(spry_mat *A) {
@@ -57,18 +80,21 @@ void spry_mat_lay_on(spry_mat *A, spry_partition *rows, spry_partition *cols) {
 void spry_mat_destroy(spry_mat *A) {
   if (!A || --A->references > 0) return;
   spry_context *ctx = spry_mat_context(A);
-  if (A->action.release) A->action.release(A->action.data);
-  for (int j = 0; j < 2; j++) spry_vec_destroy(A->action.products[j]);
-  spry_vec_destroy(A->action.sums);
+  if (A->kind->destroy) A->kind->destroy(A->state);
+  for (int j = 0; j < 3; j++) spry_vec_destroy(A->spares[j]);
   spry_vec_destroy(A->modes.vectors);
-  if (A->parts) spry_parts_clear(A->parts);
-  free(A->parts);
   for (int j = 0; j < 2; j++) spry_partition_destroy(A->partitions[j]);
   spry_mat_drop_caches(A);
   for (int which = 0; which < MIRRORS; which++) spry_mirror_free(mirror_of(A, which));
   spry_inserted_free(A, &A->pending);
   spry_context_destroy(ctx);
   free(A);
+}
+
+spry_status spry_agree_on_matrix(spry_comm *comm, spry_status status, spry_mat **A) {
+  status = spry_leave_scope(comm, status);
+  if (status != SPRY_OK) spry_mat_destroy(spry_mat_take(A));
+  return status;
 }
 
 /* A replay would change the values and leave the plans behind. */
@@ -140,14 +166,15 @@ static int64_t bytes_on(const spry_mat *A, spry_side side) {
 }
 
 int64_t spry_mat_bytes(const spry_mat *A, spry_side side) {
-  return bytes_on(spry_diagonal_block(A), side) +
-         (A->parts ? bytes_on(A->parts->off_diagonal, side) : 0);
+  const spry_blocks b = spry_blocks_of(A);
+  return bytes_on(b.diagonal, side) + (b.off_diagonal ? bytes_on(b.off_diagonal, side) : 0);
 }
 
 spry_status spry_mat_refuse_operator(const spry_mat *A, const char *name) {
   SPRY_REQUIRE(A, "%s is NULL", name);
-  SPRY_REQUIRE(!A->parts, "%s is distributed; use spry_mat_collect or spry_mat_own_block", name);
-  SPRY_REQUIRE(!spry_is_operator(A), "%s is an operator, which has no entries", name);
+  SPRY_REQUIRE(!spry_is_distributed(A),
+               "%s is distributed; use spry_mat_collect or spry_mat_own_block", name);
+  SPRY_REQUIRE(spry_is_stored(A), "%s is an operator, which has no entries", name);
   return SPRY_OK;
 }
 
@@ -162,6 +189,12 @@ spry_status spry_mat_check_factor(const spry_mat *A, const char *name) {
   return SPRY_FAIL(SPRY_ERR_ACCESS,
                    "%s has %" PRId64 " inserted entries that wait for spry_mat_assemble", name,
                    A->pending.count);
+}
+
+spry_status spry_mat_check_entries(spry_mat *A, spry_intent intent) {
+  if (!spry_is_distributed(A)) return spry_mat_check(A, "A");
+  SPRY_TRY(spry_mat_check_factor(A, "A"));
+  return A->kind->collectives->check(A, intent);
 }
 
 spry_status spry_mat_access_pattern(spry_mat *A, spry_side side, spry_intent intent,
@@ -225,16 +258,16 @@ static spry_status place(spry_mat *A, spry_placement placement) {
   return SPRY_OK;
 }
 
-static spry_status place_parts(spry_mat *A, spry_placement placement) {
-  SPRY_TRY(place(A->parts->diagonal, placement));
-  SPRY_TRY(place(A->parts->off_diagonal, placement));
+static spry_status place_blocks(spry_mat *A, spry_placement placement) {
+  SPRY_TRY(place(spry_blocks_of(A).diagonal, placement));
+  SPRY_TRY(place(spry_blocks_of(A).off_diagonal, placement));
   return place(A, placement);
 }
 
 spry_status spry_mat_place(spry_mat *A, spry_placement placement) {
   SPRY_NOT_NULL(A);
-  if (A->parts) return SPRY_PASS(SPRY_COLLECTIVELY(A->comm, place_parts(A, placement)));
-  return SPRY_PASS(place(A, placement));
+  return SPRY_PASS(spry_is_distributed(A) ? SPRY_COLLECTIVELY(A->comm, place_blocks(A, placement))
+                                          : place(A, placement));
 }
 
 spry_status spry_mat_vector_of(const spry_mat *A, int64_t size, spry_vec **x) {
@@ -256,24 +289,25 @@ static spry_status open_values(spry_mat *A, spry_side side, spry_intent intent, 
 
 static spry_status release_values(spry_mat *A) { return spry_mirror_release(&A->values); }
 
-static spry_status freshen_part(spry_mat *A, spry_side side) {
+static spry_status freshen_stored(spry_mat *A, spry_side side) {
   SPRY_TRY(reach(A, side));
   return spry_mirror_freshen(&A->values, side);
 }
 
-static spry_status freshen_parts(spry_mat *A, spry_side side) {
-  SPRY_TRY(spry_mat_check_factor(A, "A"));
-  SPRY_TRY(freshen_part(A->parts->diagonal, side));
-  return freshen_part(A->parts->off_diagonal, side);
+static spry_status freshen_blocks(spry_mat *A, spry_side side) {
+  SPRY_TRY(spry_mat_check_entries(A, SPRY_READ));
+  SPRY_TRY(freshen_stored(spry_blocks_of(A).diagonal, side));
+  return freshen_stored(spry_blocks_of(A).off_diagonal, side);
 }
 
 static spry_status freshen(spry_mat *A, spry_side side) {
-  return A->parts ? SPRY_COLLECTIVELY(A->comm, freshen_parts(A, side)) : freshen_part(A, side);
+  return spry_is_distributed(A) ? SPRY_COLLECTIVELY(A->comm, freshen_blocks(A, side))
+                                : freshen_stored(A, side);
 }
 
 /* No pointer into a distributed matrix is ever given out. */
 static spry_status relabel(spry_mat *A, spry_state state) {
-  if (A->parts) return spry_mat_refuse_operator(A, "A");
+  if (spry_is_distributed(A)) return spry_mat_refuse_operator(A, "A");
   return spry_mirror_relabel(&A->values, state);
 }
 

@@ -1,8 +1,7 @@
 #ifndef SPRY_MATRIX_MATRIX_H
 #define SPRY_MATRIX_MATRIX_H
 
-#include "backend/backend.h"
-#include "vector/vector.h"
+#include "matrix/kind.h"
 
 #include <spry/algebra.h>
 #include <spry/assembly.h>
@@ -41,16 +40,6 @@ typedef struct {
   spry_mirror found; /* where the search for a zero leaves its result */
 } spry_caches;
 
-/* What stands in for the entries of an operator. */
-typedef struct {
-  spry_apply *apply; /* NULL in a matrix with entries */
-  void *data;
-  void (*release)(void *data); /* NULL if the data is the user's */
-  bool calls_user;             /* so that no graph can hold it */
-  spry_vec *products[2];       /* where one waits to be added to y, for each length of y */
-  spry_vec *sums;              /* where a block's columns wait until all are done */
-} spry_operator;
-
 enum { SPRY_MAX_MODES = 32, SPRY_MAX_NODE_UNKNOWNS = 32 };
 
 /* The near null space. A distributed matrix and its own block both have it. Only read the vectors:
@@ -60,23 +49,26 @@ typedef struct {
   int32_t count, block_size;
 } spry_modes;
 
-typedef struct spry_parts spry_parts;
-
 struct spry_mat {
-  spry_format format;
+  const spry_mat_kind *kind;
+  void *state;       /* the kind's own */
+  bool calls_user;   /* so that it may change unseen */
+  bool needs_host;   /* so that no graph can hold it */
   spry_sparse shape; /* the sizes, with NULL pointers; those of the transpose in CSC */
-  spry_mirror pattern[SPRY_PATTERN_ARRAYS];
-  spry_mirror values; /* whose state is the one that users see */
-  spry_value_map value_map;
-  spry_inserted pending;
-  spry_caches caches;
-  spry_operator action;
   spry_modes modes;
   uint64_t pattern_version;      /* grows when the pattern, format, placement or modes change */
   spry_partition *partitions[2]; /* of the rows and the columns; NULL in a local matrix */
   spry_comm *comm;               /* theirs */
-  spry_parts *parts;             /* of a distributed matrix with entries */
+  spry_inserted pending;
+  spry_vec *spares[3]; /* for spry_multiply_by_columns */
   int64_t references;
+
+  /* These are empty unless it is stored. But any kind's values have its placement and version. */
+  spry_format format;
+  spry_mirror pattern[SPRY_PATTERN_ARRAYS];
+  spry_mirror values; /* whose state is the one that users see */
+  spry_value_map value_map;
+  spry_caches caches;
 };
 
 /* matrix.c */
@@ -90,17 +82,46 @@ static inline spry_placement spry_mat_placement(const spry_mat *A) {
   return A->values.host_only ? SPRY_HOST_ONLY : SPRY_ANYWHERE;
 }
 
-static inline bool spry_is_operator(const spry_mat *A) { return A->action.apply || A->parts; }
-static inline bool spry_has_entries(const spry_mat *A) { return !A->action.apply; }
-
-/* The rank's own block of a distributed matrix, and any other matrix itself. */
-spry_mat *spry_diagonal_block(const spry_mat *A);
-
-/* The same if there is only one rank, for which that block is all of it; else the matrix itself. */
-static inline spry_mat *spry_mat_alone(spry_mat *A) { return A->comm ? A : spry_diagonal_block(A); }
-
+static inline bool spry_is_stored(const spry_mat *A) { return A->kind == &spry_stored_kind; }
+static inline bool spry_is_distributed(const spry_mat *A) { return A && A->kind->collectives; }
+static inline bool spry_has_entries(const spry_mat *A) { return A->kind->blocks; }
 static inline spry_comm *spry_mat_comm(const spry_mat *A) { return A ? A->comm : NULL; }
-static inline bool spry_has_parts(const spry_mat *A) { return A && A->parts; }
+
+/* Runs one of a distributed matrix's collectives, as a scope. */
+#define SPRY_COLLECTIVE(A, name, ...) \
+  SPRY_COLLECTIVELY((A)->comm, (A)->kind->collectives->name(__VA_ARGS__))
+
+/* An operator stands for its own diagonal block. */
+static inline spry_blocks spry_blocks_of(const spry_mat *A) {
+  return spry_has_entries(A) ? A->kind->blocks(A) : (spry_blocks){.diagonal = (spry_mat *)A};
+}
+
+static inline spry_mat *spry_diagonal_block(const spry_mat *A) {
+  return spry_blocks_of(A).diagonal;
+}
+
+/* That block if it is all of A, as with one rank; else A itself. */
+static inline spry_mat *spry_mat_alone(spry_mat *A) {
+  return A->comm || A->needs_host ? A : spry_diagonal_block(A);
+}
+
+/* It grows whenever A x may have changed. */
+static inline uint64_t spry_mat_version(const spry_mat *A) {
+  return A->values.version + (A->kind->version ? A->kind->version(A) : 0);
+}
+
+static inline spry_status spry_mat_refresh(spry_mat *A) {
+  return A->kind->refresh ? A->kind->refresh(A) : SPRY_OK;
+}
+
+/* spry_mat_prepare, in which no other rank takes part. */
+static inline spry_status spry_prepare(spry_op op, spry_mat *A) {
+  return A->kind->prepare ? A->kind->prepare(op, A) : SPRY_OK;
+}
+
+/* A matrix of a kind with no arrays. It takes the state, even on failure. */
+spry_status spry_mat_of_kind(const spry_mat_kind *kind, void *state, spry_context *ctx,
+                             spry_type type, int64_t rows, int64_t cols, spry_mat **A);
 
 /* Puts a new operator on partitions, which may both be NULL. */
 void spry_mat_lay_on(spry_mat *A, spry_partition *rows, spry_partition *cols);
@@ -125,7 +146,7 @@ static inline int32_t spry_leading_size(const spry_mat *A) {
 }
 
 static inline bool spry_mat_is_zero(const spry_mat *A) {
-  return A->shape.nnz == 0 && !spry_is_operator(A);
+  return A->shape.nnz == 0 && spry_is_stored(A);
 }
 
 /* Where A can be worked on with no transfer: the device, if both sides will do. */
@@ -153,6 +174,11 @@ static inline spry_mat *spry_mat_take(spry_mat **A) {
   return taken;
 }
 
+/* Runs a call that makes a matrix as a scope: either all ranks keep theirs, or none. */
+#define SPRY_MAKE_COLLECTIVELY(comm, A, call) \
+  (*(A) = NULL, spry_enter_scope(comm), spry_agree_on_matrix(comm, call, A))
+spry_status spry_agree_on_matrix(spry_comm *comm, spry_status status, spry_mat **A);
+
 /* Whether A's arrays may be replaced. */
 spry_status spry_mat_check_replaceable(const spry_mat *A);
 
@@ -165,6 +191,9 @@ void spry_mat_adopt(spry_mat *A, spry_mat *B);
 spry_status spry_mat_check(const spry_mat *A, const char *name);
 spry_status spry_mat_check_factor(const spry_mat *A, const char *name);
 spry_status spry_mat_refuse_operator(const spry_mat *A, const char *name);
+
+/* The same for a stored or a distributed matrix, whose entries are about to be read or changed. */
+spry_status spry_mat_check_entries(spry_mat *A, spry_intent intent);
 
 /* The matrix as plain arrays on one side. The intent is for the values; the pattern is only read.
  */
@@ -191,24 +220,6 @@ int64_t spry_bytes_of(const spry_sparse *shape);
 spry_status spry_mat_vector_of(const spry_mat *A, int64_t size, spry_vec **x);
 static inline spry_status spry_mat_work_vector(const spry_mat *A, spry_vec **x) {
   return spry_mat_vector_of(A, spry_mat_rows(A), x);
-}
-
-/* operator.c */
-
-spry_status spry_operator_new(spry_context *ctx, spry_type type, int64_t rows, int64_t cols,
-                              spry_operator action, spry_mat **A);
-
-/* local.c */
-
-/* The matrix that spry_mat_from_local made A of; NULL for any other A. */
-spry_mat *spry_local_rows_of(const spry_mat *A);
-/* Of such an A only: its halo, and x with its ghosts, in a vector of A's own. */
-struct spry_halo *spry_local_halo_of(const spry_mat *A);
-spry_status spry_with_ghosts(const spry_mat *A, spry_vec *x, spry_vec **columns);
-
-/* The matrix whose rows are this rank's of A: its local one, or else itself. */
-static inline spry_mat *spry_rows_behind(spry_mat *A) {
-  return spry_local_rows_of(A) ? spry_local_rows_of(A) : A;
 }
 
 /* modes.c */
@@ -316,16 +327,13 @@ static inline bool spry_reads_wrap(const spry_mat *A) {
 }
 
 /* Has the copies of such a matrix take its values again. */
-void spry_mat_reread_wrap(spry_mat *A);
+spry_status spry_reread_wrap(spry_mat *A);
+
+spry_status spry_prepare_stored(spry_op op, spry_mat *A);
 
 /* Has A's products run on its own arrays, until its caches are dropped. */
 static inline void spry_mat_forgo_plan(spry_mat *A) {
   A->caches.plans[SPRY_MULTIPLY].is_crowded = true;
-}
-
-/* A callback gives no sign when its data changes, so it counts as changed whenever that matters. */
-static inline void spry_mat_presume_changed(spry_mat *A) {
-  A->values.version += A->action.calls_user;
 }
 
 /* Plans give way to operands: if a call ran out of memory while A's caches held some, this frees
@@ -368,8 +376,7 @@ spry_status spry_mat_relax(spry_op op, spry_mat *A, spry_relaxation r, spry_vec 
 /* r = b - A x */
 spry_status spry_residual(spry_mat *A, spry_vec *b, spry_vec *x, spry_vec *r);
 
-/* The same with only the result rounded, and |b| + |A| |x|. spry_rows_behind(A) must have entries.
- */
+/* The same with only the result rounded, and |b| + |A| |x|. A must have entries. */
 spry_status spry_exact_residual(spry_mat *A, spry_vec *b, spry_vec *x, spry_vec *r);
 spry_status spry_residual_terms(spry_mat *A, spry_vec *b, spry_vec *x, spry_vec *sizes);
 

@@ -76,10 +76,10 @@ static void exchange(spry_mat *A, spry_modes *modes) {
  * change theirs or none. */
 static spry_status install(spry_mat *A, spry_modes *modes) {
   LOCAL_MODES for_diagonal = {0};
-  if (A->parts) SPRY_TRY(share(modes, &for_diagonal));
+  if (spry_is_distributed(A)) SPRY_TRY(share(modes, &for_diagonal));
   SPRY_TRY(spry_require_same(A->comm, modes->count, "the number of modes"));
   SPRY_TRY(spry_require_same(A->comm, modes->block_size, "the block size"));
-  if (A->parts) exchange(spry_diagonal_block(A), &for_diagonal);
+  if (spry_is_distributed(A)) exchange(spry_diagonal_block(A), &for_diagonal);
   exchange(A, modes);
   return SPRY_OK;
 }

@@ -1,10 +1,8 @@
 /* Products with a vector or a block. */
-#include "distributed/matrix.h"
 #include "matrix/format.h"
+#include "matrix/operand.h"
 
-static spry_status multiply(const spry_call *call) {
-  if (call->A->parts) return spry_parts_multiply(call);
-  if (spry_is_operator(call->A)) return spry_operator_multiply(call);
+spry_status spry_multiply_stored(const spry_call *call) {
   const spry_side side = spry_call_side(call);
   spry_route route;
   /* To a backend, a column with gaps is a block. */
@@ -18,14 +16,14 @@ static spry_status multiply(const spry_call *call) {
 }
 
 spry_status spry_run_product(const spry_call *call) {
-  return spry_run_call(call, call->y->cols == 1 ? "spmv" : "spmm", multiply);
+  return spry_run_call(call, call->y->cols == 1 ? "spmv" : "spmm", call->A->kind->multiply);
 }
 
 spry_status spry_mat_multiply(spry_op op, spry_scalar alpha, spry_mat *A, spry_vec *x,
                               spry_scalar beta, spry_vec *y) {
   if (spry_is_zero(alpha) || spry_mat_is_zero(A)) return spry_vec_rescale(beta, y);
   spry_operand in = spry_column_operand(x), out = spry_column_operand(y);
-  return multiply(&(spry_call){op, alpha, A, &in, beta, &out, .task = SPRY_MULTIPLY});
+  return A->kind->multiply(&(spry_call){op, alpha, A, &in, beta, &out, .task = SPRY_MULTIPLY});
 }
 
 spry_status spry_mat_multiply_columns(spry_mat *A, int32_t columns, spry_vec *X, spry_vec *Y) {
@@ -33,14 +31,15 @@ spry_status spry_mat_multiply_columns(spry_mat *A, int32_t columns, spry_vec *X,
   const int64_t rows = spry_mat_rows(A), cols = spry_mat_cols(A);
   spry_operand in = {X, (int32_t)cols, columns, 1, cols, false, false};
   spry_operand out = {Y, (int32_t)rows, columns, 1, rows, false, false};
-  return multiply(&(spry_call){SPRY_OP_N, spry_real(1), A, &in, .y = &out, .task = SPRY_MULTIPLY});
+  return A->kind->multiply(
+      &(spry_call){SPRY_OP_N, spry_real(1), A, &in, .y = &out, .task = SPRY_MULTIPLY});
 }
 
 spry_status spry_spmv_dot(spry_mat *A, spry_vec *x, spry_vec *y, spry_vec *onto,
                           spry_epilogue epilogue) {
   const spry_side side = spry_mat_side(A);
   spry_route route = {0};
-  if (!spry_is_operator(A)) SPRY_TRY(spry_mat_route(SPRY_OP_N, A, side, SPRY_MULTIPLY, 1, &route));
+  if (spry_is_stored(A)) SPRY_TRY(spry_mat_route(SPRY_OP_N, A, side, SPRY_MULTIPLY, 1, &route));
   if (!route.plan || !route.plan->fuses) {
     SPRY_TRY(spry_apply_to(SPRY_OP_N, A, x, y));
     return spry_run_fused(&(spry_fused_call){.id = SPRY_FUSED_dot_and_norm,
@@ -65,7 +64,7 @@ spry_status spry_mat_relax(spry_op op, spry_mat *A, spry_relaxation r, spry_vec 
   for (int j = 0; j < 4 && vectors[j]; j++)
     side = spry_common_side(side, spry_vec_side(vectors[j]));
   spry_route route = {0};
-  if (!spry_is_operator(A)) SPRY_TRY(spry_mat_route(op, A, side, SPRY_MULTIPLY, 1, &route));
+  if (spry_is_stored(A)) SPRY_TRY(spry_mat_route(op, A, side, SPRY_MULTIPLY, 1, &route));
   if (!route.plan || !route.plan->fuses) {
     SPRY_TRY(spry_apply_to(op, A, x, y));
     return spry_run_fused(

@@ -106,11 +106,11 @@ spry_status spry_run_call(const spry_call *call, const char *name,
   if (call->y->cols == 0 || (call->y->rows == 0 && !A->comm)) return SPRY_OK;
 
   SPRY_OPERATION(spry_mat_context(A), name, least_bytes(call));
-  if ((spry_is_zero(call->alpha) && !A->parts) ||
+  if ((spry_is_zero(call->alpha) && !spry_is_distributed(A)) ||
       (call->task == SPRY_MULTIPLY && spry_mat_is_zero(A))) {
     SPRY_TRY(rescale(call->beta, call->y));
   } else {
-    spry_mat_reread_wrap(spry_rows_behind(A));
+    if (spry_has_entries(A)) SPRY_TRY(spry_mat_refresh(A));
     const spry_status status = apply(call);
     SPRY_TRY(spry_mat_makes_room(A, status) ? spry_mat_retried(A, apply(call)) : status);
   }

@@ -40,7 +40,7 @@ spry_status spry_vector_operand(spry_vec *x, const char *name, spry_op op, const
 static inline spry_op spry_across(spry_op op) { return op == SPRY_OP_N ? SPRY_OP_T : SPRY_OP_N; }
 
 /* y = alpha F x + beta y, for the F that a matrix and a task stand for. */
-typedef struct {
+struct spry_call {
   spry_op op;
   spry_scalar alpha;
   spry_mat *A;
@@ -49,7 +49,7 @@ typedef struct {
   spry_operand *y;
   spry_task task;
   spry_vec *left, *right;
-} spry_call;
+};
 
 static inline spry_side spry_call_side(const spry_call *call) {
   spry_side side = spry_mat_side(call->A);
@@ -65,8 +65,7 @@ spry_status spry_call_operands(const spry_call *call, spry_side side, spry_dense
 /* multiply.c: spry_run_call for a product. */
 spry_status spry_run_product(const spry_call *call);
 
-/* operator.c */
-spry_status spry_operator_multiply(const spry_call *call);
+spry_status spry_multiply_stored(const spry_call *call);
 
 /* Checks the scalars and the columns, and deals with a call that does not need F. Otherwise it runs
  * `apply`, again if memory can be found for that. An array's result comes back to the host. */

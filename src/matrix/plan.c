@@ -3,7 +3,6 @@
  * A backend multiplies and solves by rows. For the other ops, and for CSC, it gets a turned copy,
  * which is a matrix with plans of its own: so it is as fast, and as repeatable, as any. */
 #include "context/profile.h"
-#include "distributed/matrix.h"
 #include "matrix/format.h"
 
 static spry_device *device_of(const spry_mat *A, spry_side side) {
@@ -34,11 +33,12 @@ void spry_mat_drop_caches(spry_mat *A) {
   A->caches.checked = 0;
 }
 
-void spry_mat_reread_wrap(spry_mat *A) {
-  if (!spry_reads_wrap(A)) return;
+spry_status spry_reread_wrap(spry_mat *A) {
+  if (!spry_reads_wrap(A)) return SPRY_OK;
   for (int n = 0; n < COPIES; n++)
     if (*copy_number(A, n)) (*copy_number(A, n))->caches.copied = 0;
   A->caches.checked = 0;
+  return SPRY_OK;
 }
 
 static bool give_up_plans(spry_mat *A) {
@@ -178,24 +178,21 @@ spry_status spry_mat_by_rows(spry_op op, spry_mat *A, spry_side side, spry_spars
   return spry_mat_arrays(*copy, side, arrays);
 }
 
-static spry_status prepare(spry_op op, spry_mat *A) {
-  SPRY_TRY(spry_check_op(op));
-  SPRY_TRY(spry_mat_check_factor(A, "A"));
-  if (spry_is_operator(A)) return SPRY_OK;
+spry_status spry_prepare_stored(spry_op op, spry_mat *A) {
   SPRY_OPERATION(spry_mat_context(A), "prepare", 0);
   spry_route route;
   return spry_mat_route(op, A, spry_mat_side(A), SPRY_MULTIPLY, 1, &route);
 }
 
-static spry_status prepare_parts(spry_op op, spry_mat *A) {
+static spry_status check_and_prepare(spry_op op, spry_mat *A) {
+  SPRY_TRY(spry_check_op(op));
   SPRY_TRY(spry_mat_check_factor(A, "A"));
-  SPRY_TRY(prepare(op, A->parts->diagonal));
-  return prepare(op, A->parts->off_diagonal);
+  return spry_prepare(op, A);
 }
 
 spry_status spry_mat_prepare(spry_op op, spry_mat *A) {
-  if (spry_has_parts(A)) return SPRY_PASS(SPRY_COLLECTIVELY(A->comm, prepare_parts(op, A)));
-  return SPRY_PASS(prepare(op, A));
+  return SPRY_PASS(
+      SPRY_COLLECTIVELY(spry_is_distributed(A) ? A->comm : NULL, check_and_prepare(op, A)));
 }
 
 const spry_plan *spry_mat_product_plan(const spry_mat *A) {

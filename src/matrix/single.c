@@ -2,7 +2,6 @@
 #include "matrix/single.h"
 #include "backend/kernels/setup/copies.h"
 #include "context/profile.h"
-#include "distributed/matrix.h"
 #include "matrix/workspace.h"
 
 static spry_status copy_pattern(spry_mat *A, spry_mat *copy) {
@@ -18,7 +17,6 @@ static spry_status copy_pattern(spry_mat *A, spry_mat *copy) {
   return SPRY_OK;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): parts have no parts */
 static spry_status make_blank(spry_mat *A, spry_mat **copy) {
   SPRY_LOCAL_MAT *made = NULL;
   spry_sparse shape = A->shape;
@@ -26,18 +24,8 @@ static spry_status make_blank(spry_mat *A, spry_mat **copy) {
   SPRY_TRY(spry_mat_new(spry_mat_context(A), A->format, &shape, &made));
   SPRY_TRY(spry_mat_place(made, spry_mat_placement(A)));
   SPRY_TRY(spry_carry_modes(A, made));
+  SPRY_TRY(copy_pattern(A, made));
   made->pattern_version = A->pattern_version;
-  const spry_parts *parts = A->parts;
-  if (parts) {
-    spry_mat_lay_on(made, A->partitions[0], A->partitions[1]);
-    SPRY_NEW(made->parts);
-    *made->parts = (spry_parts){.halo = spry_halo_keep(parts->halo), .total_nnz = parts->total_nnz};
-    SPRY_TRY(make_blank(parts->diagonal, &made->parts->diagonal));
-    SPRY_TRY(make_blank(parts->off_diagonal, &made->parts->off_diagonal));
-    SPRY_TRY(spry_vec_clone(parts->boundary, &made->parts->boundary));
-  } else {
-    SPRY_TRY(copy_pattern(A, made));
-  }
   *copy = spry_mat_take(&made);
   return SPRY_OK;
 }
@@ -60,18 +48,19 @@ static spry_status round_values(spry_mat *A, spry_mat *copy) {
 }
 
 spry_status spry_round_matrix(spry_mat *A, spry_mat **copy) {
-  if (!*copy) SPRY_TRY(make_blank(A, copy));
-  if (!A->parts) return round_values(A, *copy);
+  if (!*copy)
+    SPRY_TRY(spry_is_stored(A) ? make_blank(A, copy)
+                               : A->kind->collectives->copy(A, make_blank, copy));
+  const spry_blocks from = spry_blocks_of(A), to = spry_blocks_of(*copy);
+  SPRY_TRY(round_values(from.diagonal, to.diagonal));
+  if (!from.off_diagonal) return SPRY_OK;
   (*copy)->values.version++;
-  SPRY_TRY(round_values(A->parts->diagonal, (*copy)->parts->diagonal));
-  return round_values(A->parts->off_diagonal, (*copy)->parts->off_diagonal);
+  return round_values(from.off_diagonal, to.off_diagonal);
 }
 
+/* An off-diagonal block changes its pattern only with the diagonal one. */
 bool spry_copy_fits(const spry_mat *A, const spry_mat *copy) {
-  const spry_parts *a = A->parts, *b = copy->parts;
-  return A->pattern_version == copy->pattern_version &&
-         (!a || (a->diagonal->pattern_version == b->diagonal->pattern_version &&
-                 a->off_diagonal->pattern_version == b->off_diagonal->pattern_version));
+  return spry_diagonal_block(A)->pattern_version == spry_diagonal_block(copy)->pattern_version;
 }
 
 /* With `kept`, alpha x is added to y. */

@@ -14,7 +14,7 @@ static spry_status test(spry_mat *A, spry_vec *const *work, bool *hermitian) {
   spry_vec *u = work[0], *v = work[1], *Au = work[2], *Av = work[3];
   spry_scalar sums[SPRY_MAX_SUMS] = {0};
   const spry_fused_call compare = {.id = SPRY_FUSED_probe_symmetry, .vectors = {u, v, Au, Av}};
-  spry_vec *diagonal = spry_has_entries(A) || A->action.calls_user ? Au : NULL;
+  spry_vec *diagonal = spry_has_entries(A) || A->calls_user ? Au : NULL;
   if (diagonal) SPRY_TRY(find_scale(A, u, diagonal));
   SPRY_TRY(spry_randomise(A, diagonal, 1, u));
   SPRY_TRY(spry_randomise(A, diagonal, 2, v));

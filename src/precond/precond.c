@@ -1,7 +1,7 @@
 /* The table of preconditioners, and their life as operators. */
 #include "precond/precond.h"
 #include "context/profile.h"
-#include "distributed/matrix.h"
+#include "operator/operator.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,6 +40,7 @@ spry_status spry_precond_new(spry_mat *A, const spry_options *options, spry_prec
   **M = (spry_precond){.kind = kind,
                        .name = name,
                        .A = spry_mat_keep(part),
+                       .whole = spry_mat_keep(A),
                        .options = *options,
                        .rows = A->partitions[1]};
   return SPRY_OK;
@@ -57,6 +58,7 @@ void spry_precond_free(spry_precond *M) {
   if (!M) return;
   forget(M);
   spry_mat_destroy(M->A);
+  spry_mat_destroy(M->whole);
   free(M);
 }
 
@@ -94,30 +96,43 @@ spry_status spry_bad_pivot(const spry_precond *M, int64_t row, const char *fault
                    M->name, fault, spry_user_row(M, row), remedy);
 }
 
-static spry_status apply(void *data, spry_op op, spry_vec *r, spry_vec *z) {
-  spry_precond *M = data;
+static spry_status apply(spry_mat *handle, spry_op op, spry_vec *r, spry_vec *z) {
+  spry_precond *M = handle->state;
   if (!M->computed)
     return SPRY_FAIL(SPRY_ERR_ACCESS, "the preconditioner's latest update failed; update it again");
   return z->size > 0 || spry_is_collective(M) ? M->kind->apply(M, op, r, z) : SPRY_OK;
 }
 
-static void release(void *data) { spry_precond_free(data); }
+static spry_status prepare(spry_op op, spry_mat *handle) {
+  spry_precond *M = handle->state;
+  const bool has_rows = handle->shape.rows > 0 || spry_is_collective(M);
+  return M->computed && M->kind->prepare && has_rows ? M->kind->prepare(M, op) : SPRY_OK;
+}
+
+/* It may go on using the matrix that it came from. */
+static uint64_t version(const spry_mat *handle) {
+  const spry_precond *M = handle->state;
+  return M->A ? spry_mat_version(M->A) : 0;
+}
+
+static void destroy(void *state) { spry_precond_free(state); }
+
+static const spry_mat_kind as_operator = {spry_multiply_by_columns, apply, prepare,
+                                          .version = version, .destroy = destroy};
 
 spry_precond *spry_precond_of(const spry_mat *M) {
-  return M && M->action.apply == apply ? M->action.data : NULL;
+  return M && M->kind == &as_operator ? M->state : NULL;
 }
 
 static spry_status make(spry_mat *A, spry_options options, int64_t choice, spry_mat **M) {
   spry_precond *inner = NULL;
   SPRY_LOCAL_MAT *made = NULL;
+  const int64_t n = spry_mat_cols(A);
   options.precond = choice;
   SPRY_TRY(spry_precond_new(A, &options, &inner));
-  const spry_operator action = {apply, inner, release, .calls_user = A->action.calls_user};
-  const int64_t n = spry_mat_cols(A);
-  const spry_status status =
-      spry_operator_new(spry_mat_context(A), A->shape.type, n, n, action, &made);
-  if (status != SPRY_OK) spry_precond_free(inner);
-  SPRY_TRY(status);
+  SPRY_TRY(spry_mat_of_kind(&as_operator, inner, spry_mat_context(A), A->shape.type, n, n, &made));
+  made->calls_user = A->calls_user;
+  made->needs_host = A->needs_host;
   spry_mat_lay_on(made, A->partitions[1], A->partitions[1]);
   SPRY_TRY(spry_precond_update(made));
   *M = spry_mat_take(&made);
@@ -153,7 +168,7 @@ static spry_status update(spry_mat *M, spry_precond *inner) {
   SPRY_REQUIRE(spry_mat_cols(inner->A) == n &&
                    (spry_mat_rows(inner->A) == n || inner->kind == &spry_none_precond),
                "M's matrix has changed its size; create another preconditioner");
-  spry_mat_presume_changed(inner->A);
+  SPRY_TRY(spry_mat_refresh(inner->whole));
   bool is_stale = inner->computed != inner->A->values.version;
   SPRY_TRY(spry_allreduce_or(inner->A->comm, &is_stale));
   if (!is_stale) return SPRY_OK;
@@ -174,8 +189,9 @@ spry_status spry_precond_freeze(spry_mat *M) {
   SPRY_REQUIRE(inner, "M did not come from spry_precond_create");
   SPRY_REQUIRE(!inner->kind->takes_operators || inner->kind == &spry_none_precond,
                "precond=%s needs its matrix", inner->name);
-  if (inner->A) M->values.version += inner->A->values.version; /* which solvers have added in */
+  if (inner->A) M->values.version = spry_mat_version(M); /* which must not fall */
   spry_mat_destroy(spry_mat_take(&inner->A));
+  spry_mat_destroy(spry_mat_take(&inner->whole));
   return SPRY_OK;
 }
 

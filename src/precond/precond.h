@@ -27,7 +27,8 @@ typedef struct {
 struct spry_precond {
   const spry_precond_kind *kind;
   const char *name;
-  spry_mat *A; /* square, of a floating-point type, in any format; NULL once M is frozen */
+  spry_mat *A;     /* square, of a floating-point type, in any format; NULL once M is frozen */
+  spry_mat *whole; /* the matrix that A is, or is the diagonal block of; NULL with A */
   spry_options options;
   void *state;                /* the kind's own, which starts as zeros */
   spry_vec *inverse_diagonal; /* set if that is all of M, so that solvers can fuse it; M's own */

@@ -49,7 +49,7 @@ static bool options_on(const spry_solver *solver, int candidate, spry_options *o
     if (candidates[candidate].suits == (solver->choice.is_hermitian ? GENERAL : HERMITIAN))
       return false;
     o->method = spry_mat_is_square(A) ? candidates[candidate].method : SPRY_METHOD_lsqr;
-    const bool may_vary = solver->is_given && solver->M->action.calls_user;
+    const bool may_vary = solver->is_given && solver->M->calls_user;
     if (o->method == SPRY_METHOD_gmres && may_vary) o->method = SPRY_METHOD_fgmres;
   }
   if (o->restart > longest_restart(solver)) o->restart = longest_restart(solver);

@@ -169,7 +169,7 @@ static spry_status settle_doubt(const spry_solver *solver, const spry_rhs_work *
                                 double x_norm, double x_size, spry_vec *r, spry_quality *q) {
   spry_mat *A = spry_true_matrix(solver);
   spry_rhs *column = work->state.column;
-  const bool passes = q->size <= q->target, can_sum = spry_has_entries(spry_rows_behind(A));
+  const bool passes = q->size <= q->target, can_sum = spry_has_entries(A);
   if (!passes && x_norm < 0) return SPRY_OK;
   if (x_norm < 0) SPRY_TRY(spry_vec_norm(A->comm, x, &x_norm));
   const double rounding = epsilon_of(solver) * x_norm;

@@ -6,7 +6,7 @@
 /* Whether each iteration needs the host, for more than sums between ranks. */
 static bool needs_host(const spry_solver *solver) {
   const spry_mat *A = solver->system.A, *M = solver->system.M;
-  return A->action.calls_user || (M && M->action.calls_user) || spry_has_moving_target(solver);
+  return A->needs_host || (M && M->needs_host) || spry_has_moving_target(solver);
 }
 
 bool spry_runs_alone(const spry_solver *solver) {

@@ -6,6 +6,7 @@
  *   rows, for any other           W A     M W^-1, or none    its own residual, W r
  *   columns, for lsqr             A       M, or else C       |r| and |C A^H r| */
 #include "matrix/format.h"
+#include "operator/operator.h"
 #include "solver/solver.h"
 
 /* Only CG has several tracks, and it needs no operator with a track's own weights. */
@@ -13,8 +14,8 @@ static spry_vec *weights_of(const spry_solver *solver) {
   return spry_row_weights(solver, solver->work);
 }
 
-static spry_status apply_matrix(void *data, spry_op op, spry_vec *x, spry_vec *y) {
-  const spry_solver *solver = data;
+static spry_status apply_matrix(spry_mat *scaled, spry_op op, spry_vec *x, spry_vec *y) {
+  const spry_solver *solver = scaled->state;
   spry_vec *spare = solver->scales.spare;
   if (op == SPRY_OP_N) {
     SPRY_TRY(spry_apply_to(op, solver->system.A, x, y));
@@ -24,8 +25,8 @@ static spry_status apply_matrix(void *data, spry_op op, spry_vec *x, spry_vec *y
   return spry_apply_to(op, solver->system.A, spare, y);
 }
 
-static spry_status apply_preconditioner(void *data, spry_op op, spry_vec *x, spry_vec *y) {
-  const spry_solver *solver = data;
+static spry_status apply_preconditioner(spry_mat *scaled, spry_op op, spry_vec *x, spry_vec *y) {
+  const spry_solver *solver = scaled->state;
   spry_vec *diagonal = solver->work->scaled.diagonal, *spare = solver->scales.spare;
   if (diagonal) return spry_scale_by(SPRY_OP_N, diagonal, x, y);
   if (op == SPRY_OP_N) {
@@ -36,16 +37,17 @@ static spry_status apply_preconditioner(void *data, spry_op op, spry_vec *x, spr
   return spry_divide_by(weights_of(solver), y, y);
 }
 
-/* The solver outlives its operators. */
-static void release_nothing(void *data) { (void)data; }
+/* The solver outlives these operators. */
+static const spry_mat_kind scaled_matrix = {spry_multiply_by_columns, .apply = apply_matrix},
+                           scaled_preconditioner = {spry_multiply_by_columns,
+                                                    .apply = apply_preconditioner};
 
-static spry_status make_operator(spry_solver *solver, spry_apply *apply, spry_op rows_of,
+static spry_status make_operator(spry_solver *solver, const spry_mat_kind *kind, spry_op rows_of,
                                  spry_mat **made) {
   const spry_mat *A = solver->system.A;
   if (!*made) {
-    const spry_operator action = {.apply = apply, .data = solver, .release = release_nothing};
-    SPRY_TRY(spry_operator_new(spry_mat_context(A), A->shape.type, spry_rows_of(rows_of, A),
-                               spry_mat_cols(A), action, made));
+    SPRY_TRY(spry_mat_of_kind(kind, solver, spry_mat_context(A), A->shape.type,
+                              spry_rows_of(rows_of, A), spry_mat_cols(A), made));
     spry_mat_lay_on(*made, A->partitions[rows_of != SPRY_OP_N], A->partitions[1]);
   }
   return spry_mat_place(*made, spry_mat_placement(A));
@@ -70,8 +72,8 @@ spry_status spry_use_scaling(spry_solver *solver, spry_scaling scaling) {
   for (int i = 0; i < solver->block.count; i++) solver->block.states[i].system = &solver->system;
   if (scaling == SPRY_AS_GIVEN) return SPRY_OK;
   SPRY_TRY(spry_refine_scales(solver, scaling));
-  SPRY_TRY(make_operator(solver, apply_matrix, SPRY_OP_N, &e->A));
-  SPRY_TRY(make_operator(solver, apply_preconditioner, SPRY_OP_T, &e->M));
+  SPRY_TRY(make_operator(solver, &scaled_matrix, SPRY_OP_N, &e->A));
+  SPRY_TRY(make_operator(solver, &scaled_preconditioner, SPRY_OP_T, &e->M));
   if (!e->spare) SPRY_TRY(spry_mat_work_vector(solver->system.A, &e->spare));
   for (int i = 0; i < solver->block.count; i++) {
     solver->work[i].scaled = scaled_system(solver, &solver->work[i]);
@@ -102,9 +104,8 @@ static bool needs_scaling(const spry_solver *solver, const spry_rhs_state *state
   const double slack = spry_slack_of(solver);
   if (spry_is_least_squares(solver) && e->boundary && e->rows.spread > slack) return true;
   if (untried_scaling(solver, state) == SPRY_COLUMNS_SCALED) return e->cols.spread > slack * slack;
-  const bool has_penalty = spry_has_entries(spry_rows_behind(solver->A))
-                               ? e->has_penalty
-                               : e->rows.spread > slack * slack * slack;
+  const bool has_penalty =
+      spry_has_entries(solver->A) ? e->has_penalty : e->rows.spread > slack * slack * slack;
   return state->column->needs_scaling || (has_penalty && !solver->system.M);
 }
 

@@ -77,11 +77,11 @@ static spry_status compare_norms(const spry_solver *solver, spry_vec *norms, spr
 
 /* Only criterion=auto is worth SpMVs with a callback. */
 static spry_status measure(spry_solver *solver, spry_op op, spry_vec *diagonal, spry_scales *s) {
-  spry_mat *A = spry_true_matrix(solver), *entries = op == SPRY_OP_N ? spry_rows_behind(A) : A;
+  spry_mat *A = spry_true_matrix(solver);
   spry_vec *norms = work_for(solver, op);
   if (!s->inverses) SPRY_TRY(spry_mat_vector_of(A, norms->size, &s->inverses));
-  if (spry_has_entries(entries)) {
-    SPRY_TRY(spry_row_lengths(op, entries, norms));
+  if (spry_has_entries(A)) {
+    SPRY_TRY(spry_row_lengths(op, A, norms));
   } else {
     if (solver->options.criterion != SPRY_AUTO) return SPRY_OK;
     SPRY_TRY(probe_norms(solver, op, FEW_PROBES, s->inverses));
@@ -123,7 +123,7 @@ static spry_status presume_weakness(spry_solver *solver) {
 
 spry_status spry_measure_scales(spry_solver *solver) {
   spry_equilibration *e = &solver->scales;
-  spry_mat *A = spry_true_matrix(solver), *block = spry_diagonal_block(spry_rows_behind(A));
+  spry_mat *A = spry_true_matrix(solver), *block = spry_diagonal_block(A);
   const bool is_auto = solver->options.criterion == SPRY_AUTO;
   const bool wants_diagonal = is_auto && spry_mat_is_square(A);
   spry_vec *diagonal =
@@ -148,7 +148,7 @@ spry_vec *spry_row_weights(const spry_solver *solver, const spry_rhs_work *work)
 static spry_status find_terms(const spry_solver *solver, const spry_rhs_work *work, spry_vec *x,
                               spry_vec *terms) {
   spry_mat *A = spry_true_matrix(solver);
-  if (spry_has_entries(spry_rows_behind(A))) return spry_residual_terms(A, work->state.b, x, terms);
+  if (spry_has_entries(A)) return spry_residual_terms(A, work->state.b, x, terms);
   const spry_fused_call add_b = {
       SPRY_FUSED_add_in_quadrature, {work->state.b, terms}, .k = {spry_real(1)}};
   SPRY_TRY(spry_vec_fill(terms, 0));
@@ -178,7 +178,7 @@ spry_status spry_refine_scales(spry_solver *solver, spry_scaling scaling) {
   const bool by_rows = scaling == SPRY_ROWS_SCALED;
   spry_mat *A = spry_true_matrix(solver);
   spry_scales *s = by_rows ? &solver->scales.rows : &solver->scales.cols;
-  if (spry_has_entries(by_rows ? spry_rows_behind(A) : A)) return SPRY_OK;
+  if (spry_has_entries(A)) return SPRY_OK;
   const spry_op op = by_rows ? SPRY_OP_N : SPRY_OP_H;
   SPRY_TRY(probe_norms(solver, op, MANY_PROBES, s->inverses));
   return invert(s, s->inverses);

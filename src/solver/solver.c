@@ -16,22 +16,12 @@ const spry_method *spry_method_for(const spry_options *options) {
   return table[options->method].method;
 }
 
-/* A sum of versions, which only grow. A preconditioner may go on using the matrix it came from. */
+/* A sum of versions, which only grow. */
 static uint64_t stamp_of(const spry_solver *solver) {
-  const spry_precond *inner = spry_precond_of(solver->M);
-  return spry_true_matrix(solver)->values.version + (solver->M ? solver->M->values.version : 0) +
-         (inner && inner->A ? inner->A->values.version : 0);
+  return spry_mat_version(spry_true_matrix(solver)) + (solver->M ? spry_mat_version(solver->M) : 0);
 }
 
 bool spry_is_current(const spry_solver *solver) { return solver->stamp == stamp_of(solver); }
-
-static spry_status prepare(spry_op op, spry_mat *A) {
-  spry_precond *inner = spry_precond_of(A);
-  if (!inner) return spry_mat_prepare(op, A);
-  const bool has_work =
-      inner->computed && inner->kind->prepare && (A->shape.rows > 0 || spry_is_collective(inner));
-  return has_work ? inner->kind->prepare(inner, op) : SPRY_OK;
-}
 
 static spry_status describe_system(spry_solver *solver) {
   spry_system *system = &solver->system;
@@ -44,11 +34,11 @@ static spry_status describe_system(spry_solver *solver) {
   bool is_dear = !spry_is_plain(system);
   SPRY_TRY(spry_allreduce_or(system->A->comm, &is_dear));
   if (is_dear) system->M = solver->M, system->diagonal = NULL;
-  SPRY_TRY(prepare(SPRY_OP_N, solver->M));
-  if (spry_is_mixed(solver)) SPRY_TRY(prepare(SPRY_OP_N, system->A));
+  SPRY_TRY(spry_prepare(SPRY_OP_N, solver->M));
+  if (spry_is_mixed(solver)) SPRY_TRY(spry_prepare(SPRY_OP_N, system->A));
   if (!solver->method->uses_adjoint) return SPRY_OK;
-  SPRY_TRY(prepare(SPRY_OP_H, system->A));
-  return prepare(SPRY_OP_H, solver->M);
+  SPRY_TRY(spry_prepare(SPRY_OP_H, system->A));
+  return spry_prepare(SPRY_OP_H, solver->M);
 }
 
 static spry_status renew_preconditioner(spry_solver *solver, spry_mat *A,
@@ -63,14 +53,10 @@ static spry_status renew_preconditioner(spry_solver *solver, spry_mat *A,
 }
 
 static spry_status find_norm_inf(spry_solver *solver) {
-  spry_mat *A = spry_true_matrix(solver), *rows = spry_rows_behind(A);
-  spry_scalar norm = {0};
-  SPRY_REQUIRE(spry_has_entries(rows),
+  spry_mat *A = spry_true_matrix(solver);
+  SPRY_REQUIRE(spry_has_entries(A),
                "criterion=backward-inf needs entries, and an operator has none");
-  SPRY_TRY(spry_mat_norm(rows, SPRY_NORM_INFINITY, &norm.re));
-  SPRY_TRY(spry_allreduce_max(A->comm, &norm, 1));
-  solver->matrix_norm_inf = norm.re;
-  return SPRY_OK;
+  return spry_mat_norm(A, SPRY_NORM_INFINITY, &solver->matrix_norm_inf);
 }
 
 static spry_status equip(spry_solver *solver, const spry_options *options, int64_t columns) {
@@ -138,8 +124,7 @@ static spry_status check_matrices(const spry_solver *solver) {
 spry_status spry_solver_set_up(spry_solver *solver, int64_t columns) {
   spry_mat *A = spry_true_matrix(solver);
   SPRY_TRY(check_matrices(solver));
-  spry_mat_presume_changed(A);
-  spry_mat_reread_wrap(spry_rows_behind(A));
+  SPRY_TRY(spry_mat_refresh(solver->A));
   bool is_stale = !spry_is_current(solver) || solver->choice.starts_over;
   bool has_new_pattern = solver->pattern_version != A->pattern_version ||
                          (solver->single && !spry_copy_fits(solver->A, solver->single));
@@ -167,7 +152,7 @@ static spry_status fill_in(spry_mat *A, spry_mat *M, const char *options, spry_s
   if (M) asked.precond = SPRY_AUTO;
   SPRY_TRY(spry_options_parse(&asked, SPRY_FOR_SOLVER, options));
   SPRY_REQUIRE(!M || asked.precond == SPRY_AUTO, "the options name a precond, but M is given");
-  const int kind_of_M = !M ? 0 : 1 + M->action.calls_user + 2 * (M->comm != NULL);
+  const int kind_of_M = !M ? 0 : 1 + M->calls_user + 2 * (M->comm != NULL);
   SPRY_TRY(spry_require_same(A->comm, spry_solver_options_digest(&asked) + kind_of_M,
                              "their options, or in the kind of M"));
 

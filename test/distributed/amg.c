@@ -1,4 +1,6 @@
 /* One hierarchy over all ranks. The sweeps of failures are in faults.c. */
+#include "comm/comm.h"
+
 #include "rank_fixture.h"
 #include "support/precond_fixture.h"
 #include "support/solver_fixture.h"
@@ -238,6 +240,45 @@ TEST(amg_of_local_rows_is_global_and_follows_them) {
     OK(spry_precond_update(M));
     EXPECT_NEAR(image(SPRY_OP_N, M, r), 1e-5, spry_vec_size(wanted), contents(wanted));
   }
+}
+
+static const spry_backend *genuine;
+static spry_status (*genuine_finish)(spry_comm *, spry_sendrecv *, int);
+static bool has_multiplied; /* since the latest halo was packed */
+static int exchanges, idle_exchanges;
+
+static spry_status see_packing(spry_device *device, const spry_setup_args *call) {
+  has_multiplied &= call->id != SPRY_SETUP_pick_row;
+  return genuine->kernels.setup(device, call);
+}
+
+static spry_status see_spmv(spry_device *device, const spry_multiply_args *p) {
+  has_multiplied = true;
+  return genuine->kernels.multiply(device, p);
+}
+
+static spry_status see_exchange(spry_comm *comm, spry_sendrecv *sendrecvs, int count) {
+  exchanges++, idle_exchanges += !has_multiplied;
+  return genuine_finish(comm, sendrecvs, count);
+}
+
+TEST(every_level_multiplies_while_its_halo_travels) {
+  if (ranks == 1) skip("one rank has no halo");
+  static spry_backend watching;
+  spry_partition *p = partition(N);
+  spry_mat *M = precond_for(from_local_rows(p, laplacian(), &(spry_mat *){NULL}), SPREAD);
+  spry_device *device = &ctx->on[spry_main_side(ctx)];
+  watching = *(genuine = device->backend);
+  watching.kernels.setup = see_packing;
+  watching.kernels.multiply = see_spmv;
+  device->backend = &watching;
+  genuine_finish = ctx->comm->finish_sendrecvs;
+  ctx->comm->finish_sendrecvs = see_exchange;
+  exchanges = idle_exchanges = 0;
+  OK(spmv(1, M, constant_on(p, 1), 0, constant_on(p, 0)));
+  /* A level takes 6 SpMVs. Only the moves to fewer ranks and back have nothing to overlap. */
+  CHECK_THAT(exchanges >= 12 && idle_exchanges <= 4, "%d of %d are idle", idle_exchanges,
+             exchanges);
 }
 
 static void destroy_context(void *context) { spry_context_destroy(context); }

@@ -87,9 +87,48 @@ TEST(local_rows_and_a_halo_make_an_operator_that_follows_them) {
     const spry_report report = solve_together(solver, vec_on(p, b), constant_on(p, 0));
     CHECK(report.iterations == wanted.iterations && fabs(report.error / wanted.error - 1) < 1e-6);
     OK(spry_mat_resize(local, N + 1, N + 1));
-    ALL_FAIL(SPRY_ERR_ARGUMENT, "has changed its size",
+    ALL_FAIL(SPRY_ERR_ARGUMENT, "the local matrix is 31 x 31",
              spry_spmv(SPRY_OP_N, 1, A, constant_on(p, 1), 0, constant_on(p, 0)));
   }
+}
+
+TEST(local_rows_are_followed_through_a_new_pattern_and_format) {
+  FOR_EACH_LAYOUT {
+    const entries list = arrow(N, true);
+    spry_partition *p = partition(N);
+    spry_mat *local, *A = from_local_rows(p, list, &local);
+    spry_mat *M = precond_for(A, "precond=jacobi");
+    for (int format = 0; format < format_count(); format++) {
+      OK(spry_mat_reformat(local, (spry_format)format));
+      expect_products(A, list);
+    }
+    OK(spry_mat_scale(0, local));
+    for (int32_t i = 0; i < spry_mat_rows(local); i++)
+      OK(spry_mat_insert(local, 1, SPRY_I32, 0, &i, &i, &(double){4}));
+    OK(spry_mat_assemble(local, SPRY_REPEATS_ADD));
+    OK(spry_precond_update(M));
+    spry_vec *z = constant_on(p, junk());
+    OK(spmv(1, M, constant_on(p, 8), 0, z));
+    EXPECT_PART(z, 0, contents(constant(N, 2)));
+    ALL_FAIL(SPRY_ERR_ARGUMENT, "change that one", spry_mat_scale(2, A));
+  }
+}
+
+TEST(a_ghost_may_be_one_of_the_ranks_own_rows) {
+  spry_partition *p = partition(N);
+  const int64_t rows = spry_partition_count(p), first = rows ? spry_partition_index(p, 0) : 0;
+  entries part = no_entries(rows, rows + 1, 2 * rows);
+  for (int64_t i = 0; i < rows; i++) add_entry(&part, i, i, 3 + i), add_entry(&part, i, rows, 1);
+  spry_halo *halo;
+  spry_mat *A;
+  OK(spry_halo_create(p, 1, SPRY_I64, 0, &first, &halo));
+  OK(spry_mat_from_local(mat(part), halo, &A));
+  spry_halo_destroy(halo);
+  spry_vec *b = constant_on(p, 0), *x = constant_on(p, 0);
+  OK(spmv(1, own_mat(A), constant_on(p, 1), 0, b));
+  for (int64_t i = 0; i < rows; i++) CHECK(contents(b)[i] == 4 + i);
+  CHECK(solve_together(solver_for(A, "method=gmres rtol=1e-12"), b, x).converged);
+  EXPECT_PART(x, 1e-9, contents(constant(N, 1)));
 }
 
 TEST(local_preconditioners_are_those_of_the_own_block) {

@@ -73,7 +73,7 @@ static void add_mat(portrait *p, const char *name, spry_mat *A) {
   if (!A) return;
   const test_variant usual = variant;
   variant.type = spry_mat_type(A);
-  if (!spry_is_operator(A)) add_entries(p, name, A);
+  if (spry_is_stored(A)) add_entries(p, name, A);
   add(p, name, A->modes.block_size);
   add_vec(p, name, A->modes.vectors);
   spry_vec *y = product(A, multiples(spry_mat_cols(A), 1)), *x = constant(spry_mat_cols(A), 0);

@@ -2,7 +2,6 @@
 #include "backend/kernels/setup/algebra.h"
 #include "backend/kernels/setup/search.h"
 #include "context/profile.h"
-#include "distributed/algebra.h"
 #include "matrix/algebra/rows.h"
 #include "matrix/format.h"
 #include "matrix/workspace.h"
@@ -22,10 +21,7 @@ static spry_status each_row(spry_setup_id id, spry_mat *A, spry_transposition tr
   return spry_run_setup(&w, id, result->size, &p);
 }
 
-spry_status spry_mat_diagonal(spry_mat *A, spry_vec *diagonal) {
-  if (spry_has_parts(A))
-    return SPRY_PASS(SPRY_COLLECTIVELY(A->comm, spry_parts_diagonal(A, diagonal)));
-  SPRY_TRY(spry_mat_check(A, "A"));
+spry_status spry_stored_diagonal(spry_mat *A, spry_vec *diagonal) {
   const spry_sparse *S = &A->shape;
   const int64_t size = spry_leading_size(A);
   SPRY_TRY(spry_vec_check(diagonal, "the diagonal", spry_mat_context(A), S->type, size));
@@ -33,9 +29,18 @@ spry_status spry_mat_diagonal(spry_mat *A, spry_vec *diagonal) {
   return SPRY_PASS(each_row(SPRY_SETUP_diagonal, A, (spry_transposition){false, false}, diagonal));
 }
 
+static spry_status diagonal_of(spry_mat *A, spry_vec *diagonal) {
+  SPRY_TRY(spry_mat_check_entries(A, SPRY_READ));
+  return A->kind->diagonal(A, diagonal);
+}
+
+spry_status spry_mat_diagonal(spry_mat *A, spry_vec *diagonal) {
+  return SPRY_PASS(
+      SPRY_COLLECTIVELY(spry_is_distributed(A) ? A->comm : NULL, diagonal_of(A, diagonal)));
+}
+
 spry_status spry_mat_row_sums(spry_op op, spry_mat *A, spry_vec *sums) {
-  if (spry_has_parts(A))
-    return SPRY_PASS(SPRY_COLLECTIVELY(A->comm, spry_parts_row_sums(op, A, sums)));
+  if (spry_is_distributed(A)) return SPRY_PASS(SPRY_COLLECTIVE(A, row_sums, op, A, sums));
   SPRY_TRY(spry_check_op(op));
   SPRY_TRY(spry_mat_check(A, "A"));
   SPRY_TRY(spry_vec_check(sums, "sums", spry_mat_context(A), A->shape.type, spry_rows_of(op, A)));
@@ -58,8 +63,8 @@ static spry_status local_row_lengths(spry_op op, spry_mat *A, spry_vec *norms) {
 }
 
 spry_status spry_row_lengths(spry_op op, spry_mat *A, spry_vec *norms) {
-  return A->parts ? spry_parts_reduce_rows(local_row_lengths, op, A, norms)
-                  : local_row_lengths(op, A, norms);
+  return spry_is_distributed(A) ? A->kind->collectives->reduce_rows(local_row_lengths, op, A, norms)
+                                : local_row_lengths(op, A, norms);
 }
 
 spry_status spry_mat_row_norms(spry_op op, spry_mat *A, spry_vec *sums) {
@@ -79,8 +84,7 @@ static spry_status norm_through(spry_vec *of_rows, spry_mat *A, spry_transpositi
 }
 
 spry_status spry_mat_norm(spry_mat *A, spry_norm_kind kind, double *norm) {
-  if (spry_has_parts(A))
-    return SPRY_PASS(SPRY_COLLECTIVELY(A->comm, spry_parts_norm(A, kind, norm)));
+  if (spry_is_distributed(A)) return SPRY_PASS(SPRY_COLLECTIVE(A, norm, A, kind, norm));
   SPRY_TRY(spry_mat_check(A, "A"));
   SPRY_NOT_NULL(norm);
   SPRY_REQUIRE(kind >= SPRY_NORM_ONE && kind <= SPRY_NORM_FROBENIUS,

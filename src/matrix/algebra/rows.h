@@ -10,4 +10,9 @@ spry_status spry_mat_longest_row(spry_mat *A, int32_t *length);
  * blocks of a distributed matrix, it is the sum of their norms. */
 spry_status spry_row_lengths(spry_op op, spry_mat *A, spry_vec *norms);
 
+spry_status spry_stored_diagonal(spry_mat *A, spry_vec *diagonal);
+
+/* The sum of magnitudes, in an f64 vector. */
+spry_row_reduction spry_row_magnitudes;
+
 #endif

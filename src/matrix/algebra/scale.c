@@ -1,12 +1,11 @@
 /* Scaling a matrix in place. */
 #include "backend/kernels/setup/algebra.h"
 #include "context/profile.h"
-#include "distributed/algebra.h"
 #include "matrix/format.h"
 #include "matrix/workspace.h"
 
 static spry_status by_scalar(spry_scalar alpha, spry_mat *A) {
-  if (spry_has_parts(A)) return SPRY_COLLECTIVELY(A->comm, spry_parts_scale(alpha, A));
+  if (spry_is_distributed(A)) return SPRY_COLLECTIVE(A, scale, alpha, A);
   SPRY_TRY(spry_mat_check(A, "A"));
   SPRY_TRY(spry_check_scalars(A->shape.type, alpha, spry_real(0)));
   if (spry_is_one(alpha)) return spry_mirror_check(&A->values, SPRY_UPDATE);
@@ -25,13 +24,13 @@ spry_status spry_mat_scale(double alpha, spry_mat *A) {
 }
 
 spry_status spry_mat_scale_complex(const spry_c64 *alpha, spry_mat *A) {
-  SPRY_NOT_NULL_ON_ANY(spry_has_parts(A) ? A->comm : NULL, alpha);
+  SPRY_NOT_NULL_ON_ANY(spry_is_distributed(A) ? A->comm : NULL, alpha);
   return SPRY_PASS(by_scalar(spry_load(SPRY_C64, alpha, 0), A));
 }
 
 /* Scales the rows of op(A). */
 static spry_status by_vector(spry_op op, spry_vec *d, spry_mat *A) {
-  if (spry_has_parts(A)) return SPRY_COLLECTIVELY(A->comm, spry_parts_scale_rows(op, d, A));
+  if (spry_is_distributed(A)) return SPRY_COLLECTIVE(A, scale_rows, op, d, A);
   SPRY_TRY(spry_mat_check(A, "A"));
   spry_context *ctx = spry_mat_context(A);
   spry_array factors = {NULL, spry_rows_of(op, A), A->shape.type};

@@ -1,5 +1,5 @@
 /* Reading a matrix's entries out as a list. */
-#include "distributed/assembly.h"
+#include "matrix/assembly/unsorted.h"
 #include "matrix/format.h"
 
 #include <string.h>
@@ -88,7 +88,7 @@ static spry_status list_global(spry_mat *A, int64_t rows, int64_t capacity, list
     return SPRY_OK;
   }
   SPRY_TRY(check_room(spry_mat_nnz(A), capacity));
-  SPRY_TRY(spry_list_entries(A, &scratch, &all));
+  SPRY_TRY(A->kind->collectives->list_entries(A, &scratch, &all));
   for (int64_t k = 0; k < all.count; k++)
     put(list, all.rows[k], all.columns[k], spry_type_size(A->shape.type), all.values, k);
   return SPRY_OK;
@@ -99,14 +99,15 @@ spry_status spry_mat_entries(spry_mat *A, int64_t first_row, int64_t rows, int64
                              void *values, int64_t *count) {
   SPRY_NOT_NULL(count);
   *count = 0;
-  SPRY_TRY(spry_has_parts(A) ? spry_mat_check_factor(A, "A") : spry_mat_check(A, "A"));
+  SPRY_TRY(spry_mat_check_entries(A, SPRY_READ));
   SPRY_TRY(spry_check_index_form(index_type, base));
   SPRY_REQUIRE(first_row >= 0 && rows >= 0 && rows <= spry_mat_rows(A) - first_row,
                "%" PRId64 " rows from %" PRId64 " on do not lie within the matrix's %" PRId64, rows,
                first_row, spry_mat_rows(A));
   listing list = {index_type, base, row_indices, col_indices, values, 0};
-  SPRY_TRY(A->parts ? list_global(A, rows, capacity, &list)
-                    : list_local(A, (int32_t)first_row, (int32_t)rows, capacity, &list));
+  SPRY_TRY(spry_is_distributed(A)
+               ? list_global(A, rows, capacity, &list)
+               : list_local(A, (int32_t)first_row, (int32_t)rows, capacity, &list));
   *count = list.count;
   return SPRY_OK;
 }

@@ -1,5 +1,4 @@
 /* Entries that are inserted a few at a time, and wait in a list until they are assembled. */
-#include "distributed/matrix.h"
 #include "matrix/assembly/unsorted.h"
 
 #include <string.h>
@@ -34,7 +33,7 @@ int64_t spry_mat_capacity(const spry_mat *A) { return spry_mat_nnz(A) + A->pendi
 int64_t spry_mat_pending(const spry_mat *A) { return A->pending.count; }
 
 spry_status spry_mat_reserve(spry_mat *A, int64_t capacity) {
-  if (!spry_has_parts(A)) SPRY_TRY(spry_mat_refuse_operator(A, "A"));
+  if (!spry_is_distributed(A)) SPRY_TRY(spry_mat_refuse_operator(A, "A"));
   SPRY_TRY(spry_check_count(capacity, "entries"));
   if (capacity <= spry_mat_capacity(A)) return SPRY_OK;
   return SPRY_PASS(spry_inserted_resize(A, capacity - spry_mat_nnz(A), &A->pending));
@@ -65,6 +64,7 @@ static spry_status make_room(spry_mat *A, int64_t count, const void *values) {
 static spry_status insert_global(spry_mat *A, spry_given_indices rows, const void *col_indices,
                                  const void *values) {
   spry_inserted *list = &A->pending;
+  SPRY_TRY(A->kind->collectives->check(A, SPRY_UPDATE));
   spry_given_indices columns = rows;
   columns.array = col_indices;
   SPRY_TRY(spry_check_given(&rows, "row"));
@@ -76,13 +76,13 @@ static spry_status insert_global(spry_mat *A, spry_given_indices rows, const voi
   spry_widen_given(&columns, (int64_t *)list->columns.data + list->count);
   memcpy((char *)list->values.data + list->count * size, values, (size_t)(rows.count * size));
   list->count += rows.count;
-  A->parts->base = rows.base;
+  list->base = rows.base;
   return SPRY_OK;
 }
 
 spry_status spry_mat_insert(spry_mat *A, int64_t count, spry_type index_type, int base,
                             const void *row_indices, const void *col_indices, const void *values) {
-  if (spry_has_parts(A))
+  if (spry_is_distributed(A))
     return SPRY_PASS(insert_global(A, (spry_given_indices){count, index_type, base, row_indices},
                                    col_indices, values));
   SPRY_TRY(spry_mat_refuse_operator(A, "A"));

@@ -1,7 +1,7 @@
 /* One pattern, many values. The pairs are assembled with their own numbers for values, so each
  * entry ends up knowing where its value comes from: that is the matrix's recipe. */
 #include "context/profile.h"
-#include "distributed/assembly.h"
+#include "matrix/assembly/unsorted.h"
 
 #include <string.h>
 
@@ -121,8 +121,7 @@ static spry_status check_source(const spry_mat *A, spry_side side, const void *v
 }
 
 spry_status spry_mat_set_values(spry_mat *A, spry_side side, const void *values) {
-  if (spry_has_parts(A))
-    return SPRY_PASS(SPRY_COLLECTIVELY(A->comm, spry_set_global_values(A, side, values)));
+  if (spry_is_distributed(A)) return SPRY_PASS(SPRY_COLLECTIVE(A, set_values, A, side, values));
   SPRY_TRY(spry_mat_check(A, "A"));
   const spry_value_map *value_map = &A->value_map;
   const int64_t size = spry_type_size(A->shape.type);

@@ -1,5 +1,5 @@
 /* A matrix made anew from its own entries: with those that were inserted, or at another size. */
-#include "distributed/assembly.h"
+#include "matrix/assembly/unsorted.h"
 
 #include <string.h>
 
@@ -97,21 +97,9 @@ spry_status spry_mat_resize(spry_mat *A, int64_t rows, int64_t cols) {
   return SPRY_OK;
 }
 
-static spry_status assemble_global(spry_mat *A, spry_repeats repeats) {
-  const spry_inserted *list = &A->pending;
-  const spry_global_entries entries = {list->count, list->rows.data, list->columns.data,
-                                       list->values.data};
-  bool has_news = list->count > 0;
-  SPRY_TRY(spry_repeats_check(repeats));
-  SPRY_TRY(spry_allreduce_or(A->comm, &has_news));
-  if (has_news) SPRY_TRY(spry_assemble_global(A, &entries, repeats));
-  spry_inserted_free(A, &A->pending);
-  return SPRY_OK;
-}
-
 spry_status spry_mat_assemble(spry_mat *A, spry_repeats repeats) {
   SPRY_NOT_NULL(A);
-  if (A->parts) return SPRY_PASS(SPRY_COLLECTIVELY(A->comm, assemble_global(A, repeats)));
+  if (spry_is_distributed(A)) return SPRY_PASS(SPRY_COLLECTIVE(A, assemble, A, repeats));
   SPRY_TRY(spry_repeats_check(repeats));
   const spry_inserted inserted = A->pending;
   if (inserted.count > 0) {

@@ -78,7 +78,6 @@ static bool is_small_and_whole(const spry_hierarchy *h, const spry_amg_level *l)
 static spry_status furnish(const spry_hierarchy *h, spry_amg_level *l) {
   const int64_t rows = spry_rows_on(l);
   l->is_solved = is_small_and_whole(h, l);
-  SPRY_TRY(spry_open_level(h, l));
   SPRY_TRY(spry_amg_vector(h, h->type, rows + spry_ghosts_of(l->rows.halo), &l->all_weights));
   SPRY_TRY(spry_vec_slice(l->all_weights, 0, rows, &l->weights));
   if (spry_is_complex(h->type)) SPRY_TRY(spry_amg_vector(h, h->type, rows, &l->conjugated_weights));
@@ -115,6 +114,7 @@ static spry_status set_up_level(spry_hierarchy *h, spry_amg_level *l, spry_modes
                                 spry_vec **sizes) {
   SPRY_WORKSPACE(w, h->ctx, h->side);
   if (modes) SPRY_TRY(furnish(h, l));
+  SPRY_TRY(spry_update_level(h, l));
   drop_vector(&l->work); /* to make room */
   SPRY_TRY(spry_tune_smoother(h, l, *sizes));
   if (l->is_solved) return spry_invert_coarsest(h, *sizes);
@@ -133,9 +133,7 @@ static spry_status ready_level(const spry_hierarchy *h, spry_amg_level *l) {
   spry_vec *const vectors[] = {l->b, l->x, l->work, l->staged};
   for (int j = 0; j < 4; j++)
     if (vectors[j]) SPRY_TRY(spry_vec_access(vectors[j], h->side, SPRY_OVERWRITE, &(void *){NULL}));
-  const bool is_for_set_up = l == h->levels && h->type == h->M->A->shape.type &&
-                             l->rows.local != spry_entries_behind(h->M->A);
-  if (is_for_set_up) spry_mat_shed_values(l->rows.local);
+  if (l->A != l->rows.local) spry_mat_shed_values(l->rows.local);
   return spry_prepare_level(h, l, SPRY_OP_N);
 }
 
@@ -172,13 +170,13 @@ static spry_status build(spry_precond *M) {
 /* A hierarchy of one level has nothing to reuse, and new values may let it coarsen. */
 static spry_status compute(spry_precond *M) {
   spry_hierarchy *h = M->state;
-  spry_mat *entries = spry_entries_behind(M->A);
+  spry_mat *entries = spry_diagonal_block(M->A);
   SPRY_REQUIRE(spry_has_entries(entries), "precond=amg needs entries, and an operator has none; "
                                           "make it from a matrix with spry_precond_create");
   bool is_new = h->pattern_version != entries->pattern_version || h->count == 1;
   SPRY_TRY(spry_allreduce_or(M->A->comm, &is_new));
   h->pattern_version = 0;
-  if (!M->options.single) SPRY_TRY(spry_mat_prepare(SPRY_OP_N, M->A->parts ? M->A : entries));
+  if (!M->options.single) SPRY_TRY(spry_prepare(SPRY_OP_N, M->A));
   SPRY_TRY(is_new ? build(M) : set_up(h, NULL));
   h->pattern_version = entries->pattern_version;
   return SPRY_OK;
@@ -193,7 +191,7 @@ static spry_status prepare(spry_precond *M, spry_op op) {
 static spry_status apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) {
   const spry_hierarchy *h = M->state;
   SPRY_TRY(spry_mat_check_factor(M->A, "the preconditioner's matrix"));
-  SPRY_REQUIRE(h->pattern_version == spry_entries_behind(M->A)->pattern_version,
+  SPRY_REQUIRE(h->pattern_version == spry_diagonal_block(M->A)->pattern_version,
                "the matrix of an amg preconditioner has a new pattern; call spry_precond_update");
   return spry_run_cycle(h, op, r, z);
 }

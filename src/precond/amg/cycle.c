@@ -18,7 +18,7 @@ static bool transposes_transfers(const spry_hierarchy *h, spry_op op) {
 
 spry_status spry_prepare_level(const spry_hierarchy *h, const spry_amg_level *l, spry_op op) {
   if (l->is_solved) return spry_mat_prepare(op, h->inverse);
-  SPRY_TRY(spry_mat_prepare(op, spry_rows_behind(l->A)));
+  SPRY_TRY(spry_prepare(op, l->A));
   if (!l->restriction) return SPRY_OK;
   const spry_op transfer = transposes_transfers(h, op) ? op : SPRY_OP_N;
   SPRY_TRY(spry_mat_prepare(transfer, l->restriction));

@@ -63,14 +63,11 @@ spry_status spry_amg_place(const spry_hierarchy *h, spry_mat *A);
 
 /* finest.c */
 
-/* The matrix with the user's entries, or with those of its own block. */
-spry_mat *spry_entries_behind(spry_mat *A);
-
 /* Gives the first level its rows, or just their values. */
 spry_status spry_take_finest(spry_hierarchy *h);
 
-/* Gives a level the matrix for its cycle. */
-spry_status spry_open_level(const spry_hierarchy *h, spry_amg_level *l);
+/* Gives a level the matrix for its cycle, or just its values. */
+spry_status spry_update_level(const spry_hierarchy *h, spry_amg_level *l);
 
 /* smoother.c */
 

@@ -76,9 +76,9 @@ static spry_status weigh(const spry_hierarchy *h, spry_amg_level *l, spry_vec *s
   SPRY_TRY(spry_array_of(found, w.side, SPRY_UPDATE, &p.findings));
   SPRY_TRY(SPRY_RUN_ON(&w, weigh_row, p.A.rows, &p));
   SPRY_TRY(spry_vec_access(found, SPRY_ON_HOST, SPRY_READ, (void **)&findings));
-  SPRY_TRY(check_rows(h, l, findings));
   *bound = spry_real(fmax(1, (double)findings[SPRY_WIDEST_DISC] / SPRY_DISC_UNIT));
   SPRY_TRY(spry_allreduce_max(h->comm, bound, 1));
+  SPRY_TRY(check_rows(h, l, findings)); /* only now, since a rank that failed sent no rows */
   return spry_fetch_ghosts(l->rows.halo, l->all_weights);
 }
 

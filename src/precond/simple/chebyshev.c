@@ -40,7 +40,7 @@ static spry_status compute(spry_precond *M) {
   return SPRY_OK;
 }
 
-static spry_status prepare(spry_precond *M, spry_op op) { return spry_mat_prepare(op, M->A); }
+static spry_status prepare(spry_precond *M, spry_op op) { return spry_prepare(op, M->A); }
 
 static spry_status apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) {
   const state *s = M->state;
