@@ -39,4 +39,4 @@ int64_t spry_fortran_pattern_pairs(const spry_mat *A) {
   return A->value_map.sources > 0 || spry_mat_nnz(A) == 0 ? A->value_map.sources : -1;
 }
 
-int64_t spry_fortran_columns_solved(const spry_solver *solver) { return solver->column_count; }
+int64_t spry_fortran_columns_solved(const spry_solver *solver) { return solver->columns.count; }

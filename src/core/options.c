@@ -122,6 +122,11 @@ static const option_row table[] = {
 
 enum { OPTION_COUNT = sizeof table / sizeof *table };
 
+const char *spry_method_name(const spry_options *options) {
+  static const char *const names[] = {"auto", SPRY_METHODS(QUOTED)};
+  return names[options->method];
+}
+
 int64_t spry_option_count(void) { return OPTION_COUNT; }
 
 /* Every option is a number of eight bytes. */

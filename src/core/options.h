@@ -60,6 +60,7 @@ typedef struct {
 /* A context takes every option; a solver takes only its own. */
 typedef enum { SPRY_FOR_CONTEXT, SPRY_FOR_SOLVER } spry_option_scope;
 
+SPRY_INTERNAL const char *spry_method_name(const spry_options *options);
 SPRY_INTERNAL spry_status spry_options_reset(spry_options *options);
 /* A number that differs if the options for solvers do. */
 SPRY_INTERNAL double spry_solver_options_digest(const spry_options *options);

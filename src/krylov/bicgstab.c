@@ -31,6 +31,7 @@ static spry_status correction(spry_krylov_state *s, spry_vec **d) {
 
 const spry_method spry_bicgstab_method = {.vectors = VECTORS,
                                           .survives_breakdown = true,
+                                          .is_flexible = true,
                                           .start = start,
                                           .iterate = iterate,
                                           .correction = correction};

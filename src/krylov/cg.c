@@ -120,6 +120,7 @@ static spry_status flexible_correction(spry_krylov_state *s, spry_vec **d) {
 }
 
 const spry_method spry_fcg_method = {.vectors = FCG_VECTORS,
+                                     .is_flexible = true,
                                      .is_hermitian = true,
                                      .start = start_flexible,
                                      .resume = resume_flexible,

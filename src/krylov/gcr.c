@@ -24,5 +24,6 @@ static spry_status iterate(spry_krylov_state *s, int j) {
 const spry_method spry_gcr_method = {.needs = needs,
                                      .options = "restart",
                                      .restarts = true,
+                                     .is_flexible = true,
                                      .survives_breakdown = true,
                                      .iterate = iterate};

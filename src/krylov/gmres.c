@@ -117,6 +117,7 @@ static spry_status flexible_correction(spry_krylov_state *s, spry_vec **d) {
 }
 
 const spry_method spry_fgmres_method = {.needs = flexible_needs,
+                                        .is_flexible = true,
                                         .options = "restart",
                                         .restarts = true,
                                         .survives_breakdown = true,

@@ -27,6 +27,10 @@ static inline bool spry_is_plain(const spry_system *system) {
   return !system->M || system->diagonal;
 }
 
+static inline bool spry_needs_host(const spry_system *system) {
+  return system->A->needs_host || (system->M && system->M->needs_host);
+}
+
 /* The work on one right-hand side. */
 typedef struct {
   const spry_system *system;
@@ -34,6 +38,8 @@ typedef struct {
   spry_mirror scalars; /* a spry_scalars, and the method's table */
   spry_scalars seen;   /* as they were at the host's latest look */
   spry_buffer spare;   /* on the host, as large as the table */
+  /* Set if the host never checks: more scalars, which never stop, for the steps after the last. */
+  spry_mirror *results;
 } spry_krylov_state;
 
 /* Tracks that run side by side. If there are several, each one's first two own vectors are columns
@@ -57,6 +63,8 @@ typedef struct {
   bool restarts;           /* whether a cycle ends with the period */
   bool survives_breakdown; /* whether a new cycle may get past one */
   bool is_hermitian;       /* whether A and M must be */
+  bool is_definite;        /* whether M must be positive definite, though A need not */
+  bool is_flexible;        /* whether M may differ from one iteration to the next */
   bool uses_adjoint;
   const char *options; /* the names of those that only some methods take; may be NULL */
   spry_status (*start)(spry_krylov_state *); /* may be NULL; d is zero by then */

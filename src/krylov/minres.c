@@ -34,4 +34,4 @@ static spry_status iterate(spry_krylov_state *s, int step) {
 }
 
 const spry_method spry_minres_method = {
-    .needs = needs, .is_hermitian = true, .start = start, .iterate = iterate};
+    .needs = needs, .is_hermitian = true, .is_definite = true, .start = start, .iterate = iterate};

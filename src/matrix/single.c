@@ -58,13 +58,7 @@ spry_status spry_round_matrix(spry_mat *A, spry_mat **copy) {
   return round_values(from.off_diagonal, to.off_diagonal);
 }
 
-/* An off-diagonal block changes its pattern only with the diagonal one. */
-bool spry_copy_fits(const spry_mat *A, const spry_mat *copy) {
-  return spry_diagonal_block(A)->pattern_version == spry_diagonal_block(copy)->pattern_version;
-}
-
-/* With `kept`, alpha x is added to y. */
-static spry_status cast(double alpha, spry_vec *x, spry_vec *y, spry_vec *kept) {
+spry_status spry_cast_vector(double alpha, spry_vec *x, spry_vec *y, spry_vec *kept) {
   SPRY_WORKSPACE(w, spry_vec_context(x), spry_common_side(spry_vec_side(x), spry_vec_side(y)));
   SPRY_OPERATION(w.ctx, "cast", spry_vec_bytes(x) + spry_vec_bytes(y) * (kept ? 3 : 1));
   spry_cast_args p = {.factor = alpha};
@@ -72,12 +66,4 @@ static spry_status cast(double alpha, spry_vec *x, spry_vec *y, spry_vec *kept) 
   SPRY_TRY(spry_array_of(kept, w.side, SPRY_OVERWRITE, &p.before));
   SPRY_TRY(spry_array_of(y, w.side, kept ? SPRY_UPDATE : SPRY_OVERWRITE, &p.to));
   return kept ? SPRY_RUN_ON(&w, cast_and_add, x->size, &p) : SPRY_RUN_ON(&w, cast, x->size, &p);
-}
-
-spry_status spry_cast_vector(double alpha, spry_vec *x, spry_vec *y) {
-  return cast(alpha, x, y, NULL);
-}
-
-spry_status spry_cast_and_add(double alpha, spry_vec *x, spry_vec *y, spry_vec *kept) {
-  return cast(alpha, x, y, kept);
 }

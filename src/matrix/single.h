@@ -12,12 +12,8 @@ static inline spry_type spry_single_type(spry_type type) {
  * though no other rank takes part. A value that is not finite once rounded is SPRY_ERR_LIMIT. */
 spry_status spry_round_matrix(spry_mat *A, spry_mat **copy);
 
-/* Whether such a copy still has A's pattern, format, placement and modes. */
-bool spry_copy_fits(const spry_mat *A, const spry_mat *copy);
-
-/* y = alpha x and y += alpha x, for two types. They round only the result. `kept` gets the y
- * from before. */
-spry_status spry_cast_vector(double alpha, spry_vec *x, spry_vec *y);
-spry_status spry_cast_and_add(double alpha, spry_vec *x, spry_vec *y, spry_vec *kept);
+/* y = alpha x for two types, or with `kept`, which gets the y from before, y += alpha x. It rounds
+ * only the result. */
+spry_status spry_cast_vector(double alpha, spry_vec *x, spry_vec *y, spry_vec *kept);
 
 #endif

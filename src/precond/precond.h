@@ -3,7 +3,7 @@
 #ifndef SPRY_PRECOND_PRECOND_H
 #define SPRY_PRECOND_PRECOND_H
 
-#include "matrix/matrix.h"
+#include "krylov/iteration.h"
 
 typedef struct spry_precond spry_precond;
 
@@ -53,6 +53,15 @@ const spry_precond_kind *spry_precond_kind_for(const spry_options *options);
 
 /* What is behind an operator; NULL if it is no preconditioner of ours. */
 spry_precond *spry_precond_of(const spry_mat *M);
+
+/* Collective. Sets the matrices of the system on which the method runs, and prepares them. */
+spry_status spry_describe_system(spry_mat *A, spry_mat *M, const spry_method *method,
+                                 spry_system *system);
+
+/* Whether the method that the options name, if any, needs a positive definite preconditioner. */
+static inline bool spry_must_be_definite(const spry_precond *M) {
+  return M->options.method != SPRY_AUTO && spry_method_for(&M->options)->is_definite;
+}
 
 /* Whether applying it takes all ranks, even one with no rows. */
 static inline bool spry_is_collective(const spry_precond *M) { return spry_mat_comm(M->A); }

@@ -31,34 +31,27 @@ static const struct {
 
 enum { CANDIDATES = sizeof candidates / sizeof *candidates, LAST_RESORT = CANDIDATES - 2 };
 
-static bool picks_precond(const spry_solver *solver) {
-  return solver->asked.precond == SPRY_AUTO && !solver->is_given;
-}
-
-/* A basis can have no more vectors than the whole system has rows. */
-static int64_t longest_restart(const spry_solver *solver) {
-  return (int64_t)fmax(1, fmin((double)spry_total_rows(solver->A), (double)solver->asked.maxit));
+static bool picks_precond(const spry_policy *policy) {
+  return policy->asked.precond == SPRY_AUTO && !policy->loop->is_given;
 }
 
 /* Whether the rung is one for this solver, and its options if so. */
-static bool options_on(const spry_solver *solver, int candidate, spry_options *o) {
-  const spry_mat *A = solver->system.A;
-  *o = solver->asked;
-  o->precision = solver->choice.is_mixed ? SPRY_MIXED_PRECISION : SPRY_FULL_PRECISION;
+static bool options_on(const spry_policy *policy, int candidate, spry_options *o) {
+  const spry_mat *A = policy->loop->A;
+  *o = policy->asked;
+  o->precision = policy->is_mixed ? SPRY_MIXED_PRECISION : SPRY_FULL_PRECISION;
   if (o->method == SPRY_AUTO) {
-    if (candidates[candidate].suits == (solver->choice.is_hermitian ? GENERAL : HERMITIAN))
-      return false;
+    if (candidates[candidate].suits == (policy->is_hermitian ? GENERAL : HERMITIAN)) return false;
     o->method = spry_mat_is_square(A) ? candidates[candidate].method : SPRY_METHOD_lsqr;
-    const bool may_vary = solver->is_given && solver->M->calls_user;
+    const bool may_vary = policy->loop->is_given && policy->loop->M->calls_user;
     if (o->method == SPRY_METHOD_gmres && may_vary) o->method = SPRY_METHOD_fgmres;
   }
-  if (o->restart > longest_restart(solver)) o->restart = longest_restart(solver);
-  if (picks_precond(solver) && spry_has_entries(A) && o->method != SPRY_METHOD_lsqr) {
+  o->restart = spry_restart_for(A, o);
+  if (picks_precond(policy) && spry_has_entries(A) && o->method != SPRY_METHOD_lsqr) {
     spry_options_parse(o, SPRY_FOR_SOLVER, candidates[candidate].precond);
-    o->drop = fmin(o->drop, solver->asked.drop); /* a higher rung never drops more */
-    if (o->keep < solver->asked.keep) o->keep = solver->asked.keep;
-    if (o->precond == SPRY_PRECOND_amg)
-      return solver->choice.suits_amg && o->method != SPRY_METHOD_minres;
+    o->drop = fmin(o->drop, policy->asked.drop); /* a higher rung never drops more */
+    if (o->keep < policy->asked.keep) o->keep = policy->asked.keep;
+    if (o->precond == SPRY_PRECOND_amg) return policy->suits_amg && o->method != SPRY_METHOD_minres;
     const bool factorises = o->precond == SPRY_PRECOND_ilu || o->precond == SPRY_PRECOND_ilut;
     return !(factorises && spry_method_for(o)->is_hermitian);
   }
@@ -67,64 +60,63 @@ static bool options_on(const spry_solver *solver, int candidate, spry_options *o
 }
 
 /* The first rung above this one that has something new, and its options; RUNGS if there is none. */
-static int next_candidate(const spry_solver *solver, int candidate, const spry_options *tried,
+static int next_candidate(const spry_policy *policy, int candidate, const spry_options *tried,
                           spry_options *o) {
   while (++candidate < CANDIDATES)
-    if (options_on(solver, candidate, o) && !(tried && spry_options_agree(o, tried))) break;
+    if (options_on(policy, candidate, o) && !(tried && spry_options_agree(o, tried))) break;
   return candidate;
 }
 
-static spry_status equip_in_full(spry_solver *solver, spry_options *o, int64_t columns) {
+static spry_status set_up_in_full(spry_policy *policy, spry_options *o, int64_t columns) {
   spry_options full = *o;
   full.precision = SPRY_FULL_PRECISION;
-  spry_unequip(solver);
-  SPRY_TRY(spry_equip(solver, &full, columns));
-  solver->choice.is_mixed = false;
+  spry_clear_refinement(policy->loop);
+  SPRY_TRY(spry_set_up_refinement(policy->loop, &full, columns));
+  policy->is_mixed = false;
   *o = full;
   return SPRY_OK;
 }
 
 /* Changes the options to full precision if they can be set up only in that. */
-static spry_status equip_somehow(spry_solver *solver, spry_options *o, int64_t columns) {
-  const spry_status status = spry_equip(solver, o, columns);
+static spry_status set_up_in_either(spry_policy *policy, spry_options *o, int64_t columns) {
+  const spry_status status = spry_set_up_refinement(policy->loop, o, columns);
   const bool may_blame_single = status == SPRY_ERR_LIMIT || status == SPRY_ERR_ZERO_PIVOT ||
                                 status == SPRY_ERR_ARGUMENT || status == SPRY_ERR_MEMORY;
   if (o->precision == SPRY_FULL_PRECISION || !may_blame_single) return status;
   char cause[256];
   snprintf(cause, sizeof cause, "%.*s", (int)strcspn(spry_cause(), ";"), spry_cause());
-  SPRY_TRY(equip_in_full(solver, o, columns));
-  spry_note(solver, "took full precision, as single failed: %s\n", cause);
+  SPRY_TRY(set_up_in_full(policy, o, columns));
+  spry_note(policy, "took full precision, as single failed: %s\n", cause);
   return SPRY_OK;
 }
 
 /* Whether the failure to set these options up leaves hope for a later rung. */
-static bool rules_out(const spry_solver *solver, const spry_options *o, spry_status status) {
+static bool rules_out(const spry_policy *policy, const spry_options *o, spry_status status) {
   return status == SPRY_ERR_ZERO_PIVOT ||
-         (picks_precond(solver) && o->precond == SPRY_PRECOND_amg &&
+         (picks_precond(policy) && o->precond == SPRY_PRECOND_amg &&
           (status == SPRY_ERR_MEMORY || status == SPRY_ERR_LIMIT));
 }
 
 /* Stands on the first rung from the present one up to `top` that can be set up. While a solve is
  * under way, a lack of memory only rules a rung out. */
-static spry_status take_next_candidate(spry_solver *solver, int top, bool is_solving,
+static spry_status take_next_candidate(spry_policy *policy, int top, bool is_solving,
                                        int64_t columns) {
-  spry_choice *choice = &solver->choice;
-  spry_options tried = solver->options, next;
+  spry_options tried = policy->loop->options, next;
   spry_status status = SPRY_ERR_ZERO_PIVOT;
   int64_t failed_precond = SPRY_AUTO;
-  for (int candidate = next_candidate(solver, choice->candidate, is_solving ? &tried : NULL, &next);
-       candidate <= top; candidate = next_candidate(solver, candidate, &tried, &next)) {
+  for (int candidate = next_candidate(policy, policy->candidate, is_solving ? &tried : NULL, &next);
+       candidate <= top; candidate = next_candidate(policy, candidate, &tried, &next)) {
     tried = next;
-    status = equip_somehow(solver, &tried, columns);
+    status = set_up_in_either(policy, &tried, columns);
     if (status == SPRY_OK) {
-      choice->candidate = candidate;
-      choice->can_fall_back = solver->asked.method == SPRY_AUTO &&
-                              next_candidate(solver, candidate, &tried, &next) < LAST_RESORT;
+      policy->candidate = candidate;
+      policy->loop->can_fall_back = policy->asked.method == SPRY_AUTO &&
+                                    next_candidate(policy, candidate, &tried, &next) < LAST_RESORT;
     }
-    if (!rules_out(solver, &tried, status) && !(status == SPRY_ERR_MEMORY && is_solving)) break;
+    if (!rules_out(policy, &tried, status) && !(status == SPRY_ERR_MEMORY && is_solving)) break;
     /* The remedy that follows a semicolon is for those who named the preconditioner. */
     if (tried.precond != failed_precond)
-      spry_note(solver, "%.*s\n", (int)strcspn(spry_cause(), ";"), spry_cause());
+      spry_note(policy, "%.*s\n", (int)strcspn(spry_cause(), ";"), spry_cause());
     failed_precond = tried.precond;
   }
   return status;
@@ -137,97 +129,99 @@ static bool spoils_symmetry(const spry_options *o) {
 }
 
 /* Borrows the first track's vectors, if there is one and they are of A's type. */
-static spry_status find_hermitian(spry_solver *solver, bool *hermitian) {
-  spry_mat *A = spry_true_matrix(solver);
-  *hermitian = solver->asked.method == SPRY_AUTO && spry_mat_is_square(A) &&
-               !spoils_symmetry(&solver->asked);
+static spry_status find_hermitian(spry_policy *policy, bool *hermitian) {
+  spry_mat *A = spry_true_matrix(policy->loop);
+  *hermitian = policy->asked.method == SPRY_AUTO && spry_mat_is_square(A) &&
+               !spoils_symmetry(&policy->asked);
   if (!*hermitian) return SPRY_OK;
-  spry_vec *const *work =
-      solver->block.count > 0 && !spry_is_mixed(solver) ? solver->block.states[0].work : NULL;
+  const spry_refinement *loop = policy->loop;
+  spry_vec *const *work = loop->copy.kind ? NULL : loop->iteration.block.states[0].work;
   SPRY_TRY(spry_looks_hermitian(A, work, hermitian));
-  if (!*hermitian || !solver->is_given) return SPRY_OK;
-  SPRY_TRY(spry_looks_hermitian(solver->M, work, hermitian));
+  if (!*hermitian || !policy->loop->is_given) return SPRY_OK;
+  SPRY_TRY(spry_looks_hermitian(policy->loop->M, work, hermitian));
   bool is_general = !*hermitian; /* each rank may have given an M of its own */
   SPRY_TRY(spry_allreduce_or(A->comm, &is_general));
   *hermitian = !is_general;
   return SPRY_OK;
 }
 
-static const char *grounds(const spry_solver *solver) {
-  if (solver->asked.method != SPRY_AUTO) return "";
-  if (!spry_mat_is_square(solver->system.A)) return ", as the matrix is not square";
-  const bool is_complex = spry_is_complex(solver->system.A->shape.type);
-  if (solver->choice.is_hermitian)
+static const char *grounds(const spry_policy *policy) {
+  if (policy->asked.method != SPRY_AUTO) return "";
+  if (!spry_mat_is_square(policy->loop->A)) return ", as the matrix is not square";
+  const bool is_complex = spry_is_complex(policy->loop->A->shape.type);
+  if (policy->is_hermitian)
     return is_complex ? ", for a Hermitian system" : ", for a symmetric system";
-  if (spoils_symmetry(&solver->asked)) return ", as that preconditioner is unsymmetric";
-  if (solver->is_given)
+  if (spoils_symmetry(&policy->asked)) return ", as that preconditioner is unsymmetric";
+  if (policy->loop->is_given)
     return is_complex ? ", as A or M is not Hermitian" : ", as A or M is unsymmetric";
   return is_complex ? ", for a non-Hermitian system" : ", for an unsymmetric system";
 }
 
 /* Why single precision does not apply, or NULL. A rounded matrix has another null space, and what
  * lsqr puts into the true one no residual shows. */
-static const char *bar_to_single(const spry_solver *solver) {
-  if (solver->is_given) return "a given preconditioner has no copy in single";
-  if (!spry_has_entries(solver->A)) return "an operator has no copy in single";
-  if (solver->asked.method == SPRY_METHOD_lsqr || !spry_mat_is_square(solver->A))
+static const char *bar_to_single(const spry_policy *policy) {
+  if (policy->loop->is_given) return "a given preconditioner has no copy in single";
+  if (!spry_has_entries(policy->loop->A)) return "an operator has no copy in single";
+  if (policy->asked.method == SPRY_METHOD_lsqr || !spry_mat_is_square(policy->loop->A))
     return "lsqr would not find the shortest x in single";
   return NULL;
 }
 
-static void choose_precision(spry_solver *solver) {
-  if (solver->asked.precision == SPRY_FULL_PRECISION || spry_is_single(solver->A->shape.type))
+static void choose_precision(spry_policy *policy) {
+  if (policy->asked.precision == SPRY_FULL_PRECISION || spry_is_single(policy->loop->A->shape.type))
     return;
-  const char *bar = bar_to_single(solver);
-  solver->choice.is_mixed = !bar;
-  if (bar) spry_note(solver, "took full precision, as %s\n", bar);
+  const char *bar = bar_to_single(policy);
+  policy->is_mixed = !bar;
+  if (bar) spry_note(policy, "took full precision, as %s\n", bar);
 }
 
-spry_status spry_choose(spry_solver *solver, int64_t columns) {
-  spry_choice *choice = &solver->choice;
+spry_status spry_choose(spry_policy *policy, int64_t columns) {
   bool hermitian;
-  SPRY_TRY(find_hermitian(solver, &hermitian));
-  const bool is_named = solver->asked.method != SPRY_AUTO && !picks_precond(solver);
+  SPRY_TRY(find_hermitian(policy, &hermitian));
+  const bool is_named = policy->asked.method != SPRY_AUTO && !picks_precond(policy);
   /* What has worked is kept through new values. A last resort is not worth keeping. */
-  if (solver->method && hermitian == choice->is_hermitian && !choice->starts_over &&
-      choice->candidate < LAST_RESORT) {
-    const spry_status status = equip_somehow(solver, &solver->options, columns);
-    if (!rules_out(solver, &solver->options, status) || !picks_precond(solver)) return status;
+  if (policy->loop->iteration.method && hermitian == policy->is_hermitian && !policy->starts_over &&
+      policy->candidate < LAST_RESORT) {
+    const spry_status status = set_up_in_either(policy, &policy->loop->options, columns);
+    if (!rules_out(policy, &policy->loop->options, status) || !picks_precond(policy)) return status;
   }
-  *choice = (spry_choice){.candidate = -1, .is_hermitian = hermitian, .starts_over = true};
-  choose_precision(solver);
-  if (picks_precond(solver)) SPRY_TRY(spry_suits_amg(spry_true_matrix(solver), &choice->suits_amg));
-  SPRY_TRY(take_next_candidate(solver, CANDIDATES - 1, false, columns));
-  choice->starts_over = false;
-  if (!is_named) spry_note_equipment(solver, "picked", grounds(solver));
-  spry_note_unused(solver);
+  policy->candidate = -1;
+  policy->is_hermitian = hermitian;
+  policy->is_mixed = policy->suits_amg = policy->loop->can_fall_back = false;
+  policy->starts_over = true;
+  policy->notes[0] = 0;
+  choose_precision(policy);
+  if (picks_precond(policy))
+    SPRY_TRY(spry_suits_amg(spry_true_matrix(policy->loop), &policy->suits_amg));
+  SPRY_TRY(take_next_candidate(policy, CANDIDATES - 1, false, columns));
+  policy->starts_over = false;
+  if (!is_named) spry_note_choice(policy, "picked", grounds(policy));
+  spry_note_unused(policy);
   return SPRY_OK;
 }
 
-spry_status spry_leave_mixed(spry_solver *solver) {
+spry_status spry_leave_mixed(spry_policy *policy, int64_t columns) {
   const double start = spry_now();
-  SPRY_TRY(equip_in_full(solver, &solver->options, solver->column_count));
-  spry_note(solver, "went on in full precision\n");
-  solver->setup_seconds += spry_now() - start;
+  SPRY_TRY(set_up_in_full(policy, &policy->loop->options, columns));
+  spry_note(policy, "went on in full precision\n");
+  policy->setup_seconds += spry_now() - start;
   return SPRY_OK;
 }
 
-spry_status spry_fall_back(spry_solver *solver, bool *has_fallen_back) {
-  spry_choice *choice = &solver->choice;
-  const spry_options present = solver->options;
+spry_status spry_fall_back(spry_policy *policy, int64_t columns, bool *has_fallen_back) {
+  const spry_options present = policy->loop->options;
   const double start = spry_now();
-  choice->starts_over = true; /* unless all goes well */
-  const spry_status status =
-      take_next_candidate(solver, LAST_RESORT - 1, true, solver->column_count);
+  policy->starts_over = true; /* unless all goes well */
+  const spry_status status = take_next_candidate(policy, LAST_RESORT - 1, true, columns);
   *has_fallen_back = status == SPRY_OK;
   if (*has_fallen_back) {
-    spry_note_equipment(solver, "moved on to", "");
-    choice->starts_over = false;
+    spry_note_choice(policy, "moved on to", "");
+    policy->starts_over = false;
   } else {
     if (status != SPRY_ERR_ZERO_PIVOT && status != SPRY_ERR_MEMORY) return SPRY_PASS(status);
-    choice->can_fall_back = false;
-    SPRY_TRY(spry_equip(solver, &present, solver->column_count));
+    policy->loop->can_fall_back = false;
+    SPRY_TRY(spry_set_up_refinement(policy->loop, &present, columns));
   }
-  solver->setup_seconds += spry_now() - start;
+  policy->setup_seconds += spry_now() - start;
   return SPRY_OK;
 }

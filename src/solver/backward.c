@@ -1,47 +1,47 @@
 /* Under a backward error the residual to reach moves with x, so the host tests it as the method
  * goes. */
 #include "backend/kernels/norm.h"
-#include "solver/solver.h"
+#include "solver/refinement.h"
 
 /* The norm that x would have if the cycle ended now. */
-static spry_status foresee_norm(const spry_solver *solver, const spry_rhs_state *state, spry_vec *d,
-                                double *x_norm) {
+static spry_status foresee_norm(const spry_refinement *loop, const spry_rhs_state *state,
+                                spry_vec *d, double *x_norm) {
   spry_scalar sums[SPRY_MAX_SUMS] = {0};
   const spry_fused_call squares = {
       SPRY_FUSED_shifted_squares, {state->x, d}, .k = {spry_real(state->unit)}};
-  SPRY_TRY(spry_run_fused(&squares, solver->A->comm, sums));
+  SPRY_TRY(spry_run_fused(&squares, loop->A->comm, sums));
   *x_norm = spry_norm_of_squares(sums);
   return SPRY_OK;
 }
 
 /* A method knows only its residual's Euclidean norm, and the largest element may be less than that
  * by the root of their number. Within that range the residual is formed. */
-static spry_status foresee_maxima(const spry_solver *solver, const spry_rhs_work *work, spry_vec *d,
-                                  double *x_size, double *r_size) {
+static spry_status foresee_maxima(const spry_refinement *loop, const spry_rhs_work *work,
+                                  spry_vec *d, double *x_size, double *r_size) {
   const spry_rhs_state *state = &work->state;
-  spry_mat *A = spry_true_matrix(solver);
+  spry_mat *A = spry_true_matrix(loop);
   spry_vec *x = work->trial[0], *r = work->trial[1];
   const spry_fused_call move = {
       SPRY_FUSED_shifted, {state->x, d, x}, .k = {spry_real(state->unit)}};
   SPRY_TRY(spry_run_fused(&move, NULL, NULL));
   SPRY_TRY(spry_vec_largest(A->comm, x, x_size));
-  const double target = state->aim * spry_target_for(solver, state->column, *x_size);
+  const double target = state->aim * spry_target_for(loop, state->column, *x_size);
   if (*r_size <= target || *r_size > target * sqrt((double)spry_total_rows(A))) return SPRY_OK;
   SPRY_TRY(spry_residual(A, state->b, x, r));
   return spry_vec_largest(A->comm, r, r_size);
 }
 
-spry_status spry_test_moving_target(spry_solver *solver, int lane) {
-  const spry_rhs_work *work = &solver->work[lane];
+spry_status spry_test_moving_target(spry_refinement *loop, int i) {
+  const spry_rhs_work *work = &loop->work[i];
   const spry_rhs_state *state = &work->state;
-  spry_scalars *seen = &solver->block.states[lane].seen;
+  spry_scalars *seen = &loop->iteration.block.states[i].seen;
   spry_vec *d;
   double x_size, r_size = seen->norm * state->unit;
-  SPRY_TRY(spry_correction(solver, lane, &d));
-  SPRY_TRY(solver->options.criterion == SPRY_BY_BACKWARD_INF
-               ? foresee_maxima(solver, work, d, &x_size, &r_size)
-               : foresee_norm(solver, state, d, &x_size));
-  if (r_size <= state->aim * spry_target_for(solver, state->column, x_size))
+  SPRY_TRY(spry_correction(loop, i, &d));
+  SPRY_TRY(loop->options.criterion == SPRY_BY_BACKWARD_INF
+               ? foresee_maxima(loop, work, d, &x_size, &r_size)
+               : foresee_norm(loop, state, d, &x_size));
+  if (r_size <= state->aim * spry_target_for(loop, state->column, x_size))
     seen->stop = SPRY_TOLERANCE;
   return SPRY_OK;
 }

@@ -1,40 +1,48 @@
 /* CG's coefficients give the Lanczos matrix T, whose eigenvalues lie within those of M A and soon
  * reach both ends. Its diagonal is 1/alpha[j] + beta[j]/alpha[j-1], and the squares beside that are
- * beta[j]/alpha[j-1]^2. */
-#include "solver/solver.h"
+ * beta[j]/alpha[j-1]^2. A negative definite matrix counts as its negative. */
+#include "solver/refinement.h"
 
-/* How many eigenvalues are below x: as many as T - x I has negative pivots. A negative definite
- * matrix counts as its negative. */
-static int64_t count_below(const spry_series *lanczos, double x) {
-  const double *pair = spry_values_in(lanczos), *end = pair + lanczos->count;
-  int64_t count = 0;
-  /* This form of the recurrence keeps small eigenvalues accurate. */
-  for (double carried = -x; pair < end; pair += 2) {
-    const double pivot = 1 / fabs(pair[0]) + carried;
-    count += !(pivot > 0);
-    if (pair + 2 < end) carried = carried / pivot * fabs(pair[3] / pair[0]) - x;
-  }
-  return count;
+/* LAPACK's bisection for the eigenvalue of this number, counting from 1. */
+void dlarrk_(const int *n, const int *number, const double *low, const double *high,
+             const double *diagonal, const double *squares, const double *least_pivot,
+             const double *tolerance, double *value, double *error, int *info);
+
+spry_status spry_restart_lanczos(spry_context *ctx, spry_lanczos *T, int64_t room) {
+  SPRY_TRY(spry_series_restart(ctx, &T->squares, room));
+  return spry_series_restart(ctx, &T->diagonal, room);
 }
 
-/* Narrows the bounds of the n-th eigenvalue, counting from 1, to a thousandth. */
-static void bisect(const spry_series *lanczos, int64_t n, double *bounds) {
-  while (bounds[1] > 1.001 * bounds[0]) {
-    const double middle = sqrt(bounds[0]) * sqrt(bounds[1]);
-    bounds[count_below(lanczos, middle) >= n] = middle;
+spry_status spry_extend_lanczos(spry_context *ctx, spry_lanczos *T, const spry_log_entry *entry) {
+  double carried = 0;
+  if (T->diagonal.count == 0) {
+    T->first_alpha = entry->alpha;
+  } else {
+    const double pivot = fabs(T->first_alpha / T->last_alpha);
+    carried = fabs(entry->beta) * pivot;
+    SPRY_TRY(spry_series_add(ctx, &T->squares, carried * pivot));
   }
+  T->last_alpha = entry->alpha;
+  return spry_series_add(ctx, &T->diagonal, fabs(T->first_alpha / entry->alpha) + carried);
 }
 
-void spry_estimate_condition(const spry_series *lanczos, spry_rhs *column) {
-  const double *pairs = spry_values_in(lanczos);
-  double largest = 0;
-  for (int64_t j = 0; j < lanczos->count; j += 2)
-    largest = fmax(largest, fabs(1 / pairs[j]) + (j > 0 ? fabs(pairs[j + 1] / pairs[j - 2]) : 0));
-  double low[] = {1e-20 * largest, largest}, high[] = {largest, 3 * largest};
-  if (!isnormal(low[0]) || !isnormal(high[1])) return;
-  bisect(lanczos, 1, low);
-  bisect(lanczos, lanczos->count / 2, high);
-  column->least = column->most > 0 ? fmin(column->least, low[1]) : low[1];
-  column->most = fmax(column->most, high[0]);
+static double eigenvalue(const spry_lanczos *T, int number, double bound) {
+  const int n = (int)T->diagonal.count;
+  double value, error;
+  int info;
+  dlarrk_(&n, &number, &(double){0}, &bound, spry_values_in(&T->diagonal),
+          spry_values_in(&T->squares), &(double){DBL_MIN * bound * bound}, &(double){1e-3}, &value,
+          &error, &info);
+  return fmax(value, DBL_EPSILON * bound / 3) / fabs(T->first_alpha);
+}
+
+void spry_estimate_condition(const spry_lanczos *T, spry_rhs *column) {
+  double bound = 0; /* on the eigenvalues, as T is definite */
+  for (int64_t j = 0; j < T->diagonal.count; j++)
+    bound = spry_larger(bound, 3 * spry_values_in(&T->diagonal)[j]);
+  if (!isnormal(bound * bound) || !isnormal(bound / T->first_alpha)) return;
+  const double least = eigenvalue(T, 1, bound);
+  column->least = column->most > 0 ? fmin(column->least, least) : least;
+  column->most = fmax(column->most, eigenvalue(T, (int)T->diagonal.count, bound));
   column->report.condition = fmax(1, column->most / column->least);
 }

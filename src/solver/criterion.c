@@ -1,105 +1,103 @@
 /* When a residual is small enough. A size is a norm of the kind that the criterion takes. */
 #include "operator/spectrum.h"
-#include "solver/solver.h"
+#include "solver/refinement.h"
 
 /* A residual comes within about this many roundings of its terms with little extra work. */
 static const double within_reach = 1e4;
 
-static bool takes_maxima(const spry_solver *solver) {
-  return solver->options.criterion == SPRY_BY_BACKWARD_INF;
+static bool takes_maxima(const spry_refinement *loop) {
+  return loop->options.criterion == SPRY_BY_BACKWARD_INF;
 }
 
-static double epsilon_of(const spry_solver *solver) {
-  return spry_epsilon_of(solver->A->shape.type);
+static double epsilon_of(const spry_refinement *loop) {
+  return spry_epsilon_of(loop->A->shape.type);
 }
 
 static double ratio(double a, double b) { return b == 0 ? a : a / b; }
 
-static spry_status scaled_norm(const spry_solver *solver, spry_vec *x, double *norm) {
-  return spry_norm_by(solver, SPRY_FUSED_scaled_squares, solver->scales.rows.inverses, x, norm);
+static spry_status scaled_norm(const spry_refinement *loop, spry_vec *x, double *norm) {
+  return spry_norm_by(loop, SPRY_FUSED_scaled_squares, loop->scales.rows.inverses, x, norm);
 }
 
-static spry_status free_norm(const spry_solver *solver, spry_vec *x, double *norm) {
-  return spry_norm_by(solver, SPRY_FUSED_free_squares, solver->scales.boundary, x, norm);
+static spry_status free_norm(const spry_refinement *loop, spry_vec *x, double *norm) {
+  return spry_norm_by(loop, SPRY_FUSED_free_squares, loop->scales.boundary, x, norm);
 }
 
 /* The right side with the boundary rows eliminated is the residual of the x that only they fix. A
  * penalty makes b far larger than that, so the other rows need a test of their own. Unit rows
  * beside large coefficients make it far smaller, so that rounding may forbid a share of |b|. */
-static spry_status eliminate_boundary(const spry_solver *solver, const spry_rhs_work *work) {
-  const double slack = spry_slack_of(solver), rtol = solver->options.rtol;
+static spry_status eliminate_boundary(const spry_refinement *loop, const spry_rhs_work *work) {
+  const double slack = spry_slack_of(loop), rtol = loop->options.rtol;
   spry_rhs *column = work->state.column;
   spry_vec *b = work->state.b, *fixed = work->full[SPRY_D], *rest = work->full[SPRY_R];
   double norm, other;
-  SPRY_TRY(spry_scale_by(SPRY_OP_N, solver->scales.boundary, b, fixed));
-  SPRY_TRY(spry_residual(spry_true_matrix(solver), b, fixed, rest));
-  SPRY_TRY(spry_vec_norm(solver->A->comm, rest, &norm));
+  SPRY_TRY(spry_scale_by(SPRY_OP_N, loop->scales.boundary, b, fixed));
+  SPRY_TRY(spry_residual(spry_true_matrix(loop), b, fixed, rest));
+  SPRY_TRY(spry_vec_norm(loop->A->comm, rest, &norm));
   const bool is_larger = norm > slack * column->b_norm && isfinite(norm);
   column->has_boundary = is_larger || SPRY_LEAST_SLACK * norm < column->b_norm;
   column->needs_scaling = is_larger || slack * slack * norm < column->b_norm;
   if (!column->has_boundary) return SPRY_OK;
 
   spry_added_test *scaled = &column->added[SPRY_SCALED_NORM];
-  SPRY_TRY(scaled_norm(solver, rest, &other));
+  SPRY_TRY(scaled_norm(loop, rest, &other));
   scaled->slack = SPRY_LEAST_SLACK;
   scaled->aim = fmax(fmin(other / scaled->b_norm, 1), 1 / slack);
-  if (is_larger && rtol * column->b_norm < within_reach * epsilon_of(solver) * norm)
+  if (is_larger && rtol * column->b_norm < within_reach * epsilon_of(loop) * norm)
     column->b_size = norm;
   if (is_larger || !column->needs_scaling) return SPRY_OK;
-  SPRY_TRY(free_norm(solver, rest, &norm));
-  SPRY_TRY(free_norm(solver, b, &other)); /* in case the boundary cancels it */
+  SPRY_TRY(free_norm(loop, rest, &norm));
+  SPRY_TRY(free_norm(loop, b, &other)); /* in case the boundary cancels it */
   column->added[SPRY_FREE_NORM] = (spry_added_test){fmax(norm, other), slack, SPRY_LEAST_SLACK};
   return SPRY_OK;
 }
 
-spry_status spry_measure_b(const spry_solver *solver, spry_rhs_work *work) {
+spry_status spry_measure_b(const spry_refinement *loop, spry_rhs_work *work) {
   spry_rhs *column = work->state.column;
   spry_vec *b = work->state.b;
-  SPRY_TRY(spry_vec_norm(solver->A->comm, b, &column->b_norm));
+  SPRY_TRY(spry_vec_norm(loop->A->comm, b, &column->b_norm));
   column->b_size = column->b_norm;
-  if (takes_maxima(solver)) return spry_vec_largest(solver->A->comm, b, &column->b_size);
-  if (!solver->scales.rows.are_unequal) return SPRY_OK;
+  if (takes_maxima(loop)) return spry_vec_largest(loop->A->comm, b, &column->b_size);
+  if (!loop->scales.rows.are_unequal) return SPRY_OK;
   spry_added_test *scaled = &column->added[SPRY_SCALED_NORM];
-  *scaled = (spry_added_test){.slack = spry_slack_of(solver), .aim = 1};
-  SPRY_TRY(scaled_norm(solver, b, &scaled->b_norm));
-  return solver->scales.boundary ? eliminate_boundary(solver, work) : SPRY_OK;
+  *scaled = (spry_added_test){.slack = spry_slack_of(loop), .aim = 1};
+  SPRY_TRY(scaled_norm(loop, b, &scaled->b_norm));
+  return loop->scales.boundary ? eliminate_boundary(loop, work) : SPRY_OK;
 }
 
 /* What rtol is relative to. */
-static double reference_for(const spry_solver *solver, const spry_rhs *column, double x_size) {
-  switch (solver->options.criterion) {
+static double reference_for(const spry_refinement *loop, const spry_rhs *column, double x_size) {
+  switch (loop->options.criterion) {
   case SPRY_BY_INITIAL_RESIDUAL: return column->first_norm;
-  case SPRY_BY_BACKWARD_ERROR: return column->b_size + solver->matrix_norm * x_size;
-  case SPRY_BY_BACKWARD_INF: return column->b_size + solver->matrix_norm_inf * x_size;
+  case SPRY_BY_BACKWARD_ERROR: return column->b_size + loop->matrix_norm * x_size;
+  case SPRY_BY_BACKWARD_INF: return column->b_size + loop->matrix_norm_inf * x_size;
   default: return column->b_size;
   }
 }
 
-double spry_target_for(const spry_solver *solver, const spry_rhs *column, double x_size) {
-  return spry_larger(solver->options.rtol * reference_for(solver, column, x_size),
-                     solver->options.atol);
+double spry_target_for(const spry_refinement *loop, const spry_rhs *column, double x_size) {
+  return spry_larger(loop->options.rtol * reference_for(loop, column, x_size), loop->options.atol);
 }
 
-static double added_target(const spry_solver *solver, const spry_rhs *column, int k) {
+static double added_target(const spry_refinement *loop, const spry_rhs *column, int k) {
   const spry_added_test *test = &column->added[k];
   const double factor = column->scaling == SPRY_ROWS_SCALED ? test->aim : test->slack;
-  return solver->options.rtol * factor * test->b_norm;
+  return loop->options.rtol * factor * test->b_norm;
 }
 
 /* Weights that follow x make sense only once x is otherwise right, and compare no two iterates. */
-static spry_status measure_added(const spry_solver *solver, const spry_rhs_work *work, spry_vec *x,
-                                 spry_vec *r, spry_quality *q) {
+static spry_status measure_added(const spry_refinement *loop, const spry_rhs_work *work,
+                                 spry_vec *x, spry_vec *r, spry_quality *q) {
   spry_rhs *column = work->state.column;
   const spry_added_test *tests = column->added;
-  const bool is_weak = solver->scales.rows.weakness > 0;
-  const double seems = fmax(q->error, solver->options.rtol);
-  if (tests[SPRY_FREE_NORM].b_norm > 0) SPRY_TRY(free_norm(solver, r, &q->added[SPRY_FREE_NORM]));
+  const bool is_weak = loop->scales.rows.weakness > 0;
+  const double seems = fmax(q->error, loop->options.rtol);
+  if (tests[SPRY_FREE_NORM].b_norm > 0) SPRY_TRY(free_norm(loop, r, &q->added[SPRY_FREE_NORM]));
   column->weighs_terms |= is_weak && q->size <= q->target &&
-                          q->added[SPRY_FREE_NORM] <= added_target(solver, column, SPRY_FREE_NORM);
-  spry_vec *weights = is_weak ? work->probe[1] : solver->scales.rows.inverses;
-  if (is_weak) SPRY_TRY(spry_weigh_rows(solver, work, x, weights));
-  SPRY_TRY(
-      spry_norm_by(solver, SPRY_FUSED_scaled_squares, weights, r, &q->added[SPRY_SCALED_NORM]));
+                          q->added[SPRY_FREE_NORM] <= added_target(loop, column, SPRY_FREE_NORM);
+  spry_vec *weights = is_weak ? work->probe[1] : loop->scales.rows.inverses;
+  if (is_weak) SPRY_TRY(spry_weigh_rows(loop, work, x, weights));
+  SPRY_TRY(spry_norm_by(loop, SPRY_FUSED_scaled_squares, weights, r, &q->added[SPRY_SCALED_NORM]));
   for (int k = 0; k < SPRY_ADDED_NORMS; k++) {
     const double error = ratio(q->added[k], tests[k].slack * tests[k].b_norm);
     q->error = spry_larger(q->error, error);
@@ -109,19 +107,18 @@ static spry_status measure_added(const spry_solver *solver, const spry_rhs_work 
   return SPRY_OK;
 }
 
-static spry_status measure_residual(const spry_solver *solver, const spry_rhs_work *work,
+static spry_status measure_residual(const spry_refinement *loop, const spry_rhs_work *work,
                                     spry_vec *x, double x_size, spry_vec *r, spry_quality *q) {
   spry_rhs *column = work->state.column;
   *q = (spry_quality){0};
-  SPRY_TRY(spry_vec_norm(solver->A->comm, r, &q->norm));
+  SPRY_TRY(spry_vec_norm(loop->A->comm, r, &q->norm));
   if (column->history.count == 0) column->first_norm = q->norm;
   q->size = q->norm;
-  if (takes_maxima(solver)) SPRY_TRY(spry_vec_largest(solver->A->comm, r, &q->size));
-  q->target = spry_target_for(solver, column, x_size);
-  q->error = ratio(q->size, reference_for(solver, column, x_size));
+  if (takes_maxima(loop)) SPRY_TRY(spry_vec_largest(loop->A->comm, r, &q->size));
+  q->target = spry_target_for(loop, column, x_size);
+  q->error = ratio(q->size, reference_for(loop, column, x_size));
   q->rank = ratio(q->norm, column->b_size);
-  return column->added[SPRY_SCALED_NORM].b_norm > 0 ? measure_added(solver, work, x, r, q)
-                                                    : SPRY_OK;
+  return column->added[SPRY_SCALED_NORM].b_norm > 0 ? measure_added(loop, work, x, r, q) : SPRY_OK;
 }
 
 /* Whether this much rounding could be most of the size, or could have brought it under its target.
@@ -132,120 +129,118 @@ static bool is_in_doubt(double size, double target, double rounding) {
 
 /* A callback cannot be summed more exactly. But A times a rounding of x shows how large the errors
  * of A x are, and a residual far below that is chance. */
-static spry_status add_rounding(const spry_solver *solver, const spry_rhs_work *work, spry_vec *x,
+static spry_status add_rounding(const spry_refinement *loop, const spry_rhs_work *work, spry_vec *x,
                                 double norm, spry_vec *r) {
-  spry_mat *A = spry_true_matrix(solver);
+  spry_mat *A = spry_true_matrix(loop);
   spry_vec *change = work->probe[0], *noise = work->probe[1];
   const spry_fused_call round = {
-      SPRY_FUSED_scaled_multiply, {change, x, change}, .k = {spry_real(epsilon_of(solver) / 2)}};
+      SPRY_FUSED_scaled_multiply, {change, x, change}, .k = {spry_real(epsilon_of(loop) / 2)}};
   double noise_norm;
   SPRY_TRY(spry_randomise(A, NULL, 0, change));
   SPRY_TRY(spry_run_fused(&round, NULL, NULL));
   SPRY_TRY(spry_apply_to(SPRY_OP_N, A, change, noise));
   SPRY_TRY(spry_vec_norm(A->comm, noise, &noise_norm));
-  const double believable = 4 * fmax(norm, 4 * epsilon_of(solver) * work->state.column->b_norm);
+  const double believable = 4 * fmax(norm, 4 * epsilon_of(loop) * work->state.column->b_norm);
   return noise_norm > believable ? spry_vec_combine(spry_real(1), noise, spry_real(1), r) : SPRY_OK;
 }
 
 /* Rounding its entries can make a singular matrix regular, and a huge x may solve that one exactly.
  * So where a rounding of the entries would move A x by much of b, that is the residual. */
-static spry_status distrust_entries(const spry_solver *solver, const spry_rhs_work *work,
+static spry_status distrust_entries(const spry_refinement *loop, const spry_rhs_work *work,
                                     spry_vec *x, double x_size, spry_vec *r, spry_quality *q) {
   const spry_rhs *column = work->state.column;
-  const double epsilon = epsilon_of(solver), scaled_b = column->added[SPRY_SCALED_NORM].b_norm;
+  const double epsilon = epsilon_of(loop), scaled_b = column->added[SPRY_SCALED_NORM].b_norm;
   const double most = 0.01 / epsilon;
   spry_vec *terms = work->probe[1];
   double norm, scaled = 1;
-  SPRY_TRY(spry_residual_terms(spry_true_matrix(solver), work->state.b, x, terms));
-  SPRY_TRY(spry_vec_norm(solver->A->comm, terms, &norm));
-  if (scaled_b > 0) SPRY_TRY(scaled_norm(solver, terms, &scaled));
+  SPRY_TRY(spry_residual_terms(spry_true_matrix(loop), work->state.b, x, terms));
+  SPRY_TRY(spry_vec_norm(loop->A->comm, terms, &norm));
+  if (scaled_b > 0) SPRY_TRY(scaled_norm(loop, terms, &scaled));
   if (!isfinite(norm) || norm <= most * column->b_norm || scaled <= most * scaled_b) return SPRY_OK;
   SPRY_TRY(spry_vec_combine(spry_real(epsilon), terms, spry_real(0), r));
-  return measure_residual(solver, work, x, x_size, r, q);
+  return measure_residual(loop, work, x, x_size, r, q);
 }
 
 /* Where x is huge, the terms of A x cancel, and what is left of b may round to zero. */
-static spry_status settle_doubt(const spry_solver *solver, const spry_rhs_work *work, spry_vec *x,
+static spry_status settle_doubt(const spry_refinement *loop, const spry_rhs_work *work, spry_vec *x,
                                 double x_norm, double x_size, spry_vec *r, spry_quality *q) {
-  spry_mat *A = spry_true_matrix(solver);
+  spry_mat *A = spry_true_matrix(loop);
   spry_rhs *column = work->state.column;
   const bool passes = q->size <= q->target, can_sum = spry_has_entries(A);
   if (!passes && x_norm < 0) return SPRY_OK;
   if (x_norm < 0) SPRY_TRY(spry_vec_norm(A->comm, x, &x_norm));
-  const double rounding = epsilon_of(solver) * x_norm;
+  const double rounding = epsilon_of(loop) * x_norm;
   const double roundings[] = {
-      [SPRY_SCALED_NORM] = rounding, [SPRY_FREE_NORM] = rounding * solver->scales.rows.largest};
-  bool doubts = is_in_doubt(q->size, q->target, rounding * solver->scales.rows.largest) ||
+      [SPRY_SCALED_NORM] = rounding, [SPRY_FREE_NORM] = rounding * loop->scales.rows.largest};
+  bool doubts = is_in_doubt(q->size, q->target, rounding * loop->scales.rows.largest) ||
                 (!can_sum && q->size == 0 && x_norm > 0);
   for (int k = 0; k < SPRY_ADDED_NORMS; k++)
     doubts |= column->added[k].b_norm > 0 &&
-              is_in_doubt(q->added[k], added_target(solver, column, k), roundings[k]);
+              is_in_doubt(q->added[k], added_target(loop, column, k), roundings[k]);
   if (!doubts) return SPRY_OK;
   SPRY_TRY(can_sum ? spry_exact_residual(A, work->state.b, x, r)
-                   : add_rounding(solver, work, x, q->norm, r));
-  SPRY_TRY(measure_residual(solver, work, x, x_size, r, q));
-  const bool is_auto = solver->options.criterion == SPRY_AUTO;
-  return can_sum && is_auto && q->size <= q->target
-             ? distrust_entries(solver, work, x, x_size, r, q)
-             : SPRY_OK;
+                   : add_rounding(loop, work, x, q->norm, r));
+  SPRY_TRY(measure_residual(loop, work, x, x_size, r, q));
+  const bool is_auto = loop->options.criterion == SPRY_AUTO;
+  return can_sum && is_auto && q->size <= q->target ? distrust_entries(loop, work, x, x_size, r, q)
+                                                    : SPRY_OK;
 }
 
 /* The factor by which the residual must still fall. */
-static double excess_of(const spry_solver *solver, const spry_rhs *column, const spry_quality *q) {
+static double excess_of(const spry_refinement *loop, const spry_rhs *column,
+                        const spry_quality *q) {
   double excess = q->size == 0 ? 0 : q->size / q->target;
   for (int k = 0; k < SPRY_ADDED_NORMS; k++)
-    if (q->added[k] != 0)
-      excess = spry_larger(excess, q->added[k] / added_target(solver, column, k));
-  return q->size <= solver->options.atol ? 0 : excess;
+    if (q->added[k] != 0) excess = spry_larger(excess, q->added[k] / added_target(loop, column, k));
+  return q->size <= loop->options.atol ? 0 : excess;
 }
 
-spry_status spry_assess(const spry_solver *solver, const spry_rhs_work *work, spry_vec *x,
+spry_status spry_assess(const spry_refinement *loop, const spry_rhs_work *work, spry_vec *x,
                         double x_norm, spry_vec *r, spry_quality *q) {
   spry_rhs *column = work->state.column;
   double x_size = 0;
-  if (spry_has_moving_target(solver))
-    SPRY_TRY(
-        (takes_maxima(solver) ? spry_vec_largest : spry_vec_norm)(solver->A->comm, x, &x_size));
-  SPRY_TRY(spry_residual(spry_true_matrix(solver), work->state.b, x, r));
-  SPRY_TRY(measure_residual(solver, work, x, x_size, r, q));
-  SPRY_TRY(settle_doubt(solver, work, x, x_norm, x_size, r, q));
-  const bool is_settled = !isfinite(q->norm) || excess_of(solver, column, q) <= 1;
-  return spry_is_least_squares(solver) && !is_settled ? spry_assess_gradient(solver, work, r, q)
-                                                      : SPRY_OK;
+  if (spry_has_moving_target(loop))
+    SPRY_TRY((takes_maxima(loop) ? spry_vec_largest : spry_vec_norm)(loop->A->comm, x, &x_size));
+  SPRY_TRY(spry_residual(spry_true_matrix(loop), work->state.b, x, r));
+  SPRY_TRY(measure_residual(loop, work, x, x_size, r, q));
+  SPRY_TRY(settle_doubt(loop, work, x, x_norm, x_size, r, q));
+  const bool is_settled = !isfinite(q->norm) || excess_of(loop, column, q) <= 1;
+  return spry_is_least_squares(loop) && !is_settled ? spry_assess_gradient(loop, work, r, q)
+                                                    : SPRY_OK;
 }
 
-spry_reason spry_convergence(const spry_solver *solver, const spry_rhs_state *state) {
+spry_reason spry_convergence(const spry_refinement *loop, const spry_rhs_state *state) {
   const spry_quality *q = &state->now;
   if (!isfinite(q->norm) || !isfinite(q->target)) return 0;
-  if (excess_of(solver, state->column, q) <= 1) return SPRY_TOLERANCE;
-  return spry_is_least_squares(solver) && q->gradient <= q->slope ? SPRY_LEAST_SQUARES : 0;
+  if (excess_of(loop, state->column, q) <= 1) return SPRY_TOLERANCE;
+  return spry_is_least_squares(loop) && q->gradient <= q->slope ? SPRY_LEAST_SQUARES : 0;
 }
 
 /* The tests that criterion=auto adds may not ask for what rounding forbids. Where that floor
  * itself is high, the system is too near a singular one for x to be trusted. */
-spry_reason spry_last_word(const spry_solver *solver, const spry_rhs_state *state,
+spry_reason spry_last_word(const spry_refinement *loop, const spry_rhs_state *state,
                            bool is_at_floor) {
   const spry_rhs *column = state->column;
   const spry_quality *q = &state->now;
-  const double rtol = solver->options.rtol;
+  const double rtol = loop->options.rtol;
   if (!isfinite(q->norm) || !isfinite(q->target)) return 0;
-  const spry_reason outright = spry_convergence(solver, state);
+  const spry_reason outright = spry_convergence(loop, state);
   if (outright) return outright;
   bool passes = q->size <= q->target;
   for (int k = 0; k < SPRY_ADDED_NORMS; k++)
     passes &= q->added[k] <= column->added[k].b_norm *
                                  fmax(rtol * column->added[k].slack, is_at_floor ? sqrt(rtol) : 0);
   if (passes) return SPRY_TOLERANCE;
-  const bool is_balanced = spry_is_least_squares(solver) && q->imbalance <= rtol;
+  const bool is_balanced = spry_is_least_squares(loop) && q->imbalance <= rtol;
   return is_at_floor && is_balanced ? SPRY_LEAST_SQUARES : 0;
 }
 
 /* The method follows one norm, and is asked for the fall that any of them still needs. */
-double spry_method_target(const spry_solver *solver, const spry_rhs_state *state) {
+double spry_method_target(const spry_refinement *loop, const spry_rhs_state *state) {
   const spry_rhs *column = state->column;
   const spry_quality *q = &state->now;
   if (column->scaling == SPRY_AS_GIVEN && q->size > q->target)
-    return spry_target_for(solver, column, 0);
-  const double fall = fmax(1 / excess_of(solver, column, q), solver->options.atol / q->size);
+    return spry_target_for(loop, column, 0);
+  const double fall = fmax(1 / excess_of(loop, column, q), loop->options.atol / q->size);
   return fall * spry_method_norm(column, q);
 }

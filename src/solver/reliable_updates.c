@@ -1,7 +1,7 @@
 /* In single precision a recurrence soon drifts from the true residual, so its cycles are cut into
  * short legs. A method that can resume keeps its direction from one leg to the next, and so its
  * rate of convergence: these are Sleijpen and van der Vorst's reliable updates. */
-#include "solver/solver.h"
+#include "solver/refinement.h"
 
 /* The fall of the residual that ends a leg. One that is resumed costs about two iterations, and any
  * other also what the method has learnt. */

@@ -40,16 +40,16 @@ static spry_status open_column(const spry_mat *A, const spry_operand *X, int64_t
 }
 
 static spry_status open_rhs(spry_solver *solver, blocks io, int64_t number, spry_rhs_work *work) {
-  const spry_mat *A = spry_true_matrix(solver);
+  const spry_mat *A = spry_true_matrix(&solver->loop);
   spry_rhs_state *state = &work->state;
-  spry_rhs *column = &solver->columns[number];
+  spry_rhs *column = &solver->columns.all[number];
   *state = (spry_rhs_state){.column = column, .x_norm = -1, .now.size = HUGE_VAL};
   SPRY_TRY(open_column(A, io.B, number, &work->staged[0], &state->b));
   SPRY_TRY(open_column(A, io.X, number, &work->staged[1], &state->x));
-  SPRY_TRY(spry_measure_b(solver, work));
+  SPRY_TRY(spry_measure_b(&solver->loop, work));
   /* An earlier method may have left an x so large that its residual is in doubt. */
   if (column->report.iterations > 0) SPRY_TRY(spry_vec_norm(A->comm, state->x, &state->x_norm));
-  column->limit = spry_limit_for(solver, state);
+  column->limit = spry_limit_for(&solver->policy, state);
   return column->b_norm == 0 ? spry_vec_fill(state->x, 0) : SPRY_OK;
 }
 
@@ -58,26 +58,28 @@ static bool waits_for(const spry_rhs *column, spry_scaling scaling) {
 }
 
 /* Serves as many waiting columns as there are tracks, from `next` on. */
-static spry_status run_panel(spry_solver *solver, blocks io, int64_t *next) {
+static spry_status run_block(spry_solver *solver, blocks io, int64_t *next) {
   int count = 0;
-  for (; *next < solver->column_count && count < solver->block.count; ++*next)
-    if (waits_for(&solver->columns[*next], solver->scales.in_use))
-      SPRY_TRY(open_rhs(solver, io, *next, &solver->work[count++]));
-  SPRY_TRY(spry_refine(solver));
+  for (; *next < solver->columns.count && count < solver->loop.iteration.block.count; ++*next)
+    if (waits_for(&solver->columns.all[*next], solver->loop.scales.in_use))
+      SPRY_TRY(open_rhs(solver, io, *next, &solver->loop.work[count++]));
+  SPRY_TRY(spry_refine(&solver->loop));
   for (int i = 0; i < count && is_strided(io.X); i++) {
-    const spry_rhs_state *state = &solver->work[i].state;
-    SPRY_TRY(copy_column(io.X, state->column - solver->columns, state->x, true));
+    const spry_rhs_state *state = &solver->loop.work[i].state;
+    SPRY_TRY(copy_column(io.X, state->column->number, state->x, true));
   }
   return SPRY_OK;
 }
 
 static spry_status serve_waiting_columns(spry_solver *solver, blocks io, spry_scaling scaling) {
   int64_t next = 0;
-  while (next < solver->column_count && !waits_for(&solver->columns[next], scaling)) next++;
-  spry_status status = next < solver->column_count ? spry_use_scaling(solver, scaling) : SPRY_OK;
-  while (next < solver->column_count && status == SPRY_OK) {
-    status = run_panel(solver, io, &next);
-    for (spry_rhs_work *work = solver->work; work < solver->work + solver->block.count; work++) {
+  while (next < solver->columns.count && !waits_for(&solver->columns.all[next], scaling)) next++;
+  spry_status status =
+      next < solver->columns.count ? spry_use_scaling(&solver->loop, scaling) : SPRY_OK;
+  while (next < solver->columns.count && status == SPRY_OK) {
+    status = run_block(solver, io, &next);
+    for (spry_rhs_work *work = solver->loop.work;
+         work < solver->loop.work + solver->loop.iteration.block.count; work++) {
       spry_vec_destroy(work->state.b);
       spry_vec_destroy(work->state.x);
       work->state = (spry_rhs_state){0};
@@ -87,54 +89,55 @@ static spry_status serve_waiting_columns(spry_solver *solver, blocks io, spry_sc
 }
 
 static spry_status restart_columns(spry_solver *solver, int64_t count) {
-  solver->column_count = 0;
-  if (count > solver->column_room) {
+  solver->columns.count = 0;
+  if (count > solver->columns.room) {
     spry_rhs *more = spry_new((size_t)count * sizeof *more);
     if (!more) return SPRY_PASS(SPRY_ERR_MEMORY);
-    if (solver->columns) memcpy(more, solver->columns, (size_t)solver->column_room * sizeof *more);
-    free(solver->columns);
-    solver->columns = more;
-    solver->column_room = count;
+    if (solver->columns.all)
+      memcpy(more, solver->columns.all, (size_t)solver->columns.room * sizeof *more);
+    free(solver->columns.all);
+    solver->columns.all = more;
+    solver->columns.room = count;
   }
-  for (spry_rhs *column = solver->columns; column < solver->columns + count; column++) {
-    *column = (spry_rhs){.history = column->history};
-    SPRY_TRY(spry_series_restart(spry_solver_context(solver), &column->history,
-                                 spry_expected_iterations(solver) + 1));
+  for (spry_rhs *column = solver->columns.all; column < solver->columns.all + count; column++) {
+    *column = (spry_rhs){column - solver->columns.all, .history = column->history};
+    SPRY_TRY(spry_series_restart(spry_mat_context(solver->loop.A), &column->history,
+                                 spry_expected_iterations(&solver->loop) + 1));
   }
-  solver->column_count = count;
+  solver->columns.count = count;
   return SPRY_OK;
 }
 
 static spry_status solve(spry_solver *solver, blocks io, spry_report *reports) {
   SPRY_TRY(restart_columns(solver, io.X->cols));
   SPRY_TRY(spry_solver_set_up(solver, io.X->cols));
-  const int first_candidate = solver->choice.candidate;
-  const bool was_mixed = spry_is_mixed(solver);
-  const double start = spry_now() - solver->setup_seconds; /* climbing counts as set-up */
-  solver->is_stopped = false;
-  solver->is_watched = solver->monitor != NULL;
-  SPRY_TRY(spry_allreduce_or(solver->A->comm, &solver->is_watched));
+  const int first_candidate = solver->policy.candidate;
+  const bool was_mixed = spry_is_mixed(&solver->loop);
+  const double start = spry_now() - solver->policy.setup_seconds; /* climbing counts as set-up */
+  solver->loop.is_stopped = false;
+  solver->loop.is_watched = solver->loop.monitor != NULL;
+  SPRY_TRY(spry_allreduce_or(solver->loop.A->comm, &solver->loop.is_watched));
   for (bool retries = true; retries;) {
     for (spry_scaling scaling = SPRY_AS_GIVEN; scaling < SPRY_SCALINGS; scaling++)
       SPRY_TRY(serve_waiting_columns(solver, io, scaling));
-    SPRY_TRY(spry_arrange_retry(solver, &retries));
+    SPRY_TRY(spry_arrange_retry(&solver->policy, solver->columns, &retries));
   }
 
-  const double seconds = spry_now() - start - solver->setup_seconds;
+  const double seconds = spry_now() - start - solver->policy.setup_seconds;
   const bool has_moved_on =
-      solver->choice.candidate != first_candidate || spry_is_mixed(solver) != was_mixed;
-  spry_solver_context(solver)->counters.solve_seconds += seconds;
-  for (int64_t j = 0; j < solver->column_count; j++) {
-    reports[j] = solver->columns[j].report;
-    reports[j].setup_seconds = solver->setup_seconds;
+      solver->policy.candidate != first_candidate || spry_is_mixed(&solver->loop) != was_mixed;
+  spry_mat_context(solver->loop.A)->counters.solve_seconds += seconds;
+  for (int64_t j = 0; j < solver->columns.count; j++) {
+    reports[j] = solver->columns.all[j].report;
+    reports[j].setup_seconds = solver->policy.setup_seconds;
     reports[j].solve_seconds = seconds;
-    solver->choice.starts_over |= !reports[j].converged && has_moved_on;
+    solver->policy.starts_over |= !reports[j].converged && has_moved_on;
   }
   return SPRY_OK;
 }
 
 static spry_status check_and_solve(spry_solver *solver, blocks io, spry_report *reports) {
-  spry_mat *A = spry_true_matrix(solver);
+  spry_mat *A = spry_true_matrix(&solver->loop);
   spry_vec *b = io.B->vector, *x = io.X->vector;
   SPRY_REQUIRE(io.B->cols == io.X->cols, "B has %d columns, but X has %d", io.B->cols, io.X->cols);
   SPRY_REQUIRE(b != x && !spry_vec_overlaps(b, x), "b and x are the same vector, or overlap");
@@ -158,14 +161,14 @@ static spry_status solve_vector(spry_solver *solver, spry_vec *b, spry_vec *x,
   SPRY_NOT_NULL(report);
   *report = (spry_report){0};
   spry_operand in, out;
-  SPRY_TRY(spry_vector_operand(b, "b", SPRY_OP_N, solver->A, &in));
-  SPRY_TRY(spry_vector_operand(x, "x", SPRY_OP_T, solver->A, &out));
+  SPRY_TRY(spry_vector_operand(b, "b", SPRY_OP_N, solver->loop.A, &in));
+  SPRY_TRY(spry_vector_operand(x, "x", SPRY_OP_T, solver->loop.A, &out));
   return check_and_solve(solver, (blocks){&in, &out}, report);
 }
 
 static spry_status solve_block(spry_solver *solver, const spry_block *B, const spry_block *X,
                                spry_report *reports) {
-  const spry_mat *A = solver->A;
+  const spry_mat *A = solver->loop.A;
   SPRY_LOCAL_OPERAND in = {0};
   SPRY_LOCAL_OPERAND out = {0};
   SPRY_TRY(spry_block_operand(B, "B", A, spry_mat_rows(A), &in));
@@ -177,22 +180,22 @@ static spry_status solve_block(spry_solver *solver, const spry_block *B, const s
 
 /* After a failure the ranks may have got to different points, so they all start afresh. */
 static spry_status settle(spry_solver *solver, spry_status status) {
-  if (status != SPRY_OK && solver->A->comm && !solver->is_solving)
-    solver->stamp = solver->pattern_version = 0;
+  if (status != SPRY_OK && solver->loop.A->comm && !solver->is_solving)
+    solver->loop.stamp = solver->pattern_version = 0;
   return status;
 }
 
 spry_status spry_solve(spry_solver *solver, spry_vec *b, spry_vec *x, spry_report *report) {
   SPRY_NOT_NULL(solver);
   return SPRY_PASS(
-      settle(solver, SPRY_COLLECTIVELY(solver->A->comm, solve_vector(solver, b, x, report))));
+      settle(solver, SPRY_COLLECTIVELY(solver->loop.A->comm, solve_vector(solver, b, x, report))));
 }
 
 spry_status spry_solve_block(spry_solver *solver, const spry_block *B, const spry_block *X,
                              spry_report *reports) {
   SPRY_NOT_NULL(solver);
   return SPRY_PASS(
-      settle(solver, SPRY_COLLECTIVELY(solver->A->comm, solve_block(solver, B, X, reports))));
+      settle(solver, SPRY_COLLECTIVELY(solver->loop.A->comm, solve_block(solver, B, X, reports))));
 }
 
 spry_status spry_solver_history(const spry_solver *solver, int64_t column, int64_t *count,
@@ -200,11 +203,11 @@ spry_status spry_solver_history(const spry_solver *solver, int64_t column, int64
   SPRY_NOT_NULL(solver);
   SPRY_NOT_NULL(count);
   SPRY_NOT_NULL(residuals);
-  SPRY_REQUIRE(column >= 0 && column < solver->column_count,
+  SPRY_REQUIRE(column >= 0 && column < solver->columns.count,
                "there is no column %" PRId64 ": the latest solve had %" PRId64, column,
-               solver->column_count);
-  *count = solver->columns[column].history.count;
-  *residuals = spry_values_in(&solver->columns[column].history);
+               solver->columns.count);
+  *count = solver->columns.all[column].history.count;
+  *residuals = spry_values_in(&solver->columns.all[column].history);
   return SPRY_OK;
 }
 

@@ -1,372 +1,67 @@
-/* A solver is a method and a preconditioner, which "auto" may exchange, and the memory to run them.
- * A solve hands its columns to the tracks, a panel at a time, and each panel runs in cycles. */
+/* A solver is a refinement loop, the policy that chooses its options, and the columns of a solve.
+ */
 #ifndef SPRY_SOLVER_SOLVER_H
 #define SPRY_SOLVER_SOLVER_H
 
-#include "krylov/method.h"
-#include "precond/precond.h"
-#include "solver/series.h"
+#include "solver/refinement.h"
 
-#include <spry/solver.h>
-
-/* Which system the method runs on. */
-typedef enum { SPRY_AS_GIVEN, SPRY_ROWS_SCALED, SPRY_COLUMNS_SCALED, SPRY_SCALINGS } spry_scaling;
-
-/* The norms of r that criterion=auto adds: with the rows scaled, and off the boundary rows. */
-enum { SPRY_SCALED_NORM, SPRY_FREE_NORM, SPRY_ADDED_NORMS };
-
-/* What such a norm is held against. The factors are on rtol times b's norm. */
+/* Where "auto" stands in its sequence of candidates. */
 typedef struct {
-  double b_norm; /* 0 if the test does not apply */
-  double slack;  /* what is accepted */
-  double aim;    /* what a method on scaled rows goes on to */
-} spry_added_test;
-
-/* One right-hand side, through the whole of a solve. */
-typedef struct {
-  spry_report report; /* whose reason is 0 while the column waits for a track, or has one */
-  spry_series history;
-  int64_t limit; /* on the iterations, for the method in use */
-  double b_norm, first_norm;
-  double b_size; /* what the criterion takes for |b| */
-  spry_added_test added[SPRY_ADDED_NORMS];
-  double least, most; /* the extreme eigenvalues that CG has met */
-  bool is_past_help;  /* whether no other method would do better */
-  bool has_boundary;  /* whether |b| is far from what it is with the boundary rows eliminated */
-  bool needs_scaling; /* whether it is so far that the method would only follow those rows */
-  bool weighs_terms;  /* whether the rows' weights have begun to follow x */
-  spry_scaling scaling, next_scaling; /* in use, and to try next; the same if there is no other */
-  bool has_tried[SPRY_SCALINGS];
-} spry_rhs;
-
-/* How good an x is, from its recomputed residual r. */
-typedef struct {
-  double norm;         /* of r */
-  double size, target; /* r's norm of the kind that the criterion takes, and the one to reach */
-  double added[SPRY_ADDED_NORMS];
-  double error;     /* the report's */
-  double rank;      /* by which the best x is the least */
-  double gradient;  /* in least squares, |A^H r| / |r|, of the columns as the method has them */
-  double slope;     /* the gradient at which every test of it would pass */
-  double imbalance; /* the part of r along the columns, over |b| */
-  bool misleads;    /* whether it is far worse by the added tests than it seems */
-} spry_quality;
-
-/* What a track is doing for a column. */
-typedef struct {
-  spry_rhs *column; /* NULL if the track is idle */
-  spry_vec *b, *x;
-  double x_norm;            /* negative if it is not known */
-  spry_quality now, before; /* the latest cycle */
-  double aim;               /* the share of the target at which a cycle aims */
-  double unit;              /* what r was divided by */
-  spry_reason step_end;     /* 0 before the first cycle */
-  int fruitless_steps;      /* in a row */
-  bool has_moved;           /* whether the latest cycle changed x, and left the old one in d */
-  bool resumes;             /* whether the next goes on in its direction */
-
-  double lowest;     /* the least residual that the latest cycle's recurrence had */
-  int64_t lowest_at; /* its iteration; 0 if the cycle cannot be run again */
-  double best;       /* the least rank so far */
-  bool is_past_best; /* whether that was not this x, but the desk's `best` */
-} spry_rhs_state;
-
-/* What the solver keeps for each track, beside the method's own. A vector that is never used takes
- * no memory. */
-typedef struct {
-  spry_rhs_state state;
-  spry_series lanczos; /* CG's alpha and beta in this cycle, by turns */
-  spry_vec *full[2];   /* d and r in the type of x: the track's own, unless precision is mixed */
-  spry_vec *trial[2];  /* another x and its residual */
-  spry_vec *probe[2];  /* the same shapes, for the tests of an x */
-  spry_vec *staged[2]; /* b and x, where they are not contiguous */
-  spry_vec *best, *weights;
-  spry_system scaled;
-} spry_rhs_work;
-
-/* The norms of A's rows, or of its columns. */
-typedef struct {
-  double largest, least; /* the second of those that are not zero */
-  double spread;         /* their ratio; 0 if the norms are much alike */
-  double weakness;    /* the most that a row's norm exceeds its diagonal by; 0 if that is little */
-  spry_vec *inverses; /* current only with a spread */
-  bool are_unequal;   /* whether criterion=auto must test for it */
-} spry_scales;
-
-/* What is known of the scale of A. */
-typedef struct {
-  spry_scales rows, cols;
-  spry_vec *boundary; /* the inverse diagonal in the rows that hold little else; NULL if none */
-  bool has_penalty;   /* whether those rows outweigh the others */
-
-  spry_scaling in_use;
-  spry_mat *A, *M; /* the scaled operators, made at first use */
-  spry_vec *spare;
-} spry_equilibration;
-
-typedef struct {
-  void *graph; /* NULL if the batch cannot be recorded */
-  bool is_made;
-  bool has_run; /* a first run allocates, uploads and loads kernels, which a recording must not */
-} spry_graph;
-
-/* Where "auto" stands on its ladder of choices. */
-typedef struct {
+  spry_refinement *loop;
+  spry_options asked; /* with "auto" in them */
   int candidate;
   bool is_hermitian, suits_amg;
-  bool is_mixed;      /* whether single precision is asked for, applies, and has not failed */
-  bool can_fall_back; /* whether a sturdier choice is left */
-  bool starts_over;   /* at the next solve, because climbing did not help */
+  bool is_mixed;    /* whether single precision is asked for, applies, and has not failed */
+  bool starts_over; /* at the next solve, because falling back did not help */
+  double setup_seconds;
   char notes[2048];
-} spry_choice;
+} spry_policy;
+
+typedef struct {
+  spry_rhs *all;
+  int64_t count, room;
+} spry_columns;
 
 struct spry_solver {
-  spry_mat *A;        /* the user's */
-  spry_mat *single;   /* its copy, in mixed precision */
-  spry_system system; /* on the one or the other; with one rank, on only its own block */
-  spry_mat *M;        /* the user's, or the solver's own, even if that is the identity */
-  bool is_given;
-  spry_options asked, options; /* with "auto" in them, and as they are in use */
-  spry_choice choice;
-  const spry_method *method;
-  spry_equilibration scales;
-
-  spry_krylov_block block;
-  spry_rhs_work work[SPRY_MAX_BLOCK];
-  int64_t vectors;                 /* in each track */
-  spry_graph *graphs;              /* of a batch from each step, for each scaling */
-  uint64_t stamp, pattern_version; /* of the matrices, at the latest set-up */
-  double matrix_norm;              /* a lower bound, if the stopping test needs one */
-  double matrix_norm_inf;
-  double setup_seconds;
-
-  spry_monitor *monitor;
-  void *monitor_data;
-  bool is_watched; /* by a monitor on any rank */
-  bool is_stopped; /* by one */
+  spry_refinement loop;
+  spry_policy policy;
+  spry_columns columns;
+  uint64_t pattern_version; /* of A, at the latest set-up */
   bool is_solving;
-  spry_rhs *columns;
-  int64_t column_count, column_room;
 };
 
-static inline spry_context *spry_solver_context(const spry_solver *solver) {
-  return spry_mat_context(solver->A);
-}
-
-/* The matrix from which residuals are recomputed. */
-static inline spry_mat *spry_true_matrix(const spry_solver *solver) {
-  return spry_mat_alone(solver->A);
-}
-
-static inline bool spry_is_mixed(const spry_solver *solver) {
-  return solver->options.precision == SPRY_MIXED_PRECISION;
-}
-
-static inline bool spry_is_least_squares(const spry_solver *solver) {
-  return solver->options.method == SPRY_METHOD_lsqr;
-}
-
-/* Whether the residual to reach moves with x, so that the host must test it. */
-static inline bool spry_has_moving_target(const spry_solver *solver) {
-  return solver->options.criterion >= SPRY_BY_BACKWARD_ERROR;
-}
-
-static inline bool spry_builds_lanczos(const spry_solver *solver) {
-  return solver->options.method == SPRY_METHOD_cg || solver->options.method == SPRY_METHOD_cg1;
-}
-
-static inline bool spry_has_claimed(const spry_rhs_state *state) {
-  return state->step_end == SPRY_TOLERANCE || state->step_end == SPRY_LEAST_SQUARES;
-}
-
-static inline bool spry_is_running(const spry_rhs_state *state) {
-  return state->column && !state->column->report.reason;
-}
-
-/* The norm of r that the method follows. */
-static inline double spry_method_norm(const spry_rhs *column, const spry_quality *q) {
-  return column->scaling == SPRY_ROWS_SCALED ? q->added[SPRY_SCALED_NORM] : q->norm;
-}
-
-/* The power of two nearest below the norm that the type can hold along with its inverse. */
-static inline double spry_unit_for(spry_type type, double norm) {
-  const double most = spry_is_single(type) ? 126 : 1022;
-  return exp2(fmax(-most, fmin(most, logb(norm))));
-}
-
-/* The iterations for which a history has room from the start. */
-static inline int64_t spry_expected_iterations(const spry_solver *solver) {
-  return solver->asked.maxit < 10000 ? solver->asked.maxit : 10000;
-}
-
-/* solver.c */
-
-const spry_method *spry_method_for(const spry_options *options);
-
-/* Whether the matrices and their plans are as they were at the latest set-up. */
-bool spry_is_current(const spry_solver *solver);
-
-/* Sets up again if a matrix has changed, and lays out the tracks for so many columns. */
+/* solver.c: sets up again if a matrix has changed, and lays out the memory for so many columns. */
 spry_status spry_solver_set_up(spry_solver *solver, int64_t columns);
 
-/* Makes these the options in use. If they are already, it only catches up with the matrix. */
-spry_status spry_equip(spry_solver *solver, const spry_options *options, int64_t columns);
+/* auto.c */
 
-/* Frees all that the solver has made for its matrix and its options. */
-void spry_unequip(spry_solver *solver);
+/* Sets the loop up as asked, or with the first candidate that suits the matrix. */
+spry_status spry_choose(spry_policy *policy, int64_t columns);
 
-/* choice.c */
+/* The same with the next candidate that can be set up, if there is one. */
+spry_status spry_fall_back(spry_policy *policy, int64_t columns, bool *has_fallen_back);
 
-/* Equips the solver as asked, or with the first choice that suits the matrix. */
-spry_status spry_choose(spry_solver *solver, int64_t columns);
-
-/* Equips it with the next choice that can be set up, if there is one. */
-spry_status spry_fall_back(spry_solver *solver, bool *has_fallen_back);
-
-/* Equips it with the same choice in full precision. */
-spry_status spry_leave_mixed(spry_solver *solver);
-
-/* notes.c */
-
-__attribute__((format(printf, 2, 3))) void spry_note(spry_solver *solver, const char *format, ...);
-
-/* The method and the preconditioner in use, between two texts. */
-void spry_note_equipment(spry_solver *solver, const char *before, const char *after);
-void spry_note_failure(spry_solver *solver, const spry_report *failure);
-
-/* The options and the modes that were given in vain. */
-void spry_note_unused(spry_solver *solver);
-void spry_note_scaling(spry_solver *solver, spry_scaling scaling);
-
-/* scales.c */
-
-/* How many times rtol a test may allow once A is scaled. */
-enum { SPRY_LEAST_SLACK = 10, SPRY_MOST_SLACK = 100 };
-double spry_slack_of(const spry_solver *solver);
-
-/* Finds the norms of the rows, and for least squares of the columns, and the boundary rows. */
-spry_status spry_measure_scales(spry_solver *solver);
-void spry_drop_scales(spry_solver *solver);
-
-/* Improves an operator's estimates, before a method runs on them. */
-spry_status spry_refine_scales(spry_solver *solver, spry_scaling scaling);
-
-/* What scales the desk's residual. With a weakness that depends on x, and must be made first. */
-spry_vec *spry_row_weights(const spry_solver *solver, const spry_rhs_work *work);
-spry_status spry_weigh_rows(const spry_solver *solver, const spry_rhs_work *work, spry_vec *x,
-                            spry_vec *weights);
-
-/* The norm that a sweep of squares finds: scaled_squares for |D x|, or free_squares. */
-spry_status spry_norm_by(const spry_solver *solver, spry_fused_id squares, spry_vec *D, spry_vec *x,
-                         double *norm);
-
-/* scaled.c */
-
-/* Has the tracks run on that system. */
-spry_status spry_use_scaling(spry_solver *solver, spry_scaling scaling);
-
-/* Whether the method should leave the system that it runs on, though it has not failed there. */
-bool spry_wants_scaling(const spry_solver *solver, const spry_rhs_state *state);
-
-/* The system to go on with, or the one in use if there is no other. */
-spry_scaling spry_next_scaling(const spry_solver *solver, const spry_rhs_state *state);
-
-/* panel.c */
-
-/* Whether the steps run on one side with no help from the host, so that they can run ahead of it.
- */
-bool spry_runs_alone(const spry_solver *solver);
-
-spry_status spry_fit_panel(spry_solver *solver, int64_t columns);
-void spry_drop_graphs(spry_solver *solver);
-void spry_drop_panel(spry_solver *solver);
-
-/* criterion.c */
-
-/* Finds the column's norms of b. It spoils the desk's d and r. */
-spry_status spry_measure_b(const spry_solver *solver, spry_rhs_work *work);
-
-/* Sets r to the residual of x, whose norm may be negative if it is not known. */
-spry_status spry_assess(const spry_solver *solver, const spry_rhs_work *work, spry_vec *x,
-                        double x_norm, spry_vec *r, spry_quality *q);
-
-/* SPRY_TOLERANCE or SPRY_LEAST_SQUARES if the job's x meets the criterion, and else 0. The second
- * is for an x on which the method has given up. A residual that the recurrence has claimed, and
- * that refinement does not lower, is at rounding's floor. */
-spry_reason spry_convergence(const spry_solver *solver, const spry_rhs_state *state);
-spry_reason spry_last_word(const spry_solver *solver, const spry_rhs_state *state,
-                           bool is_at_floor);
-
-/* The norm that the method must reach. */
-double spry_method_target(const spry_solver *solver, const spry_rhs_state *state);
-
-/* The size of the residual to reach, for an x of this size. */
-double spry_target_for(const spry_solver *solver, const spry_rhs *column, double x_size);
-
-/* backward.c */
-
-/* Stops the track if it would meet a moving target, were its cycle to end now. */
-spry_status spry_test_moving_target(spry_solver *solver, int lane);
-
-/* least_squares.c */
-
-/* Adds the tests of the gradient to the quality of an x with this residual. */
-spry_status spry_assess_gradient(const spry_solver *solver, const spry_rhs_work *work, spry_vec *r,
-                                 spry_quality *q);
-
-/* best.c */
-
-/* Keeps the x from before the latest cycle, if that was the best so far and this one is worse. */
-spry_status spry_keep_best(spry_rhs_work *work);
-
-/* After this failure, makes x about as good as any that the job passed through. */
-spry_status spry_return_to_best(spry_solver *solver, int lane, spry_reason failure);
-
-/* verdict.c */
-
-/* Recomputes the residual of the track's x, and gives its column a reason if the job ends there. */
-spry_status spry_judge(spry_solver *solver, int lane);
+/* The same with the present candidate in full precision. */
+spry_status spry_leave_mixed(spry_policy *policy, int64_t columns);
 
 /* retry.c */
 
-/* The iteration at which the job's column stops, with the method and the scaling in use. */
-int64_t spry_limit_for(const spry_solver *solver, const spry_rhs_state *state);
+/* The iteration at which the state's column stops, with the method and the scaling in use. */
+int64_t spry_limit_for(const spry_policy *policy, const spry_rhs_state *state);
 
-/* Has the columns that failed wait for a track again, if there is more to try. */
-spry_status spry_arrange_retry(spry_solver *solver, bool *retries);
+/* Has the columns that failed wait again, if there is more to try. */
+spry_status spry_arrange_retry(spry_policy *policy, spry_columns columns, bool *retries);
 
-/* cycles.c */
+/* notes.c */
 
-/* Works on the tracks' jobs until each has its reason. */
-spry_status spry_refine(spry_solver *solver);
+__attribute__((format(printf, 2, 3))) void spry_note(spry_policy *policy, const char *format, ...);
 
-/* Scales the recomputed r for the method, and sets the track's first scalars. */
-spry_status spry_begin_step(spry_solver *solver, int lane);
+/* The method and the preconditioner in use, between two texts. */
+void spry_note_choice(spry_policy *policy, const char *before, const char *after);
+void spry_note_failure(spry_policy *policy, const spry_report *failure);
 
-/* The d, in the type of x and in the job's unit, that the track's cycle has found so far. */
-spry_status spry_correction(spry_solver *solver, int lane, spry_vec **d);
-
-/* legs.c */
-
-/* Brings a cycle's end as near as single precision needs it. */
-void spry_limit_interval(const spry_method *method, spry_scalars *s);
-
-/* Whether the method can go on from the leg that it has ended, with the recomputed residual. */
-bool spry_can_resume(const spry_method *method, const spry_rhs_state *state,
-                     const spry_scalars *seen);
-
-/* iterate.c */
-
-/* Starts the method from each track's `seen`, and iterates until all of those say stop. */
-spry_status spry_iterate(spry_solver *solver);
-
-/* The same for one track alone, an iteration at a time, which nothing counts or monitors. */
-spry_status spry_start_method(spry_solver *solver, int lane);
-spry_status spry_iterate_once(spry_solver *solver, int lane);
-
-/* condition.c */
-
-/* Widens the column's eigenvalues to those of the Lanczos matrix, and reports their ratio. */
-void spry_estimate_condition(const spry_series *lanczos, spry_rhs *column);
+/* The options and the modes that were given in vain. */
+void spry_note_unused(spry_policy *policy);
+void spry_note_scaling(spry_policy *policy, spry_scaling scaling);
 
 #endif

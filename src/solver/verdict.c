@@ -1,5 +1,5 @@
 /* After each cycle: whether the solve has converged, has failed, or goes on. */
-#include "solver/solver.h"
+#include "solver/refinement.h"
 
 /* What is left of the true residual after a cycle that has gained: one whose recurrence reached the
  * target, and one that merely ran its length. */
@@ -21,13 +21,14 @@ static bool may_get_past_breakdown(const spry_method *method, const spry_rhs_sta
 }
 
 /* Why to give up on an x that has not converged, or 0 to run another cycle. */
-static spry_reason failure_of(const spry_solver *solver, const spry_rhs_state *state,
+static spry_reason failure_of(const spry_refinement *loop, const spry_rhs_state *state,
                               const spry_krylov_state *krylov) {
   const spry_reason end = state->step_end;
   if (!isfinite(state->now.norm) || !isfinite(state->now.target)) return SPRY_NON_FINITE;
-  if (solver->is_stopped) return SPRY_STOPPED;
+  if (loop->is_stopped) return SPRY_STOPPED;
   if (end == SPRY_NON_FINITE || end == SPRY_INDEFINITE) return end;
-  if (end == SPRY_BREAKDOWN && !may_get_past_breakdown(solver->method, state, krylov)) return end;
+  if (end == SPRY_BREAKDOWN && !may_get_past_breakdown(loop->iteration.method, state, krylov))
+    return end;
   if (state->column->report.iterations >= state->column->limit) return SPRY_LIMIT;
   /* Weights that follow x can rise as fast as the residual falls. */
   const bool is_reweighed =
@@ -36,7 +37,7 @@ static spry_reason failure_of(const spry_solver *solver, const spry_rhs_state *s
 }
 
 /* The history starts with the guess, unless that is all of it. */
-static spry_status write_report(const spry_solver *solver, const spry_rhs_state *state,
+static spry_status write_report(const spry_refinement *loop, const spry_rhs_state *state,
                                 spry_reason reason) {
   spry_rhs *column = state->column;
   spry_report *report = &column->report;
@@ -46,63 +47,63 @@ static spry_status write_report(const spry_solver *solver, const spry_rhs_state 
   report->residual = column->b_norm == 0 ? state->now.norm : state->now.norm / column->b_norm;
   if (!reason && report->iterations == 0 && column->history.count > 0) return SPRY_OK;
   column->history.count = report->iterations;
-  return spry_series_add(spry_solver_context(solver), &column->history, report->residual);
+  return spry_series_add(spry_mat_context(loop->A), &column->history, report->residual);
 }
 
 /* Whether the user chose the iteration to stop at, by a monitor or by leaving no other way to end.
  */
-static bool ends_on_request(const spry_solver *solver, spry_reason failure) {
+static bool ends_on_request(const spry_refinement *loop, spry_reason failure) {
   return failure == SPRY_STOPPED ||
-         (failure == SPRY_LIMIT && solver->options.rtol == 0 && solver->options.atol == 0);
+         (failure == SPRY_LIMIT && loop->options.rtol == 0 && loop->options.atol == 0);
 }
 
 /* The best x so far goes on to the next system. */
-static spry_status change_scaling(spry_solver *solver, int lane) {
-  spry_rhs_state *state = &solver->work[lane].state;
-  state->column->next_scaling = spry_next_scaling(solver, state);
+static spry_status change_scaling(spry_refinement *loop, int i) {
+  spry_rhs_state *state = &loop->work[i].state;
+  state->column->next_scaling = spry_next_scaling(loop, state);
   state->column->has_tried[state->column->scaling] |= state->now.size <= state->now.target;
-  SPRY_TRY(spry_return_to_best(solver, lane, SPRY_STAGNATION));
-  return write_report(solver, state, SPRY_STAGNATION);
+  SPRY_TRY(spry_return_to_best(loop, i, SPRY_STAGNATION));
+  return write_report(loop, state, SPRY_STAGNATION);
 }
 
 /* Only an elaborate preconditioner or single precision can be to blame for what rounding does to a
  * solve. */
-static spry_status give_up(spry_solver *solver, int lane, spry_reason failure) {
-  spry_rhs_state *state = &solver->work[lane].state;
+static spry_status give_up(spry_refinement *loop, int i, spry_reason failure) {
+  spry_rhs_state *state = &loop->work[i].state;
   spry_rhs *column = state->column;
-  column->is_past_help =
-      !isfinite(column->first_norm) || (failure == SPRY_STAGNATION && spry_has_claimed(state) &&
-                                        spry_is_plain(&solver->system) && !spry_is_mixed(solver));
-  column->has_tried[column->scaling] |= !spry_is_mixed(solver);
-  column->next_scaling = spry_next_scaling(solver, state);
+  column->is_past_help = !isfinite(column->first_norm) ||
+                         (failure == SPRY_STAGNATION && spry_has_claimed(state) &&
+                          spry_is_plain(&loop->iteration.system) && !spry_is_mixed(loop));
+  column->has_tried[column->scaling] |= !spry_is_mixed(loop);
+  column->next_scaling = spry_next_scaling(loop, state);
   const bool is_at_floor =
-      failure == SPRY_STAGNATION && spry_has_claimed(state) && !spry_wants_scaling(solver, state);
-  spry_reason success = spry_last_word(solver, state, is_at_floor);
-  if (!success && !ends_on_request(solver, failure)) {
-    SPRY_TRY(spry_return_to_best(solver, lane, failure));
-    success = spry_last_word(solver, state, is_at_floor);
+      failure == SPRY_STAGNATION && spry_has_claimed(state) && !spry_wants_scaling(loop, state);
+  spry_reason success = spry_last_word(loop, state, is_at_floor);
+  if (!success && !ends_on_request(loop, failure)) {
+    SPRY_TRY(spry_return_to_best(loop, i, failure));
+    success = spry_last_word(loop, state, is_at_floor);
   }
-  return write_report(solver, state, success ? success : failure);
+  return write_report(loop, state, success ? success : failure);
 }
 
-spry_status spry_judge(spry_solver *solver, int lane) {
-  spry_rhs_work *work = &solver->work[lane];
+spry_status spry_judge(spry_refinement *loop, int i) {
+  spry_rhs_work *work = &loop->work[i];
   spry_rhs_state *state = &work->state;
-  const spry_krylov_state *krylov = &solver->block.states[lane];
+  const spry_krylov_state *krylov = &loop->iteration.block.states[i];
   state->before = state->now;
-  SPRY_TRY(spry_assess(solver, work, state->x, state->x_norm, work->full[SPRY_R], &state->now));
-  const spry_reason success = spry_convergence(solver, state);
-  state->resumes =
-      !success && spry_is_mixed(solver) && spry_can_resume(solver->method, state, &krylov->seen);
-  state->fruitless_steps = !state->step_end || state->resumes || has_gained(solver->method, state)
-                               ? 0
-                               : state->fruitless_steps + 1;
-  const spry_reason failure = success ? 0 : failure_of(solver, state, krylov);
+  SPRY_TRY(spry_assess(loop, work, state->x, state->x_norm, work->full[SPRY_R], &state->now));
+  const spry_reason success = spry_convergence(loop, state);
+  state->resumes = !success && spry_is_mixed(loop) &&
+                   spry_can_resume(loop->iteration.method, state, &krylov->seen);
+  state->fruitless_steps =
+      !state->step_end || state->resumes || has_gained(loop->iteration.method, state)
+          ? 0
+          : state->fruitless_steps + 1;
+  const spry_reason failure = success ? 0 : failure_of(loop, state, krylov);
   if (state->step_end && (failure || !state->resumes))
     spry_estimate_condition(&work->lanczos, state->column);
-  if (success) return write_report(solver, state, success);
-  if (!ends_on_request(solver, failure)) SPRY_TRY(spry_keep_best(work));
-  if (failure) return give_up(solver, lane, failure);
-  return spry_wants_scaling(solver, state) ? change_scaling(solver, lane)
-                                           : write_report(solver, state, 0);
+  if (success) return write_report(loop, state, success);
+  if (!ends_on_request(loop, failure)) SPRY_TRY(spry_keep_best(work));
+  if (failure) return give_up(loop, i, failure);
+  return spry_wants_scaling(loop, state) ? change_scaling(loop, i) : write_report(loop, state, 0);
 }

@@ -51,8 +51,7 @@ static spry_status start_afresh(spry_precond *M) {
                         o->single ? spry_single_type(A->shape.type) : A->shape.type,
                         .stride = 1,
                         .count = 1};
-  h->is_hermitian = o->method == SPRY_METHOD_cg || o->method == SPRY_METHOD_cg1 ||
-                    o->method == SPRY_METHOD_fcg || o->method == SPRY_METHOD_minres;
+  h->is_hermitian = o->method != SPRY_AUTO && spry_method_for(o)->is_hermitian;
   if (!h->is_hermitian) SPRY_TRY(spry_looks_hermitian(A, NULL, &h->is_hermitian));
   h->uses_l1 = o->smoother == SPRY_AUTO ? !h->is_hermitian : o->smoother == SPRY_L1_SMOOTHER;
   return SPRY_OK;

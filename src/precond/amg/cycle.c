@@ -84,7 +84,7 @@ spry_status spry_run_cycle(const spry_hierarchy *h, spry_op op, spry_vec *r, spr
   const spry_amg_level *l = h->levels;
   const cycling c = {h, op};
   if (r->type == h->type) return visit(c, l, r, true, z);
-  SPRY_TRY(spry_cast_vector(1, r, l->b));
+  SPRY_TRY(spry_cast_vector(1, r, l->b, NULL));
   SPRY_TRY(visit(c, l, l->b, true, l->x));
-  return spry_cast_vector(1, l->x, z);
+  return spry_cast_vector(1, l->x, z, NULL);
 }

@@ -73,11 +73,10 @@ static spry_status analyse(spry_precond *M) {
   return spry_mat_work_vector(A, &s->between);
 }
 
-/* MINRES takes an indefinite matrix, but only a positive definite preconditioner. */
 static spry_status compute(spry_precond *M) {
   state *s = M->state;
   SPRY_WORKSPACE(w, spry_mat_context(M->A), spry_mat_side(M->A));
-  spry_dense_systems_args p = {.is_definite = M->options.method == SPRY_METHOD_minres};
+  spry_dense_systems_args p = {.is_definite = spry_must_be_definite(M)};
   SPRY_TRY(spry_scratch(&w, M->A->shape.type, s->lower->shape.nnz, &p.upper));
   SPRY_TRY(spry_mat_access(s->lower, w.side, SPRY_OVERWRITE, &p.C));
   SPRY_TRY(spry_solve_dense(M, &s->systems, SPRY_SETUP_invert_locally, spry_mat_rows(M->A), p));

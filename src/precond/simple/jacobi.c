@@ -24,11 +24,10 @@ static spry_status analyse(spry_precond *M) {
   return spry_mat_work_vector(M->A, &M->inverse_diagonal);
 }
 
-/* MINRES takes an indefinite matrix, but only a positive definite preconditioner. */
 static spry_status compute(spry_precond *M) {
   spry_vec *inverse = M->inverse_diagonal;
   SPRY_TRY(spry_invert_diagonal(M, inverse));
-  return M->options.method == SPRY_METHOD_minres ? spry_vec_abs(inverse, inverse) : SPRY_OK;
+  return spry_must_be_definite(M) ? spry_vec_abs(inverse, inverse) : SPRY_OK;
 }
 
 static spry_status apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) {

@@ -1,0 +1,20 @@
+/* A matrix and a preconditioner as the system of a Krylov method. */
+#include "precond/precond.h"
+
+spry_status spry_describe_system(spry_mat *A, spry_mat *M, const spry_method *method,
+                                 spry_system *system) {
+  const spry_precond *inner = spry_precond_of(M);
+  const bool is_near = inner && inner->computed && spry_mat_side(M) == spry_mat_side(A);
+  system->A = A = spry_mat_alone(A);
+  system->M = inner && inner->kind == &spry_none_precond ? NULL : M;
+  system->diagonal = is_near ? inner->inverse_diagonal : NULL;
+  /* Methods make other reductions where M is plain, so it must be that on all ranks or on none. */
+  bool is_dear = !spry_is_plain(system);
+  SPRY_TRY(spry_allreduce_or(A->comm, &is_dear));
+  if (is_dear) system->M = M, system->diagonal = NULL;
+  SPRY_TRY(spry_prepare(SPRY_OP_N, M));
+  SPRY_TRY(spry_prepare(SPRY_OP_N, A));
+  if (!method->uses_adjoint) return SPRY_OK;
+  SPRY_TRY(spry_prepare(SPRY_OP_H, A));
+  return spry_prepare(SPRY_OP_H, M);
+}

@@ -1,0 +1,310 @@
+/* Iterative refinement. Each step recomputes the residual r = b - A x, scales it to a norm near 1,
+ * has the iteration solve A d = r from d = 0, and adds d to x. So a method never sees the user's
+ * vectors or the scale of b, and only a recomputed residual can end a solve as converged. A restart
+ * is such a step, and so is the recovery from a breakdown. */
+#ifndef SPRY_SOLVER_REFINEMENT_H
+#define SPRY_SOLVER_REFINEMENT_H
+
+#include "krylov/iteration.h"
+#include "precond/precond.h"
+#include "solver/series.h"
+#include "solver/working_copy.h"
+
+#include <spry/solver.h>
+
+/* Which system the method runs on. */
+typedef enum { SPRY_AS_GIVEN, SPRY_ROWS_SCALED, SPRY_COLUMNS_SCALED, SPRY_SCALINGS } spry_scaling;
+
+/* The norms of r that criterion=auto adds: with the rows scaled, and off the boundary rows. */
+enum { SPRY_SCALED_NORM, SPRY_FREE_NORM, SPRY_ADDED_NORMS };
+
+/* What such a norm is held against. The factors are on rtol times b's norm. */
+typedef struct {
+  double b_norm; /* 0 if the test does not apply */
+  double slack;  /* what is accepted */
+  double aim;    /* what a method on scaled rows goes on to */
+} spry_added_test;
+
+/* One right-hand side, through the whole of a solve. */
+typedef struct {
+  int64_t number;
+  spry_report report; /* whose reason is 0 while the column waits for a track, or has one */
+  spry_series history;
+  int64_t limit; /* on the iterations, for the method in use */
+  double b_norm, first_norm;
+  double b_size; /* what the criterion takes for |b| */
+  spry_added_test added[SPRY_ADDED_NORMS];
+  double least, most; /* the extreme eigenvalues that CG has met */
+  bool is_past_help;  /* whether no other method would do better */
+  bool has_boundary;  /* whether |b| is far from what it is with the boundary rows eliminated */
+  bool needs_scaling; /* whether it is so far that the method would only follow those rows */
+  bool weighs_terms;  /* whether the rows' weights have begun to follow x */
+  spry_scaling scaling, next_scaling; /* in use, and to try next; the same if there is no other */
+  bool has_tried[SPRY_SCALINGS];
+} spry_rhs;
+
+/* How good an x is, from its recomputed residual r. */
+typedef struct {
+  double norm;         /* of r */
+  double size, target; /* r's norm of the kind that the criterion takes, and the one to reach */
+  double added[SPRY_ADDED_NORMS];
+  double error;     /* the report's */
+  double rank;      /* by which the best x is the least */
+  double gradient;  /* in least squares, |A^H r| / |r|, of the columns as the method has them */
+  double slope;     /* the gradient at which every test of it would pass */
+  double imbalance; /* the part of r along the columns, over |b| */
+  bool misleads;    /* whether it is far worse by the added tests than it seems */
+} spry_quality;
+
+/* What a track is doing for a column. */
+typedef struct {
+  spry_rhs *column; /* NULL if the track is idle */
+  spry_vec *b, *x;
+  double x_norm;            /* negative if it is not known */
+  spry_quality now, before; /* the latest cycle */
+  double aim;               /* the share of the target at which a cycle aims */
+  double unit;              /* what r was divided by */
+  spry_reason step_end;     /* 0 before the first cycle */
+  int fruitless_steps;      /* in a row */
+  bool has_moved;           /* whether the latest cycle changed x, and left the old one in d */
+  bool resumes;             /* whether the next goes on in its direction */
+
+  double lowest;     /* the least residual that the latest cycle's recurrence had */
+  int64_t lowest_at; /* its iteration; 0 if the cycle cannot be run again */
+  double best;       /* the least rank so far */
+  bool is_past_best; /* whether that was not this x, but the desk's `best` */
+} spry_rhs_state;
+
+/* The tridiagonal matrix that CG's coefficients give in one step, times the first alpha. */
+typedef struct {
+  spry_series diagonal, squares; /* the second of the entries beside it */
+  double first_alpha, last_alpha;
+} spry_lanczos;
+
+/* What the solver keeps for each track, beside the method's own. A vector that is never used takes
+ * no memory. */
+typedef struct {
+  spry_rhs_state state;
+  spry_lanczos lanczos;
+  spry_vec *full[2];   /* d and r in the type of x: the track's own, unless precision is mixed */
+  spry_vec *trial[2];  /* another x and its residual */
+  spry_vec *probe[2];  /* the same shapes, for the tests of an x */
+  spry_vec *staged[2]; /* b and x, where they are not contiguous */
+  spry_vec *best, *weights;
+  spry_system scaled;
+} spry_rhs_work;
+
+/* The norms of A's rows, or of its columns. */
+typedef struct {
+  double largest, least; /* the second of those that are not zero */
+  double spread;         /* their ratio; 0 if the norms are much alike */
+  double weakness;    /* the most that a row's norm exceeds its diagonal by; 0 if that is little */
+  spry_vec *inverses; /* current only with a spread */
+  bool are_unequal;   /* whether criterion=auto must test for it */
+} spry_scales;
+
+/* What is known of the scale of A. */
+typedef struct {
+  spry_scales rows, cols;
+  spry_vec *boundary; /* the inverse diagonal in the rows that hold little else; NULL if none */
+  bool has_penalty;   /* whether those rows outweigh the others */
+
+  spry_scaling in_use;
+  spry_mat *A, *M; /* the scaled operators, made at first use */
+  spry_vec *spare;
+} spry_equilibration;
+
+typedef struct {
+  spry_mat *A;            /* the user's */
+  spry_working_copy copy; /* on which the iteration runs, if there is one */
+  spry_mat *M;            /* the user's, or the loop's own, even if that is the identity */
+  bool is_given;
+  spry_options options;     /* with no "auto" for the method or the preconditioner */
+  spry_iteration iteration; /* whose method is NULL unless all is set up */
+  spry_rhs_work work[SPRY_MAX_BLOCK];
+  spry_equilibration scales;
+  uint64_t stamp;     /* of the matrices, at the latest set-up */
+  double matrix_norm; /* a lower bound, if the stopping test needs one */
+  double matrix_norm_inf;
+  bool can_fall_back; /* whether another choice would follow a failure */
+
+  spry_monitor *monitor;
+  void *monitor_data;
+  bool is_watched; /* by a monitor on any rank */
+  bool is_stopped; /* by one */
+} spry_refinement;
+
+/* The matrix from which residuals are recomputed. */
+static inline spry_mat *spry_true_matrix(const spry_refinement *loop) {
+  return spry_mat_alone(loop->A);
+}
+
+static inline bool spry_is_mixed(const spry_refinement *loop) {
+  return loop->options.precision == SPRY_MIXED_PRECISION;
+}
+
+static inline bool spry_is_least_squares(const spry_refinement *loop) {
+  return loop->options.method == SPRY_METHOD_lsqr;
+}
+
+/* Whether the residual to reach moves with x, so that the host must test it. */
+static inline bool spry_has_moving_target(const spry_refinement *loop) {
+  return loop->options.criterion >= SPRY_BY_BACKWARD_ERROR;
+}
+
+static inline bool spry_builds_lanczos(const spry_refinement *loop) {
+  return loop->options.method == SPRY_METHOD_cg || loop->options.method == SPRY_METHOD_cg1;
+}
+
+static inline bool spry_has_claimed(const spry_rhs_state *state) {
+  return state->step_end == SPRY_TOLERANCE || state->step_end == SPRY_LEAST_SQUARES;
+}
+
+static inline bool spry_is_running(const spry_rhs_state *state) {
+  return state->column && !state->column->report.reason;
+}
+
+/* The norm of r that the method follows. */
+static inline double spry_method_norm(const spry_rhs *column, const spry_quality *q) {
+  return column->scaling == SPRY_ROWS_SCALED ? q->added[SPRY_SCALED_NORM] : q->norm;
+}
+
+/* The power of two nearest below the norm that the type can hold along with its inverse. */
+static inline double spry_unit_for(spry_type type, double norm) {
+  const double most = spry_is_single(type) ? 126 : 1022;
+  return exp2(fmax(-most, fmin(most, logb(norm))));
+}
+
+/* The iterations for which a history has room from the start. */
+static inline int64_t spry_expected_iterations(const spry_refinement *loop) {
+  return loop->options.maxit < 10000 ? loop->options.maxit : 10000;
+}
+
+/* set_up.c */
+
+/* Whether the matrices and their plans are as they were at the latest set-up. */
+bool spry_is_current(const spry_refinement *loop);
+
+/* Makes these the options in use. If they are already, it only catches up with the matrix. */
+spry_status spry_set_up_refinement(spry_refinement *loop, const spry_options *options,
+                                   int64_t columns);
+
+/* Lays out the memory for so many columns. */
+spry_status spry_fit_columns(spry_refinement *loop, int64_t columns);
+
+/* Frees all that it has made for its matrix and its options. */
+void spry_clear_refinement(spry_refinement *loop);
+
+/* scales.c */
+
+/* How many times rtol a test may allow once A is scaled. */
+enum { SPRY_LEAST_SLACK = 10, SPRY_MOST_SLACK = 100 };
+double spry_slack_of(const spry_refinement *loop);
+
+/* Finds the norms of the rows, and for least squares of the columns, and the boundary rows. */
+spry_status spry_measure_scales(spry_refinement *loop);
+void spry_drop_scales(spry_refinement *loop);
+
+/* Improves an operator's estimates, before a method runs on them. */
+spry_status spry_refine_scales(spry_refinement *loop, spry_scaling scaling);
+
+/* What scales the desk's residual. With a weakness that depends on x, and must be made first. */
+spry_vec *spry_row_weights(const spry_refinement *loop, const spry_rhs_work *work);
+spry_status spry_weigh_rows(const spry_refinement *loop, const spry_rhs_work *work, spry_vec *x,
+                            spry_vec *weights);
+
+/* The norm that a sweep of squares finds: scaled_squares for |D x|, or free_squares. */
+spry_status spry_norm_by(const spry_refinement *loop, spry_fused_id squares, spry_vec *D,
+                         spry_vec *x, double *norm);
+
+/* scaled.c */
+
+/* Has the tracks run on that system. */
+spry_status spry_use_scaling(spry_refinement *loop, spry_scaling scaling);
+
+/* Whether the method should leave the system that it runs on, though it has not failed there. */
+bool spry_wants_scaling(const spry_refinement *loop, const spry_rhs_state *state);
+
+/* The system to go on with, or the one in use if there is no other. */
+spry_scaling spry_next_scaling(const spry_refinement *loop, const spry_rhs_state *state);
+
+/* criterion.c */
+
+/* Finds the column's norms of b. It spoils the desk's d and r. */
+spry_status spry_measure_b(const spry_refinement *loop, spry_rhs_work *work);
+
+/* Sets r to the residual of x, whose norm may be negative if it is not known. */
+spry_status spry_assess(const spry_refinement *loop, const spry_rhs_work *work, spry_vec *x,
+                        double x_norm, spry_vec *r, spry_quality *q);
+
+/* SPRY_TOLERANCE or SPRY_LEAST_SQUARES if the job's x meets the criterion, and else 0. The second
+ * is for an x on which the method has given up. A residual that the recurrence has claimed, and
+ * that refinement does not lower, is at rounding's floor. */
+spry_reason spry_convergence(const spry_refinement *loop, const spry_rhs_state *state);
+spry_reason spry_last_word(const spry_refinement *loop, const spry_rhs_state *state,
+                           bool is_at_floor);
+
+/* The norm that the method must reach. */
+double spry_method_target(const spry_refinement *loop, const spry_rhs_state *state);
+
+/* The size of the residual to reach, for an x of this size. */
+double spry_target_for(const spry_refinement *loop, const spry_rhs *column, double x_size);
+
+/* backward.c */
+
+/* Stops the track if it would meet a moving target, were its cycle to end now. */
+spry_status spry_test_moving_target(spry_refinement *loop, int i);
+
+/* least_squares.c */
+
+/* Adds the tests of the gradient to the quality of an x with this residual. */
+spry_status spry_assess_gradient(const spry_refinement *loop, const spry_rhs_work *work,
+                                 spry_vec *r, spry_quality *q);
+
+/* best.c */
+
+/* Keeps the x from before the latest cycle, if that was the best so far and this one is worse. */
+spry_status spry_keep_best(spry_rhs_work *work);
+
+/* After this failure, makes x about as good as any that the job passed through. */
+spry_status spry_return_to_best(spry_refinement *loop, int i, spry_reason failure);
+
+/* verdict.c */
+
+/* Recomputes the residual of the track's x, and gives its column a reason if the job ends there. */
+spry_status spry_judge(spry_refinement *loop, int i);
+
+/* refinement.c */
+
+/* Works on the tracks' jobs until each has its reason. */
+spry_status spry_refine(spry_refinement *loop);
+
+/* Scales the recomputed r for the method, and sets the track's first scalars. */
+spry_status spry_begin_step(spry_refinement *loop, int i);
+
+/* The d, in the type of x and in the job's unit, that the track's cycle has found so far. */
+spry_status spry_correction(spry_refinement *loop, int i, spry_vec **d);
+
+/* reliable_updates.c */
+
+/* Brings a cycle's end as near as single precision needs it. */
+void spry_limit_interval(const spry_method *method, spry_scalars *s);
+
+/* Whether the method can go on from the leg that it has ended, with the recomputed residual. */
+bool spry_can_resume(const spry_method *method, const spry_rhs_state *state,
+                     const spry_scalars *seen);
+
+/* progress.c */
+
+/* Starts the method from each state's `seen`, and iterates until all of those say stop. */
+spry_status spry_iterate(spry_refinement *loop);
+
+/* condition.c */
+
+spry_status spry_restart_lanczos(spry_context *ctx, spry_lanczos *T, int64_t room);
+spry_status spry_extend_lanczos(spry_context *ctx, spry_lanczos *T, const spry_log_entry *entry);
+
+/* Widens the column's eigenvalues to those of the Lanczos matrix, and reports their ratio. */
+void spry_estimate_condition(const spry_lanczos *T, spry_rhs *column);
+
+#endif
