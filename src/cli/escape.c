@@ -1,9 +1,9 @@
 /* File names and titles may hold any bytes, and must stay text in JSON and in SVG. */
 #include "cli/cli.h"
+#include "core/xml.h"
 
 #include <string.h>
 #include <wchar.h>
-#include <wctype.h>
 
 /* Moves past a character, or past a byte that starts none, for which it returns WEOF. */
 static wint_t take_character(const char **text, const char *end) {
@@ -26,9 +26,5 @@ void print_json_text(FILE *stream, const char *text, size_t length) {
 }
 
 void print_xml_text(FILE *stream, const char *text, size_t length) {
-  for (const char *end = text + length; text < end;) {
-    const wint_t taken = take_character(&text, end);
-    const int c = iswprint(taken) ? (int)taken : '?';
-    fprintf(stream, c > '~' || strchr("<>&", c) ? "&#%d;" : "%c", c);
-  }
+  for (const char *end = text + length; text < end;) fputs(spry_take_xml(&text).text, stream);
 }
