@@ -10,8 +10,6 @@ BEGIN {
   fortran["spry_c64"] = "complex(c_double_complex)"
   fortran["spry_ticket"] = fortran["int64_t"]
 
-  # An output with a plural name is an array, except these.
-  single_outputs = " bytes counters "
   # These pointers may be null or lead to the device, so they are passed as addresses.
   addresses = " row_offsets col_indices skipped right_hand_sides guesses solutions modes "
 }
@@ -36,11 +34,13 @@ END {
   print "  interface\n" functions "  end interface\nend module spry_c"
 }
 
-# Sets `base`, `is_const`, `stars`, `name` and `extent` from one declaration.
+# Sets `base`, `is_const`, `stars`, `name`, `extent` and `is_array` from one declaration. An output
+# is an array if its header declares it with [].
 function parse(declaration,    words) {
   is_const = declaration ~ /^ ?const /
   extent = match(declaration, /\[[0-9]+\]/) ? "(" substr(declaration, RSTART + 1, RLENGTH - 2) ")" : ""
-  stars = gsub(/\*/, " ", declaration)
+  is_array = declaration ~ /\[\]/
+  stars = gsub(/\*/, " ", declaration) + is_array
   gsub(/(^| )const |\[.*/, " ", declaration)
   split(declaration, words, " ")
   base = words[1]
@@ -88,8 +88,7 @@ function dummy() {
   if (stars == 2) return "type(c_ptr), intent(" (is_const_list ? "in" : "out") ") :: " name \
                          (is_const_list ? "(*)" : "")
   if (!(base in fortran) || index(addresses, " " name " ")) return "type(c_ptr), value :: " name
-  if (!is_const && name ~ /s$/ && !index(single_outputs, " " name " "))
-    return fortran[base] ", intent(inout) :: " name "(*)"
+  if (!is_const && is_array) return fortran[base] ", intent(inout) :: " name "(*)"
   if (!is_const) return fortran[base] ", intent(out) :: " name
   return fortran[base] ", intent(in) :: " name (fortran[base] ~ /^(type|complex)/ ? "" : "(*)")
 }

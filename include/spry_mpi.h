@@ -36,7 +36,7 @@ SPRY_API spry_status spry_mpi_partition_by_metis(spry_context *ctx, int root, sp
 /** The same division on its own, which is local: it gives each row an owner from 0 to `parts` - 1,
  * for spry_partition_from_owners(). `weights` has one for each part, or is NULL for equal parts. */
 SPRY_API spry_status spry_mpi_owners_by_metis(spry_mat *whole, int parts, const double *weights,
-                                              int32_t *owners);
+                                              int32_t owners[]);
 
 /** @name Reports
  * Both are collective. Rank 0 prints to its stream, and the others' streams are not used.

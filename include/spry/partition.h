@@ -71,7 +71,7 @@ SPRY_API int64_t spry_partition_place(const spry_partition *p, int64_t index);
 
 /** Collective. Finds the rank that owns each of this rank's `count` indices. */
 SPRY_API spry_status spry_partition_owners(spry_partition *p, int64_t count, spry_type index_type,
-                                           int base, const void *indices, int32_t *owners);
+                                           int base, const void *indices, int32_t owners[]);
 
 /** @name Distributed vectors
  * Such a vector holds this rank's elements, and its size, views and slices are local. Its dots,

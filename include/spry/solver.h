@@ -83,7 +83,7 @@ SPRY_API spry_status spry_solve(spry_solver *solver, spry_vec *b, spry_vec *x, s
 /** The same for each column of a block, with a report for each. Under cg, up to 8 columns share
  * each pass over the matrix. */
 SPRY_API spry_status spry_solve_block(spry_solver *solver, const spry_block *B, const spry_block *X,
-                                      spry_report *reports);
+                                      spry_report reports[]);
 
 /** The latest solve's residuals over |b| for one column, from the guess's on: `count` is the
  * iterations plus one. The first and the last are recomputed from x, and most others are the
