@@ -28,17 +28,21 @@ module spry_option_lists
 
 contains
 
-  !> The value is a word, a number or a logical. A later value replaces an earlier one.
+  !> The value is a word, a number or a logical. A later value replaces an earlier one. An inner
+  !> solver's option is `coarse.method` or, as namelists spell a component, `coarse%method`.
   subroutine set(options, name, value, stat)
     class(spry_options), intent(inout) :: options
     character(*), intent(in) :: name
     class(*), intent(in) :: value
     integer, intent(out), optional :: stat
     character(:), allocatable :: word
-    integer :: status
+    integer :: status, i
 
     call spell(value, word)
     word = lower_case(trim(adjustl(name)) // "=" // word)
+    do i = 1, index(word, "=")
+      if (word(i:i) == "%") word(i:i) = "."
+    end do
     if (index(word, " ") > 0) call object_that("'" // word // "' is more than one word")
     if (refuses("spry_options_set", stat)) return
     status = spry_fortran_check_options(to_c("spry_options_set"), to_c(word))

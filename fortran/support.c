@@ -11,7 +11,7 @@ void spry_fortran_set_error(const char *call, const char *cause) {
 }
 
 spry_status spry_fortran_check_options(const char *call, const char *options) {
-  spry_options unused;
+  spry_options unused = {0};
   return spry_signed(spry_options_parse(&unused, SPRY_FOR_CONTEXT, options), call);
 }
 

@@ -30,7 +30,8 @@ static void print_help(FILE *stream) {
     fprintf(stream, "  --%-14s %s\n%19s%s; by default %s\n", option.name, option.help, "",
             option.accepts, option.default_value);
   }
-  fputs("\nExit status: 0 done, 1 no answer (not converged, stopped by Ctrl-C, or overflowed),\n"
+  fputs("\nThe options of amg's coarse solver start with coarse., as in --coarse.method cg.\n"
+        "\nExit status: 0 done, 1 no answer (not converged, stopped by Ctrl-C, or overflowed),\n"
         "2 bad usage or input, 3 out of memory or device failure.\n",
         stream);
 }

@@ -56,7 +56,7 @@ static spry_status open_backends(spry_context *ctx, void *const *stream) {
 }
 
 spry_status spry_read_context_options(const char *text, spry_options *options) {
-  SPRY_TRY(spry_options_reset(options));
+  spry_options_reset(options);
   if (spry_options_parse(options, SPRY_FOR_CONTEXT, getenv("SPRY_OPTIONS")) != SPRY_OK)
     return SPRY_FAIL(SPRY_ERR_ARGUMENT, "in SPRY_OPTIONS: %s", spry_cause());
   return spry_options_parse(options, SPRY_FOR_CONTEXT, text);
@@ -78,8 +78,8 @@ spry_status spry_open_context(const spry_options *options, void *const *stream,
   created->references = 1;
   created->options = *options;
   settle_defaults(&created->options);
-  spry_status status = spry_options_reset(&created->defaults);
-  if (status == SPRY_OK) status = open_backends(created, stream);
+  spry_options_reset(&created->defaults);
+  spry_status status = open_backends(created, stream);
   if (status == SPRY_OK && created->options.profile) status = spry_start_profile(created);
   if (status == SPRY_OK && created->options.verify && spry_has_device(created))
     status = spry_start_verifying(&created->on[SPRY_ON_DEVICE], spry_host(created));

@@ -23,6 +23,9 @@
   X(fsai, "fsai")                 \
   X(amg, "amg")
 
+/* The inner solvers. Each has options of its own, which are set as CHILD.NAME=VALUE. */
+#define SPRY_CHILDREN(X) X(coarse)
+
 /* Where "auto" is a choice it is the first, and a list's names follow from 1. */
 enum { SPRY_AUTO = 0 };
 enum { SPRY_BACKEND_CUDA = 1, SPRY_BACKEND_HOST, SPRY_BACKEND_CHECKED };
@@ -36,6 +39,9 @@ enum { SPRY_HALO_HOST = 1, SPRY_HALO_DEVICE };
 enum { SPRY_METHOD_auto, SPRY_METHODS(SPRY_METHOD_ID) };
 enum { SPRY_PRECOND_auto, SPRY_PRECONDS(SPRY_PRECOND_ID) };
 
+#define SPRY_CHILD_ID(name) SPRY_CHILD_##name,
+typedef enum { SPRY_NO_CHILD, SPRY_CHILDREN(SPRY_CHILD_ID) SPRY_CHILD_BASE } spry_child;
+
 enum { SPRY_BY_RHS = 1, SPRY_BY_INITIAL_RESIDUAL, SPRY_BY_BACKWARD_ERROR, SPRY_BY_BACKWARD_INF };
 enum { SPRY_FULL_PRECISION, SPRY_MIXED_PRECISION };
 enum { SPRY_UNSCALED, SPRY_BY_DIAGONAL, SPRY_BY_ROWS, SPRY_BY_COLUMNS, SPRY_BY_BOTH };
@@ -43,6 +49,15 @@ enum { SPRY_NATURAL_ORDER, SPRY_MULTICOLOUR_ORDER, SPRY_RCM_ORDER };
 enum { SPRY_V_CYCLE, SPRY_W_CYCLE };
 enum { SPRY_CHEBYSHEV_SMOOTHER = 1, SPRY_L1_SMOOTHER };
 enum { SPRY_MAX_DEGREE = 100, SPRY_MAX_BATCH = 32, SPRY_MAX_ELL = 8, SPRY_MAX_BLOCK_SIZE = 32 };
+
+enum { SPRY_MAX_NESTED = 24, SPRY_MAX_DEPTH = 4 };
+
+/* An option that is set for an inner solver. The path has a digit for each child on the way to it,
+ * the outermost lowest, and is 0 where nothing is set. */
+typedef struct {
+  int32_t path, option;
+  double value;
+} spry_nested_option;
 
 typedef struct {
   int64_t backend, engine, device, threads, memory_limit, profile, verify;
@@ -55,13 +70,22 @@ typedef struct {
   double drop, shift, relax;
   int64_t cycle, smoother, coarsest, gather, single;
   double strength;
+  spry_nested_option nested[SPRY_MAX_NESTED]; /* sorted, so that equal options have equal bytes */
 } spry_options;
 
-/* A context takes every option; a solver takes only its own. */
-typedef enum { SPRY_FOR_CONTEXT, SPRY_FOR_SOLVER } spry_option_scope;
+/* A context takes every option, and a solver all but the first kind. An inner solver has no
+ * refinement loop, and takes only the last. */
+typedef enum { SPRY_FOR_CONTEXT, SPRY_FOR_SOLVER, SPRY_FOR_INNER_SOLVER } spry_option_scope;
+
+/* Whether anything is set for that child. If so, `options` get it over the defaults. */
+SPRY_INTERNAL bool spry_child_options(const spry_options *parent, spry_child child,
+                                      spry_options *options);
+
+/* Whether an inner solver at any depth has a Krylov method, and so is no linear operator. */
+SPRY_INTERNAL bool spry_has_inner_method(const spry_options *options);
 
 SPRY_INTERNAL const char *spry_method_name(const spry_options *options);
-SPRY_INTERNAL spry_status spry_options_reset(spry_options *options);
+SPRY_INTERNAL void spry_options_reset(spry_options *options);
 /* A number that differs if the options for solvers do. */
 SPRY_INTERNAL double spry_solver_options_digest(const spry_options *options);
 SPRY_INTERNAL bool spry_options_agree(const spry_options *a, const spry_options *b);

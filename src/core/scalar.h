@@ -51,6 +51,9 @@ SPRY_SHARED spry_scalar spry_over(spry_scalar a, spry_scalar b) {
   return spry_complex(transposed.re / size, transposed.im / size);
 }
 
+/* Unlike fmax, it keeps NaN. */
+SPRY_SHARED double spry_larger(double a, double b) { return a > b || isnan(a) ? a : b; }
+
 /* Brings a quotient or a modulus of 32-bit integers into their range: 2^31 wraps, and x / 0 is 0.
  */
 SPRY_SHARED spry_scalar spry_wrapped(double x) {

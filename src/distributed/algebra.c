@@ -76,11 +76,6 @@ spry_status spry_distributed_row_sums(spry_op op, spry_mat *A, spry_vec *sums) {
   return spry_apply_to(op, A, ones, sums);
 }
 
-static spry_status vector_for(const spry_mat *A, spry_type type, int64_t size, spry_vec **x) {
-  SPRY_TRY(spry_vec_create(spry_mat_context(A), type, size, x));
-  return spry_vec_place(*x, spry_mat_placement(A));
-}
-
 spry_status spry_distributed_reduce_rows(spry_row_reduction *reduce, spry_op op, spry_mat *A,
                                          spry_vec *sums) {
   spry_distributed *d = spry_distributed_of(A);
@@ -93,7 +88,7 @@ spry_status spry_distributed_reduce_rows(spry_row_reduction *reduce, spry_op op,
     return spry_halo_return(d->halo, spry_real(1), &all, NULL, NULL);
   }
   SPRY_LOCAL_VEC *more = NULL;
-  SPRY_TRY(vector_for(A, sums->type, d->boundary->size, &more));
+  SPRY_TRY(spry_mat_typed_vector(A, sums->type, d->boundary->size, &more));
   SPRY_TRY(reduce(op, d->off_diagonal, more));
   const spry_operand rows = spry_column_operand(more);
   return spry_deposit_rows(spry_mat_side(A), spry_real(1), &rows, d->boundary, NULL, &all);
@@ -102,7 +97,7 @@ spry_status spry_distributed_reduce_rows(spry_row_reduction *reduce, spry_op op,
 /* The largest sum of magnitudes in a row of op(A). */
 static spry_status largest_row(spry_op op, spry_mat *A, double *norm) {
   SPRY_LOCAL_VEC *sums = NULL;
-  SPRY_TRY(vector_for(A, SPRY_F64, spry_rows_of(op, A), &sums));
+  SPRY_TRY(spry_mat_typed_vector(A, SPRY_F64, spry_rows_of(op, A), &sums));
   SPRY_TRY(spry_distributed_reduce_rows(spry_row_magnitudes, op, A, sums));
   return spry_vec_largest(A->comm, sums, norm);
 }

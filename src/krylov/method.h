@@ -111,6 +111,10 @@ spry_status spry_precondition(spry_krylov_state *s, spry_op op, spry_vec *x, spr
 spry_status spry_clear_vectors(spry_vec *const *vectors);
 #define SPRY_CLEAR(...) spry_clear_vectors((spry_vec *[]){__VA_ARGS__, NULL})
 
+/* Copies some bytes of scalars on their side, with no wait. */
+spry_status spry_copy_scalars(spry_mirror *from, size_t from_at, size_t bytes, spry_mirror *to,
+                              size_t to_at);
+
 /* Corrections: d and the step that it is owed along a direction, or M d. */
 spry_status spry_owed_correction(spry_krylov_state *s, spry_vec *direction, spry_vec *spare,
                                  spry_vec **d);

@@ -55,11 +55,26 @@ spry_status spry_clear_vectors(spry_vec *const *vectors) {
   return SPRY_OK;
 }
 
+spry_status spry_copy_scalars(spry_mirror *from, size_t from_at, size_t bytes, spry_mirror *to,
+                              size_t to_at) {
+  const spry_side side = spry_mirror_side(to);
+  spry_device *device = &to->ctx->on[side];
+  char *source, *target;
+  SPRY_TRY(spry_mirror_access(from, side, SPRY_READ, (void **)&source));
+  SPRY_TRY(spry_mirror_access(to, side, SPRY_UPDATE, (void **)&target));
+  return device->backend->memory.duplicate(device, source + from_at, bytes, target + to_at);
+}
+
 spry_status spry_owed_correction(spry_krylov_state *s, spry_vec *direction, spry_vec *spare,
                                  spry_vec **d) {
-  const bool is_paid = spry_is_zero(s->seen.owed);
-  const spry_fused_call pay = {
-      SPRY_FUSED_shifted, {s->work[SPRY_D], direction, spare}, .k = {s->seen.owed}};
+  const bool is_paid = !s->results && spry_is_zero(s->seen.owed);
+  const spry_fused_call pay = {SPRY_FUSED_shifted,
+                               {s->work[SPRY_D], direction, spare},
+                               .k = {s->seen.owed},
+                               .epilogue.scalars = s->results};
+  if (s->results)
+    SPRY_TRY(spry_copy_scalars(&s->scalars, offsetof(spry_scalars, owed), sizeof(spry_scalar),
+                               s->results, offsetof(spry_scalars, k[SPRY_ALPHA])));
   *d = is_paid ? s->work[SPRY_D] : spare;
   return is_paid ? SPRY_OK : spry_run_fused(&pay, NULL, NULL);
 }

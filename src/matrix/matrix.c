@@ -270,8 +270,8 @@ spry_status spry_mat_place(spry_mat *A, spry_placement placement) {
                                           : place(A, placement));
 }
 
-spry_status spry_mat_vector_of(const spry_mat *A, int64_t size, spry_vec **x) {
-  SPRY_TRY(spry_vec_create(spry_mat_context(A), A->shape.type, size, x));
+spry_status spry_mat_typed_vector(const spry_mat *A, spry_type type, int64_t size, spry_vec **x) {
+  SPRY_TRY(spry_vec_create(spry_mat_context(A), type, size, x));
   return spry_vec_place(*x, spry_mat_placement(A));
 }
 

@@ -217,7 +217,10 @@ int64_t spry_bytes_of(const spry_sparse *shape);
 
 /* A vector that is placed as A is, of any size or with an element for each row. The caller destroys
  * it, even on failure. */
-spry_status spry_mat_vector_of(const spry_mat *A, int64_t size, spry_vec **x);
+spry_status spry_mat_typed_vector(const spry_mat *A, spry_type type, int64_t size, spry_vec **x);
+static inline spry_status spry_mat_vector_of(const spry_mat *A, int64_t size, spry_vec **x) {
+  return spry_mat_typed_vector(A, A->shape.type, size, x);
+}
 static inline spry_status spry_mat_work_vector(const spry_mat *A, spry_vec **x) {
   return spry_mat_vector_of(A, spry_mat_rows(A), x);
 }

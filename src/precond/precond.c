@@ -18,6 +18,10 @@ const spry_precond_kind *spry_precond_kind_for(const spry_options *options) {
   return table[options->precond].kind;
 }
 
+bool spry_precond_varies(const spry_options *options) {
+  return spry_precond_kind_for(options)->has_children && spry_has_inner_method(options);
+}
+
 static spry_status copy(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) {
   (void)M, (void)op;
   return spry_vec_copy(r, z);
@@ -132,7 +136,6 @@ static spry_status make(spry_mat *A, spry_options options, int64_t choice, spry_
   SPRY_TRY(spry_precond_new(A, &options, &inner));
   SPRY_TRY(spry_mat_of_kind(&as_operator, inner, spry_mat_context(A), A->shape.type, n, n, &made));
   made->calls_user = A->calls_user;
-  made->needs_host = A->needs_host;
   spry_mat_lay_on(made, A->partitions[1], A->partitions[1]);
   SPRY_TRY(spry_precond_update(made));
   *M = spry_mat_take(&made);
@@ -175,7 +178,9 @@ static spry_status update(spry_mat *M, spry_precond *inner) {
   inner->computed = 0;
   M->values.version++; /* solvers must not replay what they recorded with it */
   SPRY_TRY(spry_mat_place(M, spry_mat_placement(inner->A)));
-  return spry_precond_refresh(inner);
+  SPRY_TRY(spry_precond_refresh(inner));
+  M->needs_host = inner->needs_host || inner->whole->needs_host;
+  return SPRY_OK;
 }
 
 spry_status spry_precond_update(spry_mat *M) {

@@ -13,6 +13,7 @@ typedef struct {
   size_t state_bytes;
   const char *options;                    /* the names of those that it takes */
   bool takes_operators;                   /* whether it gets all of A, and not a rank's own block */
+  bool has_children;                      /* whether it takes inner solvers */
   bool factorises;                        /* whether `ordering` and `matching` apply to it */
   spry_status (*analyse)(spry_precond *); /* the work on A's pattern */
   spry_status (*compute)(spry_precond *); /* the work on its values */
@@ -34,6 +35,7 @@ struct spry_precond {
   spry_vec *inverse_diagonal; /* set if that is all of M, so that solvers can fuse it; M's own */
   const int32_t *user_rows;   /* if A is a reordered copy: each row's number in the user's matrix */
   const spry_partition *rows; /* if the user's matrix is distributed: those rows' global numbers */
+  bool needs_host;            /* set if `apply` does wait, so that no graph can hold it */
   uint64_t analysed, computed; /* the versions of A's pattern and values; 0 after a failure */
   char summary[256];           /* starts as the name */
 };
@@ -57,6 +59,19 @@ spry_precond *spry_precond_of(const spry_mat *M);
 /* Collective. Sets the matrices of the system on which the method runs, and prepares them. */
 spry_status spry_describe_system(spry_mat *A, spry_mat *M, const spry_method *method,
                                  spry_system *system);
+
+/* What a child's options name: a preconditioner, and any method around it. Its owner destroys both.
+ */
+typedef struct {
+  spry_mat *precond, *inverse;
+} spry_inner_solver;
+
+/* Makes it for a square A, or gives it A's new values. Call it within a scope. */
+spry_status spry_update_inner_solver(spry_mat *A, const spry_options *options,
+                                     spry_inner_solver *inner);
+
+/* Whether a preconditioner with these options runs an inner Krylov method, and so varies. */
+bool spry_precond_varies(const spry_options *options);
 
 /* Whether the method that the options name, if any, needs a positive definite preconditioner. */
 static inline bool spry_must_be_definite(const spry_precond *M) {

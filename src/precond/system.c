@@ -1,4 +1,4 @@
-/* A matrix and a preconditioner as the system of a Krylov method. */
+/* A matrix and a preconditioner as the system of a Krylov method, and inner solvers. */
 #include "precond/precond.h"
 
 spry_status spry_describe_system(spry_mat *A, spry_mat *M, const spry_method *method,
@@ -17,4 +17,18 @@ spry_status spry_describe_system(spry_mat *A, spry_mat *M, const spry_method *me
   if (!method->uses_adjoint) return SPRY_OK;
   SPRY_TRY(spry_prepare(SPRY_OP_H, A));
   return spry_prepare(SPRY_OP_H, M);
+}
+
+spry_status spry_update_inner_solver(spry_mat *A, const spry_options *options,
+                                     spry_inner_solver *inner) {
+  spry_mat_destroy(spry_mat_take(&inner->inverse));
+  SPRY_TRY(inner->precond ? spry_precond_update(inner->precond)
+                          : spry_precond_make(A, options, &inner->precond));
+  if (options->method == SPRY_AUTO) {
+    inner->inverse = spry_mat_keep(inner->precond);
+    return SPRY_OK;
+  }
+  spry_system system = {0};
+  SPRY_TRY(spry_describe_system(A, inner->precond, spry_method_for(options), &system));
+  return spry_iteration_operator(system, options, &inner->inverse);
 }

@@ -36,15 +36,13 @@ static bool picks_precond(const spry_policy *policy) {
 }
 
 /* Whether the rung is one for this solver, and its options if so. */
-static bool options_on(const spry_policy *policy, int candidate, spry_options *o) {
+static bool options_as_asked(const spry_policy *policy, int candidate, spry_options *o) {
   const spry_mat *A = policy->loop->A;
   *o = policy->asked;
   o->precision = policy->is_mixed ? SPRY_MIXED_PRECISION : SPRY_FULL_PRECISION;
   if (o->method == SPRY_AUTO) {
     if (candidates[candidate].suits == (policy->is_hermitian ? GENERAL : HERMITIAN)) return false;
     o->method = spry_mat_is_square(A) ? candidates[candidate].method : SPRY_METHOD_lsqr;
-    const bool may_vary = policy->loop->is_given && policy->loop->M->calls_user;
-    if (o->method == SPRY_METHOD_gmres && may_vary) o->method = SPRY_METHOD_fgmres;
   }
   o->restart = spry_restart_for(A, o);
   if (picks_precond(policy) && spry_has_entries(A) && o->method != SPRY_METHOD_lsqr) {
@@ -57,6 +55,19 @@ static bool options_on(const spry_policy *policy, int candidate, spry_options *o
   }
   if (o->precond == SPRY_AUTO) o->precond = SPRY_PRECOND_none;
   return true;
+}
+
+/* An inner Krylov method makes the preconditioner vary, and a callback may. */
+static bool options_on(const spry_policy *policy, int candidate, spry_options *o) {
+  if (!options_as_asked(policy, candidate, o)) return false;
+  const spry_mat *given = policy->loop->is_given ? policy->loop->M : NULL;
+  const bool varies =
+      spry_precond_varies(spry_precond_of(given) ? &spry_precond_of(given)->options : o);
+  if (policy->asked.method != SPRY_AUTO) return true;
+  if (o->method == SPRY_METHOD_cg && varies) o->method = SPRY_METHOD_fcg;
+  if (o->method == SPRY_METHOD_gmres && (varies || (given && given->calls_user)))
+    o->method = SPRY_METHOD_fgmres;
+  return !varies || spry_method_for(o)->is_flexible || o->method == SPRY_METHOD_lsqr;
 }
 
 /* The first rung above this one that has something new, and its options; RUNGS if there is none. */

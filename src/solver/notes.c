@@ -68,6 +68,14 @@ void spry_note_unused(spry_policy *policy) {
         spry_differing_option(&policy->asked, &spry_mat_context(policy->loop->A)->defaults, k);
     if (name) note_if_unused(policy, name);
   }
+  const spry_options *o = &policy->loop->options;
+  if (o->nested->path && !policy->loop->is_given && !spry_precond_kind_for(o)->has_children)
+    spry_note(policy, "the options of inner solvers have no effect on precond=%s\n",
+              spry_precond_name(o));
+  if (spry_precond_varies(o) && !policy->loop->iteration.method->is_flexible)
+    spry_note(policy,
+              "%s needs a fixed preconditioner, and an inner method varies; try fcg or fgmres\n",
+              method_name(policy));
   if (policy->loop->A->modes.vectors && !policy->loop->is_given &&
       policy->loop->options.precond != SPRY_PRECOND_amg)
     spry_note(policy, "coordinates and modes have no effect on precond=%s, only on amg\n",

@@ -211,6 +211,20 @@ TEST(amg_takes_an_unsymmetric_pattern) {
   }
 }
 
+TEST(the_coarse_solver_runs_on_the_rank_that_has_the_last_level) {
+  FOR_EACH_LAYOUT {
+    spry_mat *A = mat_on(partition(N), NULL, laplacian());
+    expect_solution(A, laplacian(), SPREAD " coarsest=60 coarse.method=cg coarse.maxit=10", 25);
+    expect_solution(A, laplacian(), SPREAD " coarse.method=gmres coarse.precond=ilu", 25);
+  }
+  ALL_FAIL(SPRY_ERR_ARGUMENT, "options",
+           spry_precond_create(mat_on(partition(N), NULL, laplacian()),
+                               ranks == 1 ? "coarse.options=1"
+                               : rank     ? "coarse.maxit=1"
+                                          : "coarse.maxit=2",
+                               &(spry_mat *){NULL}));
+}
+
 TEST(amg_takes_each_option) {
   layout = GROWING_BLOCKS;
   spry_mat *A = mat_on(partition(N), NULL, laplacian());

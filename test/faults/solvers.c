@@ -12,6 +12,7 @@ static const char *const preconds[] = {
     "precond=fsai fill=1 matching=1 ordering=rcm",
     "precond=amg coarsest=2 single=1",
     "precond=amg coarsest=2 block_size=2 cycle=w smoother=l1-jacobi",
+    "precond=amg coarsest=4 coarse.method=cg coarse.precond=jacobi coarse.maxit=2",
     NULL};
 
 /* Each is the subject in turn. */

@@ -17,6 +17,7 @@ contains
     !@ for TEST in options_by_name every_option_in_a_namelist namelists_as_typed broken_namelists
     call run("TEST", TEST)
     !@ end
+    call run("dotted_names_reach_an_inner_solver", dotted_names)
     call run("context_inquiries", context_inquiries)
   end subroutine run_option_tests
 
@@ -66,6 +67,19 @@ contains
     call check(size(table) > 30, HERE)
     call expect("&spry" // words // " /", words(2:), HERE)
   end subroutine every_option_in_a_namelist
+
+  subroutine dotted_names()
+    type(spry_options) :: options
+    type(spry_mat) :: a, m
+
+    call expect("&spry coarse%method='cg', COARSE.maxit=10 /", "coarse.method=cg coarse.maxit=10", &
+                HERE)
+    call options%set("precond", "amg")
+    call options%set("coarse.method", "gmres")
+    call a%read(ctx, "gen:poisson2d:20")
+    call m%create_precond(a, options)
+    call check(index(m%precond_summary(), "coarse solver gmres with jacobi") > 0, HERE)
+  end subroutine dotted_names
 
   subroutine expect(text, wanted, where, group)
     character(*), intent(in) :: text, wanted, where

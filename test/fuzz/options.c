@@ -8,7 +8,7 @@
 
 static spry_options defaults(void) {
   static spry_options options;
-  if (options.maxit == 0) OK(spry_options_reset(&options));
+  if (options.maxit == 0) spry_options_reset(&options);
   return options;
 }
 
@@ -31,6 +31,8 @@ static const char *accepts_of(spry_word name) {
 static void check_is_described(const char *word) {
   const char *value = strchr(word, '=');
   CHECK(value);
+  for (const char *c = word; c < value; c++)
+    if (*c == '.') word = c + 1;
   const char *accepts = accepts_of((spry_word){word, (size_t)(value++ - word)});
   CHECK(accepts && *value);
   const char *range = strstr(accepts, " from ");

@@ -13,6 +13,7 @@
   X(copy, "rw", 0)                  \
   X(scale, "u", 0)                  \
   X(scaled_copy, "rw", 0)           \
+  X(scaled_back, "rw", 0)           \
   X(axpby, "ru", 0)                 \
   X(waxpby, "rrw", 0)               \
   X(conjugated, "rw", 0)            \
@@ -91,9 +92,6 @@ SPRY_SHARED bool spry_keeps_maxima(spry_fused_id id) {
   return id == SPRY_FUSED_extremes || id == SPRY_FUSED_length_extremes ||
          id == SPRY_FUSED_scale_extremes;
 }
-
-/* Unlike fmax, it keeps NaN. */
-SPRY_SHARED double spry_larger(double a, double b) { return a > b || isnan(a) ? a : b; }
 
 /* A sum of no terms, and one of the terms of two others. */
 SPRY_SHARED spry_scalar spry_no_terms(bool maxima) { return spry_real(maxima ? -HUGE_VAL : 0); }

@@ -2,6 +2,7 @@
 #ifndef SPRY_BACKEND_KERNELS_SCALAR_UPDATES_H
 #define SPRY_BACKEND_KERNELS_SCALAR_UPDATES_H
 
+#include "backend/kernels/norm.h"
 #include "backend/kernels/tables.h"
 
 #include <float.h>
@@ -52,6 +53,13 @@ SCALAR_UPDATE(rho) { spry_take_rho(s, s->sum[0], 0); }
 SCALAR_UPDATE(end_and_rho) {
   spry_update_end(s, table);
   spry_take_rho(s, s->sum[1], spry_shadow_noise(s));
+}
+
+/* After the kernel `squares`: alpha brings the vector to a norm of 1, and beta back. */
+SCALAR_UPDATE(normalise) {
+  const double least = s->epsilon > DBL_EPSILON ? FLT_MIN : DBL_MIN;
+  s->k[SPRY_BETA] = spry_real(spry_larger(spry_norm_of_squares(s->sum), least));
+  s->k[SPRY_ALPHA] = spry_real(1 / s->k[SPRY_BETA].re);
 }
 
 #include "krylov/kernels.inc"

@@ -13,6 +13,7 @@
   X(end)                       \
   X(rho)                       \
   X(end_and_rho)               \
+  X(normalise)                 \
   X(cg_alpha)                  \
   X(cg_rho)                    \
   X(cg_resume)                 \

@@ -5,14 +5,9 @@
 #include "operator/spectrum.h"
 #include "precond/amg/hierarchy.h"
 
-spry_status spry_amg_vector(const spry_hierarchy *h, spry_type type, int64_t size, spry_vec **x) {
-  SPRY_TRY(spry_vec_create(h->ctx, type, size, x));
-  return spry_vec_place(*x, h->side == SPRY_ON_HOST ? SPRY_HOST_ONLY : SPRY_ANYWHERE);
-}
-
-spry_status spry_amg_place(const spry_hierarchy *h, spry_mat *A) {
-  return h->side == SPRY_ON_HOST ? spry_mat_place(A, SPRY_HOST_ONLY) : SPRY_OK;
-}
+/* Aggregates make the coarse levels too stiff, so a V cycle takes more than they offer. It stays
+ * definite whatever the factor, which a W cycle would not. */
+static const double overcorrection = 1.2;
 
 static void drop_vector(spry_vec **x) {
   spry_vec_destroy(*x);
@@ -20,11 +15,12 @@ static void drop_vector(spry_vec **x) {
 }
 
 static void drop_level(spry_amg_level *l) {
+  const spry_cycle_level *c = &l->cycle;
   spry_vec *const vectors[] = {
-      l->weights, l->conjugated_weights, l->all_weights, l->b, l->x, l->work, l->staged};
-  for (int j = 0; j < 7; j++) spry_vec_destroy(vectors[j]);
-  spry_mat *const matrices[] = {l->A, l->restriction, l->prolongation};
-  for (int j = 0; j < 3; j++) spry_mat_destroy(matrices[j]);
+      c->smoother.weights, c->smoother.conjugated_weights, c->b, c->x, c->work, l->all_weights};
+  for (int j = 0; j < 6; j++) spry_vec_destroy(vectors[j]);
+  spry_mat *const matrices[] = {c->A, c->P, c->R, l->restriction, l->prolongation};
+  for (int j = 0; j < 5; j++) spry_mat_destroy(matrices[j]);
   spry_drop_rows(&l->rows);
   spry_drop_galerkin(&l->galerkin);
   spry_drop_fetched(&l->gathered);
@@ -34,7 +30,8 @@ static void drop_level(spry_amg_level *l) {
 static void destroy(spry_precond *M) {
   spry_hierarchy *h = M->state;
   for (int k = 0; k < h->count; k++) drop_level(&h->levels[k]);
-  spry_mat_destroy(h->inverse);
+  spry_mat_destroy(h->coarse.inverse);
+  spry_mat_destroy(h->coarse.precond);
   *h = (spry_hierarchy){0};
 }
 
@@ -74,15 +71,17 @@ static bool is_small_and_whole(const spry_hierarchy *h, const spry_amg_level *l)
   return l != h->levels && p->size <= h->M->options.coarsest;
 }
 
-static spry_status furnish(const spry_hierarchy *h, spry_amg_level *l) {
+static spry_status allocate_level(const spry_hierarchy *h, spry_amg_level *l) {
   const int64_t rows = spry_rows_on(l);
+  spry_smoother *s = &l->cycle.smoother;
+  *s = (spry_smoother){h->M->options.degree, .uses_l1 = h->uses_l1};
   l->is_solved = is_small_and_whole(h, l);
   SPRY_TRY(spry_amg_vector(h, h->type, rows + spry_ghosts_of(l->rows.halo), &l->all_weights));
-  SPRY_TRY(spry_vec_slice(l->all_weights, 0, rows, &l->weights));
-  if (spry_is_complex(h->type)) SPRY_TRY(spry_amg_vector(h, h->type, rows, &l->conjugated_weights));
+  SPRY_TRY(spry_vec_slice(l->all_weights, 0, rows, &s->weights));
+  if (spry_is_complex(h->type)) SPRY_TRY(spry_amg_vector(h, h->type, rows, &s->conjugated_weights));
   if (l == h->levels && h->type == h->M->A->shape.type) return SPRY_OK;
-  SPRY_TRY(spry_amg_vector(h, h->type, rows, &l->b));
-  return spry_amg_vector(h, h->type, rows, &l->x);
+  SPRY_TRY(spry_amg_vector(h, h->type, rows, &l->cycle.b));
+  return spry_amg_vector(h, h->type, rows, &l->cycle.x);
 }
 
 static spry_status coarsen_sizes(const spry_hierarchy *h, const spry_amg_level *l,
@@ -112,11 +111,11 @@ static spry_status compute_next(const spry_hierarchy *h, spry_amg_level *l) {
 static spry_status set_up_level(spry_hierarchy *h, spry_amg_level *l, spry_modes *modes,
                                 spry_vec **sizes) {
   SPRY_WORKSPACE(w, h->ctx, h->side);
-  if (modes) SPRY_TRY(furnish(h, l));
+  if (modes) SPRY_TRY(allocate_level(h, l));
   SPRY_TRY(spry_update_level(h, l));
-  drop_vector(&l->work); /* to make room */
+  drop_vector(&l->cycle.work); /* to make room */
   SPRY_TRY(spry_tune_smoother(h, l, *sizes));
-  if (l->is_solved) return spry_invert_coarsest(h, *sizes);
+  if (l->is_solved) return spry_update_coarse_solver(h, *sizes);
   if (!modes)
     SPRY_TRY(spry_lump(&w, l));
   else if (h->count < SPRY_MAX_LEVELS)
@@ -128,12 +127,12 @@ static spry_status set_up_level(spry_hierarchy *h, spry_amg_level *l, spry_modes
 
 /* So that the first cycle allocates nothing, and the memory is known. */
 static spry_status ready_level(const spry_hierarchy *h, spry_amg_level *l) {
-  SPRY_TRY(spry_amg_vector(h, h->type, spry_rows_on(l), &l->work));
-  spry_vec *const vectors[] = {l->b, l->x, l->work, l->staged};
-  for (int j = 0; j < 4; j++)
+  SPRY_TRY(spry_amg_vector(h, h->type, spry_rows_on(l), &l->cycle.work));
+  spry_vec *const vectors[] = {l->cycle.b, l->cycle.x, l->cycle.work};
+  for (int j = 0; j < 3; j++)
     if (vectors[j]) SPRY_TRY(spry_vec_access(vectors[j], h->side, SPRY_OVERWRITE, &(void *){NULL}));
-  if (l->A != l->rows.local) spry_mat_shed_values(l->rows.local);
-  return spry_prepare_level(h, l, SPRY_OP_N);
+  if (l->cycle.A != l->rows.local) spry_mat_shed_values(l->rows.local);
+  return spry_prepare_level(SPRY_OP_N, &l->cycle);
 }
 
 static int64_t bytes_in_use(const spry_hierarchy *h) { return h->ctx->on[h->side].memory->bytes; }
@@ -177,13 +176,14 @@ static spry_status compute(spry_precond *M) {
   h->pattern_version = 0;
   if (!M->options.single) SPRY_TRY(spry_prepare(SPRY_OP_N, M->A));
   SPRY_TRY(is_new ? build(M) : set_up(h, NULL));
+  M->needs_host = h->coarse.inverse && h->coarse.inverse->needs_host;
   h->pattern_version = entries->pattern_version;
   return SPRY_OK;
 }
 
 static spry_status prepare(spry_precond *M, spry_op op) {
   const spry_hierarchy *h = M->state;
-  for (int k = 0; k < h->count; k++) SPRY_TRY(spry_prepare_level(h, &h->levels[k], op));
+  for (int k = 0; k < h->count; k++) SPRY_TRY(spry_prepare_level(op, &h->levels[k].cycle));
   return SPRY_OK;
 }
 
@@ -192,13 +192,20 @@ static spry_status apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) 
   SPRY_TRY(spry_mat_check_factor(M->A, "the preconditioner's matrix"));
   SPRY_REQUIRE(h->pattern_version == spry_diagonal_block(M->A)->pattern_version,
                "the matrix of an amg preconditioner has a new pattern; call spry_precond_update");
-  return spry_run_cycle(h, op, r, z);
+  const spry_cycle_level *l = &h->levels->cycle;
+  const spry_cycle cycle =
+      M->options.cycle == SPRY_W_CYCLE ? (spry_cycle){2, 1} : (spry_cycle){1, overcorrection};
+  if (r->type == h->type) return spry_run_cycle(cycle, op, l, r, z);
+  SPRY_TRY(spry_cast_vector(1, r, l->b, NULL));
+  SPRY_TRY(spry_run_cycle(cycle, op, l, l->b, l->x));
+  return spry_cast_vector(1, l->x, z, NULL);
 }
 
 const spry_precond_kind spry_amg_precond = {
     .state_bytes = sizeof(spry_hierarchy),
     .options = "block_size degree cycle smoother strength coarsest gather single",
     .takes_operators = true,
+    .has_children = true,
     .compute = compute,
     .prepare = prepare,
     .apply = apply,

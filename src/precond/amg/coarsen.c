@@ -1,4 +1,4 @@
-/* From a level to the pattern of the next, and to the ranks that will hold it. */
+/* From a level to the pattern of the next. */
 #include "backend/kernels/setup/prolongation.h"
 #include "precond/amg/hierarchy.h"
 
@@ -58,36 +58,6 @@ static spry_status make_tentative(const spry_hierarchy *h, spry_amg_level *l,
   return SPRY_OK;
 }
 
-static int ranks_in_use(const spry_hierarchy *h) {
-  return (spry_ranks_in(h->comm) - 1) / h->stride + 1;
-}
-
-/* Aggregates do not cross ranks, so fewer ranks are also the remedy for a stall. */
-static void widen_stride(spry_hierarchy *h, int64_t rows, bool is_stalled) {
-  const spry_options *o = &h->M->options;
-  if (is_stalled) h->stride *= 2;
-  while (ranks_in_use(h) > 1 && (rows <= o->coarsest || rows < o->gather * ranks_in_use(h)))
-    h->stride *= 2;
-}
-
-/* Each rank that stays takes the rows of those that follow it. */
-static spry_status gather(const spry_hierarchy *h, spry_amg_level *l, spry_modes *modes) {
-  SPRY_WORKSPACE(w, h->ctx, h->side);
-  SPRY_ARENA(scratch, h->ctx);
-  SPRY_LOCAL_PARTITION *fewer = NULL;
-  spry_partition *p = l->galerkin.product.halo->partition;
-  const int rank = h->comm->rank, end = (int)fmin((double)rank + h->stride, h->comm->size);
-  const int64_t count = rank % h->stride ? 0 : p->starts[end] - p->starts[rank];
-  int64_t *rows;
-  SPRY_TAKE(&scratch, count, rows);
-  for (int64_t k = 0; k < count; k++) rows[k] = p->starts[rank] + k;
-  SPRY_TRY(spry_partition_beside(p, count, &fewer));
-  SPRY_TRY(spry_halo_make(p, count, rows, "row", 0, &l->gathering));
-  SPRY_TRY(spry_amg_vector(h, h->type, p->count, &l->staged));
-  SPRY_TRY(spry_move_block(l->gathering, modes->count, &modes->vectors));
-  return spry_fetch_pattern(&w, l->galerkin.product, l->gathering, fewer, &l->gathered);
-}
-
 static spry_status symbolic(const spry_hierarchy *h, spry_amg_level *l, int64_t most) {
   SPRY_LOCAL_PARTITION *coarse = NULL;
   __attribute__((cleanup(spry_drop_rows))) spry_rows T = {spry_mat_keep(l->prolongation), NULL};
@@ -110,8 +80,7 @@ spry_status spry_coarsen(spry_hierarchy *h, spry_modes *modes) {
                         spry_real((double)aggregates.count * modes->count)};
   SPRY_TRY(spry_allreduce_sum(h->comm, rows, 2));
   const bool is_stalled = rows[1].re > stalled_share * rows[0].re;
-  const int ranks = ranks_in_use(h);
-  if (rows[1].re == 0 || (is_stalled && ranks == 1)) {
+  if (rows[1].re == 0 || (is_stalled && spry_ranks_in_use(h) == 1)) {
     spry_drop_galerkin(&l->galerkin);
     return SPRY_OK;
   }
@@ -120,8 +89,8 @@ spry_status spry_coarsen(spry_hierarchy *h, spry_modes *modes) {
       FEW_ENTRIES;
   SPRY_TRY(make_tentative(h, l, &aggregates, modes));
   SPRY_TRY(symbolic(h, l, is_stalled ? 0 : (int64_t)fmin(most, INT32_MAX)));
-  widen_stride(h, (int64_t)rows[1].re, is_stalled);
-  if (ranks_in_use(h) < ranks) SPRY_TRY(gather(h, l, modes));
+  SPRY_TRY(spry_choose_ranks(h, l, (int64_t)rows[1].re, is_stalled, modes));
+  l->cycle.coarser = &l[1].cycle;
   h->levels[h->count++].rows =
       spry_keep_rows(l->gathering ? l->gathered.rows : l->galerkin.product);
   return SPRY_OK;

@@ -1,5 +1,6 @@
-/* The last level's inverse, from LAPACK. It is a pseudo-inverse, which leaves out what rounding
- * cannot tell from a null space, and is kept as a matrix so that the cycle stays on one side. */
+/* The coarse solver. Unless the options name one, it is a dense pseudo-inverse from LAPACK, which
+ * leaves out what rounding cannot tell from a null space, and is kept as a matrix so that the cycle
+ * stays on one side. */
 #include "precond/amg/hierarchy.h"
 
 #include <string.h>
@@ -65,13 +66,14 @@ static spry_status solve(dense *d, double negligible) {
 static spry_status store(spry_hierarchy *h, const dense *d) {
   const int64_t n = d->n;
   spry_sparse C;
-  if (!h->inverse) {
-    SPRY_TRY(spry_mat_create_csr(h->ctx, h->type, n, n, n * n, SPRY_ON_HOST, &C, &h->inverse));
+  if (!h->coarse.inverse) {
+    SPRY_TRY(
+        spry_mat_create_csr(h->ctx, h->type, n, n, n * n, SPRY_ON_HOST, &C, &h->coarse.inverse));
     for (int64_t i = 0; i <= n; i++) C.offsets[i] = (int32_t)(i * n);
     for (int64_t k = 0; k < n * n; k++) C.columns[k] = (int32_t)(k % n);
-    SPRY_TRY(spry_amg_place(h, h->inverse));
+    SPRY_TRY(spry_amg_place(h, h->coarse.inverse));
   }
-  SPRY_TRY(spry_mat_access(h->inverse, SPRY_ON_HOST, SPRY_OVERWRITE, &C));
+  SPRY_TRY(spry_mat_access(h->coarse.inverse, SPRY_ON_HOST, SPRY_OVERWRITE, &C));
   for (int64_t i = 0; i < n; i++)
     for (int64_t j = 0; j < n; j++)
       spry_store(C.type, C.values, i * n + j,
@@ -97,9 +99,20 @@ static spry_status invert(spry_hierarchy *h, dense *d, spry_vec *sizes) {
   return store(h, d);
 }
 
-spry_status spry_invert_coarsest(spry_hierarchy *h, spry_vec *sizes) {
+static spry_status update_dense(spry_hierarchy *h, spry_vec *sizes) {
   dense d = {{h->ctx, NULL}, spry_is_complex(h->type) ? SPRY_C64 : SPRY_F64, .n = (int)sizes->size};
   const spry_status status = invert(h, &d, sizes);
   spry_arena_free(&d.arena);
   return status;
+}
+
+spry_status spry_update_coarse_solver(spry_hierarchy *h, spry_vec *sizes) {
+  spry_cycle_level *l = &h->levels[h->count - 1].cycle;
+  spry_options options;
+  const bool is_named = spry_child_options(&h->M->options, SPRY_CHILD_coarse, &options);
+  const spry_status status =
+      is_named ? spry_update_inner_solver(l->A, &options, &h->coarse) : update_dense(h, sizes);
+  l->solver = h->coarse.inverse;
+  return is_named && status != SPRY_OK ? SPRY_FAIL(status, "in the coarse solver, %s", spry_cause())
+                                       : status;
 }

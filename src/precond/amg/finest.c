@@ -63,9 +63,10 @@ spry_status spry_update_level(const spry_hierarchy *h, spry_amg_level *l) {
   spry_mat *A = h->M->A;
   const bool is_users = l == h->levels && A->shape.type == h->type;
   const bool exchanges = l->rows.halo && l->rows.halo->exchanger.exchange.neighbour_count > 0;
-  if (l->A) return !is_users && exchanges ? spry_take_local_values(l->A, l->rows.local) : SPRY_OK;
+  if (l->cycle.A)
+    return !is_users && exchanges ? spry_take_local_values(l->cycle.A, l->rows.local) : SPRY_OK;
   if (!is_users) SPRY_TRY(spry_amg_place(h, l->rows.local));
-  if (!is_users && exchanges) return spry_split_local(l->rows.local, l->rows.halo, &l->A);
-  l->A = spry_mat_keep(is_users ? A : l->rows.local);
+  if (!is_users && exchanges) return spry_split_local(l->rows.local, l->rows.halo, &l->cycle.A);
+  l->cycle.A = spry_mat_keep(is_users ? A : l->rows.local);
   return SPRY_OK;
 }

@@ -133,7 +133,8 @@ static spry_status smooth(const spry_workspace *w, const spry_amg_level *l,
   spry_array weights;
   SPRY_TRY(spry_array_of(l->all_weights, w->side, SPRY_READ, &weights));
   return SPRY_RUN(w, smooth_row, product->rows, .B = *tentative, .C = *product, .weights = weights,
-                  .by_columns = by_columns, .alpha = spry_real(-4 / (3 * l->radius)));
+                  .by_columns = by_columns,
+                  .alpha = spry_real(-4 / (3 * l->cycle.smoother.radius)));
 }
 
 static spry_status numeric_prolongation(const spry_workspace *w, spry_amg_level *l) {

@@ -1,9 +1,10 @@
-/* Smoothed aggregation. doc/architecture.md says how a level is made, and why the cycle needs only
+/* Smoothed aggregation. doc/kernels.md says how a level is made, and why the cycle needs only
  * the tentative transfers. Whatever takes a hierarchy is collective. */
 #ifndef SPRY_PRECOND_AMG_HIERARCHY_H
 #define SPRY_PRECOND_AMG_HIERARCHY_H
 
 #include "distributed/fetch.h"
+#include "precond/amg/cycle.h"
 #include "precond/precond.h"
 
 enum { SPRY_MAX_LEVELS = 32, SPRY_MAX_ROW_BLOCKS = 8 };
@@ -21,20 +22,16 @@ typedef struct {
 } spry_galerkin;
 
 typedef struct {
-  spry_rows rows; /* the matrix, as the set-up takes it */
-  spry_mat *A;    /* and as the cycle does */
-  spry_vec *weights, *conjugated_weights;
-  spry_vec *all_weights; /* the same, and then the ghosts' */
-  double radius;         /* an upper end for the spectrum of the weighted matrix */
-  spry_vec *b, *x, *work;
-  bool is_solved; /* directly, by the hierarchy's inverse */
+  spry_cycle_level cycle;
+  spry_rows rows;        /* the matrix, as the set-up takes it */
+  spry_vec *all_weights; /* the smoother's, and then the ghosts' */
+  bool is_solved;        /* by the coarse solver */
 
   /* The way to the next level, on all but the last. */
   spry_mat *restriction, *prolongation; /* T^H and T, which involve no other rank */
   spry_galerkin galerkin;
   spry_halo *gathering; /* NULL, or names this rank's rows of a next level that has fewer ranks */
   spry_fetched gathered;
-  spry_vec *staged; /* a coarse vector on this side of the gathering */
 
   spry_level report;
 } spry_amg_level;
@@ -50,16 +47,24 @@ typedef struct {
   int stride; /* between the ranks that have rows of the latest level */
   int count;
   spry_amg_level levels[SPRY_MAX_LEVELS];
-  spry_mat *inverse; /* of the last level, if it is solved */
+  spry_inner_solver coarse;
   char table[96 * (SPRY_MAX_LEVELS + 2)];
 } spry_hierarchy;
 
 static inline int32_t spry_rows_on(const spry_amg_level *l) { return l->rows.local->shape.rows; }
 
-/* amg.c: a vector that is placed as the user's matrix is. The caller destroys it, even on failure.
- */
-spry_status spry_amg_vector(const spry_hierarchy *h, spry_type type, int64_t size, spry_vec **x);
-spry_status spry_amg_place(const spry_hierarchy *h, spry_mat *A);
+/* The share of a size below which a coarse entry is rounding error. */
+static inline double spry_noise_in(spry_type type) { return 8 * spry_epsilon_of(type); }
+
+/* A vector that is placed as the user's matrix is. The caller destroys it, even on failure. */
+static inline spry_status spry_amg_vector(const spry_hierarchy *h, spry_type type, int64_t size,
+                                          spry_vec **x) {
+  return spry_mat_typed_vector(h->M->A, type, size, x);
+}
+
+static inline spry_status spry_amg_place(const spry_hierarchy *h, spry_mat *A) {
+  return h->side == SPRY_ON_HOST ? spry_mat_place(A, SPRY_HOST_ONLY) : SPRY_OK;
+}
 
 /* finest.c */
 
@@ -69,16 +74,8 @@ spry_status spry_take_finest(spry_hierarchy *h);
 /* Gives a level the matrix for its cycle, or just its values. */
 spry_status spry_update_level(const spry_hierarchy *h, spry_amg_level *l);
 
-/* smoother.c */
-
-/* The sizes are those of the pass weigh_row. */
+/* weights.c: the sizes are those of the kernel weigh_row. */
 spry_status spry_tune_smoother(const spry_hierarchy *h, spry_amg_level *l, spry_vec *sizes);
-
-/* The factor on the weights in one of the smoother's steps. */
-double spry_smoothing_step(const spry_hierarchy *h, const spry_amg_level *l, int64_t step);
-
-/* The share of a size below which a coarse entry is rounding error. */
-double spry_noise_in(spry_type type);
 
 /* aggregate.c: work within a rank, apart from the ghosts' ratings. */
 
@@ -107,12 +104,17 @@ spry_status spry_galerkin_symbolic(const spry_hierarchy *h, spry_amg_level *l, s
 spry_status spry_galerkin_numeric(const spry_hierarchy *h, spry_amg_level *l);
 void spry_drop_galerkin(spry_galerkin *g);
 
-/* coarsest.c: inverts the last level's matrix, which lies on one rank. */
-spry_status spry_invert_coarsest(spry_hierarchy *h, spry_vec *sizes);
+/* gather.c: moves the next level, which has so many rows, to fewer ranks if that pays. Either way
+ * the level gets its P and R. */
+spry_status spry_choose_ranks(spry_hierarchy *h, spry_amg_level *l, int64_t rows, bool is_stalled,
+                              spry_modes *modes);
 
-/* cycle.c */
-spry_status spry_prepare_level(const spry_hierarchy *h, const spry_amg_level *l, spry_op op);
-spry_status spry_run_cycle(const spry_hierarchy *h, spry_op op, spry_vec *r, spry_vec *z);
+static inline int spry_ranks_in_use(const spry_hierarchy *h) {
+  return (spry_ranks_in(h->comm) - 1) / h->stride + 1;
+}
+
+/* coarsest.c: sets up the solver of the last level, which lies on one rank. */
+spry_status spry_update_coarse_solver(spry_hierarchy *h, spry_vec *sizes);
 
 /* report.c: adds up the ranks' figures, of which each level has only its own bytes so far. */
 spry_status spry_report_hierarchy(spry_hierarchy *h, spry_precond *M);

@@ -37,10 +37,16 @@ spry_status spry_report_hierarchy(spry_hierarchy *h, spry_precond *M) {
   }
   const double complexity = entries / fmax(1, (double)h->levels->report.entries);
   write_table(h, complexity, bytes);
-  snprintf(M->summary, sizeof M->summary, "amg (%d level%s, complexity %.2f, %c cycle, %s%s)",
+  char coarse[128] = "";
+  spry_options inner;
+  if (h->coarse.precond && spry_child_options(&M->options, SPRY_CHILD_coarse, &inner))
+    snprintf(coarse, sizeof coarse, ", coarse solver %s%s%s",
+             inner.method ? spry_method_name(&inner) : "", inner.method ? " with " : "",
+             spry_precond_of(h->coarse.precond)->name);
+  snprintf(M->summary, sizeof M->summary, "amg (%d level%s, complexity %.2f, %c cycle, %s%s%s)",
            h->count, h->count > 1 ? "s" : "", complexity,
            M->options.cycle == SPRY_W_CYCLE ? 'W' : 'V', h->uses_l1 ? "l1-jacobi" : "chebyshev",
-           h->type != M->A->shape.type ? ", single precision" : "");
+           h->type != M->A->shape.type ? ", single precision" : "", coarse);
   return SPRY_OK;
 }
 

@@ -17,6 +17,7 @@ FUSED_KERNEL(probe_symmetry) {
 FUSED_KERNEL(copy) { v[1] = v[0]; }
 FUSED_KERNEL(scale) { v[0] = k[SPRY_ALPHA] * v[0]; }
 FUSED_KERNEL(scaled_copy) { v[1] = k[SPRY_ALPHA] * v[0]; }
+FUSED_KERNEL(scaled_back) { v[1] = k[SPRY_BETA] * v[0]; }
 FUSED_KERNEL(axpby) { v[1] = k[SPRY_ALPHA] * v[0] + k[SPRY_BETA] * v[1]; }
 FUSED_KERNEL(waxpby) { v[2] = k[SPRY_ALPHA] * v[0] + k[SPRY_BETA] * v[1]; }
 FUSED_KERNEL(conjugated) { v[1] = conjugate(v[0]); }

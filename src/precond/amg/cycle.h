@@ -1,0 +1,27 @@
+/* A multigrid cycle, which knows nothing of how its levels were made. It only issues work, so a
+ * solver's graph holds it whole. */
+#ifndef SPRY_PRECOND_AMG_CYCLE_H
+#define SPRY_PRECOND_AMG_CYCLE_H
+
+#include "precond/amg/smoother.h"
+
+typedef struct spry_cycle_level {
+  spry_mat *A;
+  spry_mat *P, *R; /* from and to the coarser level, and each other's adjoints; NULL on the last */
+  spry_smoother smoother;
+  spry_mat *solver; /* any operator near A's inverse, which then stands in for all the rest */
+  const struct spry_cycle_level *coarser;
+  spry_vec *b, *x, *work;
+} spry_cycle_level;
+
+typedef struct {
+  int visits;    /* to each coarser level: 1 in a V cycle, and 2 in a W cycle */
+  double weight; /* on the coarse correction */
+} spry_cycle;
+
+/* x = op(M) b, for the cycle M from this level down. */
+spry_status spry_run_cycle(spry_cycle cycle, spry_op op, const spry_cycle_level *l, spry_vec *b,
+                           spry_vec *x);
+spry_status spry_prepare_level(spry_op op, const spry_cycle_level *l);
+
+#endif

@@ -1,0 +1,48 @@
+/* The weights of a level's smoother, and what they tell of its rows. */
+#include "backend/kernels/setup/strength.h"
+#include "precond/amg/hierarchy.h"
+
+static spry_status check_rows(const spry_hierarchy *h, const spry_amg_level *l,
+                              const int32_t *findings) {
+  const int32_t rows = spry_rows_on(l);
+  if (l == h->levels && findings[SPRY_NON_FINITE_ROW])
+    return spry_bad_pivot(h->M, rows - findings[SPRY_NON_FINITE_ROW],
+                          "not finite, or beside such an entry,",
+                          h->M->options.single ? "single=0" : "scaling the matrix");
+  if (l == h->levels && findings[SPRY_ZERO_ROW])
+    return spry_bad_pivot(h->M, rows - findings[SPRY_ZERO_ROW], "zero or missing",
+                          "precond=ilut matching=1");
+  if (!findings[SPRY_NON_FINITE_ROW]) return SPRY_OK;
+  return SPRY_FAIL(SPRY_ERR_ZERO_PIVOT, "precond=amg overflows on level %d; try scaling the matrix",
+                   (int)(l - h->levels));
+}
+
+static spry_status weigh(const spry_hierarchy *h, spry_amg_level *l, spry_vec *sizes,
+                         spry_scalar *bound) {
+  SPRY_WORKSPACE(w, h->ctx, h->side);
+  SPRY_LOCAL_VEC *found = NULL;
+  spry_weigh_row_args p = {.noise = spry_noise_in(h->type), .uses_l1 = l->cycle.smoother.uses_l1};
+  int32_t *findings;
+  SPRY_TRY(spry_amg_vector(h, SPRY_I32, SPRY_FINDINGS, &found));
+  SPRY_TRY(spry_mat_arrays(l->rows.local, w.side, &p.A));
+  SPRY_TRY(spry_array_of(l->all_weights, w.side, SPRY_OVERWRITE, &p.weights));
+  SPRY_TRY(spry_array_of(sizes, w.side, SPRY_UPDATE, &p.sizes));
+  SPRY_TRY(spry_array_of(found, w.side, SPRY_UPDATE, &p.findings));
+  SPRY_TRY(SPRY_RUN_ON(&w, weigh_row, p.A.rows, &p));
+  SPRY_TRY(spry_vec_access(found, SPRY_ON_HOST, SPRY_READ, (void **)&findings));
+  *bound = spry_real(fmax(1, (double)findings[SPRY_WIDEST_DISC] / SPRY_DISC_UNIT));
+  SPRY_TRY(spry_allreduce_max(h->comm, bound, 1));
+  SPRY_TRY(check_rows(h, l, findings)); /* only now, since a rank that failed sent no rows */
+  return spry_fetch_ghosts(l->rows.halo, l->all_weights);
+}
+
+/* Gershgorin's bound is close if the diagonal dominates, and then needs no products. */
+spry_status spry_tune_smoother(const spry_hierarchy *h, spry_amg_level *l, spry_vec *sizes) {
+  spry_smoother *s = &l->cycle.smoother;
+  spry_scalar bound;
+  SPRY_TRY(weigh(h, l, sizes, &bound));
+  if (s->conjugated_weights)
+    SPRY_TRY(spry_scale_by(SPRY_OP_H, s->weights, NULL, s->conjugated_weights));
+  s->radius = bound.re;
+  return bound.re < 2.01 || l->is_solved ? SPRY_OK : spry_tighten_radius(s, l->cycle.A, h->M->A);
+}
