@@ -1,7 +1,6 @@
 /* spry bench: Spry, through its public API, beside a baseline in the same run. Like the rest of the
  * program, everything here exits if something fails. */
-#ifndef SPRY_BENCH_BENCH_H
-#define SPRY_BENCH_BENCH_H
+#pragma once
 
 #include "figures.h"
 
@@ -182,5 +181,3 @@ const operation *product_for(const task *t);
 void run_one_column(campaign *s, const arguments *args, task t);
 timing time_iteration(const task *t);
 void count_iterations(const task *t, outcome *o);
-
-#endif

@@ -1,6 +1,5 @@
 /* A run of spry bench, as the code that drives it, prints it and draws it sees it. */
-#ifndef SPRY_BENCH_CAMPAIGN_H
-#define SPRY_BENCH_CAMPAIGN_H
+#pragma once
 
 #include "bench.h"
 
@@ -33,5 +32,3 @@ void end_group(campaign *s, bool merges);
 /* chart.c */
 
 void draw_chart(const campaign *s, const char *path);
-
-#endif

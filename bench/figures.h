@@ -1,6 +1,5 @@
 /* What the benchmarks of both programs use. */
-#ifndef SPRY_BENCH_FIGURES_H
-#define SPRY_BENCH_FIGURES_H
+#pragma once
 
 #include "cli/cli.h"
 
@@ -19,5 +18,3 @@ static inline double median_of(double *samples, int count) {
   qsort(samples, (size_t)count, sizeof *samples, ascending);
   return samples[(count - 1) / 2];
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* The baseline on a GPU: cuSPARSE and cuBLAS called directly, with preprocessing. It borrows the
  * device arrays of the task's matrix and vectors, so both sides work on the same kind of memory. */
-#ifndef SPRY_BENCH_VENDOR_H
-#define SPRY_BENCH_VENDOR_H
+#pragma once
 
 #include "bench.h"
 
@@ -86,5 +85,3 @@ void close_ilu(ilu *M);
 
 enum { CG, ILU_CG, BICGSTAB, GMRES };
 timing time_method(const task *t, int method);
-
-#endif

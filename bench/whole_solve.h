@@ -1,6 +1,5 @@
 /* A whole solve, set-up included, from a matrix on the device that has no plan yet. */
-#ifndef SPRY_BENCH_WHOLE_SOLVE_H
-#define SPRY_BENCH_WHOLE_SOLVE_H
+#pragma once
 
 #include "bench.h"
 
@@ -30,5 +29,3 @@ timing time_whole_and_product(const task *t, const contender *c);
 
 /* A `time_more`: both sides' iterations and residuals, and Spry's set-up. */
 void compare_solves(const task *t, outcome *o);
-
-#endif

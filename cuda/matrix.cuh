@@ -1,6 +1,5 @@
 // What the CUDA backend's matrix kernels share.
-#ifndef SPRY_CUDA_MATRIX_CUH
-#define SPRY_CUDA_MATRIX_CUH
+#pragma once
 
 #include "backend/backend.h"
 #include "runtime/value.cuh"
@@ -205,5 +204,3 @@ spry_status make_cusparse_solve_plan(spry_device *device, const spry_sparse &A, 
                                      plan_pointer &plan);
 
 } // namespace spry
-
-#endif

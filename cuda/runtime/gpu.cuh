@@ -1,6 +1,5 @@
 // What the parts of the CUDA backend share: its state, its errors, its memory and its entry points.
-#ifndef SPRY_CUDA_RUNTIME_GPU_CUH
-#define SPRY_CUDA_RUNTIME_GPU_CUH
+#pragma once
 
 #include "backend/backend.h"
 
@@ -204,5 +203,3 @@ void cusparse_close(gpu &state);
 int cusparse_version();
 
 } // namespace spry
-
-#endif

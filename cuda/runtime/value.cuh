@@ -1,6 +1,5 @@
 // The value types on the device, and the step from a type's tag to a template.
-#ifndef SPRY_CUDA_RUNTIME_VALUE_CUH
-#define SPRY_CUDA_RUNTIME_VALUE_CUH
+#pragma once
 
 #include "runtime/gpu.cuh"
 
@@ -57,5 +56,3 @@ template <class T> __device__ wide<T> inner(T a, T b) {
 }
 
 } // namespace spry
-
-#endif

@@ -1,6 +1,5 @@
 // A thread's place in its warp, and moving values of any type.
-#ifndef SPRY_CUDA_RUNTIME_WARP_CUH
-#define SPRY_CUDA_RUNTIME_WARP_CUH
+#pragma once
 
 #include "runtime/gpu.cuh"
 
@@ -56,5 +55,3 @@ __device__ inline void prefetch(const void *address) {
 }
 
 } // namespace spry
-
-#endif

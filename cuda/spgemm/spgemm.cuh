@@ -1,7 +1,6 @@
 // The product of two CSR matrices. A team of lanes takes each bunch of rows of C, and splits into
 // groups that each take a row of B.
-#ifndef SPRY_CUDA_SPGEMM_SPGEMM_CUH
-#define SPRY_CUDA_SPGEMM_SPGEMM_CUH
+#pragma once
 
 #include "backend/kernels/lookup.h"
 #include "matrix.cuh"
@@ -100,5 +99,3 @@ template <class Work> spry_status share_out(const spry_spgemm_args &p, double st
 }
 
 } // namespace spry::spgemm
-
-#endif

@@ -1,7 +1,6 @@
 // The banded layout, for a matrix that lies on a few diagonals. Each has a value for every row, and
 // a bit that says whether the entry exists, so no load waits for an index.
-#ifndef SPRY_CUDA_SPMV_BANDED_CUH
-#define SPRY_CUDA_SPMV_BANDED_CUH
+#pragma once
 
 #include "spmv/layouts.cuh"
 
@@ -31,5 +30,3 @@ spry_status banded_spmv(spry_device *device, spry_type type, const banded_view &
                         launch_shape shape, const spmv_job &job);
 
 } // namespace spry
-
-#endif

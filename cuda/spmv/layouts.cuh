@@ -1,6 +1,5 @@
 // The plans for products. doc/architecture.md compares them.
-#ifndef SPRY_CUDA_SPMV_LAYOUTS_CUH
-#define SPRY_CUDA_SPMV_LAYOUTS_CUH
+#pragma once
 
 #include "matrix.cuh"
 
@@ -63,5 +62,3 @@ bool fits_resident_cg(const spry_device *device, const spry_sparse &A);
 spry_status run_resident_cg(spry_device *device, spare_memory &spare, const spry_cg_args &run);
 
 } // namespace spry
-
-#endif

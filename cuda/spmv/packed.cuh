@@ -4,8 +4,7 @@
 // of strips, each with at most one entry for each lane; in a slice a lane is a row. Only entries
 // that exist are stored, in lane order, so there is no padding to read and no hole that could meet
 // an infinity in x.
-#ifndef SPRY_CUDA_SPMV_PACKED_CUH
-#define SPRY_CUDA_SPMV_PACKED_CUH
+#pragma once
 
 #include "runtime/warp.cuh"
 #include "spmv/layouts.cuh"
@@ -104,5 +103,3 @@ spry_status packed_spmm(spry_device *device, const spry_sparse &A, const packed_
                         spare_memory &spare, const spry_dense_operands &product);
 
 } // namespace spry
-
-#endif

@@ -5,8 +5,7 @@
 //   row_in(tile)               some row, at best the one that this lane will finish
 //   multiply(tile, x, finish)  which calls finish(row, sum) once for each of the tile's rows
 //   resident_blocks            for __launch_bounds__
-#ifndef SPRY_CUDA_SPMV_TILES_CUH
-#define SPRY_CUDA_SPMV_TILES_CUH
+#pragma once
 
 #include "runtime/warp.cuh"
 #include "spmv/layouts.cuh"
@@ -101,5 +100,3 @@ template <class T> __device__ void add_term(bool present, T value, T factor, T &
 }
 
 } // namespace spry
-
-#endif

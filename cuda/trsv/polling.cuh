@@ -1,8 +1,7 @@
 // Triangular work in one launch: a row polls the cells of the rows that it needs until their
 // results are there. Each warp takes its work in an order that respects those needs, and all warps
 // run at once, so the earliest unfinished row can always go on.
-#ifndef SPRY_CUDA_TRSV_POLLING_CUH
-#define SPRY_CUDA_TRSV_POLLING_CUH
+#pragma once
 
 #include "matrix.cuh"
 #include "runtime/warp.cuh"
@@ -231,5 +230,3 @@ __device__ void in_row_order(const spry_sparse &A, bool upper, flag<T> *flags, u
 }
 
 } // namespace spry
-
-#endif

@@ -1,6 +1,5 @@
 // A triangle stored in the order of its levels. doc/architecture.md describes it.
-#ifndef SPRY_CUDA_TRSV_SCHEDULE_CUH
-#define SPRY_CUDA_TRSV_SCHEDULE_CUH
+#pragma once
 
 #include "matrix.cuh"
 
@@ -37,5 +36,3 @@ inline int64_t flag_bytes(const spry_sparse &A, int64_t columns) {
 }
 
 } // namespace spry
-
-#endif

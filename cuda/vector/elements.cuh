@@ -1,6 +1,5 @@
 // The bodies of the sweeps, as functions of one element of each vector.
-#ifndef SPRY_CUDA_VECTOR_ELEMENTS_CUH
-#define SPRY_CUDA_VECTOR_ELEMENTS_CUH
+#pragma once
 
 #include "backend/kernels/norm.h"
 #include "backend/kernels/scalar_updates.h"
@@ -19,5 +18,3 @@ template <class T> struct elements {
 };
 
 } // namespace spry
-
-#endif

@@ -1,7 +1,6 @@
 // A solver's scalars in the shared memory of the one block that applies a rule. An iteration waits
 // on that block, so the scalars travel in one trip each way, and come while the sums are added up.
-#ifndef SPRY_CUDA_VECTOR_NEAR_SCALARS_CUH
-#define SPRY_CUDA_VECTOR_NEAR_SCALARS_CUH
+#pragma once
 
 #include "backend/kernels/scalar_updates.h"
 #include "runtime/gpu.cuh"
@@ -50,5 +49,3 @@ private:
 };
 
 } // namespace spry
-
-#endif

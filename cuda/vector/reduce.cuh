@@ -1,7 +1,6 @@
 // Sums in a fixed order and without atomics: each block of a kernel leaves its own, and one more
 // block adds those up.
-#ifndef SPRY_CUDA_VECTOR_REDUCE_CUH
-#define SPRY_CUDA_VECTOR_REDUCE_CUH
+#pragma once
 
 #include "runtime/value.cuh"
 
@@ -30,5 +29,3 @@ spry_status finish_sums(spry_device *device, unsigned blocks, int count, spry_sc
                         spry_scalars *scalars, bool maxima = false);
 
 } // namespace spry
-
-#endif

@@ -1,6 +1,5 @@
 /* What a backend provides. It works on plain arrays, and never sees a handle or a state flag. */
-#ifndef SPRY_BACKEND_BACKEND_H
-#define SPRY_BACKEND_BACKEND_H
+#pragma once
 
 #include "backend/jobs.h"
 #include "core/options.h"
@@ -151,5 +150,3 @@ SPRY_FOR_MPI void *spry_new(size_t bytes);
     (pointer) = spry_new(sizeof *(pointer));           \
     if (!(pointer)) return SPRY_PASS(SPRY_ERR_MEMORY); \
   } while (0)
-
-#endif

@@ -1,6 +1,5 @@
 /* The jobs that a backend's kernels do, each with its own type of arguments. */
-#ifndef SPRY_BACKEND_JOBS_H
-#define SPRY_BACKEND_JOBS_H
+#pragma once
 
 #include "backend/kernels/basis.h"
 #include "backend/kernels/fused.h"
@@ -143,5 +142,3 @@ typedef struct {
   void *d, *r, *p, *ap;
   spry_scalars *scalars;
 } spry_cg_args;
-
-#endif

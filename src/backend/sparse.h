@@ -1,7 +1,6 @@
 /* A sparse matrix as plain arrays on one side: a sliced part and a compressed tail, as spry_pattern
  * describes them. Code that walks rows through these functions serves every format. */
-#ifndef SPRY_BACKEND_SPARSE_H
-#define SPRY_BACKEND_SPARSE_H
+#pragma once
 
 #include "core/scalar.h"
 
@@ -165,5 +164,3 @@ SPRY_SHARED spry_half_row spry_half_of(const spry_sparse *A, spry_row row, bool 
                               has_diagonal ? spry_slot(A, row, k) : -1};
   return half;
 }
-
-#endif

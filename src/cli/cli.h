@@ -1,6 +1,5 @@
 /* The programs spry and spry-mpi. They use only the public API. */
-#ifndef SPRY_CLI_CLI_H
-#define SPRY_CLI_CLI_H
+#pragma once
 
 #include <spry.h>
 #include <stdbool.h>
@@ -129,5 +128,3 @@ int64_t total_rows(spry_op op, const spry_mat *A);
 void put_shape(record *r, const char *source, const spry_mat *A);
 void put_matrix(record *r, const char *source, const spry_mat *A);
 void put_backend(record *r, const spry_context *ctx);
-
-#endif

@@ -1,6 +1,5 @@
 /* What --coordinates and --modes say of the matrix. */
-#ifndef SPRY_CLI_MODES_H
-#define SPRY_CLI_MODES_H
+#pragma once
 
 #include "cli/problem.h"
 
@@ -14,5 +13,3 @@ nodes load_nodes(const arguments *args, problem *p);
 
 /* This comes after them, since they may change the matrix's type. It frees the nodes. */
 void set_modes(const arguments *args, const problem *p, nodes n);
-
-#endif

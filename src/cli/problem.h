@@ -1,6 +1,5 @@
 /* The operands of spry spmv, spry trsv and spry solve. */
-#ifndef SPRY_CLI_PROBLEM_H
-#define SPRY_CLI_PROBLEM_H
+#pragma once
 
 #include "cli/cli.h"
 
@@ -50,5 +49,3 @@ double norm_of(const problem *p, spry_status (*norm)(spry_vec *, double *), cons
 
 /* The fields on the ranks and their halos. */
 void put_ranks(record *r, const problem *p);
-
-#endif

@@ -1,6 +1,5 @@
 /* Checking, reporting and saving what a command has computed. */
-#ifndef SPRY_CLI_RESULT_H
-#define SPRY_CLI_RESULT_H
+#pragma once
 
 #include "cli/problem.h"
 
@@ -17,5 +16,3 @@ record begin_result(const arguments *args, const problem *p);
 
 /* Saves the result of --op, tells of its flaw, closes the problem and returns the exit status. */
 int end_with_result(const arguments *args, problem *p, const char *flaw);
-
-#endif

@@ -1,6 +1,5 @@
 /* What spry solve prints. */
-#ifndef SPRY_CLI_SOLVE_REPORT_H
-#define SPRY_CLI_SOLVE_REPORT_H
+#pragma once
 
 #include "cli/result.h"
 
@@ -10,5 +9,3 @@ bool report_solve(const arguments *args, const problem *p, const spry_solver *so
 
 /* A line for each column that did not converge, as a comment for the file of x. Free it. */
 char *describe_failures(const spry_report *reports, int64_t columns);
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef SPRY_CLI_VALUE_H
-#define SPRY_CLI_VALUE_H
+#pragma once
 
 #include <spry.h>
 
@@ -13,5 +12,3 @@ static inline spry_c64 value_at(spry_type type, const void *values, int64_t k) {
   default: return 0;
   }
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Watching a solve: progress on a terminal, and stopping for Ctrl-C. */
-#ifndef SPRY_CLI_WATCH_H
-#define SPRY_CLI_WATCH_H
+#pragma once
 
 #include "cli/cli.h"
 
@@ -8,5 +7,3 @@
  * that the results get written; a second one, a second later, ends the program. */
 spry_status solve_and_watch(spry_solver *solver, const spry_block *B, const spry_block *X,
                             spry_report *reports);
-
-#endif

@@ -7,8 +7,7 @@
  * until they have all come out as far. Meanwhile it answers each neighbour's message with an empty
  * one, so that they reach their next meeting. Any other communication comes right after a meeting.
  */
-#ifndef SPRY_COMM_COMM_H
-#define SPRY_COMM_COMM_H
+#pragma once
 
 #include "context/context.h"
 
@@ -88,5 +87,3 @@ static inline void spry_mark(spry_comm *comm, int mark) {
 
 /* An error that names `what`, unless all ranks pass the same value. */
 SPRY_FOR_MPI spry_status spry_require_same(spry_comm *comm, double value, const char *what);
-
-#endif

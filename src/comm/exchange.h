@@ -1,7 +1,6 @@
 /* Sends each of a rank's items to the rank that it is for, and answers back the same way. Only
  * ranks that have something for each other ever talk. */
-#ifndef SPRY_COMM_EXCHANGE_H
-#define SPRY_COMM_EXCHANGE_H
+#pragma once
 
 #include "comm/comm.h"
 #include "context/arena.h"
@@ -46,5 +45,3 @@ spry_status spry_exchange_send(spry_exchange *e, spry_arena *arena, int64_t size
                                void **theirs);
 spry_status spry_exchange_answer(spry_exchange *e, spry_arena *arena, int64_t size,
                                  const void *theirs, void *items);
-
-#endif

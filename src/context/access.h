@@ -1,6 +1,5 @@
 /* The public calls that vectors and matrices both have for their values. */
-#ifndef SPRY_CONTEXT_ACCESS_H
-#define SPRY_CONTEXT_ACCESS_H
+#pragma once
 
 #include "context/mirror.h"
 
@@ -44,5 +43,3 @@
     *values = data;                                                                   \
     return SPRY_OK;                                                                   \
   }
-
-#endif

@@ -1,6 +1,5 @@
 /* Host arrays that are freed together. */
-#ifndef SPRY_CONTEXT_ARENA_H
-#define SPRY_CONTEXT_ARENA_H
+#pragma once
 
 #include "context/context.h"
 
@@ -18,5 +17,3 @@ void spry_arena_free(spry_arena *arena);
 spry_status spry_arena_take(spry_arena *arena, int64_t bytes, void **array);
 #define SPRY_TAKE(arena, count, array) \
   SPRY_TRY(spry_arena_take(arena, (count) * (int64_t)sizeof *(array), (void **)&(array)))
-
-#endif

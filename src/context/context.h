@@ -1,5 +1,4 @@
-#ifndef SPRY_CONTEXT_CONTEXT_H
-#define SPRY_CONTEXT_CONTEXT_H
+#pragma once
 
 #include "backend/backend.h"
 
@@ -47,5 +46,3 @@ spry_context *spry_context_keep(spry_context *ctx);
 
 /* A monotonic clock, in seconds. */
 double spry_now(void);
-
-#endif

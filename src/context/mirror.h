@@ -1,7 +1,6 @@
 /* An array with a copy on each side, and the flag that says which is current. Only this module
  * moves data between the sides or changes the flag. */
-#ifndef SPRY_CONTEXT_MIRROR_H
-#define SPRY_CONTEXT_MIRROR_H
+#pragma once
 
 #include "context/transfer.h"
 
@@ -65,5 +64,3 @@ spry_status spry_mirror_store(spry_mirror *mirror, int64_t start, int64_t bytes,
  * state and placement with no transfer, and a later version. The caller frees it, even on failure.
  */
 spry_status spry_mirror_copy(const spry_mirror *mirror, int64_t start, spry_mirror *copy);
-
-#endif

@@ -1,6 +1,5 @@
 /* Measuring operations, under profile=1. */
-#ifndef SPRY_CONTEXT_PROFILE_H
-#define SPRY_CONTEXT_PROFILE_H
+#pragma once
 
 #include "context/context.h"
 
@@ -20,5 +19,3 @@ void spry_leave_operation(spry_context *ctx);
 static inline void spry_end_of_operation(spry_context *const *ctx) {
   if (*ctx) spry_leave_operation(*ctx);
 }
-
-#endif

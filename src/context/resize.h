@@ -1,5 +1,4 @@
-#ifndef SPRY_CONTEXT_RESIZE_H
-#define SPRY_CONTEXT_RESIZE_H
+#pragma once
 
 #include "context/context.h"
 
@@ -15,5 +14,3 @@ static inline spry_status spry_resize(spry_context *ctx, int64_t element_bytes, 
   *array = resized;
   return SPRY_OK;
 }
-
-#endif

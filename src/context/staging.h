@@ -1,7 +1,6 @@
 /* Large copies of ordinary host memory. The driver moves it through pinned memory on one thread, at
  * a fraction of the bus's speed; here all threads fill one slot while the bus empties another. */
-#ifndef SPRY_CONTEXT_STAGING_H
-#define SPRY_CONTEXT_STAGING_H
+#pragma once
 
 #include "context/context.h"
 
@@ -12,5 +11,3 @@ bool spry_has_staging_for(spry_context *ctx, const spry_async_copy *copy);
 spry_status spry_copy_staged(spry_context *ctx, const spry_async_copy *copy);
 
 void spry_drop_staging(spry_context *ctx);
-
-#endif

@@ -1,6 +1,5 @@
 /* Counted copies between the sides, and the host's wait for them. */
-#ifndef SPRY_CONTEXT_TRANSFER_H
-#define SPRY_CONTEXT_TRANSFER_H
+#pragma once
 
 #include "context/context.h"
 
@@ -15,5 +14,3 @@ spry_status spry_start_copy(spry_context *ctx, spry_async_copy *copy);
 
 /* Waits for the transfers up to this one. They are forgotten even if they fail. */
 spry_status spry_wait_for_transfers(spry_context *ctx, spry_ticket ticket);
-
-#endif

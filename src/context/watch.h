@@ -1,5 +1,4 @@
-#ifndef SPRY_CONTEXT_WATCH_H
-#define SPRY_CONTEXT_WATCH_H
+#pragma once
 
 #include "context/mirror.h"
 
@@ -8,5 +7,3 @@ spry_status spry_watch_begin(spry_mirror *mirror);
 
 /* An error that names the missing call, if the array has changed since then. */
 spry_status spry_watch_check(const spry_mirror *mirror);
-
-#endif

@@ -1,6 +1,5 @@
 /* Single values of a type that is known only at run time, on either side. */
-#ifndef SPRY_CORE_ELEMENT_H
-#define SPRY_CORE_ELEMENT_H
+#pragma once
 
 #include "core/scalar.h"
 
@@ -55,5 +54,3 @@ SPRY_SHARED spry_scalar spry_multiply(spry_type type, spry_scalar a, spry_scalar
   if (type != SPRY_I32) return spry_real(a.re * b.re);
   return spry_real((int32_t)((uint32_t)(int32_t)a.re * (uint32_t)(int32_t)b.re));
 }
-
-#endif

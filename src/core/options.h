@@ -1,6 +1,5 @@
 /* The options table, and the lists of things that an option can name. */
-#ifndef SPRY_CORE_OPTIONS_H
-#define SPRY_CORE_OPTIONS_H
+#pragma once
 
 #include "core/status.h"
 
@@ -94,5 +93,3 @@ SPRY_INTERNAL const char *spry_differing_option(const spry_options *a, const spr
                                                 int64_t index);
 SPRY_FOR_FORTRAN spry_status spry_options_parse(spry_options *options, spry_option_scope scope,
                                                 const char *text);
-
-#endif

@@ -1,6 +1,5 @@
 /* Random numbers as a pure function of a counter, so that any thread can draw any of them. */
-#ifndef SPRY_CORE_RANDOM_H
-#define SPRY_CORE_RANDOM_H
+#pragma once
 
 #include "core/scalar.h"
 
@@ -11,5 +10,3 @@ SPRY_SHARED double spry_random(uint64_t stream, uint64_t counter) {
   z = (z ^ (z >> 27)) * 0x94d049bb133111ebU;
   return (double)((z ^ (z >> 31)) >> 11) * 0x1p-53;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* One scalar type for all value types, laid out alike in C and CUDA. */
-#ifndef SPRY_CORE_SCALAR_H
-#define SPRY_CORE_SCALAR_H
+#pragma once
 
 #include "core/status.h"
 
@@ -59,5 +58,3 @@ SPRY_SHARED double spry_larger(double a, double b) { return a > b || isnan(a) ? 
 SPRY_SHARED spry_scalar spry_wrapped(double x) {
   return spry_real(!isfinite(x) ? 0 : x == 0x1p31 ? -x : x);
 }
-
-#endif

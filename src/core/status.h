@@ -1,7 +1,6 @@
 /* Raising errors and passing them up. Each function that an error passes through signs it, so the
  * message ends up naming the call that the user made. */
-#ifndef SPRY_CORE_STATUS_H
-#define SPRY_CORE_STATUS_H
+#pragma once
 
 #include <spry/types.h>
 
@@ -43,5 +42,3 @@ static inline spry_status spry_signed(spry_status status, const char *call) {
   } while (0)
 
 #define SPRY_NOT_NULL(pointer) SPRY_REQUIRE(pointer, "%s is NULL", #pointer)
-
-#endif

@@ -1,6 +1,5 @@
 /* Words and numbers in text, read the same way in every locale. */
-#ifndef SPRY_CORE_TEXT_H
-#define SPRY_CORE_TEXT_H
+#pragma once
 
 #include <locale.h>
 #include <stdbool.h>
@@ -33,5 +32,3 @@ void spry_list_append(char *list, size_t capacity, const char *name);
 /* Puts this thread in the C locale, and returns what to give to spry_leave_c_locale. */
 locale_t spry_enter_c_locale(void);
 void spry_leave_c_locale(locale_t previous);
-
-#endif

@@ -1,6 +1,5 @@
 /* Checks on value types, values and counts. */
-#ifndef SPRY_CORE_VALUE_H
-#define SPRY_CORE_VALUE_H
+#pragma once
 
 #include "core/element.h"
 
@@ -21,5 +20,3 @@ SPRY_INTERNAL spry_status spry_check_count(int64_t count, const char *what);
 SPRY_INTERNAL spry_status spry_check_room(int64_t count, int64_t most, const char *what);
 SPRY_INTERNAL spry_status spry_check_index_form(spry_type type, int base);
 SPRY_INTERNAL spry_status spry_repeats_check(spry_repeats repeats);
-
-#endif

@@ -1,6 +1,5 @@
 /* Any bytes as text in XML. The programs draw too, so this needs nothing of the library. */
-#ifndef SPRY_CORE_XML_H
-#define SPRY_CORE_XML_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -35,5 +34,3 @@ static inline spry_xml_character spry_take_xml(const char **cursor) {
   *cursor += length > 0 ? length : 1;
   return c;
 }
-
-#endif

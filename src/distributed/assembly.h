@@ -1,6 +1,5 @@
 /* Assembling a distributed matrix from entries with global indices. */
-#ifndef SPRY_DISTRIBUTED_ASSEMBLY_H
-#define SPRY_DISTRIBUTED_ASSEMBLY_H
+#pragma once
 
 #include "distributed/matrix.h"
 #include "matrix/assembly/unsorted.h"
@@ -22,5 +21,3 @@ spry_status spry_renumber_sources(spry_mat *A, int64_t sources, const int32_t *p
 
 /* Collective. Finds `total_nnz`. */
 spry_status spry_count_entries(spry_comm *comm, spry_distributed *d);
-
-#endif

@@ -1,7 +1,6 @@
 /* Carries rows of numbers along an exchange, from and to either side. Those on the device go
  * through pinned memory beside the stream's later work, unless MPI can take them where they are. */
-#ifndef SPRY_DISTRIBUTED_EXCHANGER_H
-#define SPRY_DISTRIBUTED_EXCHANGER_H
+#pragma once
 
 #include "comm/exchange.h"
 #include "matrix/operand.h"
@@ -48,5 +47,3 @@ spry_status spry_pick_rows(spry_side side, const spry_operand *X, spry_vec *rows
  * first names it and the others have -1; `next` leads from each to the next, or is -1. */
 spry_status spry_deposit_rows(spry_side side, spry_scalar alpha, const spry_operand *buffer,
                               spry_vec *rows, spry_vec *next, const spry_operand *Y);
-
-#endif

@@ -1,7 +1,6 @@
 /* Products of distributed matrices. A rank multiplies its rows of X by B once it has fetched the
  * rows of B that X's ghosts name. Only those rows' patterns pass through the host. */
-#ifndef SPRY_DISTRIBUTED_FETCH_H
-#define SPRY_DISTRIBUTED_FETCH_H
+#pragma once
 
 #include "distributed/halo.h"
 #include "matrix/workspace.h"
@@ -41,5 +40,3 @@ spry_status spry_fetch_ghosts(spry_halo *halo, spry_vec *x);
 
 /* Replaces a row-major block by the rows that the halo names. */
 spry_status spry_move_block(spry_halo *halo, int32_t width, spry_vec **x);
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef SPRY_DISTRIBUTED_HALO_H
-#define SPRY_DISTRIBUTED_HALO_H
+#pragma once
 
 #include "distributed/exchanger.h"
 
@@ -36,5 +35,3 @@ spry_status spry_halo_return(spry_halo *halo, spry_scalar alpha, const spry_oper
 
 /* spry_halo_exchange within a scope, with no meeting. */
 spry_status spry_halo_trade(spry_op op, spry_halo *halo, spry_vec *x, spry_vec *ghosts);
-
-#endif

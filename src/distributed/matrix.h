@@ -1,7 +1,6 @@
 /* A distributed matrix is two stored ones: this rank's diagonal and off-diagonal blocks. The second
  * has a column for each row of the halo's receive buffer. */
-#ifndef SPRY_DISTRIBUTED_MATRIX_H
-#define SPRY_DISTRIBUTED_MATRIX_H
+#pragma once
 
 #include "distributed/halo.h"
 
@@ -67,5 +66,3 @@ spry_status spry_distributed_scale_rows(spry_op op, spry_vec *factors, spry_mat 
 spry_status spry_list_entries(spry_mat *A, spry_arena *arena, spry_global_entries *entries);
 spry_status spry_distributed_assemble(spry_mat *A, spry_repeats repeats);
 spry_status spry_distributed_set_values(spry_mat *A, spry_side side, const void *values);
-
-#endif

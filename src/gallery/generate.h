@@ -1,6 +1,5 @@
 /* Generated matrices, a row at a time, so that each rank can make only its own. */
-#ifndef SPRY_GALLERY_GENERATE_H
-#define SPRY_GALLERY_GENERATE_H
+#pragma once
 
 #include "core/text.h"
 #include "matrix/matrix.h"
@@ -56,5 +55,3 @@ spry_status spry_use_tile(spry_context *ctx, const char *source, spry_type type,
 
 /* Sets the generator's entries, and refuses more than its ranks can hold. */
 spry_status spry_expect_entries(spry_generator *g, double entries);
-
-#endif

@@ -1,6 +1,5 @@
 /* Partial differential equations on a grid, an entry at a time. */
-#ifndef SPRY_GALLERY_PROBLEMS_H
-#define SPRY_GALLERY_PROBLEMS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -17,5 +16,3 @@ typedef double spry_problem(const spry_grid_entry *);
 spry_problem spry_poisson2d, spry_poisson3d, spry_aniso3d, spry_jump3d, spry_convdiff3d;
 
 spry_problem spry_elasticity3d;
-
-#endif

@@ -1,7 +1,6 @@
 /* The random numbers of generated matrices. Each is a function of its place, so the result does not
  * depend on the number of threads. */
-#ifndef SPRY_GALLERY_RANDOM_ROW_H
-#define SPRY_GALLERY_RANDOM_ROW_H
+#pragma once
 
 #include "core/random.h"
 #include "gallery/generate.h"
@@ -40,5 +39,3 @@ static inline void spry_add_random_entry(spry_random_row *row, int64_t j) {
 static inline void spry_end_random_row(const spry_random_row *row) {
   row->out->put(row->out, row->diagonal, row->i, spry_real(1.0001 * row->magnitude + 1e-4));
 }
-
-#endif

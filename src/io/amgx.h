@@ -1,6 +1,5 @@
 /* AMGX's additions to Matrix Market. A line such as "%%AMGX 1 1 rhs solution" announces them. */
-#ifndef SPRY_IO_AMGX_H
-#define SPRY_IO_AMGX_H
+#pragma once
 
 #include "io/reader.h"
 
@@ -22,5 +21,3 @@ spry_status spry_read_amgx_diagonal(spry_reader *r, const spry_amgx *amgx);
 /* Reads the other parts, for a matrix of this shape. */
 spry_status spry_read_amgx_vectors(spry_reader *r, const spry_amgx *amgx, int64_t rows,
                                    int64_t cols);
-
-#endif

@@ -1,6 +1,5 @@
 /* The first line of a Matrix Market file. */
-#ifndef SPRY_IO_BANNER_H
-#define SPRY_IO_BANNER_H
+#pragma once
 
 #include "core/element.h"
 
@@ -28,5 +27,3 @@ spry_scalar spry_banner_mirror(const spry_banner *banner, spry_scalar value);
 
 /* The first row of column j that the file holds. */
 int64_t spry_banner_first_row(const spry_banner *banner, int64_t j);
-
-#endif

@@ -1,6 +1,5 @@
 /* Convergence curves, as the table and the picture take them. */
-#ifndef SPRY_IO_CURVES_H
-#define SPRY_IO_CURVES_H
+#pragma once
 
 #include "core/status.h"
 
@@ -25,5 +24,3 @@ static inline spry_status spry_gather_curves(int64_t columns, const int64_t *cou
   }
   return SPRY_OK;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* A shortcut past strtod, which alone would take most of the time of reading a file. */
-#ifndef SPRY_IO_DECIMAL_H
-#define SPRY_IO_DECIMAL_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -21,5 +20,3 @@ static inline const char *spry_scan_digits(const char *text, int64_t *number) {
  * Returns NULL for what it leaves to strtod: other spellings, and the few numbers that lie near the
  * ends of double's range or almost halfway between two doubles. */
 const char *spry_scan_decimal(const char *text, double *number);
-
-#endif

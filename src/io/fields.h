@@ -1,6 +1,5 @@
 /* Lists of numbers as Fortran writes them: in fields of one width, which may run together. */
-#ifndef SPRY_IO_FIELDS_H
-#define SPRY_IO_FIELDS_H
+#pragma once
 
 #include "io/reader.h"
 
@@ -41,5 +40,3 @@ spry_status spry_read_field(spry_fields *fields, double *number);
 
 /* After the last field, checks that the list goes no further. */
 spry_status spry_end_fields(spry_fields *fields);
-
-#endif

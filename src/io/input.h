@@ -1,6 +1,5 @@
 /* The bytes of a file or of standard input, plain or gzipped. */
-#ifndef SPRY_IO_INPUT_H
-#define SPRY_IO_INPUT_H
+#pragma once
 
 #include "core/status.h"
 
@@ -39,5 +38,3 @@ spry_status spry_input_verify(spry_input *input);
 
 /* Whether the head has bytes that text has not. */
 bool spry_input_is_binary(const spry_input *input);
-
-#endif

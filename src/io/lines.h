@@ -1,6 +1,5 @@
 /* Text, a line at a time. */
-#ifndef SPRY_IO_LINES_H
-#define SPRY_IO_LINES_H
+#pragma once
 
 #include "core/text.h"
 #include "io/input.h"
@@ -76,5 +75,3 @@ static inline const char *spry_skip_blanks(const char *text) {
       return SPRY_LINE_FAIL(lines, status_ == SPRY_ERR_ARGUMENT ? SPRY_ERR_PARSE : status_, "%s", \
                             spry_cause());                                                        \
   } while (0)
-
-#endif

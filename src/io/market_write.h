@@ -1,6 +1,5 @@
 /* Writing a matrix's CSR arrays as a Matrix Market file. */
-#ifndef SPRY_IO_MARKET_WRITE_H
-#define SPRY_IO_MARKET_WRITE_H
+#pragma once
 
 #include "backend/sparse.h"
 #include "io/banner.h"
@@ -11,5 +10,3 @@ spry_status spry_check_banner(const spry_banner *banner, const spry_sparse *A);
 /* The banner has passed that check. Each line of the comment gets the mark before it. */
 spry_status spry_write_market(const spry_sparse *A, const spry_banner *banner, const char *mark,
                               const char *comment, const char *path);
-
-#endif

@@ -1,6 +1,5 @@
 /* Writing a file without risk to the one that it replaces. */
-#ifndef SPRY_IO_OUTPUT_H
-#define SPRY_IO_OUTPUT_H
+#pragma once
 
 #include "core/status.h"
 
@@ -11,5 +10,3 @@
  * temporary file first, so a failure leaves an existing file as it was. */
 spry_status spry_write_file(const char *path, void (*print)(gzFile, const void *),
                             const void *data);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the readers of all kinds of file share: numbers, types and symmetry. */
-#ifndef SPRY_IO_READER_H
-#define SPRY_IO_READER_H
+#pragma once
 
 #include "io/banner.h"
 #include "io/decimal.h"
@@ -103,5 +102,3 @@ static inline spry_status spry_read_entry(spry_reader *r, int64_t i, int64_t j) 
   SPRY_LINE_TRY(&r->lines, spry_triplets_place(r->list, i, j));
   return spry_take_value(r, r->list->count - 1, value);
 }
-
-#endif

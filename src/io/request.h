@@ -1,6 +1,5 @@
 /* What a caller wants of a file of any kind, which is read once from start to end. */
-#ifndef SPRY_IO_REQUEST_H
-#define SPRY_IO_REQUEST_H
+#pragma once
 
 #include "io/input.h"
 #include "matrix/assembly/triplets.h"
@@ -34,5 +33,3 @@ spry_status spry_read_system(spry_request request, const char *source, spry_type
 /* Adds to what the note says already. */
 void spry_add_note(spry_file_info *info, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
-
-#endif

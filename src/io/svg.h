@@ -1,6 +1,5 @@
 /* What the plots have in common. */
-#ifndef SPRY_IO_SVG_H
-#define SPRY_IO_SVG_H
+#pragma once
 
 #include "io/output.h"
 
@@ -8,5 +7,3 @@ enum { SPRY_SVG_MARGIN = 24 };
 
 /* Opens a white picture, with a title of plain UTF-8 text above y = 30. The caller closes it. */
 void spry_svg_begin(gzFile file, int width, int height, const char *title);
-
-#endif

@@ -1,6 +1,5 @@
 /* Tables of numbers, with a row on each line: plain text, and CSV. */
-#ifndef SPRY_IO_TABLE_H
-#define SPRY_IO_TABLE_H
+#pragma once
 
 #include "io/reader.h"
 
@@ -35,5 +34,3 @@ char spry_find_delimiter(const char *row);
 
 /* Starts on the first row. */
 spry_status spry_read_table(spry_reader *r, const spry_heading *heading);
-
-#endif

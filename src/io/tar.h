@@ -1,6 +1,5 @@
 /* The members of a tar archive, one after another. */
-#ifndef SPRY_IO_TAR_H
-#define SPRY_IO_TAR_H
+#pragma once
 
 #include "io/input.h"
 
@@ -19,5 +18,3 @@ bool spry_is_tar(const spry_input *input);
 
 /* Moves to the next regular file. The input then gives its bytes, and no more. */
 spry_status spry_tar_next(spry_tar *tar);
-
-#endif

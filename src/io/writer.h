@@ -1,6 +1,5 @@
 /* What the writers of matrices and blocks share. */
-#ifndef SPRY_IO_WRITER_H
-#define SPRY_IO_WRITER_H
+#pragma once
 
 #include "io/output.h"
 #include "matrix/operand.h"
@@ -16,5 +15,3 @@ static inline spry_status spry_check_writable(const spry_block *X, spry_steps *s
                spry_vec_size(X->vector));
   return SPRY_OK;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* An iteration is a method, the system that it works on, and the memory and the graphs to run it on
  * a block of right-hand sides. It knows nothing of b, x or the true residual. */
-#ifndef SPRY_KRYLOV_ITERATION_H
-#define SPRY_KRYLOV_ITERATION_H
+#pragma once
 
 #include "krylov/method.h"
 
@@ -74,5 +73,3 @@ void spry_drop_graphs(spry_iteration *it);
  * their rtol or maxit. It keeps the system's matrices alive. */
 spry_status spry_iteration_operator(spry_system system, const spry_options *options,
                                     spry_mat **inverse);
-
-#endif

@@ -4,8 +4,7 @@
  * their results: its scalars stay with the vectors, and once a rule has said stop, the later sweeps
  * do nothing. Products may still run then, so what `correction` reads must not be their output,
  * unless they write the same again. */
-#ifndef SPRY_KRYLOV_METHOD_H
-#define SPRY_KRYLOV_METHOD_H
+#pragma once
 
 #include "matrix/matrix.h"
 
@@ -119,5 +118,3 @@ spry_status spry_copy_scalars(spry_mirror *from, size_t from_at, size_t bytes, s
 spry_status spry_owed_correction(spry_krylov_state *s, spry_vec *direction, spry_vec *spare,
                                  spry_vec **d);
 spry_status spry_preconditioned_correction(spry_krylov_state *s, spry_vec *spare, spry_vec **d);
-
-#endif

@@ -58,8 +58,7 @@ static spry_status run_with_restarts(inner_solver *n, spry_vec *r, spry_vec *z) 
 }
 
 static spry_status conjugate(spry_vec *x, spry_vec *y) {
-  return spry_run_fused(&(spry_fused_call){.id = SPRY_FUSED_conjugated, .vectors = {x, y}}, NULL,
-                        NULL);
+  return SPRY_RUN_FUSED(conjugated, {x, y});
 }
 
 /* A Hermitian matrix is its own adjoint, and its transpose is its conjugate. */

@@ -68,15 +68,13 @@ spry_status spry_copy_scalars(spry_mirror *from, size_t from_at, size_t bytes, s
 spry_status spry_owed_correction(spry_krylov_state *s, spry_vec *direction, spry_vec *spare,
                                  spry_vec **d) {
   const bool is_paid = !s->results && spry_is_zero(s->seen.owed);
-  const spry_fused_call pay = {SPRY_FUSED_shifted,
-                               {s->work[SPRY_D], direction, spare},
-                               .k = {s->seen.owed},
-                               .epilogue.scalars = s->results};
   if (s->results)
     SPRY_TRY(spry_copy_scalars(&s->scalars, offsetof(spry_scalars, owed), sizeof(spry_scalar),
                                s->results, offsetof(spry_scalars, k[SPRY_ALPHA])));
   *d = is_paid ? s->work[SPRY_D] : spare;
-  return is_paid ? SPRY_OK : spry_run_fused(&pay, NULL, NULL);
+  return is_paid ? SPRY_OK
+                 : SPRY_RUN_FUSED(shifted, {s->work[SPRY_D], direction, spare}, .k = {s->seen.owed},
+                                  .epilogue.scalars = s->results);
 }
 
 spry_status spry_preconditioned_correction(spry_krylov_state *s, spry_vec *spare, spry_vec **d) {

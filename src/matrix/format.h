@@ -1,6 +1,5 @@
 /* What tells the formats apart. */
-#ifndef SPRY_MATRIX_FORMAT_H
-#define SPRY_MATRIX_FORMAT_H
+#pragma once
 
 #include "matrix/matrix.h"
 
@@ -37,5 +36,3 @@ spry_status spry_measure_layout(spry_mat *csr, spry_side side, spry_format forma
 
 /* Passes the status on. If memory ran out for a padded matrix, the message tells its size. */
 spry_status spry_blame_padding(const spry_mat *A, spry_status status);
-
-#endif

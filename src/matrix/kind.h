@@ -1,7 +1,6 @@
 /* A spry_mat is one of a few kinds: stored, distributed, or an operator with no entries, such as a
  * callback or a preconditioner. Each kind has a table of functions. */
-#ifndef SPRY_MATRIX_KIND_H
-#define SPRY_MATRIX_KIND_H
+#pragma once
 
 #include "vector/vector.h"
 
@@ -62,5 +61,3 @@ typedef struct {
 } spry_mat_kind;
 
 extern const spry_mat_kind spry_stored_kind;
-
-#endif

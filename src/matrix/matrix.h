@@ -1,5 +1,4 @@
-#ifndef SPRY_MATRIX_MATRIX_H
-#define SPRY_MATRIX_MATRIX_H
+#pragma once
 
 #include "matrix/kind.h"
 
@@ -393,5 +392,3 @@ spry_status spry_mat_solve(spry_op op, spry_mat *A, const spry_triangle *T, spry
 /* Runs a kernel of search.h on A's arrays. `row` is the first with the fault, or
  * else the number of rows. */
 spry_status spry_mat_find_row(spry_mat *A, spry_side side, spry_setup_id search, int32_t *row);
-
-#endif

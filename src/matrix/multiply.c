@@ -42,10 +42,7 @@ spry_status spry_spmv_dot(spry_mat *A, spry_vec *x, spry_vec *y, spry_vec *onto,
   if (spry_is_stored(A)) SPRY_TRY(spry_mat_route(SPRY_OP_N, A, side, SPRY_MULTIPLY, 1, &route));
   if (!route.plan || !route.plan->fuses) {
     SPRY_TRY(spry_apply_to(SPRY_OP_N, A, x, y));
-    return spry_run_fused(&(spry_fused_call){.id = SPRY_FUSED_dot_and_norm,
-                                             .vectors = {onto, y},
-                                             .epilogue = epilogue},
-                          NULL, NULL);
+    return SPRY_RUN_FUSED(dot_and_norm, {onto, y}, .epilogue = epilogue);
   }
   spry_spmv_dot_args job = {route.arrays, route.plan, .update = epilogue.update};
   SPRY_TRY(spry_vec_access(onto, side, SPRY_READ, &job.onto));
@@ -67,9 +64,7 @@ spry_status spry_mat_relax(spry_op op, spry_mat *A, spry_relaxation r, spry_vec 
   if (spry_is_stored(A)) SPRY_TRY(spry_mat_route(op, A, side, SPRY_MULTIPLY, 1, &route));
   if (!route.plan || !route.plan->fuses) {
     SPRY_TRY(spry_apply_to(op, A, x, y));
-    return spry_run_fused(
-        &(spry_fused_call){SPRY_FUSED_relax, {r.weights, r.b, x, y}, .k = {step, keep}}, NULL,
-        NULL);
+    return SPRY_RUN_FUSED(relax, {r.weights, r.b, x, y}, .k = {step, keep});
   }
   spry_relax_args job = {route.arrays, route.plan, .keep = keep, .step = step};
   if (r.weights) SPRY_TRY(spry_vec_access(r.weights, side, SPRY_READ, &job.weights));

@@ -1,6 +1,5 @@
 /* The dense operands of products and solves: a vector, a block, or a host array. */
-#ifndef SPRY_MATRIX_OPERAND_H
-#define SPRY_MATRIX_OPERAND_H
+#pragma once
 
 #include "matrix/matrix.h"
 
@@ -71,5 +70,3 @@ spry_status spry_multiply_stored(const spry_call *call);
  * `apply`, again if memory can be found for that. An array's result comes back to the host. */
 spry_status spry_run_call(const spry_call *call, const char *name,
                           spry_status (*apply)(const spry_call *));
-
-#endif

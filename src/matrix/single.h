@@ -1,6 +1,5 @@
 /* Copies in single precision, and the way of vectors between the two precisions. */
-#ifndef SPRY_MATRIX_SINGLE_H
-#define SPRY_MATRIX_SINGLE_H
+#pragma once
 
 #include "matrix/matrix.h"
 
@@ -15,5 +14,3 @@ spry_status spry_round_matrix(spry_mat *A, spry_mat **copy);
 /* y = alpha x for two types, or with `kept`, which gets the y from before, y += alpha x. It rounds
  * only the result. */
 spry_status spry_cast_vector(double alpha, spry_vec *x, spry_vec *y, spry_vec *kept);
-
-#endif

@@ -1,6 +1,5 @@
 /* Rounding may turn small values to zero, but never all that a row or a column has. */
-#ifndef SPRY_MATRIX_UNDERFLOW_H
-#define SPRY_MATRIX_UNDERFLOW_H
+#pragma once
 
 #include "context/arena.h"
 
@@ -18,5 +17,3 @@ spry_status spry_clear_underflow(spry_arena *arena, spry_underflow_flags *lines)
 
 /* Refuses the first that has only underflows. */
 spry_status spry_check_underflow(const spry_underflow_flags *lines, spry_type type);
-
-#endif

@@ -1,6 +1,5 @@
 /* Running passes on one side, with scratch memory that lasts to the end of a scope. */
-#ifndef SPRY_MATRIX_WORKSPACE_H
-#define SPRY_MATRIX_WORKSPACE_H
+#pragma once
 
 #include "matrix/matrix.h"
 
@@ -72,5 +71,3 @@ spry_status spry_csr_of_counts(const spry_workspace *w, spry_type type, spry_arr
 /* The same with no memory for its values yet. More entries than `most` are SPRY_ERR_LIMIT. */
 spry_status spry_pattern_of_counts(const spry_workspace *w, spry_type type, spry_array counts,
                                    int64_t cols, int64_t most, spry_sparse *arrays, spry_mat **A);
-
-#endif

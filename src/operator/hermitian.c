@@ -13,14 +13,13 @@ static spry_status find_scale(spry_mat *A, spry_vec *spare, spry_vec *scale) {
 static spry_status test(spry_mat *A, spry_vec *const *work, bool *hermitian) {
   spry_vec *u = work[0], *v = work[1], *Au = work[2], *Av = work[3];
   spry_scalar sums[SPRY_MAX_SUMS] = {0};
-  const spry_fused_call compare = {.id = SPRY_FUSED_probe_symmetry, .vectors = {u, v, Au, Av}};
   spry_vec *diagonal = spry_has_entries(A) || A->calls_user ? Au : NULL;
   if (diagonal) SPRY_TRY(find_scale(A, u, diagonal));
   SPRY_TRY(spry_randomise(A, diagonal, 1, u));
   SPRY_TRY(spry_randomise(A, diagonal, 2, v));
   SPRY_TRY(spry_apply_to(SPRY_OP_N, A, u, Au));
   SPRY_TRY(spry_apply_to(SPRY_OP_N, A, v, Av));
-  SPRY_TRY(spry_run_fused(&compare, A->comm, sums));
+  SPRY_TRY(SPRY_RUN_REDUCTION(probe_symmetry, A->comm, sums, {u, v, Au, Av}));
   const double rounding = spry_is_single(A->shape.type) ? 1e-5 : 1e-12;
   *hermitian = spry_abs(sums[0]) <= rounding * sqrt(sums[1].re);
   return SPRY_OK;

@@ -6,14 +6,12 @@ enum { STEPS = 20 };
 
 spry_status spry_randomise(const spry_mat *A, spry_vec *weights, int stream, spry_vec *x) {
   const spry_scalar own_stream = spry_real(stream + SPRY_STREAMS * spry_rank_in(A->comm));
-  return spry_run_fused(&(spry_fused_call){SPRY_FUSED_probe, {weights, x}, .k = {own_stream}}, NULL,
-                        NULL);
+  return SPRY_RUN_FUSED(probe, {weights, x}, .k = {own_stream});
 }
 
 spry_status spry_growth(spry_comm *comm, spry_vec *M, spry_vec *x, spry_vec *y, double *growth) {
   spry_scalar squares[SPRY_MAX_SUMS] = {0};
-  const spry_fused_call both = {.id = SPRY_FUSED_weighted_squares, .vectors = {M, y, x}};
-  SPRY_TRY(spry_run_fused(&both, comm, squares));
+  SPRY_TRY(SPRY_RUN_REDUCTION(weighted_squares, comm, squares, {M, y, x}));
   *growth = sqrt(squares[0].re / squares[1].re);
   return SPRY_OK;
 }
@@ -21,8 +19,7 @@ spry_status spry_growth(spry_comm *comm, spry_vec *M, spry_vec *x, spry_vec *y, 
 /* x = M y, and its length. */
 static spry_status weigh(const spry_mat *A, spry_vec *M, spry_vec *y, spry_vec *x, double *length) {
   spry_scalar sums[SPRY_MAX_SUMS] = {0};
-  const spry_fused_call step = {.id = SPRY_FUSED_power_step, .vectors = {M, y, x}};
-  SPRY_TRY(spry_run_fused(&step, A->comm, sums));
+  SPRY_TRY(SPRY_RUN_REDUCTION(power_step, A->comm, sums, {M, y, x}));
   *length = sqrt(sums[0].re);
   return SPRY_OK;
 }

@@ -1,5 +1,4 @@
-#ifndef SPRY_OPERATOR_SPECTRUM_H
-#define SPRY_OPERATOR_SPECTRUM_H
+#pragma once
 
 #include "matrix/matrix.h"
 
@@ -22,5 +21,3 @@ spry_status spry_estimate_radius(spry_mat *A, spry_vec *M, spry_vec *x, spry_vec
 /* hermitian.c: whether a test with random vectors finds A Hermitian. It uses four work vectors, or
  * with NULL makes its own. */
 spry_status spry_looks_hermitian(spry_mat *A, spry_vec *const *work, bool *hermitian);
-
-#endif

@@ -1,7 +1,6 @@
 /* A row for each column, such that the product of the entries where they meet is largest, or
  * nearly. */
-#ifndef SPRY_ORDERING_MATCHING_H
-#define SPRY_ORDERING_MATCHING_H
+#pragma once
 
 #include "matrix/workspace.h"
 
@@ -17,5 +16,3 @@ typedef struct {
  * that is SPRY_ERR_ZERO_PIVOT, which numbers its row by the partition if there is one. */
 spry_status spry_match(spry_workspace *w, spry_mat *A, const spry_partition *user_rows,
                        spry_matching *matching);
-
-#endif

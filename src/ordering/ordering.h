@@ -1,6 +1,5 @@
 /* Orders in which to take the rows and columns of a square matrix. */
-#ifndef SPRY_ORDERING_ORDERING_H
-#define SPRY_ORDERING_ORDERING_H
+#pragma once
 
 #include "matrix/workspace.h"
 
@@ -10,5 +9,3 @@ spry_status spry_graph_of(spry_mat *A, spry_mat **graph);
 /* Lists the nodes of that graph in the multicolour or the reverse Cuthill-McKee order. `colours` is
  * set only by the first. */
 spry_status spry_order_rows(spry_mat *A, int64_t ordering, int32_t *order, int32_t *colours);
-
-#endif

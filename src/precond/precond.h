@@ -1,7 +1,6 @@
 /* A preconditioner is an operator that approximates A's inverse. Its set-up has two stages, so that
  * new values reuse the work on the pattern. */
-#ifndef SPRY_PRECOND_PRECOND_H
-#define SPRY_PRECOND_PRECOND_H
+#pragma once
 
 #include "krylov/iteration.h"
 
@@ -95,5 +94,3 @@ spry_status spry_bad_pivot(const spry_precond *M, int64_t row, const char *fault
 /* For the wrapper: one with no operator around it, which is yet to be refreshed. */
 spry_status spry_precond_new(spry_mat *A, const spry_options *options, spry_precond **M);
 void spry_precond_free(spry_precond *M);
-
-#endif

@@ -7,9 +7,8 @@
 static spry_status foresee_norm(const spry_refinement *loop, const spry_rhs_state *state,
                                 spry_vec *d, double *x_norm) {
   spry_scalar sums[SPRY_MAX_SUMS] = {0};
-  const spry_fused_call squares = {
-      SPRY_FUSED_shifted_squares, {state->x, d}, .k = {spry_real(state->unit)}};
-  SPRY_TRY(spry_run_fused(&squares, loop->A->comm, sums));
+  SPRY_TRY(SPRY_RUN_REDUCTION(shifted_squares, loop->A->comm, sums, {state->x, d},
+                              .k = {spry_real(state->unit)}));
   *x_norm = spry_norm_of_squares(sums);
   return SPRY_OK;
 }
@@ -21,9 +20,7 @@ static spry_status foresee_maxima(const spry_refinement *loop, const spry_rhs_wo
   const spry_rhs_state *state = &work->state;
   spry_mat *A = spry_true_matrix(loop);
   spry_vec *x = work->trial[0], *r = work->trial[1];
-  const spry_fused_call move = {
-      SPRY_FUSED_shifted, {state->x, d, x}, .k = {spry_real(state->unit)}};
-  SPRY_TRY(spry_run_fused(&move, NULL, NULL));
+  SPRY_TRY(SPRY_RUN_FUSED(shifted, {state->x, d, x}, .k = {spry_real(state->unit)}));
   SPRY_TRY(spry_vec_largest(A->comm, x, x_size));
   const double target = state->aim * spry_target_for(loop, state->column, *x_size);
   if (*r_size <= target || *r_size > target * sqrt((double)spry_total_rows(A))) return SPRY_OK;

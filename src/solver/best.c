@@ -26,9 +26,8 @@ spry_status spry_keep_best(spry_rhs_work *work) {
 static spry_status try_step(const spry_refinement *loop, spry_rhs_work *work, spry_scalar step,
                             spry_vec *d, spry_quality *q) {
   spry_vec *x = work->trial[0];
-  const spry_fused_call move = {SPRY_FUSED_shifted, {work->state.x, d, x}, .k = {step}};
   double x_norm;
-  SPRY_TRY(spry_run_fused(&move, NULL, NULL));
+  SPRY_TRY(SPRY_RUN_FUSED(shifted, {work->state.x, d, x}, .k = {step}));
   SPRY_TRY(spry_vec_norm(loop->A->comm, x, &x_norm));
   SPRY_TRY(spry_assess(loop, work, x, x_norm, work->trial[1], q));
   if (!(q->rank < work->state.best)) return SPRY_OK;
@@ -85,10 +84,9 @@ static spry_status shorten_step(const spry_refinement *loop, spry_rhs_work *work
   spry_vec *d = work->full[SPRY_D], *r = work->full[SPRY_R], *image = work->trial[1];
   const spry_scalar scale = spry_real(1 / spry_unit_for(r->type, work->state.now.norm));
   spry_scalar sums[SPRY_MAX_SUMS] = {0};
-  const spry_fused_call dot_and_norm = {.id = SPRY_FUSED_dot_and_norm, .vectors = {r, image}};
   SPRY_TRY(spry_vec_rescale(scale, r));
   SPRY_TRY(spry_mat_multiply(SPRY_OP_N, scale, spry_true_matrix(loop), d, spry_real(0), image));
-  SPRY_TRY(spry_run_fused(&dot_and_norm, loop->A->comm, sums));
+  SPRY_TRY(SPRY_RUN_REDUCTION(dot_and_norm, loop->A->comm, sums, {r, image}));
   const spry_scalar step = spry_over(spry_conj(sums[0]), sums[1]);
   if (!spry_is_finite(step) || !spry_fits(d->type, step)) return SPRY_OK;
   return try_step(loop, work, step, d, &(spry_quality){0});

@@ -133,11 +133,10 @@ static spry_status add_rounding(const spry_refinement *loop, const spry_rhs_work
                                 double norm, spry_vec *r) {
   spry_mat *A = spry_true_matrix(loop);
   spry_vec *change = work->probe[0], *noise = work->probe[1];
-  const spry_fused_call round = {
-      SPRY_FUSED_scaled_multiply, {change, x, change}, .k = {spry_real(epsilon_of(loop) / 2)}};
   double noise_norm;
   SPRY_TRY(spry_randomise(A, NULL, 0, change));
-  SPRY_TRY(spry_run_fused(&round, NULL, NULL));
+  SPRY_TRY(
+      SPRY_RUN_FUSED(scaled_multiply, {change, x, change}, .k = {spry_real(epsilon_of(loop) / 2)}));
   SPRY_TRY(spry_apply_to(SPRY_OP_N, A, change, noise));
   SPRY_TRY(spry_vec_norm(A->comm, noise, &noise_norm));
   const double believable = 4 * fmax(norm, 4 * epsilon_of(loop) * work->state.column->b_norm);

@@ -58,8 +58,7 @@ spry_status spry_assess_gradient(const spry_refinement *loop, const spry_rhs_wor
                 .g = work->probe[0],
                 .C = cols->are_unequal ? cols->inverses : NULL,
                 .length = q->norm / unit};
-  const spry_fused_call scale = {SPRY_FUSED_scaled_copy, {r, v.r}, .k = {spry_real(1 / unit)}};
-  SPRY_TRY(spry_run_fused(&scale, NULL, NULL));
+  SPRY_TRY(SPRY_RUN_FUSED(scaled_copy, {r, v.r}, .k = {spry_real(1 / unit)}));
   SPRY_TRY(spry_apply_to(SPRY_OP_H, spry_true_matrix(loop), v.r, v.g));
   SPRY_TRY(spry_vec_norm(loop->A->comm, v.g, &v.plain));
   v.scaled = v.plain;

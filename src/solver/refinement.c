@@ -8,9 +8,8 @@ static spry_status take_step(const spry_refinement *loop, spry_rhs_work *work, d
   spry_rhs_state *state = &work->state;
   spry_vec *before = work->full[SPRY_D];
   spry_scalar squares[SPRY_MAX_SUMS] = {0};
-  const spry_fused_call fused = {
-      SPRY_FUSED_step_and_keep, {d, state->x, before}, .k = {spry_real(step)}};
-  SPRY_TRY(spry_run_fused(&fused, loop->A->comm, squares));
+  SPRY_TRY(SPRY_RUN_REDUCTION(step_and_keep, loop->A->comm, squares, {d, state->x, before},
+                              .k = {spry_real(step)}));
   state->has_moved = isfinite(spry_norm_of_squares(squares));
   if (state->has_moved) state->x_norm = spry_norm_of_squares(squares);
   return state->has_moved ? SPRY_OK : spry_vec_copy(before, state->x);
@@ -43,11 +42,10 @@ static spry_status impose_boundary(spry_refinement *loop, int i) {
  * Hermitian method. It stays only once nothing else is left. */
 static spry_status drop_rounding(const spry_rhs_state *state, spry_vec *weights, spry_vec *r) {
   const double share = 2 * spry_epsilon_of(r->type);
-  const spry_fused_call drop = {
-      SPRY_FUSED_drop_rounding, {weights, state->x, r}, .k = {spry_real(share)}};
   const bool has_more =
       state->x_norm >= 0 && state->now.added[SPRY_SCALED_NORM] > 2 * share * state->x_norm;
-  return has_more ? spry_run_fused(&drop, NULL, NULL) : SPRY_OK;
+  return has_more ? SPRY_RUN_FUSED(drop_rounding, {weights, state->x, r}, .k = {spry_real(share)})
+                  : SPRY_OK;
 }
 
 /* A cycle that resumes keeps its direction's scale. */

@@ -2,8 +2,7 @@
  * has the iteration solve A d = r from d = 0, and adds d to x. So a method never sees the user's
  * vectors or the scale of b, and only a recomputed residual can end a solve as converged. A restart
  * is such a step, and so is the recovery from a breakdown. */
-#ifndef SPRY_SOLVER_REFINEMENT_H
-#define SPRY_SOLVER_REFINEMENT_H
+#pragma once
 
 #include "krylov/iteration.h"
 #include "precond/precond.h"
@@ -306,5 +305,3 @@ spry_status spry_extend_lanczos(spry_context *ctx, spry_lanczos *T, const spry_l
 
 /* Widens the column's eigenvalues to those of the Lanczos matrix, and reports their ratio. */
 void spry_estimate_condition(const spry_lanczos *T, spry_rhs *column);
-
-#endif

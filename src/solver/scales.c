@@ -33,13 +33,11 @@ static spry_vec *work_for(const spry_refinement *loop, spry_op op) {
  * [-1, 1], the mean square of (A z)_i is a third of that row's. */
 static spry_status add_probes(spry_mat *A, spry_op op, int probes, spry_vec *x, spry_vec *z,
                               spry_vec *y, spry_vec *norms) {
-  const spry_fused_call add = {
-      SPRY_FUSED_add_in_quadrature, {y, norms}, .k = {spry_real(sqrt(3.0 / probes))}};
   for (int probe = 0; probe < probes; probe++) {
     SPRY_TRY(spry_randomise(A, NULL, SPRY_STREAMS * spry_ranks_in(A->comm) * probe, z));
     if (x) SPRY_TRY(spry_scale_by(SPRY_OP_N, x, z, z));
     SPRY_TRY(spry_apply_to(op, A, z, y));
-    SPRY_TRY(spry_run_fused(&add, NULL, NULL));
+    SPRY_TRY(SPRY_RUN_FUSED(add_in_quadrature, {y, norms}, .k = {spry_real(sqrt(3.0 / probes))}));
   }
   return SPRY_OK;
 }
@@ -52,9 +50,7 @@ static spry_status probe_norms(const spry_refinement *loop, spry_op op, int prob
 }
 
 static spry_status invert(const spry_scales *s, spry_vec *norms) {
-  const spry_fused_call fused = {
-      SPRY_FUSED_invert_norm, {norms, s->inverses}, .k = {spry_real(s->least)}};
-  return spry_run_fused(&fused, NULL, NULL);
+  return SPRY_RUN_FUSED(invert_norm, {norms, s->inverses}, .k = {spry_real(s->least)});
 }
 
 /* An empty row weighs as much as the smallest, so that no other row can hide it. A diagonal entry
@@ -62,8 +58,7 @@ static spry_status invert(const spry_scales *s, spry_vec *norms) {
 static spry_status compare_norms(const spry_refinement *loop, spry_vec *norms, spry_vec *diagonal,
                                  spry_scales *s) {
   spry_scalar most[SPRY_MAX_SUMS] = {0};
-  const spry_fused_call fused = {.id = SPRY_FUSED_scale_extremes, .vectors = {norms, diagonal}};
-  SPRY_TRY(spry_run_fused(&fused, loop->A->comm, most));
+  SPRY_TRY(SPRY_RUN_REDUCTION(scale_extremes, loop->A->comm, most, {norms, diagonal}));
   s->largest = spry_larger(most[0].re, 0);
   if (loop->options.criterion != SPRY_AUTO || !isfinite(s->largest) || s->largest == 0)
     return SPRY_OK;
@@ -95,9 +90,7 @@ static spry_status measure(spry_refinement *loop, spry_op op, spry_vec *diagonal
 static spry_status find_boundary(spry_refinement *loop, spry_vec *diagonal, bool *is_found) {
   spry_equilibration *e = &loop->scales;
   spry_scalar norms[SPRY_MAX_SUMS] = {0};
-  const spry_fused_call fused = {.id = SPRY_FUSED_invert_dominant,
-                                 .vectors = {e->rows.inverses, diagonal}};
-  SPRY_TRY(spry_run_fused(&fused, loop->A->comm, norms));
+  SPRY_TRY(SPRY_RUN_REDUCTION(invert_dominant, loop->A->comm, norms, {e->rows.inverses, diagonal}));
   *is_found = norms[0].re > 0 && norms[1].re > 0;
   if (!*is_found) return SPRY_OK;
   e->has_penalty = norms[0].re > norms[1].re;
@@ -150,10 +143,8 @@ static spry_status find_terms(const spry_refinement *loop, const spry_rhs_work *
                               spry_vec *terms) {
   spry_mat *A = spry_true_matrix(loop);
   if (spry_has_entries(A)) return spry_residual_terms(A, work->state.b, x, terms);
-  const spry_fused_call add_b = {
-      SPRY_FUSED_add_in_quadrature, {work->state.b, terms}, .k = {spry_real(1)}};
   SPRY_TRY(spry_vec_fill(terms, 0));
-  SPRY_TRY(spry_run_fused(&add_b, NULL, NULL));
+  SPRY_TRY(SPRY_RUN_FUSED(add_in_quadrature, {work->state.b, terms}, .k = {spry_real(1)}));
   return add_probes(A, SPRY_OP_N, SOME_PROBES, x, work->probe[0], loop->scales.spare, terms);
 }
 

@@ -1,6 +1,5 @@
 /* A list of numbers on the host that grows as a solve goes on. */
-#ifndef SPRY_SOLVER_SERIES_H
-#define SPRY_SOLVER_SERIES_H
+#pragma once
 
 #include "context/context.h"
 
@@ -15,5 +14,3 @@ static inline double *spry_values_in(const spry_series *series) { return series-
 spry_status spry_series_restart(spry_context *ctx, spry_series *series, int64_t room);
 spry_status spry_series_add(spry_context *ctx, spry_series *series, double value);
 void spry_series_free(spry_context *ctx, spry_series *series);
-
-#endif

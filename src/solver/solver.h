@@ -1,7 +1,6 @@
 /* A solver is a refinement loop, the policy that chooses its options, and the columns of a solve.
  */
-#ifndef SPRY_SOLVER_SOLVER_H
-#define SPRY_SOLVER_SOLVER_H
+#pragma once
 
 #include "solver/refinement.h"
 
@@ -63,5 +62,3 @@ void spry_note_failure(spry_policy *policy, const spry_report *failure);
 /* The options and the modes that were given in vain. */
 void spry_note_unused(spry_policy *policy);
 void spry_note_scaling(spry_policy *policy, spry_scaling scaling);
-
-#endif

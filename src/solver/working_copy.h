@@ -1,6 +1,5 @@
 /* A working copy stands in for A within the iteration, while residuals still come from A itself. */
-#ifndef SPRY_SOLVER_WORKING_COPY_H
-#define SPRY_SOLVER_WORKING_COPY_H
+#pragma once
 
 #include "matrix/matrix.h"
 
@@ -24,5 +23,3 @@ struct spry_working_copy {
 };
 
 extern const spry_working_copy_kind spry_single_precision;
-
-#endif

@@ -88,11 +88,10 @@ spry_status spry_vec_axpby_complex(const spry_c64 *alpha, spry_vec *x, const spr
 
 static spry_status waxpby(spry_scalar alpha, spry_vec *x, spry_scalar beta, spry_vec *y,
                           spry_vec *z) {
-  const spry_fused_call fused = {SPRY_FUSED_waxpby, {x, y, z}, .k = {alpha, beta}};
-  SPRY_TRY(check(3, fused.vectors, alpha, beta));
+  SPRY_TRY(check(3, (spry_vec *[]){x, y, z}, alpha, beta));
   if (spry_is_zero(alpha)) return spry_vec_combine(beta, y, alpha, z);
   if (spry_is_zero(beta)) return spry_vec_combine(alpha, x, beta, z);
-  return spry_run_fused(&fused, NULL, NULL);
+  return SPRY_RUN_FUSED(waxpby, {x, y, z}, .k = {alpha, beta});
 }
 
 spry_status spry_vec_waxpby(double alpha, spry_vec *x, double beta, spry_vec *y, spry_vec *z) {
@@ -109,9 +108,7 @@ spry_status spry_vec_waxpby_complex(const spry_c64 *alpha, spry_vec *x, const sp
 /* A sweep reads a missing vector as ones. */
 static spry_status shift(spry_scalar alpha, spry_vec *x, spry_vec *y) {
   SPRY_TRY(check(2, (spry_vec *[]){x, y}, alpha, spry_real(1)));
-  const spry_fused_call fused = {
-      SPRY_FUSED_shifted, {x, NULL, y}, .k = {alpha}, .operation = "shift"};
-  return spry_run_fused(&fused, NULL, NULL);
+  return SPRY_RUN_FUSED(shifted, {x, NULL, y}, .k = {alpha}, .operation = "shift");
 }
 
 spry_status spry_vec_shift(double alpha, spry_vec *x, spry_vec *y) {
@@ -186,6 +183,5 @@ spry_status spry_scale_by(spry_op op, spry_vec *diagonal, spry_vec *x, spry_vec 
 }
 
 spry_status spry_divide_by(spry_vec *diagonal, spry_vec *x, spry_vec *y) {
-  const spry_fused_call fused = {.id = SPRY_FUSED_divide, .vectors = {x, diagonal, y}};
-  return spry_run_fused(&fused, NULL, NULL);
+  return SPRY_RUN_FUSED(divide, {x, diagonal, y});
 }

@@ -1,5 +1,4 @@
-#ifndef SPRY_VECTOR_PARTITION_H
-#define SPRY_VECTOR_PARTITION_H
+#pragma once
 
 #include "comm/exchange.h"
 #include "vector/table.h"
@@ -93,5 +92,3 @@ spry_status spry_find_owners(const spry_partition *p, int64_t count, const int64
 spry_status spry_reach_owners(const spry_partition *p, spry_arena *arena, int64_t count,
                               const int64_t *indices, const char *what, int base, spry_exchange *e,
                               int64_t **places);
-
-#endif

@@ -1,6 +1,5 @@
 /* A hash table that finds an index's place in a list. The list itself is the caller's. */
-#ifndef SPRY_VECTOR_TABLE_H
-#define SPRY_VECTOR_TABLE_H
+#pragma once
 
 #include "context/arena.h"
 
@@ -28,5 +27,3 @@ static inline int32_t *spry_table_slot(const spry_table *table, const int64_t *l
 static inline int32_t spry_table_find(const spry_table *table, const int64_t *list, int64_t index) {
   return *spry_table_slot(table, list, index);
 }
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef SPRY_VECTOR_VECTOR_H
-#define SPRY_VECTOR_VECTOR_H
+#pragma once
 
 #include "context/mirror.h"
 #include "core/value.h"
@@ -98,6 +97,11 @@ typedef struct {
  * them, added up over `comm`. */
 spry_status spry_run_fused(const spry_fused_call *fused, spry_comm *comm, spry_scalar *sums);
 
+/* The same by a kernel's name, its vectors in braces, and any further fields. */
+#define SPRY_RUN_FUSED(name, ...) SPRY_RUN_REDUCTION(name, NULL, NULL, __VA_ARGS__)
+#define SPRY_RUN_REDUCTION(name, comm, sums, ...) \
+  spry_run_fused(&(spry_fused_call){.id = SPRY_FUSED_##name, .vectors = __VA_ARGS__}, comm, sums)
+
 /* Work against a basis of any size, as backend/kernels/basis.h describes it. The coefficients are
  * in the table of the link's scalars. */
 typedef struct {
@@ -123,5 +127,3 @@ spry_status spry_scale_by(spry_op op, spry_vec *diagonal, spry_vec *x, spry_vec 
 
 /* y = diag(diagonal)^-1 x, likewise. */
 spry_status spry_divide_by(spry_vec *diagonal, spry_vec *x, spry_vec *y);
-
-#endif

@@ -1,7 +1,6 @@
 /* Partitions, and vectors and matrices on them in the current variant. Every rank draws the same
  * random numbers and knows the whole problem, so each can check its own part. */
-#ifndef SPRY_TEST_RANK_FIXTURE_H
-#define SPRY_TEST_RANK_FIXTURE_H
+#pragma once
 
 #include "support/fixture.h"
 
@@ -71,5 +70,3 @@ void expect_products(spry_mat *A, entries list); /* one in each op */
 
 /* The rounding that a sum of a few dozen products may have. */
 static inline double rounding(void) { return 200 * epsilon(); }
-
-#endif

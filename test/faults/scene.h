@@ -1,6 +1,5 @@
 /* The operands and results of one call, and portraits that tell whether they are what they were. */
-#ifndef SPRY_TEST_FAULTS_SCENE_H
-#define SPRY_TEST_FAULTS_SCENE_H
+#pragma once
 
 #include "support/fixture.h"
 
@@ -51,5 +50,3 @@ typedef struct {
 portrait *blank_portrait(void);
 void portray(bool with_results, portrait *p);
 void expect_likeness(const portrait *got, const portrait *wanted, double tolerance);
-
-#endif

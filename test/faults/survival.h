@@ -1,6 +1,5 @@
 /* Fails the n-th allocation or copy of a call, for every n. */
-#ifndef SPRY_TEST_FAULTS_SURVIVAL_H
-#define SPRY_TEST_FAULTS_SURVIVAL_H
+#pragma once
 
 #include "scene.h"
 #include "support/fault_fixture.h"
@@ -39,5 +38,3 @@ void judge(survival *s, spry_status status);
 
 /* What else to say of a failure, such as the options in use. */
 extern const char *subject;
-
-#endif

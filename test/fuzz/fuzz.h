@@ -1,6 +1,5 @@
 /* What the harnesses share. A broken promise aborts, and libFuzzer keeps the input. */
-#ifndef SPRY_TEST_FUZZ_H
-#define SPRY_TEST_FUZZ_H
+#pragma once
 
 #include <spry.h>
 #include <stdbool.h>
@@ -31,5 +30,3 @@ void check_file(const char *text, size_t size);
 
 /* A CSR matrix must be sound, and come back the same from each kind of file. */
 void check_matrix(spry_mat *A);
-
-#endif

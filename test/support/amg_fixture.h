@@ -1,6 +1,5 @@
 /* Systems for multigrid, and what its tests ask of a hierarchy. */
-#ifndef SPRY_TEST_AMG_FIXTURE_H
-#define SPRY_TEST_AMG_FIXTURE_H
+#pragma once
 
 #include "precond_fixture.h"
 #include "solver_fixture.h"
@@ -19,5 +18,3 @@ entries mesh_laplacian(int64_t n);
 /* The 5-point Laplacian on an n x n grid. Each link to the right has this weight, and each link to
  * the left the other. */
 entries plane(int64_t n, number rightwards, number leftwards);
-
-#endif

@@ -1,7 +1,6 @@
 /* Dense blocks in the current variant, in every layout, with guards around and between their
  * elements. Plain lists of a block's values are column-major. */
-#ifndef SPRY_TEST_BLOCK_FIXTURE_H
-#define SPRY_TEST_BLOCK_FIXTURE_H
+#pragma once
 
 #include "fixture.h"
 
@@ -46,5 +45,3 @@ number random_factor(void);
  * values, or through an access of its own. */
 void multiply_slots(spry_mat *A, spry_side side, void *values, number only, number factor);
 void edit_slots(spry_mat *A, spry_side side, number only, number factor);
-
-#endif

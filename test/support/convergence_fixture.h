@@ -1,6 +1,5 @@
 /* Systems on which a norm of the residual misleads, for one rank or for several. */
-#ifndef SPRY_TEST_CONVERGENCE_FIXTURE_H
-#define SPRY_TEST_CONVERGENCE_FIXTURE_H
+#pragma once
 
 #include "precond_fixture.h"
 #include "solver_fixture.h"
@@ -24,5 +23,3 @@ void expect_lines_to_fit(const system_maker *make);
 
 /* A Neumann problem whose right side is rounded, and so has no solution. */
 void expect_best_iterate(const system_maker *make, const char *options);
-
-#endif

@@ -1,7 +1,6 @@
 /* A context in which one chosen allocation or copy fails: host, pinned or device memory, a handle,
  * or a copy between the sides or on the device. */
-#ifndef SPRY_TEST_FAULT_FIXTURE_H
-#define SPRY_TEST_FAULT_FIXTURE_H
+#pragma once
 
 #include "harness.h"
 
@@ -19,5 +18,3 @@ extern planted_fault fault;
 /* Makes `ctx` and all handles heed the countdown, until the test or the variant ends. */
 void plant_faults(void);
 void stop_faults(void);
-
-#endif

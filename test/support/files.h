@@ -1,7 +1,6 @@
 /* Reading text as a file, for the tests of each kind of file. Every name ends in .mtx, since the
  * content must decide. */
-#ifndef SPRY_TEST_FILES_H
-#define SPRY_TEST_FILES_H
+#pragma once
 
 #include "fixture.h"
 
@@ -93,5 +92,3 @@ static inline spry_status refuse(const char *text) {
   return status;
 }
 #define BROKEN(cause, text) FAILS(SPRY_ERR_PARSE, cause, refuse(text))
-
-#endif

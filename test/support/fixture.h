@@ -1,7 +1,6 @@
 /* Vectors and matrices in the current variant, and reference arithmetic in higher precision that
  * shares no code with the library. */
-#ifndef SPRY_TEST_FIXTURE_H
-#define SPRY_TEST_FIXTURE_H
+#pragma once
 
 #include "harness.h"
 
@@ -89,5 +88,3 @@ spry_status apply_matrix(void *A, spry_op op, spry_vec *x, spry_vec *y); /* as a
 
 /* A path that is removed with the test's objects; with text, the file is made too. */
 const char *temporary_file(const char *suffix, const char *text);
-
-#endif

@@ -1,6 +1,5 @@
 /* The test suite's frame. Each test gets a fresh context, and fails if it leaves memory behind. */
-#ifndef SPRY_TEST_HARNESS_H
-#define SPRY_TEST_HARNESS_H
+#pragma once
 
 #include <complex.h>
 #include <math.h>
@@ -102,5 +101,3 @@ enum {
 };
 bool next_variant(int axes, int *step);
 #define FOR_EACH_VARIANT(axes) for (int step_ = 0; next_variant(axes, &step_);)
-
-#endif

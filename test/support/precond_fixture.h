@@ -1,6 +1,5 @@
 /* Preconditioners, and small dense matrices to hold them against. */
-#ifndef SPRY_TEST_PRECOND_FIXTURE_H
-#define SPRY_TEST_PRECOND_FIXTURE_H
+#pragma once
 
 #include "fixture.h"
 
@@ -35,5 +34,3 @@ spry_status update_with(spry_mat *A, spry_mat *M, int64_t count, const number *v
 /* What a solver counts on: new values move nothing and build nothing, and once M is prepared its
  * products allocate nothing, can be recorded, and repeat bit for bit. */
 void expect_steady_state(spry_mat *A, const char *options);
-
-#endif

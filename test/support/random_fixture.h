@@ -1,7 +1,6 @@
 /* Property tests, which draw everything from a seed. A failure prints its seed, and
  * SPRY_TEST_SEEDS=N runs that one alone; FIRST-LAST runs a range. */
-#ifndef SPRY_TEST_RANDOM_FIXTURE_H
-#define SPRY_TEST_RANDOM_FIXTURE_H
+#pragma once
 
 #include "fixture.h"
 
@@ -28,5 +27,3 @@ number *small_values(int64_t count);
 
 /* Scattered, banded, or with a few full rows and columns; in row order, with stored zeros. */
 entries any_entries(int64_t rows, int64_t cols);
-
-#endif

@@ -1,6 +1,5 @@
 /* The parts of a row_pattern that the tests of products share. */
-#ifndef SPRY_TEST_ROW_PATTERNS_H
-#define SPRY_TEST_ROW_PATTERNS_H
+#pragma once
 
 #include "fixture.h"
 
@@ -16,5 +15,3 @@ static inline int64_t holed_band(int64_t i, int64_t k) {
   return random_below(10) ? i + k - 35 : -1;
 }
 static inline int64_t in_a_run(int64_t i, int64_t k) { return i + k; }
-
-#endif

@@ -1,6 +1,5 @@
 /* Solvers in every method, and systems for them. */
-#ifndef SPRY_TEST_SOLVER_FIXTURE_H
-#define SPRY_TEST_SOLVER_FIXTURE_H
+#pragma once
 
 #include "fixture.h"
 
@@ -33,5 +32,3 @@ entries arrow(int64_t n, bool hermitian);
  * on two. `vec_for` makes a vector for A from the values of all rows. */
 void expect_psblas_counts(int parts, spry_mat *read(const char *source),
                           spry_vec *vec_for(spry_mat *A, const number *values));
-
-#endif

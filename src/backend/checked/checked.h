@@ -1,6 +1,5 @@
 /* What the parts of the checked backend share. */
-#ifndef SPRY_BACKEND_CHECKED_CHECKED_H
-#define SPRY_BACKEND_CHECKED_CHECKED_H
+#pragma once
 
 #include "backend/backend.h"
 
@@ -41,5 +40,3 @@ spry_status spry_checked_capture(spry_device *device, spry_status (*issue)(void 
 spry_status spry_checked_replay(spry_device *device, void *graph);
 void spry_checked_drop_graph(spry_device *device, void *graph);
 bool spry_checked_is_capturing(spry_device *device);
-
-#endif

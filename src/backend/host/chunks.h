@@ -1,6 +1,5 @@
 /* How the host's kernels share work among threads. */
-#ifndef SPRY_BACKEND_HOST_CHUNKS_H
-#define SPRY_BACKEND_HOST_CHUNKS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -12,5 +11,3 @@ static inline int chunks_for(int64_t work) {
 }
 
 #define THREADS(device, chunks) ((chunks) > 1 ? (int)(device)->options->threads : 1)
-
-#endif

@@ -1,6 +1,5 @@
 /* The host backend's parts, which the checked backend reuses. */
-#ifndef SPRY_BACKEND_HOST_HOST_H
-#define SPRY_BACKEND_HOST_HOST_H
+#pragma once
 
 #include "backend/backend.h"
 
@@ -20,5 +19,3 @@ static inline spry_multiply_args spry_plain_spmv(spry_sparse A, spry_plan *plan,
 /* The job cg, as three of these kernels for each iteration. */
 spry_status spry_cg_by_steps(spry_device *device, const spry_kernels *kernels,
                              const spry_cg_args *cg);
-
-#endif

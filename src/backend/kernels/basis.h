@@ -1,6 +1,5 @@
 /* Work on one or two vectors, u and w, against the columns of a basis, in one pass over them. */
-#ifndef SPRY_BACKEND_KERNELS_BASIS_H
-#define SPRY_BACKEND_KERNELS_BASIS_H
+#pragma once
 
 #include "backend/kernels/scalars.h"
 
@@ -26,5 +25,3 @@ typedef struct {
   spry_scalars *scalars;
   spry_scalar_update update;
 } spry_basis_args;
-
-#endif

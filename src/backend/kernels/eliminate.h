@@ -1,6 +1,5 @@
 /* One step of an incomplete LU factorisation in CSR, for the host and the device. */
-#ifndef SPRY_BACKEND_KERNELS_ELIMINATE_H
-#define SPRY_BACKEND_KERNELS_ELIMINATE_H
+#pragma once
 
 #include "backend/sparse.h"
 #include "core/element.h"
@@ -82,5 +81,3 @@ SPRY_SHARED void spry_compensate(double relax, spry_scalar multiple, spry_span a
   spry_store(own.type, own.values, diagonal,
              spry_plus(spry_span_value(own, diagonal), spry_multiply(own.type, factor, dropped)));
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* A sweep is one pass over a few vectors, which may also add up a few sums. Each is written once
  * for every backend and value type. */
-#ifndef SPRY_BACKEND_KERNELS_FUSED_H
-#define SPRY_BACKEND_KERNELS_FUSED_H
+#pragma once
 
 #include "backend/kernels/scalars.h"
 
@@ -117,5 +116,3 @@ typedef struct {
   spry_scalars *scalars;
   spry_scalar_update update;
 } spry_fused_args;
-
-#endif

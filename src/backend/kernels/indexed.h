@@ -1,6 +1,5 @@
 /* Gathering and scattering, as every backend sees them. */
-#ifndef SPRY_BACKEND_KERNELS_INDEXED_H
-#define SPRY_BACKEND_KERNELS_INDEXED_H
+#pragma once
 
 #include "core/scalar.h"
 
@@ -27,5 +26,3 @@ typedef struct {
   const void *source;
   void *target;
 } spry_move_args;
-
-#endif

@@ -1,6 +1,5 @@
 /* Finding a column among others, as both sides' products of matrices do. */
-#ifndef SPRY_BACKEND_KERNELS_LOOKUP_H
-#define SPRY_BACKEND_KERNELS_LOOKUP_H
+#pragma once
 
 #include "core/scalar.h"
 
@@ -17,5 +16,3 @@ SPRY_SHARED int32_t spry_place_among(const int32_t *columns, int32_t count, int3
     place += columns[place + half] <= column ? half : 0;
   return place;
 }
-
-#endif

@@ -1,8 +1,7 @@
 /* The Euclidean norm without overflow or underflow, by Blue's method: small, medium and large
  * numbers are squared at different scales into three sums. Sums, unlike a running scale, can be
  * added up across threads and processes. */
-#ifndef SPRY_BACKEND_KERNELS_NORM_H
-#define SPRY_BACKEND_KERNELS_NORM_H
+#pragma once
 
 #include "core/scalar.h"
 
@@ -41,5 +40,3 @@ SPRY_SHARED double spry_norm_of_squares(const spry_scalar *sums) {
   const double large = sqrt(sums[SPRY_LARGE].re) * SPRY_NORM_SCALE;
   return isnan(medium) ? medium : hypot(hypot(small, medium), large);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* What each rule does with the latest sums. Those of one method are beside its sweeps. */
-#ifndef SPRY_BACKEND_KERNELS_SCALAR_UPDATES_H
-#define SPRY_BACKEND_KERNELS_SCALAR_UPDATES_H
+#pragma once
 
 #include "backend/kernels/norm.h"
 #include "backend/kernels/tables.h"
@@ -75,5 +74,3 @@ SPRY_SHARED void spry_update_scalars(spry_scalar_update update, spry_scalars *s,
   case SPRY_NO_UPDATE: break;
   }
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* The scalars of a running solver, which stay on the side that holds its vectors. A rule is the
  * arithmetic on them that follows a sum. */
-#ifndef SPRY_BACKEND_KERNELS_SCALARS_H
-#define SPRY_BACKEND_KERNELS_SCALARS_H
+#pragma once
 
 #include "core/options.h"
 #include "core/scalar.h"
@@ -82,5 +81,3 @@ typedef struct {
 SPRY_SHARED spry_scalar *spry_table_of(spry_scalars *scalars) {
   return (spry_scalar *)(scalars + 1);
 }
-
-#endif

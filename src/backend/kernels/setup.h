@@ -1,8 +1,7 @@
 /* Set-up kernels: the work on matrices other than SpMV, SpMM, SpGEMM and triangular solves. Each is
  * written once, in setup/, for every backend, format and value type. It does the same to each of
  * its items, which are rows, slots or the like, in any order. */
-#ifndef SPRY_BACKEND_KERNELS_SETUP_H
-#define SPRY_BACKEND_KERNELS_SETUP_H
+#pragma once
 
 #include "backend/sparse.h"
 
@@ -90,5 +89,3 @@ typedef struct {
   int64_t items;         /* never zero */
   const void *arguments; /* that kernel's spry_NAME_args */
 } spry_setup_args;
-
-#endif

@@ -1,6 +1,5 @@
 /* Where the methods that keep a basis have their coefficients, in the table after their scalars. */
-#ifndef SPRY_BACKEND_KERNELS_TABLES_H
-#define SPRY_BACKEND_KERNELS_TABLES_H
+#pragma once
 
 #include "backend/kernels/scalars.h"
 
@@ -13,5 +12,3 @@ SPRY_SHARED int64_t spry_gmres_h(int64_t m, int64_t j) { return spry_gmres_r(m, 
 /* BiCGStab(l) has the polynomial's l coefficients, their negatives, and then for a = 1 to l the
  * products of r[0] to r[l] with r[a]. */
 SPRY_SHARED int64_t spry_bicgstabl_row(int64_t l, int64_t a) { return 2 * l + (a - 1) * (l + 1); }
-
-#endif

@@ -1,6 +1,5 @@
 /* What new values for stored entries need on either side. */
-#ifndef SPRY_BACKEND_KERNELS_UPDATE_H
-#define SPRY_BACKEND_KERNELS_UPDATE_H
+#pragma once
 
 #include "backend/sparse.h"
 #include "core/element.h"
@@ -21,5 +20,3 @@ SPRY_SHARED void spry_update_slot(const spry_sparse *A, int32_t slot, bool adds,
   if (adds) value = spry_add(A->type, spry_load(A->type, A->values, slot), value);
   spry_store(A->type, A->values, slot, value);
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* verify=1: a layer over the device's backend that repeats each call on the host and compares. It
  * works on private copies of the arrays, so no flag and no counter knows of it. */
-#ifndef SPRY_BACKEND_VERIFY_VERIFY_H
-#define SPRY_BACKEND_VERIFY_VERIFY_H
+#pragma once
 
 #include "backend/host/host.h"
 #include "core/value.h"
@@ -52,5 +51,3 @@ spry_status spry_expect_sums(spry_trial *trial, const spry_fused_args *inputs,
 #define SPRY_DECLARE_CHECK(job) \
   spry_status spry_verify_##job(spry_trial *, const spry_##job##_args *);
 SPRY_JOBS(SPRY_DECLARE_CHECK)
-
-#endif

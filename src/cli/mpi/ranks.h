@@ -1,6 +1,5 @@
 /* What the parts of spry-mpi share. All of it is collective. */
-#ifndef SPRY_CLI_MPI_RANKS_H
-#define SPRY_CLI_MPI_RANKS_H
+#pragma once
 
 #include "cli/problem.h"
 
@@ -22,5 +21,3 @@ double sum_of(double value);
 spry_halo_info halo_of(const spry_mat *A);
 
 int run_distributed_bench(const arguments *args);
-
-#endif

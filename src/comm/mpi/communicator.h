@@ -1,6 +1,5 @@
 /* The link between a context and MPI: the table of comm/comm.h, and the state behind it. */
-#ifndef SPRY_COMM_MPI_COMMUNICATOR_H
-#define SPRY_COMM_MPI_COMMUNICATOR_H
+#pragma once
 
 #include "comm/comm.h"
 
@@ -41,5 +40,3 @@ spry_status spry_answer_sendrecv(MPI_Comm comm);
 
 /* node.c. Collective, within a scope. Settles this rank's backend, device and threads. */
 spry_status spry_share_node(spry_mpi_comm *mpi, spry_options *options);
-
-#endif

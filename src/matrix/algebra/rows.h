@@ -1,5 +1,4 @@
-#ifndef SPRY_MATRIX_ALGEBRA_ROWS_H
-#define SPRY_MATRIX_ALGEBRA_ROWS_H
+#pragma once
 
 #include "matrix/matrix.h"
 
@@ -14,5 +13,3 @@ spry_status spry_stored_diagonal(spry_mat *A, spry_vec *diagonal);
 
 /* The sum of magnitudes, in an f64 vector. */
 spry_row_reduction spry_row_magnitudes;
-
-#endif

@@ -1,7 +1,6 @@
 /* The product of two CSR matrices, in a stage for its pattern and one for its values. The rows of
  * A come in bunches that have the same columns, which share the search for them. */
-#ifndef SPRY_MATRIX_ALGEBRA_SPGEMM_H
-#define SPRY_MATRIX_ALGEBRA_SPGEMM_H
+#pragma once
 
 #include "matrix/workspace.h"
 
@@ -20,5 +19,3 @@ spry_status spry_spgemm_symbolic(const spry_workspace *w, const spry_sparse *A, 
 /* Gives that matrix the values of A B, and returns its arrays. */
 spry_status spry_spgemm_numeric(const spry_workspace *w, const spry_sparse *A, int supernode,
                                 const spry_sparse *B, spry_mat *C, spry_sparse *arrays);
-
-#endif

@@ -1,6 +1,5 @@
 /* A growing list of entries. It grows with what a file holds, not with what its header claims. */
-#ifndef SPRY_MATRIX_ASSEMBLY_TRIPLETS_H
-#define SPRY_MATRIX_ASSEMBLY_TRIPLETS_H
+#pragma once
 
 #include "matrix/assembly/unsorted.h"
 
@@ -56,5 +55,3 @@ spry_status spry_triplets_to_csr(const spry_triplets *list, spry_unsorted_csr *u
 
 /* Frees the list as soon as it can, even on failure. */
 spry_status spry_triplets_assemble(spry_triplets *list, spry_format format, spry_mat **A);
-
-#endif

@@ -1,7 +1,6 @@
 /* Entries become a matrix by way of a draft: a CSR matrix on the host whose rows may be out of
  * order and hold repeats. Most drafts need no changes, and then nothing is copied twice. */
-#ifndef SPRY_MATRIX_ASSEMBLY_UNSORTED_H
-#define SPRY_MATRIX_ASSEMBLY_UNSORTED_H
+#pragma once
 
 #include "matrix/matrix.h"
 
@@ -91,5 +90,3 @@ static inline int32_t spry_end_of_repeats(const spry_sparse *D, int32_t i, int32
   while (end < D->offsets[i + 1] && D->columns[end] == D->columns[k]) end++;
   return end;
 }
-
-#endif

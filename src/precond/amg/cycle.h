@@ -1,7 +1,6 @@
 /* A multigrid cycle, which knows nothing of how its levels were made. It only issues work, so a
  * solver's graph holds it whole. */
-#ifndef SPRY_PRECOND_AMG_CYCLE_H
-#define SPRY_PRECOND_AMG_CYCLE_H
+#pragma once
 
 #include "precond/amg/smoother.h"
 
@@ -23,5 +22,3 @@ typedef struct {
 spry_status spry_run_cycle(spry_cycle cycle, spry_op op, const spry_cycle_level *l, spry_vec *b,
                            spry_vec *x);
 spry_status spry_prepare_level(spry_op op, const spry_cycle_level *l);
-
-#endif

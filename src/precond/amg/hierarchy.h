@@ -1,7 +1,6 @@
 /* Smoothed aggregation. doc/kernels.md says how a level is made, and why the cycle needs only
  * the tentative transfers. Whatever takes a hierarchy is collective. */
-#ifndef SPRY_PRECOND_AMG_HIERARCHY_H
-#define SPRY_PRECOND_AMG_HIERARCHY_H
+#pragma once
 
 #include "distributed/fetch.h"
 #include "precond/amg/cycle.h"
@@ -118,5 +117,3 @@ spry_status spry_update_coarse_solver(spry_hierarchy *h, spry_vec *sizes);
 
 /* report.c: adds up the ranks' figures, of which each level has only its own bytes so far. */
 spry_status spry_report_hierarchy(spry_hierarchy *h, spry_precond *M);
-
-#endif

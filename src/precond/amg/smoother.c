@@ -28,10 +28,9 @@ spry_status spry_smooth(const spry_smoother *s, spry_op op, spry_mat *A, spry_ve
   for (int64_t k = 0; k < s->steps; k++) {
     const spry_relaxation r = {1, step_length(s, k), weights, b};
     spry_vec *from = x[0], *to = x[1];
-    const spry_fused_call first = {
-        SPRY_FUSED_scaled_multiply, {weights, b, to}, .k = {spry_real(r.step)}};
-    SPRY_TRY(from_zero && k == 0 ? spry_run_fused(&first, NULL, NULL)
-                                 : spry_mat_relax(op, A, r, from, to));
+    SPRY_TRY(from_zero && k == 0
+                 ? SPRY_RUN_FUSED(scaled_multiply, {weights, b, to}, .k = {spry_real(r.step)})
+                 : spry_mat_relax(op, A, r, from, to));
     x[0] = to, x[1] = from;
   }
   return SPRY_OK;

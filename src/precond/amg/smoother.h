@@ -1,7 +1,6 @@
 /* A smoother is a few steps x += length W (b - A x), where W is diagonal. Chebyshev's differ only
  * in their lengths, which are the inverses of its polynomial's roots, so it keeps no direction. */
-#ifndef SPRY_PRECOND_AMG_SMOOTHER_H
-#define SPRY_PRECOND_AMG_SMOOTHER_H
+#pragma once
 
 #include "matrix/matrix.h"
 
@@ -18,5 +17,3 @@ spry_status spry_smooth(const spry_smoother *s, spry_op op, spry_mat *A, spry_ve
 
 /* Lowers the radius to an estimate. `ranks` is a matrix on all the ranks that take part. */
 spry_status spry_tighten_radius(spry_smoother *s, spry_mat *A, const spry_mat *ranks);
-
-#endif

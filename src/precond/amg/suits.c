@@ -11,7 +11,7 @@ static const double most_energy = 0.02;
 
 /* The sum of the elements, and that of their moduli. */
 static spry_status sum_up(spry_mat *A, spry_vec *x, spry_scalar *sums) {
-  return spry_run_fused(&(spry_fused_call){.id = SPRY_FUSED_total, .vectors = {x}}, A->comm, sums);
+  return SPRY_RUN_REDUCTION(total, A->comm, sums, {x});
 }
 
 static spry_status has_short_rows(spry_mat *A, bool *are_short) {

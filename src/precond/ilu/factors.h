@@ -1,6 +1,5 @@
 /* Incomplete factors: what ilu, ic and ilut share. */
-#ifndef SPRY_PRECOND_ILU_FACTORS_H
-#define SPRY_PRECOND_ILU_FACTORS_H
+#pragma once
 
 #include "precond/precond.h"
 
@@ -58,5 +57,3 @@ spry_status spry_split_prepare(spry_op op, spry_split_factors *split);
 spry_status spry_split_apply(spry_op op, spry_split_factors *split, int64_t sweeps, spry_vec *r,
                              spry_vec *z);
 void spry_split_free(spry_split_factors *split);
-
-#endif

@@ -1,6 +1,5 @@
 /* Factors that grow row by row on the host, for which nobody knows the number of entries ahead. */
-#ifndef SPRY_PRECOND_ILU_ROWS_H
-#define SPRY_PRECOND_ILU_ROWS_H
+#pragma once
 
 #include "matrix/matrix.h"
 
@@ -41,5 +40,3 @@ spry_status spry_rows_keep(spry_rows *r, int32_t i, int32_t j);
 
 /* A matrix of the finished pattern, placed as `like` is, whose values on the host are unwritten. */
 spry_status spry_rows_to_matrix(const spry_rows *r, const spry_mat *like, spry_mat **A);
-
-#endif

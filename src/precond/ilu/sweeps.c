@@ -32,9 +32,8 @@ spry_status spry_split_update(spry_mat *LU, spry_split_factors *split) {
   SPRY_TRY(update_part(LU, SPRY_LOWER, &split->lower));
   SPRY_TRY(update_part(LU, SPRY_UPPER, &split->upper));
   spry_scalar zeros[SPRY_MAX_SUMS];
-  const spry_fused_call invert = {.id = SPRY_FUSED_invert, .vectors = {split->inverse_pivots}};
   SPRY_TRY(spry_mat_diagonal(LU, split->inverse_pivots));
-  SPRY_TRY(spry_run_fused(&invert, NULL, zeros));
+  SPRY_TRY(SPRY_RUN_REDUCTION(invert, NULL, zeros, {split->inverse_pivots}));
   return spry_mat_scale_left(split->inverse_pivots, split->upper);
 }
 

@@ -50,17 +50,13 @@ static spry_status apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) 
       "the matrix of a chebyshev preconditioner has a new pattern; call spry_precond_update");
   spry_vec *inverse = op == SPRY_OP_H && s->conjugated_inverse ? s->conjugated_inverse : s->inverse;
   const double centre = (s->most + s->least) / 2, radius = (s->most - s->least) / 2;
-  const spry_fused_call start = {
-      SPRY_FUSED_chebyshev_start, {inverse, r, s->step, z}, .k = {spry_real(1 / centre)}};
-  SPRY_TRY(spry_run_fused(&start, NULL, NULL));
+  SPRY_TRY(SPRY_RUN_FUSED(chebyshev_start, {inverse, r, s->step, z}, .k = {spry_real(1 / centre)}));
   double rho = radius / centre;
   for (int64_t i = 0; i < M->options.degree; i++) {
     const double next = 1 / (2 * centre / radius - rho);
-    const spry_fused_call step = {SPRY_FUSED_chebyshev_step,
-                                  {inverse, r, s->product, s->step, z},
-                                  .k = {spry_real(2 * next / radius), spry_real(next * rho)}};
     SPRY_TRY(spry_apply_to(op, M->A, z, s->product));
-    SPRY_TRY(spry_run_fused(&step, NULL, NULL));
+    SPRY_TRY(SPRY_RUN_FUSED(chebyshev_step, {inverse, r, s->product, s->step, z},
+                            .k = {spry_real(2 * next / radius), spry_real(next * rho)}));
     rho = next;
   }
   return SPRY_OK;

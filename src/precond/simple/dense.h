@@ -1,6 +1,5 @@
 /* What the preconditioners share that solve many small dense systems, drawn from their matrix. */
-#ifndef SPRY_PRECOND_SIMPLE_DENSE_H
-#define SPRY_PRECOND_SIMPLE_DENSE_H
+#pragma once
 
 #include "backend/kernels/setup/dense.h"
 #include "matrix/workspace.h"
@@ -18,5 +17,3 @@ spry_status spry_solve_dense(const spry_precond *M, spry_dense_systems *systems,
 
 /* Ends M's summary with its shift, if it has one. */
 void spry_mention_shift(spry_precond *M);
-
-#endif

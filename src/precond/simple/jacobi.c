@@ -11,9 +11,8 @@ static spry_status first_zero(spry_vec *diagonal, int64_t *row) {
 spry_status spry_invert_diagonal(const spry_precond *M, spry_vec *inverse) {
   spry_scalar zeros[SPRY_MAX_SUMS] = {0};
   SPRY_TRY(spry_mat_diagonal(M->A, inverse));
-  const spry_fused_call invert = {
-      SPRY_FUSED_invert, {inverse}, .k = {spry_real((double)M->options.zero_as_one)}};
-  SPRY_TRY(spry_run_fused(&invert, NULL, zeros));
+  SPRY_TRY(SPRY_RUN_REDUCTION(invert, NULL, zeros, {inverse},
+                              .k = {spry_real((double)M->options.zero_as_one)}));
   if (zeros[0].re == 0 || M->options.zero_as_one) return SPRY_OK;
   int64_t row;
   SPRY_TRY(first_zero(inverse, &row));

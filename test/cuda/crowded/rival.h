@@ -1,6 +1,5 @@
 /* Another process, which keeps the GPU busy. It is this program, run with RIVAL_FLAG. */
-#ifndef SPRY_TEST_CROWDED_RIVAL_H
-#define SPRY_TEST_CROWDED_RIVAL_H
+#pragma once
 
 #include <stdint.h>
 
@@ -14,5 +13,3 @@ void start_rival(void);
 
 /* The rounds that it has finished since the last call. */
 int64_t rival_rounds(void);
-
-#endif

@@ -1,7 +1,6 @@
 /* Aggregation. The items are nodes of `node_size` rows, and A's entries are their links. No kernel
  * reads what another item writes, so the order of the items does not matter. */
-#ifndef SPRY_BACKEND_KERNELS_SETUP_AGGREGATES_H
-#define SPRY_BACKEND_KERNELS_SETUP_AGGREGATES_H
+#pragma once
 
 #include "backend/kernels/setup/strength.h"
 #include "core/random.h"
@@ -92,5 +91,3 @@ SETUP_KERNEL(number_node, NO_MATRICES, ARRAYS(labels, numbers)) {
   int32_t *label = indices(p->labels) + w.i;
   *label = indices(p->numbers)[*label == LEFT_OUT ? p->labels.count : *label];
 }
-
-#endif

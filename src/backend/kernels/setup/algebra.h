@@ -1,6 +1,5 @@
 /* Scaling, reductions along rows, and sums of matrices. */
-#ifndef SPRY_BACKEND_KERNELS_SETUP_ALGEBRA_H
-#define SPRY_BACKEND_KERNELS_SETUP_ALGEBRA_H
+#pragma once
 
 #include "backend/kernels/norm.h"
 #include "backend/kernels/setup/common.h"
@@ -88,5 +87,3 @@ SETUP_KERNEL(bound_spgemm, MATRICES(A, B), ARRAYS(counts)) {
   }
   indices(p->counts)[w.i] = longest;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* All set-up kernels, for the backends. */
-#ifndef SPRY_BACKEND_KERNELS_SETUP_ALL_H
-#define SPRY_BACKEND_KERNELS_SETUP_ALL_H
+#pragma once
 
 #include "backend/kernels/setup/aggregates.h"
 #include "backend/kernels/setup/algebra.h"
@@ -36,5 +35,3 @@ static inline spry_setup_line spry_setup_line_of(spry_setup_id id) {
   static const spry_setup_line lines[] = {SPRY_SETUP_KERNELS(SPRY_SETUP_LINE)};
   return lines[id];
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* How a set-up kernel is written, in text that is both C and CUDA. Its body does item w.i, with the
  * arguments in `p`. A caller includes the kernel's file for their type, spry_NAME_args. */
-#ifndef SPRY_BACKEND_KERNELS_SETUP_COMMON_H
-#define SPRY_BACKEND_KERNELS_SETUP_COMMON_H
+#pragma once
 
 #include "backend/kernels/setup.h"
 #include "core/element.h"
@@ -131,5 +130,3 @@ ON_THIS_SIDE bool store_finite(spry_type type, void *array, int64_t i, spry_scal
   spry_store(type, array, i, value);
   return spry_is_finite(spry_load(type, array, i));
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Copies of arrays, and of some rows of a dense block. */
-#ifndef SPRY_BACKEND_KERNELS_SETUP_COPIES_H
-#define SPRY_BACKEND_KERNELS_SETUP_COPIES_H
+#pragma once
 
 #include "backend/kernels/setup/common.h"
 
@@ -61,5 +60,3 @@ SETUP_KERNEL_ON(deposit_row, buffer_rows) {
   const int64_t place = place_in_block(p, row, w.i);
   put(p->block, place, spry_add(type, get(p->block, place), sum));
 }
-
-#endif

@@ -2,8 +2,7 @@
  *
  * Every multiply-add is an explicit fma, so that no compiler has a choice. The host and the device
  * then round alike, choose the same pivots, and agree on what is singular. */
-#ifndef SPRY_BACKEND_KERNELS_SETUP_DENSE_H
-#define SPRY_BACKEND_KERNELS_SETUP_DENSE_H
+#pragma once
 
 #include "backend/kernels/setup/common.h"
 
@@ -141,5 +140,3 @@ SETUP_KERNEL(shift_in_place, MATRICES(A), NO_ARRAYS, FIELDS(double shift)) {
   spry_store(p->A.type, p->A.values, spry_find_slot(&p->A, i, i),
              shifted_diagonal(&p->A, i, p->shift));
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The approximate inverses of block Jacobi and FSAI. */
-#ifndef SPRY_BACKEND_KERNELS_SETUP_INVERSES_H
-#define SPRY_BACKEND_KERNELS_SETUP_INVERSES_H
+#pragma once
 
 #include "backend/kernels/setup/dense.h"
 
@@ -118,5 +117,3 @@ SETUP_KERNEL_ON(invert_locally, dense_systems) {
     is_sound &= store_finite(C->type, C->values, first + k, quotient(cell(&s, k, s.size), mean));
   if (!is_sound) report_bad_pivot(p, i);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Laying a CSR matrix A out as C, for matrix/layout.c. */
-#ifndef SPRY_BACKEND_KERNELS_SETUP_LAYOUT_H
-#define SPRY_BACKEND_KERNELS_SETUP_LAYOUT_H
+#pragma once
 
 #include "backend/kernels/setup/common.h"
 
@@ -69,5 +68,3 @@ SETUP_KERNEL(place_row, MATRICES(A, C), NO_ARRAYS) {
     spry_store(C->type, C->values, to, value_at(A, from));
   }
 }
-
-#endif

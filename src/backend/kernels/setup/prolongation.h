@@ -1,6 +1,5 @@
 /* The tentative prolongation and restriction between two levels, and their smoothing. */
-#ifndef SPRY_BACKEND_KERNELS_SETUP_PROLONGATION_H
-#define SPRY_BACKEND_KERNELS_SETUP_PROLONGATION_H
+#pragma once
 
 #include "backend/kernels/setup/strength.h"
 
@@ -94,5 +93,3 @@ SETUP_KERNEL(smooth_row, MATRICES(C, B), ARRAYS(weights),
     spry_store(C->type, C->values, slot, plus_product(plain, weight, value_at(C, (int32_t)slot)));
   }
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Taking a vector into a reordered numbering, and out of it. */
-#ifndef SPRY_BACKEND_KERNELS_SETUP_REORDERED_H
-#define SPRY_BACKEND_KERNELS_SETUP_REORDERED_H
+#pragma once
 
 #include "backend/kernels/setup/common.h"
 
@@ -22,5 +21,3 @@ SETUP_KERNEL_ON(leave_order, reorder) {
   const int32_t place = indices(p->places)[w.i];
   put(p->to, w.i, scaled_for(p->scales, place, get(p->from, place)));
 }
-
-#endif

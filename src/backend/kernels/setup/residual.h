@@ -1,6 +1,5 @@
 /* Row i of b - A x, in twice the precision, and the size of its terms. */
-#ifndef SPRY_BACKEND_KERNELS_SETUP_RESIDUAL_H
-#define SPRY_BACKEND_KERNELS_SETUP_RESIDUAL_H
+#pragma once
 
 #include "backend/kernels/lookup.h"
 #include "backend/kernels/norm.h"
@@ -84,5 +83,3 @@ SETUP_KERNEL_ON(exact_residual, residual) {
   if (in_b >= 0) add_row_times(parts, p->alpha.re, &p->B, in_b, p->ghosts.data);
   put(p->results, i, spry_complex(rounded(parts[0]), rounded(parts[1])));
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Searches for a row with some fault. All but the first two take a square CSR matrix. */
-#ifndef SPRY_BACKEND_KERNELS_SETUP_SEARCH_H
-#define SPRY_BACKEND_KERNELS_SETUP_SEARCH_H
+#pragma once
 
 #include "backend/kernels/setup/common.h"
 
@@ -80,5 +79,3 @@ SETUP_KERNEL_ON(find_bad_row, search) {
     is_good = A->columns[k] > (k > begin ? A->columns[k - 1] : -1) && A->columns[k] < A->cols;
   if (!is_good) find_row(p, w);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* CSR copies of a part of a matrix. spry_value_map describes their permutations. */
-#ifndef SPRY_BACKEND_KERNELS_SETUP_SELECT_H
-#define SPRY_BACKEND_KERNELS_SETUP_SELECT_H
+#pragma once
 
 #include "backend/kernels/setup/common.h"
 
@@ -74,5 +73,3 @@ SETUP_KERNEL(gather, MATRICES(C), ARRAYS(source, permutation, repeats, misfit),
   if (misfit && !spry_is_zero(value) && spry_is_zero(spry_load(p->C.type, p->C.values, slot)))
     raise_to(misfit + 1, 1);
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* The sizes and the strengths of a multigrid level's entries. Its matrix is in CSR, with the
  * ghosts' columns last. Arrays by column cover the ghosts. */
-#ifndef SPRY_BACKEND_KERNELS_SETUP_STRENGTH_H
-#define SPRY_BACKEND_KERNELS_SETUP_STRENGTH_H
+#pragma once
 
 #include "backend/kernels/lookup.h"
 #include "backend/kernels/setup/common.h"
@@ -137,5 +136,3 @@ SETUP_KERNEL(lump_row, MATRICES(A, C), ARRAYS(mode)) {
     spry_store(C->type, C->values, diagonal,
                spry_plus(value_at(C, diagonal), spry_real(quotient(lacking, own).re)));
 }
-
-#endif

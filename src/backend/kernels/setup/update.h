@@ -1,7 +1,6 @@
 /* New values for stored entries. They are dealt into buckets by their slots, and one worker takes
  * each bucket in the order given: so repeats need no atomics, and their sums repeat. */
-#ifndef SPRY_BACKEND_KERNELS_SETUP_UPDATE_H
-#define SPRY_BACKEND_KERNELS_SETUP_UPDATE_H
+#pragma once
 
 #include "backend/kernels/setup/common.h"
 #include "backend/kernels/update.h"
@@ -21,5 +20,3 @@ SETUP_KERNEL(update_bucket, MATRICES(C), ARRAYS(values, slots, offsets, order), 
     spry_update_slot(&p->C, indices(p->slots)[k], p->adds, spry_load(p->C.type, p->values.data, k));
   }
 }
-
-#endif
