@@ -1,4 +1,4 @@
-/* BiCG and CGS, which need no rules of their own. */
+/* BiCG and CGS, which need no scalar updates of their own. */
 #ifndef SCALAR_UPDATE
 
 FUSED_KERNEL(bicg_direction) {

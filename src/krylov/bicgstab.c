@@ -10,7 +10,7 @@ static spry_status start(spry_krylov_state *s) {
   return SPRY_STEP(s, dot, SPRY_UPDATE_rho, v[R], v[R]);
 }
 
-/* A diagonal preconditioner is applied by the sweep that makes its argument. */
+/* A diagonal preconditioner is applied by the fused kernel that computes its argument. */
 static spry_status iterate(spry_krylov_state *s, int step) {
   (void)step;
   spry_vec *const *v = s->work, *M = s->system->diagonal;

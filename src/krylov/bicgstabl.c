@@ -1,5 +1,5 @@
 /* BiCGStab(l), after Sleijpen and Fokkema: l steps of BiCG, and then a polynomial of degree l that
- * makes the residual least. Each BiCG step counts as an iteration. It solves A M y = r, and M y is
+ * minimises the residual. Each BiCG step counts as an iteration. It solves A M y = r, and M y is
  * the correction. */
 #include "backend/kernels/tables.h"
 #include "krylov/method.h"
@@ -26,7 +26,7 @@ static spry_status start(spry_krylov_state *s) {
   return spry_vec_copy(v.r[0], v.shadow);
 }
 
-/* x[1] = A M x[0], and its product with the shadow. */
+/* x[1] = A M x[0], and its dot product with the shadow residual. */
 static spry_status extend(spry_krylov_state *s, spry_scalar_update update, spry_vec *const *x) {
   const vectors v = vectors_of(s);
   spry_vec *z = spry_image(s, x[0], v.spare);

@@ -24,7 +24,7 @@ SPRY_SHARED int spry_eliminate(int l, spry_scalar *table, double noise) {
   return l;
 }
 
-/* The polynomial that makes the residual least. The rows' products are conjugated, and so is the
+/* The polynomial that minimises the residual. The rows' dot products are conjugated, and so is the
  * solution that they give. */
 SCALAR_UPDATE(bicgstabl_minimise) {
   const int l = s->period;

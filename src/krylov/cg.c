@@ -1,6 +1,6 @@
 /* Conjugate gradients, for Hermitian definite matrices: three passes over memory an iteration, if
  * the preconditioner is diagonal. Flexible CG makes each direction conjugate to the last by an
- * explicit product, so its preconditioner may vary. */
+ * explicit dot product, so its preconditioner may vary. */
 #include "context/profile.h"
 #include "krylov/method.h"
 

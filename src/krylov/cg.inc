@@ -1,5 +1,5 @@
-/* CG, with one sum and flexible too. M is the inverse of a diagonal preconditioner, and WEIGHT
- * scales the residual's norm. */
+/* CG, single-reduction CG and flexible CG. M is the inverse of a diagonal preconditioner, and
+ * WEIGHT scales the residual's norm. */
 #ifdef SCALAR_UPDATE
 
 /* A definite form keeps one sign, which may be either. */
@@ -21,7 +21,7 @@ SPRY_SHARED void spry_take_curvature(spry_scalars *s, double curvature) {
 
 SCALAR_UPDATE(cg_rho) { spry_take_definite_rho(s, s->sum[0]); }
 
-/* The residual has been replaced since the latest beta, so that is made again. */
+/* The residual has been replaced since the latest beta, so beta is recomputed. */
 SCALAR_UPDATE(cg_resume) {
   s->rho = spry_quotient(s, s->rho, s->k[SPRY_BETA]);
   spry_update_cg_rho(s, table);
@@ -34,7 +34,7 @@ SCALAR_UPDATE(cg_end) {
   spry_take_definite_rho(s, s->sum[1]);
 }
 
-/* The curvature along the next direction follows from that along z, with no sum of its own. */
+/* The curvature along the next direction follows from that along z, with no extra reduction. */
 SCALAR_UPDATE(cg1_beta) {
   spry_take_definite_rho(s, s->sum[1]);
   const double beta = s->k[SPRY_BETA].re;

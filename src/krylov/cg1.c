@@ -1,5 +1,5 @@
-/* Conjugate gradients with one sum an iteration, after Chronopoulos and Gear. A p has a recurrence
- * of its own, which costs more traffic in memory and saves a wait on all ranks. */
+/* Conjugate gradients with one reduction per iteration, after Chronopoulos and Gear. A p has a
+ * recurrence of its own, which costs more traffic in memory and saves a wait on all ranks. */
 #include "krylov/method.h"
 
 enum { D = SPRY_D, R = SPRY_R, P = SPRY_FIRST_OWN_VECTOR, AP, Z, AZ, VECTORS };

@@ -1,4 +1,4 @@
-/* GCR. The table holds what the new A z had in common with each earlier one. */
+/* GCR. The table holds the dot products of the new A z with the earlier ones. */
 #ifdef SCALAR_UPDATE
 
 SCALAR_UPDATE(gcr_alpha) {

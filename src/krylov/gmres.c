@@ -16,9 +16,9 @@ static spry_needs needs_with(int64_t m, int64_t images) {
   return (spry_needs){(int32_t)m, SPRY_R + m + 1 + images, spry_gmres_r(m, m)};
 }
 
-/* Makes w = A M u[j], and projects both. */
-static spry_status project(spry_krylov_state *s, int j, bool is_flexible,
-                           spry_scalar_update update) {
+/* Computes w = A M u[j], and the dot products of u[j] and w with the basis. */
+static spry_status multiply_and_dot(spry_krylov_state *s, int j, bool is_flexible,
+                                    spry_scalar_update update) {
   spry_vec *const *V = basis_of(s), *u = V[j], *w = V[j + 1];
   spry_vec *z = is_flexible ? images_of(s)[j] : spry_image(s, u, images_of(s)[0]);
   SPRY_TRY(spry_precondition(s, SPRY_OP_N, u, z));
@@ -28,16 +28,17 @@ static spry_status project(spry_krylov_state *s, int j, bool is_flexible,
 }
 
 /* A step ends with the norm of the next u. Where M is cheap enough to be applied once too often,
- * that comes with the next projection, so that a step has only one sum. */
+ * that comes with the next dot products, so that a step has only one reduction. */
 static spry_status extend(spry_krylov_state *s, int j, bool is_flexible) {
   spry_vec *const *V = basis_of(s);
   const int m = s->system->period;
   const bool works_ahead = spry_is_plain(s->system);
-  if (j == 0 || !works_ahead) SPRY_TRY(project(s, j, is_flexible, SPRY_UPDATE_gmres_normalise));
+  if (j == 0 || !works_ahead)
+    SPRY_TRY(multiply_and_dot(s, j, is_flexible, SPRY_UPDATE_gmres_normalise));
   SPRY_TRY(SPRY_BASIS_STEP(s, SUBTRACT_AND_SCALE, SPRY_NO_UPDATE, V, j, {V[j], V[j + 1]},
                            {spry_gmres_r(m, j), spry_gmres_h(m, j)}));
   if (works_ahead && j + 1 < m)
-    return project(s, j + 1, is_flexible, SPRY_UPDATE_gmres_end_and_normalise);
+    return multiply_and_dot(s, j + 1, is_flexible, SPRY_UPDATE_gmres_end_and_normalise);
   return SPRY_STEP(s, dot, SPRY_UPDATE_gmres_end, V[j + 1], V[j + 1]);
 }
 
@@ -47,7 +48,7 @@ static void rotate(spry_scalar cosine, double sine, spry_scalar *pair) {
   pair[1] = spry_minus(spry_times(cosine, b), spry_times(spry_real(sine), a));
 }
 
-/* Replaces g by the y that makes |g - H y| least. H has k columns, and is used up. */
+/* Replaces g by the y that minimises |g - H y|. H has k columns, and is overwritten. */
 static void solve_least_squares(int64_t m, int64_t k, spry_scalar *table, spry_scalar *g) {
   for (int64_t i = 0; i < k; i++) {
     const spry_scalar *pair = table + spry_gmres_h(m, i) + i;

@@ -4,7 +4,7 @@
  * q^T H = 0 and q[0] = 1, which gains an element with each column of H. */
 #ifdef SCALAR_UPDATE
 
-/* The columns of R and H come as the products of u and of w with the basis, with u and with w. */
+/* The columns of R and H come as the dot products of u and w with the basis, with u and with w. */
 SCALAR_UPDATE(gmres_normalise) {
   const int64_t j = s->iterations;
   spry_scalar *q = table, *r = table + spry_gmres_r(s->period, j);

@@ -16,7 +16,7 @@ static spry_device *device_of(const spry_iteration *it) {
   return &spry_mat_context(it->system.A)->on[SPRY_ON_DEVICE];
 }
 
-/* One for a batch from each step, on each system. */
+/* One graph for each system and each step at which a batch can start. */
 static size_t graph_count(const spry_iteration *it) {
   return SPRY_SYSTEM_VARIANTS * (size_t)it->system.period;
 }
@@ -74,10 +74,10 @@ int64_t spry_iterations_left(const spry_iteration *it) {
 static int usual_length(const spry_iteration *it) {
   const spry_system *system = &it->system;
   if (spry_mat_side(system->A) == SPRY_ON_HOST) return 1;
-  const bool is_dear = !spry_is_plain(system);
+  const bool is_costly = !spry_is_plain(system);
   const spry_plan *plan = spry_mat_product_plan(system->A);
-  if (it->method->iterate_at_once && !is_dear && plan && plan->holds_cg) return SPRY_MAX_BATCH;
-  const int64_t entries = is_dear ? 1 << 22 : 1 << 29, most = is_dear ? 4 : SPRY_USUAL_BATCH;
+  if (it->method->iterate_at_once && !is_costly && plan && plan->holds_cg) return SPRY_MAX_BATCH;
+  const int64_t entries = is_costly ? 1 << 22 : 1 << 29, most = is_costly ? 4 : SPRY_USUAL_BATCH;
   const int64_t length = entries / (system->A->shape.nnz + 1);
   return (int)(length < 1 ? 1 : length < most ? length : most);
 }

@@ -7,7 +7,7 @@
 /* The systems, such as scaled ones, that an iteration keeps graphs for. */
 enum { SPRY_SYSTEM_VARIANTS = 3 };
 
-/* The iterations between two convergence checks, unless one of them is dear. */
+/* The iterations between two convergence checks, unless iterations are expensive. */
 enum { SPRY_USUAL_BATCH = 16 };
 
 typedef struct {
@@ -41,8 +41,7 @@ void spry_free_iteration(spry_iteration *it);
 
 /* iteration.c */
 
-/* Whether the steps run on one side with no help from the host, so that they can run ahead of it.
- */
+/* Whether the steps run on one side with no help from the host, and so can run ahead of it. */
 bool spry_runs_alone(const spry_iteration *it);
 
 /* Starts the method, or resumes it, from the state's `seen` and its r. */
@@ -54,9 +53,9 @@ spry_status spry_issue_iterations(spry_iteration *it, int count);
 /* The most iterations that any state may still need. */
 int64_t spry_iterations_left(const spry_iteration *it);
 
-/* Runs a batch of iterations, which with 0 has a length that suits their cost, and brings the
- * states' `seen` up to date. Steps that are issued after a stop change nothing, so the count is
- * exact. A replay sets no flags, so it is only for matrices that are as they were, and vectors that
+/* Runs a batch of iterations, whose length suits their cost if `batch` is 0, and brings the states'
+ * `seen` up to date. Steps that are issued after a stop change nothing, so the count is exact. A
+ * graph replay sets no host/device flags, so it is only for unchanged matrices, and vectors that
  * have stayed on the device. */
 spry_status spry_run_batch(spry_iteration *it, int batch, bool may_replay);
 

@@ -1,5 +1,5 @@
-/* Each file holds the rules and the sweeps of the methods in krylov/ that share its name. It gives
- * the rules where RULE is defined, and else the sweeps. */
+/* Each file gives its methods' scalar updates where SCALAR_UPDATE is defined, and otherwise their
+ * fused vector kernels. */
 #include "krylov/bicg.inc"
 #include "krylov/bicgstab.inc"
 #include "krylov/bicgstabl.inc"

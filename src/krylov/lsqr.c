@@ -1,4 +1,4 @@
-/* LSQR, for a matrix of any shape: it makes |r - A M y| least, and M y is the correction. */
+/* LSQR, for a matrix of any shape: it minimises |r - A M y|, and M y is the correction. */
 #include "krylov/method.h"
 
 /* AV and AU are free between iterations, when the tests of the gradient borrow them. */

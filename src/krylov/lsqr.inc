@@ -1,4 +1,4 @@
-/* LSQR, after Paige and Saunders. u and v are left with their norms, beta and alpha. */
+/* LSQR, after Paige and Saunders. u and v are not normalised; their norms are beta and alpha. */
 #ifdef SCALAR_UPDATE
 
 /* The coefficients of lsqr_advance. */

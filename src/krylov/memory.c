@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-/* As few blocks as can be, and then as even. */
+/* The fewest blocks possible, with widths as equal as possible. */
 int spry_block_width(const spry_iteration *it, int64_t columns) {
   const spry_mat *A = it->system.A;
   if (columns < 2 || !it->method->iterate_block || !spry_has_entries(A)) return 1;

@@ -1,9 +1,9 @@
 /* What a Krylov method is, and the steps that it is written in.
  *
  * A method solves A d = r from d = 0, where r has a norm near 1. It issues steps and never looks at
- * their results: its scalars stay with the vectors, and once a rule has said stop, the later sweeps
- * do nothing. Products may still run then, so what `correction` reads must not be their output,
- * unless they write the same again. */
+ * their results: its scalars stay with the vectors, and once a scalar update has set `stop`, later
+ * fused kernels do nothing. SpMVs may still run then, so what `correction` reads must not be their
+ * output, unless they write the same again. */
 #pragma once
 
 #include "matrix/matrix.h"
@@ -16,7 +16,7 @@ enum { SPRY_D, SPRY_R, SPRY_FIRST_OWN_VECTOR };
 typedef struct {
   spry_mat *A;
   spry_mat *M;        /* NULL if there is no preconditioner */
-  spry_vec *diagonal; /* set if that is all of M, which a sweep can then apply in passing */
+  spry_vec *diagonal; /* set if that is all of M, which a fused kernel can then apply */
   spry_vec *weights;  /* if set, they scale a Hermitian method's |r|, or lsqr's |A^H r| */
   int32_t period;     /* the iterations after which the method's steps repeat */
 } spry_system;
@@ -35,14 +35,14 @@ typedef struct {
   const spry_system *system;
   spry_vec **work;     /* one that is never used takes no memory */
   spry_mirror scalars; /* a spry_scalars, and the method's table */
-  spry_scalars seen;   /* as they were at the host's latest look */
+  spry_scalars seen;   /* as they were at the latest convergence check */
   spry_buffer spare;   /* on the host, as large as the table */
   /* Set if the host never checks: more scalars, which never stop, for the steps after the last. */
   spry_mirror *results;
 } spry_krylov_state;
 
-/* Tracks that run side by side. If there are several, each one's first two own vectors are columns
- * of the two blocks. */
+/* Right-hand sides that are solved side by side. If there are several, each one's first two own
+ * vectors are columns of the two blocks. */
 enum { SPRY_MAX_BLOCK = 8 };
 typedef struct {
   spry_krylov_state states[SPRY_MAX_BLOCK];
@@ -59,8 +59,8 @@ typedef struct {
 typedef struct {
   int vectors; /* of one whose needs are only that, or else: */
   spry_needs (*needs)(const spry_options *);
-  bool restarts;           /* whether a cycle ends with the period */
-  bool survives_breakdown; /* whether a new cycle may get past one */
+  bool restarts;           /* whether it restarts after each period */
+  bool survives_breakdown; /* whether a restart may get past one */
   bool is_hermitian;       /* whether A and M must be */
   bool is_definite;        /* whether M must be positive definite, though A need not */
   bool is_flexible;        /* whether M may differ from one iteration to the next */
@@ -82,17 +82,17 @@ typedef struct {
 #define SPRY_DECLARE_METHOD(name) extern const spry_method spry_##name##_method;
 SPRY_METHODS(SPRY_DECLARE_METHOD)
 
-/* A step with a rule ends with its sums added up over all processes, and then the rule. */
+/* A step with a scalar update reduces its sums over all ranks, and then runs the update. */
 
 spry_status spry_step(spry_krylov_state *s, spry_fused_call fused, spry_scalar_update update);
 #define SPRY_STEP(s, name, update, ...) \
   spry_step(s, (spry_fused_call){.id = SPRY_FUSED_##name, .vectors = {__VA_ARGS__}}, update)
 
-/* y = A x, with the sums (onto, y) and (y, y). */
+/* y = A x, with the dot products (onto, y) and (y, y). */
 spry_status spry_spmv_step(spry_krylov_state *s, spry_scalar_update update, spry_vec *x,
                            spry_vec *y, spry_vec *onto);
 
-/* A projection puts the second vector's coefficients straight after the first's. */
+/* MULTI_DOT puts the second vector's coefficients straight after the first's. */
 spry_status spry_basis_step(spry_krylov_state *s, spry_scalar_update update, spry_basis_call work);
 #define SPRY_BASIS_STEP(s, name, update, ...) \
   spry_basis_step(s, update, (spry_basis_call){.task = SPRY_##name, .columns = __VA_ARGS__})
@@ -105,8 +105,7 @@ static inline spry_vec *spry_image(const spry_krylov_state *s, spry_vec *x, spry
 /* y = op(M) x, where y may be x if there is no preconditioner. */
 spry_status spry_precondition(spry_krylov_state *s, spry_op op, spry_vec *x, spry_vec *y);
 
-/* Zeroes vectors that the first iteration multiplies by 0, since an earlier solve may have left
- * NaN. */
+/* Zeroes vectors that the first iteration multiplies by 0, in case an earlier solve left NaN. */
 spry_status spry_clear_vectors(spry_vec *const *vectors);
 #define SPRY_CLEAR(...) spry_clear_vectors((spry_vec *[]){__VA_ARGS__, NULL})
 
@@ -114,7 +113,7 @@ spry_status spry_clear_vectors(spry_vec *const *vectors);
 spry_status spry_copy_scalars(spry_mirror *from, size_t from_at, size_t bytes, spry_mirror *to,
                               size_t to_at);
 
-/* Corrections: d and the step that it is owed along a direction, or M d. */
+/* Corrections: d plus its deferred (`owed`) step along a direction, or M d. */
 spry_status spry_owed_correction(spry_krylov_state *s, spry_vec *direction, spry_vec *spare,
                                  spry_vec **d);
 spry_status spry_preconditioned_correction(spry_krylov_state *s, spry_vec *spare, spry_vec **d);

@@ -1,4 +1,5 @@
-/* MINRES, after Paige and Saunders. The Lanczos vectors q are left with their norms beta. */
+/* MINRES, after Paige and Saunders. The Lanczos vectors q are not normalised; their norms are
+ * beta. */
 #ifdef SCALAR_UPDATE
 
 /* The coefficients of minres_advance. */
@@ -30,7 +31,7 @@ SCALAR_UPDATE(minres_alpha) {
   s->k[SPRY_OMEGA] = spry_real(s->iterations > 0 ? beta / s->minres.previous_beta : 0);
 }
 
-/* Turns the newest column of the tridiagonal matrix into one of a triangle. */
+/* Givens rotations reduce the newest column of the tridiagonal matrix to triangular form. */
 SCALAR_UPDATE(minres_rotate) {
   const double alpha = s->minres.alpha, beta = s->minres.beta, next = spry_preconditioned_norm(s);
   const double cosine = s->minres.cosine, sine = s->minres.sine;

@@ -2,23 +2,23 @@
 #include "backend/kernels/scalar_updates.h"
 #include "krylov/method.h"
 
-/* With other processes, a rule must wait for their sums. */
+/* With several ranks, the scalar update must wait for the all-reduce. */
 static spry_epilogue epilogue_for(spry_krylov_state *s, spry_scalar_update update) {
   return (spry_epilogue){&s->scalars, s->system->A->comm ? SPRY_NO_UPDATE : update};
 }
 
-/* The sums are the latest sweep's, or those of a projection. */
-static spry_status share_and_decide(spry_krylov_state *s, spry_scalar_update update,
-                                    const spry_basis_call *projection) {
+/* The sums are the latest fused kernel's, or those of a MULTI_DOT. */
+static spry_status reduce_and_update(spry_krylov_state *s, spry_scalar_update update,
+                                     const spry_basis_call *dots) {
   spry_comm *comm = s->system->A->comm;
-  if (!comm || (update == SPRY_NO_UPDATE && !projection)) return SPRY_OK;
+  if (!comm || (update == SPRY_NO_UPDATE && !dots)) return SPRY_OK;
   spry_scalars *scalars;
   SPRY_TRY(spry_mirror_access(&s->scalars, SPRY_ON_HOST, SPRY_UPDATE, (void **)&scalars));
   if (scalars->stop) return SPRY_OK;
   spry_scalar *table = spry_table_of(scalars);
-  if (projection)
-    SPRY_TRY(spry_allreduce_sum(comm, table + projection->at[0],
-                                projection->count * (projection->vectors[1] ? 2 : 1)));
+  if (dots)
+    SPRY_TRY(
+        spry_allreduce_sum(comm, table + dots->at[0], dots->count * (dots->vectors[1] ? 2 : 1)));
   else
     SPRY_TRY(spry_allreduce_sum(comm, scalars->sum, SPRY_MAX_SUMS));
   spry_update_scalars(update, scalars, table);
@@ -28,21 +28,21 @@ static spry_status share_and_decide(spry_krylov_state *s, spry_scalar_update upd
 spry_status spry_step(spry_krylov_state *s, spry_fused_call fused, spry_scalar_update update) {
   fused.epilogue = epilogue_for(s, update);
   SPRY_TRY(spry_run_fused(&fused, NULL, NULL));
-  return share_and_decide(s, update, NULL);
+  return reduce_and_update(s, update, NULL);
 }
 
 spry_status spry_spmv_step(spry_krylov_state *s, spry_scalar_update update, spry_vec *x,
                            spry_vec *y, spry_vec *onto) {
   SPRY_TRY(spry_spmv_dot(s->system->A, x, y, onto, epilogue_for(s, update)));
-  return share_and_decide(s, update, NULL);
+  return reduce_and_update(s, update, NULL);
 }
 
 spry_status spry_basis_step(spry_krylov_state *s, spry_scalar_update update, spry_basis_call work) {
-  const bool projects = work.task == SPRY_MULTI_DOT;
-  if (projects) work.at[1] = work.at[0] + work.count;
+  const bool is_multi_dot = work.task == SPRY_MULTI_DOT;
+  if (is_multi_dot) work.at[1] = work.at[0] + work.count;
   work.epilogue = epilogue_for(s, update);
   SPRY_TRY(spry_run_basis(&work));
-  return share_and_decide(s, update, projects ? &work : NULL);
+  return reduce_and_update(s, update, is_multi_dot ? &work : NULL);
 }
 
 spry_status spry_precondition(spry_krylov_state *s, spry_op op, spry_vec *x, spry_vec *y) {

@@ -1,4 +1,4 @@
-/* The table of preconditioners, and their life as operators. */
+/* The table of preconditioners, and the operator that wraps each. */
 #include "precond/precond.h"
 #include "context/profile.h"
 #include "operator/operator.h"
@@ -71,7 +71,8 @@ spry_status spry_precond_refresh(spry_precond *M) {
   if (M->computed == A->values.version) return SPRY_OK;
   SPRY_TRY(spry_mat_check_factor(A, "A"));
   SPRY_OPERATION(spry_mat_context(A), "precond_setup", 0);
-  /* An empty rank still joins a collective kind's sums, and has a diagonal if the others do. */
+  /* An empty rank still joins a collective kind's reductions, and has a diagonal if the others
+   * do. */
   const bool is_empty = A->shape.rows == 0 && !A->comm && M->kind != &spry_jacobi_precond;
   M->computed = 0;
   if (M->analysed != A->pattern_version) {
@@ -176,7 +177,7 @@ static spry_status update(spry_mat *M, spry_precond *inner) {
   SPRY_TRY(spry_allreduce_or(inner->A->comm, &is_stale));
   if (!is_stale) return SPRY_OK;
   inner->computed = 0;
-  M->values.version++; /* solvers must not replay what they recorded with it */
+  M->values.version++; /* solvers must not replay graphs captured with it */
   SPRY_TRY(spry_mat_place(M, spry_mat_placement(inner->A)));
   SPRY_TRY(spry_precond_refresh(inner));
   M->needs_host = inner->needs_host || inner->whole->needs_host;

@@ -11,12 +11,12 @@ typedef struct spry_precond spry_precond;
 typedef struct {
   size_t state_bytes;
   const char *options;                    /* the names of those that it takes */
-  bool takes_operators;                   /* whether it gets all of A, and not a rank's own block */
+  bool takes_operators;                   /* whether it gets all of A, and not its diagonal block */
   bool has_children;                      /* whether it takes inner solvers */
   bool factorises;                        /* whether `ordering` and `matching` apply to it */
   spry_status (*analyse)(spry_precond *); /* the work on A's pattern */
   spry_status (*compute)(spry_precond *); /* the work on its values */
-  /* Does now what the first `apply` would do first. */
+  /* Does the first `apply`'s uploads and planning in advance. */
   spry_status (*prepare)(spry_precond *, spry_op);
   /* z = op(M) r, for two distinct vectors. Once it has run, it must neither allocate nor wait, so
    * that a graph can hold it. */
@@ -59,8 +59,7 @@ spry_precond *spry_precond_of(const spry_mat *M);
 spry_status spry_describe_system(spry_mat *A, spry_mat *M, const spry_method *method,
                                  spry_system *system);
 
-/* What a child's options name: a preconditioner, and any method around it. Its owner destroys both.
- */
+/* An inner solver: a preconditioner, and any method around it. Its owner destroys both. */
 typedef struct {
   spry_mat *precond, *inverse;
 } spry_inner_solver;

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
   renumbering rows, columns;
   spry_vec *user_rows, *between;
-  spry_mat *B; /* with a recipe that refers to A's values */
+  spry_mat *B; /* with a value map that refers to A's values */
   spry_precond *inner;
   int32_t colours;
   bool is_guess;
@@ -55,7 +55,7 @@ static spry_status set_scales(const spry_mat *A, const int32_t *order, const dou
   return SPRY_OK;
 }
 
-/* Deals A's columns out to B's rows in their new order, which leaves each row sorted. */
+/* Scatters A's columns into B's rows in their new order, which leaves each row sorted. */
 static spry_status permute_pattern(spry_mat *A, const int32_t *order, state *s) {
   SPRY_WORKSPACE(w, spry_mat_context(A), SPRY_ON_HOST);
   SPRY_LOCAL_MAT *transposed = NULL;

@@ -9,9 +9,9 @@ spry_status spry_describe_system(spry_mat *A, spry_mat *M, const spry_method *me
   system->M = inner && inner->kind == &spry_none_precond ? NULL : M;
   system->diagonal = is_near ? inner->inverse_diagonal : NULL;
   /* Methods make other reductions where M is plain, so it must be that on all ranks or on none. */
-  bool is_dear = !spry_is_plain(system);
-  SPRY_TRY(spry_allreduce_or(A->comm, &is_dear));
-  if (is_dear) system->M = M, system->diagonal = NULL;
+  bool is_costly = !spry_is_plain(system);
+  SPRY_TRY(spry_allreduce_or(A->comm, &is_costly));
+  if (is_costly) system->M = M, system->diagonal = NULL;
   SPRY_TRY(spry_prepare(SPRY_OP_N, M));
   SPRY_TRY(spry_prepare(SPRY_OP_N, A));
   if (!method->uses_adjoint) return SPRY_OK;

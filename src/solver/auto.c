@@ -1,7 +1,8 @@
-/* What "auto" picks. The choices form a ladder, from the cheapest to the sturdiest. A solver starts
- * on the first rung that suits its matrix and can be set up, and climbs when a solve fails. What
- * the user has named stays as it is, and with a named method there is no climbing. Whatever was
- * named, the first failure in mixed precision leads to full precision on the same rung. */
+/* What "auto" picks. The candidates form a fallback sequence, from the cheapest to the most robust.
+ * A solver starts with the first that suits its matrix and can be set up, and falls back when a
+ * solve fails. What the user has named stays as it is, and with a named method there is no
+ * fallback. Whatever was named, the first failure in mixed precision leads to full precision with
+ * the same candidate. */
 #include "operator/spectrum.h"
 #include "precond/amg/amg.h"
 #include "solver/solver.h"
@@ -35,7 +36,7 @@ static bool picks_precond(const spry_policy *policy) {
   return policy->asked.precond == SPRY_AUTO && !policy->loop->is_given;
 }
 
-/* Whether the rung is one for this solver, and its options if so. */
+/* Whether the candidate suits this solver, and its options if so. */
 static bool options_as_asked(const spry_policy *policy, int candidate, spry_options *o) {
   const spry_mat *A = policy->loop->A;
   *o = policy->asked;
@@ -47,7 +48,7 @@ static bool options_as_asked(const spry_policy *policy, int candidate, spry_opti
   o->restart = spry_restart_for(A, o);
   if (picks_precond(policy) && spry_has_entries(A) && o->method != SPRY_METHOD_lsqr) {
     spry_options_parse(o, SPRY_FOR_SOLVER, candidates[candidate].precond);
-    o->drop = fmin(o->drop, policy->asked.drop); /* a higher rung never drops more */
+    o->drop = fmin(o->drop, policy->asked.drop); /* a later candidate never drops more */
     if (o->keep < policy->asked.keep) o->keep = policy->asked.keep;
     if (o->precond == SPRY_PRECOND_amg) return policy->suits_amg && o->method != SPRY_METHOD_minres;
     const bool factorises = o->precond == SPRY_PRECOND_ilu || o->precond == SPRY_PRECOND_ilut;
@@ -58,7 +59,7 @@ static bool options_as_asked(const spry_policy *policy, int candidate, spry_opti
 }
 
 /* An inner Krylov method makes the preconditioner vary, and a callback may. */
-static bool options_on(const spry_policy *policy, int candidate, spry_options *o) {
+static bool options_for(const spry_policy *policy, int candidate, spry_options *o) {
   if (!options_as_asked(policy, candidate, o)) return false;
   const spry_mat *given = policy->loop->is_given ? policy->loop->M : NULL;
   const bool varies =
@@ -70,11 +71,11 @@ static bool options_on(const spry_policy *policy, int candidate, spry_options *o
   return !varies || spry_method_for(o)->is_flexible || o->method == SPRY_METHOD_lsqr;
 }
 
-/* The first rung above this one that has something new, and its options; RUNGS if there is none. */
+/* The next candidate that differs from `tried`, and its options; CANDIDATES if there is none. */
 static int next_candidate(const spry_policy *policy, int candidate, const spry_options *tried,
                           spry_options *o) {
   while (++candidate < CANDIDATES)
-    if (options_on(policy, candidate, o) && !(tried && spry_options_agree(o, tried))) break;
+    if (options_for(policy, candidate, o) && !(tried && spry_options_agree(o, tried))) break;
   return candidate;
 }
 
@@ -101,15 +102,15 @@ static spry_status set_up_in_either(spry_policy *policy, spry_options *o, int64_
   return SPRY_OK;
 }
 
-/* Whether the failure to set these options up leaves hope for a later rung. */
+/* Whether the failure to set these options up leaves hope for a later candidate. */
 static bool rules_out(const spry_policy *policy, const spry_options *o, spry_status status) {
   return status == SPRY_ERR_ZERO_PIVOT ||
          (picks_precond(policy) && o->precond == SPRY_PRECOND_amg &&
           (status == SPRY_ERR_MEMORY || status == SPRY_ERR_LIMIT));
 }
 
-/* Stands on the first rung from the present one up to `top` that can be set up. While a solve is
- * under way, a lack of memory only rules a rung out. */
+/* Takes the next candidate, up to `top`, that can be set up. While a solve is under way, a lack of
+ * memory only rules a candidate out. */
 static spry_status take_next_candidate(spry_policy *policy, int top, bool is_solving,
                                        int64_t columns) {
   spry_options tried = policy->loop->options, next;
@@ -139,7 +140,7 @@ static bool spoils_symmetry(const spry_options *o) {
          (o->matching && (o->precond == SPRY_PRECOND_ilu || o->precond == SPRY_PRECOND_fsai));
 }
 
-/* Borrows the first track's vectors, if there is one and they are of A's type. */
+/* Borrows the first right-hand side's work vectors, if they exist and are of A's type. */
 static spry_status find_hermitian(spry_policy *policy, bool *hermitian) {
   spry_mat *A = spry_true_matrix(policy->loop);
   *hermitian = policy->asked.method == SPRY_AUTO && spry_mat_is_square(A) &&
@@ -156,7 +157,7 @@ static spry_status find_hermitian(spry_policy *policy, bool *hermitian) {
   return SPRY_OK;
 }
 
-static const char *grounds(const spry_policy *policy) {
+static const char *reason_for_choice(const spry_policy *policy) {
   if (policy->asked.method != SPRY_AUTO) return "";
   if (!spry_mat_is_square(policy->loop->A)) return ", as the matrix is not square";
   const bool is_complex = spry_is_complex(policy->loop->A->shape.type);
@@ -170,7 +171,7 @@ static const char *grounds(const spry_policy *policy) {
 
 /* Why single precision does not apply, or NULL. A rounded matrix has another null space, and what
  * lsqr puts into the true one no residual shows. */
-static const char *bar_to_single(const spry_policy *policy) {
+static const char *obstacle_to_single(const spry_policy *policy) {
   if (policy->loop->is_given) return "a given preconditioner has no copy in single";
   if (!spry_has_entries(policy->loop->A)) return "an operator has no copy in single";
   if (policy->asked.method == SPRY_METHOD_lsqr || !spry_mat_is_square(policy->loop->A))
@@ -181,9 +182,9 @@ static const char *bar_to_single(const spry_policy *policy) {
 static void choose_precision(spry_policy *policy) {
   if (policy->asked.precision == SPRY_FULL_PRECISION || spry_is_single(policy->loop->A->shape.type))
     return;
-  const char *bar = bar_to_single(policy);
-  policy->is_mixed = !bar;
-  if (bar) spry_note(policy, "took full precision, as %s\n", bar);
+  const char *obstacle = obstacle_to_single(policy);
+  policy->is_mixed = !obstacle;
+  if (obstacle) spry_note(policy, "took full precision, as %s\n", obstacle);
 }
 
 spry_status spry_choose(spry_policy *policy, int64_t columns) {
@@ -206,7 +207,7 @@ spry_status spry_choose(spry_policy *policy, int64_t columns) {
     SPRY_TRY(spry_suits_amg(spry_true_matrix(policy->loop), &policy->suits_amg));
   SPRY_TRY(take_next_candidate(policy, CANDIDATES - 1, false, columns));
   policy->starts_over = false;
-  if (!is_named) spry_note_choice(policy, "picked", grounds(policy));
+  if (!is_named) spry_note_choice(policy, "picked", reason_for_choice(policy));
   spry_note_unused(policy);
   return SPRY_OK;
 }

@@ -1,6 +1,6 @@
 /* The x of a solve that fails. Most methods' residuals may rise, and on a singular system without
  * bound, so the last iterate need not be the best. Nothing is saved while the method iterates: a
- * cycle that passed a better x is run again, which only a failure pays for. */
+ * refinement step that passed a better x is run again, which only a failure pays for. */
 #include "solver/refinement.h"
 
 /* An x is about as good as another within this factor. */
@@ -41,7 +41,8 @@ static spry_status assess_x(const spry_refinement *loop, spry_rhs_work *work) {
   return spry_assess(loop, work, state->x, state->x_norm, work->full[SPRY_R], &state->now);
 }
 
-/* Takes x back to where the latest cycle began, and leaves that cycle's step in d. */
+/* Takes x back to where the latest refinement step began, and leaves that step's correction in
+ * d. */
 static spry_status step_back(const spry_refinement *loop, spry_rhs_work *work) {
   spry_rhs_state *state = &work->state;
   spry_vec *d = work->full[SPRY_D], *before = work->trial[0];
@@ -79,7 +80,7 @@ static spry_status run_again(spry_refinement *loop, int i) {
 }
 
 /* CG's error falls even while its residual rises. So a few iterations are not thrown away: x goes
- * as far along their step as makes the residual least, which also serves an outer method. */
+ * as far along their step as minimises the residual, which also serves an outer method. */
 static spry_status shorten_step(const spry_refinement *loop, spry_rhs_work *work) {
   spry_vec *d = work->full[SPRY_D], *r = work->full[SPRY_R], *image = work->trial[1];
   const spry_scalar scale = spry_real(1 / spry_unit_for(r->type, work->state.now.norm));

@@ -121,8 +121,7 @@ static spry_status measure_residual(const spry_refinement *loop, const spry_rhs_
   return column->added[SPRY_SCALED_NORM].b_norm > 0 ? measure_added(loop, work, x, r, q) : SPRY_OK;
 }
 
-/* Whether this much rounding could be most of the size, or could have brought it under its target.
- */
+/* Whether this much rounding could be most of the size, or have brought it under its target. */
 static bool is_in_doubt(double size, double target, double rounding) {
   return size + rounding > target && (size <= target || size < 2 * rounding);
 }

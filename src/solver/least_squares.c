@@ -1,4 +1,4 @@
-/* When an x makes the residual least: the gradient g = A^H r / |r| is small beside |A|. That alone
+/* When an x minimises the residual: the gradient g = A^H r / |r| is small beside |A|. That alone
  * does not see small columns or small rows, nor the difference of two columns that are nearly
  * parallel, so criterion=auto has a test for each. C is the inverse norms of the columns. */
 #include "solver/refinement.h"

@@ -1,5 +1,4 @@
-/* What the host does between two batches of iterations: the history, a moving target, the monitor.
- */
+/* The convergence check between batches of iterations: history, moving target and monitor. */
 #include "solver/refinement.h"
 
 static spry_status take_log(spry_refinement *loop, spry_rhs_work *work, const spry_scalars *seen,

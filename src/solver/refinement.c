@@ -2,7 +2,7 @@
 #include "solver/refinement.h"
 #include "backend/kernels/norm.h"
 
-/* x += step d, and the old x stays in the desk's d. A step that overflows is taken back. */
+/* x += step d, and the old x stays in the work vector d. A step that overflows is taken back. */
 static spry_status take_step(const spry_refinement *loop, spry_rhs_work *work, double step,
                              spry_vec *d) {
   spry_rhs_state *state = &work->state;
@@ -48,7 +48,7 @@ static spry_status drop_rounding(const spry_rhs_state *state, spry_vec *weights,
                   : SPRY_OK;
 }
 
-/* A cycle that resumes keeps its direction's scale. */
+/* A step that resumes keeps its direction's scale. */
 static spry_status scale_residual(spry_refinement *loop, spry_rhs_work *work,
                                   const spry_krylov_state *krylov) {
   spry_rhs_state *state = &work->state;
@@ -156,8 +156,8 @@ static spry_status end_step(spry_refinement *loop, int i) {
   return SPRY_OK;
 }
 
-/* Judges the track's x, and sets up a cycle if it needs another. */
-static spry_status prepare_track(spry_refinement *loop, int i) {
+/* Judges a right-hand side's x, and begins a refinement step if it needs another. */
+static spry_status prepare_rhs(spry_refinement *loop, int i) {
   const spry_rhs_state *state = &loop->work[i].state;
   if (spry_is_running(state)) SPRY_TRY(spry_judge(loop, i));
   SPRY_TRY(impose_boundary(loop, i));
@@ -170,7 +170,7 @@ spry_status spry_refine(spry_refinement *loop) {
   for (;;) {
     bool goes_on = false;
     for (int i = 0; i < loop->iteration.block.count; i++) {
-      SPRY_TRY(prepare_track(loop, i));
+      SPRY_TRY(prepare_rhs(loop, i));
       goes_on |= spry_is_running(&loop->work[i].state);
     }
     if (!goes_on) return SPRY_OK;

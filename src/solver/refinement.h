@@ -27,7 +27,7 @@ typedef struct {
 /* One right-hand side, through the whole of a solve. */
 typedef struct {
   int64_t number;
-  spry_report report; /* whose reason is 0 while the column waits for a track, or has one */
+  spry_report report; /* whose reason is 0 while the column is waiting or being solved */
   spry_series history;
   int64_t limit; /* on the iterations, for the method in use */
   double b_norm, first_norm;
@@ -55,23 +55,23 @@ typedef struct {
   bool misleads;    /* whether it is far worse by the added tests than it seems */
 } spry_quality;
 
-/* What a track is doing for a column. */
+/* The state of one right-hand side while the loop works on it. */
 typedef struct {
-  spry_rhs *column; /* NULL if the track is idle */
+  spry_rhs *column; /* NULL if this place in the block is idle */
   spry_vec *b, *x;
   double x_norm;            /* negative if it is not known */
-  spry_quality now, before; /* the latest cycle */
-  double aim;               /* the share of the target at which a cycle aims */
+  spry_quality now, before; /* the latest step */
+  double aim;               /* the share of the target at which a step aims */
   double unit;              /* what r was divided by */
-  spry_reason step_end;     /* 0 before the first cycle */
+  spry_reason step_end;     /* 0 before the first step */
   int fruitless_steps;      /* in a row */
-  bool has_moved;           /* whether the latest cycle changed x, and left the old one in d */
+  bool has_moved;           /* whether the latest step changed x, and left the old one in d */
   bool resumes;             /* whether the next goes on in its direction */
 
-  double lowest;     /* the least residual that the latest cycle's recurrence had */
-  int64_t lowest_at; /* its iteration; 0 if the cycle cannot be run again */
+  double lowest;     /* the least residual that the latest step's recurrence had */
+  int64_t lowest_at; /* its iteration; 0 if the step cannot be run again */
   double best;       /* the least rank so far */
-  bool is_past_best; /* whether that was not this x, but the desk's `best` */
+  bool is_past_best; /* whether that was not this x, but the work vector `best` */
 } spry_rhs_state;
 
 /* The tridiagonal matrix that CG's coefficients give in one step, times the first alpha. */
@@ -80,15 +80,15 @@ typedef struct {
   double first_alpha, last_alpha;
 } spry_lanczos;
 
-/* What the solver keeps for each track, beside the method's own. A vector that is never used takes
- * no memory. */
+/* What the solver keeps for each right-hand side of a block, beside the method's state. A vector
+ * that is never used takes no memory. */
 typedef struct {
   spry_rhs_state state;
   spry_lanczos lanczos;
-  spry_vec *full[2];   /* d and r in the type of x: the track's own, unless precision is mixed */
+  spry_vec *full[2];   /* d and r in the type of x: the method's own, unless precision is mixed */
   spry_vec *trial[2];  /* another x and its residual */
   spry_vec *probe[2];  /* the same shapes, for the tests of an x */
-  spry_vec *staged[2]; /* b and x, where they are not contiguous */
+  spry_vec *packed[2]; /* b and x, where they are not contiguous */
   spry_vec *best, *weights;
   spry_system scaled;
 } spry_rhs_work;
@@ -146,7 +146,7 @@ static inline bool spry_is_least_squares(const spry_refinement *loop) {
   return loop->options.method == SPRY_METHOD_lsqr;
 }
 
-/* Whether the residual to reach moves with x, so that the host must test it. */
+/* Whether the target residual moves with x, so that the host must test it. */
 static inline bool spry_has_moving_target(const spry_refinement *loop) {
   return loop->options.criterion >= SPRY_BY_BACKWARD_ERROR;
 }
@@ -207,18 +207,19 @@ void spry_drop_scales(spry_refinement *loop);
 /* Improves an operator's estimates, before a method runs on them. */
 spry_status spry_refine_scales(spry_refinement *loop, spry_scaling scaling);
 
-/* What scales the desk's residual. With a weakness that depends on x, and must be made first. */
+/* What scales a right-hand side's residual. With a weakness that depends on x, and must be made
+ * first. */
 spry_vec *spry_row_weights(const spry_refinement *loop, const spry_rhs_work *work);
 spry_status spry_weigh_rows(const spry_refinement *loop, const spry_rhs_work *work, spry_vec *x,
                             spry_vec *weights);
 
-/* The norm that a sweep of squares finds: scaled_squares for |D x|, or free_squares. */
+/* The norm that a fused reduction finds: scaled_squares for |D x|, or free_squares. */
 spry_status spry_norm_by(const spry_refinement *loop, spry_fused_id squares, spry_vec *D,
                          spry_vec *x, double *norm);
 
 /* scaled.c */
 
-/* Has the tracks run on that system. */
+/* Makes the iteration run on that system. */
 spry_status spry_use_scaling(spry_refinement *loop, spry_scaling scaling);
 
 /* Whether the method should leave the system that it runs on, though it has not failed there. */
@@ -229,16 +230,16 @@ spry_scaling spry_next_scaling(const spry_refinement *loop, const spry_rhs_state
 
 /* criterion.c */
 
-/* Finds the column's norms of b. It spoils the desk's d and r. */
+/* Finds the column's norms of b. It spoils the work vectors d and r. */
 spry_status spry_measure_b(const spry_refinement *loop, spry_rhs_work *work);
 
 /* Sets r to the residual of x, whose norm may be negative if it is not known. */
 spry_status spry_assess(const spry_refinement *loop, const spry_rhs_work *work, spry_vec *x,
                         double x_norm, spry_vec *r, spry_quality *q);
 
-/* SPRY_TOLERANCE or SPRY_LEAST_SQUARES if the job's x meets the criterion, and else 0. The second
- * is for an x on which the method has given up. A residual that the recurrence has claimed, and
- * that refinement does not lower, is at rounding's floor. */
+/* SPRY_TOLERANCE or SPRY_LEAST_SQUARES if the state's x meets the criterion, and else 0.
+ * spry_last_word is for an x on which the method has given up. `is_at_floor` says that the
+ * recurrence converged, but rounding keeps refinement from lowering the true residual. */
 spry_reason spry_convergence(const spry_refinement *loop, const spry_rhs_state *state);
 spry_reason spry_last_word(const spry_refinement *loop, const spry_rhs_state *state,
                            bool is_at_floor);
@@ -251,7 +252,7 @@ double spry_target_for(const spry_refinement *loop, const spry_rhs *column, doub
 
 /* backward.c */
 
-/* Stops the track if it would meet a moving target, were its cycle to end now. */
+/* Stops right-hand side i if ending its step now would meet a moving target. */
 spry_status spry_test_moving_target(spry_refinement *loop, int i);
 
 /* least_squares.c */
@@ -262,34 +263,35 @@ spry_status spry_assess_gradient(const spry_refinement *loop, const spry_rhs_wor
 
 /* best.c */
 
-/* Keeps the x from before the latest cycle, if that was the best so far and this one is worse. */
+/* Keeps the x from before the latest step, if that was the best so far and this one is worse. */
 spry_status spry_keep_best(spry_rhs_work *work);
 
-/* After this failure, makes x about as good as any that the job passed through. */
+/* After this failure, makes x about as good as any that the solve passed through. */
 spry_status spry_return_to_best(spry_refinement *loop, int i, spry_reason failure);
 
 /* verdict.c */
 
-/* Recomputes the residual of the track's x, and gives its column a reason if the job ends there. */
+/* Recomputes the residual of right-hand side i, and gives its column a reason if it is finished. */
 spry_status spry_judge(spry_refinement *loop, int i);
 
 /* refinement.c */
 
-/* Works on the tracks' jobs until each has its reason. */
+/* Refines the block's right-hand sides until each has its reason. */
 spry_status spry_refine(spry_refinement *loop);
 
-/* Scales the recomputed r for the method, and sets the track's first scalars. */
+/* Scales the recomputed r for the method, and sets the method's first scalars. */
 spry_status spry_begin_step(spry_refinement *loop, int i);
 
-/* The d, in the type of x and in the job's unit, that the track's cycle has found so far. */
+/* The d, in the type of x and in the state's unit, that the current step has found so far. */
 spry_status spry_correction(spry_refinement *loop, int i, spry_vec **d);
 
 /* reliable_updates.c */
 
-/* Brings a cycle's end as near as single precision needs it. */
+/* Shortens a step to the interval between reliable updates that single precision needs. */
 void spry_limit_interval(const spry_method *method, spry_scalars *s);
 
-/* Whether the method can go on from the leg that it has ended, with the recomputed residual. */
+/* Whether the method can go on from the interval that it has ended, with the recomputed
+ * residual. */
 bool spry_can_resume(const spry_method *method, const spry_rhs_state *state,
                      const spry_scalars *seen);
 

@@ -1,10 +1,11 @@
-/* In single precision a recurrence soon drifts from the true residual, so its cycles are cut into
- * short legs. A method that can resume keeps its direction from one leg to the next, and so its
- * rate of convergence: these are Sleijpen and van der Vorst's reliable updates. */
+/* In single precision a recurrence soon drifts from the true residual, so the residual is
+ * recomputed at short intervals. A method that can resume keeps its direction from one interval to
+ * the next, and so its rate of convergence: these are Sleijpen and van der Vorst's reliable
+ * updates. */
 #include "solver/refinement.h"
 
-/* The fall of the residual that ends a leg. One that is resumed costs about two iterations, and any
- * other also what the method has learnt. */
+/* The fall of the residual that ends an interval. One that is resumed costs about two iterations,
+ * and any other also what the method has learnt. */
 static const double resumed_fall = 1e-2, restarted_fall = 1e-4;
 
 /* The share by which the two residuals' norms may differ, for the direction still to be of use. */
@@ -20,7 +21,7 @@ void spry_limit_interval(const spry_method *method, spry_scalars *s) {
   if (method->resume && s->limit > end) s->limit = end;
 }
 
-/* A track that the host has stopped is past the point at which its method can resume. */
+/* A right-hand side that the host has stopped is past the point at which its method can resume. */
 bool spry_can_resume(const spry_method *method, const spry_rhs_state *state,
                      const spry_scalars *seen) {
   const bool has_paused = state->step_end == SPRY_LIMIT ||

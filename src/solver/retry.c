@@ -33,7 +33,7 @@ static bool deserves_retry(const spry_policy *policy, const spry_rhs *column) {
   return may_go_on(policy, column) && !column->is_past_help;
 }
 
-static void put_back_in_line(spry_rhs *column) {
+static void requeue(spry_rhs *column) {
   column->report.reason = 0;
   column->report.condition = column->most = 0;
 }
@@ -44,7 +44,7 @@ static spry_status retry_in_full(spry_policy *policy, spry_columns columns, bool
     if (!deserves_retry(policy, column)) continue;
     if (!*retries && column->next_scaling == column->scaling)
       spry_note_failure(policy, &column->report);
-    put_back_in_line(column);
+    requeue(column);
     *retries = true;
   }
   return *retries ? spry_leave_mixed(policy, columns.count) : SPRY_OK;
@@ -56,7 +56,7 @@ static void retry_scaled(spry_policy *policy, spry_columns columns, bool *retrie
     if (column->next_scaling != SPRY_AS_GIVEN) spry_note_scaling(policy, column->next_scaling);
     column->scaling = column->next_scaling;
     column->has_tried[column->scaling] = *retries = true;
-    put_back_in_line(column);
+    requeue(column);
   }
 }
 
@@ -72,7 +72,7 @@ static spry_status retry_with_next_choice(spry_policy *policy, spry_columns colu
   SPRY_TRY(spry_fall_back(policy, columns.count, &has_fallen_back));
   for (; column < end; column++)
     if (deserves_retry(policy, column) && (has_fallen_back || column->report.reason == SPRY_LIMIT))
-      put_back_in_line(column);
+      requeue(column);
   return SPRY_OK;
 }
 

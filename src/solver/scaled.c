@@ -9,7 +9,7 @@
 #include "operator/operator.h"
 #include "solver/refinement.h"
 
-/* Only CG has several tracks, and it needs no operator with a track's own weights. */
+/* Only CG solves several right-hand sides at once, and it needs no operator with their weights. */
 static spry_vec *weights_of(const spry_refinement *loop) {
   return spry_row_weights(loop, loop->work);
 }

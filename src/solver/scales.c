@@ -24,7 +24,7 @@ spry_status spry_norm_by(const spry_refinement *loop, spry_fused_id squares, spr
   return SPRY_OK;
 }
 
-/* The desk's vector with an element for each row of op(A). */
+/* The work vector with an element for each row of op(A). */
 static spry_vec *work_for(const spry_refinement *loop, spry_op op) {
   return loop->work[0].full[op == SPRY_OP_N ? SPRY_R : SPRY_D];
 }

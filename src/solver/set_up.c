@@ -14,7 +14,7 @@ static void free_memory(spry_refinement *loop) {
   for (spry_rhs_work *work = loop->work; work < loop->work + loop->iteration.block.count; work++) {
     spry_series_free(ctx, &work->lanczos.diagonal);
     spry_series_free(ctx, &work->lanczos.squares);
-    spry_vec **const pairs[] = {work->full, work->trial, work->probe, work->staged};
+    spry_vec **const pairs[] = {work->full, work->trial, work->probe, work->packed};
     for (int j = 0; j < 8; j++) spry_vec_destroy(pairs[j / 2][j % 2]);
     spry_vec_destroy(work->best);
     spry_vec_destroy(work->weights);

@@ -1,4 +1,5 @@
-/* A solve: its columns go to the tracks, and those that fail go again if there is more to try. */
+/* A solve: its columns are solved in blocks, and those that fail are retried if there is more to
+ * try. */
 #include "backend/kernels/setup/copies.h"
 #include "context/profile.h"
 #include "matrix/operand.h"
@@ -32,11 +33,11 @@ static bool is_strided(const spry_operand *X) { return X->row_step != 1 && X->ro
 
 /* A handle on a column, for the caller to destroy. */
 static spry_status open_column(const spry_mat *A, const spry_operand *X, int64_t column,
-                               spry_vec **staged, spry_vec **x) {
+                               spry_vec **packed, spry_vec **x) {
   if (!is_strided(X)) return spry_slice_column(X, column, x);
-  if (!*staged) SPRY_TRY(spry_mat_vector_of(A, X->rows, staged));
-  SPRY_TRY(copy_column(X, column, *staged, false));
-  return spry_vec_slice(*staged, 0, X->rows, x);
+  if (!*packed) SPRY_TRY(spry_mat_vector_of(A, X->rows, packed));
+  SPRY_TRY(copy_column(X, column, *packed, false));
+  return spry_vec_slice(*packed, 0, X->rows, x);
 }
 
 static spry_status open_rhs(spry_solver *solver, blocks io, int64_t number, spry_rhs_work *work) {
@@ -44,8 +45,8 @@ static spry_status open_rhs(spry_solver *solver, blocks io, int64_t number, spry
   spry_rhs_state *state = &work->state;
   spry_rhs *column = &solver->columns.all[number];
   *state = (spry_rhs_state){.column = column, .x_norm = -1, .now.size = HUGE_VAL};
-  SPRY_TRY(open_column(A, io.B, number, &work->staged[0], &state->b));
-  SPRY_TRY(open_column(A, io.X, number, &work->staged[1], &state->x));
+  SPRY_TRY(open_column(A, io.B, number, &work->packed[0], &state->b));
+  SPRY_TRY(open_column(A, io.X, number, &work->packed[1], &state->x));
   SPRY_TRY(spry_measure_b(&solver->loop, work));
   /* An earlier method may have left an x so large that its residual is in doubt. */
   if (column->report.iterations > 0) SPRY_TRY(spry_vec_norm(A->comm, state->x, &state->x_norm));
@@ -57,7 +58,7 @@ static bool waits_for(const spry_rhs *column, spry_scaling scaling) {
   return !column->report.reason && column->scaling == scaling;
 }
 
-/* Serves as many waiting columns as there are tracks, from `next` on. */
+/* Solves one block of waiting columns, from `next` on. */
 static spry_status run_block(spry_solver *solver, blocks io, int64_t *next) {
   int count = 0;
   for (; *next < solver->columns.count && count < solver->loop.iteration.block.count; ++*next)
@@ -113,7 +114,7 @@ static spry_status solve(spry_solver *solver, blocks io, spry_report *reports) {
   SPRY_TRY(spry_solver_set_up(solver, io.X->cols));
   const int first_candidate = solver->policy.candidate;
   const bool was_mixed = spry_is_mixed(&solver->loop);
-  const double start = spry_now() - solver->policy.setup_seconds; /* climbing counts as set-up */
+  const double start = spry_now() - solver->policy.setup_seconds; /* fallback counts as set-up */
   solver->loop.is_stopped = false;
   solver->loop.is_watched = solver->loop.monitor != NULL;
   SPRY_TRY(spry_allreduce_or(solver->loop.A->comm, &solver->loop.is_watched));

@@ -1,4 +1,4 @@
-/* A solver's life. */
+/* Creating, setting up and destroying a solver. */
 #include "solver/solver.h"
 #include "context/profile.h"
 

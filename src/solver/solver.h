@@ -1,5 +1,4 @@
-/* A solver is a refinement loop, the policy that chooses its options, and the columns of a solve.
- */
+/* A solver is a refinement loop, the policy that chooses its options, and a solve's columns. */
 #pragma once
 
 #include "solver/refinement.h"
@@ -48,7 +47,7 @@ spry_status spry_leave_mixed(spry_policy *policy, int64_t columns);
 /* The iteration at which the state's column stops, with the method and the scaling in use. */
 int64_t spry_limit_for(const spry_policy *policy, const spry_rhs_state *state);
 
-/* Has the columns that failed wait again, if there is more to try. */
+/* Queues the failed columns again, if there is more to try. */
 spry_status spry_arrange_retry(spry_policy *policy, spry_columns columns, bool *retries);
 
 /* notes.c */
@@ -59,6 +58,6 @@ __attribute__((format(printf, 2, 3))) void spry_note(spry_policy *policy, const 
 void spry_note_choice(spry_policy *policy, const char *before, const char *after);
 void spry_note_failure(spry_policy *policy, const spry_report *failure);
 
-/* The options and the modes that were given in vain. */
+/* The options and the modes that were given but have no effect. */
 void spry_note_unused(spry_policy *policy);
 void spry_note_scaling(spry_policy *policy, spry_scaling scaling);

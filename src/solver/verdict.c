@@ -1,8 +1,8 @@
-/* After each cycle: whether the solve has converged, has failed, or goes on. */
+/* After each refinement step: whether the solve has converged, has failed, or goes on. */
 #include "solver/refinement.h"
 
-/* What is left of the true residual after a cycle that has gained: one whose recurrence reached the
- * target, and one that merely ran its length. */
+/* A step has made progress if it leaves less than this share of the true residual: one whose
+ * recurrence reached the target, and one that merely ran its length. */
 static const double after_claim = 0.9, after_restart = 1 - 1e-6;
 
 static bool has_gained(const spry_method *method, const spry_rhs_state *state) {
@@ -20,7 +20,7 @@ static bool may_get_past_breakdown(const spry_method *method, const spry_rhs_sta
          state->fruitless_steps < (method->restarts ? 1 : 4);
 }
 
-/* Why to give up on an x that has not converged, or 0 to run another cycle. */
+/* Why to give up on an x that has not converged, or 0 to run another step. */
 static spry_reason failure_of(const spry_refinement *loop, const spry_rhs_state *state,
                               const spry_krylov_state *krylov) {
   const spry_reason end = state->step_end;

@@ -1,12 +1,12 @@
-/* The life of a hierarchy. Each level's pattern depends on the values of the one before, so the
- * first set-up makes both as it goes down; later ones make only the values. */
+/* Setting up, updating and applying a hierarchy. Each level's pattern depends on the values of the
+ * one before, so the first set-up makes both as it goes down; later ones make only the values. */
 #include "backend/kernels/setup/prolongation.h"
 #include "matrix/single.h"
 #include "operator/spectrum.h"
 #include "precond/amg/hierarchy.h"
 
-/* Aggregates make the coarse levels too stiff, so a V cycle takes more than they offer. It stays
- * definite whatever the factor, which a W cycle would not. */
+/* Aggregates make the coarse levels too stiff, so a V cycle scales up the coarse correction. It
+ * stays definite whatever the factor, which a W cycle would not. */
 static const double overcorrection = 1.2;
 
 static void drop_vector(spry_vec **x) {

@@ -5,7 +5,7 @@
 /* A level that keeps more than this share of the rows is not worth having. */
 static const double stalled_share = 0.8;
 
-/* No smoothed product may have more entries than so many times its level's, and a few more. */
+/* A smoothed SpGEMM may have MOST_GROWTH times its level's entries, plus FEW_ENTRIES. */
 enum { MOST_GROWTH = 3, FEW_ENTRIES = 1 << 16 };
 
 static void free_aggregates(spry_aggregates *aggregates) {
@@ -23,8 +23,7 @@ static spry_status keep_mode(const spry_hierarchy *h, spry_amg_level *l, const s
   return spry_fetch_ghosts(l->rows.halo, l->galerkin.mode);
 }
 
-/* Lumping cannot preserve several modes, and a copy that lacks few entries is not worth its memory.
- */
+/* Lumping cannot preserve several modes, and dropping only a few entries is not worth a copy. */
 static bool filters(const spry_amg_level *l) {
   const spry_galerkin *g = &l->galerkin;
   return g->strong && g->modes == 1 && g->strong->shape.nnz < 0.85 * l->rows.local->shape.nnz;

@@ -1,11 +1,11 @@
-/* The levels' matrices in their two forms. The finest is the user's where it can be, and else a
- * copy. */
+/* Each level's matrix, as local rows for the set-up and as an operator for the cycle. The finest is
+ * the user's where it can be, and else a copy. */
 #include "backend/kernels/setup/strength.h"
 #include "distributed/matrix.h"
 #include "matrix/format.h"
 #include "precond/amg/hierarchy.h"
 
-/* The coupling's columns are in the order of its halo's box. */
+/* The off-diagonal block's columns are in the order of its halo's receive buffer. */
 static spry_status halo_of_off_diagonal(const spry_halo *halo, spry_halo **made) {
   SPRY_ARENA(scratch, halo->exchanger.arena.ctx);
   int64_t *indices;
@@ -15,7 +15,7 @@ static spry_status halo_of_off_diagonal(const spry_halo *halo, spry_halo **made)
   return spry_halo_make(halo->partition, spry_ghosts_of(halo), indices, "column", 0, made);
 }
 
-/* Counts or fills, for the own block and then any coupling. */
+/* Counts or fills, for the diagonal block and then any off-diagonal block. */
 static spry_status splice(const spry_workspace *w, spry_blocks blocks, spry_splice_row_args p) {
   SPRY_TRY(spry_mat_arrays(blocks.diagonal, w->side, &p.A));
   SPRY_TRY(SPRY_RUN_ON(w, splice_row, p.A.rows, &p));

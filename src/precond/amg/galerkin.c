@@ -5,7 +5,7 @@
 #include "matrix/algebra/spgemm.h"
 #include "precond/amg/hierarchy.h"
 
-/* A slab with fewer aggregates would not fill a GPU. */
+/* A row block with fewer aggregates would not fill a GPU. */
 enum { LEAST_BLOCK_NODES = 1 << 14 };
 
 static void drop_products(spry_galerkin *g) {
@@ -43,7 +43,7 @@ static spry_sparse row_block_of(const spry_galerkin *g, spry_sparse A, int s) {
   return A;
 }
 
-/* Takes the product's entries from `room`. */
+/* The symbolic phase of C = A B. A becomes C's pattern, whose entries are deducted from `room`. */
 static spry_status symbolic_within(const spry_workspace *w, spry_sparse *A, int supernode,
                                    spry_mat *B, int64_t *room, spry_mat **C) {
   spry_sparse right;
@@ -126,7 +126,7 @@ static spry_status multiply(const spry_workspace *w, spry_sparse *A, int superno
   return spry_spgemm_numeric(w, &left, supernode, &right, C, A);
 }
 
-/* Takes the weighted product from the tentative transfer. */
+/* Subtracts the weighted product from the tentative prolongation or restriction. */
 static spry_status smooth(const spry_workspace *w, const spry_amg_level *l,
                           const spry_sparse *tentative, bool by_columns,
                           const spry_sparse *product) {

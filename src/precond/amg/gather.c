@@ -8,7 +8,7 @@ typedef struct {
   spry_mat *local; /* the level's prolongation, or its restriction */
   bool restricts;
   spry_halo *gathering;
-  spry_vec *staged; /* a coarse vector on this side of the gathering */
+  spry_vec *ungathered; /* a coarse vector on this side of the gathering */
 } transfer;
 
 /* The cycle restricts with alpha 1 and beta 0. */
@@ -16,22 +16,22 @@ static spry_status multiply(const spry_call *call) {
   const transfer *t = call->A->state;
   spry_vec *x = call->x->vector, *y = call->y->vector;
   if (t->restricts == (call->op == SPRY_OP_N)) {
-    SPRY_TRY(spry_apply_to(call->op, t->local, x, t->staged));
-    return spry_halo_trade(SPRY_OP_N, t->gathering, t->staged, y);
+    SPRY_TRY(spry_apply_to(call->op, t->local, x, t->ungathered));
+    return spry_halo_trade(SPRY_OP_N, t->gathering, t->ungathered, y);
   }
-  SPRY_TRY(spry_vec_fill(t->staged, 0));
-  SPRY_TRY(spry_halo_trade(SPRY_OP_T, t->gathering, t->staged, x));
-  return spry_mat_multiply(call->op, call->alpha, t->local, t->staged, call->beta, y);
+  SPRY_TRY(spry_vec_fill(t->ungathered, 0));
+  SPRY_TRY(spry_halo_trade(SPRY_OP_T, t->gathering, t->ungathered, x));
+  return spry_mat_multiply(call->op, call->alpha, t->local, t->ungathered, call->beta, y);
 }
 
 static spry_status prepare(spry_op op, spry_mat *A) {
   const transfer *t = A->state;
-  SPRY_TRY(spry_vec_fill(t->staged, 0));
+  SPRY_TRY(spry_vec_fill(t->ungathered, 0));
   return spry_prepare(op, t->local);
 }
 
 static void destroy(void *state) {
-  spry_vec_destroy(((transfer *)state)->staged);
+  spry_vec_destroy(((transfer *)state)->ungathered);
   free(state);
 }
 
@@ -45,7 +45,7 @@ static spry_status wrap(const spry_hierarchy *h, const spry_amg_level *l, bool r
   SPRY_NEW(t);
   *t = (transfer){restricts ? l->restriction : l->prolongation, restricts, l->gathering, NULL};
   SPRY_TRY(spry_mat_of_kind(&gathered, t, h->ctx, h->type, sizes[restricts], sizes[!restricts], A));
-  return spry_amg_vector(h, h->type, l->restriction->shape.rows, &t->staged);
+  return spry_amg_vector(h, h->type, l->restriction->shape.rows, &t->ungathered);
 }
 
 /* Aggregates do not cross ranks, so fewer ranks are also the remedy for a stall. */

@@ -1,5 +1,5 @@
-/* Smoothed aggregation. doc/kernels.md says how a level is made, and why the cycle needs only
- * the tentative transfers. Whatever takes a hierarchy is collective. */
+/* Smoothed aggregation. doc/kernels.md says how a level is made, and why the cycle needs only the
+ * tentative prolongation and restriction. Whatever takes a hierarchy is collective. */
 #pragma once
 
 #include "distributed/fetch.h"
@@ -8,10 +8,10 @@
 
 enum { SPRY_MAX_LEVELS = 32, SPRY_MAX_ROW_BLOCKS = 8 };
 
-/* The patterns of the next level's matrix R A P and of its factors, which have values only while it
- * is being summed. R and R A come in slabs of rows, so that few of theirs exist at once. */
+/* The patterns of the next level's matrix R A P and of its factors, which have values only during
+ * the numeric phase. R and R A come in row blocks, so that few of their values exist at once. */
 typedef struct {
-  spry_mat *strong; /* A's strong entries, which smooth the transfers; NULL if all entries do */
+  spry_mat *strong; /* A's strong entries, which smooth P and R; NULL if all entries do */
   spry_vec *mode;   /* that those must preserve, with its ghosts; NULL for ones */
   bool smooths_P, smooths_R;
   spry_rows P, product;
@@ -26,7 +26,7 @@ typedef struct {
   spry_vec *all_weights; /* the smoother's, and then the ghosts' */
   bool is_solved;        /* by the coarse solver */
 
-  /* The way to the next level, on all but the last. */
+  /* The link to the next level, on all but the last. */
   spry_mat *restriction, *prolongation; /* T^H and T, which involve no other rank */
   spry_galerkin galerkin;
   spry_halo *gathering; /* NULL, or names this rank's rows of a next level that has fewer ranks */
@@ -97,7 +97,7 @@ spry_status spry_coarsen(spry_hierarchy *h, spry_modes *modes);
 /* galerkin.c */
 
 /* T has the coarse partition's halo. A smoothed product with more than `most` entries is made with
- * plain transfers instead. */
+ * unsmoothed P and R instead. */
 spry_status spry_galerkin_symbolic(const spry_hierarchy *h, spry_amg_level *l, spry_rows T,
                                    int64_t most);
 spry_status spry_galerkin_numeric(const spry_hierarchy *h, spry_amg_level *l);

@@ -1,4 +1,4 @@
-/* What a hierarchy tells of itself. */
+/* A hierarchy's summary and its table of levels. */
 #include "precond/amg/hierarchy.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-/* The weights of a level's smoother, and what they tell of its rows. */
+/* The weights of a level's smoother, and the checks of its rows. */
 #include "backend/kernels/setup/strength.h"
 #include "precond/amg/hierarchy.h"
 
@@ -36,7 +36,7 @@ static spry_status weigh(const spry_hierarchy *h, spry_amg_level *l, spry_vec *s
   return spry_fetch_ghosts(l->rows.halo, l->all_weights);
 }
 
-/* Gershgorin's bound is close if the diagonal dominates, and then needs no products. */
+/* Gershgorin's bound is close if the diagonal dominates, and then needs no SpMVs. */
 spry_status spry_tune_smoother(const spry_hierarchy *h, spry_amg_level *l, spry_vec *sizes) {
   spry_smoother *s = &l->cycle.smoother;
   spry_scalar bound;

@@ -72,7 +72,7 @@ static spry_status finish(spry_precond *M) {
   return M->options.sweeps > 0 ? spry_split_update(f->LU, &f->split) : SPRY_OK;
 }
 
-/* The factorisation's schedule gives way to what the factors cannot do without. */
+/* If memory runs out, the factorisation's level schedule is freed for a second try. */
 spry_status spry_factors_finish(spry_precond *M) {
   spry_factors *f = M->state;
   f->is_in_use = false;
@@ -80,7 +80,7 @@ spry_status spry_factors_finish(spry_precond *M) {
   return spry_mat_makes_room(f->LU, status) ? finish(M) : status;
 }
 
-/* Hermitian factors need no turned copy to be their own adjoint. */
+/* Hermitian factors need no transposed copy to be their own adjoint. */
 static spry_op simplest(const spry_factors *f, spry_op op) {
   const bool is_adjoint = op == SPRY_OP_H || !spry_is_complex(f->LU->shape.type);
   return f->is_hermitian && is_adjoint ? SPRY_OP_N : op;
@@ -94,7 +94,7 @@ static spry_status prepare_solves(spry_op op, spry_mat *LU) {
   return spry_mat_prepare_solve(op, LU, &upper);
 }
 
-/* One triangle's schedule may have taken the little that the other cannot do without. */
+/* One triangle's level schedule may have taken memory that the other solve needs. */
 spry_status spry_factors_prepare(spry_precond *M, spry_op op) {
   spry_factors *f = M->state;
   if (!f->LU) return SPRY_OK; /* the matrix has no rows */

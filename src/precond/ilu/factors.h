@@ -15,7 +15,7 @@ typedef struct {
    * they would need that copy of L in any case. */
   spry_mat *LU;
   bool is_hermitian;
-  bool is_in_use;   /* whether a graph may have recorded LU's plans */
+  bool is_in_use;   /* whether a graph may have captured LU's plans */
   spry_mirror work; /* for the backend's factorisation */
   spry_mat *given;  /* in ilut: A in CSR on the host, with a whole diagonal */
   spry_split_factors split;
@@ -23,7 +23,7 @@ typedef struct {
 
 /* factors.c */
 
-/* A CSR copy of A, placed as A is, with a recipe that refers to A's values. */
+/* A CSR copy of A, placed as A is, with a value map that refers to A's values. */
 spry_status spry_copy_to_factorise(spry_mat *A, spry_side side, spry_mat **copy);
 
 /* Applies the option `shift` to such a copy, which has a whole diagonal. */

@@ -34,7 +34,7 @@ static spry_status find_fill(spry_mat *A, int64_t levels, bool symmetric, spry_r
   return SPRY_OK;
 }
 
-/* Gives each of A's entries its origin in the larger matrix too. Fill has none, and so is zero. */
+/* Extends A's value map to the larger matrix. Fill has no source, and so is zero. */
 static spry_status pass_value_map_on(spry_mat *A, const spry_rows *r, spry_mat *filled) {
   spry_pattern pattern;
   int32_t *old, *permutation;

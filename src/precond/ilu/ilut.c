@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* An entry of the row at work that has passed the threshold. */
+/* An entry of the working row that has passed the threshold. */
 typedef struct {
   double weight;
   int32_t column;

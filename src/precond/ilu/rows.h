@@ -1,4 +1,4 @@
-/* Factors that grow row by row on the host, for which nobody knows the number of entries ahead. */
+/* Factors that grow row by row on the host, since their size is not known in advance. */
 #pragma once
 
 #include "matrix/matrix.h"
@@ -14,7 +14,7 @@ typedef struct {
   void *items;
   int64_t count, capacity;
 
-  /* The row at work: an item for every column, and a heap of the columns yet to be visited. */
+  /* The working row: an item for every column, and a heap of the columns yet to be visited. */
   void *row;
   bool *is_queued;
   int32_t *queue, queued;
@@ -27,14 +27,13 @@ typedef struct {
 spry_status spry_rows_start(spry_context *ctx, int32_t rows, int64_t item_bytes, spry_rows *r);
 void spry_rows_free(spry_rows *r);
 
-/* Queues a column, and returns whether it is new. It must lie beyond any that the row has visited.
- */
+/* Queues a column, which must lie beyond those visited, and returns whether it is new. */
 bool spry_rows_queue(spry_rows *r, int32_t j);
 
 /* Takes the least column from the queue, which is not empty. */
 int32_t spry_rows_visit(spry_rows *r);
 
-/* Adds column j of the row at work to the finished row i. Columns must ascend, and every row must
+/* Adds column j of the working row to the finished row i. Columns must ascend, and every row must
  * have its diagonal. */
 spry_status spry_rows_keep(spry_rows *r, int32_t i, int32_t j);
 

@@ -1,6 +1,5 @@
 /* Jacobi sweeps in place of the solves. Each sweep adds a term to the series I - N + N^2 - ... for
- * the inverse of I + N. Both factors get as many terms, so Hermitian ones give a Hermitian result.
- */
+ * the inverse of I + N. Both factors get as many terms, which preserves Hermitian symmetry. */
 #include "precond/ilu/factors.h"
 #include "precond/simple/diagonal.h"
 
@@ -42,7 +41,8 @@ spry_status spry_split_prepare(spry_op op, spry_split_factors *split) {
   return spry_mat_prepare(op, split->upper);
 }
 
-/* Repeats x = b - op(N) x from x = b. The iterates take turns in x and `spare`, and end in x. */
+/* Repeats x = b - op(N) x from x = b. The iterates alternate between x and `spare`, and end in
+ * x. */
 static spry_status iterate(spry_op op, spry_mat *N, int64_t sweeps, spry_vec *b, spry_vec *spare,
                            spry_vec *x) {
   for (spry_vec *latest = b; sweeps > 0; sweeps--) {

@@ -1,5 +1,5 @@
 /* Chebyshev iteration on D^-1 A from zero, for a fixed number of steps: a polynomial in A, with no
- * sums and no solves. It needs a positive spectrum. For an operator, D is the identity. */
+ * reductions and no solves. It needs a positive spectrum. For an operator, D is the identity. */
 #include "operator/spectrum.h"
 #include "precond/simple/diagonal.h"
 

@@ -25,24 +25,24 @@ static spry_status shift_diagonal(spry_workspace *w, const spry_sparse *A, doubl
 }
 
 /* Room for as many systems as are wanted, or as fit. */
-static spry_status make_room(spry_workspace *w, spry_type type, int64_t cells, int64_t wanted,
+static spry_status make_room(spry_workspace *w, spry_type type, int64_t elements, int64_t wanted,
                              spry_array *room) {
   const int64_t bytes = w->side == SPRY_ON_HOST ? HOST_SCRATCH_BYTES : DEVICE_SCRATCH_BYTES;
-  const int64_t most = bytes / (cells * spry_type_size(type));
+  const int64_t most = bytes / (elements * spry_type_size(type));
   spry_status status = SPRY_ERR_MEMORY;
   for (int64_t count = wanted < most ? wanted : most; count > 0 && status == SPRY_ERR_MEMORY;
        count /= 2)
-    status = spry_scratch(w, type, count * cells, room);
+    status = spry_scratch(w, type, count * elements, room);
   return status;
 }
 
 static spry_status run_in_batches(spry_workspace *w, spry_setup_id kernel, int64_t count,
                                   spry_dense_systems_args p) {
-  const int64_t cells = (int64_t)p.rows * p.columns;
-  SPRY_TRY(make_room(w, in_double(p.A.type), cells, count, &p.systems));
-  const int64_t batch = p.systems.count / cells;
-  /* On the device, neighbouring threads should touch neighbouring cells. */
-  p.system_step = w->side == SPRY_ON_HOST ? cells : 1;
+  const int64_t elements = (int64_t)p.rows * p.columns;
+  SPRY_TRY(make_room(w, in_double(p.A.type), elements, count, &p.systems));
+  const int64_t batch = p.systems.count / elements;
+  /* On the device, neighbouring threads should touch neighbouring elements. */
+  p.system_step = w->side == SPRY_ON_HOST ? elements : 1;
   p.cell_step = w->side == SPRY_ON_HOST ? 1 : batch;
   for (int64_t done = 0; done < count; done += batch) {
     p.first = (int32_t)done;
