@@ -12,7 +12,8 @@ static spry_vec *const *images_of(const spry_krylov_state *s) {
   return basis_of(s) + s->system->period + 1;
 }
 
-static spry_needs needs_with(int64_t m, int64_t images) {
+static spry_needs needs(const spry_options *options) {
+  const int64_t m = options->restart, images = options->method == SPRY_METHOD_fgmres ? m : 1;
   return (spry_needs){(int32_t)m, SPRY_R + m + 1 + images, spry_gmres_r(m, m)};
 }
 
@@ -90,8 +91,6 @@ static spry_status combine(spry_krylov_state *s, bool is_flexible) {
                          {s->work[SPRY_D]}, {at}, .ignores_stop = true);
 }
 
-static spry_needs needs(const spry_options *options) { return needs_with(options->restart, 1); }
-
 static spry_status iterate(spry_krylov_state *s, int j) { return extend(s, j, false); }
 
 static spry_status correction(spry_krylov_state *s, spry_vec **d) {
@@ -106,10 +105,6 @@ const spry_method spry_gmres_method = {.needs = needs,
                                        .iterate = iterate,
                                        .correction = correction};
 
-static spry_needs flexible_needs(const spry_options *options) {
-  return needs_with(options->restart, options->restart);
-}
-
 static spry_status iterate_flexible(spry_krylov_state *s, int j) { return extend(s, j, true); }
 
 static spry_status flexible_correction(spry_krylov_state *s, spry_vec **d) {
@@ -117,7 +112,7 @@ static spry_status flexible_correction(spry_krylov_state *s, spry_vec **d) {
   return combine(s, true);
 }
 
-const spry_method spry_fgmres_method = {.needs = flexible_needs,
+const spry_method spry_fgmres_method = {.needs = needs,
                                         .is_flexible = true,
                                         .options = "restart",
                                         .restarts = true,

@@ -110,9 +110,8 @@ static spry_status replay(spry_iteration *it, int length) {
 }
 
 spry_status spry_run_batch(spry_iteration *it, int batch, bool may_replay) {
-  const int period = it->system.period, usual = !spry_runs_alone(it) ? 1
-                                                : batch              ? batch
-                                                                     : usual_length(it);
+  const int period = it->system.period;
+  const int usual = !spry_runs_alone(it) ? 1 : batch ? batch : usual_length(it);
   const int full = it->method->restarts && period - it->step < usual ? period - it->step : usual;
   const int length = (int)fmin((double)spry_iterations_left(it), full);
   const bool replays = may_replay && length == full && spry_runs_alone(it) &&

@@ -57,10 +57,6 @@ static spry_status run_with_restarts(inner_solver *n, spry_vec *r, spry_vec *z) 
   return SPRY_OK;
 }
 
-static spry_status conjugate(spry_vec *x, spry_vec *y) {
-  return SPRY_RUN_FUSED(conjugated, {x, y});
-}
-
 /* A Hermitian matrix is its own adjoint, and its transpose is its conjugate. */
 static spry_status apply(spry_mat *inverse, spry_op op, spry_vec *r, spry_vec *z) {
   inner_solver *n = inverse->state;
@@ -68,9 +64,9 @@ static spry_status apply(spry_mat *inverse, spry_op op, spry_vec *r, spry_vec *z
                "an inner solver has a transpose only if its method is cg, cg1, fcg or minres");
   if (z->size == 0 && !inverse->comm) return SPRY_OK;
   if (op != SPRY_OP_T || !spry_is_complex(z->type)) return run_with_restarts(n, r, z);
-  SPRY_TRY(conjugate(r, n->residual)); /* which is free, as those methods never restart */
+  SPRY_TRY(spry_vec_conjugate(r, n->residual)); /* which is free, as those methods never restart */
   SPRY_TRY(run_with_restarts(n, n->residual, z));
-  return conjugate(z, z);
+  return spry_vec_conjugate(z, z);
 }
 
 static const spry_mat_kind kind = {spry_multiply_by_columns, apply, .destroy = destroy};

@@ -31,7 +31,7 @@ const spry_precond_kind spry_none_precond = {.takes_operators = true, .apply = c
 
 spry_status spry_precond_new(spry_mat *A, const spry_options *options, spry_precond **M) {
   const spry_precond_kind *kind = spry_precond_kind_for(options);
-  const char *name = table[options->precond].name;
+  const char *name = spry_precond_name(options);
   SPRY_REQUIRE(kind->takes_operators || spry_has_entries(A),
                "precond=%s needs entries, and an operator has none; make it from a matrix with "
                "spry_precond_create",

@@ -34,9 +34,8 @@ static void destroy(spry_precond *M) {
 
 /* A vector with an element for each row, to be written on the host. */
 static spry_status blank_vector(const spry_mat *A, spry_type type, spry_vec **x, void **data) {
-  spry_status status = *x ? SPRY_OK : spry_vec_create(spry_mat_context(A), type, A->shape.rows, x);
-  if (status == SPRY_OK) status = spry_vec_place(*x, spry_mat_placement(A));
-  return status == SPRY_OK ? spry_vec_access(*x, SPRY_ON_HOST, SPRY_OVERWRITE, data) : status;
+  if (!*x) SPRY_TRY(spry_mat_typed_vector(A, type, A->shape.rows, x));
+  return spry_vec_access(*x, SPRY_ON_HOST, SPRY_OVERWRITE, data);
 }
 
 static spry_status renumber(const spry_mat *A, const int32_t *order, renumbering *r) {
@@ -160,17 +159,13 @@ static spry_status start_afresh(spry_precond *M) {
   return refresh_inner(M);
 }
 
-static spry_status analyse(spry_precond *M) {
-  SPRY_REQUIRE(!M->options.matching || M->options.precond != SPRY_PRECOND_ic,
-               "matching=1 makes the matrix unsymmetric, so precond=ic cannot take it; try "
-               "precond=ilu");
-  return SPRY_OK;
-}
-
 /* A matching needs values, so the work on the pattern waits for the first of them. It is kept for
  * later ones while it gives them a strong diagonal and sound pivots. */
 static spry_status compute(spry_precond *M) {
   state *s = M->state;
+  SPRY_REQUIRE(!M->options.matching || M->options.precond != SPRY_PRECOND_ic,
+               "matching=1 makes the matrix unsymmetric, so precond=ic cannot take it; try "
+               "precond=ilu");
   if (!s->inner || s->is_guess) return start_afresh(M);
   SPRY_TRY(take_values(M->A, s));
   if (!M->options.matching) return refresh_inner(M);
@@ -220,7 +215,6 @@ static spry_status apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) 
 }
 
 const spry_precond_kind spry_reordered_precond = {.state_bytes = sizeof(state),
-                                                  .analyse = analyse,
                                                   .compute = compute,
                                                   .prepare = prepare,
                                                   .apply = apply,

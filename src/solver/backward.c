@@ -3,16 +3,6 @@
 #include "backend/kernels/norm.h"
 #include "solver/refinement.h"
 
-/* The norm that x would have if the refinement step ended now. */
-static spry_status predict_norm(const spry_refinement *loop, const spry_rhs_state *state,
-                                spry_vec *d, double *x_norm) {
-  spry_scalar sums[SPRY_MAX_SUMS] = {0};
-  SPRY_TRY(SPRY_RUN_REDUCTION(shifted_squares, loop->A->comm, sums, {state->x, d},
-                              .k = {spry_real(state->unit)}));
-  *x_norm = spry_norm_of_squares(sums);
-  return SPRY_OK;
-}
-
 /* A method knows only its residual's Euclidean norm, and the largest element may be less than that
  * by the root of their number. Within that range the residual is formed. */
 static spry_status predict_maxima(const spry_refinement *loop, const spry_rhs_work *work,
@@ -35,9 +25,14 @@ spry_status spry_test_moving_target(spry_refinement *loop, int i) {
   spry_vec *d;
   double x_size, r_size = seen->norm * state->unit;
   SPRY_TRY(spry_correction(loop, i, &d));
-  SPRY_TRY(loop->options.criterion == SPRY_BY_BACKWARD_INF
-               ? predict_maxima(loop, work, d, &x_size, &r_size)
-               : predict_norm(loop, state, d, &x_size));
+  if (loop->options.criterion == SPRY_BY_BACKWARD_INF) {
+    SPRY_TRY(predict_maxima(loop, work, d, &x_size, &r_size));
+  } else { /* the norm that x would have if the refinement step ended now */
+    spry_scalar sums[SPRY_MAX_SUMS] = {0};
+    SPRY_TRY(SPRY_RUN_REDUCTION(shifted_squares, loop->A->comm, sums, {state->x, d},
+                                .k = {spry_real(state->unit)}));
+    x_size = spry_norm_of_squares(sums);
+  }
   if (r_size <= state->aim * spry_target_for(loop, state->column, x_size))
     seen->stop = SPRY_TOLERANCE;
   return SPRY_OK;

@@ -54,12 +54,12 @@ static bool lists(const char *names, const char *name) {
 
 /* A given preconditioner may have been made with the context's options. */
 static void note_if_unused(spry_policy *policy, const char *name) {
+  const spry_options *o = &policy->loop->options;
   if ((false SPRY_METHODS(METHOD_TAKES)) && !lists(policy->loop->iteration.method->options, name))
     spry_note(policy, "%s has no effect on %s\n", name, method_name(policy));
   if ((false SPRY_PRECONDS(PRECOND_TAKES)) && !policy->loop->is_given &&
-      !lists(spry_precond_kind_for(&policy->loop->options)->options, name))
-    spry_note(policy, "%s has no effect on precond=%s\n", name,
-              spry_precond_name(&policy->loop->options));
+      !lists(spry_precond_kind_for(o)->options, name))
+    spry_note(policy, "%s has no effect on precond=%s\n", name, spry_precond_name(o));
 }
 
 void spry_note_unused(spry_policy *policy) {
@@ -76,8 +76,7 @@ void spry_note_unused(spry_policy *policy) {
     spry_note(policy,
               "%s needs a fixed preconditioner, and an inner method varies; try fcg or fgmres\n",
               method_name(policy));
-  if (policy->loop->A->modes.vectors && !policy->loop->is_given &&
-      policy->loop->options.precond != SPRY_PRECOND_amg)
+  if (policy->loop->A->modes.vectors && !policy->loop->is_given && o->precond != SPRY_PRECOND_amg)
     spry_note(policy, "coordinates and modes have no effect on precond=%s, only on amg\n",
-              spry_precond_name(&policy->loop->options));
+              spry_precond_name(o));
 }

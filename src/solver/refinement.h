@@ -4,7 +4,6 @@
  * is such a step, and so is the recovery from a breakdown. */
 #pragma once
 
-#include "krylov/iteration.h"
 #include "precond/precond.h"
 #include "solver/series.h"
 #include "solver/working_copy.h"
@@ -250,14 +249,10 @@ double spry_method_target(const spry_refinement *loop, const spry_rhs_state *sta
 /* The size of the residual to reach, for an x of this size. */
 double spry_target_for(const spry_refinement *loop, const spry_rhs *column, double x_size);
 
-/* backward.c */
-
-/* Stops right-hand side i if ending its step now would meet a moving target. */
+/* backward.c: stops right-hand side i if ending its step now would meet a moving target. */
 spry_status spry_test_moving_target(spry_refinement *loop, int i);
 
-/* least_squares.c */
-
-/* Adds the tests of the gradient to the quality of an x with this residual. */
+/* least_squares.c: adds the tests of the gradient to the quality of an x with this residual. */
 spry_status spry_assess_gradient(const spry_refinement *loop, const spry_rhs_work *work,
                                  spry_vec *r, spry_quality *q);
 
@@ -269,9 +264,8 @@ spry_status spry_keep_best(spry_rhs_work *work);
 /* After this failure, makes x about as good as any that the solve passed through. */
 spry_status spry_return_to_best(spry_refinement *loop, int i, spry_reason failure);
 
-/* verdict.c */
-
-/* Recomputes the residual of right-hand side i, and gives its column a reason if it is finished. */
+/* verdict.c: recomputes the residual of right-hand side i, and gives its column a reason if it is
+ * finished. */
 spry_status spry_judge(spry_refinement *loop, int i);
 
 /* refinement.c */
@@ -295,9 +289,8 @@ void spry_limit_interval(const spry_method *method, spry_scalars *s);
 bool spry_can_resume(const spry_method *method, const spry_rhs_state *state,
                      const spry_scalars *seen);
 
-/* progress.c */
-
-/* Starts the method from each state's `seen`, and iterates until all of those say stop. */
+/* progress.c: starts the method from each state's `seen`, and iterates until all of those say stop.
+ */
 spry_status spry_iterate(spry_refinement *loop);
 
 /* condition.c */

@@ -99,12 +99,6 @@ static spry_status find_boundary(spry_refinement *loop, spry_vec *diagonal, bool
   return spry_vec_copy(diagonal, e->boundary);
 }
 
-static void drop_boundary(spry_equilibration *e) {
-  spry_vec_destroy(e->boundary);
-  e->boundary = NULL;
-  e->has_penalty = false;
-}
-
 /* A callback hides its diagonal, so unequal rows may also mean unequal columns. Chance alone
  * spreads the estimates of equal rows by the root of their number. */
 static spry_status presume_weakness(spry_refinement *loop) {
@@ -129,7 +123,11 @@ spry_status spry_measure_scales(spry_refinement *loop) {
   if (wants_diagonal && !diagonal) SPRY_TRY(presume_weakness(loop));
   bool has_boundary = false;
   if (diagonal && e->rows.spread > 0) SPRY_TRY(find_boundary(loop, diagonal, &has_boundary));
-  if (!has_boundary) drop_boundary(e);
+  if (!has_boundary) {
+    spry_vec_destroy(e->boundary);
+    e->boundary = NULL;
+    e->has_penalty = false;
+  }
   return is_auto && spry_is_least_squares(loop) ? measure(loop, SPRY_OP_H, NULL, &e->cols)
                                                 : SPRY_OK;
 }

@@ -24,7 +24,3 @@ spry_status spry_series_add(spry_context *ctx, spry_series *series, double value
   spry_values_in(series)[series->count++] = value;
   return SPRY_OK;
 }
-
-void spry_series_free(spry_context *ctx, spry_series *series) {
-  spry_free(spry_host(ctx), &series->buffer);
-}

@@ -4,7 +4,7 @@
 #include "context/context.h"
 
 typedef struct {
-  spry_buffer buffer;
+  spry_buffer buffer; /* which the owner frees */
   int64_t count;
 } spry_series;
 
@@ -13,4 +13,3 @@ static inline double *spry_values_in(const spry_series *series) { return series-
 /* Empties it, and leaves room for at least so many. */
 spry_status spry_series_restart(spry_context *ctx, spry_series *series, int64_t room);
 spry_status spry_series_add(spry_context *ctx, spry_series *series, double value);
-void spry_series_free(spry_context *ctx, spry_series *series);

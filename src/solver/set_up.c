@@ -12,8 +12,8 @@ bool spry_is_current(const spry_refinement *loop) { return loop->stamp == stamp_
 static void free_memory(spry_refinement *loop) {
   spry_context *ctx = spry_mat_context(loop->A);
   for (spry_rhs_work *work = loop->work; work < loop->work + loop->iteration.block.count; work++) {
-    spry_series_free(ctx, &work->lanczos.diagonal);
-    spry_series_free(ctx, &work->lanczos.squares);
+    spry_free(spry_host(ctx), &work->lanczos.diagonal.buffer);
+    spry_free(spry_host(ctx), &work->lanczos.squares.buffer);
     spry_vec **const pairs[] = {work->full, work->trial, work->probe, work->packed};
     for (int j = 0; j < 8; j++) spry_vec_destroy(pairs[j / 2][j % 2]);
     spry_vec_destroy(work->best);

@@ -73,17 +73,17 @@ static spry_status run_block(spry_solver *solver, blocks io, int64_t *next) {
 }
 
 static spry_status serve_waiting_columns(spry_solver *solver, blocks io, spry_scaling scaling) {
+  const int64_t count = solver->columns.count;
   int64_t next = 0;
-  while (next < solver->columns.count && !waits_for(&solver->columns.all[next], scaling)) next++;
-  spry_status status =
-      next < solver->columns.count ? spry_use_scaling(&solver->loop, scaling) : SPRY_OK;
-  while (next < solver->columns.count && status == SPRY_OK) {
+  while (next < count && !waits_for(&solver->columns.all[next], scaling)) next++;
+  spry_status status = next < count ? spry_use_scaling(&solver->loop, scaling) : SPRY_OK;
+  while (next < count && status == SPRY_OK) {
     status = run_block(solver, io, &next);
-    for (spry_rhs_work *work = solver->loop.work;
-         work < solver->loop.work + solver->loop.iteration.block.count; work++) {
-      spry_vec_destroy(work->state.b);
-      spry_vec_destroy(work->state.x);
-      work->state = (spry_rhs_state){0};
+    for (int i = 0; i < solver->loop.iteration.block.count; i++) {
+      spry_rhs_state *state = &solver->loop.work[i].state;
+      spry_vec_destroy(state->b);
+      spry_vec_destroy(state->x);
+      *state = (spry_rhs_state){0};
     }
   }
   return status;

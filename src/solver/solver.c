@@ -102,7 +102,7 @@ void spry_solver_destroy(spry_solver *solver) {
   spry_refinement *loop = &solver->loop;
   spry_clear_refinement(loop);
   for (int64_t j = 0; j < solver->columns.room; j++)
-    spry_series_free(spry_mat_context(loop->A), &solver->columns.all[j].history);
+    spry_free(spry_host(spry_mat_context(loop->A)), &solver->columns.all[j].history.buffer);
   free(solver->columns.all);
   spry_mat_destroy(loop->M);
   spry_mat_destroy(loop->A);

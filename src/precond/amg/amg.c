@@ -98,15 +98,6 @@ static spry_status coarsen_sizes(const spry_hierarchy *h, const spry_amg_level *
   return l->gathering ? spry_move_block(l->gathering, 1, sizes) : SPRY_OK;
 }
 
-static spry_status compute_next(const spry_hierarchy *h, spry_amg_level *l) {
-  SPRY_WORKSPACE(w, h->ctx, h->side);
-  SPRY_TRY(spry_galerkin_numeric(h, l));
-  if (!l->gathering) return SPRY_OK;
-  SPRY_TRY(spry_fetch_values(&w, l->galerkin.product.local, &l->gathered));
-  spry_mat_shed_values(l->galerkin.product.local);
-  return SPRY_OK;
-}
-
 /* With modes, it makes the patterns too. */
 static spry_status set_up_level(spry_hierarchy *h, spry_amg_level *l, spry_modes *modes,
                                 spry_vec **sizes) {
@@ -122,7 +113,11 @@ static spry_status set_up_level(spry_hierarchy *h, spry_amg_level *l, spry_modes
     SPRY_TRY(spry_coarsen(h, modes));
   if (!l->restriction) return SPRY_OK;
   SPRY_TRY(coarsen_sizes(h, l, sizes));
-  return compute_next(h, l);
+  SPRY_TRY(spry_galerkin_numeric(h, l));
+  if (!l->gathering) return SPRY_OK;
+  SPRY_TRY(spry_fetch_values(&w, l->galerkin.product.local, &l->gathered));
+  spry_mat_shed_values(l->galerkin.product.local);
+  return SPRY_OK;
 }
 
 /* So that the first cycle allocates nothing, and the memory is known. */
@@ -195,9 +190,9 @@ static spry_status apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) 
   const spry_cycle_level *l = &h->levels->cycle;
   const spry_cycle cycle =
       M->options.cycle == SPRY_W_CYCLE ? (spry_cycle){2, 1} : (spry_cycle){1, overcorrection};
-  if (r->type == h->type) return spry_run_cycle(cycle, op, l, r, z);
+  if (r->type == h->type) return spry_run_cycle(cycle, op, l, r, true, z);
   SPRY_TRY(spry_cast_vector(1, r, l->b, NULL));
-  SPRY_TRY(spry_run_cycle(cycle, op, l, l->b, l->x));
+  SPRY_TRY(spry_run_cycle(cycle, op, l, l->b, true, l->x));
   return spry_cast_vector(1, l->x, z, NULL);
 }
 

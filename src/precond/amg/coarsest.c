@@ -15,7 +15,7 @@ void zgelsy_(const int *m, const int *n, const int *sides, void *a, const int *l
 /* Column-major, in double precision, and scaled on both sides as the finest level would be to get a
  * unit diagonal. */
 typedef struct {
-  spry_arena arena;
+  spry_arena *arena;
   spry_type type;
   int n;
   double *scales;
@@ -23,7 +23,7 @@ typedef struct {
 } dense;
 
 static spry_status take_zeros(dense *d, int64_t bytes, void **array) {
-  SPRY_TRY(spry_arena_take(&d->arena, bytes, array));
+  SPRY_TRY(spry_arena_take(d->arena, bytes, array));
   memset(*array, 0, (size_t)bytes);
   return SPRY_OK;
 }
@@ -51,8 +51,8 @@ static spry_status solve(dense *d, double negligible) {
   spry_scalar *work;
   double *real_work;
   SPRY_TRY(take_zeros(d, n * (int64_t)sizeof *pivots, (void **)&pivots));
-  SPRY_TAKE(&d->arena, room, work);
-  SPRY_TAKE(&d->arena, 2 * (int64_t)n, real_work);
+  SPRY_TAKE(d->arena, room, work);
+  SPRY_TAKE(d->arena, 2 * (int64_t)n, real_work);
   if (spry_is_complex(d->type))
     zgelsy_(&n, &n, &n, d->matrix, &n, d->inverse, &n, pivots, &negligible, &rank, work, &room,
             real_work, &info);
@@ -82,28 +82,23 @@ static spry_status store(spry_hierarchy *h, const dense *d) {
   return SPRY_OK;
 }
 
-static spry_status invert(spry_hierarchy *h, dense *d, spry_vec *sizes) {
-  const int64_t bytes = spry_type_size(d->type) * d->n * d->n;
+static spry_status update_dense(spry_hierarchy *h, spry_vec *sizes) {
+  SPRY_ARENA(arena, h->ctx);
+  dense d = {&arena, spry_is_complex(h->type) ? SPRY_C64 : SPRY_F64, .n = (int)sizes->size};
+  const int64_t bytes = spry_type_size(d.type) * d.n * d.n;
   spry_sparse A;
   double *on_host;
   SPRY_TRY(spry_mat_arrays(h->levels[h->count - 1].rows.local, SPRY_ON_HOST, &A));
   SPRY_TRY(spry_vec_access(sizes, SPRY_ON_HOST, SPRY_READ, (void **)&on_host));
-  SPRY_TAKE(&d->arena, d->n, d->scales);
-  SPRY_TRY(take_zeros(d, bytes, &d->matrix));
-  SPRY_TRY(take_zeros(d, bytes, &d->inverse));
-  const double largest = load(d, &A, on_host), noise = spry_noise_in(h->type);
+  SPRY_TAKE(&arena, d.n, d.scales);
+  SPRY_TRY(take_zeros(&d, bytes, &d.matrix));
+  SPRY_TRY(take_zeros(&d, bytes, &d.inverse));
+  const double largest = load(&d, &A, on_host), noise = spry_noise_in(h->type);
   if (largest > noise)
-    SPRY_TRY(solve(d, noise / fmin(largest, 1)));
+    SPRY_TRY(solve(&d, noise / fmin(largest, 1)));
   else
-    memset(d->inverse, 0, (size_t)bytes);
-  return store(h, d);
-}
-
-static spry_status update_dense(spry_hierarchy *h, spry_vec *sizes) {
-  dense d = {{h->ctx, NULL}, spry_is_complex(h->type) ? SPRY_C64 : SPRY_F64, .n = (int)sizes->size};
-  const spry_status status = invert(h, &d, sizes);
-  spry_arena_free(&d.arena);
-  return status;
+    memset(d.inverse, 0, (size_t)bytes);
+  return store(h, &d);
 }
 
 spry_status spry_update_coarse_solver(spry_hierarchy *h, spry_vec *sizes) {

@@ -13,8 +13,8 @@ spry_status spry_prepare_level(spry_op op, const spry_cycle_level *l) {
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the levels */
-static spry_status visit(spry_cycle c, spry_op op, const spry_cycle_level *l, spry_vec *b,
-                         bool from_zero, spry_vec *result) {
+spry_status spry_run_cycle(spry_cycle c, spry_op op, const spry_cycle_level *l, spry_vec *b,
+                           bool from_zero, spry_vec *result) {
   if (l->solver) return spry_apply_to(op, l->solver, b, result);
   spry_vec *x[] = {result, l->work};
   SPRY_TRY(spry_smooth(&l->smoother, op, l->A, b, from_zero, x));
@@ -25,13 +25,8 @@ static spry_status visit(spry_cycle c, spry_op op, const spry_cycle_level *l, sp
     SPRY_TRY(spry_mat_relax(op, l->A, (spry_relaxation){.step = 1, .b = b}, x[0], x[1]));
     SPRY_TRY(spry_apply_to(transfer, down, x[1], next->b));
     for (int k = 0; k < (next->solver ? 1 : c.visits); k++)
-      SPRY_TRY(visit(c, op, next, next->b, k == 0, next->x));
+      SPRY_TRY(spry_run_cycle(c, op, next, next->b, k == 0, next->x));
     SPRY_TRY(spry_mat_multiply(transfer, spry_real(c.weight), up, next->x, spry_real(1), x[0]));
   }
   return spry_smooth(&l->smoother, op, l->A, b, false, x);
-}
-
-spry_status spry_run_cycle(spry_cycle cycle, spry_op op, const spry_cycle_level *l, spry_vec *b,
-                           spry_vec *x) {
-  return visit(cycle, op, l, b, true, x);
 }

@@ -18,7 +18,7 @@ typedef struct {
   double weight; /* on the coarse correction */
 } spry_cycle;
 
-/* x = op(M) b, for the cycle M from this level down. */
-spry_status spry_run_cycle(spry_cycle cycle, spry_op op, const spry_cycle_level *l, spry_vec *b,
-                           spry_vec *x);
+/* One cycle on op(A) x = b from this level down, starting from zero or from `result`. */
+spry_status spry_run_cycle(spry_cycle c, spry_op op, const spry_cycle_level *l, spry_vec *b,
+                           bool from_zero, spry_vec *result);
 spry_status spry_prepare_level(spry_op op, const spry_cycle_level *l);

@@ -1,7 +1,5 @@
 /* What comes before and after any factorisation, and the solves with its result. */
 #include "precond/ilu/factors.h"
-#include "backend/kernels/setup/dense.h"
-#include "matrix/workspace.h"
 #include "precond/simple/dense.h"
 
 #include <stdio.h>

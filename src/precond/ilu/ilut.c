@@ -1,7 +1,7 @@
 /* ILUT: the values decide which entries the factors keep. It is computed on the host, in double
  * precision. */
 #include "backend/kernels/eliminate.h"
-#include "matrix/workspace.h"
+#include "context/arena.h"
 #include "precond/ilu/factors.h"
 #include "precond/ilu/rows.h"
 
@@ -19,8 +19,8 @@ typedef struct {
   spry_type type;
   spry_rows *rows;
   candidate *candidates;
-  double *largest;      /* of each finished row of U */
-  const double *scales; /* of the columns, by which entries are weighed */
+  double *largest; /* of each finished row of U */
+  double *scales;  /* of the columns, by which entries are weighed */
 } factoriser;
 
 static double size_of(spry_scalar z) { return z.im == 0 ? fabs(z.re) : spry_abs(z); }
@@ -122,15 +122,13 @@ static bool has_sound_pivot(const spry_rows *r, int32_t i) {
 }
 
 static spry_status factor_rows(const spry_precond *M, const spry_sparse *A, spry_rows *r) {
-  SPRY_WORKSPACE(w, spry_mat_context(M->A), SPRY_ON_HOST);
-  spry_array candidates, largest, scales;
-  _Static_assert(sizeof(candidate) <= sizeof(spry_scalar), "a candidate takes a c64's place");
-  SPRY_TRY(spry_scratch(&w, SPRY_C64, A->rows, &candidates));
-  SPRY_TRY(spry_scratch(&w, SPRY_F64, A->rows, &largest));
-  SPRY_TRY(spry_scratch(&w, SPRY_F64, A->rows, &scales));
-  find_scales(A, M->options.scaling, scales.data);
-  SPRY_TRY(spry_rows_start(w.ctx, A->rows, sizeof(spry_scalar), r));
-  const factoriser f = {M, A->type, r, candidates.data, largest.data, scales.data};
+  SPRY_ARENA(scratch, spry_mat_context(M->A));
+  factoriser f = {M, A->type, .rows = r};
+  SPRY_TAKE(&scratch, A->rows, f.candidates);
+  SPRY_TAKE(&scratch, A->rows, f.largest);
+  SPRY_TAKE(&scratch, A->rows, f.scales);
+  find_scales(A, M->options.scaling, f.scales);
+  SPRY_TRY(spry_rows_start(scratch.ctx, A->rows, sizeof(spry_scalar), r));
   bool is_sound = true;
   for (int32_t i = 0; i < A->rows; i++) {
     SPRY_TRY(is_sound ? factor_row(&f, i, spry_span_of(A, A->offsets[i], A->offsets[i + 1]))

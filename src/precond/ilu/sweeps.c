@@ -1,7 +1,6 @@
 /* Jacobi sweeps in place of the solves. Each sweep adds a term to the series I - N + N^2 - ... for
  * the inverse of I + N. Both factors get as many terms, which preserves Hermitian symmetry. */
 #include "precond/ilu/factors.h"
-#include "precond/simple/diagonal.h"
 
 static spry_status update_part(spry_mat *LU, spry_half half, spry_mat **part) {
   const spry_side side = spry_mat_side(LU);

@@ -64,11 +64,8 @@ static spry_status apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) 
 
 static void destroy(spry_precond *M) {
   const state *s = M->state;
-  spry_vec_destroy(s->inverse);
-  spry_vec_destroy(s->conjugated_inverse);
-  spry_vec_destroy(s->step);
-  spry_vec_destroy(s->product);
-  spry_vec_destroy(s->spare);
+  spry_vec *const vectors[] = {s->inverse, s->conjugated_inverse, s->step, s->product, s->spare};
+  for (size_t k = 0; k < sizeof vectors / sizeof vectors[0]; k++) spry_vec_destroy(vectors[k]);
 }
 
 const spry_precond_kind spry_chebyshev_precond = {.state_bytes = sizeof(state),

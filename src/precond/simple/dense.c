@@ -18,12 +18,6 @@ static spry_status arrays_by_rows(spry_mat *A, spry_side side, spry_mat **copy,
   return spry_mat_arrays(*copy, side, arrays);
 }
 
-static spry_status shift_diagonal(spry_workspace *w, const spry_sparse *A, double shift,
-                                  spry_array *diagonal) {
-  SPRY_TRY(spry_scratch(w, in_double(A->type), A->rows, diagonal));
-  return SPRY_RUN(w, shift_diagonal, A->rows, .A = *A, .results = *diagonal, .shift = shift);
-}
-
 /* Room for as many systems as are wanted, or as fit. */
 static spry_status make_room(spry_workspace *w, spry_type type, int64_t elements, int64_t wanted,
                              spry_array *room) {
@@ -57,7 +51,11 @@ spry_status spry_solve_dense(const spry_precond *M, spry_dense_systems *systems,
   const double shift = M->options.shift;
   spry_count_call(w.ctx, w.side);
   SPRY_TRY(arrays_by_rows(M->A, w.side, &systems->rows, &p.A));
-  if (shift > 0) SPRY_TRY(shift_diagonal(&w, &p.A, shift, &p.diagonal));
+  if (shift > 0) {
+    SPRY_TRY(spry_scratch(&w, in_double(p.A.type), p.A.rows, &p.diagonal));
+    SPRY_TRY(
+        SPRY_RUN(&w, shift_diagonal, p.A.rows, .A = p.A, .results = p.diagonal, .shift = shift));
+  }
   SPRY_TRY(spry_scratch_mark(&w, &p.bad_pivot));
   p.rows = systems->largest, p.columns = systems->largest + systems->sides;
   SPRY_TRY(run_in_batches(&w, kernel, count, p));

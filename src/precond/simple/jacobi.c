@@ -1,21 +1,16 @@
 /* Jacobi: divide by the diagonal. */
 #include "precond/simple/diagonal.h"
 
-static spry_status first_zero(spry_vec *diagonal, int64_t *row) {
-  void *values;
-  SPRY_TRY(spry_vec_access(diagonal, SPRY_ON_HOST, SPRY_READ, &values));
-  for (*row = 0; !spry_is_zero(spry_load(diagonal->type, values, *row));) ++*row;
-  return SPRY_OK;
-}
-
 spry_status spry_invert_diagonal(const spry_precond *M, spry_vec *inverse) {
   spry_scalar zeros[SPRY_MAX_SUMS] = {0};
   SPRY_TRY(spry_mat_diagonal(M->A, inverse));
   SPRY_TRY(SPRY_RUN_REDUCTION(invert, NULL, zeros, {inverse},
                               .k = {spry_real((double)M->options.zero_as_one)}));
   if (zeros[0].re == 0 || M->options.zero_as_one) return SPRY_OK;
-  int64_t row;
-  SPRY_TRY(first_zero(inverse, &row));
+  void *values;
+  SPRY_TRY(spry_vec_access(inverse, SPRY_ON_HOST, SPRY_READ, &values));
+  int64_t row = 0;
+  while (!spry_is_zero(spry_load(inverse->type, values, row))) row++;
   return spry_bad_pivot(M, row, "zero or missing", "precond=ilut matching=1, or precond=none");
 }
 
