@@ -29,7 +29,7 @@ typedef struct {
 /* One side's figures. `us` is for one call or one iteration, and infinite if the side declines. */
 typedef struct {
   double us;
-  double pass_us; /* Spry's one pass over the matrix, which in an iteration is its product */
+  double pass_us; /* Spry's one pass over the matrix, which in an iteration is its SpMV */
   double plan_us;
   double allocation_us; /* of the baseline's plan, which its plan_us leaves out */
   int64_t plan_bytes, iterations;
@@ -54,7 +54,7 @@ struct baseline {
   double (*copy_rate)(spry_context *ctx); /* bytes read and written in a second */
 
   /* Each of these is NULL for a baseline that has no such thing. */
-  timing (*time_sliced)(const task *t); /* the product with a matrix in SELL */
+  timing (*time_sliced)(const task *t); /* the SpMV with a matrix in SELL */
   double (*pinned_us)(const task *t, spry_side to, int64_t bytes); /* a copy to or from the GPU */
   double (*triad_rate)(void); /* of the host, in bytes a second */
 };

@@ -1,4 +1,4 @@
-/* The baseline's descriptors, its products and its clock. */
+/* The baseline's descriptors, its SpMV and SpMM, and its clock. */
 #include "vendor.h"
 
 #include <complex.h>
@@ -186,7 +186,7 @@ static timing time_spmm(const task *t, int variant) {
   return spent;
 }
 
-/* The product inside a solver. Its vectors may change after preprocessing. */
+/* The SpMV inside a solver. Its vectors may change after preprocessing. */
 
 state open_product(const task *t) {
   task product = *t;

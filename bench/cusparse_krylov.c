@@ -80,7 +80,7 @@ static void start(solver *k, void *r) {
 
 static bool may_go_on(const solver *k) { return k->progress.iterations < k->progress.limit; }
 
-/* CG. The columns share each product, and a preconditioner takes only one column. */
+/* CG. The columns share each SpMM, and a preconditioner takes only one column. */
 
 enum { R, P, AP, Z, CG_VECTORS };
 

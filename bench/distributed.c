@@ -13,7 +13,7 @@ static const char *const suite[] = {"gen:star7:64", "gen:star7:160"};
 typedef struct {
   spry_context *ctx;
   spry_mat *A;
-  spry_vec *x, *y; /* y is for what is timed: the product, the ghosts or the solution */
+  spry_vec *x, *y; /* y is for what is timed: the SpMV, the ghosts or the solution */
   spry_solver *solver;
   spry_report report;
 } trial;
@@ -34,7 +34,7 @@ static spry_status solve(trial *t) {
 
 static double seconds_for(step *run, trial *t, int calls) {
   check(spry_context_wait(t->ctx));
-  meet();
+  check_other_ranks();
   const double start = wall_seconds();
   for (int i = 0; i < calls; i++) check(run(t));
   check(spry_context_wait(t->ctx));
@@ -100,7 +100,7 @@ static double time_iteration(spry_context *ctx, spry_mat *A, const char *method)
   snprintf(options, sizeof options, "method=%s precond=none rtol=0 atol=0 maxit=%d", method,
            ITERATIONS);
   trial t = begin_trial(ctx, A, spry_mat_rows(A));
-  TOGETHER(spry_solver_create(A, options, &t.solver));
+  COLLECTIVELY(spry_solver_create(A, options, &t.solver));
   const double us = median_us(solve, &t);
   end_trial(&t);
   return t.report.iterations > 0 ? us / (double)t.report.iterations : NAN;
@@ -116,7 +116,7 @@ static void time_ranks(const problem *p, outcome *o) {
   o->halo_bytes =
       most_of((double)((halo.ghosts + halo.served) * spry_type_size(spry_mat_type(p->A))));
   spry_mat *block;
-  TOGETHER(spry_mat_own_block(p->A, &block));
+  COLLECTIVELY(spry_mat_own_block(p->A, &block));
   o->own_block = time_product(p->ctx, block, NULL);
   spry_mat_destroy(block);
   o->spmv = time_product(p->ctx, p->A, &o->moved_bytes);

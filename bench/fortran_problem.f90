@@ -1,4 +1,4 @@
-!> The problem that the Fortran benchmarks share, and its product and solve through the C calls.
+!> The problem that the Fortran benchmarks share, and its SpMV and solve through the C calls.
 module fortran_problem
   use, intrinsic :: iso_c_binding, only: c_ptr
   use, intrinsic :: iso_fortran_env, only: real64

@@ -1,4 +1,4 @@
-/* spry bench spmm: products with blocks of several widths, in both orders. */
+/* spry bench spmm: SpMM with blocks of several widths, in both orders. */
 #include "bench.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* spry bench spmv: the product, its transpose, and the cost of new values. */
+/* spry bench spmv: the SpMV, its transpose, and the cost of new values. */
 #include "bench.h"
 
 #include <math.h>
@@ -54,7 +54,7 @@ static void time_best_format(outcome *o) {
   add_number(o, "best_format_ratio", o->best_format_us / o->spry.us);
 }
 
-/* Of the least that a product in CSR must move: its three arrays, x and y, once each. */
+/* Of the least that an SpMV in CSR must move: its three arrays, x and y, once each. */
 static void add_triad_share(const task *t, outcome *o) {
   const int64_t nnz = spry_mat_nnz(t->A), rows = t->Y.rows;
   const int64_t bytes = (nnz + t->X.rows + rows) * spry_type_size(spry_mat_type(t->A)) +

@@ -16,8 +16,8 @@ static void multiply_into(const task *t, spry_vec *y) {
   check(spry_spmv(SPRY_OP_N, 1, t->A, t->X.vector, 0, y));
 }
 
-/* The first upload also waits for the memory pool to grow, so it is reported apart. The host's
- * product before the round trips checks the device's after them. */
+/* The first upload also waits for the memory pool to grow, so it is reported apart. The host's SpMV
+ * before the round trips checks the device's after them. */
 static void run(campaign *s, const arguments *args, task t) {
   (void)args;
   const double first_us = time_move(&t, spry_mat_to_gpu);

@@ -24,7 +24,7 @@ spry_report solve_whole(const task *t, const contender *c, double *us);
 /* The median of a few, each with a new copy of it. */
 timing time_whole(const task *t, const contender *c);
 
-/* The same, with the figures of a product beside it. */
+/* The same, with the figures of an SpMV beside it. */
 timing time_whole_and_product(const task *t, const contender *c);
 
 /* A `time_more`: both sides' iterations and residuals, and Spry's set-up. */

@@ -1,5 +1,5 @@
 /* Solving with a matrix that is never formed. A = K + u u^T is dense, but its product with a vector
- * costs one sparse product and one dot product. K alone gives the preconditioner.
+ * costs one SpMV and one dot product. K alone gives the preconditioner.
  *   cc matrix_free.c $(pkg-config --cflags --libs spry) && ./a.out */
 #include <spry.h>
 #include <stdio.h>

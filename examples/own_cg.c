@@ -1,4 +1,4 @@
-/* Preconditioned conjugate gradients, written out over Spry's products and vector operations. The
+/* Preconditioned conjugate gradients, written out over Spry's SpMV and vector operations. The
  * vectors stay on the device, and only the dot products come back. Each of those waits for the
  * device, which spry_solve() avoids: write your own loop to change the method, not to speed it up.
  *   cc own_cg.c $(pkg-config --cflags --libs spry) && ./a.out */

@@ -1,5 +1,5 @@
 /* Probing a field of several variables at scattered points. Trilinear interpolation is a sparse
- * matrix with eight entries a row: build it once on the host, and each probing is one product on
+ * matrix with eight entries a row: build it once on the host, and each probing is one SpMV on
  * the device, of which only the probes' values come back.
  *   cc probe.c $(pkg-config --cflags --libs spry) && ./a.out */
 #include <spry.h>

@@ -1,4 +1,4 @@
-!> Products and triangular solves, on vectors, blocks, and arrays of one or two dimensions. By
+!> SpMV, SpMM and triangular solves, on vectors, blocks, and arrays of one or two dimensions. By
 !> default alpha is 1, beta is 0 and op is N.
 module spry_matrix_products
   use, intrinsic :: iso_c_binding, only: c_loc

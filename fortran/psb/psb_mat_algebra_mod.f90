@@ -1,4 +1,4 @@
-!> Products, triangular solves and scaling on one process, for any kind and format.
+!> SpMV, SpMM, triangular solves and scaling on one process, for any kind and format.
 module psb_mat_algebra_mod
   use psb_const_mod, only: psb_err_invalid_mat_state_
   use psb_error_mod, only: complain, failed, halted

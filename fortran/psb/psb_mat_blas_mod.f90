@@ -1,4 +1,4 @@
-!> Products, triangular solves and norms over all ranks.
+!> SpMV, SpMM, triangular solves and norms over all ranks.
 module psb_mat_blas_mod
   use, intrinsic :: iso_fortran_env, only: int32, real32, real64
   use psb_const_mod, only: psb_none_, psb_setzero_

@@ -53,7 +53,7 @@ typedef struct {
   int64_t native_calls;   /**< Operations run on the device by Spry's kernels. */
   int64_t cusparse_calls; /**< Operations run by cuSPARSE. */
   int64_t cublas_calls;   /**< Operations run by cuBLAS. */
-  int64_t replays;        /**< Launches of recorded solver iterations, whose calls count once. */
+  int64_t replays;        /**< CUDA graph launches of solver iterations, whose calls count once. */
   int64_t plans_built, plans_refreshed;
   double transfer_seconds, plan_seconds, solve_seconds;
   spry_memory_use host, device;

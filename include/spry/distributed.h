@@ -37,7 +37,7 @@ SPRY_API spry_status spry_mat_from_pattern_on(spry_partition *rows, spry_partiti
                                               const void *row_indices, const void *col_indices,
                                               spry_repeats repeats, spry_mat **A);
 
-/** Every rank's `apply` is called together, so it may make collective calls. */
+/** `apply` is called on all ranks at once, so it may make collective calls. */
 SPRY_API spry_status spry_mat_from_callback_on(spry_partition *rows, spry_partition *cols,
                                                spry_type type, spry_apply *apply, void *data,
                                                spry_mat **A);

@@ -1,5 +1,5 @@
 /** @file
- * Products and triangular solves, in every format and value type.
+ * SpMV, SpMM and triangular solves, in every format and value type.
  *
  * If beta is zero y is not read, and if alpha is zero nothing else is. The first call of each kind
  * builds a plan, which later calls reuse and new values refresh. */
@@ -20,7 +20,7 @@ SPRY_API spry_status spry_spmv(spry_op op, double alpha, spry_mat *A, spry_vec *
 SPRY_API spry_status spry_spmv_complex(spry_op op, const spry_c64 *alpha, spry_mat *A, spry_vec *x,
                                        const spry_c64 *beta, spry_vec *y);
 
-/** On host arrays of the matrix's type. The product runs on the device, and y is back on return. */
+/** On host arrays of the matrix's type. The SpMV runs on the device, and y is back on return. */
 SPRY_API spry_status spry_spmv_arrays(spry_op op, double alpha, spry_mat *A, const void *x,
                                       double beta, void *y);
 
@@ -37,10 +37,10 @@ SPRY_API spry_status spry_spmm_complex(spry_op op, const spry_c64 *alpha, spry_m
                                        const spry_block *X, const spry_c64 *beta,
                                        const spry_block *Y);
 
-/** Does now what the next product would do first: uploads A and builds or refreshes its plan. */
+/** Uploads A and builds or refreshes its plan, which the next SpMV or SpMM would otherwise do. */
 SPRY_API spry_status spry_mat_prepare(spry_op op, spry_mat *A);
 
-/** A few words on the plan of products with op N; "none" if they run on the format's own arrays. */
+/** A few words on the plan of SpMVs with op N; "none" if they run on the format's own arrays. */
 SPRY_API const char *spry_mat_plan(const spry_mat *A);
 /** @} */
 

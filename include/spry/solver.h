@@ -66,9 +66,9 @@ SPRY_API spry_mat *spry_solver_precond(const spry_solver *solver);
  * is empty if there is nothing to say, and lasts until the next solve. */
 SPRY_API const char *spry_solver_notes(const spry_solver *solver);
 
-/** Hears of progress whenever the host looks at it: after each iteration with `batch=1`, and else
- * after every few. The residual is the recurrence's, as in the history. Returning nonzero stops the
- * solve, with x as it is after that iteration. Until then x itself may lag behind. */
+/** Is called at each convergence check: after each iteration with `batch=1`, and else after every
+ * few. The residual is the recurrence's, as in the history. Returning nonzero stops the solve, with
+ * x as it is after that iteration. Until then x itself may lag behind. */
 typedef int spry_monitor(void *data, int64_t column, int64_t iteration, double residual);
 
 /** NULL removes the monitor. */

@@ -47,7 +47,7 @@ void begin_program(void);
 bool is_root(void);
 
 /* Comes before each collective call, and ends the program if another rank has failed. */
-void meet(void);
+void check_other_ranks(void);
 
 /* The root's value, on every rank. */
 int64_t from_root(int64_t value);
@@ -66,7 +66,7 @@ int run_bench(const arguments *args);
  * them alone. */
 _Noreturn void fail(int exit_status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void check(spry_status status);
-#define TOGETHER(collective_call) (meet(), check(collective_call))
+#define COLLECTIVELY(collective_call) (check_other_ranks(), check(collective_call))
 
 /* The library's latest error without the call's name, which means nothing on the command line. */
 const char *last_cause(void);

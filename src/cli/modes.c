@@ -50,11 +50,12 @@ void set_modes(const arguments *args, const problem *p, nodes n) {
   if (args->coordinates) {
     const double *values;
     check(spry_vec_view_f64(n.coordinates.vector, SPRY_ON_HOST, &values));
-    TOGETHER(spry_mat_set_coordinates(p->A, n.coordinates.rows / n.unknowns, n.unknowns, values));
+    COLLECTIVELY(
+        spry_mat_set_coordinates(p->A, n.coordinates.rows / n.unknowns, n.unknowns, values));
     spry_vec_destroy(n.coordinates.vector);
   } else if (args->modes) {
     const spry_block modes = load_as(spry_mat_type(p->A), p, args->modes, SPRY_OP_N);
-    TOGETHER(spry_mat_set_modes(p->A, n.unknowns, &modes));
+    COLLECTIVELY(spry_mat_set_modes(p->A, n.unknowns, &modes));
     spry_vec_destroy(modes.vector);
   }
 }

@@ -21,7 +21,7 @@ const program this_program = {
 
 void begin_program(void) {}
 bool is_root(void) { return true; }
-void meet(void) {}
+void check_other_ranks(void) {}
 int64_t from_root(int64_t value) { return value; }
 
 void end_program(int exit_status, const char *complaint) {

@@ -32,7 +32,7 @@ static problem load_system(const arguments *args, bool *has_rhs) {
 
 static void set_rhs_for_ones(const problem *p) {
   const spry_block ones = filled(p, spry_mat_cols(p->A), 1, 1);
-  TOGETHER(spry_spmv(SPRY_OP_N, 1, p->A, ones.vector, 0, p->given.vector));
+  COLLECTIVELY(spry_spmv(SPRY_OP_N, 1, p->A, ones.vector, 0, p->given.vector));
   spry_vec_destroy(ones.vector);
 }
 
@@ -56,7 +56,7 @@ static int run_solve(const arguments *args) {
   const int64_t columns = p.given.cols;
   spry_solver *solver;
   spry_report *reports = zeroed(columns, sizeof *reports);
-  TOGETHER(spry_solver_create(p.A, NULL, &solver));
+  COLLECTIVELY(spry_solver_create(p.A, NULL, &solver));
   if (!has_rhs) set_rhs_for_ones(&p); /* after the set-up, whose time includes the plan */
   check(solve_and_watch(solver, &p.given, &p.result, reports));
 

@@ -63,7 +63,7 @@ spry_status solve_and_watch(spry_solver *solver, const spry_block *B, const spry
              .on_terminal = is_root() && isatty(STDERR_FILENO)};
   catch_signals();
   check(spry_solver_set_monitor(solver, monitor, &w));
-  meet();
+  check_other_ranks();
   const spry_status status = spry_solve_block(solver, B, X, reports);
   if (w.has_shown || (w.on_terminal && is_interrupted)) /* the terminal has echoed "^C" */
     fprintf(stderr, "\r%*s\r", LINE_WIDTH, "");

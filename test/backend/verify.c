@@ -28,7 +28,7 @@ static spry_status ignores_the_base(spry_device *device, const spry_move_args *m
   return genuine->kernels.move(device, &shifted);
 }
 
-TEST(verify_names_a_wrong_sweep_and_both_values) {
+TEST(verify_names_a_wrong_fused_kernel_and_both_values) {
   start_verifying();
   planted.kernels.fused = forgets_the_last;
   FOR_EACH_VARIANT (TYPES) {
@@ -116,11 +116,11 @@ TEST(verify_allows_for_cancellation_and_infinities) {
 
 static double factor; /* by which the planted matrix kernels are off */
 
-#define DEFINE_SKEWED(job)                                                           \
-  static spry_status skewed_##job(spry_device *device, const spry_##job##_args *p) { \
-    spry_##job##_args skewed = *p;                                                   \
-    skewed.on.alpha.re *= factor;                                                    \
-    return genuine->kernels.job(device, &skewed);                                    \
+#define DEFINE_SKEWED(kernel)                                                              \
+  static spry_status skewed_##kernel(spry_device *device, const spry_##kernel##_args *p) { \
+    spry_##kernel##_args skewed = *p;                                                      \
+    skewed.on.alpha.re *= factor;                                                          \
+    return genuine->kernels.kernel(device, &skewed);                                       \
   }
 DEFINE_SKEWED(multiply)
 DEFINE_SKEWED(solve)
@@ -169,18 +169,18 @@ TEST(verify_allows_for_cancellation_in_matrix_kernels) {
   }
 }
 
-#define DEFINE_ONE_SHORT(job, size)                                                 \
-  static spry_status short_##job(spry_device *device, const spry_##job##_args *p) { \
-    spry_##job##_args shorter = *p;                                                 \
-    shorter.size--;                                                                 \
-    return genuine->kernels.job(device, &shorter);                                  \
+#define DEFINE_ONE_SHORT(kernel, size)                                                    \
+  static spry_status short_##kernel(spry_device *device, const spry_##kernel##_args *p) { \
+    spry_##kernel##_args shorter = *p;                                                    \
+    shorter.size--;                                                                       \
+    return genuine->kernels.kernel(device, &shorter);                                     \
   }
 DEFINE_ONE_SHORT(scan, count)
 DEFINE_ONE_SHORT(sort, count)
 DEFINE_ONE_SHORT(spgemm, A.rows)
 DEFINE_ONE_SHORT(find_bad_index, indices.count)
 
-static spry_status projects_onto_y(spry_device *device, const spry_spmv_dot_args *p) {
+static spry_status dots_with_y(spry_device *device, const spry_spmv_dot_args *p) {
   spry_spmv_dot_args wrong = *p;
   wrong.onto = p->x == p->onto ? p->y : p->x;
   return genuine->kernels.spmv_dot(device, &wrong);
@@ -198,7 +198,7 @@ TEST(verify_catches_wrong_fused_spmvs) {
   spry_mat *A = mat(second_difference(200)), *M;
   spry_solver *solver;
   OK(spry_solver_create(A, "method=cg", &solver));
-  planted.kernels.spmv_dot = projects_onto_y;
+  planted.kernels.spmv_dot = dots_with_y;
   FAILS(SPRY_ERR_DEVICE, "in dot_and_norm, sum 0",
         spry_solve(own_solver(solver), constant(200, 1), constant(200, 0), &(spry_report){0}));
   OK(spry_precond_create(A, "precond=amg", &M));

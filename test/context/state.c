@@ -217,7 +217,7 @@ TEST(a_conversion_takes_the_newest_values) {
   EXPECT(product(own_mat(B), VEC(1, 10, 100)), 654);
 }
 
-TEST(a_warm_product_allocates_nothing_and_moves_nothing) {
+TEST(a_warm_spmv_allocates_nothing_and_moves_nothing) {
   FOR_EACH_VARIANT (TYPES | FORMATS) {
     spry_mat *A = mat(second_difference(100));
     spry_vec *x = constant(100, 1), *y = product(A, x);

@@ -25,7 +25,7 @@ TEST(work_on_the_default_stream_is_ordered_with_ours) {
   CHECK(last == 1 << 20);
 }
 
-TEST(a_warm_product_can_be_captured) {
+TEST(a_warm_spmv_can_be_captured) {
   need_gpu();
   spry_mat *A = MAT(3, 1, 0, 2, 0, 0, 0, 3, 4, 5);
   spry_vec *x = VEC(1, 2, 3), *y = product(A, x);
@@ -55,7 +55,7 @@ static void solve_and_multiply(spry_mat *A, spry_vec *x, spry_vec *between, spry
   OK(spry_spmm(SPRY_OP_T, 1, A, &W, 0, &Y));
 }
 
-TEST(warm_solves_and_block_products_can_be_captured) {
+TEST(warm_solves_and_spmm_can_be_captured) {
   need_gpu();
   seed(61);
   FOR_EACH_VARIANT (FORMATS)
@@ -279,7 +279,7 @@ static void *wait_for_whole_device(void *data) {
   return NULL;
 }
 
-/* Each new solver records its graphs again. */
+/* Each new solver captures its graphs again. */
 TEST(a_solve_and_another_threads_device_wide_waits_leave_each_other_alone) {
   need_gpu();
   spry_mat *A = read_mat("gen:poisson2d:100");

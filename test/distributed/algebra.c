@@ -33,7 +33,7 @@ TEST(a_matrix_is_scaled_twice_by_its_own_diagonal) {
   spry_mat *A = mat_on(p, NULL, tridiagonal(ROWS, 1, 2, 3));
   spry_vec *d = constant_on(p, junk());
   for (int turn = 0; turn < 2; turn++) {
-    OK(spry_mat_diagonal(A, d)); /* which takes only the own block to the device */
+    OK(spry_mat_diagonal(A, d)); /* which takes only the diagonal block to the device */
     OK(spry_mat_scale_right(d, A));
   }
   expect_whole(A, 0, tridiagonal(ROWS, 8, 16, 24));
@@ -79,7 +79,7 @@ TEST(matrix_norms_keep_nan_and_range) {
   expect_serial_norms(mat_on(p, NULL, large), large);
 }
 
-TEST(the_diagonal_and_the_own_block_are_in_the_local_order) {
+TEST(the_diagonal_and_the_diagonal_block_are_in_the_local_order) {
   FOR_EACH_LAYOUT {
     vary_with_layout();
     spry_partition *p = partition(ROWS);

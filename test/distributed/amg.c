@@ -1,4 +1,4 @@
-/* One hierarchy over all ranks. The sweeps of failures are in faults.c. */
+/* One hierarchy over all ranks. The fault sweeps are in faults.c. */
 #include "comm/comm.h"
 
 #include "rank_fixture.h"
@@ -67,7 +67,7 @@ static void expect_solution(spry_mat *A, entries list, const char *options, int 
   EXPECT_PART(x, 1000 * tolerance(), wanted);
 }
 
-/* A hierarchy for each rank's own block must take more iterations, by the factor `gain`. */
+/* A hierarchy for each rank's diagonal block must take more iterations, by the factor `gain`. */
 static void expect_serial_iterations(const char *source, const char *method, double gain) {
   need_ranks(2);
   char options[64];

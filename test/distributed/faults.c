@@ -176,8 +176,8 @@ TEST(each_failure_in_scaling_leaves_the_matrix_as_it_was) {
   if (ranks > 1) use_options(""), fail_each_in(scale_a_chain, 1);
 }
 
-/* CG fails on a panel of columns, and MINRES takes over. */
-static void climb_the_ladder(void) {
+/* CG fails on a block of columns, and MINRES takes over. */
+static void fall_back(void) {
   spry_partition *p;
   spry_mat *A;
   spry_solver *solver;
@@ -200,7 +200,7 @@ static void climb_the_ladder(void) {
 }
 
 TEST(each_failure_in_a_block_solve_that_changes_method_reaches_all_ranks) {
-  fail_each_in(climb_the_ladder, ranks - 1);
+  fail_each_in(fall_back, ranks - 1);
 }
 
 static const char *solver_options;

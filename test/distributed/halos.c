@@ -76,7 +76,7 @@ TEST(either_vector_may_be_used_between_begin_and_end) {
   }
 }
 
-TEST(exchanges_of_two_halos_and_a_product_may_overlap) {
+TEST(exchanges_of_two_halos_and_an_spmv_may_overlap) {
   const random_halo h[] = {draw_halo(), draw_halo()};
   const entries list = random_entries(N, N, 30);
   spry_mat *A = mat_on(h->p, NULL, list);

@@ -150,7 +150,7 @@ TEST(indices_pass_32_bits) {
   entries list = tridiagonal(n, 1, 10, 100);
   const number *x = random_values(n);
   const number *wanted = reference_product(list, x),
-               *turned = reference_product(entries_after(SPRY_OP_T, list), x);
+               *transposed = reference_product(entries_after(SPRY_OP_T, list), x);
   for (int64_t k = 0; k < list.count; k++) list.row[k] += first, list.col[k] += first;
   spry_mat *A = mat_on(p, NULL, list);
   spry_vec *source = constant_on(p, 0), *target = constant_on(p, junk());
@@ -160,7 +160,7 @@ TEST(indices_pass_32_bits) {
   OK(spry_spmv(SPRY_OP_N, 1, A, source, 0, target));
   EXPECT_NEAR(target, 1e-12, NUMBERS(wanted[n - 1 - rank], wanted[rank]));
   OK(spry_spmv(SPRY_OP_T, 1, A, source, 0, target));
-  EXPECT_NEAR(target, 1e-12, NUMBERS(turned[n - 1 - rank], turned[rank]));
+  EXPECT_NEAR(target, 1e-12, NUMBERS(transposed[n - 1 - rank], transposed[rank]));
 
   spry_halo_info info;
   OK(spry_halo_describe(spry_mat_halo(A), &info));

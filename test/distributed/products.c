@@ -1,4 +1,4 @@
-/* Distributed products, against the whole matrix's. */
+/* Distributed SpMV and SpMM, against the whole matrix's. */
 #include "context/context.h"
 
 #include "rank_fixture.h"
@@ -75,7 +75,7 @@ static void expect_block_product(spry_op op, spry_mat *A, entries list, int64_t 
   EXPECT_BLOCK_NEAR(Y, rounding(), own_rows(of_y, width, wanted));
 }
 
-TEST(block_products_take_every_layout) {
+TEST(spmm_takes_every_layout) {
   int turn = 0;
   FOR_EACH_LAYOUT {
     variant.type = (spry_type)(SPRY_F32 + layout % 5);
@@ -142,7 +142,7 @@ TEST(a_halo_may_go_one_way_or_be_empty) {
   CHECK(info.ghosts == 0 && info.served == 0 && info.neighbours == 0);
 }
 
-TEST(a_warm_product_moves_only_its_halo_and_allocates_nothing) {
+TEST(a_warm_spmv_moves_only_its_halo_and_allocates_nothing) {
   variant.state = SPRY_DEV;
   FOR_EACH_LAYOUT {
     spry_partition *p = partition(100);
@@ -170,12 +170,12 @@ TEST(a_warm_product_moves_only_its_halo_and_allocates_nothing) {
   }
 }
 
-TEST(a_product_sees_the_work_issued_before_it) {
+TEST(an_spmv_sees_the_work_issued_before_it) {
   enum { N = 3000, ROUNDS = 6 };
   spry_partition *p = partition(N);
   spry_mat *A = mat_on(p, NULL, tridiagonal(N, 1, 0, 1));
   spry_vec *x = constant_on(p, 1), *y = constant_on(p, 0), *ballast;
-  /* A GPU is still busy with this when the host has issued the product. */
+  /* A GPU is still busy with this when the host has issued the SpMV. */
   OK(spry_vec_create(ctx, SPRY_F64, backend_is("cuda") ? 1 << 25 : 1, &ballast));
   own_vec(ballast);
   number *wanted = contents(constant(N, 1));

@@ -9,7 +9,7 @@
 enum { N = 30 };
 
 /* All ranks must tell the same story. */
-static spry_report solve_together(spry_solver *solver, spry_vec *b, spry_vec *x) {
+static spry_report solve_collectively(spry_solver *solver, spry_vec *b, spry_vec *x) {
   const spry_report report = solve(solver, b, x);
   const double facts[] = {report.reason, (double)report.iterations, report.residual,
                           report.condition};
@@ -21,7 +21,7 @@ static spry_report expect_solution(spry_solver *solver, spry_mat *A, entries lis
   const number *wanted = random_values(list.cols);
   spry_vec *b = vec_on(spry_mat_partition(SPRY_OP_N, A), reference_product(list, wanted));
   spry_vec *x = constant_on(spry_mat_partition(SPRY_OP_T, A), 0);
-  const spry_report report = solve_together(solver, b, x);
+  const spry_report report = solve_collectively(solver, b, x);
   CHECK_THAT(report.converged, "%s with %s: %s", spry_solver_method_name(solver),
              spry_solver_precond_name(solver), spry_reason_name(report.reason));
   EXPECT_PART(x, 200 * tolerance(), wanted);
@@ -53,7 +53,7 @@ TEST(every_method_takes_the_serial_course) {
     spry_solver *serial = solver_for(mat(list), "%s", options),
                 *solver = solver_for(mat_on(p, NULL, list), "%s", options);
     const double condition = solve(serial, vec(N, b), vec(N, guess)).condition;
-    const spry_report report = solve_together(solver, vec_on(p, b), vec_on(p, guess));
+    const spry_report report = solve_collectively(solver, vec_on(p, b), vec_on(p, guess));
     CHECK(report.iterations == ITERATIONS && fabs(report.condition - condition) < 1e-6);
     const double *wanted = history_of(serial, 0), *got = history_of(solver, 0);
     for (int k = 0; k <= ITERATIONS; k++)
@@ -84,7 +84,7 @@ TEST(local_rows_and_a_halo_make_an_operator_that_follows_them) {
     const number *b = random_values(N);
     const spry_report wanted =
         solve(solver_for(mat(list), "%s", options), vec(N, b), constant(N, 0));
-    const spry_report report = solve_together(solver, vec_on(p, b), constant_on(p, 0));
+    const spry_report report = solve_collectively(solver, vec_on(p, b), constant_on(p, 0));
     CHECK(report.iterations == wanted.iterations && fabs(report.error / wanted.error - 1) < 1e-6);
     OK(spry_mat_resize(local, N + 1, N + 1));
     ALL_FAIL(SPRY_ERR_ARGUMENT, "the local matrix is 31 x 31",
@@ -127,11 +127,11 @@ TEST(a_ghost_may_be_one_of_the_ranks_own_rows) {
   spry_vec *b = constant_on(p, 0), *x = constant_on(p, 0);
   OK(spmv(1, own_mat(A), constant_on(p, 1), 0, b));
   for (int64_t i = 0; i < rows; i++) CHECK(contents(b)[i] == 4 + i);
-  CHECK(solve_together(solver_for(A, "method=gmres rtol=1e-12"), b, x).converged);
+  CHECK(solve_collectively(solver_for(A, "method=gmres rtol=1e-12"), b, x).converged);
   EXPECT_PART(x, 1e-9, contents(constant(N, 1)));
 }
 
-TEST(local_preconditioners_are_those_of_the_own_block) {
+TEST(local_preconditioners_are_those_of_the_diagonal_block) {
   layout = SHUFFLED_LISTS;
   spry_partition *p = partition(N);
   const entries list = arrow(N, true);
@@ -280,14 +280,14 @@ TEST(mixed_precision_follows_the_matrix_and_gives_way_on_all_ranks) {
     entries apart = no_entries(N, N, N);
     for (int64_t i = 0; i < N; i++) add_entry(&apart, i, i, i < N - 1 ? 2 : 0x1p200);
     solver = solver_for(mat_on(p, NULL, apart), "%s precision=mixed", choices[k]);
-    CHECK(solve_together(solver, constant_on(p, 1), constant_on(p, 0)).converged);
+    CHECK(solve_collectively(solver, constant_on(p, 1), constant_on(p, 0)).converged);
     CHECK(strstr(spry_solver_notes(solver), "took full precision"));
   }
 
   spry_partition *p = partition(2);
   spry_mat *A = mat_on(p, NULL, dense_entries(2, NUMBERS(1, 1, 1, 1 + 0x1p-30)));
   spry_solver *solver = solver_for(A, "method=cg rtol=1e-5 precision=mixed");
-  CHECK(solve_together(solver, vec_on(p, (number[]){1, 0}), constant_on(p, 0)).converged);
+  CHECK(solve_collectively(solver, vec_on(p, (number[]){1, 0}), constant_on(p, 0)).converged);
   CHECK(strstr(spry_solver_notes(solver), "went on in full precision"));
 }
 
@@ -304,7 +304,7 @@ TEST(a_warm_solve_allocates_nothing) {
         counters().device.allocations == before.device.allocations);
 }
 
-TEST(the_automatic_choice_moves_on_together) {
+TEST(the_automatic_choice_falls_back_collectively) {
   spry_partition *p = partition(N);
   entries list = tridiagonal(N, 0.25, 2, 0.25);
   list.value[list.count - 1] = -2;
@@ -352,10 +352,10 @@ TEST(all_ranks_stop_for_the_same_reason) {
   spry_vec *x = constant_on(p, 1);
   FOR_EACH_METHOD(method) {
     spry_solver *solver = solver_for(A, "%s criterion=backward maxit=2", *method);
-    CHECK(solve_together(solver, vec_on(p, (number[N]){[N - 1] = NAN}), x).reason ==
+    CHECK(solve_collectively(solver, vec_on(p, (number[N]){[N - 1] = NAN}), x).reason ==
           SPRY_NON_FINITE);
-    CHECK(solve_together(solver, constant_on(p, 0), x).reason == SPRY_TOLERANCE);
-    CHECK(solve_together(solver, vec_on(p, (number[N]){1e200}), x).reason == SPRY_LIMIT);
+    CHECK(solve_collectively(solver, constant_on(p, 0), x).reason == SPRY_TOLERANCE);
+    CHECK(solve_collectively(solver, vec_on(p, (number[N]){1e200}), x).reason == SPRY_LIMIT);
     OK(spry_vec_fill(x, 1));
   }
 }
@@ -375,7 +375,7 @@ TEST(a_monitor_on_one_rank_stops_them_all) {
     int calls = 0;
     if (is_last_rank()) OK(spry_solver_set_monitor(solver, stop_at_three, &calls));
     const spry_report report =
-        solve_together(solver, vec_for(A, random_values(ROWS)), constant_on(p, 0));
+        solve_collectively(solver, vec_for(A, random_values(ROWS)), constant_on(p, 0));
     CHECK(report.reason == SPRY_STOPPED && (calls > 0) == is_last_rank());
     CHECK(batch != 1 || report.iterations == 3);
   }
@@ -463,7 +463,7 @@ TEST(a_zero_pivot_on_one_rank_is_named_on_all_by_its_global_row) {
   }
 }
 
-TEST(a_singular_own_block_is_not_taken_for_a_singular_matrix) {
+TEST(a_singular_diagonal_block_is_not_taken_for_a_singular_matrix) {
   need_ranks(2);
   entries reversal = no_entries(N, N, N);
   for (int i = 0; i < N; i++) add_entry(&reversal, i, N - 1 - i, 1);

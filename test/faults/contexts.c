@@ -1,4 +1,4 @@
-/* Faults in contexts themselves: their layers, their pinned memory and their stage. */
+/* Faults in contexts themselves: their layers, their pinned memory and their staging buffer. */
 #include "context/context.h"
 
 #include "survival.h"
@@ -41,7 +41,7 @@ TEST(faults_lose_nothing_in_profiled_and_verified_calls) {
   }
 }
 
-/* Enough for the stage, and more parts than it has slots. Portraits of it would take too long. */
+/* Enough to use the staging buffer, in more chunks than it has slots. Too large for portraits. */
 enum { STAGED = (64 << 20) / sizeof(int32_t) + 1 };
 
 static void expect_counting(spry_vec *x) {
@@ -54,7 +54,7 @@ static void expect_counting(spry_vec *x) {
 }
 
 /* Returns whether the fault struck. */
-static bool move_through_new_stage(spry_side to, int64_t victim) {
+static bool move_through_new_staging_buffer(spry_side to, int64_t victim) {
   use_options("threads=2");
   plant_faults();
   spry_vec *x;
@@ -77,16 +77,16 @@ static bool move_through_new_stage(spry_side to, int64_t victim) {
   return struck != SPRY_OK;
 }
 
-TEST(faults_lose_nothing_in_large_copies_through_the_stage) {
+TEST(faults_lose_nothing_in_large_copies_through_the_staging_buffer) {
   use_options("threads=2");
-  if (backend_is("host") || ctx->options.threads < 2) skip("the stage needs a device and threads");
+  if (backend_is("host") || ctx->options.threads < 2) skip("staging needs a device and threads");
   const owned *bottom = latest_owned();
   for (spry_side to = SPRY_ON_HOST; to <= SPRY_ON_DEVICE; to++) {
     int64_t victim = 0;
     do {
       destroy_down_to(bottom);
       note("fault %ld in a copy to side %d", (long)++victim, to);
-    } while (move_through_new_stage(to, victim));
+    } while (move_through_new_staging_buffer(to, victim));
     CHECK(victim > 5);
   }
 }

@@ -1,4 +1,4 @@
-/* Faults in products and triangular solves, on vectors, blocks and operators. */
+/* Faults in SpMV, SpMM and triangular solves, on vectors, blocks and operators. */
 #include "survival.h"
 
 static void system_of(int64_t columns) {

@@ -3,7 +3,7 @@
 
 static void matrix(void) { scene.A = mat(sample_entries()); }
 
-/* The plans and the turned copy must come through too. */
+/* The plans and the transposed copy must come through too. */
 static void used_matrix(void) {
   matrix();
   OK(spry_mat_prepare(SPRY_OP_N, scene.A));

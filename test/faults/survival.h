@@ -17,8 +17,8 @@ typedef struct {
   const char *text;
   int line;
 
-  /* A look at the operands moves them, which could hide a fault from a second try. So each fault
-   * gets one run that looks, and one that tries again at once. */
+  /* Reading the operands moves them, which could hide a fault from a second try. So each fault gets
+   * one run that reads them, and one that tries again at once. */
   enum { NOT_BEGUN, WITHOUT_CALL, WITHOUT_FAULT, LOOKING, RETRYING } purpose;
   int64_t victim; /* the n */
   planted_fault outcome;

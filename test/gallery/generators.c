@@ -39,11 +39,11 @@ TEST(unsymmetric_twins_keep_the_pattern_and_pair_no_values) {
   static const char *const twins[][2] = {{"gen:star7:5", "gen:star7u:5"},
                                          {"gen:box27:5", "gen:box27u:5"}};
   for (int i = 0; i < 2; i++) {
-    spry_mat *A = read_mat(twins[i][1]), *turned;
-    OK(spry_mat_transpose(SPRY_OP_T, A, &turned));
+    spry_mat *A = read_mat(twins[i][1]), *transposed;
+    OK(spry_mat_transpose(SPRY_OP_T, A, &transposed));
     const entries model = entries_of(read_mat(twins[i][0])), list = entries_of(A),
-                  mirrored = entries_of(turned);
-    spry_mat_destroy(turned);
+                  mirrored = entries_of(transposed);
+    spry_mat_destroy(transposed);
     CHECK(list.count == model.count);
     for (int64_t k = 0; k < list.count; k++) {
       CHECK(list.row[k] == model.row[k] && list.col[k] == model.col[k]);

@@ -72,11 +72,11 @@ TEST(a_breakdown_leaves_x_finite) {
 
 TEST(stagnation_and_systems_with_no_solution) {
   FOR_EACH_VARIANT (FLOATS_IN_STEP) {
-    spry_mat *turn = MAT(2, 0, 1, -1, 0);
-    CHECK(outcome(turn, "method=gmres restart=1", VEC(1, 0), NULL) == SPRY_STAGNATION);
-    CHECK(outcome(turn, "method=fgmres restart=1", VEC(1, 0), NULL) == SPRY_STAGNATION);
-    CHECK(outcome(turn, "method=gcr restart=1", VEC(1, 0), NULL) == SPRY_STAGNATION);
-    CHECK(outcome(turn, "method=gmres restart=2", VEC(1, 0), VEC(0, 1)) == SPRY_TOLERANCE);
+    spry_mat *rotation = MAT(2, 0, 1, -1, 0);
+    CHECK(outcome(rotation, "method=gmres restart=1", VEC(1, 0), NULL) == SPRY_STAGNATION);
+    CHECK(outcome(rotation, "method=fgmres restart=1", VEC(1, 0), NULL) == SPRY_STAGNATION);
+    CHECK(outcome(rotation, "method=gcr restart=1", VEC(1, 0), NULL) == SPRY_STAGNATION);
+    CHECK(outcome(rotation, "method=gmres restart=2", VEC(1, 0), VEC(0, 1)) == SPRY_TOLERANCE);
     FOR_EACH_METHOD(method) {
       const spry_reason expected = names(*method, "lsqr") ? SPRY_LEAST_SQUARES : SPRY_BREAKDOWN;
       CHECK_THAT(outcome(MAT(2, 1, 0, 0, 0), *method, VEC(1, 1), NULL) == expected, "%s", *method);

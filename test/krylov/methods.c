@@ -1,4 +1,4 @@
-/* Each method is the one that it claims to be. A cycle would hide a wrong recurrence by starting
+/* Each method is the one that it claims to be. A restart would hide a wrong recurrence by starting
  * afresh, so these tests look at every iteration. */
 #include "support/precond_fixture.h"
 #include "support/solver_fixture.h"

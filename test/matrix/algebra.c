@@ -120,13 +120,13 @@ TEST(row_sums_and_norms_match_a_reference) {
     const entries list = random_entries(40 + random_below(40), 30 + random_below(40), 20);
     spry_mat *A = mat(list);
     for (spry_op op = SPRY_OP_N; op <= SPRY_OP_H; op++) {
-      const entries turned = entries_after(op, list);
-      spry_vec *sums = constant(turned.rows, junk());
+      const entries op_list = entries_after(op, list);
+      spry_vec *sums = constant(op_list.rows, junk());
       const spry_counters before = counters();
       OK(spry_mat_row_sums(op, A, sums));
       expect_device_since(before);
-      EXPECT_NEAR(sums, 100 * epsilon(), turned.rows,
-                  reference_product(turned, contents(constant(turned.cols, 1))));
+      EXPECT_NEAR(sums, 100 * epsilon(), op_list.rows,
+                  reference_product(op_list, contents(constant(op_list.cols, 1))));
     }
     const spry_counters before = counters();
     CHECK(fabs(norm_of(A, SPRY_NORM_INFINITY) - largest_row_norm(list)) < 1e-12);
@@ -252,7 +252,7 @@ TEST(a_sum_keeps_what_cancels_and_ignores_what_zero_scales) {
   CHECK(spry_mat_nnz(own_mat(C)) == 2 && norm_of(C, SPRY_NORM_ONE) == 3);
 }
 
-TEST(sparse_products_match_a_reference) {
+TEST(spgemm_matches_a_reference) {
   seed(34);
   FOR_EACH_VARIANT (EVERYTHING) {
     const int64_t rows = 1 + random_below(50), inner = random_below(50),
@@ -282,7 +282,7 @@ static int64_t folded(int64_t column) { return column / GAP * CLUSTER + column %
 
 /* Rows of C from none to thousands of entries, over more columns than a GPU's block can mark at
  * once. */
-TEST(sparse_products_take_rows_of_any_length_and_width) {
+TEST(spgemm_takes_rows_of_any_length_and_width) {
   int64_t (*const lengths[])(int64_t) = {uneven_length, short_length};
   FOR_EACH_VARIANT (TYPES)
     for (int k = 0; k < 2; k++) {
@@ -323,7 +323,7 @@ TEST(integer_algebra_wraps) {
   CHECK(norm_of(C, SPRY_NORM_ONE) == 0x1p31);
 }
 
-TEST(a_product_with_too_many_entries_is_refused) {
+TEST(an_spgemm_with_too_many_entries_is_refused) {
   enum { N = 50000 };
   entries ones = no_entries(N, 1, N);
   for (int i = 0; i < N; i++) add_entry(&ones, i, 0, 1);

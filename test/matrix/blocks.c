@@ -1,4 +1,4 @@
-/* Products with dense blocks and with host arrays. */
+/* SpMM with dense blocks and with host arrays. */
 #include "support/block_fixture.h"
 #include "support/random_fixture.h"
 #include "support/row_patterns.h"

@@ -1,5 +1,5 @@
-/* Products against a reference in higher precision, on patterns that between them reach every part
- * of each layout. */
+/* SpMVs against a reference in higher precision, on patterns that between them reach every part of
+ * each layout. */
 #include "support/block_fixture.h"
 #include "support/row_patterns.h"
 

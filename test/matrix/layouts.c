@@ -1,4 +1,4 @@
-/* The layouts of products: what each does of its own, and which one a matrix gets. */
+/* The layouts for SpMV: what each does of its own, and which one a matrix gets. */
 #include "matrix/matrix.h"
 #include "support/solver_fixture.h"
 

@@ -16,14 +16,14 @@ TEST(random_products_are_adjoint_and_repeat) {
     const entries list = with_random_values(any_entries(rows, cols));
     spry_mat *A = mat(list);
     spry_vec *in[] = {vec(cols, random_values(cols)), vec(rows, random_values(rows))}, *out[2];
-    for (int turned = 0; turned < 2; turned++) {
-      const int64_t size = turned ? cols : rows;
+    for (int transposed = 0; transposed < 2; transposed++) {
+      const int64_t size = transposed ? cols : rows;
       const number *first = NULL;
       for (int run = 0; run < (uses_cusparse() ? 1 : 3); run++) {
-        out[turned] = constant(size, junk());
-        OK(spry_spmv(turned ? SPRY_OP_H : SPRY_OP_N, 1, A, in[turned], 0, out[turned]));
-        if (first) EXPECT_NEAR(out[turned], 0, size, first);
-        first = contents(out[turned]);
+        out[transposed] = constant(size, junk());
+        OK(spry_spmv(transposed ? SPRY_OP_H : SPRY_OP_N, 1, A, in[transposed], 0, out[transposed]));
+        if (first) EXPECT_NEAR(out[transposed], 0, size, first);
+        first = contents(out[transposed]);
       }
     }
     spry_c64 left, right;

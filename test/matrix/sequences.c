@@ -187,7 +187,7 @@ static void multiply_by_another(void) {
     }
 }
 
-/* The looks that follow leave plans and copies behind, for later changes to make stale. */
+/* The checks that follow leave plans and copies behind, for later changes to make stale. */
 
 static void expect_same_entries(void) { expect_entries(A, 0, shadow_entries(SPRY_OP_N)); }
 

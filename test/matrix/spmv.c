@@ -1,4 +1,4 @@
-/* Products on the small inputs that break sparse libraries. */
+/* SpMV on the small inputs that break sparse libraries. */
 #include "support/fixture.h"
 
 TEST(beta_zero_does_not_read_y) {
@@ -198,7 +198,7 @@ TEST(bad_operands_are_refused_before_any_kernel) {
   EXPECT(y, 3, 4);
 }
 
-TEST(a_product_refuses_vectors_that_overlap) {
+TEST(spmv_refuses_vectors_that_overlap) {
   FOR_EACH_VARIANT (EVERYTHING) {
     spry_mat *A = MAT(2, 0, 1, 1, 0);
     spry_vec *whole = VEC(1, 2, 3), *views[3];

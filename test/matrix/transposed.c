@@ -1,7 +1,7 @@
-/* Products with op T and op H. */
+/* SpMV with op T and op H. */
 #include "support/fixture.h"
 
-static spry_vec *turned_product(spry_op op, spry_mat *A, spry_vec *x) {
+static spry_vec *product_with_op(spry_op op, spry_mat *A, spry_vec *x) {
   spry_vec *y = constant(op == SPRY_OP_N ? spry_mat_rows(A) : spry_mat_cols(A), junk());
   OK(spry_vec_to_gpu(y));
   OK(spry_spmv(op, 1, A, x, 0, y));
@@ -10,9 +10,9 @@ static spry_vec *turned_product(spry_op op, spry_mat *A, spry_vec *x) {
 
 TEST(transposes_of_any_shape) {
   FOR_EACH_VARIANT (EVERYTHING) {
-    EXPECT(turned_product(SPRY_OP_T, small_sample(), VEC(1, 2, 3)), 10, 12, 17);
-    EXPECT(turned_product(SPRY_OP_T, MAT(2, 1, 0, 0, 2, 0, 0, 0, 0), VEC(1, 2)), 1, 0, 0, 2);
-    EXPECT(turned_product(SPRY_OP_T, mat(no_entries(0, 3, 0)), constant(0, 1)), 0, 0, 0);
+    EXPECT(product_with_op(SPRY_OP_T, small_sample(), VEC(1, 2, 3)), 10, 12, 17);
+    EXPECT(product_with_op(SPRY_OP_T, MAT(2, 1, 0, 0, 2, 0, 0, 0, 0), VEC(1, 2)), 1, 0, 0, 2);
+    EXPECT(product_with_op(SPRY_OP_T, mat(no_entries(0, 3, 0)), constant(0, 1)), 0, 0, 0);
   }
 }
 
@@ -21,9 +21,9 @@ TEST(only_op_H_conjugates) {
     if (!is_complex()) continue;
     spry_mat *A = MAT(2, 1 + I, 2 * I, 0, 3);
     for (int round = 0; round < 2; round++) {
-      EXPECT(turned_product(SPRY_OP_N, A, VEC(1, I)), -1 + I, 3 * I);
-      EXPECT(turned_product(SPRY_OP_T, A, VEC(1, I)), 1 + I, 5 * I);
-      EXPECT(turned_product(SPRY_OP_H, A, VEC(1, I)), 1 - I, I);
+      EXPECT(product_with_op(SPRY_OP_N, A, VEC(1, I)), -1 + I, 3 * I);
+      EXPECT(product_with_op(SPRY_OP_T, A, VEC(1, I)), 1 + I, 5 * I);
+      EXPECT(product_with_op(SPRY_OP_H, A, VEC(1, I)), 1 - I, I);
     }
   }
 }
@@ -33,7 +33,7 @@ TEST(op_letters_name_the_three_ops) {
   FOR_EACH_VARIANT (EVERYTHING)
     for (const char *letter = "tTcChH"; *letter; letter++) {
       OK(spry_op_from_letter(*letter, &op));
-      EXPECT(turned_product(op, small_sample(), VEC(1, 2, 3)), 10, 12, 17);
+      EXPECT(product_with_op(op, small_sample(), VEC(1, 2, 3)), 10, 12, 17);
     }
   OK(spry_op_from_letter('n', &op));
   CHECK(op == SPRY_OP_N);
@@ -41,16 +41,16 @@ TEST(op_letters_name_the_three_ops) {
 }
 
 static void compare(spry_op op, spry_mat *A, entries list) {
-  const entries turned = entries_after(op, list);
-  const number *x = random_values(turned.cols), *y = random_values(turned.rows);
-  number *wanted = reference_product(turned, x);
-  for (int64_t i = 0; i < turned.rows; i++) wanted[i] = 2 * wanted[i] - 3 * y[i];
-  spry_vec *result = vec(turned.rows, y);
-  OK(spry_spmv(op, 2, A, vec(turned.cols, x), -3, result));
-  EXPECT_NEAR(result, 500 * epsilon(), turned.rows, wanted);
+  const entries op_list = entries_after(op, list);
+  const number *x = random_values(op_list.cols), *y = random_values(op_list.rows);
+  number *wanted = reference_product(op_list, x);
+  for (int64_t i = 0; i < op_list.rows; i++) wanted[i] = 2 * wanted[i] - 3 * y[i];
+  spry_vec *result = vec(op_list.rows, y);
+  OK(spry_spmv(op, 2, A, vec(op_list.cols, x), -3, result));
+  EXPECT_NEAR(result, 500 * epsilon(), op_list.rows, wanted);
 }
 
-TEST(ops_take_turns_and_new_values_reach_them_all) {
+TEST(ops_alternate_and_new_values_reach_them_all) {
   seed(41);
   FOR_EACH_VARIANT (EVERYTHING) {
     const entries list = random_entries(70, 45, 20);
@@ -64,7 +64,7 @@ TEST(ops_take_turns_and_new_values_reach_them_all) {
   }
 }
 
-TEST(a_transposed_product_repeats_bit_for_bit) {
+TEST(a_transposed_spmv_repeats_bit_for_bit) {
   enum { LENGTH = 100000 };
   use_options("engine=auto");
   seed(42);
@@ -73,8 +73,8 @@ TEST(a_transposed_product_repeats_bit_for_bit) {
     add_entry(&list, i, 0, random_value() * exp2((double)random_below(40)));
   spry_mat *A = mat(list);
   spry_vec *x = vec(LENGTH, random_values(LENGTH));
-  const number first = *contents(turned_product(SPRY_OP_T, A, x));
-  for (int run = 0; run < 100; run++) EXPECT(turned_product(SPRY_OP_T, A, x), first);
+  const number first = *contents(product_with_op(SPRY_OP_T, A, x));
+  for (int run = 0; run < 100; run++) EXPECT(product_with_op(SPRY_OP_T, A, x), first);
 }
 
 TEST(every_op_takes_the_engines_route) {
@@ -82,7 +82,7 @@ TEST(every_op_takes_the_engines_route) {
     for (spry_op op = SPRY_OP_N; op <= SPRY_OP_H; op++) {
       spry_mat *A = small_sample();
       const spry_counters before = counters();
-      turned_product(op, A, VEC(1, 2, 3));
+      product_with_op(op, A, VEC(1, 2, 3));
       CHECK(counters().host_calls - before.host_calls == backend_is("host"));
       CHECK(counters().cusparse_calls - before.cusparse_calls == uses_cusparse());
     }

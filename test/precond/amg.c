@@ -299,7 +299,7 @@ TEST(amg_passes_verification) {
   }
 }
 
-/* At this size the first product comes in slabs. */
+/* At this size the first SpGEMM comes in row blocks. */
 TEST(large_matrices_that_suit_amg_get_it_unasked) {
   spry_mat *A = read_mat("gen:poisson2d:720");
   spry_solver *solver = solver_for(A, "rtol=1e-8");

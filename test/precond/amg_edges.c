@@ -83,7 +83,7 @@ TEST(amg_does_not_mind_the_scale_of_the_matrix) {
 }
 
 /* Smoothing would link every aggregate to every other through the hub. */
-TEST(amg_keeps_a_product_that_would_overflow_sparse) {
+TEST(amg_keeps_an_spgemm_that_would_overflow_sparse) {
   enum { N = 200000 };
   entries list = no_entries(N, N, 5L * N);
   for (int64_t i = 1; i < N; i++) {

@@ -49,7 +49,7 @@ static dense_factors reference(entries list, int fill) { return relaxed_referenc
 /* Solves with the lower or upper triangle of op(f): exactly, or by so many Jacobi sweeps. */
 static number *substitute(spry_op op, dense_factors f, bool upper, int sweeps, const number *b) {
   number *x = scratch(f.n, sizeof *x);
-  for (int fused = 0; fused <= sweeps; fused++)
+  for (int sweep = 0; sweep <= sweeps; sweep++)
     for (int64_t step = 0; step < f.n; step++) {
       const int64_t i = upper == (sweeps == 0) ? f.n - 1 - step : step; /* Jacobi needs old ones */
       number rest = b[i], pivot = 1;

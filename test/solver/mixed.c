@@ -232,7 +232,7 @@ TEST(a_warm_solve_in_mixed_precision_stays_on_the_device) {
 }
 
 TEST(mixed_precision_repeats_whatever_the_batch) {
-  use_options("engine=auto"); /* cuSPARSE's products do not repeat */
+  use_options("engine=auto"); /* cuSPARSE's SpMVs do not repeat */
   spry_mat *A = read_mat("gen:poisson2d:30");
   spry_vec *b = vec(900, random_values(900));
   for (int k = 0; k < 3; k++) {

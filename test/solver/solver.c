@@ -310,7 +310,7 @@ TEST(a_warm_solve_allocates_nothing_and_moves_no_vector) {
   spry_mat *A = read_mat("gen:poisson2d:200");
   spry_vec *b = constant(ROWS, 1), *x = product(A, b);
   OK(spry_spmv(SPRY_OP_H, 1, A, x, 0, b));
-  solve(solver_for(A, "method=cg maxit=1"), b, constant(ROWS, 0)); /* the plan's own cells */
+  solve(solver_for(A, "method=cg maxit=1"), b, constant(ROWS, 0)); /* the plan's ready flags */
   FOR_EACH_METHOD(method)
   for (int general = 0; general < 2; general++) {
     spry_mat *M = precond_for(A, "precond=%s", general ? "ilu" : "jacobi");

@@ -125,8 +125,8 @@ static void expect_choice(const spry_solver *solver, const char *method, const c
              spry_solver_precond_name(solver), spry_solver_notes(solver));
 }
 
-/* Verifying makes new memory NaN. A product may run after the stop, or leave y as it was. */
-TEST(a_product_after_the_stop_leaves_no_memory_unwritten) {
+/* Verifying makes new memory NaN. An SpMV may run after the stop, or leave y as it was. */
+TEST(an_spmv_after_the_stop_leaves_no_memory_unwritten) {
   use_options("verify=1");
   spry_vec *x = constant(3, 1), *y;
   OK(spry_vec_create(ctx, variant.type, 3, &y));
@@ -223,7 +223,7 @@ TEST(auto_gives_up_on_a_slow_method_within_the_limit) {
   expect_choice(solver, "bicgstab", "jacobi", "");
 }
 
-TEST(auto_does_not_climb_to_weaker_factors) {
+TEST(auto_does_not_fall_back_to_weaker_factors) {
   spry_solver *solver = solver_for(mat(tridiagonal(N, -1.3, 0, 1.1)), "rtol=0 drop=0 keep=300");
   CHECK(!solve(solver, vec(N, random_values(N)), constant(N, 0)).converged);
   expect_choice(solver, "gmres", "ilut", "picked");

@@ -106,7 +106,7 @@ static spry_status issue(void *data) {
   return spry_spmv(a->op, 1, a->M, a->r, 0, a->z);
 }
 
-/* A recording fails if anything in it waits. */
+/* A graph capture fails if anything in it waits. */
 static void repeat_as_a_graph(application *a) {
   spry_device *device = &ctx->on[spry_main_side(ctx)];
   void *graph;

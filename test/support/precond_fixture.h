@@ -32,5 +32,5 @@ square change_values(spry_mat *A);
 spry_status update_with(spry_mat *A, spry_mat *M, int64_t count, const number *values);
 
 /* What a solver counts on: new values move nothing and build nothing, and once M is prepared its
- * products allocate nothing, can be recorded, and repeat bit for bit. */
+ * products allocate nothing, can be captured, and repeat bit for bit. */
 void expect_steady_state(spry_mat *A, const char *options);

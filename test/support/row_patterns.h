@@ -1,4 +1,4 @@
-/* The parts of a row_pattern that the tests of products share. */
+/* The parts of a row_pattern that the tests of SpMV and SpMM share. */
 #pragma once
 
 #include "fixture.h"

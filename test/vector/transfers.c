@@ -139,7 +139,7 @@ TEST(a_context_ends_with_a_transfer_under_way) {
   CHECK(*seen == 3);
 }
 
-/* So large a copy goes through the stage, in parts of which the last is short. */
+/* So large a copy goes through the staging buffer, in chunks of which the last is short. */
 TEST(large_copies_of_ordinary_memory_arrive_whole) {
   enum { SIZE = 17000003 };
   use_options("threads=2");

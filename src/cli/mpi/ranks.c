@@ -1,4 +1,4 @@
-/* The spry-mpi program: its commands, and how its ranks begin and end together. */
+/* The spry-mpi program: its commands, and how its ranks begin and end collectively. */
 #include "cli/mpi/ranks.h"
 
 #include <limits.h>
@@ -6,8 +6,8 @@
 static const command bench = {
     "bench",
     "[MATRIX...]",
-    "time a product, its own block and its halo alone, and an iteration of cg and of cg1;\n"
-    "      on one rank, also the product and cg without MPI",
+    "time an SpMV, its diagonal block and its halo alone, and an iteration of cg and of cg1;\n"
+    "      on one rank, also the SpMV and cg without MPI",
     "",
     0,
     INT_MAX,
@@ -32,8 +32,8 @@ void begin_program(void) {
 
 bool is_root(void) { return rank == ROOT; }
 
-/* A rank that ends meets the others wherever they next come to a meeting. Returns the rank whose
- * word counts: the first that complains, or else the first that ends, or else none, as `ranks`. */
+/* A rank that ends joins the others' next error check. Returns the rank whose status counts: the
+ * first with a message, or else the first that ends, or else `ranks` for none. */
 static int find_speaker(bool ends, bool complains) {
   int first[] = {complains ? rank : ranks, ends ? rank : ranks};
   MPI_Allreduce(MPI_IN_PLACE, first, 2, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
@@ -53,7 +53,7 @@ static _Noreturn void end_as(int speaker, int exit_status, const char *complaint
   exit(exit_status);
 }
 
-void meet(void) {
+void check_other_ranks(void) {
   const int speaker = find_speaker(false, false);
   if (speaker < ranks) end_as(speaker, EXIT_FAULT, NULL);
 }
@@ -63,13 +63,13 @@ void end_program(int exit_status, const char *complaint) {
 }
 
 int64_t from_root(int64_t value) {
-  meet();
+  check_other_ranks();
   MPI_Bcast(&value, 1, MPI_INT64_T, ROOT, MPI_COMM_WORLD);
   return value;
 }
 
 static double combined(MPI_Op how, double value) {
-  meet();
+  check_other_ranks();
   MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, how, MPI_COMM_WORLD);
   return value;
 }
@@ -110,9 +110,9 @@ static void print_blank_line(const arguments *args) {
 spry_context *open_context(const arguments *args) {
   require_same_task(args);
   spry_context *ctx;
-  TOGETHER(spry_mpi_context_create(MPI_COMM_WORLD, args->options, &ctx));
+  COLLECTIVELY(spry_mpi_context_create(MPI_COMM_WORLD, args->options, &ctx));
   if (!args->summary) return ctx;
-  TOGETHER(spry_mpi_print_summary(ctx, table_stream(args)));
+  COLLECTIVELY(spry_mpi_print_summary(ctx, table_stream(args)));
   print_blank_line(args);
   return ctx;
 }
@@ -120,5 +120,5 @@ spry_context *open_context(const arguments *args) {
 void print_profile(const arguments *args, spry_context *ctx) {
   if (!args->profile) return;
   print_blank_line(args);
-  TOGETHER(spry_mpi_print_profile(ctx, table_stream(args)));
+  COLLECTIVELY(spry_mpi_print_profile(ctx, table_stream(args)));
 }

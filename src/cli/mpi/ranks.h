@@ -17,7 +17,7 @@ spry_mat *spread_matrix(const arguments *args, spry_context *ctx, const char *so
 double most_of(double value);
 double sum_of(double value);
 
-/* This rank's part in a product with A. */
+/* This rank's part in an SpMV with A. */
 spry_halo_info halo_of(const spry_mat *A);
 
 int run_distributed_bench(const arguments *args);

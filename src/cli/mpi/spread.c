@@ -15,10 +15,10 @@ static spry_partition *read_owners(spry_context *ctx, const char *path) {
   if (!list) check(spry_vec_create(ctx, SPRY_I32, size, &list));
   int32_t *owners;
   check(spry_vec_edit_i32(list, SPRY_ON_HOST, &owners));
-  meet();
+  check_other_ranks();
   MPI_Bcast(owners, (int)size, MPI_INT32_T, ROOT, MPI_COMM_WORLD);
   spry_partition *rows;
-  TOGETHER(spry_partition_from_owners(ctx, size, owners, &rows));
+  COLLECTIVELY(spry_partition_from_owners(ctx, size, owners, &rows));
   check(spry_vec_release(list));
   spry_vec_destroy(list);
   return rows;
@@ -26,7 +26,7 @@ static spry_partition *read_owners(spry_context *ctx, const char *path) {
 
 static spry_partition *blocks_of(spry_context *ctx, int64_t size) {
   spry_partition *blocks;
-  TOGETHER(spry_partition_create(ctx, size, &blocks));
+  COLLECTIVELY(spry_partition_create(ctx, size, &blocks));
   return blocks;
 }
 
@@ -36,13 +36,13 @@ static spry_mat *read_and_spread(const arguments *args, spry_context *ctx, const
   spry_mat *A, *whole = is_root() ? read_system(ctx, source, args->type, SPRY_CSR, B) : NULL;
   const int64_t height = from_root(whole ? spry_mat_rows(whole) : 0);
   const int64_t width = from_root(whole ? spry_mat_cols(whole) : 0);
-  if (by_metis) TOGETHER(spry_mpi_partition_by_metis(ctx, ROOT, whole, rows));
+  if (by_metis) COLLECTIVELY(spry_mpi_partition_by_metis(ctx, ROOT, whole, rows));
   if (!*rows) *rows = blocks_of(ctx, height);
   if (spry_partition_size(*rows) != height)
     fail(EXIT_BAD_INPUT, "%s has %" PRId64 " ranks, but the matrix has %" PRId64 " rows",
          args->partition, spry_partition_size(*rows), height);
   spry_partition *cols = width == height ? NULL : blocks_of(ctx, width);
-  TOGETHER(spry_mat_distribute(ROOT, whole, *rows, cols, SPRY_DEFAULT_FORMAT, &A));
+  COLLECTIVELY(spry_mat_distribute(ROOT, whole, *rows, cols, SPRY_DEFAULT_FORMAT, &A));
   spry_partition_destroy(cols);
   spry_mat_destroy(whole);
   return A;
@@ -59,7 +59,8 @@ static spry_mat *spread_system(const arguments *args, spry_context *ctx, const c
   if (by_metis || strncmp(source, "gen:", 4) != 0)
     A = read_and_spread(args, ctx, source, by_metis, &rows, B);
   else
-    TOGETHER(spry_mat_read_info_on(ctx, rows, source, args->type, SPRY_DEFAULT_FORMAT, &A, &info));
+    COLLECTIVELY(
+        spry_mat_read_info_on(ctx, rows, source, args->type, SPRY_DEFAULT_FORMAT, &A, &info));
   if (is_root()) print_note(source, &info);
   spry_partition_destroy(rows);
   return A;
@@ -78,10 +79,10 @@ problem load_matrix(const arguments *args, bool with_own_rhs) {
 static spry_mat *spread_again(spry_mat *A, spry_type type, spry_partition *rows,
                               spry_partition *cols) {
   spry_mat *whole, *cast = NULL, *spread;
-  TOGETHER(spry_mat_collect(ROOT, A, &whole));
+  COLLECTIVELY(spry_mat_collect(ROOT, A, &whole));
   if (whole) check(spry_mat_cast(whole, type, &cast));
   spry_mat_destroy(whole);
-  TOGETHER(spry_mat_distribute(ROOT, cast, rows, cols, SPRY_DEFAULT_FORMAT, &spread));
+  COLLECTIVELY(spry_mat_distribute(ROOT, cast, rows, cols, SPRY_DEFAULT_FORMAT, &spread));
   spry_mat_destroy(cast);
   return spread;
 }
@@ -114,7 +115,7 @@ int64_t deal_whole_nodes(const arguments *args, problem *p, int64_t unknowns) {
   const int64_t height = total_rows(SPRY_OP_N, p->A);
   const bool is_square = height == total_rows(SPRY_OP_T, p->A);
   spry_partition *nodes = blocks_of(p->ctx, height / unknowns), *rows;
-  TOGETHER(spry_partition_from_count(p->ctx, spry_partition_count(nodes) * unknowns, &rows));
+  COLLECTIVELY(spry_partition_from_count(p->ctx, spry_partition_count(nodes) * unknowns, &rows));
   spry_mat *old = p->A;
   p->A = spread_again(old, spry_mat_type(old), rows,
                       is_square ? NULL : spry_mat_partition(SPRY_OP_T, old));
@@ -137,7 +138,7 @@ static void move_columns(spry_partition *rows, const spry_block *whole, const sp
     if (is_root()) check(spry_vec_slice(whole->vector, j * whole->rows, whole->rows, &all));
     check(spry_vec_slice(X->vector, j * X->rows, X->rows, &own));
     check(spry_vec_set_partition(own, rows));
-    TOGETHER(to_root ? spry_vec_collect(ROOT, own, all) : spry_vec_distribute(ROOT, all, own));
+    COLLECTIVELY(to_root ? spry_vec_collect(ROOT, own, all) : spry_vec_distribute(ROOT, all, own));
     spry_vec_destroy(own);
     spry_vec_destroy(all);
   }
@@ -164,9 +165,9 @@ spry_block collect_block(const problem *p, spry_op op, const spry_block *X) {
 double norm_of(const problem *p, spry_status (*norm)(spry_vec *, double *), const spry_block *X) {
   spry_partition *elements;
   double value;
-  TOGETHER(spry_partition_from_count(p->ctx, X->rows * X->cols, &elements));
+  COLLECTIVELY(spry_partition_from_count(p->ctx, X->rows * X->cols, &elements));
   check(spry_vec_set_partition(X->vector, elements));
-  TOGETHER(norm(X->vector, &value));
+  COLLECTIVELY(norm(X->vector, &value));
   check(spry_vec_set_partition(X->vector, NULL));
   spry_partition_destroy(elements);
   return value;

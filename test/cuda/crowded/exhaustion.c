@@ -139,9 +139,9 @@ static void exhaust(spry_status (*call)(void)) {
   for (int i = 0; i < ROWS; i++) CHECK(fabs(got[i] - wanted[i]) <= 1e-6 * largest);
 }
 
-TEST(a_full_gpu_fails_a_product_until_there_is_room) { exhaust(multiply); }
+TEST(a_full_gpu_fails_an_spmv_until_there_is_room) { exhaust(multiply); }
 TEST(a_full_gpu_fails_a_triangular_solve_until_there_is_room) { exhaust(substitute); }
-TEST(a_full_gpu_fails_a_product_of_matrices_until_there_is_room) { exhaust(square); }
+TEST(a_full_gpu_fails_an_spgemm_until_there_is_room) { exhaust(square); }
 TEST(a_full_gpu_fails_ilu_until_there_is_room) { exhaust(solve_with_ilu); }
 TEST(a_full_gpu_fails_multigrid_until_there_is_room) { exhaust(solve_with_amg); }
 

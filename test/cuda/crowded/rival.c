@@ -11,7 +11,7 @@ extern char **environ;
 
 enum { LONGEST_LIFE_SECONDS = 120, GPU_IS_EXCLUSIVE = 77 };
 
-/* The products fill every multiprocessor, and the solve polls as those under test do. */
+/* The SpMVs fill every multiprocessor, and the solve polls as those under test do. */
 static spry_status do_round(spry_mat *A, spry_vec *x, spry_vec *y) {
   spry_status status = spry_trsv(SPRY_OP_N, 1, A, &(spry_triangle){.half = SPRY_LOWER}, x, 0, y);
   for (int i = 0; i < 200 && status == SPRY_OK; i++) status = spry_spmv(SPRY_OP_N, 1, A, x, 0, y);

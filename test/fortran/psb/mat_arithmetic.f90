@@ -1,4 +1,4 @@
-!> Products, triangular solves and norms over all ranks.
+!> SpMV, SpMM, triangular solves and norms over all ranks.
 module psb_mat_arithmetic_tests
   use, intrinsic :: ieee_arithmetic, only: ieee_is_nan, ieee_quiet_nan, ieee_value
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64

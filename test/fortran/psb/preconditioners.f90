@@ -25,7 +25,7 @@ contains
   end subroutine run_preconditioner_tests
 
   !@ for s d c z
-  !> With all its fill, BJAC inverts the rank's own block.
+  !> With all its fill, BJAC inverts the rank's diagonal block.
   subroutine applications_KK()
     character, parameter :: ops(3) = ["N", "t", "C"]
     type(problem_KK) :: p
