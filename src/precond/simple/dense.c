@@ -18,31 +18,25 @@ static spry_status arrays_by_rows(spry_mat *A, spry_side side, spry_mat **copy,
   return spry_mat_arrays(*copy, side, arrays);
 }
 
-static spry_status shift_diagonal(spry_workspace *w, const spry_sparse *A, double shift,
-                                  spry_array *diagonal) {
-  SPRY_TRY(spry_scratch(w, in_double(A->type), A->rows, diagonal));
-  return SPRY_RUN(w, shift_diagonal, A->rows, .A = *A, .results = *diagonal, .shift = shift);
-}
-
 /* Room for as many systems as are wanted, or as fit. */
-static spry_status make_room(spry_workspace *w, spry_type type, int64_t cells, int64_t wanted,
+static spry_status make_room(spry_workspace *w, spry_type type, int64_t elements, int64_t wanted,
                              spry_array *room) {
   const int64_t bytes = w->side == SPRY_ON_HOST ? HOST_SCRATCH_BYTES : DEVICE_SCRATCH_BYTES;
-  const int64_t most = bytes / (cells * spry_type_size(type));
+  const int64_t most = bytes / (elements * spry_type_size(type));
   spry_status status = SPRY_ERR_MEMORY;
   for (int64_t count = wanted < most ? wanted : most; count > 0 && status == SPRY_ERR_MEMORY;
        count /= 2)
-    status = spry_scratch(w, type, count * cells, room);
+    status = spry_scratch(w, type, count * elements, room);
   return status;
 }
 
 static spry_status run_in_batches(spry_workspace *w, spry_setup_id kernel, int64_t count,
                                   spry_dense_systems_args p) {
-  const int64_t cells = (int64_t)p.rows * p.columns;
-  SPRY_TRY(make_room(w, in_double(p.A.type), cells, count, &p.systems));
-  const int64_t batch = p.systems.count / cells;
-  /* On the device, neighbouring threads should touch neighbouring cells. */
-  p.system_step = w->side == SPRY_ON_HOST ? cells : 1;
+  const int64_t elements = (int64_t)p.rows * p.columns;
+  SPRY_TRY(make_room(w, in_double(p.A.type), elements, count, &p.systems));
+  const int64_t batch = p.systems.count / elements;
+  /* On the device, neighbouring threads should touch neighbouring elements. */
+  p.system_step = w->side == SPRY_ON_HOST ? elements : 1;
   p.cell_step = w->side == SPRY_ON_HOST ? 1 : batch;
   for (int64_t done = 0; done < count; done += batch) {
     p.first = (int32_t)done;
@@ -57,7 +51,11 @@ spry_status spry_solve_dense(const spry_precond *M, spry_dense_systems *systems,
   const double shift = M->options.shift;
   spry_count_call(w.ctx, w.side);
   SPRY_TRY(arrays_by_rows(M->A, w.side, &systems->rows, &p.A));
-  if (shift > 0) SPRY_TRY(shift_diagonal(&w, &p.A, shift, &p.diagonal));
+  if (shift > 0) {
+    SPRY_TRY(spry_scratch(&w, in_double(p.A.type), p.A.rows, &p.diagonal));
+    SPRY_TRY(
+        SPRY_RUN(&w, shift_diagonal, p.A.rows, .A = p.A, .results = p.diagonal, .shift = shift));
+  }
   SPRY_TRY(spry_scratch_mark(&w, &p.bad_pivot));
   p.rows = systems->largest, p.columns = systems->largest + systems->sides;
   SPRY_TRY(run_in_batches(&w, kernel, count, p));
