@@ -1,7 +1,6 @@
 /* Takes entries, and later a fixed pattern's values, to the ranks that own their rows. */
 #include "distributed/assembly.h"
 #include "context/profile.h"
-#include "matrix/format.h"
 
 #include <string.h>
 
@@ -10,9 +9,8 @@ static spry_status list_part(spry_mat *A, bool is_off_diagonal, spry_global_entr
   SPRY_LOCAL_MAT *csr = NULL;
   spry_sparse S;
   int32_t *boundary;
-  SPRY_TRY(spry_mat_as_csr(SPRY_OP_N, is_off_diagonal ? d->off_diagonal : d->diagonal, SPRY_ON_HOST,
-                           &csr));
-  SPRY_TRY(spry_mat_arrays(csr, SPRY_ON_HOST, &S));
+  SPRY_TRY(spry_mat_csr_arrays(SPRY_OP_N, is_off_diagonal ? d->off_diagonal : d->diagonal,
+                               SPRY_ON_HOST, &csr, &S));
   SPRY_TRY(spry_vec_access(d->boundary, SPRY_ON_HOST, SPRY_READ, (void **)&boundary));
   const int64_t size = spry_type_size(S.type);
   if (S.nnz > 0) memcpy(list->values + list->count * size, S.values, (size_t)(S.nnz * size));
@@ -41,10 +39,10 @@ spry_status spry_list_entries(spry_mat *A, spry_arena *arena, spry_global_entrie
 /* Sends off the pairs that are in other ranks' rows. The exchange goes in an arena of its own. */
 static spry_status route(const spry_mat *A, const spry_global_entries *given, spry_arena *lasting,
                          spry_exchange *e, spry_arena *scratch, spry_global_entries *arrived) {
-  SPRY_ARENA(brief, scratch->ctx);
+  SPRY_ARENA(temporary, scratch->ctx);
   const int own = spry_rank_in(A->comm);
   int32_t *owners;
-  SPRY_TAKE(&brief, given->count, owners);
+  SPRY_TAKE(&temporary, given->count, owners);
   SPRY_TRY(spry_find_owners(A->partitions[0], given->count, given->rows, "row", A->pending.base,
                             owners));
   for (int64_t k = 0; k < given->count; k++)
@@ -99,23 +97,18 @@ spry_status spry_distributed_assemble(spry_mat *A, spry_repeats repeats) {
   const spry_inserted *list = &A->pending;
   const spry_global_entries entries = {list->count, list->rows.data, list->columns.data,
                                        list->values.data};
-  bool has_news = list->count > 0;
+  bool has_inserted = list->count > 0;
   SPRY_TRY(spry_repeats_check(repeats));
-  SPRY_TRY(spry_allreduce_or(A->comm, &has_news));
-  if (has_news) SPRY_TRY(spry_assemble_global(A, &entries, repeats));
+  SPRY_TRY(spry_allreduce_or(A->comm, &has_inserted));
+  if (has_inserted) SPRY_TRY(spry_assemble_global(A, &entries, repeats));
   spry_inserted_free(A, &A->pending);
   return SPRY_OK;
 }
 
-static spry_status create_bare(spry_partition *rows, spry_partition *cols, spry_type type,
-                               spry_mat **A) {
-  SPRY_TRY(spry_check_partitions(rows, &cols, type));
-  return spry_distributed_new(rows, cols, type, A);
-}
-
 static spry_status create(spry_partition *rows, spry_partition *cols, spry_type type,
                           spry_format format, spry_mat **A) {
-  SPRY_TRY(create_bare(rows, cols, type, A));
+  SPRY_TRY(spry_check_partitions(rows, &cols, type));
+  SPRY_TRY(spry_distributed_new(rows, cols, type, A));
   return assemble(*A, &(spry_global_entries){0}, format, SPRY_REPEATS_ADD);
 }
 
@@ -127,8 +120,12 @@ spry_status spry_mat_create_on(spry_partition *rows, spry_partition *cols, spry_
       SPRY_MAKE_COLLECTIVELY(spry_partition_comm(rows), A, create(rows, cols, type, format, A)));
 }
 
-static spry_status fix_pattern(spry_mat *A, const spry_given_indices *given, spry_format format,
-                               spry_repeats repeats) {
+static spry_status from_pattern(spry_partition *rows, spry_partition *cols, spry_type type,
+                                const spry_given_indices *given, spry_format format,
+                                spry_repeats repeats, spry_mat **made) {
+  SPRY_TRY(spry_check_partitions(rows, &cols, type));
+  SPRY_TRY(spry_distributed_new(rows, cols, type, made));
+  spry_mat *A = *made;
   spry_context *ctx = spry_mat_context(A);
   SPRY_ARENA(scratch, ctx);
   SPRY_LOCAL_DISTRIBUTED d = {
@@ -156,11 +153,8 @@ spry_status spry_mat_from_pattern_on(spry_partition *rows, spry_partition *cols,
   SPRY_NOT_NULL_ON_ANY(spry_partition_comm(rows), A);
   const spry_given_indices given[] = {{count, index_type, base, row_indices},
                                       {count, index_type, base, col_indices}};
-  spry_status status;
-  return SPRY_PASS(SPRY_MAKE_COLLECTIVELY(spry_partition_comm(rows), A,
-                                          (status = create_bare(rows, cols, type, A)) == SPRY_OK
-                                              ? fix_pattern(*A, given, format, repeats)
-                                              : status));
+  return SPRY_PASS(SPRY_MAKE_COLLECTIVELY(
+      spry_partition_comm(rows), A, from_pattern(rows, cols, type, given, format, repeats, A)));
 }
 
 /* Points at this rank's values and those that arrive, one after the other. */

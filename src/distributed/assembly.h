@@ -21,3 +21,11 @@ spry_status spry_renumber_sources(spry_mat *A, int64_t sources, const int32_t *p
 
 /* Collective. Finds `total_nnz`. */
 spry_status spry_count_entries(spry_comm *comm, spry_distributed *d);
+
+/* root.c: checks that the partitions suit a whole matrix of this size. */
+spry_status spry_check_partition_sizes(int64_t rows, int64_t cols, const spry_partition *of_rows,
+                                       const spry_partition *of_cols);
+
+/* root.c: spry_mat_distribute, for a caller that is already within a collective scope. */
+spry_status spry_deal_matrix(int root, spry_mat *whole, spry_partition *rows, spry_partition *cols,
+                             spry_format format, spry_mat **A);

@@ -24,7 +24,7 @@ void spry_drop_fetched(spry_fetched *f) {
 }
 
 typedef struct {
-  spry_arena arena;
+  spry_arena *arena;
   const spry_workspace *w;
   spry_rows B;
   spry_sparse pattern; /* B's */
@@ -46,7 +46,7 @@ static spry_status pick(const spry_workspace *w, spry_array source, spry_vec *pl
 static spry_status download(fetching *f, spry_array source, spry_vec *places, int32_t **picked) {
   SPRY_LOCAL_VEC *x = NULL;
   spry_array target;
-  SPRY_TAKE(&f->arena, places->size, *picked);
+  SPRY_TAKE(f->arena, places->size, *picked);
   SPRY_TRY(spry_vec_wrap(f->w->ctx, SPRY_I32, places->size, SPRY_ON_HOST, *picked, &x));
   SPRY_TRY(spry_array_of(x, f->w->side, SPRY_OVERWRITE, &target));
   SPRY_TRY(pick(f->w, source, places, target));
@@ -72,7 +72,7 @@ static spry_status plan_serving(fetching *f) {
   SPRY_TRY(download(f, spry_i32_array(f->pattern.offsets + 1, f->pattern.rows), f->wanted->served,
                     &lengths));
   for (int64_t k = 0; k < rows->count[SPRY_THEIRS]; k++) entries += lengths[k] -= begins[k];
-  SPRY_TAKE(&f->arena, entries, ranks);
+  SPRY_TAKE(f->arena, entries, ranks);
   SPRY_TRY(spry_index_vector(f->w->ctx, entries, &f->result->leaving, &slots));
   int64_t entry = 0;
   for (const spry_neighbour *n = rows->neighbours; n < rows->neighbours + rows->neighbour_count;
@@ -80,8 +80,8 @@ static spry_status plan_serving(fetching *f) {
     for (int32_t k = n->first[SPRY_THEIRS]; k < n->first[SPRY_THEIRS] + n->count[SPRY_THEIRS]; k++)
       for (int32_t j = 0; j < lengths[k]; j++, entry++)
         ranks[entry] = n->rank, slots[entry] = begins[k] + j;
-  SPRY_TAKE(&f->arena, rows->count[SPRY_OURS], f->lengths);
-  SPRY_TRY(spry_exchange_answer(rows, &f->arena, sizeof *lengths, lengths, f->lengths));
+  SPRY_TAKE(f->arena, rows->count[SPRY_OURS], f->lengths);
+  SPRY_TRY(spry_exchange_answer(rows, f->arena, sizeof *lengths, lengths, f->lengths));
   c->arena.ctx = f->w->ctx;
   return spry_exchange_plan(rows->comm, &c->arena, entries, ranks, &c->exchange);
 }
@@ -93,11 +93,11 @@ static spry_status trade_columns(fetching *f) {
   int64_t *global;
   SPRY_TRY(
       download(f, spry_i32_array(f->pattern.columns, f->pattern.nnz), f->result->leaving, &local));
-  SPRY_TAKE(&f->arena, entries, global);
+  SPRY_TAKE(f->arena, entries, global);
   for (int64_t k = 0; k < entries; k++)
     global[k] = local[k] < own ? spry_partition_index(halo->partition, local[k])
                                : halo->indices[local[k] - own];
-  return spry_exchange_send(&f->result->exchanger.exchange, &f->arena, sizeof *global, global,
+  return spry_exchange_send(&f->result->exchanger.exchange, f->arena, sizeof *global, global,
                             (void **)&f->columns);
 }
 
@@ -106,9 +106,9 @@ static spry_status number_columns(fetching *f, spry_partition *p, int64_t known)
   const int64_t entries = f->result->exchanger.exchange.count[SPRY_THEIRS];
   spry_listing *old, *fresh;
   int64_t *ghosts, count = known, waiting = 0;
-  SPRY_TAKE(&f->arena, known, old);
-  SPRY_TAKE(&f->arena, entries, fresh);
-  SPRY_TAKE(&f->arena, known + entries, ghosts);
+  SPRY_TAKE(f->arena, known, old);
+  SPRY_TAKE(f->arena, entries, fresh);
+  SPRY_TAKE(f->arena, known + entries, ghosts);
   for (int64_t g = 0; g < known; g++)
     old[g] = (spry_listing){ghosts[g] = f->B.halo->indices[g], p->count + g};
   spry_sort_listings(old, known);
@@ -131,9 +131,9 @@ static spry_status append(fetching *f, const spry_sparse *kept, const spry_spars
   const int32_t count = C->rows - kept->rows, entries = C->nnz - kept->nnz;
   int32_t *offsets, *columns, *arrivals;
   spry_listing *list;
-  SPRY_TAKE(&f->arena, count + INT64_C(1), offsets);
-  SPRY_TAKE(&f->arena, entries, columns);
-  SPRY_TAKE(&f->arena, entries, list);
+  SPRY_TAKE(f->arena, count + INT64_C(1), offsets);
+  SPRY_TAKE(f->arena, entries, columns);
+  SPRY_TAKE(f->arena, entries, list);
   SPRY_TRY(spry_index_vector(f->w->ctx, entries, &f->result->arrivals, &arrivals));
   offsets[0] = kept->nnz;
   for (int32_t g = 0; g < count; g++) offsets[g + 1] = offsets[g] + f->lengths[g];
@@ -152,33 +152,26 @@ static spry_status append(fetching *f, const spry_sparse *kept, const spry_spars
   return entries > 0 ? upload(f, columns, entries, C->columns + kept->nnz) : SPRY_OK;
 }
 
-static spry_status fetch(fetching *f, spry_partition *moved) {
-  spry_rows *result = &f->result->rows;
-  spry_partition *p = moved ? moved : f->B.halo->partition;
-  spry_sparse C;
-  SPRY_TRY(spry_mat_access_pattern(f->B.local, f->w->side, SPRY_READ, &f->pattern));
-  SPRY_TRY(plan_serving(f));
-  SPRY_TRY(trade_columns(f));
-  SPRY_TRY(number_columns(f, p, moved ? 0 : spry_ghosts_of(f->B.halo)));
-  const spry_sparse kept = moved ? (spry_sparse){0} : f->pattern;
-  SPRY_TRY(spry_mat_new_csr(f->w->ctx, f->pattern.type, kept.rows + spry_ghosts_of(f->wanted),
-                            p->count + spry_ghosts_of(result->halo),
-                            kept.nnz + f->result->exchanger.exchange.count[SPRY_THEIRS],
-                            &result->local));
-  SPRY_TRY(spry_mat_access_pattern(result->local, f->w->side, SPRY_OVERWRITE, &C));
-  return append(f, &kept, &C);
-}
-
 spry_status spry_fetch_pattern(const spry_workspace *w, spry_rows B, spry_halo *wanted,
                                spry_partition *moved, spry_fetched *f) {
   if (!wanted) {
     f->rows = spry_keep_rows(B);
     return SPRY_OK;
   }
-  fetching state = {{w->ctx, NULL}, w, B, .wanted = wanted, .result = f};
-  const spry_status status = fetch(&state, moved);
-  spry_arena_free(&state.arena);
-  return status;
+  SPRY_ARENA(scratch, w->ctx);
+  fetching state = {&scratch, w, B, .wanted = wanted, .result = f};
+  spry_partition *p = moved ? moved : B.halo->partition;
+  spry_sparse C;
+  SPRY_TRY(spry_mat_access_pattern(B.local, w->side, SPRY_READ, &state.pattern));
+  SPRY_TRY(plan_serving(&state));
+  SPRY_TRY(trade_columns(&state));
+  SPRY_TRY(number_columns(&state, p, moved ? 0 : spry_ghosts_of(B.halo)));
+  const spry_sparse kept = moved ? (spry_sparse){0} : state.pattern;
+  SPRY_TRY(spry_mat_new_csr(w->ctx, state.pattern.type, kept.rows + spry_ghosts_of(wanted),
+                            p->count + spry_ghosts_of(f->rows.halo),
+                            kept.nnz + f->exchanger.exchange.count[SPRY_THEIRS], &f->rows.local));
+  SPRY_TRY(spry_mat_access_pattern(f->rows.local, w->side, SPRY_OVERWRITE, &C));
+  return append(&state, &kept, &C);
 }
 
 spry_status spry_fetch_values(const spry_workspace *w, spry_mat *B, spry_fetched *f) {
@@ -215,8 +208,8 @@ spry_status spry_move_block(spry_halo *halo, int32_t width, spry_vec **x) {
   SPRY_LOCAL_VEC *before = *x;
   *x = NULL;
   SPRY_TRY(spry_vec_create(c->arena.ctx, before->type, spry_ghosts_of(halo) * width, x));
-  const spry_operand from = {before, (int32_t)halo->partition->count, width, width, 1, false,
-                             false};
+  const spry_operand from = {before, (int32_t)halo->partition->count, width, width,
+                             .column_step = 1};
   const spry_operand to = {*x, (int32_t)spry_ghosts_of(halo), width, width, 1, false, false};
   SPRY_TRY(spry_exchanger_fit(c, spry_vec_side(before), before->type, width));
   SPRY_TRY(spry_halo_fetch(halo, &from, NULL, NULL));

@@ -15,19 +15,16 @@ void spry_halo_destroy(spry_halo *halo) {
   free(halo);
 }
 
-static spry_status list_ghosts(spry_halo *halo) {
+static spry_status list_ghosts(spry_context *ctx, spry_halo *halo) {
   const spry_exchange *e = &halo->exchanger.exchange;
   int32_t *ghost_at, *row_of;
-  SPRY_TRY(spry_index_vector(halo->exchanger.arena.ctx, e->count[SPRY_OURS], &halo->ghost_at,
-                             &ghost_at));
-  SPRY_TRY(
-      spry_index_vector(halo->exchanger.arena.ctx, e->count[SPRY_OURS], &halo->row_of, &row_of));
+  SPRY_TRY(spry_index_vector(ctx, e->count[SPRY_OURS], &halo->ghost_at, &ghost_at));
+  SPRY_TRY(spry_index_vector(ctx, e->count[SPRY_OURS], &halo->row_of, &row_of));
   for (int32_t k = 0; k < e->count[SPRY_OURS]; k++) row_of[ghost_at[k] = e->order[k]] = k;
   return SPRY_OK;
 }
 
-static spry_status list_served(spry_halo *halo, const int64_t *places) {
-  spry_context *ctx = halo->exchanger.arena.ctx;
+static spry_status list_served(spry_context *ctx, spry_halo *halo, const int64_t *places) {
   const int64_t count = halo->exchanger.exchange.count[SPRY_THEIRS];
   SPRY_ARENA(scratch, ctx);
   int32_t *served, *first, *next, *latest;
@@ -57,8 +54,8 @@ spry_status spry_halo_make(spry_partition *p, int64_t count, const int64_t *indi
   SPRY_TAKE(&c->arena, count, (*halo)->indices);
   memcpy((*halo)->indices, indices, (size_t)count * sizeof *indices);
   SPRY_TRY(spry_reach_owners(p, &c->arena, count, indices, what, base, &c->exchange, &places));
-  SPRY_TRY(list_ghosts(*halo));
-  return list_served(*halo, places);
+  SPRY_TRY(list_ghosts(c->arena.ctx, *halo));
+  return list_served(c->arena.ctx, *halo, places);
 }
 
 static spry_status create(spry_partition *p, const spry_given_indices *given, spry_halo **halo) {
@@ -119,8 +116,7 @@ static spry_status check(spry_op op, const spry_halo *halo, spry_vec *x, spry_ve
   SPRY_TRY(spry_check_type(x->type));
   SPRY_TRY(spry_vec_check(x, "x", ctx, x->type, halo->partition->count));
   SPRY_TRY(spry_vec_check_partition(x, "x", halo->partition));
-  SPRY_TRY(
-      spry_vec_check(ghosts, "ghosts", ctx, x->type, halo->exchanger.exchange.count[SPRY_OURS]));
+  SPRY_TRY(spry_vec_check(ghosts, "ghosts", ctx, x->type, halo->row_of->size));
   SPRY_REQUIRE(!spry_vec_overlaps(x, ghosts), "x and ghosts overlap");
   return SPRY_OK;
 }

@@ -17,16 +17,18 @@ struct spry_numbering {
   ghost_list ghosts;
 };
 
-static spry_status copy_into(const ghost_list *old, ghost_list *list) {
-  SPRY_TAKE(&list->arena, list->room, list->indices);
+/* The caller frees the copy's arena, even on failure. */
+static spry_status copy_list(spry_context *ctx, const ghost_list *old, int64_t room,
+                             ghost_list *list) {
+  *list = (ghost_list){.arena = {ctx, NULL}, .count = old->count, .room = room};
+  SPRY_TAKE(&list->arena, room, list->indices);
   if (old->count > 0) memcpy(list->indices, old->indices, (size_t)old->count * sizeof(int64_t));
-  return spry_table_make(&list->arena, list->room, list->count, list->indices, &list->table);
+  return spry_table_make(&list->arena, room, list->count, list->indices, &list->table);
 }
 
 static spry_status grow(ghost_list *ghosts) {
-  ghost_list larger = {
-      .arena = {ghosts->arena.ctx, NULL}, .count = ghosts->count, .room = 2 * ghosts->room + 1};
-  const spry_status status = copy_into(ghosts, &larger);
+  ghost_list larger;
+  const spry_status status = copy_list(ghosts->arena.ctx, ghosts, 2 * ghosts->room + 1, &larger);
   spry_arena_free(status == SPRY_OK ? &ghosts->arena : &larger.arena);
   if (status == SPRY_OK) *ghosts = larger;
   return status;
@@ -36,9 +38,8 @@ static spry_status make(spry_partition *p, const ghost_list *ghosts, spry_number
   spry_numbering *made;
   SPRY_NEW(made);
   made->partition = spry_partition_keep(p);
-  made->ghosts = (ghost_list){
-      .arena = {spry_partition_context(p), NULL}, .count = ghosts->count, .room = ghosts->count};
-  const spry_status status = copy_into(ghosts, &made->ghosts);
+  const spry_status status =
+      copy_list(spry_partition_context(p), ghosts, ghosts->count, &made->ghosts);
   if (status == SPRY_OK)
     *n = made;
   else

@@ -1,5 +1,6 @@
-#include "distributed/root.h"
+/* Distributes a whole matrix from one rank to all, and collects it again. */
 #include "context/profile.h"
+#include "distributed/assembly.h"
 
 spry_status spry_check_partition_sizes(int64_t rows, int64_t cols, const spry_partition *of_rows,
                                        const spry_partition *of_cols) {
@@ -13,8 +14,7 @@ spry_status spry_check_partition_sizes(int64_t rows, int64_t cols, const spry_pa
 static spry_status list_whole(spry_mat *whole, spry_arena *arena, spry_mat **csr,
                               spry_global_entries *list) {
   spry_sparse S;
-  SPRY_TRY(spry_mat_as_csr(SPRY_OP_N, whole, SPRY_ON_HOST, csr));
-  SPRY_TRY(spry_mat_arrays(*csr, SPRY_ON_HOST, &S));
+  SPRY_TRY(spry_mat_csr_arrays(SPRY_OP_N, whole, SPRY_ON_HOST, csr, &S));
   *list = (spry_global_entries){.count = S.nnz, .values = S.values};
   SPRY_TAKE(arena, list->count, list->rows);
   SPRY_TAKE(arena, list->count, list->columns);

@@ -14,7 +14,7 @@ typedef struct {
 } part;
 
 typedef struct {
-  spry_arena arena;
+  spry_arena *arena;
   const spry_mat *A;
   spry_distributed *made;
   part diagonal, off_diagonal;
@@ -45,18 +45,18 @@ static void deal(splitting *s, const spry_global_entries *lists, int list_count)
 }
 
 static spry_status make_room(splitting *s, part *p) {
-  SPRY_TAKE(&s->arena, p->count, p->rows);
-  SPRY_TAKE(&s->arena, p->count, p->columns);
+  SPRY_TAKE(s->arena, p->count, p->rows);
+  SPRY_TAKE(s->arena, p->count, p->columns);
   if (s->made->has_pattern)
-    SPRY_TAKE(&s->arena, p->count, p->permutation);
+    SPRY_TAKE(s->arena, p->count, p->permutation);
   else
-    SPRY_TAKE(&s->arena, p->count * spry_type_size(s->A->shape.type), p->values);
+    SPRY_TAKE(s->arena, p->count * spry_type_size(s->A->shape.type), p->values);
   return SPRY_OK;
 }
 
 static spry_status label_all(splitting *s, const spry_partition *p, const int64_t **labels) {
   int64_t *indices;
-  SPRY_TAKE(&s->arena, p->count, indices);
+  SPRY_TAKE(s->arena, p->count, indices);
   for (int64_t k = 0; k < p->count; k++) indices[k] = spry_partition_index(p, k);
   *labels = indices;
   return SPRY_OK;
@@ -66,14 +66,14 @@ static spry_status number_boundary(splitting *s) {
   part *c = &s->off_diagonal;
   int32_t *numbers, *boundary;
   int64_t *labels;
-  SPRY_TAKE(&s->arena, s->diagonal.row_count, numbers);
+  SPRY_TAKE(s->arena, s->diagonal.row_count, numbers);
   memset(numbers, 0, (size_t)s->diagonal.row_count * sizeof *numbers);
   for (int64_t k = 0; k < c->count; k++) {
     c->row_count += !numbers[c->rows[k]];
     numbers[c->rows[k]] = 1;
   }
-  SPRY_TRY(spry_index_vector(s->arena.ctx, c->row_count, &s->made->boundary, &boundary));
-  SPRY_TAKE(&s->arena, c->row_count, labels);
+  SPRY_TRY(spry_index_vector(s->arena->ctx, c->row_count, &s->made->boundary, &boundary));
+  SPRY_TAKE(s->arena, c->row_count, labels);
   for (int32_t row = 0, next = 0; row < s->diagonal.row_count; row++) {
     if (!numbers[row]) continue;
     labels[next] = s->diagonal.labels.rows[row];
@@ -90,7 +90,7 @@ static spry_status number_ghosts(splitting *s) {
   int64_t *ghosts, *labels;
   int32_t *row_of;
   spry_sort_listings(s->foreign, c->count);
-  SPRY_TAKE(&s->arena, c->count, ghosts);
+  SPRY_TAKE(s->arena, c->count, ghosts);
   for (int64_t k = 0; k < c->count; k++) {
     if (k == 0 || s->foreign[k].index != s->foreign[k - 1].index)
       ghosts[c->column_count++] = s->foreign[k].index;
@@ -99,7 +99,7 @@ static spry_status number_ghosts(splitting *s) {
   SPRY_TRY(spry_halo_make(s->A->partitions[1], c->column_count, ghosts, "column",
                           s->A->pending.base, &s->made->halo));
   SPRY_TRY(spry_vec_access(s->made->halo->row_of, SPRY_ON_HOST, SPRY_READ, (void **)&row_of));
-  SPRY_TAKE(&s->arena, c->column_count, labels);
+  SPRY_TAKE(s->arena, c->column_count, labels);
   for (int64_t k = 0; k < c->count; k++) c->columns[k] = row_of[c->columns[k]];
   for (int64_t g = 0; g < c->column_count; g++) labels[row_of[g]] = ghosts[g];
   c->labels.columns = labels;
@@ -124,36 +124,28 @@ static spry_status build(splitting *s, part *p, int64_t sources, spry_format for
                                 p->count,         false,    p->rows, p->columns,   p->values};
   p->labels.base = s->A->pending.base;
   if (!p->permutation)
-    return spry_mat_of_entries(s->arena.ctx, &entries, repeats, &p->labels, format, A);
-  SPRY_TRY(spry_mat_of_pairs(s->arena.ctx, &entries, repeats, &p->labels, format, A));
+    return spry_mat_of_entries(s->arena->ctx, &entries, repeats, &p->labels, format, A);
+  SPRY_TRY(spry_mat_of_pairs(s->arena->ctx, &entries, repeats, &p->labels, format, A));
   return spry_renumber_sources(*A, sources, p->permutation);
-}
-
-static spry_status split(splitting *s, const spry_global_entries *lists, int list_count,
-                         spry_format format, spry_repeats repeats) {
-  int64_t sources = 0;
-  for (int j = 0; j < list_count; j++) sources += lists[j].count;
-  SPRY_TRY(spry_check_count(sources, "entries on one rank"));
-  deal(s, lists, list_count);
-  SPRY_TRY(make_room(s, &s->diagonal));
-  SPRY_TRY(make_room(s, &s->off_diagonal));
-  SPRY_TAKE(&s->arena, s->off_diagonal.count, s->foreign);
-  deal(s, lists, list_count);
-  SPRY_TRY(label_all(s, s->A->partitions[0], &s->diagonal.labels.rows));
-  SPRY_TRY(label_all(s, s->A->partitions[1], &s->diagonal.labels.columns));
-  SPRY_TRY(number_boundary(s));
-  SPRY_TRY(number_ghosts(s));
-  SPRY_TRY(build(s, &s->diagonal, sources, format, repeats, &s->made->diagonal));
-  return build(s, &s->off_diagonal, sources, SPRY_CSR, repeats, &s->made->off_diagonal);
 }
 
 spry_status spry_split_entries(const spry_mat *A, const spry_global_entries *lists, int list_count,
                                spry_format format, spry_repeats repeats, spry_distributed *made) {
-  splitting s = {{spry_mat_context(A), NULL},
-                 A,
-                 made,
+  SPRY_ARENA(scratch, spry_mat_context(A));
+  splitting s = {&scratch, A, made,
                  .diagonal = {.row_count = A->shape.rows, .column_count = A->shape.cols}};
-  const spry_status status = split(&s, lists, list_count, format, repeats);
-  spry_arena_free(&s.arena);
-  return status;
+  int64_t sources = 0;
+  for (int j = 0; j < list_count; j++) sources += lists[j].count;
+  SPRY_TRY(spry_check_count(sources, "entries on one rank"));
+  deal(&s, lists, list_count);
+  SPRY_TRY(make_room(&s, &s.diagonal));
+  SPRY_TRY(make_room(&s, &s.off_diagonal));
+  SPRY_TAKE(&scratch, s.off_diagonal.count, s.foreign);
+  deal(&s, lists, list_count);
+  SPRY_TRY(label_all(&s, A->partitions[0], &s.diagonal.labels.rows));
+  SPRY_TRY(label_all(&s, A->partitions[1], &s.diagonal.labels.columns));
+  SPRY_TRY(number_boundary(&s));
+  SPRY_TRY(number_ghosts(&s));
+  SPRY_TRY(build(&s, &s.diagonal, sources, format, repeats, &made->diagonal));
+  return build(&s, &s.off_diagonal, sources, SPRY_CSR, repeats, &made->off_diagonal);
 }

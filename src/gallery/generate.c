@@ -1,5 +1,7 @@
 /* From a generator's name to its rows, and from those to a matrix. */
 #include "gallery/generate.h"
+#include "matrix/format.h"
+#include "matrix/workspace.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -50,24 +52,35 @@ spry_status spry_find_generator(spry_context *ctx, const char *name, spry_type t
 typedef struct {
   spry_row_writer writer;
   const spry_sparse *A;
-  spry_row row;
+  int32_t first; /* the row's first slot */
 } slot_writer;
 
 static void put_in_slot(const spry_row_writer *writer, int32_t k, int64_t column,
                         spry_scalar value) {
   const slot_writer *to = (const slot_writer *)writer;
-  const int32_t slot = spry_slot(to->A, to->row, k);
-  to->A->columns[slot] = (int32_t)column;
-  spry_store(to->A->type, to->A->values, slot, value);
+  to->A->columns[to->first + k] = (int32_t)column;
+  spry_store(to->A->type, to->A->values, to->first + k, value);
 }
 
-static int32_t generated_length(const void *g, int32_t i) {
-  return ((const spry_generator *)g)->length(g, i);
-}
+/* Makes the matrix on the host. The caller destroys it, even on failure. */
+static spry_status build_csr(spry_context *ctx, const spry_generator *g, spry_mat **A) {
+  SPRY_WORKSPACE(w, ctx, SPRY_ON_HOST);
+  spry_array counts;
+  SPRY_TRY(spry_check_count(g->rows, "rows"));
+  SPRY_TRY(spry_check_count(g->cols, "columns"));
+  SPRY_TRY(spry_scratch(&w, SPRY_I32, g->rows + 1, &counts));
+  int32_t *lengths = counts.data;
+#pragma omp parallel for schedule(dynamic, 1024) num_threads(spry_threads(ctx, g->rows))
+  for (int64_t i = 0; i < g->rows; i++) lengths[i] = g->length(g, i);
 
-static void generate_row(const void *g, const spry_sparse *A, spry_row row) {
-  const slot_writer to = {{put_in_slot}, A, row};
-  ((const spry_generator *)g)->fill(g, row.index, &to.writer);
+  spry_sparse S;
+  SPRY_TRY(spry_csr_of_counts(&w, g->type, counts, g->cols, &S, A));
+#pragma omp parallel for schedule(dynamic, 1024) num_threads(spry_threads(ctx, S.rows))
+  for (int32_t i = 0; i < S.rows; i++) {
+    const slot_writer to = {{put_in_slot}, &S, S.offsets[i]};
+    if (S.offsets[i + 1] > S.offsets[i]) g->fill(g, i, &to.writer);
+  }
+  return SPRY_OK;
 }
 
 /* Counting the rows' lengths comes before the matrix's memory, and can take a minute. */
@@ -86,9 +99,10 @@ spry_status spry_generate(spry_context *ctx, const char *name, spry_type type, s
   SPRY_TRY(spry_find_generator(ctx, name, type, 1, &g, info));
   SPRY_TRY(check_memory(ctx, &g));
   if (g.prepare) SPRY_TRY(g.prepare(&g, ctx, NULL));
-  const spry_row_source source = {g.type, g.rows, g.cols, &g, generated_length, generate_row};
   const bool is_cast = type != g.type && type != SPRY_NATURAL_TYPE;
-  SPRY_TRY(spry_mat_build(ctx, &source, is_cast ? SPRY_CSR : format, &made));
+  SPRY_TRY(spry_choose_format(ctx, &format));
+  SPRY_TRY(build_csr(ctx, &g, &made));
+  if (!is_cast) SPRY_TRY(spry_mat_reformat(made, format));
   SPRY_TRY(spry_locate_nodes(&g, made));
   if (is_cast) return spry_mat_recast(made, type, format, A);
   *A = spry_mat_take(&made);

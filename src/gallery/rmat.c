@@ -34,15 +34,13 @@ static spry_status draw_all(const spry_generator *g, spry_triplets *list) {
 }
 
 static spry_status prepare_rmat(spry_generator *g, spry_context *ctx, const spry_partition *p) {
-  spry_triplets list = {.ctx = ctx,
-                        .type = SPRY_F32,
-                        .rows = p ? p->count : g->rows,
-                        .cols = g->cols,
-                        .is_pattern = true};
+  SPRY_LOCAL_TRIPLETS list = {.ctx = ctx,
+                              .type = SPRY_F32,
+                              .rows = p ? p->count : g->rows,
+                              .cols = g->cols,
+                              .is_pattern = true};
   g->partition = p;
-  const spry_status status = draw_all(g, &list);
-  if (status != SPRY_OK) spry_triplets_free(&list);
-  SPRY_TRY(status);
+  SPRY_TRY(draw_all(g, &list));
   SPRY_TRY(spry_triplets_assemble(&list, SPRY_CSR, &g->source));
   return spry_mat_arrays(g->source, SPRY_ON_HOST, &g->arrays);
 }

@@ -30,13 +30,12 @@ static spry_status read_matrix(spry_tar *tar, spry_request request) {
 
 /* Even if they are not wanted, their number is. */
 static spry_status read_sides(spry_tar *tar, const spry_request *whole, spry_file_info *info) {
-  spry_triplets unwanted = {.ctx = whole->ctx};
+  SPRY_LOCAL_TRIPLETS unwanted = {.ctx = whole->ctx};
   spry_triplets *list = whole->parts[SPRY_RIGHT_HAND_SIDES];
   if (!list) list = &unwanted;
   const spry_request request = {
       .ctx = whole->ctx, .parts = {list}, .takes_any_block = true, .info = info};
   const spry_status status = read_member(tar, &request);
-  spry_triplets_free(&unwanted);
   info->right_hand_sides = list->cols;
   return status;
 }

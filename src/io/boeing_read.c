@@ -85,12 +85,10 @@ static spry_status read_indices(spry_reader *r, const array *a, const spry_tripl
 }
 
 static spry_status read_pattern(spry_reader *r, const array *a) {
-  spry_triplets pointers = {
+  SPRY_LOCAL_TRIPLETS pointers = {
       .ctx = r->list->ctx, .type = SPRY_I32, .claimed = a->cols + 1, .is_dense = true};
-  spry_status status = read_pointers(r, a, &pointers);
-  if (status == SPRY_OK) status = read_indices(r, a, &pointers);
-  spry_triplets_free(&pointers);
-  return status;
+  SPRY_TRY(read_pointers(r, a, &pointers));
+  return read_indices(r, a, &pointers);
 }
 
 static spry_status read_values(spry_reader *r, const array *a) {

@@ -112,7 +112,6 @@ spry_status spry_mat_write_boeing(spry_mat *A, const char *title, const char *ke
     SPRY_REQUIRE(right_hand_sides, "a file with %s needs right-hand sides", names[part]);
     SPRY_TRY(take_block(A, blocks[part], right_hand_sides->cols, names[part], &d.parts[part]));
   }
-  SPRY_TRY(spry_mat_as_csr(SPRY_OP_T, A, SPRY_ON_HOST, &turned));
-  SPRY_TRY(spry_mat_arrays(turned, SPRY_ON_HOST, &d.turned));
+  SPRY_TRY(spry_mat_csr_arrays(SPRY_OP_T, A, SPRY_ON_HOST, &turned, &d.turned));
   return SPRY_PASS(spry_write_file(path, print, &d));
 }

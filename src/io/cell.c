@@ -21,16 +21,14 @@ bool spry_parse_complex(spry_reader *r, spry_word word, spry_scalar *value) {
          spry_parse_number(r, (spry_word){imaginary, (size_t)(unit - imaginary)}, &value->im);
 }
 
-static const char *skip_sign(const char *text) { return text + (*text == '-' || *text == '+'); }
-
 bool spry_has_decimal_mark(spry_word word, char mark) {
-  const char *at = skip_sign(word.text), other = mark == '.' ? ',' : '.';
+  const char *at = spry_skip_sign(word.text), other = mark == '.' ? ',' : '.';
   const size_t leading = strspn(at, digits);
   const bool may_group = leading >= 1 && leading <= 3 && *at != '0';
   at += leading;
   while (may_group && *at == other && strspn(at + 1, digits) == 3) at += 4;
   if (*at == mark && spry_is_digit(at[1])) at += 1 + strspn(at + 1, digits);
-  if (*at && strchr("EeDd", *at)) at = skip_sign(at + 1), at += strspn(at, digits);
+  if (spry_is_exponent_letter(*at)) at = spry_skip_sign(at + 1), at += strspn(at, digits);
   return at == word.text + word.length;
 }
 

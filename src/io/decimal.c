@@ -21,11 +21,9 @@ static bool scale(uint64_t digits, int exponent, double *number) {
   return *number == (double)(value * (1 + 0x1p-59L));
 }
 
-static const char *skip_sign(const char *text) { return text + (*text == '-' || *text == '+'); }
-
 const char *spry_scan_decimal(const char *text, double *number) {
   const uint64_t full = UINT64_C(1000000000000000000); /* one more digit might not fit */
-  const char *at = skip_sign(text);
+  const char *at = spry_skip_sign(text);
   if (!spry_is_digit(at[*at == '.'])) return NULL;
   uint64_t digits = 0;
   int exponent = 0;
@@ -37,9 +35,9 @@ const char *spry_scan_decimal(const char *text, double *number) {
     while (spry_is_digit(*++at))
       if (digits < full) digits = 10 * digits + (uint64_t)(*at - '0'), exponent--;
 
-  if (*at == 'e' || *at == 'E' || *at == 'd' || *at == 'D') {
+  if (spry_is_exponent_letter(*at)) {
     const bool negative = at[1] == '-';
-    at = skip_sign(at + 1);
+    at = spry_skip_sign(at + 1);
     if (!spry_is_digit(*at)) return NULL;
     int written = 0;
     for (; spry_is_digit(*at); at++)

@@ -6,6 +6,14 @@
 
 static inline bool spry_is_digit(char c) { return c >= '0' && c <= '9'; }
 
+static inline bool spry_is_exponent_letter(char c) {
+  return c == 'e' || c == 'E' || c == 'd' || c == 'D';
+}
+
+static inline const char *spry_skip_sign(const char *text) {
+  return text + (*text == '-' || *text == '+');
+}
+
 /* Reads up to 18 digits, and returns their end. No digits give 0. */
 static inline const char *spry_scan_digits(const char *text, int64_t *number) {
   uint64_t digits = 0;

@@ -1,7 +1,6 @@
 #include "io/fields.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,13 +34,11 @@ spry_status spry_read_format(spry_lines *lines, spry_field_format *format) {
   return SPRY_OK;
 }
 
-static bool is_exponent_letter(char c) { return c == 'D' || c == 'E' || c == 'd' || c == 'e'; }
-
 /* Some old compilers wrote a blank for an exponent's plus sign, which this puts back. */
 static char *end_of_word(char *at) {
   for (;; at++) {
     while ((unsigned char)*at > ' ') at++;
-    if (*at != ' ' || !is_exponent_letter(at[-1]) || !spry_is_digit(at[1])) return at;
+    if (*at != ' ' || !spry_is_exponent_letter(at[-1]) || !spry_is_digit(at[1])) return at;
     *at = '+';
   }
 }
@@ -91,11 +88,6 @@ static spry_status cut_number(spry_fields *f, double *number) {
   return SPRY_OK;
 }
 
-static bool has_point(spry_word word) {
-  while (word.length > 0 && *word.text != '.') word.text++, word.length--;
-  return word.length > 0;
-}
-
 static bool has_exponent(spry_word word) {
   const char *at = word.text + word.length - 1;
   while (at > word.text && spry_is_digit(*at)) at--;
@@ -106,7 +98,7 @@ static bool has_exponent(spry_word word) {
  * what an F format wrote; anything else was typed, by someone who may not have known. */
 static spry_status apply_format(const spry_fields *f, spry_word word, double *number) {
   const spry_field_format *format = f->format;
-  const bool implied = format->decimals > 0 && !has_point(word);
+  const bool implied = format->decimals > 0 && !memchr(word.text, '.', word.length);
   const bool scaled = format->scale != 0 && format->letter != 'I' && !has_exponent(word);
   if (!(implied || scaled) || *number == 0 || !isfinite(*number)) return SPRY_OK;
   SPRY_LINE_REQUIRE(&f->r->lines, format->letter == 'F' && !implied,

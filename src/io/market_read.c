@@ -1,8 +1,6 @@
 /* Parses Matrix Market files. */
 #include "io/amgx.h"
 
-#include <string.h>
-
 /* Reads the rest of the line as entry (i, j). */
 static inline spry_status read_value(spry_reader *r, int64_t i, int64_t j) {
   SPRY_TRY(spry_read_entry(r, i, j));

@@ -38,11 +38,9 @@ static void print_array(gzFile file, const document *d) {
 
 static int64_t count_entries(const document *d) {
   int64_t count = 0;
-  for (int32_t i = 0; i < d->A.rows; i++) {
-    const spry_row row = spry_row_at(&d->A, i);
-    for (int32_t k = 0; k < row.length; k++)
-      count += i >= spry_banner_first_row(&d->banner, d->A.columns[spry_slot(&d->A, row, k)]);
-  }
+  for (int32_t i = 0; i < d->A.rows; i++)
+    for (int32_t k = d->A.offsets[i]; k < d->A.offsets[i + 1]; k++)
+      count += i >= spry_banner_first_row(&d->banner, d->A.columns[k]);
   return count;
 }
 
@@ -50,15 +48,13 @@ static void print_coordinates(gzFile file, const document *d) {
   const spry_sparse *A = &d->A;
   const char *gap = d->banner.says[SPRY_FIELD] == SPRY_PATTERN ? "" : " ";
   gzprintf(file, "%d %d %" PRId64 "\n", A->rows, A->cols, count_entries(d));
-  for (int32_t i = 0; i < A->rows; i++) {
-    const spry_row row = spry_row_at(A, i);
-    for (int32_t k = 0; k < row.length; k++) {
-      const int32_t slot = spry_slot(A, row, k), j = A->columns[slot];
+  for (int32_t i = 0; i < A->rows; i++)
+    for (int32_t slot = A->offsets[i]; slot < A->offsets[i + 1]; slot++) {
+      const int32_t j = A->columns[slot];
       if (i < spry_banner_first_row(&d->banner, j)) break;
       gzprintf(file, "%d %d%s", i + 1, j + 1, gap);
       print_value(file, d, slot);
     }
-  }
 }
 
 static void print_comment(gzFile file, const char *mark, const char *text) {
@@ -117,15 +113,11 @@ spry_status spry_check_banner(const spry_banner *banner, const spry_sparse *A) {
                symmetry_name);
   if (banner->says[SPRY_LAYOUT] == SPRY_ARRAY)
     SPRY_TRY(spry_check_count((int64_t)A->rows * A->cols, "entries in an array"));
-  for (int32_t i = 0; i < A->rows; i++) {
-    const spry_row row = spry_row_at(A, i);
-    for (int32_t k = 0; k < row.length; k++) {
-      const int32_t slot = spry_slot(A, row, k);
+  for (int32_t i = 0; i < A->rows; i++)
+    for (int32_t slot = A->offsets[i]; slot < A->offsets[i + 1]; slot++)
       SPRY_REQUIRE(banner_fits(banner, A, i, slot),
                    "the matrix is not %s %s at (%d, %d), counting from 1", field_name,
                    symmetry_name, i + 1, A->columns[slot] + 1);
-    }
-  }
   return SPRY_OK;
 }
 
@@ -151,8 +143,7 @@ spry_status spry_mat_write(spry_mat *A, const char *banner, const char *comment,
   spry_banner chosen;
   spry_sparse arrays;
   SPRY_TRY(choose_banner(banner, A->shape.type, &chosen));
-  SPRY_TRY(spry_mat_as_csr(SPRY_OP_N, A, SPRY_ON_HOST, &csr));
-  SPRY_TRY(spry_mat_arrays(csr, SPRY_ON_HOST, &arrays));
+  SPRY_TRY(spry_mat_csr_arrays(SPRY_OP_N, A, SPRY_ON_HOST, &csr, &arrays));
   SPRY_TRY(spry_check_banner(&chosen, &arrays));
   return SPRY_PASS(spry_write_market(&arrays, &chosen, "% ", comment, path));
 }

@@ -70,8 +70,7 @@ spry_status spry_mat_plot(spry_mat *A, const char *title, const char *path) {
   SPRY_TRY(spry_mat_check(A, "A"));
   SPRY_LOCAL_MAT *csr = NULL;
   plot p = {.title = title ? title : ""};
-  SPRY_TRY(spry_mat_as_csr(SPRY_OP_N, A, SPRY_ON_HOST, &csr));
-  SPRY_TRY(spry_mat_arrays(csr, SPRY_ON_HOST, &p.A));
+  SPRY_TRY(spry_mat_csr_arrays(SPRY_OP_N, A, SPRY_ON_HOST, &csr, &p.A));
   count_cells(&p);
   return SPRY_PASS(spry_write_file(path, print, &p));
 }

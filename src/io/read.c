@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define LOCAL_LIST __attribute__((cleanup(spry_triplets_free))) spry_triplets
-
 static spry_status check(const spry_request *request, const char *path, spry_type type) {
   const spry_context *ctx = request->ctx;
   spry_file_info *info = request->info;
@@ -42,25 +40,19 @@ static spry_status spread(spry_triplets *list, void *values) {
   return SPRY_OK;
 }
 
-static spry_status make_vector(spry_triplets *list, spry_vec **x) {
+static spry_status make_block(spry_triplets *list, spry_block *X) {
+  SPRY_LOCAL_VEC *x = NULL;
   void *values;
-  SPRY_TRY(spry_vec_create(list->ctx, list->type, list->rows * list->cols, x));
-  SPRY_TRY(spry_vec_edit(*x, SPRY_ON_HOST, &values));
+  SPRY_TRY(spry_vec_create(list->ctx, list->type, list->rows * list->cols, &x));
+  SPRY_TRY(spry_vec_edit(x, SPRY_ON_HOST, &values));
   if (list->is_dense)
     copy_dense(list, values);
   else
     SPRY_TRY(spread(list, values));
-  return spry_vec_release(*x);
-}
-
-static spry_status make_block(spry_triplets *list, spry_block *X) {
-  spry_vec *x = NULL;
-  const spry_status status = make_vector(list, &x);
-  if (status == SPRY_OK)
-    *X = (spry_block){.vector = x, .rows = list->rows, .cols = list->cols};
-  else
-    spry_vec_destroy(x);
-  return status;
+  SPRY_TRY(spry_vec_release(x));
+  *X = (spry_block){.vector = x, .rows = list->rows, .cols = list->cols};
+  x = NULL;
+  return SPRY_OK;
 }
 
 static spry_status make_system(const char *path, spry_triplets *matrix, spry_triplets *sides,
@@ -84,8 +76,8 @@ spry_status spry_read_system(spry_request request, const char *source, spry_type
   if (strncmp(source, "gen:", 4) == 0)
     return spry_generate(request.ctx, source + 4, type, format, A, request.info);
 
-  LOCAL_LIST matrix = {.ctx = request.ctx, .type = type};
-  LOCAL_LIST sides = {.ctx = request.ctx, .type = type, .is_block = true};
+  SPRY_LOCAL_TRIPLETS matrix = {.ctx = request.ctx, .type = type};
+  SPRY_LOCAL_TRIPLETS sides = {.ctx = request.ctx, .type = type, .is_block = true};
   request.parts[SPRY_MATRIX] = &matrix;
   request.parts[SPRY_RIGHT_HAND_SIDES] = B ? &sides : NULL;
   SPRY_TRY(spry_read_file(source, &request));
@@ -115,7 +107,7 @@ static spry_status read_block(spry_request request, const char *path, spry_boein
   SPRY_NOT_NULL(X);
   *X = (spry_block){0};
   SPRY_TRY(check(&request, path, type));
-  LOCAL_LIST list = {.ctx = request.ctx, .type = type, .is_block = true};
+  SPRY_LOCAL_TRIPLETS list = {.ctx = request.ctx, .type = type, .is_block = true};
   request.parts[part] = &list;
   SPRY_TRY(spry_read_file(path, &request));
   if (list.is_read) return about(path, &list, make_block(&list, X));

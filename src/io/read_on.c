@@ -1,6 +1,6 @@
 /* From a file, or a generator's name, to a distributed matrix. */
 #include "core/random.h"
-#include "distributed/root.h"
+#include "distributed/assembly.h"
 #include "gallery/generate.h"
 
 #include <string.h>

@@ -44,8 +44,7 @@ bool spry_parse_number(spry_reader *r, spry_word word, double *number) {
 static spry_status read_rare_number(spry_reader *r, const char *what, double *number) {
   SPRY_LINE_REQUIRE(&r->lines, !spry_line_is_spent(r), "the %s is missing", what);
   const spry_word word = spry_next_word(&r->lines.cursor);
-  if (!spry_parse_number(r, word, number)) return spry_refuse_number(r, what, word, *number);
-  return SPRY_OK;
+  return spry_parse_number(r, word, number) ? SPRY_OK : spry_refuse_number(r, what, word, *number);
 }
 
 spry_status spry_read_number(spry_reader *r, const char *what, double *number) {

@@ -1,5 +1,4 @@
 /* Hands a file to the reader of its kind. */
-#include "io/reader.h"
 #include "io/table.h"
 #include "io/tar.h"
 

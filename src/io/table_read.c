@@ -106,8 +106,7 @@ static spry_status read_rare_cell(table *t, spry_scalar *value) {
     SPRY_TRY(become_complex(t));
   } else if (!spry_parse_number(r, word, &value->re) &&
              !((is_quoted || t->takes_commas) && take_decimal_comma(t, word, &value->re))) {
-    const bool has_comma = memchr(word.text, ',', word.length);
-    SPRY_LINE_REQUIRE(&r->lines, !has_comma,
+    SPRY_LINE_REQUIRE(&r->lines, !memchr(word.text, ',', word.length),
                       "the value '%.*s' is not a number; a comma in it could be a decimal comma or "
                       "a thousands separator, or part two numbers. Write decimals with a point, "
                       "and part all cells alike",

@@ -1,17 +1,12 @@
-/* New CSR matrices: blank ones, those made row by row, and those on the caller's arrays. */
+/* New CSR matrices: blank ones, and those that wrap the caller's arrays. */
 #include "backend/kernels/setup/search.h"
-#include "matrix/format.h"
 #include "matrix/workspace.h"
-
-static spry_status check_size(spry_type type, int64_t rows, int64_t cols) {
-  SPRY_TRY(spry_check_type(type));
-  SPRY_TRY(spry_check_count(rows, "rows"));
-  return spry_check_count(cols, "columns");
-}
 
 spry_status spry_mat_new_csr(spry_context *ctx, spry_type type, int64_t rows, int64_t cols,
                              int64_t nnz, spry_mat **A) {
-  SPRY_TRY(check_size(type, rows, cols));
+  SPRY_TRY(spry_check_type(type));
+  SPRY_TRY(spry_check_count(rows, "rows"));
+  SPRY_TRY(spry_check_count(cols, "columns"));
   SPRY_TRY(spry_check_count(nnz, "entries"));
   const spry_sparse shape = {type,         (int32_t)rows,    (int32_t)cols,
                              (int32_t)nnz, .has_tail = true, .tail_nnz = (int32_t)nnz};
@@ -24,34 +19,6 @@ spry_status spry_mat_create_csr(spry_context *ctx, spry_type type, int64_t rows,
   SPRY_TRY(spry_mat_new_csr(ctx, type, rows, cols, nnz, &made));
   SPRY_TRY(spry_mat_blank(made, side, arrays));
   *A = spry_mat_take(&made);
-  return SPRY_OK;
-}
-
-static spry_status build_csr(spry_context *ctx, const spry_row_source *source, spry_mat **A) {
-  SPRY_WORKSPACE(w, ctx, SPRY_ON_HOST);
-  spry_array counts;
-  SPRY_TRY(spry_scratch(&w, SPRY_I32, source->rows + 1, &counts));
-  int32_t *lengths = counts.data;
-#pragma omp parallel for schedule(dynamic, 1024) num_threads(spry_threads(ctx, source->rows))
-  for (int64_t i = 0; i < source->rows; i++) lengths[i] = source->length(source->data, (int32_t)i);
-
-  spry_sparse S;
-  SPRY_TRY(spry_csr_of_counts(&w, source->type, counts, source->cols, &S, A));
-#pragma omp parallel for schedule(dynamic, 1024) num_threads(spry_threads(ctx, S.rows))
-  for (int32_t i = 0; i < S.rows; i++)
-    if (S.offsets[i + 1] > S.offsets[i]) source->fill(source->data, &S, spry_row_at(&S, i));
-  return SPRY_OK;
-}
-
-spry_status spry_mat_build(spry_context *ctx, const spry_row_source *source, spry_format format,
-                           spry_mat **A) {
-  *A = NULL;
-  SPRY_TRY(spry_choose_format(ctx, &format));
-  SPRY_TRY(check_size(source->type, source->rows, source->cols));
-  SPRY_LOCAL_MAT *built = NULL;
-  SPRY_TRY(build_csr(ctx, source, &built));
-  SPRY_TRY(spry_mat_reformat(built, format));
-  *A = spry_mat_take(&built);
   return SPRY_OK;
 }
 
@@ -69,8 +36,7 @@ static spry_status check_rows(spry_mat *A, spry_side side) {
                "the row offsets run from %.0f to %.0f, and not from 0 to nnz, which is %d",
                first.re, last.re, arrays.nnz);
 
-  SPRY_TRY(spry_scratch(&w, SPRY_I32, 1, &found));
-  SPRY_TRY(spry_clear(&w, found));
+  SPRY_TRY(spry_scratch_mark(&w, &found));
   SPRY_TRY(SPRY_RUN(&w, find_bad_row, arrays.rows, .A = arrays, .found = found));
   SPRY_TRY(spry_peek(&w, found, 0, &rows_left));
   SPRY_REQUIRE(rows_left.re == 0,

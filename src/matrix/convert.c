@@ -6,8 +6,9 @@
 
 static bool is_plain_csr(const spry_mat *A, const spry_selection *s) {
   const spry_selection all = spry_all_of(A, s->transposition);
-  return A->shape.placing == SPRY_UNSLICED && s->type == all.type && !s->transposition.transposed &&
-         !s->transposition.conjugated && memcmp(&s->window, &all.window, sizeof all.window) == 0;
+  return A->shape.placing == SPRY_UNSLICED && s->type == all.type &&
+         spry_is_identity(s->transposition) &&
+         memcmp(&s->window, &all.window, sizeof all.window) == 0;
 }
 
 static spry_status place_as(const spry_mat *A, spry_mat **made, spry_mat **B) {

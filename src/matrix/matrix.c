@@ -113,18 +113,13 @@ spry_status spry_mat_check_replaceable(const spry_mat *A) {
   return spry_mirror_check(&A->values, SPRY_UPDATE);
 }
 
-static void keep_identity(spry_mat *A, const spry_mat *before) {
-  A->pending = before->pending;
-  A->references = before->references;
-}
-
 void spry_mat_adopt(spry_mat *A, spry_mat *B) {
   spry_mat_drop_caches(B);
   const spry_mat a = *A, b = *B;
   *A = b;
   *B = a;
-  keep_identity(A, &a);
-  keep_identity(B, &b);
+  A->pending = a.pending, B->pending = b.pending;
+  A->references = a.references, B->references = b.references;
   if (spry_mat_rows(A) == spry_mat_rows(B)) A->modes = a.modes, B->modes = b.modes;
   A->values.version += a.values.version; /* past any that a solver has seen */
   A->pattern_version = a.pattern_version + 1;

@@ -2,7 +2,6 @@
 
 #include "matrix/kind.h"
 
-#include <spry/algebra.h>
 #include <spry/assembly.h>
 #include <spry/modes.h>
 #include <spry/operations.h>
@@ -246,20 +245,6 @@ spry_status spry_mat_new_csr(spry_context *ctx, spry_type type, int64_t rows, in
 spry_status spry_mat_create_csr(spry_context *ctx, spry_type type, int64_t rows, int64_t cols,
                                 int64_t nnz, spry_side side, spry_sparse *arrays, spry_mat **A);
 
-/* Where the rows of a new matrix come from. Both functions are called from several threads. */
-typedef struct {
-  spry_type type;
-  int64_t rows, cols;
-  const void *data;
-  int32_t (*length)(const void *data, int32_t i);
-  /* Writes the row's ascending columns and its values into the slots that spry_slot names. */
-  void (*fill)(const void *data, const spry_sparse *A, spry_row row);
-} spry_row_source;
-
-/* Makes a matrix on the host. */
-spry_status spry_mat_build(spry_context *ctx, const spry_row_source *source, spry_format format,
-                           spry_mat **A);
-
 /* select.c */
 
 /* What to do to a matrix's arrays, which in CSC are the transpose's, to get the rows of op(A). */
@@ -268,6 +253,8 @@ typedef struct {
 } spry_transposition;
 
 spry_transposition spry_transposition_for(spry_op op, const spry_mat *A);
+
+static inline bool spry_is_identity(spry_transposition t) { return !t.transposed && !t.conjugated; }
 
 /* A part of a matrix's arrays, which is then turned and cast. */
 typedef struct {
@@ -290,6 +277,9 @@ spry_status spry_mat_gather(spry_mat *A, spry_side side, const void *source, boo
 
 /* A reference to a matrix whose arrays are op(A) in CSR: A itself if they are, or else a copy. */
 spry_status spry_mat_as_csr(spry_op op, spry_mat *A, spry_side side, spry_mat **csr);
+/* The same, and its arrays on that side. */
+spry_status spry_mat_csr_arrays(spry_op op, spry_mat *A, spry_side side, spry_mat **csr,
+                                spry_sparse *arrays);
 
 /* convert.c */
 

@@ -9,10 +9,8 @@ static void leave(spry_modes *modes) { spry_vec_destroy(modes->vectors); }
 /* The vectors never change, so matrices can have them in common. */
 static spry_status share(const spry_modes *modes, spry_modes *shared) {
   if (!modes->vectors) return SPRY_OK;
-  SPRY_TRY(spry_vec_slice(modes->vectors, 0, modes->vectors->size, &shared->vectors));
-  shared->count = modes->count;
-  shared->block_size = modes->block_size;
-  return SPRY_OK;
+  *shared = (spry_modes){NULL, modes->count, modes->block_size};
+  return spry_vec_slice(modes->vectors, 0, modes->vectors->size, &shared->vectors);
 }
 
 static spry_status make_blank(const spry_mat *A, int32_t count, int64_t block_size,

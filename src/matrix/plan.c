@@ -41,19 +41,14 @@ spry_status spry_reread_wrap(spry_mat *A) {
   return SPRY_OK;
 }
 
-static bool give_up_plans(spry_mat *A) {
+bool spry_mat_makes_room(spry_mat *A, spry_status status) {
+  if (status != SPRY_ERR_MEMORY) return false;
   bool has_freed = false;
   for (spry_cached_plan *cached = A->caches.plans; cached < A->caches.plans + SPRY_TASKS; cached++)
     if (cached->plan && !cached->is_crowded) {
       drop_plan(A, cached);
       has_freed = cached->is_crowded = true;
     }
-  return has_freed;
-}
-
-bool spry_mat_makes_room(spry_mat *A, spry_status status) {
-  if (status != SPRY_ERR_MEMORY) return false;
-  bool has_freed = give_up_plans(A);
   for (int n = 0; n < COPIES; n++)
     if (*copy_number(A, n)) {
       spry_mat_destroy(spry_mat_take(copy_number(A, n)));
@@ -150,10 +145,6 @@ static spry_status switch_to_copy(spry_mat **A, spry_side side, spry_task task, 
   return spry_mat_arrays(*A, side, &route->arrays);
 }
 
-static bool is_pending(spry_transposition transposition) {
-  return transposition.transposed || transposition.conjugated;
-}
-
 spry_status spry_mat_route(spry_op op, spry_mat *A, spry_side side, spry_task task, int64_t columns,
                            spry_route *route) {
   spry_device *device = device_of(A, side);
@@ -161,10 +152,10 @@ spry_status spry_mat_route(spry_op op, spry_mat *A, spry_side side, spry_task ta
   *route = (spry_route){.transposition = spry_transposition_for(op, A)};
   SPRY_TRY(spry_mat_arrays(A, side, &route->arrays));
   if (task == SPRY_MULTIPLY && A->shape.nnz == 0) return SPRY_OK;
-  if (is_pending(route->transposition) || needs_cutting(A, task) ||
+  if (!spry_is_identity(route->transposition) || needs_cutting(A, task) ||
       (backend->plans.wants_csr && backend->plans.wants_csr(device, &A->shape, task, columns)))
     SPRY_TRY(switch_to_copy(&A, side, task, route));
-  if (is_pending(route->transposition) || !backend->plans.build) return SPRY_OK;
+  if (!spry_is_identity(route->transposition) || !backend->plans.build) return SPRY_OK;
   return find_plan(A, device, task, columns, route);
 }
 
@@ -174,8 +165,7 @@ spry_status spry_mat_by_rows(spry_op op, spry_mat *A, spry_side side, spry_spars
   SPRY_TRY(spry_mat_route(op, A, side, SPRY_MULTIPLY, 1, &route));
   *arrays = route.arrays;
   if (!route.transposition.transposed) return SPRY_OK;
-  SPRY_TRY(spry_mat_as_csr(op, A, side, copy));
-  return spry_mat_arrays(*copy, side, arrays);
+  return spry_mat_csr_arrays(op, A, side, copy, arrays);
 }
 
 spry_status spry_prepare_stored(spry_op op, spry_mat *A) {

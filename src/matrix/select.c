@@ -113,15 +113,12 @@ static spry_status gather_and_cast(spry_mat *A, spry_side side, spry_array sourc
 }
 
 /* Few casts underflow at all, so this works on the host, with a copy in A's own type. */
-static spry_status check_underflow(spry_mat *A, spry_side side, const spry_sparse *arrays,
-                                   const spry_selection *cast) {
+static spry_status check_underflow(spry_mat *A, spry_side side, const spry_selection *cast) {
   SPRY_ARENA(scratch, spry_mat_context(A));
   SPRY_LOCAL_MAT *copy = NULL;
   spry_sparse S;
-  const spry_selection exact = {cast->window, spry_transposition_for(SPRY_OP_N, A), arrays->type};
-  SPRY_TRY(select_pattern(scratch.ctx, side, arrays, &exact, &copy));
-  copy->value_map.sources = spry_slots(arrays);
-  SPRY_TRY(spry_mat_gather(copy, side, arrays->values, false));
+  const spry_selection exact = {cast->window, spry_transposition_for(SPRY_OP_N, A), A->shape.type};
+  SPRY_TRY(spry_mat_select(A, side, &exact, &copy));
   SPRY_TRY(spry_mat_arrays(copy, SPRY_ON_HOST, &S));
   spry_underflow_flags rows = {"row", .count = S.rows}, cols = {"column", .count = S.cols};
   SPRY_TRY(spry_clear_underflow(&scratch, &rows));
@@ -150,18 +147,23 @@ spry_status spry_mat_select(spry_mat *A, spry_side side, const spry_selection *s
   SPRY_TRY(selection->type == arrays.type
                ? spry_mat_gather(made, side, arrays.values, conjugates)
                : gather_and_cast(made, side, spry_values_of(&arrays), conjugates, &underflows));
-  if (underflows) SPRY_TRY(check_underflow(A, side, &arrays, selection));
+  if (underflows) SPRY_TRY(check_underflow(A, side, selection));
   *B = spry_mat_take(&made);
   return SPRY_OK;
 }
 
 spry_status spry_mat_as_csr(spry_op op, spry_mat *A, spry_side side, spry_mat **csr) {
   const spry_selection all = spry_all_of(A, spry_transposition_for(op, A));
-  if (all.transposition.transposed || all.transposition.conjugated ||
-      A->shape.placing != SPRY_UNSLICED)
+  if (!spry_is_identity(all.transposition) || A->shape.placing != SPRY_UNSLICED)
     return spry_mat_select(A, side, &all, csr);
   *csr = spry_mat_keep(A);
   return SPRY_OK;
+}
+
+spry_status spry_mat_csr_arrays(spry_op op, spry_mat *A, spry_side side, spry_mat **csr,
+                                spry_sparse *arrays) {
+  SPRY_TRY(spry_mat_as_csr(op, A, side, csr));
+  return spry_mat_arrays(*csr, side, arrays);
 }
 
 void spry_mat_forget_value_map(spry_mat *A) {

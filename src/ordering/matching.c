@@ -273,11 +273,17 @@ static spry_status equip(spry_workspace *w, problem *p) {
   return SPRY_OK;
 }
 
-static spry_status solve(spry_mat *csr, const spry_partition *user_rows, spry_matching *matching) {
-  SPRY_WORKSPACE(w, spry_mat_context(csr), SPRY_ON_HOST);
+spry_status spry_match(spry_workspace *w, spry_mat *A, const spry_partition *user_rows,
+                       spry_matching *matching) {
+  SPRY_LOCAL_MAT *csr = NULL;
+  SPRY_TRY(spry_scratch_indices(w, A->shape.rows, &matching->rows));
+  SPRY_TRY(spry_scratch_reals(w, A->shape.rows, &matching->row_scales));
+  SPRY_TRY(spry_scratch_reals(w, A->shape.rows, &matching->column_scales));
+
+  SPRY_WORKSPACE(own, w->ctx, SPRY_ON_HOST);
   problem p = {.row_of = matching->rows, .user_rows = user_rows};
-  SPRY_TRY(spry_mat_arrays(csr, SPRY_ON_HOST, &p.A));
-  SPRY_TRY(equip(&w, &p));
+  SPRY_TRY(spry_mat_csr_arrays(SPRY_OP_N, A, SPRY_ON_HOST, &csr, &p.A));
+  SPRY_TRY(equip(&own, &p));
   matching->is_guess = !set_costs(&p);
   set_first_prices(&p);
   match_greedily(&p);
@@ -289,14 +295,4 @@ static spry_status solve(spry_mat *csr, const spry_partition *user_rows, spry_ma
   }
   set_scales(&p, matching);
   return SPRY_OK;
-}
-
-spry_status spry_match(spry_workspace *w, spry_mat *A, const spry_partition *user_rows,
-                       spry_matching *matching) {
-  SPRY_LOCAL_MAT *csr = NULL;
-  SPRY_TRY(spry_scratch_indices(w, A->shape.rows, &matching->rows));
-  SPRY_TRY(spry_scratch_reals(w, A->shape.rows, &matching->row_scales));
-  SPRY_TRY(spry_scratch_reals(w, A->shape.rows, &matching->column_scales));
-  SPRY_TRY(spry_mat_as_csr(SPRY_OP_N, A, SPRY_ON_HOST, &csr));
-  return solve(csr, user_rows, matching);
 }

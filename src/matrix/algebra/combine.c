@@ -47,10 +47,8 @@ static spry_status combine_in_csr(const spry_scalar *alpha, spry_side side, term
   SPRY_WORKSPACE(w, spry_mat_context(a.matrix), side);
   SPRY_LOCAL_MAT *A = NULL;
   SPRY_LOCAL_MAT *B = NULL;
-  SPRY_TRY(spry_mat_as_csr(a.op, a.matrix, side, &A));
-  SPRY_TRY(spry_mat_as_csr(b.op, b.matrix, side, &B));
-  SPRY_TRY(spry_mat_arrays(A, side, &left));
-  SPRY_TRY(spry_mat_arrays(B, side, &right));
+  SPRY_TRY(spry_mat_csr_arrays(a.op, a.matrix, side, &A, &left));
+  SPRY_TRY(spry_mat_csr_arrays(b.op, b.matrix, side, &B, &right));
   spry_count_call(w.ctx, side);
   if (alpha) return add_rows(&w, (spry_add_rows_args){left, right, .alpha = *alpha}, C);
   SPRY_TRY(spry_spgemm_symbolic(&w, &left, 1, &right, INT32_MAX, C));

@@ -12,8 +12,7 @@ static spry_status each_row(spry_setup_id id, spry_mat *A, spry_transposition tr
   SPRY_WORKSPACE(w, spry_mat_context(A), spry_common_side(spry_mat_side(A), spry_vec_side(result)));
   SPRY_LOCAL_MAT *transposed = NULL;
   const spry_selection all = spry_all_of(A, transposition);
-  if (transposition.transposed || transposition.conjugated)
-    SPRY_TRY(spry_mat_select(A, w.side, &all, &transposed));
+  if (!spry_is_identity(transposition)) SPRY_TRY(spry_mat_select(A, w.side, &all, &transposed));
   spry_each_row_args p;
   SPRY_TRY(spry_mat_arrays(transposed ? transposed : A, w.side, &p.A));
   SPRY_TRY(spry_array_of(result, w.side, SPRY_OVERWRITE, &p.results));
@@ -75,14 +74,6 @@ spry_status spry_mat_row_norms(spry_op op, spry_mat *A, spry_vec *sums) {
   return SPRY_PASS(spry_row_magnitudes(op, A, sums));
 }
 
-static spry_status norm_through(spry_vec *of_rows, spry_mat *A, spry_transposition transposition,
-                                bool is_frobenius, double *norm) {
-  if (A->values.host_only) SPRY_TRY(spry_vec_place(of_rows, SPRY_HOST_ONLY));
-  SPRY_TRY(each_row(is_frobenius ? SPRY_SETUP_row_norm2 : SPRY_SETUP_row_norm1, A, transposition,
-                    of_rows));
-  return is_frobenius ? spry_vec_norm2(of_rows, norm) : spry_vec_norm_inf(of_rows, norm);
-}
-
 spry_status spry_mat_norm(spry_mat *A, spry_norm_kind kind, double *norm) {
   if (spry_is_distributed(A)) return SPRY_PASS(SPRY_COLLECTIVE(A, norm, A, kind, norm));
   SPRY_TRY(spry_mat_check(A, "A"));
@@ -95,12 +86,12 @@ spry_status spry_mat_norm(spry_mat *A, spry_norm_kind kind, double *norm) {
   const spry_transposition transposition =
       is_frobenius ? (spry_transposition){false, false}
                    : spry_transposition_for(kind == SPRY_NORM_ONE ? SPRY_OP_T : SPRY_OP_N, A);
-  spry_vec *of_rows;
-  SPRY_TRY(spry_vec_create(spry_mat_context(A), SPRY_F64,
-                           transposition.transposed ? A->shape.cols : A->shape.rows, &of_rows));
-  const spry_status status = norm_through(of_rows, A, transposition, is_frobenius, norm);
-  spry_vec_destroy(of_rows);
-  return SPRY_PASS(status);
+  SPRY_LOCAL_VEC *of_rows = NULL;
+  SPRY_TRY(spry_mat_typed_vector(
+      A, SPRY_F64, transposition.transposed ? A->shape.cols : A->shape.rows, &of_rows));
+  SPRY_TRY(each_row(is_frobenius ? SPRY_SETUP_row_norm2 : SPRY_SETUP_row_norm1, A, transposition,
+                    of_rows));
+  return SPRY_PASS(is_frobenius ? spry_vec_norm2(of_rows, norm) : spry_vec_norm_inf(of_rows, norm));
 }
 
 spry_status spry_mat_longest_row(spry_mat *A, int32_t *length) {

@@ -28,14 +28,16 @@ static void put(listing *list, int64_t i, int64_t j, int64_t size, const void *v
   list->count++;
 }
 
-static spry_status check_room(int64_t needed, int64_t capacity) {
-  SPRY_REQUIRE(needed <= capacity, "there are %" PRId64 " entries, but room for %" PRId64, needed,
-               capacity);
-  return SPRY_OK;
-}
-
 static bool only_counts(const listing *list) {
   return !list->rows && !list->columns && !list->values;
+}
+
+/* Sets the count at once if nothing else is wanted, and otherwise checks the capacity. */
+static spry_status expect(int64_t needed, int64_t capacity, listing *list) {
+  if (only_counts(list)) list->count = needed;
+  SPRY_REQUIRE(only_counts(list) || needed <= capacity,
+               "there are %" PRId64 " entries, but room for %" PRId64, needed, capacity);
+  return SPRY_OK;
 }
 
 /* Row `first` of the arrays is the matrix's row `first + shift`. */
@@ -46,11 +48,8 @@ static spry_status list_rows(const spry_sparse *S, int32_t first, int32_t rows, 
     const spry_row row = spry_row_at(S, i);
     needed += spry_entries_in(S, row, 0, row.length);
   }
-  if (only_counts(list)) {
-    list->count = needed;
-    return SPRY_OK;
-  }
-  SPRY_TRY(check_room(needed, capacity));
+  SPRY_TRY(expect(needed, capacity, list));
+  if (only_counts(list)) return SPRY_OK;
   const int64_t size = spry_type_size(S->type);
   for (int32_t i = first; i < first + rows; i++) {
     const spry_row row = spry_row_at(S, i);
@@ -83,11 +82,8 @@ static spry_status list_global(spry_mat *A, int64_t rows, int64_t capacity, list
   spry_global_entries all;
   SPRY_REQUIRE(rows == spry_mat_rows(A), "A is distributed, so ask for all of this rank's rows");
   SPRY_REQUIRE(list->index_type == SPRY_I64, "A is distributed, so its indices need type i64");
-  if (only_counts(list)) {
-    list->count = spry_mat_nnz(A);
-    return SPRY_OK;
-  }
-  SPRY_TRY(check_room(spry_mat_nnz(A), capacity));
+  SPRY_TRY(expect(spry_mat_nnz(A), capacity, list));
+  if (only_counts(list)) return SPRY_OK;
   SPRY_TRY(A->kind->collectives->list_entries(A, &scratch, &all));
   for (int64_t k = 0; k < all.count; k++)
     put(list, all.rows[k], all.columns[k], spry_type_size(A->shape.type), all.values, k);

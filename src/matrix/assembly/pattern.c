@@ -2,20 +2,20 @@
  * entry ends up knowing where its value comes from: that is the matrix's recipe. */
 #include "context/profile.h"
 #include "matrix/assembly/unsorted.h"
+#include "matrix/workspace.h"
 
 #include <string.h>
 
-static spry_status draft_permutation(spry_context *ctx, spry_entries pairs,
-                                     spry_unsorted_csr *unsorted) {
-  spry_buffer numbers;
-  SPRY_TRY(spry_allocate(spry_host(ctx), pairs.count * (int64_t)sizeof(int32_t), &numbers));
+static spry_status scatter_numbers(spry_context *ctx, spry_entries pairs,
+                                   spry_unsorted_csr *unsorted) {
+  SPRY_WORKSPACE(w, ctx, SPRY_ON_HOST);
+  int32_t *numbers;
+  SPRY_TRY(spry_scratch_indices(&w, pairs.count, &numbers));
 #pragma omp parallel for num_threads(spry_threads(ctx, pairs.count / 64))
-  for (int32_t k = 0; k < pairs.count; k++) ((int32_t *)numbers.data)[k] = k + 1;
+  for (int32_t k = 0; k < pairs.count; k++) numbers[k] = k + 1;
   pairs.type = SPRY_I32;
-  pairs.values = numbers.data;
-  const spry_status status = spry_unsorted_scatter(ctx, &pairs, spry_real(0), unsorted);
-  spry_free(spry_host(ctx), &numbers);
-  return status;
+  pairs.values = numbers;
+  return spry_unsorted_scatter(ctx, &pairs, spry_real(0), unsorted);
 }
 
 /* Lists the origins of each entry that has several, and has the last of them refer to the list.
@@ -62,11 +62,11 @@ static spry_status unsorted_zeros(const spry_unsorted_csr *permutation, spry_typ
   return SPRY_OK;
 }
 
-static spry_status draft_value_map(spry_context *ctx, const spry_entries *pairs,
-                                   spry_repeats repeats, const spry_labels *labels,
-                                   spry_mirror *lists, spry_unsorted_csr *zeros) {
+static spry_status make_value_map(spry_context *ctx, const spry_entries *pairs,
+                                  spry_repeats repeats, const spry_labels *labels,
+                                  spry_mirror *lists, spry_unsorted_csr *zeros) {
   SPRY_UNSORTED_CSR(permutation);
-  SPRY_TRY(draft_permutation(ctx, *pairs, &permutation));
+  SPRY_TRY(scatter_numbers(ctx, *pairs, &permutation));
   permutation.labels = labels;
   if (repeats == SPRY_REPEATS_ADD) {
     int64_t surplus;
@@ -85,7 +85,7 @@ spry_status spry_mat_of_pairs(spry_context *ctx, const spry_entries *pairs, spry
                               const spry_labels *labels, spry_format format, spry_mat **A) {
   SPRY_UNSORTED_CSR(zeros);
   spry_mirror lists = spry_mirror_make(ctx, 0);
-  const spry_status status = draft_value_map(ctx, pairs, repeats, labels, &lists, &zeros);
+  const spry_status status = make_value_map(ctx, pairs, repeats, labels, &lists, &zeros);
   if (status != SPRY_OK) spry_mirror_free(&lists);
   SPRY_TRY(status);
   zeros.matrix->value_map.sources = pairs->count;

@@ -13,8 +13,7 @@ static spry_entries entries_in(const spry_mat *A, const spry_inserted *list) {
 static spry_status join(spry_mat *A, const spry_entries *inserted, spry_inserted *all) {
   SPRY_LOCAL_MAT *csr = NULL;
   spry_sparse S;
-  SPRY_TRY(spry_mat_as_csr(SPRY_OP_N, A, SPRY_ON_HOST, &csr));
-  SPRY_TRY(spry_mat_arrays(csr, SPRY_ON_HOST, &S));
+  SPRY_TRY(spry_mat_csr_arrays(SPRY_OP_N, A, SPRY_ON_HOST, &csr, &S));
   SPRY_TRY(spry_inserted_resize(A, S.nnz + inserted->count, all));
   spry_append_entries(&(spry_entries){S.type, SPRY_I32, 0, S.rows, S.cols, S.nnz, true, S.offsets,
                                       S.columns, S.values},
@@ -39,22 +38,6 @@ static void keep_within(int64_t rows, int64_t cols, spry_type type, spry_inserte
   list->count = kept;
 }
 
-static spry_status unsorted_all(spry_mat *A, const spry_inserted *inserted,
-                                spry_unsorted_csr *unsorted) {
-  spry_entries entries = entries_in(A, inserted);
-  spry_inserted all = {0};
-  spry_status status = SPRY_OK;
-  if (spry_mat_nnz(A) > 0) {
-    status = join(A, &entries, &all);
-    entries = entries_in(A, &all);
-  }
-  if (status == SPRY_OK)
-    status = spry_unsorted_scatter(spry_mat_context(A), &entries, spry_real(0), unsorted);
-  unsorted->base = inserted->base;
-  spry_inserted_free(A, &all);
-  return status;
-}
-
 static spry_status replace_by(spry_unsorted_csr *unsorted, spry_mat *A) {
   SPRY_LOCAL_MAT *B = NULL;
   SPRY_TRY(spry_unsorted_finish(unsorted, A->format, &B));
@@ -63,9 +46,18 @@ static spry_status replace_by(spry_unsorted_csr *unsorted, spry_mat *A) {
   return SPRY_OK;
 }
 
-static spry_status rebuild(spry_mat *A, const spry_inserted *inserted, spry_repeats repeats) {
+/* The caller frees `all`, even on failure. */
+static spry_status rebuild(spry_mat *A, const spry_inserted *inserted, spry_repeats repeats,
+                           spry_inserted *all) {
   SPRY_UNSORTED_CSR(unsorted);
-  SPRY_TRY(unsorted_all(A, inserted, &unsorted));
+  spry_entries entries = entries_in(A, inserted);
+  if (spry_mat_nnz(A) > 0) {
+    SPRY_TRY(join(A, &entries, all));
+    entries = entries_in(A, all);
+  }
+  SPRY_TRY(spry_unsorted_scatter(spry_mat_context(A), &entries, spry_real(0), &unsorted));
+  spry_inserted_free(A, all); /* early, to lower the peak memory */
+  unsorted.base = inserted->base;
   SPRY_TRY(spry_unsorted_merge(&unsorted, repeats));
   return replace_by(&unsorted, A);
 }
@@ -105,7 +97,9 @@ spry_status spry_mat_assemble(spry_mat *A, spry_repeats repeats) {
   if (inserted.count > 0) {
     SPRY_TRY(spry_mat_check_replaceable(A));
     A->pending.count = 0; /* or A could not be read */
-    const spry_status status = rebuild(A, &inserted, repeats);
+    spry_inserted all = {0};
+    const spry_status status = rebuild(A, &inserted, repeats, &all);
+    spry_inserted_free(A, &all);
     A->pending = inserted;
     SPRY_TRY(status);
   }

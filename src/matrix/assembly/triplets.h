@@ -25,6 +25,7 @@ static inline int32_t *spry_cols_in(const spry_triplets *list) { return list->co
 spry_status spry_triplets_reserve(spry_triplets *list, int64_t capacity);
 spry_status spry_triplets_grow(spry_triplets *list);
 void spry_triplets_free(spry_triplets *list);
+#define SPRY_LOCAL_TRIPLETS __attribute__((cleanup(spry_triplets_free))) spry_triplets
 
 static inline spry_status spry_triplets_set(spry_triplets *list, int64_t k, spry_scalar value) {
   if (list->is_pattern) return SPRY_OK;

@@ -1,11 +1,51 @@
-/* Convergence curves in SVG. Coordinates start at the top left corner of the frame. */
-#include "io/curves.h"
+/* Convergence histories, as a CSV table or an SVG plot. */
 #include "io/svg.h"
 
 #include <math.h>
 #include <spry/io.h>
 #include <stdbool.h>
 
+typedef struct {
+  int64_t columns, longest;
+  const int64_t *counts;
+  const double *const *residuals;
+} curves;
+
+static spry_status gather_curves(int64_t columns, const int64_t *counts,
+                                 const double *const *residuals, curves *c) {
+  SPRY_REQUIRE(columns > 0, "there are %" PRId64 " columns, and must be at least one", columns);
+  SPRY_NOT_NULL(counts);
+  SPRY_NOT_NULL(residuals);
+  *c = (curves){columns, 0, counts, residuals};
+  for (int64_t j = 0; j < columns; j++) {
+    SPRY_REQUIRE(counts[j] >= 0, "counts[%" PRId64 "] is negative", j);
+    SPRY_REQUIRE(residuals[j] || counts[j] == 0, "residuals[%" PRId64 "] is NULL", j);
+    if (counts[j] > c->longest) c->longest = counts[j];
+  }
+  return SPRY_OK;
+}
+
+static void print_table(gzFile file, const void *data) {
+  const curves *c = data;
+  gzputs(file, c->columns == 1 ? "iteration,residual" : "iteration");
+  for (int64_t j = 1; j <= c->columns && c->columns > 1; j++)
+    gzprintf(file, ",residual_%" PRId64, j);
+  for (int64_t i = 0; i < c->longest; i++) {
+    gzprintf(file, "\n%" PRId64, i);
+    for (int64_t j = 0; j < c->columns; j++)
+      i < c->counts[j] ? gzprintf(file, ",%.17g", c->residuals[j][i]) : gzputc(file, ',');
+  }
+  gzputc(file, '\n');
+}
+
+spry_status spry_history_write(int64_t columns, const int64_t *counts,
+                               const double *const *residuals, const char *path) {
+  curves c;
+  SPRY_TRY(gather_curves(columns, counts, residuals, &c));
+  return SPRY_PASS(spry_write_file(path, print_table, &c));
+}
+
+/* In the plot, coordinates start at the top left corner of the frame. */
 enum { WIDE = 600, HIGH = 360, LEFT = 76, TOP = 44, RIGHT = 32, BOTTOM = 52, LEGEND = 96 };
 enum { COLOURS = 8, MOST_LABELS = 10 };
 
@@ -13,7 +53,7 @@ static const char *const colours[COLOURS] = {"#14427a", "#d55e00", "#009e73", "#
                                              "#e69f00", "#56b4e9", "#000000", "#888888"};
 
 typedef struct {
-  spry_curves c;
+  curves c;
   const char *title;
   double iterations;          /* at the right edge */
   double bottom, top, decade; /* powers of ten: at the edges, and between labels */
@@ -125,7 +165,7 @@ static void print_chart(gzFile file, const void *data) {
 spry_status spry_history_plot(int64_t columns, const int64_t *counts,
                               const double *const *residuals, const char *title, const char *path) {
   chart p = {.title = title ? title : ""};
-  SPRY_TRY(spry_gather_curves(columns, counts, residuals, &p.c));
+  SPRY_TRY(gather_curves(columns, counts, residuals, &p.c));
   choose_axes(&p);
   return SPRY_PASS(spry_write_file(path, print_chart, &p));
 }
