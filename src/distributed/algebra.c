@@ -4,20 +4,20 @@
 #include "matrix/algebra/rows.h"
 #include "matrix/format.h"
 
-/* Makes the transfers that scaling a part would. The factors may be NULL. */
-static spry_status bring_together(spry_mat *part, spry_vec *factors) {
-  spry_side side = spry_mat_current_side(part);
+/* Does the transfers that scaling a block would need. The factors may be NULL. */
+static spry_status make_resident(spry_mat *block, spry_vec *factors) {
+  spry_side side = spry_mat_current_side(block);
   if (factors) {
     side = spry_common_side(side, spry_vec_side(factors));
     SPRY_TRY(spry_vec_access(factors, side, SPRY_READ, &(void *){NULL}));
   }
-  return spry_mat_arrays(part, side, &(spry_sparse){0});
+  return spry_mat_arrays(block, side, &(spry_sparse){0});
 }
 
-/* Whatever can fail comes before a meeting, so that no rank scales unless all can. */
+/* All that can fail comes before an all-reduce, so that no rank scales unless all can. */
 static spry_status begin_scaling(spry_mat *A, spry_vec *for_diagonal, spry_vec *for_off_diagonal) {
-  SPRY_TRY(bring_together(spry_distributed_of(A)->diagonal, for_diagonal));
-  SPRY_TRY(bring_together(spry_distributed_of(A)->off_diagonal, for_off_diagonal));
+  SPRY_TRY(make_resident(spry_distributed_of(A)->diagonal, for_diagonal));
+  SPRY_TRY(make_resident(spry_distributed_of(A)->off_diagonal, for_off_diagonal));
   SPRY_TRY(spry_meet(A->comm));
   A->values.version++;
   return SPRY_OK;

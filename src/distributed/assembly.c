@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static spry_status list_part(spry_mat *A, bool is_off_diagonal, spry_global_entries *list) {
+static spry_status list_block(spry_mat *A, bool is_off_diagonal, spry_global_entries *list) {
   const spry_distributed *d = spry_distributed_of(A);
   SPRY_LOCAL_MAT *csr = NULL;
   spry_sparse S;
@@ -32,11 +32,11 @@ spry_status spry_list_entries(spry_mat *A, spry_arena *arena, spry_global_entrie
   SPRY_TAKE(arena, count, entries->columns);
   SPRY_TAKE(arena, count * spry_type_size(A->shape.type), entries->values);
   if (count == 0) return SPRY_OK;
-  SPRY_TRY(list_part(A, false, entries));
-  return list_part(A, true, entries);
+  SPRY_TRY(list_block(A, false, entries));
+  return list_block(A, true, entries);
 }
 
-/* Sends off the pairs that are in other ranks' rows. The exchange goes in an arena of its own. */
+/* Sends the index pairs in other ranks' rows to their owners. The exchange is kept in `lasting`. */
 static spry_status route(const spry_mat *A, const spry_global_entries *given, spry_arena *lasting,
                          spry_exchange *e, spry_arena *scratch, spry_global_entries *arrived) {
   SPRY_ARENA(temporary, scratch->ctx);
@@ -157,7 +157,7 @@ spry_status spry_mat_from_pattern_on(spry_partition *rows, spry_partition *cols,
       spry_partition_comm(rows), A, from_pattern(rows, cols, type, given, format, repeats, A)));
 }
 
-/* Points at this rank's values and those that arrive, one after the other. */
+/* Sets `values` to this rank's values, followed by those that it receives. */
 static spry_status join_values(spry_distributed *d, spry_side side, spry_vec *own,
                                const void **values) {
   spry_exchanger *c = &d->exchanger;

@@ -4,19 +4,17 @@
 #include "distributed/matrix.h"
 #include "matrix/assembly/unsorted.h"
 
-/* Collective. Merges entries for any rank's rows with those that A has. On failure A is as it was.
- */
+/* Collective. Merges entries for any rank's rows into A. A failure leaves A unchanged. */
 spry_status spry_assemble_global(spry_mat *A, const spry_global_entries *entries,
                                  spry_repeats repeats);
 
-/* split.c: collective. Makes the blocks, the boundary and the halo from those
- * entries of the lists that are in this rank's rows. A pattern's recipes count through all the
- * lists. */
+/* split.c: collective. Makes the blocks, the boundary and the halo from the lists' entries in this
+ * rank's rows. On a fixed pattern, the value maps number the entries of all lists in turn. */
 spry_status spry_split_entries(const spry_mat *A, const spry_global_entries *lists, int list_count,
                                spry_format format, spry_repeats repeats, spry_distributed *made);
 
-/* split.c: has A's value map refer to another array of so many values. Each of the pairs that A was
- * made from has its place there, counting from 1. */
+/* split.c: points A's value map at another array, of `sources` values. `places` has the position
+ * there of each pair that A was made from, counting from 1. */
 spry_status spry_renumber_sources(spry_mat *A, int64_t sources, const int32_t *places);
 
 /* Collective. Finds `total_nnz`. */
@@ -27,5 +25,5 @@ spry_status spry_check_partition_sizes(int64_t rows, int64_t cols, const spry_pa
                                        const spry_partition *of_cols);
 
 /* root.c: spry_mat_distribute, for a caller that is already within a collective scope. */
-spry_status spry_deal_matrix(int root, spry_mat *whole, spry_partition *rows, spry_partition *cols,
-                             spry_format format, spry_mat **A);
+spry_status spry_distribute_matrix(int root, spry_mat *whole, spry_partition *rows,
+                                   spry_partition *cols, spry_format format, spry_mat **A);

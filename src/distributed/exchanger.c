@@ -6,7 +6,7 @@ enum { ALIGNMENT = 256 };
 
 static spry_device *device_of(const spry_exchanger *c) { return &c->arena.ctx->on[SPRY_ON_DEVICE]; }
 
-/* On a lent partition, it is the context with the memory that knows. */
+/* A lent partition has another context, so this asks the one that owns the memory. */
 bool spry_exchanger_is_direct(const spry_exchanger *c) {
   return c->exchange.comm && c->arena.ctx->comm && c->arena.ctx->comm->takes_device_memory;
 }
@@ -15,8 +15,7 @@ static bool is_staged(const spry_exchanger *c) {
   return c->side == SPRY_ON_DEVICE && !spry_exchanger_is_direct(c);
 }
 
-/* Each side has one block, in which our list comes before theirs. A third list would start at its
- * end. */
+/* Each side has one allocation, with our list before theirs. List 2 gives its total size. */
 static int64_t start_of(const spry_exchanger *c, int list) {
   int64_t bytes = 0;
   for (int j = 0; j < list; j++)
@@ -98,9 +97,9 @@ static spry_status start_copy(spry_exchanger *c, spry_side to, spry_list list) {
   return spry_start_copy(c->arena.ctx, &c->copy);
 }
 
-/* MPI knows nothing of streams. So there is a flight even if it carries nothing: its landing shows
- * that the device has filled one box, and has done with the other. */
-static spry_status leave_device(spry_exchanger *c) {
+/* MPI knows nothing of streams, so even an empty copy is started. Once it has finished, the device
+ * has filled the send buffer and no longer reads the receive buffer. */
+static spry_status start_download(spry_exchanger *c) {
   return c->side == SPRY_ON_DEVICE ? start_copy(c, SPRY_ON_HOST, c->from) : SPRY_OK;
 }
 
@@ -122,7 +121,7 @@ static spry_status send(spry_exchanger *c) {
 
 spry_status spry_exchanger_begin(spry_exchanger *c, spry_list from) {
   c->from = from;
-  SPRY_TRY(leave_device(c));
+  SPRY_TRY(start_download(c));
   SPRY_TRY(finish_copy(c));
   SPRY_TRY(spry_meet(c->exchange.comm));
   return send(c);
@@ -131,7 +130,7 @@ spry_status spry_exchanger_begin(spry_exchanger *c, spry_list from) {
 spry_status spry_exchanger_end(spry_exchanger *c) {
   c->is_under_way = false;
   SPRY_TRY(spry_exchange_finish(&c->exchange));
-  /* The box is filled behind its vector's back, which may have made a copy on the host. */
+  /* The receive buffer was written directly, so any host copy that its vector has is stale. */
   if (c->side == SPRY_ON_DEVICE)
     SPRY_TRY(spry_vec_set_dev(c->buffers[spry_other_list(c->from)].vector));
   if (!is_staged(c)) return SPRY_OK;
@@ -139,12 +138,13 @@ spry_status spry_exchanger_end(spry_exchanger *c) {
   return finish_copy(c);
 }
 
-/* The device's work is issued before the host waits, and the host's own comes after it has sent. */
+/* To overlap it with the messages, device work is issued before the host waits for the copy, and
+ * host work runs after the sends have started. */
 spry_status spry_exchanger_run(spry_exchanger *c, spry_list from,
                                spry_status (*work)(const spry_call *), const spry_call *call) {
   spry_status status = SPRY_OK;
   c->from = from;
-  SPRY_TRY(leave_device(c));
+  SPRY_TRY(start_download(c));
   if (work && c->side == SPRY_ON_DEVICE) status = work(call);
   SPRY_TRY(finish_copy(c));
   SPRY_TRY(send(c));
@@ -158,7 +158,7 @@ spry_status spry_index_vector(spry_context *ctx, int64_t count, spry_vec **x, in
   return spry_vec_access(*x, SPRY_ON_HOST, SPRY_OVERWRITE, (void **)indices);
 }
 
-/* A deposit has an alpha, and writes the block. A pick writes the buffer. */
+/* With an alpha, adds the buffer to rows of X. Without one, packs rows of X into the buffer. */
 static spry_status move_rows(spry_side side, const spry_scalar *alpha, const spry_operand *X,
                              spry_vec *buffer, spry_vec *rows, spry_vec *next) {
   if (buffer->size == 0) return SPRY_OK;

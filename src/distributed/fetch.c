@@ -62,7 +62,7 @@ static spry_status upload(const fetching *f, int32_t *indices, int64_t count, in
 }
 
 /* Lists the entries that others want of this rank, and tells each of them its rows' lengths. */
-static spry_status plan_serving(fetching *f) {
+static spry_status plan_sends(fetching *f) {
   spry_exchange *rows = &f->wanted->exchanger.exchange;
   spry_exchanger *c = &f->result->exchanger;
   int32_t *begins, *lengths, *ranks, *slots;
@@ -86,7 +86,7 @@ static spry_status plan_serving(fetching *f) {
   return spry_exchange_plan(rows->comm, &c->arena, entries, ranks, &c->exchange);
 }
 
-static spry_status trade_columns(fetching *f) {
+static spry_status exchange_columns(fetching *f) {
   const spry_halo *halo = f->B.halo;
   const int64_t entries = f->result->leaving->size, own = halo->partition->count;
   int32_t *local;
@@ -163,8 +163,8 @@ spry_status spry_fetch_pattern(const spry_workspace *w, spry_rows B, spry_halo *
   spry_partition *p = moved ? moved : B.halo->partition;
   spry_sparse C;
   SPRY_TRY(spry_mat_access_pattern(B.local, w->side, SPRY_READ, &state.pattern));
-  SPRY_TRY(plan_serving(&state));
-  SPRY_TRY(trade_columns(&state));
+  SPRY_TRY(plan_sends(&state));
+  SPRY_TRY(exchange_columns(&state));
   SPRY_TRY(number_columns(&state, p, moved ? 0 : spry_ghosts_of(B.halo)));
   const spry_sparse kept = moved ? (spry_sparse){0} : state.pattern;
   SPRY_TRY(spry_mat_new_csr(w->ctx, state.pattern.type, kept.rows + spry_ghosts_of(wanted),

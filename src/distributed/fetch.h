@@ -1,4 +1,4 @@
-/* Products of distributed matrices. A rank multiplies its rows of X by B once it has fetched the
+/* SpGEMM of distributed matrices. A rank multiplies its rows of X by B once it has fetched the
  * rows of B that X's ghosts name. Only those rows' patterns pass through the host. */
 #pragma once
 
@@ -22,11 +22,12 @@ typedef struct {
   spry_rows rows;
   spry_exchanger exchanger;
   spry_vec *leaving;  /* the slots whose values this rank sends */
-  spry_vec *arrivals; /* the place among those that it gets of each fetched slot */
+  spry_vec *arrivals; /* each fetched slot's position in the receive buffer */
 } spry_fetched;
 
-/* The pattern of B's rows and then those that `wanted` names, or with NULL, B itself. Given a new
- * partition for the columns, it has only the wanted rows. It is collective, as the next is. */
+/* Makes the pattern of B's rows followed by those that `wanted` names; if that is NULL, it is B
+ * itself. With `moved`, a new partition for the columns, only the wanted rows are kept. Both calls
+ * are collective. */
 spry_status spry_fetch_pattern(const spry_workspace *w, spry_rows B, spry_halo *wanted,
                                spry_partition *moved, spry_fetched *f);
 spry_status spry_fetch_values(const spry_workspace *w, spry_mat *B, spry_fetched *f);

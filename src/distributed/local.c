@@ -15,8 +15,7 @@ static spry_status select_columns(spry_mat *local, spry_side side, int64_t first
   return spry_mat_select(local, side, &s, B);
 }
 
-/* Drops the empty rows of the ghosts' columns, and puts those in the order of the receive buffer.
- */
+/* Drops the empty rows of the ghost columns, and orders the columns as in the receive buffer. */
 static spry_status compress(spry_mat *ghosts, spry_distributed *made) {
   SPRY_ARENA(scratch, spry_mat_context(ghosts));
   spry_sparse G;

@@ -1,4 +1,4 @@
-/* The life of a distributed matrix, and SpMV with it. */
+/* Creating, copying and destroying a distributed matrix, and SpMV with it. */
 #include "distributed/matrix.h"
 
 #include <stdlib.h>
@@ -30,20 +30,20 @@ spry_status spry_spare_rows(spry_mat *A, int32_t width, spry_operand *rows) {
   return spry_vec_slice(d->spare, 0, count * width, &rows->vector);
 }
 
-/* An array's result goes back to the host only once it is whole. */
+/* An array's result goes back to the host only once it is complete. */
 static spry_status multiply_diagonal(const spry_call *call) {
   spry_operand y = *call->y;
   spry_call own = *call;
   y.is_array = false;
   own.A = spry_distributed_of(call->A)->diagonal;
   own.y = &y;
-  return spry_run_product(&own);
+  return spry_run_multiply(&own);
 }
 
 static spry_status multiply_off_diagonal(const spry_call *call, spry_operand *x, spry_operand *y) {
-  return spry_run_product(&(spry_call){call->op, spry_real(1),
-                                       spry_distributed_of(call->A)->off_diagonal, x, .y = y,
-                                       .task = SPRY_MULTIPLY});
+  return spry_run_multiply(&(spry_call){call->op, spry_real(1),
+                                        spry_distributed_of(call->A)->off_diagonal, x, .y = y,
+                                        .task = SPRY_MULTIPLY});
 }
 
 /* The halo travels while the diagonal block's SpMV runs. */
@@ -73,7 +73,7 @@ static spry_status prepare(spry_op op, spry_mat *A) {
   return spry_prepare(op, spry_distributed_of(A)->off_diagonal);
 }
 
-/* On the host, the user may write to a wrapped array and say nothing. */
+/* On the host, the user may write to a wrapped array without telling us. */
 static spry_status refresh(spry_mat *A) {
   spry_distributed *d = spry_distributed_of(A);
   if (d->local && spry_reads_wrap(d->local)) d->local_values = 0;
@@ -145,7 +145,7 @@ spry_status spry_distributed_new(spry_partition *rows, spry_partition *cols, spr
 void spry_install_blocks(spry_mat *A, spry_distributed *made) {
   spry_distributed *d = spry_distributed_of(A), old = *d;
   *d = *made;
-  if (old.diagonal) { /* whose handle preconditioners hold */
+  if (old.diagonal) { /* preconditioners hold this handle, so it stays */
     spry_mat_adopt(old.diagonal, made->diagonal);
     d->diagonal = old.diagonal;
     old.diagonal = made->diagonal;

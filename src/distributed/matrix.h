@@ -10,7 +10,7 @@ typedef struct {
   spry_mat *diagonal, *off_diagonal;
   spry_vec *boundary; /* the rank's row for each row of the off-diagonal block */
   spry_halo *halo;
-  spry_vec *spare; /* for those rows of an operand */
+  spry_vec *spare; /* work vector for those rows of an operand */
   int64_t total_nnz;
 
   /* On a fixed pattern, the value maps read this rank's values and then those that arrive. */
@@ -32,7 +32,7 @@ static inline spry_distributed *spry_distributed_of(const spry_mat *A) { return 
 void spry_distributed_clear(spry_distributed *d);
 #define SPRY_LOCAL_DISTRIBUTED __attribute__((cleanup(spry_distributed_clear))) spry_distributed
 
-/* One with no blocks yet. The caller destroys it, even on failure. */
+/* A matrix with no blocks yet. The caller destroys it, even on failure. */
 spry_status spry_distributed_new(spry_partition *rows, spry_partition *cols, spry_type type,
                                  spry_mat **A);
 
@@ -52,7 +52,7 @@ spry_status spry_spare_rows(spry_mat *A, int32_t width, spry_operand *rows);
 spry_status spry_split_local(spry_mat *local, spry_halo *halo, spry_mat **A);
 spry_status spry_take_local_values(spry_mat *A, spry_mat *local);
 
-/* Catches up with the user's rows, if A follows them. */
+/* Updates the blocks from the user's rows, if A follows them. */
 spry_status spry_follow_local(spry_mat *A);
 
 /* algebra.c and assembly.c: the collectives of matrix/kind.h. */

@@ -24,8 +24,8 @@ static spry_status list_whole(spry_mat *whole, spry_arena *arena, spry_mat **csr
   return SPRY_OK;
 }
 
-spry_status spry_deal_matrix(int root, spry_mat *whole, spry_partition *rows, spry_partition *cols,
-                             spry_format format, spry_mat **A) {
+spry_status spry_distribute_matrix(int root, spry_mat *whole, spry_partition *rows,
+                                   spry_partition *cols, spry_format format, spry_mat **A) {
   spry_context *ctx = spry_partition_context(rows);
   SPRY_OPERATION(ctx, "distribute", 0);
   SPRY_ARENA(scratch, ctx);
@@ -49,9 +49,9 @@ spry_status spry_mat_distribute(int root, spry_mat *whole, spry_partition *rows,
                                 spry_partition *cols, spry_format format, spry_mat **A) {
   SPRY_NOT_NULL(rows);
   SPRY_NOT_NULL_ON_ANY(spry_partition_comm(rows), A);
-  return SPRY_PASS(
-      SPRY_MAKE_COLLECTIVELY(spry_partition_comm(rows), A,
-                             spry_deal_matrix(root, whole, rows, cols ? cols : rows, format, A)));
+  return SPRY_PASS(SPRY_MAKE_COLLECTIVELY(
+      spry_partition_comm(rows), A,
+      spry_distribute_matrix(root, whole, rows, cols ? cols : rows, format, A)));
 }
 
 static spry_status collect(spry_mat *A, int root, spry_mat **whole) {

@@ -1,50 +1,49 @@
-/* Divides a rank's entries between its own columns and the others', and numbers each part locally.
- */
+/* Splits a rank's entries into the diagonal and off-diagonal blocks, and numbers each locally. */
 #include "distributed/assembly.h"
 
 #include <string.h>
 
-/* One part's entries, and where each came from in all the lists, counting from 1. */
+/* One block's entries, and where each came from in all the lists, counting from 1. */
 typedef struct {
   int64_t count;
   int32_t *rows, *columns, *permutation;
   char *values;
   spry_labels labels;
   int64_t row_count, column_count;
-} part;
+} block;
 
 typedef struct {
   spry_arena *arena;
   const spry_mat *A;
   spry_distributed *made;
-  part diagonal, off_diagonal;
-  spry_listing *foreign; /* the coupling's global columns, each with the number of its entry */
+  block diagonal, off_diagonal;
+  spry_listing *ghost_columns; /* global columns of the off-diagonal entries */
 } splitting;
 
 /* With no arrays yet, it only counts. */
-static void deal(splitting *s, const spry_global_entries *lists, int list_count) {
+static void assign_entries(splitting *s, const spry_global_entries *lists, int list_count) {
   const int64_t size = spry_type_size(s->A->shape.type);
-  int32_t origin = 0;
+  int32_t source = 0;
   s->diagonal.count = s->off_diagonal.count = 0;
   for (const spry_global_entries *list = lists; list < lists + list_count; list++)
-    for (int64_t k = 0; k < list->count; k++, origin++) {
+    for (int64_t k = 0; k < list->count; k++, source++) {
       const int64_t row = spry_partition_place(s->A->partitions[0], list->rows[k]);
       if (row < 0) continue;
       const int64_t column = spry_partition_place(s->A->partitions[1], list->columns[k]);
-      part *to = column >= 0 ? &s->diagonal : &s->off_diagonal;
+      block *to = column >= 0 ? &s->diagonal : &s->off_diagonal;
       const int64_t at = to->count++;
       if (!to->rows) continue;
       to->rows[at] = (int32_t)row;
       to->columns[at] = (int32_t)column;
-      if (column < 0) s->foreign[at] = (spry_listing){list->columns[k], at};
+      if (column < 0) s->ghost_columns[at] = (spry_listing){list->columns[k], at};
       if (to->permutation)
-        to->permutation[at] = origin + 1;
+        to->permutation[at] = source + 1;
       else
         memcpy(to->values + at * size, list->values + k * size, (size_t)size);
     }
 }
 
-static spry_status make_room(splitting *s, part *p) {
+static spry_status allocate_block(splitting *s, block *p) {
   SPRY_TAKE(s->arena, p->count, p->rows);
   SPRY_TAKE(s->arena, p->count, p->columns);
   if (s->made->has_pattern)
@@ -63,7 +62,7 @@ static spry_status label_all(splitting *s, const spry_partition *p, const int64_
 }
 
 static spry_status number_boundary(splitting *s) {
-  part *c = &s->off_diagonal;
+  block *c = &s->off_diagonal;
   int32_t *numbers, *boundary;
   int64_t *labels;
   SPRY_TAKE(s->arena, s->diagonal.row_count, numbers);
@@ -86,15 +85,15 @@ static spry_status number_boundary(splitting *s) {
 }
 
 static spry_status number_ghosts(splitting *s) {
-  part *c = &s->off_diagonal;
+  block *c = &s->off_diagonal;
   int64_t *ghosts, *labels;
   int32_t *row_of;
-  spry_sort_listings(s->foreign, c->count);
+  spry_sort_listings(s->ghost_columns, c->count);
   SPRY_TAKE(s->arena, c->count, ghosts);
   for (int64_t k = 0; k < c->count; k++) {
-    if (k == 0 || s->foreign[k].index != s->foreign[k - 1].index)
-      ghosts[c->column_count++] = s->foreign[k].index;
-    c->columns[s->foreign[k].number] = (int32_t)c->column_count - 1;
+    if (k == 0 || s->ghost_columns[k].index != s->ghost_columns[k - 1].index)
+      ghosts[c->column_count++] = s->ghost_columns[k].index;
+    c->columns[s->ghost_columns[k].number] = (int32_t)c->column_count - 1;
   }
   SPRY_TRY(spry_halo_make(s->A->partitions[1], c->column_count, ghosts, "column",
                           s->A->pending.base, &s->made->halo));
@@ -118,7 +117,7 @@ spry_status spry_renumber_sources(spry_mat *A, int64_t sources, const int32_t *p
   return SPRY_OK;
 }
 
-static spry_status build(splitting *s, part *p, int64_t sources, spry_format format,
+static spry_status build(splitting *s, block *p, int64_t sources, spry_format format,
                          spry_repeats repeats, spry_mat **A) {
   const spry_entries entries = {s->A->shape.type, SPRY_I32, 0,       p->row_count, p->column_count,
                                 p->count,         false,    p->rows, p->columns,   p->values};
@@ -137,11 +136,11 @@ spry_status spry_split_entries(const spry_mat *A, const spry_global_entries *lis
   int64_t sources = 0;
   for (int j = 0; j < list_count; j++) sources += lists[j].count;
   SPRY_TRY(spry_check_count(sources, "entries on one rank"));
-  deal(&s, lists, list_count);
-  SPRY_TRY(make_room(&s, &s.diagonal));
-  SPRY_TRY(make_room(&s, &s.off_diagonal));
-  SPRY_TAKE(&scratch, s.off_diagonal.count, s.foreign);
-  deal(&s, lists, list_count);
+  assign_entries(&s, lists, list_count);
+  SPRY_TRY(allocate_block(&s, &s.diagonal));
+  SPRY_TRY(allocate_block(&s, &s.off_diagonal));
+  SPRY_TAKE(&scratch, s.off_diagonal.count, s.ghost_columns);
+  assign_entries(&s, lists, list_count);
   SPRY_TRY(label_all(&s, A->partitions[0], &s.diagonal.labels.rows));
   SPRY_TRY(label_all(&s, A->partitions[1], &s.diagonal.labels.columns));
   SPRY_TRY(number_boundary(&s));

@@ -110,7 +110,7 @@ static spry_status move_whole(spry_vec *x, int root, spry_vec *whole, bool colle
   SPRY_TRY(spry_exchange_plan(p->comm, &scratch, x->size, roots, &e));
   SPRY_TRY(spry_exchange_send(&e, &scratch, sizeof *indices, indices, (void **)&all_indices));
 
-  /* An update, and not an overwrite, so that a failure elsewhere spoils nothing. */
+  /* SPRY_UPDATE, not SPRY_OVERWRITE, so that a failure on another rank loses no data. */
   if (is_root)
     SPRY_TRY(spry_vec_access(whole, SPRY_ON_HOST, collects ? SPRY_UPDATE : SPRY_READ, &all));
   SPRY_TRY(spry_vec_access(x, SPRY_ON_HOST, collects ? SPRY_READ : SPRY_UPDATE, &own));

@@ -83,7 +83,7 @@ static spry_status build_csr(spry_context *ctx, const spry_generator *g, spry_ma
   return SPRY_OK;
 }
 
-/* Counting the rows' lengths comes before the matrix's memory, and can take a minute. */
+/* Fails early: counting the rows' lengths precedes the allocation, and can take a minute. */
 static spry_status check_memory(spry_context *ctx, const spry_generator *g) {
   const int64_t entry_bytes = (int64_t)sizeof(int32_t) + spry_type_size(g->type);
   spry_buffer room;

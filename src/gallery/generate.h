@@ -18,7 +18,7 @@ struct spry_generator {
   int64_t rows, cols;
   double entries;    /* roughly, if the pattern is random */
   int node_unknowns; /* the consecutive rows at each node; above 1 only if nodes have coordinates */
-  /* May be NULL. It comes before the rows, and is told which are wanted: with NULL, all. */
+  /* May be NULL. Runs before any row is made. The partition names the wanted rows; NULL is all. */
   spry_status (*prepare)(spry_generator *, spry_context *, const spry_partition *);
   /* Both are called from several threads. */
   int32_t (*length)(const spry_generator *, int64_t i);
@@ -40,7 +40,7 @@ static inline void spry_generator_leave(spry_generator *g) { spry_mat_destroy(g-
 spry_status spry_generate(spry_context *ctx, const char *name, spry_type type, spry_format format,
                           spry_mat **A, spry_file_info *info);
 
-/* The generator for such a name. A size that is hopeless for so many ranks is refused. */
+/* The generator for such a name. A size that is too large for the ranks is refused. */
 spry_status spry_find_generator(spry_context *ctx, const char *name, spry_type type, int ranks,
                                 spry_generator *g, spry_file_info *info);
 

@@ -25,7 +25,7 @@ static void fill_tile_row(const spry_generator *g, int64_t i, const spry_row_wri
 
 spry_status spry_use_tile(spry_context *ctx, const char *source, spry_type type, spry_generator *g,
                           spry_file_info *info) {
-  /* Each level would take more of the stack. */
+  /* Nesting would recurse without bound. */
   SPRY_REQUIRE(strncasecmp(source, "gen:tile:", 9) != 0,
                "a tile cannot be tiled again; multiply the numbers of copies");
   spry_file_info of_tile;

@@ -21,7 +21,7 @@ bool spry_take_amgx_line(spry_reader *r, spry_amgx *amgx) {
 
 /* A line may have any number of values. */
 static spry_status find_number(spry_reader *r, const char *of, const char *remark) {
-  if (spry_line_is_spent(r)) SPRY_TRY(spry_next_data_line(r));
+  if (spry_at_line_end(r)) SPRY_TRY(spry_next_data_line(r));
   SPRY_LINE_REQUIRE(&r->lines, r->lines.cursor, "the file ends within its %s%s", of, remark);
   return SPRY_OK;
 }
@@ -43,7 +43,7 @@ static bool take_length(spry_reader *r, int64_t length) {
   const char *start = r->lines.cursor;
   int64_t number;
   r->lines.cursor = spry_scan_digits(start, &number);
-  if (r->lines.cursor > start && number == length && spry_line_is_spent(r)) return true;
+  if (r->lines.cursor > start && number == length && spry_at_line_end(r)) return true;
   r->lines.cursor = start;
   return false;
 }
@@ -52,7 +52,7 @@ static bool take_length(spry_reader *r, int64_t length) {
 static spry_status read_vector(spry_reader *r, int part, int64_t length, bool *has_length) {
   const char *name = part == SPRY_GUESSES ? "solution" : "right-hand side";
   SPRY_TRY(spry_begin_part(r, part));
-  SPRY_TRY(spry_settle_shape(r, length, 1));
+  SPRY_TRY(spry_set_shape(r, length, 1));
   r->list->is_dense = true;
   r->list->claimed = length;
   if (length > 0) SPRY_TRY(find_number(r, name, ""));

@@ -28,8 +28,8 @@ static spry_status read_matrix(spry_tar *tar, spry_request request) {
   return read_member(tar, &request);
 }
 
-/* Even if they are not wanted, their number is. */
-static spry_status read_sides(spry_tar *tar, const spry_request *whole, spry_file_info *info) {
+/* Unwanted right-hand sides are still read, to count them. */
+static spry_status read_rhs(spry_tar *tar, const spry_request *whole, spry_file_info *info) {
   SPRY_LOCAL_TRIPLETS unwanted = {.ctx = whole->ctx};
   spry_triplets *list = whole->parts[SPRY_RIGHT_HAND_SIDES];
   if (!list) list = &unwanted;
@@ -41,7 +41,7 @@ static spry_status read_sides(spry_tar *tar, const spry_request *whole, spry_fil
 }
 
 static spry_status read_members(spry_input *input, const spry_request *request,
-                                spry_file_info *of_sides) {
+                                spry_file_info *rhs_info) {
   spry_tar tar = {.input = input};
   char stem[SPRY_MEMBER_NAME_BYTES] = "";
   bool has_matrix = false;
@@ -54,11 +54,11 @@ static spry_status read_members(spry_input *input, const spry_request *request,
     const int length = (int)(suffix - tar.name);
     if (!*stem) memcpy(stem, tar.name, (size_t)length);
     if (strncmp(tar.name, stem, (size_t)length) != 0 || stem[length] ||
-        (is_matrix ? has_matrix : of_sides->kind != NULL))
+        (is_matrix ? has_matrix : rhs_info->kind != NULL))
       return SPRY_FAIL(SPRY_ERR_PARSE, "%s holds several systems; unpack the one that you want",
                        input->name);
     has_matrix |= is_matrix;
-    SPRY_TRY(is_matrix ? read_matrix(&tar, *request) : read_sides(&tar, request, of_sides));
+    SPRY_TRY(is_matrix ? read_matrix(&tar, *request) : read_rhs(&tar, request, rhs_info));
   }
   if (has_matrix) return SPRY_OK;
   return SPRY_FAIL(SPRY_ERR_PARSE,
@@ -69,12 +69,12 @@ static spry_status read_members(spry_input *input, const spry_request *request,
 }
 
 spry_status spry_read_archive(spry_input *input, const spry_request *request) {
-  spry_file_info *info = request->info, of_sides = {0};
-  SPRY_TRY(read_members(input, request, &of_sides));
-  if (!request->parts[SPRY_MATRIX]) return *info = of_sides, SPRY_OK;
-  info->right_hand_sides = of_sides.right_hand_sides;
+  spry_file_info *info = request->info, rhs_info = {0};
+  SPRY_TRY(read_members(input, request, &rhs_info));
+  if (!request->parts[SPRY_MATRIX]) return *info = rhs_info, SPRY_OK;
+  info->right_hand_sides = rhs_info.right_hand_sides;
   info->guesses = info->solutions = 0;
-  if (*of_sides.note && request->parts[SPRY_RIGHT_HAND_SIDES])
-    spry_add_note(info, "in the right-hand sides, %s", of_sides.note);
+  if (*rhs_info.note && request->parts[SPRY_RIGHT_HAND_SIDES])
+    spry_add_note(info, "in the right-hand sides, %s", rhs_info.note);
   return SPRY_OK;
 }

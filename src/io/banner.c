@@ -14,7 +14,7 @@ spry_banner spry_banner_for(spry_type type, int layout) {
   return (spry_banner){{layout, field, SPRY_GENERAL}};
 }
 
-/* Other programs write fields that the format lacks. */
+/* Other programs write fields that the standard lacks. */
 static spry_word standard_word(spry_word word) {
   if (spry_word_is(word, "double") || spry_word_is(word, "float")) return (spry_word){"real", 4};
   return spry_word_is(word, "unsigned-integer") ? (spry_word){"integer", 7} : word;
@@ -47,7 +47,7 @@ const char *spry_banner_word(const spry_banner *banner, int which) {
   return words[which][banner->says[which]];
 }
 
-void spry_banner_respell(spry_banner *banner) {
+void spry_banner_normalise(spry_banner *banner) {
   if (banner->says[SPRY_SYMMETRY] == SPRY_HERMITIAN && banner->says[SPRY_FIELD] != SPRY_COMPLEX)
     banner->says[SPRY_SYMMETRY] = SPRY_SYMMETRIC;
 }

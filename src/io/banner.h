@@ -19,8 +19,8 @@ spry_banner spry_banner_for(spry_type type, int layout);
 spry_status spry_banner_parse(const char *text, spry_banner *banner);
 const char *spry_banner_word(const spry_banner *banner, int which);
 
-/* The format keeps "hermitian" for complex values, and calls the same of others "symmetric". */
-void spry_banner_respell(spry_banner *banner);
+/* The format keeps "hermitian" for complex values, and uses "symmetric" for the others. */
+void spry_banner_normalise(spry_banner *banner);
 
 /* Entry (j, i) of a matrix with this symmetry, given entry (i, j). */
 spry_scalar spry_banner_mirror(const spry_banner *banner, spry_scalar value);

@@ -12,8 +12,8 @@ typedef struct {
   spry_field_format pointers, indices, values;
 } array;
 
-/* The line of formats, under one that starts with a type, tells these files apart. Returns how many
- * lines with text precede it. */
+/* These files are recognised by a line of Fortran formats under one that starts with a type.
+ * Returns how many lines with text precede the formats, or 0 if there are none. */
 static int lines_before_formats(const char *text) {
   enum { MOST = 8 };
   bool under_type = false;
@@ -106,7 +106,7 @@ static spry_status read_values(spry_reader *r, const array *a) {
 
 /* Reads the part that has begun, and ends it. */
 static spry_status read_array(spry_reader *r, const array *a) {
-  SPRY_TRY(spry_settle_shape(r, a->rows, a->cols));
+  SPRY_TRY(spry_set_shape(r, a->rows, a->cols));
   r->list->is_dense = a->is_dense;
   r->list->claimed = a->count;
   if (!a->is_dense) SPRY_TRY(read_pattern(r, a));
@@ -167,35 +167,35 @@ static spry_status count_elements(spry_reader *r, array *a) {
 }
 
 /* Harwell-Boeing's fifth line. A starting guess and a solution may follow the right-hand sides. */
-static spry_status read_sides_header(spry_reader *r, array *sides) {
-  while (!spry_line_is_spent(r)) SPRY_TRY(spry_read_format(&r->lines, &sides->values));
-  SPRY_LINE_REQUIRE(&r->lines, sides->values.width > 0, "the right-hand sides have no format");
+static spry_status read_rhs_header(spry_reader *r, array *rhs) {
+  while (!spry_at_line_end(r)) SPRY_TRY(spry_read_format(&r->lines, &rhs->values));
+  SPRY_LINE_REQUIRE(&r->lines, rhs->values.width > 0, "the right-hand sides have no format");
   SPRY_TRY(next_header_line(r));
   const char *type = r->lines.cursor;
   SPRY_LINE_REQUIRE(&r->lines, strchr("FfMm", *type),
                     "the header counts lines of right-hand sides, so their type (F or M) belongs "
                     "here");
   r->lines.cursor += strcspn(type, "+-0123456789");
-  sides->is_dense = tolower((unsigned char)*type) == 'f';
-  SPRY_TRY(spry_read_count(r, "right-hand sides", &sides->cols));
-  if (!sides->is_dense) SPRY_TRY(spry_read_count(r, "entries", &sides->count));
-  r->request.info->right_hand_sides = sides->cols;
-  r->request.info->guesses = strpbrk(type, "Gg") ? sides->cols : 0;
-  r->request.info->solutions = strpbrk(type, "Xx") ? sides->cols : 0;
-  return count_elements(r, sides);
+  rhs->is_dense = tolower((unsigned char)*type) == 'f';
+  SPRY_TRY(spry_read_count(r, "right-hand sides", &rhs->cols));
+  if (!rhs->is_dense) SPRY_TRY(spry_read_count(r, "entries", &rhs->count));
+  r->request.info->right_hand_sides = rhs->cols;
+  r->request.info->guesses = strpbrk(type, "Gg") ? rhs->cols : 0;
+  r->request.info->solutions = strpbrk(type, "Xx") ? rhs->cols : 0;
+  return count_elements(r, rhs);
 }
 
 /* Guesses and solutions are always full. */
-static spry_status read_sides(spry_reader *r, array sides) {
+static spry_status read_rhs(spry_reader *r, array rhs) {
   const spry_file_info *info = r->request.info;
   const bool has[] = {true, info->guesses > 0, info->solutions > 0};
   r->banner.says[SPRY_SYMMETRY] = SPRY_GENERAL;
   if (spry_says(r, SPRY_FIELD, SPRY_PATTERN)) r->banner.says[SPRY_FIELD] = SPRY_REAL;
-  for (int part = 0; part <= SPRY_SOLUTIONS; part++, sides.is_dense = true) {
+  for (int part = 0; part <= SPRY_SOLUTIONS; part++, rhs.is_dense = true) {
     if (!has[part]) continue;
-    SPRY_TRY(count_elements(r, &sides));
+    SPRY_TRY(count_elements(r, &rhs));
     SPRY_TRY(spry_begin_part(r, part));
-    SPRY_TRY(read_array(r, &sides));
+    SPRY_TRY(read_array(r, &rhs));
   }
   return SPRY_OK;
 }
@@ -203,23 +203,23 @@ static spry_status read_sides(spry_reader *r, array sides) {
 /* Starts on the counts of lines. Many files have them wrong, so only the fifth is used. */
 static spry_status read_matrix_file(spry_reader *r) {
   int64_t counts[5] = {0}, given = 0;
-  for (; given < 5 && !spry_line_is_spent(r); given++)
+  for (; given < 5 && !spry_at_line_end(r); given++)
     SPRY_TRY(spry_read_count(r, "lines", &counts[given]));
   r->request.info->kind = given == 5 ? "Harwell-Boeing" : "Rutherford-Boeing";
-  const bool has_sides = counts[4] > 0;
-  r->sides_may_differ = true; /* as in the collection's own young1c.csa */
+  const bool has_rhs = counts[4] > 0;
+  r->triangles_may_differ = true; /* as in the collection's own young1c.csa */
 
   array matrix = {0};
   SPRY_TRY(next_header_line(r));
   SPRY_TRY(read_type(r));
   SPRY_TRY(read_sizes(r, &matrix));
-  SPRY_TRY(spry_settle_shape(r, matrix.rows, matrix.cols));
+  SPRY_TRY(spry_set_shape(r, matrix.rows, matrix.cols));
   SPRY_TRY(read_formats(r, &matrix));
-  array sides = matrix;
-  if (has_sides) SPRY_TRY(read_sides_header(r, &sides));
+  array rhs = matrix;
+  if (has_rhs) SPRY_TRY(read_rhs_header(r, &rhs));
 
   SPRY_TRY(read_array(r, &matrix));
-  if (has_sides) SPRY_TRY(read_sides(r, sides));
+  if (has_rhs) SPRY_TRY(read_rhs(r, rhs));
   return end_file(r);
 }
 

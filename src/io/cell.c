@@ -1,4 +1,4 @@
-/* How the cells of a table are spelled and parted. */
+/* How the cells of a table are spelled and separated. */
 #include "io/table.h"
 
 #include <stdlib.h>
@@ -32,7 +32,7 @@ bool spry_has_decimal_mark(spry_word word, char mark) {
   return at == word.text + word.length;
 }
 
-/* A comma parts cells only if nothing else does, since it may also mark decimals. */
+/* A comma separates cells only if nothing else does, since it may also mark decimals. */
 char spry_find_delimiter(const char *row) {
   bool has_comma = false, has_tab = false, has_blank = false;
   for (const char *at = spry_skip_blanks(row); *at && !spry_starts_comment(at);) {

@@ -1,4 +1,4 @@
-/* From a file of any kind to a Matrix Market file that says the same. */
+/* Converts a file of any kind to an equivalent Matrix Market file. */
 #include "io/market_write.h"
 #include "io/request.h"
 
@@ -20,7 +20,7 @@ static spry_status choose_banner(const spry_sparse *A, spry_file_info *info, spr
   for (int which = SPRY_FIELD; which <= SPRY_SYMMETRY; which++) {
     spry_banner trial = *banner;
     trial.says[which] = source.says[which];
-    spry_banner_respell(&trial);
+    spry_banner_normalise(&trial);
     if (spry_check_banner(&trial, A) == SPRY_OK &&
         (trial.says[SPRY_FIELD] != SPRY_PATTERN || has_only_ones(A)))
       *banner = trial;

@@ -1,4 +1,4 @@
-/* A shortcut past strtod, which alone would take most of the time of reading a file. */
+/* A fast path around strtod, which alone would take most of the time of reading a file. */
 #pragma once
 
 #include <stdbool.h>

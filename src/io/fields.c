@@ -45,15 +45,15 @@ static char *end_of_word(char *at) {
 
 static inline spry_status start_field(spry_fields *f) {
   spry_lines *lines = &f->r->lines;
-  if (f->taken == 0 || spry_line_is_spent(f->r)) SPRY_TRY(spry_next_data_line(f->r));
+  if (f->taken == 0 || spry_at_line_end(f->r)) SPRY_TRY(spry_next_data_line(f->r));
   SPRY_LINE_REQUIRE(lines, lines->cursor, "the file ends after %" PRId64 " of its %" PRId64 " %s",
                     f->taken, f->count, f->what);
   f->taken++;
   return SPRY_OK;
 }
 
-/* Blanks part the numbers, so a file that was typed, or written with the wrong width, reads too.
- * Only a word that is too long for a field, and ends where one does, is cut by columns. */
+/* Blanks separate the numbers, so a file that was typed, or written with the wrong width, reads
+ * too. Only a word that is too long for a field, and ends where one does, is cut by columns. */
 static char *end_of_field(spry_fields *f) {
   const spry_lines *lines = &f->r->lines;
   const int width = f->format->width;
@@ -69,7 +69,7 @@ static char *end_of_field(spry_fields *f) {
   return start + (length - 1) % width + 1;
 }
 
-/* For the length of these two calls, the line ends where the field does. */
+/* These two temporarily end the line at the end of the field. */
 spry_status spry_cut_index(spry_fields *f, const char *what, int64_t size, int64_t *index) {
   SPRY_TRY(start_field(f));
   char *end = end_of_field(f), covered = *end;
@@ -94,8 +94,9 @@ static bool has_exponent(spry_word word) {
   return at > word.text && *at != '.';
 }
 
-/* Fortran moves the point of a number that lacks a point, or under a scale an exponent. That undoes
- * what an F format wrote; anything else was typed, by someone who may not have known. */
+/* Fortran rescales a number that has no decimal point, or that has no exponent under a scale
+ * factor. That is right for what an F format wrote. Any other such number was typed by hand,
+ * perhaps without knowing this, and is refused. */
 static spry_status apply_format(const spry_fields *f, spry_word word, double *number) {
   const spry_field_format *format = f->format;
   const bool implied = format->decimals > 0 && !memchr(word.text, '.', word.length);
@@ -129,7 +130,7 @@ spry_status spry_end_fields(spry_fields *f) {
   spry_lines *lines = &f->r->lines;
   const char *end = lines->cursor;
   SPRY_LINE_REQUIRE(
-      lines, f->taken == 0 || spry_line_is_spent(f->r) || lines->cursor - end >= f->format->width,
+      lines, f->taken == 0 || spry_at_line_end(f->r) || lines->cursor - end >= f->format->width,
       "the file has more than the %" PRId64 " %s that it declares", f->count, f->what);
   return SPRY_OK;
 }

@@ -23,7 +23,7 @@ typedef struct {
   const char *run_end; /* of fields that run together, while the cursor is among them */
 } spry_fields;
 
-/* What follows, without its shortcut. */
+/* The slow path of spry_read_field_index. */
 spry_status spry_cut_index(spry_fields *fields, const char *what, int64_t size, int64_t *index);
 
 /* Takes the next field, as spry_read_index takes a word. */

@@ -1,4 +1,4 @@
-/* Tells the titles above a table from its rows. */
+/* Distinguishes the headings above a table from its rows. */
 #include "io/table.h"
 
 #include <ctype.h>
@@ -17,8 +17,8 @@ static bool is_number(spry_word word) {
   return spry_word_number(word, &value.re) || spry_parse_complex(&(spry_reader){0}, word, &value);
 }
 
-/* Taken for a name, a missing value would be lost. So would a number with a typographic minus, or
- * in full-width digits. */
+/* Words for missing values are not names, or their row would be dropped as a heading. Nor is a
+ * number with a typographic minus, or in full-width digits. */
 static bool is_name(spry_word word) {
   static const char *const values[] = {"NA",      "N/A",  "null",  "None",
                                        "missing", "true", "false", NULL};

@@ -33,9 +33,10 @@ bool spry_is_error_cell(const char *text) {
 /* Skipped text takes no memory, so nothing else would end a gzip bomb or an endless comment. */
 static spry_status check_filler(const spry_lines *lines) {
   SPRY_LINE_REQUIRE(
-      lines, lines->bytes <= ((int64_t)SPRY_FILLER_MIB << 20) + SPRY_TEXT_A_NUMBER * lines->numbers,
+      lines,
+      lines->bytes <= ((int64_t)SPRY_FILLER_MIB << 20) + SPRY_BYTES_PER_NUMBER * lines->numbers,
       "blanks, empty lines and comments pass the limit of %d MiB, and %d bytes for each number",
-      SPRY_FILLER_MIB, SPRY_TEXT_A_NUMBER);
+      SPRY_FILLER_MIB, SPRY_BYTES_PER_NUMBER);
   return SPRY_OK;
 }
 

@@ -8,10 +8,10 @@
 
 enum { SPRY_MAX_LINE = 1 << 16 }; /* a comment may be longer, and so may a line that is cut */
 
-/* Beyond its filler, a file's text may have so many bytes for each number that has been read. */
-enum { SPRY_TEXT_A_NUMBER = 128 };
+/* Beyond SPRY_FILLER_MIB, a file may have this many bytes for each number that has been read. */
+enum { SPRY_BYTES_PER_NUMBER = 128 };
 
-/* The first becomes blanks that no text has, so that a comment which is kept can get it back. */
+/* A no-break space becomes blanks that no text has, so that a kept comment can restore it. */
 #define SPRY_NO_BREAK_SPACE "\xc2\xa0"
 #define SPRY_BLANKED_SPACE "\v\v"
 
@@ -25,7 +25,7 @@ typedef struct {
   char *ahead, *end;  /* the text in the buffer that follows it, which ends in a zero */
   char *buffer;
   int64_t bytes, numbers; /* so far; whoever takes a number from the cursor counts it */
-  bool drained;           /* whether the file has no more to give */
+  bool drained;           /* whether the file has been read to its end */
   bool may_cut;           /* whether a long line comes in pieces of whole words, or is an error */
   char cut_at;            /* the separator after the current piece, if the line has another */
   bool keeps_comments;    /* whether comments stay whole, so that a long one is an error too */

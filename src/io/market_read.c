@@ -4,7 +4,7 @@
 /* Reads the rest of the line as entry (i, j). */
 static inline spry_status read_value(spry_reader *r, int64_t i, int64_t j) {
   SPRY_TRY(spry_read_entry(r, i, j));
-  return spry_line_is_spent(r) ? SPRY_OK : spry_refuse_rest(r);
+  return spry_at_line_end(r) ? SPRY_OK : spry_refuse_rest(r);
 }
 
 static inline spry_status next_entry_line(spry_reader *r) {
@@ -35,7 +35,7 @@ static spry_status read_coordinates(spry_reader *r, int base, bool has_columns) 
     SPRY_TRY(next_entry_line(r));
     SPRY_TRY(read_index(r, "row index", base, list->rows, &i));
     if (has_columns) SPRY_TRY(read_index(r, "column index", base, list->cols, &j));
-    if (list->count == 0 && list->is_pattern && !spry_line_is_spent(r)) take_values_of_pattern(r);
+    if (list->count == 0 && list->is_pattern && !spry_at_line_end(r)) take_values_of_pattern(r);
     SPRY_TRY(read_value(r, i, j));
   }
   return SPRY_OK;
@@ -65,7 +65,7 @@ static spry_status read_sizes(spry_reader *r, bool has_columns) {
   int64_t rows = 0, cols = 1, *entries = &r->list->claimed;
   SPRY_TRY(spry_read_count(r, "rows", &rows));
   if (has_columns) SPRY_TRY(spry_read_count(r, "columns", &cols));
-  SPRY_TRY(spry_settle_shape(r, rows, cols));
+  SPRY_TRY(spry_set_shape(r, rows, cols));
   if (spry_says(r, SPRY_LAYOUT, SPRY_COORDINATE)) {
     SPRY_TRY(spry_read_count(r, "entries", entries));
   } else {
@@ -73,10 +73,10 @@ static spry_status read_sizes(spry_reader *r, bool has_columns) {
     *entries = spry_says(r, SPRY_SYMMETRY, SPRY_GENERAL) ? rows * cols : side * (side + 1) / 2;
     SPRY_LINE_TRY(&r->lines, spry_check_count(*entries, "entries"));
   }
-  return spry_line_is_spent(r) ? SPRY_OK : spry_refuse_rest(r);
+  return spry_at_line_end(r) ? SPRY_OK : spry_refuse_rest(r);
 }
 
-/* A word that a matrix's banner lacks is an error: a guess at the symmetry could halve it. */
+/* An incomplete banner is an error, since guessing the symmetry could lose half the matrix. */
 static spry_status read_banner(spry_reader *r, bool *is_vector) {
   const char *words = r->lines.cursor, *rest = words;
   *is_vector = spry_word_is(spry_next_word(&rest), "vector");
@@ -121,7 +121,7 @@ spry_status spry_read_market(spry_reader *r) {
   SPRY_TRY(spry_end_part(r));
   SPRY_TRY(spry_read_amgx_vectors(r, &amgx, rows, cols));
 
-  if (spry_line_is_spent(r)) SPRY_TRY(spry_next_data_line(r));
+  if (spry_at_line_end(r)) SPRY_TRY(spry_next_data_line(r));
   SPRY_LINE_REQUIRE(&r->lines, !r->lines.cursor,
                     "the file has more than the %" PRId64 " entries%s that it declares", entries,
                     amgx.has_rhs || amgx.has_guess ? " and the vectors" : "");

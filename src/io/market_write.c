@@ -133,7 +133,7 @@ static spry_status choose_banner(const char *words, spry_type type, spry_banner 
   SPRY_TRY(spry_banner_parse(words ? words : "", banner));
   if (banner->says[SPRY_FIELD] >= 0) return SPRY_OK;
   banner->says[SPRY_FIELD] = own_field;
-  spry_banner_respell(banner); /* so that "hermitian" serves every type */
+  spry_banner_normalise(banner); /* so that "hermitian" serves every type */
   return SPRY_OK;
 }
 

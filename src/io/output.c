@@ -32,7 +32,7 @@ static bool print_to(int descriptor, const content *text) {
 }
 
 static bool append(const char *path, const content *text) {
-  /* Opened anew, a redirected stream would keep its old place, and later output would land here. */
+  /* If reopened, a redirected stdout would keep its old offset, and later overwrite this text. */
   if (strcmp(path, "/dev/stdout") == 0) return print_to(STDOUT_FILENO, text);
   const int descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
   if (descriptor < 0) return false;
@@ -73,7 +73,7 @@ typedef struct {
   mode_t mode;
 } temporary;
 
-/* A file with no name goes with its process, however that ends. Not every file system has them. */
+/* An unnamed file vanishes with its process, however that ends. Some file systems have none. */
 static int open_unnamed(const temporary *t) {
 #ifdef O_TMPFILE
   if (access("/proc/self/fd", X_OK) == 0)

@@ -14,8 +14,8 @@ static spry_status check(const spry_request *request, const char *path, spry_typ
   return type == SPRY_NATURAL_TYPE ? SPRY_OK : spry_check_type(type);
 }
 
-/* Names the file in an error that belongs to no one line. Its shape may be what took the memory. */
-static spry_status about(const char *path, const spry_triplets *list, spry_status status) {
+/* Adds the file to an error that has no line, and the size, which may explain a lack of memory. */
+static spry_status name_file(const char *path, const spry_triplets *list, spry_status status) {
   if (status == SPRY_OK) return status;
   return SPRY_FAIL(status, "%s, of %" PRId64 " x %" PRId64 ": %s", spry_input_name(path),
                    list->rows, list->cols, spry_cause());
@@ -29,7 +29,7 @@ static void copy_dense(const spry_triplets *list, void *values) {
                  spry_load(list->type, list->values.data, by_rows ? i * list->cols + j : k));
 }
 
-static spry_status spread(spry_triplets *list, void *values) {
+static spry_status copy_sparse(spry_triplets *list, void *values) {
   SPRY_LOCAL_MAT *csr = NULL;
   spry_sparse A;
   SPRY_TRY(spry_triplets_assemble(list, SPRY_CSR, &csr));
@@ -48,22 +48,22 @@ static spry_status make_block(spry_triplets *list, spry_block *X) {
   if (list->is_dense)
     copy_dense(list, values);
   else
-    SPRY_TRY(spread(list, values));
+    SPRY_TRY(copy_sparse(list, values));
   SPRY_TRY(spry_vec_release(x));
   *X = (spry_block){.vector = x, .rows = list->rows, .cols = list->cols};
   x = NULL;
   return SPRY_OK;
 }
 
-static spry_status make_system(const char *path, spry_triplets *matrix, spry_triplets *sides,
+static spry_status make_system(const char *path, spry_triplets *matrix, spry_triplets *rhs,
                                spry_format format, spry_mat **A, spry_block *B) {
-  if (sides->is_read && sides->type != matrix->type) { /* then both are natural */
-    SPRY_TRY(about(path, matrix, spry_triplets_make_complex(matrix)));
-    SPRY_TRY(about(path, sides, spry_triplets_make_complex(sides)));
+  if (rhs->is_read && rhs->type != matrix->type) { /* then both are natural */
+    SPRY_TRY(name_file(path, matrix, spry_triplets_make_complex(matrix)));
+    SPRY_TRY(name_file(path, rhs, spry_triplets_make_complex(rhs)));
   }
   SPRY_LOCAL_MAT *made = NULL;
-  SPRY_TRY(about(path, matrix, spry_triplets_assemble(matrix, format, &made)));
-  if (B && sides->is_read) SPRY_TRY(about(path, sides, make_block(sides, B)));
+  SPRY_TRY(name_file(path, matrix, spry_triplets_assemble(matrix, format, &made)));
+  if (B && rhs->is_read) SPRY_TRY(name_file(path, rhs, make_block(rhs, B)));
   *A = spry_mat_take(&made);
   return SPRY_OK;
 }
@@ -77,11 +77,11 @@ spry_status spry_read_system(spry_request request, const char *source, spry_type
     return spry_generate(request.ctx, source + 4, type, format, A, request.info);
 
   SPRY_LOCAL_TRIPLETS matrix = {.ctx = request.ctx, .type = type};
-  SPRY_LOCAL_TRIPLETS sides = {.ctx = request.ctx, .type = type, .is_block = true};
+  SPRY_LOCAL_TRIPLETS rhs = {.ctx = request.ctx, .type = type, .is_block = true};
   request.parts[SPRY_MATRIX] = &matrix;
-  request.parts[SPRY_RIGHT_HAND_SIDES] = B ? &sides : NULL;
+  request.parts[SPRY_RIGHT_HAND_SIDES] = B ? &rhs : NULL;
   SPRY_TRY(spry_read_file(source, &request));
-  return make_system(source, &matrix, &sides, format, A, B);
+  return make_system(source, &matrix, &rhs, format, A, B);
 }
 
 spry_status spry_mat_read_system(spry_context *ctx, const char *source, spry_type type,
@@ -110,7 +110,7 @@ static spry_status read_block(spry_request request, const char *path, spry_boein
   SPRY_LOCAL_TRIPLETS list = {.ctx = request.ctx, .type = type, .is_block = true};
   request.parts[part] = &list;
   SPRY_TRY(spry_read_file(path, &request));
-  if (list.is_read) return about(path, &list, make_block(&list, X));
+  if (list.is_read) return name_file(path, &list, make_block(&list, X));
   return SPRY_FAIL(SPRY_ERR_PARSE, "%s holds no %s beside a matrix", spry_input_name(path),
                    names[part]);
 }

@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-static spry_status deal_nodes(spry_context *ctx, int64_t size, int unknowns,
-                              spry_partition **rows) {
+static spry_status partition_nodes(spry_context *ctx, int64_t size, int unknowns,
+                                   spry_partition **rows) {
   if (unknowns == 1) return spry_partition_create(ctx, size, rows);
   SPRY_LOCAL_PARTITION *nodes = NULL;
   SPRY_TRY(spry_partition_create(ctx, size / unknowns, &nodes));
@@ -18,7 +18,7 @@ static spry_status choose_partitions(spry_context *ctx, spry_partition *given, c
                                      int node_unknowns, spry_partition **rows,
                                      spry_partition **cols) {
   *rows = spry_partition_keep(given);
-  if (!given) SPRY_TRY(deal_nodes(ctx, sizes[0], node_unknowns, rows));
+  if (!given) SPRY_TRY(partition_nodes(ctx, sizes[0], node_unknowns, rows));
   if (sizes[0] == sizes[1])
     *cols = spry_partition_keep(*rows);
   else
@@ -32,7 +32,7 @@ typedef struct {
   const spry_global_entries *list;
   spry_type type;
   int64_t row, first;
-  spry_scalar *misfit; /* a value that the type cannot hold, if there is one */
+  spry_scalar *bad_value; /* a value that the type cannot hold, if there is one */
 } list_writer;
 
 static void put_in_list(const spry_row_writer *writer, int32_t k, int64_t column,
@@ -44,7 +44,7 @@ static void put_in_list(const spry_row_writer *writer, int32_t k, int64_t column
     spry_store(to->type, to->list->values, to->first + k, value);
   } else {
 #pragma omp critical
-    *to->misfit = value;
+    *to->bad_value = value;
   }
 }
 
@@ -60,18 +60,18 @@ static spry_status generate_rows(const spry_generator *g, spry_mat *A) {
   for (int64_t k = 0; k < p->count; k++) offsets[k + 1] += offsets[k];
 
   spry_global_entries list = {.count = offsets[p->count]};
-  spry_scalar misfit = spry_real(0);
+  spry_scalar bad_value = spry_real(0);
   SPRY_TRY(spry_check_count(list.count, "entries on one rank"));
   SPRY_TAKE(&scratch, list.count, list.rows);
   SPRY_TAKE(&scratch, list.count, list.columns);
   SPRY_TAKE(&scratch, list.count * spry_type_size(A->shape.type), list.values);
 #pragma omp parallel for schedule(dynamic, 1024) num_threads(spry_threads(ctx, p->count))
   for (int64_t k = 0; k < p->count; k++) {
-    const list_writer to = {{put_in_list}, &list,  A->shape.type, spry_partition_index(p, k),
-                            offsets[k],    &misfit};
+    const list_writer to = {{put_in_list}, &list,     A->shape.type, spry_partition_index(p, k),
+                            offsets[k],    &bad_value};
     g->fill(g, to.row, &to.writer);
   }
-  SPRY_TRY(spry_check_fits(A->shape.type, misfit, "the value"));
+  SPRY_TRY(spry_check_fits(A->shape.type, bad_value, "the value"));
   return spry_assemble_global(A, &list, SPRY_REPEATS_ADD);
 }
 
@@ -118,7 +118,7 @@ static spry_status read_on(spry_context *ctx, spry_partition *given, const char 
   int64_t sizes[] = {whole ? spry_mat_rows(whole) : 0, whole ? spry_mat_cols(whole) : 0};
   SPRY_TRY(spry_broadcast(spry_comm_of(ctx), 0, sizes, sizeof sizes));
   SPRY_TRY(choose_partitions(ctx, given, sizes, 1, &rows, &cols));
-  return spry_deal_matrix(0, whole, rows, cols, format, A);
+  return spry_distribute_matrix(0, whole, rows, cols, format, A);
 }
 
 spry_status spry_mat_read_info_on(spry_context *ctx, spry_partition *rows, const char *source,

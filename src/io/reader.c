@@ -24,7 +24,7 @@ void spry_keep_comment(spry_reader *r) {
 static const char *remark_on(spry_word word, double read_so_far) {
   const char *space = strstr(word.text, SPRY_NO_BREAK_SPACE);
   if (space && space < word.text + word.length)
-    return "; its no-break space could group thousands, or part two numbers";
+    return "; its no-break space could group thousands, or separate two numbers";
   if (strcspn(word.text, ",;\"") < word.length)
     return "; separate numbers by blanks, without quotes, and write decimals with a point";
   return isinf(read_so_far) ? " in double's range" : "";
@@ -41,8 +41,8 @@ bool spry_parse_number(spry_reader *r, spry_word word, double *number) {
   return true;
 }
 
-static spry_status read_rare_number(spry_reader *r, const char *what, double *number) {
-  SPRY_LINE_REQUIRE(&r->lines, !spry_line_is_spent(r), "the %s is missing", what);
+static spry_status read_number_slowly(spry_reader *r, const char *what, double *number) {
+  SPRY_LINE_REQUIRE(&r->lines, !spry_at_line_end(r), "the %s is missing", what);
   const spry_word word = spry_next_word(&r->lines.cursor);
   return spry_parse_number(r, word, number) ? SPRY_OK : spry_refuse_number(r, what, word, *number);
 }
@@ -50,7 +50,7 @@ static spry_status read_rare_number(spry_reader *r, const char *what, double *nu
 spry_status spry_read_number(spry_reader *r, const char *what, double *number) {
   r->lines.numbers++;
   const char *end = spry_scan_decimal(spry_skip_blanks(r->lines.cursor), number);
-  if (!end || !spry_ends_word(*end)) return read_rare_number(r, what, number);
+  if (!end || !spry_ends_word(*end)) return read_number_slowly(r, what, number);
   r->lines.cursor = end;
   return SPRY_OK;
 }
@@ -61,7 +61,7 @@ static spry_status read_integer(spry_reader *r, const char *what, int64_t *integ
   SPRY_LINE_REQUIRE(&r->lines, fabs(number) < 0x1p63 && number == (double)(int64_t)number,
                     "the %s %g is not a 64-bit integer", what, number);
   *integer = (int64_t)number;
-  r->has_underflow = false; /* which is for values */
+  r->has_underflow = false; /* only values are checked for underflow */
   return SPRY_OK;
 }
 
@@ -91,10 +91,10 @@ spry_status spry_begin_part(spry_reader *r, int part) {
   r->unwanted = (spry_triplets){.ctx = ctx};
   r->underflows = (spry_triplets){.ctx = ctx, .type = SPRY_I32, .is_dense = true};
   r->list = r->request.parts[part] ? r->request.parts[part] : &r->unwanted;
-  return spry_settle_type(r);
+  return spry_resolve_type(r);
 }
 
-spry_status spry_settle_type(spry_reader *r) {
+spry_status spry_resolve_type(spry_reader *r) {
   spry_type *type = &r->list->type;
   const bool is_complex = spry_says(r, SPRY_FIELD, SPRY_COMPLEX);
   if (*type == SPRY_NATURAL_TYPE) *type = is_complex ? SPRY_C64 : SPRY_F64;
@@ -103,7 +103,7 @@ spry_status spry_settle_type(spry_reader *r) {
   return SPRY_OK;
 }
 
-spry_status spry_settle_shape(spry_reader *r, int64_t rows, int64_t cols) {
+spry_status spry_set_shape(spry_reader *r, int64_t rows, int64_t cols) {
   SPRY_LINE_REQUIRE(&r->lines, spry_says(r, SPRY_SYMMETRY, SPRY_GENERAL) || rows == cols,
                     "a %s matrix must be square", spry_banner_word(&r->banner, SPRY_SYMMETRY));
   if (r->list->is_block) SPRY_LINE_TRY(&r->lines, spry_check_count(rows * cols, "elements"));
@@ -122,7 +122,7 @@ static spry_status check_skew(spry_reader *r, int64_t k, spry_scalar value) {
   return SPRY_OK;
 }
 
-spry_status spry_take_rare_value(spry_reader *r, int64_t k, spry_scalar value) {
+spry_status spry_take_value_slowly(spry_reader *r, int64_t k, spry_scalar value) {
   if (spry_says(r, SPRY_SYMMETRY, SPRY_SKEW)) SPRY_TRY(check_skew(r, k, value));
   if ((r->has_underflow && spry_is_zero(value)) || spry_underflows(r->list->type, value))
     SPRY_LINE_TRY(&r->lines, spry_triplets_add(&r->underflows, 0, 0, spry_real((double)k)));
@@ -140,7 +140,7 @@ spry_status spry_end_part(spry_reader *r) {
     info->symmetry = spry_banner_word(&r->banner, SPRY_SYMMETRY);
     info->entries = r->list->claimed;
   }
-  spry_status status = spry_settle_symmetry(r);
+  spry_status status = spry_resolve_symmetry(r);
   if (status == SPRY_OK) status = spry_check_rounding(r);
   if (status == SPRY_OK) return status;
   return SPRY_FAIL(status == SPRY_ERR_ARGUMENT ? SPRY_ERR_PARSE : status, "%s: %s", r->lines.path,

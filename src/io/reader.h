@@ -9,12 +9,12 @@
 typedef struct {
   spry_request request;
   spry_lines lines;
-  spry_banner banner;       /* every kind of file is described in Matrix Market's words */
-  spry_triplets *list;      /* of the current part */
-  spry_triplets unwanted;   /* which is that list if the request has none */
-  spry_triplets underflows; /* the places in it of values that have become zero */
-  bool has_underflow;       /* whether a number of the value being read has */
-  bool sides_may_differ; /* whether a whole matrix is believed over the symmetry that it claims */
+  spry_banner banner;        /* every kind of file is described in Matrix Market's words */
+  spry_triplets *list;       /* of the current part */
+  spry_triplets unwanted;    /* stands in for it if the request has none */
+  spry_triplets underflows;  /* the positions in it of values that underflowed to zero */
+  bool has_underflow;        /* whether part of the value being read underflowed */
+  bool triangles_may_differ; /* whether a file with both triangles may break its symmetry */
 } spry_reader;
 
 static inline bool spry_says(const spry_reader *r, int which, int word) {
@@ -41,12 +41,12 @@ static inline spry_status spry_next_data_line(spry_reader *r) {
 }
 
 /* Whether the line holds no more than blanks and a comment. */
-static inline bool spry_line_is_spent(spry_reader *r) {
+static inline bool spry_at_line_end(spry_reader *r) {
   r->lines.cursor = spry_skip_blanks(r->lines.cursor);
   return !*r->lines.cursor || spry_starts_comment(r->lines.cursor);
 }
 
-/* The errors for a line that is not spent, and for a word that spry_word_number has refused. */
+/* The errors for a line that has more on it, and for a word that spry_word_number has refused. */
 spry_status spry_refuse_rest(spry_reader *r);
 spry_status spry_refuse_number(spry_reader *r, const char *what, spry_word word, double number);
 
@@ -60,7 +60,7 @@ spry_status spry_read_index(spry_reader *r, const char *what, int base, int64_t 
 /* The number of rows, columns or entries. */
 spry_status spry_read_count(spry_reader *r, const char *of, int64_t *count);
 
-/* A shortcut past spry_read_index, for a sound index from 1, of up to `width` plain digits. */
+/* The fast path of spry_read_index, for a valid index from 1, of up to `width` plain digits. */
 static inline bool spry_take_index(spry_reader *r, int width, int64_t size, int64_t *index) {
   const char *start = spry_skip_blanks(r->lines.cursor), *end = spry_scan_digits(start, index);
   if (end - start > width || !spry_ends_word(*end) || *index < 1 || *index > size) return false;
@@ -72,23 +72,23 @@ static inline bool spry_take_index(spry_reader *r, int width, int64_t size, int6
 
 /* Once the banner is known: makes the part's list the current one, and gives it its type. */
 spry_status spry_begin_part(spry_reader *r, int part);
-spry_status spry_settle_type(spry_reader *r);
-spry_status spry_settle_shape(spry_reader *r, int64_t rows, int64_t cols);
+spry_status spry_resolve_type(spry_reader *r);
+spry_status spry_set_shape(spry_reader *r, int64_t rows, int64_t cols);
 
-/* Checks the whole list, with the next two. */
+/* Ends a part, and runs the next two checks on its list. */
 spry_status spry_end_part(spry_reader *r);
-spry_status spry_settle_symmetry(spry_reader *r);
+spry_status spry_resolve_symmetry(spry_reader *r);
 spry_status spry_check_rounding(const spry_reader *r);
 
-/* What follows, without its shortcut. */
-spry_status spry_take_rare_value(spry_reader *r, int64_t k, spry_scalar value);
+/* The slow path of spry_take_value. */
+spry_status spry_take_value_slowly(spry_reader *r, int64_t k, spry_scalar value);
 
 /* Gives the list's k-th entry its value. */
 static inline spry_status spry_take_value(spry_reader *r, int64_t k, spry_scalar value) {
   const spry_triplets *list = r->list;
   if (r->has_underflow || spry_says(r, SPRY_SYMMETRY, SPRY_SKEW) || !spry_fits(list->type, value) ||
       spry_underflows(list->type, value))
-    return spry_take_rare_value(r, k, value);
+    return spry_take_value_slowly(r, k, value);
   if (!list->is_pattern) spry_store(list->type, list->values.data, k, value);
   return SPRY_OK;
 }

@@ -14,7 +14,7 @@ typedef struct {
   spry_triplets *parts[SPRY_PARTS]; /* NULL if unwanted; a list's type may be natural */
   bool takes_any_block;             /* whether a lone table or matrix counts as right-hand sides */
   int64_t least_cols;               /* as spry_block_read_info takes it */
-  bool is_exact;                    /* whether to refuse a value that a note would call changed */
+  bool is_exact;                    /* whether a rounded value is an error, and not just a note */
   FILE *comments; /* if not NULL, gets each comment as a line that starts with % */
   spry_file_info *info;
 } spry_request;
@@ -30,6 +30,6 @@ spry_status spry_read_archive(spry_input *input, const spry_request *request);
 spry_status spry_read_system(spry_request request, const char *source, spry_type type,
                              spry_format format, spry_mat **A, spry_block *B);
 
-/* Adds to what the note says already. */
+/* Appends to the note. */
 void spry_add_note(spry_file_info *info, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

@@ -1,4 +1,4 @@
-/* A file with a symmetry should hold one triangle. Many hold entries on both sides. */
+/* A file with a symmetry should hold one triangle, but many hold entries in both. */
 #include "io/reader.h"
 
 /* Entries off the diagonal that have a partner across it, and the first of each fault, from 1. */
@@ -19,9 +19,10 @@ static void keep_first(int32_t place[2], int32_t i, int32_t j) {
   if (place[0] == 0) place[0] = i + 1, place[1] = j + 1;
 }
 
-/* A code that sums the two sides in different orders leaves them some roundings apart, and where
- * terms cancel those are roundings of the row's larger entries. */
-static pairs compare_sides(const spry_banner *banner, const spry_sparse *A, const double *largest) {
+/* A code that sums the two triangles in different orders leaves them a few rounding errors apart.
+ * Where terms cancel, those errors are relative to the row's largest entry. */
+static pairs compare_triangles(const spry_banner *banner, const spry_sparse *A,
+                               const double *largest) {
   const double tolerance = A->type == SPRY_I32 ? 0 : 100 * spry_epsilon_of(A->type);
   pairs found = {0};
   for (int32_t i = 0; i < A->rows; i++)
@@ -45,27 +46,28 @@ static spry_status find_pairs(const spry_reader *r, pairs *found) {
   SPRY_TRY(spry_unsorted_merge(&unsorted, SPRY_REPEATS_ADD));
   SPRY_TAKE(&scratch, r->list->rows, largest);
   find_largest(&unsorted.arrays, largest);
-  *found = compare_sides(&r->banner, &unsorted.arrays, largest);
+  *found = compare_triangles(&r->banner, &unsorted.arrays, largest);
   return SPRY_OK;
 }
 
-static bool has_both_sides(const spry_triplets *list) {
+static bool has_both_triangles(const spry_triplets *list) {
   const int32_t *row = spry_rows_in(list), *col = spry_cols_in(list);
   bool below = false, above = false;
   for (int64_t k = 0; k < list->count; k++) below |= row[k] > col[k], above |= row[k] < col[k];
   return below && above;
 }
 
-spry_status spry_settle_symmetry(spry_reader *r) {
+spry_status spry_resolve_symmetry(spry_reader *r) {
   if (spry_says(r, SPRY_SYMMETRY, SPRY_GENERAL)) return SPRY_OK;
   const char *symmetry = spry_banner_word(&r->banner, SPRY_SYMMETRY);
   pairs found = {0};
-  if (has_both_sides(r->list)) SPRY_TRY(find_pairs(r, &found));
+  if (has_both_triangles(r->list)) SPRY_TRY(find_pairs(r, &found));
   if (found.paired == 0) {
     r->list->mirror = spry_banner_mirror(&r->banner, spry_complex(1, 1));
     return SPRY_OK;
   }
-  const int32_t *at = found.differing[0] && !r->sides_may_differ ? found.differing : found.alone;
+  const int32_t *at =
+      found.differing[0] && !r->triangles_may_differ ? found.differing : found.alone;
   SPRY_REQUIRE(at[0] == 0,
                "the file is marked %s and holds both triangles, but entry (%d, %d) %s (%d, %d). If "
                "it holds the whole matrix, mark it general, or U in Harwell-Boeing",

@@ -9,7 +9,7 @@
 typedef struct {
   int64_t lines;
   bool has_number; /* among a title's words */
-  bool has_commas; /* whether commas part the names */
+  bool has_commas; /* whether commas separate the names */
   int names;       /* after an empty cell, which pandas and R write over the names of the rows */
 } spry_heading;
 
@@ -27,7 +27,7 @@ bool spry_parse_complex(spry_reader *r, spry_word word, spry_scalar *value);
 /* Whether the word is a number with this decimal mark, whose thousands the other may group. */
 bool spry_has_decimal_mark(spry_word word, char mark);
 
-/* What parts the cells of a table that starts with this row: ',', ';', a tab or a space. */
+/* What separates the cells of a table that starts with this row: ',', ';', a tab or a space. */
 char spry_find_delimiter(const char *row);
 
 /* table_read.c */

@@ -7,38 +7,39 @@ typedef struct {
   int64_t line; /* of the first text that has two meanings; 0 if there is none */
   char text[64];
   bool is_settled;
-} doubt;
+} ambiguity;
 
 typedef struct {
   spry_reader *r;
-  char delimiter;    /* ',' or ';', or a tab, beside which blanks part cells too */
+  char delimiter;    /* ',' or ';', or a tab, beside which blanks separate cells too */
   bool takes_commas; /* as decimal marks, even without quotes */
   bool has_row_names, is_natural;
   bool has_point, has_comma, has_complex, has_pairs; /* among the cells so far */
-  bool has_spaces;       /* whether spaces alone have parted two of them */
+  bool has_spaces;       /* whether spaces alone have separated two of them */
   uint64_t gaps;         /* of the first row */
   int64_t line_with_gap; /* if it has an empty cell between values */
-  doubt of_rows;         /* whether 1,5 is two numbers or one */
-  doubt of_cells;        /* whether 1,500 is 1.5 or 1500 */
+  ambiguity of_rows;     /* whether 1,5 is two numbers or one */
+  ambiguity of_cells;    /* whether 1,500 is 1.5 or 1500 */
 } table;
 
-static void weigh(const table *t, doubt *d, spry_word word, bool has_two_meanings) {
+static void note_evidence(const table *t, ambiguity *d, spry_word word, bool has_two_meanings) {
   d->is_settled |= !has_two_meanings;
   if (d->line > 0 || !memchr(word.text, ',', word.length)) return;
   d->line = t->r->lines.number;
   snprintf(d->text, sizeof d->text, "%.*s", SPRY_QUOTE(word));
 }
 
-static spry_status require_settled(const table *t, const doubt *d, const char *meanings) {
+static spry_status require_settled(const table *t, const ambiguity *d, const char *meanings) {
   if (d->is_settled || d->line == 0) return SPRY_OK;
   return SPRY_FAIL(SPRY_ERR_PARSE, "%s, line %" PRId64 ": in '%s' a comma could %s",
                    t->r->lines.path, d->line, d->text, meanings);
 }
 
 static spry_status require_known_delimiter(const table *t) {
-  return require_settled(t, &t->of_rows,
-                         "part two numbers, or be a decimal comma or a thousands separator. Write "
-                         "decimals with a point, and give columns a heading such as x,y");
+  return require_settled(
+      t, &t->of_rows,
+      "separate two numbers, or be a decimal comma or a thousands separator. Write "
+      "decimals with a point, and give columns a heading such as x,y");
 }
 
 static inline bool ends_cell(const table *t, char c) {
@@ -83,7 +84,7 @@ static bool take_decimal_comma(table *t, spry_word word, double *number) {
   if (!comma || length >= (int)sizeof respelled) return false;
   *comma = '.';
   t->has_comma = true;
-  weigh(t, &t->of_cells, word, spry_has_decimal_mark(word, '.'));
+  note_evidence(t, &t->of_cells, word, spry_has_decimal_mark(word, '.'));
   return spry_parse_number(t->r, (spry_word){respelled, word.length}, number);
 }
 
@@ -94,10 +95,10 @@ static spry_status become_complex(table *t) {
   t->has_complex = true;
   if (t->is_natural) SPRY_LINE_TRY(&r->lines, spry_triplets_make_complex(r->list));
   r->banner.says[SPRY_FIELD] = SPRY_COMPLEX;
-  return spry_settle_type(r);
+  return spry_resolve_type(r);
 }
 
-static spry_status read_rare_cell(table *t, spry_scalar *value) {
+static spry_status read_cell_slowly(table *t, spry_scalar *value) {
   spry_reader *r = t->r;
   bool is_quoted;
   const spry_word word = take_cell(t, &is_quoted);
@@ -106,11 +107,12 @@ static spry_status read_rare_cell(table *t, spry_scalar *value) {
     SPRY_TRY(become_complex(t));
   } else if (!spry_parse_number(r, word, &value->re) &&
              !((is_quoted || t->takes_commas) && take_decimal_comma(t, word, &value->re))) {
-    SPRY_LINE_REQUIRE(&r->lines, !memchr(word.text, ',', word.length),
-                      "the value '%.*s' is not a number; a comma in it could be a decimal comma or "
-                      "a thousands separator, or part two numbers. Write decimals with a point, "
-                      "and part all cells alike",
-                      SPRY_QUOTE(word));
+    SPRY_LINE_REQUIRE(
+        &r->lines, !memchr(word.text, ',', word.length),
+        "the value '%.*s' is not a number; a comma in it could be a decimal comma or "
+        "a thousands separator, or separate two numbers. Write decimals with a point, "
+        "and separate all cells alike",
+        SPRY_QUOTE(word));
     return spry_refuse_number(r, "value", word, value->re);
   }
   return SPRY_OK;
@@ -123,7 +125,7 @@ static inline spry_status read_cell(table *t, spry_scalar *value) {
   if (end && ends_cell(t, *end))
     lines->cursor = end;
   else
-    SPRY_TRY(read_rare_cell(t, value));
+    SPRY_TRY(read_cell_slowly(t, value));
   for (; start < lines->cursor && !t->has_point; start++) t->has_point = *start == '.';
   SPRY_LINE_REQUIRE(lines, !(t->has_point && t->has_comma),
                     "the numbers have both points and commas, so either could be the decimal mark");
@@ -152,7 +154,7 @@ static spry_status read_cells(table *t, int64_t *count, uint64_t *gaps) {
   for (;; ++*count) {
     int64_t delimiters;
     SPRY_TRY(skip_separators(t, &delimiters));
-    if (spry_line_is_spent(r)) return SPRY_OK;
+    if (spry_at_line_end(r)) return SPRY_OK;
     t->has_spaces |= delimiters == 0 && *count > 0;
     if (delimiters > (*count > 0)) {
       *gaps = (*gaps * 1000003 + (uint64_t)*count) * 1000003 + (uint64_t)delimiters;
@@ -160,26 +162,27 @@ static spry_status read_cells(table *t, int64_t *count, uint64_t *gaps) {
     }
     spry_scalar value = spry_real(0);
     SPRY_TRY(read_cell(t, &value));
-    SPRY_LINE_REQUIRE(&r->lines, !t->has_spaces || (t->delimiter == '\t' && !t->has_comma),
-                      "a space could group thousands, or part two numbers; part all cells alike");
+    SPRY_LINE_REQUIRE(
+        &r->lines, !t->has_spaces || (t->delimiter == '\t' && !t->has_comma),
+        "a space could group thousands, or separate two numbers; separate all cells alike");
     SPRY_TRY(add_cell(t, *count, value));
   }
 }
 
-static void weigh_row(table *t) {
+static void examine_row(table *t) {
   const char *rest = t->r->lines.cursor;
   const spry_word word = spry_next_word(&rest);
   rest = spry_skip_blanks(rest);
   if (strspn(word.text, ",") == word.length) return;
-  weigh(t, &t->of_rows, word,
-        (!*rest || spry_starts_comment(rest)) &&
-            (spry_has_decimal_mark(word, '.') || spry_has_decimal_mark(word, ',')));
+  note_evidence(t, &t->of_rows, word,
+                (!*rest || spry_starts_comment(rest)) &&
+                    (spry_has_decimal_mark(word, '.') || spry_has_decimal_mark(word, ',')));
 }
 
 static spry_status read_row(table *t) {
   spry_lines *lines = &t->r->lines;
   spry_triplets *list = t->r->list;
-  if (!t->of_rows.is_settled) weigh_row(t);
+  if (!t->of_rows.is_settled) examine_row(t);
   lines->cursor = lines->line;
   const spry_word name = t->has_row_names ? take_cell(t, &(bool){false}) : (spry_word){0};
   const int64_t first = list->count;

@@ -1,4 +1,4 @@
-/* From one format, or value type, to another. Every way leads through CSR. */
+/* From one format, or value type, to another. Every conversion goes through CSR. */
 #include "context/profile.h"
 #include "matrix/format.h"
 
@@ -102,7 +102,7 @@ spry_status spry_mat_transpose(spry_op op, spry_mat *A, spry_mat **B) {
   return SPRY_PASS(convert(op, A, A->shape.type, A->format, -1, B));
 }
 
-/* The origins are the values of an integer matrix with A's pattern, and so convert like any. */
+/* The value map is converted as the values of an integer matrix with A's pattern. */
 static spry_status carry_value_map(spry_mat *A, spry_mat *B) {
   if (A->value_map.permutation.bytes == 0) return SPRY_OK;
   const spry_side side = spry_mat_current_side(A);

@@ -34,5 +34,5 @@ spry_status spry_lay_out(spry_mat *csr, spry_side side, spry_format format, int6
                          spry_mat **B);
 spry_status spry_measure_layout(spry_mat *csr, spry_side side, spry_format format, int64_t *bytes);
 
-/* Passes the status on. If memory ran out for a padded matrix, the message tells its size. */
-spry_status spry_blame_padding(const spry_mat *A, spry_status status);
+/* Returns the status. If memory ran out for a padded matrix, it adds the size to the message. */
+spry_status spry_explain_padding(const spry_mat *A, spry_status status);

@@ -8,8 +8,7 @@
 
 typedef struct spry_call spry_call; /* see matrix/operand.h */
 
-/* A rank's entries, as stored matrices. A stored matrix is its own diagonal block, and all there
- * is. */
+/* A rank's entries, as stored matrices. A stored matrix has only a diagonal block: itself. */
 typedef struct {
   spry_mat *diagonal;     /* in the rank's own columns */
   spry_mat *off_diagonal; /* in the others, with only the rows that have some */
@@ -27,7 +26,7 @@ typedef struct {
   char *values;
 } spry_global_entries;
 
-/* What only a distributed matrix does in a way of its own. Most are namesakes of public calls. */
+/* The operations that differ for a distributed matrix. Most are named after public calls. */
 typedef struct {
   /* No other rank takes part in these three. */
   spry_status (*check)(spry_mat *, spry_intent); /* whether its entries may be read, or changed */
@@ -51,8 +50,8 @@ typedef struct {
   spry_status (*multiply)(const spry_call *); /* y = alpha op(A) x + beta y */
   /* y = op(A) x, for a kind whose `multiply` is spry_multiply_by_columns. */
   spry_status (*apply)(spry_mat *, spry_op, spry_vec *x, spry_vec *y);
-  spry_status (*prepare)(spry_op, spry_mat *); /* does now what the first SpMV would do first */
-  spry_status (*refresh)(spry_mat *);          /* catches up with what may have changed unseen */
+  spry_status (*prepare)(spry_op, spry_mat *); /* builds the first SpMV's plan ahead of time */
+  spry_status (*refresh)(spry_mat *);          /* picks up changes made without a call */
   spry_status (*diagonal)(spry_mat *, spry_vec *);
   spry_blocks (*blocks)(const spry_mat *);
   uint64_t (*version)(const spry_mat *); /* of what it is made from, beside its own */

@@ -1,5 +1,4 @@
-/* From CSR to any format, on either side: measure the slices and the tail, and place the entries.
- */
+/* From CSR to any format, on either side: measure the slices and the tail, then place entries. */
 #include "backend/kernels/setup/layout.h"
 #include "matrix/format.h"
 #include "matrix/workspace.h"
@@ -19,7 +18,8 @@ static spry_status measure_tail(layout *l, int32_t width, int64_t *entries) {
   return spry_scan(l->w, l->tail, entries);
 }
 
-/* Bell and Garland's rule: an ELL column pays while at least a third of its slots hold entries. */
+/* Bell and Garland's heuristic: an ELL column pays while at least a third of its slots hold
+ * entries. */
 static spry_status choose_hyb_width(layout *l, int64_t *width) {
   int64_t low = 0;
   for (int64_t high = l->A.rows > 0 ? 3 * (int64_t)l->A.nnz / l->C.pitch : 0; low < high;) {
@@ -91,21 +91,21 @@ static spry_status measure(layout *l, spry_format format, int64_t hyb_width) {
 
 static int64_t slots_of(const layout *l) { return l->places * l->C.pitch + l->C.tail_nnz; }
 
-/* The bytes grow evenly with the slots, whose count may not fit a shape. */
+/* The bytes are linear in the slots, so extrapolate: their count may overflow a spry_sparse. */
 static double bytes_of(const layout *l) {
   spry_sparse none = l->C, some = l->C;
   none.placing = some.placing = spry_has_mask(&l->C) ? SPRY_IN_COLUMNS : l->C.placing;
   none.sliced_slots = 0;
   some.sliced_slots = SPRY_SLICE;
   const double fixed = (double)spry_bytes_of(&none);
-  const double a_slot = ((double)spry_bytes_of(&some) - fixed) / SPRY_SLICE;
-  const double a_place = l->C.placing == SPRY_ON_DIAGONALS ? sizeof(int32_t) : 0;
-  return fixed + (double)l->places * ((double)l->C.pitch * a_slot + a_place);
+  const double per_slot = ((double)spry_bytes_of(&some) - fixed) / SPRY_SLICE;
+  const double per_place = l->C.placing == SPRY_ON_DIAGONALS ? sizeof(int32_t) : 0;
+  return fixed + (double)l->places * ((double)l->C.pitch * per_slot + per_place);
 }
 
 #define SUITING_FORMATS "use csr, or hyb with its own choice of width"
 
-spry_status spry_blame_padding(const spry_mat *A, spry_status status) {
+spry_status spry_explain_padding(const spry_mat *A, spry_status status) {
   const spry_sparse *S = &A->shape;
   if (status != SPRY_ERR_MEMORY || spry_slots(S) == S->nnz) return status;
   return SPRY_FAIL(

@@ -1,4 +1,4 @@
-/* A matrix's life, and access to it. */
+/* Creating and destroying a matrix, and access to its arrays. */
 #include "context/access.h"
 #include "matrix/algebra/rows.h"
 #include "matrix/format.h"
@@ -31,7 +31,7 @@ static spry_blocks as_one_block(const spry_mat *A) {
 
 const spry_mat_kind spry_stored_kind = {.multiply = spry_multiply_stored,
                                         .prepare = spry_prepare_stored,
-                                        .refresh = spry_reread_wrap,
+                                        .refresh = spry_refresh_wrapped,
                                         .diagonal = spry_stored_diagonal,
                                         .blocks = as_one_block};
 
@@ -97,7 +97,7 @@ spry_status spry_agree_on_matrix(spry_comm *comm, spry_status status, spry_mat *
   return status;
 }
 
-/* A replay would change the values and leave the plans behind. */
+/* Replaying a graph would change the values without updating the plans. */
 static spry_status check_not_captured(const spry_mat *A) {
   spry_context *ctx = spry_mat_context(A);
   if (!spry_is_capturing(&ctx->on[spry_main_side(ctx)])) return SPRY_OK;
@@ -204,7 +204,7 @@ static spry_status all_arrays(spry_mat *A, spry_side side, spry_intent for_patte
                               spry_intent for_values, spry_sparse *arrays) {
   spry_status status = spry_mat_access_pattern(A, side, for_pattern, arrays);
   if (status == SPRY_OK) status = spry_mirror_access(&A->values, side, for_values, &arrays->values);
-  return spry_blame_padding(A, status);
+  return spry_explain_padding(A, status);
 }
 
 spry_status spry_mat_access(spry_mat *A, spry_side side, spry_intent intent, spry_sparse *arrays) {
@@ -271,21 +271,21 @@ spry_status spry_mat_typed_vector(const spry_mat *A, spry_type type, int64_t siz
 }
 
 /* The pattern goes wherever the values go, so the values' state is the whole matrix's. */
-static spry_status reach(spry_mat *A, spry_side side) {
+static spry_status bring_pattern(spry_mat *A, spry_side side) {
   spry_sparse arrays;
   SPRY_TRY(spry_mat_check(A, "A"));
-  return spry_blame_padding(A, spry_mat_access_pattern(A, side, SPRY_READ, &arrays));
+  return spry_explain_padding(A, spry_mat_access_pattern(A, side, SPRY_READ, &arrays));
 }
 
 static spry_status open_values(spry_mat *A, spry_side side, spry_intent intent, void **values) {
-  SPRY_TRY(reach(A, side));
+  SPRY_TRY(bring_pattern(A, side));
   return spry_mirror_open(&A->values, side, intent, values);
 }
 
 static spry_status release_values(spry_mat *A) { return spry_mirror_release(&A->values); }
 
 static spry_status freshen_stored(spry_mat *A, spry_side side) {
-  SPRY_TRY(reach(A, side));
+  SPRY_TRY(bring_pattern(A, side));
   return spry_mirror_freshen(&A->values, side);
 }
 

@@ -7,7 +7,7 @@
 #include <spry/operations.h>
 #include <spry/operator.h>
 
-/* How a matrix takes its values from another array. Each slot has an origin: 0 in padding, k for
+/* How a matrix takes its values from another array. Each slot has a source: 0 in padding, k for
  * the array's k-th element counting from 1, or -k for the sum of the elements that `repeats` lists
  * from its own k-th on, up to a 0. */
 typedef struct {
@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
   spry_plan *plan;  /* NULL until first use on the device, or if it did not fit */
   uint64_t version; /* of the values that the plan, or its absence, stands for */
-  bool is_crowded;  /* whether memory has proved too short for a plan with a copy of the entries */
+  bool lacks_room;  /* whether memory has proved too short for a plan with a copy of the entries */
 } spry_cached_plan;
 
 /* What a matrix keeps to make its operations fast. */
@@ -40,8 +40,8 @@ typedef struct {
 
 enum { SPRY_MAX_MODES = 32, SPRY_MAX_NODE_UNKNOWNS = 32 };
 
-/* The near null space. A distributed matrix and its own block both have it. Only read the vectors:
- * matrices share them. */
+/* The near null space. A distributed matrix and its diagonal block both have it. Only read the
+ * vectors: matrices share them. */
 typedef struct {
   spry_vec *vectors; /* row-major, rows x count; NULL if none */
   int32_t count, block_size;
@@ -50,7 +50,7 @@ typedef struct {
 struct spry_mat {
   const spry_mat_kind *kind;
   void *state;       /* the kind's own */
-  bool calls_user;   /* so that it may change unseen */
+  bool calls_user;   /* so it may change without notice */
   bool needs_host;   /* so that no graph can hold it */
   spry_sparse shape; /* the sizes, with NULL pointers; those of the transpose in CSC */
   spry_modes modes;
@@ -126,7 +126,7 @@ void spry_mat_lay_on(spry_mat *A, spry_partition *rows, spry_partition *cols);
 
 /* On partitions, that means the same one for the rows and the columns. */
 bool spry_mat_is_square(const spry_mat *A);
-/* The error if it is not, which the two texts together say what for. */
+/* An error if it is not square. `purpose` and `name` are joined to say what needs that. */
 spry_status spry_require_square(const spry_mat *A, const char *purpose, const char *name);
 
 /* Over all ranks. */
@@ -180,12 +180,12 @@ spry_status spry_agree_on_matrix(spry_comm *comm, spry_status status, spry_mat *
 /* Whether A's arrays may be replaced. */
 spry_status spry_mat_check_replaceable(const spry_mat *A);
 
-/* Gives A the format, arrays and recipe of B, which is placed as A is and is left to be destroyed.
- * A keeps its pending entries, and its modes if B has as many rows. */
+/* Gives A the format, arrays and value map of B, which is placed as A is and is left to be
+ * destroyed. A keeps its pending entries, and its modes if B has as many rows. */
 void spry_mat_adopt(spry_mat *A, spry_mat *B);
 
-/* Whether the operand exists, and has no entries that wait to be assembled. Only a factor in a
- * product may be an operator. */
+/* Whether the operand exists, and has no entries that wait to be assembled. Only
+ * spry_mat_check_factor, which is for SpMV and SpMM, accepts an operator. */
 spry_status spry_mat_check(const spry_mat *A, const char *name);
 spry_status spry_mat_check_factor(const spry_mat *A, const char *name);
 spry_status spry_mat_refuse_operator(const spry_mat *A, const char *name);
@@ -193,8 +193,7 @@ spry_status spry_mat_refuse_operator(const spry_mat *A, const char *name);
 /* The same for a stored or a distributed matrix, whose entries are about to be read or changed. */
 spry_status spry_mat_check_entries(spry_mat *A, spry_intent intent);
 
-/* The matrix as plain arrays on one side. The intent is for the values; the pattern is only read.
- */
+/* The matrix as plain arrays on one side. The intent is for the values; the pattern is const. */
 spry_status spry_mat_access(spry_mat *A, spry_side side, spry_intent intent, spry_sparse *arrays);
 static inline spry_status spry_mat_arrays(spry_mat *A, spry_side side, spry_sparse *arrays) {
   return spry_mat_access(A, side, SPRY_READ, arrays);
@@ -256,7 +255,7 @@ spry_transposition spry_transposition_for(spry_op op, const spry_mat *A);
 
 static inline bool spry_is_identity(spry_transposition t) { return !t.transposed && !t.conjugated; }
 
-/* A part of a matrix's arrays, which is then turned and cast. */
+/* A part of a matrix's arrays, which is then transposed and cast. */
 typedef struct {
   spry_window window;
   spry_transposition transposition;
@@ -265,14 +264,14 @@ typedef struct {
 
 spry_selection spry_all_of(const spry_mat *A, spry_transposition transposition);
 
-/* Makes the selection a CSR matrix, with a recipe that refers to A's values. */
+/* Makes the selection a CSR matrix, with a value map that refers to A's values. */
 spry_status spry_mat_select(spry_mat *A, spry_side side, const spry_selection *selection,
                             spry_mat **B);
 
-/* Frees the recipe of such a selection. */
+/* Frees the value map of such a selection. */
 void spry_mat_forget_value_map(spry_mat *A);
 
-/* Sets A's values by its recipe from `source`, which is on that side and of A's type. */
+/* Sets A's values by its value map from `source`, which is on that side and of A's type. */
 spry_status spry_mat_gather(spry_mat *A, spry_side side, const void *source, bool conjugates);
 
 /* A reference to a matrix whose arrays are op(A) in CSR: A itself if they are, or else a copy. */
@@ -292,7 +291,7 @@ spry_status spry_mat_recast(spry_mat *A, spry_type type, spry_format format, spr
 
 /* plan.c */
 
-/* What an operation runs on. A turn is left to do only if there was no room for a copy. */
+/* What an operation runs on. A transposition remains only if there was no room for a copy. */
 typedef struct {
   spry_sparse arrays;
   spry_plan *plan;
@@ -303,36 +302,36 @@ typedef struct {
 spry_status spry_mat_route(spry_op op, spry_mat *A, spry_side side, spry_task task, int64_t columns,
                            spry_route *route);
 
-/* The rows of op(A), or their conjugates, from the arrays that its products run on. Where those are
+/* The rows of op(A), or their conjugates, from the arrays that its SpMVs run on. Where those are
  * by columns, `copy` gets a matrix for the caller to destroy. */
 spry_status spry_mat_by_rows(spry_op op, spry_mat *A, spry_side side, spry_sparse *arrays,
                              spry_mat **copy);
 
-/* That of products with op N, as it now is; NULL if there is none. */
+/* The current plan of SpMV with op N; NULL if there is none. */
 const spry_plan *spry_mat_product_plan(const spry_mat *A);
 
 void spry_mat_drop_caches(spry_mat *A);
 
-/* On the host, A x reads a wrapped array itself, and nothing else may lag behind it. */
+/* Whether SpMV reads the user's wrapped host array directly, so that no copy may lag behind it. */
 static inline bool spry_reads_wrap(const spry_mat *A) {
   return A->values.borrowed[SPRY_ON_HOST] && spry_mat_side(A) == SPRY_ON_HOST;
 }
 
-/* Has the copies of such a matrix take its values again. */
-spry_status spry_reread_wrap(spry_mat *A);
+/* Marks the cached copies of such a matrix as stale. */
+spry_status spry_refresh_wrapped(spry_mat *A);
 
 spry_status spry_prepare_stored(spry_op op, spry_mat *A);
 
-/* Has A's products run on its own arrays, until its caches are dropped. */
+/* Has A's SpMVs run on its own arrays, until its caches are dropped. */
 static inline void spry_mat_forgo_plan(spry_mat *A) {
-  A->caches.plans[SPRY_MULTIPLY].is_crowded = true;
+  A->caches.plans[SPRY_MULTIPLY].lacks_room = true;
 }
 
-/* Plans give way to operands: if a call ran out of memory while A's caches held some, this frees
- * them and returns true, and the call is worth a second try. */
+/* Operands take priority over caches. If a call ran out of memory while A's caches held some, this
+ * frees them and returns true: the call is worth a second try. */
 bool spry_mat_makes_room(spry_mat *A, spry_status status);
 
-/* Passes on the status of that second try. If giving way did not help, the caches may come back. */
+/* Returns the status of that second try. If it ran out of memory too, caches are allowed again. */
 spry_status spry_mat_retried(spry_mat *A, spry_status status);
 
 /* multiply.c */
@@ -350,7 +349,7 @@ static inline spry_status spry_apply_to(spry_op op, spry_mat *A, spry_vec *x, sp
 /* The same for Y = A X, on column-major blocks with no gaps. */
 spry_status spry_mat_multiply_columns(spry_mat *A, int32_t columns, spry_vec *X, spry_vec *Y);
 
-/* y = A x, and then the `project` sweep over `onto` and y: in one kernel where the plan allows. */
+/* y = A x, then dot_and_norm on `onto` and y: in one kernel where the plan allows. */
 spry_status spry_spmv_dot(spry_mat *A, spry_vec *x, spry_vec *y, spry_vec *onto,
                           spry_epilogue epilogue);
 

@@ -25,7 +25,7 @@ static spry_scalar element_of(const spry_operand *X, const void *values, int64_t
   return spry_load(X->vector->type, values, i * X->row_step + j * X->column_step);
 }
 
-/* A mode's size does not matter, so one that a cast would turn to zeros is divided by it. */
+/* A mode's scale is arbitrary, so one that would underflow in a cast is normalised. */
 static double divisor_of(const spry_operand *X, const void *values, int32_t j, spry_type type) {
   double largest = 0;
   for (int64_t i = 0; i < X->rows && (float)largest == 0; i++) {
@@ -62,7 +62,7 @@ spry_status spry_carry_modes(const spry_mat *A, spry_mat *B) {
   return copy_for(B, &X, modes->block_size, &B->modes);
 }
 
-static void exchange(spry_mat *A, spry_modes *modes) {
+static void swap_modes(spry_mat *A, spry_modes *modes) {
   const spry_modes old = A->modes;
   A->modes = *modes;
   *modes = old;
@@ -70,15 +70,15 @@ static void exchange(spry_mat *A, spry_modes *modes) {
   A->values.version++;
 }
 
-/* Leaves the old modes in place of the new. The last step that can fail is a meeting, so all ranks
- * change theirs or none. */
+/* Swaps `modes` with A's. The last step that can fail is an all-reduce, so all ranks change theirs
+ * or none. */
 static spry_status install(spry_mat *A, spry_modes *modes) {
   LOCAL_MODES for_diagonal = {0};
   if (spry_is_distributed(A)) SPRY_TRY(share(modes, &for_diagonal));
   SPRY_TRY(spry_require_same(A->comm, modes->count, "the number of modes"));
   SPRY_TRY(spry_require_same(A->comm, modes->block_size, "the block size"));
-  if (spry_is_distributed(A)) exchange(spry_diagonal_block(A), &for_diagonal);
-  exchange(A, modes);
+  if (spry_is_distributed(A)) swap_modes(spry_diagonal_block(A), &for_diagonal);
+  swap_modes(A, modes);
   return SPRY_OK;
 }
 

@@ -1,4 +1,4 @@
-/* Products with a vector or a block. */
+/* SpMV and SpMM. */
 #include "matrix/format.h"
 #include "matrix/operand.h"
 
@@ -15,7 +15,7 @@ spry_status spry_multiply_stored(const spry_call *call) {
                   route.transposition.transposed, route.transposition.conjugated);
 }
 
-spry_status spry_run_product(const spry_call *call) {
+spry_status spry_run_multiply(const spry_call *call) {
   return spry_run_call(call, call->y->cols == 1 ? "spmv" : "spmm", call->A->kind->multiply);
 }
 
@@ -44,14 +44,14 @@ spry_status spry_spmv_dot(spry_mat *A, spry_vec *x, spry_vec *y, spry_vec *onto,
     SPRY_TRY(spry_apply_to(SPRY_OP_N, A, x, y));
     return SPRY_RUN_FUSED(dot_and_norm, {onto, y}, .epilogue = epilogue);
   }
-  spry_spmv_dot_args job = {route.arrays, route.plan, .update = epilogue.update};
-  SPRY_TRY(spry_vec_access(onto, side, SPRY_READ, &job.onto));
-  SPRY_TRY(spry_mirror_access(epilogue.scalars, side, SPRY_UPDATE, (void **)&job.scalars));
-  SPRY_TRY(spry_vec_access(x, side, SPRY_READ, &job.x));
-  SPRY_TRY(
-      spry_vec_access(y, side, SPRY_UPDATE, &job.y)); /* it stays once the solver has stopped */
+  spry_spmv_dot_args args = {route.arrays, route.plan, .update = epilogue.update};
+  SPRY_TRY(spry_vec_access(onto, side, SPRY_READ, &args.onto));
+  SPRY_TRY(spry_mirror_access(epilogue.scalars, side, SPRY_UPDATE, (void **)&args.scalars));
+  SPRY_TRY(spry_vec_access(x, side, SPRY_READ, &args.x));
+  /* Not SPRY_OVERWRITE, since y is left as it is once the solver has stopped. */
+  SPRY_TRY(spry_vec_access(y, side, SPRY_UPDATE, &args.y));
   spry_device *device = &spry_mat_context(A)->on[side];
-  return device->backend->kernels.spmv_dot(device, &job);
+  return device->backend->kernels.spmv_dot(device, &args);
 }
 
 spry_status spry_mat_relax(spry_op op, spry_mat *A, spry_relaxation r, spry_vec *x, spry_vec *y) {
@@ -66,13 +66,13 @@ spry_status spry_mat_relax(spry_op op, spry_mat *A, spry_relaxation r, spry_vec 
     SPRY_TRY(spry_apply_to(op, A, x, y));
     return SPRY_RUN_FUSED(relax, {r.weights, r.b, x, y}, .k = {step, keep});
   }
-  spry_relax_args job = {route.arrays, route.plan, .keep = keep, .step = step};
-  if (r.weights) SPRY_TRY(spry_vec_access(r.weights, side, SPRY_READ, &job.weights));
-  SPRY_TRY(spry_vec_access(r.b, side, SPRY_READ, &job.b));
-  SPRY_TRY(spry_vec_access(x, side, SPRY_READ, &job.x));
-  SPRY_TRY(spry_vec_access(y, side, SPRY_OVERWRITE, &job.y));
+  spry_relax_args args = {route.arrays, route.plan, .keep = keep, .step = step};
+  if (r.weights) SPRY_TRY(spry_vec_access(r.weights, side, SPRY_READ, &args.weights));
+  SPRY_TRY(spry_vec_access(r.b, side, SPRY_READ, &args.b));
+  SPRY_TRY(spry_vec_access(x, side, SPRY_READ, &args.x));
+  SPRY_TRY(spry_vec_access(y, side, SPRY_OVERWRITE, &args.y));
   spry_device *device = &spry_mat_context(A)->on[side];
-  return device->backend->kernels.relax(device, &job);
+  return device->backend->kernels.relax(device, &args);
 }
 
 static spry_status check_matrix(spry_op op, const spry_mat *A) {
@@ -81,11 +81,11 @@ static spry_status check_matrix(spry_op op, const spry_mat *A) {
   return spry_mat_check_factor(A, "A");
 }
 
-static spry_status checked(const spry_call *call) {
+static spry_status check_and_run(const spry_call *call) {
   const spry_vec *x = call->x->vector, *y = call->y->vector;
   SPRY_REQUIRE(x != y, "x and y are the same vector");
   SPRY_REQUIRE(!spry_vec_overlaps(x, y), "x and y overlap");
-  return spry_run_product(call);
+  return spry_run_multiply(call);
 }
 
 static spry_status on_vectors(spry_op op, spry_scalar alpha, spry_mat *A, spry_vec *x,
@@ -94,7 +94,7 @@ static spry_status on_vectors(spry_op op, spry_scalar alpha, spry_mat *A, spry_v
   SPRY_TRY(check_matrix(op, A));
   SPRY_TRY(spry_vector_operand(x, "x", spry_across(op), A, &in));
   SPRY_TRY(spry_vector_operand(y, "y", op, A, &out));
-  return checked(&(spry_call){op, alpha, A, &in, beta, &out, .task = SPRY_MULTIPLY});
+  return check_and_run(&(spry_call){op, alpha, A, &in, beta, &out, .task = SPRY_MULTIPLY});
 }
 
 static spry_status on_blocks(spry_op op, spry_scalar alpha, spry_mat *A, const spry_block *X,
@@ -105,7 +105,7 @@ static spry_status on_blocks(spry_op op, spry_scalar alpha, spry_mat *A, const s
   SPRY_TRY(spry_block_operand(X, "X", A, spry_cols_of(op, A), &in));
   SPRY_TRY(spry_block_operand(Y, "Y", A, spry_rows_of(op, A), &out));
   SPRY_TRY(spry_require_same(A->comm, out.cols, "the number of columns"));
-  return checked(&(spry_call){op, alpha, A, &in, beta, &out, .task = SPRY_MULTIPLY});
+  return check_and_run(&(spry_call){op, alpha, A, &in, beta, &out, .task = SPRY_MULTIPLY});
 }
 
 static spry_status on_arrays(spry_op op, spry_scalar alpha, spry_mat *A, const void *x,

@@ -64,26 +64,26 @@ spry_status spry_block_operand(const spry_block *X, const char *name, const spry
 
 static bool has_gaps(const spry_operand *x) { return x->vector->size > (int64_t)x->rows * x->cols; }
 
-static spry_status reach(const spry_operand *x, spry_side side, spry_intent intent,
-                         spry_dense *dense) {
+static spry_status access_dense(const spry_operand *x, spry_side side, spry_intent intent,
+                                spry_dense *dense) {
   *dense = (spry_dense){NULL, x->row_step, x->column_step};
   return spry_vec_access(x->vector, side, intent, &dense->data);
 }
 
 spry_status spry_call_operands(const spry_call *call, spry_side side, spry_dense_operands *on) {
   *on = (spry_dense_operands){call->alpha, call->beta, .columns = call->y->cols};
-  SPRY_TRY(reach(call->x, side, SPRY_READ, &on->x));
+  SPRY_TRY(access_dense(call->x, side, SPRY_READ, &on->x));
   const bool is_kept = !spry_is_zero(call->beta) || has_gaps(call->y) ||
                        spry_vec_mirror(call->x->vector) == spry_vec_mirror(call->y->vector);
-  return reach(call->y, side, is_kept ? SPRY_UPDATE : SPRY_OVERWRITE, &on->y);
+  return access_dense(call->y, side, is_kept ? SPRY_UPDATE : SPRY_OVERWRITE, &on->y);
 }
 
-/* y = beta y. With gaps to keep, that is a product with a matrix of no columns. */
+/* y = beta y. With gaps to keep, that is an SpMM with a matrix of no columns. */
 static spry_status rescale(spry_scalar beta, const spry_operand *y) {
   if (!has_gaps(y)) return spry_vec_rescale(beta, y->vector);
   const spry_side side = spry_vec_side(y->vector);
   spry_dense_operands on = {.beta = beta, .columns = y->cols};
-  SPRY_TRY(reach(y, side, SPRY_UPDATE, &on.y));
+  SPRY_TRY(access_dense(y, side, SPRY_UPDATE, &on.y));
   on.x = on.y;
   spry_device *device = &spry_vec_context(y->vector)->on[side];
   const spry_sparse none = {.type = y->vector->type, .rows = y->rows};

@@ -1,4 +1,4 @@
-/* The dense operands of products and solves: a vector, a block, or a host array. */
+/* The dense operands of SpMV, SpMM and triangular solves: a vector, a block, or a host array. */
 #pragma once
 
 #include "matrix/matrix.h"
@@ -61,12 +61,12 @@ static inline spry_side spry_call_side(const spry_call *call) {
 /* Brings the dense operands to the side, the output last. */
 spry_status spry_call_operands(const spry_call *call, spry_side side, spry_dense_operands *on);
 
-/* multiply.c: spry_run_call for a product. */
-spry_status spry_run_product(const spry_call *call);
+/* multiply.c: spry_run_call for an SpMV or SpMM. */
+spry_status spry_run_multiply(const spry_call *call);
 
 spry_status spry_multiply_stored(const spry_call *call);
 
 /* Checks the scalars and the columns, and deals with a call that does not need F. Otherwise it runs
- * `apply`, again if memory can be found for that. An array's result comes back to the host. */
+ * `apply`, and retries if freeing caches could help. An array's result comes back to the host. */
 spry_status spry_run_call(const spry_call *call, const char *name,
                           spry_status (*apply)(const spry_call *));

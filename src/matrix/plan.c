@@ -1,7 +1,7 @@
 /* Keeps a matrix's caches in step with its values, and finds the ones that an operation runs on.
  *
- * A backend multiplies and solves by rows. For the other ops, and for CSC, it gets a turned copy,
- * which is a matrix with plans of its own: so it is as fast, and as repeatable, as any. */
+ * A backend multiplies and solves by rows. For the other ops, and for CSC, it gets a transposed
+ * copy, which is a matrix with plans of its own: so it is as fast, and as repeatable, as any. */
 #include "context/profile.h"
 #include "matrix/format.h"
 
@@ -33,7 +33,7 @@ void spry_mat_drop_caches(spry_mat *A) {
   A->caches.checked = 0;
 }
 
-spry_status spry_reread_wrap(spry_mat *A) {
+spry_status spry_refresh_wrapped(spry_mat *A) {
   if (!spry_reads_wrap(A)) return SPRY_OK;
   for (int n = 0; n < COPIES; n++)
     if (*copy_number(A, n)) (*copy_number(A, n))->caches.copied = 0;
@@ -45,16 +45,16 @@ bool spry_mat_makes_room(spry_mat *A, spry_status status) {
   if (status != SPRY_ERR_MEMORY) return false;
   bool has_freed = false;
   for (spry_cached_plan *cached = A->caches.plans; cached < A->caches.plans + SPRY_TASKS; cached++)
-    if (cached->plan && !cached->is_crowded) {
+    if (cached->plan && !cached->lacks_room) {
       drop_plan(A, cached);
-      has_freed = cached->is_crowded = true;
+      has_freed = cached->lacks_room = true;
     }
   for (int n = 0; n < COPIES; n++)
     if (*copy_number(A, n)) {
       spry_mat_destroy(spry_mat_take(copy_number(A, n)));
       has_freed = A->caches.lacks_room_for_copies = true;
     }
-  A->values.version += has_freed; /* whatever was recorded with the old plans is stale */
+  A->values.version += has_freed; /* whatever was captured with the old plans is stale */
   return has_freed;
 }
 
@@ -69,10 +69,10 @@ static spry_status build_plan(spry_device *device, const spry_sparse *arrays, sp
                               spry_cached_plan *cached) {
   const spry_backend *backend = device->backend;
   spry_status status = SPRY_ERR_MEMORY;
-  if (!cached->is_crowded)
+  if (!cached->lacks_room)
     status = backend->plans.build(device, arrays, task, false, &cached->plan);
   if (status == SPRY_ERR_MEMORY) {
-    cached->is_crowded = true;
+    cached->lacks_room = true;
     status = backend->plans.build(device, arrays, task, true, &cached->plan);
   }
   if (status == SPRY_ERR_MEMORY && task <= SPRY_MULTIPLY_BLOCKS)
@@ -127,7 +127,7 @@ static spry_status update_copy(spry_mat *A, spry_side side, spry_task task, cons
   return SPRY_OK;
 }
 
-/* Without room for a copy, a product does its own turning. A solve cannot. */
+/* Without room for a copy, an SpMV transposes on the fly. A solve cannot. */
 static spry_status switch_to_copy(spry_mat **A, spry_side side, spry_task task, spry_route *route) {
   spry_caches *caches = &(*A)->caches;
   spry_mat **copy = &caches->copies[needs_cutting(*A, task)][route->transposition.transposed]

@@ -1,5 +1,5 @@
 /* CSR copies of a matrix, of a part of it, or of its transpose, on either side. The pattern is made
- * first, along with a recipe that then fetches the values, and can fetch them again. */
+ * first, along with a value map that then fetches the values, and can fetch them again. */
 #include "backend/kernels/setup/select.h"
 #include "matrix/format.h"
 #include "matrix/underflow.h"
@@ -100,15 +100,15 @@ static spry_status gather_and_cast(spry_mat *A, spry_side side, spry_array sourc
                                    bool *underflows) {
   SPRY_WORKSPACE(w, spry_mat_context(A), side);
   spry_array misfit;
-  spry_scalar origin, value;
+  spry_scalar position, value;
   SPRY_TRY(spry_scratch(&w, SPRY_I32, 2, &misfit));
   SPRY_TRY(spry_clear(&w, misfit));
   SPRY_TRY(gather(&w, A, source, conjugates, misfit));
   SPRY_TRY(spry_peek(&w, misfit, 1, &value));
   *underflows = value.re != 0;
-  SPRY_TRY(spry_peek(&w, misfit, 0, &origin));
-  if (origin.re == 0) return SPRY_OK;
-  SPRY_TRY(spry_peek(&w, source, (int64_t)origin.re - 1, &value));
+  SPRY_TRY(spry_peek(&w, misfit, 0, &position));
+  if (position.re == 0) return SPRY_OK;
+  SPRY_TRY(spry_peek(&w, source, (int64_t)position.re - 1, &value));
   return spry_check_fits(A->shape.type, value, "the value");
 }
 

@@ -1,4 +1,4 @@
-/* A copy in single precision has its original's slots, so new values need no recipe. */
+/* A copy in single precision has its original's slots, so new values need no value map. */
 #include "matrix/single.h"
 #include "backend/kernels/setup/copies.h"
 #include "context/profile.h"

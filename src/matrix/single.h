@@ -1,4 +1,4 @@
-/* Copies in single precision, and the way of vectors between the two precisions. */
+/* Copies in single precision, and casts of vectors between the two precisions. */
 #pragma once
 
 #include "matrix/matrix.h"

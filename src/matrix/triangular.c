@@ -73,12 +73,12 @@ static spry_status solve(const spry_call *call) {
   const spry_side side = spry_call_side(call);
   spry_route route;
   SPRY_TRY(prepare(call->op, call->A, side, call->task, &route));
-  spry_solve_args job = {route.arrays, route.plan, .task = call->task};
-  if (call->left) SPRY_TRY(spry_vec_access(call->left, side, SPRY_READ, &job.left));
-  if (call->right) SPRY_TRY(spry_vec_access(call->right, side, SPRY_READ, &job.right));
-  SPRY_TRY(spry_call_operands(call, side, &job.on));
+  spry_solve_args args = {route.arrays, route.plan, .task = call->task};
+  if (call->left) SPRY_TRY(spry_vec_access(call->left, side, SPRY_READ, &args.left));
+  if (call->right) SPRY_TRY(spry_vec_access(call->right, side, SPRY_READ, &args.right));
+  SPRY_TRY(spry_call_operands(call, side, &args.on));
   spry_device *device = &spry_mat_context(call->A)->on[side];
-  return device->backend->kernels.solve(device, &job);
+  return device->backend->kernels.solve(device, &args);
 }
 
 spry_status spry_mat_solve(spry_op op, spry_mat *A, const spry_triangle *T, spry_vec *x,
@@ -92,7 +92,7 @@ static bool are_the_same(const spry_operand *x, const spry_operand *y) {
          (x->cols == 1 || x->column_step == y->column_step);
 }
 
-static spry_status checked(spry_call call, const spry_triangle *T) {
+static spry_status check_and_run(spry_call call, const spry_triangle *T) {
   const spry_vec *y = call.y->vector;
   SPRY_REQUIRE(are_the_same(call.x, call.y) || !spry_vec_overlaps(call.x->vector, y),
                "x and y overlap without being the same");
@@ -112,7 +112,7 @@ static spry_status on_vectors(spry_op op, spry_scalar alpha, spry_mat *A, const 
   const spry_op shorter = spry_mat_rows(A) <= spry_mat_cols(A) ? SPRY_OP_N : SPRY_OP_T;
   SPRY_TRY(spry_vector_operand(x, "x", shorter, A, &in));
   SPRY_TRY(spry_vector_operand(y, "y", shorter, A, &out));
-  return checked((spry_call){op, alpha, A, &in, beta, .y = &out}, T);
+  return check_and_run((spry_call){op, alpha, A, &in, beta, .y = &out}, T);
 }
 
 static spry_status on_blocks(spry_op op, spry_scalar alpha, spry_mat *A, const spry_triangle *T,
@@ -122,7 +122,7 @@ static spry_status on_blocks(spry_op op, spry_scalar alpha, spry_mat *A, const s
   SPRY_TRY(check_triangle(op, A, T));
   SPRY_TRY(spry_block_operand(X, "X", A, spry_leading_size(A), &in));
   SPRY_TRY(spry_block_operand(Y, "Y", A, spry_leading_size(A), &out));
-  return checked((spry_call){op, alpha, A, &in, beta, .y = &out}, T);
+  return check_and_run((spry_call){op, alpha, A, &in, beta, .y = &out}, T);
 }
 
 #define DEFINE_TWINS(name, body, Dense)                                                        \

@@ -1,4 +1,4 @@
-/* Rounding may turn small values to zero, but never all that a row or a column has. */
+/* Rounding may flush small values to zero, but never a whole row or column. */
 #pragma once
 
 #include "context/arena.h"

@@ -72,14 +72,14 @@ spry_status spry_peek(const spry_workspace *w, spry_array array, int64_t index,
                       spry_scalar *value) {
   const size_t size = (size_t)spry_type_size(array.type);
   const void *element = (const char *)array.data + (size_t)index * size;
-  _Alignas(spry_scalar) char landed[sizeof *value];
+  _Alignas(spry_scalar) char copied[sizeof *value];
   if (w->side == SPRY_ON_HOST) {
-    memcpy(landed, element, size);
+    memcpy(copied, element, size);
   } else {
-    SPRY_TRY(w->device->backend->transfers.copy(w->device, SPRY_ON_HOST, element, size, landed));
+    SPRY_TRY(w->device->backend->transfers.copy(w->device, SPRY_ON_HOST, element, size, copied));
     SPRY_TRY(w->device->backend->wait(w->device));
   }
-  *value = spry_load(array.type, landed, 0);
+  *value = spry_load(array.type, copied, 0);
   return SPRY_OK;
 }
 

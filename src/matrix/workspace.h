@@ -1,4 +1,4 @@
-/* Running passes on one side, with scratch memory that lasts to the end of a scope. */
+/* Running set-up kernels on one side, with scratch memory that lasts to the end of a scope. */
 #pragma once
 
 #include "matrix/matrix.h"
@@ -37,17 +37,16 @@ spry_status spry_scratch(spry_workspace *w, spry_type type, int64_t count, spry_
 spry_status spry_scratch_indices(spry_workspace *w, int64_t count, int32_t **indices);
 spry_status spry_scratch_reals(spry_workspace *w, int64_t count, double **reals);
 
-/* One index that starts as 0, for a pass to raise. */
+/* One index that starts as 0, for a kernel to raise. */
 spry_status spry_scratch_mark(spry_workspace *w, spry_array *mark);
 
-/* An operation may take many passes, so it counts its own call. */
+/* An operation may run many kernels, so it counts its own call. */
 static inline void spry_count_call(spry_context *ctx, spry_side side) { ++*ctx->on[side].calls; }
 
 spry_status spry_run_setup(const spry_workspace *w, spry_setup_id id, int64_t items,
                            const void *arguments);
 
-/* Runs a set-up kernel on so many items: with its struct of arguments, or with that one's fields.
- */
+/* Runs a set-up kernel on `items` items, given its argument struct or that struct's fields. */
 #define SPRY_RUN_ON(w, name, items, arguments) \
   spry_run_setup(w, SPRY_SETUP_##name, items, (const spry_##name##_args *){arguments})
 #define SPRY_RUN(w, name, items, ...) \

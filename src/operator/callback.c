@@ -22,7 +22,7 @@ static spry_status call_user(spry_mat *A, spry_op op, spry_vec *x, spry_vec *y) 
   return SPRY_FAIL(SPRY_ERR_ACCESS, "your callback left x or y open; release them in it");
 }
 
-/* It gives no sign when its data changes, so it counts as changed whenever that matters. */
+/* A callback's data can change without notice, so every refresh counts as a change. */
 static spry_status presume_changed(spry_mat *A) {
   A->values.version++;
   return SPRY_OK;

@@ -1,9 +1,9 @@
-/* A Hermitian matrix has (u, A v) = (A u, v) for all u and v. For random ones any other matrix
- * almost surely has not, and two products on the device cost less than a look at the entries. The
+/* A Hermitian matrix has (u, A v) = (A u, v) for all u and v. For random u and v any other matrix
+ * almost surely fails that, and two SpMVs on the device cost less than comparing the entries. The
  * vectors are scaled by the diagonal, so that a few huge entries there cannot drown the rest. */
 #include "operator/spectrum.h"
 
-/* Of a callback, a product with random numbers shows the size of each row well enough. */
+/* For a callback, an SpMV with a random vector shows the size of each row well enough. */
 static spry_status find_scale(spry_mat *A, spry_vec *spare, spry_vec *scale) {
   if (spry_has_entries(A)) return spry_mat_diagonal(A, scale);
   SPRY_TRY(spry_randomise(A, NULL, 0, spare));

@@ -22,7 +22,7 @@ static spry_status on_vectors(const spry_call *call, spry_vec *x, spry_vec *y) {
   return spry_vec_combine(call->alpha, *product, call->beta, y);
 }
 
-/* A callback's own sums must cover all ranks, so its vectors lie on their partitions. */
+/* A callback's own reductions must cover all ranks, so its vectors lie on their partitions. */
 static spry_status column_on(const spry_operand *X, int64_t column, spry_partition *p,
                              spry_vec **x) {
   SPRY_TRY(spry_slice_column(X, column, x));

@@ -17,7 +17,8 @@ spry_status spry_growth(spry_comm *comm, spry_vec *M, spry_vec *x, spry_vec *y, 
 }
 
 /* x = M y, and its length. */
-static spry_status weigh(const spry_mat *A, spry_vec *M, spry_vec *y, spry_vec *x, double *length) {
+static spry_status scale_and_norm(const spry_mat *A, spry_vec *M, spry_vec *y, spry_vec *x,
+                                  double *length) {
   spry_scalar sums[SPRY_MAX_SUMS] = {0};
   SPRY_TRY(SPRY_RUN_REDUCTION(power_step, A->comm, sums, {M, y, x}));
   *length = sqrt(sums[0].re);
@@ -28,7 +29,7 @@ spry_status spry_estimate_norm(spry_mat *A, spry_vec *M, spry_vec *x, spry_vec *
   const bool is_square = spry_mat_is_square(A);
   double length;
   SPRY_TRY(spry_randomise(A, M, 0, x));
-  SPRY_TRY(weigh(A, M, x, x, &length));
+  SPRY_TRY(scale_and_norm(A, M, x, x, &length));
   *norm = 0;
   for (int step = 0; step < STEPS; step++) {
     const spry_scalar scale = spry_real(1 / length);
@@ -37,7 +38,7 @@ spry_status spry_estimate_norm(spry_mat *A, spry_vec *M, spry_vec *x, spry_vec *
     spry_vec *from = goes_back ? y : x, *to = goes_back ? x : y;
     SPRY_TRY(spry_vec_rescale(scale, from));
     SPRY_TRY(spry_apply_to(goes_back ? SPRY_OP_H : SPRY_OP_N, A, from, to));
-    SPRY_TRY(weigh(A, M, to, is_square ? x : to, &length));
+    SPRY_TRY(scale_and_norm(A, M, to, is_square ? x : to, &length));
     /* Rows of unequal scale can make the first step grow far more than any eigenvalue would. */
     if (isfinite(length)) *norm = M && step == 1 ? length : fmax(*norm, length);
   }
@@ -45,9 +46,10 @@ spry_status spry_estimate_norm(spry_mat *A, spry_vec *M, spry_vec *x, spry_vec *
 }
 
 /* Chebyshev's recurrence on [0, radius], from where the power iteration left x. An eigenvalue a
- * tenth past that interval gains 1.9 times a step on the others, where a power gains 1.1. */
-static spry_status look_beyond(spry_mat *A, spry_vec *M, spry_vec *x, spry_vec *y, spry_vec *before,
-                               double *radius) {
+ * tenth past that interval grows 1.9 times per step against the others, and only 1.1 times in power
+ * iteration. */
+static spry_status search_beyond(spry_mat *A, spry_vec *M, spry_vec *x, spry_vec *y,
+                                 spry_vec *before, double *radius) {
   SPRY_TRY(spry_vec_rescale(spry_real(1 / *radius), x));
   SPRY_TRY(spry_vec_copy(x, before));
   for (int step = 0; step < STEPS; step++) {
@@ -70,5 +72,5 @@ spry_status spry_estimate_radius(spry_mat *A, spry_vec *M, spry_vec *x, spry_vec
                                  spry_vec *spare, double *radius) {
   SPRY_TRY(spry_estimate_norm(A, M, x, y, radius));
   const bool can_scale = isnormal(*radius) && spry_fits(x->type, spry_real(4 / *radius));
-  return can_scale ? look_beyond(A, M, x, y, spare, radius) : SPRY_OK;
+  return can_scale ? search_beyond(A, M, x, y, spare, radius) : SPRY_OK;
 }

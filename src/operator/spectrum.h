@@ -2,7 +2,7 @@
 
 #include "matrix/matrix.h"
 
-/* Fixed random numbers, other ones on each of A's ranks, over the square roots of any weights. */
+/* Repeatable random numbers, different on each rank, over the square roots of any weights. */
 enum { SPRY_STREAMS = 3 };
 spry_status spry_randomise(const spry_mat *A, spry_vec *weights, int stream, spry_vec *x);
 

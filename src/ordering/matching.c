@@ -1,9 +1,9 @@
-/* Duff and Koster's method: the assignment problem with costs -log2 |a|, by shortest augmenting
- * paths. Rows and columns have prices, whose sum never exceeds an entry's cost and equals a matched
- * one's. So the prices are the logarithms of the scales.
+/* Duff and Koster's method (MC64): the assignment problem with costs -log2 |a|, by shortest
+ * augmenting paths. Rows and columns have prices, whose sum never exceeds an entry's cost and
+ * equals a matched one's. So the prices are the logarithms of the scales.
  *
- * On some matrices the searches cross the same ground again and again. Bertsekas's auction then
- * takes over, which is content with entries that are within about 1% of the best. */
+ * On some matrices the searches visit the same columns again and again. Bertsekas's auction then
+ * takes over, which accepts entries that are within about 1% of the best. */
 #include "ordering/matching.h"
 
 #include <float.h>
@@ -11,7 +11,7 @@
 enum { NONE = -1 };
 
 /* The auction starts once the searches have settled this many columns for each row. */
-enum { PATIENCE = 8 };
+enum { SETTLED_PER_ROW = 8 };
 
 typedef struct {
   spry_sparse A;
@@ -232,7 +232,7 @@ static spry_status search(problem *p, int64_t most, bool *is_done) {
       return SPRY_FAIL(SPRY_ERR_ZERO_PIVOT,
                        "%s is structurally singular: matching=1 finds no nonzero pivot for "
                        "row %" PRId64 " (counting from 1)",
-                       spry_partition_comm(p->user_rows) ? "a rank's own block" : "the matrix",
+                       spry_partition_comm(p->user_rows) ? "a rank's diagonal block" : "the matrix",
                        (p->user_rows ? spry_partition_index(p->user_rows, i) : i) + 1);
     augment(p, i);
     most -= p->settled;
@@ -263,7 +263,7 @@ static void set_scales(const problem *p, spry_matching *matching) {
   }
 }
 
-static spry_status equip(spry_workspace *w, problem *p) {
+static spry_status allocate(spry_workspace *w, problem *p) {
   SPRY_TRY(spry_scratch_reals(w, p->A.nnz, &p->costs));
   double **reals[] = {&p->row_prices, &p->column_prices, &p->distances, NULL};
   int32_t **indices[] = {&p->column_of, &p->reached_from, &p->heap, &p->places, NULL};
@@ -283,12 +283,12 @@ spry_status spry_match(spry_workspace *w, spry_mat *A, const spry_partition *use
   SPRY_WORKSPACE(own, w->ctx, SPRY_ON_HOST);
   problem p = {.row_of = matching->rows, .user_rows = user_rows};
   SPRY_TRY(spry_mat_csr_arrays(SPRY_OP_N, A, SPRY_ON_HOST, &csr, &p.A));
-  SPRY_TRY(equip(&own, &p));
+  SPRY_TRY(allocate(&own, &p));
   matching->is_guess = !set_costs(&p);
   set_first_prices(&p);
   match_greedily(&p);
   bool is_done;
-  SPRY_TRY(search(&p, (int64_t)PATIENCE * p.A.rows, &is_done));
+  SPRY_TRY(search(&p, (int64_t)SETTLED_PER_ROW * p.A.rows, &is_done));
   if (!is_done) {
     hold_auction(&p);
     SPRY_TRY(search(&p, INT64_MAX, &is_done));

@@ -1,5 +1,4 @@
-/* A row for each column, such that the product of the entries where they meet is largest, or
- * nearly. */
+/* A matching of rows to columns that maximises, or nearly, the product of the matched entries. */
 #pragma once
 
 #include "matrix/workspace.h"
@@ -12,7 +11,7 @@ typedef struct {
   bool is_guess; /* whether some entries were not finite */
 } spry_matching;
 
-/* The arrays are scratch of the host's workspace. If stored zeros apart A is structurally singular,
+/* The arrays come from the host workspace. If A without its stored zeros is structurally singular,
  * that is SPRY_ERR_ZERO_PIVOT, which numbers its row by the partition if there is one. */
 spry_status spry_match(spry_workspace *w, spry_mat *A, const spry_partition *user_rows,
                        spry_matching *matching);

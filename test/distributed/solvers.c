@@ -468,7 +468,7 @@ TEST(a_singular_own_block_is_not_taken_for_a_singular_matrix) {
   entries reversal = no_entries(N, N, N);
   for (int i = 0; i < N; i++) add_entry(&reversal, i, N - 1 - i, 1);
   spry_mat *A = mat_on(partition(N), NULL, reversal), *M;
-  ALL_FAIL(SPRY_ERR_ZERO_PIVOT, "own block is structurally singular",
+  ALL_FAIL(SPRY_ERR_ZERO_PIVOT, "diagonal block is structurally singular",
            spry_precond_create(A, "precond=ilu matching=1", &M));
 }
 

@@ -54,8 +54,8 @@ TEST(no_row_is_taken_for_a_heading_in_silence) {
 }
 
 TEST(a_comma_with_two_meanings_is_refused) {
-  const char *doubt = "a comma could part two numbers, or be a decimal comma";
-  BROKEN_BLOCK("line 1: in '1,5' a comma could part", "1,5\n-2,25e-3\n");
+  const char *doubt = "a comma could separate two numbers, or be a decimal comma";
+  BROKEN_BLOCK("line 1: in '1,5' a comma could separate", "1,5\n-2,25e-3\n");
   BROKEN_BLOCK(doubt, "b\n1,5\n2,5\n");
   BROKEN_BLOCK(doubt, "Force, in kN\n1,5\n2,5\n");
   BROKEN_BLOCK(doubt, "1,5\n2\n");

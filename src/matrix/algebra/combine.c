@@ -1,4 +1,4 @@
-/* Sums and products of two matrices. */
+/* The sum of two matrices, and SpGEMM. */
 #include "backend/kernels/setup/algebra.h"
 #include "context/profile.h"
 #include "matrix/algebra/spgemm.h"

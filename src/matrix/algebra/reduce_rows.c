@@ -51,7 +51,7 @@ spry_status spry_row_magnitudes(spry_op op, spry_mat *A, spry_vec *sums) {
   return each_row(SPRY_SETUP_row_norm1, A, spry_transposition_for(op, A), sums);
 }
 
-static spry_status local_row_lengths(spry_op op, spry_mat *A, spry_vec *norms) {
+static spry_status local_row_norms(spry_op op, spry_mat *A, spry_vec *norms) {
   SPRY_WORKSPACE(w, spry_mat_context(A), spry_mat_side(A));
   SPRY_LOCAL_MAT *copy = NULL;
   spry_each_row_args p;
@@ -62,8 +62,8 @@ static spry_status local_row_lengths(spry_op op, spry_mat *A, spry_vec *norms) {
 }
 
 spry_status spry_row_lengths(spry_op op, spry_mat *A, spry_vec *norms) {
-  return spry_is_distributed(A) ? A->kind->collectives->reduce_rows(local_row_lengths, op, A, norms)
-                                : local_row_lengths(op, A, norms);
+  return spry_is_distributed(A) ? A->kind->collectives->reduce_rows(local_row_norms, op, A, norms)
+                                : local_row_norms(op, A, norms);
 }
 
 spry_status spry_mat_row_norms(spry_op op, spry_mat *A, spry_vec *sums) {

@@ -2,7 +2,7 @@
 
 #include "matrix/matrix.h"
 
-/* The most places in a row of A's arrays. */
+/* The most slots in a row of A's arrays. */
 spry_status spry_mat_longest_row(spry_mat *A, int32_t *length);
 
 /* The Euclidean norm of each row of op(A), in a vector of A's type. For a row that lies in several

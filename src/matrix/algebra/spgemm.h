@@ -1,5 +1,5 @@
-/* The product of two CSR matrices, in a stage for its pattern and one for its values. The rows of
- * A come in bunches that have the same columns, which share the search for them. */
+/* SpGEMM of two CSR matrices, in a symbolic and a numeric phase. Each `supernode` consecutive rows
+ * of A have the same pattern, and share the search for their columns. */
 #pragma once
 
 #include "matrix/workspace.h"

@@ -1,5 +1,5 @@
-/* One pattern, many values. The pairs are assembled with their own numbers for values, so each
- * entry ends up knowing where its value comes from: that is the matrix's recipe. */
+/* New values on a fixed pattern. The index pairs are assembled with their positions as values,
+ * which yields the COO permutation: the matrix's value map. */
 #include "context/profile.h"
 #include "matrix/assembly/unsorted.h"
 #include "matrix/workspace.h"
@@ -18,7 +18,7 @@ static spry_status scatter_numbers(spry_context *ctx, spry_entries pairs,
   return spry_unsorted_scatter(ctx, &pairs, spry_real(0), unsorted);
 }
 
-/* Lists the origins of each entry that has several, and has the last of them refer to the list.
+/* Lists the sources of each entry that has several, and has the last of them refer to the list.
  * Returns the length of all the lists, and does no more if there is nowhere to put them. */
 static int64_t list_repeats(const spry_sparse *D, int32_t *lists) {
   int32_t *permutation = D->values;
@@ -47,7 +47,7 @@ static void copy_indices(const int32_t *source, int64_t count, int32_t *target) 
   if (count > 0) memcpy(target, source, (size_t)count * sizeof *target);
 }
 
-/* Makes stored zeros in the draft's pattern, with the draft's values for their origins. */
+/* Makes stored zeros in the pattern of `permutation`, whose values become their value map. */
 static spry_status unsorted_zeros(const spry_unsorted_csr *permutation, spry_type type,
                                   spry_unsorted_csr *zeros) {
   const spry_sparse *D = &permutation->arrays, *Z = &zeros->arrays;

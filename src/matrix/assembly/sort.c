@@ -1,4 +1,4 @@
-/* A stable sort of each row of a draft: insertion for short runs, and then merges. */
+/* A stable sort of each row of an unsorted CSR: insertion for short runs, and then merges. */
 #include "matrix/assembly/unsorted.h"
 
 enum { RUN = 16 };
@@ -43,7 +43,7 @@ static void sort_row(slots s, slots spare, int64_t begin, int64_t end) {
 }
 
 /* Returns whether every row is in order, and if so how many repeats there are. */
-static bool survey(const spry_sparse *D, int threads, int64_t *repeats) {
+static bool is_sorted(const spry_sparse *D, int threads, int64_t *repeats) {
   int64_t falls = 0, equals = 0;
 #pragma omp parallel for num_threads(threads) reduction(+ : falls, equals)
   for (int32_t i = 0; i < D->rows; i++)
@@ -57,9 +57,9 @@ spry_status spry_unsorted_sort(spry_unsorted_csr *unsorted, int64_t *repeats) {
   spry_context *ctx = spry_mat_context(unsorted->matrix);
   const spry_sparse *D = &unsorted->arrays;
   const int threads = spry_threads(ctx, D->rows);
-  if (survey(D, threads, repeats)) return SPRY_OK;
+  if (is_sorted(D, threads, repeats)) return SPRY_OK;
 
-  /* Each row has its own stretch, and only a long one touches it. */
+  /* Each row has its own part of this scratch, which only long rows touch. */
   spry_buffer room;
   const int64_t value_bytes = D->nnz * spry_type_size(D->type);
   SPRY_TRY(spry_allocate(spry_host(ctx), value_bytes + D->nnz * (int64_t)sizeof(int32_t), &room));
@@ -68,6 +68,6 @@ spry_status spry_unsorted_sort(spry_unsorted_csr *unsorted, int64_t *repeats) {
 #pragma omp parallel for schedule(dynamic, 1024) num_threads(threads)
   for (int32_t i = 0; i < D->rows; i++) sort_row(s, spare, D->offsets[i], D->offsets[i + 1]);
   spry_free(spry_host(ctx), &room);
-  survey(D, threads, repeats);
+  is_sorted(D, threads, repeats);
   return SPRY_OK;
 }

@@ -18,7 +18,7 @@ spry_status spry_triplets_reserve(spry_triplets *list, int64_t capacity) {
   return SPRY_OK;
 }
 
-/* A claim is approached in steps of at most eight times, and the last one lands on it. */
+/* Grows towards the header's count by factors of at most 8, and reaches it exactly. */
 spry_status spry_triplets_grow(spry_triplets *list) {
   enum { LEAST = 256, STEP = 8 };
   SPRY_TRY(spry_check_count(list->count + 1, "or more entries"));

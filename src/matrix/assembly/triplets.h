@@ -48,10 +48,10 @@ static inline spry_status spry_triplets_add(spry_triplets *list, int64_t i, int6
   return spry_triplets_set(list, list->count - 1, value);
 }
 
-/* Turns a list of f64 into one of c64. */
+/* Converts a list of f64 to one of c64. */
 spry_status spry_triplets_make_complex(spry_triplets *list);
 
-/* A draft of the entries, with its repeats yet to be merged. */
+/* The entries as an unsorted CSR, with repeats yet to be merged. */
 spry_status spry_triplets_to_csr(const spry_triplets *list, spry_unsorted_csr *unsorted);
 
 /* Frees the list as soon as it can, even on failure. */

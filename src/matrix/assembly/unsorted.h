@@ -1,5 +1,5 @@
-/* Entries become a matrix by way of a draft: a CSR matrix on the host whose rows may be out of
- * order and hold repeats. Most drafts need no changes, and then nothing is copied twice. */
+/* Entries become a matrix by way of an unsorted CSR on the host, whose rows may be out of order and
+ * hold repeats. Most need no changes, and then nothing is copied twice. */
 #pragma once
 
 #include "matrix/matrix.h"
@@ -18,7 +18,7 @@ static inline int64_t spry_index_at(const spry_entries *e, const void *array, in
   return e->index_type == SPRY_I32 ? ((const int32_t *)array)[k] : ((const int64_t *)array)[k];
 }
 
-/* These two take the base off sound entries. */
+/* These two subtract the base. The entries have been checked. */
 static inline int32_t spry_row_part_at(const spry_entries *e, int64_t k) {
   return (int32_t)(spry_index_at(e, e->row_part, k) - e->base);
 }
@@ -30,16 +30,16 @@ static inline int32_t spry_column_at(const spry_entries *e, int64_t k) {
 /* Checks all but the values. */
 spry_status spry_entries_check(const spry_entries *entries);
 
-/* The entries are sound, and the list has room for them. */
+/* The entries are valid, and the list has room for them. */
 void spry_append_entries(const spry_entries *e, spry_inserted *list);
 
-/* The numbers by which the user knows the rows and the columns of a part. */
+/* The numbers by which the user knows the rows and the columns of a block. */
 typedef struct {
   const int64_t *rows, *columns;
   int base;
 } spry_labels;
 
-/* Matrices from sound entries, and from sound pairs. The labels may be NULL. */
+/* Matrices from valid entries, and from valid pairs. The labels may be NULL. */
 spry_status spry_mat_of_entries(spry_context *ctx, const spry_entries *entries,
                                 spry_repeats repeats, const spry_labels *labels, spry_format format,
                                 spry_mat **A);
@@ -53,19 +53,20 @@ typedef struct {
   const spry_labels *labels; /* or else these */
 } spry_unsorted_csr;
 
-/* Declares a draft that lasts until its scope ends. */
+/* Declares an unsorted CSR that lasts until its scope ends. */
 #define SPRY_UNSORTED_CSR(name) \
   __attribute__((cleanup(spry_unsorted_leave))) spry_unsorted_csr name = {0}
 static inline void spry_unsorted_leave(spry_unsorted_csr *unsorted) {
   spry_mat_destroy(unsorted->matrix);
 }
 
-/* A draft whose arrays are all yet to be written. */
+/* Its arrays are all yet to be written. */
 spry_status spry_unsorted_create(spry_context *ctx, spry_type type, int64_t rows, int64_t cols,
                                  int64_t count, spry_unsorted_csr *unsorted);
 
-/* Groups sound entries by row. Without values, each is 1. Unless `mirror` is zero, each entry off
- * the diagonal also stands for one across it, whose two parts are its own times the mirror's. */
+/* Groups valid entries by row. Without values, each is 1. Unless `mirror` is zero, each entry off
+ * the diagonal also stands for one across it, whose real and imaginary parts are its own times
+ * those of `mirror`. */
 spry_status spry_unsorted_scatter(spry_context *ctx, const spry_entries *entries,
                                   spry_scalar mirror, spry_unsorted_csr *unsorted);
 
@@ -78,13 +79,13 @@ spry_status spry_unsorted_dense(spry_context *ctx, spry_type type, int64_t rows,
  * repeatable. */
 spry_status spry_unsorted_sort(spry_unsorted_csr *unsorted, int64_t *repeats);
 
-/* Sorts the draft, and makes one entry of the values that share a row and a column. */
+/* Sorts the rows, and makes one entry of the values that share a row and a column. */
 spry_status spry_unsorted_merge(spry_unsorted_csr *unsorted, spry_repeats repeats);
 
-/* Turns a merged draft into a matrix. */
+/* Hands over the merged CSR as a matrix in this format. */
 spry_status spry_unsorted_finish(spry_unsorted_csr *unsorted, spry_format format, spry_mat **A);
 
-/* Where the repeats of the entry in slot k, which is in row i of a sorted draft, end. */
+/* Where the repeats of the entry in slot k, which is in row i of a sorted CSR, end. */
 static inline int32_t spry_end_of_repeats(const spry_sparse *D, int32_t i, int32_t k) {
   int32_t end = k + 1;
   while (end < D->offsets[i + 1] && D->columns[end] == D->columns[k]) end++;

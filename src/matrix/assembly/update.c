@@ -11,7 +11,7 @@ typedef struct {
   spry_array values;
   int base;
   bool adds;
-} news;
+} updates;
 
 static spry_status check(const spry_mat *A, spry_type index_type, int base, spry_repeats repeats,
                          int64_t *skipped) {
@@ -23,11 +23,11 @@ static spry_status check(const spry_mat *A, spry_type index_type, int base, spry
   return SPRY_OK;
 }
 
-static int32_t slot_of(const spry_sparse *S, const news *n, int64_t k) {
+static int32_t slot_of(const spry_sparse *S, const updates *n, int64_t k) {
   return spry_slot_named(S, n->indices[0].type, n->base, n->indices[0].data, n->indices[1].data, k);
 }
 
-static spry_status refuse(const spry_workspace *w, const spry_mat *A, const news *n, int64_t k) {
+static spry_status refuse(const spry_workspace *w, const spry_mat *A, const updates *n, int64_t k) {
   spry_scalar i, j;
   SPRY_TRY(spry_peek(w, n->indices[spry_is_by_columns(A)], k, &i));
   SPRY_TRY(spry_peek(w, n->indices[!spry_is_by_columns(A)], k, &j));
@@ -35,7 +35,7 @@ static spry_status refuse(const spry_workspace *w, const spry_mat *A, const news
                    n->base);
 }
 
-static spry_status update_on_host(spry_mat *A, const news *n, int64_t *skipped) {
+static spry_status update_on_host(spry_mat *A, const updates *n, int64_t *skipped) {
   spry_sparse S;
   if (!skipped) {
     SPRY_WORKSPACE(w, spry_mat_context(A), SPRY_ON_HOST);
@@ -54,7 +54,7 @@ static spry_status update_on_host(spry_mat *A, const news *n, int64_t *skipped) 
   return SPRY_OK;
 }
 
-static spry_status update_on_device(spry_mat *A, const news *n, int64_t *skipped) {
+static spry_status update_on_device(spry_mat *A, const updates *n, int64_t *skipped) {
   SPRY_WORKSPACE(w, spry_mat_context(A), SPRY_ON_DEVICE);
   /* An odd number, since the slots of a padded row lie a multiple of 32 apart. */
   const int32_t count = (int32_t)n->values.count, buckets = count / 2 | 1;
@@ -90,9 +90,9 @@ spry_status spry_mat_update(spry_mat *A, int64_t count, spry_type index_type, in
   SPRY_NOT_NULL(row_indices);
   SPRY_NOT_NULL(col_indices);
   SPRY_NOT_NULL(values);
-  news n = {.values = {(void *)values, count, A->shape.type},
-            .base = base,
-            .adds = repeats == SPRY_REPEATS_ADD};
+  updates n = {.values = {(void *)values, count, A->shape.type},
+               .base = base,
+               .adds = repeats == SPRY_REPEATS_ADD};
   n.indices[spry_is_by_columns(A)] = (spry_array){(void *)row_indices, count, index_type};
   n.indices[!spry_is_by_columns(A)] = (spry_array){(void *)col_indices, count, index_type};
   return SPRY_PASS(update_on_host(A, &n, skipped));
@@ -114,7 +114,7 @@ spry_status spry_mat_update_from(spry_mat *A, int base, spry_vec *row_indices,
   const spry_side side =
       spry_common_side(spry_common_side(spry_mat_side(A), spry_vec_side(values)),
                        spry_common_side(spry_vec_side(row_indices), spry_vec_side(col_indices)));
-  news n = {.base = base, .adds = repeats == SPRY_REPEATS_ADD};
+  updates n = {.base = base, .adds = repeats == SPRY_REPEATS_ADD};
   SPRY_TRY(spry_array_of(row_indices, side, SPRY_READ, &n.indices[spry_is_by_columns(A)]));
   SPRY_TRY(spry_array_of(col_indices, side, SPRY_READ, &n.indices[!spry_is_by_columns(A)]));
   SPRY_TRY(spry_array_of(values, side, SPRY_READ, &n.values));
