@@ -1,10 +1,18 @@
-/* A shortcut past strtod, which alone would take most of the time of reading a file. */
+/* A fast path around strtod, which alone would take most of the time of reading a file. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
 static inline bool spry_is_digit(char c) { return c >= '0' && c <= '9'; }
+
+static inline bool spry_is_exponent_letter(char c) {
+  return c == 'e' || c == 'E' || c == 'd' || c == 'D';
+}
+
+static inline const char *spry_skip_sign(const char *text) {
+  return text + (*text == '-' || *text == '+');
+}
 
 /* Reads up to 18 digits, and returns their end. No digits give 0. */
 static inline const char *spry_scan_digits(const char *text, int64_t *number) {

@@ -1,4 +1,4 @@
-/* From one format, or value type, to another. Every way leads through CSR. */
+/* From one format, or value type, to another. Every conversion goes through CSR. */
 #include "context/profile.h"
 #include "matrix/format.h"
 
@@ -6,8 +6,9 @@
 
 static bool is_plain_csr(const spry_mat *A, const spry_selection *s) {
   const spry_selection all = spry_all_of(A, s->transposition);
-  return A->shape.placing == SPRY_UNSLICED && s->type == all.type && !s->transposition.transposed &&
-         !s->transposition.conjugated && memcmp(&s->window, &all.window, sizeof all.window) == 0;
+  return A->shape.placing == SPRY_UNSLICED && s->type == all.type &&
+         spry_is_identity(s->transposition) &&
+         memcmp(&s->window, &all.window, sizeof all.window) == 0;
 }
 
 static spry_status place_as(const spry_mat *A, spry_mat **made, spry_mat **B) {
@@ -101,7 +102,7 @@ spry_status spry_mat_transpose(spry_op op, spry_mat *A, spry_mat **B) {
   return SPRY_PASS(convert(op, A, A->shape.type, A->format, -1, B));
 }
 
-/* The origins are the values of an integer matrix with A's pattern, and so convert like any. */
+/* The value map is converted as the values of an integer matrix with A's pattern. */
 static spry_status carry_value_map(spry_mat *A, spry_mat *B) {
   if (A->value_map.permutation.bytes == 0) return SPRY_OK;
   const spry_side side = spry_mat_current_side(A);

@@ -1,5 +1,5 @@
 /* CSR copies of a matrix, of a part of it, or of its transpose, on either side. The pattern is made
- * first, along with a recipe that then fetches the values, and can fetch them again. */
+ * first, along with a value map that then fetches the values, and can fetch them again. */
 #include "backend/kernels/setup/select.h"
 #include "matrix/format.h"
 #include "matrix/underflow.h"
@@ -100,28 +100,25 @@ static spry_status gather_and_cast(spry_mat *A, spry_side side, spry_array sourc
                                    bool *underflows) {
   SPRY_WORKSPACE(w, spry_mat_context(A), side);
   spry_array misfit;
-  spry_scalar origin, value;
+  spry_scalar position, value;
   SPRY_TRY(spry_scratch(&w, SPRY_I32, 2, &misfit));
   SPRY_TRY(spry_clear(&w, misfit));
   SPRY_TRY(gather(&w, A, source, conjugates, misfit));
   SPRY_TRY(spry_peek(&w, misfit, 1, &value));
   *underflows = value.re != 0;
-  SPRY_TRY(spry_peek(&w, misfit, 0, &origin));
-  if (origin.re == 0) return SPRY_OK;
-  SPRY_TRY(spry_peek(&w, source, (int64_t)origin.re - 1, &value));
+  SPRY_TRY(spry_peek(&w, misfit, 0, &position));
+  if (position.re == 0) return SPRY_OK;
+  SPRY_TRY(spry_peek(&w, source, (int64_t)position.re - 1, &value));
   return spry_check_fits(A->shape.type, value, "the value");
 }
 
 /* Few casts underflow at all, so this works on the host, with a copy in A's own type. */
-static spry_status check_underflow(spry_mat *A, spry_side side, const spry_sparse *arrays,
-                                   const spry_selection *cast) {
+static spry_status check_underflow(spry_mat *A, spry_side side, const spry_selection *cast) {
   SPRY_ARENA(scratch, spry_mat_context(A));
   SPRY_LOCAL_MAT *copy = NULL;
   spry_sparse S;
-  const spry_selection exact = {cast->window, spry_transposition_for(SPRY_OP_N, A), arrays->type};
-  SPRY_TRY(select_pattern(scratch.ctx, side, arrays, &exact, &copy));
-  copy->value_map.sources = spry_slots(arrays);
-  SPRY_TRY(spry_mat_gather(copy, side, arrays->values, false));
+  const spry_selection exact = {cast->window, spry_transposition_for(SPRY_OP_N, A), A->shape.type};
+  SPRY_TRY(spry_mat_select(A, side, &exact, &copy));
   SPRY_TRY(spry_mat_arrays(copy, SPRY_ON_HOST, &S));
   spry_underflow_flags rows = {"row", .count = S.rows}, cols = {"column", .count = S.cols};
   SPRY_TRY(spry_clear_underflow(&scratch, &rows));
@@ -150,18 +147,23 @@ spry_status spry_mat_select(spry_mat *A, spry_side side, const spry_selection *s
   SPRY_TRY(selection->type == arrays.type
                ? spry_mat_gather(made, side, arrays.values, conjugates)
                : gather_and_cast(made, side, spry_values_of(&arrays), conjugates, &underflows));
-  if (underflows) SPRY_TRY(check_underflow(A, side, &arrays, selection));
+  if (underflows) SPRY_TRY(check_underflow(A, side, selection));
   *B = spry_mat_take(&made);
   return SPRY_OK;
 }
 
 spry_status spry_mat_as_csr(spry_op op, spry_mat *A, spry_side side, spry_mat **csr) {
   const spry_selection all = spry_all_of(A, spry_transposition_for(op, A));
-  if (all.transposition.transposed || all.transposition.conjugated ||
-      A->shape.placing != SPRY_UNSLICED)
+  if (!spry_is_identity(all.transposition) || A->shape.placing != SPRY_UNSLICED)
     return spry_mat_select(A, side, &all, csr);
   *csr = spry_mat_keep(A);
   return SPRY_OK;
+}
+
+spry_status spry_mat_csr_arrays(spry_op op, spry_mat *A, spry_side side, spry_mat **csr,
+                                spry_sparse *arrays) {
+  SPRY_TRY(spry_mat_as_csr(op, A, side, csr));
+  return spry_mat_arrays(*csr, side, arrays);
 }
 
 void spry_mat_forget_value_map(spry_mat *A) {
