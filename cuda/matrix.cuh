@@ -11,14 +11,14 @@ namespace spry {
 
 struct schedule_view;
 
-// `new` takes it from where every handle comes from, and gives null if there is no room.
+// `new` allocates it as every handle is allocated, and gives null if there is no room.
 struct host_object {
   static void *operator new(size_t bytes) noexcept { return spry_new(bytes); }
   static void operator delete(void *object) { free(object); }
 };
 
-// One way to do one task with one matrix. Its jobs run once y has been given up, so where memory is
-// short or a graph is being captured they take a way that needs none.
+// One way to do one task with one matrix. Its calls run once y has been marked as overwritten, so
+// where memory is short or a graph is being captured they take a path that allocates nothing.
 struct gpu_plan : spry_plan, host_object {
   explicit gpu_plan(spry_device *device) : spry_plan{}, device(device) {}
   virtual ~gpu_plan() = default;
@@ -116,14 +116,14 @@ template <class T, class Operands> Operands columns_of(Operands p, int64_t first
   return p;
 }
 
-// The operands of a product on vectors, in their own type.
-template <class T> struct typed_product {
-  explicit typed_product(const spry_dense_operands &p)
+// The operands of an SpMV, in their own type.
+template <class T> struct typed_spmv {
+  explicit typed_spmv(const spry_dense_operands &p)
       : alpha(narrow_to<T>(p.alpha)), beta(narrow_to<T>(p.beta)),
         x(static_cast<const T *>(p.x.data)), y(static_cast<T *>(p.y.data)) {}
-  explicit typed_product(const spry_relax_args &p)
+  explicit typed_spmv(const spry_relax_args &p)
       : alpha(narrow_to<T>(p.step)), x(static_cast<const T *>(p.x)), y(static_cast<T *>(p.y)) {}
-  explicit typed_product(const spry_spmv_dot_args &p)
+  explicit typed_spmv(const spry_spmv_dot_args &p)
       : x(static_cast<const T *>(p.x)), onto(static_cast<const T *>(p.onto)),
         y(static_cast<T *>(p.y)), scalars(p.scalars) {}
 
@@ -142,7 +142,7 @@ template <class T> __device__ T &at(const spry_dense &block, int64_t i, int64_t 
   return static_cast<T *>(block.data)[i * block.row_step + c * block.column_step];
 }
 
-// The same for a product or a solve on blocks.
+// The same for an SpMM or a solve on blocks.
 template <class T> struct typed_blocks {
   explicit typed_blocks(const scaled_operands &p)
       : alpha(narrow_to<T>(p.alpha)), beta(narrow_to<T>(p.beta)), x(p.x), y(p.y),

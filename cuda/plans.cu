@@ -8,7 +8,7 @@ int64_t engine_for(const spry_device *device, const spry_sparse &A) {
   return cusparse_has_type_and_size(A) ? device->options->engine : int64_t{SPRY_ENGINE_NATIVE};
 }
 
-// Where a layout has no room, auto takes cuSPARSE's sliced ELL product, which is repeatable.
+// Where a layout has no room, auto takes cuSPARSE's sliced ELL SpMV, which is repeatable.
 spry_status choose_plan(spry_device *device, const spry_sparse &A, spry_task task, bool frugal,
                         plan_pointer &plan) {
   if (task == SPRY_MULTIPLY_BLOCKS) return frugal ? SPRY_OK : choose_layout(device, A, task, plan);

@@ -32,11 +32,11 @@ struct gpu {
   void *context;          // the GPU's primary one
   bool overlaps_launches; // whether the kernels were compiled with await_previous_kernel
   cudaStream_t stream;
-  graph_builder *builder;   // where work goes instead, while a graph is recorded
-  cudaStream_t copy_stream; // for detached flights
+  graph_builder *builder;   // where work goes instead, while a graph is captured
+  cudaStream_t copy_stream; // for detached copies
   cudaMemPool_t pool;       // null if the GPU has none
   pool_trimmer *trimmer;    // made once there is much to give back
-  size_t freed_bytes;       // of which it has yet to hear
+  size_t freed_bytes;       // since it was last told
   spry_scalar *block_sums;  // each block's share of a reduction
   spry_scalar *host_sums;   // pinned, so that a kernel can write it
   cublasContext *cublas;    // both handles are made on first use
@@ -100,7 +100,7 @@ struct kernel_call {
   void *kernel = nullptr, **arguments = nullptr;
 };
 
-// Launches the kernel, or adds it to the graph that is being recorded.
+// Launches the kernel, or adds it to the graph that is being captured.
 spry_status submit(const spry_device *device, const kernel_call &call);
 
 template <class T> struct exactly { using type = T; };
@@ -166,7 +166,7 @@ void release(spry_device *device, void *data, size_t bytes);
 // graph.cu
 spry_status fill(const spry_device *device, void *data, uint8_t byte, size_t bytes);
 spry_status duplicate(spry_device *device, const void *source, size_t bytes, void *target);
-// Ends a recording, which can hold only our own work.
+// Fails while we build a graph, which can hold only our own work.
 spry_status allow_vendor_call(const spry_device *device);
 spry_status capture(spry_device *device, spry_status (*issue)(void *), void *data, void **graph);
 spry_status replay(spry_device *device, void *graph);
@@ -187,7 +187,7 @@ spry_status check_array(spry_device *device, spry_side side, const void *data);
 spry_status move_elements(spry_device *device, const spry_move_args *call);
 spry_status find_bad_index(spry_device *device, const spry_find_bad_index_args *p);
 
-// sweep.cu
+// fused.cu
 spry_status native_fused(spry_device *device, const spry_fused_args &fused);
 
 // basis.cu

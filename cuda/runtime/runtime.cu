@@ -38,7 +38,7 @@ static spry_status inspect(spry_device *device) {
   SPRY_CUDA(cudaDriverGetVersion(&driver));
   SPRY_TRY(check(cudaFuncGetAttributes(&compiled, probe_kernel), "loading the kernels"));
   state.multiprocessors = card.multiProcessorCount;
-  // Graphs record overlapping launches only from CUDA 12.3.
+  // Graphs hold overlapping launches only from CUDA 12.3.
   state.overlaps_launches = compiled.ptxVersion >= 90 && std::min(driver, CUDART_VERSION) >= 12030;
 
   const int sparse = cusparse_version();

@@ -16,7 +16,8 @@ spry_status copy(spry_device *device, spry_side to, const void *source, size_t b
   return enqueue({to, source, target, bytes, false, false, nullptr}, gpu_of(device).stream);
 }
 
-static spry_status fly(const gpu &state, const spry_async_copy &copy, cudaEvent_t event) {
+static spry_status start_with_event(const gpu &state, const spry_async_copy &copy,
+                                    cudaEvent_t event) {
   const cudaStream_t stream = copy.detached ? state.copy_stream : state.stream;
   if (copy.detached && !copy.is_ready) {
     // A wait holds on to what the event meant at the time, so the event can serve again below.
@@ -31,7 +32,7 @@ spry_status start_copy(spry_device *device, spry_async_copy *copy) {
   cudaEvent_t event;
   SPRY_CUDA(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
   copy->state = event;
-  const spry_status status = fly(gpu_of(device), *copy, event);
+  const spry_status status = start_with_event(gpu_of(device), *copy, event);
   if (status != SPRY_OK) cudaEventDestroy(event);
   return status;
 }

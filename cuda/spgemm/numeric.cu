@@ -1,4 +1,4 @@
-// The values of a product of matrices, on a pattern that is known.
+// SpGEMM's numeric phase: the values, on a pattern that is known.
 #include "spgemm/spgemm.cuh"
 
 namespace spry {
@@ -8,7 +8,7 @@ using namespace spgemm;
 
 constexpr int summing_block = 128;
 
-// Some consecutive entries of each row of a bunch.
+// Some consecutive entries of each row of a supernode.
 template <class T> struct segment {
   int32_t length;
   const int32_t *columns;
@@ -24,9 +24,9 @@ __device__ void find_places(const int32_t *columns, int32_t count, const int32_t
     for (int d = 0; d < depth; d++) places[d] += columns[places[d] + half] <= wanted[d] ? half : 0;
 }
 
-// Adds a lane's terms to so many rows of the bunch, from `first` on; those past its end just repeat
-// the last one's work. A group's terms fall in distinct columns, so the groups take turns and no
-// sum needs an atomic.
+// Adds a lane's terms to so many rows of the supernode, from `first` on; those past its end just
+// repeat the last one's work. A group's terms fall in distinct columns, so the groups take turns
+// and no sum needs an atomic.
 template <int lanes, int depth, int rows, class T>
 __device__ void add_terms(const operands &o, slots row, int first, const term *terms,
                           const T *factors, const int32_t *places, segment<T> s) {
@@ -138,7 +138,7 @@ template <class T, int lanes> spry_status sum(spry_device *device, const operand
 
 } // namespace
 
-// In a bunch each turn costs more, so there a group takes its row in one step.
+// In a supernode each turn costs more, so there a group takes its row in one step.
 spry_status spgemm_numeric(spry_device *device, const spry_spgemm_args &p) {
   return share_out(p, p.supernode > 1 ? 1 : 3, [&](const operands &o, auto lanes) {
     return with_type(o.A.type, [&](auto zero) {

@@ -1,5 +1,5 @@
-// The product of two CSR matrices. A team of lanes takes each bunch of rows of C, and splits into
-// groups that each take a row of B.
+// SpGEMM on CSR. A team of lanes takes each supernode of C, which is rows with one pattern, and
+// splits into groups that each take a row of B.
 #pragma once
 
 #include "backend/kernels/lookup.h"
@@ -9,7 +9,7 @@
 namespace spry::spgemm {
 
 constexpr int small_team = 4, most_groups = 4;
-constexpr int entries_for_lane = 6; // in a hash table, which has 8 cells a lane
+constexpr int entries_for_lane = 6; // in a hash table, which has 8 buckets a lane
 
 template <int lanes> __device__ auto team() {
   return cg::tiled_partition<lanes>(cg::this_thread_block());

@@ -1,5 +1,5 @@
-// The pattern of a product of matrices. A team finds C's columns with a hash table in shared
-// memory, and leaves a bunch that outgrows it to a whole block, which marks columns in a bitmap.
+// SpGEMM's symbolic phase. A team finds C's columns with a hash table in shared memory, and leaves
+// a supernode that outgrows it to a whole block, which marks columns in a bitmap.
 #include "spgemm/spgemm.cuh"
 
 #include <cub/block/block_scan.cuh>
@@ -11,7 +11,7 @@ using namespace spgemm;
 
 constexpr int window_words = 8192;
 
-// Gives all rows of the bunch that starts at row i their k-th column, or their count.
+// Gives all rows of the supernode that starts at row i their k-th column, or their count.
 __device__ void put_column(const operands &o, int64_t i, int32_t k, int32_t column) {
   for (int r = 0; r < o.supernode; r++) o.C.columns[o.C.offsets[i + r] + k] = column;
 }
@@ -21,9 +21,9 @@ __device__ void put_count(const operands &o, int64_t i, int32_t count) {
 }
 
 // Returns whether the column is new.
-template <int cells> __device__ bool insert(int32_t *table, int32_t column) {
-  for (uint32_t cell = spry_hash(column, __popc(cells - 1));; cell = (cell + 1) % cells) {
-    const int32_t held = atomicCAS(table + cell, SPRY_PADDING, column);
+template <int buckets> __device__ bool insert(int32_t *table, int32_t column) {
+  for (uint32_t bucket = spry_hash(column, __popc(buckets - 1));; bucket = (bucket + 1) % buckets) {
+    const int32_t held = atomicCAS(table + bucket, SPRY_PADDING, column);
     if (held == SPRY_PADDING || held == column) return held == SPRY_PADDING;
   }
 }
@@ -32,21 +32,21 @@ template <int cells> __device__ bool insert(int32_t *table, int32_t column) {
 template <int lanes>
 __global__ void __launch_bounds__(block_size)
     symbolic_kernel(const __grid_constant__ operands o, int32_t *long_rows) {
-  constexpr int teams = block_size / lanes, cells = 8 * lanes, most = entries_for_lane * lanes;
-  __shared__ int32_t tables[teams][cells + 1], lists[teams][most + lanes + 1];
+  constexpr int teams = block_size / lanes, buckets = 8 * lanes, most = entries_for_lane * lanes;
+  __shared__ int32_t tables[teams][buckets + 1], lists[teams][most + lanes + 1];
   int32_t *table = tables[threadIdx.x / lanes], *list = lists[threadIdx.x / lanes];
   const auto all = team<lanes>();
   const int lane = all.thread_rank();
   const int64_t i = row_of_team<lanes>(o);
   await_previous_kernel();
   if (i >= o.A.rows) return;
-  for (int cell = lane; cell < cells; cell += lanes) table[cell] = SPRY_PADDING;
+  for (int bucket = lane; bucket < buckets; bucket += lanes) table[bucket] = SPRY_PADDING;
   all.sync();
 
   int found = 0;
   const bool fits = for_each_term<lanes>(o, slots_of(o.A, i), lanes, whole{}, [&](const term *t) {
     const int32_t column = t->exists ? o.B.columns[t->b] : 0;
-    const bool is_new = t->exists && insert<cells>(table, column);
+    const bool is_new = t->exists && insert<buckets>(table, column);
     const uint32_t finders = all.ballot(is_new);
     if (is_new) list[found + __popc(finders & ((1U << lane) - 1))] = column;
     found += __popc(finders);

@@ -12,20 +12,20 @@ namespace {
 constexpr double least_fill_if_picky = 0.75, least_fill = 0.25;
 
 // A hash table of the diagonals that have entries, with a row that has each.
-struct census {
+struct diagonal_set {
   static constexpr uint32_t log_size = 9, size = 1 << log_size;
   uint32_t count, keys[size], rows[size]; // a key is the offset plus the matrix's rows, so never 0
 };
 
 // Returns whether there are still at most so many. Nearly always the key is there already, and in
 // this multiprocessor's cache.
-__device__ bool enrol(census *found, uint32_t most, uint32_t key, uint32_t i) {
-  uint32_t place = key * 0x9e3779b1 >> (32 - census::log_size);
+__device__ bool insert(diagonal_set *found, uint32_t most, uint32_t key, uint32_t i) {
+  uint32_t place = key * 0x9e3779b1 >> (32 - diagonal_set::log_size);
   for (int step = 0; step <= most_diagonals && found->keys[place] != 0; step++) {
     if (found->keys[place] == key) return true;
-    place = (place + 1) % census::size;
+    place = (place + 1) % diagonal_set::size;
   }
-  for (; load_fresh(&found->count) <= most; place = (place + 1) % census::size) {
+  for (; load_fresh(&found->count) <= most; place = (place + 1) % diagonal_set::size) {
     uint32_t seen = load_fresh(found->keys + place);
     if (seen == 0 && (seen = atomicCAS(found->keys + place, 0, key)) == 0) {
       found->rows[place] = i;
@@ -36,13 +36,14 @@ __device__ bool enrol(census *found, uint32_t most, uint32_t key, uint32_t i) {
   return false;
 }
 
-__global__ void census_kernel(const __grid_constant__ spry_sparse A, uint32_t most, census *found) {
+__global__ void diagonals_kernel(const __grid_constant__ spry_sparse A, uint32_t most,
+                                 diagonal_set *found) {
   await_previous_kernel();
   for (uint32_t i = this_thread(); i < A.rows; i += threads_in_grid()) {
     const spry_row row = spry_row_at(&A, i);
     for (int32_t k = 0; k < row.length; k++) {
       const int32_t j = spry_column(&A, row, k);
-      if (j != SPRY_PADDING && !enrol(found, most, j - i + A.rows, i)) return;
+      if (j != SPRY_PADDING && !insert(found, most, j - i + A.rows, i)) return;
     }
   }
 }
@@ -51,10 +52,11 @@ __device__ spry_row row_or_none(const spry_sparse &A, uint32_t i) {
   return i < A.rows ? spry_row_at(&A, i) : spry_row{};
 }
 
-// What is known of a diagonal from the pattern, and which of its ways to share the values spoil.
-struct alignas(16) lineage {
+// What is known of a diagonal from the pattern, and which ways to share storage its values rule
+// out.
+struct alignas(16) diagonal_info {
   int32_t offset, mirror; // the number of the diagonal opposite a lower one, or -1
-  uint32_t some_row, spoilt;
+  uint32_t some_row, ruled_out;
 };
 enum : uint32_t { as_constant = 1, as_mirror = 2, as_conjugate = 4 };
 
@@ -103,46 +105,46 @@ __global__ void values_kernel(const __grid_constant__ spry_sparse A, banded_view
 }
 
 // A block takes a stretch of rows, and a warp a diagonal at a time. A diagonal with nothing left to
-// spoil is not read, and in a general matrix that is soon all of them.
+// rule out is not read, and in a general matrix that is soon all of them.
 constexpr int compared_rows = 8 * warp_size;
 
 template <class T>
-__global__ void compare_kernel(banded_view B, lineage *lineages, uint32_t count) {
+__global__ void compare_kernel(banded_view B, diagonal_info *infos, uint32_t count) {
   await_previous_kernel();
   const T *values = static_cast<const T *>(B.values);
   for (uint32_t n = threadIdx.x / warp_size; n < count; n += warps_in_block) {
-    const lineage l = load_fresh(lineages + n);
-    if (l.spoilt == (as_constant | as_mirror | as_conjugate)) continue;
+    const diagonal_info l = load_fresh(infos + n);
+    if (l.ruled_out == (as_constant | as_mirror | as_conjugate)) continue;
     const T *own = values + n * B.pitch;
     const T *opposite = l.mirror < 0 ? own : values + l.mirror * B.pitch + l.offset;
     const T constant = own[l.some_row];
-    uint32_t spoilt = l.mirror < 0 ? as_mirror | as_conjugate : 0;
+    uint32_t ruled_out = l.mirror < 0 ? as_mirror | as_conjugate : 0;
 #pragma unroll
     for (int first = 0; first < compared_rows; first += warp_size) {
       const uint32_t i = min(blockIdx.x * compared_rows + first + this_lane(), B.rows - 1);
       const T value = own[i], across = opposite[i];
       const uint32_t differs = (value != constant) * as_constant | (value != across) * as_mirror |
                                (value != narrow_to<T>(spry_conj(widen(across)))) * as_conjugate;
-      if (B.masks[n / band_diagonals * B.pitch + i] >> n % band_diagonals & 1) spoilt |= differs;
+      if (B.masks[n / band_diagonals * B.pitch + i] >> n % band_diagonals & 1) ruled_out |= differs;
     }
-    spoilt = cg::reduce(warp(), spoilt, cg::bit_or<uint32_t>());
-    if (this_lane() == 0 && spoilt & ~l.spoilt) atomicOr(&lineages[n].spoilt, spoilt);
+    ruled_out = cg::reduce(warp(), ruled_out, cg::bit_or<uint32_t>());
+    if (this_lane() == 0 && ruled_out & ~l.ruled_out) atomicOr(&infos[n].ruled_out, ruled_out);
   }
 }
 
 // A thread for each band. Diagonals that only fill the last one read one value, and have no bits.
-__global__ void share_kernel(banded_view B, lineage *lineages, uint32_t count) {
+__global__ void share_kernel(banded_view B, diagonal_info *infos, uint32_t count) {
   await_previous_kernel();
   band b{};
   for (uint32_t d = 0, n = threadIdx.x * band_diagonals; d < band_diagonals; d++, n++) {
-    const lineage l = n < count ? lineages[n] : lineage{};
-    if (n < count) lineages[n].spoilt = 0;
+    const diagonal_info l = n < count ? infos[n] : diagonal_info{};
+    if (n < count) infos[n].ruled_out = 0;
     b.starts[d] = n < count ? n * B.pitch : 0;
-    if (~l.spoilt & as_constant) {
+    if (~l.ruled_out & as_constant) {
       b.starts[d] = ~(b.starts[d] + l.some_row);
-    } else if (~l.spoilt & (as_mirror | as_conjugate)) {
+    } else if (~l.ruled_out & (as_mirror | as_conjugate)) {
       b.starts[d] = l.mirror * B.pitch + l.offset;
-      b.conjugated |= (l.spoilt & as_mirror ? 1 : 0) << d;
+      b.conjugated |= (l.ruled_out & as_mirror ? 1 : 0) << d;
     }
   }
   B.bands[threadIdx.x] = b;
@@ -153,11 +155,11 @@ public:
   using tiled_plan::tiled_plan;
 
   spry_status build(const spry_sparse &A, bool is_picky) {
-    census found;
+    diagonal_set found;
     const double full_diagonals = static_cast<double>(A.nnz) / A.rows;
     const uint32_t most = std::min<double>(
         most_diagonals, full_diagonals / (is_picky ? least_fill_if_picky : least_fill));
-    SPRY_TRY(take_census(A, most, found));
+    SPRY_TRY(find_diagonals(A, most, found));
     count_ = found.count;
     view_.rows = A.rows, view_.cols = A.cols;
     view_.pitch = blocks_for(A.rows, warp_size) * warp_size;
@@ -165,7 +167,7 @@ public:
     if (count_ > most || int64_t{count_} * view_.pitch > INT32_MAX) return SPRY_OK;
     SPRY_TRY(lay_out(A, found));
     SPRY_TRY(refresh(A));
-    return appraise(A, full_diagonals / count_, is_picky);
+    return assess(A, full_diagonals / count_, is_picky);
   }
 
   spry_status refresh(const spry_sparse &A) override {
@@ -174,9 +176,9 @@ public:
       SPRY_TRY(launch(device, values_kernel<T>, walking_blocks(device, A.rows), block_size, A,
                       view_, count_));
       return launch(device, compare_kernel<T>, blocks_for(A.rows, compared_rows), block_size, view_,
-                    lineages_.get(), count_);
+                    infos_.get(), count_);
     }));
-    return launch(device, share_kernel, 1, view_.band_count, view_, lineages_.get(), count_);
+    return launch(device, share_kernel, 1, view_.band_count, view_, infos_.get(), count_);
   }
 
   spry_status spmv(const spry_sparse &A, const spmv_job &job) override {
@@ -185,38 +187,38 @@ public:
   }
 
 private:
-  spry_status take_census(const spry_sparse &A, uint32_t most, census &found) {
-    device_array<census> table(device);
+  spry_status find_diagonals(const spry_sparse &A, uint32_t most, diagonal_set &found) {
+    device_array<diagonal_set> table(device);
     SPRY_TRY(table.allocate(1));
     SPRY_TRY(zero(device, table.get(), sizeof found));
-    SPRY_TRY(launch(device, census_kernel, walking_blocks(device, A.rows), block_size, A, most,
+    SPRY_TRY(launch(device, diagonals_kernel, walking_blocks(device, A.rows), block_size, A, most,
                     table.get()));
     return fetch(device, table.get(), found);
   }
 
-  spry_status lay_out(const spry_sparse &A, const census &found) {
-    lineage all[most_diagonals], *end = all;
-    for (uint32_t k = 0; k < census::size; k++)
+  spry_status lay_out(const spry_sparse &A, const diagonal_set &found) {
+    diagonal_info all[most_diagonals], *end = all;
+    for (uint32_t k = 0; k < diagonal_set::size; k++)
       if (found.keys[k])
         *end++ = {static_cast<int32_t>(found.keys[k] - A.rows), -1, found.rows[k], 0};
-    std::sort(all, end, [](lineage a, lineage b) { return a.offset < b.offset; });
-    std::transform(all, end, view_.offsets, [](lineage l) { return l.offset; });
-    for (lineage *low = all; low < end; low++)
-      for (const lineage *high = low + 1; high < end; high++)
+    std::sort(all, end, [](diagonal_info a, diagonal_info b) { return a.offset < b.offset; });
+    std::transform(all, end, view_.offsets, [](diagonal_info l) { return l.offset; });
+    for (diagonal_info *low = all; low < end; low++)
+      for (const diagonal_info *high = low + 1; high < end; high++)
         if (high->offset == -low->offset) low->mirror = high - all;
 
-    SPRY_TRY(lineages_.allocate(count_));
+    SPRY_TRY(infos_.allocate(count_));
     SPRY_TRY(bands_.allocate(view_.band_count));
     SPRY_TRY(masks_.allocate(int64_t{view_.band_count} * view_.pitch));
     SPRY_TRY(values_.allocate(int64_t{count_} * view_.pitch * spry_type_size(A.type)));
     view_.bands = bands_.get(), view_.masks = masks_.get(), view_.values = values_.get();
-    SPRY_TRY(copy(device, SPRY_ON_DEVICE, all, count_ * sizeof *all, lineages_.get()));
+    SPRY_TRY(copy(device, SPRY_ON_DEVICE, all, count_ * sizeof *all, infos_.get()));
     SPRY_TRY(wait(device)); // the source is on the stack
     return launch(device, masks_kernel, walking_blocks(device, A.rows), block_size, A, view_,
                   count_);
   }
 
-  spry_status appraise(const spry_sparse &A, double fill, bool is_picky) {
+  spry_status assess(const spry_sparse &A, double fill, bool is_picky) {
     band all[most_diagonals / band_diagonals];
     SPRY_TRY(copy(device, SPRY_ON_HOST, view_.bands, view_.band_count * sizeof *all, all));
     SPRY_TRY(wait(device));
@@ -239,7 +241,7 @@ private:
 
   uint32_t count_ = 0;
   banded_view view_{};
-  device_array<lineage> lineages_{device};
+  device_array<diagonal_info> infos_{device};
   device_array<band> bands_{device};
   device_array<uint8_t> masks_{device};
   device_array<char> values_{device};

@@ -1,4 +1,4 @@
-// The product on the banded layout.
+// SpMV on the banded layout.
 #include "spmv/banded.cuh"
 #include "spmv/tiles.cuh"
 

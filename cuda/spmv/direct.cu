@@ -103,27 +103,26 @@ template <class T> __global__ void blend_kernel(int32_t rows, typed_blocks<T> bl
 
 } // namespace
 
-spry_status blend(spry_device *device, spry_type type, int32_t rows,
-                  const scaled_operands &product) {
+spry_status blend(spry_device *device, spry_type type, int32_t rows, const scaled_operands &args) {
   return with_type(type, [&](auto zero) {
     using T = decltype(zero);
-    return launch(device, blend_kernel<T>, blocks_for(int64_t{rows} * product.columns), block_size,
-                  rows, typed_blocks<T>(product));
+    return launch(device, blend_kernel<T>, blocks_for(int64_t{rows} * args.columns), block_size,
+                  rows, typed_blocks<T>(args));
   });
 }
 
 spry_status direct_multiply(spry_device *device, const spry_sparse &A,
-                            const spry_dense_operands &product, bool transposed, bool conjugated) {
+                            const spry_dense_operands &args, bool transposed, bool conjugated) {
   ++*device->calls;
   const bool scatters = transposed || conjugated;
-  spry_dense_operands rescaling = product;
+  spry_dense_operands rescaling = args;
   rescaling.alpha = spry_real(0);
   if (scatters) SPRY_TRY(blend(device, A.type, transposed ? A.cols : A.rows, rescaling));
   return with_type(A.type, [&](auto zero) {
     using T = decltype(zero);
     const unsigned blocks = blocks_for(A.rows, block_size / usual_lanes);
-    const typed_blocks<T> typed(product);
-    const bool is_plain = A.placing == SPRY_UNSLICED && A.has_tail && is_on_vectors(product);
+    const typed_blocks<T> typed(args);
+    const bool is_plain = A.placing == SPRY_UNSLICED && A.has_tail && is_on_vectors(args);
     if (is_plain && !scatters && A.nnz <= A.rows) // as in a permutation or a prolongation
       return launch(device, multiply_kernel<T, true, 1>, blocks_for(A.rows), block_size, A, typed);
     const auto multiply =

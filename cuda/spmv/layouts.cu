@@ -52,7 +52,7 @@ spry_status take_first_that_suits(spry_device *device, const spry_sparse &A, lay
   return take_packed(device, A, "no other layout suits it", plan);
 }
 
-// Times products on vectors of its own.
+// Times SpMVs on vectors of its own.
 class trial {
 public:
   trial(spry_device *device, const spry_sparse &A) : device_(device), A_(A) {}
@@ -61,18 +61,18 @@ public:
     const int64_t size = spry_type_size(A_.type);
     SPRY_TRY(x_.allocate(A_.cols * size));
     SPRY_TRY(y_.allocate(A_.rows * size));
-    // Tame numbers in every type, which move no faster than the user's, as zeros might.
+    // Ordinary numbers in every type. Zeros might run faster than the user's data.
     return fill(device_, x_.get(), 0x3f, A_.cols * size);
   }
 
   // The least of a few rounds, since whatever disturbs one makes it longer.
   spry_status time(layout_plan &plan, double &us) {
-    constexpr int rounds = 3, most_products = 16;
+    constexpr int rounds = 3, most_calls = 16;
     constexpr double round_us = 300;
     SPRY_TRY(time_round(plan, 1, us)); // which may have to load the kernel
     for (int round = 0; round < rounds; round++) {
       double latest;
-      SPRY_TRY(time_round(plan, std::clamp<double>(round_us / us, 2, most_products), latest));
+      SPRY_TRY(time_round(plan, std::clamp<double>(round_us / us, 2, most_calls), latest));
       us = std::min(us, latest);
     }
     return SPRY_OK;
@@ -99,17 +99,17 @@ public:
 private:
   static constexpr double clear_gain = 0.99;
 
-  spry_status time_round(layout_plan &plan, int products, double &us) {
-    spry_dense_operands product{};
-    product.alpha = spry_real(1), product.columns = 1;
-    product.x = {x_.get(), 1, A_.cols}, product.y = {y_.get(), 1, A_.rows};
+  spry_status time_round(layout_plan &plan, int calls, double &us) {
+    spry_dense_operands args{};
+    args.alpha = spry_real(1), args.columns = 1;
+    args.x = {x_.get(), 1, A_.cols}, args.y = {y_.get(), 1, A_.rows};
     SPRY_TRY(wait(device_));
     const auto start = std::chrono::steady_clock::now();
-    for (int k = 0; k < products; k++) SPRY_TRY(plan.multiply(A_, product));
+    for (int k = 0; k < calls; k++) SPRY_TRY(plan.multiply(A_, args));
     SPRY_TRY(wait(device_));
     const std::chrono::duration<double, std::micro> spent =
         std::chrono::steady_clock::now() - start;
-    us = spent.count() / products;
+    us = spent.count() / calls;
     return SPRY_OK;
   }
 
@@ -121,8 +121,8 @@ private:
 // A layout for which there is no room beside the best so far is passed over.
 spry_status take_fastest(spry_device *device, const spry_sparse &A, layout_pointer &best) {
   const spry_options &o = *device->options;
-  trial products(device, A);
-  SPRY_TRY(products.open());
+  trial timer(device, A);
+  SPRY_TRY(timer.open());
   char times[160] = "";
   double least_us = 0;
   for (const auto &layout : layouts) {
@@ -132,8 +132,8 @@ spry_status take_fastest(spry_device *device, const spry_sparse &A, layout_point
     if (status != SPRY_ERR_MEMORY) SPRY_TRY(status);
     if (!plan) continue;
     double us;
-    SPRY_TRY(products.time(*plan, us));
-    if (o.tune == SPRY_TUNE_FULL) SPRY_TRY(products.find_shape(*plan, us));
+    SPRY_TRY(timer.time(*plan, us));
+    if (o.tune == SPRY_TUNE_FULL) SPRY_TRY(timer.find_shape(*plan, us));
     append(times, "%s%s %.1f", *times ? ", " : "", layout.name, us);
     if (!best || us < least_us) least_us = us, best = std::move(plan);
   }

@@ -1,4 +1,4 @@
-// The plans for products. doc/architecture.md compares them.
+// The plans for SpMV and SpMM. doc/architecture.md compares them.
 #pragma once
 
 #include "matrix.cuh"
@@ -7,7 +7,7 @@
 
 namespace spry {
 
-// How a product is launched, where its layout leaves a choice.
+// How an SpMV is launched, where its layout leaves a choice.
 struct launch_shape {
   int threads;
   bool is_deep; // whether registers go to more loads in each warp, or else to more warps

@@ -247,7 +247,7 @@ public:
     SPRY_TRY(measure(A, total));
     const double index_bytes = (total.strips * double{sizeof(strip)} + total.words * 4.0) / A.nnz;
     if (is_picky && index_bytes > most_index_bytes_if_picky) return SPRY_OK;
-    if (total.words > INT32_MAX) // the product counts half words in 32 bits
+    if (total.words > INT32_MAX) // the SpMV counts half words in 32 bits
       return SPRY_FAIL(SPRY_ERR_MEMORY, "the packed layout would pass the limit of its indices");
     SPRY_TRY(allocate_arrays(total));
     view_.is_scattered = total.words > total.entries / 4;

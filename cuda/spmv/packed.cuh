@@ -100,6 +100,6 @@ __device__ inline int32_t row_of_piece(const packed_view &P, uint32_t piece) {
 spry_status packed_spmv(spry_device *device, spry_type type, const packed_view &P,
                         launch_shape shape, const spmv_job &job);
 spry_status packed_spmm(spry_device *device, const spry_sparse &A, const packed_view &P,
-                        spare_memory &spare, const spry_dense_operands &product);
+                        spare_memory &spare, const spry_dense_operands &args);
 
 } // namespace spry

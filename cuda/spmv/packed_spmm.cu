@@ -1,4 +1,4 @@
-// The product of the packed layout and a block, a panel of columns at a time.
+// SpMM on the packed layout, a panel of columns at a time.
 //
 // A warp loads its tile as for a vector, a row to a lane. If x has its columns apart, each lane
 // then gathers for its own row. If a row of x lies together, several lanes share each row of the
@@ -339,10 +339,10 @@ spry_status multiply(spry_device *device, const spry_sparse &A, const packed_vie
 } // namespace
 
 spry_status packed_spmm(spry_device *device, const spry_sparse &A, const packed_view &P,
-                        spare_memory &spare, const spry_dense_operands &product) {
+                        spare_memory &spare, const spry_dense_operands &args) {
   ++*device->calls;
-  return with_type(
-      A.type, [&](auto zero) { return multiply<decltype(zero)>(device, A, P, spare, product); });
+  return with_type(A.type,
+                   [&](auto zero) { return multiply<decltype(zero)>(device, A, P, spare, args); });
 }
 
 } // namespace spry

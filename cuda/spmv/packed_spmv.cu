@@ -1,4 +1,4 @@
-// The product on the packed layout.
+// SpMV on the packed layout.
 #include "spmv/packed.cuh"
 #include "spmv/tiles.cuh"
 
@@ -136,11 +136,11 @@ template <class T, bool is_deep> struct packed_layout {
 
 template <class T, class Layout = packed_layout<T, true>>
 __global__ void __launch_bounds__(block_size, Layout::resident_blocks)
-    pieces_kernel(packed_view P, typed_product<T> product) {
+    pieces_kernel(packed_view P, typed_spmv<T> args) {
   await_previous_kernel();
   const uint32_t piece = this_warp();
-  if (piece >= P.pieces || (product.scalars && product.scalars->stop)) return;
-  const T mine = strips_sum<Layout::depth>(P, fetch_tile(P, P.slices + piece), product.x);
+  if (piece >= P.pieces || (args.scalars && args.scalars->stop)) return;
+  const T mine = strips_sum<Layout::depth>(P, fetch_tile(P, P.slices + piece), args.x);
   const T sum = warp_reduce<T>().Sum(mine);
   if (this_lane() == 0) static_cast<T *>(P.piece_sums)[piece] = sum;
 }
@@ -151,7 +151,7 @@ spry_status multiply(spry_device *device, const packed_view &P, launch_shape sha
   if (P.pieces > 0)
     SPRY_TRY(launch(device, pieces_kernel<T>, blocks_for(P.pieces, small_block / warp_size),
                     small_block, P,
-                    std::visit([](const auto &p) { return typed_product<T>(p); }, job)));
+                    std::visit([](const auto &p) { return typed_spmv<T>(p); }, job)));
   const auto run = [&](auto layout) {
     return multiply_tiles<T>(device, layout, shape.threads, job);
   };

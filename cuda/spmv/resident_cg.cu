@@ -1,7 +1,7 @@
 // CG in one launch, for a system so small that the gaps between kernels would take most of its
-// time. A thread keeps one row in its registers. Directions and partial sums pass through cells, of
-// which each iteration has its own, and every block applies the rules to its own copy of the
-// scalars.
+// time. A thread keeps one row in its registers. Directions and partial sums pass through ready
+// flags, of which each iteration has its own, and every block applies the scalar updates to its own
+// copy of the scalars.
 #include "spmv/layouts.cuh"
 #include "trsv/polling.cuh"
 #include "vector/elements.cuh"
@@ -45,19 +45,19 @@ template <class Wide, int count> struct sums {
   }
 };
 
-// Adds up all threads' terms, in the same order in every block, and applies the rule. `cells` moves
-// past those that were used.
+// Adds up all threads' terms, in the same order in every block, and applies the scalar update.
+// `flags` moves past those that were used.
 template <spry_scalar_update update, class Wide, int count>
-__device__ void decide(sums<Wide, count> terms, flag<Wide> *&flags) {
+__device__ void reduce_and_update(sums<Wide, count> terms, flag<Wide> *&flags) {
   using reduce = cub::BlockReduce<sums<Wide, count>, block_size>;
   __shared__ typename reduce::TempStorage storage[2];
   const sums<Wide, count> own = reduce(storage[0]).Sum(terms);
-  const uint32_t copy_cells = gridDim.x * count;
+  const uint32_t copy_flags = gridDim.x * count;
   for (int copy = 0; copy < copies && threadIdx.x == 0; copy++)
     for (int j = 0; j < count; j++)
-      flags[copy * copy_cells + blockIdx.x * count + j].publish(own.of[j]);
+      flags[copy * copy_flags + blockIdx.x * count + j].publish(own.of[j]);
 
-  const flag<Wide> *copy = flags + blockIdx.x % copies * copy_cells;
+  const flag<Wide> *copy = flags + blockIdx.x % copies * copy_flags;
   sums<Wide, count> some{};
   for (uint32_t block = threadIdx.x; block < gridDim.x; block += block_size) {
     flag<Wide> seen[count];
@@ -69,7 +69,7 @@ __device__ void decide(sums<Wide, count> terms, flag<Wide> *&flags) {
     }
     for (int j = 0; j < count; j++) some.of[j] += seen[j].value();
   }
-  flags += copies * copy_cells;
+  flags += copies * copy_flags;
   const sums<Wide, count> total = reduce(storage[1]).Sum(some);
   if (threadIdx.x == 0) {
     for (int j = 0; j < count; j++) near_scalars::get()->sum[j] = widen(total.of[j]);
@@ -103,14 +103,14 @@ __global__ void __launch_bounds__(block_size, resident_blocks)
   flags = reinterpret_cast<flag<T> *>(sum_at + reduction_flags(gridDim.x, run.iterations));
   for (int step = 0; step < run.iterations && !s.stop; step++, flags += A.rows) {
     T k[] = {narrow_to<T>(s.k[SPRY_ALPHA]), narrow_to<T>(s.k[SPRY_BETA])};
-    T turned[] = {m, r, p, d};
-    elements<T>::cg_direction(turned, k, nullptr, i);
-    p = turned[2], d = turned[3];
+    T directed[] = {m, r, p, d};
+    elements<T>::cg_direction(directed, k, nullptr, i);
+    p = directed[2], d = directed[3];
     if (exists) flags[i].publish(p);
     ap = held.times(flags);
     for (int32_t first = held_entries; warp().any(first < row.length); first += held_entries)
       ap += row_part<T>(A, row, first).times(flags);
-    decide<SPRY_UPDATE_cg_alpha>(sums<wide<T>, 1>{{inner(p, ap)}}, sum_at);
+    reduce_and_update<SPRY_UPDATE_cg_alpha>(sums<wide<T>, 1>{{inner(p, ap)}}, sum_at);
     if (s.stop) break;
 
     k[SPRY_ALPHA] = narrow_to<T>(s.k[SPRY_ALPHA]);
@@ -118,7 +118,7 @@ __global__ void __launch_bounds__(block_size, resident_blocks)
     sums<wide<T>, 2> norms{};
     elements<T>::cg_residual(advanced, k, norms.of, i);
     r = advanced[2];
-    decide<SPRY_UPDATE_cg_end>(exists ? norms : decltype(norms){}, sum_at);
+    reduce_and_update<SPRY_UPDATE_cg_end>(exists ? norms : decltype(norms){}, sum_at);
   }
   if (exists) own(run.d) = d, own(run.r) = r, own(run.p) = p, own(run.ap) = ap;
   if (blockIdx.x == 0) near.leave();

@@ -1,7 +1,7 @@
-// The sorted layout, for graphs, whose products spend their time gathering x. The entries are cut
-// into equal chunks, with no regard to rows, and each chunk is stored in the order of its columns,
-// so that a warp's loads of x share cache lines. A block puts the products back in row order in
-// shared memory, and sums them there.
+// The sorted layout, for graphs, whose SpMVs spend their time gathering x. The entries are cut into
+// equal chunks, with no regard to rows, and each chunk is stored in the order of its columns, so
+// that a warp's loads of x share cache lines. A block puts the products back in row order in shared
+// memory, and sums them there.
 #include "runtime/warp.cuh"
 #include "spmv/layouts.cuh"
 
@@ -140,7 +140,7 @@ template <class T, class Cut = cut_for<T>> __device__ T sum_rows(T *products, ui
 
 template <class T, class Cut = cut_for<T>>
 __global__ void __launch_bounds__(threads, resident_chunks)
-    chunks_kernel(sorted_view S, typed_product<T> product) {
+    chunks_kernel(sorted_view S, typed_spmv<T> args) {
   constexpr int depth = sizeof(T) > 8 ? 4 : 8;
   extern __shared__ uint4 memory[];
   T *products = reinterpret_cast<T *>(memory);
@@ -160,7 +160,7 @@ __global__ void __launch_bounds__(threads, resident_chunks)
       cell[d] = load_once(S.cells + (start + threadIdx.x) + k);
     }
 #pragma unroll
-    for (int d = 0; d < depth; d++) value[d] *= product.x[column[d]];
+    for (int d = 0; d < depth; d++) value[d] *= args.x[column[d]];
 #pragma unroll
     for (int d = 0; d < depth; d++) products[cell[d]] = value[d];
   }
@@ -178,13 +178,13 @@ __global__ void __launch_bounds__(threads, resident_chunks)
     if (begin < start)
       static_cast<T *>(S.heads)[c] = sum;
     else
-      product.store(i, sum);
+      args.store(i, sum);
   }
 }
 
 // A warp for each chunk, which finishes the row that began before it.
 template <class T, class Cut = cut_for<T>>
-__global__ void seams_kernel(sorted_view S, typed_product<T> product) {
+__global__ void seams_kernel(sorted_view S, typed_spmv<T> args) {
   const uint32_t c = min(this_warp(), S.chunks - 1), i = S.first_rows[c];
   const uint32_t began = S.offsets[i] / Cut::entries;
   const bool has_seam = this_warp() < S.chunks && i < S.first_rows[c + 1] && began < c;
@@ -194,7 +194,7 @@ __global__ void seams_kernel(sorted_view S, typed_product<T> product) {
   for (uint32_t k = began + this_lane(); k < c; k += warp_size)
     sum += static_cast<const T *>(S.tails)[k];
   for (int gap = 1; gap < warp_size; gap *= 2) sum += warp().shfl_xor(sum, gap);
-  if (this_lane() == 0) product.store(i, sum);
+  if (this_lane() == 0) args.store(i, sum);
 }
 
 template <class T> class sorted_plan : public layout_plan {
@@ -226,11 +226,11 @@ public:
 
   spry_status multiply(const spry_sparse &, const spry_dense_operands &untyped) override {
     ++*device->calls;
-    const typed_product<T> product(untyped);
+    const typed_spmv<T> args(untyped);
     SPRY_TRY(launch_with_memory(device, chunks_kernel<T>, view_.chunks, threads, shared_bytes,
-                                view_, product));
+                                view_, args));
     return launch(device, seams_kernel<T>, blocks_for(view_.chunks, warps_in_block), block_size,
-                  view_, product);
+                  view_, args);
   }
 
 private:

@@ -1,4 +1,4 @@
-// What becomes of a row of A x, whatever the layout: it is stored, relaxed or projected.
+// What becomes of a row of A x, whatever the layout: it is stored, relaxed or put in a dot product.
 //
 // A layout is cut into `tiles`, each one warp's work, and provides
 //   fetch(index)               a tile's pattern, which no earlier kernel can still be writing
@@ -15,11 +15,11 @@ namespace spry {
 
 template <class T, class Layout>
 __global__ void __launch_bounds__(block_size, Layout::resident_blocks)
-    storing_kernel(const __grid_constant__ Layout layout, typed_product<T> product) {
+    storing_kernel(const __grid_constant__ Layout layout, typed_spmv<T> args) {
   if (this_warp() >= layout.tiles) return;
   const auto tile = layout.fetch(this_warp());
   await_previous_kernel();
-  layout.multiply(tile, product.x, [&](uint32_t row, T sum) { product.store(row, sum); });
+  layout.multiply(tile, args.x, [&](uint32_t row, T sum) { args.store(row, sum); });
 }
 
 template <class T> struct relaxation {
@@ -30,22 +30,21 @@ template <class T> struct relaxation {
 // The row's own operands are fetched into L2 meanwhile, since no register is free to hold them.
 template <class T, class Layout>
 __global__ void __launch_bounds__(block_size, Layout::resident_blocks)
-    relaxing_kernel(const __grid_constant__ Layout layout, typed_product<T> product,
-                    relaxation<T> r) {
+    relaxing_kernel(const __grid_constant__ Layout layout, typed_spmv<T> args, relaxation<T> r) {
   if (this_warp() >= layout.tiles) return;
   const auto tile = layout.fetch(this_warp());
   await_previous_kernel();
   prefetch(r.b + layout.row_in(tile));
   if (r.weights) prefetch(r.weights + layout.row_in(tile));
-  layout.multiply(tile, product.x, [&](uint32_t row, T sum) {
-    const T step = r.weights ? product.alpha * load_once(r.weights + row) : product.alpha;
-    product.y[row] = r.keep * product.x[row] + step * (load_once(r.b + row) - sum);
+  layout.multiply(tile, args.x, [&](uint32_t row, T sum) {
+    const T step = r.weights ? args.alpha * load_once(r.weights + row) : args.alpha;
+    args.y[row] = r.keep * args.x[row] + step * (load_once(r.b + row) - sum);
   });
 }
 
 template <class T, class Layout>
 __global__ void __launch_bounds__(block_size, Layout::resident_blocks)
-    spmv_dot_kernel(const __grid_constant__ Layout layout, typed_product<T> product, uint32_t wave,
+    spmv_dot_kernel(const __grid_constant__ Layout layout, typed_spmv<T> args, uint32_t wave,
                     uint32_t turns, spry_scalar *block_sums) {
   __shared__ wide<T> onto_y[block_size], y_y[block_size]; // registers are all spent on loads
   onto_y[threadIdx.x] = y_y[threadIdx.x] = 0;
@@ -53,12 +52,12 @@ __global__ void __launch_bounds__(block_size, Layout::resident_blocks)
                  first = blockIdx.x / wave * turns * step + this_warp() % step,
                  end = min(first + turns * step, layout.tiles);
   await_previous_kernel();
-  if (product.scalars->stop) return;
+  if (args.scalars->stop) return;
   for (uint32_t index = first; index < end; index += step)
-    layout.multiply(layout.fetch(index), product.x, [&](uint32_t row, T sum) {
-      onto_y[threadIdx.x] += inner(product.onto[row], sum);
+    layout.multiply(layout.fetch(index), args.x, [&](uint32_t row, T sum) {
+      onto_y[threadIdx.x] += inner(args.onto[row], sum);
       y_y[threadIdx.x] += inner(sum, sum);
-      product.y[row] = sum;
+      args.y[row] = sum;
     });
   const wide<T> sums[] = {onto_y[threadIdx.x], y_y[threadIdx.x]};
   leave_block_sums<2>(sums, block_sums);
@@ -67,7 +66,7 @@ __global__ void __launch_bounds__(block_size, Layout::resident_blocks)
 // Each warp takes a few tiles, so that there are few sums to add up. A wave of blocks, as many as
 // run at once, takes neighbouring tiles at each turn, so that what they share is still in L2.
 template <class T, class Layout>
-spry_status spmv_dot(spry_device *device, const Layout &layout, const spry_spmv_dot_args &product) {
+spry_status spmv_dot(spry_device *device, const Layout &layout, const spry_spmv_dot_args &args) {
   const gpu &state = gpu_of(device);
   const unsigned most = blocks_for(layout.tiles, warps_in_block);
   const unsigned wave = std::min<unsigned>(most, state.multiprocessors * Layout::resident_blocks);
@@ -75,8 +74,8 @@ spry_status spmv_dot(spry_device *device, const Layout &layout, const spry_spmv_
   const unsigned turns = std::max(4U, blocks_for(waves, max_sum_blocks / wave));
   const unsigned blocks = blocks_for(waves, turns) * wave;
   SPRY_TRY(launch(device, spmv_dot_kernel<T, Layout>, blocks, block_size, layout,
-                  typed_product<T>(product), wave, turns, state.block_sums));
-  return finish_sums(device, blocks, 2, product.update, product.scalars);
+                  typed_spmv<T>(args), wave, turns, state.block_sums));
+  return finish_sums(device, blocks, 2, args.update, args.scalars);
 }
 
 template <class T, class Layout>
@@ -86,11 +85,11 @@ spry_status multiply_tiles(spry_device *device, const Layout &layout, int thread
     return spmv_dot<T>(device, layout, *dot);
   const unsigned blocks = blocks_for(layout.tiles, threads / warp_size);
   if (const auto *r = std::get_if<spry_relax_args>(&job))
-    return launch(device, relaxing_kernel<T, Layout>, blocks, threads, layout, typed_product<T>(*r),
+    return launch(device, relaxing_kernel<T, Layout>, blocks, threads, layout, typed_spmv<T>(*r),
                   relaxation<T>{narrow_to<T>(r->keep), static_cast<const T *>(r->weights),
                                 static_cast<const T *>(r->b)});
   return launch(device, storing_kernel<T, Layout>, blocks, threads, layout,
-                typed_product<T>(std::get<spry_dense_operands>(job)));
+                typed_spmv<T>(std::get<spry_dense_operands>(job)));
 }
 
 // A choice, not a branch, so that the loads before it are issued together.

@@ -1,5 +1,5 @@
 // Incomplete LU in one launch. A few lanes share a row, and eliminate its entries from left to
-// right as the rows above become final. A final row's cell holds the slot of its pivot.
+// right as the rows above become final. A final row's ready flag holds the slot of its pivot.
 #include "backend/kernels/eliminate.h"
 #include "trsv/polling.cuh"
 #include "trsv/schedule.cuh"
@@ -18,7 +18,7 @@ constexpr spry_type tag_of = std::is_same_v<T, float>    ? SPRY_F32
                              : std::is_same_v<T, c32>    ? SPRY_C32
                                                          : SPRY_C64;
 
-// Unlike a solve's cell, this one vouches for other memory, so its accesses must order that.
+// Unlike a solve's flag, this one says that other memory is ready, so its accesses must order that.
 __device__ auto ordered(flag<int32_t> &pivot) {
   return cuda::atomic_ref<uint32_t, cuda::thread_scope_device>(pivot.words[0]);
 }
@@ -64,7 +64,7 @@ __device__ void factor_rows(flag<int32_t> *pivots, const spry_sparse &A, double 
     is_final |= finishes;
 
     const int32_t above_end = is_final ? 0 : A.offsets[k + 1];
-    int32_t pivot = -1; // as a vacant cell reads
+    int32_t pivot = -1; // as a vacant flag reads
     if (!is_final && us.leads()) pivot = ordered(pivots[k]).load(cuda::memory_order_acquire);
     __syncwarp();
     pivot = us.from_leader(pivot);

@@ -1,6 +1,6 @@
-// Triangular work in one launch: a row polls the cells of the rows that it needs until their
-// results are there. Each warp takes its work in an order that respects those needs, and all warps
-// run at once, so the earliest unfinished row can always go on.
+// Sync-free triangular work in one launch: a row polls the ready flags of the rows that it needs
+// until their results are there. Each warp takes its work in an order that respects those
+// dependencies, and all warps run at once, so the earliest unfinished row can always go on.
 #pragma once
 
 #include "matrix.cuh"
@@ -56,7 +56,7 @@ template <class T> struct flag {
   word words[count];
 };
 
-// Empties the cells and the counter after them, and starts at most `warps` warps. A cooperative
+// Empties the flags and the counter after them, and starts at most `warps` warps. A cooperative
 // launch waits until all its blocks can be resident, whatever else shares the GPU.
 template <int threads = polling_block, class T, class... Parameters, class... Arguments>
 spry_status launch_polling(const spry_device *device, void (*kernel)(flag<T> *, Parameters...),
@@ -71,19 +71,19 @@ spry_status launch_polling(const spry_device *device, void (*kernel)(flag<T> *, 
 }
 
 // A row's entries within the triangle, from the one whose row comes first. Rows are numbered by
-// their turn, which in an upper triangle runs backwards.
-class needs {
+// their step in the solve, which in an upper triangle runs backwards.
+class dependencies {
 public:
-  __device__ needs(const spry_sparse &A, bool upper, uint32_t turn) : A_(A), upper_(upper) {
-    if (turn >= A.rows) return;
-    row = spry_row_at(&A, flipped(turn));
+  __device__ dependencies(const spry_sparse &A, bool upper, uint32_t step) : A_(A), upper_(upper) {
+    if (step >= A.rows) return;
+    row = spry_row_at(&A, flipped(step));
     half = spry_half_of(&A, row, upper);
   }
 
   __device__ int32_t count() const { return half.end - half.begin; }
   __device__ int32_t slot(int32_t n) const { return spry_slot(&A_, row, place(n)); }
   __device__ int32_t column(int32_t n) const { return A_.columns[slot(n)]; }
-  __device__ int32_t turn(int32_t n) const { return flipped(column(n)); }
+  __device__ int32_t step(int32_t n) const { return flipped(column(n)); }
 
   spry_row row{};
   spry_half_row half{};
@@ -137,9 +137,9 @@ template <class T> __device__ uint32_t take_ticket(flag<T> &counter) {
   return warp().shfl(last, 0) + 1;
 }
 
-// A row that has much of its warp's work gets all the lanes for its early needs; waiting like this
-// for the warp just before would hold up the other rows. This joins their terms into `total`, and
-// returns how many needs that took care of.
+// A row that has much of its warp's work gets all the lanes for its early dependencies; waiting
+// like this for the warp just before would hold up the other rows. This joins their terms into
+// `total`, and returns how many dependencies that took care of.
 template <class T, class Job>
 __device__ int32_t help_long_rows(const spry_sparse &A, bool upper, const flag<T> *flags,
                                   uint32_t first, uint32_t count, const Job &job, T &total) {
@@ -148,11 +148,11 @@ __device__ int32_t help_long_rows(const spry_sparse &A, bool upper, const flag<T
   for (uint32_t left = warp().ballot(count > warp_size && count > in_warp / 4); left;
        left &= left - 1) {
     const int lane = __ffs(left) - 1;
-    const needs theirs(A, upper, first + lane);
+    const dependencies theirs(A, upper, first + lane);
     T part{};
     uint32_t n = this_lane();
-    for (; n < theirs.count() && theirs.turn(n) < first - min(first, warp_size); n += warp_size)
-      part = job.join(part, job.weight(theirs.slot(n)), await(flags[theirs.turn(n)]));
+    for (; n < theirs.count() && theirs.step(n) < first - min(first, warp_size); n += warp_size)
+      part = job.join(part, job.weight(theirs.slot(n)), await(flags[theirs.step(n)]));
     n = cg::reduce(warp(), n, cg::less<uint32_t>());
     for (int gap = 1; gap < warp_size; gap *= 2) part = job.merge(part, warp().shfl_xor(part, gap));
     if (this_lane() == lane) total = part, taken = n;
@@ -160,25 +160,27 @@ __device__ int32_t help_long_rows(const spry_sparse &A, bool upper, const flag<T
   return taken;
 }
 
-// Does the 32 rows from turn `first` on of a triangle with no mask, with no analysis. Rows of
-// one warp hand each other their results directly, which makes a chain several times faster.
+// Does the 32 rows from step `first` on of a triangle with no mask, with no analysis. Rows of one
+// warp hand each other their results directly, which makes a chain several times faster.
 //
-// start(needs, exists) makes a row's job. From zero, its join(total, weight(slot), result) takes in
-// each need and its merge(total, total) joins parts; then come finish(total) and deliver(result).
+// start(dependencies, exists) makes a row's job. From zero, its join(total, weight(slot), result)
+// takes in each dependency and its merge(total, total) joins parts; then come finish(total) and
+// deliver(result).
 template <class T, class Start>
 __device__ void in_row_order(const spry_sparse &A, bool upper, flag<T> *flags, uint32_t first,
                              Start start) {
   constexpr int depth = 4;
   constexpr unsigned least_nap = 128, most_nap = 512; // nanoseconds
   const uint32_t own = first + this_lane();
-  const needs all(A, upper, own);
+  const dependencies all(A, upper, own);
   const auto job = start(all, own < A.rows);
   bool is_done = own >= A.rows;
   T total{}; // and then the result
   int32_t next = help_long_rows(A, upper, flags, first, all.count(), job, total);
 
-  // The next few needs, of which the first `held` are left. Past the last, a row needs itself.
-  uint32_t turn[depth];
+  // The next few dependencies, of which the first `held` are left. Past the last, a row needs
+  // itself.
+  uint32_t step[depth];
   T weight[depth];
   flag<T> seen[depth];
   int held = 0;
@@ -186,7 +188,7 @@ __device__ void in_row_order(const spry_sparse &A, bool upper, flag<T> *flags, u
 #pragma unroll
     for (int d = 0; d < depth; d++) {
       const bool exists = d < all.count() - next;
-      turn[d] = exists ? all.turn(next + d) : own;
+      step[d] = exists ? all.step(next + d) : own;
       weight[d] = exists ? job.weight(all.slot(next + d)) : T{};
       seen[d].words[0] = flag<T>::vacant;
     }
@@ -196,8 +198,8 @@ __device__ void in_row_order(const spry_sparse &A, bool upper, flag<T> *flags, u
     total = job.join(total, weight[0], result);
 #pragma unroll
     for (int d = 1; d < depth; d++)
-      turn[d - 1] = turn[d], weight[d - 1] = weight[d], seen[d - 1] = seen[d];
-    turn[depth - 1] = own;
+      step[d - 1] = step[d], weight[d - 1] = weight[d], seen[d - 1] = seen[d];
+    step[depth - 1] = own;
     seen[depth - 1].words[0] = flag<T>::vacant;
     if (--held == 0) load();
   };
@@ -205,14 +207,14 @@ __device__ void in_row_order(const spry_sparse &A, bool upper, flag<T> *flags, u
 
   for (;;) {
     for (bool moves = true; warp().any(moves);) {
-      if (!is_done && turn[0] == own) {
+      if (!is_done && step[0] == own) {
         total = job.finish(total);
         flags[own].publish(total);
         is_done = true;
       }
-      const uint32_t done = warp().ballot(is_done), source = (turn[0] - first) % warp_size;
+      const uint32_t done = warp().ballot(is_done), source = (step[0] - first) % warp_size;
       const T offered = warp().shfl(total, source);
-      const bool is_outside = turn[0] < first;
+      const bool is_outside = step[0] < first;
       moves = !is_done && (is_outside ? !seen[0].is_vacant() : done >> source & 1);
       if (moves) take(is_outside ? seen[0].value() : offered);
     }
@@ -221,7 +223,7 @@ __device__ void in_row_order(const spry_sparse &A, bool upper, flag<T> *flags, u
     for (unsigned nap = least_nap;; nap = min(2 * nap, most_nap)) {
 #pragma unroll
       for (int d = 0; d < depth; d++)
-        if (turn[d] < first && seen[d].is_vacant()) seen[d] = flags[turn[d]].poll();
+        if (step[d] < first && seen[d].is_vacant()) seen[d] = flags[step[d]].poll();
       if (warp().any(!seen[0].is_vacant())) break;
       __nanosleep(nap);
     }

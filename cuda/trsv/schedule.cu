@@ -44,7 +44,7 @@ __global__ void __launch_bounds__(polling_block)
   await_previous_kernel();
   for (uint32_t slice;
        (slice = take_ticket(flags[A.rows])) < (A.rows + warp_size - 1U) / warp_size;)
-    in_row_order(A, upper, flags, slice * warp_size, [&](const needs &all, bool) {
+    in_row_order(A, upper, flags, slice * warp_size, [&](const dependencies &all, bool) {
       return level_job{keys, lengths, levels, all.row.index, all.count()};
     });
 }
@@ -112,7 +112,7 @@ __global__ void fill_batches_kernel(const __grid_constant__ spry_sparse A, bool 
     const T *values = static_cast<const T *>(A.values);
     const int32_t position = b.first_position + (this_lane() >> b.log_lanes),
                   i = S.row_at[position];
-    const needs all(A, upper, upper ? A.rows - 1 - i : i);
+    const dependencies all(A, upper, upper ? A.rows - 1 - i : i);
     const int share = this_lane() & (lanes - 1);
     if (S.diagonal && share == 0)
       static_cast<T *>(S.diagonal)[position] = values[all.half.diagonal_slot];

@@ -27,9 +27,9 @@ struct schedule_view {
   void *values;
 };
 
-// `cells` has flag_bytes for the columns of x.
+// `flags` has flag_bytes for the columns of x.
 spry_status substitute(spry_device *device, const spry_sparse &A, spry_task task,
-                       const schedule_view &S, void *flags, const scaled_operands &product);
+                       const schedule_view &S, void *flags, const scaled_operands &args);
 
 inline int64_t flag_bytes(const spry_sparse &A, int64_t columns) {
   return (A.rows * columns + 1) * (A.type == SPRY_I32 ? 8 : spry_type_size(A.type));

@@ -17,7 +17,7 @@ __device__ spry_scalar quotient(spry_scalar a, spry_scalar b) {
 template <class T> class divisor {
 public:
   __device__ explicit divisor(T diagonal) : diagonal_(diagonal) {
-    if constexpr (std::is_floating_point_v<T>) inverse_ = is_tame(diagonal) ? 1 / diagonal : 0;
+    if constexpr (std::is_floating_point_v<T>) inverse_ = is_moderate(diagonal) ? 1 / diagonal : 0;
   }
 
   __device__ T into(T rest) const {
@@ -25,13 +25,13 @@ public:
       return narrow_to<T>(quotient(widen(rest), widen(diagonal_)));
     } else if constexpr (std::is_floating_point_v<T>) {
       const T rough = rest * inverse_, fine = fma(fma(-rough, diagonal_, rest), inverse_, rough);
-      if (inverse_ != 0 && is_tame(rest)) return fine;
+      if (inverse_ != 0 && is_moderate(rest)) return fine;
     }
     return rest / diagonal_;
   }
 
 private:
-  static __device__ bool is_tame(T x) {
+  static __device__ bool is_moderate(T x) {
     constexpr T edge = sizeof(T) == sizeof(float) ? 0x1p40 : 0x1p400;
     return fabs(x) > 1 / edge && fabs(x) < edge;
   }
@@ -65,7 +65,7 @@ __global__ void __launch_bounds__(polling_block)
   for (uint32_t ticket; (ticket = take_ticket(counter)) < slices * blocks.columns;) {
     const int32_t c = ticket % blocks.columns, first = ticket / blocks.columns * warp_size;
     in_row_order(A, spry_is_upper(task), flags + int64_t{A.rows} * c, first,
-                 [&](const needs &all, bool exists) {
+                 [&](const dependencies &all, bool exists) {
                    const bool is_unit = spry_is_unit(task);
                    return row_job<T>{
                        blocks,
@@ -140,16 +140,16 @@ int64_t warps_for(const schedule_view &S, int32_t columns) {
 } // namespace
 
 spry_status substitute(spry_device *device, const spry_sparse &A, spry_task task,
-                       const schedule_view &S, void *memory, const scaled_operands &product) {
+                       const schedule_view &S, void *memory, const scaled_operands &args) {
   return with_type(A.type, [&](auto zero) {
     using T = decltype(zero);
     flag<T> *flags = static_cast<flag<T> *>(memory);
-    const int64_t count = int64_t{A.rows} * product.columns;
-    const typed_blocks<T> blocks(product);
+    const int64_t count = int64_t{A.rows} * args.columns;
+    const typed_blocks<T> blocks(args);
     if (S.batch_count == 0)
       return launch_polling(device, in_order_kernel<T>, blocks_for(count, warp_size), flags, count,
                             A, task, blocks);
-    return launch_polling(device, scheduled_kernel<T>, warps_for(S, product.columns), flags, count,
+    return launch_polling(device, scheduled_kernel<T>, warps_for(S, args.columns), flags, count,
                           A.rows, S, blocks);
   });
 }

@@ -1,4 +1,5 @@
-// Work on a basis. A thread keeps a few rows of u and w in registers while the columns pass by.
+// The kernels on a basis. A thread keeps a few rows of u and w in registers while the columns pass
+// by.
 #include "runtime/value.cuh"
 #include "runtime/warp.cuh"
 #include "vector/near_scalars.cuh"
@@ -9,8 +10,8 @@ namespace spry {
 namespace {
 
 static_assert(SPRY_MAX_COLUMNS == warp_size);
-constexpr int max_products = 2 * SPRY_MAX_COLUMNS;
-constexpr unsigned max_dot_blocks = SPRY_MAX_SUMS * max_sum_blocks / max_products;
+constexpr int max_dots = 2 * SPRY_MAX_COLUMNS;
+constexpr unsigned max_dot_blocks = SPRY_MAX_SUMS * max_sum_blocks / max_dots;
 constexpr int columns_in_flight = 4, resident_blocks = 3;
 
 // A thread's elements of one vector. Those past its end, or of no vector, are zeros.
@@ -36,7 +37,7 @@ template <class T> struct rows {
       if (vector && index(first, d) < size) static_cast<T *>(vector)[index(first, d)] = at[d];
   }
 
-  __device__ wide<T> product(const rows &other) const {
+  __device__ wide<T> dot(const rows &other) const {
     wide<T> sum = 0;
 #pragma unroll
     for (int d = 0; d < depth; d++) sum += inner(at[d], other.at[d]);
@@ -79,9 +80,9 @@ template <int count> __device__ c64 warp_totals(const c64 *values) {
   return {warp_totals<count>(re), warp_totals<count>(im)};
 }
 
-// Each block's share of product number 2 * column + vector.
-template <class Wide> __device__ Wide *shares_of(spry_scalar *block_sums, int product) {
-  return reinterpret_cast<Wide *>(block_sums + product * max_dot_blocks);
+// Each block's share of dot product number 2 * column + vector.
+template <class Wide> __device__ Wide *shares_of(spry_scalar *block_sums, int dot) {
+  return reinterpret_cast<Wide *>(block_sums + dot * max_dot_blocks);
 }
 
 template <class T>
@@ -89,9 +90,9 @@ __global__ void __launch_bounds__(block_size, resident_blocks)
     multi_dot_kernel(const __grid_constant__ spry_basis_args call, spry_scalar *block_sums) {
   constexpr int warps = block_size / warp_size, at_once = 2 * columns_in_flight,
                 run = warp_size / at_once;
-  __shared__ wide<T> of_warp[warps][max_products];
+  __shared__ wide<T> of_warp[warps][max_dots];
   wide<T> *const ours = of_warp[threadIdx.x / warp_size];
-  for (int product = this_lane(); product < max_products; product += warp_size) ours[product] = 0;
+  for (int dot = this_lane(); dot < max_dots; dot += warp_size) ours[dot] = 0;
   __syncwarp();
   await_previous_kernel();
   if (call.scalars && call.scalars->stop) return;
@@ -102,13 +103,13 @@ __global__ void __launch_bounds__(block_size, resident_blocks)
 #pragma unroll
     for (int j = 0; j < 2; j++) vectors[j].load(call.vectors[j], first, call.size);
     for (int c = 0; c < call.count; c += columns_in_flight) {
-      wide<T> products[at_once];
+      wide<T> dots[at_once];
 #pragma unroll
       for (int g = 0; g < columns_in_flight; g++)
         columns[g].load(call.columns[c + g], first, call.size);
 #pragma unroll
-      for (int p = 0; p < at_once; p++) products[p] = columns[p / 2].product(vectors[p % 2]);
-      const wide<T> total = warp_totals<at_once>(products);
+      for (int p = 0; p < at_once; p++) dots[p] = columns[p / 2].dot(vectors[p % 2]);
+      const wide<T> total = warp_totals<at_once>(dots);
       if (this_lane() % run == 0) ours[2 * c + this_lane() / run] += total;
     }
   }
@@ -120,8 +121,8 @@ __global__ void __launch_bounds__(block_size, resident_blocks)
   shares_of<wide<T>>(block_sums, threadIdx.x)[blockIdx.x] = sum;
 }
 
-// A rule is one thread's walk over the new products and the start of the table. Loading them all at
-// once leaves them in L1, which spares it a wait at each step.
+// A scalar update is one thread's walk over the new dot products and the start of the table.
+// Loading them all at once leaves them in L1, which spares it a wait at each step.
 __device__ void load_for_update(const spry_basis_args &call) {
   __shared__ volatile double sink[3][warp_size];
   const int list = threadIdx.x / warp_size, lane = this_lane();
@@ -131,11 +132,11 @@ __device__ void load_for_update(const spry_basis_args &call) {
   if (values) sink[list][lane] = values[lane].re;
 }
 
-// A warp adds up the shares of one column's two products.
+// A warp adds up the shares of one column's two dot products.
 template <class Wide>
 __global__ void __launch_bounds__(SPRY_MAX_COLUMNS *warp_size)
-    finish_products_kernel(const __grid_constant__ spry_basis_args call, spry_scalar *block_sums,
-                           unsigned blocks) {
+    finish_dots_kernel(const __grid_constant__ spry_basis_args call, spry_scalar *block_sums,
+                       unsigned blocks) {
   await_previous_kernel();
   const near_scalars near(call.scalars);
   const int column = threadIdx.x / warp_size, vector = this_lane() / (warp_size / 2);
@@ -148,7 +149,7 @@ __global__ void __launch_bounds__(SPRY_MAX_COLUMNS *warp_size)
   if (this_lane() % (warp_size / 2) == 0 && column < call.count && call.coefficients[vector])
     call.coefficients[vector][column] = widen(total);
   load_for_update(call);
-  near.decide(call.update);
+  near.update_and_leave(call.update);
 }
 
 template <class T>
@@ -161,7 +162,7 @@ __global__ void __launch_bounds__(block_size, resident_blocks)
     for (int g = 0; g < columns_in_flight && c >= 0; g++)
       columns[g].load(call.columns[c + g], first, call.size);
   };
-  // Backwards, because the projection has just left the last columns in the cache. They can come
+  // Backwards, because the multi-dot has just left the last columns in the cache. They can come
   // while its one last block is still at work.
   const int last = (call.count - 1) & -columns_in_flight;
   const bool follows_dots = call.task == SPRY_SUBTRACT_AND_SCALE;
@@ -208,7 +209,7 @@ template <class T> spry_status run(spry_device *device, const spry_basis_args &c
   const unsigned resident = resident_blocks * state.multiprocessors;
   const unsigned blocks = std::min({wanted, resident, max_dot_blocks});
   SPRY_TRY(launch(device, multi_dot_kernel<T>, blocks, block_size, call, state.block_sums));
-  return launch(device, finish_products_kernel<wide<T>>, 1, SPRY_MAX_COLUMNS * warp_size, call,
+  return launch(device, finish_dots_kernel<wide<T>>, 1, SPRY_MAX_COLUMNS * warp_size, call,
                 state.block_sums, blocks);
 }
 

@@ -1,4 +1,4 @@
-// The bodies of the sweeps, as functions of one element of each vector.
+// The bodies of the fused vector kernels, as functions of one element of each vector.
 #pragma once
 
 #include "backend/kernels/norm.h"

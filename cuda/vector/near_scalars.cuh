@@ -1,5 +1,6 @@
-// A solver's scalars in the shared memory of the one block that applies a rule. An iteration waits
-// on that block, so the scalars travel in one trip each way, and come while the sums are added up.
+// A solver's scalars in the shared memory of the one block that applies a scalar update. An
+// iteration waits on that block, so the scalars travel in one trip each way, and come while the
+// sums are added up.
 #pragma once
 
 #include "backend/kernels/scalar_updates.h"
@@ -25,7 +26,7 @@ public:
     return &scalars;
   }
 
-  __device__ void decide(spry_scalar_update update) const {
+  __device__ void update_and_leave(spry_scalar_update update) const {
     __syncthreads();
     if (far_ && threadIdx.x == 0) spry_update_scalars(update, get(), spry_table_of(far_));
     leave();

@@ -33,7 +33,7 @@ __global__ void __launch_bounds__(threads)
   if (near.arrive()) return;
   for (int j = 0; j < SPRY_MAX_SUMS && threadIdx.x == 0; j++)
     (scalars ? near.get()->sum : host_sums)[j] = total.of[j];
-  near.decide(update);
+  near.update_and_leave(update);
 }
 
 } // namespace

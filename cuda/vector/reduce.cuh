@@ -23,8 +23,8 @@ __device__ void leave_block_sums(const Wide *sum, spry_scalar *block_sums, bool 
   }
 }
 
-// Adds up what the last kernel's blocks left. The totals go into the scalars and the rule follows;
-// without scalars they go to the gpu's host_sums.
+// Adds up what the last kernel's blocks left. The totals go into the scalars and the scalar update
+// follows; without scalars they go to the gpu's host_sums.
 spry_status finish_sums(spry_device *device, unsigned blocks, int count, spry_scalar_update update,
                         spry_scalars *scalars, bool maxima = false);
 

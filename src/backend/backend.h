@@ -69,7 +69,7 @@ struct spry_backend {
     void (*withdraw)(spry_device *, void *data);
     /* Optional: whether the caller's array is in the side's kind of memory. */
     spry_status (*check_array)(spry_device *, spry_side, const void *data);
-    /* Optional: spoils memory of either side that nothing may read any more. */
+    /* Optional: overwrites memory of either side that must not be read again. */
     void (*poison)(spry_device *, void *data, size_t bytes);
   } memory;
 
@@ -79,15 +79,16 @@ struct spry_backend {
                         void *target);
     spry_status (*start_copy)(spry_device *, spry_async_copy *);
     spry_status (*finish_copy)(spry_device *, spry_async_copy *);
-    /* Host memory for asynchronous copies, and whether some is of the slow, ordinary kind. */
+    /* Host memory for asynchronous copies, and whether an array is not pinned. */
     spry_status (*pin)(spry_device *, size_t bytes, void **data);
     void (*unpin)(spry_device *, void *data);
     bool (*is_pageable)(spry_device *, const void *data);
-    /* Optional: makes the copies that were put off, because arrays are about to be used. */
+    /* Optional: completes the deferred copies, because arrays are about to be used. */
     void (*catch_up)(spry_device *);
   } transfers;
 
-  /* Only on a device. A frugal plan keeps no copy of the entries, and there may be none to offer.
+  /* Only on a device. A frugal plan keeps no copy of the entries; a backend with no such plan
+   * builds none.
    */
   struct {
     spry_status (*build)(spry_device *, const spry_sparse *, spry_task, bool frugal, spry_plan **);
@@ -109,7 +110,7 @@ struct spry_backend {
   } graphs;
 };
 
-/* Runs a job, with the fields of its arguments. */
+/* Calls a kernel of the table, given the fields of its arguments. */
 #define SPRY_JOB(device, job, ...) \
   (device)->backend->kernels.job(device, &(spry_##job##_args){__VA_ARGS__})
 

@@ -1,4 +1,4 @@
-/* The jobs that a backend's kernels do, each with its own type of arguments. */
+/* The entries of a backend's kernel table, each with its own type of arguments. */
 #pragma once
 
 #include "backend/kernels/basis.h"
@@ -69,7 +69,7 @@ SPRY_SHARED bool spry_is_upper(spry_task task) {
 SPRY_SHARED bool spry_is_unit(spry_task task) { return task >= SPRY_SOLVE_UNIT_LOWER; }
 
 /* A backend's cached way to do one task with one matrix; each backend extends it. Without one, a
- * job runs on the format's own arrays. */
+ * kernel runs on the format's own arrays. */
 typedef struct {
   bool fuses; /* whether it takes spmv_dot and relax */
   bool takes_blocks, holds_cg;

@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-/* The sums that a meeting carries. Once a scope has needed more, as a projection on a basis does,
- * its later meetings are wide. */
+/* The values that an all-reduce has room for. Once a scope has needed more, as the dot products
+ * with a basis do, its later all-reduces are wide. */
 enum { NARROW = 3, WIDE = 64 };
 
 static int room_in(const spry_comm *comm) { return comm->is_wide ? WIDE : NARROW; }
@@ -29,24 +29,24 @@ static spry_status share_failure(spry_comm *comm, spry_status *status, bool is_g
   return SPRY_OK;
 }
 
-/* What a meeting adds up. It ends after the values that there is room for. */
+/* What an all-reduce adds up. It ends after the values that there is room for. */
 typedef struct {
   double failures, marks, squared_marks;
   spry_scalar values[WIDE];
-} tally;
+} payload;
 
 /* The squares of all the marks' distances from this one add up to zero on every rank or on none. */
-static bool all_have(const spry_comm *comm, const tally *sums, double mark) {
+static bool all_have(const spry_comm *comm, const payload *sums, double mark) {
   return sums->squared_marks - 2 * mark * sums->marks + comm->size * mark * mark == 0;
 }
 
-/* A scope's end is at an even level, and the meetings within it are one deeper. */
-static spry_status meet(spry_comm *comm, int level, spry_status status, spry_scalar *values,
-                        int count) {
+/* A scope's end is at an even level, and the all-reduces within it are one deeper. */
+static spry_status allreduce(spry_comm *comm, int level, spry_status status, spry_scalar *values,
+                             int count) {
   const double mark = comm->mark;
   comm->mark = 0;
   for (;;) {
-    tally sums = {.failures = status != SPRY_OK, .marks = mark, .squared_marks = mark * mark};
+    payload sums = {.failures = status != SPRY_OK, .marks = mark, .squared_marks = mark * mark};
     for (int j = 0; j < count; j++) sums.values[j] = values[j];
     SPRY_TRY(comm->reduce(comm, status != SPRY_OK ? SPRY_SUM_ANSWERING : SPRY_SUM, (double *)&sums,
                           (int)((double *)(sums.values + room_in(comm)) - (double *)&sums)));
@@ -69,7 +69,7 @@ void spry_enter_scope(spry_comm *comm) {
 
 spry_status spry_leave_scope(spry_comm *comm, spry_status status) {
   if (!comm) return status;
-  status = meet(comm, 2 * comm->depth, status, NULL, 0);
+  status = allreduce(comm, 2 * comm->depth, status, NULL, 0);
   if (--comm->depth == 0) comm->is_wide = false;
   return status;
 }
@@ -79,7 +79,7 @@ spry_status spry_meet(spry_comm *comm) { return spry_allreduce_sum(comm, NULL, 0
 spry_status spry_allreduce_sum(spry_comm *comm, spry_scalar *values, int64_t count) {
   if (!comm) return SPRY_OK;
   const bool fits = count <= room_in(comm);
-  SPRY_TRY(meet(comm, 2 * comm->depth + 1, SPRY_OK, values, fits ? (int)count : 0));
+  SPRY_TRY(allreduce(comm, 2 * comm->depth + 1, SPRY_OK, values, fits ? (int)count : 0));
   if (fits) return SPRY_OK;
   comm->is_wide = true;
   return comm->reduce(comm, SPRY_SUM, (double *)values, 2 * (int)count);

@@ -1,11 +1,11 @@
 /* How the ranks of a context work together. libspry_mpi fills in the table; in serial, and with one
  * rank, there is none, and every function here takes NULL.
  *
- * No failure may leave a rank waiting. So a collective call is a scope, and ranks *meet* at its end
- * and at each sum within it, in a reduction that always has the same shape and counts failures. A
- * rank that fails goes straight to the end of its scope, and meets the others there again and again
- * until they have all come out as far. Meanwhile it answers each neighbour's message with an empty
- * one, so that they reach their next meeting. Any other communication comes right after a meeting.
+ * No failure may leave a rank waiting. So a collective call is a scope, with an all-reduce at its
+ * end and for each sum within it. These all have the same shape, and also count failures. A rank
+ * that fails goes straight to the end of its scope, and repeats the all-reduce there until the
+ * others have all come out as far. Meanwhile it answers each neighbour's message with an empty one,
+ * so that they reach their next all-reduce. Any other communication comes right after one.
  */
 #pragma once
 
@@ -23,29 +23,31 @@ typedef struct {
 typedef enum {
   SPRY_SUM,
   SPRY_MAX,
-  SPRY_SUM_ANSWERING /* while it waits, it discards each swap that arrives, and sends an empty one
+  SPRY_SUM_ANSWERING /* while it waits, it discards each message that arrives, and sends an empty
+                      * one
                       */
 } spry_combination;
 
 struct spry_comm {
   int rank, size;
-  bool takes_device_memory; /* in swaps */
+  bool takes_device_memory; /* in sendrecvs */
 
   /* Every rank gets the same bits. The two kinds of sum match each other. */
   spry_status (*reduce)(spry_comm *, spry_combination, double *values, int count);
   spry_status (*broadcast)(spry_comm *, int root, void *data, int bytes);
   /* Both arrays have an element for each rank. Only counts that are not zero travel. */
   spry_status (*exchange_counts)(spry_comm *, const int64_t *sent, int64_t *received);
-  /* The swaps must last until the finish. A message that is neither whole nor empty is an error. */
+  /* The sendrecvs must last until the finish. A message that is neither whole nor empty is an
+   * error. */
   spry_status (*start_sendrecvs)(spry_comm *, spry_sendrecv *sendrecvs, int count);
   spry_status (*finish_sendrecvs)(spry_comm *, spry_sendrecv *sendrecvs, int count);
 
   int depth;    /* of scopes; this and the rest start as zeros */
-  bool is_wide; /* whether meetings have room for many sums */
-  int mark;     /* for the next meeting */
+  bool is_wide; /* whether all-reduces have room for many sums */
+  int mark;     /* for the next all-reduce */
 };
 
-/* NULL with one rank, which so takes all the serial paths. */
+/* NULL with one rank, so that it takes all the serial paths. */
 static inline spry_comm *spry_comm_of(const spry_context *ctx) {
   return ctx->comm && ctx->comm->size > 1 ? ctx->comm : NULL;
 }
@@ -58,7 +60,7 @@ static inline int spry_ranks_in(const spry_comm *comm) { return comm ? comm->siz
 SPRY_FOR_MPI void spry_enter_scope(spry_comm *comm);
 SPRY_FOR_MPI spry_status spry_leave_scope(spry_comm *comm, spry_status status);
 
-/* SPRY_NOT_NULL ahead of a call's scope, in whose place a rank that fails runs an empty one. */
+/* SPRY_NOT_NULL before a call's scope. A rank that fails runs an empty scope instead. */
 #define SPRY_NOT_NULL_ON_ANY(comm, pointer)                                   \
   do {                                                                        \
     if (!(pointer)) return SPRY_PASS(spry_lack_collectively(comm, #pointer)); \
@@ -68,7 +70,8 @@ static inline spry_status spry_lack_collectively(spry_comm *comm, const char *na
   return SPRY_COLLECTIVELY(comm, SPRY_FAIL(SPRY_ERR_ARGUMENT, "%s is NULL", name));
 }
 
-/* A meeting, after which it is safe to use the table or MPI itself. */
+/* An all-reduce that only checks for failures, after which it is safe to use the table or MPI
+ * itself. */
 SPRY_FOR_MPI spry_status spry_meet(spry_comm *comm);
 
 /* These replace each value by its sum, its maximum (which keeps NaN), or the root's. */
@@ -79,8 +82,9 @@ SPRY_FOR_MPI spry_status spry_broadcast(spry_comm *comm, int root, void *data, i
 /* Makes the flag true on all ranks if it is on any. */
 spry_status spry_allreduce_or(spry_comm *comm, bool *flag);
 
-/* Makes the next meeting fail unless all ranks come with the same mark, a small number that stands
- * for an op or a kind of sum. It costs nothing, but ranks that differ must still get there. */
+/* Makes the next all-reduce fail unless all ranks come with the same mark, a small number that
+ * stands for an op or a kind of reduction. It costs nothing, but ranks that differ must still get
+ * there. */
 static inline void spry_mark(spry_comm *comm, int mark) {
   if (comm) comm->mark = mark;
 }

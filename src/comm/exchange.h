@@ -35,7 +35,7 @@ spry_status spry_exchange_plan(spry_comm *comm, spry_arena *arena, int64_t count
                                const int32_t *ranks, spry_exchange *e);
 
 /* Moves items of this size from one list's array to the other's. If a rank has failed, what is due
- * from it stays unwritten, and the next meeting tells. */
+ * from it stays unwritten, and the next all-reduce reports it. */
 spry_status spry_exchange_start(spry_exchange *e, spry_list from, int64_t size, const void *source,
                                 void *target);
 spry_status spry_exchange_finish(spry_exchange *e);

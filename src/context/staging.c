@@ -55,7 +55,7 @@ static spry_status receive_part(spry_context *ctx, const spry_async_copy *whole,
   return SPRY_OK;
 }
 
-/* After a failure no more parts leave, but those in flight still land. */
+/* After a failure no more parts start, but those under way are still waited for. */
 spry_status spry_copy_staged(spry_context *ctx, const spry_async_copy *copy) {
   spry_device *device = &ctx->on[SPRY_ON_DEVICE];
   const size_t parts = (copy->bytes + SLOT_BYTES - 1) / SLOT_BYTES;
@@ -66,8 +66,8 @@ spry_status spry_copy_staged(spry_context *ctx, const spry_async_copy *copy) {
       status = send_part(ctx, copy, sent, &copies[sent % SLOTS]);
       sent += status == SPRY_OK;
     } else {
-      const spry_status landed = receive_part(ctx, copy, received, &copies[received % SLOTS]);
-      if (landed != SPRY_OK) status = landed;
+      const spry_status finished = receive_part(ctx, copy, received, &copies[received % SLOTS]);
+      if (finished != SPRY_OK) status = finished;
       received++;
     }
   return status;

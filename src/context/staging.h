@@ -4,7 +4,7 @@
 
 #include "context/context.h"
 
-/* Whether the copy gains by the stage, and there is one to be had. */
+/* Whether the copy gains by the pinned staging buffer, and that can be allocated. */
 bool spry_has_staging_for(spry_context *ctx, const spry_async_copy *copy);
 
 /* Returns when the copy is done. */

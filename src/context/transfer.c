@@ -12,12 +12,12 @@ struct spry_pending {
   spry_buffer snapshot;
 };
 
-/* A download from a snapshot is free of whatever happens to the original next. Taking one runs at
- * the speed of device memory, tens of times that of the bus. */
+/* A download from a snapshot is not affected by what happens to the original next. Taking one runs
+ * at the speed of device memory, tens of times that of the bus. */
 static spry_status detach(spry_device *device, spry_pending *pending) {
   spry_async_copy *copy = &pending->copy;
   const spry_status status = spry_allocate(device, (int64_t)copy->bytes, &pending->snapshot);
-  if (status == SPRY_ERR_MEMORY) return SPRY_OK; /* the copy takes its turn in the stream */
+  if (status == SPRY_ERR_MEMORY) return SPRY_OK; /* the copy goes in the main stream instead */
   SPRY_TRY(status);
   SPRY_TRY(
       device->backend->memory.duplicate(device, copy->source, copy->bytes, pending->snapshot.data));
@@ -97,9 +97,9 @@ spry_status spry_wait_for_transfers(spry_context *ctx, spry_ticket ticket) {
     spry_pending *first = ctx->pending;
     ctx->pending = first->next;
     const double began = spry_now();
-    const spry_status landed = device->backend->transfers.finish_copy(device, &first->copy);
+    const spry_status finished = device->backend->transfers.finish_copy(device, &first->copy);
     ctx->counters.transfer_seconds += spry_now() - began;
-    if (landed != SPRY_OK) status = landed;
+    if (finished != SPRY_OK) status = finished;
     forget(device, first);
   }
   return status;

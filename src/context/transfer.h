@@ -9,7 +9,7 @@
 spry_status spry_transfer(spry_context *ctx, spry_side to, const void *source, int64_t bytes,
                           void *target, spry_ticket *ticket);
 
-/* Starts a flight that has no ticket, and that the caller lands. */
+/* Starts an asynchronous copy with no ticket. The caller must finish it. */
 spry_status spry_start_copy(spry_context *ctx, spry_async_copy *copy);
 
 /* Waits for the transfers up to this one. They are forgotten even if they fail. */

@@ -1,5 +1,5 @@
 /* Under backend=checked and verify=1, a checksum of a wrapped array finds a write that the program
- * did not announce. It is taken only while something else stands for the array's contents. */
+ * did not announce. It is taken only while a copy or a cache depends on the array's contents. */
 #include "context/watch.h"
 
 #include <zlib.h>
@@ -15,7 +15,7 @@ static bool is_watched(const spry_mirror *mirror) {
          !spry_is_capturing(&ctx->on[SPRY_ON_DEVICE]);
 }
 
-/* A device array comes over in pieces, past the counters. */
+/* A device array comes over in pieces, which are not counted as transfers. */
 static spry_status find_checksum(const spry_mirror *mirror, unsigned long *checksum) {
   const spry_side side = wrapped_side(mirror);
   spry_device *device = &mirror->ctx->on[SPRY_ON_DEVICE];

@@ -46,8 +46,8 @@ SPRY_SHARED spry_scalar spry_times(spry_scalar a, spry_scalar b) {
 SPRY_SHARED spry_scalar spry_over(spry_scalar a, spry_scalar b) {
   if (b.im == 0) return spry_complex(a.re / b.re, a.im / b.re);
   const double size = spry_abs(b); /* dividing by it twice avoids forming its square */
-  const spry_scalar transposed = spry_times(a, spry_complex(b.re / size, -b.im / size));
-  return spry_complex(transposed.re / size, transposed.im / size);
+  const spry_scalar rotated = spry_times(a, spry_complex(b.re / size, -b.im / size));
+  return spry_complex(rotated.re / size, rotated.im / size);
 }
 
 /* Unlike fmax, it keeps NaN. */

@@ -1,5 +1,5 @@
-/* Raising errors and passing them up. Each function that an error passes through signs it, so the
- * message ends up naming the call that the user made. */
+/* Raising errors and passing them up. Each function that an error passes through puts its name on
+ * it, so the message ends up naming the call that the user made. */
 #pragma once
 
 #include <spry/types.h>

@@ -105,7 +105,7 @@ spry_status spry_vec_waxpby_complex(const spry_c64 *alpha, spry_vec *x, const sp
   return SPRY_PASS(waxpby(spry_load(SPRY_C64, alpha, 0), x, spry_load(SPRY_C64, beta, 0), y, z));
 }
 
-/* A sweep reads a missing vector as ones. */
+/* A fused kernel reads a missing vector as ones. */
 static spry_status shift(spry_scalar alpha, spry_vec *x, spry_vec *y) {
   SPRY_TRY(check(2, (spry_vec *[]){x, y}, alpha, spry_real(1)));
   return SPRY_RUN_FUSED(shifted, {x, NULL, y}, .k = {alpha}, .operation = "shift");

@@ -1,4 +1,4 @@
-/* From handles to a backend's work on a basis, a few columns at a time. */
+/* From handles to a backend's kernels on a basis, a few columns at a time. */
 #include "context/profile.h"
 #include "vector/vector.h"
 
@@ -6,8 +6,8 @@ static spry_status run_part(const spry_basis_call *work, int64_t first) {
   const spry_vec *u = work->vectors[0];
   const spry_side side = spry_vec_side(u);
   const bool is_last = work->count - first <= SPRY_MAX_COLUMNS,
-             projects = work->task == SPRY_MULTI_DOT;
-  spry_basis_args call = {.task = is_last || projects ? work->task : SPRY_SUBTRACT,
+             is_dot = work->task == SPRY_MULTI_DOT;
+  spry_basis_args call = {.task = is_last || is_dot ? work->task : SPRY_SUBTRACT,
                           .type = u->type,
                           .size = u->size,
                           .count = is_last ? (int32_t)(work->count - first) : SPRY_MAX_COLUMNS,
@@ -19,7 +19,7 @@ static spry_status run_part(const spry_basis_call *work, int64_t first) {
     SPRY_TRY(spry_vec_access(work->columns[first + c], side, SPRY_READ, (void **)&call.columns[c]));
   for (int j = 0; j < 2 && work->vectors[j]; j++) {
     call.coefficients[j] = spry_table_of(scalars) + work->at[j] + first;
-    SPRY_TRY(spry_vec_access(work->vectors[j], side, projects ? SPRY_READ : SPRY_UPDATE,
+    SPRY_TRY(spry_vec_access(work->vectors[j], side, is_dot ? SPRY_READ : SPRY_UPDATE,
                              &call.vectors[j]));
   }
   spry_device *device = &spry_vec_context(u)->on[side];

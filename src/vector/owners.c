@@ -73,8 +73,8 @@ spry_status spry_check_root(const spry_partition *p, int root) {
   return spry_require_same(spry_partition_comm(p), root, "the root");
 }
 
-/* Blocks of indices are dealt out in turn, so near indices mostly have one registrar. */
-int32_t spry_registrar_of(const spry_partition *p, int64_t index) {
+/* Blocks of indices are dealt out in turn, so near indices mostly have one directory rank. */
+int32_t spry_directory_rank(const spry_partition *p, int64_t index) {
   const int ranks = spry_ranks_in(p->comm);
   return (int32_t)(index / (p->size / ranks + 1) % ranks);
 }
@@ -88,20 +88,20 @@ static int32_t owner_of_block(const spry_partition *p, int64_t index) {
   return index >= 0 && index < p->size ? low : -1;
 }
 
-static spry_status ask_registrars(const spry_partition *p, int64_t count, const int64_t *indices,
-                                  int32_t *owners) {
+static spry_status ask_directory(const spry_partition *p, int64_t count, const int64_t *indices,
+                                 int32_t *owners) {
   SPRY_ARENA(scratch, p->arena.ctx);
   const int32_t own = spry_rank_in(p->comm);
-  int32_t *registrars, *answers;
+  int32_t *directory_ranks, *answers;
   int64_t *asked;
-  SPRY_TAKE(&scratch, count, registrars);
+  SPRY_TAKE(&scratch, count, directory_ranks);
   for (int64_t k = 0; k < count; k++) {
     owners[k] = spry_partition_place(p, indices[k]) >= 0 ? own : -1;
-    registrars[k] =
-        owners[k] == own || indices[k] < 0 ? SPRY_STAYS : spry_registrar_of(p, indices[k]);
+    directory_ranks[k] =
+        owners[k] == own || indices[k] < 0 ? SPRY_STAYS : spry_directory_rank(p, indices[k]);
   }
   spry_exchange e;
-  SPRY_TRY(spry_exchange_plan(p->comm, &scratch, count, registrars, &e));
+  SPRY_TRY(spry_exchange_plan(p->comm, &scratch, count, directory_ranks, &e));
   SPRY_TRY(spry_exchange_send(&e, &scratch, sizeof *asked, indices, (void **)&asked));
   SPRY_TAKE(&scratch, e.count[SPRY_THEIRS], answers);
   for (int64_t k = 0; k < e.count[SPRY_THEIRS]; k++)
@@ -111,7 +111,7 @@ static spry_status ask_registrars(const spry_partition *p, int64_t count, const 
 
 spry_status spry_find_owners(const spry_partition *p, int64_t count, const int64_t *indices,
                              const char *what, int base, int32_t *owners) {
-  if (!p->starts) SPRY_TRY(ask_registrars(p, count, indices, owners));
+  if (!p->starts) SPRY_TRY(ask_directory(p, count, indices, owners));
   for (int64_t k = 0; k < count; k++) {
     if (p->starts) owners[k] = owner_of_block(p, indices[k]);
     if (owners[k] >= 0) continue;

@@ -77,11 +77,11 @@ static spry_status by_weight(spry_partition *p, int64_t size) {
 static spry_status register_indices(spry_partition *p, int base) {
   SPRY_ARENA(scratch, p->arena.ctx);
   spry_exchange e;
-  int32_t *registrars;
+  int32_t *directory_ranks;
   int64_t *registered;
-  SPRY_TAKE(&scratch, p->count, registrars);
-  for (int64_t k = 0; k < p->count; k++) registrars[k] = spry_registrar_of(p, p->indices[k]);
-  SPRY_TRY(spry_exchange_plan(p->comm, &scratch, p->count, registrars, &e));
+  SPRY_TAKE(&scratch, p->count, directory_ranks);
+  for (int64_t k = 0; k < p->count; k++) directory_ranks[k] = spry_directory_rank(p, p->indices[k]);
+  SPRY_TRY(spry_exchange_plan(p->comm, &scratch, p->count, directory_ranks, &e));
   SPRY_TRY(spry_exchange_send(&e, &scratch, sizeof *registered, p->indices, (void **)&registered));
 
   SPRY_TAKE(&p->arena, e.count[SPRY_THEIRS], p->directory);

@@ -81,7 +81,7 @@ void spry_sort_listings(spry_listing *list, int64_t count);
 int64_t spry_look_up(const spry_listing *list, int64_t count, int64_t index);
 
 /* The rank whose share of the directory has this index. */
-int32_t spry_registrar_of(const spry_partition *p, int64_t index);
+int32_t spry_directory_rank(const spry_partition *p, int64_t index);
 
 /* Collective. An index that no rank owns is an error, which counts it from the base. */
 spry_status spry_find_owners(const spry_partition *p, int64_t count, const int64_t *indices,

@@ -1,4 +1,4 @@
-/* From handles to a backend's sweep. */
+/* From handles to a backend's fused vector kernel. */
 #include "context/profile.h"
 #include "vector/vector.h"
 
@@ -20,11 +20,11 @@ spry_status spry_vec_check_operands(int count, spry_vec *const *vectors) {
   return SPRY_OK;
 }
 
-/* A vector that is named twice gets the access that covers both uses. A solver's sweep overwrites
+/* A vector that is named twice gets the access that covers both uses. A solver's kernel overwrites
  * nothing for certain, since it does nothing once the solver has stopped. */
 static spry_intent intent_of(const spry_fused_call *fused, const spry_vec *x) {
   bool reads = fused->epilogue.scalars != NULL, writes = false;
-  const char *access = spry_line_of(fused->id).access;
+  const char *access = spry_info_of(fused->id).access;
   for (int j = 0; access[j]; j++) {
     if (!fused->vectors[j] || !spry_vec_coincides(fused->vectors[j], x)) continue;
     reads |= access[j] != 'w';
@@ -36,7 +36,7 @@ static spry_intent intent_of(const spry_fused_call *fused, const spry_vec *x) {
 spry_status spry_run_fused(const spry_fused_call *fused, spry_comm *comm, spry_scalar *sums) {
   spry_fused_args call = {.id = fused->id, .sums = sums, .update = fused->epilogue.update};
   memcpy(call.k, fused->k, sizeof call.k);
-  const spry_fused_line line = spry_line_of(fused->id);
+  const spry_fused_info info = spry_info_of(fused->id);
   int64_t bytes = 0;
   spry_context *ctx = NULL;
   spry_side side = SPRY_ON_DEVICE;
@@ -47,10 +47,10 @@ spry_status spry_run_fused(const spry_fused_call *fused, spry_comm *comm, spry_s
     call.type = x->type;
     call.size = x->size;
     if (spry_vec_side(x) == SPRY_ON_HOST) side = SPRY_ON_HOST;
-    bytes += spry_vec_bytes(x) * (line.access[j] == 'u' ? 2 : 1);
+    bytes += spry_vec_bytes(x) * (info.access[j] == 'u' ? 2 : 1);
   }
-  SPRY_REQUIRE(ctx, "a sweep needs a vector");
-  SPRY_OPERATION(ctx, fused->operation ? fused->operation : line.name, bytes);
+  SPRY_REQUIRE(ctx, "a fused kernel needs a vector");
+  SPRY_OPERATION(ctx, fused->operation ? fused->operation : info.name, bytes);
 
   if (fused->epilogue.scalars)
     SPRY_TRY(

@@ -1,4 +1,4 @@
-/* A vector's life, and the user's access to it. */
+/* Creating and destroying vectors, and the user's access to them. */
 #include "vector/vector.h"
 #include "context/access.h"
 
@@ -81,8 +81,8 @@ spry_status spry_vec_check_range(const spry_vec *x, int64_t offset, int64_t coun
   return SPRY_OK;
 }
 
-static bool meet(uintptr_t at_x, const spry_vec *x, uintptr_t at_y, const spry_vec *y,
-                 bool wholly) {
+static bool ranges_overlap(uintptr_t at_x, const spry_vec *x, uintptr_t at_y, const spry_vec *y,
+                           bool wholly) {
   at_x += (uintptr_t)x->start;
   at_y += (uintptr_t)y->start;
   if (wholly) return at_x == at_y && x->type == y->type && x->size == y->size;
@@ -92,12 +92,12 @@ static bool meet(uintptr_t at_x, const spry_vec *x, uintptr_t at_y, const spry_v
 
 /* The host and the device have one address space, so any two buffers can be compared. */
 static bool share(const spry_vec *x, const spry_vec *y, bool wholly) {
-  if (x->storage == y->storage) return meet(0, x, 0, y, wholly);
+  if (x->storage == y->storage) return ranges_overlap(0, x, 0, y, wholly);
   const spry_buffer *of_x = x->storage->mirror.on, *of_y = y->storage->mirror.on;
   for (int i = 0; i < 2; i++)
     for (int j = 0; j < 2; j++)
       if (of_x[i].data && of_y[j].data &&
-          meet((uintptr_t)of_x[i].data, x, (uintptr_t)of_y[j].data, y, wholly))
+          ranges_overlap((uintptr_t)of_x[i].data, x, (uintptr_t)of_y[j].data, y, wholly))
         return true;
   return false;
 }

@@ -65,7 +65,7 @@ spry_status spry_vec_check(const spry_vec *x, const char *name, const spry_conte
 /* A local vector may stand for one on any partition. */
 spry_status spry_vec_check_partition(const spry_vec *x, const char *name, const spry_partition *p);
 
-/* Whether the operands x, y and z, or the first `count` of them, suit one sweep. */
+/* Whether the operands x, y and z, or the first `count` of them, suit one fused kernel. */
 spry_status spry_vec_check_operands(int count, spry_vec *const *vectors);
 
 /* Whether a value that fits the type, and is not zero, would be stored as zero. */
@@ -78,23 +78,23 @@ static inline bool spry_underflows(spry_type type, spry_scalar value) {
 /* Whether the type holds the scalars of alpha x + beta y, and they do not both round to zero. */
 spry_status spry_check_scalars(spry_type type, spry_scalar alpha, spry_scalar beta);
 
-/* What ties a sweep or a product into a running solver. */
+/* What ties a fused kernel or an SpMV into a running solver. */
 typedef struct {
   spry_mirror *scalars; /* holds a spry_scalars */
   spry_scalar_update update;
 } spry_epilogue;
 
-/* A sweep over handles; spry_fused_args describes the fields. */
+/* A fused kernel on handles; spry_fused_args describes the fields. */
 typedef struct {
   spry_fused_id id;
   spry_vec *vectors[SPRY_MAX_VECTORS];
   spry_scalar k[SPRY_COEFFICIENTS];
   spry_epilogue epilogue;
-  const char *operation; /* its name in the profile; by default the sweep's */
+  const char *operation; /* its name in the profile; by default the kernel's */
 } spry_fused_call;
 
-/* Brings the operands to one side and runs the sweep there. An unlinked sweep with sums returns
- * them, added up over `comm`. */
+/* Brings the operands to one side and runs the kernel there. Without an epilogue it returns its
+ * sums, added up over `comm`. */
 spry_status spry_run_fused(const spry_fused_call *fused, spry_comm *comm, spry_scalar *sums);
 
 /* The same by a kernel's name, its vectors in braces, and any further fields. */
@@ -103,7 +103,7 @@ spry_status spry_run_fused(const spry_fused_call *fused, spry_comm *comm, spry_s
   spry_run_fused(&(spry_fused_call){.id = SPRY_FUSED_##name, .vectors = __VA_ARGS__}, comm, sums)
 
 /* Work against a basis of any size, as backend/kernels/basis.h describes it. The coefficients are
- * in the table of the link's scalars. */
+ * in the table of the epilogue's scalars. */
 typedef struct {
   spry_basis_task task;
   spry_vec *const *columns;
@@ -111,7 +111,7 @@ typedef struct {
   spry_vec *vectors[2];
   int64_t at[2]; /* where each vector's coefficients start */
   spry_epilogue epilogue;
-  bool ignores_stop; /* and so has no rule */
+  bool ignores_stop; /* and so has no scalar update */
 } spry_basis_call;
 
 spry_status spry_run_basis(const spry_basis_call *work);

@@ -88,7 +88,7 @@ TEST(verify_sees_wrong_work_on_a_basis) {
   planted.kernels.basis = misses_a_row;
   for (spoilt_task = SPRY_MULTI_DOT; spoilt_task <= SPRY_SUBTRACT_AND_SCALE; spoilt_task++)
     FAILS(SPRY_ERR_DEVICE,
-          spoilt_task == SPRY_MULTI_DOT ? "in basis, product 0" : "in basis, element 39",
+          spoilt_task == SPRY_MULTI_DOT ? "in basis, dot product 0" : "in basis, element 39",
           spry_solve(solver, constant(40, 1), constant(40, 0), &report));
 }
 
@@ -146,9 +146,9 @@ TEST(verify_catches_wrong_products_solves_and_set_up_kernels) {
     spry_mat *A = MAT(2, 1, 0, 2, 1), *C;
     spry_vec *x = VEC(0, 3), *y = VEC(0, 0);
     const spry_triangle lower = {.half = SPRY_LOWER, .unit_diagonal = 1};
-    FAILS(SPRY_ERR_DEVICE, "column 0 of a product, row 1 is 6 on the device and 3 on the host",
+    FAILS(SPRY_ERR_DEVICE, "column 0 of an SpMV, row 1 is 6 on the device and 3 on the host",
           spry_spmv(SPRY_OP_N, 1, A, x, 0, y));
-    FAILS(SPRY_ERR_DEVICE, "of a product, row 0 is 12", spry_spmv(SPRY_OP_T, 1, A, x, 0, y));
+    FAILS(SPRY_ERR_DEVICE, "of an SpMV, row 0 is 12", spry_spmv(SPRY_OP_T, 1, A, x, 0, y));
     FAILS(SPRY_ERR_DEVICE, "of a solve, row 1 is 6", spry_trsv(SPRY_OP_N, 1, A, &lower, x, 0, y));
     FAILS(SPRY_ERR_DEVICE, "in add_rows, element 0 is 3 on the device and 2",
           spry_mat_add(SPRY_OP_N, A, 1, SPRY_OP_N, A, &C));

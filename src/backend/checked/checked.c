@@ -1,6 +1,6 @@
 /* The checked backend finds state bugs without a GPU. Its device is a second heap that runs the
- * host's kernels, memory that must not be read is poisoned, and a copy lands as late as it may: at
- * the next wait, or when an array is next used. */
+ * host's kernels, memory that must not be read is poisoned, and a copy completes as late as it may:
+ * at the next wait, or when an array is next used. */
 #include "backend/checked/checked.h"
 #include "backend/host/host.h"
 
@@ -86,7 +86,8 @@ static void close_checked(spry_device *device) {
   free(device->state);
 }
 
-/* A detached copy lands only when it is waited for, and until then its target is spoilt. */
+/* A detached copy happens only when it is waited for. A download's target is poisoned until
+ * then. */
 static spry_status start_copy(spry_device *device, spry_async_copy *copy) {
   if (!copy->detached)
     SPRY_TRY(queue_copy(device, copy->to, copy->source, copy->bytes, copy->target));

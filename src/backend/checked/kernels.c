@@ -54,6 +54,6 @@ static spry_status run_setup(spry_device *device, const void *arguments) {
 
 spry_status spry_checked_setup(spry_device *device, const spry_setup_args *call) {
   whole_setup whole = {.call = *call};
-  memcpy(&whole.arguments, call->arguments, spry_setup_line_of(call->id).bytes);
+  memcpy(&whole.arguments, call->arguments, spry_setup_info_of(call->id).bytes);
   return spry_checked_launch(device, run_setup, &whole, sizeof whole);
 }

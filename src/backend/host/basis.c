@@ -1,13 +1,13 @@
-/* The host's work on a basis. As with sweeps, results do not depend on the number of threads. */
+/* The host's kernels on a basis. Results do not depend on the number of threads. */
 #include "backend/host/chunks.h"
 #include "backend/host/host.h"
 #include "backend/kernels/scalar_updates.h"
 
-/* A stretch of u and w stays in the cache while every column passes it. */
+/* A stretch of u and w stays in the cache while all the columns are read. */
 enum { STRETCH = 1024, MOST_CHUNKS = 32 };
 
 typedef struct {
-  spry_scalar products[2][SPRY_MAX_COLUMNS];
+  spry_scalar dots[2][SPRY_MAX_COLUMNS];
 } totals;
 
 typedef void stretch_work(const spry_basis_args *, int64_t begin, int64_t end, totals *);
@@ -18,11 +18,11 @@ typedef void stretch_work(const spry_basis_args *, int64_t begin, int64_t end, t
 #define STRETCHES(suffix, T, tag) [tag] = stretch_##suffix,
 static stretch_work *const stretch_of[] = {SPRY_VALUE_TYPES(STRETCHES)};
 
-static void deliver_products(const spry_basis_args *call, int chunks, const totals *partial) {
+static void deliver_dots(const spry_basis_args *call, int chunks, const totals *partial) {
   for (int j = 0; j < 2 && call->coefficients[j]; j++)
     for (int column = 0; column < call->count; column++) {
       spry_scalar sum = spry_real(0);
-      for (int c = 0; c < chunks; c++) sum = spry_plus(sum, partial[c].products[j][column]);
+      for (int c = 0; c < chunks; c++) sum = spry_plus(sum, partial[c].dots[j][column]);
       call->coefficients[j][column] = sum;
     }
 }
@@ -42,7 +42,7 @@ spry_status spry_host_basis(spry_device *device, const spry_basis_args *call) {
   }
 
   if (call->task != SPRY_MULTI_DOT) return SPRY_OK;
-  deliver_products(call, chunks, partial);
+  deliver_dots(call, chunks, partial);
   if (scalars) spry_update_scalars(call->update, scalars, spry_table_of(scalars));
   return SPRY_OK;
 }

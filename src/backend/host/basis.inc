@@ -1,6 +1,6 @@
 /* The work on one stretch of rows, for one value type. */
 
-static spry_scalar TYPED(product)(const T *x, const T *y, int64_t begin, int64_t end) {
+static spry_scalar TYPED(dot)(const T *x, const T *y, int64_t begin, int64_t end) {
   WIDE sum = 0;
   for (int64_t i = begin; i < end; i++) sum += inner(x[i], y[i]);
   return as_scalar(sum);
@@ -14,8 +14,8 @@ static void TYPED(stretch)(const spry_basis_args *call, int64_t begin, int64_t e
   for (int c = 0; c < call->count; c++)
     for (int j = 0; j < 2 && call->coefficients[j]; j++)
       if (call->task == SPRY_MULTI_DOT)
-        sums->products[j][c] = spry_plus(
-            sums->products[j][c], TYPED(product)(call->columns[c], call->vectors[j], begin, end));
+        sums->dots[j][c] =
+            spry_plus(sums->dots[j][c], TYPED(dot)(call->columns[c], call->vectors[j], begin, end));
       else
         TYPED(subtract)
   (narrow(call->coefficients[j][c]), call->columns[c], call->vectors[j], begin, end);

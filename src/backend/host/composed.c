@@ -1,4 +1,4 @@
-/* The jobs that a GPU fuses into one kernel, as their parts one after another. */
+/* The operations that a GPU fuses into one kernel, as sequences of plain kernels. */
 #include "backend/host/host.h"
 
 static spry_status spmv(spry_device *device, spry_sparse A, void *x, void *y) {

@@ -1,4 +1,4 @@
-/* The loops of the sweeps for one value type. */
+/* The loops of the fused vector kernels for one value type. */
 #define UNUSED __attribute__((unused))
 #define as_sum(scalar) ((WIDE)as_c64(scalar))
 #define of_sum(sum) as_scalar(sum)
@@ -9,7 +9,7 @@
                                            UNUSED int64_t i)
 #include "backend/kernels/fused.inc"
 
-/* Inlined with a constant access and element, this becomes each sweep's own loop. */
+/* Inlined with a constant access and element, this becomes each kernel's own loop. */
 __attribute__((always_inline)) static inline void
 TYPED(fused)(const char *access, int count, void element(T *, const T *, WIDE *, int64_t),
              const spry_fused_args *fused, int64_t begin, int64_t end, spry_scalar *sums) {

@@ -16,6 +16,6 @@ static inline spry_multiply_args spry_plain_spmv(spry_sparse A, spry_plan *plan,
       A, plan, .on = {spry_real(1), spry_real(0), 1, {x, 1, A.cols}, {y, 1, A.rows}}};
 }
 
-/* The job cg, as three of these kernels for each iteration. */
+/* Runs CG with three calls of these kernels for each iteration. */
 spry_status spry_cg_by_steps(spry_device *device, const spry_kernels *kernels,
                              const spry_cg_args *cg);

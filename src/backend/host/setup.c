@@ -15,7 +15,7 @@ SPRY_SETUP_KERNELS(DEFINE_CHUNK)
 static void (*const chunk_of[])(const void *, int64_t, int64_t) = {SPRY_SETUP_KERNELS(LIST_CHUNK)};
 
 spry_status spry_host_setup(spry_device *device, const spry_setup_args *call) {
-  const int64_t slots = spry_setup_line_of(call->id).matrices ? spry_slots(call->arguments) : 0;
+  const int64_t slots = spry_setup_info_of(call->id).matrices ? spry_slots(call->arguments) : 0;
   const int chunks = chunks_for(call->items + slots);
 #pragma omp parallel for schedule(dynamic) num_threads(THREADS(device, chunks))
   for (int c = 0; c < chunks; c++)

@@ -1,17 +1,16 @@
-/* The host's products and solves. A row's terms add up in one order, whatever the threads. */
+/* The host's SpMV, SpMM and triangular solves. A row's terms always add up in the same order. */
 #include "backend/host/chunks.h"
 #include "backend/host/host.h"
 
 #include <stdlib.h>
 
-/* How many entries early a product asks for the matrix, and for a scattered x. */
+/* How many entries ahead an SpMV prefetches the matrix, and a scattered x. */
 enum { MATRIX_AHEAD = 512, X_AHEAD = 32 };
 
-/* A smaller matrix stays in the cache, where asking early only costs time. */
+/* A smaller matrix stays in the cache, where prefetching only costs time. */
 enum { CACHED_ENTRIES = 1 << 20 };
 
-/* Whether rows that follow each other mostly end far apart in x, which the processor cannot
- * foresee. */
+/* Whether consecutive rows mostly end far apart in x, which defeats the hardware prefetcher. */
 static bool is_scattered(const spry_sparse *A, int32_t begin, int32_t end) {
   enum { SAMPLES = 16, FAR = 8192 };
   int far = 0;
@@ -64,14 +63,14 @@ static int32_t first_row(const spry_sparse *A, int chunk, int chunks) {
   return low;
 }
 
-spry_status spry_host_multiply(spry_device *device, const spry_multiply_args *job) {
-  const spry_sparse *A = &job->A;
-  const spry_dense_operands *on = &job->on;
+spry_status spry_host_multiply(spry_device *device, const spry_multiply_args *call) {
+  const spry_sparse *A = &call->A;
+  const spry_dense_operands *on = &call->on;
   ++*device->calls;
   const typed_kernels *kernels = kernels_of[A->type];
   const int chunks = chunks_of(A, on->columns), threads = THREADS(device, chunks);
-  if (job->transposed || job->conjugated) {
-    for (int32_t c = 0; c < on->columns; c++) kernels->scatter(job, c);
+  if (call->transposed || call->conjugated) {
+    for (int32_t c = 0; c < on->columns; c++) kernels->scatter(call, c);
     return SPRY_OK;
   }
   const bool is_plain = A->sliced_slots == 0 && A->tail_nnz > 0 && on->columns == 1 &&
@@ -91,9 +90,9 @@ spry_status spry_host_multiply(spry_device *device, const spry_multiply_args *jo
   return SPRY_OK;
 }
 
-spry_status spry_host_solve(spry_device *device, const spry_solve_args *job) {
-  const spry_sparse *A = &job->A;
-  const spry_dense_operands *on = &job->on;
+spry_status spry_host_solve(spry_device *device, const spry_solve_args *call) {
+  const spry_sparse *A = &call->A;
+  const spry_dense_operands *on = &call->on;
   ++*device->calls;
   const int32_t columns = on->columns;
   spry_buffer spare = {0};
@@ -101,7 +100,7 @@ spry_status spry_host_solve(spry_device *device, const spry_solve_args *job) {
     SPRY_TRY(spry_allocate(device, spry_type_size(A->type) * A->rows * columns, &spare));
   const spry_dense work = spare.data ? (spry_dense){spare.data, 1, A->rows} : on->y;
 #pragma omp parallel for num_threads(THREADS(device, chunks_of(A, columns - 1)))
-  for (int32_t c = 0; c < columns; c++) kernels_of[A->type]->solve(job, work, c);
+  for (int32_t c = 0; c < columns; c++) kernels_of[A->type]->solve(call, work, c);
   spry_free(device, &spare);
   return SPRY_OK;
 }

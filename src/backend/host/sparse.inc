@@ -1,4 +1,4 @@
-/* The loops of products and solves for one value type. */
+/* The loops of SpMV, SpMM and triangular solves for one value type. */
 
 /* Places `begin` up to `end` of a row, times x. */
 static inline T TYPED(row_times)(const spry_sparse *A, spry_row row, int32_t begin, int32_t end,
@@ -30,8 +30,8 @@ static inline void TYPED(fetch)(const spry_sparse *A, int64_t k) {
   __builtin_prefetch(A->columns + k);
 }
 
-/* Compressed rows with one x and one y, which have no gaps. The processor's own prefetching keeps
- * too few lines on their way to reach the memory's speed. */
+/* CSR SpMV on contiguous x and y. The hardware prefetcher keeps too few cache lines in flight to
+ * reach the memory's bandwidth. */
 __attribute__((always_inline)) static inline void TYPED(stream)(const spry_sparse A,
                                                                 const spry_dense_operands *p,
                                                                 int32_t begin, int32_t end,
@@ -77,11 +77,11 @@ static void TYPED(multiply)(const spry_sparse *matrix, const spry_dense_operands
   }
 }
 
-static void TYPED(scatter)(const spry_multiply_args *job, int32_t c) {
-  const spry_sparse *A = &job->A;
-  const spry_dense_operands *p = &job->on;
+static void TYPED(scatter)(const spry_multiply_args *call, int32_t c) {
+  const spry_sparse *A = &call->A;
+  const spry_dense_operands *p = &call->on;
   const T alpha = narrow(p->alpha), beta = narrow(p->beta), *values = A->values;
-  for (int32_t i = 0; i < (job->transposed ? A->cols : A->rows); i++)
+  for (int32_t i = 0; i < (call->transposed ? A->cols : A->rows); i++)
     TYPED(update)(&AT(p->y, i, c), 0, 0, beta);
   for (int32_t i = 0; i < A->rows; i++) {
     const spry_row row = spry_row_at(A, i);
@@ -89,27 +89,27 @@ static void TYPED(scatter)(const spry_multiply_args *job, int32_t c) {
       const int32_t j = spry_column(A, row, k);
       if (j == SPRY_PADDING) continue;
       const T value = values[spry_slot(A, row, k)];
-      AT(p->y, job->transposed ? j : i, c) +=
-          alpha * (job->conjugated ? narrow(spry_conj(widen(value))) : value) *
-          AT(p->x, job->transposed ? i : j, c);
+      AT(p->y, call->transposed ? j : i, c) +=
+          alpha * (call->conjugated ? narrow(spry_conj(widen(value))) : value) *
+          AT(p->x, call->transposed ? i : j, c);
     }
   }
 }
 
 /* The unscaled solution goes into `work`, which may be y. */
-static void TYPED(solve)(const spry_solve_args *job, spry_dense work, int32_t c) {
-  const spry_sparse *A = &job->A;
-  const spry_dense_operands *p = &job->on;
+static void TYPED(solve)(const spry_solve_args *call, spry_dense work, int32_t c) {
+  const spry_sparse *A = &call->A;
+  const spry_dense_operands *p = &call->on;
   const T alpha = narrow(p->alpha), beta = narrow(p->beta);
-  const T *values = A->values, *left = job->left, *right = job->right;
-  const bool upper = spry_is_upper(job->task);
+  const T *values = A->values, *left = call->left, *right = call->right;
+  const bool upper = spry_is_upper(call->task);
   for (int32_t step = 0; step < A->rows; step++) {
     const int32_t i = upper ? A->rows - 1 - step : step;
     const spry_row row = spry_row_at(A, i);
     const spry_half_row half = spry_half_of(A, row, upper);
     const T rest = (right ? right[i] * AT(p->x, i, c) : AT(p->x, i, c)) -
                    TYPED(row_times)(A, row, half.begin, half.end, &AT(work, 0, c), work.row_step);
-    AT(work, i, c) = spry_is_unit(job->task) ? rest : rest / values[half.diagonal_slot];
+    AT(work, i, c) = spry_is_unit(call->task) ? rest : rest / values[half.diagonal_slot];
   }
   for (int32_t i = 0; i < A->rows; i++)
     TYPED(update)(&AT(p->y, i, c), alpha, left ? left[i] * AT(work, i, c) : AT(work, i, c), beta);

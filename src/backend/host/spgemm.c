@@ -1,4 +1,4 @@
-/* The host's product of two matrices. A hash table finds the distinct columns of each row. */
+/* The host's SpGEMM. A hash table finds the distinct columns of each row. */
 #include "backend/host/chunks.h"
 #include "backend/host/host.h"
 #include "backend/kernels/lookup.h"
@@ -12,7 +12,7 @@
 static void (*const numeric_supernode_of[])(const spry_spgemm_args *,
                                             int64_t) = {SPRY_VALUE_TYPES(NUMERIC)};
 
-/* The table for row i is at most half full with 2 to this power of cells. */
+/* The table for row i is at most half full with 2 to this power of buckets. */
 static int table_bits(const spry_spgemm_args *p, int64_t i) {
   int64_t terms = 0;
   for (int32_t a = p->A.offsets[i]; a < p->A.offsets[i + 1]; a++)
@@ -29,16 +29,16 @@ static int ascending(const void *a, const void *b) {
 static void symbolic_supernode(const spry_spgemm_args *p, int64_t i, int32_t *table) {
   const spry_sparse *A = &p->A, *B = &p->B;
   const int bits = table_bits(p, i);
-  const size_t cells = (size_t)1 << bits;
+  const size_t buckets = (size_t)1 << bits;
   int32_t *counts = p->counts.data, found = 0;
-  memset(table, SPRY_PADDING, cells * sizeof *table);
+  memset(table, SPRY_PADDING, buckets * sizeof *table);
   for (int32_t a = A->offsets[i]; a < A->offsets[i + 1]; a++)
     for (int32_t b = B->offsets[A->columns[a]], end = B->offsets[A->columns[a] + 1]; b < end; b++) {
       const int32_t j = B->columns[b];
-      size_t cell = spry_hash(j, bits);
-      while (table[cell] != j && table[cell] != SPRY_PADDING) cell = (cell + 1) % cells;
-      if (table[cell] == j) continue;
-      table[cell] = j;
+      size_t bucket = spry_hash(j, bits);
+      while (table[bucket] != j && table[bucket] != SPRY_PADDING) bucket = (bucket + 1) % buckets;
+      if (table[bucket] == j) continue;
+      table[bucket] = j;
       if (!counts) p->C.columns[p->C.offsets[i] + found] = j;
       found++;
     }

@@ -1,4 +1,4 @@
-/* The values of a bunch of rows of C = A B, for one value type. */
+/* The values of one supernode of C = A B, for one value type. */
 
 static void TYPED(numeric_supernode)(const spry_spgemm_args *p, int64_t i) {
   const spry_sparse *A = &p->A, *B = &p->B, *C = &p->C;

@@ -1,19 +1,19 @@
-/* Work on one or two vectors, u and w, against the columns of a basis, in one pass over them. */
+/* Orthogonalising one or two vectors, u and w, against a basis, which is read only once. */
 #pragma once
 
 #include "backend/kernels/scalars.h"
 
 typedef enum {
-  SPRY_MULTI_DOT, /* sets each vector's coefficients to the columns' products with it */
+  SPRY_MULTI_DOT, /* sets each vector's coefficients to its dot products with the columns */
   SPRY_SUBTRACT,  /* takes from each vector the columns, times its coefficients */
-  /* Follows a projection on the same columns. Subtracts, and then sets u = alpha u and
-   * w = beta (w - omega u). */
+  /* Follows SPRY_MULTI_DOT on the same columns. Subtracts, and then sets u = alpha u and w = beta
+   * (w - omega u). */
   SPRY_SUBTRACT_AND_SCALE
 } spry_basis_task;
 
 enum { SPRY_MAX_COLUMNS = 32 };
 
-/* With `scalars`, nothing happens after a stop, and the rule follows a projection. */
+/* With `scalars`, nothing happens after a stop, and the scalar update follows SPRY_MULTI_DOT. */
 typedef struct {
   spry_basis_task task;
   spry_type type;

@@ -1,5 +1,5 @@
-/* A sweep is one pass over a few vectors, which may also add up a few sums. Each is written once
- * for every backend and value type. */
+/* A fused vector kernel goes over a few vectors once, and may also do a few reductions. Each is
+ * written once for every backend and value type. */
 #pragma once
 
 #include "backend/kernels/scalars.h"
@@ -74,25 +74,25 @@
 #define SPRY_FUSED_ID(name, access, sums) SPRY_FUSED_##name,
 typedef enum { SPRY_FUSED_KERNELS(SPRY_FUSED_ID) SPRY_FUSED_COUNT } spry_fused_id;
 
-/* A sweep's line in the list, at run time. */
+/* A kernel's entry in the list, at run time. */
 typedef struct {
   const char *name, *access;
   int sums;
-} spry_fused_line;
+} spry_fused_info;
 
-static inline spry_fused_line spry_line_of(spry_fused_id id) {
-#define SPRY_FUSED_LINE(name, access, sums) {#name, access, sums},
-  static const spry_fused_line lines[] = {SPRY_FUSED_KERNELS(SPRY_FUSED_LINE)};
-  return lines[id];
+static inline spry_fused_info spry_info_of(spry_fused_id id) {
+#define SPRY_FUSED_INFO(name, access, sums) {#name, access, sums},
+  static const spry_fused_info infos[] = {SPRY_FUSED_KERNELS(SPRY_FUSED_INFO)};
+  return infos[id];
 }
 
-/* Whether a sweep's "sums" keep their largest term instead. A solver cannot be linked to these. */
+/* Whether a kernel's reductions are maxima instead of sums. These take no `scalars`. */
 SPRY_SHARED bool spry_keeps_maxima(spry_fused_id id) {
   return id == SPRY_FUSED_extremes || id == SPRY_FUSED_length_extremes ||
          id == SPRY_FUSED_scale_extremes;
 }
 
-/* A sum of no terms, and one of the terms of two others. */
+/* A reduction's identity, and its combination of two partial results. */
 SPRY_SHARED spry_scalar spry_no_terms(bool maxima) { return spry_real(maxima ? -HUGE_VAL : 0); }
 SPRY_SHARED spry_scalar spry_merge(bool maxima, spry_scalar a, spry_scalar b) {
   return maxima ? spry_real(spry_larger(a.re, b.re)) : spry_plus(a, b);
@@ -100,11 +100,12 @@ SPRY_SHARED spry_scalar spry_merge(bool maxima, spry_scalar a, spry_scalar b) {
 
 enum { SPRY_MAX_VECTORS = 7 };
 
-/* One call of a sweep. A NULL vector reads as ones and ignores writes, which is what a solver
- * passes for a preconditioner that it does not have.
+/* One call of a fused kernel. A NULL vector reads as ones and ignores writes, which is what a
+ * solver passes for a preconditioner that it does not have.
  *
- * With `scalars`, the coefficients and the sums stay on the vectors' side and the rule follows.
- * Without, the coefficients are `k`, and the sums are in the host's `sums` when the call returns.
+ * With `scalars`, the coefficients and the sums stay on the vectors' side and the scalar update
+ * follows. Without, the coefficients are `k`, and the sums are in the host's `sums` when the call
+ * returns.
  */
 typedef struct {
   spry_fused_id id;

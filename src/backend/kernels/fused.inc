@@ -1,6 +1,6 @@
-/* What each sweep does to one element. This text is both C, included once for each type, and the
- * body of a CUDA template. Inside SWEEP, v holds the vectors' i-th elements, k the coefficients and
- * sum the running sums. The includer provides the element type T and
+/* What each fused kernel does to one element. This text is both C, included once for each type, and
+ * the body of a CUDA template. Inside FUSED_KERNEL, v holds the vectors' i-th elements, k the
+ * coefficients and sum the running sums. The includer provides the element type T and
  *   widen(T), narrow(spry_scalar)      conversions to and from spry_scalar
  *   inner(T a, T b)                    conj(a) b in double precision, of the type of the sums
  *   as_sum(spry_scalar), of_sum(sum)   conversions to and from the type of the sums

@@ -1,4 +1,4 @@
-/* What each rule does with the latest sums. Those of one method are beside its sweeps. */
+/* The scalar updates that several methods share. A method's own are beside its kernels. */
 #pragma once
 
 #include "backend/kernels/norm.h"
@@ -39,7 +39,7 @@ SPRY_SHARED void spry_take_rho(spry_scalars *s, spry_scalar rho, double noise) {
   s->rho = rho;
 }
 
-/* A shadow residual has norm near 1, so its product with r is mere rounding below this. */
+/* A shadow residual has norm near 1, so its dot product with r is mere rounding below this. */
 SPRY_SHARED double spry_shadow_noise(const spry_scalars *s) { return DBL_EPSILON * s->norm; }
 
 #define SCALAR_UPDATE(name) \

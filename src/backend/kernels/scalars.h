@@ -1,5 +1,5 @@
-/* The scalars of a running solver, which stay on the side that holds its vectors. A rule is the
- * arithmetic on them that follows a sum. */
+/* The scalars of a running solver, which stay on the side that holds its vectors. A scalar update
+ * is the arithmetic on them that follows a reduction. */
 #pragma once
 
 #include "core/options.h"
@@ -43,13 +43,13 @@ typedef enum { SPRY_NO_UPDATE, SPRY_SCALAR_UPDATES(SPRY_UPDATE_ID) } spry_scalar
 enum { SPRY_MAX_SUMS = 3 };
 enum { SPRY_ALPHA, SPRY_BETA, SPRY_OMEGA, SPRY_COEFFICIENTS = 6 };
 
-/* What an iteration leaves for the host: its residual's norm, and its step and turn. */
+/* What an iteration leaves for the host: its residual's norm, and its two coefficients. */
 typedef struct {
   double norm, alpha, beta;
 } spry_log_entry;
 
 typedef struct {
-  spry_scalar sum[SPRY_MAX_SUMS];   /* of the latest sweep */
+  spry_scalar sum[SPRY_MAX_SUMS];   /* of the latest kernel */
   spry_scalar k[SPRY_COEFFICIENTS]; /* for the next */
   spry_scalar rho;
   spry_scalar owed; /* the step along the search direction that the solution has yet to take */
@@ -71,7 +71,7 @@ typedef struct {
   double norm, target;       /* of the residual */
   double slope;              /* the |A^H r| / |r| that ends a least-squares solve */
   double epsilon;            /* of the vectors' type */
-  int64_t iterations, limit; /* in this cycle */
+  int64_t iterations, limit; /* since the last restart */
   int32_t period;            /* the iterations after which a method's steps repeat */
   int32_t stop; /* a spry_reason; once it is set, steps with these scalars do nothing */
   spry_log_entry log[SPRY_MAX_BATCH]; /* a ring */

@@ -1,4 +1,4 @@
-/* The check of work on a basis. */
+/* The check of the kernels on a basis. */
 #include "backend/verify/verify.h"
 
 static double size_of(const spry_basis_args *call, const void *vector, int64_t i) {
@@ -20,15 +20,14 @@ static spry_status fetch_call(spry_trial *trial, const spry_basis_args *call,
   return spry_fetch(trial, call->scalars, sizeof(spry_scalars), (void **)&copy->scalars);
 }
 
-static spry_status compare_products(const spry_basis_args *got, const spry_basis_args *wanted,
-                                    int j) {
+static spry_status compare_dots(const spry_basis_args *got, const spry_basis_args *wanted, int j) {
   for (int c = 0; c < got->count; c++) {
     double scale = 0;
     for (int64_t i = 0; i < got->size; i++)
       scale += size_of(wanted, wanted->columns[c], i) * size_of(wanted, wanted->vectors[j], i);
     if (!spry_agree(got->coefficients[j][c], wanted->coefficients[j][c],
                     spry_slack(SPRY_F64, 8 + (double)got->size, scale)))
-      return spry_disagree("basis", "product", c, got->coefficients[j][c],
+      return spry_disagree("basis", "dot product", c, got->coefficients[j][c],
                            wanted->coefficients[j][c]);
   }
   return SPRY_OK;
@@ -62,7 +61,7 @@ static spry_status compare_vector(const spry_basis_args *before, const spry_basi
 }
 
 spry_status spry_verify_basis(spry_trial *trial, const spry_basis_args *call) {
-  const bool projects = call->task == SPRY_MULTI_DOT;
+  const bool is_dot = call->task == SPRY_MULTI_DOT;
   spry_basis_args before, wanted, got, first_run = *call;
   SPRY_TRY(fetch_call(trial, call, &before));
   if (before.scalars && before.scalars->stop)
@@ -70,12 +69,11 @@ spry_status spry_verify_basis(spry_trial *trial, const spry_basis_args *call) {
   SPRY_TRY(fetch_call(trial, call, &wanted));
   SPRY_TRY(spry_host_basis(&trial->host, &wanted));
 
-  /* A rule may overwrite the products, so they are made once without it. */
+  /* A scalar update may overwrite the dot products, so the first run has none. */
   first_run.update = SPRY_NO_UPDATE;
   SPRY_TRY(trial->genuine->kernels.basis(trial->device, &first_run));
   SPRY_TRY(fetch_call(trial, call, &got));
   for (int j = 0; j < 2 && call->coefficients[j]; j++)
-    SPRY_TRY(projects ? compare_products(&got, &wanted, j)
-                      : compare_vector(&before, &got, &wanted, j));
-  return projects ? trial->genuine->kernels.basis(trial->device, call) : SPRY_OK;
+    SPRY_TRY(is_dot ? compare_dots(&got, &wanted, j) : compare_vector(&before, &got, &wanted, j));
+  return is_dot ? trial->genuine->kernels.basis(trial->device, call) : SPRY_OK;
 }

@@ -6,7 +6,7 @@
 
 /* Arguments that start with matrices and then arrays, any of which a kernel may write. */
 typedef struct {
-  spry_setup_line line;
+  spry_setup_info info;
   union {
     spry_any_setup setup;
     spry_spgemm_args spgemm;
@@ -17,15 +17,15 @@ enum { ARRAYS_IN_MATRIX = 1 + SPRY_PATTERN_ARRAYS };
 
 static spry_sparse *matrices_in(operands *o) { return (spry_sparse *)&o->setup; }
 static spry_array *arrays_in(operands *o) {
-  return (spry_array *)(matrices_in(o) + o->line.matrices);
+  return (spry_array *)(matrices_in(o) + o->info.matrices);
 }
 static int output_count(const operands *o) {
-  return o->line.arrays + o->line.matrices * ARRAYS_IN_MATRIX;
+  return o->info.arrays + o->info.matrices * ARRAYS_IN_MATRIX;
 }
 
 static spry_array output_of(operands *o, int j) {
-  if (j < o->line.arrays) return arrays_in(o)[j];
-  j -= o->line.arrays;
+  if (j < o->info.arrays) return arrays_in(o)[j];
+  j -= o->info.arrays;
   spry_sparse *A = &matrices_in(o)[j / ARRAYS_IN_MATRIX];
   const int which = j % ARRAYS_IN_MATRIX - 1;
   return which < 0 ? (spry_array){A->values, spry_slots(A), A->type}
@@ -34,9 +34,9 @@ static spry_array output_of(operands *o, int j) {
 
 static spry_status fetch_operands(spry_trial *trial, operands *o, operands *copy) {
   *copy = *o;
-  for (int j = 0; j < o->line.matrices; j++)
+  for (int j = 0; j < o->info.matrices; j++)
     SPRY_TRY(spry_fetch_matrix(trial, &matrices_in(o)[j], &matrices_in(copy)[j]));
-  for (spry_array *x = arrays_in(copy); x < arrays_in(copy) + o->line.arrays; x++)
+  for (spry_array *x = arrays_in(copy); x < arrays_in(copy) + o->info.arrays; x++)
     SPRY_TRY(spry_fetch(trial, x->data, x->count * spry_type_size(x->type), &x->data));
   return SPRY_OK;
 }
@@ -86,12 +86,12 @@ static double orthogonal_slack(spry_array results) {
 
 static spry_status compare(spry_trial *trial, operands *o, operands *twin, operands *sizes,
                            bool orthogonalises) {
-  const double roundings = 2 * (8 + (o->line.matrices ? most_terms(matrices_in(twin)) : 0));
+  const double roundings = 2 * (8 + (o->info.matrices ? most_terms(matrices_in(twin)) : 0));
   for (int j = 0; j < output_count(o); j++) {
     spry_array got = output_of(o, j);
     const spry_array wanted = output_of(twin, j), terms = output_of(sizes, j);
     if (is_exact(got.type)) {
-      SPRY_TRY(spry_expect_same(trial, o->line.name, got.type, got.count, got.data, wanted.data));
+      SPRY_TRY(spry_expect_same(trial, o->info.name, got.type, got.count, got.data, wanted.data));
       continue;
     }
     const double more = orthogonalises ? orthogonal_slack(wanted) : 0;
@@ -99,14 +99,14 @@ static spry_status compare(spry_trial *trial, operands *o, operands *twin, opera
     for (int64_t i = 0; got.data && i < got.count; i++)
       if (!spry_agree(get(got, i), get(wanted, i),
                       more + spry_slack(got.type, roundings, spry_abs(get(terms, i)))))
-        return spry_disagree(o->line.name, "element", i, get(got, i), get(wanted, i));
+        return spry_disagree(o->info.name, "element", i, get(got, i), get(wanted, i));
   }
   return SPRY_OK;
 }
 
 spry_status spry_verify_setup(spry_trial *trial, const spry_setup_args *call) {
-  operands o = {.line = spry_setup_line_of(call->id)}, twin, sizes;
-  memcpy(&o.setup, call->arguments, o.line.bytes);
+  operands o = {.info = spry_setup_info_of(call->id)}, twin, sizes;
+  memcpy(&o.setup, call->arguments, o.info.bytes);
   SPRY_TRY(fetch_operands(trial, &o, &twin));
   SPRY_TRY(fetch_sizes(trial, &o, &sizes));
   spry_scalar *factor = factor_in(call->id, &sizes.setup);

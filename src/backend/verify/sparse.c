@@ -1,5 +1,5 @@
-/* The checks of products and solves. The host works on the format's own arrays, so a plan that is
- * wrong or stale shows too. */
+/* The checks of SpMV, SpMM and triangular solves. The host works on the format's own arrays, so a
+ * plan that is wrong or stale shows too. */
 #include "backend/verify/verify.h"
 
 #include <stdio.h>
@@ -38,7 +38,7 @@ typedef struct {
   double size, slack;
 } bound;
 
-static void bound_product(const operands *o, int32_t column, bound *bounds) {
+static void bound_spmv(const operands *o, int32_t column, bound *bounds) {
   const spry_dense_operands *p = &o->p;
   for (int32_t i = 0; i < o->y_rows; i++) bounds[i] = (bound){0, 0};
   for (int32_t i = 0; i < o->A.rows; i++) {
@@ -104,7 +104,7 @@ static spry_status compare(spry_trial *trial, const operands *o, const void *on_
     if (solves)
       SPRY_TRY(bound_solve(trial, o, column, unknowns, bounds));
     else
-      bound_product(o, column, bounds);
+      bound_spmv(o, column, bounds);
     for (int32_t i = 0; i < o->y_rows; i++) {
       const int64_t place = place_of(p->y, i, column);
       const spry_scalar got = spry_load(type, on_device, place),
@@ -114,7 +114,7 @@ static spry_status compare(spry_trial *trial, const operands *o, const void *on_
                      alpha * bounds[i].slack + slack_of(o, 0, alpha * bounds[i].size + old)))
         continue;
       char kernel[64];
-      snprintf(kernel, sizeof kernel, "column %d of a %s", column, solves ? "solve" : "product");
+      snprintf(kernel, sizeof kernel, "column %d of %s", column, solves ? "a solve" : "an SpMV");
       return spry_disagree(kernel, "row", i, got, wanted);
     }
   }

@@ -1,6 +1,6 @@
-/* The checks of sweeps, gathers and scatters.
+/* The checks of fused vector kernels, gathers and scatters.
  *
- * Where terms cancel, rounding is large beside the result, and only the body of a sweep knows its
+ * Where terms cancel, rounding is large beside the result, and only the body of a kernel knows its
  * terms. So a result that looks wrong is probed: halving one input changes it by half of the terms
  * that the input is in. */
 #include "backend/kernels/norm.h"
@@ -13,25 +13,25 @@ enum { ROUNDINGS = 32, RESULTS = SPRY_MAX_VECTORS + SPRY_MAX_SUMS };
 /* The results of element i alone, vectors and then sums, with one input halved or else none. */
 static void probe(spry_trial *trial, const spry_fused_args *inputs, int64_t i, int halved,
                   spry_scalar *results) {
-  spry_c64 cells[SPRY_MAX_VECTORS];
+  spry_c64 elements[SPRY_MAX_VECTORS];
   spry_fused_args one = *inputs;
   one.size = 1;
   one.sums = results + SPRY_MAX_VECTORS;
   for (int j = 0; j < SPRY_MAX_VECTORS; j++) {
     if (!inputs->vectors[j]) continue;
     const spry_scalar value = spry_load(one.type, inputs->vectors[j], i);
-    one.vectors[j] = &cells[j];
-    spry_store(one.type, &cells[j], 0,
+    one.vectors[j] = &elements[j];
+    spry_store(one.type, &elements[j], 0,
                j == halved ? spry_complex(value.re / 2, value.im / 2) : value);
   }
   spry_host_fused(&trial->host, &one);
   for (int j = 0; j < SPRY_MAX_VECTORS; j++)
-    results[j] = one.vectors[j] ? spry_load(one.type, &cells[j], 0) : spry_real(0);
+    results[j] = one.vectors[j] ? spry_load(one.type, &elements[j], 0) : spry_real(0);
 }
 
 /* The size of the terms that element i gives to one result. */
 static double terms_of(spry_trial *trial, const spry_fused_args *inputs, int64_t i, int result) {
-  const char *access = spry_line_of(inputs->id).access;
+  const char *access = spry_info_of(inputs->id).access;
   spry_scalar whole[RESULTS], part[RESULTS];
   probe(trial, inputs, i, -1, whole);
   double size = spry_abs(whole[result]);
@@ -54,7 +54,7 @@ static spry_status compare_vector(spry_trial *trial, const spry_fused_args *inpu
     const spry_scalar got = spry_load(type, on_device, i), wanted = spry_load(type, on_host, i);
     if (!spry_agree(got, wanted, spry_slack(type, ROUNDINGS, spry_finite_size(wanted))) &&
         !spry_agree(got, wanted, spry_slack(type, ROUNDINGS, terms_of(trial, inputs, i, j))))
-      return spry_disagree(spry_line_of(inputs->id).name, "element", i, got, wanted);
+      return spry_disagree(spry_info_of(inputs->id).name, "element", i, got, wanted);
   }
   return SPRY_OK;
 }
@@ -70,15 +70,15 @@ static double sum_slack(const spry_trial *trial, const spry_fused_args *fused, d
 
 static spry_status compare_sums(spry_trial *trial, const spry_fused_args *inputs,
                                 const spry_scalar *got, const spry_scalar *wanted) {
-  const spry_fused_line line = spry_line_of(inputs->id);
-  for (int j = 0; j < line.sums; j++) {
+  const spry_fused_info info = spry_info_of(inputs->id);
+  for (int j = 0; j < info.sums; j++) {
     if (spry_agree(got[j], wanted[j], sum_slack(trial, inputs, spry_finite_size(wanted[j]))))
       continue;
     double scale = 0;
     for (int64_t i = 0; i < inputs->size && !spry_keeps_maxima(inputs->id); i++)
       scale += terms_of(trial, inputs, i, SPRY_MAX_VECTORS + j);
     if (!spry_agree(got[j], wanted[j], sum_slack(trial, inputs, scale)))
-      return spry_disagree(line.name, "sum", j, got[j], wanted[j]);
+      return spry_disagree(info.name, "sum", j, got[j], wanted[j]);
   }
   return SPRY_OK;
 }
@@ -89,7 +89,7 @@ static spry_status compare_norms(const spry_trial *trial, const spry_fused_args 
   const spry_scalar got = spry_real(spry_norm_of_squares(on_device));
   const spry_scalar wanted = spry_real(spry_norm_of_squares(on_host));
   if (spry_agree(got, wanted, sum_slack(trial, fused, spry_finite_size(wanted)))) return SPRY_OK;
-  return spry_disagree(spry_line_of(fused->id).name, "norm", 0, got, wanted);
+  return spry_disagree(spry_info_of(fused->id).name, "norm", 0, got, wanted);
 }
 
 static bool makes_norm(spry_fused_id id) {
@@ -109,7 +109,7 @@ spry_status spry_expect_sums(spry_trial *trial, const spry_fused_args *inputs,
 }
 
 spry_status spry_verify_fused(spry_trial *trial, const spry_fused_args *fused) {
-  const char *access = spry_line_of(fused->id).access;
+  const char *access = spry_info_of(fused->id).access;
   const int64_t bytes = fused->size * spry_type_size(fused->type);
   spry_scalars *scalars;
   SPRY_TRY(spry_fetch(trial, fused->scalars, sizeof *scalars, (void **)&scalars));

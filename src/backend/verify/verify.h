@@ -43,7 +43,7 @@ spry_status spry_disagree(const char *kernel, const char *what, int64_t index,
 spry_status spry_expect_same(spry_trial *trial, const char *kernel, spry_type type, int64_t count,
                              const void *array, const void *on_host);
 
-/* Checks the sums that a device made, or fused into a product, for a sweep over host copies. */
+/* Checks a device's sums against those of the fused kernel on host copies of its inputs. */
 spry_status spry_expect_sums(spry_trial *trial, const spry_fused_args *inputs,
                              const spry_scalar *on_device);
 

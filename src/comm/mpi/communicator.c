@@ -1,4 +1,4 @@
-/* The link's life, its errors and its collectives. */
+/* Opening and closing a communicator, its errors and its collectives. */
 #include "comm/mpi/communicator.h"
 
 #include <stdlib.h>

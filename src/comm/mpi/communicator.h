@@ -1,4 +1,4 @@
-/* The link between a context and MPI: the table of comm/comm.h, and the state behind it. */
+/* A context's communicator: the table of comm/comm.h, and the state behind it. */
 #pragma once
 
 #include "comm/comm.h"
@@ -9,7 +9,7 @@ typedef struct {
   spry_comm table; /* first, so that each leads to the other */
   MPI_Comm all;
   MPI_Comm gpu;          /* the ranks on this one's GPU; null on the host backend */
-  MPI_Request *requests; /* room for one to each rank, so that no shortage can strike in between */
+  MPI_Request *requests; /* room for one to each rank, so that an exchange allocates nothing */
   bool is_odd_round;     /* of exchange_counts */
 } spry_mpi_comm;
 
@@ -31,11 +31,11 @@ void spry_close_mpi_comm(spry_mpi_comm *mpi);
 /* An error unless libspry_mpi made the context, and MPI still runs. */
 spry_status spry_find_mpi_comm(const spry_context *ctx, spry_mpi_comm **mpi);
 
-/* swap.c */
+/* sendrecv.c */
 spry_status spry_mpi_exchange_counts(spry_comm *table, const int64_t *sent, int64_t *received);
 spry_status spry_mpi_start_sendrecvs(spry_comm *table, spry_sendrecv *sendrecvs, int count);
 spry_status spry_mpi_finish_sendrecvs(spry_comm *table, spry_sendrecv *sendrecvs, int count);
-/* Discards a swap that has arrived, if one has, and sends back an empty one. */
+/* Discards a neighbour's message that has arrived, if one has, and sends back an empty one. */
 spry_status spry_answer_sendrecv(MPI_Comm comm);
 
 /* node.c. Collective, within a scope. Settles this rank's backend, device and threads. */

@@ -40,7 +40,7 @@ static spry_status choose_halo_route(const spry_options *options, spry_mpi_comm 
   return SPRY_OK;
 }
 
-/* Everything that can fail on one rank alone. `home` is where the link will live. */
+/* Everything that can fail on one rank alone. `home` is where the communicator will live. */
 static spry_status prepare(spry_mpi_comm *mpi, const char *text, spry_context **ctx,
                            spry_mpi_comm **home) {
   SPRY_NOT_NULL(ctx);

@@ -10,14 +10,15 @@ typedef struct {
   int gpu, sharers, threads;
   bool is_direct;
   double weight;
-} member;
+} rank_info;
 
-static spry_status introduce(const spry_context *ctx, member *self) {
+static spry_status describe_rank(const spry_context *ctx, rank_info *self) {
   const spry_options *options = &ctx->options;
-  *self = (member){.gpu = (int)options->device,
-                   .threads = (int)options->threads,
-                   .is_direct = ctx->comm->takes_device_memory,
-                   .weight = options->weight * (spry_has_device(ctx) ? 1 : options->host_weight)};
+  *self =
+      (rank_info){.gpu = (int)options->device,
+                  .threads = (int)options->threads,
+                  .is_direct = ctx->comm->takes_device_memory,
+                  .weight = options->weight * (spry_has_device(ctx) ? 1 : options->host_weight)};
   snprintf(self->backend, sizeof self->backend, "%s", spry_context_backend(ctx));
   snprintf(self->device, sizeof self->device, "%s", spry_context_device(ctx));
   int length;
@@ -26,17 +27,17 @@ static spry_status introduce(const spry_context *ctx, member *self) {
   return spry_mpi_gpu_comm(ctx, &gpu, &self->sharers);
 }
 
-static void print_members(const member *members, int count, FILE *stream) {
+static void print_ranks(const rank_info *infos, int count, FILE *stream) {
   char library[MPI_MAX_LIBRARY_VERSION_STRING] = "";
   int length, width = (int)strlen("node");
   MPI_Get_library_version(library, &length);
   fprintf(stream, "Spry %s with %d rank%s, on %.*s\n", spry_version(), count, count == 1 ? "" : "s",
           (int)strcspn(library, ",\n"), library);
-  for (const member *m = members; m < members + count; m++)
+  for (const rank_info *m = infos; m < infos + count; m++)
     if ((int)strlen(m->node) > width) width = (int)strlen(m->node);
   fprintf(stream, "rank  %-*s  backend  threads  weight  halo from  device\n", width, "node");
   for (int rank = 0; rank < count; rank++) {
-    const member *m = &members[rank];
+    const rank_info *m = &infos[rank];
     fprintf(stream, "%4d  %-*s  %-7s  %7d  %6g  %-9s  %s", rank, width, m->node, m->backend,
             m->threads, m->weight, m->is_direct ? "device" : "host", m->device);
     if (m->sharers > 0) fprintf(stream, ", GPU %d", m->gpu);
@@ -45,21 +46,21 @@ static void print_members(const member *members, int count, FILE *stream) {
   }
 }
 
-static spry_status gather_members(spry_context *ctx, spry_mpi_comm *mpi, member *members) {
-  member self;
-  SPRY_TRY(introduce(ctx, &self));
+static spry_status gather_ranks(spry_context *ctx, spry_mpi_comm *mpi, rank_info *infos) {
+  rank_info self;
+  SPRY_TRY(describe_rank(ctx, &self));
   SPRY_TRY(spry_meet(&mpi->table));
-  SPRY_MPI(MPI_Gather, &self, sizeof self, MPI_BYTE, members, sizeof self, MPI_BYTE, 0, mpi->all);
+  SPRY_MPI(MPI_Gather, &self, sizeof self, MPI_BYTE, infos, sizeof self, MPI_BYTE, 0, mpi->all);
   return SPRY_OK;
 }
 
 static spry_status print_summary(spry_context *ctx, spry_mpi_comm *mpi, FILE *stream) {
-  if (mpi->table.rank != 0) return gather_members(ctx, mpi, NULL);
-  member *members = spry_new((size_t)mpi->table.size * sizeof *members);
-  if (!members) return SPRY_ERR_MEMORY;
-  const spry_status status = gather_members(ctx, mpi, members);
-  if (status == SPRY_OK) print_members(members, mpi->table.size, stream);
-  free(members);
+  if (mpi->table.rank != 0) return gather_ranks(ctx, mpi, NULL);
+  rank_info *infos = spry_new((size_t)mpi->table.size * sizeof *infos);
+  if (!infos) return SPRY_ERR_MEMORY;
+  const spry_status status = gather_ranks(ctx, mpi, infos);
+  if (status == SPRY_OK) print_ranks(infos, mpi->table.size, stream);
+  free(infos);
   return status;
 }
 
@@ -123,12 +124,12 @@ static double take_seconds(const char *name, spry_profile_row *rows, int64_t *co
 static spry_status print_operations(spry_comm *comm, spry_profile_row *rows, int64_t count,
                                     FILE *stream) {
   for (bool is_first = true;; is_first = false) {
-    double minus_speaker = count > 0 ? -comm->rank : -comm->size;
-    SPRY_TRY(comm->reduce(comm, SPRY_MAX, &minus_speaker, 1));
-    if (-minus_speaker == comm->size) return SPRY_OK;
+    double minus_root = count > 0 ? -comm->rank : -comm->size;
+    SPRY_TRY(comm->reduce(comm, SPRY_MAX, &minus_root, 1));
+    if (-minus_root == comm->size) return SPRY_OK;
     char name[64] = "";
     if (count > 0) snprintf(name, sizeof name, "%s", rows->name);
-    SPRY_TRY(comm->broadcast(comm, (int)-minus_speaker, name, sizeof name));
+    SPRY_TRY(comm->broadcast(comm, (int)-minus_root, name, sizeof name));
     if (is_first && comm->rank == 0) fputc('\n', stream);
     if (is_first) print_heading(comm, "operation, in ms", stream);
     SPRY_TRY(print_spread(comm, name, 1e3 * take_seconds(name, rows, &count), 3, stream));

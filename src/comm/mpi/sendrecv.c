@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum { RECEIVING, SENDING };
-_Static_assert(sizeof(MPI_Request) <= sizeof(int64_t), "a swap has no room for MPI's requests");
+_Static_assert(sizeof(MPI_Request) <= sizeof(int64_t), "a sendrecv cannot hold MPI's requests");
 
 static void keep_request(spry_sendrecv *sendrecv, int way, MPI_Request request) {
   memcpy(&sendrecv->requests[way], &request, sizeof(MPI_Request));

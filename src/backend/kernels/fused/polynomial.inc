@@ -1,4 +1,4 @@
-/* The sweeps of the polynomials in M A of precond/. M is the inverse of A's diagonal. */
+/* The kernels of the polynomial preconditioners in M A. M is the inverse of A's diagonal. */
 
 /* The sum is the squared norm in which a Hermitian A makes M A Hermitian too. */
 FUSED_KERNEL(power_step) {

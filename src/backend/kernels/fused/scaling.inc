@@ -1,4 +1,4 @@
-/* The sweeps that find and use the scale of a matrix's rows. A norm, or a weight, which is its
+/* The kernels that find and use the scale of a matrix's rows. A norm, or a weight, which is its
  * inverse, is a real number in the vector's own type. */
 
 FUSED_KERNEL(add_in_quadrature) {

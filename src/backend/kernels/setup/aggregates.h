@@ -20,7 +20,7 @@ ON_THIS_SIDE int32_t linked_node(const spry_sparse *A, int32_t node_size, int64_
 }
 
 /* The search for a distance-2 independent set. `nearby` has the largest key within one link, and a
- * node that is still undecided leaves the round in `undecided`. */
+ * node that is still undecided stores the round's number in `undecided`. */
 SETUP_ARGUMENTS(independent_set, MATRICES(A), ARRAYS(ratings, keys, nearby, labels, undecided),
                 FIELDS(int32_t node_size, round));
 

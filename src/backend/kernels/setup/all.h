@@ -27,11 +27,11 @@ typedef struct {
   const char *name;
   size_t bytes;
   int matrices, arrays;
-} spry_setup_line;
+} spry_setup_info;
 
-static inline spry_setup_line spry_setup_line_of(spry_setup_id id) {
-#define SPRY_SETUP_LINE(name, shares) \
+static inline spry_setup_info spry_setup_info_of(spry_setup_id id) {
+#define SPRY_SETUP_INFO(name, shares) \
   {#name, sizeof(spry_##name##_args), name##_matrix_count, name##_array_count},
-  static const spry_setup_line lines[] = {SPRY_SETUP_KERNELS(SPRY_SETUP_LINE)};
-  return lines[id];
+  static const spry_setup_info infos[] = {SPRY_SETUP_KERNELS(SPRY_SETUP_INFO)};
+  return infos[id];
 }

@@ -45,7 +45,7 @@ typedef struct {
 #ifdef __CUDACC__
 #define ON_THIS_SIDE static __device__ inline
 
-/* Looking first spares most threads a wait at one contended address. */
+/* Reading first spares most threads an atomic on one contended address. */
 ON_THIS_SIDE void raise_to(int32_t *target, int32_t value) {
   if (*(volatile int32_t *)target < value) atomicMax(target, value);
 }
@@ -121,8 +121,8 @@ ON_THIS_SIDE spry_scalar quotient(spry_scalar a, spry_scalar b) {
   if (b.im == 0) return spry_complex(a.re / b.re, a.im / b.re);
   const double size = taxicab(b), re = b.re / size, im = b.im / size;
   const double square = fma(re, re, im * im);
-  const spry_scalar transposed = plus_product(spry_real(0), a, spry_complex(re, -im));
-  return spry_complex(transposed.re / square / size, transposed.im / square / size);
+  const spry_scalar rotated = plus_product(spry_real(0), a, spry_complex(re, -im));
+  return spry_complex(rotated.re / square / size, rotated.im / square / size);
 }
 
 /* Returns whether the value is still finite in the array. */

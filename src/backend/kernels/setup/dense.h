@@ -6,9 +6,9 @@
 
 #include "backend/kernels/setup/common.h"
 
-/* The items are the systems from number `first` on. Each has room for `rows` times `columns` cells
- * in `systems`. `diagonal`, if it is there, stands in for A's, and `bad_pivot` gets the number of
- * rows from the first bad one on. Only invert_locally takes `upper` and `is_definite`. */
+/* The items are the systems from number `first` on. Each has room for `rows` times `columns`
+ * elements in `systems`. `diagonal`, if it is there, stands in for A's, and `bad_pivot` gets A's
+ * rows less the index of the first bad row. Only invert_locally takes `upper` and `is_definite`. */
 SETUP_ARGUMENTS(dense_systems, MATRICES(A, C), ARRAYS(systems, diagonal, bad_pivot, upper),
                 FIELDS(int32_t first, rows, columns) FIELDS(int64_t system_step, cell_step)
                     FIELDS(bool is_definite));
@@ -114,7 +114,7 @@ ON_THIS_SIDE void report_bad_pivot(const spry_dense_systems_args *p, int32_t row
 }
 
 /* A system that is not finite has no pivot to blame, and its results are NaN. */
-ON_THIS_SIDE void spoil(spry_type type, void *array, int32_t first, int32_t count) {
+ON_THIS_SIDE void fill_with_nan(spry_type type, void *array, int32_t first, int32_t count) {
   for (int32_t k = 0; k < count; k++) spry_store(type, array, first + k, spry_real(NAN));
 }
 

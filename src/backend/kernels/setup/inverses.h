@@ -20,7 +20,7 @@ SETUP_KERNEL_ON(invert_block, dense_systems) {
   dense_system s = system_of(p, w, first);
   s.sides = s.size;
   if (!load_system(p, &s, true)) {
-    spoil(C->type, C->values, C->offsets[first], s.size * s.size);
+    fill_with_nan(C->type, C->values, C->offsets[first], s.size * s.size);
     return;
   }
   const int32_t independent = eliminate(&s);
@@ -96,8 +96,8 @@ SETUP_KERNEL_ON(invert_locally, dense_systems) {
   const int32_t i = p->first + (int32_t)w.i, first = C->offsets[i];
   const dense_system s = system_of(p, w, i);
   if (!load_system(p, &s, false)) {
-    spoil(C->type, C->values, first, s.size);
-    spoil(C->type, upper, first, s.size);
+    fill_with_nan(C->type, C->values, first, s.size);
+    fill_with_nan(C->type, upper, first, s.size);
     return;
   }
   bool is_sound = eliminate(&s) == s.size;

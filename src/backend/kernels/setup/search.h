@@ -3,7 +3,7 @@
 
 #include "backend/kernels/setup/common.h"
 
-/* `found` starts as 0, and ends as the number of rows from the first faulty one on. */
+/* `found` starts as 0, and ends as A's rows less the index of the first faulty row. */
 SETUP_ARGUMENTS(search, MATRICES(A), ARRAYS(found));
 
 ON_THIS_SIDE void find_row(const spry_search_args *p, worker w) {

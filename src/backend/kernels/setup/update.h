@@ -1,5 +1,5 @@
 /* New values for stored entries. They are dealt into buckets by their slots, and one worker takes
- * each bucket in the order given: so repeats need no atomics, and their sums repeat. */
+ * each bucket in the order given: so repeats need no atomics, and their sums are reproducible. */
 #pragma once
 
 #include "backend/kernels/setup/common.h"
