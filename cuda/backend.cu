@@ -158,7 +158,7 @@ spry_status spry_cuda_describe(int ordinal, spry_gpu *gpu) {
   return SPRY_OK;
 }
 
-spry_status spry_cuda_identify(int ordinal, int *identity) {
+spry_status spry_gpu_identify(int ordinal, int *identity) {
   cudaDeviceProp card;
   int bus;
   SPRY_CUDA(cudaGetDeviceProperties(&card, ordinal));
@@ -169,7 +169,7 @@ spry_status spry_cuda_identify(int ordinal, int *identity) {
   return SPRY_OK;
 }
 
-spry_status spry_cuda_make_current(int ordinal) {
+spry_status spry_gpu_make_current(int ordinal) {
   char what[32];
   snprintf(what, sizeof what, "opening GPU %d", ordinal);
   return spry::check(cudaSetDevice(ordinal), what);

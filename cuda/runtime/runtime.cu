@@ -69,7 +69,7 @@ static spry_status provide_stream(spry_device *device) {
 
 spry_status open(spry_device *device) {
   gpu &state = gpu_of(device);
-  SPRY_TRY(spry_cuda_make_current(state.ordinal)); // the guard would not tell of a busy GPU
+  SPRY_TRY(spry_gpu_make_current(state.ordinal)); // the guard would not tell of a busy GPU
   state.context = current_context(state);
   SPRY_TRY(provide_stream(device));
   SPRY_CUDA(cudaStreamCreateWithFlags(&state.copy_stream, cudaStreamNonBlocking));

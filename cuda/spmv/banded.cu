@@ -52,8 +52,7 @@ __device__ spry_row row_or_none(const spry_sparse &A, uint32_t i) {
   return i < A.rows ? spry_row_at(&A, i) : spry_row{};
 }
 
-// What is known of a diagonal from the pattern, and which ways to share storage its values rule
-// out.
+// What the pattern says of a diagonal, and which ways to share storage its values rule out.
 struct alignas(16) diagonal_info {
   int32_t offset, mirror; // the number of the diagonal opposite a lower one, or -1
   uint32_t some_row, ruled_out;

@@ -1,7 +1,6 @@
 // The binned layout, for a matrix so small that an SpMV lasts as long as its longest chain of
 // loads. The entries stay where they are, and each row gets enough lanes to load all of them at
 // once.
-#include "spmv/layouts.cuh"
 #include "spmv/tiles.cuh"
 
 #include <cstdio>

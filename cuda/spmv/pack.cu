@@ -2,7 +2,6 @@
 // each tile, and fill in the pattern and then the values.
 #include "spmv/packed.cuh"
 
-#include <algorithm>
 #include <cstdio>
 #include <cub/device/device_scan.cuh>
 

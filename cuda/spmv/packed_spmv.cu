@@ -2,7 +2,6 @@
 #include "spmv/packed.cuh"
 #include "spmv/tiles.cuh"
 
-#include <algorithm>
 #include <cub/warp/warp_reduce.cuh>
 
 namespace spry {

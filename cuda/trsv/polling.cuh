@@ -178,8 +178,7 @@ __device__ void in_row_order(const spry_sparse &A, bool upper, flag<T> *flags, u
   T total{}; // and then the result
   int32_t next = help_long_rows(A, upper, flags, first, all.count(), job, total);
 
-  // The next few dependencies, of which the first `held` are left. Past the last, a row needs
-  // itself.
+  // The next few dependencies, of which `held` are left. Past the last, a row depends on itself.
   uint32_t step[depth];
   T weight[depth];
   flag<T> seen[depth];

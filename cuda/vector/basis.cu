@@ -1,5 +1,4 @@
-// The kernels on a basis. A thread keeps a few rows of u and w in registers while the columns pass
-// by.
+// Kernels on a basis. A thread keeps a few rows of u and w in registers while it reads the columns.
 #include "runtime/value.cuh"
 #include "runtime/warp.cuh"
 #include "vector/near_scalars.cuh"

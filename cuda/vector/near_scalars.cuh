@@ -1,6 +1,5 @@
 // A solver's scalars in the shared memory of the one block that applies a scalar update. An
-// iteration waits on that block, so the scalars travel in one trip each way, and come while the
-// sums are added up.
+// iteration waits on it, so they are loaded once, during the reduction, and stored once.
 #pragma once
 
 #include "backend/kernels/scalar_updates.h"

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "backend/jobs.h"
-#include "core/options.h"
 
-#include <spry/context.h>
 #include <spry/gpu.h>
 #include <stddef.h>
 
@@ -126,8 +124,6 @@ SPRY_INTERNAL const spry_backend spry_host_backend, spry_checked_backend, spry_c
 /* With no GPU to be had, the count is SPRY_ERR_NO_DEVICE. */
 SPRY_INTERNAL spry_status spry_cuda_count(int *count);
 SPRY_INTERNAL spry_status spry_cuda_describe(int ordinal, spry_gpu *gpu);
-SPRY_INTERNAL spry_status spry_cuda_identify(int ordinal, int *identity);
-SPRY_INTERNAL spry_status spry_cuda_make_current(int ordinal);
 
 /* A hash of a visible GPU's UUID, which is the same to every process and differs between the MIG
  * slices of one card. Asking costs no memory on the GPU, unlike making it the thread's current one.

@@ -37,7 +37,7 @@ SPRY_SHARED int32_t spry_slice_of(const spry_sparse *A, int32_t i) {
 }
 
 /* The arrays of a pattern, all of 32-bit elements. */
-typedef enum {
+enum {
   SPRY_OFFSETS,
   SPRY_COLUMNS,
   SPRY_ROW_OF,
@@ -45,7 +45,7 @@ typedef enum {
   SPRY_DIAGONALS,
   SPRY_MASK,
   SPRY_PATTERN_ARRAYS
-} spry_pattern_array;
+};
 
 static inline void **spry_array_in(spry_sparse *A, int which) {
   void *const fields[] = {&A->offsets, &A->columns,   &A->row_of,

@@ -23,9 +23,7 @@ typedef struct {
 typedef enum {
   SPRY_SUM,
   SPRY_MAX,
-  SPRY_SUM_ANSWERING /* while it waits, it discards each message that arrives, and sends an empty
-                      * one
-                      */
+  SPRY_SUM_ANSWERING /* while it waits, it answers each message with an empty one */
 } spry_combination;
 
 struct spry_comm {
@@ -37,8 +35,7 @@ struct spry_comm {
   spry_status (*broadcast)(spry_comm *, int root, void *data, int bytes);
   /* Both arrays have an element for each rank. Only counts that are not zero travel. */
   spry_status (*exchange_counts)(spry_comm *, const int64_t *sent, int64_t *received);
-  /* The sendrecvs must last until the finish. A message that is neither whole nor empty is an
-   * error. */
+  /* The array must last until the finish. A message that is neither whole nor empty is an error. */
   spry_status (*start_sendrecvs)(spry_comm *, spry_sendrecv *sendrecvs, int count);
   spry_status (*finish_sendrecvs)(spry_comm *, spry_sendrecv *sendrecvs, int count);
 
@@ -70,8 +67,7 @@ static inline spry_status spry_lack_collectively(spry_comm *comm, const char *na
   return SPRY_COLLECTIVELY(comm, SPRY_FAIL(SPRY_ERR_ARGUMENT, "%s is NULL", name));
 }
 
-/* An all-reduce that only checks for failures, after which it is safe to use the table or MPI
- * itself. */
+/* An all-reduce of failures only, after which it is safe to use the table or MPI itself. */
 SPRY_FOR_MPI spry_status spry_meet(spry_comm *comm);
 
 /* These replace each value by its sum, its maximum (which keeps NaN), or the root's. */
@@ -83,8 +79,7 @@ SPRY_FOR_MPI spry_status spry_broadcast(spry_comm *comm, int root, void *data, i
 spry_status spry_allreduce_or(spry_comm *comm, bool *flag);
 
 /* Makes the next all-reduce fail unless all ranks come with the same mark, a small number that
- * stands for an op or a kind of reduction. It costs nothing, but ranks that differ must still get
- * there. */
+ * stands for an op or a reduction. It costs nothing, but ranks that differ must still get there. */
 static inline void spry_mark(spry_comm *comm, int mark) {
   if (comm) comm->mark = mark;
 }

@@ -2,7 +2,6 @@
 #include "backend/verify/verify.h"
 #include "config.h"
 #include "context/profile.h"
-#include "context/staging.h"
 #include "context/transfer.h"
 
 #include <stdlib.h>
@@ -32,27 +31,20 @@ static spry_status open_side(spry_context *ctx, spry_side side, const spry_backe
   return status;
 }
 
-static spry_status open_cuda(spry_context *ctx, void *const *stream) {
-#ifdef SPRY_HAVE_CUDA
-  return open_side(ctx, SPRY_ON_DEVICE, &spry_cuda_backend, stream);
-#else
-  (void)ctx, (void)stream;
-  return spry_lack_cuda();
-#endif
-}
-
 static spry_status open_backends(spry_context *ctx, void *const *stream) {
   SPRY_TRY(open_side(ctx, SPRY_ON_HOST, &spry_host_backend, NULL));
-  switch (ctx->options.backend) {
-  case SPRY_BACKEND_HOST: return SPRY_OK;
-  case SPRY_BACKEND_CHECKED: return open_side(ctx, SPRY_ON_DEVICE, &spry_checked_backend, NULL);
-  case SPRY_BACKEND_CUDA: return open_cuda(ctx, stream);
-  default: {
-    /* A GPU that is there but fails is an error: falling back would hide it. */
-    const spry_status status = open_cuda(ctx, stream);
-    return status == SPRY_ERR_NO_DEVICE || status == SPRY_ERR_NO_CUDA ? SPRY_OK : status;
-  }
-  }
+  const int64_t backend = ctx->options.backend;
+  if (backend == SPRY_BACKEND_HOST) return SPRY_OK;
+  if (backend == SPRY_BACKEND_CHECKED)
+    return open_side(ctx, SPRY_ON_DEVICE, &spry_checked_backend, NULL);
+#ifdef SPRY_HAVE_CUDA
+  const spry_status status = open_side(ctx, SPRY_ON_DEVICE, &spry_cuda_backend, stream);
+#else
+  const spry_status status = ((void)stream, spry_lack_cuda());
+#endif
+  /* A GPU that is there but fails is an error: falling back would hide it. */
+  const bool is_absent = status == SPRY_ERR_NO_DEVICE || status == SPRY_ERR_NO_CUDA;
+  return backend == SPRY_AUTO && is_absent ? SPRY_OK : status;
 }
 
 spry_status spry_read_context_options(const char *text, spry_options *options) {

@@ -30,6 +30,11 @@ static inline spry_side spry_main_side(const spry_context *ctx) {
 
 static inline spry_device *spry_host(spry_context *ctx) { return &ctx->on[SPRY_ON_HOST]; }
 
+/* This rank's share of the rows, relative to the other ranks'. */
+static inline double spry_rank_weight(const spry_context *ctx) {
+  return ctx->options.weight * (spry_has_device(ctx) ? 1 : ctx->options.host_weight);
+}
+
 /* The threads for a loop over rows or entries. A short loop is done before others would wake. */
 static inline int spry_threads(const spry_context *ctx, int64_t items) {
   return items < 4096 ? 1 : (int)ctx->options.threads;

@@ -27,12 +27,7 @@ spry_status spry_gpu_describe(int64_t index, spry_gpu *gpu) {
                    count);
 }
 
-#ifdef SPRY_HAVE_CUDA
-spry_status spry_gpu_identify(int ordinal, int *identity) {
-  return spry_cuda_identify(ordinal, identity);
-}
-spry_status spry_gpu_make_current(int ordinal) { return spry_cuda_make_current(ordinal); }
-#else
+#ifndef SPRY_HAVE_CUDA /* else cuda/backend.cu has these */
 spry_status spry_gpu_identify(int ordinal, int *identity) {
   return (void)ordinal, (void)identity, spry_lack_cuda();
 }

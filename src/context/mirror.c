@@ -1,5 +1,4 @@
 #include "context/mirror.h"
-#include "context/watch.h"
 
 #include <string.h>
 

@@ -17,7 +17,7 @@ typedef struct {
   bool writing;      /* the user's open edit or overwrite */
   uint64_t version;  /* grows whenever the content may have changed */
   bool has_caches;   /* whether copies that follow the version may be made of a borrowed buffer */
-  bool has_checksum; /* of that buffer; see context/watch.h */
+  bool has_checksum; /* of that buffer; see context/watch.c */
   unsigned long checksum;
 } spry_mirror;
 
@@ -28,6 +28,11 @@ void spry_mirror_free(spry_mirror *mirror);
 /* Makes a new mirror borrow one side's buffer, which becomes the only current one. Borrowed memory
  * is never freed, counted or poisoned. See also spry_check_aligned. */
 spry_status spry_mirror_wrap(spry_mirror *mirror, spry_side side, void *data);
+
+/* watch.c. The first takes the checksum of a wrapped array, unless it has one. The second is an
+ * error that names the missing call, if the array has changed since then. */
+spry_status spry_watch_begin(spry_mirror *mirror);
+spry_status spry_watch_check(const spry_mirror *mirror);
 
 spry_state spry_mirror_state(const spry_mirror *mirror);
 

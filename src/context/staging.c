@@ -1,4 +1,6 @@
-#include "context/staging.h"
+/* Large copies of ordinary host memory. The driver moves it through pinned memory on one thread, at
+ * a fraction of the bus's speed; here all threads fill one slot while the bus empties another. */
+#include "context/transfer.h"
 
 #include <string.h>
 

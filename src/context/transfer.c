@@ -1,6 +1,5 @@
 #include "context/transfer.h"
 #include "context/profile.h"
-#include "context/staging.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

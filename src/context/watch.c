@@ -1,6 +1,6 @@
 /* Under backend=checked and verify=1, a checksum of a wrapped array finds a write that the program
  * did not announce. It is taken only while a copy or a cache depends on the array's contents. */
-#include "context/watch.h"
+#include "context/mirror.h"
 
 #include <zlib.h>
 

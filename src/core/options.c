@@ -3,8 +3,6 @@
 #include "core/text.h"
 #include "core/value.h"
 
-#include <float.h>
-#include <spry/context.h>
 #include <stdio.h>
 #include <string.h>
 

@@ -16,20 +16,11 @@ spry_status spry_check_scalars(spry_type type, spry_scalar alpha, spry_scalar be
   return spry_is_zero(alpha) ? refuse_underflow(type, beta, "beta") : SPRY_OK;
 }
 
-static spry_status run(spry_fused_id id, spry_scalar alpha, spry_vec *x, spry_scalar beta,
-                       spry_vec *y) {
-  const spry_fused_call fused = {.id = id,
-                                 .vectors = {x, y},
-                                 .k = {alpha, beta},
-                                 .operation = id == SPRY_FUSED_scaled_copy ? "axpby" : NULL};
-  return spry_run_fused(&fused, NULL, NULL);
-}
-
 static spry_status fill(spry_vec *x, spry_scalar value) {
   SPRY_TRY(spry_vec_check_operands(1, &x));
   SPRY_TRY(spry_check_fits(x->type, value, "the value"));
   SPRY_TRY(refuse_underflow(x->type, value, "the value"));
-  return run(SPRY_FUSED_fill, value, x, spry_real(0), NULL);
+  return SPRY_RUN_FUSED(fill, {x}, .k = {value});
 }
 
 spry_status spry_vec_fill(spry_vec *x, double value) {
@@ -46,7 +37,7 @@ spry_status spry_vec_rescale(spry_scalar alpha, spry_vec *x) {
   SPRY_TRY(spry_check_scalars(x->type, alpha, spry_real(0)));
   if (spry_is_zero(alpha)) return fill(x, alpha);
   if (spry_is_one(alpha)) return spry_mirror_check(spry_vec_mirror(x), SPRY_UPDATE);
-  return run(SPRY_FUSED_scale, alpha, x, spry_real(0), NULL);
+  return SPRY_RUN_FUSED(scale, {x}, .k = {alpha});
 }
 
 spry_status spry_vec_scale(double alpha, spry_vec *x) {
@@ -66,8 +57,9 @@ static spry_status check(int count, spry_vec *const *vectors, spry_scalar alpha,
 spry_status spry_vec_combine(spry_scalar alpha, spry_vec *x, spry_scalar beta, spry_vec *y) {
   SPRY_TRY(check(2, (spry_vec *[]){x, y}, alpha, beta));
   if (spry_is_zero(alpha)) return spry_vec_rescale(beta, y);
-  if (!spry_is_zero(beta)) return run(SPRY_FUSED_axpby, alpha, x, beta, y);
-  return run(spry_is_one(alpha) ? SPRY_FUSED_copy : SPRY_FUSED_scaled_copy, alpha, x, beta, y);
+  if (!spry_is_zero(beta)) return SPRY_RUN_FUSED(axpby, {x, y}, .k = {alpha, beta});
+  if (spry_is_one(alpha)) return SPRY_RUN_FUSED(copy, {x, y}, .k = {alpha});
+  return SPRY_RUN_FUSED(scaled_copy, {x, y}, .k = {alpha}, .operation = "axpby");
 }
 
 spry_status spry_vec_copy(spry_vec *x, spry_vec *y) {
@@ -122,13 +114,10 @@ spry_status spry_vec_shift_complex(const spry_c64 *alpha, spry_vec *x, spry_vec 
 
 static spry_status multiply_add(spry_scalar alpha, spry_vec *x, spry_vec *y, spry_scalar beta,
                                 spry_vec *z) {
-  const spry_fused_call fused = {spry_is_zero(beta) ? SPRY_FUSED_scaled_multiply
-                                                    : SPRY_FUSED_multiply_add,
-                                 {x, y, z},
-                                 .k = {alpha, beta},
-                                 .operation = "multiply_add"};
-  SPRY_TRY(check(3, fused.vectors, alpha, beta));
-  return spry_is_zero(alpha) ? spry_vec_rescale(beta, z) : spry_run_fused(&fused, NULL, NULL);
+  SPRY_TRY(check(3, (spry_vec *[]){x, y, z}, alpha, beta));
+  if (spry_is_zero(alpha)) return spry_vec_rescale(beta, z);
+  if (!spry_is_zero(beta)) return SPRY_RUN_FUSED(multiply_add, {x, y, z}, .k = {alpha, beta});
+  return SPRY_RUN_FUSED(scaled_multiply, {x, y, z}, .k = {alpha}, .operation = "multiply_add");
 }
 
 spry_status spry_vec_multiply_add(double alpha, spry_vec *x, spry_vec *y, double beta,
@@ -144,42 +133,34 @@ spry_status spry_vec_multiply_add_complex(const spry_c64 *alpha, spry_vec *x, sp
       multiply_add(spry_load(SPRY_C64, alpha, 0), x, y, spry_load(SPRY_C64, beta, 0), z));
 }
 
-static spry_status apply(const char *operation, spry_fused_id id, spry_vec *x, spry_vec *y,
-                         spry_vec *z) {
-  const spry_fused_call fused = {.id = id, .vectors = {x, y, z}, .operation = operation};
-  return spry_run_fused(&fused, NULL, NULL);
-}
-
 spry_status spry_vec_multiply(spry_vec *x, spry_vec *y, spry_vec *z) {
   SPRY_TRY(spry_vec_check_operands(3, (spry_vec *[]){x, y, z}));
-  return SPRY_PASS(apply("multiply", SPRY_FUSED_multiply, x, y, z));
+  return SPRY_PASS(SPRY_RUN_FUSED(multiply, {x, y, z}));
 }
 
 spry_status spry_vec_divide(spry_vec *x, spry_vec *y, spry_vec *z) {
   SPRY_TRY(spry_vec_check_operands(3, (spry_vec *[]){x, y, z}));
-  return SPRY_PASS(apply("divide", SPRY_FUSED_divide, x, y, z));
+  return SPRY_PASS(SPRY_RUN_FUSED(divide, {x, y, z}));
 }
 
 spry_status spry_vec_invert(spry_vec *x, spry_vec *y) {
   SPRY_TRY(spry_vec_check_operands(2, (spry_vec *[]){x, y}));
-  return SPRY_PASS(apply("invert", SPRY_FUSED_divide, NULL, x, y));
+  return SPRY_PASS(SPRY_RUN_FUSED(divide, {NULL, x, y}, .operation = "invert"));
 }
 
 spry_status spry_vec_abs(spry_vec *x, spry_vec *y) {
   SPRY_TRY(spry_vec_check_operands(2, (spry_vec *[]){x, y}));
-  return SPRY_PASS(apply("abs", SPRY_FUSED_modulus, x, y, NULL));
+  return SPRY_PASS(SPRY_RUN_FUSED(modulus, {x, y}, .operation = "abs"));
 }
 
 spry_status spry_vec_conjugate(spry_vec *x, spry_vec *y) {
   SPRY_TRY(spry_vec_check_operands(2, (spry_vec *[]){x, y}));
-  return SPRY_PASS(apply("conjugate", SPRY_FUSED_conjugated, x, y, NULL));
+  return SPRY_PASS(SPRY_RUN_FUSED(conjugated, {x, y}, .operation = "conjugate"));
 }
 
 spry_status spry_scale_by(spry_op op, spry_vec *diagonal, spry_vec *x, spry_vec *y) {
-  const spry_fused_call fused = {.id = op == SPRY_OP_H ? SPRY_FUSED_conjugate_multiply
-                                                       : SPRY_FUSED_multiply,
-                                 .vectors = {diagonal, x, y}};
-  return spry_run_fused(&fused, NULL, NULL);
+  if (op == SPRY_OP_H) return SPRY_RUN_FUSED(conjugate_multiply, {diagonal, x, y});
+  return SPRY_RUN_FUSED(multiply, {diagonal, x, y});
 }
 
 spry_status spry_divide_by(spry_vec *diagonal, spry_vec *x, spry_vec *y) {

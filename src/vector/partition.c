@@ -46,17 +46,13 @@ static spry_status count_rows(spry_partition *p, int64_t count) {
   return SPRY_OK;
 }
 
-static double weight_of(const spry_context *ctx) {
-  return ctx->options.weight * (spry_has_device(ctx) ? 1 : ctx->options.host_weight);
-}
-
 static spry_status by_weight(spry_partition *p, int64_t size) {
   spry_context *ctx = p->arena.ctx;
   SPRY_ARENA(scratch, ctx);
   SPRY_REQUIRE(size >= 0, "the number of rows is negative (%" PRId64 ")", size);
   SPRY_TRY(spry_require_same(spry_comm_of(ctx), (double)size, "the number of rows"));
   spry_scalar *weights;
-  SPRY_TRY(from_all_ranks(&scratch, weight_of(ctx), &weights));
+  SPRY_TRY(from_all_ranks(&scratch, spry_rank_weight(ctx), &weights));
   const int own = spry_context_rank(ctx), ranks = spry_context_ranks(ctx);
   double most = 0;
   for (int rank = 0; rank < ranks; rank++) most = fmax(most, weights[rank].re);

@@ -5,7 +5,6 @@
 #include "vector/partition.h"
 
 #include <spry/operations.h>
-#include <spry/vector.h>
 
 /* What a vector and its slices share. */
 typedef struct {

@@ -1,5 +1,4 @@
 /* The host's kernels on a basis. Results do not depend on the number of threads. */
-#include "backend/host/chunks.h"
 #include "backend/host/host.h"
 #include "backend/kernels/scalar_updates.h"
 

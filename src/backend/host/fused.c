@@ -1,6 +1,5 @@
 /* The host's fused vector kernels. Threads share out chunks whose bounds depend only on the size,
  * and sums are added in the chunks' order, so results do not depend on the number of threads. */
-#include "backend/host/chunks.h"
 #include "backend/host/host.h"
 #include "backend/kernels/norm.h"
 #include "backend/kernels/scalar_updates.h"

@@ -1,5 +1,4 @@
 /* The host's gather and scatter. */
-#include "backend/host/chunks.h"
 #include "backend/host/host.h"
 
 #include <string.h>

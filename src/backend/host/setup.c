@@ -1,5 +1,4 @@
 /* The host's set-up kernels, scans and sorts. */
-#include "backend/host/chunks.h"
 #include "backend/host/host.h"
 #include "backend/kernels/setup/all.h"
 

@@ -1,5 +1,4 @@
 /* The host's SpMV, SpMM and triangular solves. A row's terms always add up in the same order. */
-#include "backend/host/chunks.h"
 #include "backend/host/host.h"
 
 #include <stdlib.h>

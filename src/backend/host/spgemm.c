@@ -1,5 +1,4 @@
 /* The host's SpGEMM. A hash table finds the distinct columns of each row. */
-#include "backend/host/chunks.h"
 #include "backend/host/host.h"
 #include "backend/kernels/lookup.h"
 

@@ -48,7 +48,7 @@ SPRY_SHARED void spry_span_subtract(spry_scalar multiple, spry_span above, spry_
                                     uint32_t lane, uint32_t lanes) {
   const bool walks_own = own.length < above.length;
   const spry_span walked = walks_own ? own : above, searched = walks_own ? above : own;
-  const spry_scalar minus = spry_complex(-multiple.re, -multiple.im);
+  const spry_scalar minus = spry_negated(multiple);
   for (uint32_t n = lane; n < (uint32_t)walked.length; n += lanes) {
     const int32_t found = spry_span_find(searched, walked.columns[n]);
     if (found < 0) continue;

@@ -72,7 +72,7 @@
   X(lsqr_advance, "rruuur", 1)
 
 #define SPRY_FUSED_ID(name, access, sums) SPRY_FUSED_##name,
-typedef enum { SPRY_FUSED_KERNELS(SPRY_FUSED_ID) SPRY_FUSED_COUNT } spry_fused_id;
+typedef enum { SPRY_FUSED_KERNELS(SPRY_FUSED_ID) } spry_fused_id;
 
 /* A kernel's entry in the list, at run time. */
 typedef struct {

@@ -45,7 +45,9 @@ static bool is_exact(spry_type type) { return type == SPRY_I32 || type == SPRY_I
 
 /* A kernel that only adds and multiplies gives, on its inputs' sizes, the size of each result's
  * terms. One that eliminates rounds alike on both sides, and needs no slack. */
-static spry_status fetch_sizes(spry_trial *trial, operands *o, operands *sizes) {
+static spry_status fetch_twin_and_sizes(spry_trial *trial, operands *o, operands *twin,
+                                        operands *sizes) {
+  SPRY_TRY(fetch_operands(trial, o, twin));
   SPRY_TRY(fetch_operands(trial, o, sizes));
   for (int j = 0; j < output_count(o); j++) {
     const spry_array x = output_of(sizes, j);
@@ -80,7 +82,7 @@ static double most_terms(const spry_sparse *A) {
 static double orthogonal_slack(spry_array results) {
   double largest = 0;
   for (int64_t i = 0; results.data && i < results.count; i++)
-    largest = fmax(largest, spry_finite_size(spry_load(results.type, results.data, i)));
+    largest = fmax(largest, spry_finite_size(get(results, i)));
   return largest * sqrt(spry_slack(results.type, 1, 1));
 }
 
@@ -107,8 +109,7 @@ static spry_status compare(spry_trial *trial, operands *o, operands *twin, opera
 spry_status spry_verify_setup(spry_trial *trial, const spry_setup_args *call) {
   operands o = {.info = spry_setup_info_of(call->id)}, twin, sizes;
   memcpy(&o.setup, call->arguments, o.info.bytes);
-  SPRY_TRY(fetch_operands(trial, &o, &twin));
-  SPRY_TRY(fetch_sizes(trial, &o, &sizes));
+  SPRY_TRY(fetch_twin_and_sizes(trial, &o, &twin, &sizes));
   spry_scalar *factor = factor_in(call->id, &sizes.setup);
   if (factor) *factor = spry_real(spry_finite_size(*factor));
   SPRY_TRY(trial->genuine->kernels.setup(trial->device, call));
@@ -119,8 +120,7 @@ spry_status spry_verify_setup(spry_trial *trial, const spry_setup_args *call) {
 
 spry_status spry_verify_spgemm(spry_trial *trial, const spry_spgemm_args *p) {
   operands o = {{"spgemm", sizeof *p, 3, 1}, .spgemm = *p}, twin, sizes;
-  SPRY_TRY(fetch_operands(trial, &o, &twin));
-  SPRY_TRY(fetch_sizes(trial, &o, &sizes));
+  SPRY_TRY(fetch_twin_and_sizes(trial, &o, &twin, &sizes));
   SPRY_TRY(trial->genuine->kernels.spgemm(trial->device, p));
   SPRY_TRY(spry_host_spgemm(&trial->host, &twin.spgemm));
   SPRY_TRY(spry_host_spgemm(&trial->host, &sizes.spgemm));

@@ -7,10 +7,11 @@
 
 enum { ROUNDINGS = 8 }; /* beside one for each term, and twice that in complex numbers */
 
-/* An SpMM or a solve on host copies, whose y is the one from before. */
+/* An SpMM or a solve on host copies, whose y is the one from before. The host runs `twin`, which
+ * is the same with a y of its own. */
 typedef struct {
   spry_sparse A;
-  spry_dense_operands p;
+  spry_dense_operands p, twin;
   spry_task task;
   bool transposed;
   void *left, *right;
@@ -90,8 +91,7 @@ static spry_status bound_solve(spry_trial *trial, const operands *o, int32_t col
   return SPRY_OK;
 }
 
-static spry_status compare(spry_trial *trial, const operands *o, const void *on_device,
-                           const void *on_host) {
+static spry_status compare(spry_trial *trial, const operands *o, const void *on_device) {
   const spry_dense_operands *p = &o->p;
   const spry_type type = o->A.type;
   const bool solves = o->task != SPRY_MULTIPLY;
@@ -108,7 +108,7 @@ static spry_status compare(spry_trial *trial, const operands *o, const void *on_
     for (int32_t i = 0; i < o->y_rows; i++) {
       const int64_t place = place_of(p->y, i, column);
       const spry_scalar got = spry_load(type, on_device, place),
-                        wanted = spry_load(type, on_host, place);
+                        wanted = spry_load(type, o->twin.y.data, place);
       const double old = beta * size_at(o, p->y.data, place);
       if (spry_agree(got, wanted,
                      alpha * bounds[i].slack + slack_of(o, 0, alpha * bounds[i].size + old)))
@@ -121,8 +121,8 @@ static spry_status compare(spry_trial *trial, const operands *o, const void *on_
   return SPRY_OK;
 }
 
-/* Replaces the arrays by host copies. The twin is the same with a y of its own. */
-static spry_status fetch_operands(spry_trial *trial, operands *o, spry_dense_operands *twin) {
+/* Replaces the arrays by host copies. */
+static spry_status fetch_operands(spry_trial *trial, operands *o) {
   const int64_t size = spry_type_size(o->A.type);
   const int32_t x_rows = o->transposed ? o->A.rows : o->A.cols;
   const spry_sparse A = o->A;
@@ -131,35 +131,32 @@ static spry_status fetch_operands(spry_trial *trial, operands *o, spry_dense_ope
   SPRY_TRY(spry_fetch(trial, o->left, o->y_rows * size, &o->left));
   SPRY_TRY(spry_fetch(trial, o->right, x_rows * size, &o->right));
   SPRY_TRY(spry_fetch(trial, o->p.x.data, extent(o, o->p.x, x_rows) * size, &o->p.x.data));
-  *twin = o->p;
-  SPRY_TRY(spry_fetch(trial, o->p.y.data, extent(o, o->p.y, o->y_rows) * size, &twin->y.data));
+  o->twin = o->p;
+  SPRY_TRY(spry_fetch(trial, o->p.y.data, extent(o, o->p.y, o->y_rows) * size, &o->twin.y.data));
   return spry_fetch(trial, o->p.y.data, extent(o, o->p.y, o->y_rows) * size, &o->p.y.data);
 }
 
-static spry_status expect_y(spry_trial *trial, const operands *o, const void *y,
-                            const void *on_host) {
+static spry_status expect_y(spry_trial *trial, const operands *o, const void *y) {
   const int64_t bytes = extent(o, o->p.y, o->y_rows) * spry_type_size(o->A.type);
   void *got;
   SPRY_TRY(spry_fetch(trial, y, bytes, &got));
-  return memcmp(got, on_host, (size_t)bytes) == 0 ? SPRY_OK : compare(trial, o, got, on_host);
+  return memcmp(got, o->twin.y.data, (size_t)bytes) == 0 ? SPRY_OK : compare(trial, o, got);
 }
 
 spry_status spry_verify_multiply(spry_trial *trial, const spry_multiply_args *p) {
   operands o = {p->A, p->on, .transposed = p->transposed};
-  spry_dense_operands twin;
-  SPRY_TRY(fetch_operands(trial, &o, &twin));
+  SPRY_TRY(fetch_operands(trial, &o));
   SPRY_TRY(trial->genuine->kernels.multiply(trial->device, p));
-  SPRY_TRY(SPRY_JOB(&trial->host, multiply, o.A, NULL, twin, p->transposed, p->conjugated));
-  return expect_y(trial, &o, p->on.y.data, twin.y.data);
+  SPRY_TRY(SPRY_JOB(&trial->host, multiply, o.A, NULL, o.twin, p->transposed, p->conjugated));
+  return expect_y(trial, &o, p->on.y.data);
 }
 
 spry_status spry_verify_solve(spry_trial *trial, const spry_solve_args *p) {
-  operands o = {p->A, p->on, p->task, .left = p->left, .right = p->right};
-  spry_dense_operands twin;
-  SPRY_TRY(fetch_operands(trial, &o, &twin));
+  operands o = {p->A, p->on, .task = p->task, .left = p->left, .right = p->right};
+  SPRY_TRY(fetch_operands(trial, &o));
   SPRY_TRY(trial->genuine->kernels.solve(trial->device, p));
-  SPRY_TRY(SPRY_JOB(&trial->host, solve, o.A, NULL, o.task, twin, o.left, o.right));
-  return expect_y(trial, &o, p->on.y.data, twin.y.data);
+  SPRY_TRY(SPRY_JOB(&trial->host, solve, o.A, NULL, o.task, o.twin, o.left, o.right));
+  return expect_y(trial, &o, p->on.y.data);
 }
 
 /* The dot products are of the device's y, so that its rounding is not counted twice. */
@@ -168,11 +165,10 @@ spry_status spry_verify_spmv_dot(spry_trial *trial, const spry_spmv_dot_args *p)
   SPRY_TRY(spry_fetch(trial, p->scalars, sizeof *scalars, (void **)&scalars));
   if (scalars->stop) return trial->genuine->kernels.spmv_dot(trial->device, p);
   operands o = {p->A, .p = spry_plain_spmv(p->A, NULL, p->x, p->y).on};
-  spry_dense_operands twin;
-  SPRY_TRY(fetch_operands(trial, &o, &twin));
+  SPRY_TRY(fetch_operands(trial, &o));
   SPRY_TRY(trial->genuine->kernels.spmv_dot(trial->device, p));
-  SPRY_TRY(SPRY_JOB(&trial->host, multiply, o.A, .on = twin));
-  SPRY_TRY(expect_y(trial, &o, p->y, twin.y.data));
+  SPRY_TRY(SPRY_JOB(&trial->host, multiply, o.A, .on = o.twin));
+  SPRY_TRY(expect_y(trial, &o, p->y));
 
   spry_fused_args dots = {SPRY_FUSED_dot_and_norm, p->A.type, .size = p->A.rows};
   SPRY_TRY(spry_fetch(trial, p->onto, dots.size * spry_type_size(dots.type), &dots.vectors[0]));

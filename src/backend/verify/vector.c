@@ -140,14 +140,18 @@ spry_status spry_verify_fused(spry_trial *trial, const spry_fused_args *fused) {
                                : compare_sums(trial, &inputs, got, sums);
 }
 
+static spry_status fetch_indices(spry_trial *trial, spry_indices *list) {
+  return spry_fetch(trial, list->data, list->count * spry_type_size(list->type),
+                    (void **)&list->data);
+}
+
 spry_status spry_verify_move(spry_trial *trial, const spry_move_args *move) {
   const spry_indices *list = &move->indices;
   const int64_t size = spry_type_size(move->type);
   const int64_t sources = move->scatters ? list->count : list->range;
   const int64_t targets = move->scatters ? list->range : list->count;
   spry_move_args twin = *move;
-  SPRY_TRY(spry_fetch(trial, list->data, list->count * spry_type_size(list->type),
-                      (void **)&twin.indices.data));
+  SPRY_TRY(fetch_indices(trial, &twin.indices));
   SPRY_TRY(spry_fetch(trial, move->source, sources * size, (void **)&twin.source));
   SPRY_TRY(spry_fetch(trial, move->target, targets * size, &twin.target));
   SPRY_TRY(trial->genuine->kernels.move(trial->device, move));
@@ -160,8 +164,7 @@ spry_status spry_verify_move(spry_trial *trial, const spry_move_args *move) {
 spry_status spry_verify_find_bad_index(spry_trial *trial, const spry_find_bad_index_args *p) {
   int64_t place;
   spry_find_bad_index_args twin = {p->indices, NULL, &place};
-  SPRY_TRY(spry_fetch(trial, p->indices.data, p->indices.count * spry_type_size(p->indices.type),
-                      (void **)&twin.indices.data));
+  SPRY_TRY(fetch_indices(trial, &twin.indices));
   SPRY_TRY(spry_fetch(trial, p->claims, p->indices.range * (int64_t)sizeof *p->claims,
                       (void **)&twin.claims));
   SPRY_TRY(trial->genuine->kernels.find_bad_index(trial->device, p));

@@ -1,7 +1,6 @@
 /* The verifying layer, and what its checks share. */
 #include "backend/verify/verify.h"
 
-#include <float.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,19 +11,17 @@ typedef struct {
   const spry_device *host;
 } verifier;
 
-static verifier *verifier_of(const spry_device *device) { return device->verifier; }
-
 struct spry_trial_block {
   struct spry_trial_block *next;
   max_align_t memory[];
 };
 
 const spry_backend **spry_verified_backend(spry_device *device) {
-  return &verifier_of(device)->genuine;
+  return &((verifier *)device->verifier)->genuine;
 }
 
 static void begin(spry_device *device, spry_trial *trial) {
-  const verifier *v = verifier_of(device);
+  const verifier *v = device->verifier;
   *trial = (spry_trial){.device = device, .genuine = v->genuine, .host = *v->host};
   trial->host.counters = &trial->counters;
   trial->host.memory = &trial->counters.host;

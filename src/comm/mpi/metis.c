@@ -4,7 +4,6 @@
 
 #ifdef SPRY_HAVE_METIS
 #include <inttypes.h>
-#include <math.h>
 #include <metis.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,6 +38,7 @@ static void discard(const division *d) {
                     d->parts,  d->shares, d->takers};
   for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) free(arrays[i]);
 }
+#define LOCAL_DIVISION __attribute__((cleanup(discard))) division
 
 /* The pattern of A + A^T without its diagonal. The matrix need not fit on a GPU. */
 static spry_status make_graph(spry_mat *whole, division *d) {
@@ -151,15 +151,16 @@ static spry_status share_by_weight(int parts, const double *weights, division *d
   return SPRY_OK;
 }
 
-static spry_status divide_alone(spry_mat *whole, int parts, const double *weights, division *d,
+static spry_status divide_alone(spry_mat *whole, int parts, const double *weights,
                                 int32_t *owners) {
+  LOCAL_DIVISION d = {0};
   SPRY_TRY(check_whole(whole));
-  d->rows = (idx_t)spry_mat_rows(whole);
-  SPRY_REQUIRE(owners || d->rows == 0, "owners is NULL");
-  SPRY_TRY(share_by_weight(parts, weights, d));
-  NEW_ARRAY(d->owners, d->rows);
-  SPRY_TRY(choose_owners(whole, parts, d));
-  if (d->rows > 0) memcpy(owners, d->owners, (size_t)d->rows * sizeof *owners);
+  d.rows = (idx_t)spry_mat_rows(whole);
+  SPRY_REQUIRE(owners || d.rows == 0, "owners is NULL");
+  SPRY_TRY(share_by_weight(parts, weights, &d));
+  NEW_ARRAY(d.owners, d.rows);
+  SPRY_TRY(choose_owners(whole, parts, &d));
+  if (d.rows > 0) memcpy(owners, d.owners, (size_t)d.rows * sizeof *owners);
   return SPRY_OK;
 }
 #else
@@ -173,10 +174,7 @@ static spry_status lack_metis(void) {
 spry_status spry_mpi_owners_by_metis(spry_mat *whole, int parts, const double *weights,
                                      int32_t *owners) {
 #ifdef SPRY_HAVE_METIS
-  division d = {0};
-  const spry_status status = divide_alone(whole, parts, weights, &d, owners);
-  discard(&d);
-  return SPRY_PASS(status);
+  return SPRY_PASS(divide_alone(whole, parts, weights, owners));
 #else
   (void)whole, (void)parts, (void)weights, (void)owners;
   return SPRY_PASS(lack_metis());
@@ -189,10 +187,8 @@ spry_status spry_mpi_partition_by_metis(spry_context *ctx, int root, spry_mat *w
   spry_mpi_comm *mpi;
   SPRY_TRY(spry_find_mpi_comm(ctx, &mpi));
 #ifdef SPRY_HAVE_METIS
-  division d = {0};
-  const spry_status status = SPRY_COLLECTIVELY(&mpi->table, divide(ctx, mpi, root, whole, &d, p));
-  discard(&d);
-  return SPRY_PASS(status);
+  LOCAL_DIVISION d = {0};
+  return SPRY_PASS(SPRY_COLLECTIVELY(&mpi->table, divide(ctx, mpi, root, whole, &d, p)));
 #else
   (void)root, (void)whole;
   return SPRY_PASS(lack_metis());

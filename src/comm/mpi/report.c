@@ -14,11 +14,10 @@ typedef struct {
 
 static spry_status describe_rank(const spry_context *ctx, rank_info *self) {
   const spry_options *options = &ctx->options;
-  *self =
-      (rank_info){.gpu = (int)options->device,
-                  .threads = (int)options->threads,
-                  .is_direct = ctx->comm->takes_device_memory,
-                  .weight = options->weight * (spry_has_device(ctx) ? 1 : options->host_weight)};
+  *self = (rank_info){.gpu = (int)options->device,
+                      .threads = (int)options->threads,
+                      .is_direct = ctx->comm->takes_device_memory,
+                      .weight = spry_rank_weight(ctx)};
   snprintf(self->backend, sizeof self->backend, "%s", spry_context_backend(ctx));
   snprintf(self->device, sizeof self->device, "%s", spry_context_device(ctx));
   int length;
@@ -46,22 +45,19 @@ static void print_ranks(const rank_info *infos, int count, FILE *stream) {
   }
 }
 
-static spry_status gather_ranks(spry_context *ctx, spry_mpi_comm *mpi, rank_info *infos) {
+#define LOCAL_ARRAY __attribute__((cleanup(free_array)))
+static void free_array(void *array) { free(*(void **)array); }
+
+static spry_status print_summary(spry_context *ctx, spry_mpi_comm *mpi, FILE *stream) {
+  const bool is_root = mpi->table.rank == 0;
+  LOCAL_ARRAY rank_info *infos = is_root ? spry_new((size_t)mpi->table.size * sizeof *infos) : NULL;
+  if (is_root && !infos) return SPRY_ERR_MEMORY;
   rank_info self;
   SPRY_TRY(describe_rank(ctx, &self));
   SPRY_TRY(spry_meet(&mpi->table));
   SPRY_MPI(MPI_Gather, &self, sizeof self, MPI_BYTE, infos, sizeof self, MPI_BYTE, 0, mpi->all);
+  if (is_root) print_ranks(infos, mpi->table.size, stream);
   return SPRY_OK;
-}
-
-static spry_status print_summary(spry_context *ctx, spry_mpi_comm *mpi, FILE *stream) {
-  if (mpi->table.rank != 0) return gather_ranks(ctx, mpi, NULL);
-  rank_info *infos = spry_new((size_t)mpi->table.size * sizeof *infos);
-  if (!infos) return SPRY_ERR_MEMORY;
-  const spry_status status = gather_ranks(ctx, mpi, infos);
-  if (status == SPRY_OK) print_ranks(infos, mpi->table.size, stream);
-  free(infos);
-  return status;
 }
 
 /* Prints a line on a figure that each rank has. */
@@ -138,14 +134,12 @@ static spry_status print_operations(spry_comm *comm, spry_profile_row *rows, int
 
 static spry_status print_profile(spry_context *ctx, spry_mpi_comm *mpi, FILE *stream) {
   const int64_t count = spry_profile_count(ctx);
-  spry_profile_row *rows = spry_new((size_t)(count + 1) * sizeof *rows);
+  LOCAL_ARRAY spry_profile_row *rows = spry_new((size_t)(count + 1) * sizeof *rows);
   if (!rows) return SPRY_ERR_MEMORY;
   for (int64_t i = 0; i < count; i++) spry_profile_describe(ctx, i, &rows[i]);
-  spry_status status = spry_meet(&mpi->table);
-  if (status == SPRY_OK) status = print_counters(&mpi->table, &ctx->counters, stream);
-  if (status == SPRY_OK) status = print_operations(&mpi->table, rows, count, stream);
-  free(rows);
-  return status;
+  SPRY_TRY(spry_meet(&mpi->table));
+  SPRY_TRY(print_counters(&mpi->table, &ctx->counters, stream));
+  return print_operations(&mpi->table, rows, count, stream);
 }
 
 typedef spry_status printer(spry_context *, spry_mpi_comm *, FILE *);

@@ -112,21 +112,16 @@ spry_status spry_answer_sendrecv(MPI_Comm comm) {
   return SPRY_OK;
 }
 
-static spry_status take_count(MPI_Comm comm, int tag, int64_t *received) {
-  int has_arrived;
-  MPI_Message arrival;
-  MPI_Status envelope;
-  SPRY_MPI(MPI_Improbe, MPI_ANY_SOURCE, tag, comm, &has_arrived, &arrival, &envelope);
-  if (has_arrived)
-    SPRY_MPI(MPI_Mrecv, &received[envelope.MPI_SOURCE], 1, MPI_INT64_T, &arrival,
-             MPI_STATUS_IGNORE);
-  return SPRY_OK;
-}
-
 static spry_status take_counts_until_done(MPI_Comm comm, int tag, MPI_Request *requests, int count,
                                           int64_t *received) {
   for (int are_done = false; !are_done;) {
-    SPRY_TRY(take_count(comm, tag, received));
+    int has_arrived;
+    MPI_Message arrival;
+    MPI_Status envelope;
+    SPRY_MPI(MPI_Improbe, MPI_ANY_SOURCE, tag, comm, &has_arrived, &arrival, &envelope);
+    if (has_arrived)
+      SPRY_MPI(MPI_Mrecv, &received[envelope.MPI_SOURCE], 1, MPI_INT64_T, &arrival,
+               MPI_STATUS_IGNORE);
     SPRY_MPI(MPI_Testall, count, requests, &are_done, MPI_STATUSES_IGNORE);
   }
   return SPRY_OK;

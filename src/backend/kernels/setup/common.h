@@ -87,9 +87,12 @@ ON_THIS_SIDE spry_scalar value_at(const spry_sparse *A, int32_t slot) {
   return spry_load(A->type, A->values, slot);
 }
 
-ON_THIS_SIDE spry_scalar diagonal_entry(const spry_sparse *A, int64_t i) {
-  const int32_t slot = spry_find_slot(A, (int32_t)i, (int32_t)i);
+ON_THIS_SIDE spry_scalar entry_at(const spry_sparse *A, int64_t i, int64_t j) {
+  const int32_t slot = spry_find_slot(A, (int32_t)i, (int32_t)j);
   return slot < 0 ? spry_real(0) : value_at(A, slot);
+}
+ON_THIS_SIDE spry_scalar diagonal_entry(const spry_sparse *A, int64_t i) {
+  return entry_at(A, i, i);
 }
 
 /* A hole gives zero. */

@@ -40,20 +40,11 @@ ON_THIS_SIDE dense_system system_of(const spry_dense_systems_args *p, worker w, 
 }
 
 ON_THIS_SIDE spry_scalar cell(const dense_system *s, int32_t r, int32_t c) {
-  return spry_load(s->cells.type, s->cells.data,
-                   s->first_cell + r * s->row_step + c * s->column_step);
+  return get(s->cells, s->first_cell + r * s->row_step + c * s->column_step);
 }
 
 ON_THIS_SIDE void set_cell(const dense_system *s, int32_t r, int32_t c, spry_scalar value) {
-  spry_store(s->cells.type, s->cells.data, s->first_cell + r * s->row_step + c * s->column_step,
-             value);
-}
-
-ON_THIS_SIDE spry_scalar shifted_entry(const spry_dense_systems_args *p, int32_t i, int32_t j) {
-  const spry_array *diagonal = &p->diagonal;
-  if (i == j && diagonal->data) return spry_load(diagonal->type, diagonal->data, i);
-  const int32_t slot = spry_find_slot(&p->A, i, j);
-  return slot < 0 ? spry_real(0) : value_at(&p->A, slot);
+  put(s->cells, s->first_cell + r * s->row_step + c * s->column_step, value);
 }
 
 /* The right-hand sides are the identity's last columns. Returns whether all entries are finite. */
@@ -62,7 +53,9 @@ ON_THIS_SIDE bool load_system(const spry_dense_systems_args *p, const dense_syst
   bool is_finite = true;
   for (int32_t r = 0; r < s->size; r++) {
     for (int32_t c = 0; c < s->size; c++) {
-      const spry_scalar entry = shifted_entry(p, s->members[r], s->members[c]);
+      const int32_t i = s->members[r], j = s->members[c];
+      const spry_scalar entry =
+          i == j && p->diagonal.data ? get(p->diagonal, i) : entry_at(&p->A, i, j);
       is_finite &= spry_is_finite(entry);
       set_cell(s, transposed ? c : r, transposed ? r : c, entry);
     }
