@@ -38,7 +38,7 @@ static spry_status inspect(spry_device *device) {
   SPRY_CUDA(cudaDriverGetVersion(&driver));
   SPRY_TRY(check(cudaFuncGetAttributes(&compiled, probe_kernel), "loading the kernels"));
   state.multiprocessors = card.multiProcessorCount;
-  // Graphs record overlapping launches only from CUDA 12.3.
+  // Graphs hold overlapping launches only from CUDA 12.3.
   state.overlaps_launches = compiled.ptxVersion >= 90 && std::min(driver, CUDART_VERSION) >= 12030;
 
   const int sparse = cusparse_version();
@@ -69,7 +69,7 @@ static spry_status provide_stream(spry_device *device) {
 
 spry_status open(spry_device *device) {
   gpu &state = gpu_of(device);
-  SPRY_TRY(spry_cuda_make_current(state.ordinal)); // the guard would not tell of a busy GPU
+  SPRY_TRY(spry_gpu_make_current(state.ordinal)); // the guard would not tell of a busy GPU
   state.context = current_context(state);
   SPRY_TRY(provide_stream(device));
   SPRY_CUDA(cudaStreamCreateWithFlags(&state.copy_stream, cudaStreamNonBlocking));

@@ -46,17 +46,13 @@ static spry_status count_rows(spry_partition *p, int64_t count) {
   return SPRY_OK;
 }
 
-static double weight_of(const spry_context *ctx) {
-  return ctx->options.weight * (spry_has_device(ctx) ? 1 : ctx->options.host_weight);
-}
-
 static spry_status by_weight(spry_partition *p, int64_t size) {
   spry_context *ctx = p->arena.ctx;
   SPRY_ARENA(scratch, ctx);
   SPRY_REQUIRE(size >= 0, "the number of rows is negative (%" PRId64 ")", size);
   SPRY_TRY(spry_require_same(spry_comm_of(ctx), (double)size, "the number of rows"));
   spry_scalar *weights;
-  SPRY_TRY(from_all_ranks(&scratch, weight_of(ctx), &weights));
+  SPRY_TRY(from_all_ranks(&scratch, spry_rank_weight(ctx), &weights));
   const int own = spry_context_rank(ctx), ranks = spry_context_ranks(ctx);
   double most = 0;
   for (int rank = 0; rank < ranks; rank++) most = fmax(most, weights[rank].re);
@@ -77,11 +73,11 @@ static spry_status by_weight(spry_partition *p, int64_t size) {
 static spry_status register_indices(spry_partition *p, int base) {
   SPRY_ARENA(scratch, p->arena.ctx);
   spry_exchange e;
-  int32_t *registrars;
+  int32_t *directory_ranks;
   int64_t *registered;
-  SPRY_TAKE(&scratch, p->count, registrars);
-  for (int64_t k = 0; k < p->count; k++) registrars[k] = spry_registrar_of(p, p->indices[k]);
-  SPRY_TRY(spry_exchange_plan(p->comm, &scratch, p->count, registrars, &e));
+  SPRY_TAKE(&scratch, p->count, directory_ranks);
+  for (int64_t k = 0; k < p->count; k++) directory_ranks[k] = spry_directory_rank(p, p->indices[k]);
+  SPRY_TRY(spry_exchange_plan(p->comm, &scratch, p->count, directory_ranks, &e));
   SPRY_TRY(spry_exchange_send(&e, &scratch, sizeof *registered, p->indices, (void **)&registered));
 
   SPRY_TAKE(&p->arena, e.count[SPRY_THEIRS], p->directory);

@@ -10,14 +10,14 @@ typedef struct {
   int gpu, sharers, threads;
   bool is_direct;
   double weight;
-} member;
+} rank_info;
 
-static spry_status introduce(const spry_context *ctx, member *self) {
+static spry_status describe_rank(const spry_context *ctx, rank_info *self) {
   const spry_options *options = &ctx->options;
-  *self = (member){.gpu = (int)options->device,
-                   .threads = (int)options->threads,
-                   .is_direct = ctx->comm->takes_device_memory,
-                   .weight = options->weight * (spry_has_device(ctx) ? 1 : options->host_weight)};
+  *self = (rank_info){.gpu = (int)options->device,
+                      .threads = (int)options->threads,
+                      .is_direct = ctx->comm->takes_device_memory,
+                      .weight = spry_rank_weight(ctx)};
   snprintf(self->backend, sizeof self->backend, "%s", spry_context_backend(ctx));
   snprintf(self->device, sizeof self->device, "%s", spry_context_device(ctx));
   int length;
@@ -26,17 +26,17 @@ static spry_status introduce(const spry_context *ctx, member *self) {
   return spry_mpi_gpu_comm(ctx, &gpu, &self->sharers);
 }
 
-static void print_members(const member *members, int count, FILE *stream) {
+static void print_ranks(const rank_info *infos, int count, FILE *stream) {
   char library[MPI_MAX_LIBRARY_VERSION_STRING] = "";
   int length, width = (int)strlen("node");
   MPI_Get_library_version(library, &length);
   fprintf(stream, "Spry %s with %d rank%s, on %.*s\n", spry_version(), count, count == 1 ? "" : "s",
           (int)strcspn(library, ",\n"), library);
-  for (const member *m = members; m < members + count; m++)
+  for (const rank_info *m = infos; m < infos + count; m++)
     if ((int)strlen(m->node) > width) width = (int)strlen(m->node);
   fprintf(stream, "rank  %-*s  backend  threads  weight  halo from  device\n", width, "node");
   for (int rank = 0; rank < count; rank++) {
-    const member *m = &members[rank];
+    const rank_info *m = &infos[rank];
     fprintf(stream, "%4d  %-*s  %-7s  %7d  %6g  %-9s  %s", rank, width, m->node, m->backend,
             m->threads, m->weight, m->is_direct ? "device" : "host", m->device);
     if (m->sharers > 0) fprintf(stream, ", GPU %d", m->gpu);
@@ -45,22 +45,19 @@ static void print_members(const member *members, int count, FILE *stream) {
   }
 }
 
-static spry_status gather_members(spry_context *ctx, spry_mpi_comm *mpi, member *members) {
-  member self;
-  SPRY_TRY(introduce(ctx, &self));
-  SPRY_TRY(spry_meet(&mpi->table));
-  SPRY_MPI(MPI_Gather, &self, sizeof self, MPI_BYTE, members, sizeof self, MPI_BYTE, 0, mpi->all);
-  return SPRY_OK;
-}
+#define LOCAL_ARRAY __attribute__((cleanup(free_array)))
+static void free_array(void *array) { free(*(void **)array); }
 
 static spry_status print_summary(spry_context *ctx, spry_mpi_comm *mpi, FILE *stream) {
-  if (mpi->table.rank != 0) return gather_members(ctx, mpi, NULL);
-  member *members = spry_new((size_t)mpi->table.size * sizeof *members);
-  if (!members) return SPRY_ERR_MEMORY;
-  const spry_status status = gather_members(ctx, mpi, members);
-  if (status == SPRY_OK) print_members(members, mpi->table.size, stream);
-  free(members);
-  return status;
+  const bool is_root = mpi->table.rank == 0;
+  LOCAL_ARRAY rank_info *infos = is_root ? spry_new((size_t)mpi->table.size * sizeof *infos) : NULL;
+  if (is_root && !infos) return SPRY_ERR_MEMORY;
+  rank_info self;
+  SPRY_TRY(describe_rank(ctx, &self));
+  SPRY_TRY(spry_meet(&mpi->table));
+  SPRY_MPI(MPI_Gather, &self, sizeof self, MPI_BYTE, infos, sizeof self, MPI_BYTE, 0, mpi->all);
+  if (is_root) print_ranks(infos, mpi->table.size, stream);
+  return SPRY_OK;
 }
 
 /* Prints a line on a figure that each rank has. */
@@ -123,12 +120,12 @@ static double take_seconds(const char *name, spry_profile_row *rows, int64_t *co
 static spry_status print_operations(spry_comm *comm, spry_profile_row *rows, int64_t count,
                                     FILE *stream) {
   for (bool is_first = true;; is_first = false) {
-    double minus_speaker = count > 0 ? -comm->rank : -comm->size;
-    SPRY_TRY(comm->reduce(comm, SPRY_MAX, &minus_speaker, 1));
-    if (-minus_speaker == comm->size) return SPRY_OK;
+    double minus_root = count > 0 ? -comm->rank : -comm->size;
+    SPRY_TRY(comm->reduce(comm, SPRY_MAX, &minus_root, 1));
+    if (-minus_root == comm->size) return SPRY_OK;
     char name[64] = "";
     if (count > 0) snprintf(name, sizeof name, "%s", rows->name);
-    SPRY_TRY(comm->broadcast(comm, (int)-minus_speaker, name, sizeof name));
+    SPRY_TRY(comm->broadcast(comm, (int)-minus_root, name, sizeof name));
     if (is_first && comm->rank == 0) fputc('\n', stream);
     if (is_first) print_heading(comm, "operation, in ms", stream);
     SPRY_TRY(print_spread(comm, name, 1e3 * take_seconds(name, rows, &count), 3, stream));
@@ -137,14 +134,12 @@ static spry_status print_operations(spry_comm *comm, spry_profile_row *rows, int
 
 static spry_status print_profile(spry_context *ctx, spry_mpi_comm *mpi, FILE *stream) {
   const int64_t count = spry_profile_count(ctx);
-  spry_profile_row *rows = spry_new((size_t)(count + 1) * sizeof *rows);
+  LOCAL_ARRAY spry_profile_row *rows = spry_new((size_t)(count + 1) * sizeof *rows);
   if (!rows) return SPRY_ERR_MEMORY;
   for (int64_t i = 0; i < count; i++) spry_profile_describe(ctx, i, &rows[i]);
-  spry_status status = spry_meet(&mpi->table);
-  if (status == SPRY_OK) status = print_counters(&mpi->table, &ctx->counters, stream);
-  if (status == SPRY_OK) status = print_operations(&mpi->table, rows, count, stream);
-  free(rows);
-  return status;
+  SPRY_TRY(spry_meet(&mpi->table));
+  SPRY_TRY(print_counters(&mpi->table, &ctx->counters, stream));
+  return print_operations(&mpi->table, rows, count, stream);
 }
 
 typedef spry_status printer(spry_context *, spry_mpi_comm *, FILE *);

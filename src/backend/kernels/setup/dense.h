@@ -6,9 +6,9 @@
 
 #include "backend/kernels/setup/common.h"
 
-/* The items are the systems from number `first` on. Each has room for `rows` times `columns` cells
- * in `systems`. `diagonal`, if it is there, stands in for A's, and `bad_pivot` gets the number of
- * rows from the first bad one on. Only invert_locally takes `upper` and `is_definite`. */
+/* The items are the systems from number `first` on. Each has room for `rows` times `columns`
+ * elements in `systems`. `diagonal`, if it is there, stands in for A's, and `bad_pivot` gets A's
+ * rows less the index of the first bad row. Only invert_locally takes `upper` and `is_definite`. */
 SETUP_ARGUMENTS(dense_systems, MATRICES(A, C), ARRAYS(systems, diagonal, bad_pivot, upper),
                 FIELDS(int32_t first, rows, columns) FIELDS(int64_t system_step, cell_step)
                     FIELDS(bool is_definite));
@@ -40,20 +40,11 @@ ON_THIS_SIDE dense_system system_of(const spry_dense_systems_args *p, worker w, 
 }
 
 ON_THIS_SIDE spry_scalar cell(const dense_system *s, int32_t r, int32_t c) {
-  return spry_load(s->cells.type, s->cells.data,
-                   s->first_cell + r * s->row_step + c * s->column_step);
+  return get(s->cells, s->first_cell + r * s->row_step + c * s->column_step);
 }
 
 ON_THIS_SIDE void set_cell(const dense_system *s, int32_t r, int32_t c, spry_scalar value) {
-  spry_store(s->cells.type, s->cells.data, s->first_cell + r * s->row_step + c * s->column_step,
-             value);
-}
-
-ON_THIS_SIDE spry_scalar shifted_entry(const spry_dense_systems_args *p, int32_t i, int32_t j) {
-  const spry_array *diagonal = &p->diagonal;
-  if (i == j && diagonal->data) return spry_load(diagonal->type, diagonal->data, i);
-  const int32_t slot = spry_find_slot(&p->A, i, j);
-  return slot < 0 ? spry_real(0) : value_at(&p->A, slot);
+  put(s->cells, s->first_cell + r * s->row_step + c * s->column_step, value);
 }
 
 /* The right-hand sides are the identity's last columns. Returns whether all entries are finite. */
@@ -62,7 +53,9 @@ ON_THIS_SIDE bool load_system(const spry_dense_systems_args *p, const dense_syst
   bool is_finite = true;
   for (int32_t r = 0; r < s->size; r++) {
     for (int32_t c = 0; c < s->size; c++) {
-      const spry_scalar entry = shifted_entry(p, s->members[r], s->members[c]);
+      const int32_t i = s->members[r], j = s->members[c];
+      const spry_scalar entry =
+          i == j && p->diagonal.data ? get(p->diagonal, i) : entry_at(&p->A, i, j);
       is_finite &= spry_is_finite(entry);
       set_cell(s, transposed ? c : r, transposed ? r : c, entry);
     }
@@ -114,7 +107,7 @@ ON_THIS_SIDE void report_bad_pivot(const spry_dense_systems_args *p, int32_t row
 }
 
 /* A system that is not finite has no pivot to blame, and its results are NaN. */
-ON_THIS_SIDE void spoil(spry_type type, void *array, int32_t first, int32_t count) {
+ON_THIS_SIDE void fill_with_nan(spry_type type, void *array, int32_t first, int32_t count) {
   for (int32_t k = 0; k < count; k++) spry_store(type, array, first + k, spry_real(NAN));
 }
 
