@@ -1,4 +1,4 @@
-// The plans for SpMV and SpMM. doc/architecture.md compares them.
+// The plans for SpMV and SpMM. doc/kernels.md compares them.
 #pragma once
 
 #include "matrix.cuh"

@@ -1,4 +1,4 @@
-// The packed layout. doc/architecture.md has a picture.
+// The packed layout. doc/kernels.md has a picture.
 //
 // A tile is one warp's work: a slice of 32 rows, or a piece of one long row. Most tiles are a run
 // of strips, each with at most one entry for each lane; in a slice a lane is a row. Only entries

@@ -1,4 +1,4 @@
-// A triangle stored in the order of its levels. doc/architecture.md describes it.
+// A triangle stored in the order of its levels. doc/kernels.md describes it.
 #pragma once
 
 #include "matrix.cuh"

@@ -35,11 +35,11 @@ typedef enum {
  * @{ */
 /** Finds the place of each of `count` global indices. */
 SPRY_API spry_status spry_numbering_places(spry_numbering *n, spry_index_scope scope, int64_t count,
-                                           int base, const int64_t *indices, int32_t *places);
+                                           int base, const int64_t indices[], int32_t places[]);
 
 /** Finds the global index of each of `count` places. */
 SPRY_API spry_status spry_numbering_indices(const spry_numbering *n, int64_t count, int base,
-                                            const int32_t *places, int64_t *indices);
+                                            const int32_t places[], int64_t indices[]);
 /** @} */
 
 #endif
