@@ -19,7 +19,7 @@ typedef struct {
   /* Does the first `apply`'s uploads and planning in advance. */
   spry_status (*prepare)(spry_precond *, spry_op);
   /* z = op(M) r, for two distinct vectors. Once it has run, it must neither allocate nor wait, so
-   * that a graph can hold it. */
+   * that a graph can hold it. Unless the kind takes operators, it must not use A. */
   spry_status (*apply)(spry_precond *, spry_op, spry_vec *r, spry_vec *z);
   void (*destroy)(spry_precond *); /* what the state holds, however far set-up got */
 } spry_precond_kind;
