@@ -6,8 +6,8 @@
 #include <spry/block.h>
 #include <spry/matrix.h>
 
-/** Reads a Matrix Market, Harwell-Boeing or Rutherford-Boeing file or a tar archive of the
- * SuiteSparse collection, plain or gzipped, or generates the matrix that "gen:NAME:SIZE" or
+/** Reads a Matrix Market, Harwell-Boeing, Rutherford-Boeing or PETSc binary file or a tar archive
+ * of the SuiteSparse collection, plain or gzipped, or generates the matrix that "gen:NAME:SIZE" or
  * "gen:tile:COPIES:FILE" names. For every reader, the path "-" is standard input.
  *
  * A value that the type cannot hold is an error. One that is too small becomes zero, but it is an
@@ -17,12 +17,13 @@ SPRY_API spry_status spry_mat_read(spry_context *ctx, const char *source, spry_t
 
 /** What a file says of itself. For a generated matrix the three pointers are NULL. */
 typedef struct {
-  const char *kind;  /**< "Matrix Market", "Harwell-Boeing", "Rutherford-Boeing" or "plain text". */
-  const char *field; /**< "real", "complex", "integer" or "pattern". */
+  /** "Matrix Market", "Harwell-Boeing", "Rutherford-Boeing", "PETSc binary" or "plain text". */
+  const char *kind;
+  const char *field;        /**< "real", "complex", "integer" or "pattern". */
   const char *symmetry;     /**< "general", "symmetric", "skew-symmetric" or "hermitian". */
   int64_t entries;          /**< Those in the file, before mirroring and adding repeats. */
   int64_t right_hand_sides; /**< Which spry_block_read() gives. */
-  char title[128];          /**< Empty for Matrix Market. */
+  char title[128];          /**< Empty for Matrix Market and PETSc. */
   char note[256];           /**< Empty, unless the file leaves a doubt: show it. */
   int64_t guesses;          /**< These two are 0, or as many as the right-hand sides. */
   int64_t solutions;
@@ -41,9 +42,10 @@ SPRY_API spry_status spry_mat_read_system(spry_context *ctx, const char *source,
                                           spry_format format, spry_mat **A, spry_block *B,
                                           spry_file_info *info);
 
-/** Reads a Matrix Market file, plain text or CSV with a row on each line, or the right-hand sides
- * that a file holds beside its matrix. The block is column-major with no gaps, and X->vector is
- * yours to destroy. It is an error if a column is too small for the type and would be all zeros. */
+/** Reads a Matrix Market or PETSc file, plain text or CSV with a row on each line, or the
+ * right-hand sides that a file holds beside its matrix. The block is column-major with no gaps, and
+ * X->vector is yours to destroy. It is an error if a column is too small for the type and would be
+ * all zeros. */
 SPRY_API spry_status spry_block_read(spry_context *ctx, const char *path, spry_type type,
                                      spry_block *X);
 

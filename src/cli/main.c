@@ -12,13 +12,14 @@ static void print_help(FILE *stream) {
             (*cmd)->summary);
   fprintf(
       stream,
-      "\nMATRIX is a Matrix Market, Harwell-Boeing or Rutherford-Boeing file, or a tar archive of "
-      "the\n"
-      "SuiteSparse collection, each plain or gzipped. It may also be gen:NAME:SIZE (such as\n"
-      "gen:poisson3d:64) or gen:tile:COPIES:FILE. The names are poisson3d, poisson2d, aniso3d,\n"
-      "jump3d, convdiff3d, elasticity3d, star7, box27, star7u, box27u, block3, ragged, chain and\n"
-      "rmat. A FILE of vectors may also be plain text or CSV. The name - is standard input or\n"
-      "output. No output may replace an input, except that -o may name the file of --x.\n"
+      "\nMATRIX is a Matrix Market, Harwell-Boeing, Rutherford-Boeing or PETSc binary file, or a\n"
+      "tar archive of the SuiteSparse collection, each plain or gzipped. It may also be\n"
+      "gen:NAME:SIZE (such as gen:poisson3d:64) or gen:tile:COPIES:FILE. The names are poisson3d,\n"
+      "poisson2d, aniso3d, jump3d, convdiff3d, elasticity3d, star7, box27, star7u, box27u, "
+      "block3,\n"
+      "ragged, chain and rmat. A FILE of vectors may also be plain text or CSV. The name - is\n"
+      "standard input or output. No output may replace an input, except that -o may name the file\n"
+      "of --x.\n"
       "\nEvery command takes:\n"
       "  --type           f32, f64, c32, c64 or i32; by default f64, or c64 for a complex file\n"
       "  --json           print one JSON object a line\n"

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static spry_status gunzip(spry_input *input, char *buffer, int size, int *got) {
@@ -19,6 +20,8 @@ spry_status spry_input_open(const char *path, spry_input *input) {
                                              : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
   if (descriptor < 0)
     return SPRY_FAIL(SPRY_ERR_FILE, "cannot open %s: %s", input->name, strerror(errno));
+  struct stat found;
+  if (fstat(descriptor, &found) == 0) input->stored_bytes = found.st_size;
   input->file = gzdopen(descriptor, "rb");
   if (input->file) return gunzip(input, input->head, sizeof input->head, &input->head_size);
   close(descriptor);

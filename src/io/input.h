@@ -14,6 +14,7 @@ enum { SPRY_FILLER_MIB = 64 };
 typedef struct {
   const char *name; /* for messages */
   gzFile file;
+  int64_t stored_bytes;       /* the size on the disk, or 0 for a pipe */
   char head[SPRY_HEAD_BYTES]; /* kept to detect the kind of file, since a pipe cannot rewind */
   int head_size, head_taken;
   int64_t left; /* of an archive's member, at whose end reading stops; or SPRY_TO_THE_END */

@@ -59,8 +59,10 @@ static inline const char *spry_skip_blanks(const char *text) {
   return text;
 }
 
-#define SPRY_LINE_FAIL(lines, status, format, ...) \
-  SPRY_FAIL(status, "%s, line %" PRId64 ": " format, (lines)->path, (lines)->number, ##__VA_ARGS__)
+/* A binary file stays at line 0, of which a precision of 0 prints nothing. */
+#define SPRY_LINE_FAIL(lines, status, format, ...)                                                 \
+  SPRY_FAIL(status, "%s%s%.0" PRId64 ": " format, (lines)->path, (lines)->number ? ", line " : "", \
+            (lines)->number, ##__VA_ARGS__)
 
 #define SPRY_LINE_REQUIRE(lines, condition, ...)                                 \
   do {                                                                           \

@@ -1,4 +1,5 @@
 /* Hands a file to the reader of its kind. */
+#include "io/petsc.h"
 #include "io/table.h"
 #include "io/tar.h"
 
@@ -58,15 +59,17 @@ spry_status spry_read_text(spry_input *input, const char *name, const spry_reque
 
 static spry_status read_input(spry_input *input, const spry_request *request) {
   const bool is_archive = spry_is_tar(input);
-  const spry_status status =
-      is_archive ? spry_read_archive(input, request) : spry_read_text(input, input->name, request);
+  const spry_status status = spry_petsc_index_bytes(input) ? spry_read_petsc(input, request)
+                             : is_archive                  ? spry_read_archive(input, request)
+                                          : spry_read_text(input, input->name, request);
   if (status != SPRY_OK && status != SPRY_ERR_PARSE) return status;
   SPRY_TRY(spry_input_verify(input)); /* damage may be why the text is broken */
   if (status == SPRY_OK || is_archive || request->info->kind || !spry_input_is_binary(input))
     return status;
   return SPRY_FAIL(SPRY_ERR_PARSE,
                    "%s is not ASCII or UTF-8 text. Spry reads Matrix Market, Harwell-Boeing and "
-                   "Rutherford-Boeing files, vectors as plain text or CSV, and the SuiteSparse "
+                   "Rutherford-Boeing files, PETSc's binary files, vectors as plain text or CSV, "
+                   "and the SuiteSparse "
                    "collection's tar archives, each plain or gzipped. Unpack any other archive "
                    "into a pipe, and name the file -, as in 'xz -dc A.mtx.xz | spry show -'",
                    input->name);

@@ -68,6 +68,19 @@ TEST(faults_lose_nothing_in_reading_files) {
   SURVIVES(nothing(), spry_vec_read(ctx, plain, variant.type, &scene.new_vec));
 }
 
+TEST(faults_lose_nothing_in_reading_a_petsc_file) {
+  /* A 2 x 1 matrix and its b, with an integer or a single in each word. */
+  static const uint32_t words[] = {1211216, 2,          1,       1, 1,          0,
+                                   0,       0x40000000, 1211214, 2, 0x40800000, 0};
+  const char *path = temporary_file(".petsc", NULL);
+  FILE *file = fopen(path, "wb");
+  CHECK(file);
+  for (size_t k = 0; k < sizeof words; k++)
+    fputc((int)(words[k / 4] >> (24 - k % 4 * 8) & 255), file);
+  CHECK(fclose(file) == 0);
+  SURVIVES(nothing(), read_system(path));
+}
+
 TEST(reading_and_converting_survive_faults_in_their_checks) {
   const char *path = temporary_file(
       ".mtx", "%%MatrixMarket matrix coordinate real symmetric\n"
