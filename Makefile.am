@@ -12,6 +12,7 @@ AM_NVCCFLAGS += --Werror=all-warnings --compiler-options=-Werror
 endif
 
 EXTRA_DIST = CHANGELOG.md LICENSE README.md bootstrap fortitude.toml examples/first.c
+EXTRA_DIST += bench/problems/large.py bench/problems/mesh.py bench/problems/ruff.toml
 
 ## The library
 
