@@ -7,11 +7,9 @@ typedef struct {
   int64_t levels, entries; /* of all levels */
 } hierarchy;
 
-/* It leaves A doubled. */
-static void take_new_values(const task *t, const spry_solver *solver, double *us, void *found) {
+static void take_new_values(const task *t, spry_solver *solver, double *us, void *found) {
   spry_mat *M = spry_solver_precond(solver);
-  check(spry_mat_scale(2, t->A));
-  check(spry_context_wait(t->ctx));
+  double_values(t);
   const double start = wall_seconds();
   check(spry_precond_update(M));
   us[REFACTOR] = us_since(t, start);
@@ -30,28 +28,15 @@ static void add_stages(const task *t, outcome *o) {
   add_number(o, "new_values_us", o->spry.set_up.us[REFACTOR]);
 }
 
-/* The first solve runs while the context holds nothing else, so that its peak is the solve's. It is
- * also the one that waits for the memory pool to grow. */
 static void run_amg(campaign *s, const arguments *args, task t) {
-  const int64_t n = spry_mat_rows(t.A);
   t.method = strstr(args->options, "method=") ? "" : "method=cg";
   add_ones(&t);
+  outcome o = {t, .baseline = {"jacobi", .result = t.X.vector}};
   hierarchy first = {0};
-  double us[STAGES];
-  solve_whole(&t, &(contender){"precond=amg", take_new_values, &first}, us);
-  check(spry_mat_scale(0.5, t.A));
-  const spry_counters counters = counters_of(t.ctx);
-  const int64_t peak =
-      counters.device.peak_bytes ? counters.device.peak_bytes : counters.host.peak_bytes;
-  const int64_t csr_bytes =
-      spry_mat_nnz(t.A) * (spry_type_size(spry_mat_type(t.A)) + 4) + 4 * (n + 1);
-
-  const timing jacobi = time_whole(&t, &(contender){.options = "precond=jacobi"});
-  outcome o = {t, .baseline = {"jacobi", .best = jacobi, .result = t.X.vector}};
+  solve_first(&t, &(contender){"precond=amg", take_new_values, &first}, &o);
+  o.baseline.best = time_whole(&t, &(contender){.options = "precond=jacobi"});
   add_number(&o, "levels", (double)first.levels);
   add_number(&o, "complexity", (double)first.entries / (double)spry_mat_nnz(t.A));
-  add_number(&o, "peak_over_csr", (double)peak / (double)csr_bytes);
-  add_number(&o, "cold_us", us[FIRST_USE]);
   compete(s, t.A, &o);
   destroy_vectors(&t);
 }

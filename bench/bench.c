@@ -10,17 +10,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static const operation *const operations[] = {&spmv_operation,
-                                              &spmm_operation,
-                                              &trsv_operation,
-                                              &cg_operation,
-                                              &bicgstab_operation,
-                                              &gmres_operation,
-                                              &ilu_operation,
-                                              &amg_operation,
-                                              &mixed_operation,
-                                              &upload_operation,
-                                              NULL};
+static const operation *const operations[] = {
+    &spmv_operation,     &spmm_operation,  &trsv_operation,   &cg_operation,
+    &bicgstab_operation, &gmres_operation, &ilu_operation,    &amg_operation,
+    &mixed_operation,    &solve_operation, &upload_operation, NULL};
 
 static const char *const tiled[] = {
     "bcsstk16", "cage11", "shallow_water1", "wang4", "adder_dcop_05", "soc-Epinions1", NULL};
@@ -67,12 +60,14 @@ static bool has_shape_for(const operation *kind, const spry_mat *A) {
 static void run_matrix(campaign *s, const operation *kind, const char *source) {
   spry_context *ctx;
   check(spry_context_create(s->args->options, &ctx));
-  spry_mat *A = read_matrix(ctx, source, s->args->type, SPRY_CSR);
+  spry_mat *A = read_system(ctx, source, s->args->type, SPRY_CSR, kind->takes_rhs ? &s->rhs : NULL);
   if (spry_mat_nnz(A) == 0) fail(EXIT_BAD_INPUT, "%s has no entries to time", source);
   if (!has_shape_for(kind, A))
     fail(EXIT_BAD_INPUT, "%s is not square, so %s cannot run on it", source, kind->name);
   run_on(s, kind, source, ctx, A);
   print_profile(s->args, ctx);
+  spry_vec_destroy(s->rhs.vector);
+  s->rhs = (spry_block){0};
   spry_mat_destroy(A);
   spry_context_destroy(ctx);
 }
@@ -88,13 +83,14 @@ static bool is_sparse(const spry_mat *A) {
   return nnz > 0 && cols > 1 && nnz < spry_mat_rows(A) * cols;
 }
 
-/* A fresh context would cost far more than a small matrix's timings. */
+/* A fresh context would cost far more than a small matrix's timings. A whole system gets one all
+ * the same, so that the peak of memory is its own. */
 static void run_file(campaign *s, const operation *kind, const char *path) {
   spry_mat *A;
   if (spry_mat_read(s->ctx, path, s->args->type, SPRY_CSR, &A) != SPRY_OK)
     fprintf(stderr, "spry: left out: %s\n", last_cause());
   else if (is_sparse(A) && has_shape_for(kind, A))
-    run_on(s, kind, path, s->ctx, A);
+    kind->takes_rhs ? run_matrix(s, kind, path) : run_on(s, kind, path, s->ctx, A);
   spry_mat_destroy(A);
 }
 

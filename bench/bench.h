@@ -63,7 +63,7 @@ extern const baseline cusparse_baseline, one_thread_baseline;
 
 /* The baseline at its best. */
 typedef struct {
-  const char *name;
+  const char *name; /* NULL where Spry is timed alone */
   int variant;
   timing best;
   double repeatable_us; /* 0 if it has no such algorithm */
@@ -98,7 +98,8 @@ struct operation {
   bool tiles_too;  /* whether the tiled real matrices are in its suite */
   bool folder_too; /* and whether all of their folder is, each matrix as it is */
   bool needs_square;
-  bool uploads; /* whether it needs a GPU, and a matrix that has not been there yet */
+  bool takes_rhs; /* whether the campaign is to hold the right-hand sides of the matrix's file */
+  bool uploads;   /* whether it needs a GPU, and a matrix that has not been there yet */
 
   /* Takes a task with only its matrix, in CSR, and calls `compete` for each of its cases. */
   void (*run)(campaign *s, const arguments *args, task t);
@@ -111,7 +112,8 @@ struct operation {
 };
 
 extern const operation spmv_operation, spmm_operation, trsv_operation, cg_operation, ilu_operation,
-    bicgstab_operation, gmres_operation, amg_operation, mixed_operation, upload_operation;
+    bicgstab_operation, gmres_operation, amg_operation, mixed_operation, solve_operation,
+    upload_operation;
 
 /* bench.c */
 

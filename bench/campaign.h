@@ -16,6 +16,7 @@ struct campaign {
   const baseline *rival;
   const char *source; /* of the current matrix */
   const char *group;  /* that it belongs to, or NULL */
+  spry_block rhs;     /* from its file, if that has any and the operation takes them */
   double copy_rate;
   bool has_heading, is_rehearsal;
   score *scores;

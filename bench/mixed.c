@@ -7,7 +7,7 @@ static timing time_mixed(const task *t) {
   return time_whole_and_product(t, &(contender){.options = "precision=mixed"});
 }
 
-static void find_type(const task *t, const spry_solver *solver, double *us, void *type) {
+static void find_type(const task *t, spry_solver *solver, double *us, void *type) {
   (void)t, (void)us;
   *(spry_type *)type = spry_mat_type(spry_solver_precond(solver));
 }

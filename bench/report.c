@@ -33,9 +33,11 @@ static void print_json(const campaign *s, const spry_mat *A, const outcome *o) {
   if (s->group) put_text(&r, "group", s->group);
   put_backend(&r, o->task.ctx);
   put_number(&r, "us", o->spry.us);
-  put_text(&r, "baseline", o->baseline.name);
-  put_number(&r, "baseline_us", o->baseline.best.us);
-  put_number(&r, "ratio", o->baseline.best.us / o->spry.us);
+  if (o->baseline.name) {
+    put_text(&r, "baseline", o->baseline.name);
+    put_number(&r, "baseline_us", o->baseline.best.us);
+    put_number(&r, "ratio", o->baseline.best.us / o->spry.us);
+  }
   put_number(&r, "error", o->error);
   for (const note *n = o->notes; n < o->notes + o->note_count; n++)
     if (n->word)
@@ -59,11 +61,15 @@ static void print_row(campaign *s, const spry_mat *A, const outcome *o) {
             "format", "us", "baseline_us", "ratio", "error", "copy", "plan_products", "plan_MB",
             "matrix");
   s->has_heading = true;
-  fprintf(out, "%-8s %-6s %9.1f %11.1f %6.2f %8.1e %5.0f%% %13.1f %7.0f  %s (against %s",
-          o->task.kind->name, spry_format_name(spry_mat_format(A)), o->spry.us, o->baseline.best.us,
-          o->baseline.best.us / o->spry.us, o->error, 100 * copy_share(s, o),
+  fprintf(out, "%-8s %-6s %9.1f ", o->task.kind->name, spry_format_name(spry_mat_format(A)),
+          o->spry.us);
+  if (o->baseline.name)
+    fprintf(out, "%11.1f %6.2f", o->baseline.best.us, o->baseline.best.us / o->spry.us);
+  else
+    fprintf(out, "%11s %6s", "-", "-");
+  fprintf(out, " %8.1e %5.0f%% %13.1f %7.0f  %s (against %s", o->error, 100 * copy_share(s, o),
           o->spry.plan_us / o->spry.pass_us, 1e-6 * (double)o->spry.plan_bytes, s->source,
-          o->baseline.name);
+          o->baseline.name ? o->baseline.name : "nothing");
   for (const note *n = o->notes; n < o->notes + o->note_count; n++)
     if (n->word)
       fprintf(out, ", %s %s", n->name, n->word);
@@ -126,6 +132,7 @@ static void keep_score(campaign *s, const spry_mat *A, const outcome *o) {
 void report(campaign *s, const spry_mat *A, const outcome *o) {
   if (s->is_rehearsal) return;
   s->args->json ? print_json(s, A, o) : print_row(s, A, o);
+  if (!o->baseline.name) return;
   check_agreement(s, o);
   keep_score(s, A, o);
 }

@@ -30,6 +30,27 @@ spry_report solve_whole(const task *t, const contender *c, double *us) {
   return result;
 }
 
+void double_values(const task *t) {
+  check(spry_mat_scale(2, t->A));
+  check(spry_context_wait(t->ctx));
+}
+
+/* It runs while the context holds nothing else, so that the peak is the solve's. It is also the one
+ * that waits for the memory pool to grow. */
+spry_report solve_first(const task *t, const contender *c, outcome *o) {
+  double us[STAGES];
+  const spry_report result = solve_whole(t, c, us);
+  check(spry_mat_scale(0.5, t->A));
+  const spry_counters counters = counters_of(t->ctx);
+  const int64_t peak =
+      counters.device.peak_bytes ? counters.device.peak_bytes : counters.host.peak_bytes;
+  const int64_t csr_bytes = spry_mat_nnz(t->A) * (spry_type_size(spry_mat_type(t->A)) + 4) +
+                            4 * (spry_mat_rows(t->A) + 1);
+  add_number(o, "peak_over_csr", (double)peak / (double)csr_bytes);
+  add_number(o, "cold_us", us[FIRST_USE]);
+  return result;
+}
+
 typedef struct {
   const task *t;
   const contender *c;
@@ -62,11 +83,15 @@ timing time_whole_and_product(const task *t, const contender *c) {
   return spent;
 }
 
-void compare_solves(const task *t, outcome *o) {
+void add_solve(const task *t, outcome *o) {
   (void)t;
   o->error = o->spry.residual;
   add_number(o, "iterations", (double)o->spry.iterations);
   add_number(o, "setup_us", o->spry.set_up.us[FACTOR]);
+}
+
+void compare_solves(const task *t, outcome *o) {
+  add_solve(t, o);
   add_number(o, "baseline_iterations", (double)o->baseline.best.iterations);
   add_number(o, "baseline_error", o->baseline.best.residual);
 }
