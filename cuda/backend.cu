@@ -60,7 +60,7 @@ spry_status fused(spry_device *device, const spry_fused_args *call) {
 constexpr auto basis = work_on_basis;
 constexpr auto move = move_elements;
 constexpr auto setup = run_setup;
-using spry::factor, spry::find_bad_index;
+using spry::factor, spry::find_bad_index, spry::triple_product;
 
 spry_status scan(spry_device *device, const spry_scan_args *p) { return spry::scan(device, *p); }
 spry_status sort(spry_device *device, const spry_sort_args *p) { return spry::sort(device, *p); }
@@ -106,7 +106,8 @@ constexpr spry_backend make_table() {
   table.transfers = {guarded<copy>, guarded<start_copy>, guarded<finish_copy>,
                      guarded<pin>,  guarded<unpin>,      guarded<is_pageable>,
                      nullptr};
-  table.plans = {guarded<build_plan>, guarded<refresh_plan>, guarded<drop_plan>, wants_csr};
+  table.plans = {guarded<build_plan>, guarded<refresh_plan>, guarded<drop_plan>,
+                 guarded<round_plan>, wants_csr};
   table.graphs = {guarded<capture>, guarded<replay>, guarded<drop_graph>, guarded<is_capturing>};
   return table;
 }

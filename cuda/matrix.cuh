@@ -169,16 +169,25 @@ bool wants_csr(const spry_device *device, const spry_sparse *A, spry_task task, 
 spry_status build_plan(spry_device *device, const spry_sparse *A, spry_task task, bool frugal,
                        spry_plan **built);
 spry_status refresh_plan(spry_device *device, const spry_sparse *A, spry_plan *plan);
+spry_status round_plan(spry_device *device, const spry_sparse *A, bool keeps_only_constants,
+                       spry_plan *plan);
 void drop_plan(spry_device *device, spry_plan *plan);
 
 // setup.cu
 spry_status run_setup(spry_device *device, const spry_setup_args *call);
+template <class Arguments>
+spry_status run_setup_on(spry_device *device, spry_setup_id id, int64_t items,
+                         const Arguments &arguments) {
+  const spry_setup_args call{id, items, &arguments};
+  return run_setup(device, &call);
+}
 spry_status scan(spry_device *device, const spry_scan_args &p);
 spry_status sort(spry_device *device, const spry_sort_args &p);
 
 // spgemm/
 spry_status spgemm_symbolic(spry_device *device, const spry_spgemm_args &p);
 spry_status spgemm_numeric(spry_device *device, const spry_spgemm_args &p);
+spry_status triple_product(spry_device *device, const spry_triple_product_args *p);
 
 // direct.cu
 spry_status direct_multiply(spry_device *device, const spry_sparse &A,

@@ -1,4 +1,5 @@
 // The CUDA backend's choice of a plan for each task.
+#include "backend/kernels/setup/copies.h"
 #include "spmv/layouts.cuh"
 
 namespace spry {
@@ -42,7 +43,22 @@ spry_status build_plan(spry_device *device, const spry_sparse *A, spry_task task
 }
 
 spry_status refresh_plan(spry_device *, const spry_sparse *A, spry_plan *plan) {
-  return static_cast<gpu_plan *>(plan)->refresh(*A);
+  SPRY_TRY(static_cast<gpu_plan *>(plan)->refresh(*A));
+  return plan->rounded_as ? static_cast<tiled_plan *>(plan)->round() : SPRY_OK;
+}
+
+spry_status tiled_plan::round() {
+  const spry_array to{rounded.get(), values.count, spry_single_type(values.type)};
+  return run_setup_on(device, SPRY_SETUP_cast, to.count, spry_cast_args{values, to, {}, 1});
+}
+
+spry_status round_plan(spry_device *, const spry_sparse *A, bool keeps_only_constants,
+                       spry_plan *any) {
+  tiled_plan &plan = *static_cast<tiled_plan *>(any);
+  if (!plan.rounded.get())
+    SPRY_TRY(plan.rounded.allocate(plan.values.count * spry_type_size(A->type) / 2));
+  plan.keeps_only_constants = keeps_only_constants;
+  return plan.round();
 }
 
 void drop_plan(spry_device *, spry_plan *plan) { delete static_cast<gpu_plan *>(plan); }

@@ -9,20 +9,41 @@
 namespace spry {
 namespace {
 
-template <class Arguments, auto body>
+// Multigrid's set-up spends its time in these, so they are compiled once more for a first matrix in
+// f64. With no choice of type in its loop, a thread can have several loads in flight.
+constexpr bool has_own_f64(spry_setup_id id) {
+  return id == SPRY_SETUP_weigh_row || id == SPRY_SETUP_rate_row || id == SPRY_SETUP_filter_row ||
+         id == SPRY_SETUP_lump_row || id == SPRY_SETUP_join_neighbour ||
+         id == SPRY_SETUP_smooth_and_truncate;
+}
+
+template <class Arguments, auto body, bool is_f64>
 __global__ void __launch_bounds__(block_size)
     setup_kernel(const __grid_constant__ Arguments arguments, int64_t items, int log_lanes) {
   await_previous_kernel();
   const int64_t thread = int64_t{blockIdx.x} * block_size + threadIdx.x, i = thread >> log_lanes;
   const int lanes = 1 << log_lanes;
-  if (i < items) body(&arguments, worker{i, static_cast<int>(threadIdx.x) & (lanes - 1), lanes});
+  if (i >= items) return;
+  const worker w{i, static_cast<int>(threadIdx.x) & (lanes - 1), lanes};
+  if constexpr (is_f64) {
+    Arguments known = arguments;
+    reinterpret_cast<spry_sparse &>(known).type = SPRY_F64;
+    body(&known, w);
+  } else {
+    body(&arguments, w);
+  }
 }
 
 // Neighbouring lanes should touch neighbouring slots: in a slice those are in different rows, and
 // in the tail they are in one.
-int log_lanes_for(const spry_sparse &A) {
-  int log_lanes = A.tail_nnz > 0 ? 2 : 0;
-  while (log_lanes < 5 && int64_t{A.rows} << (log_lanes + 1) <= A.tail_nnz) log_lanes++;
+// A lane takes less than its share if the GPU would be short of threads.
+int log_lanes_for(const spry_sparse &A, int64_t items, int share) {
+  constexpr int64_t filling_threads = 1 << 18;
+  int log_lanes = A.tail_nnz > 0 && share == 1 ? 2 : 0;
+  for (; log_lanes < 5; log_lanes++) {
+    const int64_t threads = items << (log_lanes + 1);
+    if (threads * (threads > filling_threads ? share : 1) > A.tail_nnz) break;
+  }
   return log_lanes;
 }
 
@@ -51,16 +72,20 @@ __global__ void bounds_kernel(const int32_t *sorted, int32_t count, int32_t grou
 } // namespace
 
 spry_status run_setup(spry_device *device, const spry_setup_args *call) {
-  const auto run = [&](auto kernel, const auto *arguments, bool shares) {
-    const int log_lanes =
-        shares ? log_lanes_for(*static_cast<const spry_sparse *>(call->arguments)) : 0;
+  const auto run = [&](auto kernel, auto f64_kernel, const auto *arguments, int share) {
+    if (kernel != f64_kernel && static_cast<const spry_sparse *>(call->arguments)->type == SPRY_F64)
+      kernel = f64_kernel;
+    const int log_lanes = share ? log_lanes_for(*static_cast<const spry_sparse *>(call->arguments),
+                                                call->items, share)
+                                : 0;
     return launch(device, kernel, blocks_for(call->items << log_lanes), block_size, *arguments,
                   call->items, log_lanes);
   };
-#define CASE(name, shares)                                      \
-  case SPRY_SETUP_##name:                                       \
-    return run(setup_kernel<spry_##name##_args, name##_kernel>, \
-               static_cast<const spry_##name##_args *>(call->arguments), shares);
+#define CASE(name, share)                                                                       \
+  case SPRY_SETUP_##name:                                                                       \
+    return run(setup_kernel<spry_##name##_args, name##_kernel, false>,                          \
+               setup_kernel<spry_##name##_args, name##_kernel, has_own_f64(SPRY_SETUP_##name)>, \
+               static_cast<const spry_##name##_args *>(call->arguments), share);
   switch (call->id) { SPRY_SETUP_KERNELS(CASE) }
   __builtin_unreachable();
 }

@@ -20,6 +20,11 @@ __device__ inline uint32_t warps_in_grid() { return gridDim.x * (blockDim.x / wa
 __device__ inline uint32_t this_thread() { return blockIdx.x * blockDim.x + threadIdx.x; }
 __device__ inline uint32_t threads_in_grid() { return gridDim.x * blockDim.x; }
 
+__device__ inline bool has_this_lane(uint32_t lanes) { return lanes >> this_lane() & 1; }
+
+// How many of these lanes come before this one.
+__device__ inline int rank_in(uint32_t lanes) { return __popc(lanes & ((1U << this_lane()) - 1)); }
+
 #if __CUDA_ARCH__ == 750
 constexpr int most_resident_blocks = 4; // Turing holds only 1024 threads
 #else

@@ -8,11 +8,11 @@ using namespace spgemm;
 
 constexpr int summing_block = 128;
 
-// Some consecutive entries of each row of a supernode.
+// Some consecutive entries of a row.
 template <class T> struct segment {
   int32_t length;
   const int32_t *columns;
-  T *sums; // row after row
+  T *sums;
 };
 
 // spry_place_among for several columns, whose loads then overlap.
@@ -24,53 +24,34 @@ __device__ void find_places(const int32_t *columns, int32_t count, const int32_t
     for (int d = 0; d < depth; d++) places[d] += columns[places[d] + half] <= wanted[d] ? half : 0;
 }
 
-// Adds a lane's terms to so many rows of the supernode, from `first` on; those past its end just
-// repeat the last one's work. A group's terms fall in distinct columns, so the groups take turns
-// and no sum needs an atomic.
-template <int lanes, int depth, int rows, class T>
-__device__ void add_terms(const operands &o, slots row, int first, const term *terms,
-                          const T *factors, const int32_t *places, segment<T> s) {
-  const auto all = team<lanes>();
-  const auto row_at = [&](int r) { return rows == 1 ? 0 : min(first + r, o.supernode - 1); };
-  T addends[depth][rows];
-#pragma unroll
-  for (int k = 0; k < depth * rows; k++) {
-    const int d = k / rows, r = k % rows;
-    const uint32_t a =
-        (terms[d].exists ? terms[d].a : row.begin) + row_at(r) * (row.end - row.begin);
-    addends[d][r] = static_cast<const T *>(o.A.values)[a] * factors[d];
-  }
-  for (uint32_t turn = 0; turn < lanes >> o.log_group; turn++)
-#pragma unroll
-    for (int d = 0; d < depth; d++) {
-      if (terms[d].exists && turn == all.thread_rank() >> o.log_group) {
-#pragma unroll
-        for (int r = 0; r < rows; r++) addends[d][r] += s.sums[row_at(r) * s.length + places[d]];
-#pragma unroll
-        for (int r = 0; r < rows; r++) s.sums[row_at(r) * s.length + places[d]] = addends[d][r];
-      }
-      all.sync();
-    }
-}
-
-template <int lanes, int rows, class T, class Trim>
+// A group's terms fall in distinct columns, so the groups take turns and no sum needs an atomic.
+template <int lanes, class T, class Trim>
 __device__ void sum_terms(const operands &o, int64_t i, segment<T> s, Trim trim) {
   constexpr int depth = lanes == warp_size ? 4 : 1;
   const auto all = team<lanes>();
   const slots row = slots_of(o.A, i);
-  for (uint32_t k = all.thread_rank(); k < s.length * o.supernode; k += lanes) s.sums[k] = T{};
+  for (uint32_t k = all.thread_rank(); k < s.length; k += lanes) s.sums[k] = T{};
   all.sync();
   for_each_term<lanes, depth>(o, row, lanes, trim, [&](const term *terms) {
-    T factors[depth];
+    T addends[depth];
     int32_t columns[depth], places[depth] = {};
 #pragma unroll
     for (int d = 0; d < depth; d++) {
-      factors[d] = terms[d].exists ? static_cast<const T *>(o.B.values)[terms[d].b] : T{};
+      addends[d] = terms[d].exists ? static_cast<const T *>(o.B.values)[terms[d].b] : T{};
       columns[d] = terms[d].exists ? o.B.columns[terms[d].b] : 0;
     }
     find_places<depth>(s.columns, s.length, columns, places);
-    for (int first = 0; first < (rows == 1 ? 1 : o.supernode); first += rows)
-      add_terms<lanes, depth, rows>(o, row, first, terms, factors, places, s);
+#pragma unroll
+    for (int d = 0; d < depth; d++)
+      addends[d] =
+          static_cast<const T *>(o.A.values)[terms[d].exists ? terms[d].a : row.begin] * addends[d];
+    for (uint32_t turn = 0; turn < lanes >> o.log_group; turn++)
+#pragma unroll
+      for (int d = 0; d < depth; d++) {
+        if (terms[d].exists && turn == all.thread_rank() >> o.log_group)
+          s.sums[places[d]] += addends[d];
+        all.sync();
+      }
     return true;
   });
 }
@@ -82,20 +63,17 @@ __device__ uint32_t first_beyond(const spry_sparse &B, slots row, int32_t column
   return row.begin + spry_place_among(B.columns + row.begin, row.end - row.begin, column) + 1;
 }
 
-// A team sums `room` entries of each row at a time in shared memory, and the grid's second
+// A team sums `room` entries of its row at a time in shared memory, and the grid's second
 // dimension shares out those segments. Each of them goes through A's row, so a row of C that is
 // longer than `longest` is summed where it lies instead.
-template <class T, int lanes, int rows>
-__global__ void __launch_bounds__(summing_block, rows > 1        ? 3
-                                                 : sizeof(T) > 8 ? 6
-                                                                 : 8)
+template <class T, int lanes>
+__global__ void __launch_bounds__(summing_block, sizeof(T) > 8 ? 6 : 8)
     sum_kernel(const __grid_constant__ operands o, int room, int longest) {
   extern __shared__ uint4 memory[];
   const int teams = summing_block / lanes, own = threadIdx.x / lanes, lane = threadIdx.x % lanes;
-  T *sums = reinterpret_cast<T *>(memory) + own * room * o.supernode;
+  T *sums = reinterpret_cast<T *>(memory) + own * room;
   int32_t *columns =
-      reinterpret_cast<int32_t *>(reinterpret_cast<T *>(memory) + teams * room * o.supernode) +
-      own * room;
+      reinterpret_cast<int32_t *>(reinterpret_cast<T *>(memory) + teams * room) + own * room;
   const int64_t i = row_of_team<lanes>(o);
   await_previous_kernel();
   if (i >= o.A.rows) return;
@@ -103,44 +81,40 @@ __global__ void __launch_bounds__(summing_block, rows > 1        ? 3
   T *target = static_cast<T *>(o.C.values) + first;
   if (length > longest) {
     if (blockIdx.y == 0)
-      sum_terms<lanes, rows>(o, i, segment<T>{length, o.C.columns + first, target}, whole{});
+      sum_terms<lanes>(o, i, segment<T>{length, o.C.columns + first, target}, whole{});
     return;
   }
   for (int32_t start = blockIdx.y * room; start < length; start += gridDim.y * room) {
     const segment<T> s{min(room, length - start), columns, sums};
     for (int k = lane; k < s.length; k += lanes) columns[k] = o.C.columns[first + start + k];
-    sum_terms<lanes, rows>(o, i, s, [&](slots row) {
+    sum_terms<lanes>(o, i, s, [&](slots row) {
       if (length <= room) return row;
       return slots{first_beyond(o.B, row, columns[0] - 1),
                    first_beyond(o.B, row, columns[s.length - 1])};
     });
-    for (int r = 0; r < o.supernode; r++)
-      for (int k = lane; k < s.length; k += lanes)
-        target[r * length + start + k] = sums[r * s.length + k];
+    for (int k = lane; k < s.length; k += lanes) target[start + k] = sums[k];
     team<lanes>().sync();
   }
 }
 
 template <class T, int lanes> spry_status sum(spry_device *device, const operands &o) {
   constexpr int teams = summing_block / lanes, most_bytes = 48 << 10;
-  const int entry_bytes = teams * (sizeof(int32_t) + sizeof(T) * o.supernode);
+  const int entry_bytes = teams * (sizeof(int32_t) + sizeof(T));
   const double length = mean_length(o.C);
   const int room =
       static_cast<int>(std::min<double>(1.5 * length + lanes, most_bytes / entry_bytes));
   const double segments = std::clamp(mean_length(o.B), 4.0, 1024.0);
-  const dim3 blocks(blocks_for(o.A.rows / o.supernode, teams),
+  const dim3 blocks(blocks_for(o.A.rows, teams),
                     static_cast<unsigned>(std::min(length / room + 1, segments)));
-  constexpr int rows_at_once = lanes < warp_size ? 1 : sizeof(T) > 8 ? 3 : 6;
-  return launch_with_memory(
-      device, o.supernode > 1 ? sum_kernel<T, lanes, rows_at_once> : sum_kernel<T, lanes, 1>,
-      blocks, summing_block, room * entry_bytes, o, room, static_cast<int>(segments) * room);
+  return launch_with_memory(device, sum_kernel<T, lanes>, blocks, summing_block, room * entry_bytes,
+                            o, room, static_cast<int>(segments) * room);
 }
 
 } // namespace
 
-// In a supernode each turn costs more, so there a group takes its row in one step.
 spry_status spgemm_numeric(spry_device *device, const spry_spgemm_args &p) {
-  return share_out(p, p.supernode > 1 ? 1 : 3, [&](const operands &o, auto lanes) {
+  if (p.blocks.width > 1) return multiply_blocks(device, p);
+  return share_out(p, [&](const operands &o, auto lanes) {
     return with_type(o.A.type, [&](auto zero) {
       return sum<decltype(zero), decltype(lanes)::value>(device, o);
     });

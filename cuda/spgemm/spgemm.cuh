@@ -19,6 +19,7 @@ struct operands {
   spry_sparse A, B, C;
   int32_t *counts; // null if C's columns are to be listed
   int supernode, log_group;
+  uint32_t a_step, b_step; // between the slots that stand for a block
 };
 
 struct slots {
@@ -44,9 +45,10 @@ __device__ bool for_each_term(const operands &o, slots row, uint32_t stride, Tri
   static_assert(depth * most_groups <= lanes);
   const auto all = team<lanes>();
   const uint32_t lane = all.thread_rank(), group = 1 << o.log_group, groups = lanes >> o.log_group;
-  for (uint32_t first = row.begin; first < row.end; first += stride) {
-    const slots held =
-        first + lane < row.end ? trim(slots_of(o.B, o.A.columns[first + lane])) : slots{};
+  const uint32_t b_stride = group * o.b_step;
+  for (uint32_t first = row.begin; first < row.end; first += stride * o.a_step) {
+    const uint32_t a = first + lane * o.a_step;
+    const slots held = a < row.end ? trim(slots_of(o.B, o.A.columns[a])) : slots{};
     const uint32_t busy = all.ballot(held.begin < held.end), end = 32 - __clz(busy);
     for (uint32_t done = (__ffs(busy) - 1) & -(depth * groups); done < end;
          done += depth * groups) {
@@ -55,14 +57,15 @@ __device__ bool for_each_term(const operands &o, slots row, uint32_t stride, Tri
 #pragma unroll
       for (int d = 0; d < depth; d++) {
         const uint32_t mine = done + d * groups + (lane >> o.log_group);
-        terms[d] = {first + mine, all.shfl(held.begin, mine) + (lane & (group - 1)) - group, false};
+        terms[d] = {first + mine * o.a_step,
+                    all.shfl(held.begin, mine) + (lane & (group - 1)) * o.b_step - b_stride, false};
         past[d] = all.shfl(held.end, mine);
       }
       const auto advance = [&] {
         bool has_any = false;
 #pragma unroll
         for (int d = 0; d < depth; d++)
-          has_any |= terms[d].exists = (terms[d].b += group) < past[d];
+          has_any |= terms[d].exists = (terms[d].b += b_stride) < past[d];
         return all.any(has_any);
       };
       while (advance())
@@ -85,17 +88,28 @@ inline double mean_length(const spry_sparse &A) {
 }
 
 // Calls work(operands, lanes) with a team that suits the rows, as a constant. A group takes a row
-// of B in about so many steps or fewer.
-template <class Work> spry_status share_out(const spry_spgemm_args &p, double steps, Work work) {
-  operands o{p.A, p.B, p.C, static_cast<int32_t *>(p.counts.data), p.supernode, 0};
+// of B in about three steps or fewer.
+template <class Work> spry_status share_out(const spry_spgemm_args &p, Work work) {
+  constexpr double steps = 3;
+  operands o{p.A,
+             p.B,
+             p.C,
+             static_cast<int32_t *>(p.counts.data),
+             p.blocks.height,
+             0,
+             static_cast<uint32_t>(p.blocks.inner),
+             static_cast<uint32_t>(p.blocks.width)};
   const bool is_short =
       o.supernode == 1 && mean_length(o.A) * mean_length(o.B) <= 2 * entries_for_lane * small_team;
   const int lanes = is_short ? small_team : warp_size;
   while (1 << o.log_group <
-         std::clamp<double>(mean_length(o.B) / steps, lanes / most_groups, lanes))
+         std::clamp<double>(mean_length(o.B) / o.b_step / steps, lanes / most_groups, lanes))
     o.log_group++;
   return is_short ? work(o, std::integral_constant<int, small_team>{})
                   : work(o, std::integral_constant<int, warp_size>{});
 }
+
+// blocks.cu
+spry_status multiply_blocks(spry_device *device, const spry_spgemm_args &p);
 
 } // namespace spry::spgemm

@@ -11,13 +11,16 @@ using namespace spgemm;
 
 constexpr int window_words = 8192;
 
-// Gives all rows of the supernode that starts at row i their k-th column, or their count.
+// Gives all rows of the supernode that starts at row i their k-th block of columns, or their count
+// of blocks.
 __device__ void put_column(const operands &o, int64_t i, int32_t k, int32_t column) {
-  for (int r = 0; r < o.supernode; r++) o.C.columns[o.C.offsets[i + r] + k] = column;
+  for (int r = 0; r < o.supernode; r++)
+    for (uint32_t c = 0; c < o.b_step; c++)
+      o.C.columns[o.C.offsets[i + r] + k * o.b_step + c] = column + c;
 }
 
 __device__ void put_count(const operands &o, int64_t i, int32_t count) {
-  for (int r = 0; r < o.supernode; r++) o.counts[i + r] = count;
+  for (int r = 0; r < o.supernode; r++) o.counts[i + r] = count * o.b_step;
 }
 
 // Returns whether the column is new.
@@ -76,7 +79,7 @@ __device__ int mark_window(const operands &o, int32_t i, int32_t base, bitmap &w
   __syncthreads();
   int32_t next = INT32_MAX, last = 0;
   slots row = slots_of(o.A, i);
-  row.begin += threadIdx.x - this_lane();
+  row.begin += (threadIdx.x - this_lane()) * o.a_step;
   for_each_term<warp_size>(o, row, block_size, whole{}, [&](const term *t) {
     const int32_t bit = t->exists ? o.B.columns[t->b] - base : -1;
     if (bit >= 32 * window_words) {
@@ -93,8 +96,9 @@ __device__ int mark_window(const operands &o, int32_t i, int32_t base, bitmap &w
   return window.last / 32 + 1;
 }
 
-// Lists the window's columns, if there is a target, and clears it. Returns their count.
-__device__ int32_t empty_window(bitmap &window, int used, int32_t base, int32_t *target) {
+// Lists the window's columns after the `found` that row i has, and clears it. Returns their count.
+__device__ int32_t empty_window(const operands &o, int32_t i, int32_t found, bitmap &window,
+                                int used, int32_t base) {
   using scan = cub::BlockScan<int32_t, block_size>;
   __shared__ scan::TempStorage storage;
   const int share = (used / block_size + 1) | 1; // odd, to spread the threads over the banks
@@ -103,8 +107,8 @@ __device__ int32_t empty_window(bitmap &window, int used, int32_t base, int32_t 
   for (int word = first; word < end; word++) mine += __popc(window.words[word]);
   scan(storage).ExclusiveSum(mine, before, total);
   for (int word = first; word < end; window.words[word++] = 0)
-    for (uint32_t bits = window.words[word]; bits && target; bits &= bits - 1)
-      target[before++] = base + 32 * word + (__ffs(bits) - 1);
+    for (uint32_t bits = window.words[word]; bits && !o.counts; bits &= bits - 1)
+      put_column(o, i, found + before++, base + 32 * word + (__ffs(bits) - 1));
   __syncthreads();
   return total;
 }
@@ -112,7 +116,8 @@ __device__ int32_t empty_window(bitmap &window, int used, int32_t base, int32_t 
 __device__ int32_t least_column(const operands &o, int32_t i, bitmap &window) {
   if (threadIdx.x == 0) window.next = INT32_MAX;
   __syncthreads();
-  for (int64_t a = int64_t{o.A.offsets[i]} + threadIdx.x; a < o.A.offsets[i + 1]; a += block_size) {
+  for (int64_t a = int64_t{o.A.offsets[i]} + threadIdx.x * o.a_step; a < o.A.offsets[i + 1];
+       a += block_size * o.a_step) {
     const int32_t *offsets = o.B.offsets + o.A.columns[a];
     if (offsets[0] < offsets[1]) atomicMin(&window.next, o.B.columns[offsets[0]]);
   }
@@ -134,11 +139,8 @@ __global__ void __launch_bounds__(block_size)
     for (int32_t base = least_column(o, i, window), next; base < INT32_MAX; base = next) {
       const int used = mark_window(o, i, base, window);
       next = window.next;
-      found += empty_window(window, used, base,
-                            o.counts ? nullptr : o.C.columns + o.C.offsets[i] + found);
+      found += empty_window(o, i, found, window, used, base);
     }
-    for (int32_t c = threadIdx.x; c < found && !o.counts && o.supernode > 1; c += block_size)
-      put_column(o, i, c, o.C.columns[o.C.offsets[i] + c]);
     if (threadIdx.x == 0 && o.counts) put_count(o, i, found);
   }
 }
@@ -158,7 +160,7 @@ template <int lanes> spry_status symbolic(spry_device *device, const operands &o
 } // namespace
 
 spry_status spgemm_symbolic(spry_device *device, const spry_spgemm_args &p) {
-  return share_out(p, 3, [&](const operands &o, auto lanes) {
+  return share_out(p, [&](const operands &o, auto lanes) {
     return symbolic<decltype(lanes)::value>(device, o);
   });
 }

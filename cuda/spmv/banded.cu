@@ -182,7 +182,9 @@ public:
 
   spry_status spmv(const spry_sparse &A, const spmv_job &job) override {
     ++*device->calls;
-    return banded_spmv(device, A.type, view_, shape, job);
+    banded_view view = view_;
+    view.values = values_for(A);
+    return banded_spmv(device, A.type, view, shape, job);
   }
 
 private:
@@ -211,6 +213,7 @@ private:
     SPRY_TRY(masks_.allocate(int64_t{view_.band_count} * view_.pitch));
     SPRY_TRY(values_.allocate(int64_t{count_} * view_.pitch * spry_type_size(A.type)));
     view_.bands = bands_.get(), view_.masks = masks_.get(), view_.values = values_.get();
+    offer_to_round({view_.values, int64_t{count_} * view_.pitch, A.type});
     SPRY_TRY(copy(device, SPRY_ON_DEVICE, all, count_ * sizeof *all, infos_.get()));
     SPRY_TRY(wait(device)); // the source is on the stack
     return launch(device, masks_kernel, walking_blocks(device, A.rows), block_size, A, view_,

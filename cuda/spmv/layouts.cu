@@ -16,6 +16,7 @@ const struct {
 } layouts[] = {
     {"binned", make_binned_plan, "the matrix is too small to fill the GPU"},
     {"banded", make_banded_plan, "a few diagonals hold it in fewer bytes than its entries take"},
+    {"patches", make_patches_plan, "its graph is that of a mesh"},
     {"packed", make_packed_plan, "neighbouring rows have nearby columns"},
     {"sorted", make_sorted_plan, "its columns are scattered, or its rows very unequal"},
 };

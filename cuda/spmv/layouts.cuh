@@ -29,6 +29,18 @@ struct tiled_plan : layout_plan {
     return spmv(A, on);
   }
   virtual spry_status run_cg(const spry_cg_args &) { return SPRY_ERR_MEMORY; }
+
+  // A layout that has values of its own names them here, and can then round them.
+  void offer_to_round(spry_array own) { values = own, can_round = true; }
+  virtual spry_status round(); // in plans.cu
+  bool is_rounded(const spry_sparse &A) const { return A.type != values.type; }
+  void *values_for(const spry_sparse &A) const {
+    return is_rounded(A) ? rounded.get() : values.data;
+  }
+
+  spry_array values{};
+  bool keeps_only_constants = false;
+  device_array<char> rounded{device};
 };
 
 using layout_pointer = std::unique_ptr<layout_plan>;
@@ -37,7 +49,8 @@ using layout_pointer = std::unique_ptr<layout_plan>;
 // would be faster.
 using layout_maker = spry_status(spry_device *, const spry_sparse &A, bool is_picky,
                                  layout_pointer &plan);
-layout_maker make_binned_plan, make_banded_plan, make_packed_plan, make_sorted_plan;
+layout_maker make_binned_plan, make_banded_plan, make_patches_plan, make_packed_plan,
+    make_sorted_plan;
 
 // Such a plan's `build` declines by leaving its summary empty.
 template <class Plan>

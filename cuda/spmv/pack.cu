@@ -265,7 +265,9 @@ public:
   }
 
   spry_status spmv(const spry_sparse &A, const spmv_job &job) override {
-    return packed_spmv(device, A.type, view_, shape, job);
+    packed_view view = view_;
+    view.values = values_for(A);
+    return packed_spmv(device, A.type, view, shape, job);
   }
 
   spry_status multiply(const spry_sparse &A, const spry_dense_operands &on) override {
@@ -329,6 +331,7 @@ private:
     view_.strips = strips_.get();
     view_.words = words_.get();
     view_.values = values_.get();
+    offer_to_round({view_.values, total.entries + int64_t{1}, type_});
     view_.piece_sums = piece_sums_.get();
     return SPRY_OK;
   }

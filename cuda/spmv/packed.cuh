@@ -63,11 +63,6 @@ struct packed_view {
 // The most of a block's row that one launch multiplies.
 constexpr int panel_bytes = 128;
 
-__device__ inline bool has_this_lane(uint32_t lanes) { return lanes >> this_lane() & 1; }
-
-// How many of a strip's entries come before this lane's.
-__device__ inline int rank_in(uint32_t lanes) { return __popc(lanes & ((1U << this_lane()) - 1)); }
-
 // A block holds its place until its slowest tile is done, so blocks that share no sum are smaller.
 // Any smaller, and the GPU could not start them as fast as short tiles finish.
 constexpr int small_block = 128;

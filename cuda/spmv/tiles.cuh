@@ -23,6 +23,9 @@ __global__ void __launch_bounds__(block_size, Layout::resident_blocks)
 }
 
 template <class T> struct relaxation {
+  explicit relaxation(const spry_relax_args &r)
+      : keep(narrow_to<T>(r.keep)), weights(static_cast<const T *>(r.weights)),
+        b(static_cast<const T *>(r.b)) {}
   T keep;
   const T *weights, *b;
 };
@@ -86,8 +89,7 @@ spry_status multiply_tiles(spry_device *device, const Layout &layout, int thread
   const unsigned blocks = blocks_for(layout.tiles, threads / warp_size);
   if (const auto *r = std::get_if<spry_relax_args>(&job))
     return launch(device, relaxing_kernel<T, Layout>, blocks, threads, layout, typed_spmv<T>(*r),
-                  relaxation<T>{narrow_to<T>(r->keep), static_cast<const T *>(r->weights),
-                                static_cast<const T *>(r->b)});
+                  relaxation<T>(*r));
   return launch(device, storing_kernel<T, Layout>, blocks, threads, layout,
                 typed_spmv<T>(std::get<spry_dense_operands>(job)));
 }

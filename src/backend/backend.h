@@ -24,11 +24,6 @@ typedef struct {
   double blocked_seconds;  /* for which the host has waited on this side */
 } spry_device;
 
-typedef struct {
-  void *data;
-  int64_t bytes;
-} spry_buffer;
-
 /* A copy between the sides that the host does not wait for. */
 typedef struct {
   spry_side to;
@@ -92,6 +87,10 @@ struct spry_backend {
     spry_status (*build)(spry_device *, const spry_sparse *, spry_task, bool frugal, spry_plan **);
     spry_status (*refresh)(spry_device *, const spry_sparse *, spry_plan *);
     void (*drop)(spry_device *, spry_plan *);
+    /* Optional: has a plan that can round do so, now and at each refresh. It may keep fewer bits
+     * still, if only the constant among the smooth vectors needs its image kept. */
+    spry_status (*round)(spry_device *, const spry_sparse *, bool keeps_only_constants,
+                         spry_plan *);
     /* Optional: whether the task should get a CSR copy of the matrix. */
     bool (*wants_csr)(const spry_device *, const spry_sparse *, spry_task, int64_t columns);
   } plans;

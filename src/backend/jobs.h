@@ -9,7 +9,7 @@
 /* A name here has the arguments spry_NAME_args, and a slot in every backend. No backend compiles
  * without it, nor does verify=1 without a check of it. */
 #define SPRY_VECTOR_JOBS(X) X(fused) X(basis) X(move) X(find_bad_index)
-#define SPRY_SETUP_JOBS(X) X(setup) X(scan) X(sort) X(spgemm)
+#define SPRY_SETUP_JOBS(X) X(setup) X(scan) X(sort) X(spgemm) X(triple_product)
 #define SPRY_MATRIX_JOBS(X) X(multiply) X(spmv_dot) X(relax) X(solve) X(factor) X(cg)
 #define SPRY_JOBS(X) SPRY_VECTOR_JOBS(X) SPRY_SETUP_JOBS(X) SPRY_MATRIX_JOBS(X)
 
@@ -41,15 +41,32 @@ typedef struct {
  * phase adds the terms in a fixed order. */
 typedef enum { SPRY_COUNT_COLUMNS, SPRY_LIST_COLUMNS, SPRY_NUMERIC } spry_spgemm_phase;
 
-/* C = A B in CSR. A has rows, and they come in supernodes, whose rows share their columns. A and C
- * may be some rows of larger matrices, with all of their columns and values, and a guessed `nnz`.
- */
+/* A pattern of dense blocks. A's blocks are height x inner, and B's are inner x width. */
+typedef struct {
+  int32_t height, inner, width;
+} spry_block_shape;
+
+/* C = A B in CSR, where A has rows. */
 typedef struct {
   spry_sparse A, B, C;
   spry_array counts;
-  int32_t supernode; /* the rows in each */
+  spry_block_shape blocks; /* with a width of 1, all are 1; else A has no long rows */
   spry_spgemm_phase phase;
 } spry_spgemm_args;
+
+typedef struct {
+  void *data;
+  int64_t bytes;
+} spry_buffer;
+
+/* C = R A P in CSR, where R has rows, with no memory for R A. Given counts, it finds the length of
+ * each row, and may leave its work in `kept`. Without, it writes C's columns and values, whose
+ * terms it adds in a fixed order. */
+typedef struct {
+  spry_sparse R, A, P, C;
+  spry_array counts;
+  spry_buffer *kept; /* may be NULL; starts empty, and is the caller's to free */
+} spry_triple_product_args;
 
 /* What a plan is for. */
 typedef enum {
@@ -73,6 +90,9 @@ SPRY_SHARED bool spry_is_unit(spry_task task) { return task >= SPRY_SOLVE_UNIT_L
 typedef struct {
   bool fuses; /* whether it takes spmv_dot and relax */
   bool takes_blocks, holds_cg;
+  bool can_round;       /* whether it can keep its values in single precision too */
+  int64_t rounded_as;   /* once it does, a number that no other plan has */
+  const int32_t *order; /* if not NULL, the rows in an order that keeps neighbours together */
   char summary[512];
 } spry_plan;
 
@@ -106,7 +126,9 @@ typedef struct {
   spry_scalar_update update;
 } spry_spmv_dot_args;
 
-/* y = keep x + step weights (b - A x), where NULL weights are ones. */
+/* y = keep x + step weights (b - A x), where NULL weights are ones. If the plan has rounded its
+ * values, A may name the single-precision type in place of its own. The vectors are then of that
+ * type, and in the plan's order. */
 typedef struct {
   spry_sparse A;
   spry_plan *plan;

@@ -5,6 +5,9 @@
 
 SPRY_SHARED bool spry_is_complex(spry_type type) { return type == SPRY_C32 || type == SPRY_C64; }
 SPRY_SHARED bool spry_is_single(spry_type type) { return type == SPRY_F32 || type == SPRY_C32; }
+SPRY_SHARED spry_type spry_single_type(spry_type type) {
+  return spry_is_complex(type) ? SPRY_C32 : SPRY_F32;
+}
 
 SPRY_SHARED spry_scalar spry_load(spry_type type, const void *array, int64_t i) {
   const float *singles = (const float *)array;

@@ -44,8 +44,8 @@ static const option_row table[] = {
      "the format of a matrix for which none is named"},
     {FOR_CONTEXT(hyb_width), RANGE(INTEGER, -1, INT32_MAX), "-1",
      "the width of HYB's ELL part; -1 chooses it from the row lengths"},
-    {FOR_CONTEXT(layout), ONE_OF("auto", "binned", "banded", "packed", "sorted", ), "auto",
-     "how the GPU holds a matrix for SpMV; one that cannot hold it gives way to packed"},
+    {FOR_CONTEXT(layout), ONE_OF("auto", "binned", "banded", "patches", "packed", "sorted", ),
+     "auto", "how the GPU holds a matrix for SpMV; one that cannot hold it gives way to packed"},
     {FOR_CONTEXT(tune), ONE_OF("off", "quick", "full", ), "off",
      "choose each matrix's layout by timing them all, and with full its launch shape too"},
     {FOR_CONTEXT(first_gpu), RANGE(INTEGER, 0, 1023), "0",
@@ -80,7 +80,7 @@ static const option_row table[] = {
     {FOR_SOLVER(replay), RANGE(INTEGER, 0, 1), "1",
      "whether the GPU replays iterations as a CUDA graph"},
     {FOR_ANY_SOLVER(precond), ONE_OF("auto", SPRY_PRECONDS(NAMED)), "auto",
-     "the preconditioner; auto starts with amg on a large matrix that suits it, and else with "
+     "the preconditioner; auto starts with amg where it expects that to be quicker, and else with "
      "jacobi"},
     {FOR_ANY_SOLVER(zero_as_one), RANGE(INTEGER, 0, 1), "0",
      "whether jacobi and chebyshev take a zero on the diagonal for 1, in place of an error"},
@@ -117,8 +117,9 @@ static const option_row table[] = {
      "the most rows of a level that amg leaves to its coarse solver"},
     {FOR_ANY_SOLVER(gather), RANGE(INTEGER, 0, INT32_MAX), "5000",
      "under MPI, amg moves a level to fewer ranks if each would have fewer rows than this"},
-    {FOR_ANY_SOLVER(single), RANGE(INTEGER, 0, 1), "0",
-     "whether amg keeps its hierarchy in single precision, even where the method runs in double"},
+    {FOR_ANY_SOLVER(single), ONE_OF("auto", "0", "1", ), "auto",
+     "whether amg's cycle runs in single precision under a method in double; auto does so on a "
+     "large matrix, where that costs no iterations"},
 };
 
 enum { OPTION_COUNT = sizeof table / sizeof *table };

@@ -129,8 +129,9 @@ static const spry_collectives collectives = {check,
                                              spry_distributed_assemble,
                                              spry_distributed_set_values};
 
-static const spry_mat_kind kind = {multiply, NULL,    prepare, refresh,     diagonal,
-                                   blocks,   version, destroy, &collectives};
+static const spry_mat_kind kind = {multiply, NULL,     prepare,
+                                   refresh,  diagonal, blocks,
+                                   version,  destroy,  .collectives = &collectives};
 
 spry_status spry_distributed_new(spry_partition *rows, spry_partition *cols, spry_type type,
                                  spry_mat **A) {

@@ -62,7 +62,7 @@ spry_status spry_distributed_reduce_rows(spry_row_reduction *reduce, spry_op op,
 spry_status spry_distributed_row_sums(spry_op op, spry_mat *A, spry_vec *sums);
 spry_status spry_distributed_norm(spry_mat *A, spry_norm_kind kind, double *norm);
 spry_status spry_distributed_scale(spry_scalar alpha, spry_mat *A);
-spry_status spry_distributed_scale_rows(spry_op op, spry_vec *factors, spry_mat *A);
+spry_status spry_distributed_scale_rows(spry_op op, spry_vec *by, spry_mat *A);
 spry_status spry_list_entries(spry_mat *A, spry_arena *arena, spry_global_entries *entries);
 spry_status spry_distributed_assemble(spry_mat *A, spry_repeats repeats);
 spry_status spry_distributed_set_values(spry_mat *A, spry_side side, const void *values);

@@ -6,7 +6,8 @@
 
 #include <spry/algebra.h>
 
-typedef struct spry_call spry_call; /* see matrix/operand.h */
+typedef struct spry_route spry_route; /* see matrix/matrix.h */
+typedef struct spry_call spry_call;   /* see matrix/operand.h */
 
 /* A rank's entries, as stored matrices. A stored matrix has only a diagonal block: itself. */
 typedef struct {
@@ -57,6 +58,8 @@ typedef struct {
   uint64_t (*version)(const spry_mat *); /* of what it is made from, beside its own */
   void (*destroy)(void *state);
   const spry_collectives *collectives;
+  /* The arrays and the plan for an SpMV that is fused with other work. It may find no plan. */
+  spry_status (*route)(spry_op, spry_mat *, spry_side, spry_route *);
 } spry_mat_kind;
 
 extern const spry_mat_kind spry_stored_kind;

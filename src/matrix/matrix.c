@@ -31,6 +31,7 @@ static spry_blocks as_one_block(const spry_mat *A) {
 
 const spry_mat_kind spry_stored_kind = {.multiply = spry_multiply_stored,
                                         .prepare = spry_prepare_stored,
+                                        .route = spry_route_stored,
                                         .refresh = spry_refresh_wrapped,
                                         .diagonal = spry_stored_diagonal,
                                         .blocks = as_one_block};

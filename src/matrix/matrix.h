@@ -292,11 +292,11 @@ spry_status spry_mat_recast(spry_mat *A, spry_type type, spry_format format, spr
 /* plan.c */
 
 /* What an operation runs on. A transposition remains only if there was no room for a copy. */
-typedef struct {
+struct spry_route {
   spry_sparse arrays;
   spry_plan *plan;
   spry_transposition transposition;
-} spry_route;
+};
 
 /* Brings A to the side, and builds or refreshes what the task needs there. */
 spry_status spry_mat_route(spry_op op, spry_mat *A, spry_side side, spry_task task, int64_t columns,
@@ -320,6 +320,7 @@ static inline bool spry_reads_wrap(const spry_mat *A) {
 /* Marks the cached copies of such a matrix as stale. */
 spry_status spry_refresh_wrapped(spry_mat *A);
 
+spry_status spry_route_stored(spry_op op, spry_mat *A, spry_side side, spry_route *route);
 spry_status spry_prepare_stored(spry_op op, spry_mat *A);
 
 /* Has A's SpMVs run on its own arrays, until its caches are dropped. */

@@ -39,7 +39,7 @@ spry_status spry_spmv_dot(spry_mat *A, spry_vec *x, spry_vec *y, spry_vec *onto,
                           spry_epilogue epilogue) {
   const spry_side side = spry_mat_side(A);
   spry_route route = {0};
-  if (spry_is_stored(A)) SPRY_TRY(spry_mat_route(SPRY_OP_N, A, side, SPRY_MULTIPLY, 1, &route));
+  if (A->kind->route) SPRY_TRY(A->kind->route(SPRY_OP_N, A, side, &route));
   if (!route.plan || !route.plan->fuses) {
     SPRY_TRY(spry_apply_to(SPRY_OP_N, A, x, y));
     return SPRY_RUN_FUSED(dot_and_norm, {onto, y}, .epilogue = epilogue);
@@ -61,7 +61,7 @@ spry_status spry_mat_relax(spry_op op, spry_mat *A, spry_relaxation r, spry_vec 
   for (int j = 0; j < 4 && vectors[j]; j++)
     side = spry_common_side(side, spry_vec_side(vectors[j]));
   spry_route route = {0};
-  if (spry_is_stored(A)) SPRY_TRY(spry_mat_route(op, A, side, SPRY_MULTIPLY, 1, &route));
+  if (A->kind->route) SPRY_TRY(A->kind->route(op, A, side, &route));
   if (!route.plan || !route.plan->fuses) {
     SPRY_TRY(spry_apply_to(op, A, x, y));
     return SPRY_RUN_FUSED(relax, {r.weights, r.b, x, y}, .k = {step, keep});
@@ -77,7 +77,8 @@ spry_status spry_mat_relax(spry_op op, spry_mat *A, spry_relaxation r, spry_vec 
 
 static spry_status check_matrix(spry_op op, const spry_mat *A) {
   SPRY_TRY(spry_check_op(op));
-  spry_mark(spry_mat_comm(A), op);
+  SPRY_NOT_NULL(A);
+  spry_mark(A->comm, op);
   return spry_mat_check_factor(A, "A");
 }
 

@@ -168,6 +168,10 @@ spry_status spry_mat_by_rows(spry_op op, spry_mat *A, spry_side side, spry_spars
   return spry_mat_csr_arrays(op, A, side, copy, arrays);
 }
 
+spry_status spry_route_stored(spry_op op, spry_mat *A, spry_side side, spry_route *route) {
+  return spry_mat_route(op, A, side, SPRY_MULTIPLY, 1, route);
+}
+
 spry_status spry_prepare_stored(spry_op op, spry_mat *A) {
   SPRY_OPERATION(spry_mat_context(A), "prepare", 0);
   spry_route route;

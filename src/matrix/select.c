@@ -31,15 +31,30 @@ static spry_status select_rows(spry_workspace *w, const spry_sparse *A, const sp
                   .window = s->window);
 }
 
-/* Lists the entries in row order, so that a stable sort by column leaves each column in order. */
+/* A stable sort by column of entries that are listed in row order leaves each column in order. The
+ * list's own permutation may be absent. */
+static spry_status transpose_list(const spry_workspace *w, const spry_sparse *list,
+                                  spry_array listed_permutation, spry_type type, spry_mat **B) {
+  spry_sparse C;
+  spry_array permutation;
+  SPRY_TRY(spry_mat_new_csr(w->ctx, type, list->cols, list->rows, list->nnz, B));
+  SPRY_TRY(spry_mat_access_pattern(*B, w->side, SPRY_OVERWRITE, &C));
+  SPRY_TRY(blank_permutation(*B, w->side, &permutation));
+  SPRY_TRY(
+      SPRY_JOB(w->device, sort, list->columns, list->nnz, C.rows, C.offsets, permutation.data));
+  return SPRY_RUN(w, follow_order, list->nnz, .A = *list, .C = C,
+                  .a_permutation = listed_permutation, .c_permutation = permutation);
+}
+
 static spry_status select_columns(spry_workspace *w, const spry_sparse *A, const spry_selection *s,
                                   spry_array counts, spry_mat **B) {
   int64_t total;
-  spry_array rows, columns, listed_permutation, permutation;
+  spry_array rows, columns = {A->columns, A->nnz, SPRY_I32}, listed_permutation = {0};
   SPRY_TRY(spry_scan(w, counts, &total));
   SPRY_TRY(spry_scratch(w, SPRY_I32, total, &rows));
-  SPRY_TRY(spry_scratch(w, SPRY_I32, total, &columns));
-  SPRY_TRY(spry_scratch(w, SPRY_I32, total, &listed_permutation));
+  const bool is_listed = A->placing == SPRY_UNSLICED && total == A->nnz && s->window.first_col == 0;
+  if (!is_listed) SPRY_TRY(spry_scratch(w, SPRY_I32, total, &columns));
+  if (!is_listed) SPRY_TRY(spry_scratch(w, SPRY_I32, total, &listed_permutation));
   const int32_t nnz = (int32_t)total;
   const spry_sparse list = {s->type,
                             s->window.rows,
@@ -53,13 +68,7 @@ static spry_status select_columns(spry_workspace *w, const spry_sparse *A, const
                             .row_of = rows.data};
   SPRY_TRY(SPRY_RUN(w, list_window, list.rows, .A = *A, .C = list,
                     .permutation = listed_permutation, .window = s->window));
-
-  spry_sparse C;
-  SPRY_TRY(spry_mat_create_csr(w->ctx, s->type, list.cols, list.rows, nnz, w->side, &C, B));
-  SPRY_TRY(blank_permutation(*B, w->side, &permutation));
-  SPRY_TRY(SPRY_JOB(w->device, sort, list.columns, nnz, C.rows, C.offsets, permutation.data));
-  return SPRY_RUN(w, follow_order, nnz, .A = list, .C = C, .a_permutation = listed_permutation,
-                  .c_permutation = permutation);
+  return transpose_list(w, &list, listed_permutation, s->type, B);
 }
 
 static spry_status select_pattern(spry_context *ctx, spry_side side, const spry_sparse *A,
@@ -118,7 +127,10 @@ static spry_status check_underflow(spry_mat *A, spry_side side, const spry_selec
   SPRY_LOCAL_MAT *copy = NULL;
   spry_sparse S;
   const spry_selection exact = {cast->window, spry_transposition_for(SPRY_OP_N, A), A->shape.type};
-  SPRY_TRY(spry_mat_select(A, side, &exact, &copy));
+  SPRY_TRY(spry_mat_arrays(A, side, &S));
+  SPRY_TRY(select_pattern(scratch.ctx, side, &S, &exact, &copy));
+  copy->value_map.sources = spry_slots(&S);
+  SPRY_TRY(spry_mat_gather(copy, side, S.values, false));
   SPRY_TRY(spry_mat_arrays(copy, SPRY_ON_HOST, &S));
   spry_underflow_flags rows = {"row", .count = S.rows}, cols = {"column", .count = S.cols};
   SPRY_TRY(spry_clear_underflow(&scratch, &rows));

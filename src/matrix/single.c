@@ -1,10 +1,11 @@
 /* A copy in single precision has its original's slots, so new values need no value map. */
 #include "matrix/single.h"
 #include "backend/kernels/setup/copies.h"
+#include "backend/kernels/setup/reordered.h"
 #include "context/profile.h"
 #include "matrix/workspace.h"
 
-static spry_status copy_pattern(spry_mat *A, spry_mat *copy) {
+spry_status spry_copy_pattern(spry_mat *A, spry_mat *copy) {
   SPRY_WORKSPACE(w, spry_mat_context(A), spry_mat_side(A));
   spry_sparse from, to;
   SPRY_TRY(spry_mat_access_pattern(A, w.side, SPRY_READ, &from));
@@ -17,6 +18,14 @@ static spry_status copy_pattern(spry_mat *A, spry_mat *copy) {
   return SPRY_OK;
 }
 
+void spry_shed_pattern(spry_mat *A) {
+  for (spry_mirror *array = A->pattern; array < A->pattern + SPRY_PATTERN_ARRAYS; array++) {
+    const spry_mirror fresh = spry_mirror_make(array->ctx, array->bytes);
+    spry_mirror_free(array);
+    *array = fresh;
+  }
+}
+
 static spry_status make_blank(spry_mat *A, spry_mat **copy) {
   SPRY_LOCAL_MAT *made = NULL;
   spry_sparse shape = A->shape;
@@ -24,7 +33,7 @@ static spry_status make_blank(spry_mat *A, spry_mat **copy) {
   SPRY_TRY(spry_mat_new(spry_mat_context(A), A->format, &shape, &made));
   SPRY_TRY(spry_mat_place(made, spry_mat_placement(A)));
   SPRY_TRY(spry_carry_modes(A, made));
-  SPRY_TRY(copy_pattern(A, made));
+  SPRY_TRY(spry_copy_pattern(A, made));
   made->pattern_version = A->pattern_version;
   *copy = spry_mat_take(&made);
   return SPRY_OK;
@@ -53,7 +62,7 @@ spry_status spry_round_matrix(spry_mat *A, spry_mat **copy) {
                                : A->kind->collectives->copy(A, make_blank, copy));
   const spry_blocks from = spry_blocks_of(A), to = spry_blocks_of(*copy);
   SPRY_TRY(round_values(from.diagonal, to.diagonal));
-  if (!from.off_diagonal) return SPRY_OK;
+  if (!from.off_diagonal || !to.off_diagonal) return SPRY_OK;
   (*copy)->values.version++;
   return round_values(from.off_diagonal, to.off_diagonal);
 }
@@ -66,4 +75,26 @@ spry_status spry_cast_vector(double alpha, spry_vec *x, spry_vec *y, spry_vec *k
   SPRY_TRY(spry_array_of(kept, w.side, SPRY_OVERWRITE, &p.before));
   SPRY_TRY(spry_array_of(y, w.side, kept ? SPRY_UPDATE : SPRY_OVERWRITE, &p.to));
   return kept ? SPRY_RUN_ON(&w, cast_and_add, x->size, &p) : SPRY_RUN_ON(&w, cast, x->size, &p);
+}
+
+spry_status spry_cast_in_order(spry_vec *x, spry_vec *order, spry_vec *exponent, int sign,
+                               spry_vec *y) {
+  SPRY_WORKSPACE(w, spry_vec_context(x), spry_common_side(spry_vec_side(x), spry_vec_side(y)));
+  spry_cast_in_order_args p = {.sign = sign};
+  SPRY_TRY(spry_array_of(x, w.side, SPRY_READ, &p.from));
+  SPRY_TRY(spry_array_of(order, w.side, SPRY_READ, &p.order));
+  SPRY_TRY(spry_array_of(exponent, w.side, SPRY_READ, &p.exponent));
+  SPRY_TRY(spry_array_of(y, w.side, SPRY_OVERWRITE, &p.to));
+  return SPRY_RUN_ON(&w, cast_in_order, y->size, &p);
+}
+
+/* All items meet at one address, so each takes many elements. */
+spry_status spry_find_exponent(spry_vec *x, spry_vec *exponent) {
+  SPRY_WORKSPACE(w, spry_vec_context(x),
+                 spry_common_side(spry_vec_side(x), spry_vec_side(exponent)));
+  spry_find_exponent_args p = {.step = x->size / 16 + 1};
+  SPRY_TRY(spry_array_of(x, w.side, SPRY_READ, &p.from));
+  SPRY_TRY(spry_array_of(exponent, w.side, SPRY_OVERWRITE, &p.exponent));
+  SPRY_TRY(spry_fill(&w, p.exponent, 0));
+  return SPRY_RUN_ON(&w, find_exponent, p.step, &p);
 }

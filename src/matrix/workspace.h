@@ -34,7 +34,7 @@ spry_status spry_array_of(spry_vec *x, spry_side side, spry_intent intent, spry_
 spry_status spry_scratch(spry_workspace *w, spry_type type, int64_t count, spry_array *array);
 
 /* The same, for the host's own loops. */
-spry_status spry_scratch_indices(spry_workspace *w, int64_t count, int32_t **indices);
+spry_status spry_scratch_indices(spry_workspace *w, int64_t count, int32_t **list);
 spry_status spry_scratch_reals(spry_workspace *w, int64_t count, double **reals);
 
 /* One index that starts as 0, for a kernel to raise. */
@@ -53,8 +53,8 @@ spry_status spry_run_setup(const spry_workspace *w, spry_setup_id id, int64_t it
   spry_run_setup(w, SPRY_SETUP_##name, items, &(spry_##name##_args){__VA_ARGS__})
 
 spry_status spry_clear(const spry_workspace *w, spry_array array);
-spry_status spry_fill(const spry_workspace *w, spry_array indices, int32_t value);
-spry_status spry_copy(const spry_workspace *w, spry_array indices, int32_t *target);
+spry_status spry_fill(const spry_workspace *w, spry_array list, int32_t value);
+spry_status spry_copy(const spry_workspace *w, spry_array list, int32_t *target);
 
 /* Turns counts, which have a spare last element, into offsets. */
 spry_status spry_scan(const spry_workspace *w, spry_array counts, int64_t *total);

@@ -1,6 +1,6 @@
 /* The layouts for SpMV: what each does of its own, and which one a matrix gets. */
 #include "matrix/matrix.h"
-#include "support/solver_fixture.h"
+#include "support/amg_fixture.h"
 
 static void expect_plan(spry_mat *A, const char *words) {
   if (!has_layouts()) skip("only Spry's GPU kernels have layouts");
@@ -86,6 +86,42 @@ TEST(no_layout_lets_a_hole_meet_an_infinity) {
     }
 }
 
+/* The same graph with a dense block of 3 x 3 in place of each entry. */
+static entries in_blocks(entries nodes) {
+  entries list = no_entries(3 * nodes.rows, 3 * nodes.cols, 9 * nodes.count);
+  for (int64_t k = 0; k < nodes.count; k++)
+    for (int c = 0; c < 9; c++)
+      add_entry(&list, 3 * nodes.row[k] + c / 3, 3 * nodes.col[k] + c % 3, c - 3);
+  return list;
+}
+
+TEST(patches_hold_a_mesh_in_any_numbering_and_follow_its_values) {
+  use_options("layout=patches");
+  const entries mesh = mesh_laplacian(45);
+  FOR_EACH_VARIANT (TYPES | FORMATS)
+    for (int has_blocks = 0; has_blocks < 2; has_blocks++) {
+      if (variant.format == SPRY_DIA || variant.format == SPRY_HDIA || variant.format == SPRY_DENSE)
+        continue;
+      for (int64_t k = 0; k < mesh.count; k++) mesh.value[k] = 1 + random_below(9);
+      spry_mat *A = mat(has_blocks ? in_blocks(mesh) : mesh);
+      expect_plan(A, has_blocks ? "an index for 3 entries" : "an index for each entry");
+      expect_product(A, entries_of(A));
+      OK(spry_mat_scale(-2, A));
+      expect_product(A, entries_of(A));
+    }
+}
+
+/* No halo in shared memory can hold a row that has every column. */
+TEST(patches_give_way_if_a_halo_is_too_large) {
+  enum { N = 9000 };
+  use_options("layout=patches");
+  entries list = no_entries(N, N, 2L * N);
+  for (int64_t i = 1; i < N; i++) add_entry(&list, i, i, 2), add_entry(&list, 0, i, 1);
+  spry_mat *A = mat(list);
+  expect_plan(A, "packed");
+  expect_product(A, list);
+}
+
 TEST(every_layout_relaxes) {
   FOR_EACH_GPU_LAYOUT (layout)
     FOR_EACH_VARIANT (FLOATS)
@@ -134,6 +170,7 @@ TEST(large_matrices_get_the_layout_that_suits_them) {
     use_options("layout=auto");
     expect_plan(read_mat(cases[k][0]), cases[k][1]);
   }
+  expect_plan(mat(mesh_laplacian(450)), "patches");
   use_options("layout=banded");
   expect_plan(read_mat("gen:rmat:10"), "packed");
 }

@@ -272,8 +272,8 @@ entries entries_on(const row_pattern *p) {
 bool has_layouts(void) { return backend_is("cuda") && !uses_cusparse(); }
 
 bool next_layout(const char **name) {
-  static const char names[][16] = {"layout=binned", "layout=banded", "layout=packed",
-                                   "layout=sorted", ""};
+  static const char names[][16] = {"layout=binned", "layout=banded", "layout=patches",
+                                   "layout=packed", "layout=sorted", ""};
   if (*name && (backend_is("host") || uses_cusparse())) return false;
   *name = *name ? *name + sizeof *names : (const char *)names;
   if (**name) use_options(*name);

@@ -12,8 +12,8 @@ static void choose_range(long count, seed_turn *turn) {
 }
 
 bool next_seed(int axes, long count, seed_turn *turn) {
-  static const char *const layouts[] = {"", "layout=binned", "layout=banded", "layout=packed",
-                                        "layout=sorted"};
+  static const char *const layouts[] = {
+      "", "layout=binned", "layout=banded", "layout=patches", "layout=packed", "layout=sorted"};
   if (turn->seed++ == 0) choose_range(count, turn);
   destroy_down_to(turn->bottom);
   CHECK(counters().holders == 0);

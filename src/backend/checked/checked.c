@@ -130,7 +130,8 @@ const spry_backend spry_checked_backend = {
     .memory = {allocate, release, zero, duplicate, .poison = poison},
     .transfers = {queue_copy, start_copy, finish_copy, spry_host_allocate, unpin, is_pageable,
                   catch_up},
-    .plans = {spry_checked_build_plan, spry_checked_refresh_plan, spry_checked_drop_plan, NULL},
+    .plans = {spry_checked_build_plan, spry_checked_refresh_plan, spry_checked_drop_plan,
+              spry_checked_round_plan, NULL},
     .graphs = {spry_checked_capture, spry_checked_replay, spry_checked_drop_graph,
                spry_checked_is_capturing},
 };

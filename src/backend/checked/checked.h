@@ -20,14 +20,13 @@ spry_status spry_checked_launch(spry_device *device, spry_checked_kernel *kernel
 SPRY_JOBS(SPRY_DECLARE_CHECKED)
 
 /* A plan keeps its own values, so that a missed refresh gives a wrong result. */
-typedef struct {
-  spry_plan plan;
-  spry_buffer values;
-} spry_checked_plan;
+spry_sparse spry_checked_arrays(const spry_plan *plan, spry_sparse A);
 
 spry_status spry_checked_build_plan(spry_device *device, const spry_sparse *A, spry_task task,
                                     bool frugal, spry_plan **plan);
 spry_status spry_checked_refresh_plan(spry_device *device, const spry_sparse *A, spry_plan *plan);
+spry_status spry_checked_round_plan(spry_device *device, const spry_sparse *A,
+                                    bool keeps_only_constants, spry_plan *plan);
 void spry_checked_drop_plan(spry_device *device, spry_plan *plan);
 
 /* A GPU cannot launch a kernel of no blocks, so callers must deal with these themselves. */

@@ -24,15 +24,15 @@ DEFINE_LAUNCH(find_bad_index, true)
 DEFINE_LAUNCH(scan, true)
 DEFINE_LAUNCH(sort, false)
 DEFINE_LAUNCH(spgemm, false)
+DEFINE_LAUNCH(triple_product, true)
 
-#define DEFINE_MATRIX_LAUNCH(job, takes_plans_values)                               \
-  DEFINE_RUN(job)                                                                   \
-  spry_status spry_checked_##job(spry_device *device, const spry_##job##_args *p) { \
-    SPRY_TRY(spry_checked_refuse_empty(&p->A));                                     \
-    spry_##job##_args planned = *p;                                                 \
-    if (p->plan && (takes_plans_values))                                            \
-      planned.A.values = ((spry_checked_plan *)p->plan)->values.data;               \
-    return spry_checked_launch(device, run_##job, &planned, sizeof planned);        \
+#define DEFINE_MATRIX_LAUNCH(job, takes_plans_values)                                    \
+  DEFINE_RUN(job)                                                                        \
+  spry_status spry_checked_##job(spry_device *device, const spry_##job##_args *p) {      \
+    SPRY_TRY(spry_checked_refuse_empty(&p->A));                                          \
+    spry_##job##_args planned = *p;                                                      \
+    if (p->plan && (takes_plans_values)) planned.A = spry_checked_arrays(p->plan, p->A); \
+    return spry_checked_launch(device, run_##job, &planned, sizeof planned);             \
   }
 DEFINE_MATRIX_LAUNCH(multiply, true)
 DEFINE_MATRIX_LAUNCH(spmv_dot, true)

@@ -4,13 +4,13 @@
 
 #include <string.h>
 
-#define DEFINE_CHUNK(name, shares)                                                     \
+#define DEFINE_CHUNK(name, share)                                                      \
   static void name##_chunk(const void *arguments, int64_t begin, int64_t end) {        \
     for (int64_t i = begin; i < end; i++) name##_kernel(arguments, (worker){i, 0, 1}); \
   }
 SPRY_SETUP_KERNELS(DEFINE_CHUNK)
 
-#define LIST_CHUNK(name, shares) name##_chunk,
+#define LIST_CHUNK(name, share) name##_chunk,
 static void (*const chunk_of[])(const void *, int64_t, int64_t) = {SPRY_SETUP_KERNELS(LIST_CHUNK)};
 
 spry_status spry_host_setup(spry_device *device, const spry_setup_args *call) {

@@ -31,7 +31,7 @@ static void symbolic_supernode(const spry_spgemm_args *p, int64_t i, int32_t *ta
   const size_t buckets = (size_t)1 << bits;
   int32_t *counts = p->counts.data, found = 0;
   memset(table, SPRY_PADDING, buckets * sizeof *table);
-  for (int32_t a = A->offsets[i]; a < A->offsets[i + 1]; a++)
+  for (int32_t a = A->offsets[i]; a < A->offsets[i + 1]; a += p->blocks.inner)
     for (int32_t b = B->offsets[A->columns[a]], end = B->offsets[A->columns[a] + 1]; b < end; b++) {
       const int32_t j = B->columns[b];
       size_t bucket = spry_hash(j, bits);
@@ -41,15 +41,16 @@ static void symbolic_supernode(const spry_spgemm_args *p, int64_t i, int32_t *ta
       if (!counts) p->C.columns[p->C.offsets[i] + found] = j;
       found++;
     }
-  for (int r = 0; r < p->supernode && counts; r++) counts[i + r] = found;
+  for (int r = 0; r < p->blocks.height && counts; r++) counts[i + r] = found;
   if (counts || found == 0) return;
   int32_t *columns = p->C.columns + p->C.offsets[i];
   qsort(columns, (size_t)found, sizeof *columns, ascending);
-  for (int64_t k = found; k < found * p->supernode; k++) columns[k] = columns[k - found];
+  for (int64_t k = found; k < (int64_t)found * p->blocks.height; k++)
+    columns[k] = columns[k - found];
 }
 
 spry_status spry_host_spgemm(spry_device *device, const spry_spgemm_args *p) {
-  const int64_t supernode = p->supernode,
+  const int64_t supernode = p->blocks.height,
                 run = 64 * supernode; /* of rows, which threads take in turn */
   const int threads = THREADS(device, chunks_for((int64_t)p->A.rows + p->A.nnz));
   const bool is_numeric = p->phase == SPRY_NUMERIC;

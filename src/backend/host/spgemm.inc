@@ -2,7 +2,7 @@
 
 static void TYPED(numeric_supernode)(const spry_spgemm_args *p, int64_t i) {
   const spry_sparse *A = &p->A, *B = &p->B, *C = &p->C;
-  const int64_t supernode = p->supernode, terms = A->offsets[i + 1] - A->offsets[i];
+  const int64_t supernode = p->blocks.height, terms = A->offsets[i + 1] - A->offsets[i];
   const int32_t first = C->offsets[i], length = C->offsets[i + 1] - first;
   if (length == 0) return;
   T *sums = (T *)C->values + first;

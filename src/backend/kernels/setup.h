@@ -5,71 +5,79 @@
 
 #include "backend/sparse.h"
 
-/* X(name, shares). Where it shares, several lanes may work on each item, by the length of the rows
- * of its first matrix. */
-#define SPRY_SETUP_KERNELS(X)       \
-  X(seed_node, false)               \
-  X(spread_key, false)              \
-  X(decide_node, false)             \
-  X(join_neighbour, false)          \
-  X(count_root, false)              \
-  X(number_node, false)             \
-  X(scale_row, true)                \
-  X(diagonal, false)                \
-  X(sum_row, false)                 \
-  X(row_norm1, false)               \
-  X(row_norm2, true)                \
-  X(add_rows, false)                \
-  X(bound_spgemm, false)            \
-  X(fill_index, false)              \
-  X(copy_index, false)              \
-  X(copy_strided, false)            \
-  X(cast, false)                    \
-  X(cast_and_add, false)            \
-  X(pick_row, false)                \
-  X(deposit_row, false)             \
-  X(shift_diagonal, false)          \
-  X(shift_in_place, false)          \
-  X(pattern_of_blocks, false)       \
-  X(invert_block, false)            \
-  X(widen_row, false)               \
-  X(invert_locally, false)          \
-  X(widen_slice, false)             \
-  X(count_beyond, false)            \
-  X(mark_diagonals, true)           \
-  X(list_marked, false)             \
-  X(merge_diagonals, false)         \
-  X(start_slice, false)             \
-  X(place_row, true)                \
-  X(fit_modes, true)                \
-  X(coarsen_size, true)             \
-  X(smooth_row, true)               \
-  X(enter_order, false)             \
-  X(leave_order, false)             \
-  X(sum_terms, false)               \
-  X(exact_residual, false)          \
-  X(find_longest_row, false)        \
-  X(find_zero_diagonal, false)      \
-  X(find_missing_diagonal, false)   \
-  X(find_unsymmetric_pattern, true) \
-  X(find_non_hermitian, true)       \
-  X(find_non_finite, true)          \
-  X(find_non_positive, false)       \
-  X(find_weak_diagonal, false)      \
-  X(find_bad_row, true)             \
-  X(count_window, false)            \
-  X(list_window, true)              \
-  X(follow_order, false)            \
-  X(gather, false)                  \
-  X(splice_row, false)              \
-  X(weigh_row, false)               \
-  X(rate_row, false)                \
-  X(filter_row, false)              \
-  X(lump_row, true)                 \
-  X(locate_pair, false)             \
-  X(update_bucket, false)
+/* X(name, share). Unless the share is 0, several lanes may work on each item, and each then takes
+ * about so many entries of the first matrix. */
+#define SPRY_SETUP_KERNELS(X)    \
+  X(seed_node, 0)                \
+  X(spread_key, 8)               \
+  X(decide_node, 8)              \
+  X(join_neighbour, 0)           \
+  X(count_root, 0)               \
+  X(number_node, 0)              \
+  X(scale_row, 1)                \
+  X(diagonal, 0)                 \
+  X(sum_row, 0)                  \
+  X(row_norm1, 0)                \
+  X(row_norm2, 1)                \
+  X(add_rows, 0)                 \
+  X(bound_spgemm, 0)             \
+  X(fill_index, 0)               \
+  X(copy_index, 0)               \
+  X(copy_strided, 0)             \
+  X(cast, 0)                     \
+  X(cast_and_add, 0)             \
+  X(cast_in_order, 0)            \
+  X(find_exponent, 0)            \
+  X(invert_order, 0)             \
+  X(renumber_row, 2)             \
+  X(pick_row, 0)                 \
+  X(deposit_row, 0)              \
+  X(shift_diagonal, 0)           \
+  X(shift_in_place, 0)           \
+  X(pattern_of_blocks, 0)        \
+  X(invert_block, 0)             \
+  X(widen_row, 0)                \
+  X(invert_locally, 0)           \
+  X(widen_slice, 0)              \
+  X(count_beyond, 0)             \
+  X(mark_diagonals, 1)           \
+  X(list_marked, 0)              \
+  X(merge_diagonals, 0)          \
+  X(start_slice, 0)              \
+  X(place_row, 1)                \
+  X(fit_modes, 1)                \
+  X(fill_tentative, 0)           \
+  X(coarsen_size, 1)             \
+  X(list_aggregate, 0)           \
+  X(smooth_and_truncate, 0)      \
+  X(smooth_row, 1)               \
+  X(enter_order, 0)              \
+  X(leave_order, 0)              \
+  X(sum_terms, 0)                \
+  X(exact_residual, 0)           \
+  X(find_longest_row, 0)         \
+  X(find_zero_diagonal, 0)       \
+  X(find_missing_diagonal, 0)    \
+  X(find_unsymmetric_pattern, 1) \
+  X(find_non_hermitian, 1)       \
+  X(find_non_finite, 1)          \
+  X(find_non_positive, 0)        \
+  X(find_weak_diagonal, 0)       \
+  X(find_broken_block, 4)        \
+  X(find_bad_row, 1)             \
+  X(count_window, 0)             \
+  X(list_window, 1)              \
+  X(follow_order, 0)             \
+  X(gather, 0)                   \
+  X(splice_row, 0)               \
+  X(weigh_row, 0)                \
+  X(rate_row, 4)                 \
+  X(filter_row, 4)               \
+  X(lump_row, 3)                 \
+  X(locate_pair, 0)              \
+  X(update_bucket, 0)
 
-#define SPRY_SETUP_ID(name, shares) SPRY_SETUP_##name,
+#define SPRY_SETUP_ID(name, share) SPRY_SETUP_##name,
 typedef enum { SPRY_SETUP_KERNELS(SPRY_SETUP_ID) } spry_setup_id;
 
 /* The entries (i, j) of a rectangle whose j - i lies between two bounds, both included. */

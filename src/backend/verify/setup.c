@@ -10,6 +10,7 @@ typedef struct {
   union {
     spry_any_setup setup;
     spry_spgemm_args spgemm;
+    spry_triple_product_args triple_product;
   };
 } operands;
 
@@ -118,14 +119,17 @@ spry_status spry_verify_setup(spry_trial *trial, const spry_setup_args *call) {
   return compare(trial, &o, &twin, &sizes, call->id == SPRY_SETUP_fit_modes);
 }
 
-spry_status spry_verify_spgemm(spry_trial *trial, const spry_spgemm_args *p) {
-  operands o = {{"spgemm", sizeof *p, 3, 1}, .spgemm = *p}, twin, sizes;
-  SPRY_TRY(fetch_twin_and_sizes(trial, &o, &twin, &sizes));
-  SPRY_TRY(trial->genuine->kernels.spgemm(trial->device, p));
-  SPRY_TRY(spry_host_spgemm(&trial->host, &twin.spgemm));
-  SPRY_TRY(spry_host_spgemm(&trial->host, &sizes.spgemm));
-  return compare(trial, &o, &twin, &sizes, false);
-}
+#define DEFINE_PRODUCT_CHECK(job, matrices)                                      \
+  spry_status spry_verify_##job(spry_trial *trial, const spry_##job##_args *p) { \
+    operands o = {{#job, sizeof *p, matrices, 1}, .job = *p}, twin, sizes;       \
+    SPRY_TRY(fetch_twin_and_sizes(trial, &o, &twin, &sizes));                    \
+    SPRY_TRY(trial->genuine->kernels.job(trial->device, p));                     \
+    SPRY_TRY(spry_host_##job(&trial->host, &twin.job));                          \
+    SPRY_TRY(spry_host_##job(&trial->host, &sizes.job));                         \
+    return compare(trial, &o, &twin, &sizes, false);                             \
+  }
+DEFINE_PRODUCT_CHECK(spgemm, 3)
+DEFINE_PRODUCT_CHECK(triple_product, 4)
 
 spry_status spry_verify_scan(spry_trial *trial, const spry_scan_args *p) {
   int64_t wanted = 0;

@@ -50,7 +50,7 @@ static spry_status compare_vector(spry_trial *trial, const spry_fused_args *inpu
   const spry_type type = inputs->type;
   void *on_device;
   SPRY_TRY(spry_fetch(trial, array, inputs->size * spry_type_size(type), &on_device));
-  for (int64_t i = 0; on_device && i < inputs->size; i++) {
+  for (int64_t i = 0; on_device && on_host && i < inputs->size; i++) {
     const spry_scalar got = spry_load(type, on_device, i), wanted = spry_load(type, on_host, i);
     if (!spry_agree(got, wanted, spry_slack(type, ROUNDINGS, spry_finite_size(wanted))) &&
         !spry_agree(got, wanted, spry_slack(type, ROUNDINGS, terms_of(trial, inputs, i, j))))

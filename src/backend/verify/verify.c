@@ -50,6 +50,7 @@ spry_status spry_start_verifying(spry_device *device, const spry_device *host) {
   SPRY_NEW(v);
   *v = (verifier){*device->backend, device->backend, host};
   v->layer.kernels = (spry_kernels){SPRY_JOBS(SLOT)};
+  v->layer.plans.round = NULL;    /* a check needs the values that a kernel uses */
   v->layer.graphs.capture = NULL; /* a replay would go past the layer */
   device->verifier = v;
   device->backend = &v->layer;

@@ -43,7 +43,7 @@ static spry_status add_rows(spry_workspace *w, spry_add_rows_args p, spry_mat **
 /* C = a + alpha b, or with no alpha, C = a b. */
 static spry_status combine_in_csr(const spry_scalar *alpha, spry_side side, term a, term b,
                                   spry_mat **C) {
-  spry_sparse left, right, result;
+  spry_sparse left, right;
   SPRY_WORKSPACE(w, spry_mat_context(a.matrix), side);
   SPRY_LOCAL_MAT *A = NULL;
   SPRY_LOCAL_MAT *B = NULL;
@@ -51,8 +51,7 @@ static spry_status combine_in_csr(const spry_scalar *alpha, spry_side side, term
   SPRY_TRY(spry_mat_csr_arrays(b.op, b.matrix, side, &B, &right));
   spry_count_call(w.ctx, side);
   if (alpha) return add_rows(&w, (spry_add_rows_args){left, right, .alpha = *alpha}, C);
-  SPRY_TRY(spry_spgemm_symbolic(&w, &left, 1, &right, INT32_MAX, C));
-  return spry_spgemm_numeric(&w, &left, 1, &right, *C, &result);
+  return spry_multiply_matrices(&w, A, B, SPRY_NO_BLOCKS, INT32_MAX, C);
 }
 
 static spry_status combine(const spry_scalar *alpha, const char *name, term a, term b,

@@ -94,8 +94,8 @@ spry_status spry_mat_norm(spry_mat *A, spry_norm_kind kind, double *norm) {
   return SPRY_PASS(is_frobenius ? spry_vec_norm2(of_rows, norm) : spry_vec_norm_inf(of_rows, norm));
 }
 
-spry_status spry_mat_longest_row(spry_mat *A, int32_t *length) {
-  SPRY_WORKSPACE(w, spry_mat_context(A), spry_mat_side(A));
+spry_status spry_longest_row_on(spry_mat *A, spry_side side, int32_t *length) {
+  SPRY_WORKSPACE(w, spry_mat_context(A), side);
   spry_search_args p;
   spry_scalar longest;
   SPRY_TRY(spry_mat_arrays(A, w.side, &p.A));

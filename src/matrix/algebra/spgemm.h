@@ -1,21 +1,19 @@
-/* SpGEMM of two CSR matrices, in a symbolic and a numeric phase. Each `supernode` consecutive rows
- * of A have the same pattern, and share the search for their columns. */
+/* Products of CSR matrices. Each gives C its values, and makes it first if it is NULL. More entries
+ * than `most` are then SPRY_ERR_LIMIT. The caller destroys C, even on failure. */
 #pragma once
 
 #include "matrix/workspace.h"
 
-/* One phase, with the other fields of spry_spgemm_args. */
-#define SPRY_SPGEMM(w, which, ...) \
-  spry_spgemm_phase_on(w, &(spry_spgemm_args){.phase = which, __VA_ARGS__})
-static inline spry_status spry_spgemm_phase_on(const spry_workspace *w, const spry_spgemm_args *p) {
-  return p->A.rows > 0 ? w->device->backend->kernels.spgemm(w->device, p) : SPRY_OK;
-}
+#define SPRY_NO_BLOCKS ((spry_block_shape){1, 1, 1})
 
-/* A matrix with the pattern of A B. More entries than `most` are SPRY_ERR_LIMIT. The caller
- * destroys it, even on failure. */
-spry_status spry_spgemm_symbolic(const spry_workspace *w, const spry_sparse *A, int supernode,
-                                 const spry_sparse *B, int64_t most, spry_mat **C);
+/* Whether A's pattern is one of aligned, dense blocks of this shape. */
+spry_status spry_has_blocks(const spry_workspace *w, spry_mat *A, int32_t height, int32_t width,
+                            bool *has_blocks);
 
-/* Gives that matrix the values of A B, and returns its arrays. */
-spry_status spry_spgemm_numeric(const spry_workspace *w, const spry_sparse *A, int supernode,
-                                const spry_sparse *B, spry_mat *C, spry_sparse *arrays);
+/* C = A B, whose operands are known to have these blocks. */
+spry_status spry_multiply_matrices(const spry_workspace *w, spry_mat *A, spry_mat *B,
+                                   spry_block_shape blocks, int64_t most, spry_mat **C);
+
+/* C = R A P, with no memory for R A. */
+spry_status spry_triple_product(const spry_workspace *w, spry_mat *R, spry_mat *A, spry_mat *P,
+                                int64_t most, spry_mat **C);

@@ -78,14 +78,17 @@ static spry_status label_nodes(spry_workspace *w, const spry_amg_level *l, int32
   return SPRY_OK;
 }
 
-static spry_status list_members(const spry_hierarchy *h, spry_workspace *w, spry_array labels,
-                                spry_aggregates *aggregates) {
-  spry_array roots, starts, members;
+static spry_status list_members(const spry_hierarchy *h, spry_workspace *w, const spry_amg_level *l,
+                                spry_roots_args p, spry_aggregates *aggregates) {
+  const spry_array labels = p.labels;
+  spry_array starts, members;
   int64_t count;
-  SPRY_TRY(spry_scratch(w, SPRY_I32, labels.count + 1, &roots));
-  SPRY_TRY(SPRY_RUN(w, count_root, labels.count, .labels = labels, .counts = roots));
-  SPRY_TRY(spry_scan(w, roots, &count));
-  SPRY_TRY(SPRY_RUN(w, number_node, labels.count, .labels = labels, .numbers = roots));
+  SPRY_TRY(spry_array_of(l->nearby.places, w->side, SPRY_READ, &p.places));
+  SPRY_TRY(spry_scratch(w, SPRY_I32, spry_rows_on(l) + INT64_C(1), &p.counts));
+  SPRY_TRY(spry_clear(w, p.counts));
+  SPRY_TRY(SPRY_RUN_ON(w, count_root, labels.count, &p));
+  SPRY_TRY(spry_scan(w, p.counts, &count));
+  SPRY_TRY(SPRY_RUN_ON(w, number_node, labels.count, &p));
   aggregates->count = (int32_t)count;
   SPRY_TRY(spry_amg_vector(h, SPRY_I32, count + 2, &aggregates->starts));
   SPRY_TRY(spry_amg_vector(h, SPRY_I32, labels.count, &aggregates->members));
@@ -105,5 +108,5 @@ spry_status spry_aggregate(const spry_hierarchy *h, spry_amg_level *l, int32_t n
   SPRY_TRY(spry_array_of(rated, w.side, SPRY_READ, &ratings));
   SPRY_TRY(find_strong(h, l, node_size, ratings));
   SPRY_TRY(label_nodes(&w, l, node_size, ratings, &labels));
-  return list_members(h, &w, labels, aggregates);
+  return list_members(h, &w, l, (spry_roots_args){labels, .node_size = node_size}, aggregates);
 }

@@ -1,4 +1,4 @@
-/* From a level to the pattern of the next. */
+/* From a level to the next. */
 #include "backend/kernels/setup/prolongation.h"
 #include "precond/amg/hierarchy.h"
 
@@ -37,7 +37,7 @@ static spry_status make_tentative(const spry_hierarchy *h, spry_amg_level *l,
   spry_fit_modes_args p = {.node_size = modes->block_size, .modes = modes->count};
   spry_scalar members;
   *modes = (spry_modes){NULL, modes->count, modes->count};
-  SPRY_TRY(spry_amg_vector(h, h->type, rows * count, &modes->vectors));
+  if (count > 1) SPRY_TRY(spry_amg_vector(h, h->type, rows * count, &modes->vectors));
   SPRY_TRY(spry_array_of(aggregates->starts, w.side, SPRY_READ, &p.starts));
   SPRY_TRY(spry_array_of(aggregates->members, w.side, SPRY_READ, &p.members));
   SPRY_TRY(spry_array_of(fine, w.side, SPRY_READ, &p.fine));
@@ -49,22 +49,17 @@ static spry_status make_tentative(const spry_hierarchy *h, spry_amg_level *l,
   SPRY_TRY(SPRY_RUN_ON(&w, fit_modes, aggregates->count, &p));
   SPRY_TRY(spry_mat_as_csr(SPRY_OP_H, l->restriction, w.side, &l->prolongation));
   spry_mat_forget_value_map(l->prolongation);
-  spry_mat *const transfers[] = {l->restriction, l->prolongation};
-  for (int j = 0; j < 2; j++) {
-    SPRY_TRY(spry_amg_place(h, transfers[j]));
-    spry_mat_forgo_plan(transfers[j]); /* whose entries are too scattered to gain by one */
-  }
   return SPRY_OK;
 }
 
-static spry_status symbolic(const spry_hierarchy *h, spry_amg_level *l, int64_t most) {
+static spry_status multiply(const spry_hierarchy *h, spry_amg_level *l, int64_t most) {
   SPRY_LOCAL_PARTITION *coarse = NULL;
   __attribute__((cleanup(spry_drop_rows))) spry_rows T = {spry_mat_keep(l->prolongation), NULL};
   if (l->rows.halo) {
     SPRY_TRY(spry_partition_beside(l->rows.halo->partition, T.local->shape.cols, &coarse));
     SPRY_TRY(spry_halo_make(coarse, 0, &(int64_t){0}, "column", 0, &T.halo));
   }
-  return spry_galerkin_symbolic(h, l, T, most);
+  return spry_make_galerkin(h, l, T, most);
 }
 
 spry_status spry_coarsen(spry_hierarchy *h, spry_modes *modes) {
@@ -73,6 +68,7 @@ spry_status spry_coarsen(spry_hierarchy *h, spry_modes *modes) {
   SPRY_TRY(keep_mode(h, l, modes));
   SPRY_TRY(spry_aggregate(h, l, modes->block_size, &aggregates));
   l->galerkin.modes = modes->count;
+  l->galerkin.node_size = modes->block_size;
   if (!filters(l)) spry_mat_destroy(spry_mat_take(&l->galerkin.strong));
 
   spry_scalar rows[] = {spry_real(spry_rows_on(l)),
@@ -87,10 +83,33 @@ spry_status spry_coarsen(spry_hierarchy *h, spry_modes *modes) {
       MOST_GROWTH * fmax(1, (double)modes->count / modes->block_size) * l->rows.local->shape.nnz +
       FEW_ENTRIES;
   SPRY_TRY(make_tentative(h, l, &aggregates, modes));
-  SPRY_TRY(symbolic(h, l, is_stalled ? 0 : (int64_t)fmin(most, INT32_MAX)));
+  SPRY_TRY(multiply(h, l, is_stalled ? 0 : (int64_t)fmin(most, INT32_MAX)));
+  SPRY_TRY(spry_make_transfers(h, l));
   SPRY_TRY(spry_choose_ranks(h, l, (int64_t)rows[1].re, is_stalled, modes));
   l->cycle.coarser = &l[1].cycle;
   h->levels[h->count++].rows =
       spry_keep_rows(l->gathering ? l->gathered.rows : l->galerkin.product);
+  return SPRY_OK;
+}
+
+void spry_shed_tentative(spry_amg_level *l) {
+  l->is_shed = l->restriction && l->galerkin.modes == 1;
+  if (!l->is_shed) return;
+  spry_mat_shed_values(l->prolongation);
+  spry_mat_shed_values(l->restriction);
+  spry_shed_pattern(l->restriction);
+}
+
+spry_status spry_restore_tentative(const spry_hierarchy *h, spry_amg_level *l) {
+  if (!l->is_shed) return SPRY_OK;
+  SPRY_WORKSPACE(w, h->ctx, h->side);
+  spry_fill_tentative_args p = {0};
+  l->is_shed = false;
+  SPRY_TRY(spry_mat_access(l->prolongation, w.side, SPRY_OVERWRITE, &p.T));
+  SPRY_TRY(spry_array_of(l->galerkin.mode, w.side, SPRY_READ, &p.mode));
+  SPRY_TRY(SPRY_RUN_ON(&w, fill_tentative, p.T.rows, &p));
+  spry_mat_destroy(spry_mat_take(&l->restriction));
+  SPRY_TRY(spry_mat_as_csr(SPRY_OP_H, l->prolongation, w.side, &l->restriction));
+  spry_mat_forget_value_map(l->restriction);
   return SPRY_OK;
 }

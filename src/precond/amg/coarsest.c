@@ -1,6 +1,7 @@
 /* The coarse solver. Unless the options name one, it is a dense pseudo-inverse from LAPACK, which
  * leaves out what rounding cannot tell from a null space, and is kept as a matrix so that the cycle
  * stays on one side. */
+#include "backend/kernels/setup/strength.h"
 #include "precond/amg/hierarchy.h"
 
 #include <string.h>
@@ -75,10 +76,12 @@ static spry_status store(spry_hierarchy *h, const dense *d) {
   }
   SPRY_TRY(spry_mat_access(h->coarse.inverse, SPRY_ON_HOST, SPRY_OVERWRITE, &C));
   for (int64_t i = 0; i < n; i++)
-    for (int64_t j = 0; j < n; j++)
+    for (int64_t j = 0; j < n; j++) {
+      const spry_scalar entry = spry_load(d->type, d->inverse, j * n + i);
       spry_store(C.type, C.values, i * n + j,
-                 spry_times(spry_real(d->scales[i] * d->scales[j]),
-                            spry_load(d->type, d->inverse, j * n + i)));
+                 spry_times(spry_real(d->scales[i] * d->scales[j]), entry));
+      if (taxicab(entry) * SPRY_SINGLE_SHARE > 1) spry_leave_single(h);
+    }
   return SPRY_OK;
 }
 
@@ -102,12 +105,20 @@ static spry_status update_dense(spry_hierarchy *h, spry_vec *sizes) {
 }
 
 spry_status spry_update_coarse_solver(spry_hierarchy *h, spry_vec *sizes) {
-  spry_cycle_level *l = &h->levels[h->count - 1].cycle;
   spry_options options;
-  const bool is_named = spry_child_options(&h->M->options, SPRY_CHILD_coarse, &options);
+  if (!spry_child_options(&h->M->options, SPRY_CHILD_coarse, &options))
+    return update_dense(h, sizes);
   const spry_status status =
-      is_named ? spry_update_inner_solver(l->A, &options, &h->coarse) : update_dense(h, sizes);
-  l->solver = h->coarse.inverse;
-  return is_named && status != SPRY_OK ? SPRY_FAIL(status, "in the coarse solver, %s", spry_cause())
-                                       : status;
+      spry_update_inner_solver(h->levels[h->count - 1].cycle.A, &options, &h->coarse);
+  return status == SPRY_OK ? status : SPRY_FAIL(status, "in the coarse solver, %s", spry_cause());
+}
+
+/* The dense inverse is never rounded: its largest mode would drown the others. */
+spry_status spry_link_coarse_solver(const spry_hierarchy *h, spry_amg_level *l) {
+  spry_mat *inverse = h->coarse.inverse, **solver = &l->cycle.solver;
+  if (inverse->shape.type != h->cycle_type)
+    return *solver ? SPRY_OK : spry_single_view(inverse, (spry_renumbering){0}, solver);
+  spry_mat_destroy(*solver);
+  *solver = spry_mat_keep(inverse);
+  return SPRY_OK;
 }

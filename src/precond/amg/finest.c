@@ -1,5 +1,4 @@
-/* Each level's matrix, as local rows for the set-up and as an operator for the cycle. The finest is
- * the user's where it can be, and else a copy. */
+/* The finest level's rows, which are the user's matrix where they can be, and else a copy. */
 #include "backend/kernels/setup/strength.h"
 #include "distributed/matrix.h"
 #include "matrix/format.h"
@@ -53,20 +52,7 @@ spry_status spry_take_finest(spry_hierarchy *h) {
   spry_rows *rows = &h->levels[0].rows;
   if (!rows->local && spry_is_distributed(A))
     SPRY_TRY(halo_of_off_diagonal(spry_mat_halo(A), &rows->halo));
-  if (!spry_is_stored(A) || A->format != SPRY_CSR || A->shape.type != h->type)
-    return copy_rows(h, rows);
+  if (!spry_is_stored(A) || A->format != SPRY_CSR) return copy_rows(h, rows);
   if (!rows->local) rows->local = spry_mat_keep(A);
-  return SPRY_OK;
-}
-
-spry_status spry_update_level(const spry_hierarchy *h, spry_amg_level *l) {
-  spry_mat *A = h->M->A;
-  const bool is_users = l == h->levels && A->shape.type == h->type;
-  const bool exchanges = l->rows.halo && l->rows.halo->exchanger.exchange.neighbour_count > 0;
-  if (l->cycle.A)
-    return !is_users && exchanges ? spry_take_local_values(l->cycle.A, l->rows.local) : SPRY_OK;
-  if (!is_users) SPRY_TRY(spry_amg_place(h, l->rows.local));
-  if (!is_users && exchanges) return spry_split_local(l->rows.local, l->rows.halo, &l->cycle.A);
-  l->cycle.A = spry_mat_keep(is_users ? A : l->rows.local);
   return SPRY_OK;
 }

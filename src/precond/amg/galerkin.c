@@ -1,12 +1,17 @@
 /* The next level's matrix, R A P. With the weights W, the strong entries S and the tentative
- * prolongation T, P is (I - w W S) T and R is T^H (I - w S W). Only a Hermitian matrix gets that R:
- * on convection it makes the coarse levels unstable, and T^H does not. */
+ * prolongation T, P is (I - w W S) T. Only a Hermitian matrix gets its adjoint for R: on convection
+ * that makes the coarse levels unstable, and T^H does not. */
 #include "backend/kernels/setup/prolongation.h"
+#include "backend/kernels/setup/truncation.h"
 #include "matrix/algebra/spgemm.h"
 #include "precond/amg/hierarchy.h"
 
-/* A row block with fewer aggregates would not fill a GPU. */
-enum { LEAST_BLOCK_NODES = 1 << 14 };
+/* w times the radius of W A. Truncation makes P rougher, so where the aggregates are wide and most
+ * rows are full, it takes more than the usual. */
+static double damping(const spry_amg_level *l, const spry_sparse *P) {
+  const bool are_wide = P->rows / 4 > l->restriction->shape.rows;
+  return are_wide && P->nnz > 0.7 * SPRY_KEPT_IN_ROW * P->rows ? 1.6 : 4.0 / 3;
+}
 
 static void drop_products(spry_galerkin *g) {
   spry_drop_rows(&g->P);
@@ -14,10 +19,7 @@ static void drop_products(spry_galerkin *g) {
   spry_drop_fetched(&g->all_T);
   spry_drop_fetched(&g->all_A);
   spry_drop_fetched(&g->all_P);
-  for (int s = 0; s < SPRY_MAX_ROW_BLOCKS; s++) {
-    spry_mat_destroy(spry_mat_take(&g->R[s]));
-    spry_mat_destroy(spry_mat_take(&g->RA[s]));
-  }
+  spry_mat_destroy(spry_mat_take(&g->AP));
 }
 
 void spry_drop_galerkin(spry_galerkin *g) {
@@ -27,158 +29,133 @@ void spry_drop_galerkin(spry_galerkin *g) {
   *g = (spry_galerkin){0};
 }
 
-static spry_mat *smoothing_entries(const spry_amg_level *l) {
-  return l->galerkin.strong ? l->galerkin.strong : l->rows.local;
-}
-
-static int32_t row_block_start(const spry_galerkin *g, int32_t rows, int s) {
-  return (int32_t)((int64_t)rows / g->modes * s / g->row_blocks * g->modes);
-}
-
-/* Some rows of a matrix, with all of its columns and values. */
-static spry_sparse row_block_of(const spry_galerkin *g, spry_sparse A, int s) {
-  A.nnz /= g->row_blocks;
-  A.offsets += row_block_start(g, A.rows, s);
-  A.rows = row_block_start(g, A.rows, s + 1) - row_block_start(g, A.rows, s);
-  return A;
-}
-
-/* The symbolic phase of C = A B. A becomes C's pattern, whose entries are deducted from `room`. */
-static spry_status symbolic_within(const spry_workspace *w, spry_sparse *A, int supernode,
-                                   spry_mat *B, int64_t *room, spry_mat **C) {
-  spry_sparse right;
-  SPRY_TRY(spry_mat_access_pattern(B, w->side, SPRY_READ, &right));
-  SPRY_TRY(spry_spgemm_symbolic(w, A, supernode, &right, *room, C));
-  *room -= (*C)->shape.nnz;
-  return spry_mat_access_pattern(*C, w->side, SPRY_READ, A);
-}
-
-static spry_status symbolic_prolongation(const spry_workspace *w, spry_amg_level *l, spry_rows T,
-                                         int64_t most) {
+static spry_status smooth_and_truncate(const spry_hierarchy *h, spry_amg_level *l) {
+  SPRY_WORKSPACE(w, h->ctx, h->side);
   spry_galerkin *g = &l->galerkin;
-  if (!g->smooths_P) {
-    g->P = spry_keep_rows(T);
+  spry_smooth_and_truncate_args p = {.keeps_columns = g->P.local};
+  spry_sparse T;
+  SPRY_TRY(spry_mat_access_pattern(g->all_T.rows.local, w.side, SPRY_READ, &T));
+  SPRY_TRY(spry_scratch(&w, SPRY_I32, T.rows, &p.aggregates));
+  SPRY_TRY(SPRY_RUN(&w, list_aggregate, T.rows, T, p.aggregates));
+  SPRY_TRY(spry_mat_arrays(g->strong ? g->strong : l->rows.local, w.side, &p.S));
+  SPRY_TRY(spry_array_of(g->mode, w.side, SPRY_READ, &p.mode));
+  SPRY_TRY(spry_array_of(l->all_weights, w.side, SPRY_READ, &p.weights));
+  if (!g->P.local) {
+    SPRY_TRY(spry_scratch(&w, SPRY_I32, p.S.rows + INT64_C(1), &p.counts));
+    SPRY_TRY(SPRY_RUN_ON(&w, smooth_and_truncate, p.S.rows, &p));
+    SPRY_TRY(spry_pattern_of_counts(&w, h->type, p.counts, T.cols, INT32_MAX, &p.P, &g->P.local));
+    p.counts = (spry_array){0};
+  }
+  SPRY_TRY(spry_mat_access(g->P.local, w.side, SPRY_OVERWRITE, &p.P));
+  p.alpha = -damping(l, &p.P) / l->cycle.smoother.radius;
+  return SPRY_RUN_ON(&w, smooth_and_truncate, p.S.rows, &p);
+}
+
+/* Whether dense blocks join A's nodes, to each other and to the modes in B. */
+static spry_status find_blocks(const spry_workspace *w, spry_galerkin *g, spry_mat *A,
+                               spry_mat *B) {
+  g->has_blocks = g->node_size > 1;
+  if (g->has_blocks) SPRY_TRY(spry_has_blocks(w, A, g->node_size, g->node_size, &g->has_blocks));
+  if (!g->has_blocks || !g->P.halo) return SPRY_OK; /* only ghosts can upset B's */
+  return spry_has_blocks(w, B, g->node_size, g->modes, &g->has_blocks);
+}
+
+static spry_block_shape blocks_on_right(const spry_galerkin *g) {
+  const int32_t size = g->has_blocks ? g->node_size : 1;
+  return (spry_block_shape){size, size, g->modes};
+}
+
+/* Truncation could not preserve several modes. */
+static spry_status smooth_in_blocks(const spry_workspace *w, spry_amg_level *l, int64_t most) {
+  spry_galerkin *g = &l->galerkin;
+  spry_mat *T = g->all_T.rows.local;
+  spry_smooth_row_args p = {.alpha = spry_real(-4 / (3 * l->cycle.smoother.radius))};
+  if (!g->P.local || g->P.halo) SPRY_TRY(find_blocks(w, g, l->rows.local, T));
+  SPRY_TRY(spry_multiply_matrices(w, l->rows.local, T, blocks_on_right(g), most, &g->P.local));
+  SPRY_TRY(spry_mat_access(g->P.local, w->side, SPRY_UPDATE, &p.C));
+  SPRY_TRY(spry_mat_arrays(T, w->side, &p.B));
+  SPRY_TRY(spry_array_of(l->all_weights, w->side, SPRY_READ, &p.weights));
+  return SPRY_RUN_ON(w, smooth_row, p.C.rows, &p);
+}
+
+/* This rank's columns of P have entries only in its own rows and its ghosts. */
+static spry_status make_R(const spry_workspace *w, const spry_amg_level *l, spry_mat **R) {
+  const spry_galerkin *g = &l->galerkin;
+  spry_mat *P = g->all_P.rows.local;
+  spry_selection own = spry_all_of(P, spry_transposition_for(SPRY_OP_H, P));
+  own.window.rows = g->all_A.rows.local->shape.rows, own.window.cols = l->restriction->shape.rows;
+  if (!g->smooths_R) {
+    *R = spry_mat_keep(l->restriction);
     return SPRY_OK;
   }
-  spry_sparse S;
-  SPRY_TRY(spry_fetch_pattern(w, T, l->rows.halo, NULL, &g->all_T));
-  SPRY_TRY(spry_fetch_values(w, T.local, &g->all_T));
-  SPRY_TRY(spry_mat_access_pattern(smoothing_entries(l), w->side, SPRY_READ, &S));
-  g->P.halo = spry_halo_keep(g->all_T.rows.halo);
-  return symbolic_within(w, &S, 1, g->all_T.rows.local, &most, &g->P.local);
-}
-
-static spry_status symbolic_row_blocks(spry_workspace *w, spry_amg_level *l, int64_t most) {
-  spry_galerkin *g = &l->galerkin;
-  spry_sparse restriction, P, C, RA[SPRY_MAX_ROW_BLOCKS];
-  spry_array counts;
-  int64_t room[] = {most, most};
-  SPRY_TRY(spry_mat_access_pattern(l->restriction, w->side, SPRY_READ, &restriction));
-  SPRY_TRY(spry_mat_access_pattern(g->all_P.rows.local, w->side, SPRY_READ, &P));
-  SPRY_TRY(spry_scratch(w, SPRY_I32, restriction.rows + INT64_C(1), &counts));
-  const int row_blocks = g->row_blocks = (int)fmax(
-      1, fmin(SPRY_MAX_ROW_BLOCKS, (double)restriction.rows / g->modes / LEAST_BLOCK_NODES));
-  for (int s = 0; s < row_blocks; s++) {
-    RA[s] = row_block_of(g, restriction, s);
-    if (g->smooths_R)
-      SPRY_TRY(symbolic_within(w, &RA[s], g->modes, smoothing_entries(l), &room[0], &g->R[s]));
-    SPRY_TRY(symbolic_within(w, &RA[s], g->modes, g->all_A.rows.local, &room[1], &g->RA[s]));
-    int32_t *own_counts = (int32_t *)counts.data + row_block_start(g, restriction.rows, s);
-    SPRY_TRY(SPRY_SPGEMM(w, SPRY_COUNT_COLUMNS, .A = RA[s], .B = P, .supernode = g->modes,
-                         .counts = spry_i32_array(own_counts, RA[s].rows)));
-  }
-  g->product.halo = spry_halo_keep(g->all_P.rows.halo);
-  SPRY_TRY(spry_pattern_of_counts(w, P.type, counts, P.cols, most, &C, &g->product.local));
-  for (int s = 0; s < row_blocks; s++)
-    SPRY_TRY(SPRY_SPGEMM(w, SPRY_LIST_COLUMNS, .A = RA[s], .B = P, .supernode = g->modes,
-                         .C = row_block_of(g, C, s)));
+  SPRY_TRY(spry_mat_select(P, w->side, &own, R));
+  spry_mat_forget_value_map(*R);
   return SPRY_OK;
 }
 
-static spry_status symbolic(const spry_hierarchy *h, spry_amg_level *l, spry_rows T, bool smooths,
-                            int64_t most) {
-  SPRY_WORKSPACE(w, h->ctx, h->side);
+static spry_status multiply_factors(const spry_workspace *w, spry_amg_level *l, int64_t most) {
   spry_galerkin *g = &l->galerkin;
-  g->smooths_P = smooths;
-  g->smooths_R = smooths && h->is_hermitian;
-  SPRY_TRY(symbolic_prolongation(&w, l, T, most));
-  SPRY_TRY(spry_fetch_pattern(&w, l->rows, g->smooths_R ? l->rows.halo : NULL, NULL, &g->all_A));
-  SPRY_TRY(spry_fetch_pattern(&w, g->P, g->all_A.rows.halo, NULL, &g->all_P));
-  return symbolic_row_blocks(&w, l, most);
-}
-
-spry_status spry_galerkin_symbolic(const spry_hierarchy *h, spry_amg_level *l, spry_rows T,
-                                   int64_t most) {
-  const spry_status status =
-      most > 0 ? SPRY_COLLECTIVELY(h->comm, symbolic(h, l, T, true, most)) : SPRY_ERR_LIMIT;
-  if (status != SPRY_ERR_LIMIT) return status;
-  drop_products(&l->galerkin);
-  spry_mat_destroy(spry_mat_take(&l->galerkin.strong));
-  return symbolic(h, l, T, false, INT32_MAX);
-}
-
-/* A becomes A B, in C. */
-static spry_status multiply(const spry_workspace *w, spry_sparse *A, int supernode, spry_mat *B,
-                            spry_mat *C) {
-  const spry_sparse left = *A;
-  spry_sparse right;
-  SPRY_TRY(spry_mat_arrays(B, w->side, &right));
-  return spry_spgemm_numeric(w, &left, supernode, &right, C, A);
-}
-
-/* Subtracts the weighted product from the tentative prolongation or restriction. */
-static spry_status smooth(const spry_workspace *w, const spry_amg_level *l,
-                          const spry_sparse *tentative, bool by_columns,
-                          const spry_sparse *product) {
-  spry_array weights;
-  SPRY_TRY(spry_array_of(l->all_weights, w->side, SPRY_READ, &weights));
-  return SPRY_RUN(w, smooth_row, product->rows, .B = *tentative, .C = *product, .weights = weights,
-                  .by_columns = by_columns,
-                  .alpha = spry_real(-4 / (3 * l->cycle.smoother.radius)));
-}
-
-static spry_status numeric_prolongation(const spry_workspace *w, spry_amg_level *l) {
-  spry_galerkin *g = &l->galerkin;
-  if (g->smooths_P) {
-    spry_sparse P, T;
-    SPRY_TRY(spry_mat_arrays(smoothing_entries(l), w->side, &P));
-    SPRY_TRY(spry_mat_arrays(l->prolongation, w->side, &T));
-    SPRY_TRY(multiply(w, &P, 1, g->all_T.rows.local, g->P.local));
-    SPRY_TRY(smooth(w, l, &T, false, &P));
-  }
-  return spry_fetch_values(w, g->P.local, &g->all_P);
-}
-
-static spry_status numeric_row_block(const spry_workspace *w, spry_amg_level *l, int s,
-                                     const spry_sparse *C) {
-  spry_galerkin *g = &l->galerkin;
-  spry_sparse restriction, P;
-  SPRY_TRY(spry_mat_arrays(l->restriction, w->side, &restriction));
-  SPRY_TRY(spry_mat_arrays(g->all_P.rows.local, w->side, &P));
-  spry_sparse rows = restriction = row_block_of(g, restriction, s);
-  if (g->smooths_R) {
-    SPRY_TRY(multiply(w, &rows, g->modes, smoothing_entries(l), g->R[s]));
-    SPRY_TRY(smooth(w, l, &restriction, true, &rows));
-  }
-  SPRY_TRY(multiply(w, &rows, g->modes, g->all_A.rows.local, g->RA[s]));
-  SPRY_TRY(SPRY_SPGEMM(w, SPRY_NUMERIC, .A = rows, .B = P, .supernode = g->modes,
-                       .C = row_block_of(g, *C, s)));
-  if (g->smooths_R) spry_mat_shed_values(g->R[s]);
-  spry_mat_shed_values(g->RA[s]);
+  spry_mat *A = g->all_A.rows.local, *P = g->all_P.rows.local;
+  SPRY_LOCAL_MAT *R = NULL;
+  SPRY_TRY(make_R(w, l, &R));
+  if (g->modes == 1) return spry_triple_product(w, R, A, P, most, &g->product.local);
+  if (g->P.halo || !g->smooths_P) SPRY_TRY(find_blocks(w, g, A, P));
+  const spry_block_shape right = blocks_on_right(g), left = {g->modes, right.height, g->modes};
+  SPRY_TRY(spry_multiply_matrices(w, A, P, right, most, &g->AP));
+  if (g->smooths_P) spry_mat_shed_values(g->P.local);
+  SPRY_TRY(spry_multiply_matrices(w, R, g->AP, left, most, &g->product.local));
+  spry_mat_shed_values(g->AP);
   return SPRY_OK;
 }
 
-spry_status spry_galerkin_numeric(const spry_hierarchy *h, spry_amg_level *l) {
+/* It makes the patterns that are missing. */
+static spry_status multiply(const spry_hierarchy *h, spry_amg_level *l, int64_t most) {
   SPRY_WORKSPACE(w, h->ctx, h->side);
   spry_galerkin *g = &l->galerkin;
-  spry_sparse C;
-  SPRY_TRY(numeric_prolongation(&w, l));
-  SPRY_TRY(spry_fetch_values(&w, l->rows.local, &g->all_A));
-  SPRY_TRY(spry_mat_access(g->product.local, w.side, SPRY_OVERWRITE, &C));
-  for (int s = 0; s < g->row_blocks; s++) SPRY_TRY(numeric_row_block(&w, l, s, &C));
+  if (g->smooths_P)
+    SPRY_TRY(g->modes == 1 ? smooth_and_truncate(h, l) : smooth_in_blocks(&w, l, most));
   if (g->strong) spry_mat_shed_values(g->strong);
+  if (!g->product.local) {
+    SPRY_TRY(spry_fetch_pattern(&w, l->rows, g->smooths_R ? l->rows.halo : NULL, NULL, &g->all_A));
+    SPRY_TRY(spry_fetch_pattern(&w, g->P, g->all_A.rows.halo, NULL, &g->all_P));
+    g->product.halo = spry_halo_keep(g->all_P.rows.halo);
+  }
+  SPRY_TRY(spry_fetch_values(&w, g->P.local, &g->all_P));
+  SPRY_TRY(spry_fetch_values(&w, l->rows.local, &g->all_A));
+  SPRY_TRY(multiply_factors(&w, l, most));
   if (g->smooths_P) spry_mat_shed_values(g->P.local);
   spry_shed_fetched(&g->all_A);
   spry_shed_fetched(&g->all_P);
   return SPRY_OK;
+}
+
+static spry_status make_smoothed(const spry_hierarchy *h, spry_amg_level *l, spry_rows T,
+                                 int64_t most) {
+  SPRY_WORKSPACE(w, h->ctx, h->side);
+  spry_galerkin *g = &l->galerkin;
+  g->smooths_P = true, g->smooths_R = h->is_hermitian;
+  SPRY_TRY(spry_fetch_pattern(&w, T, l->rows.halo, NULL, &g->all_T));
+  SPRY_TRY(spry_fetch_values(&w, T.local, &g->all_T));
+  g->P.halo = spry_halo_keep(g->all_T.rows.halo);
+  return multiply(h, l, most);
+}
+
+spry_status spry_make_galerkin(const spry_hierarchy *h, spry_amg_level *l, spry_rows T,
+                               int64_t most) {
+  spry_galerkin *g = &l->galerkin;
+  const spry_status status =
+      most > 0 ? SPRY_COLLECTIVELY(h->comm, make_smoothed(h, l, T, most)) : SPRY_ERR_LIMIT;
+  if (status != SPRY_ERR_LIMIT) return status;
+  drop_products(g);
+  spry_mat_destroy(spry_mat_take(&g->strong));
+  g->smooths_P = g->smooths_R = false;
+  g->P = spry_keep_rows(T);
+  return multiply(h, l, INT32_MAX);
+}
+
+spry_status spry_update_galerkin(const spry_hierarchy *h, spry_amg_level *l) {
+  SPRY_WORKSPACE(w, h->ctx, h->side);
+  if (!l->galerkin.smooths_R) SPRY_TRY(spry_restore_tentative(h, l));
+  SPRY_TRY(spry_lump(&w, l));
+  return multiply(h, l, INT32_MAX);
 }

@@ -31,21 +31,24 @@ static spry_status prepare(spry_op op, spry_mat *A) {
 }
 
 static void destroy(void *state) {
-  spry_vec_destroy(((transfer *)state)->ungathered);
-  free(state);
+  transfer *t = state;
+  spry_mat_destroy(t->local);
+  spry_vec_destroy(t->ungathered);
+  free(t);
 }
 
 static const spry_mat_kind gathered = {multiply, .prepare = prepare, .destroy = destroy};
 
-/* It borrows from the level. */
+/* Replaces one of the cycle's transfers by one that reaches the gathered level. */
 static spry_status wrap(const spry_hierarchy *h, const spry_amg_level *l, bool restricts,
                         spry_mat **A) {
   const int64_t sizes[] = {spry_rows_on(l), spry_ghosts_of(l->gathering)};
   transfer *t;
   SPRY_NEW(t);
-  *t = (transfer){restricts ? l->restriction : l->prolongation, restricts, l->gathering, NULL};
-  SPRY_TRY(spry_mat_of_kind(&gathered, t, h->ctx, h->type, sizes[restricts], sizes[!restricts], A));
-  return spry_amg_vector(h, h->type, l->restriction->shape.rows, &t->ungathered);
+  *t = (transfer){spry_mat_take(A), restricts, l->gathering, NULL};
+  SPRY_TRY(spry_mat_of_kind(&gathered, t, h->ctx, h->cycle_type, sizes[restricts],
+                            sizes[!restricts], A));
+  return spry_amg_vector(h, h->cycle_type, l->restriction->shape.rows, &t->ungathered);
 }
 
 /* Aggregates do not cross ranks, so fewer ranks are also the remedy for a stall. */
@@ -70,7 +73,7 @@ static spry_status gather(const spry_hierarchy *h, spry_amg_level *l, spry_modes
   for (int64_t k = 0; k < count; k++) rows[k] = p->starts[rank] + k;
   SPRY_TRY(spry_partition_beside(p, count, &fewer));
   SPRY_TRY(spry_halo_make(p, count, rows, "row", 0, &l->gathering));
-  SPRY_TRY(spry_move_block(l->gathering, modes->count, &modes->vectors));
+  if (modes->vectors) SPRY_TRY(spry_move_block(l->gathering, modes->count, &modes->vectors));
   return spry_fetch_pattern(&w, l->galerkin.product, l->gathering, fewer, &l->gathered);
 }
 
@@ -78,11 +81,7 @@ spry_status spry_choose_ranks(spry_hierarchy *h, spry_amg_level *l, int64_t rows
                               spry_modes *modes) {
   const int ranks = spry_ranks_in_use(h);
   widen_stride(h, rows, is_stalled);
-  if (spry_ranks_in_use(h) == ranks) {
-    l->cycle.P = spry_mat_keep(l->prolongation);
-    l->cycle.R = spry_mat_keep(l->restriction);
-    return SPRY_OK;
-  }
+  if (spry_ranks_in_use(h) == ranks) return SPRY_OK;
   SPRY_TRY(gather(h, l, modes));
   SPRY_TRY(wrap(h, l, false, &l->cycle.P));
   return wrap(h, l, true, &l->cycle.R);

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-static void write_table(spry_hierarchy *h, double complexity, double bytes) {
+static void write_table(spry_hierarchy *h, double bytes) {
   char *end = h->table + sizeof h->table, *at = h->table;
   at += snprintf(at, (size_t)(end - at), "%5s %12s %14s %8s %12s%s\n", "level", "rows", "entries",
                  "a row", "memory, MB", h->comm ? "  ranks" : "");
@@ -21,10 +21,10 @@ static void write_table(spry_hierarchy *h, double complexity, double bytes) {
                                      : "");
   }
   snprintf(at, (size_t)(end - at), "operator complexity %.2f, and %.2f MB beside the matrix\n",
-           complexity, bytes / 1e6);
+           h->complexity, bytes / 1e6);
 }
 
-spry_status spry_report_hierarchy(spry_hierarchy *h, spry_precond *M) {
+spry_status spry_report_hierarchy(spry_hierarchy *h) {
   double entries = 0, bytes = 0;
   for (spry_amg_level *l = h->levels; l < h->levels + h->count; l++) {
     const spry_sparse *own = &l->rows.local->shape;
@@ -35,8 +35,12 @@ spry_status spry_report_hierarchy(spry_hierarchy *h, spry_precond *M) {
                              .ranks = (int64_t)sums[1].im};
     entries += sums[0].im, bytes += sums[1].re;
   }
-  const double complexity = entries / fmax(1, (double)h->levels->report.entries);
-  write_table(h, complexity, bytes);
+  h->complexity = entries / fmax(1, (double)h->levels->report.entries);
+  write_table(h, bytes);
+  return SPRY_OK;
+}
+
+void spry_summarise_hierarchy(const spry_hierarchy *h, spry_precond *M) {
   char coarse[128] = "";
   spry_options inner;
   if (h->coarse.precond && spry_child_options(&M->options, SPRY_CHILD_coarse, &inner))
@@ -44,10 +48,9 @@ spry_status spry_report_hierarchy(spry_hierarchy *h, spry_precond *M) {
              inner.method ? spry_method_name(&inner) : "", inner.method ? " with " : "",
              spry_precond_of(h->coarse.precond)->name);
   snprintf(M->summary, sizeof M->summary, "amg (%d level%s, complexity %.2f, %c cycle, %s%s%s)",
-           h->count, h->count > 1 ? "s" : "", complexity,
+           h->count, h->count > 1 ? "s" : "", h->complexity,
            M->options.cycle == SPRY_W_CYCLE ? 'W' : 'V', h->uses_l1 ? "l1-jacobi" : "chebyshev",
-           h->type != M->A->shape.type ? ", single precision" : "", coarse);
-  return SPRY_OK;
+           spry_is_rounded(h) ? ", single precision" : "", coarse);
 }
 
 static const spry_hierarchy *hierarchy_of(const spry_mat *M) {

@@ -6,9 +6,9 @@ static spry_status check_rows(const spry_hierarchy *h, const spry_amg_level *l,
                               const int32_t *findings) {
   const int32_t rows = spry_rows_on(l);
   if (l == h->levels && findings[SPRY_NON_FINITE_ROW])
-    return spry_bad_pivot(h->M, rows - findings[SPRY_NON_FINITE_ROW],
-                          "not finite, or beside such an entry,",
-                          h->M->options.single ? "single=0" : "scaling the matrix");
+    return spry_bad_pivot(
+        h->M, rows - findings[SPRY_NON_FINITE_ROW], "not finite, or beside such an entry,",
+        h->M->options.single == SPRY_SINGLE_CYCLE ? "single=0" : "scaling the matrix");
   if (l == h->levels && findings[SPRY_ZERO_ROW])
     return spry_bad_pivot(h->M, rows - findings[SPRY_ZERO_ROW], "zero or missing",
                           "precond=ilut matching=1");
@@ -17,12 +17,17 @@ static spry_status check_rows(const spry_hierarchy *h, const spry_amg_level *l,
                    (int)(l - h->levels));
 }
 
-static spry_status weigh(const spry_hierarchy *h, spry_amg_level *l, spry_vec *sizes,
-                         spry_scalar *bound) {
+spry_status spry_weigh_level(spry_hierarchy *h, spry_amg_level *l, spry_vec *sizes) {
   SPRY_WORKSPACE(w, h->ctx, h->side);
   SPRY_LOCAL_VEC *found = NULL;
-  spry_weigh_row_args p = {.noise = spry_noise_in(h->type), .uses_l1 = l->cycle.smoother.uses_l1};
+  spry_weigh_row_args p = {.noise = spry_noise_in(h->type),
+                           .uses_l1 = h->uses_l1,
+                           .cycle_type =
+                               h->M->options.single == SPRY_AUTO ? h->type : h->cycle_type};
   int32_t *findings;
+  if (!l->all_weights)
+    SPRY_TRY(spry_amg_vector(h, h->type, spry_rows_on(l) + spry_ghosts_of(l->rows.halo),
+                             &l->all_weights));
   SPRY_TRY(spry_amg_vector(h, SPRY_I32, SPRY_FINDINGS, &found));
   SPRY_TRY(spry_mat_arrays(l->rows.local, w.side, &p.A));
   SPRY_TRY(spry_array_of(l->all_weights, w.side, SPRY_OVERWRITE, &p.weights));
@@ -30,19 +35,18 @@ static spry_status weigh(const spry_hierarchy *h, spry_amg_level *l, spry_vec *s
   SPRY_TRY(spry_array_of(found, w.side, SPRY_UPDATE, &p.findings));
   SPRY_TRY(SPRY_RUN_ON(&w, weigh_row, p.A.rows, &p));
   SPRY_TRY(spry_vec_access(found, SPRY_ON_HOST, SPRY_READ, (void **)&findings));
-  *bound = spry_real(fmax(1, (double)findings[SPRY_WIDEST_DISC] / SPRY_DISC_UNIT));
-  SPRY_TRY(spry_allreduce_max(h->comm, bound, 1));
+  spry_scalar bound = spry_real(fmax(1, (double)findings[SPRY_WIDEST_DISC] / SPRY_DISC_UNIT));
+  SPRY_TRY(spry_allreduce_max(h->comm, &bound, 1));
+  l->cycle.smoother.radius = bound.re;
+  if (findings[SPRY_DELICATE_ROW]) spry_leave_single(h);
   SPRY_TRY(check_rows(h, l, findings)); /* only now, since a rank that failed sent no rows */
   return spry_fetch_ghosts(l->rows.halo, l->all_weights);
 }
 
-/* Gershgorin's bound is close if the diagonal dominates, and then needs no SpMVs. */
-spry_status spry_tune_smoother(const spry_hierarchy *h, spry_amg_level *l, spry_vec *sizes) {
+/* Gershgorin's bound is close if the diagonal dominates the short rows of a finest level, and then
+ * needs no SpMVs. With l1 weights it is 1. */
+spry_status spry_tune_smoother(const spry_hierarchy *h, spry_amg_level *l) {
   spry_smoother *s = &l->cycle.smoother;
-  spry_scalar bound;
-  SPRY_TRY(weigh(h, l, sizes, &bound));
-  if (s->conjugated_weights)
-    SPRY_TRY(spry_scale_by(SPRY_OP_H, s->weights, NULL, s->conjugated_weights));
-  s->radius = bound.re;
-  return bound.re < 2.01 || l->is_solved ? SPRY_OK : spry_tighten_radius(s, l->cycle.A, h->M->A);
+  const bool is_close = s->radius < (l == h->levels ? 2.01 : 1.01);
+  return is_close || l->is_solved ? SPRY_OK : spry_tighten_radius(s, l->cycle.A, h->M->A);
 }

@@ -2,6 +2,7 @@
  * reads what another item writes, so the order of the items does not matter. */
 #pragma once
 
+#include "backend/kernels/setup/reordered.h"
 #include "backend/kernels/setup/strength.h"
 #include "core/random.h"
 
@@ -24,14 +25,18 @@ ON_THIS_SIDE int32_t linked_node(const spry_sparse *A, int32_t node_size, int64_
 SETUP_ARGUMENTS(independent_set, MATRICES(A), ARRAYS(ratings, keys, nearby, labels, undecided),
                 FIELDS(int32_t node_size, round));
 
-ON_THIS_SIDE int32_t largest_around(const spry_independent_set_args *p, int64_t node,
+ON_THIS_SIDE int32_t largest_around(const spry_independent_set_args *p, worker w,
                                     const int32_t *keys) {
-  int32_t largest = keys[node];
-  FOR_EACH_LINK(slot, node) {
-    const int32_t key = keys[linked_node(&p->A, p->node_size, node, p->A.columns[slot])];
+  const int32_t begin = p->A.offsets[w.i * p->node_size];
+  const int32_t own = share_of(w, p->A.offsets[(w.i + 1) * p->node_size] - begin);
+  int32_t largest = keys[w.i];
+  UNROLLED_BY_4
+  for (int32_t k = 0; k < own; k++) {
+    const int32_t j = p->A.columns[begin + k * w.lanes + w.lane];
+    const int32_t key = keys[linked_node(&p->A, p->node_size, w.i, j)];
     if (key > largest) largest = key;
   }
-  return largest;
+  return (int32_t)max_of_lanes(w.lanes, largest);
 }
 
 /* Only a node with a strong link can be a root. */
@@ -48,13 +53,14 @@ SETUP_KERNEL_ON(seed_node, independent_set) {
 
 SETUP_KERNEL_ON(spread_key, independent_set) {
   int32_t *nearby = indices(p->nearby) + w.i;
-  if (*nearby != ROOT && *nearby != NO_ROOT) *nearby = largest_around(p, w.i, indices(p->keys));
+  if (*nearby != ROOT && *nearby != NO_ROOT) *nearby = largest_around(p, w, indices(p->keys));
 }
 
 SETUP_KERNEL_ON(decide_node, independent_set) {
   int32_t *key = indices(p->keys) + w.i;
   if (*key == ROOT || *key == NO_ROOT) return;
-  const int32_t rival = largest_around(p, w.i, indices(p->nearby));
+  const int32_t rival = largest_around(p, w, indices(p->nearby));
+  if (w.lane > 0) return;
   if (rival == *key) {
     *key = ROOT;
     indices(p->labels)[w.i] = (int32_t)w.i;
@@ -79,15 +85,23 @@ SETUP_KERNEL(join_neighbour, MATRICES(A), ARRAYS(before, after), FIELDS(int32_t 
   indices(p->after)[w.i] = label;
 }
 
-/* A node that nobody has claimed becomes an aggregate of its own. */
-SETUP_KERNEL(count_root, NO_MATRICES, ARRAYS(labels, counts)) {
-  int32_t *label = indices(p->labels) + w.i;
-  if (*label == UNCLAIMED) *label = (int32_t)w.i;
-  indices(p->counts)[w.i] = *label == w.i;
+/* Aggregates are numbered by the places of their roots' first rows. */
+SETUP_ARGUMENTS(roots, NO_MATRICES, ARRAYS(labels, places, counts), FIELDS(int32_t node_size));
+
+ON_THIS_SIDE int32_t *count_of_node(const spry_roots_args *p, int64_t node) {
+  return indices(p->counts) + mapped(p->places, node * p->node_size);
 }
 
-/* Turns labels into the aggregates' numbers. Nodes that are left out get the one past the last. */
-SETUP_KERNEL(number_node, NO_MATRICES, ARRAYS(labels, numbers)) {
+/* The counts start as zeros. A node that nobody has claimed becomes an aggregate of its own. */
+SETUP_KERNEL_ON(count_root, roots) {
   int32_t *label = indices(p->labels) + w.i;
-  *label = indices(p->numbers)[*label == LEFT_OUT ? p->labels.count : *label];
+  if (*label == UNCLAIMED) *label = (int32_t)w.i;
+  if (*label == w.i) *count_of_node(p, w.i) = 1;
+}
+
+/* Turns labels into the aggregates' numbers, once the counts are offsets. Nodes that are left out
+ * get the one past the last. */
+SETUP_KERNEL_ON(number_node, roots) {
+  int32_t *label = indices(p->labels) + w.i;
+  *label = *label == LEFT_OUT ? indices(p->counts)[p->counts.count - 1] : *count_of_node(p, *label);
 }

@@ -87,3 +87,15 @@ SETUP_KERNEL(bound_spgemm, MATRICES(A, B), ARRAYS(counts)) {
   }
   indices(p->counts)[w.i] = longest;
 }
+
+/* Raises `found` unless the row is part of a pattern of aligned, dense blocks. A has no mask. */
+SETUP_KERNEL(find_broken_block, MATRICES(A), ARRAYS(found), FIELDS(int32_t height, width)) {
+  const int32_t i = (int32_t)w.i;
+  const spry_row row = spry_row_at(&p->A, i), first = spry_row_at(&p->A, i - i % p->height);
+  bool is_broken = p->A.rows % p->height || row.length != first.length || row.length % p->width;
+  for (int32_t k = w.lane; k < row.length && !is_broken; k += w.lanes) {
+    const int32_t within = k % p->width, start = spry_column(&p->A, first, k - within);
+    is_broken = start % p->width || spry_column(&p->A, row, k) != start + within;
+  }
+  if (is_broken) raise_to(indices(p->found), 1);
+}

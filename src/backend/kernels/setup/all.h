@@ -13,11 +13,12 @@
 #include "backend/kernels/setup/search.h"
 #include "backend/kernels/setup/select.h"
 #include "backend/kernels/setup/strength.h"
+#include "backend/kernels/setup/truncation.h"
 #include "backend/kernels/setup/update.h"
 
 #include <stddef.h>
 
-#define SPRY_SETUP_MEMBER(name, shares) spry_##name##_args name;
+#define SPRY_SETUP_MEMBER(name, share) spry_##name##_args name;
 typedef union {
   SPRY_SETUP_KERNELS(SPRY_SETUP_MEMBER)
 } spry_any_setup;
@@ -30,7 +31,7 @@ typedef struct {
 } spry_setup_info;
 
 static inline spry_setup_info spry_setup_info_of(spry_setup_id id) {
-#define SPRY_SETUP_INFO(name, shares) \
+#define SPRY_SETUP_INFO(name, share) \
   {#name, sizeof(spry_##name##_args), name##_matrix_count, name##_array_count},
   static const spry_setup_info infos[] = {SPRY_SETUP_KERNELS(SPRY_SETUP_INFO)};
   return infos[id];

@@ -5,6 +5,8 @@
 #include "backend/kernels/setup.h"
 #include "core/element.h"
 
+#include <stddef.h>
+
 /* The arguments are matrices, then arrays, and then any plain fields. verify=1 finds the first two
  * by the sizes of the structs that hold only them. Whatever a kernel does not need is all zeros. */
 #define MATRICES(...) (spry_sparse __VA_ARGS__;)
@@ -25,12 +27,12 @@
   } spry_##name##_args
 
 /* A kernel on arguments that have been declared before it, and one with its own. */
-#define SETUP_KERNEL_ON(name, on)                                             \
-  typedef spry_##on##_args spry_##name##_args;                                \
-  enum {                                                                      \
-    name##_matrix_count = sizeof(struct on##_matrices) / sizeof(spry_sparse), \
-    name##_array_count = sizeof(struct on##_arrays) / sizeof(spry_array)      \
-  };                                                                          \
+#define SETUP_KERNEL_ON(name, on)                                                    \
+  typedef spry_##on##_args spry_##name##_args;                                       \
+  enum {                                                                             \
+    name##_matrix_count = offsetof(struct on##_matrices, end) / sizeof(spry_sparse), \
+    name##_array_count = offsetof(struct on##_arrays, end) / sizeof(spry_array)      \
+  };                                                                                 \
   ON_THIS_SIDE void name##_kernel(const spry_##name##_args *p, worker w)
 #define SETUP_KERNEL(name, ...)       \
   SETUP_ARGUMENTS(name, __VA_ARGS__); \
@@ -41,7 +43,8 @@ typedef struct {
   int lane, lanes; /* of those that share the item; a row of a matrix with a mask has one */
 } worker;
 
-/* An atomic maximum, an atomic or, and the sum over the lanes of an item, which all must call. */
+/* An atomic maximum, an atomic or, and the sum, the maximum and the count of flags over the lanes
+ * of an item, which all must call. That count also gives the flags before this lane's. */
 #ifdef __CUDACC__
 #define ON_THIS_SIDE static __device__ inline
 
@@ -52,10 +55,30 @@ ON_THIS_SIDE void raise_to(int32_t *target, int32_t value) {
 
 ON_THIS_SIDE void set_bit(uint32_t *word, int bit) { atomicOr(word, 1U << bit); }
 
-ON_THIS_SIDE double sum_of_lanes(int lanes, double term) {
-  const unsigned sharers = ~0U >> (32 - lanes) << (threadIdx.x % 32 & -lanes);
+#define UNROLLED _Pragma("unroll")
+#define UNROLLED_BY_4 _Pragma("unroll 4")
+
+ON_THIS_SIDE unsigned sharers(int lanes) {
+  return ~0U >> (32 - lanes) << (threadIdx.x % 32 & -lanes);
+}
+
+ON_THIS_SIDE int count_of_lanes(int lanes, bool flag, int *before) {
+  *before = 0;
+  if (lanes == 1) return flag; /* votes under different masks take turns */
+  const unsigned flags = __ballot_sync(sharers(lanes), flag) & sharers(lanes);
+  *before = __popc(flags & ((1U << threadIdx.x % 32) - 1));
+  return __popc(flags);
+}
+
+ON_THIS_SIDE double max_of_lanes(int lanes, double term) {
   for (int distance = lanes / 2; distance > 0; distance /= 2)
-    term += __shfl_xor_sync(sharers, term, distance);
+    term = fmax(term, __shfl_xor_sync(sharers(lanes), term, distance));
+  return term;
+}
+
+ON_THIS_SIDE double sum_of_lanes(int lanes, double term) {
+  for (int distance = lanes / 2; distance > 0; distance /= 2)
+    term += __shfl_xor_sync(sharers(lanes), term, distance);
   return term;
 }
 #else
@@ -72,11 +95,26 @@ ON_THIS_SIDE void set_bit(uint32_t *word, int bit) {
   __atomic_fetch_or(word, 1U << bit, __ATOMIC_RELAXED);
 }
 
+#define UNROLLED
+#define UNROLLED_BY_4
+
+ON_THIS_SIDE int count_of_lanes(int lanes, bool flag, int *before) {
+  *before = lanes - 1;
+  return flag;
+}
+
 ON_THIS_SIDE double sum_of_lanes(int lanes, double term) {
   (void)lanes;
   return term;
 }
+
+ON_THIS_SIDE double max_of_lanes(int lanes, double term) { return sum_of_lanes(lanes, term); }
 #endif
+
+/* How many of so many entries are this lane's, if the lanes take them in turn. */
+ON_THIS_SIDE int32_t share_of(worker w, int32_t length) {
+  return (int32_t)(((uint32_t)length + (uint32_t)(w.lanes - 1 - w.lane)) / (uint32_t)w.lanes);
+}
 
 ON_THIS_SIDE int32_t *indices(spry_array x) { return (int32_t *)x.data; }
 ON_THIS_SIDE double *reals(spry_array x) { return (double *)x.data; }

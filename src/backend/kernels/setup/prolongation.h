@@ -33,7 +33,8 @@ ON_THIS_SIDE void orthonormalise(const spry_sparse *C, worker w, int32_t first, 
 
 /* The items are aggregates, with their nodes in `members` from `starts` on. C, the restriction,
  * gets a row for each mode: an orthonormal basis of the modes on the aggregate. The coarse modes
- * are C times the fine ones, both row-major. */
+ * are C times the fine ones, both row-major. A lone mode is taken as it is, so that the coarse one
+ * is all ones and needs no array. */
 SETUP_ARGUMENTS(fit_modes, MATRICES(C), ARRAYS(starts, members, fine, coarse),
                 FIELDS(int32_t node_size, modes));
 
@@ -56,6 +57,7 @@ SETUP_KERNEL_ON(fit_modes, fit_modes) {
       C->columns[u + k] = members[k / size] * size + k % size;
       spry_store(C->type, C->values, u + k, spry_conj(mode_at(p, C->columns[u + k], mode)));
     }
+    if (modes == 1) return;
     orthonormalise(C, w, first, u, length);
     for (int32_t other = 0; other < modes; other++) {
       spry_scalar sum = spry_real(0);
@@ -65,6 +67,13 @@ SETUP_KERNEL_ON(fit_modes, fit_modes) {
       if (w.lane == 0) put(p->coarse, row * modes + other, sum);
     }
   }
+}
+
+/* The values of a tentative prolongation for a lone mode, or for ones. */
+SETUP_KERNEL(fill_tentative, MATRICES(T), ARRAYS(mode)) {
+  const int32_t slot = p->T.offsets[w.i];
+  if (p->T.offsets[w.i + 1] > slot)
+    spry_store(p->T.type, p->T.values, slot, p->mode.data ? get(p->mode, w.i) : spry_real(1));
 }
 
 /* The diagonal of A S A^H, for the restriction A and the sizes S of weigh_row. */
@@ -77,17 +86,15 @@ SETUP_KERNEL(coarsen_size, MATRICES(A), ARRAYS(fine, coarse)) {
   if (w.lane == 0) reals(p->coarse)[w.i] = size;
 }
 
-/* C = B + alpha W C, or by columns B + alpha C W, for the diagonal matrix W of the weights. C's
- * pattern covers B's. */
-SETUP_KERNEL(smooth_row, MATRICES(C, B), ARRAYS(weights),
-             FIELDS(spry_scalar alpha) FIELDS(bool by_columns)) {
+/* C = B + alpha W C, for the diagonal matrix W of the weights. C's pattern covers B's. */
+SETUP_KERNEL(smooth_row, MATRICES(C, B), ARRAYS(weights), FIELDS(spry_scalar alpha)) {
   const spry_sparse *B = &p->B, *C = &p->C;
   const int32_t first = B->offsets[w.i], length = B->offsets[w.i + 1] - first;
   for (int64_t slot = (int64_t)C->offsets[w.i] + w.lane; slot < C->offsets[w.i + 1];
        slot += w.lanes) {
     const int32_t j = C->columns[slot],
                   place = first + spry_place_among(B->columns + first, length, j);
-    const spry_scalar weight = spry_times(p->alpha, get(p->weights, p->by_columns ? j : w.i));
+    const spry_scalar weight = spry_times(p->alpha, get(p->weights, w.i));
     const spry_scalar plain =
         length > 0 && B->columns[place] == j ? value_at(B, place) : spry_real(0);
     spry_store(C->type, C->values, slot, plus_product(plain, weight, value_at(C, (int32_t)slot)));

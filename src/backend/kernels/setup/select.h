@@ -24,15 +24,18 @@ SETUP_KERNEL(count_window, MATRICES(A), ARRAYS(counts), FIELDS(spry_window windo
   indices(p->counts)[w.i] = spry_entries_in(&p->A, s.row, s.begin, s.end);
 }
 
+/* With no permutation, C shares its columns with A, and gets only their rows. */
 SETUP_KERNEL(list_window, MATRICES(A, C), ARRAYS(permutation), FIELDS(spry_window window)) {
   const stretch s = in_window(&p->A, &p->window, w.i);
   int64_t entry = (int64_t)p->C.offsets[w.i] + w.lane;
   for (int64_t k = (int64_t)s.begin + w.lane; k < s.end; k += w.lanes) {
-    const int32_t j = spry_column(&p->A, s.row, (int32_t)k);
-    if (j == SPRY_PADDING) continue;
-    p->C.columns[entry] = j - p->window.first_col;
+    if (p->permutation.data || spry_has_mask(&p->A)) {
+      const int32_t j = spry_column(&p->A, s.row, (int32_t)k);
+      if (j == SPRY_PADDING) continue;
+      p->C.columns[entry] = j - p->window.first_col;
+      indices(p->permutation)[entry] = spry_slot(&p->A, s.row, (int32_t)k) + 1;
+    }
     if (p->C.lists_rows) p->C.row_of[entry] = (int32_t)w.i;
-    indices(p->permutation)[entry] = spry_slot(&p->A, s.row, (int32_t)k) + 1;
     entry += w.lanes;
   }
 }
@@ -41,7 +44,8 @@ SETUP_KERNEL(list_window, MATRICES(A, C), ARRAYS(permutation), FIELDS(spry_windo
 SETUP_KERNEL(follow_order, MATRICES(A, C), ARRAYS(a_permutation, c_permutation)) {
   const int32_t entry = indices(p->c_permutation)[w.i];
   p->C.columns[w.i] = p->A.row_of[entry];
-  indices(p->c_permutation)[w.i] = indices(p->a_permutation)[entry];
+  indices(p->c_permutation)[w.i] =
+      p->a_permutation.data ? indices(p->a_permutation)[entry] : entry + 1;
 }
 
 /* The n-th slot, if one wide slice is taken 32 rows at a time. Sources tend to be in row order. */

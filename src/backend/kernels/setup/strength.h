@@ -46,18 +46,24 @@ SETUP_KERNEL(splice_row, MATRICES(A, C), ARRAYS(counts, targets), FIELDS(int32_t
 
 /* What weigh_row finds: the reach of the Gershgorin discs of the weighted matrix, in parts of the
  * unit, and the number of rows from the first of each faulty kind on. */
-enum { SPRY_WIDEST_DISC, SPRY_ZERO_ROW, SPRY_NON_FINITE_ROW, SPRY_FINDINGS };
+enum { SPRY_WIDEST_DISC, SPRY_ZERO_ROW, SPRY_NON_FINITE_ROW, SPRY_DELICATE_ROW, SPRY_FINDINGS };
 enum { SPRY_DISC_UNIT = 1024 };
+
+/* A row is too delicate for a cycle in single precision if its scale is beyond this range, or if
+ * cancellation has left its diagonal entry below this share of its size. */
+#define SPRY_SINGLE_RANGE 1e15
+#define SPRY_SINGLE_SHARE 1e-7
 
 /* The smoother's weight is the inverse of the diagonal entry, or of the row's 1-norm with that
  * entry's sign. The sizes are those of the finest diagonal entries that went into each row; an
  * entry below the share `noise` of that is rounding error, and its weight is zero. */
 SETUP_KERNEL(weigh_row, MATRICES(A), ARRAYS(weights, sizes, findings),
-             FIELDS(double noise) FIELDS(bool uses_l1)) {
+             FIELDS(double noise) FIELDS(bool uses_l1) FIELDS(spry_type cycle_type)) {
   int32_t *findings = indices(p->findings);
   spry_scalar diagonal = spry_real(0), weight = spry_real(0);
   double norm = 0;
-  for (int32_t slot = p->A.offsets[w.i]; slot < p->A.offsets[w.i + 1]; slot++) {
+  UNROLLED_BY_4
+  for (int32_t slot = p->A.offsets[w.i], end = p->A.offsets[w.i + 1]; slot < end; slot++) {
     norm += magnitude(value_at(&p->A, slot));
     if (p->A.columns[slot] == w.i) diagonal = value_at(&p->A, slot);
   }
@@ -67,10 +73,14 @@ SETUP_KERNEL(weigh_row, MATRICES(A), ARRAYS(weights, sizes, findings),
     weight = quotient(spry_real(1 / divisor), diagonal);
     raise_to(findings + SPRY_WIDEST_DISC,
              (int32_t)fmin(ceil(spread / divisor * SPRY_DISC_UNIT), (double)INT32_MAX));
+    if (norm > SPRY_SINGLE_RANGE ||
+        size < fmax(1 / SPRY_SINGLE_RANGE, SPRY_SINGLE_SHARE * reals(p->sizes)[w.i]))
+      raise_to(findings + SPRY_DELICATE_ROW, p->A.rows - (int32_t)w.i);
   } else {
     raise_to(findings + SPRY_ZERO_ROW, p->A.rows - (int32_t)w.i);
   }
-  if (!store_finite(p->A.type, p->weights.data, w.i, weight) || !isfinite(norm))
+  if (!store_finite(p->A.type, p->weights.data, w.i, weight) || !isfinite(norm) ||
+      !spry_fits(p->cycle_type, weight) || !spry_fits(p->cycle_type, spry_real(norm)))
     raise_to(findings + SPRY_NON_FINITE_ROW, p->A.rows - (int32_t)w.i);
   reals(p->sizes)[w.i] = fmax(reals(p->sizes)[w.i], size);
 }
@@ -82,16 +92,24 @@ SETUP_KERNEL(rate_row, MATRICES(A), ARRAYS(weights, ratings), FIELDS(int32_t nod
   const int32_t first = node_start(p->node_size, w.i);
   const double weight = magnitude(get(p->weights, w.i)), negligible = 0.2;
   double diagonal = 0, outside = 0, largest_square = 0;
-  for (int32_t slot = p->A.offsets[w.i]; slot < p->A.offsets[w.i + 1]; slot++) {
+  const int32_t begin = p->A.offsets[w.i], length = p->A.offsets[w.i + 1] - begin;
+  const int32_t own = share_of(w, length);
+  UNROLLED_BY_4
+  for (int32_t k = 0; k < own; k++) {
+    const int32_t slot = begin + k * w.lanes + w.lane;
     const int32_t j = p->A.columns[slot];
-    const double size = magnitude(value_at(&p->A, slot));
+    const double size = magnitude(value_at(&p->A, slot)),
+                 other = magnitude(spry_load(p->A.type, p->weights.data, j));
+    const double link = is_in_node(p->node_size, first, j) ? 0 : size;
     if (j == w.i) diagonal = size;
-    if (is_in_node(p->node_size, first, j)) continue;
-    outside += size;
-    largest_square = fmax(largest_square, size * weight * (size * magnitude(get(p->weights, j))));
+    outside += link;
+    largest_square = fmax(largest_square, link * weight * (link * other));
   }
+  diagonal = max_of_lanes(w.lanes, diagonal), outside = sum_of_lanes(w.lanes, outside);
+  largest_square = max_of_lanes(w.lanes, largest_square);
   const bool needs_help = largest_square > 0 && outside > negligible * diagonal;
-  reals(p->ratings)[w.i] = needs_help ? sqrt(weight) / sqrt(sqrt(largest_square)) : 0;
+  if (w.lane == 0)
+    reals(p->ratings)[w.i] = needs_help ? sqrt(weight) / sqrt(sqrt(largest_square)) : 0;
 }
 
 /* C's pattern: the entries within a node, and those with a strength above the threshold. It
@@ -100,13 +118,29 @@ SETUP_KERNEL(filter_row, MATRICES(A, C), ARRAYS(counts, ratings),
              FIELDS(int32_t node_size) FIELDS(double threshold)) {
   const double *ratings = reals(p->ratings);
   const int32_t first = node_start(p->node_size, w.i);
+  enum { DEPTH = 4 }; /* entries that a lane loads at once */
+  const uint32_t end = p->A.offsets[w.i + 1];
   int32_t *counts = indices(p->counts), found = 0;
-  for (int32_t slot = p->A.offsets[w.i]; slot < p->A.offsets[w.i + 1]; slot++) {
-    const int32_t j = p->A.columns[slot];
-    const double strength = magnitude(value_at(&p->A, slot)) * (ratings[w.i] * ratings[j]);
-    if (!is_in_node(p->node_size, first, j) && strength <= p->threshold) continue;
-    if (!counts) p->C.columns[p->C.offsets[w.i] + found] = j;
-    found++;
+  for (uint32_t start = p->A.offsets[w.i]; start < end; start += DEPTH * w.lanes) {
+    int32_t columns[DEPTH];
+    double strengths[DEPTH];
+    UNROLLED
+    for (int d = 0; d < DEPTH; d++) {
+      const uint32_t wanted = start + d * w.lanes + w.lane, slot = wanted < end ? wanted : end - 1;
+      columns[d] = p->A.columns[slot];
+      strengths[d] =
+          magnitude(value_at(&p->A, (int32_t)slot)) * (ratings[w.i] * ratings[columns[d]]);
+    }
+    UNROLLED
+    for (int d = 0; d < DEPTH; d++) {
+      const bool stays =
+          start + d * w.lanes + w.lane < end &&
+          (is_in_node(p->node_size, first, columns[d]) || !(strengths[d] <= p->threshold));
+      int before;
+      const int more = count_of_lanes(w.lanes, stays, &before);
+      if (stays && !counts) p->C.columns[p->C.offsets[w.i] + found + before] = columns[d];
+      found += more;
+    }
   }
   if (counts) counts[w.i] = found;
 }
@@ -127,7 +161,7 @@ SETUP_KERNEL(lump_row, MATRICES(A, C), ARRAYS(mode)) {
     const spry_scalar entry = value_at(A, (int32_t)slot);
     if (j == w.i) diagonal = place;
     if (length > 0 && C->columns[place] == j)
-      spry_store(C->type, C->values, place, entry);
+      spry_store(A->type, C->values, place, entry);
     else
       lacking = plus_product(lacking, entry, has_mode ? get(p->mode, j) : spry_real(1));
   }
