@@ -1,16 +1,33 @@
-/* Multigrid pays on a large matrix that has short rows, a diagonal of one sign, and a smooth vector
- * that it nearly annihilates. The last is what makes Jacobi slow. */
+/* Multigrid suits a matrix that has short rows and a diagonal of one sign. It pays if Jacobi is
+ * expected to take longer, which a smooth vector with little energy brings about. */
 #include "matrix/algebra/rows.h"
 #include "precond/amg/amg.h"
 
-enum { LEAST_ROWS = 500000, LONGEST_ROW = 1000 };
+#include <spry/distributed.h>
 
-/* The sum of all entries, over that of the diagonal. A Laplacian on an n^3 grid has 1 / n. */
-static const double most_energy = 0.02;
+enum { LONGEST_ROW = 1000 };
+
+/* The iterations with Jacobi that take as long as a whole solve with multigrid. Each side has a
+ * fixed cost and one for each entry, in microseconds on an H100. Several modes double multigrid's.
+ */
+static double break_even(const spry_mat *A) {
+  const double entries = (double)spry_mat_total_nnz(A) / spry_ranks_in(A->comm);
+  return (A->modes.count > 1 ? 2 : 1) * (4000 + 7e-4 * entries) / (6 + 6e-6 * entries);
+}
+
+/* Jacobi takes about so many on a square grid, and fewer on a solid. */
+static double most_iterations(const spry_mat *A) { return 3 * sqrt((double)spry_total_rows(A)); }
+
+/* The energy of the constant is the sum of all entries over that of the diagonal. A Laplacian on a
+ * grid of side n has 1 / n, and takes 2.5 n iterations. Given modes need not be near the constant.
+ */
+static double expected_iterations(const spry_mat *A, double energy) {
+  return A->modes.vectors && energy > 0.05 ? most_iterations(A) : 2.5 / energy;
+}
 
 spry_status spry_suits_amg(spry_mat *A, bool *suits) {
   *suits = false;
-  if (spry_total_rows(A) < LEAST_ROWS || !spry_has_entries(A) || !spry_mat_is_square(A))
+  if (!spry_has_entries(A) || !spry_mat_is_square(A) || most_iterations(A) < break_even(A))
     return SPRY_OK;
   int32_t longest;
   SPRY_TRY(spry_mat_longest_row(spry_diagonal_block(A), &longest));
@@ -29,6 +46,6 @@ spry_status spry_suits_amg(spry_mat *A, bool *suits) {
   SPRY_TRY(SPRY_RUN_REDUCTION(total, A->comm, entries, {y}));
   const double moduli = diagonal[1].re;
   *suits = spry_abs(diagonal[0]) > 0.999 * moduli &&
-           (A->modes.vectors || spry_abs(entries[0]) < most_energy * moduli);
+           expected_iterations(A, spry_abs(entries[0]) / moduli) > break_even(A);
   return SPRY_OK;
 }
