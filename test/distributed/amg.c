@@ -101,6 +101,21 @@ TEST(large_amg_keeps_its_iterations_on_elasticity) {
   expect_serial_iterations("gen:elasticity3d:8", "cg", 1.3);
 }
 
+/* A mesher's numbering makes nearly every node of the other ranks a ghost. */
+TEST(large_amg_smooths_several_modes_on_scattered_nodes) {
+  enum { EDGE = 18, NODES = EDGE * EDGE * EDGE, STRIDE = 1009 };
+  const entries box = entries_of(read_mat("gen:box27:18"));
+  entries list = no_entries(INT64_C(2) * NODES, INT64_C(2) * NODES, 4 * box.count);
+  for (int64_t k = 0; k < box.count; k++)
+    for (int c = 0; c < 4 && (box.row[k] == box.col[k] || box.row[k] * box.col[k] % 11 < 6); c++)
+      add_entry(&list, box.row[k] * STRIDE % NODES * 2 + c / 2,
+                box.col[k] * STRIDE % NODES * 2 + c % 2,
+                (box.row[k] == box.col[k] ? 26 : -1) * (c % 3 ? 1 : 4));
+  spry_mat *M = precond_for(mat_on(partition(list.rows), NULL, list), "precond=amg block_size=2");
+  CHECK_THAT(!strstr(spry_precond_hierarchy(M), "plain transfers"), "%s",
+             spry_precond_hierarchy(M));
+}
+
 /* Blocks lose little here, since little goes against the flow. */
 TEST(large_amg_keeps_its_iterations_on_convection) {
   expect_serial_iterations("gen:convdiff3d:20", "gmres", 1);

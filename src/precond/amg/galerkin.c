@@ -101,7 +101,9 @@ static spry_status multiply_factors(const spry_workspace *w, spry_amg_level *l, 
   if (g->modes == 1) return spry_triple_product(w, R, A, P, most, &g->product.local);
   if (g->P.halo || !g->smooths_P) SPRY_TRY(find_blocks(w, g, A, P));
   const spry_block_shape right = blocks_on_right(g), left = {g->modes, right.height, g->modes};
-  SPRY_TRY(spry_multiply_matrices(w, A, P, right, most, &g->AP));
+  /* A P has the ghosts' rows too, and is wider than the result. */
+  const double room = 2 * (double)most * (A->shape.nnz + 1.0) / (l->rows.local->shape.nnz + 1.0);
+  SPRY_TRY(spry_multiply_matrices(w, A, P, right, (int64_t)fmin(room, INT32_MAX), &g->AP));
   if (g->smooths_P) spry_mat_shed_values(g->P.local);
   SPRY_TRY(spry_multiply_matrices(w, R, g->AP, left, most, &g->product.local));
   spry_mat_shed_values(g->AP);
