@@ -13,7 +13,7 @@
  * | Vectors | spry/vector.h, spry/block.h, spry/transfer.h |
  * | Matrices | spry/matrix.h, spry/assembly.h, spry/io.h |
  * | Arithmetic | spry/operations.h, spry/algebra.h |
- * | Solving | spry/solver.h, spry/operator.h, spry/modes.h |
+ * | Solving | spry/solver.h, spry/operator.h, spry/modes.h, spry/fields.h |
  * | Ranks | spry_mpi.h, spry/partition.h, spry/distributed.h, spry/halo.h, spry/numbering.h |
  */
 #ifndef SPRY_H
@@ -24,6 +24,7 @@
 #include <spry/block.h>
 #include <spry/context.h>
 #include <spry/distributed.h>
+#include <spry/fields.h>
 #include <spry/gpu.h>
 #include <spry/halo.h>
 #include <spry/io.h>

@@ -18,11 +18,12 @@ typedef enum {
   SPRY_NON_FINITE,    /**< NaN or infinity turned up in the data or in the iteration. */
   SPRY_INDEFINITE,    /**< The method needs a definite matrix or preconditioner, and has none. */
   SPRY_STOPPED,       /**< The monitor asked for it. */
-  SPRY_LEAST_SQUARES  /**< From lsqr: |A^H r| <= rtol |A| |r|, recomputed from x. */
+  SPRY_LEAST_SQUARES, /**< From lsqr: |A^H r| <= rtol |A| |r|, recomputed from x. */
+  SPRY_INCONSISTENT   /**< A is singular and b misses its range; x is the least-squares solution. */
 } spry_reason;
 
-/** "tolerance", "limit", "breakdown", "stagnation", "non-finite", "indefinite", "stopped" or
- * "least-squares". */
+/** "tolerance", "limit", "breakdown", "stagnation", "non-finite", "indefinite", "stopped",
+ * "least-squares" or "inconsistent". */
 SPRY_API const char *spry_reason_name(spry_reason reason);
 
 /** How a solve went, for one right-hand side. */
@@ -35,7 +36,8 @@ typedef struct {
   double solve_seconds;
   double condition; /**< From cg, else 0: a lower estimate of the preconditioned matrix's. */
   double error;     /**< What the criterion compares with `rtol`, recomputed like the residual. */
-  int64_t reserved[25];
+  double removed;   /**< The share of |b| that lies outside A's range, if a null space is known. */
+  int64_t reserved[24];
 } spry_report;
 
 /** Creates and sets up a solver for a floating-point matrix or operator. `options` may be NULL, or
@@ -47,6 +49,17 @@ SPRY_API spry_status spry_solver_create(spry_mat *A, const char *options, spry_s
  * callback or the result of spry_precond_create(). The solver never updates it. */
 SPRY_API spry_status spry_solver_create_with(spry_mat *A, spry_mat *M, const char *options,
                                              spry_solver **solver);
+
+/** The same with a preconditioner that is built from P instead of A, and follows P's changes. P has
+ * A's size, type and partition. Modes and fields are taken from P. */
+SPRY_API spry_status spry_solver_create_from(spry_mat *A, spry_mat *P, const char *options,
+                                             spry_solver **solver);
+
+/** Copies vectors that span the null space of A, as the columns of a block of A's type; NULL
+ * removes them. They need not be orthogonal. Solves then leave out the part of b that no x can
+ * meet, and return the x that has no part in them. Vectors that A does not annihilate are an error.
+ */
+SPRY_API spry_status spry_solver_set_nullspace(spry_solver *solver, const spry_block *vectors);
 
 /** Frees the solver, and lets go of its matrix and its preconditioner. */
 SPRY_API void spry_solver_destroy(spry_solver *solver);

@@ -75,6 +75,9 @@ static const option_row table[] = {
     {FOR_ANY_SOLVER(maxit), RANGE(INTEGER, 0, 1e15), "10000", "the most iterations to run"},
     {FOR_SOLVER(precision), ONE_OF("full", "mixed", ), "full",
      "mixed runs the method and the preconditioner in single precision, for an answer in double"},
+    {FOR_SOLVER(nullspace), ONE_OF("auto", "none", "constant", ), "auto",
+     "constant projects the constants out of b and x; auto finds them, and reports a b that has a "
+     "part in them as inconsistent"},
     {FOR_SOLVER(batch), RANGE(INTEGER, 0, SPRY_MAX_BATCH), "0",
      "the iterations between convergence checks; 0 chooses by their cost"},
     {FOR_SOLVER(replay), RANGE(INTEGER, 0, 1), "1",
@@ -107,6 +110,8 @@ static const option_row table[] = {
      "the order in which to factorise"},
     {FOR_ANY_SOLVER(matching), RANGE(INTEGER, 0, 1), "0",
      "whether to permute large entries to the diagonal and equilibrate before factorising"},
+    {FOR_ANY_SOLVER(overlap), RANGE(INTEGER, 0, 100), "0",
+     "under MPI, the layers of other ranks' rows that each rank's factorisation takes in"},
     {FOR_ANY_SOLVER(cycle), ONE_OF("v", "w", ), "v",
      "whether amg visits each coarser level once or twice"},
     {FOR_ANY_SOLVER(smoother), ONE_OF("auto", "chebyshev", "l1-jacobi", ), "auto",
@@ -120,6 +125,12 @@ static const option_row table[] = {
     {FOR_ANY_SOLVER(single), ONE_OF("auto", "0", "1", ), "auto",
      "whether amg's cycle runs in single precision under a method in double; auto does so on a "
      "large matrix, where that costs no iterations"},
+    {FOR_ANY_SOLVER(split), ONE_OF("auto", "additive", "multiplicative", "schur", ), "auto",
+     "how fieldsplit combines its fields; auto is schur for a saddle point, and else "
+     "multiplicative"},
+    {FOR_ANY_SOLVER(schur), ONE_OF("auto", "diagonal", "lsc", "given", ), "auto",
+     "fieldsplit's Schur complement: the diagonal of B D^-1 B^T, the least-squares commutator, or "
+     "your matrix"},
 };
 
 enum { OPTION_COUNT = sizeof table / sizeof *table };

@@ -20,10 +20,13 @@
   X(ic, "ic")                     \
   X(ilut, "ilut")                 \
   X(fsai, "fsai")                 \
-  X(amg, "amg")
+  X(amg, "amg")                   \
+  X(fieldsplit, "fieldsplit")     \
+  X(lu, "lu")
 
 /* The inner solvers. Each has options of its own, which are set as CHILD.NAME=VALUE. */
-#define SPRY_CHILDREN(X) X(coarse)
+#define SPRY_CHILDREN(X) \
+  X(coarse) X(field0) X(field1) X(field2) X(field3) X(field4) X(field5) X(field6) X(field7)
 
 /* Where "auto" is a choice it is the first, and a list's names follow from 1. */
 enum { SPRY_AUTO = 0 };
@@ -48,6 +51,9 @@ enum { SPRY_NATURAL_ORDER, SPRY_MULTICOLOUR_ORDER, SPRY_RCM_ORDER };
 enum { SPRY_FULL_CYCLE = 1, SPRY_SINGLE_CYCLE };
 enum { SPRY_V_CYCLE, SPRY_W_CYCLE };
 enum { SPRY_CHEBYSHEV_SMOOTHER = 1, SPRY_L1_SMOOTHER };
+enum { SPRY_NO_NULLSPACE = 1, SPRY_CONSTANT_NULLSPACE };
+enum { SPRY_ADDITIVE = 1, SPRY_MULTIPLICATIVE, SPRY_SCHUR };
+enum { SPRY_SCHUR_DIAGONAL = 1, SPRY_SCHUR_LSC, SPRY_SCHUR_GIVEN };
 enum { SPRY_MAX_DEGREE = 100, SPRY_MAX_BATCH = 32, SPRY_MAX_ELL = 8, SPRY_MAX_BLOCK_SIZE = 32 };
 
 enum { SPRY_MAX_NESTED = 24, SPRY_MAX_DEPTH = 4 };
@@ -64,12 +70,13 @@ typedef struct {
   int64_t format, hyb_width, layout, tune;
   int64_t first_gpu, last_gpu, ranks_per_gpu, halo;
   double weight, host_weight;
-  int64_t method, restart, ell, criterion, maxit, batch, replay, precision;
+  int64_t method, restart, ell, criterion, maxit, batch, replay, precision, nullspace;
   double rtol, atol;
   int64_t precond, block_size, degree, fill, keep, sweeps, ordering, matching, scaling, zero_as_one;
   double drop, shift, relax;
   int64_t cycle, smoother, coarsest, gather, single;
   double strength;
+  int64_t overlap, split, schur;
   spry_nested_option nested[SPRY_MAX_NESTED]; /* sorted, so that equal options have equal bytes */
 } spry_options;
 

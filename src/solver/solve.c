@@ -222,6 +222,7 @@ const char *spry_reason_name(spry_reason reason) {
   case SPRY_INDEFINITE: return "indefinite";
   case SPRY_STOPPED: return "stopped";
   case SPRY_LEAST_SQUARES: return "least-squares";
+  case SPRY_INCONSISTENT: return "inconsistent";
   default: return "unknown";
   }
 }

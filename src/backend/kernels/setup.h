@@ -74,6 +74,10 @@
   X(rate_row, 4)                 \
   X(filter_row, 4)               \
   X(lump_row, 3)                 \
+  X(hook_row, 8)                 \
+  X(jump_label, 0)               \
+  X(anchor_row, 0)               \
+  X(find_floating, 0)            \
   X(locate_pair, 0)              \
   X(update_bucket, 0)
 

@@ -3,6 +3,7 @@
 
 #include "backend/kernels/setup/aggregates.h"
 #include "backend/kernels/setup/algebra.h"
+#include "backend/kernels/setup/components.h"
 #include "backend/kernels/setup/copies.h"
 #include "backend/kernels/setup/dense.h"
 #include "backend/kernels/setup/inverses.h"
