@@ -1,7 +1,8 @@
 ACLOCAL_AMFLAGS = -I m4
 
 includes = -I$(srcdir)/include -I$(srcdir)/src
-AM_CPPFLAGS = $(includes) -I$(srcdir)/test $(CUDA_CPPFLAGS) $(MPI_CFLAGS) -D_XOPEN_SOURCE=700
+AM_CPPFLAGS = $(includes) -I$(srcdir)/test $(CUDA_CPPFLAGS) $(MPI_CFLAGS) $(SUPERLU_CFLAGS) \
+  -D_XOPEN_SOURCE=700
 AM_CFLAGS = -std=c11 -fvisibility=hidden \
   -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(OPENMP_CFLAGS)
 AM_NVCCFLAGS = -std=c++17 $(includes) -I$(srcdir)/cuda $(CUDA_CPPFLAGS) $(NVCC_ARCH) \
@@ -30,7 +31,7 @@ libspry_la_LIBADD = libspry_core.la
 libspry_la_SOURCES =
 
 noinst_LTLIBRARIES = libspry_core.la
-libspry_core_la_LIBADD = $(CUDA_LIBS) $(OPENMP_LIBS)
+libspry_core_la_LIBADD = $(CUDA_LIBS) $(OPENMP_LIBS) $(SUPERLU_LIBS) $(METIS_LIBS)
 # Libtool hands on no run path from a convenience library, so every link takes it.
 LIBS += $(CUDA_RPATH)
 

@@ -28,6 +28,8 @@ AS_IF([test "$spry_zlib" != yes], [SPRY_MISSING([zlib was not found], [zlib1g-de
 AC_SEARCH_LIBS([dgelsy_], [lapack openblas flexiblas], [],
   [SPRY_MISSING([LAPACK was not found], [liblapack-dev], [lapack-devel])])
 
+SPRY_SUPERLU
+SPRY_METIS
 SPRY_CUDA
 SPRY_MPI
 SPRY_FORTRAN_MPI
@@ -45,10 +47,11 @@ Spry $PACKAGE_VERSION
   OpenMP      $spry_openmp
   zlib        $spry_zlib
   LAPACK      $ac_cv_search_dgelsy_
+  SuperLU     $spry_superlu
+  METIS       $spry_metis
   CUDA        $spry_cuda
   GPUs        ${spry_cuda_archs:-none}
   MPI         $spry_mpi
-  METIS       $spry_metis
   Fortran     $spry_fortran
     with MPI  $spry_fortran_mpi
 

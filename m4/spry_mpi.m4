@@ -1,16 +1,12 @@
 # SPRY_MPI
 # --------
-# Looks for MPI and METIS. Sets the conditional MPI and substitutes MPI_CFLAGS, MPI_LIBS and
-# METIS_LIBS; spry_mpi and spry_metis say what was found.
+# Looks for MPI. Sets the conditional MPI and substitutes MPI_CFLAGS and MPI_LIBS; spry_mpi says
+# what was found.
 AC_DEFUN([SPRY_MPI], [
 AC_ARG_WITH([mpi],
   [AS_HELP_STRING([--without-mpi],
     [leave out libspry_mpi and spry-mpi; by default they are built if MPI is found])],
   [], [with_mpi=auto])
-AC_ARG_WITH([metis],
-  [AS_HELP_STRING([--without-metis],
-    [do not partition with METIS; by default it is used if it is found])],
-  [], [with_metis=auto])
 AC_ARG_VAR([MPICC], [Open MPI's compiler wrapper, which is asked for the next two])
 AC_ARG_VAR([MPI_CFLAGS], [compiler flags for MPI])
 AC_ARG_VAR([MPI_LIBS], [linker flags for MPI])
@@ -24,15 +20,13 @@ AS_CASE([$with_mpi],
 
 AS_IF([test -z "$spry_mpi_problem"],
   [spry_mpi="yes (${MPI_LIBS:-through $CC})"
-   AC_PATH_PROG([MPIRUN], [mpirun], [], [`dirname "${MPICC:-/usr/bin/mpicc}"`:$PATH])
-   _SPRY_METIS],
+   AC_PATH_PROG([MPIRUN], [mpirun], [], [`dirname "${MPICC:-/usr/bin/mpicc}"`:$PATH])],
   [test "$with_mpi" != yes],
-  [spry_mpi="no ($spry_mpi_problem)" spry_metis="no (it serves only MPI)"
+  [spry_mpi="no ($spry_mpi_problem)"
    MPI_CFLAGS= MPI_LIBS= MPIRUN=],
   [SPRY_MISSING([MPI was asked for, but $spry_mpi_problem.
 MPICC, or MPI_CFLAGS and MPI_LIBS, may name one], [libopenmpi-dev and openmpi-bin], [openmpi-devel])])
 AM_CONDITIONAL([MPI], [test -z "$spry_mpi_problem"])
-AC_SUBST([METIS_LIBS])
 ])
 
 # The wrapper compiles nothing itself, so that libspry cannot come to depend on MPI.
@@ -53,15 +47,4 @@ AC_LINK_IFELSE(
   [AC_MSG_RESULT([no])
    spry_mpi_problem="no library of MPI 3 or later was found"])
 CPPFLAGS=$spry_saved_CPPFLAGS LIBS=$spry_saved_LIBS
-])
-
-AC_DEFUN([_SPRY_METIS], [
-AS_IF([test "$with_metis" != no],
-  [AC_CHECK_HEADER([metis.h], [AC_CHECK_LIB([metis], [METIS_SetDefaultOptions], [METIS_LIBS=-lmetis])])])
-AS_IF([test -n "$METIS_LIBS"],
-  [spry_metis=yes
-   AC_DEFINE([SPRY_HAVE_METIS], [1], [Define if libspry_mpi can partition with METIS.])],
-  [test "$with_metis" = no], [spry_metis="no (turned off)"],
-  [test "$with_metis" = auto], [spry_metis="no (METIS 5 was not found)"],
-  [SPRY_MISSING([METIS was asked for, but was not found], [libmetis-dev], [metis-devel])])
 ])

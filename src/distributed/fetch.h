@@ -14,6 +14,10 @@ typedef struct {
 spry_rows spry_keep_rows(spry_rows rows);
 void spry_drop_rows(spry_rows *rows);
 
+/* Copies the blocks of A, which is stored or distributed, into rows. If those exist, they get only
+ * A's new values; otherwise it is collective. */
+spry_status spry_join_blocks(spry_mat *A, spry_side side, spry_rows *rows);
+
 static inline int64_t spry_ghosts_of(const spry_halo *halo) {
   return halo ? halo->exchanger.exchange.count[SPRY_OURS] : 0;
 }

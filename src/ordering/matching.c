@@ -26,7 +26,6 @@ typedef struct {
   int32_t waiting, settled;
   int32_t end; /* the nearest unmatched column, which is in neither list */
   double shortest;
-  const spry_partition *user_rows;
 } problem;
 
 static double excess(const problem *p, int32_t i, int32_t slot) {
@@ -223,22 +222,17 @@ static void hold_auction(problem *p) {
   }
 }
 
-/* Matches rows until the searches have settled more than `most` columns. */
-static spry_status search(problem *p, int64_t most, bool *is_done) {
+/* Matches rows until the searches have settled more than `most` columns, or one fails. Returns
+ * whether it has come to an end. */
+static bool search(problem *p, int64_t most, int32_t *unmatched) {
   int32_t i = 0;
   for (; i < p->A.rows && most >= 0; i++) {
     if (p->column_of[i] != NONE) continue;
-    if (!find_path(p, i))
-      return SPRY_FAIL(SPRY_ERR_ZERO_PIVOT,
-                       "%s is structurally singular: matching=1 finds no nonzero pivot for "
-                       "row %" PRId64 " (counting from 1)",
-                       spry_partition_comm(p->user_rows) ? "a rank's diagonal block" : "the matrix",
-                       (p->user_rows ? spry_partition_index(p->user_rows, i) : i) + 1);
+    if (!find_path(p, i)) return *unmatched = i, true;
     augment(p, i);
     most -= p->settled;
   }
-  *is_done = i == p->A.rows;
-  return SPRY_OK;
+  return i == p->A.rows;
 }
 
 /* Only the sum of a matched pair's prices is fixed. Half their difference is its tilt. */
@@ -273,26 +267,24 @@ static spry_status allocate(spry_workspace *w, problem *p) {
   return SPRY_OK;
 }
 
-spry_status spry_match(spry_workspace *w, spry_mat *A, const spry_partition *user_rows,
-                       spry_matching *matching) {
+spry_status spry_match(spry_workspace *w, spry_mat *A, spry_matching *matching) {
   SPRY_LOCAL_MAT *csr = NULL;
   SPRY_TRY(spry_scratch_indices(w, A->shape.rows, &matching->rows));
   SPRY_TRY(spry_scratch_reals(w, A->shape.rows, &matching->row_scales));
   SPRY_TRY(spry_scratch_reals(w, A->shape.rows, &matching->column_scales));
 
   SPRY_WORKSPACE(own, w->ctx, SPRY_ON_HOST);
-  problem p = {.row_of = matching->rows, .user_rows = user_rows};
+  problem p = {.row_of = matching->rows};
   SPRY_TRY(spry_mat_csr_arrays(SPRY_OP_N, A, SPRY_ON_HOST, &csr, &p.A));
   SPRY_TRY(allocate(&own, &p));
   matching->is_guess = !set_costs(&p);
   set_first_prices(&p);
   match_greedily(&p);
-  bool is_done;
-  SPRY_TRY(search(&p, (int64_t)SETTLED_PER_ROW * p.A.rows, &is_done));
-  if (!is_done) {
+  matching->unmatched = NONE;
+  if (!search(&p, (int64_t)SETTLED_PER_ROW * p.A.rows, &matching->unmatched)) {
     hold_auction(&p);
-    SPRY_TRY(search(&p, INT64_MAX, &is_done));
+    search(&p, INT64_MAX, &matching->unmatched);
   }
-  set_scales(&p, matching);
+  if (matching->unmatched == NONE) set_scales(&p, matching);
   return SPRY_OK;
 }

@@ -8,10 +8,9 @@
 typedef struct {
   int32_t *rows;
   double *row_scales, *column_scales;
-  bool is_guess; /* whether some entries were not finite */
+  bool is_guess;     /* whether some entries were not finite */
+  int32_t unmatched; /* -1, or a row that shows A without its zeros to be structurally singular */
 } spry_matching;
 
-/* The arrays come from the host workspace. If A without its stored zeros is structurally singular,
- * that is SPRY_ERR_ZERO_PIVOT, which numbers its row by the partition if there is one. */
-spry_status spry_match(spry_workspace *w, spry_mat *A, const spry_partition *user_rows,
-                       spry_matching *matching);
+/* The arrays come from the host workspace. They mean nothing if a row is unmatched. */
+spry_status spry_match(spry_workspace *w, spry_mat *A, spry_matching *matching);

@@ -37,16 +37,23 @@ spry_status spry_precond_new(spry_mat *A, const spry_options *options, spry_prec
                "spry_precond_create",
                name);
   if (kind != &spry_none_precond) SPRY_TRY(spry_require_square(A, "precond=", name));
-  spry_mat *part = kind->takes_operators ? spry_mat_alone(A) : spry_diagonal_block(A);
-  if (kind->factorises && (options->ordering != SPRY_NATURAL_ORDER || options->matching))
-    kind = &spry_reordered_precond;
+  spry_mat *part = spry_mat_alone(A);
+  const bool reaches_out = kind->gathers || (kind->factorises && options->overlap > 0 && A->comm);
+  if (reaches_out && !spry_is_stored(part)) {
+    kind = &spry_schwarz_precond;
+  } else if (!kind->takes_operators) {
+    part = spry_diagonal_block(A);
+    if (kind->factorises && (options->ordering != SPRY_NATURAL_ORDER || options->matching))
+      kind = &spry_reordered_precond;
+  }
   SPRY_NEW(*M);
   **M = (spry_precond){.kind = kind,
                        .name = name,
                        .A = spry_mat_keep(part),
                        .whole = spry_mat_keep(A),
                        .options = *options,
-                       .rows = A->partitions[1]};
+                       .rows = A->partitions[1],
+                       .comm = part->comm};
   return SPRY_OK;
 }
 
@@ -90,6 +97,7 @@ spry_status spry_precond_refresh(spry_precond *M) {
 
 int64_t spry_user_row(const spry_precond *M, int64_t row) {
   if (M->user_rows) row = M->user_rows[row];
+  if (M->ghost_rows && row >= M->rows->count) return M->ghost_rows[row - M->rows->count] + 1;
   return (M->rows ? spry_partition_index(M->rows, row) : row) + 1;
 }
 
@@ -99,6 +107,17 @@ spry_status spry_bad_pivot(const spry_precond *M, int64_t row, const char *fault
                    "precond=%s meets a pivot that is %s in row %" PRId64
                    " (counting from 1); try %s",
                    M->name, fault, spry_user_row(M, row), remedy);
+}
+
+spry_status spry_no_pivot(const spry_precond *M, int64_t row) {
+  const bool is_whole = M->kind->gathers || !spry_partition_comm(M->rows);
+  return SPRY_FAIL(SPRY_ERR_ZERO_PIVOT,
+                   "%s is structurally singular: a matching finds no nonzero pivot for row %" PRId64
+                   " (counting from 1)",
+                   is_whole        ? "the matrix"
+                   : M->ghost_rows ? "a rank's subdomain"
+                                   : "a rank's diagonal block",
+                   spry_user_row(M, row));
 }
 
 static spry_status apply(spry_mat *handle, spry_op op, spry_vec *r, spry_vec *z) {

@@ -10,10 +10,11 @@ typedef struct spry_precond spry_precond;
  * NULL. After a failure, `compute` may be called again; `analyse` gets a new state. */
 typedef struct {
   size_t state_bytes;
-  const char *options;                    /* the names of those that it takes */
-  bool takes_operators;                   /* whether it gets all of A, and not its diagonal block */
-  bool has_children;                      /* whether it takes inner solvers */
-  bool factorises;                        /* whether `ordering` and `matching` apply to it */
+  const char *options;  /* the names of those that it takes */
+  bool takes_operators; /* whether it gets all of A, and not its diagonal block */
+  bool has_children;    /* whether it takes inner solvers */
+  bool factorises;      /* whether `ordering`, `matching` and `overlap` apply to it */
+  bool gathers;         /* whether one rank gets all of a distributed A, as a stored matrix */
   spry_status (*analyse)(spry_precond *); /* the work on A's pattern */
   spry_status (*compute)(spry_precond *); /* the work on its values */
   /* Does the first `apply`'s uploads and planning in advance. */
@@ -34,6 +35,8 @@ struct spry_precond {
   spry_vec *inverse_diagonal; /* set if that is all of M, so that solvers can fuse it; M's own */
   const int32_t *user_rows;   /* if A is a reordered copy: each row's number in the user's matrix */
   const spry_partition *rows; /* if the user's matrix is distributed: those rows' global numbers */
+  const int64_t *ghost_rows;  /* if A is a subdomain: those of the rows after the rank's own */
+  spry_comm *comm;            /* A's */
   bool needs_host;            /* set if `apply` does wait, so that no graph can hold it */
   uint64_t analysed, computed; /* the versions of A's pattern and values; 0 after a failure */
   char summary[256];           /* starts as the name */
@@ -44,6 +47,9 @@ SPRY_PRECONDS(SPRY_DECLARE_PRECOND)
 
 /* Wraps a kind that factorises, where the options ask for an ordering or a matching. */
 extern const spry_precond_kind spry_reordered_precond;
+
+/* Wraps one that gathers, or that factorises with an overlap, where the matrix is distributed. */
+extern const spry_precond_kind spry_schwarz_precond;
 
 /* The operator that the options name, set up. Call it within a scope. For "auto" that is jacobi, or
  * else none. */
@@ -77,7 +83,7 @@ static inline bool spry_must_be_definite(const spry_precond *M) {
 }
 
 /* Whether applying it takes all ranks, even one with no rows. */
-static inline bool spry_is_collective(const spry_precond *M) { return spry_mat_comm(M->A); }
+static inline bool spry_is_collective(const spry_precond *M) { return M->comm; }
 
 /* Brings M up to date with its matrix, in as few stages as will do. */
 spry_status spry_precond_refresh(spry_precond *M);
@@ -90,6 +96,9 @@ int64_t spry_user_row(const spry_precond *M, int64_t row);
 spry_status spry_bad_pivot(const spry_precond *M, int64_t row, const char *fault,
                            const char *remedy);
 
-/* For the wrapper: one with no operator around it, which is yet to be refreshed. */
+/* The error for a row of A that no matching can give a pivot. */
+spry_status spry_no_pivot(const spry_precond *M, int64_t row);
+
+/* For the wrappers: one with no operator around it, which is yet to be refreshed. */
 spry_status spry_precond_new(spry_mat *A, const spry_options *options, spry_precond **M);
 void spry_precond_free(spry_precond *M);

@@ -121,7 +121,8 @@ static spry_status match_and_order(spry_precond *M) {
   int32_t *order;
   SPRY_TRY(spry_scratch_indices(&w, M->A->shape.rows, &order));
   if (M->options.matching) {
-    SPRY_TRY(spry_match(&w, M->A, M->rows, &matching));
+    SPRY_TRY(spry_match(&w, M->A, &matching));
+    if (matching.unmatched >= 0) return spry_no_pivot(M, matching.unmatched);
     s->is_guess = matching.is_guess;
     for (int32_t k = 0; k < M->A->shape.rows; k++) order[k] = k;
     SPRY_TRY(arrange(M->A, &matching, order, s));
@@ -156,6 +157,7 @@ static spry_status start_afresh(spry_precond *M) {
   SPRY_TRY(spry_precond_new(s->B, &options, &s->inner));
   s->inner->user_rows = user_rows;
   s->inner->rows = M->rows;
+  s->inner->ghost_rows = M->ghost_rows;
   return refresh_inner(M);
 }
 

@@ -235,6 +235,18 @@ TEST(each_failure_under_a_basis_reaches_all_ranks) {
   fail_each_in(solve_a_chain, ranks - 1);
 }
 
+TEST(each_failure_in_gathering_for_lu_reaches_all_ranks) {
+  need_lu();
+  solver_options = "precond=lu";
+  fail_each_in(solve_a_chain, 0);
+  fail_each_in(solve_a_chain, ranks - 1);
+}
+
+TEST(each_failure_in_an_overlap_reaches_all_ranks) {
+  solver_options = "precond=ilu overlap=2 rtol=1e-10";
+  fail_each_in(solve_a_chain, ranks / 2);
+}
+
 /* The second level lies on all ranks, and a later one is gathered. */
 static void set_up_a_hierarchy_twice(void) {
   spry_mat *A, *M;

@@ -16,8 +16,9 @@ static const char *const preconds[] = {
     NULL};
 
 /* Each is the subject in turn. */
-#define FOR_EACH_OF(list) \
-  for (const char *const *each_ = list; (subject = *each_ ? *each_ : "", *each_); each_++)
+#define FOR_EACH_OF(list)                                                                  \
+  for (const char *const *each_ = list; (subject = *each_ ? *each_ : "", *each_); each_++) \
+    if (is_built(subject))
 
 enum { ROWS = 10 };
 

@@ -62,6 +62,7 @@ static const char *any_of(const char *const *words) {
 TEST(random_systems_are_solved_before_and_after_a_change) {
   FOR_EACH_SEED (FLOATS, 200) {
     const char *method = any_of(methods), *precond = ANY_OF("auto", SPRY_PRECONDS(NAMED));
+    if (!is_built(precond)) precond = "ilut";
     const char *ordering = ANY_OF("natural", "multicolour", "rcm", );
     const char *precision = ANY_OF("full", "full", "mixed", );
     const int64_t n = 1 + any_size();

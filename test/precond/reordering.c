@@ -162,7 +162,8 @@ static long double checked_matching(spry_mat *A) {
   const entries list = entries_of(A);
   SPRY_WORKSPACE(w, ctx, SPRY_ON_HOST);
   spry_matching matching;
-  if (spry_match(&w, A, NULL, &matching) == SPRY_ERR_ZERO_PIVOT) return -INFINITY;
+  OK(spry_match(&w, A, &matching));
+  if (matching.unmatched >= 0) return -INFINITY;
   int64_t *column_of = scratch(list.rows, sizeof *column_of), matched = 0;
   for (int64_t j = 0; j < list.rows; j++) column_of[matching.rows[j]] = j;
   long double logarithm = 0;

@@ -105,6 +105,7 @@ TEST(boundary_rows_cost_little_with_every_method_and_preconditioner) {
   int turn = 0;
   FOR_EACH_METHOD(method)
   for (const char *const *precond = preconds; *precond; precond++) {
+    if (!is_built(*precond)) continue;
     /* ilut is not symmetric, and drops by a row's norm, which makes it no equal in both. */
     if (strcmp(*precond, "ilut") == 0 && (needs_hermitian(*method) || names(*method, "lsqr")))
       continue;

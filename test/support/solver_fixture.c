@@ -1,3 +1,4 @@
+#include "config.h"
 #include "core/options.h"
 
 #include "solver_fixture.h"
@@ -19,6 +20,18 @@ bool names(const char *options, const char *method) {
 bool needs_hermitian(const char *options) {
   return names(options, "cg") || names(options, "cg1") || names(options, "fcg") ||
          names(options, "minres");
+}
+
+bool is_built(const char *precond) {
+#ifdef SPRY_HAVE_SUPERLU
+  return precond != NULL;
+#else
+  return strncmp(precond, "lu", 2) != 0 && !strstr(precond, "precond=lu");
+#endif
+}
+
+void need_lu(void) {
+  if (!is_built("lu")) skip("this build has no SuperLU");
 }
 
 double tolerance(void) { return epsilon() > 1e-10 ? 1e-4 : 1e-10; }

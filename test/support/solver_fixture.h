@@ -11,6 +11,10 @@ extern const char *const methods[], *const setups[];
 bool names(const char *options, const char *method);
 bool needs_hermitian(const char *options);
 
+/* Whether this build has a preconditioner, given by its name or as the first of some options. */
+bool is_built(const char *precond);
+void need_lu(void); /* or else skips the test */
+
 /* One that the variant's type can reach, and the default of solver_for. */
 double tolerance(void);
 

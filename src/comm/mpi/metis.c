@@ -1,4 +1,5 @@
 /* Partitions that METIS finds, on one rank. */
+#include "comm/metis_call.h"
 #include "comm/mpi/communicator.h"
 #include "config.h"
 
@@ -69,17 +70,17 @@ static spry_status list_parts(int ranks, division *d) {
 }
 
 /* Bisection balances a few parts better, and is slower for many. */
-static spry_status cut_graph(division *d) {
-  NEW_ARRAY(d->parts, d->rows);
+static int find_parts(void *data) {
+  division *d = data;
   idx_t constraints = 1, cut;
-  int32_t own_state[32]; /* METIS seeds rand(), whose state is the program's */
-  char *their_state = initstate(1, (char *)own_state, sizeof own_state);
-  const int code = (d->part_count <= 8 ? METIS_PartGraphRecursive : METIS_PartGraphKway)(
+  return (d->part_count <= 8 ? METIS_PartGraphRecursive : METIS_PartGraphKway)(
       &d->rows, &constraints, d->offsets, d->neighbours, NULL, NULL, NULL, &d->part_count,
       d->shares, NULL, NULL, &cut, d->parts);
-  setstate(their_state);
-  if (code == METIS_ERROR_MEMORY) return SPRY_FAIL(SPRY_ERR_MEMORY, "out of host memory in METIS");
-  SPRY_REQUIRE(code == METIS_OK, "METIS cannot divide this matrix (its error %d)", code);
+}
+
+static spry_status cut_graph(division *d) {
+  NEW_ARRAY(d->parts, d->rows);
+  SPRY_TRY(spry_call_metis(find_parts, d));
   for (idx_t i = 0; i < d->rows; i++) d->owners[i] = d->takers[d->parts[i]];
   return SPRY_OK;
 }

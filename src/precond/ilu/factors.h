@@ -36,11 +36,12 @@ spry_status spry_factors_prepare(spry_precond *M, spry_op op);
 spry_status spry_factors_apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z);
 void spry_factors_destroy(spry_precond *M);
 
-#define SPRY_FACTORS_KIND(own_options, analyser, computer)                                         \
-  {                                                                                                \
-    .state_bytes = sizeof(spry_factors), .options = own_options " shift sweeps ordering matching", \
-    .factorises = true, .analyse = analyser, .compute = computer, .prepare = spry_factors_prepare, \
-    .apply = spry_factors_apply, .destroy = spry_factors_destroy                                   \
+#define SPRY_FACTORS_KIND(own_options, analyser, computer)                                \
+  {                                                                                       \
+    .state_bytes = sizeof(spry_factors),                                                  \
+    .options = own_options " shift sweeps ordering matching overlap", .factorises = true, \
+    .analyse = analyser, .compute = computer, .prepare = spry_factors_prepare,            \
+    .apply = spry_factors_apply, .destroy = spry_factors_destroy                          \
   }
 
 /* fill.c */

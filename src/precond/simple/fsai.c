@@ -109,7 +109,7 @@ static void destroy(spry_precond *M) {
 }
 
 const spry_precond_kind spry_fsai_precond = {.state_bytes = sizeof(state),
-                                             .options = "fill shift ordering matching",
+                                             .options = "fill shift ordering matching overlap",
                                              .factorises = true,
                                              .analyse = analyse,
                                              .compute = compute,
