@@ -2,8 +2,6 @@
 #include "io/petsc.h"
 #include "io/reader.h"
 
-#include <string.h>
-
 /* The first matrix, and the run of vectors that follows it, or that starts a file with none. */
 typedef struct {
   spry_petsc_object matrix, first_vector; /* each numbered 0 if there is none */
@@ -21,17 +19,13 @@ static spry_status find_contents(spry_petsc_file *f, contents *c) {
   return SPRY_OK;
 }
 
-static inline double real_at(const unsigned char *at, bool is_single) {
-  if (is_single) {
-    const uint32_t bits = spry_big_endian_32(at);
-    float single;
-    memcpy(&single, &bits, sizeof single);
-    return single;
-  }
-  const uint64_t bits = spry_big_endian_64(at);
-  double real;
-  memcpy(&real, &bits, sizeof real);
-  return real;
+/* A quadruple's range is far wider than a double's. */
+static spry_status check_range(spry_reader *r, const unsigned char *at, double rounded) {
+  const uint64_t high = spry_big_endian_64(at) << 1;
+  r->has_underflow = rounded == 0 && (high != 0 || spry_big_endian_64(at + 8) != 0);
+  SPRY_LINE_REQUIRE(&r->lines, !isinf(rounded) || high >> 49 == 0x7fff,
+                    "a value in quadruple precision is beyond double's range");
+  return SPRY_OK;
 }
 
 /* Appends them to the current list, which has room. */
@@ -42,12 +36,14 @@ static spry_status read_values(spry_reader *r, const spry_petsc_file *f,
   const unsigned char *at = (const unsigned char *)f->bytes.data + o->values;
   const int64_t first = r->list->count, end = r->list->count += o->entries;
   for (int64_t k = first; k < end; k++, at += step) {
-    const double im = is_complex ? real_at(at + part, part == 4) : 0;
+    const double re = spry_petsc_real(at, part);
+    const double im = is_complex ? spry_petsc_real(at + part, part) : 0;
+    if (part == 16) SPRY_TRY(check_range(r, at, re));
     /* Taken for a single, the low half of one double in 256 is not finite. */
-    SPRY_LINE_REQUIRE(&r->lines, step != 8 || isfinite(im),
+    SPRY_LINE_REQUIRE(&r->lines, r->list->type != SPRY_C32 || step != 8 || isfinite(im),
                       "as single complex, an imaginary part is not finite, so the values seem to "
                       "be real doubles; name another type than c32");
-    SPRY_TRY(spry_take_value(r, k, spry_complex(real_at(at, part == 4), im)));
+    SPRY_TRY(spry_take_value(r, k, spry_complex(re, im)));
   }
   return SPRY_OK;
 }
@@ -84,6 +80,37 @@ static spry_type type_asked_for(const spry_request *request) {
   return SPRY_NATURAL_TYPE;
 }
 
+/* Two builds write values of each size. The type of one settles it, except that a real type, which
+ * any caller may name, needs some evidence before it takes complex doubles for quadruples. */
+static spry_status find_field(spry_reader *r, spry_petsc_file *f, spry_type type,
+                              bool *is_complex) {
+  static const struct builds {
+    const char *common, *rare;
+    spry_type common_type, rare_type;
+  } by_size[] = {{"real doubles", "single complex", SPRY_F64, SPRY_C32},
+                 {"double complex", "quadruple precision", SPRY_C64, SPRY_F64}};
+  const bool is_long = f->value_bytes == 16;
+  const struct builds *b = &by_size[is_long];
+  spry_petsc_evidence evidence;
+  SPRY_TRY(spry_petsc_weigh(f, &evidence));
+  SPRY_LINE_REQUIRE(
+      &r->lines, evidence != SPRY_DOUBTFUL_BUILD || type == b->common_type || type == b->rare_type,
+      "the PETSc file is ambiguous, since its values could be %s or %s; name the "
+      "type %s for the first, or %s for the second",
+      b->common, b->rare, spry_type_name(b->common_type), spry_type_name(b->rare_type));
+  const bool is_rare = type == b->rare_type ? !is_long || evidence != SPRY_COMMON_BUILD
+                                            : type != b->common_type && evidence == SPRY_RARE_BUILD;
+  if (is_rare)
+    spry_add_note(r->request.info, "the values are read as %s%s; if they are %s, name the type %s",
+                  b->rare, is_long ? ", and rounded to double" : "", b->common,
+                  spry_type_name(b->common_type));
+  else if (evidence == SPRY_RARE_BUILD)
+    spry_add_note(r->request.info, "the values are read as %s, but they look like %s", b->common,
+                  b->rare);
+  *is_complex = is_long != is_rare;
+  return SPRY_OK;
+}
+
 static spry_status read_objects(spry_reader *r, spry_petsc_file *f) {
   spry_file_info *info = r->request.info;
   const spry_type type = type_asked_for(&r->request);
@@ -94,12 +121,9 @@ static spry_status read_objects(spry_reader *r, spry_petsc_file *f) {
   SPRY_LINE_REQUIRE(&r->lines, has_matrix || !r->request.parts[SPRY_MATRIX],
                     "the PETSc file holds vectors, and no matrix");
 
-  /* Two singles have the size of a double, and their bits can be any double's. */
-  const bool has_pairs = f->value_bytes == 8 && type == SPRY_C32;
-  r->banner = spry_banner_for(has_pairs || f->value_bytes == 16 ? SPRY_C64 : SPRY_F64, SPRY_ARRAY);
-  if (has_pairs)
-    spry_add_note(info, "the values are read as single complex; if they are real doubles, which "
-                        "have the same size, name another type");
+  bool is_complex = false;
+  if (f->value_bytes > 4) SPRY_TRY(find_field(r, f, type, &is_complex));
+  r->banner = spry_banner_for(is_complex ? SPRY_C64 : SPRY_F64, SPRY_ARRAY);
   if (f->value_bytes == 4 && c.objects == 1 && type != SPRY_F32)
     spry_add_note(info, "the values are read as single precision, but a file of doubles that is "
                         "cut off halfway through them has the same size");

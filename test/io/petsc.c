@@ -23,7 +23,20 @@ static void put_bits(uint64_t bits, int bytes) {
   while (bytes-- > 0) file.bytes[file.size++] = (unsigned char)(bits >> 8 * bytes);
 }
 
+/* IEEE's binary128. A double leaves the last 60 of its bits to `tail`. */
+static void put_quad(double x, int scale, uint64_t tail) {
+  int exponent;
+  const uint64_t fraction = (uint64_t)ldexp(frexp(fabs(x), &exponent), 53) << 12;
+  put_bits((x < 0 ? 0x8000 : 0) | (x == 0 ? 0 : (uint64_t)(exponent + scale + 16382)), 2);
+  put_bits(fraction >> 16, 6);
+  put_bits(fraction << 48 | tail, 8);
+}
+
 static void put_real(double x) {
+  if (file.real_bytes == 16) {
+    put_quad(x, 0, 0);
+    return;
+  }
   const union {
     float single;
     uint32_t bits;
@@ -138,6 +151,142 @@ TEST(petsc_values_take_the_type_that_is_asked_for) {
   begin(4, 8, false);
   put_matrix(1e-300);
   FAILS(SPRY_ERR_PARSE, "column 1, counting from 1, would be all zeros", read_as(SPRY_F32));
+}
+
+typedef enum { DOUBLE, DOUBLE_COMPLEX, SINGLE_COMPLEX, QUAD } build;
+
+/* Saves a vector, and returns its values as the build holds them. */
+static number *save_vector(build b, int64_t count, const number *values) {
+  number *held = scratch(count, sizeof *held);
+  begin(4,
+        b == QUAD             ? 16
+        : b == SINGLE_COMPLEX ? 4
+                              : 8,
+        b == DOUBLE_COMPLEX || b == SINGLE_COMPLEX);
+  INTEGERS(VECTOR, count);
+  put_values(count, values);
+  for (int64_t k = 0; k < count; k++)
+    held[k] = b == SINGLE_COMPLEX ? (float _Complex)values[k] : (double _Complex)values[k];
+  return held;
+}
+
+/* Returns the note. */
+static const char *expect_read(spry_type named, spry_type type, int64_t count, const number *held) {
+  spry_file_info *info = scratch(1, sizeof *info);
+  spry_block X;
+  OK(spry_block_read_info(ctx, saved(), named, 1, &X, info));
+  variant.type = type;
+  EXPECT_NEAR(own_vec(X.vector), 0, count, held);
+  return info->note;
+}
+
+static void expect_common_builds(int64_t count, const number *values) {
+  CHECK(!*expect_read(SPRY_NATURAL_TYPE, SPRY_F64, count, save_vector(DOUBLE, count, values)));
+  CHECK(!*expect_read(SPRY_NATURAL_TYPE, SPRY_C64, count,
+                      save_vector(DOUBLE_COMPLEX, count, values)));
+}
+
+enum { INTEGRAL, SCATTERED, WIDELY_SCATTERED, DECIMAL, PENALISED, WIDENED, SPREADS, MANY = 200 };
+
+/* Cosines serve as random numbers. */
+static number *many_values(int spread, number imaginary) {
+  number *values = scratch(MANY, sizeof *values);
+  for (int k = 0; k < MANY; k++) {
+    const double x = cos(k * k + 1);
+    values[k] = spread == INTEGRAL           ? round(1000 * x)
+                : spread == WIDELY_SCATTERED ? pow(10, 30 * x)
+                : spread == DECIMAL          ? round(1000 * x) / 100
+                : spread == PENALISED        ? (k % 10 == 0 ? 1e30 : x)
+                : spread == WIDENED          ? (float)x
+                                             : x;
+    values[k] *= 1 + imaginary * sin(3 * k);
+  }
+  return values;
+}
+
+TEST(ordinary_petsc_files_are_taken_for_no_rare_build) {
+  expect_common_builds(NUMBERS(0, 0));
+  expect_common_builds(NUMBERS(2, -2, 0));
+  expect_common_builds(NUMBERS(4, -1, 1e30));
+  expect_common_builds(NUMBERS(1, 1e300, 1e-300, 0x1p-1074));
+  for (int n = 1; n <= 64; n++) {
+    expect_common_builds(NUMBERS(n));
+    expect_common_builds(NUMBERS(4, -1, 1.0 / (n * n)));
+    expect_common_builds(NUMBERS(4.0 * n * n, -1.0 * n * n));
+    expect_common_builds(NUMBERS(6.0 / n, -1.0 / n));
+    expect_common_builds(NUMBERS(ldexp(2, n - 32), ldexp(-1, n - 32)));
+  }
+  for (int spread = 0; spread < SPREADS; spread++) {
+    expect_common_builds(MANY, many_values(spread, 0));
+    const number *held = save_vector(DOUBLE_COMPLEX, MANY, many_values(spread, I));
+    CHECK(!*expect_read(SPRY_NATURAL_TYPE, SPRY_C64, MANY, held));
+  }
+}
+
+TEST(petsc_files_of_single_complex_are_known_by_their_bits) {
+  for (int k = 0; k < 2 * SPREADS; k++) {
+    const number *held = save_vector(SINGLE_COMPLEX, MANY, many_values(k / 2, k % 2 ? I : 0));
+    CHECK(strstr(expect_read(SPRY_NATURAL_TYPE, SPRY_C64, MANY, held), "read as single complex"));
+    expect_read(SPRY_C64, SPRY_C64, MANY, held);
+  }
+  spry_vec *x;
+  FAILS(SPRY_ERR_PARSE, "the file is complex", spry_vec_read(ctx, saved(), SPRY_F32, &x));
+  expect_read(SPRY_NATURAL_TYPE, SPRY_C64, 2,
+              save_vector(SINGLE_COMPLEX, NUMBERS(4 + 0.1 * I, -1)));
+}
+
+TEST(petsc_files_in_quadruple_precision_are_known_by_their_bits) {
+  for (int spread = 0; spread < SPREADS; spread++) {
+    const number *held = save_vector(QUAD, MANY, many_values(spread, 0));
+    CHECK(strstr(expect_read(SPRY_NATURAL_TYPE, SPRY_F64, MANY, held), "rounded to double"));
+    expect_read(SPRY_F64, SPRY_F64, MANY, held);
+  }
+}
+
+TEST(petsc_quadruples_round_to_the_nearest_double_within_its_range) {
+  const uint64_t half = UINT64_C(1) << 59;
+  const number rounded[] = {1, 1, 1 + 0x1p-52, -1 - 0x1p-51, 2, 0x1p-1074, 0};
+  number *values = many_values(SCATTERED, 0);
+  save_vector(QUAD, MANY, values);
+  memcpy(values + MANY - 7, rounded, sizeof rounded);
+  file.size -= 7 * (size_t)16;
+  put_quad(1, 0, half - 1);
+  put_quad(1, 0, half);
+  put_quad(1, 0, half + 1);
+  put_quad(-1 - 0x1p-52, 0, half);
+  put_quad(2 - 0x1p-52, 0, half);
+  put_quad(1, -1074, 0);
+  put_quad(1, -2000, 0);
+  CHECK(strstr(expect_read(SPRY_F64, SPRY_F64, MANY, values), "1 of the values underflowed"));
+
+  spry_vec *x;
+  file.size -= 16;
+  put_quad(1, 1024, 0);
+  FAILS(SPRY_ERR_PARSE, "beyond double's range", spry_vec_read(ctx, saved(), SPRY_F64, &x));
+}
+
+TEST(a_petsc_file_that_two_builds_could_have_written_needs_its_type) {
+  spry_vec *x;
+  const number *held = save_vector(SINGLE_COMPLEX, NUMBERS(4, -1));
+  FAILS(SPRY_ERR_PARSE, "real doubles or single complex; name the type f64 for the first, or c32",
+        spry_vec_read(ctx, saved(), SPRY_NATURAL_TYPE, &x));
+  FAILS(SPRY_ERR_PARSE, "ambiguous", spry_vec_read(ctx, saved(), SPRY_C64, &x));
+  expect_read(SPRY_C32, SPRY_C32, 2, held);
+  expect_read(SPRY_F64, SPRY_F64, NUMBERS(512, -0x1p-7));
+
+  held = save_vector(QUAD, NUMBERS(2, -1, 1));
+  FAILS(SPRY_ERR_PARSE, "quadruple precision; name the type c64 for the first, or f64",
+        spry_vec_read(ctx, saved(), SPRY_NATURAL_TYPE, &x));
+  expect_read(SPRY_F64, SPRY_F64, 3, held);
+  expect_read(SPRY_C64, SPRY_C64, NUMBERS(2, -1.9375, 1.9375));
+  expect_read(SPRY_F64, SPRY_F64, 2, save_vector(QUAD, NUMBERS(0, 0)));
+
+  spry_block X;
+  spry_file_info info;
+  save_vector(QUAD, MANY, many_values(SCATTERED, 0));
+  OK(spry_block_read_info(ctx, saved(), SPRY_C64, 1, &X, &info));
+  own_vec(X.vector);
+  CHECK(strstr(info.note, "read as double complex, but they look like quadruple precision"));
 }
 
 TEST(petsc_dense_matrices_go_by_rows_and_vectors_by_columns) {
