@@ -6,8 +6,8 @@
 #include <spry/distributed.h>
 
 /* In seconds, on one core with the reference BLAS. */
-static const double per_row = 4e-6, per_entry = 3e-7; /* to match and order A */
-static const double per_factor_entry = 4e-8, per_product = 8e-10;
+static const double per_row = 2e-6, per_entry = 1.7e-7; /* to match and order A */
+static const double per_factor_entry = 2e-8, per_product = 3.6e-10;
 
 static double analysis_time(const spry_mat *A) {
   return per_row * (double)spry_total_rows(A) + per_entry * (double)spry_mat_total_nnz(A);
