@@ -74,17 +74,18 @@ static void destroy(void *state) {
 static const spry_mat_kind view_kind = {spry_multiply_by_columns, .apply = apply,
                                         .prepare = prepare, .route = route, .destroy = destroy};
 
-static spry_status round_plan(view *v) {
+static spry_status round_plan(view *v, bool keeps_only_constants) {
   spry_device *device = device_of(v->A);
   spry_route found;
   SPRY_TRY(spry_route_stored(SPRY_OP_N, v->A, SPRY_ON_DEVICE, &found));
-  SPRY_TRY(device->backend->plans.round(device, &found.arrays, !v->A->modes.vectors, found.plan));
+  SPRY_TRY(device->backend->plans.round(device, &found.arrays, keeps_only_constants, found.plan));
   if (!found.plan->rounded_as) found.plan->rounded_as = device->counters->plans_built;
   v->rounded_as = found.plan->rounded_as;
   return SPRY_OK;
 }
 
-spry_status spry_single_view(spry_mat *A, spry_renumbering numbering, spry_mat **handle) {
+spry_status spry_single_view(spry_mat *A, spry_renumbering numbering, bool keeps_only_constants,
+                             spry_mat **handle) {
   const int64_t rows = spry_mat_rows(A);
   view *v;
   SPRY_NEW(v);
@@ -94,7 +95,7 @@ spry_status spry_single_view(spry_mat *A, spry_renumbering numbering, spry_mat *
   SPRY_TRY(spry_mirror_place(&(*handle)->values, spry_mat_placement(A)));
   SPRY_TRY(spry_mat_work_vector(A, &v->x));
   SPRY_TRY(spry_mat_work_vector(A, &v->y));
-  return spry_plan_can_round(A) ? round_plan(v) : SPRY_OK;
+  return spry_plan_can_round(A) ? round_plan(v, keeps_only_constants) : SPRY_OK;
 }
 
 bool spry_has_lost_plan(const spry_mat *handle) {

@@ -18,8 +18,9 @@ bool spry_plan_can_round(const spry_mat *A);
 
 /* An operator that is a square, stored A on vectors in single precision, in the numbering of A's
  * plan, which it borrows. Only spry_mat_relax with op N is fast, and only while a plan that can
- * round lasts. */
-spry_status spry_single_view(spry_mat *A, spry_renumbering numbering, spry_mat **handle);
+ * round lasts. It may round further if only the constant among the smooth vectors matters. */
+spry_status spry_single_view(spry_mat *A, spry_renumbering numbering, bool keeps_only_constants,
+                             spry_mat **handle);
 
 /* Whether the matrix is such a view, and has lost that plan. */
 bool spry_has_lost_plan(const spry_mat *handle);

@@ -74,6 +74,9 @@
   X(rate_row, 4)                 \
   X(filter_row, 4)               \
   X(lump_row, 3)                 \
+  X(survey_row, 0)               \
+  X(class_links, 0)              \
+  X(regroup_row, 2)              \
   X(hook_row, 8)                 \
   X(jump_label, 0)               \
   X(anchor_row, 0)               \

@@ -3,9 +3,9 @@
 #include "backend/kernels/setup/aggregates.h"
 #include "precond/amg/hierarchy.h"
 
-static spry_status rate(const spry_workspace *w, const spry_amg_level *l, int32_t node_size,
-                        spry_vec *ratings) {
-  spry_rate_row_args p = {.node_size = node_size};
+static spry_status rate(const spry_hierarchy *h, const spry_workspace *w, const spry_amg_level *l,
+                        int32_t node_size, spry_vec *ratings) {
+  spry_rate_row_args p = {.node_size = node_size, .is_signed = h->is_stretched};
   SPRY_TRY(spry_mat_arrays(l->rows.local, w->side, &p.A));
   SPRY_TRY(spry_array_of(l->all_weights, w->side, SPRY_READ, &p.weights));
   SPRY_TRY(spry_array_of(ratings, w->side, SPRY_OVERWRITE, &p.ratings));
@@ -22,12 +22,18 @@ spry_status spry_lump(const spry_workspace *w, const spry_amg_level *l) {
   return SPRY_RUN_ON(w, lump_row, p.A.rows, &p);
 }
 
+/* Across a stretched element's long sides, its mass matrix leaves negative links of a quarter of
+ * the largest or more, which only cancel positive ones. The threshold must then be higher. */
 static spry_status find_strong(const spry_hierarchy *h, spry_amg_level *l, int32_t node_size,
                                spry_array ratings) {
   SPRY_WORKSPACE(w, h->ctx, h->side);
   SPRY_LOCAL_MAT *strong = NULL;
   spry_filter_row_args p = {
       .ratings = ratings, .node_size = node_size, .threshold = h->M->options.strength};
+  if (h->is_stretched) {
+    p.threshold = sqrt(p.threshold);
+    SPRY_TRY(spry_array_of(l->all_weights, w.side, SPRY_READ, &p.weights));
+  }
   SPRY_TRY(spry_mat_arrays(l->rows.local, w.side, &p.A));
   SPRY_TRY(spry_scratch(&w, SPRY_I32, p.A.rows + INT64_C(1), &p.counts));
   SPRY_TRY(SPRY_RUN_ON(&w, filter_row, p.A.rows, &p));
@@ -104,7 +110,7 @@ spry_status spry_aggregate(const spry_hierarchy *h, spry_amg_level *l, int32_t n
   SPRY_LOCAL_VEC *rated = NULL;
   spry_array ratings, labels;
   SPRY_TRY(spry_amg_vector(h, SPRY_F64, l->all_weights->size, &rated));
-  SPRY_TRY(rate(&w, l, node_size, rated));
+  SPRY_TRY(rate(h, &w, l, node_size, rated));
   SPRY_TRY(spry_array_of(rated, w.side, SPRY_READ, &ratings));
   SPRY_TRY(find_strong(h, l, node_size, ratings));
   SPRY_TRY(label_nodes(&w, l, node_size, ratings, &labels));

@@ -27,6 +27,8 @@ static void destroy(spry_precond *M) {
   spry_mat_destroy(h->coarse.inverse);
   spry_mat_destroy(h->coarse.precond);
   spry_vec_destroy(h->exponent);
+  spry_vec_destroy(h->links);
+  spry_drop_regrouping(&h->regrouping);
   *h = (spry_hierarchy){0};
 }
 
@@ -49,39 +51,19 @@ static spry_status start_afresh(spry_precond *M, bool is_single) {
   const spry_options *o = &M->options;
   destroy(M);
   *h = (spry_hierarchy){M,
+                        A,
                         spry_mat_context(A),
                         A->comm,
                         spry_mat_side(A),
                         A->shape.type,
                         is_single ? spry_single_type(A->shape.type) : A->shape.type,
+                        .nodes = {.size = 1},
                         .stride = 1,
                         .count = 1};
   h->is_hermitian = o->method != SPRY_AUTO && spry_method_for(o)->is_hermitian;
   if (!h->is_hermitian) SPRY_TRY(spry_looks_hermitian(A, NULL, &h->is_hermitian));
   h->uses_l1 = o->smoother == SPRY_AUTO ? !h->is_hermitian : o->smoother == SPRY_L1_SMOOTHER;
   return spry_is_rounded(h) && !h->comm ? spry_amg_vector(h, SPRY_I32, 1, &h->exponent) : SPRY_OK;
-}
-
-/* A lone mode goes into the coarse matrices as it is, so its elements should be near 1. */
-static spry_status normalise(const spry_mat *A, spry_vec *mode, spry_vec **scaled) {
-  double norm;
-  SPRY_TRY(spry_vec_norm(A->comm, mode, &norm));
-  SPRY_TRY(spry_mat_work_vector(A, scaled));
-  const double factor = sqrt((double)spry_total_rows(A)) / norm;
-  return spry_cast_vector(isfinite(factor) ? factor : 1, mode, *scaled, NULL);
-}
-
-static spry_status take_modes(const spry_precond *M, spry_modes *modes) {
-  const spry_modes *given = &M->A->modes;
-  const int32_t rows = M->A->shape.rows, asked = (int32_t)M->options.block_size;
-  modes->block_size = asked > 0 ? asked : given->vectors ? given->block_size : 1;
-  modes->count = given->vectors ? given->count : modes->block_size;
-  SPRY_REQUIRE(rows % modes->block_size == 0, "block_size=%d does not divide %s %d rows", asked,
-               M->A->comm ? "this rank's" : "the matrix's", rows);
-  if (!given->vectors) return SPRY_OK;
-  return given->count == 1
-             ? normalise(M->A, given->vectors, &modes->vectors)
-             : spry_vec_slice(given->vectors, 0, given->vectors->size, &modes->vectors);
 }
 
 static bool is_small_and_whole(const spry_hierarchy *h, const spry_amg_level *l) {
@@ -109,7 +91,7 @@ static spry_status set_up_level(spry_hierarchy *h, spry_amg_level *l, spry_modes
                                 spry_vec **sizes) {
   SPRY_WORKSPACE(w, h->ctx, h->side);
   if (modes) l->is_solved = is_small_and_whole(h, l);
-  if (modes && l == h->levels) SPRY_TRY(spry_numbering_of_plan(h->M->A, &l->nearby));
+  if (modes && l == h->levels) SPRY_TRY(spry_numbering_of_plan(h->A, &l->nearby));
   spry_drop_vector(&l->cycle.work); /* to make room */
   SPRY_TRY(spry_weigh_level(h, l, *sizes));
   SPRY_TRY(spry_update_cycle(h, l));
@@ -129,7 +111,7 @@ static spry_status set_up_level(spry_hierarchy *h, spry_amg_level *l, spry_modes
 /* Frees what only the set-up needs, and takes what the cycle does, so that it allocates nothing. */
 static spry_status finish_level(const spry_hierarchy *h, spry_amg_level *l) {
   if (l->cycle.A->shape.type != h->cycle_type) SPRY_TRY(spry_update_cycle(h, l));
-  if (l->rows.local != l->cycle.A && l->rows.local != h->M->A) spry_mat_shed_values(l->rows.local);
+  if (l->rows.local != l->cycle.A && l->rows.local != h->A) spry_mat_shed_values(l->rows.local);
   if (l->rounded) spry_shed_pattern(l->rows.local);
   if (spry_is_rounded(h)) spry_drop_vector(&l->all_weights), spry_shed_tentative(l);
   if (l->is_solved) SPRY_TRY(spry_link_coarse_solver(h, l));
@@ -147,15 +129,28 @@ static int64_t recount(const spry_hierarchy *h, int64_t *counted) {
   return *counted - before;
 }
 
+/* Brings the first level's rows up to date, after the patterns that a single cycle has shed. */
+static spry_status take_values(spry_hierarchy *h) {
+  for (spry_amg_level *l = h->levels; l < h->levels + h->count; l++)
+    if (l->rounded) SPRY_TRY(spry_copy_pattern(l->rounded, l->rows.local));
+  if (h->regrouping.copy) {
+    SPRY_TRY(spry_take_rows(h, h->M->A, &h->regrouping.given));
+    SPRY_TRY(spry_update_regrouping(h));
+  }
+  return spry_take_rows(h, h->A, &h->levels->rows);
+}
+
 /* What is made on the way down from a level counts as that level's, apart from the next matrix. Any
  * level may end the cycle's single precision, so none is finished until all are set up. */
 static spry_status set_up(spry_hierarchy *h, spry_modes *modes) {
   SPRY_LOCAL_VEC *sizes = NULL;
   int64_t counted = h->ctx->on[h->side].memory->bytes;
   if (h->exponent) SPRY_TRY(spry_vec_fill(h->exponent, 0));
-  for (spry_amg_level *l = h->levels; l < h->levels + h->count; l++)
-    if (l->rounded) SPRY_TRY(spry_copy_pattern(l->rounded, l->rows.local));
-  SPRY_TRY(spry_take_finest(h));
+  if (modes) {
+    SPRY_TRY(take_values(h));
+    SPRY_TRY(spry_choose_modes(h, modes));
+    SPRY_TRY(spry_note_links(h));
+  }
   SPRY_TRY(spry_amg_vector(h, SPRY_F64, spry_rows_on(h->levels), &sizes));
   for (spry_amg_level *l = h->levels; l < h->levels + h->count; l++) {
     SPRY_TRY(set_up_level(h, l, modes, &sizes));
@@ -177,7 +172,6 @@ static void drop_modes(spry_modes *modes) { spry_drop_vector(&modes->vectors); }
 static spry_status build_in(spry_precond *M, bool is_single) {
   __attribute__((cleanup(drop_modes))) spry_modes modes = {0};
   SPRY_TRY(start_afresh(M, is_single));
-  SPRY_TRY(take_modes(M, &modes));
   SPRY_TRY(set_up(M->state, &modes));
   return spry_report_hierarchy(M->state);
 }
@@ -201,6 +195,10 @@ static spry_status compute(spry_precond *M) {
   SPRY_TRY(spry_allreduce_or(M->A->comm, &is_new));
   h->pattern_version = 0;
   SPRY_TRY(spry_prepare(SPRY_OP_N, M->A));
+  if (!is_new) {
+    SPRY_TRY(take_values(h));
+    SPRY_TRY(spry_has_gone_stale(h, &is_new));
+  }
   SPRY_TRY(is_new ? build(M) : set_up(h, NULL));
   spry_summarise_hierarchy(h, M);
   M->needs_host = h->coarse.inverse && h->coarse.inverse->needs_host;
@@ -214,19 +212,27 @@ static spry_status prepare(spry_precond *M, spry_op op) {
   return SPRY_OK;
 }
 
-static spry_status apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) {
-  const spry_hierarchy *h = M->state;
-  SPRY_TRY(spry_mat_check_factor(M->A, "the preconditioner's matrix"));
-  SPRY_REQUIRE(h->pattern_version == spry_diagonal_block(M->A)->pattern_version,
-               "the matrix of an amg preconditioner has a new pattern; call spry_precond_update");
+static spry_status run(const spry_hierarchy *h, spry_op op, spry_vec *r, spry_vec *z) {
   const spry_cycle_level *l = &h->levels->cycle;
   const spry_cycle cycle =
-      M->options.cycle == SPRY_W_CYCLE ? (spry_cycle){2, 1} : (spry_cycle){1, overcorrection};
+      h->M->options.cycle == SPRY_W_CYCLE ? (spry_cycle){2, 1} : (spry_cycle){1, overcorrection};
   if (!spry_is_rounded(h)) return spry_run_cycle(cycle, op, l, r, true, z);
   if (h->exponent) SPRY_TRY(spry_find_exponent(r, h->exponent));
   SPRY_TRY(spry_cast_in_order(r, h->levels->in_cycle.order, h->exponent, -1, l->b));
   SPRY_TRY(spry_run_cycle(cycle, op, l, l->b, true, l->x));
   return spry_cast_in_order(l->x, h->levels->in_cycle.places, h->exponent, 1, z);
+}
+
+static spry_status apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) {
+  const spry_hierarchy *h = M->state;
+  const spry_regrouping *g = &h->regrouping;
+  SPRY_TRY(spry_mat_check_factor(M->A, "the preconditioner's matrix"));
+  SPRY_REQUIRE(h->pattern_version == spry_diagonal_block(M->A)->pattern_version,
+               "the matrix of an amg preconditioner has a new pattern; call spry_precond_update");
+  if (!g->copy) return run(h, op, r, z);
+  SPRY_TRY(spry_enter_regrouping(g, r));
+  SPRY_TRY(run(h, op, g->r, g->z));
+  return spry_leave_regrouping(g, z);
 }
 
 const spry_precond_kind spry_amg_precond = {

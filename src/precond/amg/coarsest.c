@@ -117,7 +117,7 @@ spry_status spry_update_coarse_solver(spry_hierarchy *h, spry_vec *sizes) {
 spry_status spry_link_coarse_solver(const spry_hierarchy *h, spry_amg_level *l) {
   spry_mat *inverse = h->coarse.inverse, **solver = &l->cycle.solver;
   if (inverse->shape.type != h->cycle_type)
-    return *solver ? SPRY_OK : spry_single_view(inverse, (spry_renumbering){0}, solver);
+    return *solver ? SPRY_OK : spry_single_view(inverse, (spry_renumbering){0}, true, solver);
   spry_mat_destroy(*solver);
   *solver = spry_mat_keep(inverse);
   return SPRY_OK;

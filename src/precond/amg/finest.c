@@ -25,10 +25,10 @@ static spry_status splice(const spry_workspace *w, spry_blocks blocks, spry_spli
   return SPRY_RUN_ON(w, splice_row, p.A.rows, &p);
 }
 
-static spry_status copy_rows(const spry_hierarchy *h, spry_rows *rows) {
+static spry_status copy_rows(const spry_hierarchy *h, const spry_mat *A, spry_rows *rows) {
   SPRY_WORKSPACE(w, h->ctx, h->side);
   SPRY_LOCAL_MAT *transposed = NULL;
-  spry_blocks blocks = spry_blocks_of(h->M->A);
+  spry_blocks blocks = spry_blocks_of(A);
   spry_splice_row_args p = {0};
   if (spry_is_by_columns(blocks.diagonal)) {
     SPRY_TRY(spry_mat_as_csr(SPRY_OP_N, blocks.diagonal, w.side, &transposed));
@@ -47,12 +47,10 @@ static spry_status copy_rows(const spry_hierarchy *h, spry_rows *rows) {
   return splice(&w, blocks, p);
 }
 
-spry_status spry_take_finest(spry_hierarchy *h) {
-  spry_mat *A = h->M->A;
-  spry_rows *rows = &h->levels[0].rows;
+spry_status spry_take_rows(const spry_hierarchy *h, spry_mat *A, spry_rows *rows) {
   if (!rows->local && spry_is_distributed(A))
     SPRY_TRY(halo_of_off_diagonal(spry_mat_halo(A), &rows->halo));
-  if (!spry_is_stored(A) || A->format != SPRY_CSR) return copy_rows(h, rows);
+  if (!spry_is_stored(A) || A->format != SPRY_CSR) return copy_rows(h, A, rows);
   if (!rows->local) rows->local = spry_mat_keep(A);
   return SPRY_OK;
 }

@@ -2,6 +2,7 @@
  * tentative prolongation and restriction. Whatever takes a hierarchy is collective. */
 #pragma once
 
+#include "backend/kernels/setup/nodes.h"
 #include "distributed/fetch.h"
 #include "operator/single_view.h"
 #include "precond/amg/cycle.h"
@@ -41,8 +42,19 @@ typedef struct {
   spry_level report;
 } spry_amg_level;
 
+/* A copy of the user's matrix with each node's unknowns together. */
+typedef struct {
+  spry_rows given;
+  spry_mat *copy;
+  spry_vec *r, *z;            /* what the cycle then takes and gives */
+  spry_renumbering numbering; /* on one rank */
+  spry_halo *moving;          /* on several: it names this rank's rows of the copy */
+  spry_fetched fetched;
+} spry_regrouping;
+
 typedef struct {
   const spry_precond *M;
+  spry_mat *A; /* M's, or the regrouped copy */
   spry_context *ctx;
   spry_comm *comm;
   spry_side side;
@@ -50,7 +62,13 @@ typedef struct {
   spry_vec *exponent;         /* of the vector that a cycle in single precision is applied to */
   uint64_t pattern_version;   /* of the user's entries; 0 unless the hierarchy is whole */
   bool is_hermitian, uses_l1;
-  int stride; /* between the ranks that have rows of the latest level */
+  bool is_stretched;      /* whether the elements are, so that the signs of links count */
+  bool has_only_constant; /* as its mode */
+  bool ignores_modes;     /* that were given, since they do not fit */
+  spry_nodes nodes;       /* as the matrix shows them; of size 1 if hints have been taken instead */
+  spry_regrouping regrouping;
+  spry_vec *links; /* which of them were strong and weak when the aggregates were made */
+  int stride;      /* between the ranks that have rows of the latest level */
   int count;
   spry_amg_level levels[SPRY_MAX_LEVELS];
   spry_inner_solver coarse;
@@ -88,8 +106,33 @@ static inline spry_status spry_amg_place(const spry_hierarchy *h, spry_mat *A) {
 
 /* finest.c */
 
-/* Gives the first level its rows, or just their values. */
-spry_status spry_take_finest(spry_hierarchy *h);
+/* Gives A's rows the form that the set-up takes, or just their values. */
+spry_status spry_take_rows(const spry_hierarchy *h, spry_mat *A, spry_rows *rows);
+
+/* survey.c: all of these need the first level's rows. */
+
+/* Also finds whether the elements are stretched. The nodes have size 1 if it finds none. */
+spry_status spry_survey(spry_hierarchy *h, spry_nodes *nodes);
+
+/* Whether so many links have changed between strong and weak, since they were noted, that the
+ * aggregates no longer suit. */
+spry_status spry_note_links(spry_hierarchy *h);
+spry_status spry_has_gone_stale(const spry_hierarchy *h, bool *is_stale);
+
+/* modes.c: it may regroup the matrix. The caller frees the vectors, even on failure. */
+spry_status spry_choose_modes(spry_hierarchy *h, spry_modes *modes);
+
+/* regroup.c */
+
+/* Puts a copy in the place of A and of the first level's rows, if the nodes' unknowns are apart. */
+spry_status spry_regroup(spry_hierarchy *h);
+/* Gives that copy the values of the given rows. */
+spry_status spry_update_regrouping(spry_hierarchy *h);
+void spry_drop_regrouping(spry_regrouping *g);
+
+/* From the user's r to the copy's, and from the copy's z to the user's. */
+spry_status spry_enter_regrouping(const spry_regrouping *g, spry_vec *r);
+spry_status spry_leave_regrouping(const spry_regrouping *g, spry_vec *z);
 
 /* operators.c: what the cycle multiplies by, in its own type and numbering. */
 

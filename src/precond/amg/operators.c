@@ -28,7 +28,7 @@ static spry_status allocate_vectors(const spry_hierarchy *h, spry_amg_level *l) 
 }
 
 static spry_status update_finest(const spry_hierarchy *h, spry_amg_level *l) {
-  spry_mat *A = h->M->A;
+  spry_mat *A = h->A;
   if (l->cycle.A == A || (l->cycle.A && !spry_has_entries(l->cycle.A)))
     return SPRY_OK; /* a view follows A */
   if (!spry_is_rounded(h)) {
@@ -37,7 +37,7 @@ static spry_status update_finest(const spry_hierarchy *h, spry_amg_level *l) {
   }
   if (l->cycle.A || !spry_plan_can_round(A)) return spry_round_matrix(A, &l->cycle.A);
   l->in_cycle = l->nearby;
-  return spry_single_view(A, l->in_cycle, &l->cycle.A);
+  return spry_single_view(A, l->in_cycle, h->has_only_constant, &l->cycle.A);
 }
 
 static spry_status update_coarse(const spry_hierarchy *h, spry_amg_level *l) {

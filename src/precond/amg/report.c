@@ -41,16 +41,21 @@ spry_status spry_report_hierarchy(spry_hierarchy *h) {
 }
 
 void spry_summarise_hierarchy(const spry_hierarchy *h, spry_precond *M) {
-  char coarse[128] = "";
+  char coarse[64] = "", nodes[64] = "";
   spry_options inner;
   if (h->coarse.precond && spry_child_options(&M->options, SPRY_CHILD_coarse, &inner))
     snprintf(coarse, sizeof coarse, ", coarse solver %s%s%s",
              inner.method ? spry_method_name(&inner) : "", inner.method ? " with " : "",
              spry_precond_of(h->coarse.precond)->name);
-  snprintf(M->summary, sizeof M->summary, "amg (%d level%s, complexity %.2f, %c cycle, %s%s%s)",
-           h->count, h->count > 1 ? "s" : "", h->complexity,
-           M->options.cycle == SPRY_W_CYCLE ? 'W' : 'V', h->uses_l1 ? "l1-jacobi" : "chebyshev",
-           spry_is_rounded(h) ? ", single precision" : "", coarse);
+  if (h->nodes.size > 1)
+    snprintf(nodes, sizeof nodes, ", %d unknowns a node%s", h->nodes.size,
+             h->nodes.is_by_component ? " by component" : "");
+  snprintf(M->summary, sizeof M->summary,
+           "amg (%d level%s, complexity %.2f, %c cycle, %s%s%s%s%s%s)", h->count,
+           h->count > 1 ? "s" : "", h->complexity, M->options.cycle == SPRY_W_CYCLE ? 'W' : 'V',
+           h->uses_l1 ? "l1-jacobi" : "chebyshev", spry_is_rounded(h) ? ", single precision" : "",
+           coarse, nodes, h->is_stretched ? ", stretched elements" : "",
+           h->ignores_modes ? ", without the coordinates, which fit no numbering" : "");
 }
 
 static const spry_hierarchy *hierarchy_of(const spry_mat *M) {

@@ -2,16 +2,27 @@
 #include "backend/kernels/setup/strength.h"
 #include "precond/amg/hierarchy.h"
 
+/* A regrouped copy has its own partition, or on one rank its own numbering. */
+static spry_status bad_pivot(const spry_hierarchy *h, int64_t row, const char *fault,
+                             const char *remedy) {
+  spry_precond M = *h->M;
+  if (h->regrouping.moving)
+    M.rows = h->A->partitions[0];
+  else if (h->regrouping.copy)
+    row = spry_unknown_of(h->nodes, row / h->nodes.size, row % h->nodes.size);
+  return spry_bad_pivot(&M, row, fault, remedy);
+}
+
 static spry_status check_rows(const spry_hierarchy *h, const spry_amg_level *l,
                               const int32_t *findings) {
   const int32_t rows = spry_rows_on(l);
   if (l == h->levels && findings[SPRY_NON_FINITE_ROW])
-    return spry_bad_pivot(
-        h->M, rows - findings[SPRY_NON_FINITE_ROW], "not finite, or beside such an entry,",
-        h->M->options.single == SPRY_SINGLE_CYCLE ? "single=0" : "scaling the matrix");
+    return bad_pivot(h, rows - findings[SPRY_NON_FINITE_ROW],
+                     "not finite, or beside such an entry,",
+                     h->M->options.single == SPRY_SINGLE_CYCLE ? "single=0" : "scaling the matrix");
   if (l == h->levels && findings[SPRY_ZERO_ROW])
-    return spry_bad_pivot(h->M, rows - findings[SPRY_ZERO_ROW], "zero or missing",
-                          "precond=ilut matching=1");
+    return bad_pivot(h, rows - findings[SPRY_ZERO_ROW], "zero or missing",
+                     "precond=auto, or for a saddle point precond=fieldsplit");
   if (!findings[SPRY_NON_FINITE_ROW]) return SPRY_OK;
   return SPRY_FAIL(SPRY_ERR_ZERO_PIVOT, "precond=amg overflows on level %d; try scaling the matrix",
                    (int)(l - h->levels));

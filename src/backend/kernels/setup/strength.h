@@ -56,7 +56,8 @@ enum { SPRY_DISC_UNIT = 1024 };
 
 /* The smoother's weight is the inverse of the diagonal entry, or of the row's 1-norm with that
  * entry's sign. The sizes are those of the finest diagonal entries that went into each row; an
- * entry below the share `noise` of that is rounding error, and its weight is zero. */
+ * entry below the share `noise` of that is rounding error, and its weight is zero. So is that of an
+ * empty row, which is no fault. */
 SETUP_KERNEL(weigh_row, MATRICES(A), ARRAYS(weights, sizes, findings),
              FIELDS(double noise) FIELDS(bool uses_l1) FIELDS(spry_type cycle_type)) {
   int32_t *findings = indices(p->findings);
@@ -76,7 +77,7 @@ SETUP_KERNEL(weigh_row, MATRICES(A), ARRAYS(weights, sizes, findings),
     if (norm > SPRY_SINGLE_RANGE ||
         size < fmax(1 / SPRY_SINGLE_RANGE, SPRY_SINGLE_SHARE * reals(p->sizes)[w.i]))
       raise_to(findings + SPRY_DELICATE_ROW, p->A.rows - (int32_t)w.i);
-  } else {
+  } else if (norm > 0) {
     raise_to(findings + SPRY_ZERO_ROW, p->A.rows - (int32_t)w.i);
   }
   if (!store_finite(p->A.type, p->weights.data, w.i, weight) || !isfinite(norm) ||
@@ -85,12 +86,23 @@ SETUP_KERNEL(weigh_row, MATRICES(A), ARRAYS(weights, sizes, findings),
   reals(p->sizes)[w.i] = fmax(reals(p->sizes)[w.i], size);
 }
 
+/* The smoother solves a row unaided if its links add up to less than this share of its diagonal. */
+#define SPRY_NEGLIGIBLE 0.2
+
+/* Whether an entry has the sign of the diagonal entry that has this weight. */
+ON_THIS_SIDE bool is_positive(spry_scalar entry, spry_scalar weight) {
+  return plus_product(spry_real(0), entry, weight).re > 0;
+}
+
 /* An entry times the ratings of its row and its column is its strength: its size in the matrix
  * scaled to a unit diagonal, over the geometric mean of the largest there in that row and that
- * column. A row that the smoother solves unaided is rated zero. */
-SETUP_KERNEL(rate_row, MATRICES(A), ARRAYS(weights, ratings), FIELDS(int32_t node_size)) {
+ * column. A row that the smoother solves unaided is rated zero. If it `is_signed`, positive
+ * entries have no strength. */
+SETUP_KERNEL(rate_row, MATRICES(A), ARRAYS(weights, ratings),
+             FIELDS(int32_t node_size) FIELDS(bool is_signed)) {
   const int32_t first = node_start(p->node_size, w.i);
-  const double weight = magnitude(get(p->weights, w.i)), negligible = 0.2;
+  const spry_scalar signed_weight = get(p->weights, w.i);
+  const double weight = magnitude(signed_weight);
   double diagonal = 0, outside = 0, largest_square = 0;
   const int32_t begin = p->A.offsets[w.i], length = p->A.offsets[w.i + 1] - begin;
   const int32_t own = share_of(w, length);
@@ -100,24 +112,27 @@ SETUP_KERNEL(rate_row, MATRICES(A), ARRAYS(weights, ratings), FIELDS(int32_t nod
     const int32_t j = p->A.columns[slot];
     const double size = magnitude(value_at(&p->A, slot)),
                  other = magnitude(spry_load(p->A.type, p->weights.data, j));
-    const double link = is_in_node(p->node_size, first, j) ? 0 : size;
+    const bool is_link = !is_in_node(p->node_size, first, j) &&
+                         !(p->is_signed && is_positive(value_at(&p->A, slot), signed_weight));
+    const double link = is_link ? size : 0;
     if (j == w.i) diagonal = size;
     outside += link;
     largest_square = fmax(largest_square, link * weight * (link * other));
   }
   diagonal = max_of_lanes(w.lanes, diagonal), outside = sum_of_lanes(w.lanes, outside);
   largest_square = max_of_lanes(w.lanes, largest_square);
-  const bool needs_help = largest_square > 0 && outside > negligible * diagonal;
+  const bool needs_help = largest_square > 0 && outside > SPRY_NEGLIGIBLE * diagonal;
   if (w.lane == 0)
     reals(p->ratings)[w.i] = needs_help ? sqrt(weight) / sqrt(sqrt(largest_square)) : 0;
 }
 
 /* C's pattern: the entries within a node, and those with a strength above the threshold. It
- * counts or fills, as put_entry says. */
-SETUP_KERNEL(filter_row, MATRICES(A, C), ARRAYS(counts, ratings),
+ * takes the weights only for a signed strength, and counts or fills, as put_entry says. */
+SETUP_KERNEL(filter_row, MATRICES(A, C), ARRAYS(counts, ratings, weights),
              FIELDS(int32_t node_size) FIELDS(double threshold)) {
   const double *ratings = reals(p->ratings);
   const int32_t first = node_start(p->node_size, w.i);
+  const spry_scalar weight = p->weights.data ? get(p->weights, w.i) : spry_real(0);
   enum { DEPTH = 4 }; /* entries that a lane loads at once */
   const uint32_t end = p->A.offsets[w.i + 1];
   int32_t *counts = indices(p->counts), found = 0;
@@ -128,8 +143,9 @@ SETUP_KERNEL(filter_row, MATRICES(A, C), ARRAYS(counts, ratings),
     for (int d = 0; d < DEPTH; d++) {
       const uint32_t wanted = start + d * w.lanes + w.lane, slot = wanted < end ? wanted : end - 1;
       columns[d] = p->A.columns[slot];
-      strengths[d] =
-          magnitude(value_at(&p->A, (int32_t)slot)) * (ratings[w.i] * ratings[columns[d]]);
+      const spry_scalar entry = value_at(&p->A, (int32_t)slot);
+      strengths[d] = (is_positive(entry, weight) ? 0 : magnitude(entry)) *
+                     (ratings[w.i] * ratings[columns[d]]);
     }
     UNROLLED
     for (int d = 0; d < DEPTH; d++) {
