@@ -41,15 +41,15 @@ static spry_status compress(spry_mat *ghosts, spry_distributed *made) {
 
 static spry_status split(spry_mat *A, spry_mat *local, spry_halo *halo) {
   const spry_distributed *d = spry_distributed_of(A);
-  const int64_t rows = spry_mat_rows(local);
+  const int64_t own = halo->partition->count;
   SPRY_LOCAL_DISTRIBUTED made = {.halo = spry_halo_keep(halo),
                                  .total_nnz = d->total_nnz,
                                  .local = d->local ? spry_mat_keep(local) : NULL,
                                  .local_pattern = local->pattern_version};
   SPRY_LOCAL_MAT *ghosts = NULL;
-  SPRY_TRY(select_columns(local, side_for(A, local), rows, spry_mat_cols(local), &ghosts));
+  SPRY_TRY(select_columns(local, side_for(A, local), own, spry_mat_cols(local), &ghosts));
   SPRY_TRY(compress(ghosts, &made));
-  SPRY_TRY(select_columns(local, side_for(A, local), 0, rows, &made.diagonal));
+  SPRY_TRY(select_columns(local, side_for(A, local), 0, own, &made.diagonal));
   SPRY_TRY(spry_mat_place(made.diagonal, spry_mat_placement(A)));
   SPRY_TRY(spry_mat_place(made.off_diagonal, spry_mat_placement(A)));
   spry_install_blocks(A, &made);
@@ -68,8 +68,9 @@ spry_status spry_take_local_values(spry_mat *A, spry_mat *local) {
   return SPRY_OK;
 }
 
-spry_status spry_split_local(spry_mat *local, spry_halo *halo, spry_mat **A) {
-  SPRY_TRY(spry_distributed_new(halo->partition, halo->partition, local->shape.type, A));
+spry_status spry_split_local_on(spry_partition *rows, spry_mat *local, spry_halo *halo,
+                                spry_mat **A) {
+  SPRY_TRY(spry_distributed_new(rows, halo->partition, local->shape.type, A));
   SPRY_TRY(spry_mirror_place(&(*A)->values, spry_mat_placement(local)));
   return split(*A, local, halo);
 }

@@ -49,7 +49,11 @@ spry_status spry_spare_rows(spry_mat *A, int32_t width, spry_operand *rows);
 
 /* A matrix made of a rank's rows, whose further columns are the halo's ghosts, and its new values.
  * The caller destroys it, even on failure. */
-spry_status spry_split_local(spry_mat *local, spry_halo *halo, spry_mat **A);
+spry_status spry_split_local_on(spry_partition *rows, spry_mat *local, spry_halo *halo,
+                                spry_mat **A);
+static inline spry_status spry_split_local(spry_mat *local, spry_halo *halo, spry_mat **A) {
+  return spry_split_local_on(halo->partition, local, halo, A);
+}
 spry_status spry_take_local_values(spry_mat *A, spry_mat *local);
 
 /* Updates the blocks from the user's rows, if A follows them. */

@@ -54,6 +54,7 @@ static spry_status convert(spry_op op, spry_mat *A, spry_type type, spry_format 
   SPRY_LOCAL_MAT *made = NULL;
   SPRY_TRY(spry_mat_extract(A, spry_mat_current_side(A), all, format, hyb_width, &made));
   if (op == SPRY_OP_N) SPRY_TRY(spry_carry_modes(A, made));
+  if (op == SPRY_OP_N) SPRY_TRY(spry_carry_fields(A, made));
   *B = spry_mat_take(&made);
   return SPRY_OK;
 }

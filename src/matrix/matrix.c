@@ -84,6 +84,7 @@ void spry_mat_destroy(spry_mat *A) {
   if (A->kind->destroy) A->kind->destroy(A->state);
   for (int j = 0; j < 3; j++) spry_vec_destroy(A->spares[j]);
   spry_vec_destroy(A->modes.vectors);
+  spry_drop_fields(&A->fields);
   for (int j = 0; j < 2; j++) spry_partition_destroy(A->partitions[j]);
   spry_mat_drop_caches(A);
   for (int which = 0; which < MIRRORS; which++) spry_mirror_free(mirror_of(A, which));
@@ -121,7 +122,10 @@ void spry_mat_adopt(spry_mat *A, spry_mat *B) {
   *B = a;
   A->pending = a.pending, B->pending = b.pending;
   A->references = a.references, B->references = b.references;
-  if (spry_mat_rows(A) == spry_mat_rows(B)) A->modes = a.modes, B->modes = b.modes;
+  if (spry_mat_rows(A) == spry_mat_rows(B)) {
+    A->modes = a.modes, B->modes = b.modes;
+    A->fields = a.fields, B->fields = b.fields;
+  }
   A->values.version += a.values.version; /* past any that a solver has seen */
   A->pattern_version = a.pattern_version + 1;
 }

@@ -3,6 +3,7 @@
 #include "matrix/kind.h"
 
 #include <spry/assembly.h>
+#include <spry/fields.h>
 #include <spry/modes.h>
 #include <spry/operations.h>
 #include <spry/operator.h>
@@ -47,6 +48,15 @@ typedef struct {
   int32_t count, block_size;
 } spry_modes;
 
+enum { SPRY_MAX_FIELDS = 8 };
+
+/* What precond=fieldsplit is told. A distributed matrix has it in its diagonal block. Only read it:
+ * matrices share both parts. */
+typedef struct {
+  spry_vec *labels; /* each row's field, as i32; NULL if none are set */
+  spry_mat *schur;  /* a copy of the user's matrix, in any type; NULL if none */
+} spry_field_hints;
+
 struct spry_mat {
   const spry_mat_kind *kind;
   void *state;       /* the kind's own */
@@ -54,7 +64,8 @@ struct spry_mat {
   bool needs_host;   /* so that no graph can hold it */
   spry_sparse shape; /* the sizes, with NULL pointers; those of the transpose in CSC */
   spry_modes modes;
-  uint64_t pattern_version;      /* grows when the pattern, format, placement or modes change */
+  spry_field_hints fields;
+  uint64_t pattern_version;      /* grows with the pattern, format, placement, modes or fields */
   spry_partition *partitions[2]; /* of the rows and the columns; NULL in a local matrix */
   spry_comm *comm;               /* theirs */
   spry_inserted pending;
@@ -181,7 +192,7 @@ spry_status spry_agree_on_matrix(spry_comm *comm, spry_status status, spry_mat *
 spry_status spry_mat_check_replaceable(const spry_mat *A);
 
 /* Gives A the format, arrays and value map of B, which is placed as A is and is left to be
- * destroyed. A keeps its pending entries, and its modes if B has as many rows. */
+ * destroyed. A keeps its pending entries, and its modes and fields if B has as many rows. */
 void spry_mat_adopt(spry_mat *A, spry_mat *B);
 
 /* Whether the operand exists, and has no entries that wait to be assembled. Only
@@ -227,6 +238,16 @@ static inline spry_status spry_mat_work_vector(const spry_mat *A, spry_vec **x) 
 /* Gives A's modes to B, a new matrix with the same rows, unless B is of integers. */
 spry_status spry_carry_modes(const spry_mat *A, spry_mat *B);
 
+/* fields.c */
+
+static inline spry_field_hints *spry_fields_of(const spry_mat *A) {
+  return &spry_diagonal_block(A)->fields;
+}
+
+/* Gives the fields of a stored matrix to B, a new one with the same rows. */
+spry_status spry_carry_fields(const spry_mat *A, spry_mat *B);
+void spry_drop_fields(spry_field_hints *fields);
+
 /* inserted.c */
 
 /* A list of A's kind. If resizing fails, it still has the lesser of the two capacities. */
@@ -268,7 +289,10 @@ spry_selection spry_all_of(const spry_mat *A, spry_transposition transposition);
 spry_status spry_mat_select(spry_mat *A, spry_side side, const spry_selection *selection,
                             spry_mat **B);
 
-/* Frees the value map of such a selection. */
+/* The permutation in the value map of a new CSR matrix, for its maker to write. */
+spry_status spry_blank_permutation(spry_mat *B, spry_side side, spry_array *permutation);
+
+/* Frees the value map of a selection. */
 void spry_mat_forget_value_map(spry_mat *A);
 
 /* Sets A's values by its value map from `source`, which is on that side and of A's type. */

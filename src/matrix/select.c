@@ -15,7 +15,7 @@ spry_selection spry_all_of(const spry_mat *A, spry_transposition transposition) 
   return (spry_selection){{0, S->rows, 0, S->cols, -S->rows, S->cols}, transposition, S->type};
 }
 
-static spry_status blank_permutation(spry_mat *B, spry_side side, spry_array *permutation) {
+spry_status spry_blank_permutation(spry_mat *B, spry_side side, spry_array *permutation) {
   *permutation = spry_i32_array(NULL, B->shape.nnz);
   B->value_map.permutation.bytes = permutation->count * (int64_t)sizeof(int32_t);
   return spry_mirror_access(&B->value_map.permutation, side, SPRY_OVERWRITE, &permutation->data);
@@ -26,7 +26,7 @@ static spry_status select_rows(spry_workspace *w, const spry_sparse *A, const sp
   spry_sparse C;
   spry_array permutation;
   SPRY_TRY(spry_csr_of_counts(w, s->type, counts, s->window.cols, &C, B));
-  SPRY_TRY(blank_permutation(*B, w->side, &permutation));
+  SPRY_TRY(spry_blank_permutation(*B, w->side, &permutation));
   return SPRY_RUN(w, list_window, C.rows, .A = *A, .C = C, .permutation = permutation,
                   .window = s->window);
 }
@@ -39,7 +39,7 @@ static spry_status transpose_list(const spry_workspace *w, const spry_sparse *li
   spry_array permutation;
   SPRY_TRY(spry_mat_new_csr(w->ctx, type, list->cols, list->rows, list->nnz, B));
   SPRY_TRY(spry_mat_access_pattern(*B, w->side, SPRY_OVERWRITE, &C));
-  SPRY_TRY(blank_permutation(*B, w->side, &permutation));
+  SPRY_TRY(spry_blank_permutation(*B, w->side, &permutation));
   SPRY_TRY(
       SPRY_JOB(w->device, sort, list->columns, list->nnz, C.rows, C.offsets, permutation.data));
   return SPRY_RUN(w, follow_order, list->nnz, .A = *list, .C = C,

@@ -33,6 +33,7 @@ static spry_status make_blank(spry_mat *A, spry_mat **copy) {
   SPRY_TRY(spry_mat_new(spry_mat_context(A), A->format, &shape, &made));
   SPRY_TRY(spry_mat_place(made, spry_mat_placement(A)));
   SPRY_TRY(spry_carry_modes(A, made));
+  SPRY_TRY(spry_carry_fields(A, made));
   SPRY_TRY(spry_copy_pattern(A, made));
   made->pattern_version = A->pattern_version;
   *copy = spry_mat_take(&made);

@@ -32,25 +32,32 @@ static spry_status require_match(bool match, term a, term b) {
   return SPRY_OK;
 }
 
-static spry_status add_rows(spry_workspace *w, spry_add_rows_args p, spry_mat **C) {
-  SPRY_TRY(spry_scratch(w, SPRY_I32, p.A.rows + INT64_C(1), &p.counts));
-  SPRY_TRY(SPRY_RUN_ON(w, add_rows, p.A.rows, &p));
-  SPRY_TRY(spry_csr_of_counts(w, p.A.type, p.counts, p.B.cols, &p.C, C));
-  p.counts = (spry_array){0};
+spry_status spry_add_matrices(const spry_workspace *w, spry_mat *A, spry_scalar alpha, spry_mat *B,
+                              spry_mat **C) {
+  SPRY_WORKSPACE(own, w->ctx, w->side);
+  spry_add_rows_args p = {.alpha = alpha};
+  SPRY_TRY(spry_mat_arrays(A, w->side, &p.A));
+  SPRY_TRY(spry_mat_arrays(B, w->side, &p.B));
+  if (!*C) {
+    SPRY_TRY(spry_scratch(&own, SPRY_I32, p.A.rows + INT64_C(1), &p.counts));
+    SPRY_TRY(SPRY_RUN_ON(w, add_rows, p.A.rows, &p));
+    SPRY_TRY(spry_pattern_of_counts(w, p.A.type, p.counts, p.B.cols, INT32_MAX, &p.C, C));
+    p.counts = (spry_array){0};
+  }
+  SPRY_TRY(spry_mat_access(*C, w->side, SPRY_OVERWRITE, &p.C));
   return SPRY_RUN_ON(w, add_rows, p.A.rows, &p);
 }
 
 /* C = a + alpha b, or with no alpha, C = a b. */
 static spry_status combine_in_csr(const spry_scalar *alpha, spry_side side, term a, term b,
                                   spry_mat **C) {
-  spry_sparse left, right;
   SPRY_WORKSPACE(w, spry_mat_context(a.matrix), side);
   SPRY_LOCAL_MAT *A = NULL;
   SPRY_LOCAL_MAT *B = NULL;
-  SPRY_TRY(spry_mat_csr_arrays(a.op, a.matrix, side, &A, &left));
-  SPRY_TRY(spry_mat_csr_arrays(b.op, b.matrix, side, &B, &right));
+  SPRY_TRY(spry_mat_as_csr(a.op, a.matrix, side, &A));
+  SPRY_TRY(spry_mat_as_csr(b.op, b.matrix, side, &B));
   spry_count_call(w.ctx, side);
-  if (alpha) return add_rows(&w, (spry_add_rows_args){left, right, .alpha = *alpha}, C);
+  if (alpha) return spry_add_matrices(&w, A, *alpha, B, C);
   return spry_multiply_matrices(&w, A, B, SPRY_NO_BLOCKS, INT32_MAX, C);
 }
 

@@ -1,5 +1,5 @@
-/* Products of CSR matrices. Each gives C its values, and makes it first if it is NULL. More entries
- * than `most` are then SPRY_ERR_LIMIT. The caller destroys C, even on failure. */
+/* Sums and products of CSR matrices. Each gives C its values, and makes it first if it is NULL.
+ * More entries than `most` are then SPRY_ERR_LIMIT. The caller destroys C, even on failure. */
 #pragma once
 
 #include "matrix/workspace.h"
@@ -9,6 +9,10 @@
 /* Whether A's pattern is one of aligned, dense blocks of this shape. */
 spry_status spry_has_blocks(const spry_workspace *w, spry_mat *A, int32_t height, int32_t width,
                             bool *has_blocks);
+
+/* C = A + alpha B, where A may have fewer columns. */
+spry_status spry_add_matrices(const spry_workspace *w, spry_mat *A, spry_scalar alpha, spry_mat *B,
+                              spry_mat **C);
 
 /* C = A B, whose operands are known to have these blocks. */
 spry_status spry_multiply_matrices(const spry_workspace *w, spry_mat *A, spry_mat *B,

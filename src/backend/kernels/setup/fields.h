@@ -70,16 +70,18 @@ SETUP_KERNEL(select_block, MATRICES(A, C), ARRAYS(counts, permutation, rows, pla
   if (p->counts.data) indices(p->counts)[w.i] = found;
 }
 
-/* The signs of the diagonal. If it `orients`, each row is also multiplied by its sign, and a stored
- * zero on the diagonal becomes 1. */
-SETUP_KERNEL(sign_row, MATRICES(A), ARRAYS(signs), FIELDS(bool orients)) {
+/* The signs of the diagonal. If it `orients`, each row is also multiplied by its sign, a stored
+ * zero on the diagonal becomes 1, and given the columns' kinds, the lone ones are cleared off it.
+ */
+SETUP_KERNEL(sign_row, MATRICES(A), ARRAYS(signs, kinds), FIELDS(bool orients)) {
   const spry_sparse *A = &p->A;
   const double sign = is_negative(diagonal_entry(A, w.i)) ? -1 : 1;
   put(p->signs, w.i, spry_real(sign));
   for (int32_t slot = A->offsets[w.i]; slot < A->offsets[w.i + 1] && p->orients; slot++) {
-    const spry_scalar z = value_at(A, slot);
-    const bool is_void = A->columns[slot] == w.i && spry_is_zero(z);
-    spry_store(A->type, A->values, slot,
-               is_void ? spry_real(1) : spry_complex(sign * z.re, sign * z.im));
+    const int32_t j = A->columns[slot];
+    spry_scalar z = value_at(A, slot);
+    if (j == w.i && spry_is_zero(z)) z = spry_real(1);
+    if (j != w.i && p->kinds.data && indices(p->kinds)[j] == SPRY_LONE_DIAGONAL) z = spry_real(0);
+    spry_store(A->type, A->values, slot, spry_complex(sign * z.re, sign * z.im));
   }
 }
