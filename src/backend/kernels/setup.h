@@ -81,6 +81,11 @@
   X(jump_label, 0)               \
   X(anchor_row, 0)               \
   X(find_floating, 0)            \
+  X(classify_row, 0)             \
+  X(mark_label, 0)               \
+  X(list_member, 0)              \
+  X(select_block, 0)             \
+  X(sign_row, 0)                 \
   X(locate_pair, 0)              \
   X(update_bucket, 0)
 

@@ -6,6 +6,7 @@
 #include "backend/kernels/setup/components.h"
 #include "backend/kernels/setup/copies.h"
 #include "backend/kernels/setup/dense.h"
+#include "backend/kernels/setup/fields.h"
 #include "backend/kernels/setup/inverses.h"
 #include "backend/kernels/setup/layout.h"
 #include "backend/kernels/setup/nodes.h"
