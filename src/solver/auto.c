@@ -1,82 +1,15 @@
-/* What "auto" picks. The candidates form a fallback sequence, from the cheapest to the most robust.
- * A solver starts with the first that suits its matrix and can be set up, and falls back when a
- * solve fails. What the user has named stays as it is, and with a named method there is no
- * fallback. Whatever was named, the first failure in mixed precision leads to full precision with
- * the same candidate. */
+/* What "auto" picks. A solver starts with the candidate that suits its matrix. It leaves that when
+ * a solve fails, or when its rate shows that another will be done sooner. What the user has named
+ * stays as it is, and with a named method there is no fallback. Whatever was named, the first
+ * failure in mixed precision leads to full precision with the same candidate. */
 #include "operator/spectrum.h"
-#include "precond/amg/amg.h"
 #include "solver/solver.h"
 
 #include <stdio.h>
 #include <string.h>
 
-typedef enum { ANY, HERMITIAN, GENERAL } matrix_kind;
-
-static const struct {
-  matrix_kind suits;
-  int method;
-  const char *precond;
-} candidates[] = {
-    {HERMITIAN, SPRY_METHOD_cg, "precond=amg"},
-    {HERMITIAN, SPRY_METHOD_cg, "precond=jacobi"},
-    {HERMITIAN, SPRY_METHOD_minres, "precond=jacobi"},
-    {GENERAL, SPRY_METHOD_bicgstab, "precond=amg"},
-    {GENERAL, SPRY_METHOD_bicgstab, "precond=jacobi"},
-    {GENERAL, SPRY_METHOD_gmres, "precond=ilu"},
-    {ANY, SPRY_METHOD_gmres, "precond=ilut matching=1"},
-    {ANY, SPRY_METHOD_gmres, "precond=ilut matching=1 drop=1e-10 keep=200"},
-    /* These serve only if no other can be set up. */
-    {HERMITIAN, SPRY_METHOD_minres, "precond=none"},
-    {GENERAL, SPRY_METHOD_gmres, "precond=none"},
-};
-
-enum { CANDIDATES = sizeof candidates / sizeof *candidates, LAST_RESORT = CANDIDATES - 2 };
-
-static bool picks_precond(const spry_policy *policy) {
-  return policy->asked.precond == SPRY_AUTO && !policy->loop->is_given;
-}
-
-/* Whether the candidate suits this solver, and its options if so. */
-static bool options_as_asked(const spry_policy *policy, int candidate, spry_options *o) {
-  const spry_mat *A = policy->loop->A;
-  *o = policy->asked;
-  o->precision = policy->is_mixed ? SPRY_MIXED_PRECISION : SPRY_FULL_PRECISION;
-  if (o->method == SPRY_AUTO) {
-    if (candidates[candidate].suits == (policy->is_hermitian ? GENERAL : HERMITIAN)) return false;
-    o->method = spry_mat_is_square(A) ? candidates[candidate].method : SPRY_METHOD_lsqr;
-  }
-  o->restart = spry_restart_for(A, o);
-  if (picks_precond(policy) && spry_has_entries(A) && o->method != SPRY_METHOD_lsqr) {
-    spry_options_parse(o, SPRY_FOR_SOLVER, candidates[candidate].precond);
-    o->drop = fmin(o->drop, policy->asked.drop); /* a later candidate never drops more */
-    if (o->keep < policy->asked.keep) o->keep = policy->asked.keep;
-    if (o->precond == SPRY_PRECOND_amg) return policy->suits_amg && o->method != SPRY_METHOD_minres;
-    const bool factorises = o->precond == SPRY_PRECOND_ilu || o->precond == SPRY_PRECOND_ilut;
-    return !(factorises && spry_method_for(o)->is_hermitian);
-  }
-  if (o->precond == SPRY_AUTO) o->precond = SPRY_PRECOND_none;
-  return true;
-}
-
-/* An inner Krylov method makes the preconditioner vary, and a callback may. */
-static bool options_for(const spry_policy *policy, int candidate, spry_options *o) {
-  if (!options_as_asked(policy, candidate, o)) return false;
-  const spry_mat *given = policy->loop->is_given ? policy->loop->M : NULL;
-  const bool varies =
-      spry_precond_varies(spry_precond_of(given) ? &spry_precond_of(given)->options : o);
-  if (policy->asked.method != SPRY_AUTO) return true;
-  if (o->method == SPRY_METHOD_cg && varies) o->method = SPRY_METHOD_fcg;
-  if (o->method == SPRY_METHOD_gmres && (varies || (given && given->calls_user)))
-    o->method = SPRY_METHOD_fgmres;
-  return !varies || spry_method_for(o)->is_flexible || o->method == SPRY_METHOD_lsqr;
-}
-
-/* The next candidate that differs from `tried`, and its options; CANDIDATES if there is none. */
-static int next_candidate(const spry_policy *policy, int candidate, const spry_options *tried,
-                          spry_options *o) {
-  while (++candidate < CANDIDATES)
-    if (options_for(policy, candidate, o) && !(tried && spry_options_agree(o, tried))) break;
-  return candidate;
+static spry_candidate *present_of(spry_policy *policy) {
+  return &policy->candidates.all[policy->present];
 }
 
 static spry_status set_up_in_full(spry_policy *policy, spry_options *o, int64_t columns) {
@@ -89,68 +22,66 @@ static spry_status set_up_in_full(spry_policy *policy, spry_options *o, int64_t 
   return SPRY_OK;
 }
 
-/* Changes the options to full precision if they can be set up only in that. */
-static spry_status set_up_in_either(spry_policy *policy, spry_options *o, int64_t columns) {
-  const spry_status status = spry_set_up_refinement(policy->loop, o, columns);
+/* Takes full precision if the options can be set up only in that. */
+static spry_status set_up_in_either(spry_policy *policy, spry_options o, int64_t columns) {
+  o.precision = policy->is_mixed ? SPRY_MIXED_PRECISION : SPRY_FULL_PRECISION;
+  const spry_status status = spry_set_up_refinement(policy->loop, &o, columns);
   const bool may_blame_single = status == SPRY_ERR_LIMIT || status == SPRY_ERR_ZERO_PIVOT ||
                                 status == SPRY_ERR_ARGUMENT || status == SPRY_ERR_MEMORY;
-  if (o->precision == SPRY_FULL_PRECISION || !may_blame_single) return status;
+  if (!policy->is_mixed || !may_blame_single) return status;
   char cause[256];
   snprintf(cause, sizeof cause, "%.*s", (int)strcspn(spry_cause(), ";"), spry_cause());
-  SPRY_TRY(set_up_in_full(policy, o, columns));
+  SPRY_TRY(set_up_in_full(policy, &o, columns));
   spry_note(policy, "took full precision, as single failed: %s\n", cause);
   return SPRY_OK;
 }
 
-/* Whether the failure to set these options up leaves hope for a later candidate. */
+/* Whether the failure to set these options up leaves hope for another candidate. */
 static bool rules_out(const spry_policy *policy, const spry_options *o, spry_status status) {
-  return status == SPRY_ERR_ZERO_PIVOT ||
-         (picks_precond(policy) && o->precond == SPRY_PRECOND_amg &&
-          (status == SPRY_ERR_MEMORY || status == SPRY_ERR_LIMIT));
+  const bool is_large = o->precond != SPRY_PRECOND_jacobi && o->precond != SPRY_PRECOND_none;
+  return spry_picks_precond(&policy->candidates) &&
+         (status == SPRY_ERR_ZERO_PIVOT ||
+          (is_large && (status == SPRY_ERR_MEMORY || status == SPRY_ERR_LIMIT)));
 }
 
-/* Takes the next candidate, up to `top`, that can be set up. While a solve is under way, a lack of
- * memory only rules a candidate out. */
-static spry_status take_next_candidate(spry_policy *policy, int top, bool is_solving,
-                                       int64_t columns) {
-  spry_options tried = policy->loop->options, next;
-  spry_status status = SPRY_ERR_ZERO_PIVOT;
-  int64_t failed_precond = SPRY_AUTO;
-  for (int candidate = next_candidate(policy, policy->candidate, is_solving ? &tried : NULL, &next);
-       candidate <= top; candidate = next_candidate(policy, candidate, &tried, &next)) {
-    tried = next;
-    status = set_up_in_either(policy, &tried, columns);
-    if (status == SPRY_OK) {
-      policy->candidate = candidate;
-      policy->loop->can_fall_back = policy->asked.method == SPRY_AUTO &&
-                                    next_candidate(policy, candidate, &tried, &next) < LAST_RESORT;
-    }
-    if (!rules_out(policy, &tried, status) && !(status == SPRY_ERR_MEMORY && is_solving)) break;
+/* Sets up this candidate, or else the quickest that can be; `pick` tells which, if any. While a
+ * solve is under way, a lack of memory only rules a candidate out. */
+static spry_status take_candidate(spry_policy *policy, bool is_solving, int64_t columns,
+                                  int *pick) {
+  spry_candidates *c = &policy->candidates;
+  for (int64_t failed = SPRY_AUTO; *pick != SPRY_NO_CANDIDATE;) {
+    const spry_options *o = &c->all[*pick].options;
+    const spry_status status = set_up_in_either(policy, *o, columns);
+    if (status == SPRY_OK) break;
+    if (!rules_out(policy, o, status) && !(status == SPRY_ERR_MEMORY && is_solving))
+      return SPRY_PASS(status);
     /* The remedy that follows a semicolon is for those who named the preconditioner. */
-    if (tried.precond != failed_precond)
+    if (o->precond != failed)
       spry_note(policy, "%.*s\n", (int)strcspn(spry_cause(), ";"), spry_cause());
-    failed_precond = tried.precond;
+    failed = o->precond;
+    spry_rule_out(c, *pick, status);
+    SPRY_TRY(spry_quickest_candidate(c, pick));
   }
-  return status;
+  if (*pick != SPRY_NO_CANDIDATE) c->all[policy->present = *pick].visits++;
+  return SPRY_OK;
 }
 
-/* Whether the preconditioner that is named is not Hermitian even if its matrix is. */
-static bool spoils_symmetry(const spry_options *o) {
-  return o->precond == SPRY_PRECOND_ilut ||
-         (o->matching && (o->precond == SPRY_PRECOND_ilu || o->precond == SPRY_PRECOND_fsai));
+static void look_ahead(spry_policy *policy) {
+  policy->loop->can_fall_back = policy->asked.method == SPRY_AUTO &&
+                                spry_has_other_candidate(&policy->candidates, policy->present);
 }
 
 /* Borrows the first right-hand side's work vectors, if they exist and are of A's type. */
 static spry_status find_hermitian(spry_policy *policy, bool *hermitian) {
-  spry_mat *A = spry_true_matrix(policy->loop);
-  *hermitian = policy->asked.method == SPRY_AUTO && spry_mat_is_square(A) &&
-               !spoils_symmetry(&policy->asked);
-  if (!*hermitian) return SPRY_OK;
   const spry_refinement *loop = policy->loop;
+  spry_mat *A = spry_true_matrix(loop), *other = loop->is_given ? loop->M : loop->P;
+  *hermitian = policy->asked.method == SPRY_AUTO && spry_mat_is_square(A) &&
+               !spry_spoils_symmetry(&policy->asked);
+  if (!*hermitian) return SPRY_OK;
   spry_vec *const *work = loop->copy.kind ? NULL : loop->iteration.block.states[0].work;
   SPRY_TRY(spry_looks_hermitian(A, work, hermitian));
-  if (!*hermitian || !policy->loop->is_given) return SPRY_OK;
-  SPRY_TRY(spry_looks_hermitian(policy->loop->M, work, hermitian));
+  if (!*hermitian || !other) return SPRY_OK;
+  SPRY_TRY(spry_looks_hermitian(other, work, hermitian));
   bool is_general = !*hermitian; /* each rank may have given an M of its own */
   SPRY_TRY(spry_allreduce_or(A->comm, &is_general));
   *hermitian = !is_general;
@@ -158,13 +89,17 @@ static spry_status find_hermitian(spry_policy *policy, bool *hermitian) {
 }
 
 static const char *reason_for_choice(const spry_policy *policy) {
+  const spry_refinement *loop = policy->loop;
   if (policy->asked.method != SPRY_AUTO) return "";
-  if (!spry_mat_is_square(policy->loop->A)) return ", as the matrix is not square";
-  const bool is_complex = spry_is_complex(policy->loop->A->shape.type);
-  if (policy->is_hermitian)
+  if (!spry_mat_is_square(loop->A)) return ", as the matrix is not square";
+  if (policy->asked.precond == SPRY_AUTO && loop->options.precond == SPRY_PRECOND_fieldsplit)
+    return ", for a saddle point";
+  if (loop->options.precond == SPRY_PRECOND_lu) return "";
+  const bool is_complex = spry_is_complex(loop->A->shape.type);
+  if (policy->candidates.is_hermitian)
     return is_complex ? ", for a Hermitian system" : ", for a symmetric system";
-  if (spoils_symmetry(&policy->asked)) return ", as that preconditioner is unsymmetric";
-  if (policy->loop->is_given)
+  if (spry_spoils_symmetry(&policy->asked)) return ", as that preconditioner is unsymmetric";
+  if (loop->is_given || loop->P)
     return is_complex ? ", as A or M is not Hermitian" : ", as A or M is unsymmetric";
   return is_complex ? ", for a non-Hermitian system" : ", for an unsymmetric system";
 }
@@ -172,11 +107,13 @@ static const char *reason_for_choice(const spry_policy *policy) {
 /* Why single precision does not apply, or NULL. A rounded matrix has another null space, and what
  * lsqr puts into the true one no residual shows. */
 static const char *obstacle_to_single(const spry_policy *policy) {
-  if (policy->loop->is_given) return "a given preconditioner has no copy in single";
-  if (!spry_has_entries(policy->loop->A)) return "an operator has no copy in single";
-  if (policy->asked.method == SPRY_METHOD_lsqr || !spry_mat_is_square(policy->loop->A))
+  const spry_refinement *loop = policy->loop;
+  if (loop->is_given) return "a given preconditioner has no copy in single";
+  if (loop->P) return "the preconditioner's matrix has no copy in single";
+  if (!spry_has_entries(loop->A)) return "an operator has no copy in single";
+  if (policy->asked.method == SPRY_METHOD_lsqr || !spry_mat_is_square(loop->A))
     return "lsqr would not find the shortest x in single";
-  return NULL;
+  return spry_is_singular(&loop->null) ? "rounding would change the null space" : NULL;
 }
 
 static void choose_precision(spry_policy *policy) {
@@ -187,27 +124,50 @@ static void choose_precision(spry_policy *policy) {
   if (obstacle) spry_note(policy, "took full precision, as %s\n", obstacle);
 }
 
+/* What has worked is kept through new values, unless it was the last resort. */
+static bool keeps_choice(const spry_policy *policy, bool hermitian) {
+  const spry_refinement *loop = policy->loop;
+  const bool is_last_resort =
+      policy->candidates.all[policy->present].set_up_seconds == SPRY_HOPELESS;
+  return loop->iteration.method && hermitian == policy->candidates.is_hermitian &&
+         !policy->starts_over && !is_last_resort &&
+         !(policy->is_mixed && spry_is_singular(&loop->null));
+}
+
+static spry_status renew_choice(spry_policy *policy, int64_t columns) {
+  spry_candidates *c = &policy->candidates;
+  for (spry_candidate *k = c->all; k < c->all + SPRY_CANDIDATES; k++)
+    if (k->standing == SPRY_FAILED && k != present_of(policy)) k->standing = SPRY_AVAILABLE;
+  look_ahead(policy);
+  return set_up_in_either(policy, policy->loop->options, columns);
+}
+
 spry_status spry_choose(spry_policy *policy, int64_t columns) {
+  spry_refinement *loop = policy->loop;
+  spry_candidates *c = &policy->candidates;
   bool hermitian;
+  int pick;
   SPRY_TRY(find_hermitian(policy, &hermitian));
-  const bool is_named = policy->asked.method != SPRY_AUTO && !picks_precond(policy);
-  /* What has worked is kept through new values. A last resort is not worth keeping. */
-  if (policy->loop->iteration.method && hermitian == policy->is_hermitian && !policy->starts_over &&
-      policy->candidate < LAST_RESORT) {
-    const spry_status status = set_up_in_either(policy, &policy->loop->options, columns);
-    if (!rules_out(policy, &policy->loop->options, status) || !picks_precond(policy)) return status;
+  if (keeps_choice(policy, hermitian)) {
+    const spry_status status = renew_choice(policy, columns);
+    if (!rules_out(policy, &loop->options, status)) return status;
   }
-  policy->candidate = -1;
-  policy->is_hermitian = hermitian;
-  policy->is_mixed = policy->suits_amg = policy->loop->can_fall_back = false;
+  c->asked = &policy->asked;
+  c->A = spry_true_matrix(loop);
+  c->source = loop->P ? spry_mat_alone(loop->P) : c->A;
+  c->given = loop->is_given ? loop->M : NULL;
+  c->is_hermitian = hermitian;
+  policy->is_mixed = loop->can_fall_back = false;
   policy->starts_over = true;
-  policy->notes[0] = 0;
+  spry_clear_notes(policy);
   choose_precision(policy);
-  if (picks_precond(policy))
-    SPRY_TRY(spry_suits_amg(spry_true_matrix(policy->loop), &policy->suits_amg));
-  SPRY_TRY(take_next_candidate(policy, CANDIDATES - 1, false, columns));
+  SPRY_TRY(spry_list_candidates(c, &pick));
+  SPRY_TRY(take_candidate(policy, false, columns, &pick));
+  if (pick == SPRY_NO_CANDIDATE) return SPRY_PASS(SPRY_ERR_ZERO_PIVOT);
+  look_ahead(policy);
   policy->starts_over = false;
-  if (!is_named) spry_note_choice(policy, "picked", reason_for_choice(policy));
+  if (policy->asked.method == SPRY_AUTO || spry_picks_precond(c))
+    spry_note_choice(policy, "picked", reason_for_choice(policy));
   spry_note_unused(policy);
   return SPRY_OK;
 }
@@ -220,20 +180,62 @@ spry_status spry_leave_mixed(spry_policy *policy, int64_t columns) {
   return SPRY_OK;
 }
 
-spry_status spry_fall_back(spry_policy *policy, int64_t columns, bool *has_fallen_back) {
-  const spry_options present = policy->loop->options;
+/* CG's residual may stand still for long while its error falls, so it gets half of the iterations
+ * before it is thought hopeless. */
+static bool will_not_arrive(const spry_refinement *loop, spry_pace pace) {
+  const int64_t patience = spry_is_plain(&loop->iteration.system) ? 200 : 100;
+  if (pace.done < patience) return false;
+  if (pace.done >= pace.left) return pace.needed > 2 * (double)pace.left;
+  return !loop->iteration.method->is_hermitian && pace.needed > 4 * (double)pace.left;
+}
+
+/* A rate may mislead, and so may a model. So another candidate must promise half the time, and cost
+ * no more than a few times what has been spent. With a good preconditioner, CG soon leaves a
+ * plateau. */
+spry_status spry_review(void *data, spry_pace pace, bool *gives_up) {
+  spry_policy *policy = data;
+  spry_candidate *k = present_of(policy);
+  const double spent = k->set_up_seconds + (double)pace.done * k->iteration_seconds;
+  const spry_iteration *it = &policy->loop->iteration;
+  const bool speeds_up = it->method->is_hermitian && !spry_is_plain(&it->system);
+  const double to_come =
+      fmin(pace.needed, speeds_up ? 4 * (double)pace.done : HUGE_VAL) * k->iteration_seconds;
+  const bool is_hopeless = will_not_arrive(policy->loop, pace);
+  int pick;
+  k->seconds = is_hopeless ? SPRY_HOPELESS : k->set_up_seconds + to_come;
+  SPRY_TRY(spry_quicker_candidate(&policy->candidates, policy->present,
+                                  is_hopeless ? SPRY_HOPELESS / 2 : fmin(to_come / 2, 4 * spent),
+                                  &pick));
+  *gives_up = pick != SPRY_NO_CANDIDATE;
+  return SPRY_OK;
+}
+
+static spry_status fall_back(spry_policy *policy, const spry_report *failure, int64_t columns,
+                             int *pick) {
+  spry_candidates *c = &policy->candidates;
+  const spry_options before = policy->loop->options;
+  if (failure->reason != SPRY_LIMIT) present_of(policy)->standing = SPRY_FAILED;
+  SPRY_TRY(failure->reason == SPRY_LIMIT
+               ? spry_quicker_candidate(c, policy->present, SPRY_HOPELESS / 2, pick)
+               : spry_quickest_candidate(c, pick));
+  if (*pick == SPRY_NO_CANDIDATE) return SPRY_OK;
+  spry_note_failure(policy, failure);
+  SPRY_TRY(take_candidate(policy, true, columns, pick));
+  if (*pick == SPRY_NO_CANDIDATE) return spry_set_up_refinement(policy->loop, &before, columns);
+  spry_note_choice(policy, "moved on to", "");
+  return SPRY_OK;
+}
+
+spry_status spry_fall_back(spry_policy *policy, const spry_report *failure, int64_t columns,
+                           bool *has_fallen_back) {
   const double start = spry_now();
+  int pick;
   policy->starts_over = true; /* unless all goes well */
-  const spry_status status = take_next_candidate(policy, LAST_RESORT - 1, true, columns);
-  *has_fallen_back = status == SPRY_OK;
-  if (*has_fallen_back) {
-    spry_note_choice(policy, "moved on to", "");
-    policy->starts_over = false;
-  } else {
-    if (status != SPRY_ERR_ZERO_PIVOT && status != SPRY_ERR_MEMORY) return SPRY_PASS(status);
-    policy->loop->can_fall_back = false;
-    SPRY_TRY(spry_set_up_refinement(policy->loop, &present, columns));
-  }
+  SPRY_TRY(fall_back(policy, failure, columns, &pick));
+  *has_fallen_back = pick != SPRY_NO_CANDIDATE;
+  look_ahead(policy);
+  policy->loop->can_fall_back &= *has_fallen_back;
+  policy->starts_over = !*has_fallen_back;
   policy->setup_seconds += spry_now() - start;
   return SPRY_OK;
 }

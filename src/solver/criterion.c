@@ -52,12 +52,32 @@ static spry_status eliminate_boundary(const spry_refinement *loop, const spry_rh
   return SPRY_OK;
 }
 
+/* The second pass takes out what rounding has left of a large part. */
+static spry_status keep_in_range(const spry_refinement *loop, spry_vec *r, double *removed) {
+  SPRY_TRY(spry_project(spry_left_of(&loop->null), r, removed));
+  return spry_project(spry_left_of(&loop->null), r, NULL);
+}
+
+/* A large part of b outside the range must not loosen the test of the rest. */
+static spry_status measure_in_range(const spry_refinement *loop, const spry_rhs_work *work) {
+  spry_rhs *column = work->state.column;
+  spry_vec *rest = work->full[SPRY_R];
+  double size;
+  SPRY_TRY(spry_vec_copy(work->state.b, rest));
+  SPRY_TRY(keep_in_range(loop, rest, NULL));
+  SPRY_TRY((takes_maxima(loop) ? spry_vec_largest : spry_vec_norm)(loop->A->comm, rest, &size));
+  const double least = column->b_size * within_reach * epsilon_of(loop) / loop->options.rtol;
+  column->b_size = fmin(column->b_size, fmax(size, least));
+  return SPRY_OK;
+}
+
 spry_status spry_measure_b(const spry_refinement *loop, spry_rhs_work *work) {
   spry_rhs *column = work->state.column;
   spry_vec *b = work->state.b;
   SPRY_TRY(spry_vec_norm(loop->A->comm, b, &column->b_norm));
   column->b_size = column->b_norm;
-  if (takes_maxima(loop)) return spry_vec_largest(loop->A->comm, b, &column->b_size);
+  if (takes_maxima(loop)) SPRY_TRY(spry_vec_largest(loop->A->comm, b, &column->b_size));
+  if (spry_is_singular(&loop->null)) SPRY_TRY(measure_in_range(loop, work));
   if (!loop->scales.rows.are_unequal) return SPRY_OK;
   spry_added_test *scaled = &column->added[SPRY_SCALED_NORM];
   *scaled = (spry_added_test){.slack = spry_slack_of(loop), .aim = 1};
@@ -75,8 +95,16 @@ static double reference_for(const spry_refinement *loop, const spry_rhs *column,
   }
 }
 
-double spry_target_for(const spry_refinement *loop, const spry_rhs *column, double x_size) {
+static double whole_target(const spry_refinement *loop, const spry_rhs *column, double x_size) {
   return spry_larger(loop->options.rtol * reference_for(loop, column, x_size), loop->options.atol);
+}
+
+/* Unless the user has declared the null space, the part outside the range counts too. Where that is
+ * too large by itself, the rest goes far below it, to show that it does not fall with the rest. */
+double spry_target_for(const spry_refinement *loop, const spry_rhs *column, double x_size) {
+  const double target = whole_target(loop, column, x_size), share = column->removed / target;
+  if (loop->null.is_declared || !(share > 0)) return target;
+  return target * (share < 1 ? fmax(sqrt(1 - share * share), 1.0 / 16) : fmin(share / 16, 1));
 }
 
 static double added_target(const spry_refinement *loop, const spry_rhs *column, int k) {
@@ -107,15 +135,35 @@ static spry_status measure_added(const spry_refinement *loop, const spry_rhs_wor
   return SPRY_OK;
 }
 
+/* Keeps r in A's range. What lies outside may be small only beside the heavy rows. */
+static spry_status measure_removed(const spry_refinement *loop, const spry_rhs_work *work,
+                                   spry_vec *r, spry_quality *q) {
+  spry_rhs *column = work->state.column;
+  const double scaled_b = column->added[SPRY_SCALED_NORM].b_norm;
+  spry_vec *outside = work->probe[0];
+  double scaled;
+  if (scaled_b > 0) SPRY_TRY(spry_vec_copy(r, outside));
+  SPRY_TRY(keep_in_range(loop, r, &q->removed));
+  column->removed = q->removed;
+  if (!(scaled_b > 0)) return SPRY_OK;
+  SPRY_TRY(spry_vec_combine(spry_real(-1), r, spry_real(1), outside));
+  SPRY_TRY(scaled_norm(loop, outside, &scaled));
+  q->misses_range = scaled > sqrt(loop->options.rtol) * scaled_b && q->removed > loop->options.atol;
+  return SPRY_OK;
+}
+
 static spry_status measure_residual(const spry_refinement *loop, const spry_rhs_work *work,
                                     spry_vec *x, double x_size, spry_vec *r, spry_quality *q) {
   spry_rhs *column = work->state.column;
   *q = (spry_quality){0};
+  if (spry_is_singular(&loop->null)) SPRY_TRY(measure_removed(loop, work, r, q));
   SPRY_TRY(spry_vec_norm(loop->A->comm, r, &q->norm));
   if (column->history.count == 0) column->first_norm = q->norm;
   q->size = q->norm;
   if (takes_maxima(loop)) SPRY_TRY(spry_vec_largest(loop->A->comm, r, &q->size));
   q->target = spry_target_for(loop, column, x_size);
+  q->misses_range |=
+      q->removed > 0 && hypot(q->size, q->removed) > whole_target(loop, column, x_size);
   q->error = ratio(q->size, reference_for(loop, column, x_size));
   q->rank = ratio(q->norm, column->b_size);
   return column->added[SPRY_SCALED_NORM].b_norm > 0 ? measure_added(loop, work, x, r, q) : SPRY_OK;
@@ -231,6 +279,17 @@ spry_reason spry_last_word(const spry_refinement *loop, const spry_rhs_state *st
   if (passes) return SPRY_TOLERANCE;
   const bool is_balanced = spry_is_least_squares(loop) && q->imbalance <= rtol;
   return is_at_floor && is_balanced ? SPRY_LEAST_SQUARES : 0;
+}
+
+/* A residual that is a large share of b is the sign of a singular matrix instead. */
+spry_status spry_test_floor(const spry_refinement *loop, const spry_rhs_work *work,
+                            bool *is_at_floor) {
+  const spry_rhs_state *state = &work->state;
+  double terms;
+  SPRY_TRY(spry_residual_terms(spry_true_matrix(loop), state->b, state->x, work->probe[1]));
+  SPRY_TRY(spry_vec_norm(loop->A->comm, work->probe[1], &terms));
+  *is_at_floor = state->now.norm <= epsilon_of(loop) * terms && state->now.error < 0.1;
+  return SPRY_OK;
 }
 
 /* The method follows one norm, and is asked for the fall that any of them still needs. */

@@ -10,13 +10,15 @@ static const char *method_name(const spry_policy *policy) {
   return spry_method_name(&policy->loop->options);
 }
 
+void spry_clear_notes(spry_policy *policy) { policy->notes[policy->notes_length = 0] = 0; }
+
 void spry_note(spry_policy *policy, const char *format, ...) {
-  char *notes = policy->notes;
-  const size_t used = strlen(notes);
+  char *end = policy->notes + policy->notes_length;
   va_list arguments;
   va_start(arguments, format);
-  vsnprintf(notes + used, sizeof policy->notes - used, format, arguments);
+  vsnprintf(end, sizeof policy->notes - policy->notes_length, format, arguments);
   va_end(arguments);
+  policy->notes_length += strlen(end);
 }
 
 void spry_note_choice(spry_policy *policy, const char *before, const char *after) {

@@ -1,4 +1,4 @@
-/* The convergence check between batches of iterations: history, moving target and monitor. */
+/* The convergence check between batches of iterations: history, moving target, monitor and pace. */
 #include "solver/refinement.h"
 
 static spry_status take_log(spry_refinement *loop, spry_rhs_work *work, const spry_scalars *seen,
@@ -43,6 +43,48 @@ static spry_status check(spry_refinement *loop, int i, int64_t logged) {
                                    : SPRY_OK;
 }
 
+static double least_of(const double *history, int64_t from, int64_t to) {
+  double least = HUGE_VAL;
+  for (int64_t k = from + 1; k <= to; k++) least = fmin(least, history[k]);
+  return least;
+}
+
+/* The rate is that between the second quarter and the last, since a residual may rise at first, and
+ * swing at any time. */
+static spry_pace pace_of(const spry_refinement *loop, int i) {
+  const spry_rhs_state *state = &loop->work[i].state;
+  const spry_scalars *seen = &loop->iteration.block.states[i].seen;
+  const double *history = spry_values_in(&state->column->history) + state->first_iteration;
+  const int64_t all = state->column->report.iterations, done = all - state->first_iteration;
+  const double early = least_of(history, done / 4, done / 2);
+  const double late = least_of(history, done - done / 4, done);
+  const double target = history[done] * seen->target / seen->norm;
+  const double needed = log(late / target) / (log(early / late) / ((double)done / 2));
+  return (spry_pace){done, loop->options.maxit - all, needed >= 0 && needed < 1e15 ? needed : 1e15};
+}
+
+/* The right-hand sides of a block share their method, so they all stop. */
+static spry_status review(spry_refinement *loop) {
+  spry_krylov_block *block = &loop->iteration.block;
+  bool gives_up = false;
+  for (int i = 0; i < block->count && !gives_up; i++) {
+    spry_rhs_state *state = &loop->work[i].state;
+    if (block->states[i].seen.stop || state->column->report.iterations < state->next_review)
+      continue;
+    const spry_pace pace = pace_of(loop, i);
+    state->next_review = state->column->report.iterations + pace.done / 4;
+    state->column->needed = pace.needed;
+    SPRY_TRY(loop->review(loop->review_data, pace, &gives_up));
+  }
+  for (int i = 0; i < block->count && gives_up; i++) {
+    spry_rhs *column = loop->work[i].state.column;
+    if (block->states[i].seen.stop) continue;
+    block->states[i].seen.stop = SPRY_LIMIT;
+    column->limit = column->report.iterations;
+  }
+  return SPRY_OK;
+}
+
 /* A monitor may have changed a matrix. */
 static bool may_replay(const spry_refinement *loop) {
   const spry_rhs_state *state = &loop->work[0].state;
@@ -53,6 +95,8 @@ static bool may_replay(const spry_refinement *loop) {
 spry_status spry_iterate(spry_refinement *loop) {
   spry_iteration *it = &loop->iteration;
   spry_krylov_state *states = it->block.states;
+  const bool is_on_trial =
+      loop->can_fall_back && !spry_is_mixed(loop) && !spry_ends_on_request(loop, SPRY_LIMIT);
   for (int i = 0; i < it->block.count; i++)
     SPRY_TRY(spry_start_method(it, &states[i], loop->work[i].state.resumes));
   while (!loop->is_stopped && spry_iterations_left(it) > 0) {
@@ -60,6 +104,7 @@ spry_status spry_iterate(spry_refinement *loop) {
     for (int i = 0; i < SPRY_MAX_BLOCK; i++) logged[i] = states[i].seen.iterations;
     SPRY_TRY(spry_run_batch(it, (int)loop->options.batch, may_replay(loop)));
     for (int i = 0; i < it->block.count; i++) SPRY_TRY(check(loop, i, logged[i]));
+    if (is_on_trial) SPRY_TRY(review(loop));
   }
   return SPRY_OK;
 }

@@ -116,7 +116,7 @@ spry_status spry_begin_step(spry_refinement *loop, int i) {
 
 spry_status spry_correction(spry_refinement *loop, int i, spry_vec **d) {
   SPRY_TRY(spry_find_correction(&loop->iteration, &loop->iteration.block.states[i], d));
-  if (!loop->copy.kind) return SPRY_OK;
+  if (!loop->copy.kind) return spry_project(&loop->null.right, *d, NULL);
   SPRY_TRY(loop->copy.kind->out(&loop->copy, *d, loop->work[i].full[SPRY_D]));
   *d = loop->work[i].full[SPRY_D];
   return SPRY_OK;

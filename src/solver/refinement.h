@@ -4,6 +4,7 @@
  * is such a step, and so is the recovery from a breakdown. */
 #pragma once
 
+#include "nullspace/nullspace.h"
 #include "precond/precond.h"
 #include "solver/series.h"
 #include "solver/working_copy.h"
@@ -33,6 +34,10 @@ typedef struct {
   double b_size; /* what the criterion takes for |b| */
   spry_added_test added[SPRY_ADDED_NORMS];
   double least, most; /* the extreme eigenvalues that CG has met */
+  double removed;     /* the norm that the latest residual had outside A's range */
+  double needed;      /* the iterations still to come, by the latest review */
+  bool misses_range;  /* whether that norm alone kept the final residual above the target */
+  bool is_at_floor;   /* whether rounding x to its type leaves as large a residual */
   bool is_past_help;  /* whether no other method would do better */
   bool has_boundary;  /* whether |b| is far from what it is with the boundary rows eliminated */
   bool needs_scaling; /* whether it is so far that the method would only follow those rows */
@@ -43,15 +48,17 @@ typedef struct {
 
 /* How good an x is, from its recomputed residual r. */
 typedef struct {
-  double norm;         /* of r */
+  double norm;         /* of r, which is within A's range if a null space is known */
+  double removed;      /* the norm of the rest */
   double size, target; /* r's norm of the kind that the criterion takes, and the one to reach */
   double added[SPRY_ADDED_NORMS];
-  double error;     /* the report's */
-  double rank;      /* by which the best x is the least */
-  double gradient;  /* in least squares, |A^H r| / |r|, of the columns as the method has them */
-  double slope;     /* the gradient at which every test of it would pass */
-  double imbalance; /* the part of r along the columns, over |b| */
-  bool misleads;    /* whether it is far worse by the added tests than it seems */
+  double error;      /* the report's */
+  double rank;       /* by which the best x is the least */
+  double gradient;   /* in least squares, |A^H r| / |r|, of the columns as the method has them */
+  double slope;      /* the gradient at which every test of it would pass */
+  double imbalance;  /* the part of r along the columns, over |b| */
+  bool misses_range; /* whether r with the rest would fail the criterion */
+  bool misleads;     /* whether it is far worse by the added tests than it seems */
 } spry_quality;
 
 /* The state of one right-hand side while the loop works on it. */
@@ -66,6 +73,8 @@ typedef struct {
   int fruitless_steps;      /* in a row */
   bool has_moved;           /* whether the latest step changed x, and left the old one in d */
   bool resumes;             /* whether the next goes on in its direction */
+
+  int64_t first_iteration, next_review; /* of the method in use */
 
   double lowest;     /* the least residual that the latest step's recurrence had */
   int64_t lowest_at; /* its iteration; 0 if the step cannot be run again */
@@ -112,8 +121,18 @@ typedef struct {
   spry_vec *spare;
 } spry_equilibration;
 
+/* How a method is getting on with one right-hand side. */
 typedef struct {
-  spry_mat *A;            /* the user's */
+  int64_t done, left; /* its iterations, and those that `maxit` still allows */
+  double needed;      /* those still to come, at its recent rate */
+} spry_pace;
+
+typedef spry_status spry_reviewer(void *data, spry_pace pace, bool *gives_up);
+
+typedef struct {
+  spry_mat *A; /* the user's */
+  spry_mat *P; /* another to build the preconditioner from, or NULL */
+  spry_nullspace null;
   spry_working_copy copy; /* on which the iteration runs, if there is one */
   spry_mat *M;            /* the user's, or the loop's own, even if that is the identity */
   bool is_given;
@@ -124,7 +143,9 @@ typedef struct {
   uint64_t stamp;     /* of the matrices, at the latest set-up */
   double matrix_norm; /* a lower bound, if the stopping test needs one */
   double matrix_norm_inf;
-  bool can_fall_back; /* whether another choice would follow a failure */
+  bool can_fall_back;    /* whether another choice would follow a failure */
+  spry_reviewer *review; /* which is then asked now and again */
+  void *review_data;
 
   spry_monitor *monitor;
   void *monitor_data;
@@ -152,6 +173,13 @@ static inline bool spry_has_moving_target(const spry_refinement *loop) {
 
 static inline bool spry_builds_lanczos(const spry_refinement *loop) {
   return loop->options.method == SPRY_METHOD_cg || loop->options.method == SPRY_METHOD_cg1;
+}
+
+/* Whether the user chose the iteration to stop at, by a monitor or by leaving no other way to end.
+ */
+static inline bool spry_ends_on_request(const spry_refinement *loop, spry_reason failure) {
+  return failure == SPRY_STOPPED ||
+         (failure == SPRY_LIMIT && loop->options.rtol == 0 && loop->options.atol == 0);
 }
 
 static inline bool spry_has_claimed(const spry_rhs_state *state) {
@@ -242,6 +270,10 @@ spry_status spry_assess(const spry_refinement *loop, const spry_rhs_work *work, 
 spry_reason spry_convergence(const spry_refinement *loop, const spry_rhs_state *state);
 spry_reason spry_last_word(const spry_refinement *loop, const spry_rhs_state *state,
                            bool is_at_floor);
+
+/* Whether x's residual is no larger than rounding x to its type would make it. */
+spry_status spry_test_floor(const spry_refinement *loop, const spry_rhs_work *work,
+                            bool *is_at_floor);
 
 /* The norm that the method must reach. */
 double spry_method_target(const spry_refinement *loop, const spry_rhs_state *state);

@@ -87,11 +87,12 @@ static spry_status set_up(spry_refinement *loop, const spry_options *options, in
   if (options->precision == SPRY_MIXED_PRECISION) copy->kind = &spry_single_precision;
   if (copy->kind) SPRY_TRY(copy->kind->refresh(copy, loop->A));
   spry_mat *A = copy->kind ? copy->A : loop->A;
-  SPRY_TRY(renew_preconditioner(loop, A, options, is_same));
+  SPRY_TRY(renew_preconditioner(loop, loop->P ? loop->P : A, options, is_same));
   if (!is_same) free_memory(loop);
   loop->options = *options;
   it->method = spry_method_for(options);
   SPRY_TRY(spry_describe_system(A, loop->M, it->method, &it->system));
+  SPRY_TRY(spry_project_system(&loop->null, it->method, loop->M, &it->system));
   it->needs_host = spry_needs_host(&it->system) || spry_has_moving_target(loop);
   SPRY_TRY(spry_fit_columns(loop, columns));
   SPRY_TRY(measure_matrix(loop));

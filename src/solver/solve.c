@@ -9,6 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The iterations that it takes to tell a rate. */
+enum { FIRST_REVIEW = 32 };
+
 typedef struct {
   spry_operand *B, *X;
 } blocks;
@@ -44,10 +47,15 @@ static spry_status open_rhs(spry_solver *solver, blocks io, int64_t number, spry
   const spry_mat *A = spry_true_matrix(&solver->loop);
   spry_rhs_state *state = &work->state;
   spry_rhs *column = &solver->columns.all[number];
-  *state = (spry_rhs_state){.column = column, .x_norm = -1, .now.size = HUGE_VAL};
+  *state = (spry_rhs_state){.column = column,
+                            .x_norm = -1,
+                            .now.size = HUGE_VAL,
+                            .first_iteration = column->report.iterations,
+                            .next_review = column->report.iterations + FIRST_REVIEW};
   SPRY_TRY(open_column(A, io.B, number, &work->packed[0], &state->b));
   SPRY_TRY(open_column(A, io.X, number, &work->packed[1], &state->x));
   SPRY_TRY(spry_measure_b(&solver->loop, work));
+  SPRY_TRY(spry_project(&solver->loop.null.right, state->x, NULL));
   /* An earlier method may have left an x so large that its residual is in doubt. */
   if (column->report.iterations > 0) SPRY_TRY(spry_vec_norm(A->comm, state->x, &state->x_norm));
   column->limit = spry_limit_for(&solver->policy, state);
@@ -112,7 +120,7 @@ static spry_status restart_columns(spry_solver *solver, int64_t count) {
 static spry_status solve(spry_solver *solver, blocks io, spry_report *reports) {
   SPRY_TRY(restart_columns(solver, io.X->cols));
   SPRY_TRY(spry_solver_set_up(solver, io.X->cols));
-  const int first_candidate = solver->policy.candidate;
+  const int first_candidate = solver->policy.present;
   const bool was_mixed = spry_is_mixed(&solver->loop);
   const double start = spry_now() - solver->policy.setup_seconds; /* fallback counts as set-up */
   solver->loop.is_stopped = false;
@@ -126,14 +134,16 @@ static spry_status solve(spry_solver *solver, blocks io, spry_report *reports) {
 
   const double seconds = spry_now() - start - solver->policy.setup_seconds;
   const bool has_moved_on =
-      solver->policy.candidate != first_candidate || spry_is_mixed(&solver->loop) != was_mixed;
+      solver->policy.present != first_candidate || spry_is_mixed(&solver->loop) != was_mixed;
   spry_mat_context(solver->loop.A)->counters.solve_seconds += seconds;
   for (int64_t j = 0; j < solver->columns.count; j++) {
     reports[j] = solver->columns.all[j].report;
     reports[j].setup_seconds = solver->policy.setup_seconds;
     reports[j].solve_seconds = seconds;
-    solver->policy.starts_over |= !reports[j].converged && has_moved_on;
+    solver->policy.starts_over |=
+        has_moved_on && !reports[j].converged && !spry_is_past_help(&solver->columns.all[j]);
   }
+  spry_note_findings(&solver->policy, solver->columns);
   return SPRY_OK;
 }
 

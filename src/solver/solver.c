@@ -4,34 +4,44 @@
 
 #include <stdlib.h>
 
+/* A preconditioner, or the matrix to build one from. */
+static spry_status check_companion(const spry_mat *A, const spry_mat *M, const char *name) {
+  const int64_t cols = spry_mat_cols(A);
+  SPRY_TRY(spry_mat_check_factor(M, name));
+  SPRY_REQUIRE(spry_mat_context(M) == spry_mat_context(A), "%s belongs to another context", name);
+  SPRY_REQUIRE(M->shape.type == A->shape.type, "%s has type %s where %s is needed", name,
+               spry_type_name(M->shape.type), spry_type_name(A->shape.type));
+  SPRY_REQUIRE(spry_mat_rows(M) == cols && spry_mat_cols(M) == cols,
+               "%s is %" PRId64 " x %" PRId64 " where %" PRId64 " x %" PRId64 " is needed", name,
+               spry_mat_rows(M), spry_mat_cols(M), cols, cols);
+  SPRY_REQUIRE(spry_partitions_agree(M->partitions[0], A->partitions[1]) &&
+                   spry_partitions_agree(M->partitions[1], A->partitions[1]),
+               "%s lies on another partition than the columns of A", name);
+  return SPRY_OK;
+}
+
 static spry_status check_matrices(const spry_solver *solver) {
-  const spry_mat *A = solver->loop.A, *M = solver->loop.M;
-  const int64_t cols = spry_mat_cols(A), method = solver->policy.asked.method;
+  const spry_mat *A = solver->loop.A, *P = solver->loop.P;
+  const int64_t method = solver->policy.asked.method;
   SPRY_TRY(spry_mat_check_factor(A, "A"));
   SPRY_REQUIRE(A->shape.type != SPRY_I32, "solvers need a floating-point matrix, not i32");
   if (method != SPRY_AUTO && method != SPRY_METHOD_lsqr)
     SPRY_TRY(spry_require_square(A, "any method but lsqr", ""));
-  if (!solver->loop.is_given) return SPRY_OK;
-  SPRY_TRY(spry_mat_check_factor(M, "M"));
-  SPRY_REQUIRE(spry_mat_context(M) == spry_mat_context(A), "M belongs to another context");
-  SPRY_REQUIRE(M->shape.type == A->shape.type, "M has type %s where %s is needed",
-               spry_type_name(M->shape.type), spry_type_name(A->shape.type));
-  SPRY_REQUIRE(spry_mat_rows(M) == cols && spry_mat_cols(M) == cols,
-               "M is %" PRId64 " x %" PRId64 " where %" PRId64 " x %" PRId64 " is needed",
-               spry_mat_rows(M), spry_mat_cols(M), cols, cols);
-  SPRY_REQUIRE(spry_partitions_agree(M->partitions[0], A->partitions[1]) &&
-                   spry_partitions_agree(M->partitions[1], A->partitions[1]),
-               "M lies on another partition than the columns of A");
-  return SPRY_OK;
+  if (P) SPRY_TRY(check_companion(A, P, "P"));
+  SPRY_REQUIRE(!P || P->comm == A->comm, "P must be distributed if A is, and only then");
+  return solver->loop.is_given ? check_companion(A, solver->loop.M, "M") : SPRY_OK;
 }
 
 spry_status spry_solver_set_up(spry_solver *solver, int64_t columns) {
   spry_refinement *loop = &solver->loop;
   SPRY_TRY(check_matrices(solver));
   SPRY_TRY(spry_mat_refresh(loop->A));
+  if (loop->P) SPRY_TRY(spry_mat_refresh(loop->P));
   spry_mat *A = spry_true_matrix(loop);
-  bool is_stale = !spry_is_current(loop) || solver->policy.starts_over;
-  bool has_new_pattern = solver->pattern_version != A->pattern_version ||
+  const uint64_t pattern_version = A->pattern_version + (loop->P ? loop->P->pattern_version : 0);
+  bool is_stale = !spry_is_current(loop) || solver->policy.starts_over ||
+                  (spry_reads_wrap(A) && spry_is_singular(&loop->null));
+  bool has_new_pattern = solver->pattern_version != pattern_version ||
                          (loop->copy.A && !loop->copy.kind->fits(&loop->copy, loop->A));
   SPRY_TRY(spry_allreduce_or(A->comm, &is_stale));
   if (!is_stale) {
@@ -43,21 +53,24 @@ spry_status spry_solver_set_up(spry_solver *solver, int64_t columns) {
   const double start = spry_now();
   if (has_new_pattern) {
     spry_clear_refinement(loop);
-    solver->pattern_version = A->pattern_version;
+    if (!loop->null.is_given) spry_free_nullspace(&loop->null);
+    solver->pattern_version = pattern_version;
   }
   loop->stamp = 0;
   SPRY_TRY(spry_mat_prepare(SPRY_OP_N, A));
+  SPRY_TRY(spry_update_nullspace(A, &solver->policy.asked, &loop->null));
   SPRY_TRY(spry_choose(&solver->policy, columns));
   solver->policy.setup_seconds = spry_now() - start;
   return SPRY_OK;
 }
 
-static spry_status fill_in(spry_mat *A, spry_mat *M, const char *options, spry_solver **solver) {
+static spry_status fill_in(spry_mat *A, spry_mat *P, spry_mat *M, const char *options,
+                           spry_solver **solver) {
   spry_options asked = spry_mat_context(A)->options;
   if (M) asked.precond = SPRY_AUTO;
   SPRY_TRY(spry_options_parse(&asked, SPRY_FOR_SOLVER, options));
   SPRY_REQUIRE(!M || asked.precond == SPRY_AUTO, "the options name a precond, but M is given");
-  const int kind_of_M = !M ? 0 : 1 + M->calls_user + 2 * (M->comm != NULL);
+  const int kind_of_M = !M ? -(P != NULL) : 1 + M->calls_user + 2 * (M->comm != NULL);
   SPRY_TRY(spry_require_same(A->comm, spry_solver_options_digest(&asked) + kind_of_M,
                              "their options, or in the kind of M"));
 
@@ -65,7 +78,10 @@ static spry_status fill_in(spry_mat *A, spry_mat *M, const char *options, spry_s
   spry_refinement *loop = &(*solver)->loop;
   loop->A = spry_mat_keep(A);
   loop->M = M ? spry_mat_keep(M) : NULL;
+  loop->P = P && P != A ? spry_mat_keep(P) : NULL;
   loop->is_given = M != NULL;
+  loop->review = spry_review;
+  loop->review_data = &(*solver)->policy;
   (*solver)->policy.loop = loop;
   (*solver)->policy.asked = asked;
   const spry_status status = spry_solver_set_up(*solver, 1);
@@ -74,9 +90,10 @@ static spry_status fill_in(spry_mat *A, spry_mat *M, const char *options, spry_s
                                         : status;
 }
 
-static spry_status create(spry_mat *A, spry_mat *M, const char *options, spry_solver **solver) {
+static spry_status create(spry_mat *A, spry_mat *P, spry_mat *M, const char *options,
+                          spry_solver **solver) {
   SPRY_NOT_NULL(A);
-  const spry_status status = SPRY_COLLECTIVELY(A->comm, fill_in(A, M, options, solver));
+  const spry_status status = SPRY_COLLECTIVELY(A->comm, fill_in(A, P, M, options, solver));
   if (status == SPRY_OK) return SPRY_OK;
   spry_solver_destroy(*solver);
   *solver = NULL;
@@ -86,7 +103,7 @@ static spry_status create(spry_mat *A, spry_mat *M, const char *options, spry_so
 spry_status spry_solver_create(spry_mat *A, const char *options, spry_solver **solver) {
   SPRY_NOT_NULL_ON_ANY(spry_mat_comm(A), solver);
   *solver = NULL;
-  return SPRY_PASS(create(A, NULL, options, solver));
+  return SPRY_PASS(create(A, NULL, NULL, options, solver));
 }
 
 spry_status spry_solver_create_with(spry_mat *A, spry_mat *M, const char *options,
@@ -94,7 +111,36 @@ spry_status spry_solver_create_with(spry_mat *A, spry_mat *M, const char *option
   SPRY_NOT_NULL_ON_ANY(spry_mat_comm(A), solver);
   *solver = NULL;
   SPRY_NOT_NULL_ON_ANY(spry_mat_comm(A), M);
-  return SPRY_PASS(create(A, M, options, solver));
+  return SPRY_PASS(create(A, NULL, M, options, solver));
+}
+
+spry_status spry_solver_create_from(spry_mat *A, spry_mat *P, const char *options,
+                                    spry_solver **solver) {
+  SPRY_NOT_NULL_ON_ANY(spry_mat_comm(A), solver);
+  *solver = NULL;
+  SPRY_NOT_NULL_ON_ANY(spry_mat_comm(A), P);
+  return SPRY_PASS(create(A, P, NULL, options, solver));
+}
+
+static spry_status check_and_give(spry_solver *solver, const spry_block *vectors,
+                                  spry_nullspace *given) {
+  spry_mat *A = solver->loop.A;
+  if (solver->is_solving)
+    return SPRY_FAIL(SPRY_ERR_ACCESS, "this solver is in the middle of a solve");
+  SPRY_TRY(spry_require_same(A->comm, vectors != NULL, "whether they give null vectors"));
+  SPRY_TRY(spry_mat_check_factor(A, "A"));
+  return vectors ? spry_give_nullspace(spry_mat_alone(A), vectors, given) : SPRY_OK;
+}
+
+spry_status spry_solver_set_nullspace(spry_solver *solver, const spry_block *vectors) {
+  SPRY_NOT_NULL(solver);
+  spry_refinement *loop = &solver->loop;
+  spry_nullspace given = {0};
+  const spry_status status =
+      SPRY_COLLECTIVELY(loop->A->comm, check_and_give(solver, vectors, &given));
+  spry_free_nullspace(status == SPRY_OK ? &loop->null : &given);
+  if (status == SPRY_OK) loop->null = given, loop->stamp = 0;
+  return SPRY_PASS(status);
 }
 
 void spry_solver_destroy(spry_solver *solver) {
@@ -104,6 +150,8 @@ void spry_solver_destroy(spry_solver *solver) {
   for (int64_t j = 0; j < solver->columns.room; j++)
     spry_free(spry_host(spry_mat_context(loop->A)), &solver->columns.all[j].history.buffer);
   free(solver->columns.all);
+  spry_free_nullspace(&loop->null);
+  spry_mat_destroy(loop->P);
   spry_mat_destroy(loop->M);
   spry_mat_destroy(loop->A);
   free(solver);

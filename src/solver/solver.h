@@ -1,18 +1,20 @@
 /* A solver is a refinement loop, the policy that chooses its options, and a solve's columns. */
 #pragma once
 
+#include "solver/candidates.h"
 #include "solver/refinement.h"
 
-/* Where "auto" stands in its sequence of candidates. */
+/* Where "auto" stands among its candidates. */
 typedef struct {
   spry_refinement *loop;
   spry_options asked; /* with "auto" in them */
-  int candidate;
-  bool is_hermitian, suits_amg;
+  spry_candidates candidates;
+  int present;
   bool is_mixed;    /* whether single precision is asked for, applies, and has not failed */
   bool starts_over; /* at the next solve, because falling back did not help */
   double setup_seconds;
-  char notes[2048];
+  char notes[4096];
+  size_t notes_length; /* without the latest solve's findings, which the next note replaces */
 } spry_policy;
 
 typedef struct {
@@ -28,6 +30,10 @@ struct spry_solver {
   bool is_solving;
 };
 
+static inline bool spry_is_past_help(const spry_rhs *column) {
+  return column->is_past_help || column->report.reason == SPRY_INCONSISTENT;
+}
+
 /* solver.c: sets up again if a matrix has changed, and lays out the memory for so many columns. */
 spry_status spry_solver_set_up(spry_solver *solver, int64_t columns);
 
@@ -36,11 +42,14 @@ spry_status spry_solver_set_up(spry_solver *solver, int64_t columns);
 /* Sets the loop up as asked, or with the first candidate that suits the matrix. */
 spry_status spry_choose(spry_policy *policy, int64_t columns);
 
-/* The same with the next candidate that can be set up, if there is one. */
-spry_status spry_fall_back(spry_policy *policy, int64_t columns, bool *has_fallen_back);
+/* The same with another candidate that can be set up, if there is one. */
+spry_status spry_fall_back(spry_policy *policy, const spry_report *failure, int64_t columns,
+                           bool *has_fallen_back);
 
 /* The same with the present candidate in full precision. */
 spry_status spry_leave_mixed(spry_policy *policy, int64_t columns);
+
+spry_reviewer spry_review; /* whose data is the policy */
 
 /* retry.c */
 
@@ -50,8 +59,12 @@ int64_t spry_limit_for(const spry_policy *policy, const spry_rhs_state *state);
 /* Queues the failed columns again, if there is more to try. */
 spry_status spry_arrange_retry(spry_policy *policy, spry_columns columns, bool *retries);
 
+/* advice.c: ends the notes with what this solve has found. */
+void spry_note_findings(spry_policy *policy, spry_columns columns);
+
 /* notes.c */
 
+void spry_clear_notes(spry_policy *policy);
 __attribute__((format(printf, 2, 3))) void spry_note(spry_policy *policy, const char *format, ...);
 
 /* The method and the preconditioner in use, between two texts. */

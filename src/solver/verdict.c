@@ -41,20 +41,18 @@ static spry_status write_report(const spry_refinement *loop, const spry_rhs_stat
                                 spry_reason reason) {
   spry_rhs *column = state->column;
   spry_report *report = &column->report;
+  const spry_quality *q = &state->now;
+  column->misses_range = reason == SPRY_TOLERANCE && q->misses_range;
+  if (column->misses_range && !loop->null.is_declared) reason = SPRY_INCONSISTENT;
   report->reason = reason;
   report->converged = reason == SPRY_TOLERANCE || reason == SPRY_LEAST_SQUARES;
-  report->error = state->now.error;
-  report->residual = column->b_norm == 0 ? state->now.norm : state->now.norm / column->b_norm;
+  const double b_norm = column->b_norm == 0 ? 1 : column->b_norm;
+  report->error = q->error;
+  report->residual = hypot(q->norm, q->removed) / b_norm;
+  report->removed = q->removed / b_norm;
   if (!reason && report->iterations == 0 && column->history.count > 0) return SPRY_OK;
   column->history.count = report->iterations;
   return spry_series_add(spry_mat_context(loop->A), &column->history, report->residual);
-}
-
-/* Whether the user chose the iteration to stop at, by a monitor or by leaving no other way to end.
- */
-static bool ends_on_request(const spry_refinement *loop, spry_reason failure) {
-  return failure == SPRY_STOPPED ||
-         (failure == SPRY_LIMIT && loop->options.rtol == 0 && loop->options.atol == 0);
 }
 
 /* The best x so far goes on to the next system. */
@@ -66,20 +64,24 @@ static spry_status change_scaling(spry_refinement *loop, int i) {
   return write_report(loop, state, SPRY_STAGNATION);
 }
 
-/* Only an elaborate preconditioner or single precision can be to blame for what rounding does to a
- * solve. */
+/* Of a callback, no terms are known. Then only an elaborate preconditioner can be to blame for what
+ * rounding does to a solve. */
 static spry_status give_up(spry_refinement *loop, int i, spry_reason failure) {
   spry_rhs_state *state = &loop->work[i].state;
   spry_rhs *column = state->column;
-  column->is_past_help = !isfinite(column->first_norm) ||
-                         (failure == SPRY_STAGNATION && spry_has_claimed(state) &&
-                          spry_is_plain(&loop->iteration.system) && !spry_is_mixed(loop));
+  column->is_at_floor =
+      failure == SPRY_STAGNATION && spry_has_claimed(state) && !spry_is_mixed(loop);
+  if (column->is_at_floor && spry_has_entries(loop->A))
+    SPRY_TRY(spry_test_floor(loop, &loop->work[i], &column->is_at_floor));
+  else
+    column->is_at_floor &= spry_is_plain(&loop->iteration.system);
+  column->is_past_help = column->is_at_floor || !isfinite(column->first_norm);
   column->has_tried[column->scaling] |= !spry_is_mixed(loop);
   column->next_scaling = spry_next_scaling(loop, state);
   const bool is_at_floor =
       failure == SPRY_STAGNATION && spry_has_claimed(state) && !spry_wants_scaling(loop, state);
   spry_reason success = spry_last_word(loop, state, is_at_floor);
-  if (!success && !ends_on_request(loop, failure)) {
+  if (!success && !spry_ends_on_request(loop, failure)) {
     SPRY_TRY(spry_return_to_best(loop, i, failure));
     success = spry_last_word(loop, state, is_at_floor);
   }
@@ -103,7 +105,7 @@ spry_status spry_judge(spry_refinement *loop, int i) {
   if (state->step_end && (failure || !state->resumes))
     spry_estimate_condition(&work->lanczos, state->column);
   if (success) return write_report(loop, state, success);
-  if (!ends_on_request(loop, failure)) SPRY_TRY(spry_keep_best(work));
+  if (!spry_ends_on_request(loop, failure)) SPRY_TRY(spry_keep_best(work));
   if (failure) return give_up(loop, i, failure);
   return spry_wants_scaling(loop, state) ? change_scaling(loop, i) : write_report(loop, state, 0);
 }

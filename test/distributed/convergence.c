@@ -1,6 +1,6 @@
 /* The systems on which a norm of the residual misleads, on distributed matrices. */
 #include "rank_fixture.h"
-#include "support/convergence_fixture.h"
+#include "support/singular_fixture.h"
 
 static spry_mat *distributed(entries list) {
   spry_partition *rows = partition(list.rows);
@@ -48,4 +48,15 @@ TEST(ranks_fit_a_line_through_unix_times) {
 TEST(ranks_return_their_best_iterate) {
   expect_best_iterate(&matrices, "method=cg");
   expect_best_iterate(&operators, "method=bicgstab");
+}
+
+TEST(ranks_find_the_null_space_of_each_component) {
+  int turn = 0;
+  FOR_EACH_LAYOUT {
+    variant.type = (spry_type)(SPRY_F32 + turn % 4);
+    expect_least_squares(&matrices, 4, turn++ % 2, "precond=jacobi zero_as_one=1");
+    expect_least_squares(&matrices, 4, turn % 2, "");
+  }
+  variant.type = SPRY_F64;
+  expect_least_squares(&operators, 4, true, "");
 }

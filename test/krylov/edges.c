@@ -79,8 +79,10 @@ TEST(stagnation_and_systems_with_no_solution) {
     CHECK(outcome(rotation, "method=gmres restart=2", VEC(1, 0), VEC(0, 1)) == SPRY_TOLERANCE);
     FOR_EACH_METHOD(method) {
       const spry_reason expected = names(*method, "lsqr") ? SPRY_LEAST_SQUARES : SPRY_BREAKDOWN;
-      CHECK_THAT(outcome(MAT(2, 1, 0, 0, 0), *method, VEC(1, 1), NULL) == expected, "%s", *method);
-      CHECK_THAT(outcome(mat(no_entries(2, 2, 0)), *method, VEC(1, 1), NULL) == expected, "%s",
+      char options[64];
+      snprintf(options, sizeof options, "%s nullspace=none", *method);
+      CHECK_THAT(outcome(MAT(2, 1, 0, 0, 0), options, VEC(1, 1), NULL) == expected, "%s", *method);
+      CHECK_THAT(outcome(mat(no_entries(2, 2, 0)), options, VEC(1, 1), NULL) == expected, "%s",
                  *method);
     }
   }
@@ -129,8 +131,7 @@ TEST(a_drifting_recurrence_is_not_believed) {
   }
   spry_solver *solver = solver_for(A, "rtol=1e-10 maxit=100000");
   CHECK(solve(solver, b, constant(N, 0)).reason == SPRY_STAGNATION);
-  CHECK(strcmp(spry_solver_method_name(solver), "cg") ==
-        0); /* no other choice would beat rounding */
+  CHECK(!strstr(spry_solver_notes(solver), "(stagnation)")); /* no other choice beats rounding */
 }
 
 TEST(drift_is_seen_in_every_format) {

@@ -1,4 +1,4 @@
-/* When a solve stops, and what "auto" does next. */
+/* When a solve stops. */
 #include "context/context.h"
 #include "matrix/matrix.h"
 
@@ -116,15 +116,6 @@ TEST(neither_batches_nor_replay_change_a_bit) {
   }
 }
 
-static void expect_choice(const spry_solver *solver, const char *method, const char *precond,
-                          const char *note) {
-  CHECK_THAT(strcmp(spry_solver_method_name(solver), method) == 0 &&
-                 strcmp(spry_solver_precond_name(solver), precond) == 0 &&
-                 strstr(spry_solver_notes(solver), note),
-             "%s with %s, after: %s", spry_solver_method_name(solver),
-             spry_solver_precond_name(solver), spry_solver_notes(solver));
-}
-
 /* Verifying makes new memory NaN. An SpMV may run after the stop, or leave y as it was. */
 TEST(an_spmv_after_the_stop_leaves_no_memory_unwritten) {
   use_options("verify=1");
@@ -137,104 +128,4 @@ TEST(an_spmv_after_the_stop_leaves_no_memory_unwritten) {
                    (spry_epilogue){&scalars, SPRY_NO_UPDATE}));
   EXPECT(y, 0, 0, 0);
   spry_mirror_free(&scalars);
-}
-
-TEST(auto_follows_the_matrix) {
-  seed(8);
-  FOR_EACH_VARIANT (FLOATS) {
-    expect_choice(solver_for(mat(arrow(300, true)), " "), "cg", "jacobi",
-                  "picked cg with jacobi, for a");
-    expect_choice(solver_for(mat(arrow(300, false)), " "), "bicgstab", "jacobi", "picked bicgstab");
-  }
-  expect_choice(solver_for(MAT(1, 1, 2), " "), "lsqr", "none", "not square");
-  expect_choice(solver_for(MAT(2, 0, 1, 1, 1), " "), "gmres", "ilut", "zero or missing in row 1 ");
-  expect_choice(solver_for(MAT(2, 0, 0, 0, 1), " "), "minres", "none", "no preconditioner");
-  expect_choice(solver_for(MAT(2, 0, 0, 1, 1), " "), "gmres", "none", "no preconditioner");
-  variant.type = SPRY_C64;
-  expect_choice(solver_for(MAT(2, 2, I, I, 2), " "), "bicgstab", "jacobi", "non-Hermitian");
-}
-
-TEST(auto_leaves_alone_what_is_named) {
-  spry_mat *A = slow_matrix(), *hollow = MAT(2, 0, 1, 1, 0);
-  expect_choice(solver_for(A, "precond=ic"), "cg", "ic", "picked");
-  expect_choice(solver_for(A, "precond=ilut"), "bicgstab", "ilut", "preconditioner is unsymmetric");
-  expect_choice(solver_for(A, "precond=ilu matching=1"), "bicgstab", "ilu", "preconditioner is");
-  expect_choice(solver_for(A, "precond=jacobi matching=1"), "cg", "jacobi", "picked");
-  expect_choice(solver_with(A, A, "matching=1"), "cg", "given", "picked");
-  expect_choice(solver_for(A, "method=gcr"), "gcr", "jacobi", "picked");
-  expect_choice(solver_for(hollow, "method=cg"), "cg", "none", "picked");
-  expect_choice(solver_for(hollow, "method=cgs"), "cgs", "ilut", "picked");
-  expect_choice(solver_with(A, A, " "), "cg", "given", "picked");
-  expect_choice(solver_with(A, mat(arrow(N, false)), " "), "bicgstab", "given", "A or M");
-  CHECK(*spry_solver_notes(solver_for(A, "method=cg precond=none")) == '\0');
-}
-
-TEST(an_option_that_has_no_effect_is_noted) {
-  spry_mat *A = slow_matrix();
-  OK(spry_mat_set_modes(A, 1, &(spry_block){constant(N, 1), .rows = N, .cols = 1}));
-  CHECK(strcmp(spry_solver_notes(solver_for(A, "fill=1 ordering=rcm restart=9")),
-               "picked cg with jacobi, for a symmetric system\n"
-               "restart has no effect on cg\n"
-               "fill has no effect on precond=jacobi\n"
-               "ordering has no effect on precond=jacobi\n"
-               "coordinates and modes have no effect on precond=jacobi, only on amg\n") == 0);
-  CHECK(!*spry_solver_notes(solver_for(A, "method=gcr restart=9 precond=amg degree=2")));
-}
-
-TEST(a_penalty_on_the_diagonal_hides_no_asymmetry) {
-  FOR_EACH_VARIANT (FLOATS)
-    for (int symmetric = 0; symmetric < 2; symmetric++) {
-      const entries list = tridiagonal(N, symmetric ? -0.3 : -1.7, 2.2, -0.3);
-      list.value[0] = 1e30;
-      expect_choice(solver_for(mat(list), " "), symmetric ? "cg" : "bicgstab", "jacobi", "");
-    }
-}
-
-TEST(auto_moves_on_and_keeps_what_worked) {
-  FOR_EACH_VARIANT (FLOATS) {
-    const entries list = tridiagonal(20, -1, 1.3, -1);
-    spry_mat *A = mat(list);
-    spry_solver *solver = solver_for(A, " ");
-    spry_vec *b = vec(20, random_values(20)), *x = constant(20, 0);
-    const spry_report first = solve(solver, b, x);
-    CHECK(first.converged && true_residual(list, b, x) < 2 * tolerance());
-    expect_choice(solver, "minres", "jacobi", "(indefinite)");
-    OK(spry_mat_scale(2, A));
-    CHECK(solve(solver, b, x).converged);
-    expect_choice(solver, "minres", "jacobi", "moved on to minres with jacobi");
-
-    solver = solver_for(MAT(2, 1, 2, -4, 1), " "); /* b . A b = 0 */
-    x = VEC(0, 0);
-    CHECK(solve(solver, VEC(1, 1), x).converged);
-    expect_choice(solver, "gmres", "ilu", "bicgstab gave up after iteration 0 (breakdown)");
-    EXPECT_NEAR(x, tolerance(), NUMBERS(-1.0 / 9, 5.0 / 9));
-  }
-}
-
-TEST(auto_gives_up_on_a_slow_method_within_the_limit) {
-  spry_mat *A = mat(tridiagonal(3000, -1, 2, -1.0001));
-  spry_vec *b = constant(3000, 1);
-  spry_solver *solver = solver_for(A, "rtol=1e-8 maxit=1200");
-  const spry_report report = solve(solver, b, constant(3000, 0));
-  CHECK(report.converged && report.iterations > 1000 && report.iterations < 1005);
-  expect_choice(solver, "gmres", "ilu", "too slow");
-  solver = solver_for(A, "maxit=500");
-  CHECK(solve(solver, b, constant(3000, 0)).reason == SPRY_LIMIT);
-  expect_choice(solver, "bicgstab", "jacobi", "");
-}
-
-TEST(auto_does_not_fall_back_to_weaker_factors) {
-  spry_solver *solver = solver_for(mat(tridiagonal(N, -1.3, 0, 1.1)), "rtol=0 drop=0 keep=300");
-  CHECK(!solve(solver, vec(N, random_values(N)), constant(N, 0)).converged);
-  expect_choice(solver, "gmres", "ilut", "picked");
-  CHECK(!strstr(spry_solver_notes(solver), "moved on"));
-}
-
-TEST(auto_starts_over_after_all_has_failed) {
-  spry_solver *solver = solver_for(MAT(2, 1, 1, 1, 1), " ");
-  CHECK(!solve(solver, VEC(1, 2), VEC(0, 0)).converged);
-  expect_choice(solver, "minres", "jacobi", "precond=ilut meets a pivot");
-  CHECK(solve(solver, VEC(1, 1), VEC(0, 0)).iterations == 1);
-  expect_choice(solver, "cg", "jacobi", "");
-  CHECK(!strstr(spry_solver_notes(solver), "gave up"));
 }

@@ -3,5 +3,6 @@
 
 #include "matrix/matrix.h"
 
-/* Whether a hierarchy is likely to repay its set-up. It is collective. */
-spry_status spry_suits_amg(spry_mat *A, bool *suits);
+/* Collective. Whether A is of a kind that multigrid can take, and if so asked, whether a hierarchy
+ * is also likely to repay its set-up. */
+spry_status spry_suits_amg(spry_mat *A, bool must_pay, bool *suits);

@@ -25,9 +25,10 @@ static double expected_iterations(const spry_mat *A, double energy) {
   return A->modes.vectors && energy > 0.05 ? most_iterations(A) : 2.5 / energy;
 }
 
-spry_status spry_suits_amg(spry_mat *A, bool *suits) {
+spry_status spry_suits_amg(spry_mat *A, bool must_pay, bool *suits) {
   *suits = false;
-  if (!spry_has_entries(A) || !spry_mat_is_square(A) || most_iterations(A) < break_even(A))
+  if (!spry_has_entries(A) || !spry_mat_is_square(A) ||
+      (must_pay && most_iterations(A) < break_even(A)))
     return SPRY_OK;
   int32_t longest;
   SPRY_TRY(spry_mat_longest_row(spry_diagonal_block(A), &longest));
@@ -46,6 +47,6 @@ spry_status spry_suits_amg(spry_mat *A, bool *suits) {
   SPRY_TRY(SPRY_RUN_REDUCTION(total, A->comm, entries, {y}));
   const double moduli = diagonal[1].re;
   *suits = spry_abs(diagonal[0]) > 0.999 * moduli &&
-           expected_iterations(A, spry_abs(entries[0]) / moduli) > break_even(A);
+           (!must_pay || expected_iterations(A, spry_abs(entries[0]) / moduli) > break_even(A));
   return SPRY_OK;
 }
