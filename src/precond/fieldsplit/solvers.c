@@ -1,0 +1,84 @@
+/* The inner solver of each part, and the hints that reach it. */
+#include "precond/fieldsplit/split.h"
+
+void spry_drop_part_solver(spry_part *p) {
+  spry_mat_destroy(spry_mat_take(&p->solver.inverse));
+  spry_mat_destroy(spry_mat_take(&p->solver.precond));
+}
+
+static bool has_several_fields(const spry_part *p) { return __builtin_popcount(p->fields) > 1; }
+
+/* Several fields are split again, and keep their own options. */
+static spry_options options_of(const spry_precond *M, const spry_part *p, int64_t precond) {
+  const spry_split *s = M->state;
+  spry_options o = M->options;
+  if (has_several_fields(p)) {
+    o.method = o.schur = SPRY_AUTO;
+    o.split = s->form == SPRY_ADDITIVE ? SPRY_ADDITIVE : SPRY_AUTO;
+    return o;
+  }
+  if (!spry_child_options(&M->options, SPRY_CHILD_field0 + spry_first_field(p), &o))
+    spry_options_reset(&o);
+  if (o.precond == SPRY_AUTO) o.precond = precond;
+  return o;
+}
+
+spry_status spry_update_part_solver(const spry_precond *M, spry_part *p, spry_mat *matrix,
+                                    int64_t precond) {
+  const spry_options options = options_of(M, p, precond);
+  const spry_status status = spry_update_inner_solver(matrix, &options, &p->solver);
+  if (status == SPRY_OK || has_several_fields(p)) return status;
+  return SPRY_FAIL(status, "in the solver field%d, which numbers its own rows, %s",
+                   spry_first_field(p), spry_cause());
+}
+
+/* The part's rows in each of A's nodes that has any, if that is always the same, and else 1. */
+static spry_status find_node_size(const spry_mat *A, const int32_t *rows, int64_t count,
+                                  int64_t *size) {
+  spry_scalar extremes[] = {spry_real(0), spry_real(-SPRY_MAX_NODE_UNKNOWNS)};
+  for (int64_t first = 0, end = 0; first < count; first = end) {
+    while (end < count && rows[end] / A->modes.block_size == rows[first] / A->modes.block_size)
+      end++;
+    extremes[0].re = fmax(extremes[0].re, (double)(end - first));
+    extremes[1].re = fmax(extremes[1].re, (double)(first - end));
+  }
+  SPRY_TRY(spry_allreduce_max(A->comm, extremes, 2));
+  *size = extremes[0].re == -extremes[1].re ? (int64_t)extremes[0].re : 1;
+  return SPRY_OK;
+}
+
+/* A mode that is zero throughout the part belongs to other fields. Modes are set on the host. */
+static spry_status hand_down_modes(const spry_mat *A, const spry_part *p, spry_mat *block) {
+  SPRY_ARENA(scratch, spry_mat_context(A));
+  const int64_t count = p->rows->size, width = A->modes.count;
+  const spry_type type = A->shape.type;
+  spry_scalar nonzeros[SPRY_MAX_MODES] = {0};
+  spry_block kept = {.rows = count};
+  int32_t *rows;
+  int64_t size;
+  void *all;
+  SPRY_TRY(spry_vec_access(p->rows, SPRY_ON_HOST, SPRY_READ, (void **)&rows));
+  SPRY_TRY(spry_vec_access(A->modes.vectors, SPRY_ON_HOST, SPRY_READ, &all));
+  SPRY_TRY(spry_arena_take(&scratch, count * width * spry_type_size(type), &kept.array));
+  for (int64_t i = 0; i < count; i++)
+    for (int64_t j = 0; j < width; j++)
+      nonzeros[j].re += !spry_is_zero(spry_load(type, all, rows[i] * width + j));
+  SPRY_TRY(spry_allreduce_sum(A->comm, nonzeros, width));
+  for (int64_t j = 0; j < width; j++) {
+    if (nonzeros[j].re == 0) continue;
+    for (int64_t i = 0; i < count; i++)
+      spry_store(type, kept.array, kept.cols * count + i,
+                 spry_load(type, all, rows[i] * width + j));
+    kept.cols++;
+  }
+  SPRY_TRY(find_node_size(A, rows, count, &size));
+  return kept.cols > 0 ? spry_mat_set_modes(block, size, &kept) : SPRY_OK;
+}
+
+spry_status spry_hand_down_hints(const spry_split *s, const spry_part *p, spry_mat *block) {
+  if (s->A->modes.vectors) SPRY_TRY(hand_down_modes(s->A, p, block));
+  if (!has_several_fields(p)) return SPRY_OK;
+  spry_vec **labels = &spry_fields_of(block)->labels;
+  SPRY_TRY(spry_mat_typed_vector(s->A, SPRY_I32, p->rows->size, labels));
+  return spry_restrict(p, s->survey.labels, *labels);
+}
