@@ -283,6 +283,28 @@ TEST(large_each_failure_of_amg_on_another_rank_reaches_all_ranks) {
   fail_each_in(set_up_a_hierarchy_twice, ranks - 1);
 }
 
+/* The first half of the rows is a chain, each link of which has a constraint in the second. */
+static void split_fields_twice(void) {
+  spry_partition *p = scattered_rows();
+  spry_mat *A, *M;
+  RETRY(spry_mat_create_on(p, NULL, SPRY_F64, SPRY_CSR, &A));
+  spry_partition_destroy(p);
+  for (int32_t i = 0; i < N / 2 && rank == 0; i++)
+    RETRY_ALONE(spry_mat_insert(A, 4, SPRY_I32, 0, (int32_t[]){i, i, i, i + N / 2},
+                                (int32_t[]){i, (i + 1) % (N / 2), i + N / 2, i},
+                                (double[]){2, -1, 1, 1}));
+  RETRY(spry_mat_assemble(A, SPRY_REPEATS_ADD));
+  RETRY(spry_mat_set_field(A, 1, 4, SPRY_I32, 0, (int32_t[]){4, 5, 6, 7}));
+  RETRY(spry_precond_create(
+      A, "precond=fieldsplit field0.precond=jacobi field1.precond=jacobi schur=lsc", &M));
+  RETRY(spry_mat_scale(0.5, A));
+  RETRY(spry_precond_update(M));
+  spry_mat_destroy(A);
+  multiply_and_destroy(M, -16, -32);
+}
+
+TEST(each_failure_in_fieldsplit_reaches_all_ranks) { fail_each_in(split_fields_twice, ranks - 1); }
+
 static const spry_backend *genuine;
 
 static spry_status fused(spry_device *device, const spry_fused_args *call) {
