@@ -1,13 +1,8 @@
-/* Orders for a complete factorisation, and the fill that they leave. All of it runs on the host. */
+/* Orders for a complete factorisation, and the fill that they leave. All of it runs on the host,
+ * on graphs with no loops. */
 #pragma once
 
-#include "context/arena.h"
-
-/* Each edge is listed from both its ends, and none is a loop. */
-typedef struct {
-  int32_t nodes;
-  int32_t *offsets, *neighbours;
-} spry_graph;
+#include "ordering/ordering.h"
 
 /* Of a Cholesky factor. */
 typedef struct {

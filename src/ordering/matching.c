@@ -3,8 +3,10 @@
  * equals a matched one's. So the prices are the logarithms of the scales.
  *
  * On some matrices the searches visit the same columns again and again. Bertsekas's auction then
- * takes over, which accepts entries that are within about 1% of the best. */
+ * takes over, which accepts entries that are within about 1% of the best. Dense rows come last: a
+ * search or an auction would walk them again and again once they were matched. */
 #include "ordering/matching.h"
+#include "ordering/ordering.h"
 
 #include <float.h>
 
@@ -26,10 +28,16 @@ typedef struct {
   int32_t waiting, settled;
   int32_t end; /* the nearest unmatched column, which is in neither list */
   double shortest;
+
+  bool takes_dense_rows;
 } problem;
 
 static double excess(const problem *p, int32_t i, int32_t slot) {
   return p->costs[slot] - p->row_prices[i] - p->column_prices[p->A.columns[slot]];
+}
+
+static bool takes_part(const problem *p, int32_t i) {
+  return p->takes_dense_rows || !spry_is_dense_row(&p->A, i);
 }
 
 /* Returns whether all entries are finite. Those that are not count as 1. */
@@ -60,7 +68,8 @@ static void set_first_prices(problem *p) {
 
 static void match_if_free(problem *p, int32_t i, int32_t slot) {
   const int32_t j = p->A.columns[slot];
-  if (p->column_of[i] != NONE || p->row_of[j] != NONE || excess(p, i, slot) > 0) return;
+  if (p->column_of[i] != NONE || p->row_of[j] != NONE) return;
+  if (excess(p, i, slot) > 0 || !takes_part(p, i)) return;
   p->column_of[i] = j;
   p->row_of[j] = i;
 }
@@ -68,7 +77,6 @@ static void match_if_free(problem *p, int32_t i, int32_t slot) {
 /* The diagonal goes first, so that ties leave rows where they are. */
 static void match_greedily(problem *p) {
   const spry_sparse *A = &p->A;
-  for (int32_t i = 0; i < A->rows; i++) p->row_of[i] = p->column_of[i] = NONE;
   for (int32_t i = 0; i < A->rows; i++) {
     const int32_t slot = spry_find_slot(A, i, i);
     if (slot >= 0) match_if_free(p, i, slot);
@@ -197,7 +205,7 @@ static bool hold_round(problem *p, double margin) {
   int32_t *bidders = p->heap, count = 0;
   for (int32_t i = 0; i < p->A.rows; i++) {
     const int32_t slot = reprice(p, i);
-    if (slot != NONE && excess(p, i, slot) <= margin) continue;
+    if (!takes_part(p, i) || (slot != NONE && excess(p, i, slot) <= margin)) continue;
     if (slot != NONE) p->row_of[p->column_of[i]] = NONE;
     p->column_of[i] = NONE;
     bidders[count++] = i;
@@ -227,7 +235,7 @@ static void hold_auction(problem *p) {
 static bool search(problem *p, int64_t most, int32_t *unmatched) {
   int32_t i = 0;
   for (; i < p->A.rows && most >= 0; i++) {
-    if (p->column_of[i] != NONE) continue;
+    if (p->column_of[i] != NONE || !takes_part(p, i)) continue;
     if (!find_path(p, i)) return *unmatched = i, true;
     augment(p, i);
     most -= p->settled;
@@ -263,7 +271,8 @@ static spry_status allocate(spry_workspace *w, problem *p) {
   int32_t **indices[] = {&p->column_of, &p->reached_from, &p->heap, &p->places, NULL};
   for (int k = 0; reals[k]; k++) SPRY_TRY(spry_scratch_reals(w, p->A.rows, reals[k]));
   for (int k = 0; indices[k]; k++) SPRY_TRY(spry_scratch_indices(w, p->A.rows, indices[k]));
-  for (int32_t j = 0; j < p->A.rows; j++) p->distances[j] = INFINITY;
+  for (int32_t j = 0; j < p->A.rows; j++)
+    p->distances[j] = INFINITY, p->row_of[j] = p->column_of[j] = NONE;
   return SPRY_OK;
 }
 
@@ -285,6 +294,9 @@ spry_status spry_match(spry_workspace *w, spry_mat *A, spry_matching *matching) 
     hold_auction(&p);
     search(&p, INT64_MAX, &matching->unmatched);
   }
+  p.takes_dense_rows = true;
+  match_greedily(&p);
+  if (matching->unmatched == NONE) search(&p, INT64_MAX, &matching->unmatched);
   if (matching->unmatched == NONE) set_scales(&p, matching);
   return SPRY_OK;
 }

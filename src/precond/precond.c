@@ -39,13 +39,10 @@ spry_status spry_precond_new(spry_mat *A, const spry_options *options, spry_prec
   if (kind != &spry_none_precond) SPRY_TRY(spry_require_square(A, "precond=", name));
   spry_mat *part = spry_mat_alone(A);
   const bool reaches_out = kind->gathers || (kind->factorises && options->overlap > 0 && A->comm);
-  if (reaches_out && !spry_is_stored(part)) {
+  if (reaches_out && !spry_is_stored(part))
     kind = &spry_schwarz_precond;
-  } else if (!kind->takes_operators) {
+  else if (!kind->takes_operators)
     part = spry_diagonal_block(A);
-    if (kind->factorises && (options->ordering != SPRY_NATURAL_ORDER || options->matching))
-      kind = &spry_reordered_precond;
-  }
   SPRY_NEW(*M);
   **M = (spry_precond){.kind = kind,
                        .name = name,
@@ -73,6 +70,16 @@ void spry_precond_free(spry_precond *M) {
   free(M);
 }
 
+/* Whether a factorisation is of a reordered copy depends on the pattern too. */
+static spry_status choose_kind(spry_precond *M) {
+  const spry_precond_kind *named = spry_precond_kind_for(&M->options);
+  if (!named->factorises || M->kind == &spry_schwarz_precond || M->user_rows) return SPRY_OK;
+  bool reorders;
+  SPRY_TRY(spry_needs_reordering(M, &reorders));
+  M->kind = reorders ? &spry_reordered_precond : named;
+  return SPRY_OK;
+}
+
 spry_status spry_precond_refresh(spry_precond *M) {
   const spry_mat *A = M->A;
   if (M->computed == A->values.version) return SPRY_OK;
@@ -84,6 +91,7 @@ spry_status spry_precond_refresh(spry_precond *M) {
   M->computed = 0;
   if (M->analysed != A->pattern_version) {
     forget(M);
+    if (!is_empty) SPRY_TRY(choose_kind(M));
     snprintf(M->summary, sizeof M->summary, "%s", M->name);
     M->state = spry_new(M->kind->state_bytes + 1);
     if (!M->state) return SPRY_PASS(SPRY_ERR_MEMORY);

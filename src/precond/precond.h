@@ -45,8 +45,10 @@ struct spry_precond {
 #define SPRY_DECLARE_PRECOND(id, name) extern const spry_precond_kind spry_##id##_precond;
 SPRY_PRECONDS(SPRY_DECLARE_PRECOND)
 
-/* Wraps a kind that factorises, where the options ask for an ordering or a matching. */
+/* Wraps a kind that factorises, where the options ask for an ordering or a matching, or where a
+ * dense row must come last. */
 extern const spry_precond_kind spry_reordered_precond;
+spry_status spry_needs_reordering(const spry_precond *M, bool *needs);
 
 /* Wraps one that gathers, or that factorises with an overlap, where the matrix is distributed. */
 extern const spry_precond_kind spry_schwarz_precond;

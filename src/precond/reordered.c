@@ -1,6 +1,7 @@
 /* A preconditioner of B = P A Q, where P and Q permute and may scale, as one of A: M = Q M_B P. */
 #include "backend/kernels/setup/reordered.h"
 #include "context/profile.h"
+#include "matrix/algebra/rows.h"
 #include "ordering/matching.h"
 #include "ordering/ordering.h"
 #include "precond/precond.h"
@@ -19,8 +20,32 @@ typedef struct {
   spry_mat *B; /* with a value map that refers to A's values */
   spry_precond *inner;
   int32_t colours;
-  bool is_guess;
+  bool is_guess, has_dense_row;
 } state;
+
+/* ic mirrors the pattern, which makes a row of a dense column. */
+static spry_status find_dense_row(const spry_precond *M, bool *found) {
+  SPRY_LOCAL_MAT *csr = NULL;
+  spry_mat *A = M->A;
+  int32_t longest;
+  SPRY_TRY(M->options.precond == SPRY_PRECOND_ic
+               ? spry_graph_of(A, &csr)
+               : spry_mat_as_csr(SPRY_OP_N, A, spry_mat_side(A), &csr));
+  SPRY_TRY(spry_mat_longest_row(csr, &longest));
+  *found = spry_is_dense(longest, csr->shape.rows, csr->shape.nnz);
+  return SPRY_OK;
+}
+
+/* Factors that fill in, or that add up what they drop, walk a row once for each later row that it
+ * eliminates. The others only search it. */
+spry_status spry_needs_reordering(const spry_precond *M, bool *needs) {
+  const spry_options *o = &M->options;
+  const bool walks_rows = o->precond == SPRY_PRECOND_ilut ||
+                          (o->precond != SPRY_PRECOND_fsai && o->fill > 0) ||
+                          (o->precond == SPRY_PRECOND_ilu && o->relax > 0);
+  *needs = o->ordering != SPRY_NATURAL_ORDER || o->matching;
+  return *needs || !walks_rows ? SPRY_OK : find_dense_row(M, needs);
+}
 
 static void destroy(spry_precond *M) {
   state *s = M->state;
@@ -127,7 +152,8 @@ static spry_status match_and_order(spry_precond *M) {
     for (int32_t k = 0; k < M->A->shape.rows; k++) order[k] = k;
     SPRY_TRY(arrange(M->A, &matching, order, s));
   }
-  if (M->options.ordering == SPRY_NATURAL_ORDER) return SPRY_OK;
+  SPRY_TRY(find_dense_row(M, &s->has_dense_row));
+  if (s->B && M->options.ordering == SPRY_NATURAL_ORDER && !s->has_dense_row) return SPRY_OK;
   SPRY_TRY(spry_order_rows(s->B ? s->B : M->A, M->options.ordering, order, &s->colours));
   return arrange(M->A, &matching, order, s);
 }
@@ -139,22 +165,20 @@ static spry_status refresh_inner(spry_precond *M) {
   if (M->options.ordering == SPRY_RCM_ORDER) snprintf(order, sizeof order, ", rcm order");
   if (M->options.ordering == SPRY_MULTICOLOUR_ORDER)
     snprintf(order, sizeof order, ", %d colour%s", s->colours, s->colours == 1 ? "" : "s");
-  snprintf(M->summary, sizeof M->summary, "%.200s%s%s", s->inner->summary,
-           M->options.matching ? ", matched and scaled" : "", order);
+  snprintf(M->summary, sizeof M->summary, "%.180s%s%s%s", s->inner->summary,
+           M->options.matching ? ", matched and scaled" : "", order,
+           s->has_dense_row ? ", dense rows last" : "");
   return SPRY_OK;
 }
 
 static spry_status start_afresh(spry_precond *M) {
   state *s = M->state;
-  spry_options options = M->options;
-  options.ordering = SPRY_NATURAL_ORDER;
-  options.matching = 0;
   void *user_rows;
   destroy(M);
   SPRY_TRY(match_and_order(M));
   SPRY_TRY(spry_mat_work_vector(M->A, &s->between));
   SPRY_TRY(spry_vec_access(s->user_rows, SPRY_ON_HOST, SPRY_READ, &user_rows));
-  SPRY_TRY(spry_precond_new(s->B, &options, &s->inner));
+  SPRY_TRY(spry_precond_new(s->B, &M->options, &s->inner));
   s->inner->user_rows = user_rows;
   s->inner->rows = M->rows;
   s->inner->ghost_rows = M->ghost_rows;

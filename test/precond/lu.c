@@ -19,21 +19,6 @@ static double residual_of(spry_mat *M, entries list) {
   return true_residual(list, b, product(M, b));
 }
 
-/* The Laplacian of a square grid with no boundary condition, from row `first` on. */
-static entries neumann(int64_t side, int64_t first) {
-  const int64_t n = side * side;
-  entries list = no_entries(first + n, first + n, 7 * n);
-  for (int64_t i = 0; i < n; i++) {
-    const int64_t neighbours[] = {i - side, i % side ? i - 1 : -1, (i + 1) % side ? i + 1 : -1,
-                                  i + side};
-    int degree = 0;
-    for (const int64_t *j = neighbours; j < neighbours + 4; j++)
-      if (*j >= 0 && *j < n) add_entry(&list, first + i, first + *j, -1), degree++;
-    add_entry(&list, first + i, first + i, degree);
-  }
-  return list;
-}
-
 TEST(lu_is_the_inverse_of_a_matrix_with_its_rows_in_any_order) {
   need_lu();
   FOR_EACH_VARIANT (FLOATS | FORMATS) {
@@ -60,7 +45,7 @@ TEST(lu_takes_another_pivot_where_the_diagonal_cancels) {
 
 TEST(lu_refines_where_small_pivots_have_cost_digits) {
   need_lu();
-  const entries list = neumann(40, 0);
+  const entries list = neumann_grid(40, false);
   for (int64_t k = 0; k < list.count; k++) list.value[k] -= list.row[k] == list.col[k] ? 3.99 : 0;
   spry_mat *M = precond_for(mat(list), "precond=lu");
   CHECK(strstr(spry_precond_summary(M), "refinement step"));
@@ -87,11 +72,11 @@ TEST(lu_solves_a_singular_system_that_is_consistent) {
   need_lu();
   FOR_EACH_VARIANT (FLOATS)
     for (int64_t side = 2; side < 60; side *= 3) {
-      const entries list = neumann(side, 0);
+      const entries list = neumann_grid(side, false);
       CHECK(residual_of(precond_for(mat(list), "precond=lu"), list) < 1e3 * epsilon());
     }
-  CHECK(
-      strstr(spry_precond_summary(precond_for(mat(neumann(20, 0)), "precond=lu")), "1 null pivot"));
+  CHECK(strstr(spry_precond_summary(precond_for(mat(neumann_grid(20, false)), "precond=lu")),
+               "1 null pivot"));
 }
 
 TEST(lu_gets_past_pivots_that_are_exactly_zero) {
@@ -108,11 +93,10 @@ TEST(lu_gets_past_pivots_that_are_exactly_zero) {
 
 TEST(lu_gets_little_fill_from_a_dense_row_and_column) {
   need_lu();
-  entries list = neumann(70, 1);
-  for (int64_t i = 1; i < list.rows; i++) add_entry(&list, 0, i, 1), add_entry(&list, i, 0, 1);
+  const entries list = neumann_grid(70, true);
   spry_mat *M = precond_for(mat(list), "precond=lu");
   CHECK(entries_in_factors(M) <
-        1.3 * entries_in_factors(precond_for(mat(neumann(70, 0)), "precond=lu")));
+        1.3 * entries_in_factors(precond_for(mat(neumann_grid(70, false)), "precond=lu")));
   CHECK(!strstr(spry_precond_summary(M), "null") && residual_of(M, list) < 1e3 * epsilon());
 }
 

@@ -179,6 +179,52 @@ static long double checked_matching(spry_mat *A) {
   return logarithm;
 }
 
+/* The factors are those of the matrix with its first row and column moved to the end. */
+TEST(factors_that_fill_in_take_a_dense_row_last) {
+  static const char *const kinds[] = {"ilut", "ilu fill=1", "ilu relax=0.5", "ic fill=2"};
+  FOR_EACH_VARIANT (FLOATS_IN_STEP) {
+    const entries list = neumann_grid(11, true);
+    entries first = no_entries(list.rows, list.cols, list.count + 1);
+    int64_t *places = scratch(list.rows, sizeof *places);
+    for (int64_t i = 0; i < list.rows; i++) places[i] = (i > 0 ? i : list.rows) - 1;
+    add_entry(&first, 0, 0, 200);
+    for (int64_t k = 0; k < list.count; k++)
+      add_entry(&first, list.row[k], list.col[k], list.value[k] + (list.row[k] == list.col[k]));
+    if (variant.format == SPRY_DENSE) continue; /* in which all rows are dense */
+    for (const char *const *kind = kinds; kind < kinds + 4; kind++) {
+      spry_mat *M = precond_for(mat(first), "precond=%s", *kind);
+      spry_mat *last = precond_for(mat(renumbered(first, places, places)), "precond=%s", *kind);
+      const number *z = contents(product(M, constant(list.rows, 1)));
+      const number *wanted = contents(product(last, constant(list.rows, 1)));
+      for (int64_t i = 0; i < list.rows; i++) CHECK(z[i] == wanted[places[i]]);
+      CHECK(strstr(spry_precond_summary(M), "dense rows last"));
+    }
+  }
+}
+
+TEST(a_dense_row_is_noticed_when_the_pattern_changes) {
+  spry_mat *A = mat(second_difference(150)), *M = precond_for(A, "precond=ilu fill=1");
+  CHECK(!strstr(spry_precond_summary(M), "dense"));
+  for (int32_t j = 0; j < 150; j++)
+    for (int k = 0; k < 2; k++)
+      OK(spry_mat_insert(A, 1, SPRY_I32, 0, &(int32_t){k * j}, &(int32_t){(1 - k) * j},
+                         &(double){1e-3}));
+  OK(spry_mat_assemble(A, SPRY_REPEATS_ADD));
+  OK(spry_precond_update(M));
+  CHECK(strstr(spry_precond_summary(M), "ilu(1), 744 entries, dense rows last"));
+}
+
+TEST(reordering_sets_a_dense_row_aside) {
+  const entries list = neumann_grid(20, true);
+  int32_t colours;
+  CHECK(places_in(SPRY_MULTICOLOUR_ORDER, list, &colours)[0] == 400 && colours == 3);
+  const int64_t *places = places_in(SPRY_RCM_ORDER, list, NULL);
+  CHECK(places[0] == 400);
+  for (int64_t k = 0; k < list.count; k++)
+    if (list.row[k] > 0 && list.col[k] > 0)
+      CHECK(llabs(places[list.row[k]] - places[list.col[k]]) <= 21);
+}
+
 TEST(matching_has_the_largest_product_and_equilibrates) {
   FOR_EACH_VARIANT (FLOATS) {
     int singular = 0;
@@ -191,6 +237,16 @@ TEST(matching_has_the_largest_product_and_equilibrates) {
       singular += best == 0;
     }
     CHECK(singular > 0 && singular < 50);
+  }
+}
+
+/* The scales show that the product is the largest, though the dense row is matched last. */
+TEST(matching_takes_a_dense_row_and_column) {
+  for (int64_t side = 12; side <= 96; side *= 8) {
+    const entries list = neumann_grid(side, true);
+    for (int64_t k = 0; k < list.count; k++)
+      list.value[k] *= exp2((double)random_below(4096) / 512);
+    CHECK(isfinite(checked_matching(mat(list))));
   }
 }
 

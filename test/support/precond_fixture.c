@@ -56,6 +56,21 @@ square dominant_square(int64_t n, int percent) {
   return A;
 }
 
+entries neumann_grid(int64_t side, bool has_multiplier) {
+  const int64_t n = side * side, first = has_multiplier;
+  entries list = no_entries(first + n, first + n, 7 * n);
+  for (int64_t i = 0; i < n; i++) {
+    const int64_t neighbours[] = {i - side, i % side ? i - 1 : -1, (i + 1) % side ? i + 1 : -1,
+                                  i + side};
+    int degree = 0;
+    for (const int64_t *j = neighbours; j < neighbours + 4; j++)
+      if (*j >= 0 && *j < n) add_entry(&list, first + i, first + *j, -1), degree++;
+    add_entry(&list, first + i, first + i, degree);
+    if (has_multiplier) add_entry(&list, 0, first + i, 1), add_entry(&list, first + i, 0, 1);
+  }
+  return list;
+}
+
 spry_mat *precond_for(spry_mat *A, const char *options, ...) {
   char text[256];
   va_list values;

@@ -19,6 +19,10 @@ square inverse_of(square A);
 /* Unsymmetric in pattern and values, with a diagonal that dominates its row and its column. */
 square dominant_square(int64_t n, int percent);
 
+/* The Laplacian of a square grid with no boundary condition. A multiplier for the mean value makes
+ * it regular, and is a dense first row and column with no diagonal entry. */
+entries neumann_grid(int64_t side, bool has_multiplier);
+
 /* The options are a format for printf. */
 spry_mat *precond_for(spry_mat *A, const char *options, ...) __attribute__((format(printf, 2, 3)));
 

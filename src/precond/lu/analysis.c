@@ -1,5 +1,4 @@
 /* The permutations and scales that make B from A. */
-#include "ordering/ordering.h"
 #include "precond/lu/direct.h"
 
 /* A pivot in a dense row would make every row that it eliminates dense too. */
@@ -7,8 +6,6 @@ static const double dense_weight = 0x1p-20;
 
 /* Beside entries of at most 2. */
 static const double least_strong_diagonal = 0x1p-6;
-
-static int32_t length_of(const int32_t *offsets, int32_t i) { return offsets[i + 1] - offsets[i]; }
 
 static bool has_strong_diagonal(const spry_sparse *A, const spry_lu_analysis *a) {
   for (int32_t k = 0; k < a->n; k++) {
@@ -22,48 +19,33 @@ static bool has_strong_diagonal(const spry_sparse *A, const spry_lu_analysis *a)
 /* The graph of A with each row moved to the column that it is matched to. */
 static spry_status make_graph(spry_arena *arena, const spry_sparse *A, const spry_sparse *T,
                               const int32_t *matched_rows, spry_graph *g) {
-  int32_t *node_of, *seen_from, edges = 0;
-  g->nodes = A->rows;
-  SPRY_TAKE(arena, g->nodes + INT64_C(1), g->offsets);
-  SPRY_TAKE(arena, INT64_C(2) * A->nnz, g->neighbours);
-  SPRY_TAKE(arena, g->nodes, node_of);
-  SPRY_TAKE(arena, g->nodes, seen_from);
-  for (int32_t j = 0; j < g->nodes; j++) node_of[matched_rows[j]] = j, seen_from[j] = -1;
-  for (int32_t j = 0; j < g->nodes; j++) {
-    g->offsets[j] = edges;
+  const int32_t n = A->rows;
+  int32_t *offsets, *neighbours, *node_of, *seen_from, edges = 0;
+  SPRY_TAKE(arena, n + INT64_C(1), offsets);
+  SPRY_TAKE(arena, INT64_C(2) * A->nnz, neighbours);
+  SPRY_TAKE(arena, n, node_of);
+  SPRY_TAKE(arena, n, seen_from);
+  for (int32_t j = 0; j < n; j++) node_of[matched_rows[j]] = j, seen_from[j] = -1;
+  offsets[0] = 0;
+  for (int32_t j = 0; j < n; offsets[++j] = edges) {
     seen_from[j] = j;
     for (int32_t k = A->offsets[matched_rows[j]]; k < A->offsets[matched_rows[j] + 1]; k++)
-      if (A->columns[k] != j) seen_from[g->neighbours[edges++] = A->columns[k]] = j;
+      if (A->columns[k] != j) seen_from[neighbours[edges++] = A->columns[k]] = j;
     for (int32_t k = T->offsets[j]; k < T->offsets[j + 1]; k++)
-      if (seen_from[node_of[T->columns[k]]] != j) g->neighbours[edges++] = node_of[T->columns[k]];
+      if (seen_from[node_of[T->columns[k]]] != j) neighbours[edges++] = node_of[T->columns[k]];
   }
-  g->offsets[g->nodes] = edges;
+  *g = (spry_graph){n, offsets, neighbours};
   return SPRY_OK;
 }
 
-static bool is_dense(const spry_graph *g, int32_t node) {
-  return spry_is_dense(length_of(g->offsets, node), g->nodes);
-}
-
-/* Dense nodes come last. They stay out of the search, which they would slow. */
 static spry_status order_nodes(spry_context *ctx, const spry_graph *g, int32_t *order) {
   SPRY_ARENA(scratch, ctx);
-  spry_graph rest = {g->nodes, NULL, NULL};
-  int32_t *found, edges = 0, count = 0;
-  SPRY_TAKE(&scratch, g->nodes + INT64_C(1), rest.offsets);
-  SPRY_TAKE(&scratch, g->offsets[g->nodes], rest.neighbours);
-  SPRY_TAKE(&scratch, g->nodes, found);
-  for (int32_t j = 0; j < g->nodes; j++) {
-    rest.offsets[j] = edges;
-    found[j] = j;
-    for (int32_t k = g->offsets[j]; k < g->offsets[j + 1] && !is_dense(g, j); k++)
-      if (!is_dense(g, g->neighbours[k])) rest.neighbours[edges++] = g->neighbours[k];
-  }
-  rest.offsets[g->nodes] = edges;
-  if (edges > 0) SPRY_TRY(spry_order_for_lu(ctx, &rest, found));
-  for (int dense = 0; dense < 2; dense++)
-    for (int32_t k = 0; k < g->nodes; k++)
-      if (is_dense(g, found[k]) == dense) order[count++] = found[k];
+  spry_graph rest;
+  int32_t *names;
+  SPRY_TRY(spry_set_dense_aside(&scratch, g, &rest, &names));
+  for (int32_t k = 0; k < rest.nodes; k++) order[k] = k;
+  if (rest.offsets[rest.nodes] > 0) SPRY_TRY(spry_order_for_lu(ctx, &rest, order));
+  spry_put_dense_last(g, &rest, names, order);
   return SPRY_OK;
 }
 
@@ -79,7 +61,7 @@ static spry_status order_anew(spry_mat *A, const spry_sparse *rows, const int32_
   SPRY_TRY(spry_count_fill(scratch.ctx, &g, a->columns.order, &a->fill));
   for (int32_t k = 0; k < a->n; k++) {
     const int32_t i = a->rows.order[k] = matched_rows[a->columns.order[k]];
-    a->weights[k] = spry_is_dense(length_of(rows->offsets, i), a->n) ? dense_weight : 1;
+    a->weights[k] = spry_is_dense_row(rows, i) ? dense_weight : 1;
   }
   return SPRY_OK;
 }

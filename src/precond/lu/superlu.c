@@ -40,7 +40,7 @@ const char spry_lu_ordering[] = "minimum degree";
 
 static spry_status find_order(spry_context *ctx, const spry_graph *g, int32_t *order) {
   SPRY_ARENA(scratch, ctx);
-  NCformat pattern = {g->offsets[g->nodes], NULL, g->neighbours, g->offsets};
+  NCformat pattern = {g->offsets[g->nodes], NULL, (int32_t *)g->neighbours, (int32_t *)g->offsets};
   int32_t *places;
   SPRY_TAKE(&scratch, g->nodes, places);
   get_perm_c(MMD_AT_PLUS_A, &(SuperMatrix){SLU_NC, SLU_D, SLU_GE, g->nodes, g->nodes, &pattern},
