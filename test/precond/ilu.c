@@ -322,6 +322,23 @@ static void expect_nothing_new_since(spry_counters before) {
   CHECK(now.host_calls == before.host_calls || backend_is("host"));
 }
 
+TEST(ic_factors_a_negative_definite_matrix) {
+  FOR_EACH_VARIANT (FLOATS) {
+    const number link = is_complex() ? I : 1;
+    const square inverse = inverse_of(square_of(tridiagonal(9, link, -3, conjl(link))));
+    spry_mat *A = mat(tridiagonal(9, link, -3, conjl(link))), *M = precond_for(A, "precond=ic");
+    spry_mat *definite = precond_for(A, "precond=ic method=minres");
+    expect_action(M, inverse);
+    for (int64_t k = 0; k < inverse.n * inverse.n; k++) inverse.cells[k] *= -1;
+    expect_action(definite, inverse);
+    OK(spry_mat_scale(-1, A));
+    OK(spry_precond_update(M));
+    expect_action(M, inverse);
+    FAILS(SPRY_ERR_ZERO_PIVOT, "not negative in row 2",
+          spry_precond_create(MAT(2, -1, 2, 2, -1), "precond=ic", &M));
+  }
+}
+
 TEST(factors_take_new_values_with_no_new_analysis) {
   FOR_EACH_VARIANT (FORMATS)
     for (int n = 0; n < KINDS; n++) {

@@ -20,19 +20,23 @@ spry_status spry_shift_diagonal(const spry_precond *M, spry_side side, spry_mat 
 
 static const char *remedy_for(const spry_precond *M) {
   const spry_factors *f = M->state;
-  if (M->options.shift > 0) return "a larger shift";
-  return f->is_hermitian || M->user_rows ? "shift=0.01" : "shift=0.01, or matching=1";
+  const bool is_shifted = M->options.shift > 0;
+  if (f->is_hermitian)
+    return is_shifted ? "a larger shift, or precond=ilut matching=1"
+                      : "shift=0.01, or precond=ilut matching=1";
+  if (is_shifted) return "a larger shift";
+  return M->options.matching ? "shift=0.01" : "shift=0.01, or matching=1";
 }
 
 /* A row depends only on earlier ones, so the first fault is the cause of any others. */
 static spry_status check_pivots(const spry_precond *M) {
-  static const struct {
+  const spry_factors *f = M->state;
+  const struct {
     spry_setup_id search;
     const char *fault;
   } tests[] = {{SPRY_SETUP_find_zero_diagonal, "zero or missing"},
                {SPRY_SETUP_find_non_finite, "not finite, or beside such an entry,"},
-               {SPRY_SETUP_find_non_positive, "not positive"}};
-  const spry_factors *f = M->state;
+               {SPRY_SETUP_find_non_positive, f->is_negated ? "not negative" : "not positive"}};
   spry_mat *LU = f->LU;
   int32_t first = LU->shape.rows, row;
   const char *fault = NULL;
@@ -104,13 +108,19 @@ spry_status spry_factors_prepare(spry_precond *M, spry_op op) {
   return status;
 }
 
-spry_status spry_factors_apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) {
+static spry_status solve(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) {
   spry_factors *f = M->state;
   op = simplest(f, op);
   if (M->options.sweeps > 0) return spry_split_apply(op, &f->split, M->options.sweeps, r, z);
   if (!f->is_in_use) SPRY_TRY(spry_factors_prepare(M, op));
   SPRY_TRY(spry_mat_solve(op, f->LU, op == SPRY_OP_N ? &lower : &upper, r, z));
   return spry_mat_solve(op, f->LU, op == SPRY_OP_N ? &upper : &lower, z, z);
+}
+
+spry_status spry_factors_apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) {
+  const spry_factors *f = M->state;
+  SPRY_TRY(solve(M, op, r, z));
+  return f->is_negated && !spry_must_be_definite(M) ? spry_vec_rescale(spry_real(-1), z) : SPRY_OK;
 }
 
 void spry_factors_destroy(spry_precond *M) {

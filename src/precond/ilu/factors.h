@@ -15,6 +15,7 @@ typedef struct {
    * they would need that copy of L in any case. */
   spry_mat *LU;
   bool is_hermitian;
+  bool is_negated;  /* in ic: whether they are the factors of -A */
   bool is_in_use;   /* whether a graph may have captured LU's plans */
   spry_mirror work; /* for the backend's factorisation */
   spry_mat *given;  /* in ilut: A in CSR on the host, with a whole diagonal */

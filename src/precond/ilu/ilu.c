@@ -35,6 +35,14 @@ static spry_status require_hermitian(const spry_precond *M, spry_mat *copy) {
   return SPRY_OK;
 }
 
+/* The first pivot says which way the matrix would be definite. */
+static spry_status make_positive(spry_factors *f, spry_side side) {
+  int32_t row;
+  SPRY_TRY(spry_mat_find_row(f->LU, side, SPRY_SETUP_find_non_positive, &row));
+  f->is_negated = row == 0;
+  return f->is_negated ? spry_mat_scale(-1, f->LU) : SPRY_OK;
+}
+
 /* The rows depend on each other as they do in the solve with L, so that one's analysis serves. */
 static spry_status factorise(spry_factors *f, double relax, spry_side side) {
   if (f->LU->shape.nnz == 0) return SPRY_OK;
@@ -56,6 +64,7 @@ static spry_status compute(spry_precond *M) {
   SPRY_TRY(spry_mat_gather(f->LU, side, A.values, false));
   if (f->is_hermitian) SPRY_TRY(require_hermitian(M, f->LU));
   SPRY_TRY(spry_shift_diagonal(M, side, f->LU));
+  if (f->is_hermitian) SPRY_TRY(make_positive(f, side));
   SPRY_TRY(factorise(f, f->is_hermitian ? 0 : M->options.relax, side));
   return spry_factors_finish(M);
 }
