@@ -13,7 +13,9 @@ AM_NVCCFLAGS += --Werror=all-warnings --compiler-options=-Werror
 endif
 
 EXTRA_DIST = CHANGELOG.md LICENSE README.md bootstrap fortitude.toml examples/first.c
-EXTRA_DIST += bench/problems/large.py bench/problems/mesh.py bench/problems/ruff.toml
+EXTRA_DIST += \
+  bench/problems/large.py bench/problems/matrices.py bench/problems/mesh.py \
+  bench/problems/ruff.toml bench/problems/small.py
 
 ## The library
 

@@ -13,21 +13,18 @@ from importlib import import_module
 from importlib.util import find_spec
 from itertools import combinations
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-import scipy.io
-import scipy.sparse as sp
-from numpy.typing import NDArray
 from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+from matrices import Array, Matrix, restricted, two_point_entries, write_market
 
 if TYPE_CHECKING:
     import numpy as xp  # CuPy's arrays have the same interface
 else:
     xp = import_module("cupy" if find_spec("cupy") else "numpy")
 
-Array = NDArray[Any]
-Matrix = sp.csr_matrix
 System = tuple[Matrix, Array, Array]  # A, b and the nodes' coordinates, on the host
 
 to_host: Callable[[Array], Array] = getattr(xp, "asnumpy", np.asarray)
@@ -93,7 +90,7 @@ def clamped(a: Matrix, b: Array, points: Array, size: int = 1) -> System:
     """Without the nodes on the face x = 0."""
     free = to_host(points[:, 0] > 1e-6)
     rows = np.flatnonzero(np.repeat(free, size))
-    return a[rows][:, rows], to_host(b)[rows], to_host(points)[free]
+    return restricted(a, rows), to_host(b)[rows], to_host(points)[free]
 
 
 def lumped(n: int, nodes: Array, volume: Array) -> Array:
@@ -156,10 +153,7 @@ def convection(points: Array, tets: Array) -> System:
 
 
 def two_point(n: int, left: Array, right: Array, flux: Array, anchor: Array) -> Matrix:
-    cells = xp.arange(n)
-    rows = xp.concatenate([left, right, left, right, cells])
-    cols = xp.concatenate([right, left, left, right, cells])
-    return summed(n, rows, cols, xp.concatenate([-flux, -flux, flux, flux, anchor]))
+    return summed(n, *two_point_entries(xp.arange(n), left, right, flux, anchor))
 
 
 def volumes(points: Array, tets: Array) -> System:
@@ -230,7 +224,7 @@ def renumbered(a: Matrix, b: Array, points: Array, how: str) -> System:
     size = a.shape[0] // len(points)
     order = NUMBERINGS[how](a[::size, ::size] if size > 1 else a, points)
     rows = (size * order[:, None] + np.arange(size)).ravel()
-    return a[rows][:, rows], b[rows], points[order]
+    return restricted(a, rows), b[rows], points[order]
 
 
 def write_petsc(path: str, a: Matrix, b: Array) -> None:
@@ -246,8 +240,8 @@ def write(stem: Path, system: System, as_text: bool) -> None:
     a, b, points = system
     a.sort_indices()
     if as_text:
-        scipy.io.mmwrite(f"{stem}.mtx", a, precision=17, symmetry="general")
-        scipy.io.mmwrite(f"{stem}_b.mtx", b[:, None], precision=17)
+        write_market(f"{stem}.mtx", a)
+        write_market(f"{stem}_b.mtx", b)
     else:
         write_petsc(f"{stem}.petsc", a, b)
     if a.shape[0] > len(points):
