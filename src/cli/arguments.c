@@ -42,6 +42,10 @@ static const char **text_named(const command *cmd, const char *name, arguments *
   if (is_own(cmd, name, "rhs")) return &args->rhs;
   if (is_own(cmd, name, "coordinates")) return &args->coordinates;
   if (is_own(cmd, name, "modes")) return &args->modes;
+  if (is_own(cmd, name, "fields")) return &args->fields;
+  if (is_own(cmd, name, "schur_matrix")) return &args->schur_matrix;
+  if (is_own(cmd, name, "precond_matrix")) return &args->precond_matrix;
+  if (is_own(cmd, name, "null_vectors")) return &args->null_vectors;
   if (is_own(cmd, name, "output")) return &args->output;
   if (is_own(cmd, name, "history")) return &args->history;
   if (is_own(cmd, name, "plot")) return &args->plot;

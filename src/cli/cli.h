@@ -17,7 +17,7 @@ typedef struct {
   spry_type type;
   spry_op op;
   const char *x, *rhs, *output, *history, *plot, *matrices, *columns, *order, *partition;
-  const char *coordinates, *modes;
+  const char *coordinates, *modes, *fields, *schur_matrix, *precond_matrix, *null_vectors;
   const char *block_size; /* which is among the options too */
   bool json, profile, summary, hierarchy, all_formats, lower, upper, unit;
 } arguments;
@@ -51,6 +51,9 @@ void check_other_ranks(void);
 
 /* The root's value, on every rank. */
 int64_t from_root(int64_t value);
+
+/* The sum of all ranks' counts. */
+int64_t total_of(int64_t count);
 
 /* Ends every rank with the same status, after printing the complaint if there is one. */
 _Noreturn void end_program(int exit_status, const char *complaint);

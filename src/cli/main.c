@@ -31,9 +31,11 @@ static void print_help(FILE *stream) {
     fprintf(stream, "  --%-14s %s\n%19s%s; by default %s\n", option.name, option.help, "",
             option.accepts, option.default_value);
   }
-  fputs("\nThe options of amg's coarse solver start with coarse., as in --coarse.method cg.\n"
-        "\nExit status: 0 done, 1 no answer (not converged, stopped by Ctrl-C, or overflowed),\n"
-        "2 bad usage or input, 3 out of memory or device failure.\n",
+  fputs("\nThe options of amg's coarse solver start with coarse., as in --coarse.method cg, and "
+        "those\n"
+        "of fieldsplit's solvers with field0., field1. and so on.\n"
+        "\nExit status: 0 done, 1 no answer (not converged, inconsistent, stopped by Ctrl-C, or\n"
+        "overflowed), 2 bad usage or input, 3 out of memory or device failure.\n",
         stream);
 }
 

@@ -7,6 +7,12 @@ static nodes read_coordinates(const problem *p, const char *path) {
   const int64_t rows = total_rows(SPRY_OP_N, p->A);
   spry_block file;
   check(read_block(p->ctx, path, SPRY_F64, 2, &file));
+  if (file.cols >= 2 && file.cols <= 3 && file.rows == rows) {
+    fprintf(stderr, "%s: %s: the coordinates have no use, since each node has a single unknown\n",
+            this_program.name, path);
+    spry_vec_destroy(file.vector);
+    return (nodes){.unknowns = 1};
+  }
   if (file.cols < 2 || file.cols > 3 || file.rows * file.cols != rows)
     fail(EXIT_BAD_INPUT,
          "%s is %" PRId64 " x %" PRId64 ", but --coordinates takes 2 or 3 columns, with a value "
@@ -42,20 +48,21 @@ nodes load_nodes(const arguments *args, problem *p) {
   if (args->modes) n.unknowns = block_size_of(args, p);
   if (args->coordinates && is_root()) n = read_coordinates(p, args->coordinates);
   n.unknowns = deal_whole_nodes(args, p, n.unknowns);
-  if (args->coordinates) n.coordinates = spread_block(p, SPRY_OP_N, n.coordinates);
+  if (args->coordinates && n.unknowns > 1)
+    n.coordinates = spread_block(p, SPRY_OP_N, n.coordinates);
   return n;
 }
 
 void set_modes(const arguments *args, const problem *p, nodes n) {
-  if (args->coordinates) {
+  spry_mat *M = precond_source(p);
+  if (n.coordinates.vector) {
     const double *values;
     check(spry_vec_view_f64(n.coordinates.vector, SPRY_ON_HOST, &values));
-    COLLECTIVELY(
-        spry_mat_set_coordinates(p->A, n.coordinates.rows / n.unknowns, n.unknowns, values));
+    COLLECTIVELY(spry_mat_set_coordinates(M, n.coordinates.rows / n.unknowns, n.unknowns, values));
     spry_vec_destroy(n.coordinates.vector);
   } else if (args->modes) {
     const spry_block modes = load_as(spry_mat_type(p->A), p, args->modes, SPRY_OP_N);
-    COLLECTIVELY(spry_mat_set_modes(p->A, n.unknowns, &modes));
+    COLLECTIVELY(spry_mat_set_modes(M, n.unknowns, &modes));
     spry_vec_destroy(modes.vector);
   }
 }

@@ -1,11 +1,11 @@
-/* What --coordinates and --modes say of the matrix. */
+/* What --coordinates and --modes say of the matrix that the preconditioner is built from. */
 #pragma once
 
 #include "cli/problem.h"
 
 typedef struct {
   int64_t unknowns;       /* at each node */
-  spry_block coordinates; /* a column with one for each of this rank's rows, if they were given */
+  spry_block coordinates; /* a column with one for each of this rank's rows, if they have a use */
 } nodes;
 
 /* This may move rows between ranks, so it comes before any vector is loaded. */

@@ -84,8 +84,10 @@ static void refuse_overwriting(const output *o, const char *source) {
 }
 
 static void check_inputs(const arguments *args, const output *outputs, int count) {
-  const char *const named[] = {args->x,     args->rhs,       args->coordinates,
-                               args->modes, args->partition, args->matrices};
+  const char *const named[] = {
+      args->x,         args->rhs,          args->coordinates,    args->modes,
+      args->fields,    args->schur_matrix, args->precond_matrix, args->null_vectors,
+      args->partition, args->matrices};
   const int flags = sizeof named / sizeof *named;
   for (int k = 0, on_stdin = 0; k < flags + args->operand_count; k++) {
     const char *source = k < flags ? named[k] : args->operands[k - flags];

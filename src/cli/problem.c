@@ -28,6 +28,26 @@ spry_block widened(const problem *p, spry_type type, const spry_block *X) {
   return wide;
 }
 
+spry_type type_to_read(const arguments *args, const problem *p) {
+  return spry_mat_type(p->A) == SPRY_F64 ? args->type : spry_mat_type(p->A);
+}
+
+static void widen(const problem *p, spry_type type, spry_block *X) {
+  if (!X->vector) return;
+  const spry_block real = *X;
+  *X = widened(p, type, &real);
+  spry_vec_destroy(real.vector);
+}
+
+void retype_problem(problem *p, spry_type type) {
+  if (type == spry_mat_type(p->A)) return;
+  spry_mat *real = p->A;
+  p->A = cast_matrix(p, type);
+  spry_mat_destroy(real);
+  widen(p, type, &p->given);
+  widen(p, type, &p->result);
+}
+
 /* Takes over the root's block, which came from that file. */
 static spry_block spread_columns(const problem *p, const char *path, spry_op op, spry_block X) {
   const int64_t needed = total_rows(op, p->A);
@@ -49,12 +69,8 @@ spry_block load_columns(const arguments *args, problem *p, const char *path,
                         bool as_long_as_a_row) {
   if (!path) return filled(p, as_long_as_a_row ? spry_mat_cols(p->A) : spry_mat_rows(p->A), 1, 1);
   const spry_op op = as_long_as_a_row ? SPRY_OP_T : SPRY_OP_N;
-  const spry_type type = spry_mat_type(p->A);
-  const spry_block X = load_as(type == SPRY_F64 ? args->type : type, p, path, op);
-  if (spry_vec_type(X.vector) == type) return X;
-  spry_mat *real = p->A;
-  p->A = cast_matrix(p, spry_vec_type(X.vector));
-  spry_mat_destroy(real);
+  const spry_block X = load_as(type_to_read(args, p), p, path, op);
+  retype_problem(p, spry_vec_type(X.vector));
   return X;
 }
 
@@ -75,6 +91,7 @@ void close_problem(const arguments *args, problem *p) {
   print_profile(args, p->ctx);
   spry_vec_destroy(p->result.vector);
   spry_vec_destroy(p->given.vector);
+  spry_mat_destroy(p->P);
   spry_mat_destroy(p->A);
   spry_context_destroy(p->ctx);
 }

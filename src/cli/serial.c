@@ -25,6 +25,7 @@ void begin_program(void) {}
 bool is_root(void) { return true; }
 void check_other_ranks(void) {}
 int64_t from_root(int64_t value) { return value; }
+int64_t total_of(int64_t count) { return count; }
 
 void end_program(int exit_status, const char *complaint) {
   if (complaint) fprintf(stderr, "spry: %s\n", complaint);
@@ -43,6 +44,11 @@ spry_mat *cast_matrix(const problem *p, spry_type type) {
   spry_mat *cast;
   check(spry_mat_cast(p->A, type, &cast));
   return cast;
+}
+
+spry_mat *spread_square(const problem *p, spry_mat *whole, const bool *is_in) {
+  (void)p, (void)is_in;
+  return whole;
 }
 
 int64_t deal_whole_nodes(const arguments *args, problem *p, int64_t unknowns) {

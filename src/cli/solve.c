@@ -1,4 +1,5 @@
 /* spry solve */
+#include "cli/hints.h"
 #include "cli/modes.h"
 #include "cli/solve_report.h"
 #include "cli/watch.h"
@@ -11,10 +12,6 @@ static void load_guess(const arguments *args, problem *p) {
   if (p->result.cols != p->given.cols)
     fail(EXIT_BAD_INPUT, "the guess in %s has %" PRId64 " column%s, but b has %" PRId64, args->x,
          p->result.cols, p->result.cols == 1 ? "" : "s", p->given.cols);
-  if (spry_vec_type(p->given.vector) == spry_vec_type(p->result.vector)) return;
-  const spry_block real = p->given; /* the guess has made the problem complex */
-  p->given = widened(p, SPRY_C64, &real);
-  spry_vec_destroy(real.vector);
 }
 
 static problem load_system(const arguments *args, bool *has_rhs) {
@@ -26,8 +23,23 @@ static problem load_system(const arguments *args, bool *has_rhs) {
     load_guess(args, &p);
   else
     p.result = filled(&p, spry_mat_cols(p.A), p.given.cols, 0);
+  load_precond_matrix(args, &p);
   set_modes(args, &p, n);
+  set_fields(args, &p);
   return p;
+}
+
+/* The null vectors are read first, so that a slip in their file costs no set-up. */
+static spry_solver *create_solver(const arguments *args, const problem *p) {
+  spry_block null_space = {0};
+  if (args->null_vectors)
+    null_space = load_as(spry_mat_type(p->A), p, args->null_vectors, SPRY_OP_T);
+  spry_solver *solver;
+  COLLECTIVELY(p->P ? spry_solver_create_from(p->A, p->P, NULL, &solver)
+                    : spry_solver_create(p->A, NULL, &solver));
+  if (args->null_vectors) COLLECTIVELY(spry_solver_set_nullspace(solver, &null_space));
+  spry_vec_destroy(null_space.vector);
+  return solver;
 }
 
 static void set_rhs_for_ones(const problem *p) {
@@ -54,9 +66,8 @@ static int run_solve(const arguments *args) {
   bool has_rhs;
   problem p = load_system(args, &has_rhs);
   const int64_t columns = p.given.cols;
-  spry_solver *solver;
   spry_report *reports = zeroed(columns, sizeof *reports);
-  COLLECTIVELY(spry_solver_create(p.A, NULL, &solver));
+  spry_solver *solver = create_solver(args, &p);
   if (!has_rhs) set_rhs_for_ones(&p); /* after the set-up, whose time includes the plan */
   check(solve_and_watch(solver, &p.given, &p.result, reports));
 
@@ -78,15 +89,22 @@ const command solve_command = {
     "solve",
     "MATRIX [--rhs FILE|ones|A*ones] [--x GUESS] [--method M] [--precond P] [--rtol R]\n"
     "             [--maxit N] [-o FILE] [--history FILE.csv] [--plot FILE.svg]\n"
-    "             [--coordinates FILE | --modes FILE [--block_size B]] [--hierarchy]",
+    "             [--coordinates FILE | --modes FILE [--block_size B]] [--hierarchy]\n"
+    "             [--fields FILE] [--schur-matrix MATRIX] [--precond-matrix MATRIX]\n"
+    "             [--null-vectors FILE]",
     "solve A x = b for each column of the file, by least squares if A is not square;\n"
     "      without --rhs, b is the one that MATRIX holds, or else A * ones.\n"
     "      Ctrl-C stops the solve, and still writes the files.\n"
     "      For multigrid, --coordinates has a row of 2 or 3 for each node, or --modes has a "
     "column\n"
     "      for each vector of the near null space, on nodes of B rows (by default 1);\n"
-    "      --hierarchy prints its levels",
-    " rhs x output history plot coordinates modes hierarchy ",
+    "      --hierarchy prints its levels.\n"
+    "      For fieldsplit, --fields has each row's field, from 0 to 7, and --schur-matrix\n"
+    "      approximates the Schur complement of field 1.\n"
+    "      The preconditioner is built from --precond-matrix, if that is given, and those hints\n"
+    "      then describe it. --null-vectors has a column for each vector of A's null space",
+    " rhs x output history plot coordinates modes hierarchy fields schur_matrix precond_matrix "
+    "null_vectors ",
     1,
     1,
     run_solve};

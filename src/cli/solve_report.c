@@ -14,6 +14,7 @@ static spry_report summarise(const spry_report *reports, int64_t columns) {
     if (one->iterations > all.iterations) all.iterations = one->iterations;
     all.residual = worse(all.residual, one->residual);
     all.error = worse(all.error, one->error);
+    all.removed = worse(all.removed, one->removed);
     all.condition = fmax(all.condition, one->condition);
     all.setup_seconds = fmax(all.setup_seconds, one->setup_seconds);
     all.solve_seconds = fmax(all.solve_seconds, one->solve_seconds);
@@ -28,6 +29,7 @@ static void put_outcome(record *r, const spry_report *report) {
   put_number(r, "residual", report->residual);
   if (fabs(report->error - report->residual) > 0.01 * report->residual)
     put_number(r, "error", report->error);
+  if (report->removed != 0) put_number(r, "removed", report->removed);
   if (report->condition > 0) put_number(r, "condition", report->condition);
 }
 

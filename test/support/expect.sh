@@ -32,3 +32,25 @@ write_elastic_body() {
   "$spry" convert gen:elasticity3d:6 body.mtx >output
   seq 0 215 | awk '{ print $1 % 6, int($1 / 6) % 6, int($1 / 36) }' >body.txt
 }
+
+# Writes a saddle point to flow.mtx, in which every third row is a constraint, its fields to flow.txt,
+# and B B^T, its Schur complement but for the sign, to schur.mtx.
+write_saddle_point() {
+  {
+    printf '%s\n' '%%MatrixMarket matrix coordinate real symmetric' '12 12 19'
+    for row in 1 2 4 5 7 8 10 11; do echo "$row $row 1"; done
+    for row in 3 6 9 12; do printf '%s\n' "$row $((row - 2)) 1" "$row $((row - 1)) $row"; done
+    printf '%s\n' '4 3 -1' '7 6 -1' '10 9 -1'
+  } >flow.mtx
+  seq 12 | awk '{ print $1 % 3 == 0 }' >flow.txt
+  printf '%s\n' '%%MatrixMarket matrix coordinate real symmetric' '4 4 7' '1 1 11' '2 2 38' '3 3 83' \
+    '4 4 145' '2 1 -1' '3 2 -1' '4 3 -1' >schur.mtx
+}
+
+# Writes a singular matrix to free.mtx, its null vector to ones.txt, and a b with no x to heat.txt.
+write_free_rod() {
+  printf '%s\n' '%%MatrixMarket matrix coordinate real symmetric' '3 3 5' '1 1 1' '2 1 -1' '2 2 2' \
+    '3 2 -1' '3 3 1' >free.mtx
+  printf '%s\n' 1 1 1 >ones.txt
+  printf '%s\n' 0 0 3 >heat.txt
+}

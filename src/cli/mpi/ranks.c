@@ -76,6 +76,7 @@ static double combined(MPI_Op how, double value) {
 
 double most_of(double value) { return combined(MPI_MAX, value); }
 double sum_of(double value) { return combined(MPI_SUM, value); }
+int64_t total_of(int64_t count) { return (int64_t)sum_of((double)count); }
 
 static uint32_t hashed(uint32_t hash, const char *word) {
   for (const char *c = word; c && *c; c++) hash = 31 * hash + (unsigned char)*c;
@@ -87,8 +88,10 @@ static void require_same_task(const arguments *args) {
   char switches[64];
   snprintf(switches, sizeof switches, "%d %d %d %d", args->type, args->op, args->profile,
            args->summary);
-  const char *const words[] = {switches,     args->command,   args->x,           args->rhs,
-                               args->output, args->partition, args->coordinates, args->modes};
+  const char *const words[] = {switches,           args->command,        args->x,
+                               args->rhs,          args->output,         args->partition,
+                               args->coordinates,  args->modes,          args->fields,
+                               args->schur_matrix, args->precond_matrix, args->null_vectors};
   uint32_t hash = 0;
   for (size_t i = 0; i < sizeof words / sizeof *words; i++) hash = hashed(hash, words[i]);
   for (int i = 0; i < args->operand_count; i++) hash = hashed(hash, args->operands[i]);

@@ -92,6 +92,34 @@ spry_mat *cast_matrix(const problem *p, spry_type type) {
                       spry_mat_partition(SPRY_OP_T, p->A));
 }
 
+/* The marked rows, numbered anew in their order, with the ranks that have them now. */
+static spry_partition *part_of(spry_context *ctx, const spry_partition *rows, const bool *is_in) {
+  const int64_t size = spry_partition_size(rows);
+  int32_t *owners = zeroed(size, sizeof *owners); /* from 1, at first */
+  for (int64_t k = 0; k < spry_partition_count(rows); k++)
+    if (is_in[k]) owners[spry_partition_index(rows, k)] = spry_context_rank(ctx) + 1;
+  check_other_ranks();
+  MPI_Allreduce(MPI_IN_PLACE, owners, (int)size, MPI_INT32_T, MPI_MAX, MPI_COMM_WORLD);
+  int64_t count = 0;
+  for (int64_t i = 0; i < size; i++)
+    if (owners[i] > 0) owners[count++] = owners[i] - 1;
+  spry_partition *part;
+  COLLECTIVELY(spry_partition_from_owners(ctx, count, owners, &part));
+  free(owners);
+  return part;
+}
+
+spry_mat *spread_square(const problem *p, spry_mat *whole, const bool *is_in) {
+  spry_partition *rows = spry_mat_partition(SPRY_OP_N, p->A);
+  spry_partition *part = is_in ? part_of(p->ctx, rows, is_in) : NULL;
+  spry_mat *spread;
+  COLLECTIVELY(
+      spry_mat_distribute(ROOT, whole, part ? part : rows, NULL, SPRY_DEFAULT_FORMAT, &spread));
+  spry_partition_destroy(part);
+  spry_mat_destroy(whole);
+  return spread;
+}
+
 /* A rank's rows ascend, so a node is whole if its first and last rows are in their places. */
 static bool has_whole_nodes(const spry_partition *rows, int64_t unknowns) {
   const int64_t count = spry_partition_count(rows);
