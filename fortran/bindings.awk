@@ -11,7 +11,8 @@ BEGIN {
   fortran["spry_ticket"] = fortran["int64_t"]
 
   # These pointers may be null or lead to the device, so they are passed as addresses.
-  addresses = " row_offsets col_indices skipped right_hand_sides guesses solutions modes "
+  addresses = " row_offsets col_indices skipped right_hand_sides guesses solutions modes " \
+              "fields vectors "
 }
 
 {

@@ -9,7 +9,7 @@ module spry_matrices
   use spry_contexts, only: spry_context
   use spry_errors, only: finish, from_c
   use spry_halos, only: spry_halo
-  use spry_matrix_modes, only: mat_modes
+  use spry_matrix_fields, only: mat_fields
   use spry_objects, only: adopt, attach, handle, handle_or_stop, keep_nothing
   use spry_option_lists, only: option_text
   use spry_partitions, only: spry_partition
@@ -17,7 +17,7 @@ module spry_matrices
   private
   public :: spry_mat
 
-  type, extends(mat_modes) :: spry_mat
+  type, extends(mat_fields) :: spry_mat
   contains
     !@ for FROM in plain object
     procedure, private :: from_FROM, from_FROM_on

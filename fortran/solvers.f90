@@ -19,15 +19,18 @@ module spry_solvers
 
   type, extends(spry_object) :: spry_solver
   contains
-    procedure :: create, notes => notes_of
+    procedure :: create, create_from, remove_nullspace, notes => notes_of
     procedure :: method_name => method_name_of, precond_name => precond_name_of
     procedure :: get_precond, get_history, write_history, plot_history, remove_monitor
     procedure, private :: set_plain, set_object, solve_vec, solve_block
     generic :: set_monitor => set_plain, set_object
     generic :: solve => solve_vec, solve_block
+    procedure, private :: set_nullspace_block
+    generic :: set_nullspace => set_nullspace_block
     !@ for s d c z
-    procedure, private :: solve_KK1, solve_KK2
+    procedure, private :: solve_KK1, solve_KK2, set_nullspace_KK1, set_nullspace_KK2
     generic :: solve => solve_KK1, solve_KK2
+    generic :: set_nullspace => set_nullspace_KK1, set_nullspace_KK2
     !@ end
     procedure, private, pass(source) :: spry_assign_solver
     generic :: assignment(=) => spry_assign_solver
@@ -38,6 +41,7 @@ module spry_solvers
     integer :: reason = 0
     integer(int64) :: iterations = 0
     real(real64) :: residual = 0, error = 0, condition = 0, setup_seconds = 0, solve_seconds = 0
+    real(real64) :: removed = 0
   end type spry_report
 
   type :: solver_extras
@@ -63,22 +67,49 @@ contains
     class(*), intent(in), optional :: options
     type(spry_mat), intent(in), optional :: precond
     integer, intent(out), optional :: stat
-    class(*), pointer :: data
     type(c_ptr) :: made
     integer :: status
 
     if (present(precond)) then
       status = spry_solver_create_with(handle(a, "A"), handle(precond, "the preconditioner"), &
                                        option_text(options), made)
-      call adopt(solver, status, made, spry_solver_destroy, stat, a, precond)
     else
       status = spry_solver_create(handle(a, "A"), option_text(options), made)
+    end if
+    call adopt_solver(solver, status, made, a, precond, stat)
+  end subroutine create
+
+  !> The preconditioner is built from P.
+  subroutine create_from(solver, a, p, options, stat)
+    class(spry_solver), intent(inout) :: solver
+    type(spry_mat), intent(in) :: a, p
+    class(*), intent(in), optional :: options
+    integer, intent(out), optional :: stat
+    type(c_ptr) :: made
+    integer :: status
+
+    status = spry_solver_create_from(handle(a, "A"), handle(p, "P"), option_text(options), made)
+    call adopt_solver(solver, status, made, a, p, stat)
+  end subroutine create_from
+
+  subroutine adopt_solver(solver, status, made, a, second, stat)
+    class(spry_solver), intent(inout) :: solver
+    integer, intent(in) :: status
+    type(c_ptr), intent(in) :: made
+    type(spry_mat), intent(in) :: a
+    type(spry_mat), intent(in), optional :: second
+    integer, intent(out), optional :: stat
+    class(*), pointer :: data
+
+    if (present(second)) then
+      call adopt(solver, status, made, spry_solver_destroy, stat, a, second)
+    else
       call adopt(solver, status, made, spry_solver_destroy, stat, a)
     end if
     if (status /= spry_ok) return
     allocate (data, source=solver_extras(a%value_type(), monitor_call()))
     call attach(solver, data)
-  end subroutine create
+  end subroutine adopt_solver
 
   !> Null for an empty object.
   function extras_of(solver) result(extras)
@@ -152,6 +183,49 @@ contains
     call finish(spry_solver_set_monitor(handle(solver, "the solver"), c_null_funptr, c_null_ptr), &
                 stat)
   end subroutine remove_monitor
+
+  subroutine set_nullspace_block(solver, vectors, stat)
+    class(spry_solver), intent(in) :: solver
+    type(spry_block), intent(in) :: vectors
+    integer, intent(out), optional :: stat
+
+    call set_raw_nullspace(solver, raw(vectors, "vectors"), stat)
+  end subroutine set_nullspace_block
+
+  !@ for s d c z
+  !@ for RANK in 1 2
+  subroutine set_nullspace_KKRANK(solver, vectors, stat)
+    class(spry_solver), intent(in) :: solver
+    !@ if 1
+    type(VALUE_T), intent(in), contiguous :: vectors(:)
+    !@ else
+    type(VALUE_T), intent(in), contiguous :: vectors(:, :)
+    !@ end
+    integer, intent(out), optional :: stat
+
+    call require_solver_type(solver, VALUE_TAG)
+    call set_raw_nullspace(solver, array_block(address_of(vectors), shape(vectors, int64)), stat)
+  end subroutine set_nullspace_KKRANK
+  !@ end
+  !@ end
+
+  subroutine set_raw_nullspace(solver, vectors, stat)
+    class(spry_solver), intent(in) :: solver
+    type(raw_block), intent(in) :: vectors
+    integer, intent(out), optional :: stat
+    type(raw_block), target :: given
+
+    given = vectors
+    given%rows = vetted(vectors%rows)
+    call finish(spry_solver_set_nullspace(handle(solver, "the solver"), c_loc(given)), stat)
+  end subroutine set_raw_nullspace
+
+  subroutine remove_nullspace(solver, stat)
+    class(spry_solver), intent(in) :: solver
+    integer, intent(out), optional :: stat
+
+    call finish(spry_solver_set_nullspace(handle(solver, "the solver"), c_null_ptr), stat)
+  end subroutine remove_nullspace
 
   !> Improves the guess in x. Not converging is told by the report, and is no error.
   subroutine solve_vec(solver, b, x, report, stat)
@@ -231,7 +305,8 @@ contains
     type(raw_report), intent(in) :: told
 
     report_of = spry_report(told%converged /= 0, told%reason, told%iterations, told%residual, &
-                            told%error, told%condition, told%setup_seconds, told%solve_seconds)
+                            told%error, told%condition, told%setup_seconds, told%solve_seconds, &
+                            told%removed)
   end function report_of
 
   !> The latest solve's, for one column or else the first. residuals(i) is that after iteration i,

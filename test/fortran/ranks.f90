@@ -22,7 +22,7 @@ contains
     !@ for TEST in one_bad_argument_fails_everywhere one_bad_operand_fails_everywhere
     call run("TEST", TEST)
     !@ end
-    !@ for TEST in one_bad_partition_fails_everywhere metis multigrid reports
+    !@ for TEST in one_bad_partition_fails_everywhere metis multigrid fields reports
     call run("TEST", TEST)
     !@ end
   end subroutine run_rank_tests
@@ -379,6 +379,31 @@ contains
     call check(m%value_type() == spry_f32 .and. size(levels) > 1, HERE)
     call check(levels(0)%rows == 900 .and. levels(0)%ranks == last + 1, HERE)
   end subroutine multigrid
+
+  !> From three ranks on, the last has no rows.
+  subroutine fields()
+    type(spry_partition) :: p
+    type(spry_mat) :: a
+    type(spry_vec) :: b, x
+    type(spry_solver) :: solver
+    type(spry_report) :: report
+    integer :: i, stat
+
+    call p%from_owners(ctx, [(mod(i, min(last + 1, 2)), i=1, 16)])
+    call a%read_on(ctx, "gen:poisson2d:4", p)
+    call a%set_fields([(merge(1, 0, p%index(i) > 8), i=1, int(p%count()))])
+    if (rank == last) then
+      call a%set_field(1.5, [integer ::], stat)
+    else
+      call a%set_field(1, [integer ::], stat)
+    end if
+    call check(stat == spry_err_argument, HERE)
+    call count_up(p, b)
+    call x%create(p)
+    call solver%create_from(a, a, "precond=fieldsplit")
+    call solver%solve(b, x, report)
+    call check(report%converged, HERE)
+  end subroutine fields
 
   subroutine reports()
     character(:), allocatable :: text

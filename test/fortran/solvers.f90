@@ -1,5 +1,5 @@
 module solver_tests
-  use, intrinsic :: iso_fortran_env, only: real32, real64
+  use, intrinsic :: iso_fortran_env, only: int64, real32, real64
   use fixture
   use harness, only: check, run
   use spry
@@ -27,8 +27,10 @@ contains
   subroutine run_solver_tests()
     !@ for s d c z
     call run("solve_KK", solve_KK)
+    call run("solver_null_spaces_KK", null_spaces_KK)
+    call run("solver_fields_KK", fields_KK)
     !@ end
-    !@ for TEST in preconditioners hierarchies coordinates
+    !@ for TEST in preconditioners second_matrices hierarchies coordinates
     call run("solver_TEST", TEST)
     !@ end
     !@ for TEST in operators operator_errors monitors histories
@@ -62,6 +64,103 @@ contains
     call solver%solve(spry_block(b, 3, 1), spry_block(x, 3, 1), reports(1:1))
     call check(holds(x, wanted(:, 1)), HERE)
   end subroutine solve_KK
+
+  !> A free rod's constants are found, and those of the rod with alternating signs must be given.
+  subroutine null_spaces_KK()
+    integer, parameter :: rows(7) = [1, 1, 2, 2, 2, 3, 3], cols(7) = [1, 2, 1, 2, 3, 2, 3]
+    type(VALUE_T), parameter :: rod(7) = [1, -1, -1, 2, -1, -1, 1], signs(3) = [1, -1, 1]
+    type(VALUE_T), parameter :: b(3) = [0, 1, 2], wanted(3) = [-1, 0, 1]
+    type(VALUE_T) :: x(3)
+    type(spry_mat) :: a
+    type(spry_vec) :: vector
+    type(spry_solver) :: solver
+    type(spry_report) :: report
+    integer :: stat
+
+    call a%from_coo(ctx, 3, 3, rows, cols, rod)
+    call solver%create(a, "rtol=1e-5")
+    x = 0
+    call solver%solve(b, x, report)
+    call check(.not. report%converged .and. report%reason == spry_inconsistent, HERE)
+    call check(spry_reason_name(report%reason) == "inconsistent", HERE)
+    call check(abs(report%removed**2 - 0.6) < 1e-5 .and. all(abs(x - wanted) < 1e-4), HERE)
+
+    call a%from_coo(ctx, 3, 3, rows, cols, rod * signs(rows) * signs(cols))
+    call solver%create(a, "rtol=1e-5")
+    call solver%set_nullspace(signs)
+    call check(is_projected(), HERE)
+    call solver%remove_nullspace()
+    x = 0
+    call solver%solve(wanted, x, report)
+    call check(report%converged .and. .not. report%removed > 0, HERE)
+    call solver%set_nullspace(reshape(2 * signs, [3, 1]))
+    call check(is_projected(), HERE)
+    call solver%remove_nullspace()
+    call vector%create(ctx, signs)
+    call solver%set_nullspace(spry_block(vector, 3, 1))
+    call solver%set_nullspace(b, stat)
+    call check_error(stat, "spry_solver_set_nullspace: ", HERE)
+    !@ if s
+    call solver%set_nullspace([1d0, -1d0, 1d0], stat)
+    call check_error(stat, "has type f64 where f32 is needed", HERE)
+    !@ end
+    call check(is_projected(), HERE)
+  contains
+    logical function is_projected()
+      x = 0
+      call solver%solve(b * signs, x, report)
+      is_projected = report%converged .and. abs(report%removed**2 - 0.6) < 1e-5 .and. &
+                     all(abs(x - wanted) < 1e-4)
+    end function is_projected
+  end subroutine null_spaces_KK
+
+  !> Only rows 1 and 3 are coupled, so the additive form is exact if they share a field.
+  subroutine fields_KK()
+    character(*), parameter :: exact = "method=gmres rtol=1e-5 precond=fieldsplit " // &
+                                       "field0.precond=ilu field1.precond=ilu "
+    type(VALUE_T), parameter :: values(5) = [4, 1, 5, 2, 3], b(3) = [7, 10, 11]
+    type(VALUE_T), parameter :: complement(1) = 2.5
+    type(spry_mat) :: a, s
+    type(spry_solver) :: solver
+    integer :: stat
+
+    call a%from_coo(ctx, 3, 3, [1, 1, 2, 3, 3], [1, 3, 2, 1, 3], values)
+    call a%set_fields([0, 1, 0])
+    call check(iterations("split=additive") == 1, HERE)
+    call a%set_field(1, [3])
+    call check(iterations("split=additive") > 1, HERE)
+    call a%set_field(1_int64, [1_int64])
+    call a%set_field(0, [2])
+    call check(iterations("split=additive") == 1, HERE)
+    call a%set_field(1, [0], stat)
+    call check_error(stat, "spry_mat_set_field: ", HERE)
+    call a%set_fields([0, 1], stat)
+    call check_error(stat, "spry_mat_set_fields: ", HERE)
+
+    call a%remove_fields()
+    call a%set_field(1, [3])
+    call a%set_schur(s, stat)
+    call check_error(stat, "S has not been created", HERE)
+    call s%from_coo(ctx, 1, 1, [1], [1], complement)
+    call a%set_schur(s)
+    call s%free()
+    call check(iterations("split=schur schur=given") <= 2, HERE)
+    call a%remove_schur()
+    call solver%create(a, exact // "split=schur schur=given", stat=stat)
+    call check_error(stat, "schur=given", HERE)
+  contains
+    integer function iterations(options)
+      character(*), intent(in) :: options
+      type(VALUE_T) :: x(3)
+      type(spry_report) :: report
+
+      x = 0
+      call solver%create(a, exact // options)
+      call solver%solve(b, x, report)
+      call check(report%converged .and. all(abs(x - [1, 2, 3]) < 1e-3), HERE)
+      iterations = int(report%iterations)
+    end function iterations
+  end subroutine fields_KK
   !@ end
 
   !> Solves with the small matrix's product with [1, 2, 3].
@@ -99,6 +198,26 @@ contains
     call check(solver%precond_name() == "given" .and. report%iterations == 1, HERE)
     call check(len(solver%notes()) > 0, HERE)
   end subroutine preconditioners
+
+  subroutine second_matrices()
+    type(scaled_matrix), target :: scaled
+    type(spry_mat) :: a, p
+    type(spry_solver) :: solver
+    type(spry_report) :: report
+    integer :: stat
+
+    call small_matrix(scaled%a)
+    call a%from_callback(ctx, 3, 3, scaled)
+    call solver%create_from(a, p, stat=stat)
+    call check_error(stat, "P has not been created", HERE)
+    call small_matrix(p)
+    call p%scale(2)
+    call solver%create_from(a, p, "precond=ilu")
+    call a%free()
+    call p%free()
+    report = solves_to(solver, [1d0, 2d0, 3d0], HERE)
+    call check(solver%precond_name() == "ilu" .and. report%iterations == 1, HERE)
+  end subroutine second_matrices
 
   subroutine hierarchies()
     type(spry_level), allocatable :: levels(:)

@@ -36,6 +36,7 @@ contains
     !@ end
     call run("krylov_stops_as_istop_says", criteria)
     call run("krylov_without_istop_solves_penalty_rows", penalty)
+    call run("krylov_gives_least_squares_for_an_inconsistent_system", inconsistency)
     call run("krylov_reaches_itmax_with_no_error_unless_strict", limits)
     call run("krylov_traces_and_warns", traces)
     call run("krylov_refuses_bad_arguments", refusals)
@@ -203,6 +204,35 @@ contains
       call check(all(abs(p%x%v%v(:size(rows)) / wanted - 1) < 1e-5_real64), HERE // methods(m))
     end do
   end subroutine penalty
+
+  !> A free ring that is heated everywhere has no steady state.
+  subroutine inconsistency()
+    type(problem_d) :: p
+    type(psb_dprec_type) :: prec
+    integer(psb_lpk_) :: rows(4), i, n
+    real(real64) :: wanted(size(rows)), err
+    integer :: k, info
+
+    call psb_cdall(ctxt, p%desc, info, nl=size(rows))
+    rows = p%desc%get_global_indices()
+    n = size(rows) * np
+    wanted = (-1)**rows
+    call psb_spall(p%a, p%desc, info)
+    do k = 1, size(rows)
+      i = rows(k)
+      call psb_spins(3, [i, i, i], 1 + modulo(i + [-2, -1, 0], n), [-1, 2, -1] * done, p%a, &
+                     p%desc, info)
+    end do
+    call psb_cdasb(p%desc, info)
+    call psb_spasb(p%a, p%desc, info)
+    call p%b%bld(4 * wanted + 3)
+    call p%x%bld(0 * wanted)
+    call build(prec, "DIAG", p)
+    call psb_set_strict(.true.)
+    call psb_krylov("CG", p%a, prec, p%b, p%x, eps, p%desc, info, err=err)
+    call check_error("CG: did not converge (inconsistent)", info)
+    call check(err > eps .and. all(abs(p%x%v%v(:size(rows)) - wanted) < 1e-6_real64), HERE)
+  end subroutine inconsistency
 
   subroutine limits()
     real(real64), parameter :: angle = acos(-1.0_real64) / 26
