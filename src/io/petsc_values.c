@@ -3,7 +3,10 @@
  *
  * A value's high half is a real part, or the top of a wide number, whose exponent has 3 or 4 more
  * bits. The wrong reading gives round numbers far exponents or more digits. The low half is an
- * imaginary part, or the wide number's further digits, which give it a random exponent. */
+ * imaginary part, or the wide number's further digits, which give it a random exponent.
+ *
+ * Lengths are in bits. The weights favour the common builds, and test/io/petsc.c holds them to it.
+ */
 #include "io/petsc.h"
 
 #include <float.h>
