@@ -24,13 +24,10 @@ contains
 
   subroutine set_fields(a, fields, stat)
     class(mat_fields), intent(in) :: a
-    integer(int32), intent(in) :: fields(:)
+    integer(int32), intent(in), contiguous, target :: fields(:)
     integer, intent(out), optional :: stat
-    integer(int32), allocatable, target :: padded(:)
 
-    ! An empty array may have no address, which would remove the fields.
-    allocate (padded, source=[fields, 0])
-    call finish(spry_mat_set_fields(handle(a, "A"), size(fields, kind=int64), c_loc(padded)), stat)
+    call finish(spry_mat_set_fields(handle(a, "A"), size(fields, kind=int64), c_loc(fields)), stat)
   end subroutine set_fields
 
   subroutine remove_fields(a, stat)

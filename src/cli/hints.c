@@ -55,7 +55,6 @@ static void set_schur(const arguments *args, const problem *p, const int32_t *fi
 }
 
 void set_fields(const arguments *args, const problem *p) {
-  static const int32_t no_rows[1];
   spry_block file = {0};
   const int32_t *fields = NULL;
   if (args->fields) {
@@ -64,7 +63,6 @@ void set_fields(const arguments *args, const problem *p) {
       fail(EXIT_BAD_INPUT, "--fields takes one number for each row, and %s has %" PRId64,
            args->fields, file.cols);
     check(spry_vec_view_i32(file.vector, SPRY_ON_HOST, &fields));
-    if (file.rows == 0) fields = no_rows; /* NULL would remove the fields */
     COLLECTIVELY(spry_mat_set_fields(precond_source(p), file.rows, fields));
   }
   if (args->schur_matrix) set_schur(args, p, fields);
