@@ -1,57 +1,71 @@
 #include "cli/hints.h"
 #include "cli/value.h"
 
+#include <complex.h>
 #include <inttypes.h>
 
-static spry_mat *read_on_root(const problem *p, const char *source, spry_type type) {
-  return is_root() ? read_matrix(p->ctx, source, type, SPRY_DEFAULT_FORMAT) : NULL;
-}
+enum { MOST_FIELDS = 8 };
 
-static void require_square(const spry_mat *whole, const char *source, int64_t rows,
-                           const char *owner) {
-  if (whole && (spry_mat_rows(whole) != rows || spry_mat_cols(whole) != rows))
-    fail(EXIT_BAD_INPUT,
-         "%s is %" PRId64 " x %" PRId64 ", but needs a row and a column for each of the %" PRId64
-         " rows %s",
-         source, spry_mat_rows(whole), spry_mat_cols(whole), rows, owner);
+/* NULL except on the root. */
+static spry_mat *read_square(const problem *p, const char *source, spry_type type) {
+  spry_mat *whole = is_root() ? read_matrix(p->ctx, source, type, SPRY_DEFAULT_FORMAT) : NULL;
+  if (whole && spry_mat_rows(whole) != spry_mat_cols(whole))
+    fail(EXIT_BAD_INPUT, "%s is %" PRId64 " x %" PRId64 ", but must be square", source,
+         spry_mat_rows(whole), spry_mat_cols(whole));
+  return whole;
 }
 
 void load_precond_matrix(const arguments *args, problem *p) {
   if (!args->precond_matrix) return;
-  spry_mat *whole = read_on_root(p, args->precond_matrix, type_to_read(args, p));
-  require_square(whole, args->precond_matrix, total_rows(SPRY_OP_N, p->A), "of the matrix");
+  const int64_t rows = total_rows(SPRY_OP_N, p->A);
+  spry_mat *whole = read_square(p, args->precond_matrix, type_to_read(args, p));
+  if (whole && spry_mat_rows(whole) != rows)
+    fail(EXIT_BAD_INPUT, "%s has %" PRId64 " rows, but the matrix has %" PRId64,
+         args->precond_matrix, spry_mat_rows(whole), rows);
   p->P = spread_square(p, whole, NULL);
   retype_problem(p, spry_mat_type(p->P));
 }
 
-/* Marks this rank's rows of field 1, which without --fields are those with a zero diagonal. */
-static bool *find_second_field(const problem *p, const int32_t *fields) {
+/* Without --fields, a constraint's rows are those with a zero diagonal, or with the other sign. */
+static int32_t *fields_by_diagonal(const problem *p) {
   spry_mat *M = precond_source(p);
-  const int64_t rows = spry_mat_rows(M);
-  bool *is_in = zeroed(rows, sizeof *is_in);
-  for (int64_t i = 0; fields && i < rows; i++) is_in[i] = fields[i] == 1;
-  if (fields) return is_in;
-  const spry_block diagonal = filled(p, rows, 1, 0);
+  const spry_block diagonal = filled(p, spry_mat_rows(M), 1, 0);
+  int32_t *fields = zeroed(diagonal.rows, sizeof *fields);
   const void *values;
   COLLECTIVELY(spry_mat_diagonal(M, diagonal.vector));
   check(spry_vec_view(diagonal.vector, SPRY_ON_HOST, &values));
-  for (int64_t i = 0; i < rows; i++) is_in[i] = value_at(spry_mat_type(M), values, i) == 0;
+  for (int64_t i = 0; i < diagonal.rows; i++) {
+    const spry_c64 value = value_at(spry_mat_type(M), values, i);
+    fields[i] = value == 0 ? 2 : creal(value) < 0;
+  }
   spry_vec_destroy(diagonal.vector);
-  return is_in;
+  return fields;
 }
 
+/* Marks this rank's rows of the last field that has this size; false if none has. */
+static bool find_field(int64_t size, int64_t rows, const int32_t *fields, bool *is_in) {
+  for (int field = MOST_FIELDS - 1; field >= 0; field--) {
+    int64_t count = 0;
+    for (int64_t i = 0; i < rows; i++) count += is_in[i] = fields[i] == field;
+    if (total_of(count) == size) return true;
+  }
+  return false;
+}
+
+/* Each rank takes the rows of S that belong to its own rows of A. */
 static void set_schur(const arguments *args, const problem *p, const int32_t *fields) {
-  bool *is_in = find_second_field(p, fields);
-  int64_t count = 0;
-  for (int64_t i = 0; i < spry_mat_rows(p->A); i++) count += is_in[i];
-  count = total_of(count);
-  spry_mat *whole = read_on_root(p, args->schur_matrix, spry_mat_type(p->A));
-  require_square(whole, args->schur_matrix, count,
-                 args->fields ? "of field 1" : "with a zero diagonal; --fields can name others");
+  spry_mat *whole = read_square(p, args->schur_matrix, spry_mat_type(p->A));
+  const int64_t size = from_root(whole ? spry_mat_rows(whole) : 0), rows = spry_mat_rows(p->A);
+  int32_t *found = args->fields ? NULL : fields_by_diagonal(p);
+  bool *is_in = zeroed(rows, sizeof *is_in);
+  if (!find_field(size, rows, found ? found : fields, is_in))
+    fail(EXIT_BAD_INPUT, "%s has %" PRId64 " rows, which is the size of no field%s",
+         args->schur_matrix, size, found ? " that the diagonal shows; give --fields" : "");
   spry_mat *S = spread_square(p, whole, is_in);
   COLLECTIVELY(spry_mat_set_schur(precond_source(p), S));
   spry_mat_destroy(S);
   free(is_in);
+  free(found);
 }
 
 void set_fields(const arguments *args, const problem *p) {

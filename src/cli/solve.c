@@ -100,7 +100,7 @@ const command solve_command = {
     "      for each vector of the near null space, on nodes of B rows (by default 1);\n"
     "      --hierarchy prints its levels.\n"
     "      For fieldsplit, --fields has each row's field, from 0 to 7, and --schur-matrix\n"
-    "      approximates the Schur complement of field 1.\n"
+    "      approximates the Schur complement of the constraint's field.\n"
     "      The preconditioner is built from --precond-matrix, if that is given, and those hints\n"
     "      then describe it. --null-vectors has a column for each vector of A's null space",
     " rhs x output history plot coordinates modes hierarchy fields schur_matrix precond_matrix "
