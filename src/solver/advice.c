@@ -11,27 +11,25 @@ static void describe_nullspace(spry_policy *policy, const spry_rhs *column) {
   if (column && column->report.reason == SPRY_INCONSISTENT)
     spry_note(policy,
               "no x meets b, of which %.1e lies outside the range of A; x is the least-squares "
-              "solution, which nullspace=constant accepts as converged\n",
-              column->report.removed);
+              "solution, which %s accepts as converged\n",
+              column->report.residual, column->misses_range ? "nullspace=constant" : "method=lsqr");
 }
 
 static double round_up(double x) { return pow(10, ceil(log10(x))); }
 
 static void advise_after_all(spry_policy *policy, const spry_rhs *column) {
   const spry_candidate *lu = spry_candidate_with(&policy->candidates, SPRY_PRECOND_lu);
-  const bool ran_out = column->report.iterations >= policy->asked.maxit;
-  if (lu && lu->standing == SPRY_UNCHECKED && !ran_out)
-    spry_note(policy, "a direct solve was not possible; precond=lu says why\n");
-  if (lu && lu->standing == SPRY_FAILED && !policy->loop->P)
-    spry_note(policy, "a direct solve failed too, so A seems singular, with b outside its range; "
-                      "for the least-squares solution, try method=lsqr\n");
-  else if (ran_out)
+  const double maxit = (double)policy->asked.maxit;
+  if (spry_seems_singular(&policy->candidates))
+    spry_note(policy,
+              "a direct solve failed too, so A seems singular; its null vectors would help\n");
+  if ((double)column->report.iterations >= maxit)
     spry_note(policy, "the iterations ran out; try maxit=%.0f\n",
-              round_up(fmax(10 * (double)policy->asked.maxit,
-                            column->needed < 1e7 ? 2 * column->needed : 0)));
-  else
-    spry_note(policy, "no method converged, so A may be singular; for the least-squares solution, "
-                      "try method=lsqr\n");
+              round_up(fmax(10 * fmax(maxit, 10), column->needed < 1e7 ? 2 * column->needed : 0)));
+  else if (lu && lu->standing == SPRY_UNCHECKED)
+    spry_note(policy, "no method converged, and precond=lu says why there was no direct solve\n");
+  else if (column->report.error < 0.05)
+    spry_note(policy, "no method got further; try rtol=%.0e\n", round_up(2 * column->report.error));
 }
 
 static void advise(spry_policy *policy, const spry_rhs *column) {
@@ -45,7 +43,7 @@ static void advise(spry_policy *policy, const spry_rhs *column) {
   else if (column->is_at_floor)
     spry_note(policy, "rounding in %s allows no smaller residual than this one; try rtol=%.0e\n",
               spry_type_name(loop->A->shape.type), round_up(2 * column->report.error));
-  else if (is_named && !spry_is_least_squares(loop))
+  else if (is_named && policy->asked.method != SPRY_METHOD_lsqr && spry_mat_is_square(loop->A))
     spry_note(policy, "what was named is never replaced; try method=auto%s\n",
               loop->is_given ? "" : " precond=auto");
   else

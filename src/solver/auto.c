@@ -49,16 +49,13 @@ static bool rules_out(const spry_policy *policy, const spry_options *o, spry_sta
 static spry_status take_candidate(spry_policy *policy, bool is_solving, int64_t columns,
                                   int *pick) {
   spry_candidates *c = &policy->candidates;
-  for (int64_t failed = SPRY_AUTO; *pick != SPRY_NO_CANDIDATE;) {
+  while (*pick != SPRY_NO_CANDIDATE) {
     const spry_options *o = &c->all[*pick].options;
     const spry_status status = set_up_in_either(policy, *o, columns);
     if (status == SPRY_OK) break;
     if (!rules_out(policy, o, status) && !(status == SPRY_ERR_MEMORY && is_solving))
       return SPRY_PASS(status);
-    /* The remedy that follows a semicolon is for those who named the preconditioner. */
-    if (o->precond != failed)
-      spry_note(policy, "%.*s\n", (int)strcspn(spry_cause(), ";"), spry_cause());
-    failed = o->precond;
+    spry_note_cause(policy);
     spry_rule_out(c, *pick, status);
     SPRY_TRY(spry_quickest_candidate(c, pick));
   }
@@ -93,7 +90,8 @@ static const char *reason_for_choice(const spry_policy *policy) {
   if (policy->asked.method != SPRY_AUTO) return "";
   if (!spry_mat_is_square(loop->A)) return ", as the matrix is not square";
   if (policy->asked.precond == SPRY_AUTO && loop->options.precond == SPRY_PRECOND_fieldsplit)
-    return ", for a saddle point";
+    return spry_fields_of(policy->candidates.source)->labels ? ", for the given fields"
+                                                             : ", for a saddle point";
   if (loop->options.precond == SPRY_PRECOND_lu) return "";
   const bool is_complex = spry_is_complex(loop->A->shape.type);
   if (policy->candidates.is_hermitian)
@@ -128,7 +126,7 @@ static void choose_precision(spry_policy *policy) {
 static bool keeps_choice(const spry_policy *policy, bool hermitian) {
   const spry_refinement *loop = policy->loop;
   const bool is_last_resort =
-      policy->candidates.all[policy->present].set_up_seconds == SPRY_HOPELESS;
+      policy->candidates.all[policy->present].set_up_seconds == SPRY_LAST_RESORT;
   return loop->iteration.method && hermitian == policy->candidates.is_hermitian &&
          !policy->starts_over && !is_last_resort &&
          !(policy->is_mixed && spry_is_singular(&loop->null));
@@ -157,6 +155,7 @@ spry_status spry_choose(spry_policy *policy, int64_t columns) {
   c->source = loop->P ? spry_mat_alone(loop->P) : c->A;
   c->given = loop->is_given ? loop->M : NULL;
   c->is_hermitian = hermitian;
+  loop->needs_solution = policy->asked.method == SPRY_AUTO && spry_mat_is_square(c->A);
   policy->is_mixed = loop->can_fall_back = false;
   policy->starts_over = true;
   spry_clear_notes(policy);

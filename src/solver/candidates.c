@@ -24,7 +24,7 @@ static const model jacobi = {{{0, 0}, {0, 0}}, {{1e-6, 1e-9}, {6e-6, 6e-12}}, 0,
                    lu = {{{0, 0}, {1e-3, 0}}, {{1e-5, 3e-8}, {1e-4, 3e-8}}, 1, 0},
                    ilut = {{{1e-4, 5e-7}, {2e-3, 5e-7}}, {{2e-6, 6e-9}, {1e-3, 3e-10}}, 10, 0.5},
                    close = {{{1e-4, 2e-5}, {2e-3, 2e-5}}, {{2e-6, 3e-8}, {5e-3, 2e-9}}, 20, 0.1},
-                   none = {{{SPRY_HOPELESS, 0}, {SPRY_HOPELESS, 0}},
+                   none = {{{SPRY_LAST_RESORT, 0}, {SPRY_LAST_RESORT, 0}},
                            {{1e-6, 1e-9}, {6e-6, 6e-12}},
                            0,
                            0};
@@ -48,6 +48,7 @@ static const struct {
     {ANY, SPRY_METHOD_gmres, "precond=ilut matching=1 drop=1e-10 keep=200", &close},
     {HERMITIAN, SPRY_METHOD_minres, "precond=none", &none},
     {GENERAL, SPRY_METHOD_gmres, "precond=none", &none},
+    {ANY, SPRY_METHOD_lsqr, "precond=none", &none},
 };
 
 /* A saddle point's spectrum is too wide for a short basis. */
@@ -86,23 +87,23 @@ static bool fit_method(const spry_candidates *c, spry_options *o) {
   return !varies || spry_method_for(o)->is_flexible || o->method == SPRY_METHOD_lsqr;
 }
 
+static bool has_choice(const spry_candidates *c) {
+  return spry_picks_precond(c) && spry_has_entries(c->source);
+}
+
 /* Whether the row suits this solver, and its options if so. What the user has named stays. */
 static bool options_for(const spry_candidates *c, int row, spry_options *o) {
   const bool picks_method = c->asked->method == SPRY_AUTO;
   *o = *c->asked;
   if (picks_method && table[row].suits == (c->is_hermitian ? GENERAL : HERMITIAN)) return false;
-  if (picks_method) o->method = spry_mat_is_square(c->A) ? table[row].method : SPRY_METHOD_lsqr;
-  if (spry_picks_precond(c) && spry_has_entries(c->source) && o->method != SPRY_METHOD_lsqr &&
-      !pick_precond(c, row, o))
+  if (table[row].method == SPRY_METHOD_lsqr && !(has_choice(c) && spry_has_entries(c->A)))
     return false;
+  if (picks_method) o->method = spry_mat_is_square(c->A) ? table[row].method : SPRY_METHOD_lsqr;
+  if (has_choice(c) && o->method != SPRY_METHOD_lsqr && !pick_precond(c, row, o)) return false;
   if (o->precond == SPRY_AUTO) o->precond = SPRY_PRECOND_none;
   if (picks_method && !fit_method(c, o)) return false;
   o->restart = spry_restart_for(c->A, o);
   return true;
-}
-
-static bool has_choice(const spry_candidates *c) {
-  return spry_picks_precond(c) && spry_has_entries(c->source);
 }
 
 /* Where only the methods differ, they go in the table's order. */
@@ -131,6 +132,11 @@ const spry_candidate *spry_candidate_with(const spry_candidates *c, int64_t prec
   return row == SPRY_NO_CANDIDATE ? NULL : &c->all[row];
 }
 
+bool spry_seems_singular(const spry_candidates *c) {
+  const spry_candidate *direct = spry_candidate_with(c, SPRY_PRECOND_lu);
+  return direct && direct->standing == SPRY_FAILED && c->source == c->A;
+}
+
 /* The looks at the matrix that only a candidate which is about to be taken is worth. */
 static spry_status check(spry_candidates *c, spry_candidate *k) {
   bool suits = true;
@@ -142,14 +148,16 @@ static spry_status check(spry_candidates *c, spry_candidate *k) {
   return SPRY_OK;
 }
 
-/* Whoever gives a second matrix, or the fields of a saddle point, wants more than Jacobi. */
+/* Whoever gives a second matrix, or fields, wants more than Jacobi. */
 static spry_status pick_first(spry_candidates *c, int *first) {
   const int split_row = row_with(c, SPRY_PRECOND_fieldsplit),
             amg_row = row_with(c, SPRY_PRECOND_amg);
   bool takes_amg = false;
   for (*first = 0; c->all[*first].standing == SPRY_UNSUITED;) ++*first;
   if (!has_choice(c)) return SPRY_OK;
-  if (split_row != SPRY_NO_CANDIDATE && false) {
+  bool has_fields = spry_fields_of(c->source)->labels;
+  SPRY_TRY(spry_allreduce_or(c->A->comm, &has_fields));
+  if (split_row != SPRY_NO_CANDIDATE && has_fields) {
     SPRY_TRY(check(c, &c->all[split_row]));
     if (c->all[split_row].standing == SPRY_AVAILABLE) return *first = split_row, SPRY_OK;
   }
@@ -230,12 +238,15 @@ spry_status spry_quickest_candidate(spry_candidates *c, int *pick) {
 }
 
 /* One that was left as too slow gets a second turn, but only from one that is on its first. Nothing
- * beats CG with the same preconditioner. */
+ * beats CG with the same preconditioner, and no preconditioner at all helps only a singular matrix.
+ */
 static bool could_beat(const spry_candidates *c, int row, int slow) {
   const spry_options *o = &c->all[row].options, *present = &c->all[slow].options;
   if (c->all[row].visits > 0) return c->all[slow].visits == 1 && row != slow;
   if (!has_choice(c)) return !spry_method_for(present)->is_hermitian;
-  return row > slow && o->method != SPRY_METHOD_minres && o->precond != SPRY_PRECOND_none;
+  if (row <= slow) return false;
+  if (o->precond != SPRY_PRECOND_none) return o->method != SPRY_METHOD_minres;
+  return present->precond == SPRY_PRECOND_none || spry_seems_singular(c);
 }
 
 spry_status spry_quicker_candidate(spry_candidates *c, int slow, double seconds, int *pick) {

@@ -3,9 +3,11 @@
 
 #include "matrix/matrix.h"
 
-enum { SPRY_CANDIDATES = 13, SPRY_NO_CANDIDATE = -1 };
+enum { SPRY_CANDIDATES = 14, SPRY_NO_CANDIDATE = -1 };
 
-/* The seconds of a candidate that is worth a turn only when nothing else is left. */
+/* The seconds of a candidate that is worth a turn only when nothing else is left, and of one that
+ * has shown that it will not arrive. */
+#define SPRY_LAST_RESORT 1e20
 #define SPRY_HOPELESS 1e30
 
 typedef struct {
@@ -54,3 +56,6 @@ bool spry_has_other_candidate(const spry_candidates *c, int present);
 
 /* The candidate with this preconditioner that suits the solver, or NULL. */
 const spry_candidate *spry_candidate_with(const spry_candidates *c, int64_t precond);
+
+/* Whether a direct solve of A has failed. */
+bool spry_seems_singular(const spry_candidates *c);

@@ -36,6 +36,13 @@ void spry_note_failure(spry_policy *policy, const spry_report *failure) {
             failure->residual);
 }
 
+/* The remedy that follows a semicolon is for those who named the preconditioner. */
+void spry_note_cause(spry_policy *policy) {
+  char cause[256];
+  snprintf(cause, sizeof cause, "%.*s", (int)strcspn(spry_cause(), ";"), spry_cause());
+  if (!strstr(policy->notes, cause)) spry_note(policy, "%s\n", cause);
+}
+
 void spry_note_scaling(spry_policy *policy, spry_scaling scaling) {
   const bool by_rows = scaling == SPRY_ROWS_SCALED;
   const char *text = by_rows ? "scaled the rows" : "scaled the columns";

@@ -143,6 +143,7 @@ typedef struct {
   uint64_t stamp;     /* of the matrices, at the latest set-up */
   double matrix_norm; /* a lower bound, if the stopping test needs one */
   double matrix_norm_inf;
+  bool needs_solution;   /* so that a least-squares x has not converged */
   bool can_fall_back;    /* whether another choice would follow a failure */
   spry_reviewer *review; /* which is then asked now and again */
   void *review_data;

@@ -70,6 +70,7 @@ __attribute__((format(printf, 2, 3))) void spry_note(spry_policy *policy, const 
 /* The method and the preconditioner in use, between two texts. */
 void spry_note_choice(spry_policy *policy, const char *before, const char *after);
 void spry_note_failure(spry_policy *policy, const spry_report *failure);
+void spry_note_cause(spry_policy *policy); /* of the latest error */
 
 /* The options and the modes that were given but have no effect. */
 void spry_note_unused(spry_policy *policy);

@@ -43,7 +43,9 @@ static spry_status write_report(const spry_refinement *loop, const spry_rhs_stat
   spry_report *report = &column->report;
   const spry_quality *q = &state->now;
   column->misses_range = reason == SPRY_TOLERANCE && q->misses_range;
-  if (column->misses_range && !loop->null.is_declared) reason = SPRY_INCONSISTENT;
+  if (reason == SPRY_LEAST_SQUARES ? loop->needs_solution
+                                   : column->misses_range && !loop->null.is_declared)
+    reason = SPRY_INCONSISTENT;
   report->reason = reason;
   report->converged = reason == SPRY_TOLERANCE || reason == SPRY_LEAST_SQUARES;
   const double b_norm = column->b_norm == 0 ? 1 : column->b_norm;

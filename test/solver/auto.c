@@ -25,7 +25,8 @@ TEST(auto_follows_the_matrix) {
     expect_choice(solver_for(mat(arrow(300, false)), " "), "bicgstab", "jacobi", "picked bicgstab");
   }
   expect_choice(solver_for(MAT(1, 1, 2), " "), "lsqr", "none", "not square");
-  expect_choice(solver_for(MAT(2, 0, 1, 1, 1), " "), "gmres", robust(),
+  expect_choice(solver_for(MAT(2, 0, 1, 1, 1), " "), "gmres", "fieldsplit", "for a saddle point");
+  expect_choice(solver_for(MAT(2, 0, 1, 2, 0), " "), "gmres", robust(),
                 "zero or missing in row 1 ");
   expect_choice(solver_for(MAT(2, 0, 0, 0, 1), "method=minres"), "minres", "none", "no precond");
   variant.type = SPRY_C64;
@@ -121,17 +122,29 @@ TEST(auto_stays_with_a_method_that_is_asked_to_run_its_length) {
 TEST(auto_does_not_fall_back_to_weaker_factors) {
   spry_solver *solver = solver_for(mat(tridiagonal(N, -1.3, 0, 1.1)), "rtol=0 drop=0 keep=300");
   CHECK(!solve(solver, vec(N, random_values(N)), constant(N, 0)).converged);
-  expect_choice(solver, "gmres", robust(), "picked");
+  CHECK(strstr(spry_solver_precond_name(solver), "lu"));
   CHECK(!strstr(spry_solver_notes(solver), "moved on"));
 }
 
 TEST(auto_starts_over_after_all_has_failed) {
-  spry_solver *solver = solver_for(MAT(2, 1, 1, 1, 1), " ");
-  CHECK(!solve(solver, VEC(1, 2), VEC(0, 0)).converged);
-  expect_choice(solver, "minres", "none", "precond=ilut meets a pivot");
-  CHECK(solve(solver, VEC(1, 1), VEC(0, 0)).iterations == 1);
+  spry_solver *solver = solver_for(mat(tridiagonal(N, -1, 1.3, -1)), "rtol=1e-30 maxit=3");
+  CHECK(!solve(solver, vec(N, random_values(N)), constant(N, 0)).converged);
+  CHECK(strstr(spry_solver_notes(solver), "gave up"));
+  CHECK(solve(solver, constant(N, 0), constant(N, 0)).converged);
   expect_choice(solver, "cg", "jacobi", "");
   CHECK(!strstr(spry_solver_notes(solver), "gave up"));
+}
+
+TEST(auto_ends_with_least_squares_where_b_has_no_solution) {
+  FOR_EACH_VARIANT (FLOATS) {
+    spry_solver *solver = solver_for(MAT(2, 1, 1, 1, 1), " ");
+    spry_vec *x = VEC(0, 0);
+    const spry_report report = solve(solver, VEC(1, 2), x);
+    CHECK(report.reason == SPRY_INCONSISTENT && fabs(report.residual - sqrt(0.1)) < 1e-4);
+    expect_choice(solver, "lsqr", "none", "method=lsqr accepts");
+    CHECK(cabsl(contents(x)[0] + contents(x)[1] - 1.5) < 1e-3);
+    CHECK(solve(solver, VEC(1, 1), VEC(0, 0)).converged);
+  }
 }
 
 /* The solve must fail, and then succeed with the options that its last note ends with. */
@@ -151,7 +164,6 @@ TEST(the_advice_after_a_failure_works) {
   expect_advice_to_work(slow_matrix(), b, "maxit=10", "the iterations ran out");
   expect_advice_to_work(mat(second_difference(N)), b, "rtol=1e-17", "rounding in f64");
   expect_advice_to_work(mat(tridiagonal(N, -1, 1.3, -1)), b, "method=cg", "never replaced");
-  expect_advice_to_work(MAT(2, 1, 1, 1, 1), VEC(1, 2), "", "singular");
   spry_solver *solver = solver_for(MAT(1, 1), " ");
   CHECK(solve(solver, VEC(NAN), VEC(0)).reason == SPRY_NON_FINITE);
   CHECK(strstr(spry_solver_notes(solver), "look for NaN"));
