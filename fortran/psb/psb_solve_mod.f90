@@ -13,8 +13,9 @@ module psb_solve_mod
   use psb_prec_choice_mod, only: exact_text
   use psb_prec_root_mod, only: fail_together, is_unbuilt, prec_root, prec_state, take_system
   use psb_string_mod, only: decimal, psb_tolower, psb_toupper
-  use spry, only: spry_anywhere, spry_limit, spry_mat, spry_monitor, spry_operator, spry_progress, &
-                  spry_reason_name, spry_report, spry_solver, spry_stagnation, spry_vec
+  use spry, only: spry_anywhere, spry_inconsistent, spry_limit, spry_mat, spry_monitor, &
+                  spry_operator, spry_progress, spry_reason_name, spry_report, spry_solver, &
+                  spry_stagnation, spry_vec
   use spry_arguments, only: given_or
   use spry_objects, only: end_with
   implicit none
@@ -153,6 +154,8 @@ contains
     if (stat == 0) call solver%solve(rhs, solution, report, stat=stat)
     if (solver%exists()) call solver%remove_monitor()
     if (.not. failed(name, stat, info)) call of_x%unstage(name, solution, info)
+    ! The error leaves out what no x can meet, but a caller has only `err` to tell success by.
+    if (report%reason == spry_inconsistent) report%error = max(report%error, report%residual)
     if (info == 0) call judge(plan, report, info)
   end subroutine solve
 

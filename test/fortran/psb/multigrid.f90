@@ -335,9 +335,11 @@ contains
     type(psb_dprec_type) :: prec
     type(psb_dspmat_type) :: none
     real(real64), allocatable :: x(:)
+    integer(psb_lpk_) :: last
     integer :: info
 
     call p%make(12, 2)
+    last = p%desc%get_global_rows()
     call prec%init(ctxt, "AMG", info)
     if (iam == np - 1) call prec%build(none, p%desc, info)
     if (iam /= np - 1) call prec%build(p%a, p%desc, info)
@@ -349,7 +351,11 @@ contains
     call prec%apply(x, p%desc, info)
     call expect("has 1 elements")
 
-    if (iam == np - 1) call p%a%scal(dzero, info)
+    if (iam == np - 1) then ! the last row keeps one entry, which is off the diagonal
+      call psb_sprn(p%a, p%desc, info)
+      call psb_spins(1, [last], [last - 1], [done], p%a, p%desc, info)
+      call psb_spasb(p%a, p%desc, info)
+    end if
     call prec%build(p%a, p%desc, info)
     call check_error("zero or missing in row", info)
     call prec%apply(p%b, p%desc, info)
