@@ -99,7 +99,7 @@ TEST(fieldsplit_solves_flows_on_any_layout) {
 }
 
 TEST(fields_from_any_rank_go_with_a_clone_and_serve_minres_and_mixed_precision) {
-  const split_system s = staggered_flow((flow){10, .pressure = FLOATING});
+  const split_system s = staggered_flow((flow){10, .pressure = PINNED_ROW_AND_COLUMN});
   layout = GROWING_BLOCKS;
   spry_partition *p = partition(s.list.rows);
   spry_mat *A = mat_on(p, NULL, s.list), *B;

@@ -112,6 +112,22 @@ TEST(large_fieldsplit_iterations_do_not_grow_with_the_grid) {
   }
 }
 
+/* With one pressure for four cells, the complement reaches 4, and the diagonal is 2. */
+TEST(fieldsplit_scales_the_diagonal_to_the_schur_complement) {
+  enum { SIDE = 24, FIRST = 2 * SIDE * (SIDE - 1) };
+  entries list = staggered_flow((flow){SIDE, .pressure = FLOATING}).list;
+  list.rows = list.cols = FIRST + SIDE * SIDE / 4;
+  for (int64_t k = 0; k < 2 * list.count; k++) {
+    int64_t *index = (k % 2 ? list.row : list.col) + k / 2, place = *index - FIRST;
+    if (place >= 0) *index = FIRST + place / SIDE / 2 * (SIDE / 2) + place % SIDE / 2;
+  }
+  for (int is_named = 0; is_named < 2; is_named++) {
+    spry_mat *M = precond_for(mat(list), "precond=fieldsplit %s", is_named ? "schur=diagonal" : "");
+    const number *z = contents(product(M, constant(list.rows, 1)));
+    CHECK(cabsl(z[FIRST + 5 * SIDE / 2 + 5] - (is_named ? -0.5 : -0.25)) < 0.03);
+  }
+}
+
 TEST(fieldsplit_notices_the_mass_of_a_time_step) {
   for (int power = 3; power <= 7; power += 2)
     expect_flow((flow){32, .mass = pow(10, power)}, "", "amg, diagonal with mass)", 30);
@@ -209,7 +225,7 @@ TEST(fieldsplit_builds_no_plan_for_new_values_and_applies_without_memory_or_tran
 }
 
 TEST(fields_and_the_schur_matrix_go_with_copies_and_serve_mixed_precision) {
-  const split_system s = staggered_flow((flow){12, .pressure = FLOATING});
+  const split_system s = staggered_flow((flow){12, .pressure = PINNED_ROW_AND_COLUMN});
   int32_t pressures[144];
   for (int32_t k = 0; k < 144; k++) pressures[k] = 408 - k;
   spry_mat *A = mat(s.list), *S = mat(tridiagonal(144, 0, 1, 0)), *B;
@@ -323,11 +339,11 @@ TEST(fieldsplit_says_what_it_lacks) {
   OK(spry_mat_set_schur(A, plain));
   FAILS(bad, "has 24 rows, where field 1 has 8", spry_precond_create(A, "precond=fieldsplit", &M));
 
-  enum { HALF = 3000 }; /* constraints, all on the first unknown */
-  entries dense = no_entries(2 * HALF, 2 * HALF, 3 * HALF);
-  for (int64_t i = 0; i < HALF; i++)
-    add_entry(&dense, i, i, 1), add_entry(&dense, HALF + i, 0, 1),
-        add_entry(&dense, 0, HALF + i, 1);
+  const int64_t half = 3000; /* constraints, all on the first unknown */
+  entries dense = no_entries(2 * half, 2 * half, 3 * half);
+  for (int64_t i = 0; i < half; i++)
+    add_entry(&dense, i, i, 1), add_entry(&dense, half + i, 0, 1),
+        add_entry(&dense, 0, half + i, 1);
   FAILS(SPRY_ERR_LIMIT, "too dense", spry_precond_create(mat(dense), "precond=fieldsplit", &M));
 }
 

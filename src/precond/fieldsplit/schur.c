@@ -8,7 +8,7 @@
  *
  * The last takes F as diffusion, plus m times its diagonal, plus its skew part N. The diagonal is
  * right for diffusion, on which the commutator worsens with the mesh. Where F is only diffusion,
- * it is the first form. */
+ * it is the first form, scaled to the size of S. */
 #include "matrix/algebra/spgemm.h"
 #include "operator/spectrum.h"
 #include "precond/fieldsplit/split.h"
@@ -137,6 +137,29 @@ static spry_status choose_terms(const spry_precond *M, spry_split *s) {
   return spry_divide_by(c->inverse_diagonal, c->signs, c->inverse_diagonal);
 }
 
+/* How far the diagonal falls short of S depends on the elements, and costs GMRES up to half as many
+ * iterations again. A few steps of power iteration show it. More than a few times is the work of
+ * some stray eigenvalues, which are not worth shrinking all others for. */
+static spry_status find_scale(const spry_split *s, spry_schur *c) {
+  enum { STEPS = 4, MOST_GROWTH = 5 };
+  const spry_part *outer = &s->parts[0];
+  double growth;
+  SPRY_TRY(spry_randomise(c->assembled.matrix, c->inverse_diagonal, 0, c->work[1]));
+  SPRY_TRY(spry_scale_by(SPRY_OP_N, c->inverse_diagonal, c->work[1], c->work[0]));
+  for (int step = 0; step < STEPS; step++) {
+    spry_vec *x = c->work[step % 2], *y = c->work[1 - step % 2];
+    SPRY_TRY(spry_apply_to(SPRY_OP_N, s->blocks[0][1].matrix, x, outer->r));
+    SPRY_TRY(spry_apply_to(SPRY_OP_N, outer->solver.precond, outer->r, outer->z));
+    SPRY_TRY(spry_apply_to(SPRY_OP_N, s->blocks[1][1].matrix, x, y));
+    SPRY_TRY(spry_mat_multiply(SPRY_OP_N, minus_one, s->blocks[1][0].matrix, outer->z, one, y));
+    SPRY_TRY(spry_scale_by(SPRY_OP_N, c->inverse_diagonal, y, y));
+  }
+  SPRY_TRY(spry_growth(s->A->comm, c->inverse_diagonal, c->work[1 - STEPS % 2], c->work[STEPS % 2],
+                       &growth));
+  if (growth > 1) c->scale = 1 / fmin(growth, MOST_GROWTH);
+  return SPRY_OK;
+}
+
 spry_status spry_update_schur_solver(const spry_precond *M, spry_split *s) {
   spry_schur *c = &s->schur;
   spry_part *p = &s->parts[1];
@@ -144,14 +167,18 @@ spry_status spry_update_schur_solver(const spry_precond *M, spry_split *s) {
     SPRY_TRY(spry_part_vector(s, p, &c->work[j]));
     SPRY_TRY(spry_part_vector(s, &s->parts[0], &c->outer[j]));
   }
+  c->scale = 1;
   if (s->approximation == SPRY_SCHUR_GIVEN) {
     if (!c->given.matrix) SPRY_TRY(take_given(s));
     return spry_update_part_solver(M, p, c->given.matrix, SPRY_PRECOND_amg);
   }
   if (s->approximation == SPRY_AUTO) SPRY_TRY(choose_terms(M, s));
   const bool needs_more = is_corrected(c) || s->approximation == SPRY_SCHUR_LSC;
-  return spry_update_part_solver(M, p, c->assembled.matrix,
-                                 needs_more ? SPRY_PRECOND_amg : SPRY_PRECOND_jacobi);
+  SPRY_TRY(spry_update_part_solver(M, p, c->assembled.matrix,
+                                   needs_more ? SPRY_PRECOND_amg : SPRY_PRECOND_jacobi));
+  const bool is_diagonal = spry_precond_of(p->solver.precond)->kind == &spry_jacobi_precond &&
+                           p->solver.inverse == p->solver.precond;
+  return s->approximation == SPRY_AUTO && !needs_more && is_diagonal ? find_scale(s, c) : SPRY_OK;
 }
 
 static bool has_commutator(const spry_split *s) {
@@ -226,7 +253,9 @@ static spry_status solve_corrected(const spry_split *s, spry_op op, spry_vec *r,
 
 spry_status spry_solve_schur(const spry_split *s, spry_op op, spry_vec *r, spry_vec *z) {
   if (s->approximation == SPRY_SCHUR_LSC) return solve_by_lsc(s, op, r, z);
-  return is_corrected(&s->schur) ? solve_corrected(s, op, r, z) : solve(s, op, r, z);
+  if (is_corrected(&s->schur)) return solve_corrected(s, op, r, z);
+  SPRY_TRY(solve(s, op, r, z));
+  return spry_vec_rescale(spry_real(s->schur.scale), z);
 }
 
 const char *spry_schur_name(const spry_split *s) {

@@ -66,6 +66,7 @@ typedef struct {
   /* What is added to the inverse diagonal under schur=auto. */
   bool has_convection, has_mass;
   spry_scalar mass;
+  double scale; /* of the inverse diagonal, if nothing is added */
 } spry_schur;
 
 typedef struct {
@@ -131,4 +132,4 @@ spry_status spry_prepare_schur(const spry_split *s, spry_op op);
 spry_status spry_solve_schur(const spry_split *s, spry_op op, spry_vec *r, spry_vec *z);
 
 const char *spry_schur_name(const spry_split *s);
-void spry_drop_schur(spry_schur *schur);
+void spry_drop_schur(spry_schur *c);
