@@ -61,7 +61,7 @@ static const option_row table[] = {
      "the memory that MPI sends halos from; auto is the device's if MPI reports at run time that "
      "it can"},
     {FOR_ANY_SOLVER(method), ONE_OF("auto", SPRY_METHODS(QUOTED)), "auto",
-     "the Krylov method; auto picks from the matrix, and falls back if that fails"},
+     "the Krylov method; auto picks from the matrix, and moves on if that fails or is slow"},
     {FOR_ANY_SOLVER(restart), RANGE(INTEGER, 1, INT32_MAX), "30",
      "the iterations after which gmres, fgmres and gcr start afresh"},
     {FOR_ANY_SOLVER(ell), RANGE(INTEGER, 1, SPRY_MAX_ELL), "2",

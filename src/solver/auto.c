@@ -194,14 +194,15 @@ static bool will_not_arrive(const spry_refinement *loop, spry_pace pace) {
 spry_status spry_review(void *data, spry_pace pace, bool *gives_up) {
   spry_policy *policy = data;
   spry_candidate *k = present_of(policy);
-  const double spent = k->set_up_seconds + (double)pace.done * k->iteration_seconds;
+  k->solve_seconds = (double)pace.done * k->iteration_seconds;
+  const double spent = spry_seconds_of(&policy->candidates, k);
   const spry_iteration *it = &policy->loop->iteration;
   const bool speeds_up = it->method->is_hermitian && !spry_is_plain(&it->system);
   const double to_come =
       fmin(pace.needed, speeds_up ? 4 * (double)pace.done : HUGE_VAL) * k->iteration_seconds;
   const bool is_hopeless = will_not_arrive(policy->loop, pace);
   int pick;
-  k->seconds = is_hopeless ? SPRY_HOPELESS : k->set_up_seconds + to_come;
+  k->solve_seconds = is_hopeless ? SPRY_HOPELESS : 4 * to_come; /* if it is to be taken up again */
   SPRY_TRY(spry_quicker_candidate(&policy->candidates, policy->present,
                                   is_hopeless ? SPRY_HOPELESS / 2 : fmin(to_come / 2, 4 * spent),
                                   &pick));

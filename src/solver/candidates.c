@@ -17,12 +17,13 @@ typedef struct {
   double iterations, per_root;   /* the second times the root of the number of rows */
 } model;
 
+/* Incomplete factorisations often fail, so their iterations are set high. */
 static const model jacobi = {{{0, 0}, {0, 0}}, {{1e-6, 1e-9}, {6e-6, 6e-12}}, 0, 3},
                    amg = {{{2e-4, 6e-8}, {2e-3, 3e-10}}, {{1e-5, 1e-8}, {1e-4, 2e-11}}, 30, 0},
                    split = {{{4e-4, 8e-8}, {5e-3, 6e-10}}, {{2e-5, 1e-8}, {2e-4, 3e-11}}, 60, 0},
-                   ilu = {{{1e-5, 2e-8}, {1e-3, 1e-9}}, {{2e-6, 3e-9}, {3e-4, 1e-10}}, 10, 1},
+                   ilu = {{{1e-5, 2e-8}, {1e-3, 1e-9}}, {{2e-6, 3e-9}, {3e-4, 1e-10}}, 10, 3},
                    lu = {{{0, 0}, {1e-3, 0}}, {{1e-5, 3e-8}, {1e-4, 3e-8}}, 1, 0},
-                   ilut = {{{1e-4, 5e-7}, {2e-3, 5e-7}}, {{2e-6, 6e-9}, {1e-3, 3e-10}}, 10, 0.5},
+                   ilut = {{{1e-4, 5e-7}, {2e-3, 5e-7}}, {{2e-6, 6e-9}, {1e-3, 3e-10}}, 10, 1.5},
                    close = {{{1e-4, 2e-5}, {2e-3, 2e-5}}, {{2e-6, 3e-8}, {5e-3, 2e-9}}, 20, 0.1},
                    none = {{{SPRY_LAST_RESORT, 0}, {SPRY_LAST_RESORT, 0}},
                            {{1e-6, 1e-9}, {6e-6, 6e-12}},
@@ -109,16 +110,16 @@ static bool options_for(const spry_candidates *c, int row, spry_options *o) {
 /* Where only the methods differ, they go in the table's order. */
 static void estimate(const spry_candidates *c, int row, spry_side side, spry_candidate *k) {
   const model *m = table[row].model;
-  k->seconds = row + 1;
+  k->solve_seconds = row + 1;
   if (!has_choice(c)) return;
   const double entries = (double)spry_mat_total_nnz(c->source) / spry_ranks_in(c->A->comm);
   double iterations = m->iterations + m->per_root * sqrt((double)spry_total_rows(c->A));
   /* Restarted GMRES loses much of what a short recurrence had. */
-  if (c->is_hermitian && k->options.precond == SPRY_PRECOND_ilut) iterations *= 10;
+  if (c->is_hermitian && k->options.precond == SPRY_PRECOND_ilut) iterations *= 4;
   k->set_up_seconds = m->set_up[side].fixed + m->set_up[side].each * entries;
   k->iteration_seconds = (spry_method_for(&k->options)->is_hermitian ? 1 : 2) *
                          (m->iteration[side].fixed + m->iteration[side].each * entries);
-  k->seconds = k->set_up_seconds + iterations * k->iteration_seconds;
+  k->solve_seconds = iterations * k->iteration_seconds;
 }
 
 static int row_with(const spry_candidates *c, int64_t precond) {
@@ -197,12 +198,12 @@ static bool awaits_estimate(const spry_candidates *c, const spry_candidate *k) {
 /* Estimating the fill takes an ordering, so it waits until the budget has doubled. */
 static spry_status estimate_lu(spry_candidates *c, spry_candidate *k, double budget) {
   double seconds;
-  budget -= k->seconds;
+  budget = (budget - spry_seconds_of(c, k)) * (double)c->columns;
   if (budget <= 2 * c->lu_exceeds) return SPRY_OK;
   SPRY_TRY(spry_estimate_lu(c->source, budget, &seconds));
   c->lu_exceeds = budget;
   if (isinf(seconds)) return SPRY_OK;
-  k->set_up_seconds += seconds, k->seconds += seconds;
+  k->set_up_seconds += seconds;
   k->standing = SPRY_AVAILABLE;
   return SPRY_OK;
 }
@@ -211,8 +212,8 @@ static int cheapest(const spry_candidates *c, const bool *is_allowed, double bud
   int pick = SPRY_NO_CANDIDATE;
   for (int row = SPRY_CANDIDATES - 1; row >= 0; row--) {
     const spry_candidate *k = &c->all[row];
-    if (is_allowed[row] && is_open(k) && !awaits_estimate(c, k) && k->seconds <= budget)
-      pick = row, budget = k->seconds;
+    if (is_allowed[row] && is_open(k) && !awaits_estimate(c, k) && spry_seconds_of(c, k) <= budget)
+      pick = row, budget = spry_seconds_of(c, k);
   }
   return pick;
 }
@@ -225,7 +226,7 @@ static spry_status pick_among(spry_candidates *c, const bool *is_allowed, double
   const int row = row_with(c, SPRY_PRECOND_lu);
   if (row == SPRY_NO_CANDIDATE || !is_allowed[row] || !awaits_estimate(c, &c->all[row]))
     return SPRY_OK;
-  if (*pick != SPRY_NO_CANDIDATE) budget = c->all[*pick].seconds;
+  if (*pick != SPRY_NO_CANDIDATE) budget = spry_seconds_of(c, &c->all[*pick]);
   SPRY_TRY(estimate_lu(c, &c->all[row], budget));
   *pick = cheapest(c, is_allowed, budget);
   return SPRY_OK;
@@ -264,7 +265,7 @@ void spry_rule_out(spry_candidates *c, int failed, spry_status status) {
       k->standing = SPRY_FAILED;
     if (k->options.precond == SPRY_PRECOND_fieldsplit && !k->visits &&
         status == SPRY_ERR_ZERO_PIVOT)
-      k->seconds = 0;
+      k->set_up_seconds = k->solve_seconds = 0;
   }
 }
 

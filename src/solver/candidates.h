@@ -14,8 +14,8 @@ typedef struct {
   spry_options options;
   enum { SPRY_UNCHECKED, SPRY_UNSUITED, SPRY_AVAILABLE, SPRY_FAILED } standing;
   int visits;
-  double seconds; /* to set up and finish: by a model at first, and then by its rate */
   double set_up_seconds, iteration_seconds;
+  double solve_seconds; /* by a model at first, and then by its rate */
 } spry_candidate;
 
 /* The caller sets the first part. */
@@ -25,6 +25,7 @@ typedef struct {
   spry_mat *source; /* of the preconditioner */
   spry_mat *given;  /* the user's preconditioner, or NULL */
   bool is_hermitian;
+  int64_t columns; /* that share a set-up; at least 1 */
 
   spry_candidate all[SPRY_CANDIDATES]; /* roughly from the weakest to the most robust */
   double lu_exceeds;                   /* the seconds that lu is known to take more than */
@@ -32,6 +33,11 @@ typedef struct {
 
 static inline bool spry_picks_precond(const spry_candidates *c) {
   return c->asked->precond == SPRY_AUTO && !c->given;
+}
+
+/* For each right-hand side. */
+static inline double spry_seconds_of(const spry_candidates *c, const spry_candidate *k) {
+  return k->set_up_seconds / (double)c->columns + k->solve_seconds;
 }
 
 /* Whether the preconditioner that is named is not Hermitian even if its matrix is. */

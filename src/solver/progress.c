@@ -76,6 +76,7 @@ static spry_status review(spry_refinement *loop) {
     state->column->needed = pace.needed;
     SPRY_TRY(loop->review(loop->review_data, pace, &gives_up));
   }
+  loop->is_too_slow |= gives_up;
   for (int i = 0; i < block->count && gives_up; i++) {
     spry_rhs *column = loop->work[i].state.column;
     if (block->states[i].seen.stop) continue;

@@ -147,6 +147,7 @@ typedef struct {
   bool can_fall_back;    /* whether another choice would follow a failure */
   spry_reviewer *review; /* which is then asked now and again */
   void *review_data;
+  bool is_too_slow; /* by its latest answer, so that no more columns need try */
 
   spry_monitor *monitor;
   void *monitor_data;

@@ -28,7 +28,7 @@ static bool may_go_on(const spry_policy *policy, const spry_rhs *column) {
 }
 
 static bool deserves_retry(const spry_policy *policy, const spry_rhs *column) {
-  return may_go_on(policy, column) && !spry_is_past_help(column);
+  return column->report.reason && may_go_on(policy, column) && !spry_is_past_help(column);
 }
 
 static void requeue(spry_rhs *column) {

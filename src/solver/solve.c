@@ -85,7 +85,7 @@ static spry_status serve_waiting_columns(spry_solver *solver, blocks io, spry_sc
   int64_t next = 0;
   while (next < count && !waits_for(&solver->columns.all[next], scaling)) next++;
   spry_status status = next < count ? spry_use_scaling(&solver->loop, scaling) : SPRY_OK;
-  while (next < count && status == SPRY_OK) {
+  while (next < count && status == SPRY_OK && !solver->loop.is_too_slow) {
     status = run_block(solver, io, &next);
     for (int i = 0; i < solver->loop.iteration.block.count; i++) {
       spry_rhs_state *state = &solver->loop.work[i].state;
@@ -127,9 +127,11 @@ static spry_status solve(spry_solver *solver, blocks io, spry_report *reports) {
   solver->loop.is_watched = solver->loop.monitor != NULL;
   SPRY_TRY(spry_allreduce_or(solver->loop.A->comm, &solver->loop.is_watched));
   for (bool retries = true; retries;) {
+    solver->loop.is_too_slow = false;
     for (spry_scaling scaling = SPRY_AS_GIVEN; scaling < SPRY_SCALINGS; scaling++)
       SPRY_TRY(serve_waiting_columns(solver, io, scaling));
     SPRY_TRY(spry_arrange_retry(&solver->policy, solver->columns, &retries));
+    retries |= solver->loop.is_too_slow;
   }
 
   const double seconds = spry_now() - start - solver->policy.setup_seconds;

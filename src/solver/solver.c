@@ -34,6 +34,7 @@ static spry_status check_matrices(const spry_solver *solver) {
 
 spry_status spry_solver_set_up(spry_solver *solver, int64_t columns) {
   spry_refinement *loop = &solver->loop;
+  solver->policy.candidates.columns = columns > 1 ? columns : 1;
   SPRY_TRY(check_matrices(solver));
   SPRY_TRY(spry_mat_refresh(loop->A));
   if (loop->P) SPRY_TRY(spry_mat_refresh(loop->P));

@@ -113,6 +113,17 @@ TEST(auto_leaves_cg_with_jacobi_when_it_proves_slow) {
   CHECK_THAT(report.converged && report.iterations < 2000, "%s", spry_solver_notes(solver));
 }
 
+TEST(a_slow_method_is_not_tried_on_every_column) {
+  enum { ROWS = 3000, COLUMNS = 3 };
+  spry_solver *solver = solver_for(mat(tridiagonal(ROWS, -1, 2, -1.0001)), "rtol=1e-8");
+  const int64_t size = (int64_t)ROWS * COLUMNS;
+  spry_report reports[COLUMNS];
+  OK(spry_solve_block(solver, &(spry_block){constant(size, 1), .rows = ROWS, .cols = COLUMNS},
+                      &(spry_block){constant(size, 0), .rows = ROWS, .cols = COLUMNS}, reports));
+  for (int j = 0; j < COLUMNS; j++) CHECK(reports[j].converged);
+  CHECK(reports[0].iterations >= 32 && reports[COLUMNS - 1].iterations < 32);
+}
+
 TEST(auto_stays_with_a_method_that_is_asked_to_run_its_length) {
   spry_solver *solver = solver_for(mat(tridiagonal(3000, -1, 2, -1.0001)), "rtol=0 maxit=1200");
   CHECK(solve(solver, constant(3000, 1), constant(3000, 0)).iterations == 1200);
