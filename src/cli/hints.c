@@ -56,29 +56,34 @@ static bool find_field(int64_t size, int64_t rows, const int32_t *fields, bool *
 static void set_schur(const arguments *args, const problem *p, const int32_t *fields) {
   spry_mat *whole = read_square(p, args->schur_matrix, spry_mat_type(p->A));
   const int64_t size = from_root(whole ? spry_mat_rows(whole) : 0), rows = spry_mat_rows(p->A);
-  int32_t *found = args->fields ? NULL : fields_by_diagonal(p);
   bool *is_in = zeroed(rows, sizeof *is_in);
-  if (!find_field(size, rows, found ? found : fields, is_in))
+  if (!find_field(size, rows, fields, is_in))
     fail(EXIT_BAD_INPUT, "%s has %" PRId64 " rows, which is the size of no field%s",
-         args->schur_matrix, size, found ? " that the diagonal shows; give --fields" : "");
+         args->schur_matrix, size, args->fields ? "" : " that the diagonal shows; give --fields");
   spry_mat *S = spread_square(p, whole, is_in);
   COLLECTIVELY(spry_mat_set_schur(precond_source(p), S));
   spry_mat_destroy(S);
   free(is_in);
-  free(found);
+}
+
+static void set_given_fields(const arguments *args, const problem *p) {
+  const spry_block file = load_as(SPRY_I32, p, args->fields, SPRY_OP_N);
+  if (file.cols != 1)
+    fail(EXIT_BAD_INPUT, "--fields takes one number for each row, and %s has %" PRId64,
+         args->fields, file.cols);
+  const int32_t *fields;
+  check(spry_vec_view_i32(file.vector, SPRY_ON_HOST, &fields));
+  COLLECTIVELY(spry_mat_set_fields(precond_source(p), file.rows, fields));
+  if (args->schur_matrix) set_schur(args, p, fields);
+  spry_vec_destroy(file.vector);
 }
 
 void set_fields(const arguments *args, const problem *p) {
-  spry_block file = {0};
-  const int32_t *fields = NULL;
   if (args->fields) {
-    file = load_as(SPRY_I32, p, args->fields, SPRY_OP_N);
-    if (file.cols != 1)
-      fail(EXIT_BAD_INPUT, "--fields takes one number for each row, and %s has %" PRId64,
-           args->fields, file.cols);
-    check(spry_vec_view_i32(file.vector, SPRY_ON_HOST, &fields));
-    COLLECTIVELY(spry_mat_set_fields(precond_source(p), file.rows, fields));
+    set_given_fields(args, p);
+  } else if (args->schur_matrix) {
+    int32_t *fields = fields_by_diagonal(p);
+    set_schur(args, p, fields);
+    free(fields);
   }
-  if (args->schur_matrix) set_schur(args, p, fields);
-  spry_vec_destroy(file.vector);
 }
