@@ -91,6 +91,27 @@ TEST(lu_gets_past_pivots_that_are_exactly_zero) {
   }
 }
 
+TEST(lu_solves_or_refuses_any_matrix_of_low_rank) {
+  need_lu();
+  enum { N = 20, TRIALS = 100 };
+  int refused = 0, singular = 0;
+  for (int trial = 0; trial < TRIALS; trial++) {
+    const square ones = zero_square(N);
+    for (int64_t i = 0; i < N; i++)
+      *cell(ones, i, i) = *cell(ones, i, i ^ 1) = *cell(ones, i, random_below(N)) = 1;
+    const entries list = entries_in(ones);
+    spry_mat *M;
+    if (spry_precond_create(mat(list), "precond=lu", &M) != SPRY_OK) {
+      CHECK(strstr(spry_last_error(), "the matrix is singular"));
+      refused++;
+      continue;
+    }
+    singular += strstr(spry_precond_summary(own_mat(M)), "null pivot") != NULL;
+    CHECK(residual_of(M, list) < 1e-10);
+  }
+  CHECK_THAT(refused > 0 && singular > 0, "%d refused, and %d solved", refused, singular);
+}
+
 TEST(lu_gets_little_fill_from_a_dense_row_and_column) {
   need_lu();
   const entries list = neumann_grid(70, true);

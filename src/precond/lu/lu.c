@@ -12,7 +12,7 @@ enum { MOST_REFINEMENTS = 3 };
 typedef struct {
   spry_lu_analysis analysis;
   spry_lu_factors factors;
-  int32_t null_pivots, refinements;
+  int32_t null_pivots, null_row, refinements;
 
   spry_arena arena; /* of the rest */
   spry_lu_matrix B;
@@ -61,6 +61,10 @@ static void perturb(spry_lu_matrix *B) {
   }
 }
 
+static spry_status refuse_singular(const spry_precond *M, int32_t row) {
+  return spry_bad_pivot(M, row, "zero", "method=lsqr precond=none, since the matrix is singular");
+}
+
 static spry_status factorise(spry_precond *M) {
   state *s = M->state;
   int32_t zero;
@@ -69,13 +73,11 @@ static spry_status factorise(spry_precond *M) {
   spry_drop_lu(&s->factors);
   perturb(&s->B);
   SPRY_TRY(spry_factorise_lu(s->arena.ctx, &s->B, &s->factors, &zero));
-  return zero < 0 ? SPRY_OK
-                  : spry_bad_pivot(M, s->analysis.rows.order[zero], "zero",
-                                   "method=lsqr, since the matrix is singular");
+  return zero < 0 ? SPRY_OK : refuse_singular(M, s->analysis.rows.order[zero]);
 }
 
 /* A pivot that is only rounding error stands for a null vector, and would add a huge multiple of it
- * to x. One of the usual size fixes that unknown instead, which solves any consistent system. */
+ * to x. One of the usual size pins that unknown instead. */
 static spry_status mend_pivots(spry_precond *M) {
   state *s = M->state;
   const double noise = fmax(spry_epsilon_of(M->A->shape.type), 4 * sqrt(s->B.n) * DBL_EPSILON);
@@ -88,6 +90,7 @@ static spry_status mend_pivots(spry_precond *M) {
     if (size >= noise * usual) continue;
     spry_store(s->B.type, pivot, 0, spry_real(usual));
     s->null_pivots++;
+    s->null_row = s->analysis.rows.order[i];
   }
   return SPRY_OK;
 }
@@ -117,22 +120,28 @@ static double largest_of(const state *s, const void *x) {
   return largest;
 }
 
-/* Every solve takes as many steps as a random consistent system gains by, so that M is linear. */
-static void choose_refinements(state *s, double epsilon) {
+static double relative_residual(state *s) {
+  find_residual(s, false);
+  return largest_of(s, s->residual) / largest_of(s, s->b);
+}
+
+/* Every solve takes as many steps as a random consistent system gains by, so that M is linear.
+ * Returns the relative residual of that system. */
+static double choose_refinements(state *s, double epsilon) {
   memset(s->b, 0, vector_bytes(s));
   for (int32_t i = 0; i < s->B.n; i++)
     spry_store(s->B.type, s->x, i, spry_real(spry_random(1, (uint64_t)i) - 0.5));
   spry_lu_subtract(&s->B, false, s->x, s->b);
-  const double enough = 64 * epsilon * largest_of(s, s->b);
   start_solve(s, false);
-  find_residual(s, false);
-  for (s->refinements = 0; s->refinements < MOST_REFINEMENTS; s->refinements++) {
-    const double error = largest_of(s, s->residual);
-    if (error <= enough) return;
+  double error = relative_residual(s);
+  for (s->refinements = 0; s->refinements < MOST_REFINEMENTS && error > 64 * epsilon;
+       s->refinements++) {
     correct(s, false);
-    find_residual(s, false);
-    if (!(largest_of(s, s->residual) < error / 4)) return;
+    const double next = relative_residual(s);
+    if (!(next < error / 4)) break;
+    error = next;
   }
+  return error;
 }
 
 static void mention(spry_precond *M, int32_t count, const char *noun) {
@@ -155,7 +164,9 @@ static spry_status compute(spry_precond *M) {
     SPRY_TRY(spry_arena_take(&s->arena, (int64_t)vector_bytes(s), vectors[k]));
   SPRY_TRY(factorise(M));
   SPRY_TRY(mend_pivots(M));
-  choose_refinements(s, spry_epsilon_of(M->A->shape.type));
+  const double epsilon = spry_epsilon_of(M->A->shape.type), error = choose_refinements(s, epsilon);
+  /* A null pivot may have fallen in a row that the solution needs. */
+  if (s->null_pivots > 0 && !(error < sqrt(epsilon))) return refuse_singular(M, s->null_row);
   snprintf(M->summary, sizeof M->summary, "lu on the host, %" PRId64 " entries, %s",
            s->factors.entries, spry_lu_ordering);
   mention(M, s->null_pivots, "null pivot");
