@@ -1,4 +1,5 @@
 /* The near null space that a matrix carries for multigrid. */
+#include "backend/kernels/setup/nodes.h"
 #include "matrix/operand.h"
 
 enum { MAX_DIMENSIONS = 3 };
@@ -149,12 +150,10 @@ static spry_status find_extent(spry_comm *comm, body *b) {
   return SPRY_OK;
 }
 
-/* Rotation k turns axis k towards the next. */
-static double motion(const body *b, int64_t mode, int64_t node, int64_t axis) {
-  if (mode < b->dimensions) return mode == axis;
-  const int64_t from = mode - b->dimensions, to = (from + 1) % b->dimensions;
-  if (axis == from) return -offset_of(b, node, to) / b->extent;
-  return axis == to ? offset_of(b, node, from) / b->extent : 0;
+static double motion(const body *b, int32_t mode, int64_t node, int32_t axis) {
+  double offsets[MAX_DIMENSIONS] = {0};
+  for (int64_t a = 0; a < b->dimensions; a++) offsets[a] = offset_of(b, node, a) / b->extent;
+  return spry_rigid_motion((int32_t)b->dimensions, mode, axis, offsets);
 }
 
 static spry_status set_coordinates(spry_mat *A, body *b) {
@@ -172,10 +171,10 @@ static spry_status set_coordinates(spry_mat *A, body *b) {
   SPRY_TRY(find_extent(A->comm, b));
 
   void *values;
-  SPRY_TRY(make_blank(A, dimensions == 2 ? 3 : 6, dimensions, &made, &values));
+  SPRY_TRY(make_blank(A, spry_rigid_motions((int32_t)dimensions), dimensions, &made, &values));
   for (int64_t node = 0, at = 0; node < b->nodes; node++)
-    for (int64_t axis = 0; axis < dimensions; axis++)
-      for (int64_t mode = 0; mode < made.count; mode++)
+    for (int32_t axis = 0; axis < dimensions; axis++)
+      for (int32_t mode = 0; mode < made.count; mode++)
         spry_store(A->shape.type, values, at++, spry_real(motion(b, mode, node, axis)));
   return install(A, &made);
 }

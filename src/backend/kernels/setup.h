@@ -77,6 +77,11 @@
   X(survey_row, 0)               \
   X(class_links, 0)              \
   X(regroup_row, 2)              \
+  X(pick_like_components, 4)     \
+  X(mark_node, 0)                \
+  X(free_laplacian, 0)           \
+  X(pull_node, 0)                \
+  X(move_rigidly, 0)             \
   X(hook_row, 8)                 \
   X(jump_label, 0)               \
   X(anchor_row, 0)               \

@@ -64,8 +64,9 @@ typedef struct {
   bool is_hermitian, uses_l1;
   bool is_stretched;      /* whether the elements are, so that the signs of links count */
   bool has_only_constant; /* as its mode */
-  bool ignores_modes;     /* that were given, since they do not fit */
-  spry_nodes nodes;       /* as the matrix shows them; of size 1 if hints have been taken instead */
+  bool has_found_rotations;
+  bool ignores_modes; /* that were given, since they do not fit */
+  spry_nodes nodes;   /* as the matrix shows them; of size 1 if hints have been taken instead */
   spry_regrouping regrouping;
   spry_vec *links; /* which of them were strong and weak when the aggregates were made */
   int stride;      /* between the ranks that have rows of the latest level */
@@ -121,6 +122,9 @@ spry_status spry_has_gone_stale(const spry_hierarchy *h, bool *is_stale);
 
 /* modes.c: it may regroup the matrix. The caller frees the vectors, even on failure. */
 spry_status spry_choose_modes(spry_hierarchy *h, spry_modes *modes);
+
+/* rotations.c: gives nodes of 2 or 3 unknowns their rigid-body modes, if the matrix shows any. */
+spry_status spry_find_rotations(const spry_hierarchy *h, spry_modes *modes);
 
 /* regroup.c */
 

@@ -6,7 +6,7 @@
 /* Whether they have the shape of those that come from coordinates. */
 static bool are_rigid(const spry_modes *modes) {
   const int32_t size = modes->block_size;
-  return modes->vectors && (size == 2 || size == 3) && modes->count == size * (size + 1) / 2;
+  return modes->vectors && (size == 2 || size == 3) && modes->count == spry_rigid_motions(size);
 }
 
 /* The square of what a step of Jacobi takes from x, over that of x. It is near 0 for a smooth
@@ -87,6 +87,17 @@ static spry_status weigh_hints(spry_hierarchy *h, spry_nodes found, bool *takes_
   return SPRY_OK;
 }
 
+/* They double the hierarchy's memory, so one who names `block_size` gets just what that asks for.
+ */
+static spry_status add_rotations(spry_hierarchy *h, spry_modes *modes) {
+  const spry_options *o = &h->M->options;
+  const bool may_be_solid = h->is_hermitian && (h->nodes.size == 2 || h->nodes.size == 3);
+  if (!may_be_solid || o->block_size > 0 || spry_total_rows(h->A) <= o->coarsest) return SPRY_OK;
+  SPRY_TRY(spry_find_rotations(h, modes));
+  h->has_found_rotations = modes->vectors;
+  return SPRY_OK;
+}
+
 spry_status spry_choose_modes(spry_hierarchy *h, spry_modes *modes) {
   const spry_modes *given = &h->M->A->modes;
   const int32_t asked = (int32_t)h->M->options.block_size;
@@ -101,7 +112,7 @@ spry_status spry_choose_modes(spry_hierarchy *h, spry_modes *modes) {
                h->comm ? "this rank's" : "the matrix's", rows);
   h->is_stretched &= modes->count == 1;
   h->has_only_constant = !takes_given && modes->count == 1;
-  if (!takes_given) return SPRY_OK;
+  if (!takes_given) return add_rotations(h, modes);
   return given->count == 1
              ? normalise(h->A, given->vectors, &modes->vectors)
              : spry_vec_slice(given->vectors, 0, given->vectors->size, &modes->vectors);

@@ -48,8 +48,9 @@ void spry_summarise_hierarchy(const spry_hierarchy *h, spry_precond *M) {
              inner.method ? spry_method_name(&inner) : "", inner.method ? " with " : "",
              spry_precond_of(h->coarse.precond)->name);
   if (h->nodes.size > 1)
-    snprintf(nodes, sizeof nodes, ", %d unknowns a node%s", h->nodes.size,
-             h->nodes.is_by_component ? " by component" : "");
+    snprintf(nodes, sizeof nodes, ", %d unknowns a node%s%s", h->nodes.size,
+             h->nodes.is_by_component ? " by component" : "",
+             h->has_found_rotations ? ", rotations found" : "");
   snprintf(M->summary, sizeof M->summary,
            "amg (%d level%s, complexity %.2f, %c cycle, %s%s%s%s%s%s)", h->count,
            h->count > 1 ? "s" : "", h->complexity, M->options.cycle == SPRY_W_CYCLE ? 'W' : 'V',

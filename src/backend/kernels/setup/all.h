@@ -13,6 +13,7 @@
 #include "backend/kernels/setup/prolongation.h"
 #include "backend/kernels/setup/reordered.h"
 #include "backend/kernels/setup/residual.h"
+#include "backend/kernels/setup/rotations.h"
 #include "backend/kernels/setup/search.h"
 #include "backend/kernels/setup/select.h"
 #include "backend/kernels/setup/strength.h"

@@ -23,6 +23,17 @@ SPRY_SHARED int64_t spry_unknown_of(spry_nodes nodes, int64_t node, int64_t comp
   return nodes.is_by_component ? component * nodes.count + node : node * nodes.size + component;
 }
 
+SPRY_SHARED int32_t spry_rigid_motions(int32_t axes) { return axes * (axes + 1) / 2; }
+
+/* How far a node at these offsets moves along an axis. The translations come first, and rotation k
+ * turns axis k towards the next. */
+SPRY_SHARED double spry_rigid_motion(int32_t axes, int32_t mode, int32_t axis,
+                                     const double *offsets) {
+  if (mode < axes) return mode == axis;
+  const int32_t from = mode - axes, to = (from + 1) % axes;
+  return axis == from ? -offsets[to] : axis == to ? offsets[from] : 0;
+}
+
 /* How many of row i's columns are below j, in CSR. */
 ON_THIS_SIDE int32_t columns_below(const spry_sparse *A, int32_t i, int32_t j) {
   const int32_t *columns = A->columns + A->offsets[i];
