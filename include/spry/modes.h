@@ -20,8 +20,9 @@
  * the rows. All ranks give the same block size and number of columns, even those with no rows. */
 SPRY_API spry_status spry_mat_set_modes(spry_mat *A, int64_t block_size, const spry_block *modes);
 
-/** Sets the 3 or 6 rigid-body modes of nodes in 2 or 3 dimensions, each of which has a consecutive
- * unknown for each axis. `coordinates` is a host array that goes node by node: x0 y0 z0 x1 ...
+/** Sets the 3 or 6 rigid-body modes of nodes in 2 or 3 dimensions, each of which has an unknown
+ * for each axis. `coordinates` is a host array that goes node by node: x0 y0 z0 x1 ... Multigrid
+ * also takes unknowns that go by component, and leaves out coordinates that do not fit the matrix.
  *
  * The translations come first. The rotations are about the centroid of all ranks' nodes, and scaled
  * so that their largest element is 1. */

@@ -349,7 +349,7 @@ static void set_values(spry_mat *A, number factor, entries list) {
 static spry_mat *with_fixed_pattern(entries list) {
   const entries dealt = dealt_entries(list);
   spry_mat *A;
-  OK(spry_mat_from_pattern_on(partition(N), NULL, variant.type, variant.format, dealt.count,
+  OK(spry_mat_from_pattern_on(partition(list.rows), NULL, variant.type, variant.format, dealt.count,
                               SPRY_I64, 0, dealt.row, dealt.col, SPRY_REPEATS_ADD, &A));
   set_values(own_mat(A), 1, list);
   return A;
@@ -411,4 +411,45 @@ TEST(repeated_amg_set_ups_keep_memory_flat) {
     CHECK(last.host.bytes == first.host.bytes && last.device.bytes == first.device.bytes);
     CHECK(last.holders == first.holders);
   }
+}
+
+/* Most layouts part the unknowns of a node, and by component they all do. */
+TEST(large_amg_finds_nodes_and_rotations_in_every_layout) {
+  const entries solid = entries_of(read_mat("gen:elasticity3d:7"));
+  const int64_t nodes = solid.rows / 3;
+  for (int is_by_component = 0; is_by_component < 2; is_by_component++) {
+    entries list = no_entries(solid.rows, solid.rows, solid.count);
+    for (int64_t k = 0; k < solid.count; k++) {
+      const int64_t i = solid.row[k], j = solid.col[k];
+      add_entry(&list, is_by_component ? i % 3 * nodes + i / 3 : i,
+                is_by_component ? j % 3 * nodes + j / 3 : j, solid.value[k]);
+    }
+    FOR_EACH_LAYOUT {
+      spry_mat *A = with_fixed_pattern(list), *M = precond_for(A, "precond=amg");
+      const char *summary = spry_precond_summary(M);
+      CHECK_THAT(ranks == 1 ||
+                     (strstr(summary, "3 unknowns a node") && strstr(summary, "rotations")),
+                 "%s, with %s", summary, layout_name());
+      if (ranks > 1) expect_solution(A, list, "precond=amg", 24);
+      const number *r = random_values(list.rows);
+      spry_vec *wanted = image(SPRY_OP_N, M, r);
+      OK(spry_vec_scale(0.25, wanted));
+      set_values(A, 4, list);
+      OK(spry_precond_update(M));
+      EXPECT_NEAR(image(SPRY_OP_T, M, r), 1e-7, spry_vec_size(wanted), contents(wanted));
+    }
+  }
+}
+
+TEST(all_ranks_rebuild_aggregates_that_have_gone_stale_on_one) {
+  const entries changed = laplacian();
+  for (int64_t k = 0; k < changed.count; k++)
+    if (llabs(changed.row[k] - changed.col[k]) == 1 && changed.row[k] < 3L * SIDE)
+      changed.value[k] /= 100;
+  spry_mat *A = with_fixed_pattern(laplacian()), *M = precond_for(A, SPREAD);
+  const int64_t before = level_of(M, 1).rows;
+  set_values(A, 1, changed);
+  OK(spry_precond_update(M));
+  CHECK(level_of(M, 1).rows > before);
+  CHECK(level_of(M, 1).entries == level_of(precond_for(A, SPREAD), 1).entries);
 }

@@ -69,3 +69,25 @@ entries plane(int64_t n, number rightwards, number leftwards) {
   }
   return list;
 }
+
+entries stretched_grid(int64_t n, double aspect) {
+  const double stiffness[] = {-1, 2, -1}, mass[] = {1, 4, 1};
+  entries list = no_entries(n * n, n * n, 9 * n * n);
+  for (int64_t i = 0; i < n * n; i++)
+    for (int k = 0; k < 9; k++) {
+      const int64_t x = i % n + k % 3 - 1, y = i / n + k / 3 - 1;
+      if (x < 0 || y < 0 || x == n || y == n) continue;
+      add_entry(&list, i, y * n + x,
+                stiffness[k % 3] * mass[k / 3] * aspect + mass[k % 3] * stiffness[k / 3] / aspect);
+    }
+  return list;
+}
+
+entries by_component(entries list, int64_t size) {
+  const int64_t nodes = list.rows / size;
+  entries moved = no_entries(list.rows, list.cols, list.count);
+  for (int64_t k = 0; k < list.count; k++)
+    add_entry(&moved, list.row[k] % size * nodes + list.row[k] / size,
+              list.col[k] % size * nodes + list.col[k] / size, list.value[k]);
+  return moved;
+}

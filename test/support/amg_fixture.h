@@ -18,3 +18,9 @@ entries mesh_laplacian(int64_t n);
 /* The 5-point Laplacian on an n x n grid. Each link to the right has this weight, and each link to
  * the left the other. */
 entries plane(int64_t n, number rightwards, number leftwards);
+
+/* Bilinear elements on an n x n grid with a fixed border, each so many times as high as wide. */
+entries stretched_grid(int64_t n, double aspect);
+
+/* The same entries, whose nodes of this size were consecutive, numbered by component. */
+entries by_component(entries list, int64_t size);

@@ -44,7 +44,7 @@ ON_THIS_SIDE bool looks_stretched(const spry_sparse *A, int32_t i) {
   double positive = 0, most_positive = 0, negative = 0, first = 0, second = 0;
   for (int32_t slot = A->offsets[i]; slot < A->offsets[i + 1]; slot++) {
     const double link = A->columns[slot] == i ? 0 : quotient(value_at(A, slot), diagonal).re;
-    positive += fmax(link, 0), negative += fmax(-link, 0);
+    positive += fmax(link, 0.0), negative += fmax(-link, 0.0);
     most_positive = fmax(most_positive, link);
     second = fmax(second, fmin(first, -link)), first = fmax(first, -link);
   }
