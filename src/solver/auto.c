@@ -222,7 +222,7 @@ static spry_status fall_back(spry_policy *policy, const spry_report *failure, in
   spry_note_failure(policy, failure);
   SPRY_TRY(take_candidate(policy, true, columns, pick));
   if (*pick == SPRY_NO_CANDIDATE) return spry_set_up_refinement(policy->loop, &before, columns);
-  spry_note_choice(policy, "moved on to", "");
+  spry_note_choice(policy, present_of(policy)->visits > 1 ? "went back to" : "moved on to", "");
   return SPRY_OK;
 }
 

@@ -153,7 +153,7 @@ static spry_status check(spry_candidates *c, spry_candidate *k) {
 static spry_status pick_first(spry_candidates *c, int *first) {
   const int split_row = row_with(c, SPRY_PRECOND_fieldsplit),
             amg_row = row_with(c, SPRY_PRECOND_amg);
-  bool takes_amg = false;
+  bool takes_amg = c->source != c->A;
   for (*first = 0; c->all[*first].standing == SPRY_UNSUITED;) ++*first;
   if (!has_choice(c)) return SPRY_OK;
   bool has_fields = spry_fields_of(c->source)->labels;
@@ -162,8 +162,8 @@ static spry_status pick_first(spry_candidates *c, int *first) {
     SPRY_TRY(check(c, &c->all[split_row]));
     if (c->all[split_row].standing == SPRY_AVAILABLE) return *first = split_row, SPRY_OK;
   }
-  if (amg_row != SPRY_NO_CANDIDATE)
-    SPRY_TRY(spry_suits_amg(c->source, c->source == c->A, &takes_amg));
+  if (amg_row == SPRY_NO_CANDIDATE) return SPRY_OK;
+  if (!takes_amg) SPRY_TRY(spry_suits_amg(c->A, true, &takes_amg));
   if (takes_amg) *first = amg_row;
   return SPRY_OK;
 }

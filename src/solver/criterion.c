@@ -148,7 +148,8 @@ static spry_status measure_removed(const spry_refinement *loop, const spry_rhs_w
   if (!(scaled_b > 0)) return SPRY_OK;
   SPRY_TRY(spry_vec_combine(spry_real(-1), r, spry_real(1), outside));
   SPRY_TRY(scaled_norm(loop, outside, &scaled));
-  q->misses_range = scaled > sqrt(loop->options.rtol) * scaled_b && q->removed > loop->options.atol;
+  q->whole_error = scaled / scaled_b;
+  q->misses_range = q->whole_error > sqrt(loop->options.rtol) && q->removed > loop->options.atol;
   return SPRY_OK;
 }
 
@@ -164,6 +165,8 @@ static spry_status measure_residual(const spry_refinement *loop, const spry_rhs_
   q->target = spry_target_for(loop, column, x_size);
   q->misses_range |=
       q->removed > 0 && hypot(q->size, q->removed) > whole_target(loop, column, x_size);
+  q->whole_error =
+      fmax(q->whole_error, ratio(hypot(q->size, q->removed), reference_for(loop, column, x_size)));
   q->error = ratio(q->size, reference_for(loop, column, x_size));
   q->rank = ratio(q->norm, column->b_size);
   return column->added[SPRY_SCALED_NORM].b_norm > 0 ? measure_added(loop, work, x, r, q) : SPRY_OK;

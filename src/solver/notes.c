@@ -85,7 +85,10 @@ void spry_note_unused(spry_policy *policy) {
     spry_note(policy,
               "%s needs a fixed preconditioner, and an inner method varies; try fcg or fgmres\n",
               method_name(policy));
-  if (policy->loop->A->modes.vectors && !policy->loop->is_given && o->precond != SPRY_PRECOND_amg)
+  if (policy->loop->P && policy->loop->A->modes.vectors && !policy->loop->P->modes.vectors)
+    spry_note(policy, "the coordinates and modes of A have no effect, only those of P\n");
+  if (policy->candidates.source->modes.vectors && !policy->loop->is_given &&
+      o->precond != SPRY_PRECOND_amg && o->precond != SPRY_PRECOND_fieldsplit)
     spry_note(policy, "coordinates and modes have no effect on precond=%s, only on amg\n",
               spry_precond_name(o));
 }

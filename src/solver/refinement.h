@@ -52,13 +52,14 @@ typedef struct {
   double removed;      /* the norm of the rest */
   double size, target; /* r's norm of the kind that the criterion takes, and the one to reach */
   double added[SPRY_ADDED_NORMS];
-  double error;      /* the report's */
-  double rank;       /* by which the best x is the least */
-  double gradient;   /* in least squares, |A^H r| / |r|, of the columns as the method has them */
-  double slope;      /* the gradient at which every test of it would pass */
-  double imbalance;  /* the part of r along the columns, over |b| */
-  bool misses_range; /* whether r with the rest would fail the criterion */
-  bool misleads;     /* whether it is far worse by the added tests than it seems */
+  double error;       /* the report's */
+  double whole_error; /* the same with the part outside the range */
+  double rank;        /* by which the best x is the least */
+  double gradient;    /* in least squares, |A^H r| / |r|, of the columns as the method has them */
+  double slope;       /* the gradient at which every test of it would pass */
+  double imbalance;   /* the part of r along the columns, over |b| */
+  bool misses_range;  /* whether r with the rest would fail the criterion */
+  bool misleads;      /* whether it is far worse by the added tests than it seems */
 } spry_quality;
 
 /* The state of one right-hand side while the loop works on it. */

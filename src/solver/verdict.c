@@ -49,7 +49,7 @@ static spry_status write_report(const spry_refinement *loop, const spry_rhs_stat
   report->reason = reason;
   report->converged = reason == SPRY_TOLERANCE || reason == SPRY_LEAST_SQUARES;
   const double b_norm = column->b_norm == 0 ? 1 : column->b_norm;
-  report->error = q->error;
+  report->error = reason == SPRY_INCONSISTENT ? fmax(q->error, q->whole_error) : q->error;
   report->residual = hypot(q->norm, q->removed) / b_norm;
   report->removed = q->removed / b_norm;
   if (!reason && report->iterations == 0 && column->history.count > 0) return SPRY_OK;

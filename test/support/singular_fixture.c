@@ -49,6 +49,7 @@ static void expect_solution(const system_maker *make, spry_mat *A, spry_solver *
   const spry_report report = solve(solver, part_of(make, A, b), x);
   CHECK_THAT(report.reason == reason, "%s with a share of %g, after: %s",
              spry_reason_name(report.reason), share, spry_solver_notes(solver));
+  CHECK(report.converged == (report.error <= tolerance()));
   const double removed = share / hypot(1, share);
   CHECK(fabs(report.removed - removed) < 10 * tolerance());
   CHECK(fabs(report.residual - removed) < 10 * tolerance());
