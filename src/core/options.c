@@ -88,8 +88,8 @@ static const option_row table[] = {
     {FOR_ANY_SOLVER(zero_as_one), RANGE(INTEGER, 0, 1), "0",
      "whether jacobi and chebyshev take a zero on the diagonal for 1, in place of an error"},
     {FOR_ANY_SOLVER(block_size), RANGE(INTEGER, 0, SPRY_MAX_BLOCK_SIZE), "0",
-     "the rows in each block of block-jacobi or node of amg; 0 is 4 for the first, and for amg 1 "
-     "or that of the matrix's modes"},
+     "the rows in each block of block-jacobi or node of amg; 0 is 4 for the first, and for amg "
+     "that of the matrix's modes, or else what it finds"},
     {FOR_ANY_SOLVER(degree), RANGE(INTEGER, 1, SPRY_MAX_DEGREE), "3",
      "the SpMVs in one application of chebyshev, or in one smoothing of amg"},
     {FOR_ANY_SOLVER(fill), RANGE(INTEGER, 0, INT32_MAX), "0",
@@ -117,7 +117,8 @@ static const option_row table[] = {
     {FOR_ANY_SOLVER(smoother), ONE_OF("auto", "chebyshev", "l1-jacobi", ), "auto",
      "amg's smoother; auto is chebyshev if the matrix is Hermitian"},
     {FOR_ANY_SOLVER(strength), RANGE(REAL, 0, 0.9), "0.25",
-     "amg aggregates along entries above this share of the largest near them"},
+     "amg aggregates along entries above this share of the largest near them, or above its square "
+     "root on stretched elements"},
     {FOR_ANY_SOLVER(coarsest), RANGE(INTEGER, 1, 4096), "100",
      "the most rows of a level that amg leaves to its coarse solver"},
     {FOR_ANY_SOLVER(gather), RANGE(INTEGER, 0, INT32_MAX), "5000",

@@ -54,7 +54,7 @@ SETUP_KERNEL_ON(anchor_row, defects) {
   const bool is_negative = (fabs(sum.re) >= fabs(sum.im) ? sum.re : sum.im) < 0;
   const int64_t label = p->labels.data ? label_of(p->labels, w.i) : 0;
   raise_to(indices(p->defects) + 2 * label + is_negative,
-           isfinite(share) ? ilogb(fmax(share, 1)) : NOT_FINITE);
+           isfinite(share) ? ilogb(fmax(share, 1.0)) : NOT_FINITE);
 }
 
 /* Rounding is within so many bits of the type's, and has both signs within as many of each other.
