@@ -42,11 +42,10 @@ static spry_status choose_form(const spry_precond *M, spry_split *s) {
   s->approximation = !wants_schur                        ? SPRY_NO_SCHUR
                      : is_given && o->schur == SPRY_AUTO ? SPRY_SCHUR_GIVEN
                                                          : o->schur;
-  const bool is_hermitian = o->method != SPRY_AUTO && spry_method_for(o)->is_hermitian;
-  s->form = o->split != SPRY_AUTO ? o->split
-            : is_hermitian        ? SPRY_ADDITIVE
-            : wants_schur         ? SPRY_SCHUR
-                                  : SPRY_MULTIPLICATIVE;
+  s->form = o->split != SPRY_AUTO       ? o->split
+            : spry_must_be_hermitian(M) ? SPRY_ADDITIVE
+            : wants_schur               ? SPRY_SCHUR
+                                        : SPRY_MULTIPLICATIVE;
   return SPRY_OK;
 }
 
@@ -113,12 +112,8 @@ static spry_status update_blocks(const spry_precond *M, spry_split *s) {
 }
 
 static spry_status update_solvers(const spry_precond *M, spry_split *s) {
-  for (int i = 0; i < (has_schur(s) ? 1 : s->count); i++) {
-    spry_part *p = &s->parts[i];
-    spry_mat *block = s->blocks[i][i].matrix;
-    if (!p->solver.precond) SPRY_TRY(spry_hand_down_hints(s, p, block));
-    SPRY_TRY(spry_update_part_solver(M, p, block, SPRY_PRECOND_amg));
-  }
+  for (int i = 0; i < (has_schur(s) ? 1 : s->count); i++)
+    SPRY_TRY(spry_update_block_solver(M, &s->parts[i], s->blocks[i][i].matrix));
   if (!has_schur(s)) return SPRY_OK;
   spry_part *p = &s->parts[1];
   if (spry_must_be_definite(M) && !p->signs)

@@ -126,9 +126,7 @@ static bool is_corrected(const spry_schur *c) { return c->has_mass || c->has_con
 static spry_status choose_terms(const spry_precond *M, spry_split *s) {
   spry_schur *c = &s->schur;
   const bool was_corrected = is_corrected(c);
-  bool is_hermitian = M->options.method != SPRY_AUTO && spry_method_for(&M->options)->is_hermitian;
-  if (!is_hermitian) SPRY_TRY(spry_looks_hermitian(s->blocks[0][0].matrix, NULL, &is_hermitian));
-  c->has_convection = !is_hermitian;
+  c->has_convection = s->parts[0].is_unsymmetric;
   SPRY_TRY(find_mass(s, c));
   if (spry_must_be_definite(M)) c->mass = spry_real(spry_abs(c->mass));
   if (is_corrected(c) != was_corrected) spry_drop_part_solver(&s->parts[1]);

@@ -1,4 +1,5 @@
 /* The inner solver of each part, and the hints that reach it. */
+#include "operator/spectrum.h"
 #include "precond/fieldsplit/split.h"
 
 void spry_drop_part_solver(spry_part *p) {
@@ -75,10 +76,20 @@ static spry_status hand_down_modes(const spry_mat *A, const spry_part *p, spry_m
   return kept.cols > 0 ? spry_mat_set_modes(block, size, &kept) : SPRY_OK;
 }
 
-spry_status spry_hand_down_hints(const spry_split *s, const spry_part *p, spry_mat *block) {
+static spry_status hand_down_hints(const spry_split *s, const spry_part *p, spry_mat *block) {
   if (s->A->modes.vectors) SPRY_TRY(hand_down_modes(s->A, p, block));
   if (!has_several_fields(p)) return SPRY_OK;
   spry_vec **labels = &spry_fields_of(block)->labels;
   SPRY_TRY(spry_mat_typed_vector(s->A, SPRY_I32, p->rows->size, labels));
   return spry_restrict(p, s->survey.labels, *labels);
+}
+
+/* Multigrid's choices outlast new values, so convection that sets in calls for a new solver. */
+spry_status spry_update_block_solver(const spry_precond *M, spry_part *p, spry_mat *block) {
+  bool is_hermitian = spry_must_be_hermitian(M);
+  if (!p->solver.precond) SPRY_TRY(hand_down_hints(M->state, p, block));
+  if (!is_hermitian) SPRY_TRY(spry_looks_hermitian(block, NULL, &is_hermitian));
+  if (is_hermitian == p->is_unsymmetric) spry_drop_part_solver(p);
+  p->is_unsymmetric = !is_hermitian;
+  return spry_update_part_solver(M, p, block, SPRY_PRECOND_amg);
 }

@@ -37,7 +37,8 @@ typedef struct {
   spry_vec *places; /* for each of A's columns and one more, how many before it are the part's */
   spry_halo *halo;  /* of A's ghosts in the part; NULL unless A is distributed */
   spry_inner_solver solver;
-  spry_vec *signs; /* of the diagonal, if the preconditioner must be definite */
+  bool is_unsymmetric; /* whether its own block is, if that is what the solver has */
+  spry_vec *signs;     /* of the diagonal, if the preconditioner must be definite */
   spry_vec *r, *z;
 } spry_part;
 
@@ -85,6 +86,10 @@ typedef struct {
 
 enum { SPRY_NO_SCHUR = -1 };
 
+static inline bool spry_must_be_hermitian(const spry_precond *M) {
+  return M->options.method != SPRY_AUTO && spry_method_for(&M->options)->is_hermitian;
+}
+
 /* Finds the rows of a part that has its fields. */
 spry_status spry_make_part(const spry_split *s, spry_part *p);
 void spry_drop_part(spry_part *p);
@@ -115,8 +120,8 @@ spry_status spry_update_part_solver(const spry_precond *M, spry_part *p, spry_ma
                                     int64_t precond);
 void spry_drop_part_solver(spry_part *p);
 
-/* Gives a part's new diagonal block its share of A's modes and fields. */
-spry_status spry_hand_down_hints(const spry_split *s, const spry_part *p, spry_mat *block);
+/* The same for the part's own block, which gets its share of A's modes and fields. */
+spry_status spry_update_block_solver(const spry_precond *M, spry_part *p, spry_mat *block);
 
 /* schur.c */
 
