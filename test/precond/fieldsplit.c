@@ -128,6 +128,13 @@ TEST(fieldsplit_scales_the_diagonal_to_the_schur_complement) {
   }
 }
 
+TEST(fieldsplit_leaves_multigrid_where_its_cycle_diverges) {
+  expect_flow((flow){24, .wind = 20, .is_central = true}, "", "1104 rows by amg", 50);
+  const entries list = staggered_flow((flow){24, .wind = 200, .is_central = true}).list;
+  expect_solved(mat(list), list, "", "1104 rows by ilu", 150);
+  expect_summary(precond_for(mat(list), "precond=fieldsplit field0.degree=2"), "1104 rows by amg");
+}
+
 TEST(fieldsplit_notices_the_mass_of_a_time_step) {
   for (int power = 3; power <= 7; power += 2)
     expect_flow((flow){32, .mass = pow(10, power)}, "", "amg, diagonal with mass)", 30);

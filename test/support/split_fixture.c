@@ -53,7 +53,8 @@ static void add_momentum(entries *list, flow f, int axis, int64_t along, int64_t
     const int direction = k / 2, step = k % 2 ? 1 : -1;
     const int64_t j =
         face(n, axis, along + (direction ? 0 : step), across + (direction ? step : 0));
-    const double link = 1 + fmax(0, -step * wind[direction]);
+    const double link =
+        1 + (f.is_central ? -step * wind[direction] / 2 : fmax(0, -step * wind[direction]));
     diagonal += link + (j < 0 && direction); /* that wall is half a cell away */
     if (j >= 0) add_entry(list, i, j, -link);
   }

@@ -16,12 +16,13 @@ split_system random_saddle(int64_t n, bool is_stabilised); /* a third of whose r
 split_system renumbered(split_system s);
 
 /* Flow in the unit square on a staggered grid of n x n cells: the two velocities, and then the
- * pressure, which is field 1. A vortex is differenced upwind. */
+ * pressure, which is field 1. A vortex is differenced upwind, or else centrally. */
 typedef struct {
   int64_t n;
   double wind, mass;    /* over the viscosity */
   double stabilisation; /* on the pressure's diagonal, with the other sign */
   enum { FLOATING, PINNED_ROW, PINNED_ROW_AND_COLUMN, REMOVED } pressure;
+  bool is_central;
 } flow;
 
 split_system staggered_flow(flow f);

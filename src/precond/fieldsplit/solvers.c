@@ -9,6 +9,8 @@ void spry_drop_part_solver(spry_part *p) {
 
 static bool has_several_fields(const spry_part *p) { return __builtin_popcount(p->fields) > 1; }
 
+static spry_child child_of(const spry_part *p) { return SPRY_CHILD_field0 + spry_first_field(p); }
+
 /* Several fields are split again, and keep their own options. */
 static spry_options options_of(const spry_precond *M, const spry_part *p, int64_t precond) {
   const spry_split *s = M->state;
@@ -18,8 +20,7 @@ static spry_options options_of(const spry_precond *M, const spry_part *p, int64_
     o.split = s->form == SPRY_ADDITIVE ? SPRY_ADDITIVE : SPRY_AUTO;
     return o;
   }
-  if (!spry_child_options(&M->options, SPRY_CHILD_field0 + spry_first_field(p), &o))
-    spry_options_reset(&o);
+  if (!spry_child_options(&M->options, child_of(p), &o)) spry_options_reset(&o);
   if (o.precond == SPRY_AUTO) o.precond = precond;
   return o;
 }
@@ -84,6 +85,55 @@ static spry_status hand_down_hints(const spry_split *s, const spry_part *p, spry
   return spry_restrict(p, s->survey.labels, *labels);
 }
 
+/* The share of a random right-hand side that a few steps of GMRES leave. */
+static spry_status put_to_trial(spry_mat *block, spry_mat *precond, const spry_part *p,
+                                double *left) {
+  SPRY_LOCAL_MAT *gmres = NULL;
+  SPRY_LOCAL_VEC *b = NULL;
+  spry_system system = {0};
+  spry_options o;
+  spry_options_reset(&o);
+  SPRY_TRY(spry_options_parse(&o, SPRY_FOR_INNER_SOLVER, "method=gmres maxit=12 rtol=1e-2"));
+  SPRY_TRY(spry_describe_system(block, precond, spry_method_for(&o), &system));
+  SPRY_TRY(spry_iteration_operator(system, &o, &gmres));
+  SPRY_TRY(spry_mat_work_vector(block, &b));
+  SPRY_TRY(spry_randomise(block, NULL, 0, b));
+  SPRY_TRY(spry_apply_to(SPRY_OP_N, gmres, b, p->z));
+  SPRY_TRY(spry_residual(block, b, p->z, p->r));
+  SPRY_TRY(spry_growth(block->comm, NULL, b, p->r, left));
+  if (isnan(*left)) *left = INFINITY;
+  return SPRY_OK;
+}
+
+/* On convection a cycle can diverge, and then these are tried, each if the best so far leaves more
+ * than its share. The first helps where ranks have a quadratic element's vertices without its
+ * edges. The second is for central differences on a coarse grid, and would flatter itself on a fine
+ * one. */
+static const struct {
+  const char *options;
+  double share;
+} rivals[] = {{"precond=amg strength=0.5", 0.02}, {"precond=ilu", 0.5}};
+
+static spry_status try_rivals(spry_part *p, spry_mat *block) {
+  double least, left;
+  SPRY_TRY(put_to_trial(block, p->solver.precond, p, &least));
+  for (size_t k = 0; k < sizeof rivals / sizeof *rivals && least > rivals[k].share; k++) {
+    SPRY_LOCAL_MAT *rival = NULL;
+    spry_options o;
+    spry_options_reset(&o);
+    SPRY_TRY(spry_options_parse(&o, SPRY_FOR_INNER_SOLVER, rivals[k].options));
+    const spry_status status = spry_precond_make(block, &o, &rival);
+    if (status == SPRY_ERR_ZERO_PIVOT) continue;
+    SPRY_TRY(status);
+    SPRY_TRY(put_to_trial(block, rival, p, &left));
+    if (left >= least) continue;
+    least = left;
+    spry_drop_part_solver(p);
+    p->solver = (spry_inner_solver){spry_mat_keep(rival), spry_mat_keep(rival)};
+  }
+  return SPRY_OK;
+}
+
 /* Multigrid's choices outlast new values, so convection that sets in calls for a new solver. */
 spry_status spry_update_block_solver(const spry_precond *M, spry_part *p, spry_mat *block) {
   bool is_hermitian = spry_must_be_hermitian(M);
@@ -91,5 +141,8 @@ spry_status spry_update_block_solver(const spry_precond *M, spry_part *p, spry_m
   if (!is_hermitian) SPRY_TRY(spry_looks_hermitian(block, NULL, &is_hermitian));
   if (is_hermitian == p->is_unsymmetric) spry_drop_part_solver(p);
   p->is_unsymmetric = !is_hermitian;
-  return spry_update_part_solver(M, p, block, SPRY_PRECOND_amg);
+  const bool is_open = !p->solver.precond && !has_several_fields(p) &&
+                       !spry_child_options(&M->options, child_of(p), &(spry_options){0});
+  SPRY_TRY(spry_update_part_solver(M, p, block, SPRY_PRECOND_amg));
+  return is_open && p->is_unsymmetric ? try_rivals(p, block) : SPRY_OK;
 }
