@@ -127,11 +127,11 @@ static const option_row table[] = {
      "whether amg's cycle runs in single precision under a method in double; auto does so on a "
      "large matrix, where that costs no iterations"},
     {FOR_ANY_SOLVER(split), ONE_OF("auto", "additive", "multiplicative", "schur", ), "auto",
-     "how fieldsplit combines its fields; auto is schur for a saddle point, and else "
-     "multiplicative"},
+     "how fieldsplit combines its fields; auto is additive under a Hermitian method, schur for a "
+     "saddle point, and else multiplicative"},
     {FOR_ANY_SOLVER(schur), ONE_OF("auto", "diagonal", "lsc", "given", ), "auto",
      "fieldsplit's Schur complement: the diagonal of B D^-1 B^T, the least-squares commutator, or "
-     "your matrix"},
+     "your matrix; auto is yours, or else the diagonal with terms for mass and convection"},
 };
 
 enum { OPTION_COUNT = sizeof table / sizeof *table };

@@ -165,12 +165,10 @@ spry_status spry_update_nullspace(spry_mat *A, const spry_options *options, spry
   spry_free_projector(&null->left);
   null->has_sought_left = false;
   if (null->is_given) return check_declared(A, null);
-  if ((null->is_presumed = null->is_absent)) return SPRY_OK;
   bool is_singular = false;
   const spry_status status =
       SPRY_COLLECTIVELY(A->comm, follow_option(A, options, null, &is_singular));
   if (status != SPRY_OK || !is_singular) spry_free_nullspace(null);
-  null->is_absent = status == SPRY_OK && !is_singular;
   return status;
 }
 

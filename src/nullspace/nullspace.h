@@ -14,8 +14,6 @@ typedef struct {
   bool is_declared;    /* by those or by the option, so that b may have a part in it */
   bool is_exact;       /* whether A annihilates it to within the rounding of its type */
   bool has_sought_left;
-  bool is_absent;   /* whether a search has found none */
-  bool is_presumed; /* whether that was on earlier values */
 
   spry_arena arena;
   spry_components components;
@@ -35,8 +33,7 @@ void spry_free_nullspace(spry_nullspace *null);
 /* Makes one from the user's vectors. Free it even after a failure. */
 spry_status spry_give_nullspace(spry_mat *A, const spry_block *vectors, spry_nullspace *null);
 
-/* Brings it up to date with A: checks vectors that were given, or else follows the options. New
- * values seldom make a regular matrix singular, so they are searched only if it is freed first. */
+/* Brings it up to date with A: checks vectors that were given, or else follows the options. */
 spry_status spry_update_nullspace(spry_mat *A, const spry_options *options, spry_nullspace *null);
 
 /* Puts projections round the system's matrices where the method needs them. M is its

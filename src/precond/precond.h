@@ -38,6 +38,7 @@ struct spry_precond {
   const int64_t *ghost_rows;  /* if A is a subdomain: those of the rows after the rank's own */
   spry_comm *comm;            /* A's */
   bool needs_host;            /* set if `apply` does wait, so that no graph can hold it */
+  bool is_anchored;           /* set if the set-up has shown that no constant is a null vector */
   uint64_t analysed, computed; /* the versions of A's pattern and values; 0 after a failure */
   char summary[256];           /* starts as the name */
 };

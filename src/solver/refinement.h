@@ -134,6 +134,7 @@ typedef struct {
   spry_mat *A; /* the user's */
   spry_mat *P; /* another to build the preconditioner from, or NULL */
   spry_nullspace null;
+  bool presumes_regular;  /* in that no null space was searched for with these values */
   spry_working_copy copy; /* on which the iteration runs, if there is one */
   spry_mat *M;            /* the user's, or the loop's own, even if that is the identity */
   bool is_given;

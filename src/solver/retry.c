@@ -76,16 +76,16 @@ static spry_status retry_with_next_choice(spry_policy *policy, spry_columns colu
   return SPRY_OK;
 }
 
-/* A failure may be the first sign that new values have made A singular. */
+/* A failure may be the first sign that A is singular. */
 static spry_status retry_as_singular(spry_policy *policy, spry_columns columns, bool *retries) {
   spry_refinement *loop = policy->loop;
   spry_rhs *column = columns.all, *const end = column + columns.count;
   while (column < end &&
          (column->report.converged || spry_ends_on_request(loop, column->report.reason)))
     column++;
-  if (column == end || !loop->null.is_presumed) return SPRY_OK;
-  spry_free_nullspace(&loop->null);
+  if (column == end || !loop->presumes_regular) return SPRY_OK;
   SPRY_TRY(spry_update_nullspace(spry_true_matrix(loop), &policy->asked, &loop->null));
+  loop->presumes_regular = false;
   if (!spry_is_singular(&loop->null)) return SPRY_OK;
   for (; column < end; column++)
     if (may_go_on(policy, column)) requeue(column), *retries = true;

@@ -32,6 +32,28 @@ static spry_status check_matrices(const spry_solver *solver) {
   return solver->loop.is_given ? check_companion(A, solver->loop.M, "M") : SPRY_OK;
 }
 
+/* The search for a null space costs some 30 SpMVs. Multigrid's set-up makes it needless, and new
+ * values seldom make a regular matrix singular, so then it waits for a solve that fails. */
+static spry_status choose(spry_solver *solver, bool has_new_pattern, int64_t columns) {
+  spry_refinement *loop = &solver->loop;
+  spry_policy *policy = &solver->policy;
+  spry_mat *A = spry_true_matrix(loop);
+  loop->presumes_regular = policy->asked.nullspace == SPRY_AUTO && !spry_is_singular(&loop->null);
+  if (!loop->presumes_regular) SPRY_TRY(spry_update_nullspace(A, &policy->asked, &loop->null));
+  SPRY_TRY(spry_choose(policy, columns));
+  const spry_precond *M = loop->is_given || loop->P ? NULL : spry_precond_of(loop->M);
+  bool searches = loop->presumes_regular && has_new_pattern && !(M && M->is_anchored);
+  SPRY_TRY(spry_allreduce_or(A->comm, &searches));
+  if (!searches) return SPRY_OK;
+  loop->presumes_regular = false;
+  const uint64_t stamp = loop->stamp;
+  loop->stamp = 0; /* unless all goes well */
+  SPRY_TRY(spry_update_nullspace(A, &policy->asked, &loop->null));
+  if (spry_is_singular(&loop->null)) return spry_choose(policy, columns);
+  loop->stamp = stamp;
+  return SPRY_OK;
+}
+
 spry_status spry_solver_set_up(spry_solver *solver, int64_t columns) {
   spry_refinement *loop = &solver->loop;
   solver->policy.candidates.columns = columns > 1 ? columns : 1;
@@ -59,8 +81,7 @@ spry_status spry_solver_set_up(spry_solver *solver, int64_t columns) {
   }
   loop->stamp = 0;
   SPRY_TRY(spry_mat_prepare(SPRY_OP_N, A));
-  SPRY_TRY(spry_update_nullspace(A, &solver->policy.asked, &loop->null));
-  SPRY_TRY(spry_choose(&solver->policy, columns));
+  SPRY_TRY(choose(solver, has_new_pattern, columns));
   solver->policy.setup_seconds = spry_now() - start;
   return SPRY_OK;
 }
@@ -141,6 +162,7 @@ spry_status spry_solver_set_nullspace(spry_solver *solver, const spry_block *vec
       SPRY_COLLECTIVELY(loop->A->comm, check_and_give(solver, vectors, &given));
   spry_free_nullspace(status == SPRY_OK ? &loop->null : &given);
   if (status == SPRY_OK) loop->null = given, loop->stamp = 0;
+  if (status == SPRY_OK && !vectors) solver->pattern_version = 0; /* to search again */
   return SPRY_PASS(status);
 }
 

@@ -14,6 +14,20 @@ TEST(singular_systems_get_their_shortest_least_squares_solutions) {
       expect_least_squares(&matrices, 5, hermitian, "");
 }
 
+TEST(multigrid_sees_that_a_body_among_others_floats) {
+  FOR_EACH_VARIANT (FLOATS)
+    for (int64_t side = 3; side <= 24; side *= 2) {
+      singular_system s = floating_bodies(side, true);
+      const int64_t n = s.list.rows;
+      add_entry(&s.list, n - 1, n - 1, 1); /* which leaves only the bodies to see */
+      spry_solver *solver = solver_for(mat(s.list), "precond=amg");
+      spry_vec *x = constant(n, 1);
+      CHECK(solve(solver, vec(n, s.b), x).converged);
+      CHECK(strstr(spry_solver_notes(solver), "2 constant null vectors"));
+      EXPECT_NEAR(x, (double)n * tolerance(), n, s.x);
+    }
+}
+
 TEST(every_method_takes_a_null_space) {
   FOR_EACH_METHOD(method) {
     if (names(*method, "lsqr")) continue;

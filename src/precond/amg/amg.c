@@ -145,6 +145,7 @@ static spry_status take_values(spry_hierarchy *h) {
 static spry_status set_up(spry_hierarchy *h, spry_modes *modes) {
   SPRY_LOCAL_VEC *sizes = NULL;
   int64_t counted = h->ctx->on[h->side].memory->bytes;
+  h->seems_singular = false;
   if (h->exponent) SPRY_TRY(spry_vec_fill(h->exponent, 0));
   if (modes) {
     SPRY_TRY(take_values(h));
@@ -202,6 +203,7 @@ static spry_status compute(spry_precond *M) {
   SPRY_TRY(is_new ? build(M) : set_up(h, NULL));
   spry_summarise_hierarchy(h, M);
   M->needs_host = h->coarse.inverse && h->coarse.inverse->needs_host;
+  M->is_anchored = h->levels[h->count - 1].is_solved && !h->coarse.precond && !h->seems_singular;
   h->pattern_version = entries->pattern_version;
   return SPRY_OK;
 }

@@ -18,7 +18,7 @@ void zgelsy_(const int *m, const int *n, const int *sides, void *a, const int *l
 typedef struct {
   spry_arena *arena;
   spry_type type;
-  int n;
+  int n, rank;
   double *scales;
   void *matrix, *inverse;
 } dense;
@@ -48,17 +48,17 @@ static double load(dense *d, const spry_sparse *A, const double *sizes) {
 
 static spry_status solve(dense *d, double negligible) {
   const int n = d->n, room = 80 * (n + 1); /* enough for LAPACK's blocks */
-  int *pivots, rank, info;
+  int *pivots, info;
   spry_scalar *work;
   double *real_work;
   SPRY_TRY(take_zeros(d, n * (int64_t)sizeof *pivots, (void **)&pivots));
   SPRY_TAKE(d->arena, room, work);
   SPRY_TAKE(d->arena, 2 * (int64_t)n, real_work);
   if (spry_is_complex(d->type))
-    zgelsy_(&n, &n, &n, d->matrix, &n, d->inverse, &n, pivots, &negligible, &rank, work, &room,
+    zgelsy_(&n, &n, &n, d->matrix, &n, d->inverse, &n, pivots, &negligible, &d->rank, work, &room,
             real_work, &info);
   else
-    dgelsy_(&n, &n, &n, d->matrix, &n, d->inverse, &n, pivots, &negligible, &rank, work, &room,
+    dgelsy_(&n, &n, &n, d->matrix, &n, d->inverse, &n, pivots, &negligible, &d->rank, work, &room,
             &info);
   SPRY_REQUIRE(info == 0, "LAPACK refuses argument %d of gelsy, on the coarsest level", -info);
   return SPRY_OK;
@@ -101,6 +101,7 @@ static spry_status update_dense(spry_hierarchy *h, spry_vec *sizes) {
     SPRY_TRY(solve(&d, noise / fmin(largest, 1)));
   else
     memset(d.inverse, 0, (size_t)bytes);
+  h->seems_singular |= d.rank < d.n;
   return store(h, &d);
 }
 

@@ -68,8 +68,9 @@ typedef struct {
   bool ignores_modes; /* that were given, since they do not fit */
   spry_nodes nodes;   /* as the matrix shows them; of size 1 if hints have been taken instead */
   spry_regrouping regrouping;
-  spry_vec *links; /* which of them were strong and weak when the aggregates were made */
-  int stride;      /* between the ranks that have rows of the latest level */
+  spry_vec *links;     /* which of them were strong and weak when the aggregates were made */
+  bool seems_singular; /* whether a level of this rank is, or is near it */
+  int stride;          /* between the ranks that have rows of the latest level */
   int count;
   spry_amg_level levels[SPRY_MAX_LEVELS];
   spry_inner_solver coarse;
@@ -84,6 +85,7 @@ static inline bool spry_is_rounded(const spry_hierarchy *h) { return h->cycle_ty
 /* For a matrix that has proved too delicate for single precision, unless the user has asked for it.
  */
 static inline void spry_leave_single(spry_hierarchy *h) {
+  h->seems_singular = true;
   if (h->M->options.single == SPRY_AUTO) h->cycle_type = h->type;
 }
 

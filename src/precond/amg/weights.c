@@ -50,6 +50,7 @@ spry_status spry_weigh_level(spry_hierarchy *h, spry_amg_level *l, spry_vec *siz
   SPRY_TRY(spry_allreduce_max(h->comm, &bound, 1));
   l->cycle.smoother.radius = bound.re;
   if (findings[SPRY_DELICATE_ROW]) spry_leave_single(h);
+  h->seems_singular |= findings[SPRY_ZERO_ROW] || findings[SPRY_NULL_ROW];
   SPRY_TRY(check_rows(h, l, findings)); /* only now, since a rank that failed sent no rows */
   return spry_fetch_ghosts(l->rows.halo, l->all_weights);
 }

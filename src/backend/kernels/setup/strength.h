@@ -46,7 +46,14 @@ SETUP_KERNEL(splice_row, MATRICES(A, C), ARRAYS(counts, targets), FIELDS(int32_t
 
 /* What weigh_row finds: the reach of the Gershgorin discs of the weighted matrix, in parts of the
  * unit, and the number of rows from the first of each faulty kind on. */
-enum { SPRY_WIDEST_DISC, SPRY_ZERO_ROW, SPRY_NON_FINITE_ROW, SPRY_DELICATE_ROW, SPRY_FINDINGS };
+enum {
+  SPRY_WIDEST_DISC,
+  SPRY_ZERO_ROW,
+  SPRY_NON_FINITE_ROW,
+  SPRY_DELICATE_ROW,
+  SPRY_NULL_ROW,
+  SPRY_FINDINGS
+};
 enum { SPRY_DISC_UNIT = 1024 };
 
 /* A row is too delicate for a cycle in single precision if its scale is beyond this range, or if
@@ -77,8 +84,8 @@ SETUP_KERNEL(weigh_row, MATRICES(A), ARRAYS(weights, sizes, findings),
     if (norm > SPRY_SINGLE_RANGE ||
         size < fmax(1 / SPRY_SINGLE_RANGE, SPRY_SINGLE_SHARE * reals(p->sizes)[w.i]))
       raise_to(findings + SPRY_DELICATE_ROW, p->A.rows - (int32_t)w.i);
-  } else if (norm > 0) {
-    raise_to(findings + SPRY_ZERO_ROW, p->A.rows - (int32_t)w.i);
+  } else {
+    raise_to(findings + (norm > 0 ? SPRY_ZERO_ROW : SPRY_NULL_ROW), p->A.rows - (int32_t)w.i);
   }
   if (!store_finite(p->A.type, p->weights.data, w.i, weight) || !isfinite(norm) ||
       !spry_fits(p->cycle_type, weight) || !spry_fits(p->cycle_type, spry_real(norm)))
