@@ -66,11 +66,6 @@ include $(srcdir)/src/part.am
 include $(srcdir)/cuda/part.am
 include $(srcdir)/test/part.am
 include $(srcdir)/src/cli/part.am
-include $(srcdir)/src/precond/amg/part.am
-include $(srcdir)/src/precond/fieldsplit/part.am
-include $(srcdir)/src/precond/ilu/part.am
-include $(srcdir)/src/precond/lu/part.am
-include $(srcdir)/test/problems/part.am
 include $(srcdir)/fortran/part.am
 include $(srcdir)/fortran/psb/part.am
 include $(srcdir)/examples/part.am

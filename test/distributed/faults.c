@@ -203,6 +203,32 @@ TEST(each_failure_in_a_block_solve_that_changes_method_reaches_all_ranks) {
   fail_each_in(fall_back, ranks - 1);
 }
 
+/* A path through all ranks floats, and b misses its range. */
+static void solve_a_floating_path(void) {
+  spry_partition *p;
+  spry_mat *A;
+  spry_solver *solver;
+  spry_report report;
+  double b[] = {1, 2}, x[2] = {0};
+  RETRY(spry_partition_from_count(ctx, 2, &p));
+  RETRY(spry_mat_create_on(p, NULL, SPRY_F64, SPRY_CSR, &A));
+  for (int32_t i = rank ? 2 * rank - 1 : 0; i <= 2 * rank; i++)
+    RETRY_ALONE(spry_mat_insert(A, 4, SPRY_I32, 0, (int32_t[]){i, i, i + 1, i + 1},
+                                (int32_t[]){i, i + 1, i, i + 1}, (double[]){1, -1, -1, 1}));
+  RETRY(spry_mat_assemble(A, SPRY_REPEATS_ADD));
+  RETRY(spry_solver_create(A, "method=cg precond=jacobi", &solver));
+  RETRY(spry_solve_block(solver, &(spry_block){.array = b, .rows = 2, .cols = 1},
+                         &(spry_block){.array = x, .rows = 2, .cols = 1}, &report));
+  CHECK(report.reason == SPRY_INCONSISTENT && fabs(report.removed - sqrt(0.9)) < 1e-7);
+  spry_solver_destroy(solver);
+  spry_mat_destroy(A);
+  spry_partition_destroy(p);
+}
+
+TEST(each_failure_on_a_singular_system_reaches_all_ranks) {
+  fail_each_in(solve_a_floating_path, ranks - 1);
+}
+
 static const char *solver_options;
 
 static void solve_a_chain(void) {

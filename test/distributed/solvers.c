@@ -322,7 +322,7 @@ TEST(the_automatic_choice_falls_back_collectively) {
   A = mat_on(p, NULL, list);
   solver = solver_for(A, " ");
   expect_solution(solver, A, list);
-  CHECK(strcmp(spry_solver_precond_name(solver), "ilu") == 0);
+  CHECK(strstr(spry_solver_notes(solver), "precond=jacobi meets a pivot"));
 }
 
 TEST(each_rank_may_give_a_local_preconditioner) {
