@@ -40,7 +40,7 @@ struct spry_precond {
   bool needs_host;            /* set if `apply` does wait, so that no graph can hold it */
   bool is_anchored;           /* set if the set-up has shown that no constant is a null vector */
   uint64_t analysed, computed; /* the versions of A's pattern and values; 0 after a failure */
-  char summary[256];           /* starts as the name */
+  char summary[384];           /* starts as the name */
 };
 
 #define SPRY_DECLARE_PRECOND(id, name) extern const spry_precond_kind spry_##id##_precond;

@@ -131,13 +131,11 @@ typedef struct {
 typedef spry_status spry_reviewer(void *data, spry_pace pace, bool *gives_up);
 
 typedef struct {
-  spry_mat *A; /* the user's */
-  spry_mat *P; /* another to build the preconditioner from, or NULL */
-  spry_nullspace null;
-  bool presumes_regular;  /* in that no null space was searched for with these values */
-  spry_working_copy copy; /* on which the iteration runs, if there is one */
+  spry_mat *A;            /* the user's */
+  spry_mat *P;            /* another to build the preconditioner from, or NULL */
   spry_mat *M;            /* the user's, or the loop's own, even if that is the identity */
-  bool is_given;
+  spry_working_copy copy; /* on which the iteration runs, if there is one */
+  spry_nullspace null;
   spry_options options;     /* with no "auto" for the method or the preconditioner */
   spry_iteration iteration; /* whose method is NULL unless all is set up */
   spry_rhs_work work[SPRY_MAX_BLOCK];
@@ -145,11 +143,14 @@ typedef struct {
   uint64_t stamp;     /* of the matrices, at the latest set-up */
   double matrix_norm; /* a lower bound, if the stopping test needs one */
   double matrix_norm_inf;
+  bool is_given;         /* whether M is the user's */
+  bool presumes_regular; /* in that no null space was searched for with these values */
   bool needs_solution;   /* so that a least-squares x has not converged */
+
   bool can_fall_back;    /* whether another choice would follow a failure */
-  spry_reviewer *review; /* which is then asked now and again */
+  bool is_too_slow;      /* by the latest review, so that no more columns need try */
+  spry_reviewer *review; /* which is asked now and again, while there is another choice */
   void *review_data;
-  bool is_too_slow; /* by its latest answer, so that no more columns need try */
 
   spry_monitor *monitor;
   void *monitor_data;

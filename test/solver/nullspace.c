@@ -105,7 +105,8 @@ TEST(a_b_that_misses_the_range_by_less_than_the_tolerance_converges) {
   const entries list = neumann(SIDE, 17, 0);
   spry_solver *solver = solver_for(mat(list), "rtol=1e-8");
   const number *b = source(N, 0);
-  for (double share = 0.5e-8; share < 2e-8; share += 0.23e-8) {
+  for (int step = 0; step < 7; step++) {
+    const double share = 0.5e-8 + step * 0.23e-8;
     number *off = scratch(N, sizeof *off);
     for (int64_t i = 0; i < N; i++) off[i] = b[i] + share * reference_norm(N, b) / SIDE;
     spry_vec *rhs = vec(N, off), *x = constant(N, 0);
