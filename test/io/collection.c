@@ -132,12 +132,13 @@ static void check_solves(const listing *l) {
   const bool is_counted = cg > 0 || bicgstab > 0 || gmres > 0;
   if (!is_counted && !has_zero_diagonal && !strstr(l->text[KIND], "least squares")) return;
   spry_mat *A = read_mat(l->path);
-  double automatic = iterations_of(l, A, "");
-  /* Its rows differ by 3e10, and rounding decides whether the scaled residual passes at once. */
-  if (strstr(l->path, "bcsstk18")) automatic = iterations_of(l, A, "criterion=rhs");
-  /* For these, "auto" is CG with Jacobi. */
-  CHECK_THAT(!(cg > 0) || fabs(automatic - cg) <= fmax(0.05 * cg, 2), "%s: cg takes %g", l->path,
-             automatic);
+  iterations_of(l, A, "");
+  if (cg > 0) {
+    /* Its rows differ by 3e10, and rounding decides whether the scaled residual passes at once. */
+    const double taken = iterations_of(
+        l, A, strstr(l->path, "bcsstk18") ? "precond=jacobi criterion=rhs" : "precond=jacobi");
+    CHECK_THAT(fabs(taken - cg) <= fmax(0.05 * cg, 2), "%s: cg takes %g", l->path, taken);
+  }
   /* BiCGStab's count depends strongly on rounding. */
   if (bicgstab > 0) {
     const double taken = iterations_of(l, A, "method=bicgstab precond=jacobi");
