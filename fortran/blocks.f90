@@ -21,22 +21,11 @@ module spry_blocks
     integer :: order = spry_column_major
   contains
     procedure :: get_vector, read => read_file, read_info, write => write_file
-    procedure, private, pass(source) :: spry_assign_block
-    generic :: assignment(=) => spry_assign_block
   end type spry_block
 
   interface spry_block
     module procedure block_in
   end interface spry_block
-
-  interface
-    impure elemental subroutine spry_assign_block(object, source)
-      import :: spry_block
-      implicit none
-      type(spry_block), intent(out) :: object
-      class(spry_block), intent(in) :: source
-    end subroutine spry_assign_block
-  end interface
 
 contains
 

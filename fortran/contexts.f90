@@ -8,6 +8,7 @@ module spry_contexts
   use spry_errors, only: decimal, finish, from_c, object_that
   use spry_objects, only: adopt, handle, handle_or_stop, spry_object
   use spry_option_lists, only: option_text
+  use spry_tokens, only: reclaim_tokens
   implicit none
   private
   public :: spry_context, spry_pinned, spry_profile_row
@@ -16,8 +17,6 @@ module spry_contexts
   contains
     procedure :: create, backend, device, details, stream, rank, ranks
     procedure :: wait, agree, counters, profile
-    procedure, private, pass(source) :: spry_assign_context
-    generic :: assignment(=) => spry_assign_context
   end type spry_context
 
   !> Owns host memory that the device can reach by itself.
@@ -27,8 +26,6 @@ module spry_contexts
     procedure, private :: allocate_KK
     generic :: allocate => allocate_KK
     !@ end
-    procedure, private, pass(source) :: spry_assign_pinned
-    generic :: assignment(=) => spry_assign_pinned
   end type spry_pinned
 
   type :: spry_profile_row
@@ -37,17 +34,6 @@ module spry_contexts
     integer(int64) :: peak_host_bytes, peak_device_bytes
     real(real64) :: seconds, launch_seconds, bandwidth
   end type spry_profile_row
-
-  interface
-    !@ for NAME in context pinned
-    impure elemental subroutine spry_assign_NAME(object, source)
-      import :: spry_NAME
-      implicit none
-      type(spry_NAME), intent(out) :: object
-      class(spry_NAME), intent(in) :: source
-    end subroutine spry_assign_NAME
-    !@ end
-  end interface
 
 contains
 
@@ -116,6 +102,7 @@ contains
   type(raw_counters) function counters(ctx)
     class(spry_context), intent(in) :: ctx
 
+    call reclaim_tokens()
     call finish(spry_context_counters(handle(ctx, "ctx"), counters))
   end function counters
 

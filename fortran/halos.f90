@@ -6,7 +6,7 @@ module spry_halos
   use spry_c
   use spry_constants, only: spry_known_indices, spry_ok
   use spry_errors, only: finish
-  use spry_objects, only: adopt, handle, handle_or_stop, spry_object
+  use spry_objects, only: adopt, handle, handle_or_stop, numbering_object, spry_object
   use spry_partitions, only: spry_partition
   use spry_vectors, only: spry_vec
   implicit none
@@ -18,8 +18,6 @@ module spry_halos
     procedure, private :: create_int32, create_int64
     generic :: create => create_int32, create_int64
     procedure :: describe, exchange => halo_exchange, begin => halo_begin, end => halo_end
-    procedure, private, pass(source) :: spry_assign_halo
-    generic :: assignment(=) => spry_assign_halo
   end type spry_halo
 
   type :: spry_halo_info
@@ -28,7 +26,7 @@ module spry_halos
     logical :: is_direct = .false.
   end type spry_halo_info
 
-  type, extends(spry_object) :: spry_numbering
+  type, extends(numbering_object) :: spry_numbering
   contains
     procedure :: create => create_numbering, clone, count => count_of
     !@ for int32 int64
@@ -36,20 +34,7 @@ module spry_halos
     generic :: places => places_II
     !@ end
     procedure :: indices => indices_of
-    procedure, private, pass(source) :: spry_assign_numbering
-    generic :: assignment(=) => spry_assign_numbering
   end type spry_numbering
-
-  interface
-    !@ for NAME in halo numbering
-    impure elemental subroutine spry_assign_NAME(object, source)
-      import :: spry_NAME
-      implicit none
-      type(spry_NAME), intent(out) :: object
-      class(spry_NAME), intent(in) :: source
-    end subroutine spry_assign_NAME
-    !@ end
-  end interface
 
 contains
 

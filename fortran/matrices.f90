@@ -25,18 +25,7 @@ module spry_matrices
     !@ end
     procedure :: from_local, create_precond, update_precond, freeze_precond, precond_summary
     procedure :: precond_hierarchy, precond_levels, get_precond_levels
-    procedure, private, pass(source) :: spry_assign_mat
-    generic :: assignment(=) => spry_assign_mat
   end type spry_mat
-
-  interface
-    impure elemental subroutine spry_assign_mat(object, source)
-      import :: spry_mat
-      implicit none
-      type(spry_mat), intent(out) :: object
-      class(spry_mat), intent(in) :: source
-    end subroutine spry_assign_mat
-  end interface
 
 contains
 

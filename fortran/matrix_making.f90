@@ -8,7 +8,7 @@ module spry_matrix_making
   use spry_constants
   use spry_contexts, only: spry_context
   use spry_matrix_storage, only: mat_storage
-  use spry_objects, only: adopt, handle
+  use spry_objects, only: adopt, expose, handle
   use spry_partitions, only: spry_partition
   implicit none
   private
@@ -84,6 +84,7 @@ contains
                                given_or(spry_on_device, side), row_offsets, col_indices, values, &
                                made)
     call adopt(a, status, made, spry_mat_destroy, stat)
+    call expose(a)
   end subroutine wrap_addresses
 
   !@ for int32 int64

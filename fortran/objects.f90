@@ -1,39 +1,32 @@
-!> What all objects have in common: their handles, their copies and their release.
+!> What all objects have in common: their handles, and what lasts as long as these.
 module spry_objects
-  use, intrinsic :: iso_c_binding, only: c_associated, c_intptr_t, c_null_ptr, c_ptr
-  use spry_c
-  use spry_constants, only: spry_err_argument, spry_ok
-  use spry_errors, only: fail, finish, last_error, object_that, refuses
-  use spry_records, only: destructor, follower, hold, is_alive, is_current, is_intact, link, &
-                          new_record, note_use, place_of, record, release_kept, revoke, token
+  use, intrinsic :: iso_c_binding, only: c_associated, c_null_ptr, c_ptr
+  use spry_c, only: spry_fortran_has_entries
+  use spry_constants, only: spry_ok
+  use spry_errors, only: finish, object_that, refuses
+  use spry_records, only: destructor, is_alive, link, new_record, record, release_kept, revoke, &
+                          stamp
+  use spry_tokens, only: as_mat, as_name, as_nothing, as_numbering, as_vec, hold, no_fault, &
+                         note_use, release_relics, token, was_overwritten
   implicit none
   private
   public :: spry_object, handle, handle_if_any, handle_or_stop, adopt, share, end_loan
-  public :: attach, attachment, begin_assignment, end_assignment, end_assignment_leaving
-  public :: end_with, keep_nothing, vec_object, mat_object
+  public :: attach, attachment, end_with, keep_nothing, expose, set_copying
+  public :: is_copy, is_lost, why_lost
 
   type, abstract :: spry_object
     private
-    type(token), allocatable :: token
+    class(token), allocatable :: token
+    type(stamp) :: last_use = stamp(null(), 0)
   contains
     procedure, non_overridable :: free, exists, c_handle
   end type spry_object
 
-  !@ for OBJECT in vec mat
-  type, abstract, extends(spry_object) :: OBJECT_object
+  !> A copy of one of these has a clone of the handle.
+  !@ for OBJECT in vec mat numbering
+  type, abstract, extends(spry_object), public :: OBJECT_object
   end type OBJECT_object
   !@ end
-
-  type :: relic
-    type(token), allocatable :: token
-    class(*), pointer :: remains => null()
-    type(relic), pointer :: next => null()
-  end type relic
-
-  type(relic), pointer :: relics => null()
-  logical :: is_assigning = .false.
-  integer(c_intptr_t) :: latest_left_side = 0
-  !$omp threadprivate(relics, is_assigning, latest_left_side)
 
 contains
 
@@ -42,7 +35,7 @@ contains
     class(spry_object), intent(inout) :: object
 
     if (allocated(object%token)) deallocate (object%token)
-    call free_relics()
+    call release_relics()
   end subroutine free
 
   logical function exists(object)
@@ -55,44 +48,46 @@ contains
   type(c_ptr) function c_handle(object)
     class(spry_object), intent(in), target :: object
     type(token), pointer :: own
+    type(stamp), pointer :: last_use
 
-    if (associated(relics)) call free_relics()
     c_handle = c_null_ptr
     if (.not. allocated(object%token)) return
     own => object%token
-    if (.not. is_current(own)) return
-    if (place_of(own) == 0) then
-      if (.not. completes_copy(object, own)) return
-    end if
-    call note_use(own)
-    c_handle = own%record%handle
+    last_use => object%last_use
+    call note_use(own, last_use)
+    if (is_alive(own%held)) c_handle = own%held%record%handle
   end function c_handle
 
-  !> Does at the first use of a copy with no hook what an assignment would have done, if it is not
-  !> too late. Whoever has attached something to a handle looks after such copies.
-  logical function completes_copy(object, own) result(is_done)
+  !> Whether the compiler made it from another object.
+  logical function is_copy(object)
     class(spry_object), intent(in) :: object
-    type(token), intent(inout), target :: own
-    type(record), pointer :: kept
-    type(c_ptr) :: made
 
-    kept => own%record
-    is_done = .true.
-    if (.not. associated(kept%attachment)) then
-      select type (object)
-      !@ for OBJECT in vec mat
-      class is (OBJECT_object)
-        if (spry_fortran_OBJECT_version(kept%handle) >= 0) then
-          is_done = is_intact(own)
-          if (is_done) is_done = spry_OBJECT_clone(kept%handle, made) == spry_ok
-          if (.not. is_done) return
-          kept => new_record(made, spry_OBJECT_destroy)
-        end if
-      !@ end
-      end select
+    is_copy = .false.
+    if (object%exists()) is_copy = object%token%is_copy
+  end function is_copy
+
+  !> Whether it is a copy that could not be made.
+  logical function is_lost(object)
+    class(spry_object), intent(in) :: object
+
+    is_lost = .false.
+    if (object%exists() .or. .not. allocated(object%token)) return
+    is_lost = object%token%fault /= no_fault .or. associated(object%token%held%record) .and. &
+              object%token%copying /= as_nothing
+  end function is_lost
+
+  !> The rest of a sentence about such a copy, padded with blanks.
+  character(160) function why_lost(object) result(why)
+    class(spry_object), intent(in) :: object
+
+    if (object%token%fault == was_overwritten) then
+      why = " was assigned from an element that the same statement had overwritten; assign " // &
+            "from a separate array, or copy it with clone"
+    else
+      why = " was copied by Fortran alone, and its original is gone or may have changed; " // &
+            "assign the object itself, with ="
     end if
-    call hold_as(object, own, kept)
-  end function completes_copy
+  end function why_lost
 
   !> The handle of an argument that must not be empty, if it is present.
   type(c_ptr) function handle(object, name)
@@ -101,13 +96,10 @@ contains
 
     handle = handle_if_any(object)
     if (c_associated(handle) .or. .not. present(object)) return
-    if (.not. allocated(object%token)) then
-      call object_that(name // " has not been created, or has been freed")
-    else if (is_intact(object%token)) then
-      call object_that(name // " could not be copied from its original: " // last_error())
+    if (is_lost(object)) then
+      call object_that(name // why_lost(object))
     else
-      call object_that(name // " was copied without an assignment, and its original is gone " // &
-                       "or may have changed; assign the object itself, with =")
+      call object_that(name // " has not been created, or has been freed")
     end if
   end function handle
 
@@ -147,8 +139,8 @@ contains
       return
     end if
     new => new_record(made, destroy)
-    if (present(uses)) call keep(uses%token%record, new%kept(1))
-    if (present(also_uses)) call keep(also_uses%token%record, new%kept(2))
+    if (present(uses)) call keep(uses%token%held%record, new%kept(1))
+    if (present(also_uses)) call keep(also_uses%token%held%record, new%kept(2))
     call bind_to(object, new)
   end subroutine adopt
 
@@ -167,73 +159,18 @@ contains
     class(spry_object), intent(in) :: source
 
     if (source%exists()) then
-      call bind_to(object, source%token%record)
+      call bind_to(object, source%token%held%record)
     else
       call object%free()
     end if
   end subroutine share
-
-  !> For `u(2:3) = u(1:2)`, gfortran assigns to a bitwise copy of the left side, an element at a
-  !> time, while it still reads the original. So what an assignment replaces lasts as a relic until
-  !> the statement is surely over: when Spry is used otherwise, or the left sides stop ascending.
-  subroutine begin_assignment(left_side)
-    type(c_ptr), intent(in) :: left_side
-    integer(c_intptr_t) :: address
-
-    if (.not. c_associated(left_side)) then
-      call fail("assignment", spry_err_argument, "the left side must be allocated first")
-    end if
-    address = transfer(left_side, address)
-    if (address <= latest_left_side) call free_relics()
-    latest_left_side = address
-    is_assigning = .true.
-  end subroutine begin_assignment
-
-  subroutine end_assignment(object, value)
-    class(spry_object), intent(inout) :: object
-    class(spry_object), intent(in) :: value
-    type(relic), pointer :: old
-
-    if (allocated(object%token)) then
-      allocate (old)
-      call move_alloc(object%token, old%token)
-      old%next => relics
-      relics => old
-    end if
-    call share(object, value)
-    is_assigning = .false.
-  end subroutine end_assignment
-
-  !> The same for a type that holds objects. What it had is deallocated later.
-  subroutine end_assignment_leaving(remains)
-    class(*), pointer, intent(in) :: remains
-    type(relic), pointer :: old
-
-    allocate (old)
-    old%remains => remains
-    old%next => relics
-    relics => old
-    is_assigning = .false.
-  end subroutine end_assignment_leaving
-
-  subroutine free_relics()
-    type(relic), pointer :: old
-
-    do while (associated(relics) .and. .not. is_assigning)
-      old => relics
-      relics => old%next
-      if (allocated(old%token)) deallocate (old%token)
-      if (associated(old%remains)) deallocate (old%remains)
-      deallocate (old)
-    end do
-  end subroutine free_relics
 
   !> Empties every object that refers to a borrowed handle.
   subroutine end_loan(object)
     class(spry_object), intent(in) :: object
     type(record), pointer :: lent
 
-    lent => object%token%record
+    lent => object%token%held%record
     call revoke(lent)
   end subroutine end_loan
 
@@ -241,14 +178,11 @@ contains
   subroutine end_with(object, other)
     class(spry_object), intent(in) :: object, other
     type(record), pointer :: leader
-    integer :: i
 
     call keep_nothing(object)
-    leader => other%token%record
+    leader => other%token%held%record
     if (.not. allocated(leader%followers)) allocate (leader%followers(0))
-    leader%followers = [pack(leader%followers, [(is_alive(leader%followers(i)), &
-                                                 i=1, size(leader%followers))]), &
-                        follower(object%token%record, object%token%life)]
+    leader%followers = [pack(leader%followers, is_alive(leader%followers)), object%token%held]
   end subroutine end_with
 
   !> For an object whose handle has no more need of the attachments of those that it uses.
@@ -256,7 +190,7 @@ contains
     class(spry_object), intent(in) :: object
     type(record), pointer :: own
 
-    own => object%token%record
+    own => object%token%held%record
     call release_kept(own)
   end subroutine keep_nothing
 
@@ -266,7 +200,7 @@ contains
     class(*), pointer, intent(in) :: data
     type(record), pointer :: own
 
-    own => object%token%record
+    own => object%token%held%record
     own%attachment => data
   end subroutine attach
 
@@ -275,32 +209,53 @@ contains
     class(*), pointer :: attachment
 
     attachment => null()
-    if (object%exists()) attachment => object%token%record%attachment
+    if (object%exists()) attachment => object%token%held%record%attachment
   end function attachment
+
+  !> For an object whose values can change through something else, such as a slice.
+  subroutine expose(object)
+    class(spry_object), intent(in) :: object
+    type(record), pointer :: own
+
+    if (.not. object%exists()) return
+    own => object%token%held%record
+    own%is_exposed = .true.
+  end subroutine expose
+
+  !> Says what a copy of the object gets, in place of what its type does.
+  subroutine set_copying(object, copying)
+    class(spry_object), intent(inout) :: object
+    integer, intent(in) :: copying
+
+    if (allocated(object%token)) object%token%copying = copying
+  end subroutine set_copying
 
   subroutine bind_to(object, shared)
     class(spry_object), intent(inout) :: object
     type(record), pointer, intent(in) :: shared
-    type(token), allocatable, target :: new
+    class(token), allocatable, target :: new
 
     allocate (new)
-    call hold_as(object, new, shared)
+    call hold(new, shared, copying_of(object, shared%handle))
+    new%last_use = stamp(shared, shared%uses)
+    object%last_use = new%last_use
     call object%free()
     call move_alloc(new, object%token)
   end subroutine bind_to
 
-  subroutine hold_as(object, holder, shared)
+  integer function copying_of(object, handle) result(copying)
     class(spry_object), intent(in) :: object
-    type(token), intent(inout), target :: holder
-    type(record), pointer, intent(in) :: shared
+    type(c_ptr), intent(in) :: handle
 
+    copying = as_name
     select type (object)
-    !@ for OBJECT in vec mat
-    class is (OBJECT_object)
-      shared%version_of => spry_fortran_OBJECT_version
-    !@ end
+    class is (vec_object)
+      copying = as_vec
+    class is (mat_object)
+      if (spry_fortran_has_entries(handle) /= 0) copying = as_mat
+    class is (numbering_object)
+      copying = as_numbering
     end select
-    call hold(holder, shared)
-  end subroutine hold_as
+  end function copying_of
 
 end module spry_objects

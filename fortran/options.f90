@@ -69,6 +69,7 @@ contains
     end if
     open (newunit=unit, file=path, action="read", status="old", iostat=status, iomsg=cause)
     if (status /= 0) then
+      if (index(cause, trim(path)) == 0) cause = "'" // trim(path) // "': " // cause
       call fail("spry_options_read", spry_err_file, cause, stat)
       return
     end if

@@ -23,18 +23,7 @@ module spry_partitions
     generic :: place => place_II
     generic :: owners => owners_II
     !@ end
-    procedure, private, pass(source) :: spry_assign_partition
-    generic :: assignment(=) => spry_assign_partition
   end type spry_partition
-
-  interface
-    impure elemental subroutine spry_assign_partition(object, source)
-      import :: spry_partition
-      implicit none
-      type(spry_partition), intent(out) :: object
-      class(spry_partition), intent(in) :: source
-    end subroutine spry_assign_partition
-  end interface
 
 contains
 

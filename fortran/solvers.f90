@@ -32,8 +32,6 @@ module spry_solvers
     generic :: solve => solve_KK1, solve_KK2
     generic :: set_nullspace => set_nullspace_KK1, set_nullspace_KK2
     !@ end
-    procedure, private, pass(source) :: spry_assign_solver
-    generic :: assignment(=) => spry_assign_solver
   end type spry_solver
 
   type :: spry_report
@@ -48,15 +46,6 @@ module spry_solvers
     integer :: value_type
     type(monitor_call) :: monitor
   end type solver_extras
-
-  interface
-    impure elemental subroutine spry_assign_solver(object, source)
-      import :: spry_solver
-      implicit none
-      type(spry_solver), intent(out) :: object
-      class(spry_solver), intent(in) :: source
-    end subroutine spry_assign_solver
-  end interface
 
 contains
 

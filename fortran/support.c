@@ -25,11 +25,13 @@ int spry_fortran_has_entries(const spry_mat *A) {
   return spry_has_entries(A) && !(spry_is_distributed(A) && spry_distributed_of(A)->local);
 }
 
-int64_t spry_fortran_vec_version(const spry_vec *x) { return (int64_t)x->storage->mirror.version; }
+/* The end of an edit counts too, since the user's pointer has been writing until then. */
+int64_t spry_fortran_vec_version(const spry_vec *x) {
+  return (int64_t)(2 * x->storage->mirror.version + x->storage->mirror.writing);
+}
 
 int64_t spry_fortran_mat_version(const spry_mat *A) {
-  if (!spry_fortran_has_entries(A)) return -1;
-  const uint64_t version = spry_mat_version(A);
+  const uint64_t version = 2 * spry_mat_version(A) + A->values.writing;
   return (int64_t)(((version << 32) + (uint64_t)A->pending.count) & INT64_MAX);
 }
 

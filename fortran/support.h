@@ -18,7 +18,7 @@ SPRY_API spry_mat *spry_fortran_keep_mat(spry_mat *A);
 /* 0 for an operator. */
 SPRY_API int spry_fortran_has_entries(const spry_mat *A);
 
-/* A number that any change makes new. It is negative only for an operator. */
+/* A number that any change makes new. */
 SPRY_API int64_t spry_fortran_vec_version(const spry_vec *x);
 SPRY_API int64_t spry_fortran_mat_version(const spry_mat *A);
 

@@ -8,7 +8,7 @@ module spry_vector_storage
   use spry_constants
   use spry_contexts, only: spry_context
   use spry_errors, only: finish, to_c
-  use spry_objects, only: adopt, handle, handle_if_any, handle_or_stop
+  use spry_objects, only: adopt, expose, handle, handle_if_any, handle_or_stop
   use spry_partitions, only: refer_to_partition, spry_partition
   use spry_vec_mirrors, only: require_vec_type, vec_mirror
   implicit none
@@ -76,6 +76,7 @@ contains
     status = spry_vec_wrap(handle(ctx, "ctx"), type_tag(type, spry_f64), whole(size, "size"), &
                            given_or(spry_on_device, side), address, made)
     call adopt(x, status, made, spry_vec_destroy, stat)
+    call expose(x)
   end subroutine wrap_address
 
   !> Makes `part` a vector of `count` of x's own elements, from number `first` on.
@@ -90,7 +91,9 @@ contains
 
     length = whole(count, "count")
     status = spry_vec_slice(handle(x, "x"), offset_in(x, first, length), length, made)
+    call expose(x)
     call adopt(part, status, made, spry_vec_destroy, stat)
+    call expose(part)
   end subroutine slice
 
   subroutine clone(x, copy, stat)

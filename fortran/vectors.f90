@@ -18,18 +18,7 @@ module spry_vectors
     procedure :: multiply, divide, gather, scatter
     procedure :: dot, dot_complex, sum_complex, reduce, reduce_length
     procedure :: norm1 => norm1_of, norm2 => norm2_of, norm_inf => norm_inf_of
-    procedure, private, pass(source) :: spry_assign_vec
-    generic :: assignment(=) => spry_assign_vec
   end type spry_vec
-
-  interface
-    impure elemental subroutine spry_assign_vec(object, source)
-      import :: spry_vec
-      implicit none
-      type(spry_vec), intent(out) :: object
-      class(spry_vec), intent(in) :: source
-    end subroutine spry_assign_vec
-  end interface
 
   !> Ends a function, whose result is NaN after an error.
   interface finish_with

@@ -1,7 +1,7 @@
 # SPRY_FORTRAN
 # ------------
-# Looks for gfortran, and must come before LT_INIT. Sets the conditional FORTRAN; spry_fortran says
-# what was found.
+# Looks for gfortran or flang, and must come before LT_INIT. Sets the conditional FORTRAN and
+# substitutes SPRY_FCFLAGS and SPRY_FCLIBS; spry_fortran says what was found.
 AC_DEFUN([SPRY_FORTRAN], [
 AC_REQUIRE([_SPRY_FORTRAN_OPTION])
 AC_REQUIRE([AC_PROG_FC])
@@ -26,20 +26,34 @@ AC_ARG_ENABLE([fortran],
 AS_IF([test "$enable_fortran" = no], [FC=no])
 ])
 
+# gfortran warns of its own array descriptors as uninitialised, and fortran/tokens.f90 has a name
+# with a leading underscore. flang keeps each thread's variables through its OpenMP library.
 AC_DEFUN([_SPRY_FORTRAN_COMPILER], [
 AC_LANG_PUSH([Fortran])
 ac_ext=F90
-AC_MSG_CHECKING([whether $FC is gfortran 12 or later])
+_SPRY_FORTRAN_IF([gfortran 12], [defined __GFORTRAN__ && __GNUC__ >= 12],
+  [SPRY_FCFLAGS="-std=f2008 -Wall -Wno-maybe-uninitialized -frecursive -fallow-leading-underscore"],
+  [_SPRY_FORTRAN_IF([flang 22], [__flang_major__ >= 22],
+    [SPRY_FCFLAGS=-Qunused-arguments SPRY_FCLIBS=-lomp],
+    [spry_fortran_problem="$FC is not a working gfortran 12, flang 22 or later"])])
+AC_SUBST([SPRY_FCFLAGS], ["$SPRY_FCFLAGS -fimplicit-none"])
+AC_SUBST([SPRY_FCLIBS])
+AC_LANG_POP([Fortran])
+])
+
+# _SPRY_FORTRAN_IF(COMPILER, CONDITION, IF-SO, IF-NOT)
+AC_DEFUN([_SPRY_FORTRAN_IF], [
+AC_MSG_CHECKING([whether $FC is $1 or later])
 AC_LINK_IFELSE([[
-#if defined __GFORTRAN__ && __GNUC__ >= 12
+#if $2
 end
 #else
 #error
 #endif]],
-  [AC_MSG_RESULT([yes])],
+  [AC_MSG_RESULT([yes])
+   $3],
   [AC_MSG_RESULT([no])
-   spry_fortran_problem="$FC is not a working gfortran 12 or later"])
-AC_LANG_POP([Fortran])
+   $4])
 ])
 
 # SPRY_FORTRAN_MPI

@@ -1,10 +1,12 @@
 !> The frame of the Fortran suites. A suite calls start_tests, then run for each test, then
 !> finish_tests. Its arguments are parts of the names to run, or with a leading - to leave out.
 module harness
-  use, intrinsic :: iso_fortran_env, only: output_unit
+  use, intrinsic :: iso_fortran_env, only: compiler_version, output_unit
   implicit none
   private
   public :: start_tests, run, run_fatal, finish_tests, check, skip
+
+  logical, parameter, public :: has_gfortran = index(compiler_version(), "GCC") == 1
 
   abstract interface
     subroutine test_body()

@@ -3,7 +3,7 @@ module option_tests
   use, intrinsic :: iso_c_binding, only: c_associated
   use, intrinsic :: iso_fortran_env, only: int64
   use fixture
-  use harness, only: check, run
+  use harness, only: check, has_gfortran, run
   use spry
   implicit none
   private
@@ -162,6 +162,7 @@ contains
     call check(stat == spry_err_file, HERE)
     call options%read(".", stat=stat)
     call check(stat == spry_err_file, HERE)
+    if (.not. has_gfortran) return ! flang's own library takes in a whole line, however long
     call options%read("/dev/zero", stat=stat)
     call check_error(stat, "/dev/zero: the text passes the limit of 16 MiB", HERE)
   end subroutine broken_namelists

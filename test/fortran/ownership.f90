@@ -21,7 +21,7 @@ contains
     !@ for TEST in assignment_copies self_assignment handles_are_shared sourced_allocation
     call run("TEST", TEST)
     !@ end
-    !@ for TEST in outdated_copy orphaned_copy intent_out function_results arrays_of_objects
+    !@ for TEST in allocatable_components intent_out function_results arrays_of_objects
     call run("TEST", TEST)
     !@ end
     !@ for TEST in components freeing_twice any_order_of_release failure_keeps_the_object
@@ -30,7 +30,6 @@ contains
     call run("many_holders", many_holders)
     call run_fatal("inquiry_of_nothing", inquiry_of_nothing, &
                    "spry_vec_size: the object has not been created, or has been freed")
-    call run_fatal("assignment_to_nothing", assignment_to_nothing, "allocated")
   end subroutine run_ownership_tests
 
   function constant(value) result(x)
@@ -128,12 +127,11 @@ contains
     call check(equals(w, 2), HERE)
     deallocate (many)
     deallocate (w)
+    deallocate (any_kind)
     call check(live_objects() == 0, HERE)
-    call check(.not. any_kind%exists(), HERE)
   end subroutine sourced_allocation
 
-  !> gfortran assigns allocatable components with no hook.
-  subroutine outdated_copy()
+  subroutine allocatable_components()
     type :: fields
       type(spry_vec), allocatable :: u(:)
       type(spry_mat), allocatable :: a
@@ -141,7 +139,6 @@ contains
     end type fields
     type(fields) :: old, new
     type(spry_vec) :: in_block
-    integer :: stat
 
     allocate (new%u(2), new%a, new%b)
     new%u = constant(1)
@@ -150,8 +147,7 @@ contains
     old = new
     call check(equals(new%u(2), 1), HERE)
     call new%u(1)%fill(2)
-    call old%u(1)%scale(2, stat)
-    call check_error(stat, "its original is gone or may have changed", HERE)
+    call check(equals(old%u(1), 1), HERE)
     call old%u(2)%scale(3)
     call check(equals(old%u(2), 3), HERE)
     call check(equals(new%u(2), 1), HERE)
@@ -161,25 +157,8 @@ contains
     call check(nint(new%a%norm(spry_norm_one)) == 8, HERE)
     old = new
     call new%a%insert(1, 1, 1d0)
-    call check(.not. old%a%exists(), HERE)
-  end subroutine outdated_copy
-
-  !> The new vector takes over the record of the old one, and perhaps its token's address.
-  subroutine orphaned_copy()
-    type(spry_vec) :: v
-    type(spry_vec), allocatable :: w, copy_of_copy
-    integer :: stat
-
-    v = constant(1)
-    allocate (w, source=v)
-    call v%free()
-    allocate (copy_of_copy, source=w)
-    v = constant(2)
-    call w%fill(3, stat)
-    call check_error(stat, "x was copied without an assignment, and its original is gone", HERE)
-    deallocate (w, copy_of_copy)
-    call check(equals(v, 2), HERE)
-  end subroutine orphaned_copy
+    call check(old%a%pending() == 0, HERE)
+  end subroutine allocatable_components
 
   subroutine intent_out()
     type(spry_vec) :: v, many(2)
@@ -311,13 +290,5 @@ contains
 
     call check(v%size() == 0, HERE)
   end subroutine inquiry_of_nothing
-
-  !> Under -fcheck the compiler complains first, in its own words.
-  subroutine assignment_to_nothing()
-    type(spry_vec), allocatable :: v
-
-    v = constant(1)
-    call check(v%exists(), HERE)
-  end subroutine assignment_to_nothing
 
 end module ownership_tests

@@ -256,7 +256,9 @@ contains
     call solver%create(a, "method=cg precond=amg")
     generated = iterations()
     call a%remove_modes()
+    call solver%create(a, "method=cg precond=amg block_size=3") ! which finds no rotations itself
     without = iterations()
+    call solver%create(a, "method=cg precond=amg")
     do i = 0, nodes - 1
       xyz(:, i + 1) = mod(i / side**[0, 1, 2], side)
     end do

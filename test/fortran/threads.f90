@@ -1,5 +1,6 @@
-!> Threads that each have their own options and errors.
+!> Threads that each have their own options, errors and objects.
 module thread_tests
+  use, intrinsic :: iso_fortran_env, only: real64
   use harness, only: check, run
   use spry
   implicit none
@@ -10,6 +11,7 @@ contains
 
   subroutine run_thread_tests()
     call run("threads_keep_their_strings_apart", strings)
+    call run("threads_copy_their_own_objects", copies)
   end subroutine run_thread_tests
 
   !> Neighbouring steps have strings of different lengths.
@@ -46,5 +48,32 @@ contains
                         seen(3) == "method=" // trim(methods(i)) // " maxit=1" // repeat("0", 6 * i)
     end function has_own_strings
   end subroutine strings
+
+  subroutine copies()
+    integer :: k, totals(3)
+
+    !$omp parallel do num_threads(3)
+    do k = 1, size(totals)
+      totals(k) = repeated_sum(k)
+    end do
+    call check(all(totals == 2000 * [1, 2, 3]), HERE)
+  end subroutine copies
+
+  integer function repeated_sum(term)
+    integer, intent(in) :: term
+    type(spry_context) :: ctx
+    type(spry_vec) :: x, y, z
+    integer :: i
+
+    call ctx%create()
+    call x%create(ctx, [real(term, real64)])
+    call y%create(ctx, 1)
+    do i = 1, 2000
+      z = y
+      call z%axpby(1, x)
+      y = z
+    end do
+    repeated_sum = nint(y%norm1())
+  end function repeated_sum
 
 end module thread_tests

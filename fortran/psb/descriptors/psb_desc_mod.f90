@@ -103,7 +103,7 @@ contains
                     info, psb_err_invalid_cd_state_)
     else if (.not. is_intact(desc)) then
       call complain(name, "the descriptor was copied by Fortran alone, and its original is " // &
-                    "gone; copy it with clone", info, psb_err_invalid_cd_state_)
+                    "gone; assign it with =", info, psb_err_invalid_cd_state_)
     end if
     lacks_rows = info /= 0
   end function lacks_rows

@@ -22,18 +22,7 @@ module psb_long_mat_mod
     procedure, private :: long_NAME_KK
     generic :: NAME => long_NAME_KK
     !@ end
-    procedure, private, pass(source) :: psb_assign_lKKspmat
-    generic :: assignment(=) => psb_assign_lKKspmat
   end type psb_lKKspmat_type
-
-  interface
-    impure elemental subroutine psb_assign_lKKspmat(a, source)
-      import :: psb_lKKspmat_type
-      implicit none
-      type(psb_lKKspmat_type), intent(out) :: a
-      class(psb_lKKspmat_type), intent(in) :: source
-    end subroutine psb_assign_lKKspmat
-  end interface
   !@ end
 
 contains

@@ -3,7 +3,7 @@ module psb_mat_algebra_mod
   use psb_const_mod, only: psb_err_invalid_mat_state_
   use psb_error_mod, only: complain, failed, halted
   use psb_mat_facts_mod, only: no_half
-  use psb_mat_holder_mod, only: add_unit, complete, current, hold, is_device_type, own
+  use psb_mat_holder_mod, only: add_unit, complete, current, is_device_type, own
   use psb_mat_state_mod, only: mat_state
   use psb_mat_storage_mod, only: offer
   use psb_operand_mod, only: is_short, vect_operand, vect_parts
@@ -263,7 +263,7 @@ contains
     call matrix%share(a%matrix)
     call add_unit(a, "scal", matrix, info)
     if (info /= 0) return
-    call hold(a, matrix)
+    call a%matrix%share(matrix)
     a%unit = .false.
   end subroutine begin_scaling
 

@@ -1,12 +1,8 @@
 !> How a storage object holds its Spry matrix.
 !>
 !> An operation that reads asks for the `current` matrix, and one that writes must first `own` it.
-!> These two deal with arrays that the program may have edited, and with copies that Fortran has
-!> made without an assignment. Such a copy shares the matrix until it writes, and notices if the
-!> original has written first.
+!> These two deal with arrays that the program may have edited.
 module psb_mat_holder_mod
-  use, intrinsic :: iso_c_binding, only: c_intptr_t, c_loc
-  use, intrinsic :: iso_fortran_env, only: int64
   use psb_const_mod, only: psb_err_duplicate_coo_, psb_err_from_subroutine_, &
                            psb_err_invalid_mat_state_
   use psb_device_mod, only: default_context, has_device
@@ -15,12 +11,12 @@ module psb_mat_holder_mod
   use spry, only: spry_anywhere, spry_coo, spry_csc, spry_csr, spry_dense, spry_dev, spry_dia, &
                   spry_ell, spry_hdia, spry_host, spry_host_only, spry_hyb, spry_mat, &
                   spry_repeats_refuse, spry_sell, spry_sync
-  use spry_objects, only: attach, attachment
+  use spry_objects, only: is_lost, why_lost
   implicit none
   private
   public :: format_of, is_device_type, placement_of, has_two_copies, state_of
   public :: would_read_stray_edits
-  public :: current, own, duplicate, hold, let_go, make_empty, complete, assembly_code, add_unit
+  public :: current, own, duplicate, make_empty, complete, assembly_code, add_unit
 
   !> A storage type is known by its name alone.
   character(5), parameter :: host_names(*) = [character(5) :: "CSR", "ELL", "", "HLL", "DIA", &
@@ -34,8 +30,6 @@ module psb_mat_holder_mod
     type(spry_mat) :: matrix
     logical :: roams = .false. !< Whether a host type uses the device, for want of a mold.
     logical :: offers_arrays = .true.
-    integer(c_intptr_t), allocatable, private :: home !< Its own address, unless this is a copy.
-    integer(int64), private :: edition = 0 !< The latest one is attached to the matrix.
   contains
     procedure(tag_of), deferred, nopass :: value_type
     procedure, nopass :: get_fmt
@@ -131,9 +125,7 @@ contains
     lives_in_arrays = a%shows_arrays()
     if (.not. lives_in_arrays) return
     if (.not. is_device_type(a)) return
-    if (.not. a%matrix%exists()) return
-    lives_in_arrays = is_copy(a)
-    if (lives_in_arrays) lives_in_arrays = associated(latest_edition(a))
+    lives_in_arrays = .not. any([a%matrix%exists(), is_lost(a%matrix)])
   end function lives_in_arrays
 
   !> Whether `own` would read a device type's arrays, though no set_host has announced an edit.
@@ -141,52 +133,26 @@ contains
     class(mat_holder), intent(in) :: a
 
     would = all([is_device_type(a), a%shows_arrays()])
-    if (would) would = .not. lives_in_arrays(a)
+    if (would) would = a%matrix%exists()
     if (would) would = a%matrix%nnz() > 0
-    if (would) would = any([state_of(a) == spry_sync, is_copy(a)])
+    if (would) would = state_of(a) == spry_sync
   end function would_read_stray_edits
-
-  logical function is_copy(a)
-    class(mat_holder), intent(in), target :: a
-
-    is_copy = allocated(a%home)
-    if (is_copy) is_copy = a%home /= transfer(c_loc(a%home), a%home)
-  end function is_copy
-
-  !> Null if an assignment has cloned the matrix.
-  function latest_edition(a) result(latest)
-    class(mat_holder), intent(in) :: a
-    integer(int64), pointer :: latest
-    class(*), pointer :: attached
-
-    latest => null()
-    attached => attachment(a%matrix)
-    if (.not. associated(attached)) return
-    select type (attached)
-    type is (integer(int64))
-      latest => attached
-    end select
-  end function latest_edition
 
   !> It always sets `info`.
   logical function lacks_matrix(a, name, info)
     class(mat_holder), intent(in) :: a
     character(*), intent(in) :: name
     integer, intent(out) :: info
-    integer(int64), pointer :: latest
 
     info = 0
-    lacks_matrix = .not. allocated(a%home)
-    if (lacks_matrix) then
+    lacks_matrix = .not. a%matrix%exists()
+    if (.not. lacks_matrix) return
+    if (is_lost(a%matrix)) then
+      call complain(name, "the matrix" // trim(why_lost(a%matrix)), info, &
+                    psb_err_invalid_mat_state_)
+    else
       call complain(name, "the matrix has not been allocated, or has been freed", info, &
                     psb_err_invalid_mat_state_)
-    else if (is_copy(a)) then
-      latest => latest_edition(a)
-      lacks_matrix = .not. a%matrix%exists()
-      if (associated(latest)) lacks_matrix = latest /= a%edition
-      if (lacks_matrix) call complain(name, "the matrix was copied by Fortran alone, and the " // &
-                                      "original has since changed or gone; copy it with clone", &
-                                      info, psb_err_invalid_mat_state_)
     end if
   end function lacks_matrix
 
@@ -221,17 +187,12 @@ contains
     class(mat_holder), intent(inout) :: a
     character(*), intent(in) :: name
     integer, intent(out) :: info
-    integer(int64), pointer :: latest
 
-    if (any([lives_in_arrays(a), is_copy(a)])) then
+    if (lives_in_arrays(a)) then
       call renew(a, name, info)
     else if (.not. lacks_matrix(a, name, info)) then
-      if (a%shows_arrays()) then
-        if (state_of(a) /= spry_dev) call a%read_arrays(name, a%matrix, info)
-      end if
-      a%edition = a%edition + 1
-      latest => latest_edition(a)
-      latest = a%edition
+      if (.not. a%shows_arrays()) return
+      if (state_of(a) /= spry_dev) call a%read_arrays(name, a%matrix, info)
     end if
   end subroutine own
 
@@ -242,7 +203,7 @@ contains
     type(spry_mat) :: matrix
 
     call duplicate(a, name, matrix, info)
-    if (info == 0) call hold(a, matrix)
+    if (info == 0) call a%matrix%share(matrix)
   end subroutine renew
 
   !> A new matrix with a's entries, which may still wait to be assembled.
@@ -261,33 +222,6 @@ contains
       if (failed(name, stat, info)) return
     end if
   end subroutine duplicate
-
-  !> Makes the matrix a's own. No other storage object may go on using it.
-  subroutine hold(a, matrix)
-    class(mat_holder), intent(inout), target :: a
-    type(spry_mat), intent(in) :: matrix
-    integer(int64), pointer :: latest
-    class(*), pointer :: attached
-
-    call a%matrix%share(matrix)
-    if (.not. allocated(a%home)) allocate (a%home)
-    a%home = transfer(c_loc(a%home), a%home)
-    latest => latest_edition(a)
-    if (.not. associated(latest)) then
-      allocate (latest, source=0_int64)
-      attached => latest
-      call attach(a%matrix, attached)
-    end if
-    latest = latest + 1
-    a%edition = latest
-  end subroutine hold
-
-  subroutine let_go(a)
-    class(mat_holder), intent(inout) :: a
-
-    call a%matrix%free()
-    if (allocated(a%home)) deallocate (a%home)
-  end subroutine let_go
 
   !> Until it is complete it is in CSR, where columns cost nothing.
   subroutine make_empty(a, name, matrix, info)

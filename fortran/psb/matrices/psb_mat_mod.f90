@@ -37,19 +37,8 @@ module psb_mat_mod
     procedure :: get_WHAT => get_WHAT_KK
     !@ end
     procedure, private :: cscnv_KK
-    procedure, private, pass(source) :: psb_assign_KKspmat
     generic :: cscnv => cscnv_KK
-    generic :: assignment(=) => psb_assign_KKspmat
   end type psb_KKspmat_type
-
-  interface
-    impure elemental subroutine psb_assign_KKspmat(a, source)
-      import :: psb_KKspmat_type
-      implicit none
-      type(psb_KKspmat_type), intent(out) :: a
-      class(psb_KKspmat_type), intent(in) :: source
-    end subroutine psb_assign_KKspmat
-  end interface
   !@ end
 
 contains

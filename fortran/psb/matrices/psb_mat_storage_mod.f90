@@ -3,8 +3,8 @@ module psb_mat_storage_mod
   use psb_const_mod, only: psb_epk_, psb_err_format_unknown_
   use psb_error_mod, only: complain, failed, halted
   use psb_mat_facts_mod, only: assembled, building, filled, mat_facts, no_half, updating
-  use psb_mat_holder_mod, only: complete, current, duplicate, format_of, hold, is_device_type, &
-                                let_go, make_empty, mat_holder, own, placement_of
+  use psb_mat_holder_mod, only: complete, current, duplicate, format_of, is_device_type, &
+                                make_empty, mat_holder, own, placement_of
   use spry, only: spry_lower, spry_mat, spry_on_device, spry_on_host, spry_sync, spry_type_name, &
                   spry_type_size, spry_upper
   implicit none
@@ -62,7 +62,7 @@ contains
     if (info /= 0) a%mat_facts = before
     if (info /= 0) return
     call hide(a)
-    call hold(a, matrix)
+    call a%matrix%share(matrix)
   end subroutine start
 
   subroutine allocate_mnnz(a, m, n, nz)
@@ -90,7 +90,7 @@ contains
     class(mat_storage), intent(inout) :: a
 
     call hide(a)
-    call let_go(a)
+    call a%matrix%free()
     a%mat_facts = mat_facts()
   end subroutine free
 
@@ -134,7 +134,7 @@ contains
     call a%write_arrays(a%offers_arrays, stat)
     if (failed(name, stat, info)) call hide(a)
     if (.not. a%shows_arrays()) return
-    if (.not. is_device_type(a)) call let_go(a)
+    if (.not. is_device_type(a)) call a%matrix%free()
   end subroutine offer
 
   subroutine hide(a)
@@ -166,7 +166,7 @@ contains
       if (stat == 0 .and. facts%phase /= updating) call matrix%from_gpu(stat=stat)
     end if
     if (failed(name, stat, info)) return
-    call hold(a, matrix)
+    call a%matrix%share(matrix)
     a%mat_facts = facts
     a%rows = matrix%rows()
     a%cols = matrix%cols()
@@ -201,7 +201,7 @@ contains
     if (.not. b%shows_arrays() .and. b%is_null()) return
     call duplicate(b, "clone", copy, info)
     if (info /= 0) return
-    call hold(a, copy)
+    call a%matrix%share(copy)
     if (copy%pending() > 0) return
     stat = 0
     if (is_device_type(a)) call copy%sync(stat=stat)

@@ -4,13 +4,14 @@ module psb_mat_wrapper_mod
   use psb_error_mod, only: complain, halted
   use psb_mat_algebra_mod, only: mat_algebra
   use psb_mat_holder_mod, only: add_unit, current
-  use psb_operand_mod, only: vect_operand
+  use psb_operand_mod, only: overlap_guard, vect_operand
   use spry, only: spry_mat
   implicit none
   private
   public :: is_missing, is_unassembled, psb_sizeof
 
   type, abstract, public :: mat_wrapper
+    type(overlap_guard), private :: guard
   contains
     procedure(storage_in), deferred :: storage
     procedure :: get_fmt, sizeof => bytes_of, get_dupl, get_size, is_null, is_bld, is_upd, is_asb

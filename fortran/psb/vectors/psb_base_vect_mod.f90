@@ -32,11 +32,9 @@ module psb_base_vect_mod
     procedure :: zero => zero_KK, get_vect => get_vect_KK, copy => copy_KK
     procedure, private :: bld_zeros_KK, bld_array_KK, set_scalar_KK, set_array_KK, ins_arrays_KK
     procedure, private :: ins_vectors_KK
-    procedure, private, pass(source) :: psb_assign_base_vect_KK
     generic :: bld => bld_zeros_KK, bld_array_KK
     generic :: set => set_scalar_KK, set_array_KK
     generic :: ins => ins_arrays_KK, ins_vectors_KK
-    generic :: assignment(=) => psb_assign_base_vect_KK
     !@ if s d c z
     procedure :: dot => dot_KK, nrm2 => nrm2_KK, amax => amax_KK, asum => asum_KK
     !@ end
@@ -48,15 +46,6 @@ module psb_base_vect_mod
     procedure, nopass :: is_device_type => always, get_fmt => device_format_KK
   end type psb_KK_vect_cuda
   !@ end
-
-  interface
-    subroutine psb_assign_base_vect_KK(x, source)
-      import :: psb_KK_base_vect_type
-      implicit none
-      class(psb_KK_base_vect_type), intent(out) :: x
-      class(psb_KK_base_vect_type), intent(in) :: source
-    end subroutine psb_assign_base_vect_KK
-  end interface
   !@ end
 
   logical :: warned_of_range = .false.

@@ -9,11 +9,14 @@ module psb_operand_mod
   use psb_string_mod, only: decimal, psb_toupper
   use spry, only: spry_host_only, spry_on_host, spry_partition, spry_vec
   use spry_arguments, only: given_or
+  use spry_objects, only: set_copying
+  use spry_tokens, only: as_nothing
   implicit none
   private
   public :: is_short, reduced, s_of, d_of, c_of, z_of
 
-  !> A Spry vector, and slices of it that are kept until other sizes are asked for.
+  !> A Spry vector, and slices of it that are kept until other sizes are asked for. A copy of
+  !> this type has no slices.
   type, public :: vect_parts
     type(spry_vec) :: whole
     type(spry_vec) :: owned !< Elements 1 to rows.
@@ -25,6 +28,14 @@ module psb_operand_mod
   contains
     procedure :: cut, clear, stage, unstage
   end type vect_parts
+
+  !> For `x = [x(2), x(1)]`, gfortran would read storage that it has already freed. It makes a
+  !> temporary first if a component has any defined assignment, and this one fits no statement.
+  type, public :: overlap_guard
+  contains
+    procedure, private :: fit_nothing
+    generic :: assignment(=) => fit_nothing
+  end type overlap_guard
 
   type, abstract, public :: vect_operand
   contains
@@ -74,6 +85,14 @@ module psb_operand_mod
 
 contains
 
+  subroutine fit_nothing(guard, other)
+    class(overlap_guard), intent(inout) :: guard
+    type(vect_parts), intent(in) :: other
+
+    associate (is_never_called => guard, with_any => other)
+    end associate
+  end subroutine fit_nothing
+
   subroutine cut(parts, rows, cols, stat)
     class(vect_parts), intent(inout) :: parts
     integer, intent(in) :: rows
@@ -82,16 +101,26 @@ contains
 
     stat = 0
     if (rows /= parts%rows) then
-      call parts%whole%slice(1, rows, parts%owned, stat=stat)
+      call cut_one(parts%whole, 1, rows, parts%owned, stat)
       parts%rows = merge(rows, -1, stat == 0)
       parts%cols = -1
     end if
     if (stat /= 0 .or. .not. present(cols)) return
     if (cols == parts%cols) return
-    call parts%whole%slice(rows + 1, cols - rows, parts%ghosts, stat=stat)
-    if (stat == 0) call parts%whole%slice(1, cols, parts%local, stat=stat)
+    call cut_one(parts%whole, rows + 1, cols - rows, parts%ghosts, stat)
+    if (stat == 0) call cut_one(parts%whole, 1, cols, parts%local, stat)
     parts%cols = merge(cols, -1, stat == 0)
   end subroutine cut
+
+  subroutine cut_one(whole, first, count, part, stat)
+    type(spry_vec), intent(in) :: whole
+    integer, intent(in) :: first, count
+    type(spry_vec), intent(inout) :: part
+    integer, intent(out) :: stat
+
+    call whole%slice(first, count, part, stat=stat)
+    call set_copying(part, as_nothing)
+  end subroutine cut_one
 
   subroutine clear(parts)
     class(vect_parts), intent(inout) :: parts
@@ -125,6 +154,7 @@ contains
     else
       call parts%staged%wrap(default_context(), parts%host_address, part%size(), &
                              part%value_type(), spry_on_host, stat=stat)
+      call set_copying(parts%staged, as_nothing)
     end if
     if (.not. failed(name, stat, info)) operand => parts%staged
   end function stage

@@ -3,7 +3,8 @@ module psb_vect_mod
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
   use psb_const_mod, only: psb_dupl_def_, psb_epk_, psb_err_invalid_vect_state_, psb_lpk_
   use psb_error_mod, only: complain, halted
-  use psb_operand_mod, only: c_of, d_of, s_of, z_of, reduced, vect_operand, vect_parts
+  use psb_operand_mod, only: c_of, d_of, s_of, z_of, overlap_guard, reduced, vect_operand, &
+                             vect_parts
   use psb_vect_storage_mod, only: vect_storage
   !@ for s d c z i l
   use psb_base_vect_mod, only: psb_KK_base_vect_type
@@ -22,6 +23,7 @@ module psb_vect_mod
   type, abstract, extends(vect_operand), public :: vect_wrapper
     type(insertion_state) :: insertion
     integer(psb_lpk_), allocatable :: remote_rows(:)
+    type(overlap_guard), private :: guard
   contains
     procedure(storage_of), deferred :: storage
     procedure :: parts, get_nrows, get_fmt, sizeof => bytes_of
@@ -47,24 +49,13 @@ module psb_vect_mod
     procedure :: clone => clone_KK, move_alloc => move_alloc_KK, free => free_KK
     procedure, private :: bld_zeros_KK, bld_array_KK, set_scalar_KK, set_array_KK
     procedure, private :: ins_arrays_KK, ins_vectors_KK
-    procedure, private, pass(source) :: psb_assign_vect_KK
     generic :: bld => bld_zeros_KK, bld_array_KK
     generic :: set => set_scalar_KK, set_array_KK
     generic :: ins => ins_arrays_KK, ins_vectors_KK
-    generic :: assignment(=) => psb_assign_vect_KK
     !@ if s d c z
     procedure :: dot => dot_KK, nrm2 => nrm2_KK, amax => amax_KK, asum => asum_KK
     !@ end
   end type psb_KK_vect_type
-
-  interface
-    impure elemental subroutine psb_assign_vect_KK(x, source)
-      import :: psb_KK_vect_type
-      implicit none
-      type(psb_KK_vect_type), intent(out) :: x
-      class(psb_KK_vect_type), intent(in) :: source
-    end subroutine psb_assign_vect_KK
-  end interface
 
   interface psb_set_vect_default
     module procedure set_default_KK

@@ -1,18 +1,19 @@
 !> How a vector's host array `v`, which programs may read, write and reallocate, stays in step with
 !> the Spry vector that wraps it. That is made when an operation first needs it.
 !>
-!> Fortran also copies objects with no hook, as in sourced allocation. Such a copy has its own `v`.
-!> If that was stale, it takes the original's data at its first use, or complains if it is too late.
+!> A copy of the object has its own `v`. If that was stale, it also has a clone of the Spry vector,
+!> which it takes in at its first use.
 module psb_vect_storage_mod
-  use, intrinsic :: iso_c_binding, only: c_associated, c_intptr_t, c_loc, c_null_ptr, c_ptr
-  use, intrinsic :: iso_fortran_env, only: int64
+  use, intrinsic :: iso_c_binding, only: c_associated, c_null_ptr, c_ptr
   use psb_const_mod, only: psb_epk_, psb_err_invalid_vect_state_
   use psb_device_mod, only: default_context, has_device
   use psb_error_mod, only: complain, failed
   use psb_operand_mod, only: is_short, vect_operand, vect_parts
   use spry, only: spry_dev, spry_host, spry_host_only, spry_on_host, spry_sync, spry_type_size, &
                   spry_vec
-  use spry_objects, only: attach
+  use spry_arguments, only: given_or
+  use spry_objects, only: is_copy, is_lost, set_copying, why_lost
+  use spry_tokens, only: as_device_vec, as_nothing
   implicit none
   private
 
@@ -28,11 +29,7 @@ module psb_vect_storage_mod
     type(vect_parts), allocatable :: slices
     logical :: is_mirrored = .false. !< Whether there is a Spry vector, and it may use a device.
     type(host_array) :: linked !< What the Spry vector was made of.
-    logical :: v_may_be_stale = .false.
     logical, public :: v_is_open = .false. !< From open_v until the Spry vector is next used.
-    integer(c_intptr_t), allocatable :: home !< Its own address, unless this object is a copy.
-    integer(int64) :: edition = 0 !< Grows whenever the Spry vector may be written.
-    integer(int64), pointer :: latest_edition => null() !< Lasts as long as the Spry vector.
   contains
     procedure(trait), deferred, nopass :: is_device_type
     procedure(format_of), deferred, nopass :: get_fmt
@@ -99,10 +96,7 @@ contains
     call x%slices%cut(rows, cols, stat)
     if (failed(name, stat, info)) return
     parts => x%slices
-    if (present(reads_only)) then
-      if (reads_only) return
-    end if
-    call note_write(x)
+    if (.not. given_or(.false., reads_only)) call let_v_go_stale(x, x%is_mirrored)
   end function parts
 
   !> Makes the Spry vector the one that holds the data.
@@ -114,7 +108,7 @@ contains
 
     x%v_is_open = .false.
     call settle(x, name, info)
-    if (info == 0 .and. .not. allocated(x%home)) call make_vector(x, name, info)
+    if (info == 0 .and. .not. allocated(x%slices)) call make_vector(x, name, info)
     if (info /= 0 .or. x%is_mirrored) return
     call x%slices%whole%set_host(stat=stat) ! v may have been written
     if (failed(name, stat, info)) return
@@ -125,7 +119,6 @@ contains
     character(*), intent(in) :: name
     integer, intent(out) :: info
     type(host_array) :: v
-    class(*), pointer :: shared
     integer :: stat
 
     v = x%find_v()
@@ -134,51 +127,44 @@ contains
                     psb_err_invalid_vect_state_)
       return
     end if
-    if (.not. allocated(x%slices)) allocate (x%slices)
+    allocate (x%slices)
     call x%slices%whole%wrap(default_context(), v%address, v%size, v%tag, spry_on_host, stat=stat)
     if (stat == 0 .and. .not. x%is_device_type()) then
       call x%slices%whole%place(spry_host_only, stat=stat)
       if (has_device()) x%slices%host_address = v%address
     end if
-    if (failed(name, stat, info)) return
     x%is_mirrored = all([x%is_device_type(), has_device()])
     x%linked = v
-    allocate (x%home)
-    x%home = transfer(c_loc(x%home), x%home)
-    allocate (x%latest_edition, source=x%edition)
-    shared => x%latest_edition
-    call attach(x%slices%whole, shared)
+    call let_v_go_stale(x, .false.)
+    if (failed(name, stat, info)) call x%unlink()
   end subroutine make_vector
 
-  subroutine note_write(x)
+  !> Says whether a copy of x may need more than `v`.
+  subroutine let_v_go_stale(x, may)
     class(vect_storage), intent(inout) :: x
+    logical, intent(in) :: may
 
-    x%edition = x%edition + 1
-    x%latest_edition = x%edition
-    x%v_may_be_stale = x%is_mirrored
-  end subroutine note_write
+    call set_copying(x%slices%whole, merge(as_device_vec, as_nothing, may))
+  end subroutine let_v_go_stale
 
   !> Gives up the Spry vector, so that `v` is all there is.
   subroutine unlink(x)
     class(vect_storage), intent(inout) :: x
 
     if (allocated(x%slices)) deallocate (x%slices)
-    if (allocated(x%home)) deallocate (x%home)
-    x%latest_edition => null()
     x%is_mirrored = .false.
     x%linked = host_array()
     x%v_is_open = .false.
-    x%v_may_be_stale = .false.
   end subroutine unlink
 
-  logical function is_copy(x)
+  !> Whether x is a copy, whose Spry vector, if it has one, does not wrap `v`.
+  logical function is_detached(x)
     class(vect_storage), intent(in), target :: x
 
-    is_copy = .false.
-    if (.not. allocated(x%home)) return
-    is_copy = x%home /= transfer(c_loc(x%home), x%home)
-    if (.not. is_copy) is_copy = .not. x%slices%whole%exists() ! it lies where its original did
-  end function is_copy
+    is_detached = allocated(x%slices)
+    if (.not. is_detached) return
+    if (x%slices%whole%exists()) is_detached = is_copy(x%slices%whole)
+  end function is_detached
 
   !> Whether the program has given `v` another size or place than the Spry vector's.
   logical function is_reallocated(x)
@@ -199,39 +185,34 @@ contains
     type(spry_vec) :: data
 
     info = 0
-    if (is_copy(x)) then
+    if (is_detached(x)) then
       call x%snapshot(name, data, info)
       if (info == 0) call x%take(name, data, info)
-    else if (allocated(x%home)) then
+    else if (allocated(x%slices)) then
       if (is_reallocated(x)) call x%unlink()
     end if
   end subroutine settle
 
-  !> A copy of the data, or nothing if `v` holds it.
+  !> A Spry vector with the data that does not wrap `v`, or nothing if `v` holds them.
   subroutine snapshot(x, name, data, info)
     class(vect_storage), intent(in), target :: x
     character(*), intent(in) :: name
     type(spry_vec), intent(inout) :: data
     integer, intent(out) :: info
-    type(spry_vec), allocatable :: original
-    logical :: is_intact
     integer :: stat
 
     info = 0
     call data%free()
     if (.not. x%is_dev()) return
-    allocate (original, source=x%slices%whole) ! a copy must not keep the original alive
-    is_intact = original%exists()
-    if (is_intact) is_intact = x%latest_edition == x%edition
-    if (.not. is_intact) then
-      call complain(name, "a vector was copied by Fortran alone while its data were on the " // &
-                    "device, and the original has since changed or gone; copy it with clone, " // &
-                    "or sync it first", info, psb_err_invalid_vect_state_)
-      return
+    if (is_lost(x%slices%whole)) then
+      call complain(name, "a vector" // trim(why_lost(x%slices%whole)), info, &
+                    psb_err_invalid_vect_state_)
+    else if (is_detached(x)) then
+      call data%share(x%slices%whole)
+    else
+      call x%slices%whole%clone(data, stat=stat)
+      if (failed(name, stat, info)) return
     end if
-    if (original%state() == spry_host) return
-    call original%clone(data, stat=stat)
-    if (failed(name, stat, info)) return
   end subroutine snapshot
 
   !> Makes a snapshot the contents of x.
@@ -251,7 +232,7 @@ contains
       call make_vector(x, name, info)
       if (info /= 0) return
       call x%slices%whole%copy(data, stat=stat)
-      call note_write(x)
+      call let_v_go_stale(x, x%is_mirrored)
     else
       call x%fill_v(data, stat)
     end if
@@ -302,8 +283,7 @@ contains
     if (x%is_mirrored) then
       if (.not. overwrites) call x%slices%whole%from_gpu(stat=stat)
       if (stat == 0) call x%slices%whole%set_host(stat=stat)
-      call note_write(x)
-      x%v_may_be_stale = stat /= 0
+      call let_v_go_stale(x, stat /= 0)
     end if
     x%v_is_open = .not. failed(name, stat, info)
   end subroutine open_v
@@ -316,7 +296,7 @@ contains
     call link(x, "sync", info)
     if (info /= 0) return
     call x%slices%whole%sync(stat=stat)
-    if (.not. failed("sync", stat)) x%v_may_be_stale = .false.
+    if (.not. failed("sync", stat)) call let_v_go_stale(x, .false.)
   end subroutine sync
 
   subroutine set_host(x)
@@ -324,7 +304,7 @@ contains
     integer :: info
 
     if (.not. x%is_device_type()) return
-    x%v_may_be_stale = .false.
+    if (is_detached(x)) call x%unlink()
     call x%open_v("set_host", .true., info)
   end subroutine set_host
 
@@ -337,7 +317,7 @@ contains
     call link(x, "set_STATE", info)
     if (info /= 0) return
     call x%slices%whole%set_STATE(stat=stat)
-    if (.not. failed("set_STATE", stat)) call note_write(x)
+    if (.not. failed("set_STATE", stat)) call let_v_go_stale(x, x%is_mirrored)
   end subroutine set_STATE
   !@ end
 
@@ -347,9 +327,10 @@ contains
 
     state = spry_sync
     if (.not. x%is_mirrored) then
-      if (x%is_device_type() .and. .not. allocated(x%home)) state = spry_host
-    else if (is_copy(x)) then
-      state = merge(spry_dev, spry_host, x%v_may_be_stale)
+      if (x%is_device_type() .and. .not. allocated(x%slices)) state = spry_host
+    else if (is_detached(x)) then
+      state = merge(spry_dev, spry_host, any([x%slices%whole%exists(), is_lost(x%slices%whole)]))
+      if (x%get_nrows() /= x%linked%size) state = spry_host
     else if (is_reallocated(x)) then
       state = spry_host
     else

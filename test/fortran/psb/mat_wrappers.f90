@@ -1,7 +1,7 @@
 !> The matrices that programs declare, on one process: their bindings, and their copies.
 module psb_mat_wrapper_tests
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
-  use harness, only: check, run
+  use harness, only: check, has_gfortran, run
   use psb_base_mod
   use psb_cuda_mod
   use psb_ext_mod
@@ -232,7 +232,7 @@ contains
 
   subroutine assigned_matrices_are_independent()
     type(psb_dspmat_type) :: a, b, none, several(3)
-    type(level) :: fine, coarse
+    type(level) :: fine, coarse, levels(3)
     integer :: choice, info
 
     a = building()
@@ -251,7 +251,8 @@ contains
       coarse = fine
       call fine%a%free()
       call fine%a%free()
-      call check(b%get_fmt() == a%get_fmt() .and. b%is_sync(), HERE)
+      call b%clone(fine%a, info)
+      call check(b%get_fmt() == a%get_fmt() .and. fine%a%is_sync(), HERE)
       call check_entries(a, 2 * small, HERE)
       call check_entries(b, small, HERE)
       call check_entries(several(3), small, HERE)
@@ -261,6 +262,15 @@ contains
     several(2:3) = several(1:2)
     call check_entries(several(2), 2 * small, HERE)
     call check_entries(several(3), small, HERE)
+    several = [several(3), several(1), several(2)]
+    call check_entries(several(1), small, HERE)
+    call check_entries(several(2), 2 * small, HERE)
+    levels = [coarse, coarse, coarse]
+    levels(1)%a = a
+    levels(2)%a = b
+    levels(2:3) = levels(1:2)
+    call check_entries(levels(2)%a, 2 * small, HERE)
+    call check_entries(levels(3)%a, small, HERE)
     b = none
     call check(b%is_null(), HERE)
   end subroutine assigned_matrices_are_independent
@@ -278,14 +288,17 @@ contains
     call changed%scal(2 * done, info)
     call check_entries(a, small, HERE)
     call check_entries(late, small, HERE)
-    call a%scal(3 * done, info)
-    call late%scal(done, info)
-    call check_error("copied by Fortran alone", info, psb_err_invalid_mat_state_)
     allocate (unused, source=a)
-    deallocate (late, a)
-    call unused%cscnv(info)
-    call check_error("copied by Fortran alone", info, psb_err_invalid_mat_state_)
+    call a%scal(3 * done, info)
+    deallocate (a)
+    call check_entries(late, small, HERE)
     call check_entries(changed, 2 * small, HERE)
+    if (has_gfortran) then
+      call check_entries(unused, small, HERE)
+    else
+      call unused%cscnv(info)
+      call check_error("copied by Fortran alone", info, psb_err_invalid_mat_state_)
+    end if
   end subroutine sourced_matrices_never_mislead
 
   subroutine storage_objects_are_copied_too()

@@ -1,6 +1,6 @@
 !> Copying and freeing vectors. The fixture fails any test that leaves an object behind.
 module psb_vect_copy_tests
-  use harness, only: check, run
+  use harness, only: check, has_gfortran, run
   use psb_base_mod
   use psb_cuda_mod
   use psb_fixture, only: backend_is, check_error
@@ -23,8 +23,9 @@ contains
     call run("assigned_vectors_are_independent", assignment)
     call run("vector_storage_is_assigned_like_a_vector", storage_assignment)
     call run("sourced_vectors_are_independent", sourced_allocation)
-    call run("a_sourced_vector_that_comes_too_late_complains", late_copy)
+    call run("a_sourced_vector_outlasts_changes_to_its_original", late_copy)
     call run("vectors_in_arrays_results_and_components", containers)
+    call run("sections_and_lists_of_vectors_act_as_arrays", lists)
     call run("vectors_are_made_again_and_freed_twice", remaking)
   end subroutine run_vect_copy_tests
 
@@ -73,18 +74,15 @@ contains
   subroutine storage_assignment()
     type(psb_d_vect_cuda), target :: x, y
     type(psb_d_vect_cuda), pointer :: same
-    type(psb_d_base_vect_type) :: on_host
 
     call x%bld(start)
     call x%scal(2)
     y = x
-    on_host = x
     same => x
     x = same
     call x%scal(2)
     call check_values(x%get_vect(), 4 * start, HERE)
     call check_values(y%get_vect(), 2 * start, HERE)
-    call check_values(on_host%v, 2 * start, HERE)
   end subroutine storage_assignment
 
   subroutine sourced_allocation()
@@ -124,10 +122,10 @@ contains
         if (fate == 1) call x%zero()
         if (fate == 2) call x%free(info)
         call y%scal(3)
-        if (choice /= device_mold .or. backend_is("host")) then
+        if (any([has_gfortran, choice /= device_mold, backend_is("host")])) then
           call check_values(y, 3 * start, HERE)
         else
-          call check_error("the original has since changed or gone")
+          call check_error("its original is gone or may have changed")
           call y%bld(start)
           call check_values(y, start, HERE)
         end if
@@ -172,6 +170,58 @@ contains
       call check_values(now%values, 3 * start, HERE)
     end do
   end subroutine containers
+
+  subroutine lists()
+    type :: state
+      type(psb_d_vect_type), allocatable :: u(:)
+    end type state
+    type(field) :: t(3)
+    type(field), allocatable :: fields(:), fewer(:)
+    type(state) :: old, new
+    integer :: choice, i
+
+    do choice = no_mold, device_mold
+      do i = 1, 3
+        call make(choice, t(i)%values)
+        call t(i)%values%scal(i)
+      end do
+      t = t(3:1:-1)
+      t = cshift(t, 1)
+      call check_multiples(t, [2, 1, 3], HERE)
+      t = [t(2), t(3), t(1)]
+      t(2:3) = t(1:2)
+      call t(1)%values%scal(4)
+      call check_multiples(t, [4, 1, 3], HERE)
+
+      fields = t(:2)
+      fields = [fields, t(1)]
+      call check_multiples(fields, [4, 1, 4], HERE)
+      if (has_gfortran) then
+        allocate (fewer(2), source=fields(2:))
+        call move_alloc(fewer, fields)
+        call check_multiples(fields, [1, 4], HERE)
+      end if
+
+      new%u = [t(1)%values, t(2)%values]
+      new%u = [new%u, t(3)%values]
+      new%u([1, 3]) = new%u([3, 1])
+      old = new
+      call new%u(1)%zero()
+      call check_values([(old%u(i)%get_vect(), i=1, 3)], [3 * start, start, 4 * start], HERE)
+    end do
+  end subroutine lists
+
+  subroutine check_multiples(fields, factors, where)
+    type(field), intent(inout) :: fields(:)
+    integer, intent(in) :: factors(:)
+    character(*), intent(in) :: where
+    integer :: i
+
+    call check(size(fields) == size(factors), where)
+    do i = 1, size(fields)
+      call check_values(fields(i)%values, factors(i) * start, where)
+    end do
+  end subroutine check_multiples
 
   subroutine remaking()
     type(psb_desc_type) :: desc
