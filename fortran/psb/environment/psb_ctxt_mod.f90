@@ -1,6 +1,6 @@
 !> Contexts: the groups of processes that work together.
 module psb_ctxt_mod
-  use, intrinsic :: iso_fortran_env, only: int64
+  use, intrinsic :: iso_fortran_env, only: int32, int64
   use mpi_f08, only: mpi_barrier, mpi_comm, mpi_comm_free, mpi_comm_null, mpi_comm_rank, &
                      mpi_comm_size, mpi_comm_split, mpi_comm_world, mpi_finalize, mpi_finalized, &
                      mpi_init_thread, mpi_thread_funneled, mpi_undefined
@@ -32,6 +32,10 @@ module psb_ctxt_mod
   end type psb_ctxt_type
 
   !> `basectxt` is a context, or an MPI communicator.
+  interface psb_info
+    module procedure info_int32, info_int64
+  end interface psb_info
+
   interface psb_init
     module procedure init_within_context, init_within_communicator
   end interface psb_init
@@ -129,16 +133,18 @@ contains
   end subroutine list_members
 
   !> Both are -1 outside the context.
-  subroutine psb_info(ctxt, iam, np)
+  !@ for int32 int64
+  subroutine info_II(ctxt, iam, np)
     type(psb_ctxt_type), intent(in) :: ctxt
-    integer, intent(out) :: iam, np
+    integer(II), intent(out) :: iam, np
 
     iam = -1
     np = -1
     if (.not. associated(ctxt%group)) return
     iam = ctxt%group%rank
     np = ctxt%group%size
-  end subroutine psb_info
+  end subroutine info_II
+  !@ end
 
   subroutine psb_exit(ctxt, close)
     type(psb_ctxt_type), intent(in) :: ctxt

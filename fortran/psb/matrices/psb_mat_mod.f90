@@ -1,8 +1,12 @@
 !> The matrices that programs declare: each wraps a storage object of the type that a mold gave it.
 module psb_mat_mod
   use, intrinsic :: iso_fortran_env, only: int32, real32, real64
+  use psb_device_mod, only: default_context
+  use psb_error_mod, only: failed
   use psb_mat_facts_mod, only: no_half
+  use psb_mat_holder_mod, only: current
   use psb_mat_parts_mod, only: clip, leaves_triangle, print_matrix, window, window_of
+  use psb_mat_storage_mod, only: take
   use psb_mat_wrapper_mod, only: is_missing, is_unassembled
   use psb_operand_mod, only: vect_operand
   use spry, only: spry_lower, spry_mat, spry_upper
@@ -18,6 +22,7 @@ module psb_mat_mod
   type, abstract, extends(mat_making_KK), public :: spmat_KK
   contains
     procedure :: get_diag => get_diag_KK, tril => tril_KK, triu => triu_KK, csclip => csclip_KK
+    procedure :: clean_zeros => clean_zeros_KK
     !@ for NAME in transp_in_place transp_into print_file print_unit csput_a csput_v csget scalv
     procedure, private :: NAME_KK
     !@ end
@@ -122,6 +127,26 @@ contains
     b%a%triangle = leaves_triangle(half, diagonal, w)
     if (b%a%triangle) b%a%half = half
   end subroutine cut_KK
+
+  subroutine clean_zeros_KK(a, info)
+    class(spmat_KK), intent(inout) :: a
+    integer, intent(out) :: info
+    character(*), parameter :: name = "clean_zeros"
+    type(spry_mat) :: matrix, cleaned
+    integer, allocatable :: rows(:), columns(:)
+    type(VALUE_T), allocatable :: values(:)
+    integer :: stat
+
+    if (.not. is_unassembled(name, a, info)) call current(a%a, name, matrix, info)
+    if (info /= 0) return
+    call matrix%get_entries(rows, columns, values, stat=stat)
+    if (failed(name, stat, info)) return
+    if (all(values /= 0)) return
+    call cleaned%from_coo(default_context(), matrix%rows(), matrix%cols(), &
+                          pack(rows, values /= 0), pack(columns, values /= 0), &
+                          pack(values, values /= 0), stat=stat)
+    if (.not. failed(name, stat, info)) call take(a%a, name, cleaned, a%a%mat_facts, info)
+  end subroutine clean_zeros_KK
 
   subroutine print_file_KK(a, fname, iv, head, ivr, ivc)
     class(spmat_KK), intent(in) :: a

@@ -4,7 +4,6 @@ module psb_prec_root_mod
   use, intrinsic :: iso_c_binding, only: c_intptr_t
   use, intrinsic :: iso_fortran_env, only: int32, real32, real64
   use psb_agreement_mod, only: any_objects
-  use psb_amg_choice_mod, only: refuse
   use psb_collective_mod, only: psb_max, psb_sum
   use psb_const_mod, only: psb_epk_, psb_err_invalid_preca_, psb_out_unit, psb_root_
   use psb_ctxt_mod, only: psb_ctxt_type, psb_info
@@ -13,7 +12,8 @@ module psb_prec_root_mod
   use psb_error_mod, only: complain, failed, halted
   use psb_mat_holder_mod, only: mat_holder, placement_of
   use psb_mat_wrapper_mod, only: is_unassembled, mat_wrapper
-  use psb_prec_choice_mod, only: prec_choice
+  use psb_prec_choice_mod, only: choice_of, prec_choice
+  use psb_prec_key_mod, only: refuse
   use psb_spins_mod, only: is_misfit
   use psb_string_mod, only: decimal, psb_toupper
   use spry, only: spry_context, spry_counters, spry_csr, spry_host_only, spry_mat, &
@@ -54,20 +54,13 @@ contains
     type(psb_ctxt_type), intent(in) :: ctxt
     character(*), intent(in) :: ptype
     integer, intent(out) :: info
-    character(:), allocatable :: word
+    type(prec_choice) :: choice
 
-    if (halted(info)) return
-    word = psb_toupper(adjustl(ptype))
-    if (word == "NOPREC") word = "NONE"
-    if (word == "ML") word = "AMG"
-    if (all(word /= ["NONE", "DIAG", "BJAC", "AMG "])) then
-      call complain("prec%init", "the type is NONE, DIAG, BJAC or AMG, not '" // trim(ptype) // &
-                    "'", info, psb_err_invalid_preca_)
-      return
-    end if
+    if (.not. halted(info)) choice = choice_of(ptype, info)
+    if (info /= 0) return
     call free(prec, info)
     prec%spry_state%ctxt = ctxt
-    prec%spry_state%choice%ptype = word
+    prec%spry_state%choice = choice
   end subroutine init
 
   subroutine free(prec, info)
@@ -129,20 +122,6 @@ contains
     end if
   end function is_unbuilt
 
-  !> The same as is_unset, and complains if a key of AMG is meant for only a part of it. The others
-  !> have one level, so there such arguments have nothing to choose.
-  logical function cannot_set(prec, is_for_part, info)
-    class(prec_root), intent(in) :: prec
-    logical, intent(in) :: is_for_part(:)
-    integer, intent(out) :: info
-
-    cannot_set = is_unset("prec%set", prec, info)
-    if (cannot_set .or. prec%spry_state%choice%ptype /= "AMG" .or. .not. any(is_for_part)) return
-    call refuse("a key of AMG holds on all levels, before and after the correction, so leave " // &
-                "out ilev, ilmax, pos and idx", info)
-    cannot_set = .true.
-  end function cannot_set
-
   subroutine set_text(prec, what, string, info, ilev, ilmax, pos, idx)
     class(prec_root), intent(inout) :: prec
     character(*), intent(in) :: what, string
@@ -150,11 +129,9 @@ contains
     integer, intent(in), optional :: ilev, ilmax, idx
     character(*), intent(in), optional :: pos
 
-    if (cannot_set(prec, [present(ilev), present(ilmax), present(pos), present(idx)], info)) return
-    associate (choice => prec%spry_state%choice)
-      if (choice%ptype == "AMG") call choice%amg%set_text(what, string, info)
-      if (choice%ptype /= "AMG") call choice%set_text(what, string, info)
-    end associate
+    if (is_unset("prec%set", prec, info)) return
+    if (present(ilmax) .or. present(idx)) continue
+    call prec%spry_state%choice%set(what, string, info, ilev, pos)
   end subroutine set_text
 
   !@ for i s d
@@ -166,16 +143,13 @@ contains
     integer, intent(in), optional :: ilev, ilmax, idx
     character(*), intent(in), optional :: pos
 
-    if (cannot_set(prec, [present(ilev), present(ilmax), present(pos), present(idx)], info)) return
-    associate (choice => prec%spry_state%choice)
-      !@ if i
-      if (choice%ptype == "AMG") call choice%amg%set_integer(what, val, info)
-      if (choice%ptype /= "AMG") call choice%set_integer(what, val, info)
-      !@ else
-      if (choice%ptype == "AMG") call choice%amg%set_real(what, real(val, real64), info)
-      if (choice%ptype /= "AMG") call choice%set_real(what, real(val, real64), info)
-      !@ end
-    end associate
+    if (is_unset("prec%set", prec, info)) return
+    if (present(ilmax) .or. present(idx)) continue
+    !@ if i
+    call prec%spry_state%choice%set(what, val, info, ilev, pos)
+    !@ else
+    call prec%spry_state%choice%set(what, real(val, real64), info, ilev, pos)
+    !@ end
   end subroutine set_KK
   !@ end
 
@@ -203,7 +177,7 @@ contains
   pure logical function is_collective(prec)
     class(prec_root), intent(in) :: prec
 
-    is_collective = prec%spry_state%built%ptype == "AMG"
+    is_collective = prec%spry_state%built%is_global()
   end function is_collective
 
   !> The Spry matrix of the rank's rows, if they are assembled and suit the descriptor.
@@ -251,7 +225,7 @@ contains
       call state%inverse%free()
       state%built = prec_choice()
       if (.not. is_unset(name, prec, info)) call take_system(name, a, desc, matrix, of_matrix, info)
-      if (state%choice%ptype == "AMG") then
+      if (state%choice%is_global()) then
         if (fail_together(name, desc, info)) continue
       end if
       if (info == 0) then
@@ -259,8 +233,8 @@ contains
         if (present(amold)) placement = placement_of(amold)
         state%is_on_host = placement == spry_host_only
         state%bytes = -bytes_beside(matrix)
-        if (state%choice%ptype == "AMG") then
-          call build_hierarchy(state, matrix, placement, desc, info)
+        if (state%choice%is_global()) then
+          call invert_whole(state, matrix, placement, desc, info)
         else
           call invert(state, matrix, placement, placement == of_matrix, stat)
           if (failed(name, stat, info)) continue
@@ -299,8 +273,9 @@ contains
     if (stat == 0) call state%inverse%freeze_precond(stat=stat)
   end subroutine invert
 
-  !> Collective. Each cycle multiplies by the matrix, which the program may change, so it is copied.
-  subroutine build_hierarchy(state, matrix, placement, desc, info)
+  !> Collective. A cycle or a polynomial multiplies by the matrix, which the program may change, so
+  !> it is copied.
+  subroutine invert_whole(state, matrix, placement, desc, info)
     type(prec_state), intent(inout) :: state
     type(spry_mat), intent(in) :: matrix
     integer, intent(in) :: placement
@@ -318,8 +293,9 @@ contains
     if (desc%is_spread) call system%from_local(copy, desc%halo, stat=stat)
     if (stat == 0) call give_coordinates(state, desc, system, stat)
     if (stat == 0) call state%inverse%create_precond(system, state%choice%options(), stat=stat)
+    if (stat == 0 .and. state%choice%ptype == "AS") call state%inverse%freeze_precond(stat=stat)
     if (failed(name, stat, info)) return
-  end subroutine build_hierarchy
+  end subroutine invert_whole
 
   !> Collective. A rank with no rows need not have set any.
   subroutine give_coordinates(state, desc, system, stat)
@@ -386,10 +362,7 @@ contains
       call say("Preconditioner: " // state%built%request())
       call say("  runs as Spry's " // state%inverse%precond_summary() // ", on rank " // &
                decimal(iam) // " of " // decimal(np) // ", backend " // backend_of(state))
-      if (state%built%is_stood_in_for()) then
-        call say("  that is a factorised approximate inverse on a fixed pattern, with no " // &
-                 "thresholds and no AINV_ALG")
-      end if
+      call say_lines(state%built%stand_ins())
       call say_lines(state%inverse%precond_hierarchy())
     end associate
 
