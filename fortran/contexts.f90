@@ -6,9 +6,9 @@ module spry_contexts
   use spry_c
   use spry_constants, only: spry_ok
   use spry_errors, only: decimal, finish, from_c, object_that
+  use spry_leases, only: end_lost_leases
   use spry_objects, only: adopt, handle, handle_or_stop, spry_object
   use spry_option_lists, only: option_text
-  use spry_tokens, only: reclaim_tokens
   implicit none
   private
   public :: spry_context, spry_pinned, spry_profile_row
@@ -102,7 +102,7 @@ contains
   type(raw_counters) function counters(ctx)
     class(spry_context), intent(in) :: ctx
 
-    call reclaim_tokens()
+    call end_lost_leases()
     call finish(spry_context_counters(handle(ctx, "ctx"), counters))
   end function counters
 

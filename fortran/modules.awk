@@ -15,6 +15,7 @@ FNR == 1 {
 $1 == "module" && NF == 2 {
   maker[$2] = object
   print folder "/" $2 ".mod: " object " ; @test -f $@"
+  if (object ~ /\.lo$/) print "library_modules += " folder "/" $2 ".mod"
 }
 $1 == "use" { uses[object, $2] }
 $1 == "submodule" { extends[object, $2] }

@@ -4,10 +4,11 @@ module spry_objects
   use spry_c, only: spry_fortran_has_entries
   use spry_constants, only: spry_ok
   use spry_errors, only: finish, object_that, refuses
+  use spry_leases, only: release_relics
   use spry_records, only: destructor, is_alive, link, new_record, record, release_kept, revoke, &
                           stamp
   use spry_tokens, only: as_mat, as_name, as_nothing, as_numbering, as_vec, hold, no_fault, &
-                         note_use, release_relics, token, was_overwritten
+                         note_use, token, was_overwritten
   implicit none
   private
   public :: spry_object, handle, handle_if_any, handle_or_stop, adopt, share, end_loan
@@ -55,7 +56,7 @@ contains
     own => object%token
     last_use => object%last_use
     call note_use(own, last_use)
-    if (is_alive(own%held)) c_handle = own%held%record%handle
+    if (is_alive(own%lease%held)) c_handle = own%lease%held%record%handle
   end function c_handle
 
   !> Whether the compiler made it from another object.
@@ -72,8 +73,8 @@ contains
 
     is_lost = .false.
     if (object%exists() .or. .not. allocated(object%token)) return
-    is_lost = object%token%fault /= no_fault .or. associated(object%token%held%record) .and. &
-              object%token%copying /= as_nothing
+    is_lost = associated(object%token%lease%held%record) .and. object%token%copying /= as_nothing
+    is_lost = is_lost .or. object%token%fault /= no_fault
   end function is_lost
 
   !> The rest of a sentence about such a copy, padded with blanks.
@@ -139,8 +140,8 @@ contains
       return
     end if
     new => new_record(made, destroy)
-    if (present(uses)) call keep(uses%token%held%record, new%kept(1))
-    if (present(also_uses)) call keep(also_uses%token%held%record, new%kept(2))
+    if (present(uses)) call keep(uses%token%lease%held%record, new%kept(1))
+    if (present(also_uses)) call keep(also_uses%token%lease%held%record, new%kept(2))
     call bind_to(object, new)
   end subroutine adopt
 
@@ -159,7 +160,7 @@ contains
     class(spry_object), intent(in) :: source
 
     if (source%exists()) then
-      call bind_to(object, source%token%held%record)
+      call bind_to(object, source%token%lease%held%record)
     else
       call object%free()
     end if
@@ -170,7 +171,7 @@ contains
     class(spry_object), intent(in) :: object
     type(record), pointer :: lent
 
-    lent => object%token%held%record
+    lent => object%token%lease%held%record
     call revoke(lent)
   end subroutine end_loan
 
@@ -180,9 +181,9 @@ contains
     type(record), pointer :: leader
 
     call keep_nothing(object)
-    leader => other%token%held%record
+    leader => other%token%lease%held%record
     if (.not. allocated(leader%followers)) allocate (leader%followers(0))
-    leader%followers = [pack(leader%followers, is_alive(leader%followers)), object%token%held]
+    leader%followers = [pack(leader%followers, is_alive(leader%followers)), object%token%lease%held]
   end subroutine end_with
 
   !> For an object whose handle has no more need of the attachments of those that it uses.
@@ -190,7 +191,7 @@ contains
     class(spry_object), intent(in) :: object
     type(record), pointer :: own
 
-    own => object%token%held%record
+    own => object%token%lease%held%record
     call release_kept(own)
   end subroutine keep_nothing
 
@@ -200,7 +201,7 @@ contains
     class(*), pointer, intent(in) :: data
     type(record), pointer :: own
 
-    own => object%token%held%record
+    own => object%token%lease%held%record
     own%attachment => data
   end subroutine attach
 
@@ -209,7 +210,7 @@ contains
     class(*), pointer :: attachment
 
     attachment => null()
-    if (object%exists()) attachment => object%token%held%record%attachment
+    if (object%exists()) attachment => object%token%lease%held%record%attachment
   end function attachment
 
   !> For an object whose values can change through something else, such as a slice.
@@ -218,7 +219,7 @@ contains
     type(record), pointer :: own
 
     if (.not. object%exists()) return
-    own => object%token%held%record
+    own => object%token%lease%held%record
     own%is_exposed = .true.
   end subroutine expose
 
@@ -237,7 +238,6 @@ contains
 
     allocate (new)
     call hold(new, shared, copying_of(object, shared%handle))
-    new%last_use = stamp(shared, shared%uses)
     object%last_use = new%last_use
     call object%free()
     call move_alloc(new, object%token)

@@ -1,14 +1,14 @@
-!> How long a C handle lasts: its record lists the addresses of those that hold it.
+!> How long a C handle lasts: its record counts the holds on it.
 !>
 !> Records are reused but never freed, so a stale pointer to one can always tell by its `life` that
 !> the handle has gone.
 module spry_records
-  use, intrinsic :: iso_c_binding, only: c_int64_t, c_intptr_t, c_null_ptr, c_ptr
+  use, intrinsic :: iso_c_binding, only: c_int64_t, c_null_ptr, c_ptr
   use, intrinsic :: iso_fortran_env, only: int64
   implicit none
   private
   public :: destructor, link, record, stamp
-  public :: new_record, add_holder, release, release_kept, revoke, is_alive, look_for_change
+  public :: new_record, release, release_kept, revoke, is_alive, look_for_change
 
   abstract interface
     subroutine destructor(handle) bind(c)
@@ -40,8 +40,9 @@ module spry_records
     type(c_ptr) :: handle = c_null_ptr
     procedure(destructor), pointer, nopass :: destroy => null()
     integer(int64) :: life = 0 !< Grows each time that the record is given up.
-    integer(c_intptr_t), allocatable :: holders(:) !< 0 is a free place.
     integer :: holds = 0
+    integer(int64), allocatable :: leases(:) !< Their serial numbers; 0 is a free place.
+    integer(int64) :: serials = 0
     class(*), pointer :: attachment => null()
     type(link) :: kept(2), next_spare
     type(stamp), allocatable :: followers(:) !< Which end when this does.
@@ -63,7 +64,7 @@ contains
 
     if (.not. associated(spare)) then
       allocate (spare)
-      allocate (spare%holders(2), source=0_c_intptr_t)
+      allocate (spare%leases(2), source=0_int64)
     end if
     new => spare
     spare => new%next_spare%to
@@ -73,17 +74,6 @@ contains
     new%version_of => null()
     new%is_exposed = .false.
   end function new_record
-
-  subroutine add_holder(shared, address, place)
-    type(record), pointer, intent(in) :: shared
-    integer(c_intptr_t), intent(in) :: address
-    integer, intent(out) :: place
-
-    if (all(shared%holders /= 0)) shared%holders = [shared%holders, 0 * shared%holders]
-    place = findloc(shared%holders, 0, dim=1)
-    shared%holders(place) = address
-    shared%holds = shared%holds + 1
-  end subroutine add_holder
 
   subroutine look_for_change(shared)
     type(record), pointer, intent(in) :: shared
@@ -129,7 +119,7 @@ contains
   recursive subroutine revoke(shared)
     type(record), pointer, intent(in) :: shared
 
-    shared%holders = 0
+    shared%leases = 0
     shared%holds = 1
     call release(shared)
   end subroutine revoke

@@ -1,4 +1,10 @@
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for process_vm_readv */
 #include "support.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #include "core/options.h"
 #include "distributed/matrix.h"
@@ -18,6 +24,16 @@ spry_status spry_fortran_check_options(const char *call, const char *options) {
 spry_partition *spry_fortran_keep_partition(spry_partition *p) { return spry_partition_keep(p); }
 spry_halo *spry_fortran_keep_halo(spry_halo *halo) { return spry_halo_keep(halo); }
 spry_mat *spry_fortran_keep_mat(spry_mat *A) { return A ? spry_mat_keep(A) : NULL; }
+
+/* The kernel does the reading, since the page may be gone. */
+int spry_fortran_differs(const void *address, const void *copy, int64_t bytes) {
+  char found[64];
+  if (bytes > (int64_t)sizeof found) return 0;
+  const struct iovec to = {found, (size_t)bytes}, from = {(void *)address, (size_t)bytes};
+  const ssize_t got = process_vm_readv(getpid(), &to, 1, &from, 1, 0);
+  if (got < 0) return errno == EFAULT;
+  return got < bytes || memcmp(found, copy, (size_t)bytes) != 0;
+}
 
 /* A copy of a matrix that follows another would stop following it, so that counts as an operator.
  */

@@ -15,6 +15,9 @@ SPRY_API spry_partition *spry_fortran_keep_partition(spry_partition *p);
 SPRY_API spry_halo *spry_fortran_keep_halo(spry_halo *halo);
 SPRY_API spry_mat *spry_fortran_keep_mat(spry_mat *A);
 
+/* Whether the memory at an address, which may have been freed, is known not to equal a copy. */
+SPRY_API int spry_fortran_differs(const void *address, const void *copy, int64_t bytes);
+
 /* 0 for an operator. */
 SPRY_API int spry_fortran_has_entries(const spry_mat *A);
 

@@ -1,12 +1,12 @@
 # SPRY_FORTRAN
 # ------------
-# Looks for gfortran or flang, and must come before LT_INIT. Sets the conditional FORTRAN and
-# substitutes SPRY_FCFLAGS and SPRY_FCLIBS; spry_fortran says what was found.
+# Looks for gfortran or flang, and must come before LT_INIT. Sets the conditionals FORTRAN and
+# FLANG, and substitutes SPRY_FCFLAGS and SPRY_FCLIBS; spry_fortran says what was found.
 AC_DEFUN([SPRY_FORTRAN], [
 AC_REQUIRE([_SPRY_FORTRAN_OPTION])
 AC_REQUIRE([AC_PROG_FC])
 
-spry_fortran_problem=
+spry_fortran_problem= spry_has_flang=no
 AS_IF([test "$enable_fortran" = no], [spry_fortran_problem="turned off"],
       [test -z "$FC"], [spry_fortran_problem="gfortran was not found"],
       [_SPRY_FORTRAN_COMPILER])
@@ -16,12 +16,13 @@ AS_IF([test -z "$spry_fortran_problem"], [spry_fortran="$FC $FCFLAGS"],
   [SPRY_MISSING([Fortran was asked for, but $spry_fortran_problem; FC may name one],
     [gfortran], [gcc-gfortran])])
 AM_CONDITIONAL([FORTRAN], [test -z "$spry_fortran_problem"])
+AM_CONDITIONAL([FLANG], [test "$spry_has_flang" = yes])
 ])
 
 AC_DEFUN([_SPRY_FORTRAN_OPTION], [
 AC_ARG_ENABLE([fortran],
   [AS_HELP_STRING([--disable-fortran],
-    [leave out the Fortran modules; by default they are built if gfortran is found])],
+    [leave out the Fortran modules; by default they are built if a compiler is found])],
   [], [enable_fortran=auto])
 AS_IF([test "$enable_fortran" = no], [FC=no])
 ])
@@ -34,8 +35,8 @@ ac_ext=F90
 _SPRY_FORTRAN_IF([gfortran 12], [defined __GFORTRAN__ && __GNUC__ >= 12],
   [SPRY_FCFLAGS="-std=f2008 -Wall -Wno-maybe-uninitialized -frecursive -fallow-leading-underscore"],
   [_SPRY_FORTRAN_IF([flang 22], [__flang_major__ >= 22],
-    [SPRY_FCFLAGS=-Qunused-arguments SPRY_FCLIBS=-lomp],
-    [spry_fortran_problem="$FC is not a working gfortran 12, flang 22 or later"])])
+    [SPRY_FCFLAGS=-Qunused-arguments SPRY_FCLIBS=-lomp spry_has_flang=yes],
+    [spry_fortran_problem="$FC is neither a working gfortran 12 or later, nor flang 22 or later"])])
 AC_SUBST([SPRY_FCFLAGS], ["$SPRY_FCFLAGS -fimplicit-none"])
 AC_SUBST([SPRY_FCLIBS])
 AC_LANG_POP([Fortran])

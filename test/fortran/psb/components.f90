@@ -121,7 +121,8 @@ contains
     call one%desc%free(info)
     total = psb_geasum(one%b, unused, info)
     call check(total > 0 .eqv. has_gfortran, HERE)
-    if (.not. has_gfortran) call check_error("its original is gone", info, psb_err_invalid_cd_state_)
+    if (has_gfortran) return
+    call check_error("its original is gone", info, psb_err_invalid_cd_state_)
   end subroutine sourced_descriptor
 
 end module psb_component_tests
