@@ -3,6 +3,7 @@
 #include "nullspace/floating.h"
 #include "backend/kernels/setup/components.h"
 #include "distributed/fetch.h"
+#include "nullspace/rounding.h"
 
 #include <spry/distributed.h>
 
@@ -143,10 +144,11 @@ static spry_status take_from_ghosts(const border *b, int32_t *values, int step, 
 /* Gives each label the largest value in its component, over all ranks. Where the partition scatters
  * the rows so that this takes long, they count as one component. */
 static spry_status spread_largest(const border *b, int32_t *values, int step) {
+  enum { MOST_ROUNDS = 4096 };
   if (!b->halo) return SPRY_OK;
   spry_comm *comm = b->halo->partition->comm;
   bool has_grown = true;
-  for (int round = 0; has_grown && round < 32 + 2 * spry_ranks_in(comm); round++)
+  for (int round = 0; has_grown && round < MOST_ROUNDS; round++)
     SPRY_TRY(take_from_ghosts(b, values, step, &has_grown));
   if (!has_grown) return SPRY_OK;
   spry_scalar largest = spry_real(-1);
@@ -202,7 +204,8 @@ spry_status spry_find_floating(spry_mat *A, spry_vec *v, bool is_declared, spry_
   SPRY_TRY(begin_search(&s, v, v->size));
   SPRY_TRY(label_rows(&s, is_declared, &has_floating));
   SPRY_TRY(spry_allreduce_or(A->comm, &has_floating));
-  return has_floating ? number_components(&s, arena, found) : SPRY_OK;
+  if (has_floating) SPRY_TRY(number_components(&s, arena, found));
+  return found->count > 0 && !is_declared ? spry_keep_rounded(A, s.sums, s.sizes, found) : SPRY_OK;
 }
 
 spry_status spry_test_floating(spry_mat *A, spry_vec *v, bool is_declared, bool *does_float,
@@ -215,6 +218,10 @@ spry_status spry_test_floating(spry_mat *A, spry_vec *v, bool is_declared, bool 
   for (int sign = 0; sign < 2; sign++) SPRY_TRY(spry_peek(&w, s.args.defects, sign, &worst[sign]));
   SPRY_TRY(spry_allreduce_max(A->comm, worst, 2));
   *does_float = floats(&s.args, (int32_t[]){(int32_t)worst[0].re, (int32_t)worst[1].re});
-  *is_exact = fmax(worst[0].re, worst[1].re) <= SPRY_ROUNDING_BITS;
+  spry_scalar sum[SPRY_MAX_SUMS] = {0}, size[SPRY_MAX_SUMS] = {0};
+  SPRY_TRY(SPRY_RUN_REDUCTION(total, A->comm, sum, {s.sums}));
+  SPRY_TRY(SPRY_RUN_REDUCTION(total, A->comm, size, {s.sizes}));
+  *is_exact = fmax(worst[0].re, worst[1].re) <= SPRY_ROUNDING_BITS &&
+              spry_abs(sum[0]) <= SPRY_MOST_BIAS * s.args.epsilon * size[1].re;
   return SPRY_OK;
 }

@@ -9,11 +9,11 @@
 /* It starts as zeros. */
 typedef struct {
   spry_projector right;
-  spry_projector left; /* empty until it has proved to differ */
+  spry_projector left; /* the adjoint's, if it differs; empty until it is sought */
   bool is_given;       /* as vectors */
   bool is_declared;    /* by those or by the option, so that b may have a part in it */
   bool is_exact;       /* whether A annihilates it to within the rounding of its type */
-  bool has_sought_left;
+  bool has_equal_sides;
 
   spry_arena arena;
   spry_components components;
@@ -25,7 +25,11 @@ typedef struct {
 static inline bool spry_is_singular(const spry_nullspace *null) { return null->right.Z; }
 
 static inline const spry_projector *spry_left_of(const spry_nullspace *null) {
-  return null->left.Z ? &null->left : &null->right;
+  return null->has_equal_sides ? &null->right : &null->left;
+}
+
+static inline bool spry_lacks_left(const spry_nullspace *null) {
+  return spry_is_singular(null) && !spry_left_of(null)->Z;
 }
 
 void spry_free_nullspace(spry_nullspace *null);
@@ -41,6 +45,6 @@ spry_status spry_update_nullspace(spry_mat *A, const spry_options *options, spry
 spry_status spry_project_system(spry_nullspace *null, const spry_method *method, spry_mat *M,
                                 spry_system *system);
 
-/* Solves for the adjoint's null space, with A's preconditioner M, unless it is the same as A's. A
- * system must be projected again after that. If the solve fails, the status is SPRY_ERR_LIMIT. */
+/* Solves for the adjoint's null space, with A's preconditioner M. It is still lacking if that solve
+ * fails, and otherwise a system must be projected again. */
 spry_status spry_seek_left(spry_mat *A, spry_mat *M, int64_t maxit, spry_nullspace *null);

@@ -8,6 +8,9 @@ static void describe_nullspace(spry_policy *policy, const spry_rhs *column) {
     spry_note(policy,
               "A is singular: found %" PRId64 " constant null vector%s, and kept x clear of %s\n",
               rank, rank == 1 ? "" : "s", rank == 1 ? "it" : "them");
+  if (column && column->misses_range && !null->is_exact)
+    spry_note(policy, "its row sums were taken for rounding errors; if they are meant, "
+                      "nullspace=none solves with them\n");
   if (column && column->report.reason == SPRY_INCONSISTENT)
     spry_note(policy,
               "no x meets b, of which %.1e lies outside the range of A; x is the least-squares "
@@ -20,7 +23,7 @@ static double round_up(double x) { return pow(10, ceil(log10(x))); }
 static void advise_after_all(spry_policy *policy, const spry_rhs *column) {
   const spry_candidate *lu = spry_candidate_with(&policy->candidates, SPRY_PRECOND_lu);
   const double maxit = (double)policy->asked.maxit;
-  if (spry_seems_singular(&policy->candidates))
+  if (spry_seems_singular(&policy->candidates) && !spry_is_singular(&policy->loop->null))
     spry_note(policy,
               "a direct solve failed too, so A seems singular; its null vectors would help\n");
   if ((double)column->report.iterations >= maxit)
@@ -41,8 +44,12 @@ static void advise(spry_policy *policy, const spry_rhs *column) {
     spry_note(policy,
               "the first residual is not finite, so look for NaN or infinity in A, b and x\n");
   else if (column->is_at_floor)
-    spry_note(policy, "rounding in %s allows no smaller residual than this one; try rtol=%.0e\n",
-              spry_type_name(loop->A->shape.type), round_up(2 * column->report.error));
+    spry_note(policy, "rounding in %s keeps the residual near this one%s; try rtol=%.0e\n",
+              spry_type_name(loop->A->shape.type),
+              column->report.error > 1e6 * spry_epsilon_of(loop->A->shape.type)
+                  ? ", as A is singular or nearly so"
+                  : "",
+              round_up(2 * column->report.error));
   else if (is_named && policy->asked.method != SPRY_METHOD_lsqr && spry_mat_is_square(loop->A))
     spry_note(policy, "what was named is never replaced; try method=auto%s\n",
               loop->is_given ? "" : " precond=auto");

@@ -63,8 +63,10 @@ static spry_status take_candidate(spry_policy *policy, bool is_solving, int64_t 
   return SPRY_OK;
 }
 
+/* The residual of lsqr stalls when it succeeds, so that is the end. */
 static void look_ahead(spry_policy *policy) {
   policy->loop->can_fall_back = policy->asked.method == SPRY_AUTO &&
+                                !spry_is_least_squares(policy->loop) &&
                                 spry_has_other_candidate(&policy->candidates, policy->present);
 }
 
@@ -214,10 +216,7 @@ static spry_status fall_back(spry_policy *policy, const spry_report *failure, in
                              int *pick) {
   spry_candidates *c = &policy->candidates;
   const spry_options before = policy->loop->options;
-  if (failure->reason != SPRY_LIMIT) present_of(policy)->standing = SPRY_FAILED;
-  SPRY_TRY(failure->reason == SPRY_LIMIT
-               ? spry_quicker_candidate(c, policy->present, SPRY_HOPELESS / 2, pick)
-               : spry_quickest_candidate(c, pick));
+  SPRY_TRY(spry_candidate_after(c, policy->present, failure->reason == SPRY_LIMIT, pick));
   if (*pick == SPRY_NO_CANDIDATE) return SPRY_OK;
   spry_note_failure(policy, failure);
   SPRY_TRY(take_candidate(policy, true, columns, pick));

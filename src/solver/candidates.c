@@ -256,6 +256,17 @@ spry_status spry_quicker_candidate(spry_candidates *c, int slow, double seconds,
   return pick_among(c, is_allowed, seconds, pick);
 }
 
+/* If A's own factors do not solve the system, it has no solution. */
+spry_status spry_candidate_after(spry_candidates *c, int row, bool was_slow, int *pick) {
+  spry_candidate *k = &c->all[row];
+  const bool was_direct =
+      has_choice(c) && k->options.precond == SPRY_PRECOND_lu && c->source == c->A;
+  if (was_slow && !was_direct) return spry_quicker_candidate(c, row, SPRY_HOPELESS / 2, pick);
+  k->standing = SPRY_FAILED;
+  *pick = SPRY_CANDIDATES - 1;
+  return was_direct && is_open(&c->all[*pick]) ? SPRY_OK : spry_quickest_candidate(c, pick);
+}
+
 /* A zero on the diagonal is the sign of a saddle point. */
 void spry_rule_out(spry_candidates *c, int failed, spry_status status) {
   const spry_options *o = &c->all[failed].options;

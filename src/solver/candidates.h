@@ -54,6 +54,9 @@ spry_status spry_quickest_candidate(spry_candidates *c, int *pick);
 /* The same among those that could do better than a slow one, within so many seconds. */
 spry_status spry_quicker_candidate(spry_candidates *c, int slow, double seconds, int *pick);
 
+/* The one to follow a solve that has failed, or was cut short as too slow. */
+spry_status spry_candidate_after(spry_candidates *c, int row, bool was_slow, int *pick);
+
 /* Rules out a candidate whose set-up has failed, and those with the same preconditioner. */
 void spry_rule_out(spry_candidates *c, int failed, spry_status status);
 

@@ -52,6 +52,11 @@ static spry_status eliminate_boundary(const spry_refinement *loop, const spry_rh
   return SPRY_OK;
 }
 
+/* lsqr finds its own way to the least residual. */
+static bool knows_range(const spry_refinement *loop) {
+  return spry_left_of(&loop->null)->Z && !spry_is_least_squares(loop);
+}
+
 /* The second pass takes out what rounding has left of a large part. */
 static spry_status keep_in_range(const spry_refinement *loop, spry_vec *r, double *removed) {
   SPRY_TRY(spry_project(spry_left_of(&loop->null), r, removed));
@@ -77,7 +82,7 @@ spry_status spry_measure_b(const spry_refinement *loop, spry_rhs_work *work) {
   SPRY_TRY(spry_vec_norm(loop->A->comm, b, &column->b_norm));
   column->b_size = column->b_norm;
   if (takes_maxima(loop)) SPRY_TRY(spry_vec_largest(loop->A->comm, b, &column->b_size));
-  if (spry_is_singular(&loop->null)) SPRY_TRY(measure_in_range(loop, work));
+  if (knows_range(loop)) SPRY_TRY(measure_in_range(loop, work));
   if (!loop->scales.rows.are_unequal) return SPRY_OK;
   spry_added_test *scaled = &column->added[SPRY_SCALED_NORM];
   *scaled = (spry_added_test){.slack = spry_slack_of(loop), .aim = 1};
@@ -157,7 +162,8 @@ static spry_status measure_residual(const spry_refinement *loop, const spry_rhs_
                                     spry_vec *x, double x_size, spry_vec *r, spry_quality *q) {
   spry_rhs *column = work->state.column;
   *q = (spry_quality){0};
-  if (spry_is_singular(&loop->null)) SPRY_TRY(measure_removed(loop, work, r, q));
+  column->removed = 0;
+  if (knows_range(loop)) SPRY_TRY(measure_removed(loop, work, r, q));
   SPRY_TRY(spry_vec_norm(loop->A->comm, r, &q->norm));
   if (column->history.count == 0) column->first_norm = q->norm;
   q->size = q->norm;
@@ -284,14 +290,11 @@ spry_reason spry_last_word(const spry_refinement *loop, const spry_rhs_state *st
   return is_at_floor && is_balanced ? SPRY_LEAST_SQUARES : 0;
 }
 
-/* A residual that is a large share of b is the sign of a singular matrix instead. */
-spry_status spry_test_floor(const spry_refinement *loop, const spry_rhs_work *work,
-                            bool *is_at_floor) {
+spry_status spry_find_floor(const spry_refinement *loop, const spry_rhs_work *work, double *norm) {
   const spry_rhs_state *state = &work->state;
-  double terms;
   SPRY_TRY(spry_residual_terms(spry_true_matrix(loop), state->b, state->x, work->probe[1]));
-  SPRY_TRY(spry_vec_norm(loop->A->comm, work->probe[1], &terms));
-  *is_at_floor = state->now.norm <= epsilon_of(loop) * terms && state->now.error < 0.1;
+  SPRY_TRY(spry_vec_norm(loop->A->comm, work->probe[1], norm));
+  *norm *= epsilon_of(loop);
   return SPRY_OK;
 }
 

@@ -22,9 +22,10 @@ void spry_note(spry_policy *policy, const char *format, ...) {
 }
 
 void spry_note_choice(spry_policy *policy, const char *before, const char *after) {
-  const char *precond = policy->loop->is_given             ? "the given preconditioner"
-                        : policy->loop->iteration.system.M ? spry_precond_summary(policy->loop->M)
-                                                           : "no preconditioner";
+  const char *precond = policy->loop->is_given ? "the given preconditioner"
+                        : policy->loop->options.precond != SPRY_PRECOND_none
+                            ? spry_precond_summary(policy->loop->M)
+                            : "no preconditioner";
   spry_note(policy, "%s %s with %s%s\n", before, method_name(policy), precond, after);
 }
 

@@ -276,9 +276,8 @@ spry_reason spry_convergence(const spry_refinement *loop, const spry_rhs_state *
 spry_reason spry_last_word(const spry_refinement *loop, const spry_rhs_state *state,
                            bool is_at_floor);
 
-/* Whether x's residual is no larger than rounding x to its type would make it. */
-spry_status spry_test_floor(const spry_refinement *loop, const spry_rhs_work *work,
-                            bool *is_at_floor);
+/* The norm of the residual that rounding x to its type may leave. A must have entries. */
+spry_status spry_find_floor(const spry_refinement *loop, const spry_rhs_work *work, double *norm);
 
 /* The norm that the method must reach. */
 double spry_method_target(const spry_refinement *loop, const spry_rhs_state *state);

@@ -19,6 +19,9 @@ int64_t spry_limit_for(const spry_policy *policy, const spry_rhs_state *state) {
   if (spry_is_mixed(policy->loop)) return done + (left / 4 > FAIR_TRIAL ? left / 4 : FAIR_TRIAL);
   const bool is_on_trial =
       policy->loop->can_fall_back && !spry_ends_on_request(policy->loop, SPRY_LIMIT);
+  if (spry_lacks_left(&policy->loop->null) && done == 0 && !spry_is_least_squares(policy->loop) &&
+      !spry_ends_on_request(policy->loop, SPRY_LIMIT))
+    return left / 2; /* the rest is for a b that turns out to miss the range */
   return done + left - (is_on_trial ? RESERVE : 0);
 }
 
@@ -66,57 +69,46 @@ static spry_status retry_with_next_choice(spry_policy *policy, spry_columns colu
                                           bool *retries) {
   spry_rhs *column = columns.all, *const end = column + columns.count;
   while (column < end && !deserves_retry(policy, column)) column++;
-  *retries = column < end && policy->loop->can_fall_back;
-  if (!*retries) return SPRY_OK;
-  bool has_fallen_back;
-  SPRY_TRY(spry_fall_back(policy, &column->report, columns.count, &has_fallen_back));
+  bool has_fallen_back = false;
+  if (column < end && policy->loop->can_fall_back)
+    SPRY_TRY(spry_fall_back(policy, &column->report, columns.count, &has_fallen_back));
   for (; column < end; column++)
     if (deserves_retry(policy, column) && (has_fallen_back || column->report.reason == SPRY_LIMIT))
-      requeue(column);
+      requeue(column), *retries = true;
   return SPRY_OK;
 }
 
-/* A failure may be the first sign that A is singular. */
-static spry_status retry_as_singular(spry_policy *policy, spry_columns columns, bool *retries) {
+static bool has_failed(const spry_policy *policy, const spry_rhs *column) {
+  return column->report.reason && !column->report.converged &&
+         !spry_ends_on_request(policy->loop, column->report.reason);
+}
+
+/* A failure may be the first sign that A is singular, or that b misses its range. Only the second
+ * needs the null space of the adjoint. */
+static spry_status retry_projected(spry_policy *policy, spry_columns columns, bool *retries) {
   spry_refinement *loop = policy->loop;
+  spry_mat *A = spry_true_matrix(loop);
   spry_rhs *column = columns.all, *const end = column + columns.count;
-  while (column < end &&
-         (column->report.converged || spry_ends_on_request(loop, column->report.reason)))
-    column++;
-  if (column == end || !loop->presumes_regular) return SPRY_OK;
-  SPRY_TRY(spry_update_nullspace(spry_true_matrix(loop), &policy->asked, &loop->null));
+  while (column < end && !has_failed(policy, column)) column++;
+  if (column == end || spry_is_least_squares(loop) ||
+      !(loop->presumes_regular || spry_lacks_left(&loop->null)))
+    return SPRY_OK;
+  if (loop->presumes_regular) SPRY_TRY(spry_update_nullspace(A, &policy->asked, &loop->null));
   loop->presumes_regular = false;
-  if (!spry_is_singular(&loop->null)) return SPRY_OK;
+  if (spry_lacks_left(&loop->null))
+    SPRY_TRY(spry_seek_left(A, loop->M, (int64_t)fmin((double)loop->options.maxit, FAIR_TRIAL),
+                            &loop->null));
+  if (!spry_left_of(&loop->null)->Z) return SPRY_OK;
   for (; column < end; column++)
     if (may_go_on(policy, column)) requeue(column), *retries = true;
   return spry_set_up_refinement(loop, &loop->options, columns.count);
-}
-
-/* A's null vectors stand in for its adjoint's until a b misses the range. Only then does the
- * difference matter, and the least-squares solution needs the true ones. */
-static spry_status retry_with_left(spry_policy *policy, spry_columns columns, bool *retries) {
-  spry_refinement *loop = policy->loop;
-  spry_rhs *column = columns.all, *const end = column + columns.count;
-  while (column < end && !column->misses_range) column++;
-  if (column == end || loop->null.has_sought_left || !spry_has_entries(loop->A)) return SPRY_OK;
-  const spry_status status =
-      spry_seek_left(spry_true_matrix(loop), loop->M, loop->options.maxit, &loop->null);
-  if (status != SPRY_OK && status != SPRY_ERR_LIMIT) return SPRY_PASS(status);
-  *retries = loop->null.left.Z;
-  for (; column < end && (*retries || status != SPRY_OK); column++) {
-    if (!column->misses_range) continue;
-    column->report.converged = column->misses_range = false;
-    column->report.reason = *retries ? 0 : SPRY_STAGNATION;
-  }
-  return *retries ? spry_set_up_refinement(loop, &loop->options, columns.count) : SPRY_OK;
 }
 
 /* Scaling comes before another choice, since it keeps the set-up. */
 spry_status spry_arrange_retry(spry_policy *policy, spry_columns columns, bool *retries) {
   *retries = false;
   if (spry_is_mixed(policy->loop)) return retry_in_full(policy, columns, retries);
-  SPRY_TRY(retry_as_singular(policy, columns, retries));
+  SPRY_TRY(retry_projected(policy, columns, retries));
   if (!*retries) retry_scaled(policy, columns, retries);
-  if (!*retries) SPRY_TRY(retry_with_left(policy, columns, retries));
   return *retries ? SPRY_OK : retry_with_next_choice(policy, columns, retries);
 }

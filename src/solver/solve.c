@@ -43,6 +43,17 @@ static spry_status open_column(const spry_mat *A, const spry_operand *X, int64_t
   return spry_vec_slice(*packed, 0, X->rows, x);
 }
 
+/* Other methods let x grow along a null vector, which lsqr would never take out again. */
+static spry_status drop_blown_up_x(const spry_refinement *loop, const spry_rhs_work *work) {
+  const spry_rhs *column = work->state.column;
+  double floor;
+  if (!spry_is_least_squares(loop) || !loop->needs_solution || column->report.iterations == 0)
+    return SPRY_OK;
+  SPRY_TRY(spry_find_floor(loop, work, &floor));
+  const double usual = 1e4 * spry_epsilon_of(loop->A->shape.type) * column->b_norm;
+  return floor > usual ? spry_vec_fill(work->state.x, 0) : SPRY_OK;
+}
+
 static spry_status open_rhs(spry_solver *solver, blocks io, int64_t number, spry_rhs_work *work) {
   const spry_mat *A = spry_true_matrix(&solver->loop);
   spry_rhs_state *state = &work->state;
@@ -56,6 +67,7 @@ static spry_status open_rhs(spry_solver *solver, blocks io, int64_t number, spry
   SPRY_TRY(open_column(A, io.X, number, &work->packed[1], &state->x));
   SPRY_TRY(spry_measure_b(&solver->loop, work));
   SPRY_TRY(spry_project(&solver->loop.null.right, state->x, NULL));
+  SPRY_TRY(drop_blown_up_x(&solver->loop, work));
   /* An earlier method may have left an x so large that its residual is in doubt. */
   if (column->report.iterations > 0) SPRY_TRY(spry_vec_norm(A->comm, state->x, &state->x_norm));
   column->limit = spry_limit_for(&solver->policy, state);
@@ -145,6 +157,8 @@ static spry_status solve(spry_solver *solver, blocks io, spry_report *reports) {
     solver->policy.starts_over |=
         has_moved_on && !reports[j].converged && !spry_is_past_help(&solver->columns.all[j]);
   }
+  /* What one b needed is too slow for the next. */
+  solver->policy.starts_over |= solver->loop.needs_solution && spry_is_least_squares(&solver->loop);
   spry_note_findings(&solver->policy, solver->columns);
   return SPRY_OK;
 }

@@ -51,7 +51,8 @@ static spry_status write_report(const spry_refinement *loop, const spry_rhs_stat
   const double b_norm = column->b_norm == 0 ? 1 : column->b_norm;
   report->error = reason == SPRY_INCONSISTENT ? fmax(q->error, q->whole_error) : q->error;
   report->residual = hypot(q->norm, q->removed) / b_norm;
-  report->removed = q->removed / b_norm;
+  report->removed =
+      reason == SPRY_INCONSISTENT && !column->misses_range ? report->residual : q->removed / b_norm;
   if (!reason && report->iterations == 0 && column->history.count > 0) return SPRY_OK;
   column->history.count = report->iterations;
   return spry_series_add(spry_mat_context(loop->A), &column->history, report->residual);
@@ -66,22 +67,28 @@ static spry_status change_scaling(spry_refinement *loop, int i) {
   return write_report(loop, state, SPRY_STAGNATION);
 }
 
-/* Of a callback, no terms are known. Then only an elaborate preconditioner can be to blame for what
- * rounding does to a solve. */
+/* A floor that is a large share of b is the sign of a singular matrix instead. Of a callback, no
+ * terms are known, and only an elaborate preconditioner can be to blame for what rounding does. */
+static spry_status blame_rounding(const spry_refinement *loop, spry_rhs_work *work) {
+  spry_rhs *column = work->state.column;
+  double floor;
+  column->is_at_floor = spry_is_plain(&loop->iteration.system);
+  if (!spry_has_entries(loop->A)) return SPRY_OK;
+  SPRY_TRY(spry_find_floor(loop, work, &floor));
+  column->is_at_floor = work->state.now.norm <= floor &&
+                        work->state.now.error < 64 * cbrt(spry_epsilon_of(loop->A->shape.type));
+  return SPRY_OK;
+}
+
 static spry_status give_up(spry_refinement *loop, int i, spry_reason failure) {
   spry_rhs_state *state = &loop->work[i].state;
   spry_rhs *column = state->column;
-  column->is_at_floor =
-      failure == SPRY_STAGNATION && spry_has_claimed(state) && !spry_is_mixed(loop);
-  if (column->is_at_floor && spry_has_entries(loop->A))
-    SPRY_TRY(spry_test_floor(loop, &loop->work[i], &column->is_at_floor));
-  else
-    column->is_at_floor &= spry_is_plain(&loop->iteration.system);
+  const bool has_stalled = failure == SPRY_STAGNATION && spry_has_claimed(state);
+  if (has_stalled && !spry_is_mixed(loop)) SPRY_TRY(blame_rounding(loop, &loop->work[i]));
   column->is_past_help = column->is_at_floor || !isfinite(column->first_norm);
   column->has_tried[column->scaling] |= !spry_is_mixed(loop);
   column->next_scaling = spry_next_scaling(loop, state);
-  const bool is_at_floor =
-      failure == SPRY_STAGNATION && spry_has_claimed(state) && !spry_wants_scaling(loop, state);
+  const bool is_at_floor = has_stalled && !spry_wants_scaling(loop, state);
   spry_reason success = spry_last_word(loop, state, is_at_floor);
   if (!success && !spry_ends_on_request(loop, failure)) {
     SPRY_TRY(spry_return_to_best(loop, i, failure));

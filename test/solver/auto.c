@@ -155,6 +155,7 @@ TEST(auto_ends_with_least_squares_where_b_has_no_solution) {
     expect_choice(solver, "lsqr", "none", "method=lsqr accepts");
     CHECK(cabsl(contents(x)[0] + contents(x)[1] - 1.5) < 1e-3);
     CHECK(solve(solver, VEC(1, 1), VEC(0, 0)).converged);
+    expect_choice(solver, "cg", "jacobi", "picked");
   }
 }
 

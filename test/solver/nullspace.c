@@ -100,6 +100,57 @@ TEST(a_small_mass_term_or_a_weak_boundary_is_no_null_space) {
     }
 }
 
+/* On a ring, with terms that a fine mesh makes as small as rounded digits. */
+TEST(a_reaction_term_of_both_signs_is_no_rounding) {
+  enum { N = 500 };
+  for (int has_mean = 0; has_mean < 2; has_mean++) {
+    entries list = no_entries(N, N, 3L * N);
+    for (int64_t i = 0; i < N; i++) {
+      const double wave = cos(2 * M_PI * (double)i / N), noise = (double)random_below(2) - 0.25;
+      add_entry(&list, i, i, 2 + 2e-5 * (has_mean ? noise : wave));
+      add_entry(&list, i, (i + 1) % N, -1);
+      add_entry(&list, (i + 1) % N, i, -1);
+    }
+    spry_solver *solver = solver_for(mat(list), "rtol=1e-6");
+    spry_vec *b = constant(N, 1), *x = constant(N, 0);
+    CHECK(solve(solver, b, x).converged && true_residual(list, b, x) < 1e-6);
+    CHECK(!calls_it_singular(solver));
+  }
+}
+
+TEST(a_small_mass_term_is_no_rounding_in_single_precision) {
+  enum { SIDE = 30, N = SIDE * SIDE };
+  variant.type = SPRY_F32;
+  spry_solver *solver = solver_for(mat(neumann(SIDE, 17, 2e-5)), "rtol=1e-3");
+  CHECK(solve(solver, vec(N, source(N, 0.02)), constant(N, 0)).converged);
+  CHECK(!calls_it_singular(solver));
+}
+
+/* A random walk with two absorbing states has a null vector that is not constant, too. */
+TEST(lsqr_minimises_the_residual_whatever_null_vectors_are_known) {
+  spry_mat *A = MAT(4, 0, 0, 0, 0, -1, 3, -2, 0, 0, -1, 3, -2, 0, 0, 0, 0);
+  static const char *const options[] = {"method=lsqr nullspace=constant", "", NULL};
+  for (int k = 0; options[k]; k++) {
+    const spry_report report =
+        solve(solver_for(A, "%s", options[k]), VEC(1, 2, 2, 4), constant(4, 0));
+    CHECK(report.reason == (k ? SPRY_INCONSISTENT : SPRY_LEAST_SQUARES));
+    CHECK(fabs(report.residual - sqrt(17) / 5) < 1e-8);
+  }
+}
+
+TEST(a_consistent_unsymmetric_system_takes_no_longer_for_its_null_space) {
+  enum { SIDE = 16, N = SIDE * SIDE };
+  const entries list = neumann(SIDE, 17, 0);
+  for (int64_t k = 0; k < list.count; k++) list.value[k] *= list.row[k] < N / 2 ? 1 : -1;
+  spry_vec *b = vec(N, reference_product(list, random_values(N)));
+  const char *const options = "method=bicgstab precond=jacobi";
+  spry_solver *solver = solver_for(mat(list), "%s", options);
+  const spry_report report = solve(solver, b, constant(N, 0));
+  CHECK(report.converged && calls_it_singular(solver));
+  CHECK(report.iterations ==
+        solve(solver_for(mat(list), "%s nullspace=none", options), b, constant(N, 0)).iterations);
+}
+
 TEST(a_b_that_misses_the_range_by_less_than_the_tolerance_converges) {
   enum { SIDE = 20, N = SIDE * SIDE };
   const entries list = neumann(SIDE, 17, 0);
@@ -133,6 +184,18 @@ TEST(the_multiplier_of_a_saddle_point_floats) {
     spry_vec *x = constant(3, 0);
     CHECK(solve(solver, VEC(4, 1.5, -0.5), x).reason == SPRY_INCONSISTENT);
     EXPECT_NEAR(x, 10 * tolerance(), NUMBERS(1, 1, -1));
+  }
+}
+
+TEST(a_stabilised_multiplier_floats_in_either_sign) {
+  for (int sign = -1; sign <= 1; sign += 2) {
+    const double c = sign * 0x1p-30;
+    spry_mat *A =
+        MAT(5, 2, 0, 0, 1, -1, 0, 2, 0, 0, 0, 0, 0, 2, 0, 0, -sign, 0, 0, c, -c, sign, 0, 0, -c, c);
+    if (sign > 0) OK(spry_mat_set_fields(A, 5, (int32_t[]){0, 0, 0, 1, 1}));
+    spry_vec *x = constant(5, 0);
+    CHECK(solve(solver_for(A, "nullspace=constant"), VEC(2, 2, 2, 1, 1), x).converged);
+    EXPECT_NEAR(x, 1e-6, NUMBERS(0, 1, 1, 1, -1));
   }
 }
 

@@ -22,10 +22,9 @@ static const char *remedy_for(const spry_precond *M) {
   const spry_factors *f = M->state;
   const bool is_shifted = M->options.shift > 0;
   if (f->is_hermitian)
-    return is_shifted ? "a larger shift, or precond=ilut matching=1"
-                      : "shift=0.01, or precond=ilut matching=1";
+    return is_shifted ? "a larger shift, or precond=auto" : "shift=0.01, or precond=auto";
   if (is_shifted) return "a larger shift";
-  return M->options.matching ? "shift=0.01" : "shift=0.01, or matching=1";
+  return M->options.matching ? "shift=0.01" : "shift=0.01, matching=1, or precond=auto";
 }
 
 /* A row depends only on earlier ones, so the first fault is the cause of any others. */
