@@ -78,6 +78,10 @@ static const option_row table[] = {
     {FOR_SOLVER(nullspace), ONE_OF("auto", "none", "constant", ), "auto",
      "constant projects the constants out of b and x; auto finds them, and reports a b that has a "
      "part in them as inconsistent"},
+    {FOR_SOLVER(guesses), RANGE(INTEGER, 0, SPRY_MAX_GUESSES), "0",
+     "how many of the latest solutions to keep, whose best combination improves each guess"},
+    {FOR_SOLVER(lag), RANGE(INTEGER, 0, 1), "0",
+     "whether new values keep the preconditioner for as long as that is cheaper than a refresh"},
     {FOR_SOLVER(batch), RANGE(INTEGER, 0, SPRY_MAX_BATCH), "0",
      "the iterations between convergence checks; 0 chooses by their cost"},
     {FOR_SOLVER(replay), RANGE(INTEGER, 0, 1), "1",

@@ -165,7 +165,7 @@ static spry_status measure_residual(const spry_refinement *loop, const spry_rhs_
   column->removed = 0;
   if (knows_range(loop)) SPRY_TRY(measure_removed(loop, work, r, q));
   SPRY_TRY(spry_vec_norm(loop->A->comm, r, &q->norm));
-  if (column->history.count == 0) column->first_norm = q->norm;
+  if (column->history.count == 0 && !column->is_guessed) column->first_norm = q->norm;
   q->size = q->norm;
   if (takes_maxima(loop)) SPRY_TRY(spry_vec_largest(loop->A->comm, r, &q->size));
   q->target = spry_target_for(loop, column, x_size);

@@ -96,8 +96,8 @@ static bool may_replay(const spry_refinement *loop) {
 spry_status spry_iterate(spry_refinement *loop) {
   spry_iteration *it = &loop->iteration;
   spry_krylov_state *states = it->block.states;
-  const bool is_on_trial =
-      loop->can_fall_back && !spry_is_mixed(loop) && !spry_ends_on_request(loop, SPRY_LIMIT);
+  const bool is_on_trial = loop->can_fall_back && !loop->lag.is_lagging && !spry_is_mixed(loop) &&
+                           !spry_ends_on_request(loop, SPRY_LIMIT);
   for (int i = 0; i < it->block.count; i++)
     SPRY_TRY(spry_start_method(it, &states[i], loop->work[i].state.resumes));
   while (!loop->is_stopped && spry_iterations_left(it) > 0) {

@@ -37,6 +37,8 @@ typedef struct {
   double removed;     /* the norm that the latest residual had outside A's range */
   double needed;      /* the iterations still to come, by the latest review */
   bool misses_range;  /* whether that norm alone kept the final residual above the target */
+  bool is_guessed;    /* whether earlier solutions have changed the guess, and set `first_norm` */
+  bool has_retried;   /* after some iterations */
   bool is_at_floor;   /* whether rounding x to its type leaves as large a residual */
   bool is_past_help;  /* whether no other method would do better */
   bool has_boundary;  /* whether |b| is far from what it is with the boundary rows eliminated */
@@ -122,6 +124,14 @@ typedef struct {
   spry_vec *spare;
 } spry_equilibration;
 
+/* What a preconditioner's age has cost. */
+typedef struct {
+  bool is_lagging; /* behind the matrix */
+  double iterations,
+      decades;   /* of a solve while it was fresh, and of that one's fall in residual */
+  double excess; /* the iterations since then, beyond that rate */
+} spry_lag;
+
 /* How a method is getting on with one right-hand side. */
 typedef struct {
   int64_t done, left; /* its iterations, and those that `maxit` still allows */
@@ -140,6 +150,7 @@ typedef struct {
   spry_iteration iteration; /* whose method is NULL unless all is set up */
   spry_rhs_work work[SPRY_MAX_BLOCK];
   spry_equilibration scales;
+  spry_lag lag;
   uint64_t stamp;     /* of the matrices, at the latest set-up */
   double matrix_norm; /* a lower bound, if the stopping test needs one */
   double matrix_norm_inf;
@@ -225,6 +236,16 @@ spry_status spry_fit_columns(spry_refinement *loop, int64_t columns);
 
 /* Frees all that it has made for its matrix and its options. */
 void spry_clear_refinement(spry_refinement *loop);
+
+/* lag.c */
+
+/* Whether to keep the preconditioner through these new values. */
+bool spry_may_lag(const spry_refinement *loop);
+
+/* The iterations after which a solve stops to refresh one that lags. */
+int64_t spry_lagging_limit(const spry_refinement *loop);
+
+void spry_count_lag(spry_refinement *loop, const spry_rhs *column);
 
 /* scales.c */
 

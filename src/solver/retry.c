@@ -12,6 +12,9 @@ enum { RESERVE = 200 };
 int64_t spry_limit_for(const spry_policy *policy, const spry_rhs_state *state) {
   const spry_scaling scaling = state->column->scaling;
   const int64_t done = state->column->report.iterations, left = policy->loop->options.maxit - done;
+  if (policy->loop->lag.is_lagging && !spry_ends_on_request(policy->loop, SPRY_LIMIT) &&
+      left > spry_lagging_limit(policy->loop))
+    return done + spry_lagging_limit(policy->loop);
   if (spry_is_least_squares(policy->loop) && scaling == SPRY_AS_GIVEN &&
       spry_next_scaling(policy->loop, state) != scaling && left > FAIR_TRIAL)
     return done + (left / 2 > FAIR_TRIAL ? FAIR_TRIAL : left / 2);
@@ -36,6 +39,7 @@ static bool deserves_retry(const spry_policy *policy, const spry_rhs *column) {
 
 static void requeue(spry_rhs *column) {
   column->report.reason = 0;
+  column->has_retried |= column->report.iterations > 0;
   column->is_past_help = column->is_at_floor = false;
   column->report.condition = column->most = 0;
 }
@@ -104,9 +108,25 @@ static spry_status retry_projected(spry_policy *policy, spry_columns columns, bo
   return spry_set_up_refinement(loop, &loop->options, columns.count);
 }
 
+/* A preconditioner that lags is the first to be blamed, unless the rows are only to be scaled. */
+static spry_status retry_refreshed(spry_policy *policy, spry_columns columns, bool *retries) {
+  spry_refinement *loop = policy->loop;
+  for (spry_rhs *column = columns.all; column < columns.all + columns.count; column++)
+    if (deserves_retry(policy, column) && column->next_scaling == column->scaling)
+      requeue(column), *retries = true;
+  if (!*retries) return SPRY_OK;
+  const double start = spry_now();
+  loop->lag.excess = HUGE_VAL;
+  SPRY_TRY(spry_choose(policy, columns.count));
+  policy->setup_seconds += spry_now() - start;
+  return SPRY_OK;
+}
+
 /* Scaling comes before another choice, since it keeps the set-up. */
 spry_status spry_arrange_retry(spry_policy *policy, spry_columns columns, bool *retries) {
   *retries = false;
+  if (policy->loop->lag.is_lagging) SPRY_TRY(retry_refreshed(policy, columns, retries));
+  if (*retries) return SPRY_OK;
   if (spry_is_mixed(policy->loop)) return retry_in_full(policy, columns, retries);
   SPRY_TRY(retry_projected(policy, columns, retries));
   if (!*retries) retry_scaled(policy, columns, retries);

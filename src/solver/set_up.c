@@ -56,6 +56,9 @@ spry_status spry_fit_columns(spry_refinement *loop, int64_t columns) {
 static spry_status renew_preconditioner(spry_refinement *loop, spry_mat *A,
                                         const spry_options *options, bool is_same) {
   if (loop->is_given) return SPRY_OK;
+  loop->lag.is_lagging = is_same && spry_may_lag(loop);
+  if (loop->lag.is_lagging) return SPRY_OK;
+  loop->lag = (spry_lag){0};
   if (is_same) return spry_precond_update(loop->M);
   spry_mat *M;
   SPRY_TRY(spry_precond_make(A, options, &M));

@@ -54,6 +54,39 @@ static spry_status drop_blown_up_x(const spry_refinement *loop, const spry_rhs_w
   return floor > usual ? spry_vec_fill(work->state.x, 0) : SPRY_OK;
 }
 
+static spry_guessed_system guessed_system(const spry_solver *solver, const spry_rhs_work *work) {
+  const spry_refinement *loop = &solver->loop;
+  const spry_rhs *column = work->state.column;
+  const double scaled_norm = column->added[SPRY_SCALED_NORM].b_norm;
+  return (spry_guessed_system){spry_true_matrix(loop),
+                               solver->set_ups,
+                               loop->scales.rows.are_unequal ? loop->scales.rows.inverses : NULL,
+                               work->state.b,
+                               work->state.x,
+                               work->full[SPRY_D],
+                               work->full[SPRY_R],
+                               loop->scales.rows.are_unequal ? scaled_norm : column->b_norm};
+}
+
+static spry_status improve_guess(spry_solver *solver, const spry_rhs_work *work) {
+  spry_rhs *column = work->state.column;
+  if (solver->guesses.count == 0 || column->is_guessed || column->has_retried) return SPRY_OK;
+  const spry_guessed_system system = guessed_system(solver, work);
+  SPRY_TRY(spry_improve_guess(&solver->guesses, &system, &column->first_norm));
+  column->is_guessed = solver->guesses.count > 0;
+  return SPRY_OK;
+}
+
+/* An x that needed no iteration adds nothing. */
+static spry_status learn_from(spry_solver *solver, const spry_rhs_work *work) {
+  const spry_rhs *column = work->state.column;
+  const int most = (int)solver->loop.options.guesses;
+  spry_count_lag(&solver->loop, column);
+  if (most == 0 || !column->report.converged || column->report.iterations == 0) return SPRY_OK;
+  const spry_guessed_system system = guessed_system(solver, work);
+  return spry_remember_solution(&solver->guesses, &system, most);
+}
+
 static spry_status open_rhs(spry_solver *solver, blocks io, int64_t number, spry_rhs_work *work) {
   const spry_mat *A = spry_true_matrix(&solver->loop);
   spry_rhs_state *state = &work->state;
@@ -66,6 +99,7 @@ static spry_status open_rhs(spry_solver *solver, blocks io, int64_t number, spry
   SPRY_TRY(open_column(A, io.B, number, &work->packed[0], &state->b));
   SPRY_TRY(open_column(A, io.X, number, &work->packed[1], &state->x));
   SPRY_TRY(spry_measure_b(&solver->loop, work));
+  SPRY_TRY(improve_guess(solver, work));
   SPRY_TRY(spry_project(&solver->loop.null.right, state->x, NULL));
   SPRY_TRY(drop_blown_up_x(&solver->loop, work));
   /* An earlier method may have left an x so large that its residual is in doubt. */
@@ -85,6 +119,7 @@ static spry_status run_block(spry_solver *solver, blocks io, int64_t *next) {
     if (waits_for(&solver->columns.all[*next], solver->loop.scales.in_use))
       SPRY_TRY(open_rhs(solver, io, *next, &solver->loop.work[count++]));
   SPRY_TRY(spry_refine(&solver->loop));
+  for (int i = 0; i < count; i++) SPRY_TRY(learn_from(solver, &solver->loop.work[i]));
   for (int i = 0; i < count && is_strided(io.X); i++) {
     const spry_rhs_state *state = &solver->loop.work[i].state;
     SPRY_TRY(copy_column(io.X, state->column->number, state->x, true));

@@ -62,11 +62,13 @@ spry_status spry_solver_set_up(spry_solver *solver, int64_t columns) {
   if (loop->P) SPRY_TRY(spry_mat_refresh(loop->P));
   spry_mat *A = spry_true_matrix(loop);
   const uint64_t pattern_version = A->pattern_version + (loop->P ? loop->P->pattern_version : 0);
-  bool is_stale = !spry_is_current(loop) || solver->policy.starts_over ||
+  bool is_stale = !spry_is_current(loop) || (loop->lag.is_lagging && !spry_may_lag(loop)) ||
+                  solver->policy.starts_over ||
                   (spry_reads_wrap(A) && spry_is_singular(&loop->null));
   bool has_new_pattern = solver->pattern_version != pattern_version ||
                          (loop->copy.A && !loop->copy.kind->fits(&loop->copy, loop->A));
   SPRY_TRY(spry_allreduce_or(A->comm, &is_stale));
+  solver->set_ups += is_stale || spry_reads_wrap(A);
   if (!is_stale) {
     SPRY_TRY(spry_fit_columns(loop, columns));
     return spry_reads_wrap(A) ? spry_measure_scales(loop) : SPRY_OK;
@@ -76,6 +78,7 @@ spry_status spry_solver_set_up(spry_solver *solver, int64_t columns) {
   const double start = spry_now();
   if (has_new_pattern) {
     spry_clear_refinement(loop);
+    spry_forget_solutions(&solver->guesses);
     if (!loop->null.is_given) spry_free_nullspace(&loop->null);
     solver->pattern_version = pattern_version;
   }
@@ -173,6 +176,7 @@ void spry_solver_destroy(spry_solver *solver) {
   for (int64_t j = 0; j < solver->columns.room; j++)
     spry_free(spry_host(spry_mat_context(loop->A)), &solver->columns.all[j].history.buffer);
   free(solver->columns.all);
+  spry_forget_solutions(&solver->guesses);
   spry_free_nullspace(&loop->null);
   spry_mat_destroy(loop->P);
   spry_mat_destroy(loop->M);

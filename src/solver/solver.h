@@ -2,6 +2,7 @@
 #pragma once
 
 #include "solver/candidates.h"
+#include "solver/guesses.h"
 #include "solver/refinement.h"
 
 /* Where "auto" stands among its candidates. */
@@ -26,6 +27,8 @@ struct spry_solver {
   spry_refinement loop;
   spry_policy policy;
   spry_columns columns;
+  spry_guesses guesses;
+  uint64_t set_ups;         /* so far, for values that may have changed */
   uint64_t pattern_version; /* of A, at the latest set-up */
   bool is_solving;
 };

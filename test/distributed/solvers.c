@@ -325,6 +325,22 @@ TEST(the_automatic_choice_falls_back_collectively) {
   CHECK(strstr(spry_solver_notes(solver), "precond=jacobi meets a pivot"));
 }
 
+TEST(ranks_share_their_guesses_and_their_lag) {
+  FOR_EACH_LAYOUT {
+    spry_partition *p = partition(N);
+    spry_mat *A = mat_on(p, NULL, tridiagonal(N, -1, 2.5, -1));
+    spry_solver *solver = solver_for(A, "precond=amg coarsest=8 rtol=1e-11 guesses=2 lag=1");
+    number *b[4], *sum = scratch(N, sizeof *sum);
+    for (int k = 0; k < 4; k++) {
+      OK(spry_mat_scale(1 + 1e-3, A));
+      CHECK(solve(solver, vec_on(p, b[k] = random_values(N)), constant_on(p, 0)).converged);
+    }
+    for (int64_t i = 0; i < N; i++) sum[i] = b[2][i] - 2 * b[3][i];
+    CHECK(solve(solver, vec_on(p, sum), constant_on(p, 0)).converged);
+    CHECK(history_of(solver, 0)[0] < 1e-9);
+  }
+}
+
 TEST(each_rank_may_give_a_local_preconditioner) {
   spry_partition *p = partition(N);
   const entries list = arrow(N, true);

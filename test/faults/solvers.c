@@ -146,6 +146,14 @@ TEST(faults_lose_nothing_in_solvers_with_other_options) {
            spry_solver_create_with(scene.A, scene.B, "", &scene.new_solver));
 }
 
+TEST(faults_lose_nothing_in_a_solver_that_guesses_and_lags) {
+  subject = "precond=ilu guesses=2 lag=1";
+  SURVIVES((with_solver(COLUMNS), solve(scene.solver, constant(ROWS, 1), constant(ROWS, 0)),
+            change_values()),
+           spry_solve_block(scene.solver, BLOCK(scene.y),
+                            BLOCK(scene.output, .order = SPRY_ROW_MAJOR), reports));
+}
+
 TEST(faults_lose_nothing_in_a_solver_that_sets_up_again) {
   static const char *const options[] = {"precond=ilu", "precision=mixed", "precond=amg coarsest=2",
                                         NULL};
