@@ -5,12 +5,13 @@
 
 static const command bench = {
     "bench",
-    "[spmv|spmm|trsv|cg|bicgstab|gmres|ilu|amg|mixed|solve|upload] [MATRIX|FOLDER...]\n"
+    "[spmv|spmm|trsv|cg|bicgstab|gmres|ilu|amg|mixed|solve|steps|upload] [MATRIX|FOLDER...]\n"
     "             [--matrices FOLDER] [--all-formats] [--columns LIST] [--order column|row]\n"
     "             [--plot FILE.svg]",
     "time Spry beside cuSPARSE; with no matrix, on the suite, whose real matrices are in FOLDER.\n"
     "      solve times Spry alone, to the solution for the file's own b, with the nodes'\n"
-    "      coordinates from NAME.xyz if that lies beside NAME.petsc",
+    "      coordinates from NAME.xyz if that lies beside NAME.petsc; steps times a moving\n"
+    "      source with guesses and lag, beside starting from the last x",
     " matrices all_formats columns order plot ",
     0,
     INT_MAX,
