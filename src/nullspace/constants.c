@@ -1,8 +1,22 @@
 /* Null vectors that are constant on a component: in all of its rows, or in those of a saddle
  * point's multiplier. */
+#include "backend/kernels/setup/search.h"
 #include "matrix/algebra/rows.h"
+#include "matrix/workspace.h"
 #include "nullspace/floating.h"
 #include "nullspace/parts.h"
+
+static spry_status has_non_positive_diagonal(spry_mat *A, bool *has_one) {
+  SPRY_WORKSPACE(w, spry_mat_context(A), spry_mat_side(A));
+  spry_search_args p = {0};
+  spry_scalar found;
+  SPRY_TRY(spry_mat_arrays(spry_diagonal_block(A), w.side, &p.A));
+  SPRY_TRY(spry_scratch_mark(&w, &p.found));
+  SPRY_TRY(SPRY_RUN_ON(&w, find_non_positive, p.A.rows, &p));
+  SPRY_TRY(spry_peek(&w, p.found, 0, &found));
+  *has_one = found.re > 0;
+  return spry_allreduce_or(A->comm, has_one);
+}
 
 static spry_status find_usual_sign(const spry_mat *A, const void *diagonal, double *sign) {
   spry_scalar surplus = spry_real(0);
@@ -19,15 +33,11 @@ static spry_status find_usual_sign(const spry_mat *A, const void *diagonal, doub
  * row is no sign of one. */
 static spry_status mark_by_diagonal(spry_mat *A, spry_vec *v, bool *exists) {
   SPRY_LOCAL_VEC *lengths = NULL;
-  spry_mat *block = spry_diagonal_block(A);
-  int32_t row;
   void *values, *norms;
   double sign;
-  SPRY_TRY(spry_mat_find_row(block, spry_mat_side(A), SPRY_SETUP_find_non_positive, &row));
-  *exists = row < v->size;
-  SPRY_TRY(spry_allreduce_or(A->comm, exists));
+  SPRY_TRY(has_non_positive_diagonal(A, exists));
   if (!*exists) return SPRY_OK;
-  SPRY_TRY(spry_mat_diagonal(block, v));
+  SPRY_TRY(spry_mat_diagonal(spry_diagonal_block(A), v));
   SPRY_TRY(spry_mat_work_vector(A, &lengths));
   SPRY_TRY(spry_row_lengths(SPRY_OP_N, A, lengths));
   SPRY_TRY(spry_vec_access(v, SPRY_ON_HOST, SPRY_UPDATE, &values));
