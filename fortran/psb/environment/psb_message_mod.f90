@@ -61,6 +61,7 @@ contains
     integer, intent(in), optional :: root, mode
     integer, intent(inout), optional :: request
     !GCC$ attributes no_arg_check :: dat
+    !DIR$ IGNORE_TKR dat
     integer(int8), intent(inout), target :: dat(*)
     integer(int8), pointer, contiguous :: bytes(:)
     type(mpi_request) :: own_request
@@ -169,6 +170,7 @@ contains
     type(psb_ctxt_type), intent(in) :: ctxt
     integer, intent(in) :: bits, extents(:), peer
     !GCC$ attributes no_arg_check :: dat
+    !DIR$ IGNORE_TKR dat
     ! allow(missing-intent)
     integer(int8), target :: dat(*)
     integer(int8), pointer, contiguous :: bytes(:)

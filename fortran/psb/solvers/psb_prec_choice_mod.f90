@@ -18,7 +18,7 @@ module psb_prec_choice_mod
     character(9) :: ptype = "" !< One of `types`, once there is one.
     !> Whether texts that it does not know are passed over, as PSBLAS's own types do.
     logical :: is_lenient = .false.
-    type(key_values) :: values
+    type(key_values) :: values = key_values()
   contains
     procedure :: set, options, request, stand_ins, is_global, varies
   end type prec_choice
@@ -358,7 +358,7 @@ contains
       i = index(t%options // " coarse.", " coarse.")
       if (i > len(t%options)) t%options = t%options // " a direct solve"
       call tell(t%options(i + 1:) // " runs in place of ", settings, parts == "coarse solver")
-      call tell("all levels smooth alike, before and after the correction, in spite of ilev or " // &
+      call tell("all levels are alike, and smooth alike before and after, in spite of ilev or " // &
                 "pos with ", keys, t%left%is_for_part)
     else
       if (index(t%options, "fsai") > 0) text = "that is a factorised approximate inverse on a " // &

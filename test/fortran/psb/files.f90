@@ -2,7 +2,7 @@
 module psb_file_tests
   use, intrinsic :: iso_c_binding, only: c_int
   use, intrinsic :: iso_fortran_env, only: real32, real64
-  use harness, only: check, run
+  use harness, only: check, has_gfortran, run
   use psb_base_mod
   use psb_fixture, only: check_error, lines_of
   use psb_util_mod
@@ -218,10 +218,12 @@ contains
     close (unit)
     call check(size(list) == 5 .and. a%get_fmt() == "CSC" .and. a%get_nzeros() == 3, HERE)
 
-    open (newunit=unit, file="/dev/zero", action="read")
-    call mm_mat_read(a, info, unit)
-    call check_error("the text passes the limit of 16 MiB", info)
-    close (unit)
+    if (has_gfortran) then ! flang's own library takes in a whole line, however long
+      open (newunit=unit, file="/dev/zero", action="read")
+      call mm_mat_read(a, info, unit)
+      call check_error("the text passes the limit of 16 MiB", info)
+      close (unit)
+    end if
 
     call mm_mat_write(none, "", info, filename=path)
     call check_error("has not been allocated", info)
