@@ -1,7 +1,8 @@
 !> The core of the psb interface. doc/psb.md is the manual.
 module psb_base_mod
   ! The environment and descriptors
-  use psb_cdall_mod, only: psb_cdall, psb_parts
+  use psb_cdall_mod, only: psb_cd_get_large_threshold, psb_cd_set_large_threshold, psb_cdall, &
+                           psb_parts
   use psb_collective_mod, only: psb_amn, psb_amx, psb_bcast, psb_max, psb_min, psb_rcv, psb_snd, &
                                 psb_sum
   use psb_const_mod
@@ -9,8 +10,11 @@ module psb_base_mod
                           psb_exit, psb_get_mpi_comm, psb_get_mpi_rank, psb_info, psb_init, &
                           psb_wtime
   use psb_desc_mod, only: psb_desc_type, psb_sizeof
-  use psb_desc_tools_mod, only: psb_cdasb, psb_cdbldext, psb_cdfree, psb_cdins, psb_glob_to_loc, &
-                                psb_is_local, psb_is_owned, psb_loc_to_glob
+  use psb_desc_tools_mod, only: psb_cd_get_context, psb_cd_get_global_cols, &
+                                psb_cd_get_global_rows, psb_cd_get_local_cols, &
+                                psb_cd_get_local_rows, psb_cdasb, psb_cdbldext, psb_cdfree, &
+                                psb_cdins, psb_glob_to_loc, psb_is_local, psb_is_owned, &
+                                psb_loc_to_glob
   use psb_error_mod, only: psb_clean_errstack, psb_erractionrestore, psb_erractionsave, &
                            psb_errpush, psb_errstatus_fatal, psb_get_errstatus, &
                            psb_set_debug_level, psb_set_erract_abort, psb_set_erract_print, &
@@ -45,7 +49,7 @@ module psb_base_mod
   !@ end
   use psb_mat_blas_mod, only: psb_spmm, psb_spnrm1, psb_spnrmi, psb_spsm
   use psb_mat_making_mod, only: psb_set_mat_default
-  use psb_mat_tools_mod, only: psb_spall, psb_spasb, psb_spfree, psb_sprn
+  use psb_mat_tools_mod, only: psb_gather, psb_spall, psb_spasb, psb_spfree, psb_sprn
   use psb_mat_wrapper_mod, only: psb_sizeof
   use psb_spins_mod, only: psb_spins
 

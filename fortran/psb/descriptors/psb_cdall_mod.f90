@@ -1,5 +1,6 @@
 !> psb_cdall, which says who owns each row.
 module psb_cdall_mod
+  use, intrinsic :: iso_fortran_env, only: int32, int64
   use psb_agreement_mod, only: any_objects
   use psb_collective_mod, only: psb_max
   use psb_const_mod, only: psb_lpk_
@@ -12,10 +13,14 @@ module psb_cdall_mod
   use spry_arguments, only: given_or, is_set
   implicit none
   private
-  public :: psb_cdall, psb_parts
+  public :: psb_cdall, psb_parts, psb_cd_set_large_threshold, psb_cd_get_large_threshold
 
   character(*), parameter :: name = "psb_cdall"
-  integer(psb_lpk_), parameter :: large = 2**20 !< Above this, PSBLAS calls a list HASH.
+  integer(psb_lpk_) :: large = 2**20 !< Above this, PSBLAS calls a list HASH.
+
+  interface psb_cd_set_large_threshold
+    module procedure set_large_int32, set_large_int64
+  end interface psb_cd_set_large_threshold
 
   abstract interface
     !> Lists the `nv` ranks that own an index.
@@ -29,6 +34,18 @@ module psb_cdall_mod
   end interface
 
 contains
+
+  !@ for int32 int64
+  subroutine set_large_II(ith)
+    integer(II), intent(in) :: ith
+
+    if (ith > 0) large = ith
+  end subroutine set_large_II
+  !@ end
+
+  integer(psb_lpk_) function psb_cd_get_large_threshold()
+    psb_cd_get_large_threshold = large
+  end function psb_cd_get_large_threshold
 
   subroutine psb_cdall(ctxt, desc, info, mg, ng, parts, vg, vl, flag, nl, repl, globalcheck, lidx, &
                        usehash)

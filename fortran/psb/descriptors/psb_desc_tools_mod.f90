@@ -3,6 +3,7 @@ module psb_desc_tools_mod
   use psb_agreement_mod, only: any_objects
   use psb_base_vect_mod, only: psb_i_base_vect_type
   use psb_const_mod, only: psb_err_invalid_cd_state_, psb_err_unit, psb_lpk_
+  use psb_ctxt_mod, only: psb_ctxt_type
   use psb_desc_mod, only: assemble_halo, find_columns, find_entries, lacks_halo, lacks_rows, &
                           psb_desc_type
   use psb_error_mod, only: complain, failed
@@ -13,6 +14,8 @@ module psb_desc_tools_mod
   private
   public :: psb_cdins, psb_cdasb, psb_cdfree, psb_cdbldext
   public :: psb_is_owned, psb_is_local, psb_glob_to_loc, psb_loc_to_glob
+  public :: psb_cd_get_local_rows, psb_cd_get_local_cols, psb_cd_get_global_rows
+  public :: psb_cd_get_global_cols, psb_cd_get_context
 
   interface psb_cdins
     module procedure insert_entries, insert_columns
@@ -166,6 +169,23 @@ contains
       call desc_a%clone(desc_ov, info)
     end if
   end subroutine psb_cdbldext
+
+  !@ for WHAT in local_rows local_cols global_rows global_cols context
+  function psb_cd_get_WHAT(desc) result(answer)
+    type(psb_desc_type), intent(in) :: desc
+    !@ if context
+    type(psb_ctxt_type) :: answer
+    !@ end
+    !@ if local_rows local_cols
+    integer :: answer
+    !@ end
+    !@ if global_rows global_cols
+    integer(psb_lpk_) :: answer
+    !@ end
+
+    answer = desc%get_WHAT()
+  end function psb_cd_get_WHAT
+  !@ end
 
   logical function psb_is_owned(idx, desc)
     integer(psb_lpk_), intent(in) :: idx

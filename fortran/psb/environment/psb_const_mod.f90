@@ -36,6 +36,7 @@ module psb_const_mod
 
   integer, parameter, public :: psb_act_ret_ = 0, psb_act_print_ = 1, psb_act_abort_ = 2
   integer, parameter, public :: psb_success_ = 0, &
+                                psb_err_invalid_input_ = 5, &
                                 psb_err_duplicate_coo_ = 130, &
                                 psb_err_format_unknown_ = 136, &
                                 psb_err_invalid_mat_state_ = 1121, &

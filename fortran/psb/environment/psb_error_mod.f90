@@ -10,6 +10,7 @@
 !>
 !> Both take the action at once. So when one psb procedure calls another, it only passes `info` on.
 module psb_error_mod
+  use, intrinsic :: iso_fortran_env, only: int64
   use mpi_f08, only: mpi_abort, mpi_comm_rank, mpi_comm_world, mpi_finalized, mpi_initialized
   use psb_const_mod, only: psb_act_abort_, psb_act_print_, psb_act_ret_, psb_err_alloc_dealloc_, &
                            psb_err_from_subroutine_, psb_err_unit, psb_out_unit, psb_success_
@@ -46,23 +47,20 @@ module psb_error_mod
 
 contains
 
-  subroutine psb_errpush(err_c, r_name, a_err, i_err)
+  subroutine psb_errpush(err_c, r_name, a_err, i_err, l_err)
     integer, intent(in) :: err_c
     character(*), intent(in) :: r_name
     character(*), intent(in), optional :: a_err
     integer, intent(in), optional :: i_err(:)
+    integer(int64), intent(in), optional :: l_err(:)
     type(error), pointer :: new
-    integer :: i
 
     call lock()
     allocate (new)
     new%text = "error " // decimal(err_c) // " in " // trim(r_name)
     if (present(a_err)) new%text = new%text // ": " // trim(a_err)
-    if (present(i_err)) then
-      do i = 1, size(i_err)
-        new%text = new%text // merge(":", ",", i == 1) // " " // decimal(i_err(i))
-      end do
-    end if
+    if (present(i_err)) new%text = new%text // numbers(int(i_err, int64))
+    if (present(l_err)) new%text = new%text // numbers(l_err)
     if (debug_level > 0) call say("recorded " // new%text)
 
     if (associated(first)) then
@@ -75,6 +73,17 @@ contains
     if (.not. associated(first_unprinted)) first_unprinted => new
     call unlock()
   end subroutine psb_errpush
+
+  pure function numbers(values) result(text)
+    integer(int64), intent(in) :: values(:)
+    character(:), allocatable :: text
+    integer :: i
+
+    text = ""
+    do i = 1, size(values)
+      text = text // merge(":", ",", i == 1) // " " // decimal(values(i))
+    end do
+  end function numbers
 
   subroutine psb_clean_errstack()
     do while (associated(first))

@@ -5,14 +5,15 @@ module psb_realloc_mod
   use psb_const_mod, only: psb_err_alloc_dealloc_
   use psb_error_mod, only: complain
   use psb_string_mod, only: decimal
-  use spry_arguments, only: given_or
   implicit none
   private
   public :: psb_realloc, psb_size
 
   !@ for s d c z i l b
   interface psb_realloc
-    module procedure realloc_KK_1, realloc_KK_2
+    !@ for int32 int64
+    module procedure realloc_KK_1_II, realloc_KK_2_II_int32, realloc_KK_2_II_int64
+    !@ end
   end interface psb_realloc
 
   interface psb_size
@@ -22,43 +23,55 @@ module psb_realloc_mod
 
 contains
   !@ for s d c z i l b
+  !@ for int32 int64
 
-  subroutine realloc_KK_1(len, rrax, info, pad, lb)
-    integer, intent(in) :: len
+  subroutine realloc_KK_1_II(len, rrax, info, pad, lb)
+    integer(II), intent(in) :: len
     type(VALUE_T), allocatable, intent(inout) :: rrax(:)
     integer, intent(out) :: info
     type(VALUE_T), intent(in), optional :: pad
-    integer, intent(in), optional :: lb
+    integer(II), intent(in), optional :: lb
     type(VALUE_T), allocatable :: new(:)
-    integer :: i, kept
+    integer(int64) :: i, kept
 
-    i = given_or(1, lb)
+    i = 1
+    if (present(lb)) i = lb
     allocate (new(i:i - 1 + len), source=padding_KK(pad), stat=info)
-    if (is_refused([len], info)) return
-    kept = min(len, psb_size(rrax))
-    if (kept > 0) new(:i - 1 + kept) = rrax(:lbound(rrax, 1) - 1 + kept)
+    if (is_refused([integer(int64) :: len], info)) return
+    if (allocated(rrax)) then
+      kept = min(size(new, kind=int64), size(rrax, kind=int64))
+      if (kept > 0) new(:i - 1 + kept) = rrax(:lbound(rrax, 1, int64) - 1 + kept)
+    end if
     call move_alloc(new, rrax)
-  end subroutine realloc_KK_1
+  end subroutine realloc_KK_1_II
 
-  subroutine realloc_KK_2(len1, len2, rrax, info, pad, lb1, lb2)
-    integer, intent(in) :: len1, len2
+  !@ for JJ in int32 int64
+  subroutine realloc_KK_2_II_JJ(len1, len2, rrax, info, pad, lb1, lb2)
+    integer(II), intent(in) :: len1
+    integer(JJ), intent(in) :: len2
     type(VALUE_T), allocatable, intent(inout) :: rrax(:, :)
     integer, intent(out) :: info
     type(VALUE_T), intent(in), optional :: pad
-    integer, intent(in), optional :: lb1, lb2
+    integer(II), intent(in), optional :: lb1
+    integer(JJ), intent(in), optional :: lb2
     type(VALUE_T), allocatable :: new(:, :)
-    integer :: i, j, rows, cols
+    integer(int64) :: i, j, kept(2), last(2)
 
-    i = given_or(1, lb1)
-    j = given_or(1, lb2)
+    i = 1
+    j = 1
+    if (present(lb1)) i = lb1
+    if (present(lb2)) j = lb2
     allocate (new(i:i - 1 + len1, j:j - 1 + len2), source=padding_KK(pad), stat=info)
-    if (is_refused([len1, len2], info)) return
-    rows = min(len1, psb_size(rrax, 1))
-    cols = min(len2, psb_size(rrax, 2))
-    if (allocated(rrax)) new(:i - 1 + rows, :j - 1 + cols) = &
-      rrax(:lbound(rrax, 1) - 1 + rows, :lbound(rrax, 2) - 1 + cols)
+    if (is_refused([integer(int64) :: len1, len2], info)) return
+    if (allocated(rrax)) then
+      kept = min(shape(new, int64), shape(rrax, int64))
+      last = lbound(rrax, kind=int64) - 1 + kept
+      if (all(kept > 0)) new(:i - 1 + kept(1), :j - 1 + kept(2)) = rrax(:last(1), :last(2))
+    end if
     call move_alloc(new, rrax)
-  end subroutine realloc_KK_2
+  end subroutine realloc_KK_2_II_JJ
+  !@ end
+  !@ end
 
   pure type(VALUE_T) function padding_KK(pad) result(padding)
     type(VALUE_T), intent(in), optional :: pad
@@ -86,16 +99,15 @@ contains
 
   !> `info` comes with the allocation's status.
   logical function is_refused(lengths, info)
-    integer, intent(in) :: lengths(:)
+    integer(int64), intent(in) :: lengths(:)
     integer, intent(inout) :: info
 
     if (any(lengths < 0)) then
       call complain("psb_realloc", "the length " // decimal(minval(lengths)) // " is negative", &
                     info)
     else if (info /= 0) then
-      call complain("psb_realloc", "out of memory for " // &
-                    decimal(product(int(lengths, int64))) // " elements", info, &
-                    psb_err_alloc_dealloc_)
+      call complain("psb_realloc", "out of memory for " // decimal(product(lengths)) // &
+                    " elements", info, psb_err_alloc_dealloc_)
     end if
     is_refused = info /= 0
   end function is_refused

@@ -30,6 +30,12 @@ module psb_mat_blas_mod
   end interface psb_NAME
   !@ end
 
+  interface psb_spmm
+    !@ for s d c z i
+    module procedure spmm_range_KK
+    !@ end
+  end interface psb_spmm
+
   !@ for NAME in spnrmi spnrm1
   interface psb_NAME
     !@ for s d c z
@@ -240,6 +246,31 @@ contains
     !@ end
   end subroutine spsm_FORM_KK
   !@ end
+
+  !> On k columns, which start at jx and jy.
+  subroutine spmm_range_KK(alpha, a, x, beta, y, desc_a, info, trans, k, jx, jy, work, doswap)
+    type(VALUE_T), intent(in) :: alpha, beta
+    type(psb_KKspmat_type), intent(in) :: a
+    type(VALUE_T), intent(inout), contiguous :: x(:, :), y(:, :)
+    type(psb_desc_type), intent(in) :: desc_a
+    integer, intent(out) :: info
+    character(*), intent(in), optional :: trans
+    integer, intent(in) :: k
+    integer, intent(in), optional :: jx, jy
+    type(VALUE_T), intent(inout), optional :: work(:)
+    logical, intent(in), optional :: doswap
+    integer :: i, j, count
+
+    i = given_or(1, jx)
+    j = given_or(1, jy)
+    count = k
+    if (k < 0 .or. min(i, j) < 1 .or. k > min(size(x, 2) - i, size(y, 2) - j) + 1) then
+      call complain("psb_spmm", "x and y lack " // decimal(k) // " columns from jx and jy on")
+      count = 0
+    end if
+    call spmm_columns_KK(alpha, a, x(:, i:i + count - 1), beta, y(:, j:j + count - 1), desc_a, &
+                         info, trans, work, doswap)
+  end subroutine spmm_range_KK
   !@ end
 
 end module psb_mat_blas_mod

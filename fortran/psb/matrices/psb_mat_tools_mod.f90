@@ -1,9 +1,10 @@
-!> psb_spall, psb_spasb, psb_sprn and psb_spfree.
+!> psb_spall, psb_spasb, psb_sprn and psb_spfree, and psb_gather of a matrix.
 module psb_mat_tools_mod
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
   use psb_agreement_mod, only: any_objects
   use psb_const_mod, only: psb_err_invalid_mat_state_, psb_lpk_, psb_matbld_noremote_, &
                            psb_matbld_remote_
+  use psb_ctxt_mod, only: psb_info
   use psb_desc_mod, only: assemble_halo, find_entries, lacks_halo, lacks_rows, psb_desc_type
   use psb_error_mod, only: complain, failed
   use psb_mat_algebra_mod, only: mat_algebra
@@ -11,20 +12,21 @@ module psb_mat_tools_mod
   use psb_mat_facts_mod, only: assembled, is_bad_dupl
   use psb_mat_holder_mod, only: assembly_code
   use psb_mat_storage_mod, only: begin_update
-  use psb_mat_wrapper_mod, only: is_missing, mat_wrapper
+  use psb_mat_wrapper_mod, only: is_missing, is_unassembled, mat_wrapper
+  use psb_message_mod, only: roots_differ
   use psb_spins_mod, only: is_misfit
   use psb_string_mod, only: decimal
   use spry, only: spry_c32, spry_c64, spry_csr, spry_f32, spry_f64, spry_i32, spry_mat
   !@ for s d c z i
   use psb_base_mat_mod, only: psb_KK_base_sparse_mat
-  use psb_mat_mod, only: psb_KKspmat_type
+  use psb_mat_mod, only: psb_KKspmat_type, spmat_KK
   !@ end
   use spry_arguments, only: given_or
   implicit none
   private
-  public :: psb_spall, psb_spasb, psb_sprn, psb_spfree
+  public :: psb_spall, psb_spasb, psb_sprn, psb_spfree, psb_gather
 
-  !@ for NAME in spall spasb spfree
+  !@ for NAME in spall spasb spfree gather
   interface psb_NAME
     !@ for s d c z i
     module procedure NAME_KK
@@ -156,7 +158,66 @@ contains
     info = 0
     call a%free()
   end subroutine spfree_KK
+
+  !> Collective. Without a root, every rank gets the whole.
+  subroutine gather_KK(globa, loca, desc_a, info, root, dupl, keepnum, keeploc)
+    class(spmat_KK), intent(inout) :: globa
+    type(psb_KKspmat_type), intent(inout) :: loca
+    type(psb_desc_type), intent(in) :: desc_a
+    integer, intent(out) :: info
+    integer, intent(in), optional :: root, dupl
+    logical, intent(in), optional :: keepnum, keeploc
+    type(spry_mat) :: whole
+
+    if (present(dupl)) continue ! no entry is on two ranks
+    call collect(loca, desc_a, given_or(-1, root), given_or(.true., keepnum), whole, info)
+    if (info /= 0) return
+    if (.not. given_or(.true., keeploc)) call loca%free()
+    if (whole%exists()) call globa%set_matrix("psb_gather", whole, info, "COO")
+  end subroutine gather_KK
   !@ end
+
+  subroutine collect(a, desc, root, keeps_numbers, whole, info)
+    class(mat_wrapper), intent(in), target :: a
+    type(psb_desc_type), intent(in) :: desc
+    integer, intent(in) :: root
+    logical, intent(in) :: keeps_numbers
+    type(spry_mat), intent(inout) :: whole
+    integer, intent(out) :: info
+    character(*), parameter :: name = "psb_gather"
+    class(mat_algebra), pointer :: storage
+    type(spry_mat) :: own, system, nothing
+    character(:), allocatable :: cause
+    integer :: iam, np, rank, stat
+
+    if (.not. (desc%is_bld() .or. desc%is_asb())) then
+      if (lacks_rows(name, desc, info)) return
+    end if
+    if (roots_differ(name, desc%get_context(), root, info)) return
+    call psb_info(desc%get_context(), iam, np)
+    storage => a%storage()
+    if (.not. lacks_halo(name, desc, info)) then
+      if (.not. is_unassembled(name, a, info)) then
+        if (.not. is_misfit(name, storage, desc, info)) call a%get_matrix(name, own, info)
+      end if
+    end if
+    cause = ""
+    if (root < -1 .or. root >= np) cause = "root is " // decimal(root) // ", which is no rank"
+    if (.not. keeps_numbers) cause = "only the global numbering is supported, so leave out keepnum"
+    if (desc%last_index > desc%get_global_rows()) cause = "the descriptor's indices have gaps"
+    if (any_objects(name, desc%get_context(), cause, info)) return
+    stat = 0
+    if (desc%is_spread) then
+      call system%from_local(own, desc%halo, stat=stat)
+      do rank = max(root, 0), merge(np - 1, root, root == -1)
+        if (stat == 0 .and. rank == iam) call system%collect(whole, rank, stat=stat)
+        if (stat == 0 .and. rank /= iam) call system%collect(nothing, rank, stat=stat)
+      end do
+    else if (any(root == [iam, -1])) then
+      call own%clone(whole, stat=stat)
+    end if
+    if (failed(name, stat, info)) return
+  end subroutine collect
 
   !> Collective. Whether this status, or anything before it, was an error on any rank.
   logical function any_fails(stat, desc, info)

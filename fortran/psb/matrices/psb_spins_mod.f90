@@ -2,7 +2,8 @@
 module psb_spins_mod
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
   use psb_const_mod, only: psb_err_invalid_cd_state_, psb_err_invalid_mat_state_, psb_lpk_
-  use psb_desc_mod, only: find_entries, lacks_halo, lacks_rows, needs_no_translation, psb_desc_type
+  use psb_desc_mod, only: find_columns, find_entries, find_rows, lacks_halo, lacks_rows, &
+                          needs_no_translation, psb_desc_type
   use psb_error_mod, only: complain, failed, is_news, is_strict, tolerate
   use psb_listed_mat_mod, only: expand_rows
   use psb_lock_mod, only: lock, unlock
@@ -27,7 +28,7 @@ module psb_spins_mod
 
   interface psb_spins
     !@ for s d c z i
-    module procedure insert_triplets_KK, insert_rows_KK, insert_vectors_KK
+    module procedure insert_triplets_KK, insert_rows_KK, insert_vectors_KK, insert_between_KK
     !@ end
   end interface psb_spins
 
@@ -78,9 +79,8 @@ contains
   end function entry_name
 
   !> Settles what becomes of the entries that have no local place: each is sent, dropped or refused.
-  subroutine sort_out(desc, ia, ja, rows, columns, sends, is_update, is_sent, info)
-    type(psb_desc_type), intent(in) :: desc
-    integer(psb_lpk_), intent(in) :: ia(:), ja(:)
+  subroutine sort_out(sizes, ia, ja, rows, columns, sends, is_update, is_sent, info)
+    integer(psb_lpk_), intent(in) :: sizes(2), ia(:), ja(:)
     integer, intent(in) :: rows(:), columns(:)
     logical, intent(in) :: sends, is_update
     logical, allocatable, intent(out) :: is_sent(:)
@@ -91,7 +91,7 @@ contains
     allocate (is_sent(size(ia)), source=.false.)
     do k = 1, size(ia)
       if (columns(k) > 0) cycle
-      if (min(ia(k), ja(k)) < 1 .or. max(ia(k), ja(k)) > desc%last_index) then
+      if (min(ia(k), ja(k)) < 1 .or. any([ia(k), ja(k)] > sizes)) then
         call drop("lies outside the matrix", warned_of_range)
       else if (sends) then
         is_sent(k) = .true.
@@ -163,7 +163,8 @@ contains
       if (all(columns > 0)) then
         call a%a%put("psb_spins", places(:, 1), places(:, 2), val, skipped, info)
       else
-        call sort_out(desc, ia, ja, rows, columns, allocated(a%outbox), is_update, is_sent, info)
+        call sort_out(spread(desc%last_index, 1, 2), ia, ja, rows, columns, allocated(a%outbox), &
+                      is_update, is_sent, info)
         if (info /= 0) return
         call a%a%put("psb_spins", pack(rows, columns > 0), pack(columns, columns > 0), &
                      pack(val, columns > 0), skipped, info)
@@ -219,6 +220,46 @@ contains
                                            a, desc_a, info, rebuild, local)
     call unlock()
   end subroutine insert_rows_KK
+
+  !> One descriptor numbers the rows, and another the columns.
+  subroutine insert_between_KK(nz, ia, ja, val, a, desc_ar, desc_ac, info)
+    integer, intent(in) :: nz
+    integer(psb_lpk_), intent(in) :: ia(:), ja(:)
+    type(VALUE_T), intent(in) :: val(:)
+    type(psb_KKspmat_type), intent(inout) :: a
+    type(psb_desc_type), intent(in) :: desc_ar
+    type(psb_desc_type), intent(inout) :: desc_ac
+    integer, intent(out) :: info
+    integer, allocatable :: rows(:), columns(:)
+    logical, allocatable :: is_sent(:)
+    integer(int64) :: skipped
+    integer :: stat
+
+    call lock()
+    insertion: block
+      if (lacks_rows("psb_spins", desc_ar, info)) exit insertion
+      if (lacks_rows("psb_spins", desc_ac, info)) exit insertion
+      if (is_missing("psb_spins", a, info)) exit insertion
+      if (is_closed("psb_spins", a%a, info)) exit insertion
+      if (lacks_items("psb_spins", nz, size(ia), size(ja), size(val), info)) exit insertion
+      if (allocated(a%outbox)) then
+        call complain("psb_spins", "two descriptors do not go with psb_matbld_remote_", info)
+        exit insertion
+      end if
+      allocate (rows(nz), columns(nz))
+      call find_rows(desc_ar, ia(:nz), rows)
+      call find_columns(desc_ac, merge(ja(:nz), 0_psb_lpk_, rows > 0), columns, &
+                        desc_ac%is_bld() .and. .not. a%a%is_upd(), stat)
+      if (failed("psb_spins", stat, info)) exit insertion
+      if (.not. a%a%is_upd()) a%a%cols = desc_ac%get_local_cols()
+      call sort_out([desc_ar%last_index, desc_ac%last_index], ia(:nz), ja(:nz), rows, columns, &
+                    .false., a%a%is_upd(), is_sent, info)
+      if (info == 0) call a%a%put("psb_spins", pack(rows, columns > 0), &
+                                  pack(columns, columns > 0), pack(val(:nz), columns > 0), &
+                                  skipped, info)
+    end block insertion
+    call unlock()
+  end subroutine insert_between_KK
 
   !> An update stays on the device if its indices need no translation and no checks.
   subroutine insert_vectors_KK(nz, ia, ja, val, a, desc_a, info, rebuild, local)

@@ -5,7 +5,7 @@ module psb_halo_mod
                            psb_setzero_, psb_swap_recv_, psb_swap_send_
   use psb_ctxt_mod, only: ranks_of
   use psb_desc_mod, only: lacks_halo, psb_desc_type
-  use psb_error_mod, only: complain, failed
+  use psb_error_mod, only: complain, failed, halted
   use psb_operand_mod, only: array_operand, is_short, vect_operand, vect_parts
   use psb_string_mod, only: decimal, psb_toupper
   use spry, only: spry_context, spry_err_argument, spry_op_n, spry_op_t, spry_repeats_add, &
@@ -185,8 +185,9 @@ contains
     integer, intent(in), optional :: mode, data
     integer :: j
 
-    info = 0
-    if (present(mode) .and. size(x, 2) > 1) then
+    if (halted(info)) then
+      continue ! even with no columns, the other ranks must hear of it
+    else if (present(mode) .and. size(x, 2) > 1) then
       if (mode /= both_halves) call complain("psb_halo", "the exchange of several columns " // &
                                              "cannot be split into a send and a receive", info)
     end if

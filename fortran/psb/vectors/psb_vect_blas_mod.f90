@@ -1,5 +1,6 @@
 !> Arithmetic on the rows that a descriptor gives this rank. Ghosts are left as they are.
 module psb_vect_blas_mod
+  use, intrinsic :: ieee_arithmetic, only: ieee_is_finite
   use, intrinsic :: iso_fortran_env, only: real32, real64
   use psb_desc_mod, only: lacks_rows, psb_desc_type
   use psb_error_mod, only: complain, failed
@@ -10,7 +11,8 @@ module psb_vect_blas_mod
   !@ for s d c z
   use psb_vect_mod, only: psb_KK_vect_type
   !@ end
-  use spry_arguments, only: given_or
+  use spry, only: spry_vec
+  use spry_arguments, only: given_or, is_set
   implicit none
   private
   public :: psb_geaxpby, psb_upd_xyz, psb_gemlt, psb_gediv, psb_geinv, psb_geabs, psb_geaddconst
@@ -46,8 +48,12 @@ module psb_vect_blas_mod
   !@ end
 
   !@ for s d c z
+  interface psb_genrm2
+    module procedure weighted_KK
+  end interface psb_genrm2
+
   interface psb_norm2
-    module procedure nrm2_vector_KK, nrm2_array_KK, nrm2_column_KK
+    module procedure nrm2_vector_KK, nrm2_array_KK, nrm2_column_KK, weighted_KK
   end interface psb_norm2
 
   interface psb_normi
@@ -110,18 +116,20 @@ contains
     call z%mlt(alpha, x, y, beta, info, conjgx, conjgy, desc_a%get_local_rows())
   end subroutine mlt_into
 
-  subroutine div_in_place(x, y, desc_a, info)
+  subroutine div_in_place(x, y, desc_a, info, flag)
     class(vect_operand), intent(inout), target :: x, y
     type(psb_desc_type), intent(in) :: desc_a
     integer, intent(out) :: info
+    logical, intent(in), optional :: flag
 
-    call div_into(x, y, x, desc_a, info)
+    call div_into(x, y, x, desc_a, info, flag)
   end subroutine div_in_place
 
-  subroutine div_into(x, y, z, desc_a, info)
+  subroutine div_into(x, y, z, desc_a, info, flag)
     class(vect_operand), intent(inout), target :: x, y, z
     type(psb_desc_type), intent(in) :: desc_a
     integer, intent(out) :: info
+    logical, intent(in), optional :: flag
     type(vect_parts), pointer :: of_x, of_y, of_z
     integer :: stat
 
@@ -129,25 +137,43 @@ contains
     of_x => x%parts("psb_gediv", desc_a%get_local_rows(), info, reads_only=.true.)
     of_y => y%parts("psb_gediv", desc_a%get_local_rows(), info, reads_only=.true.)
     of_z => z%parts("psb_gediv", desc_a%get_local_rows(), info)
+    if (info == 0 .and. is_set(flag)) call require_divisors("psb_gediv", of_y%owned, info)
     if (info /= 0) return
     call of_z%owned%divide(of_x%owned, of_y%owned, stat=stat)
     if (failed("psb_gediv", stat, info)) return
   end subroutine div_into
 
-  subroutine geinv(x, y, desc_a, info)
+  subroutine geinv(x, y, desc_a, info, flag)
     class(vect_operand), intent(inout), target :: x, y
     type(psb_desc_type), intent(in) :: desc_a
     integer, intent(out) :: info
+    logical, intent(in), optional :: flag
     type(vect_parts), pointer :: of_x, of_y
     integer :: stat
 
     if (lacks_rows("psb_geinv", desc_a, info)) return
     of_x => x%parts("psb_geinv", desc_a%get_local_rows(), info, reads_only=.true.)
     of_y => y%parts("psb_geinv", desc_a%get_local_rows(), info)
+    if (info == 0 .and. is_set(flag)) call require_divisors("psb_geinv", of_x%owned, info)
     if (info /= 0) return
     call of_y%owned%invert(of_x%owned, stat=stat)
     if (failed("psb_geinv", stat, info)) return
   end subroutine geinv
+
+  subroutine require_divisors(name, x, info)
+    character(*), intent(in) :: name
+    type(spry_vec), intent(in) :: x
+    integer, intent(out) :: info
+    type(spry_vec) :: inverse
+    real(real64) :: largest
+    integer :: stat
+
+    call x%clone(inverse, stat=stat)
+    if (stat == 0) call inverse%invert(x, stat=stat)
+    if (stat == 0) largest = inverse%norm_inf(stat=stat)
+    if (failed(name, stat, info)) return
+    if (.not. ieee_is_finite(largest)) call complain(name, "a divisor is zero or NaN", info)
+  end subroutine require_divisors
 
   subroutine geabs(x, y, desc_a, info)
     class(vect_operand), intent(inout), target :: x, y
@@ -288,6 +314,21 @@ contains
       dot = dot_array_KK(nothing, nothing, desc_a, info, global)
     end if
   end function dot_column_KK
+
+  !> The 2-norm of the elements' products with their weights.
+  real(VALUE_KIND) function weighted_KK(x, w, desc_a, info, global, aux) result(norm)
+    type(psb_KK_vect_type), intent(inout) :: x, w
+    type(psb_desc_type), intent(in) :: desc_a
+    integer, intent(out) :: info
+    logical, intent(in), optional :: global
+    type(psb_KK_vect_type), intent(inout), optional :: aux
+    type(psb_KK_vect_type) :: products
+
+    if (present(aux)) continue
+    call x%clone(products, info)
+    if (info == 0) call mlt_in_place(w, products, desc_a, info)
+    norm = nrm2_vector_KK(products, desc_a, info, global)
+  end function weighted_KK
 
   !@ for NORM in nrm2 amax asum
   real(VALUE_KIND) function NORM_vector_KK(x, desc_a, info, global) result(norm)
