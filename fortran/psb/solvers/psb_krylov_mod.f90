@@ -1,4 +1,4 @@
-!> Krylov solvers. doc/psb.md is the manual.
+!> Krylov solvers, and Richardson's iteration. doc/psb.md is the manual.
 module psb_krylov_mod
   use, intrinsic :: iso_fortran_env, only: real32, real64
   use psb_desc_mod, only: psb_desc_type
@@ -6,6 +6,7 @@ module psb_krylov_mod
   use psb_solve_mod, only: plan_solve, solve, solve_plan
   use psb_vect_mod, only: vect_wrapper
   !@ for s d c z
+  use amg_prec_mod, only: amg_KKprec_type
   use psb_mat_mod, only: psb_KKspmat_type
   use psb_prec_mod, only: psb_KKprec_type
   use psb_vect_mod, only: psb_KK_vect_type
@@ -13,12 +14,16 @@ module psb_krylov_mod
   use spry, only: spry_err_argument, spry_op_n, spry_op_t, spry_operator, spry_report, spry_vec
   implicit none
   private
-  public :: psb_krylov
+  public :: psb_krylov, psb_richardson
 
   !@ for s d c z
   interface psb_krylov
     module procedure krylov_KK
   end interface psb_krylov
+
+  interface psb_richardson
+    module procedure richardson_KK
+  end interface psb_richardson
 
   !> A preconditioner of the program's own type, as Spry calls it.
   type, extends(spry_operator) :: extension_KK
@@ -51,11 +56,13 @@ contains
 
     select type (prec)
     type is (psb_KKprec_type)
+    type is (amg_KKprec_type)
     class default
       allocate (user)
       call ready_KK(user, prec, x, desc_a)
     end select
-    call plan_solve(plan, method, real(eps, real64), desc_a, allocated(user), info, itmax, itrace, &
+    call plan_solve(plan, method, real(eps, real64), desc_a, &
+                    allocated(user) .or. prec%spry_state%built%varies(), info, itmax, itrace, &
                     irst, istop)
     if (allocated(user)) then
       call solve(plan, a, prec, b, x, desc_a, report, info, user)
@@ -67,6 +74,22 @@ contains
     if (present(err)) err = real(report%error, VALUE_KIND)
     if (present(cond)) cond = real(report%condition, VALUE_KIND)
   end subroutine krylov_KK
+
+  recursive subroutine richardson_KK(a, prec, b, x, eps, desc_a, info, itmax, iter, err, itrace, &
+                                     istop)
+    type(psb_KKspmat_type), intent(in) :: a
+    class(psb_KKprec_type), intent(inout), target :: prec
+    type(psb_KK_vect_type), intent(inout), target :: b, x
+    type(MODULUS_T), intent(in) :: eps
+    type(psb_desc_type), intent(in), target :: desc_a
+    integer, intent(out) :: info
+    integer, intent(in), optional :: itmax, itrace, istop
+    integer, intent(out), optional :: iter
+    type(MODULUS_T), intent(out), optional :: err
+
+    call krylov_KK("RICHARDSON", a, prec, b, x, eps, desc_a, info, itmax, iter, err, itrace, &
+                   istop=istop)
+  end subroutine richardson_KK
 
   !> Its vectors have a halo, and the storage of x.
   subroutine ready_KK(user, prec, x, desc)

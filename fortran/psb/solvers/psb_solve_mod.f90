@@ -1,4 +1,4 @@
-!> psb_krylov, for all kinds of value.
+!> psb_krylov and psb_richardson, for all kinds of value.
 module psb_solve_mod
   use, intrinsic :: iso_c_binding, only: c_intptr_t
   use, intrinsic :: iso_fortran_env, only: int64, real64
@@ -12,6 +12,7 @@ module psb_solve_mod
   use psb_operand_mod, only: vect_operand, vect_parts
   use psb_prec_choice_mod, only: exact_text
   use psb_prec_root_mod, only: fail_together, is_unbuilt, prec_root, prec_state, take_system
+  use psb_richardson_mod, only: richardson
   use psb_string_mod, only: decimal, psb_tolower, psb_toupper
   use spry, only: spry_anywhere, spry_inconsistent, spry_limit, spry_mat, spry_monitor, &
                   spry_operator, spry_progress, spry_reason_name, spry_report, spry_solver, &
@@ -29,7 +30,7 @@ module psb_solve_mod
     character(:), allocatable :: method !< By its psb name.
     character(:), allocatable :: options
     real(real64) :: eps
-    integer :: itrace
+    integer :: itmax, itrace, istop
     logical :: speaks !< Whether this is the rank that prints.
   end type solve_plan
 
@@ -61,10 +62,12 @@ contains
     call psb_info(desc%get_context(), iam, np)
     plan%speaks = iam == psb_root_
     plan%eps = eps
+    plan%itmax = max(given_or(1000, itmax), 0)
     plan%itrace = given_or(-1, itrace)
+    plan%istop = given_or(2, istop)
     plan%method = trim(psb_toupper(adjustl(method)))
     select case (plan%method)
-    case ("CG", "FCG", "CGS", "BICG", "BICGSTAB")
+    case ("CG", "FCG", "CGS", "BICG", "BICGSTAB", "RICHARDSON")
       plan%options = "method=" // psb_tolower(plan%method)
     case ("BICGSTABL")
       plan%options = "method=bicgstabl ell=" // decimal(given_or(1, irst))
@@ -80,13 +83,13 @@ contains
       plan%options = "method=bicgstab"
     end select
     if (info /= 0) return
-    if (all(given_or(2, istop) /= [1, 2, 3])) then
-      call complain(name, "istop is 1, 2 or 3, not " // decimal(given_or(2, istop)), info, &
+    if (all(plan%istop /= [1, 2, 3])) then
+      call complain(name, "istop is 1, 2 or 3, not " // decimal(plan%istop), info, &
                     psb_err_invalid_istop_)
     else if (.not. eps >= 0) then
       call complain(name, "eps must be a number that is not negative", info)
     else
-      plan%options = plan%options // " maxit=" // decimal(max(given_or(1000, itmax), 0)) // &
+      plan%options = plan%options // " maxit=" // decimal(plan%itmax) // &
                      " rtol=" // exact_text(min(eps, 1.0_real64))
       if (present(istop)) plan%options = plan%options // " criterion=" // criteria(istop)
     end if
@@ -119,12 +122,10 @@ contains
     type(spry_report), intent(out) :: report
     integer, intent(inout) :: info
     class(spry_operator), intent(inout), target, optional :: user
-    type(spry_mat) :: matrix, callback
+    type(spry_mat) :: matrix, inverse
     type(spry_solver), target :: for_user
-    type(spry_solver), pointer :: solver
     type(vect_parts), pointer :: of_b, of_x
     type(spry_vec), pointer :: rhs, solution
-    type(tracer), target :: trace
     integer :: placement, stat
 
     if (info == 0) call take_system(name, a, desc, matrix, placement, info)
@@ -137,27 +138,70 @@ contains
     if (info == 0) solution => of_x%stage(name, of_x%owned, placement == spry_anywhere, info)
     if (fail_together(name, desc, info)) return
 
+    stat = 0
     if (present(user)) then
-      solver => for_user
-      call callback%from_callback(desc%partition, user, type=matrix%value_type(), stat=stat)
-      if (stat == 0) call callback%place(placement, stat=stat)
-      if (stat == 0) call make_solver(solver, plan, matrix, callback, desc, stat)
+      call inverse%from_callback(desc%partition, user, type=matrix%value_type(), stat=stat)
+      if (stat == 0) call inverse%place(placement, stat=stat)
     else
-      solver => prec%spry_state%solver
+      call inverse%share(prec%spry_state%inverse)
+    end if
+    if (plan%method == "RICHARDSON") then
+      if (stat == 0) call relax(plan, matrix, inverse, desc, rhs, solution, report, info)
+      if (info /= 0) return
+    else if (present(user)) then
+      if (stat == 0) call make_solver(for_user, plan, matrix, inverse, desc, stat)
+      if (stat == 0) call run(for_user, plan, rhs, solution, report, stat)
+    else
       call provide_solver(prec%spry_state, plan, matrix, placement, desc, stat)
+      if (stat == 0) call run(prec%spry_state%solver, plan, rhs, solution, report, stat)
     end if
-    if (stat == 0 .and. plan%itrace > 0) then
-      trace%plan = plan
-      trace%solver => solver
-      call solver%set_monitor(trace, stat=stat)
-    end if
-    if (stat == 0) call solver%solve(rhs, solution, report, stat=stat)
-    if (solver%exists()) call solver%remove_monitor()
     if (.not. failed(name, stat, info)) call of_x%unstage(name, solution, info)
     ! The error leaves out what no x can meet, but a caller has only `err` to tell success by.
     if (report%reason == spry_inconsistent) report%error = max(report%error, report%residual)
     if (info == 0) call judge(plan, report, info)
   end subroutine solve
+
+  recursive subroutine run(solver, plan, b, x, report, stat)
+    type(spry_solver), intent(inout), target :: solver
+    type(solve_plan), intent(in) :: plan
+    type(spry_vec), intent(in) :: b, x
+    type(spry_report), intent(inout) :: report
+    integer, intent(inout) :: stat
+    type(tracer), target :: trace
+
+    if (plan%itrace > 0) then
+      trace%plan = plan
+      trace%solver => solver
+      call solver%set_monitor(trace, stat=stat)
+    end if
+    if (stat == 0) call solver%solve(b, x, report, stat=stat)
+    if (solver%exists()) call solver%remove_monitor()
+  end subroutine run
+
+  recursive subroutine relax(plan, matrix, inverse, desc, b, x, report, info)
+    type(solve_plan), intent(in) :: plan
+    type(spry_mat), intent(in) :: matrix, inverse
+    type(psb_desc_type), intent(in) :: desc
+    type(spry_vec), intent(in) :: b, x
+    type(spry_report), intent(inout) :: report
+    integer, intent(out) :: info
+    type(richardson) :: it
+    integer :: stat
+
+    call it%start(matrix, desc, plan%istop, b, x, info)
+    do while (info == 0)
+      call it%measure(b, x, plan%eps, plan%itmax, report, stat)
+      if (stat == 0 .and. plan%speaks .and. plan%itrace > 0) then
+        if (mod(int(report%iterations), plan%itrace) == 0) then
+          call trace_step(plan, report%iterations, report%residual)
+        end if
+      end if
+      if (stat == 0 .and. report%reason == 0) call it%step(inverse, x, stat)
+      if (failed(name, stat, info)) continue
+      if (fail_together(name, desc, info) .or. report%reason /= 0) return
+      report%iterations = report%iterations + 1
+    end do
+  end subroutine relax
 
   !> A solver keeps its matrix and halo alive, so no others can have their addresses. It sees to
   !> changes in the matrix itself.
@@ -209,11 +253,19 @@ contains
     if (.not. self%plan%speaks .or. self%next > progress%iteration) return
     call self%solver%get_history(residuals)
     do while (self%next <= progress%iteration)
-      write (psb_out_unit, "(a, ': iteration ', i0, ', |r| / |b| = ', es12.4e3)") &
-        self%plan%method, self%next, residuals(self%next)
+      call trace_step(self%plan, self%next, residuals(self%next))
       self%next = self%next + self%plan%itrace
     end do
   end function watch
+
+  subroutine trace_step(plan, iteration, residual)
+    type(solve_plan), intent(in) :: plan
+    integer(int64), intent(in) :: iteration
+    real(real64), intent(in) :: residual
+
+    write (psb_out_unit, "(a, ': iteration ', i0, ', |r| / |b| = ', es12.4e3)") plan%method, &
+      iteration, residual
+  end subroutine trace_step
 
   !> A caller may expect a solve that is too slow, and compare `err` with `eps`. Worse ends get a
   !> warning each time, since that test may well pass NaN.

@@ -26,8 +26,10 @@ program psb_suite
   use psb_thread_tests, only: run_thread_tests
 
   ! Solvers and files
+  use psb_amg4psblas_tests, only: run_amg4psblas_tests
   use psb_component_tests, only: run_component_tests
   use psb_file_tests, only: run_file_tests
+  use psb_form_tests, only: run_form_tests
   use psb_krylov_tests, only: run_krylov_tests
   use psb_multigrid_tests, only: run_multigrid_tests
   use psb_preconditioner_tests, only: run_preconditioner_tests
@@ -62,9 +64,11 @@ program psb_suite
   ! Solvers and files
   call run_preconditioner_tests()
   call run_multigrid_tests()
+  call run_amg4psblas_tests()
   call run_krylov_tests()
   call run_component_tests()
   call run_file_tests()
+  call run_form_tests()
 
   call psb_exit(ctxt)
   call finish_tests()
