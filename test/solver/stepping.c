@@ -131,7 +131,7 @@ TEST(guesses_keep_two_vectors_each_and_move_none) {
   const spry_counters last = counters();
   CHECK(last.host.bytes + last.device.bytes - first.host.bytes - first.device.bytes <=
         4 * (N * (int64_t)sizeof(double) + 512));
-  CHECK(last.upload_bytes - first.upload_bytes < 7 * N * (int64_t)sizeof(double) / 2);
+  CHECK(last.upload_bytes - first.upload_bytes < 7L * N * (int64_t)sizeof(double) / 2);
 }
 
 static uint64_t age_of(const spry_solver *solver) {
