@@ -295,11 +295,7 @@ contains
   !@ for s d c z i
   !@ for RANK in 1 2
   type(c_ptr) function address_of_KKRANK(array) result(address)
-    !@ if 1
-    type(VALUE_T), intent(in), target :: array(:)
-    !@ else
-    type(VALUE_T), intent(in), target :: array(:, :)
-    !@ end
+    type(VALUE_T), intent(in), target :: array(DIMS_RANK)
 
     address = c_loc(array)
   end function address_of_KKRANK

@@ -5,6 +5,7 @@
 #   !@ for int32 int64    the same for each kind of index, which replaces II
 #   !@ for NAME in a b    the same for each of these words, which replaces NAME
 #   !@ if c z             the lines up to "!@ else" or "!@ end", for these kinds or words only
+#   !@ include FILE       the lines of that file, whose path starts at this one's folder
 #
 # The table below has what replaces each placeholder, also within a name. HERE becomes a string that
 # tells the file, the line and the kind. (DIMS_0), (DIMS_1) and (DIMS_2) declare a rank.
@@ -21,25 +22,37 @@ BEGIN {
   row["t"] = "t - -        -      character(*)    -"
 }
 
-{ source[NR] = $0 }
-$1 == "!@" {
-  if ($2 == "for" || $2 == "if") {
-    opened[++depth] = NR
-    for (word = 3; word <= NF && $2 == "for" && $4 != "in"; word++)
-      if (!($word in row) && $word !~ /^int(32|64)$/) fail(NR, "there is no kind " $word)
-  } else if ($2 == "else" && depth > 0) middle[opened[depth]] = NR
-  else if ($2 == "end" && depth > 0) end[opened[depth--]] = NR
-  else fail(NR, "this directive is unknown, or out of place")
+$1 == "!@" && $2 == "include" {
+  path = FILENAME
+  sub(/[^\/]*$/, $3, path)
+  for (count = 0; (getline <path) > 0;) take(path, ++count)
+  if (count == 0) fail(take(FILENAME, FNR), "there is no file " path)
+  next
 }
+{ take(FILENAME, FNR) }
 
 END {
   if (failed) exit 1
   if (depth > 0) fail(opened[depth], "this directive has no end")
-  expand(1, NR, "", "")
+  expand(1, lines, "", "")
+}
+
+function take(path, count,    word) {
+  source[++lines] = $0
+  file[lines] = path
+  number[lines] = count
+  if ($1 != "!@" || $2 == "include") return lines
+  if ($2 == "for" || $2 == "if") {
+    opened[++depth] = lines
+    for (word = 3; word <= NF && $2 == "for" && $4 != "in"; word++)
+      if (!($word in row) && $word !~ /^int(32|64)$/) fail(lines, "there is no kind " $word)
+  } else if ($2 == "else" && depth > 0) middle[opened[depth]] = lines
+  else if ($2 == "end" && depth > 0) end[opened[depth--]] = lines
+  else fail(lines, "this directive is unknown, or out of place")
 }
 
 function fail(line, cause) {
-  print FILENAME ":" line ": " cause >"/dev/stderr"
+  print file[line] ":" number[line] ": " cause >"/dev/stderr"
   exit failed = 1
 }
 
@@ -70,7 +83,7 @@ function follow(line, kind, words,    field, count, is_named, i, applies, turn) 
 
 # Line markers make the compiler's messages point into the source.
 function write(line, kind, words,    text, replacement, i, name) {
-  if (line != following || following == "") print "# " line " \"" FILENAME "\""
+  if (line != following || file[line] != file[line - 1]) print "# " number[line] " \"" file[line] "\""
   following = line + 1
   text = source[line]
   if (kind != "" && split(row[kind], replacement))
@@ -79,8 +92,8 @@ function write(line, kind, words,    text, replacement, i, name) {
   gsub(/[(]DIMS_0[)]/, "", text)
   gsub(/DIMS_1/, ":", text)
   gsub(/DIMS_2/, ":, :", text)
-  name = FILENAME
+  name = file[line]
   sub(/.*\//, "", name)
-  gsub(/HERE/, "\"" name ":" line (kind == "" ? "" : " " kind) "\"", text)
+  gsub(/HERE/, "\"" name ":" number[line] (kind == "" ? "" : " " kind) "\"", text)
   print text
 }

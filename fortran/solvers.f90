@@ -185,11 +185,7 @@ contains
   !@ for RANK in 1 2
   subroutine set_nullspace_KKRANK(solver, vectors, stat)
     class(spry_solver), intent(in) :: solver
-    !@ if 1
-    type(VALUE_T), intent(in), contiguous :: vectors(:)
-    !@ else
-    type(VALUE_T), intent(in), contiguous :: vectors(:, :)
-    !@ end
+    type(VALUE_T), intent(in), contiguous :: vectors(DIMS_RANK)
     integer, intent(out), optional :: stat
 
     call require_solver_type(solver, VALUE_TAG)

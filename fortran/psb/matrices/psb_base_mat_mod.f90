@@ -17,7 +17,7 @@ module psb_base_mat_mod
   type, extends(mat_entries_KK), public :: psb_KK_base_sparse_mat
   contains
     procedure :: mold => mold_KK, clone => clone_KK, scalv => scalv_KK
-    procedure :: csmv => csmv_KK, csmm => csmm_KK, cssv => cssv_KK, cssm => cssm_KK
+    procedure :: csmv => csm1_KK, csmm => csm2_KK, cssv => css1_KK, cssm => css2_KK
     generic :: scal => scalv
     generic :: spmm => csmv, csmm
     generic :: spsm => cssv, cssm
@@ -104,40 +104,29 @@ contains
     if (failed(name, stat, info)) return
   end subroutine operate_KK
 
-  !@ for FORM in v m
-  subroutine csmFORM_KK(a, alpha, x, beta, y, info, trans)
+  !@ for RANK in 1 2
+  subroutine csmRANK_KK(a, alpha, x, beta, y, info, trans)
     class(psb_KK_base_sparse_mat), intent(in) :: a
     type(VALUE_T), intent(in) :: alpha, beta
-    !@ if v
-    type(VALUE_T), intent(in) :: x(:)
-    type(VALUE_T), intent(inout) :: y(:)
-    !@ else
-    type(VALUE_T), intent(in) :: x(:, :)
-    type(VALUE_T), intent(inout) :: y(:, :)
-    !@ end
+    type(VALUE_T), intent(in) :: x(DIMS_RANK)
+    type(VALUE_T), intent(inout) :: y(DIMS_RANK)
     integer, intent(out) :: info
     character(*), intent(in), optional :: trans
 
-    call operate_KK(a, "csmFORM", .false., alpha, x, shape(x), beta, y, shape(y), info, trans)
-  end subroutine csmFORM_KK
+    call operate_KK(a, "spmm", .false., alpha, x, shape(x), beta, y, shape(y), info, trans)
+  end subroutine csmRANK_KK
 
-  subroutine cssFORM_KK(a, alpha, x, beta, y, info, trans, scale, d)
+  subroutine cssRANK_KK(a, alpha, x, beta, y, info, trans, scale, d)
     class(psb_KK_base_sparse_mat), intent(in) :: a
     type(VALUE_T), intent(in) :: alpha, beta
-    !@ if v
-    type(VALUE_T), intent(in) :: x(:)
-    type(VALUE_T), intent(inout) :: y(:)
-    !@ else
-    type(VALUE_T), intent(in) :: x(:, :)
-    type(VALUE_T), intent(inout) :: y(:, :)
-    !@ end
+    type(VALUE_T), intent(in) :: x(DIMS_RANK)
+    type(VALUE_T), intent(inout) :: y(DIMS_RANK)
     integer, intent(out) :: info
     character(*), intent(in), optional :: trans, scale
     type(VALUE_T), intent(in), optional :: d(:)
 
-    call operate_KK(a, "cssFORM", .true., alpha, x, shape(x), beta, y, shape(y), info, trans, &
-                    scale, d)
-  end subroutine cssFORM_KK
+    call operate_KK(a, "spsm", .true., alpha, x, shape(x), beta, y, shape(y), info, trans, scale, d)
+  end subroutine cssRANK_KK
   !@ end
   !@ end
 

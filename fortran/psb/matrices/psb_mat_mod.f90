@@ -26,14 +26,14 @@ module psb_mat_mod
     !@ for NAME in transp_in_place transp_into print_file print_unit csput_a csput_v csget scalv
     procedure, private :: NAME_KK
     !@ end
-    procedure, private :: csmv_KK, csmm_KK, cssv_KK, cssm_KK
+    procedure, private :: csm1_KK, csm2_KK, css1_KK, css2_KK
     generic :: transp => transp_in_place_KK, transp_into_KK
     generic :: print => print_file_KK, print_unit_KK
     generic :: csput => csput_a_KK, csput_v_KK
     generic :: csget => csget_KK
     generic :: scal => scalv_KK
-    generic :: spmm => csmv_KK, csmm_KK
-    generic :: spsm => cssv_KK, cssm_KK
+    generic :: spmm => csm1_KK, csm2_KK
+    generic :: spsm => css1_KK, css2_KK
   end type spmat_KK
 
   type, extends(spmat_KK), public :: psb_KKspmat_type
@@ -220,40 +220,30 @@ contains
                    cscale)
   end subroutine csget_KK
 
-  !@ for FORM in v m
-  subroutine csmFORM_KK(a, alpha, x, beta, y, info, trans)
+  !@ for RANK in 1 2
+  subroutine csmRANK_KK(a, alpha, x, beta, y, info, trans)
     class(spmat_KK), intent(in) :: a
     type(VALUE_T), intent(in) :: alpha, beta
-    !@ if v
-    type(VALUE_T), intent(in) :: x(:)
-    type(VALUE_T), intent(inout) :: y(:)
-    !@ else
-    type(VALUE_T), intent(in) :: x(:, :)
-    type(VALUE_T), intent(inout) :: y(:, :)
-    !@ end
+    type(VALUE_T), intent(in) :: x(DIMS_RANK)
+    type(VALUE_T), intent(inout) :: y(DIMS_RANK)
     integer, intent(out) :: info
     character(*), intent(in), optional :: trans
 
-    if (.not. is_unassembled("spmm", a, info)) call a%a%csmFORM(alpha, x, beta, y, info, trans)
-  end subroutine csmFORM_KK
+    if (.not. is_unassembled("spmm", a, info)) call a%a%spmm(alpha, x, beta, y, info, trans)
+  end subroutine csmRANK_KK
 
-  subroutine cssFORM_KK(a, alpha, x, beta, y, info, trans, scale, d)
+  subroutine cssRANK_KK(a, alpha, x, beta, y, info, trans, scale, d)
     class(spmat_KK), intent(in) :: a
     type(VALUE_T), intent(in) :: alpha, beta
-    !@ if v
-    type(VALUE_T), intent(in) :: x(:)
-    type(VALUE_T), intent(inout) :: y(:)
-    !@ else
-    type(VALUE_T), intent(in) :: x(:, :)
-    type(VALUE_T), intent(inout) :: y(:, :)
-    !@ end
+    type(VALUE_T), intent(in) :: x(DIMS_RANK)
+    type(VALUE_T), intent(inout) :: y(DIMS_RANK)
     integer, intent(out) :: info
     character(*), intent(in), optional :: trans, scale
     type(VALUE_T), intent(in), optional :: d(:)
 
     if (is_unassembled("spsm", a, info)) return
-    call a%a%cssFORM(alpha, x, beta, y, info, trans, scale, d)
-  end subroutine cssFORM_KK
+    call a%a%spsm(alpha, x, beta, y, info, trans, scale, d)
+  end subroutine cssRANK_KK
   !@ end
   !@ end
 

@@ -47,10 +47,10 @@ module psb_vect_mod
   contains
     procedure :: storage => storage_KK, zero => zero_KK, get_vect => get_vect_KK, cnv => cnv_KK
     procedure :: clone => clone_KK, move_alloc => move_alloc_KK, free => free_KK
-    procedure, private :: bld_zeros_KK, bld_array_KK, set_scalar_KK, set_array_KK
+    procedure, private :: bld_zeros_KK, bld_array_KK, set_0_KK, set_1_KK
     procedure, private :: ins_arrays_KK, ins_vectors_KK
     generic :: bld => bld_zeros_KK, bld_array_KK
-    generic :: set => set_scalar_KK, set_array_KK
+    generic :: set => set_0_KK, set_1_KK
     generic :: ins => ins_arrays_KK, ins_vectors_KK
     !@ if s d c z
     procedure :: dot => dot_KK, nrm2 => nrm2_KK, amax => amax_KK, asum => asum_KK
@@ -283,18 +283,14 @@ contains
     if (allocated(x%v)) call x%v%zero()
   end subroutine zero_KK
 
-  !@ for FORM in scalar array
-  subroutine set_FORM_KK(x, val, first, last)
+  !@ for RANK in 0 1
+  subroutine set_RANK_KK(x, val, first, last)
     class(psb_KK_vect_type), intent(inout) :: x
-    !@ if scalar
-    type(VALUE_T), intent(in) :: val
-    !@ else
-    type(VALUE_T), intent(in) :: val(:)
-    !@ end
+    type(VALUE_T), intent(in) :: val(DIMS_RANK)
     integer, intent(in), optional :: first, last
 
     if (.not. is_null("set", x)) call x%v%set(val, first, last)
-  end subroutine set_FORM_KK
+  end subroutine set_RANK_KK
   !@ end
 
   function get_vect_KK(x, n) result(values)
