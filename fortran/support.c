@@ -35,6 +35,15 @@ int spry_fortran_differs(const void *address, const void *copy, int64_t bytes) {
   return got < bytes || memcmp(found, copy, (size_t)bytes) != 0;
 }
 
+spry_status spry_fortran_clone_on_device(spry_vec *x, spry_vec **clone) {
+  spry_mirror *mirror = spry_vec_mirror(x);
+  const bool had_checksum = mirror->has_checksum;
+  mirror->has_checksum = false;
+  const spry_status status = spry_vec_clone(x, clone);
+  mirror->has_checksum = had_checksum;
+  return status;
+}
+
 /* A copy of a matrix that follows another would stop following it, so that counts as an operator.
  */
 int spry_fortran_has_entries(const spry_mat *A) {

@@ -18,6 +18,9 @@ SPRY_API spry_mat *spry_fortran_keep_mat(spry_mat *A);
 /* Whether the memory at an address, which may have been freed, is known not to equal a copy. */
 SPRY_API int spry_fortran_differs(const void *address, const void *copy, int64_t bytes);
 
+/* Clones a wrap whose data are on the device, and whose host array may have been freed. */
+SPRY_API spry_status spry_fortran_clone_on_device(spry_vec *x, spry_vec **clone);
+
 /* 0 for an operator. */
 SPRY_API int spry_fortran_has_entries(const spry_mat *A);
 

@@ -124,7 +124,7 @@ contains
       select case (source%copying)
       case (as_device_vec)
         if (spry_vec_state(original) /= spry_dev) return
-        call finish(spry_vec_clone(original, clone))
+        call finish(spry_fortran_clone_on_device(original, clone))
         made => new_record(clone, spry_vec_destroy)
       !@ for OBJECT in vec mat numbering
       case (as_OBJECT)

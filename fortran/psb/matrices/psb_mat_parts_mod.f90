@@ -106,6 +106,7 @@ contains
     unit = given_or(0, iout)
     if (present(fname)) then
       open (newunit=unit, file=fname, action="write", status="replace", iostat=stat, iomsg=cause)
+      if (stat /= 0 .and. index(cause, trim(fname)) == 0) cause = trim(fname) // ": " // cause
     end if
     if (stat == 0) then
       !@ for s d c z i

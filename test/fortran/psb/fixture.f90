@@ -66,9 +66,16 @@ contains
     do
       read (unit, "(a)", iostat=status) line
       if (status /= 0) exit
-      text = text // trim(line) // ";"
+      call append(trim(line))
     end do
     close (unit)
+  contains
+    !> In the loop itself, flang would keep each temporary on the stack.
+    subroutine append(more)
+      character(*), intent(in) :: more
+
+      text = text // more // ";"
+    end subroutine append
   end function lines_of
 
   logical function backend_is(name)
