@@ -3,7 +3,7 @@
 module statement_tests
   use, intrinsic :: iso_fortran_env, only: compiler_options, real64
   use fixture
-  use harness, only: check, has_gfortran, run, run_fatal
+  use harness, only: check, has_gfortran, run, run_fatal, skip
   use spry
   implicit none
   private
@@ -34,8 +34,7 @@ contains
     !@ for TEST in unallocated_left_sides appending growing sourced_copies sourced_aliases
     call run("TEST", TEST)
     !@ end
-    ! The sanitizer stops the program at gfortran's own read of freed memory.
-    if (index(compiler_options(), "sanitize=address") == 0) call run("rotation", rotation)
+    call run("rotation", rotation)
     if (has_gfortran) call run_fatal("source_is_open", source_is_open, "release it first")
     if (.not. has_gfortran) call run("source_is_open", source_is_open)
   end subroutine run_statement_tests
@@ -127,6 +126,10 @@ contains
   subroutine rotation()
     type(spry_vec) :: u(3), v
 
+    if (index(compiler_options(), "sanitize=address") > 0) then
+      call skip("the sanitizer would stop at gfortran's read of freed memory")
+      return
+    end if
     call make(u, [1, 2, 3])
     u = [u(2), u(3), u(1)]
     call check(all(value_of(u(:2)) == [2, 3]), HERE)
