@@ -387,15 +387,15 @@ contains
     type(spry_vec) :: b, x
     type(spry_solver) :: solver
     type(spry_report) :: report
-    integer :: i, stat
+    integer :: i, none(0), stat
 
     call p%from_owners(ctx, [(mod(i, min(last + 1, 2)), i=1, 16)])
     call a%read_on(ctx, "gen:poisson2d:4", p)
     call a%set_fields([(merge(1, 0, p%index(i) > 8), i=1, int(p%count()))])
     if (rank == last) then
-      call a%set_field(1.5, [integer ::], stat)
+      call a%set_field(1.5, none, stat)
     else
-      call a%set_field(1, [integer ::], stat)
+      call a%set_field(1, none, stat)
     end if
     call check(stat == spry_err_argument, HERE)
     call count_up(p, b)
