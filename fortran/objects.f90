@@ -13,7 +13,7 @@ module spry_objects
   private
   public :: spry_object, handle, handle_if_any, handle_or_stop, adopt, share, end_loan
   public :: attach, attachment, end_with, keep_nothing, expose, set_copying
-  public :: is_copy, is_lost, why_lost
+  public :: is_original, is_lost, why_lost
 
   type, abstract :: spry_object
     private
@@ -59,13 +59,13 @@ contains
     if (is_alive(own%lease%held)) c_handle = own%lease%held%record%handle
   end function c_handle
 
-  !> Whether the compiler made it from another object.
-  logical function is_copy(object)
+  !> Whether it exists, and the compiler has not made it from another object.
+  logical function is_original(object)
     class(spry_object), intent(in) :: object
 
-    is_copy = .false.
-    if (object%exists()) is_copy = object%token%is_copy
-  end function is_copy
+    is_original = object%exists()
+    if (is_original) is_original = .not. object%token%is_copy
+  end function is_original
 
   !> Whether it is a copy that could not be made.
   logical function is_lost(object)

@@ -46,7 +46,7 @@ module spry_records
     class(*), pointer :: attachment => null()
     type(link) :: kept(2), next_spare
     type(stamp), allocatable :: followers(:) !< Which end when this does.
-    procedure(version_reader), pointer, nopass :: version_of => null() !< For vectors and matrices.
+    procedure(version_reader), pointer, nopass :: version_of => null() !< For what is cloned.
     integer(int64) :: uses = 0, version = 0
     integer(int64) :: changed_by = 0 !< The latest use after which the version was new.
     logical :: is_exposed = .false. !< Whether the values can change with no use.

@@ -59,6 +59,7 @@ contains
     if (.not. associated(shared)) return
     holder%uses = shared%uses
     holder%last_use = stamp(shared, shared%uses)
+    if (copying == as_numbering) shared%version_of => spry_numbering_count
     if (copying == as_mat) shared%version_of => spry_fortran_mat_version
     if (any(copying == [as_vec, as_device_vec])) shared%version_of => spry_fortran_vec_version
     if (shared%holds == 1) call end_lost_leases(latest=4) ! such as a function's result

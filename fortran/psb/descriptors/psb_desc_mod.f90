@@ -103,12 +103,12 @@ contains
                     info, psb_err_invalid_cd_state_)
     else if (.not. is_intact(desc)) then
       call complain(name, "the descriptor was copied by Fortran alone, and its original is " // &
-                    "gone; assign it with =", info, psb_err_invalid_cd_state_)
+                    "gone or has changed; assign it with =", info, psb_err_invalid_cd_state_)
     end if
     lacks_rows = info /= 0
   end function lacks_rows
 
-  !> Asking is a use, so a copy that was made with no hook holds all three from now on.
+  !> Asking is a use, so a copy that flang has left unfinished holds all three from now on.
   logical function is_intact(desc)
     class(psb_desc_type), intent(in) :: desc
 
@@ -153,11 +153,7 @@ contains
     numbering = desc%numbering%c_handle()
     stat = spry_numbering_places(numbering, merge(spry_all_indices, spry_known_indices, adds), &
                                  size(places, kind=psb_lpk_), 1, indices, places)
-    if (adds) then
-      if (c_associated(numbering)) desc%cols = int(spry_numbering_count(numbering))
-    else
-      where (places > desc%cols) places = -1 ! A copy made with no assignment has added these.
-    end if
+    if (adds .and. c_associated(numbering)) desc%cols = int(spry_numbering_count(numbering))
   end subroutine find_columns
 
   !> Whether local indices are global ones.

@@ -12,7 +12,7 @@ module psb_vect_storage_mod
   use spry, only: spry_dev, spry_host, spry_host_only, spry_on_host, spry_sync, spry_type_size, &
                   spry_vec
   use spry_arguments, only: given_or
-  use spry_objects, only: is_copy, is_lost, set_copying, why_lost
+  use spry_objects, only: is_lost, is_original, set_copying, why_lost
   use spry_tokens, only: as_device_vec, as_nothing
   implicit none
   private
@@ -162,8 +162,7 @@ contains
     class(vect_storage), intent(in), target :: x
 
     is_detached = allocated(x%slices)
-    if (.not. is_detached) return
-    if (x%slices%whole%exists()) is_detached = is_copy(x%slices%whole)
+    if (is_detached) is_detached = .not. is_original(x%slices%whole)
   end function is_detached
 
   !> Whether the program has given `v` another size or place than the Spry vector's.

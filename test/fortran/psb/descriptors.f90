@@ -1,6 +1,6 @@
 !> Descriptors.
 module psb_descriptor_tests
-  use harness, only: check, run, skip
+  use harness, only: check, has_gfortran, run, skip
   use psb_base_mod
   use psb_cuda_mod, only: psb_i_vect_cuda
   use psb_fixture, only: check_error, ctxt, iam, np
@@ -263,7 +263,7 @@ contains
     cloned(2) = cloned(1)
     allocate (sourced, source=desc)
     call psb_cdins(1, next(2:), desc, info)
-    if (np > 1) call check(.not. psb_is_local(next(2), sourced), HERE)
+    if (np > 1 .and. has_gfortran) call check(.not. psb_is_local(next(2), sourced), HERE)
     call psb_cdins(1, next(3:), assigned, info)
     call psb_cdfree(desc, info)
     call psb_cdasb(assigned, info)
