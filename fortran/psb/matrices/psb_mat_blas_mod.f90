@@ -2,15 +2,15 @@
 module psb_mat_blas_mod
   use, intrinsic :: iso_fortran_env, only: int32, real32, real64
   use psb_const_mod, only: psb_none_, psb_setzero_
-  use psb_desc_mod, only: lacks_halo, psb_desc_type
+  use psb_desc_mod, only: psb_desc_type
   use psb_device_mod, only: default_context
   use psb_error_mod, only: complain, failed
   use psb_halo_mod, only: psb_halo, withdraws
   use psb_mat_algebra_mod, only: is_bad_trans, mat_algebra, multiply_parts, solve_vect
   use psb_mat_holder_mod, only: placement_of
-  use psb_mat_wrapper_mod, only: is_unassembled, mat_wrapper
+  use psb_mat_wrapper_mod, only: mat_wrapper
   use psb_operand_mod, only: vect_operand, vect_parts
-  use psb_spins_mod, only: is_misfit
+  use psb_spins_mod, only: check_matrix
   use psb_string_mod, only: decimal
   use spry, only: spry_f64, spry_mat, spry_op_n, spry_op_t
   !@ for s d c z i
@@ -45,20 +45,6 @@ module psb_mat_blas_mod
   !@ end
 
 contains
-
-  !> Begins a call that needs an assembled matrix, which fits an assembled descriptor.
-  subroutine check_matrix(name, a, desc, info)
-    character(*), intent(in) :: name
-    class(mat_wrapper), intent(in), target :: a
-    type(psb_desc_type), intent(in) :: desc
-    integer, intent(out) :: info
-    class(mat_algebra), pointer :: storage
-
-    if (lacks_halo(name, desc, info)) return
-    if (is_unassembled(name, a, info)) return
-    storage => a%storage()
-    if (is_misfit(name, storage, desc, info)) return
-  end subroutine check_matrix
 
   subroutine multiply_vectors(alpha, a, x, beta, y, desc, swaps, info, trans)
     class(*), intent(in) :: alpha, beta

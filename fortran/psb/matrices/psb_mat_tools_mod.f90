@@ -12,9 +12,9 @@ module psb_mat_tools_mod
   use psb_mat_facts_mod, only: assembled, is_bad_dupl
   use psb_mat_holder_mod, only: assembly_code
   use psb_mat_storage_mod, only: begin_update
-  use psb_mat_wrapper_mod, only: is_missing, is_unassembled, mat_wrapper
+  use psb_mat_wrapper_mod, only: is_missing, mat_wrapper
   use psb_message_mod, only: roots_differ
-  use psb_spins_mod, only: is_misfit
+  use psb_spins_mod, only: check_matrix, is_misfit
   use psb_string_mod, only: decimal
   use spry, only: spry_c32, spry_c64, spry_csr, spry_f32, spry_f64, spry_i32, spry_mat
   !@ for s d c z i
@@ -185,7 +185,6 @@ contains
     type(spry_mat), intent(inout) :: whole
     integer, intent(out) :: info
     character(*), parameter :: name = "psb_gather"
-    class(mat_algebra), pointer :: storage
     type(spry_mat) :: own, system, nothing
     character(:), allocatable :: cause
     integer :: iam, np, rank, stat
@@ -195,12 +194,8 @@ contains
     end if
     if (roots_differ(name, desc%get_context(), root, info)) return
     call psb_info(desc%get_context(), iam, np)
-    storage => a%storage()
-    if (.not. lacks_halo(name, desc, info)) then
-      if (.not. is_unassembled(name, a, info)) then
-        if (.not. is_misfit(name, storage, desc, info)) call a%get_matrix(name, own, info)
-      end if
-    end if
+    call check_matrix(name, a, desc, info)
+    if (info == 0) call a%get_matrix(name, own, info)
     cause = ""
     if (root < -1 .or. root >= np) cause = "root is " // decimal(root) // ", which is no rank"
     if (.not. keeps_numbers) cause = "only the global numbering is supported, so leave out keepnum"

@@ -11,7 +11,7 @@ module psb_spins_mod
   use psb_mat_entries_mod, only: fetch_l, is_closed, lacks_items, narrowed, note_skipped, &
                                  update_from
   use psb_mat_facts_mod, only: mat_facts
-  use psb_mat_wrapper_mod, only: is_missing, mat_wrapper
+  use psb_mat_wrapper_mod, only: is_missing, is_unassembled, mat_wrapper
   use psb_realloc_mod, only: psb_realloc, psb_size
   use psb_string_mod, only: decimal
   use psb_vect_mod, only: psb_l_vect_type
@@ -24,7 +24,7 @@ module psb_spins_mod
   use spry_arguments, only: is_set
   implicit none
   private
-  public :: psb_spins, is_misfit
+  public :: psb_spins, is_misfit, check_matrix
 
   interface psb_spins
     !@ for s d c z i
@@ -52,6 +52,20 @@ contains
     end if
     is_misfit = info /= 0
   end function is_misfit
+
+  !> Begins a call that needs an assembled matrix, which fits an assembled descriptor.
+  subroutine check_matrix(name, a, desc, info)
+    character(*), intent(in) :: name
+    class(mat_wrapper), intent(in), target :: a
+    type(psb_desc_type), intent(in) :: desc
+    integer, intent(out) :: info
+    class(mat_algebra), pointer :: storage
+
+    if (lacks_halo(name, desc, info)) return
+    if (is_unassembled(name, a, info)) return
+    storage => a%storage()
+    if (is_misfit(name, storage, desc, info)) return
+  end subroutine check_matrix
 
   logical function cannot_insert(a, desc, is_local, info)
     class(mat_wrapper), intent(in), target :: a

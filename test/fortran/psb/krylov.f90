@@ -538,7 +538,14 @@ contains
     call psb_krylov("CG", p%a, own, p%b, p%x, eps, p%desc, info)
     call check_error("your callback returned", info)
 
+    own%calls = 0
+    call psb_richardson(p%a, own, p%b, p%x, eps, p%desc, info)
+    call check_error("your callback returned", info)
+
     own%fails_at = 0
+    own%calls = 0
+    call psb_richardson(p%a, own, p%b, p%x, eps, p%desc, info, iter=iter)
+    call check(p%residual(2) <= eps .and. own%calls == iter, HERE)
     call p%make(8, 2, share=64)
     call build(own, "DIAG", p)
     call check(iterations("CG", own, p) > 0, HERE)
