@@ -181,6 +181,7 @@ spry_status run_setup_on(spry_device *device, spry_setup_id id, int64_t items,
   const spry_setup_args call{id, items, &arguments};
   return run_setup(device, &call);
 }
+spry_status sort_rows(spry_device *device, const spry_sort_rows_args *p);
 spry_status scan(spry_device *device, const spry_scan_args &p);
 spry_status sort(spry_device *device, const spry_sort_args &p);
 

@@ -35,6 +35,8 @@ module spry_matrices
     procedure, private :: create_local, create_on, wrap_addresses
     generic :: create => create_local, create_on
     generic :: wrap_csr => wrap_addresses
+    procedure, private :: from_arrays_local, from_arrays_on
+    generic :: from_arrays => from_arrays_local, from_arrays_on
     !@ for int32 int64
     procedure, private :: from_pattern_II, from_pattern_on_II
     generic :: from_pattern => from_pattern_II, from_pattern_on_II

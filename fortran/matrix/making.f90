@@ -50,6 +50,69 @@ subroutine wrap_addresses(a, ctx, rows, cols, nnz, row_offsets, col_indices, val
   call expose(a)
 end subroutine wrap_addresses
 
+!> By default the addresses are on the device, and the indices have 32 bits and count from 1.
+!> Without values, they make a pattern.
+type(raw_entry_arrays) function arrays_at(count, row_indices, col_indices, values, row_offsets, &
+                                          index_type, base, side, repeats) result(arrays)
+  class(*), intent(in) :: count
+  type(c_ptr), intent(in), optional :: row_indices, col_indices, values, row_offsets
+  class(*), intent(in), optional :: index_type
+  integer, intent(in), optional :: base, side, repeats
+
+  arrays = raw_entry_arrays(whole(count, "count"), given_or(spry_on_device, side), &
+                            type_tag(index_type, spry_i32), given_or(1, base), &
+                            given_or(spry_repeats_add, repeats), c_null_ptr, c_null_ptr, &
+                            c_null_ptr, c_null_ptr, merge(0, 1, present(values)), 0)
+  if (present(row_indices)) arrays%row_indices = row_indices
+  if (present(row_offsets)) arrays%row_offsets = row_offsets
+  if (present(col_indices)) arrays%col_indices = col_indices
+  if (present(values)) arrays%values = values
+end function arrays_at
+
+subroutine from_arrays_local(a, ctx, rows, cols, count, type, row_indices, col_indices, values, &
+                             row_offsets, index_type, base, side, format, repeats, stat)
+  class(spry_mat), intent(inout) :: a
+  type(spry_context), intent(in) :: ctx
+  class(*), intent(in) :: rows, cols, count, type
+  type(c_ptr), intent(in), optional :: row_indices, col_indices, values, row_offsets
+  class(*), intent(in), optional :: index_type, format
+  integer, intent(in), optional :: base, side, repeats
+  integer, intent(out), optional :: stat
+  type(raw_entry_arrays) :: arrays
+  type(c_ptr) :: made
+  integer :: status
+
+  arrays = arrays_at(count, row_indices, col_indices, values, row_offsets, index_type, base, &
+                     side, repeats)
+  status = spry_mat_from_arrays(handle(ctx, "ctx"), type_tag(type, spry_f64), &
+                                format_tag(format), whole(rows, "rows"), whole(cols, "cols"), &
+                                arrays, made)
+  call adopt(a, status, made, spry_mat_destroy, stat)
+end subroutine from_arrays_local
+
+subroutine from_arrays_on(a, rows, count, type, row_indices, col_indices, values, row_offsets, &
+                          cols, index_type, base, side, format, repeats, stat)
+  class(spry_mat), intent(inout) :: a
+  type(spry_partition), intent(in) :: rows
+  class(*), intent(in) :: count, type
+  type(c_ptr), intent(in), optional :: row_indices, col_indices, values, row_offsets
+  type(spry_partition), intent(in), optional :: cols
+  class(*), intent(in), optional :: index_type, format
+  integer, intent(in), optional :: base, side, repeats
+  integer, intent(out), optional :: stat
+  type(raw_entry_arrays) :: arrays
+  type(c_ptr) :: columns, made
+  integer :: status
+
+  columns = handle(cols, "cols")
+  arrays = arrays_at(count, row_indices, col_indices, values, row_offsets, index_type, base, &
+                     side, repeats)
+  status = spry_mat_from_arrays_on(handle(rows, "rows"), columns, &
+                                   vetted(type_tag(type, spry_f64)), format_tag(format), arrays, &
+                                   made)
+  call adopt(a, status, made, spry_mat_destroy, stat)
+end subroutine from_arrays_on
+
 !@ for int32 int64
 subroutine from_pattern_II(a, ctx, rows, cols, row_indices, col_indices, type, format, repeats, &
                            stat)

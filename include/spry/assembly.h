@@ -36,6 +36,28 @@ typedef enum {
   SPRY_REPEATS_REFUSE     /**< An error names the entry. */
 } spry_repeats;
 
+/** Your entries as COO or CSR arrays on one side, in any order. Leave what you do not need zero. */
+typedef struct {
+  int64_t count;           /**< Of the entries, with their repeats. */
+  spry_side side;          /**< Where all the arrays lie. */
+  spry_type index_type;    /**< SPRY_I32 or SPRY_I64. */
+  int32_t base;            /**< 0 or 1. */
+  spry_repeats repeats;    /**< What becomes of several values for one row and column. */
+  const void *row_indices; /**< In COO, one for each entry. */
+  const void *row_offsets; /**< Or, in CSR, rows + 1 that run from `base` to `count` + `base`. */
+  const void *col_indices; /**< One for each entry. */
+  const void *values;      /**< One for each entry; NULL in a pattern. */
+  int64_t is_pattern;      /**< Nonzero for stored zeros, as spry_mat_from_pattern() makes. */
+  int64_t reserved[4];
+} spry_entry_arrays;
+
+/** Builds a matrix on the device, from arrays on either side. It starts in state "dev", with no
+ * memory on the host, and has the same bits as if the host had built it. Every index is checked.
+ * Device arrays are read in the order of the context's stream, and all are free again on return. */
+SPRY_API spry_status spry_mat_from_arrays(spry_context *ctx, spry_type type, spry_format format,
+                                          int64_t rows, int64_t cols,
+                                          const spry_entry_arrays *arrays, spry_mat **A);
+
 /** @name Insertion
  * Inserted entries wait in a list on the host. Until they are assembled or discarded, using the
  * matrix's entries is SPRY_ERR_ACCESS.

@@ -37,6 +37,13 @@ SPRY_API spry_status spry_mat_from_pattern_on(spry_partition *rows, spry_partiti
                                               const void *row_indices, const void *col_indices,
                                               spry_repeats repeats, spry_mat **A);
 
+/** Each rank gives its own entries, with global indices. In COO they may lie in any rank's rows,
+ * and in CSR the offsets are those of this rank's rows, in the partition's order. Only the entries
+ * in another rank's row or column pass through the host. */
+SPRY_API spry_status spry_mat_from_arrays_on(spry_partition *rows, spry_partition *cols,
+                                             spry_type type, spry_format format,
+                                             const spry_entry_arrays *arrays, spry_mat **A);
+
 /** `apply` is called on all ranks at once, so it may make collective calls. */
 SPRY_API spry_status spry_mat_from_callback_on(spry_partition *rows, spry_partition *cols,
                                                spry_type type, spry_apply *apply, void *data,

@@ -9,7 +9,7 @@
 /* A name here has the arguments spry_NAME_args, and a slot in every backend. No backend compiles
  * without it, nor does verify=1 without a check of it. */
 #define SPRY_VECTOR_JOBS(X) X(fused) X(basis) X(move) X(find_bad_index)
-#define SPRY_SETUP_JOBS(X) X(setup) X(scan) X(sort) X(spgemm) X(triple_product)
+#define SPRY_SETUP_JOBS(X) X(setup) X(scan) X(sort) X(sort_rows) X(spgemm) X(triple_product)
 #define SPRY_MATRIX_JOBS(X) X(multiply) X(spmv_dot) X(relax) X(solve) X(factor) X(cg)
 #define SPRY_JOBS(X) SPRY_VECTOR_JOBS(X) SPRY_SETUP_JOBS(X) SPRY_MATRIX_JOBS(X)
 
@@ -36,6 +36,11 @@ typedef struct {
   int32_t count, groups;
   int32_t *offsets, *order;
 } spry_sort_args;
+
+/* A stable sort of each row by column, in place. A is CSR, and has entries. */
+typedef struct {
+  spry_sparse A;
+} spry_sort_rows_args;
 
 /* The symbolic phase counts the entries in each row of C and then lists their columns. The numeric
  * phase adds the terms in a fixed order. */

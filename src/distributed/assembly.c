@@ -54,6 +54,15 @@ static spry_status route(const spry_mat *A, const spry_global_entries *given, sp
                             (void **)&arrived->columns);
 }
 
+/* The same with their values. */
+static spry_status send_entries(const spry_mat *A, const spry_global_entries *given,
+                                spry_arena *scratch, spry_global_entries *arrived) {
+  spry_exchange e;
+  SPRY_TRY(route(A, given, scratch, &e, scratch, arrived));
+  return spry_exchange_send(&e, scratch, spry_type_size(A->shape.type), given->values,
+                            (void **)&arrived->values);
+}
+
 spry_status spry_count_entries(spry_comm *comm, spry_distributed *d) {
   spry_scalar total = spry_real((double)d->diagonal->shape.nnz + d->off_diagonal->shape.nnz);
   SPRY_TRY(spry_allreduce_sum(comm, &total, 1));
@@ -76,12 +85,9 @@ static spry_status assemble(spry_mat *A, const spry_global_entries *entries, spr
   SPRY_ARENA(scratch, spry_mat_context(A));
   SPRY_LOCAL_DISTRIBUTED d = {0};
   spry_global_entries lists[3] = {{0}, *entries};
-  spry_exchange e;
   SPRY_TRY(spry_list_entries(A, &scratch, &lists[0]));
-  SPRY_TRY(route(A, entries, &scratch, &e, &scratch, &lists[2]));
-  SPRY_TRY(spry_exchange_send(&e, &scratch, spry_type_size(A->shape.type), entries->values,
-                              (void **)&lists[2].values));
-  SPRY_TRY(spry_split_entries(A, lists, 3, format, repeats, &d));
+  SPRY_TRY(send_entries(A, entries, &scratch, &lists[2]));
+  SPRY_TRY(spry_split_entries(A, NULL, lists, 3, format, repeats, &d));
   return install(A, &d);
 }
 
@@ -120,29 +126,70 @@ spry_status spry_mat_create_on(spry_partition *rows, spry_partition *cols, spry_
       SPRY_MAKE_COLLECTIVELY(spry_partition_comm(rows), A, create(rows, cols, type, format, A)));
 }
 
-static spry_status from_pattern(spry_partition *rows, spry_partition *cols, spry_type type,
-                                const spry_given_indices *given, spry_format format,
-                                spry_repeats repeats, spry_mat **made) {
-  SPRY_TRY(spry_check_partitions(rows, &cols, type));
-  SPRY_TRY(spry_distributed_new(rows, cols, type, made));
-  spry_mat *A = *made;
+/* A pattern's values will lie in one array: this rank's, and then those that arrive. */
+static spry_status number_sources(const spry_mat *A, const spry_global_entries *outer,
+                                  spry_arena *arena, spry_global_entries *arrived,
+                                  spry_distributed *d) {
+  const spry_exchange *e = &d->exchanger.exchange;
+  const int32_t *outer_positions = (const int32_t *)outer->values;
+  int32_t *positions, *leaving;
+  SPRY_TRY(spry_check_count(d->pairs + arrived->count, "entries on one rank"));
+  SPRY_TAKE(arena, arrived->count, positions);
+  for (int64_t k = 0; k < arrived->count; k++) positions[k] = (int32_t)(d->pairs + k + 1);
+  arrived->values = (char *)positions;
+  SPRY_TRY(spry_index_vector(arena->ctx, e->count[SPRY_OURS], &d->leaving, &leaving));
+  for (int64_t k = 0; k < e->count[SPRY_OURS]; k++) leaving[k] = outer_positions[e->order[k]] - 1;
+  return spry_vec_create(arena->ctx, A->shape.type, d->pairs + arrived->count, &d->joined);
+}
+
+/* Makes the blocks of a new matrix on the side. */
+static spry_status take_entries(spry_mat *A, spry_side side, spry_entries given, spry_format format,
+                                spry_repeats repeats) {
   spry_context *ctx = spry_mat_context(A);
+  SPRY_OPERATION(ctx, "assemble", 0);
+  SPRY_WORKSPACE(w, ctx, side);
   SPRY_ARENA(scratch, ctx);
   SPRY_LOCAL_DISTRIBUTED d = {
-      .has_pattern = true, .pairs = given->count, .exchanger.arena.ctx = ctx};
-  spry_global_entries lists[2] = {{.count = given->count}};
-  spry_exchange *e = &d.exchanger.exchange;
-  int32_t *leaving;
-  A->pending.base = given->base;
-  SPRY_TRY(spry_repeats_check(repeats));
-  SPRY_TRY(spry_take_given(&scratch, &given[0], "row", &lists[0].rows));
-  SPRY_TRY(spry_take_given(&scratch, &given[1], "column", &lists[0].columns));
-  SPRY_TRY(route(A, &lists[0], &d.exchanger.arena, e, &scratch, &lists[1]));
-  SPRY_TRY(spry_split_entries(A, lists, 2, format, repeats, &d));
-  SPRY_TRY(spry_vec_create(ctx, A->shape.type, lists[0].count + lists[1].count, &d.joined));
-  SPRY_TRY(spry_index_vector(ctx, e->count[SPRY_OURS], &d.leaving, &leaving));
-  for (int64_t k = 0; k < e->count[SPRY_OURS]; k++) leaving[k] = e->order[k];
+      .has_pattern = given.is_pattern, .pairs = given.count, .exchanger.arena.ctx = ctx};
+  spry_inner_entries inner;
+  spry_global_entries lists[2] = {{0}}, *outer = &lists[0], *arrived = &lists[1];
+  A->pending.base = given.base;
+  SPRY_TRY(spry_allow_set_up(w.device));
+  SPRY_TRY(spry_bring_entries(&w, &given));
+  SPRY_TRY(spry_part_entries(&w, A, &given, &inner, &scratch, outer));
+  if (d.has_pattern) {
+    SPRY_TRY(route(A, outer, &d.exchanger.arena, &d.exchanger.exchange, &scratch, arrived));
+    SPRY_TRY(number_sources(A, outer, &scratch, arrived, &d));
+  } else {
+    SPRY_TRY(send_entries(A, outer, &scratch, arrived));
+  }
+  SPRY_TRY(spry_split_entries(A, &inner, lists, 2, format, repeats, &d));
+  if (d.has_pattern)
+    d.diagonal->value_map.sources = d.off_diagonal->value_map.sources = d.joined->size;
+  SPRY_TRY(w.device->backend->wait(w.device)); /* so that the caller's arrays are free */
   return install(A, &d);
+}
+
+static spry_status from_arrays(spry_partition *rows, spry_partition *cols, spry_type type,
+                               spry_format format, const spry_entry_arrays *arrays, spry_side side,
+                               spry_mat **A) {
+  spry_entries given;
+  SPRY_TRY(spry_check_partitions(rows, &cols, type));
+  SPRY_TRY(spry_entries_of_arrays(spry_partition_context(rows), type, rows->count, cols->count,
+                                  arrays, &given));
+  SPRY_TRY(spry_require_same(rows->comm, given.is_pattern, "is_pattern"));
+  SPRY_TRY(spry_distributed_new(rows, cols, type, A));
+  return take_entries(*A, side, given, format, arrays->repeats);
+}
+
+spry_status spry_mat_from_arrays_on(spry_partition *rows, spry_partition *cols, spry_type type,
+                                    spry_format format, const spry_entry_arrays *arrays,
+                                    spry_mat **A) {
+  SPRY_NOT_NULL(rows);
+  SPRY_NOT_NULL_ON_ANY(spry_partition_comm(rows), A);
+  const spry_side side = spry_main_side(spry_partition_context(rows));
+  return SPRY_PASS(SPRY_MAKE_COLLECTIVELY(spry_partition_comm(rows), A,
+                                          from_arrays(rows, cols, type, format, arrays, side, A)));
 }
 
 spry_status spry_mat_from_pattern_on(spry_partition *rows, spry_partition *cols, spry_type type,
@@ -151,10 +198,17 @@ spry_status spry_mat_from_pattern_on(spry_partition *rows, spry_partition *cols,
                                      spry_repeats repeats, spry_mat **A) {
   SPRY_NOT_NULL(rows);
   SPRY_NOT_NULL_ON_ANY(spry_partition_comm(rows), A);
-  const spry_given_indices given[] = {{count, index_type, base, row_indices},
-                                      {count, index_type, base, col_indices}};
-  return SPRY_PASS(SPRY_MAKE_COLLECTIVELY(
-      spry_partition_comm(rows), A, from_pattern(rows, cols, type, given, format, repeats, A)));
+  const spry_entry_arrays pairs = {count,
+                                   SPRY_ON_HOST,
+                                   index_type,
+                                   base,
+                                   repeats,
+                                   row_indices,
+                                   .col_indices = col_indices,
+                                   .is_pattern = true};
+  return SPRY_PASS(
+      SPRY_MAKE_COLLECTIVELY(spry_partition_comm(rows), A,
+                             from_arrays(rows, cols, type, format, &pairs, SPRY_ON_HOST, A)));
 }
 
 /* Sets `values` to this rank's values, followed by those that it receives. */

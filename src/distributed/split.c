@@ -3,10 +3,10 @@
 
 #include <string.h>
 
-/* One block's entries, and where each came from in all the lists, counting from 1. */
+/* One block's entries from the lists. */
 typedef struct {
   int64_t count;
-  int32_t *rows, *columns, *permutation;
+  int32_t *rows, *columns;
   char *values;
   spry_labels labels;
   int64_t row_count, column_count;
@@ -16,17 +16,17 @@ typedef struct {
   spry_arena *arena;
   const spry_mat *A;
   spry_distributed *made;
+  int64_t value_size;
   block diagonal, off_diagonal;
   spry_listing *ghost_columns; /* global columns of the off-diagonal entries */
 } splitting;
 
 /* With no arrays yet, it only counts. */
 static void assign_entries(splitting *s, const spry_global_entries *lists, int list_count) {
-  const int64_t size = spry_type_size(s->A->shape.type);
-  int32_t source = 0;
+  const int64_t size = s->value_size;
   s->diagonal.count = s->off_diagonal.count = 0;
   for (const spry_global_entries *list = lists; list < lists + list_count; list++)
-    for (int64_t k = 0; k < list->count; k++, source++) {
+    for (int64_t k = 0; k < list->count; k++) {
       const int64_t row = spry_partition_place(s->A->partitions[0], list->rows[k]);
       if (row < 0) continue;
       const int64_t column = spry_partition_place(s->A->partitions[1], list->columns[k]);
@@ -36,20 +36,14 @@ static void assign_entries(splitting *s, const spry_global_entries *lists, int l
       to->rows[at] = (int32_t)row;
       to->columns[at] = (int32_t)column;
       if (column < 0) s->ghost_columns[at] = (spry_listing){list->columns[k], at};
-      if (to->permutation)
-        to->permutation[at] = source + 1;
-      else
-        memcpy(to->values + at * size, list->values + k * size, (size_t)size);
+      memcpy(to->values + at * size, list->values + k * size, (size_t)size);
     }
 }
 
 static spry_status allocate_block(splitting *s, block *p) {
   SPRY_TAKE(s->arena, p->count, p->rows);
   SPRY_TAKE(s->arena, p->count, p->columns);
-  if (s->made->has_pattern)
-    SPRY_TAKE(s->arena, p->count, p->permutation);
-  else
-    SPRY_TAKE(s->arena, p->count * spry_type_size(s->A->shape.type), p->values);
+  SPRY_TAKE(s->arena, p->count * s->value_size, p->values);
   return SPRY_OK;
 }
 
@@ -117,21 +111,31 @@ spry_status spry_renumber_sources(spry_mat *A, int64_t sources, const int32_t *p
   return SPRY_OK;
 }
 
-static spry_status build(splitting *s, block *p, int64_t sources, spry_format format,
-                         spry_repeats repeats, spry_mat **A) {
-  const spry_entries entries = {s->A->shape.type, SPRY_I32, 0,       p->row_count, p->column_count,
-                                p->count,         false,    p->rows, p->columns,   p->values};
+static spry_status build(splitting *s, const spry_inner_entries *inner, block *p,
+                         spry_format format, spry_repeats repeats, spry_mat **A) {
+  SPRY_WORKSPACE(w, s->arena->ctx, inner ? inner->w->side : SPRY_ON_HOST);
+  spry_entries entries = {s->A->shape.type,
+                          SPRY_I32,
+                          0,
+                          p->row_count,
+                          p->column_count,
+                          p->count,
+                          false,
+                          p->rows,
+                          p->columns,
+                          p->values,
+                          .is_pattern = s->made->has_pattern};
   p->labels.base = s->A->pending.base;
-  if (!p->permutation)
-    return spry_mat_of_entries(s->arena->ctx, &entries, repeats, &p->labels, format, A);
-  SPRY_TRY(spry_mat_of_pairs(s->arena->ctx, &entries, repeats, &p->labels, format, A));
-  return spry_renumber_sources(*A, sources, p->permutation);
+  if (inner && p == &s->diagonal) SPRY_TRY(spry_prepend_inner(inner, &entries));
+  SPRY_TRY(spry_bring_entries(&w, &entries));
+  return spry_mat_of_entries(w.ctx, &entries, repeats, &p->labels, format, A);
 }
 
-spry_status spry_split_entries(const spry_mat *A, const spry_global_entries *lists, int list_count,
-                               spry_format format, spry_repeats repeats, spry_distributed *made) {
+spry_status spry_split_entries(const spry_mat *A, const spry_inner_entries *inner,
+                               const spry_global_entries *lists, int list_count, spry_format format,
+                               spry_repeats repeats, spry_distributed *made) {
   SPRY_ARENA(scratch, spry_mat_context(A));
-  splitting s = {&scratch, A, made,
+  splitting s = {&scratch, A, made, spry_type_size(made->has_pattern ? SPRY_I32 : A->shape.type),
                  .diagonal = {.row_count = A->shape.rows, .column_count = A->shape.cols}};
   int64_t sources = 0;
   for (int j = 0; j < list_count; j++) sources += lists[j].count;
@@ -145,6 +149,6 @@ spry_status spry_split_entries(const spry_mat *A, const spry_global_entries *lis
   SPRY_TRY(label_all(&s, A->partitions[1], &s.diagonal.labels.columns));
   SPRY_TRY(number_boundary(&s));
   SPRY_TRY(number_ghosts(&s));
-  SPRY_TRY(build(&s, &s.diagonal, sources, format, repeats, &made->diagonal));
-  return build(&s, &s.off_diagonal, sources, SPRY_CSR, repeats, &made->off_diagonal);
+  SPRY_TRY(build(&s, inner, &s.diagonal, format, repeats, &made->diagonal));
+  return build(&s, inner, &s.off_diagonal, SPRY_CSR, repeats, &made->off_diagonal);
 }

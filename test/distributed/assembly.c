@@ -135,12 +135,97 @@ TEST(entries_that_wait_on_one_rank_stop_the_matrix_on_all) {
   ALL_FAIL(SPRY_ERR_ACCESS, "assemble", spry_solver_create(A, NULL, &solver));
 }
 
-static const void *on_side(spry_side side, entries list) {
-  const void *values;
-  spry_vec *holder = vec(list.count, list.value);
-  OK(spry_vec_view(holder, side, &values));
+static const void *elements_of(spry_vec *holder, spry_side side) {
+  const void *elements;
+  OK(spry_vec_view(holder, side, &elements));
   OK(spry_vec_release(holder));
-  return values;
+  return elements;
+}
+
+static const void *on_side(spry_side side, entries list) {
+  return elements_of(vec(list.count, list.value), side);
+}
+
+static const void *indices_in(const spry_entry_arrays *form, int64_t count, const int64_t *list) {
+  int64_t *based = scratch(count, sizeof *based);
+  for (int64_t k = 0; k < count; k++) based[k] = list[k] + form->base;
+  return elements_of(index_vector(form->index_type, count, based), form->side);
+}
+
+TEST(arrays_on_either_side_may_have_any_rank_s_rows) {
+  FOR_EACH_LAYOUT
+    for (int is_pattern = 0; is_pattern < 2; is_pattern++) {
+      variant.type = (spry_type)(SPRY_F32 + layout % 5);
+      variant.format = (spry_format)layout;
+      spry_partition *rows = partition(ROWS);
+      const entries all = draw_entries(), own = own_share(all);
+      spry_entry_arrays given = {
+          EACH,     (layout + rank) % 2, layout / 2 % 2 ? SPRY_I64 : SPRY_I32,
+          rank % 2, layout % 2,          .is_pattern = is_pattern};
+      given.row_indices = indices_in(&given, EACH, own.row);
+      given.col_indices = indices_in(&given, EACH, own.col);
+      if (!is_pattern) given.values = on_side(given.side, own);
+      spry_mat *A;
+      OK(spry_mat_from_arrays_on(rows, partition(COLS), variant.type, variant.format, &given, &A));
+      own_mat(A);
+      CHECK(backend_is("host") || spry_mat_bytes(A, SPRY_ON_HOST) == 0);
+      if (is_pattern) OK(spry_mat_set_values(A, given.side, on_side(given.side, own)));
+      const entries wanted = merge_into(&(shadow){0}, rows, all, given.repeats);
+      expect_product((spry_op)is_pattern, 1, A, wanted, 0);
+      expect_whole(A, rounding(), wanted);
+    }
+}
+
+/* The rank's rows of tridiag(-1, 2, -1), in CSR on the device with descending columns. */
+static spry_entry_arrays own_differences(const spry_partition *p) {
+  const int64_t rows = spry_partition_count(p), size = spry_partition_size(p);
+  int64_t *offsets = scratch(rows + 1, sizeof *offsets);
+  entries own = no_entries(size, size, 3 * rows);
+  for (int64_t place = 0; place < rows; offsets[++place] = own.count)
+    for (int64_t i = spry_partition_index(p, place), j = i + 1; j >= i - 1; j--)
+      if (j >= 0 && j < size) add_entry(&own, i, j, i == j ? 2 : -1);
+  spry_entry_arrays given = {own.count, SPRY_ON_DEVICE, SPRY_I32, 1,
+                             .values = on_side(SPRY_ON_DEVICE, own)};
+  given.row_offsets = indices_in(&given, rows + 1, offsets);
+  given.col_indices = indices_in(&given, own.count, own.col);
+  return given;
+}
+
+TEST(of_csr_arrays_only_the_entries_in_other_ranks_columns_leave_the_device) {
+  enum { SIZE = 400 };
+  FOR_EACH_LAYOUT {
+    spry_partition *p = partition(SIZE);
+    const spry_entry_arrays given = own_differences(p);
+    const int64_t before = counters().download_bytes;
+    spry_mat *A;
+    OK(spry_mat_from_arrays_on(p, NULL, SPRY_F64, SPRY_CSR, &given, &A));
+    CHECK(layout > ALL_ON_FIRST || counters().download_bytes - before <= INT64_C(2) * 24);
+    expect_products(own_mat(A), second_difference(SIZE));
+  }
+}
+
+TEST(bad_arrays_on_one_rank_fail_on_all) {
+  FOR_EACH_LAYOUT {
+    spry_partition *p = partition(ROWS);
+    const bool bad = is_last_rank();
+    spry_entry_arrays given = {1, SPRY_ON_DEVICE, SPRY_I64, .is_pattern = true};
+    const void *good = indices_in(&given, 1, &(int64_t){0});
+    const void *outside = indices_in(&given, 1, &(int64_t){bad ? 4294967296 : 0});
+    spry_mat *A;
+    for (int j = 0; j < 2; j++) {
+      given.row_indices = j ? good : outside, given.col_indices = j ? outside : good;
+      ALL_FAIL(SPRY_ERR_ARGUMENT, j ? "column index 4294967296" : "row index 4294967296",
+               spry_mat_from_arrays_on(p, NULL, SPRY_F64, SPRY_CSR, &given, &A));
+    }
+    given = own_differences(p);
+    given.base = !bad;
+    ALL_FAIL(SPRY_ERR_ARGUMENT, "first row offset",
+             spry_mat_from_arrays_on(p, NULL, SPRY_F64, SPRY_CSR, &given, &A));
+    given = (spry_entry_arrays){.index_type = SPRY_I32, .is_pattern = bad};
+    if (ranks > 1)
+      ALL_FAIL(SPRY_ERR_ARGUMENT, "is_pattern",
+               spry_mat_from_arrays_on(p, NULL, SPRY_F64, SPRY_CSR, &given, &A));
+  }
 }
 
 TEST(a_fixed_pattern_takes_new_values_from_either_side) {

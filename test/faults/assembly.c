@@ -36,6 +36,22 @@ TEST(faults_lose_nothing_in_construction) {
                                        scene.array, &scene.new_mat));
 }
 
+TEST(faults_lose_nothing_in_construction_from_arrays) {
+  for (int is_pattern = 0; is_pattern < 2; is_pattern++) {
+    static const int32_t reversed[COUNT] = {2, 1, 5, 2, 2};
+    spry_entry_arrays given = {COUNT,
+                               SPRY_ON_HOST,
+                               SPRY_I32,
+                               .row_indices = rows,
+                               .col_indices = cols,
+                               .is_pattern = is_pattern,
+                               .values = is_pattern ? NULL : (double[COUNT]){1, 2, 3, 4, 5}};
+    SURVIVES(values(), NEW(from_arrays, ORDER, ORDER, &given));
+    given.row_indices = NULL, given.row_offsets = offsets, given.col_indices = reversed;
+    SURVIVES(values(), NEW(from_arrays, 3, ORDER, &given));
+  }
+}
+
 TEST(faults_lose_nothing_in_insertion_and_resizing) {
   SURVIVES(matrix(), spry_mat_insert(scene.A, COUNT, SPRY_I32, 0, rows, cols, scene.array));
   SURVIVES(matrix_with_waiting_entries(), spry_mat_reserve(scene.A, 1000));

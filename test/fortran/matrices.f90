@@ -156,6 +156,13 @@ contains
     call b%from_pattern(ctx, 2, 3, [1, 1, 2, 2], columns + 1)
     call b%set_values(on_device)
     call check(is(b, 2 * wide), HERE)
+    call b%from_arrays(ctx, 2, 3, 4, spry_f64, row_offsets=pattern%offsets, &
+                       col_indices=pattern%columns, values=on_device, base=0, format="ell")
+    call check(is(b, 2 * wide), HERE)
+    call b%from_arrays(ctx, 2, 3, 4, spry_f64, row_offsets=pattern%offsets, &
+                       col_indices=pattern%columns, base=0)
+    call b%set_values(on_device)
+    call check(is(b, 2 * wide), HERE)
     call a%release()
   end subroutine wrapping
 

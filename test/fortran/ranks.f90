@@ -1,5 +1,6 @@
 !> The tests of `use spry_mpi`, and of what lies on partitions.
 module rank_tests
+  use, intrinsic :: iso_c_binding, only: c_loc
   use, intrinsic :: iso_fortran_env, only: int64, real64
   use fixture
   use harness, only: check, run, skip
@@ -177,6 +178,8 @@ contains
     type(spry_mat) :: a, b, whole
     type(spry_halo) :: halo
     type(spry_halo_info) :: info
+    integer(int64), target :: pairs(size(rows), 2)
+    real(real64), target :: v(size(rows))
 
     call deal(p)
     call a%create(p, format="ell")
@@ -198,6 +201,12 @@ contains
     call expect_chain(b, HERE)
     call b%from_pattern(p, rows, cols, repeats=spry_repeats_overwrite)
     call b%set_values(values)
+    call expect_chain(b, HERE)
+    pairs(:, 1) = rows
+    pairs(:, 2) = cols
+    v = values
+    call b%from_arrays(p, size(v), spry_f64, c_loc(pairs(1, 1)), c_loc(pairs(1, 2)), c_loc(v), &
+                       index_type=spry_i64, side=spry_on_host, repeats=spry_repeats_overwrite)
     call expect_chain(b, HERE)
     call b%read_on(ctx, "gen:chain:7", p)
     call expect_chain(b, HERE)

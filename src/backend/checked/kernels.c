@@ -23,6 +23,7 @@ DEFINE_LAUNCH(move, false)
 DEFINE_LAUNCH(find_bad_index, true)
 DEFINE_LAUNCH(scan, true)
 DEFINE_LAUNCH(sort, false)
+DEFINE_LAUNCH(sort_rows, false)
 DEFINE_LAUNCH(spgemm, false)
 DEFINE_LAUNCH(triple_product, true)
 

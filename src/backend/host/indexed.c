@@ -24,12 +24,20 @@ spry_status spry_host_move(spry_device *device, const spry_move_args *move) {
   return SPRY_OK;
 }
 
+static bool is_within_range(const spry_device *device, const spry_indices list) {
+  bool all = true;
+#pragma omp parallel for num_threads(THREADS(device, chunks_for(list.count))) reduction(& : all)
+  for (int64_t i = 0; i < list.count; i++) all &= spry_element_named(&list, i) >= 0;
+  return all;
+}
+
 spry_status spry_host_find_bad_index(spry_device *device, const spry_find_bad_index_args *p) {
-  (void)device;
-  for (*p->place = 0; *p->place < p->indices.count; ++*p->place) {
-    const int64_t index = spry_element_named(&p->indices, *p->place);
-    if (index < 0 || (p->claims && p->claims[index]++ > 0)) return SPRY_OK;
-  }
   *p->place = -1;
+  const bool is_long = chunks_for(p->indices.count) > 1;
+  if (is_long && !p->claims && is_within_range(device, p->indices)) return SPRY_OK;
+  for (int64_t i = 0; i < p->indices.count && *p->place < 0; i++) {
+    const int64_t index = spry_element_named(&p->indices, i);
+    if (index < 0 || (p->claims && p->claims[index]++ > 0)) *p->place = i;
+  }
   return SPRY_OK;
 }

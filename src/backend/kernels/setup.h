@@ -15,6 +15,16 @@
   X(count_root, 0)               \
   X(number_node, 0)              \
   X(scale_row, 1)                \
+  X(find_bad_offset, 0)          \
+  X(narrow_index, 0)             \
+  X(take_entry, 0)               \
+  X(count_distinct, 0)           \
+  X(merge_repeats, 0)            \
+  X(list_repeats, 0)             \
+  X(expand_offsets, 0)           \
+  X(place_index, 0)              \
+  X(mark_outer, 0)               \
+  X(pick_entry, 0)               \
   X(diagonal, 0)                 \
   X(sum_row, 0)                  \
   X(row_norm1, 0)                \

@@ -157,3 +157,13 @@ spry_status spry_verify_sort(spry_trial *trial, const spry_sort_args *p) {
       spry_expect_same(trial, "a sort's offsets", SPRY_I32, offsets, p->offsets, twin.offsets));
   return spry_expect_same(trial, "a sort's order", SPRY_I32, p->count, p->order, twin.order);
 }
+
+spry_status spry_verify_sort_rows(spry_trial *trial, const spry_sort_rows_args *p) {
+  const spry_sparse *A = &p->A;
+  spry_sort_rows_args twin;
+  SPRY_TRY(spry_fetch_matrix(trial, A, &twin.A));
+  SPRY_TRY(trial->genuine->kernels.sort_rows(trial->device, p));
+  SPRY_TRY(spry_host_sort_rows(&trial->host, &twin));
+  SPRY_TRY(spry_expect_same(trial, "sorted columns", SPRY_I32, A->nnz, A->columns, twin.A.columns));
+  return spry_expect_same(trial, "sorted values", A->type, A->nnz, A->values, twin.A.values);
+}

@@ -8,7 +8,8 @@ spry_status spry_unsorted_dense(spry_context *ctx, spry_type type, int64_t rows,
   spry_steps steps;
   SPRY_TRY(spry_dense_steps(rows, cols, order, ld, &steps));
   SPRY_REQUIRE(values || rows * cols == 0, "the value array is NULL");
-  SPRY_TRY(spry_unsorted_create(ctx, type, rows, cols, rows * cols, unsorted));
+  SPRY_TRY(spry_mat_create_csr(ctx, type, rows, cols, rows * cols, SPRY_ON_HOST, &unsorted->arrays,
+                               &unsorted->matrix));
   const spry_sparse *D = &unsorted->arrays;
   D->offsets[rows] = D->nnz;
 #pragma omp parallel for num_threads(spry_threads(ctx, D->nnz))

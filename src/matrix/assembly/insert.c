@@ -1,4 +1,5 @@
 /* Entries that are inserted a few at a time, and wait in a list until they are assembled. */
+#include "backend/kernels/setup/assembly.h"
 #include "matrix/assembly/unsorted.h"
 
 #include <string.h>
@@ -7,10 +8,11 @@ void spry_append_entries(const spry_entries *e, spry_inserted *list) {
   if (e->count == 0 || list->capacity == 0) return;
   int32_t *rows = (int32_t *)list->rows.data + list->count;
   int32_t *columns = (int32_t *)list->columns.data + list->count;
+  const spry_array row_part = spry_row_part_of(e), given_columns = spry_columns_of(e);
   for (int64_t k = 0, i = 0; k < e->count; k++) {
-    while (e->compressed && spry_row_part_at(e, i + 1) <= k) i++;
-    rows[k] = e->compressed ? (int32_t)i : spry_row_part_at(e, k);
-    columns[k] = spry_column_at(e, k);
+    while (e->compressed && index_at(row_part, i + 1) - e->base <= k) i++;
+    rows[k] = (int32_t)(e->compressed ? i : index_at(row_part, k) - e->base);
+    columns[k] = (int32_t)(index_at(given_columns, k) - e->base);
   }
   const int64_t size = spry_type_size(e->type);
   memcpy((char *)list->values.data + list->count * size, e->values, (size_t)(e->count * size));
@@ -86,10 +88,10 @@ spry_status spry_mat_insert(spry_mat *A, int64_t count, spry_type index_type, in
     return SPRY_PASS(insert_global(A, (spry_given_indices){count, index_type, base, row_indices},
                                    col_indices, values));
   SPRY_TRY(spry_mat_refuse_operator(A, "A"));
-  const spry_entries e = {A->shape.type,    index_type, base,  spry_mat_rows(A),
-                          spry_mat_cols(A), count,      false, row_indices,
-                          col_indices,      values};
-  SPRY_TRY(spry_entries_check(&e));
+  const spry_entries e = {A->shape.type,    index_type,      base,  spry_mat_rows(A),
+                          spry_mat_cols(A), count,           false, row_indices,
+                          col_indices,      .values = values};
+  SPRY_TRY(spry_entries_check(spry_mat_context(A), &e));
   SPRY_TRY(make_room(A, count, values));
   spry_append_entries(&e, &A->pending);
   A->pending.base = base;

@@ -4,9 +4,16 @@
 #include <string.h>
 
 static spry_entries entries_in(const spry_mat *A, const spry_inserted *list) {
-  return (spry_entries){A->shape.type,      SPRY_I32,         0,     spry_mat_rows(A),
-                        spry_mat_cols(A),   list->count,      false, list->rows.data,
-                        list->columns.data, list->values.data};
+  return (spry_entries){A->shape.type,
+                        SPRY_I32,
+                        0,
+                        spry_mat_rows(A),
+                        spry_mat_cols(A),
+                        list->count,
+                        false,
+                        list->rows.data,
+                        list->columns.data,
+                        .values = list->values.data};
 }
 
 /* The matrix's own entries come first, so that inserted ones overwrite them. */
@@ -16,7 +23,7 @@ static spry_status join(spry_mat *A, const spry_entries *inserted, spry_inserted
   SPRY_TRY(spry_mat_csr_arrays(SPRY_OP_N, A, SPRY_ON_HOST, &csr, &S));
   SPRY_TRY(spry_inserted_resize(A, S.nnz + inserted->count, all));
   spry_append_entries(&(spry_entries){S.type, SPRY_I32, 0, S.rows, S.cols, S.nnz, true, S.offsets,
-                                      S.columns, S.values},
+                                      S.columns, .values = S.values},
                       all);
   spry_append_entries(inserted, all);
   return SPRY_OK;
@@ -55,7 +62,7 @@ static spry_status rebuild(spry_mat *A, const spry_inserted *inserted, spry_repe
     SPRY_TRY(join(A, &entries, all));
     entries = entries_in(A, all);
   }
-  SPRY_TRY(spry_unsorted_scatter(spry_mat_context(A), &entries, spry_real(0), &unsorted));
+  SPRY_TRY(spry_unsorted_scatter(spry_mat_context(A), &entries, &unsorted));
   spry_inserted_free(A, all); /* early, to lower the peak memory */
   unsorted.base = inserted->base;
   SPRY_TRY(spry_unsorted_merge(&unsorted, repeats));
@@ -68,7 +75,7 @@ static spry_status reshape(spry_mat *A, int64_t rows, int64_t cols, spry_inserte
   keep_within(rows, cols, A->shape.type, own);
   spry_entries entries = entries_in(A, own);
   entries.rows = rows, entries.cols = cols;
-  SPRY_TRY(spry_unsorted_scatter(spry_mat_context(A), &entries, spry_real(0), &unsorted));
+  SPRY_TRY(spry_unsorted_scatter(spry_mat_context(A), &entries, &unsorted));
   return replace_by(&unsorted, A);
 }
 

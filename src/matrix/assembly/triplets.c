@@ -40,19 +40,60 @@ spry_status spry_triplets_make_complex(spry_triplets *list) {
 }
 
 spry_status spry_triplets_to_csr(const spry_triplets *list, spry_unsorted_csr *unsorted) {
-  const spry_entries entries = {list->type,     SPRY_I32,         0,     list->rows,
-                                list->cols,     list->count,      false, list->row.data,
-                                list->col.data, list->values.data};
+  const spry_entries entries = {list->type,
+                                SPRY_I32,
+                                0,
+                                list->rows,
+                                list->cols,
+                                list->count,
+                                false,
+                                list->row.data,
+                                list->col.data,
+                                .values = list->values.data};
   SPRY_TRY(list->is_dense ? spry_unsorted_dense(list->ctx, list->type, list->rows, list->cols,
                                                 list->order, 0, list->values.data, unsorted)
-                          : spry_unsorted_scatter(list->ctx, &entries, list->mirror, unsorted));
+                          : spry_unsorted_scatter(list->ctx, &entries, unsorted));
   unsorted->base = 1;
+  return SPRY_OK;
+}
+
+static spry_status spell_out_ones(spry_triplets *list) {
+  if (!list->is_pattern) return SPRY_OK;
+  SPRY_TRY(spry_resize(list->ctx, spry_type_size(list->type), 0, list->capacity, &list->values));
+  for (int64_t k = 0; k < list->count; k++)
+    spry_store(list->type, list->values.data, k, spry_real(1));
+  list->is_pattern = false;
+  return SPRY_OK;
+}
+
+/* Puts each entry's mirror image next to it, so that a sorted triangle gives sorted rows. */
+static spry_status add_mirror_images(spry_triplets *list) {
+  if (spry_is_zero(list->mirror) || list->is_dense) return SPRY_OK;
+  int64_t count = list->count;
+  for (int64_t k = 0; k < list->count; k++) count += spry_rows_in(list)[k] != spry_cols_in(list)[k];
+  SPRY_TRY(spry_triplets_reserve(list, count));
+  if (list->mirror.re != 1) SPRY_TRY(spell_out_ones(list));
+  int32_t *rows = spry_rows_in(list), *cols = spry_cols_in(list);
+  void *values = list->values.data;
+  for (int64_t k = list->count - 1, at = count; k >= 0; k--) {
+    const int32_t i = rows[k], j = cols[k];
+    const spry_scalar value = values ? spry_load(list->type, values, k) : spry_real(1);
+    rows[--at] = i, cols[at] = j;
+    if (values) spry_store(list->type, values, at, value);
+    if (i == j) continue;
+    rows[--at] = j, cols[at] = i;
+    if (values)
+      spry_store(list->type, values, at,
+                 spry_complex(list->mirror.re * value.re, list->mirror.im * value.im));
+  }
+  list->count = count;
   return SPRY_OK;
 }
 
 spry_status spry_triplets_assemble(spry_triplets *list, spry_format format, spry_mat **A) {
   SPRY_UNSORTED_CSR(unsorted);
-  const spry_status status = spry_triplets_to_csr(list, &unsorted);
+  spry_status status = add_mirror_images(list);
+  if (status == SPRY_OK) status = spry_triplets_to_csr(list, &unsorted);
   spry_triplets_free(list);
   SPRY_TRY(status);
   SPRY_TRY(spry_unsorted_merge(&unsorted, SPRY_REPEATS_ADD));

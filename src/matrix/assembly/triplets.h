@@ -15,7 +15,7 @@ typedef struct {
   bool is_pattern;              /* whether every value is 1, so that none are kept */
   bool is_block;                /* whether it is to become a dense block, and not a matrix */
   bool is_read;                 /* whether the file had it */
-  spry_scalar mirror;           /* as spry_unsorted_scatter takes it */
+  spry_scalar mirror;           /* 0, or the factors for a mirror image's two parts */
   spry_buffer row, col, values; /* the indices are int32_t, from 0 */
 } spry_triplets;
 
@@ -51,7 +51,7 @@ static inline spry_status spry_triplets_add(spry_triplets *list, int64_t i, int6
 /* Converts a list of f64 to one of c64. */
 spry_status spry_triplets_make_complex(spry_triplets *list);
 
-/* The entries as an unsorted CSR, with repeats yet to be merged. */
+/* The entries as an unsorted CSR, with repeats yet to be merged, and no mirror images. */
 spry_status spry_triplets_to_csr(const spry_triplets *list, spry_unsorted_csr *unsorted);
 
 /* Frees the list as soon as it can, even on failure. */

@@ -1,65 +1,35 @@
 #include "matrix/assembly/unsorted.h"
+#include "backend/kernels/setup/assembly.h"
 
-#include <string.h>
-
-spry_status spry_unsorted_create(spry_context *ctx, spry_type type, int64_t rows, int64_t cols,
-                                 int64_t count, spry_unsorted_csr *unsorted) {
-  return spry_mat_create_csr(ctx, type, rows, cols, count, SPRY_ON_HOST, &unsorted->arrays,
-                             &unsorted->matrix);
+static spry_status narrow(const spry_workspace *w, const spry_entries *e, spry_array to) {
+  return SPRY_RUN(w, narrow_index, to.count, .from = spry_row_part_of(e), .to = to,
+                  .base = e->base);
 }
 
-static void copy_rows(const spry_entries *e, const spry_sparse *D) {
-  for (int64_t i = 0; i <= e->rows; i++) D->offsets[i] = spry_row_part_at(e, i);
-  for (int64_t k = 0; k < e->count; k++) D->columns[k] = spry_column_at(e, k);
-  if (e->count > 0) memcpy(D->values, e->values, (size_t)(e->count * spry_type_size(e->type)));
-}
-
-static inline void prepend(const spry_sparse *D, int32_t i, int32_t j, spry_scalar value) {
-  const int32_t slot = --D->offsets[i];
-  D->columns[slot] = j;
-  spry_store(D->type, D->values, slot, value);
-}
-
-/* A counting sort, from the back: each offset begins as its row's end. The arguments are copies, so
- * that the compiler can see that no store changes them. */
-static void group_by_row(const spry_entries e, spry_scalar mirror, const spry_sparse D) {
-  enum { NEAR = 16, FAR = 32 };
-  const bool mirrors = !spry_is_zero(mirror);
-  const int64_t size = spry_type_size(D.type);
-  memset(D.offsets, 0, (size_t)(e.rows + 1) * sizeof *D.offsets);
-  for (int64_t k = 0; k < e.count; k++) {
-    D.offsets[spry_row_part_at(&e, k)]++;
-    if (mirrors && spry_row_part_at(&e, k) != spry_column_at(&e, k))
-      D.offsets[spry_column_at(&e, k)]++;
+/* Writes D's offsets, and in place of its columns the positions of its entries. */
+static spry_status group_by_row(spry_context *ctx, const spry_entries *e, const spry_sparse *D) {
+  SPRY_WORKSPACE(w, ctx, e->side);
+  spry_array rows = spry_row_part_of(e);
+  if (e->index_type != SPRY_I32 || e->base != 0) {
+    SPRY_TRY(spry_scratch(&w, SPRY_I32, e->count, &rows));
+    SPRY_TRY(narrow(&w, e, rows));
   }
-  for (int64_t i = 0; i < e.rows; i++) D.offsets[i + 1] += D.offsets[i];
-  for (int64_t k = e.count - 1; k >= 0; k--) {
-    if (k >= FAR) { /* a shuffled entry misses the cache for its offset, and then for its slot */
-      __builtin_prefetch(D.offsets + spry_row_part_at(&e, k - FAR));
-      const int32_t slot = D.offsets[spry_row_part_at(&e, k - NEAR)] - 1;
-      __builtin_prefetch(D.columns + slot);
-      __builtin_prefetch((char *)D.values + slot * size);
-    }
-    const int32_t i = spry_row_part_at(&e, k), j = spry_column_at(&e, k);
-    const spry_scalar value = e.values ? spry_load(D.type, e.values, k) : spry_real(1);
-    prepend(&D, i, j, value);
-    if (mirrors && i != j)
-      prepend(&D, j, i, spry_complex(mirror.re * value.re, mirror.im * value.im));
-  }
+  return SPRY_JOB(w.device, sort, rows.data, D->nnz, D->rows, D->offsets, D->columns);
 }
 
-spry_status spry_unsorted_scatter(spry_context *ctx, const spry_entries *e, spry_scalar mirror,
+spry_status spry_unsorted_scatter(spry_context *ctx, const spry_entries *e,
                                   spry_unsorted_csr *unsorted) {
-  int64_t count = e->count;
-  if (!spry_is_zero(mirror))
-    for (int64_t k = 0; k < e->count; k++) count += spry_row_part_at(e, k) != spry_column_at(e, k);
-  unsorted->base = e->base;
-  SPRY_TRY(spry_unsorted_create(ctx, e->type, e->rows, e->cols, count, unsorted));
-  if (e->compressed)
-    copy_rows(e, &unsorted->arrays);
-  else
-    group_by_row(*e, mirror, unsorted->arrays);
-  return SPRY_OK;
+  SPRY_WORKSPACE(w, ctx, e->side);
+  const spry_array values = spry_values_in(e);
+  spry_sparse *D = &unsorted->arrays;
+  unsorted->side = e->side, unsorted->base = e->base;
+  SPRY_TRY(spry_mat_create_csr(ctx, values.type, e->rows, e->cols, e->count, e->side, D,
+                               &unsorted->matrix));
+  SPRY_TRY(e->compressed ? narrow(&w, e, spry_i32_array(D->offsets, e->rows + 1))
+                         : group_by_row(ctx, e, D));
+  return SPRY_RUN(&w, take_entry, e->count, .columns = spry_columns_of(e), .values = values,
+                  .to_columns = spry_i32_array(D->columns, D->nnz), .to_values = spry_values_of(D),
+                  .base = e->base, .is_reordered = !e->compressed, .is_numbered = e->is_pattern);
 }
 
 spry_status spry_unsorted_finish(spry_unsorted_csr *unsorted, spry_format format, spry_mat **A) {

@@ -1,8 +1,8 @@
-/* Entries become a matrix by way of an unsorted CSR on the host, whose rows may be out of order and
- * hold repeats. Most need no changes, and then nothing is copied twice. */
+/* Entries become a matrix by way of an unsorted CSR on their own side, whose rows may be out of
+ * order and hold repeats. Most need no changes, and then nothing is copied twice. */
 #pragma once
 
-#include "matrix/matrix.h"
+#include "matrix/workspace.h"
 
 /* Entries in any order, with either a row index for each or offsets for the rows. */
 typedef struct {
@@ -11,26 +11,40 @@ typedef struct {
   int64_t rows, cols, count;
   bool compressed;
   const void *row_part, *columns, *values;
+  spry_side side;
+  bool is_pattern; /* if it has values, they are i32: where its own will lie, counting from 1 */
 } spry_entries;
 
-/* The number as given, so with the base. */
-static inline int64_t spry_index_at(const spry_entries *e, const void *array, int64_t k) {
-  return e->index_type == SPRY_I32 ? ((const int32_t *)array)[k] : ((const int64_t *)array)[k];
+static inline spry_array spry_row_part_of(const spry_entries *e) {
+  return (spry_array){(void *)e->row_part, e->compressed ? e->rows + 1 : e->count, e->index_type};
 }
 
-/* These two subtract the base. The entries have been checked. */
-static inline int32_t spry_row_part_at(const spry_entries *e, int64_t k) {
-  return (int32_t)(spry_index_at(e, e->row_part, k) - e->base);
+static inline spry_array spry_columns_of(const spry_entries *e) {
+  return (spry_array){(void *)e->columns, e->count, e->index_type};
 }
 
-static inline int32_t spry_column_at(const spry_entries *e, int64_t k) {
-  return (int32_t)(spry_index_at(e, e->columns, k) - e->base);
+static inline spry_array spry_values_in(const spry_entries *e) {
+  return (spry_array){(void *)e->values, e->values ? e->count : 0,
+                      e->is_pattern ? SPRY_I32 : e->type};
 }
 
-/* Checks all but the values. */
-spry_status spry_entries_check(const spry_entries *entries);
+/* check.c. The first checks all but the values, and the second only the offsets, if any. */
+spry_status spry_entries_check(spry_context *ctx, const spry_entries *entries);
+spry_status spry_offsets_check(spry_context *ctx, const spry_entries *entries);
 
-/* The entries are valid, and the list has room for them. */
+/* Whether the user's array is in that side's kind of memory, and aligned for it. */
+spry_status spry_check_side(spry_context *ctx, spry_side side, spry_array array);
+
+/* The entries that the user's arrays hold, checked in all but their contents. */
+spry_status spry_entries_of_arrays(spry_context *ctx, spry_type type, int64_t rows, int64_t cols,
+                                   const spry_entry_arrays *arrays, spry_entries *entries);
+
+/* Uploads a host array into the workspace, if that is on the device. The second takes entries from
+ * either side. */
+spry_status spry_bring_array(spry_workspace *w, spry_array *array);
+spry_status spry_bring_entries(spry_workspace *w, spry_entries *entries);
+
+/* The entries are valid and on the host, and the list has room for them. */
 void spry_append_entries(const spry_entries *e, spry_inserted *list);
 
 /* The numbers by which the user knows the rows and the columns of a block. */
@@ -39,16 +53,15 @@ typedef struct {
   int base;
 } spry_labels;
 
-/* Matrices from valid entries, and from valid pairs. The labels may be NULL. */
+/* A matrix from valid entries, on their side. The labels may be NULL. */
 spry_status spry_mat_of_entries(spry_context *ctx, const spry_entries *entries,
                                 spry_repeats repeats, const spry_labels *labels, spry_format format,
                                 spry_mat **A);
-spry_status spry_mat_of_pairs(spry_context *ctx, const spry_entries *pairs, spry_repeats repeats,
-                              const spry_labels *labels, spry_format format, spry_mat **A);
 
 typedef struct {
   spry_mat *matrix;
   spry_sparse arrays;
+  spry_side side;
   int base;                  /* that messages count from */
   const spry_labels *labels; /* or else these */
 } spry_unsorted_csr;
@@ -60,34 +73,28 @@ static inline void spry_unsorted_leave(spry_unsorted_csr *unsorted) {
   spry_mat_destroy(unsorted->matrix);
 }
 
-/* Its arrays are all yet to be written. */
-spry_status spry_unsorted_create(spry_context *ctx, spry_type type, int64_t rows, int64_t cols,
-                                 int64_t count, spry_unsorted_csr *unsorted);
-
-/* Groups valid entries by row. Without values, each is 1. Unless `mirror` is zero, each entry off
- * the diagonal also stands for one across it, whose real and imaginary parts are its own times
- * those of `mirror`. */
+/* Groups valid entries by row. Without values, each is 1, or in a pattern its position. */
 spry_status spry_unsorted_scatter(spry_context *ctx, const spry_entries *entries,
-                                  spry_scalar mirror, spry_unsorted_csr *unsorted);
+                                  spry_unsorted_csr *unsorted);
 
 /* Takes every element of an array, as spry_mat_from_dense describes it. */
 spry_status spry_unsorted_dense(spry_context *ctx, spry_type type, int64_t rows, int64_t cols,
                                 spry_order order, int64_t ld, const void *values,
                                 spry_unsorted_csr *unsorted);
 
-/* Orders each row, and counts the repeats. They stay in the order given, so their sum is
- * repeatable. */
-spry_status spry_unsorted_sort(spry_unsorted_csr *unsorted, int64_t *repeats);
+/* Orders each row. Repeats stay in the order given, so their sum is repeatable. `counts` gets the
+ * number of distinct columns in each row, in the workspace. */
+spry_status spry_unsorted_sort(spry_unsorted_csr *unsorted, spry_workspace *w, spry_array *counts);
 
-/* Sorts the rows, and makes one entry of the values that share a row and a column. */
+/* Makes one entry of the values that share a row and a column. The first takes sorted rows and uses
+ * up their counts, and the second sorts them itself. */
+spry_status spry_unsorted_combine(spry_unsorted_csr *unsorted, spry_array counts,
+                                  spry_repeats repeats);
 spry_status spry_unsorted_merge(spry_unsorted_csr *unsorted, spry_repeats repeats);
+
+/* Merges a pattern's positions into the value map of stored zeros. */
+spry_status spry_unsorted_map(spry_unsorted_csr *unsorted, const spry_entries *pattern,
+                              spry_repeats repeats);
 
 /* Hands over the merged CSR as a matrix in this format. */
 spry_status spry_unsorted_finish(spry_unsorted_csr *unsorted, spry_format format, spry_mat **A);
-
-/* Where the repeats of the entry in slot k, which is in row i of a sorted CSR, end. */
-static inline int32_t spry_end_of_repeats(const spry_sparse *D, int32_t i, int32_t k) {
-  int32_t end = k + 1;
-  while (end < D->offsets[i + 1] && D->columns[end] == D->columns[k]) end++;
-  return end;
-}

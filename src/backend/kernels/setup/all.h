@@ -3,6 +3,7 @@
 
 #include "backend/kernels/setup/aggregates.h"
 #include "backend/kernels/setup/algebra.h"
+#include "backend/kernels/setup/assembly.h"
 #include "backend/kernels/setup/components.h"
 #include "backend/kernels/setup/copies.h"
 #include "backend/kernels/setup/dense.h"
@@ -16,6 +17,7 @@
 #include "backend/kernels/setup/rotations.h"
 #include "backend/kernels/setup/search.h"
 #include "backend/kernels/setup/select.h"
+#include "backend/kernels/setup/split.h"
 #include "backend/kernels/setup/strength.h"
 #include "backend/kernels/setup/survey.h"
 #include "backend/kernels/setup/truncation.h"

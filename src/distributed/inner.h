@@ -1,0 +1,21 @@
+/* Most entries that a rank gives are inner ones, in its own rows and columns. They go into its
+ * diagonal block where they lie, and only the outer ones come to the host. */
+#pragma once
+
+#include "matrix/assembly/unsorted.h"
+
+typedef struct {
+  spry_workspace *w; /* which has the arrays */
+  int64_t count;
+  spry_array row_places, col_places, values; /* of all that were given */
+  spry_array outer_before;
+} spry_inner_entries;
+
+/* Parts entries with global indices, which lie on the workspace's side. It does not check the outer
+ * ones' indices. Their values, in a pattern, are their positions as i32, counting from 1. */
+spry_status spry_part_entries(spry_workspace *w, const spry_mat *A, const spry_entries *e,
+                              spry_inner_entries *inner, spry_arena *arena,
+                              spry_global_entries *outer);
+
+/* Puts the inner entries before a host list of the diagonal block's, all in their workspace. */
+spry_status spry_prepend_inner(const spry_inner_entries *inner, spry_entries *list);
