@@ -1,12 +1,12 @@
-/* The host's set-up kernels, scans and sorts. */
+/* The host's set-up kernels and scans. */
 #include "backend/host/host.h"
 #include "backend/kernels/setup/all.h"
 
-#include <string.h>
-
-#define DEFINE_CHUNK(name, share)                                                      \
-  static void name##_chunk(const void *arguments, int64_t begin, int64_t end) {        \
-    for (int64_t i = begin; i < end; i++) name##_kernel(arguments, (worker){i, 0, 1}); \
+/* In a file with this many kernels, the compiler would not inline even the load of an element. */
+#define DEFINE_CHUNK(name, share)                                                         \
+  __attribute__((flatten)) static void name##_chunk(const void *arguments, int64_t begin, \
+                                                    int64_t end) {                        \
+    for (int64_t i = begin; i < end; i++) name##_kernel(arguments, (worker){i, 0, 1});    \
   }
 SPRY_SETUP_KERNELS(DEFINE_CHUNK)
 
@@ -32,16 +32,5 @@ spry_status spry_host_scan(spry_device *device, const spry_scan_args *p) {
   }
   p->counts[p->count] = (int32_t)sum;
   *p->total = sum;
-  return SPRY_OK;
-}
-
-/* A counting sort, from the back: each offset begins as its group's end. */
-spry_status spry_host_sort(spry_device *device, const spry_sort_args *arguments) {
-  (void)device;
-  const spry_sort_args p = *arguments; /* so that no store can be taken to change it */
-  memset(p.offsets, 0, ((size_t)p.groups + 1) * sizeof *p.offsets);
-  for (int32_t k = 0; k < p.count; k++) p.offsets[p.keys[k]]++;
-  for (int32_t g = 0; g < p.groups; g++) p.offsets[g + 1] += p.offsets[g];
-  for (int32_t k = p.count - 1; k >= 0; k--) p.order[--p.offsets[p.keys[k]]] = k;
   return SPRY_OK;
 }
