@@ -5,9 +5,9 @@
 
 static const command bench = {
     "bench",
-    "[spmv|spmm|trsv|cg|bicgstab|gmres|ilu|amg|mixed|solve|steps|upload] [MATRIX|FOLDER...]\n"
-    "             [--matrices FOLDER] [--all-formats] [--columns LIST] [--order column|row]\n"
-    "             [--plot FILE.svg]",
+    "[spmv|spmm|trsv|cg|bicgstab|gmres|ilu|amg|mixed|solve|steps|upload|assemble]\n"
+    "             [MATRIX|FOLDER...] [--matrices FOLDER] [--all-formats] [--columns LIST]\n"
+    "             [--order column|row] [--plot FILE.svg]",
     "time Spry beside cuSPARSE; with no matrix, on the suite, whose real matrices are in FOLDER.\n"
     "      solve times Spry alone, to the solution for the file's own b, with the nodes'\n"
     "      coordinates from NAME.xyz if that lies beside NAME.petsc; steps times a moving\n"

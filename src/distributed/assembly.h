@@ -15,10 +15,6 @@ spry_status spry_split_entries(const spry_mat *A, const spry_inner_entries *inne
                                const spry_global_entries *lists, int list_count, spry_format format,
                                spry_repeats repeats, spry_distributed *made);
 
-/* split.c: points A's value map at another array, of `sources` values. `places` has the position
- * there of each pair that A was made from, counting from 1. */
-spry_status spry_renumber_sources(spry_mat *A, int64_t sources, const int32_t *places);
-
 /* Collective. Finds `total_nnz`. */
 spry_status spry_count_entries(spry_comm *comm, spry_distributed *d);
 

@@ -33,10 +33,12 @@ static spry_status compress(spry_mat *ghosts, spry_distributed *made) {
       rows[k] = row, columns[k] = row_of[G.columns[k]];
     if (G.offsets[i + 1] > G.offsets[i]) boundary[row++] = i;
   }
-  SPRY_TRY(spry_mat_from_pattern(scratch.ctx, G.type, SPRY_CSR, count, made->halo->row_of->size,
-                                 G.nnz, SPRY_I32, 0, rows, columns, SPRY_REPEATS_ADD,
-                                 &made->off_diagonal));
-  return spry_renumber_sources(made->off_diagonal, ghosts->value_map.sources, sources);
+  const spry_entries pattern = {G.type, SPRY_I32, 0,       count,   made->halo->row_of->size, G.nnz,
+                                false,  rows,     columns, sources, .is_pattern = true};
+  SPRY_TRY(spry_mat_of_entries(scratch.ctx, &pattern, SPRY_REPEATS_ADD, NULL, SPRY_CSR,
+                               &made->off_diagonal));
+  made->off_diagonal->value_map.sources = ghosts->value_map.sources;
+  return SPRY_OK;
 }
 
 static spry_status split(spry_mat *A, spry_mat *local, spry_halo *halo) {

@@ -99,18 +99,6 @@ static spry_status number_ghosts(splitting *s) {
   return SPRY_OK;
 }
 
-spry_status spry_renumber_sources(spry_mat *A, int64_t sources, const int32_t *places) {
-  spry_mirror *const lists[] = {&A->value_map.permutation, &A->value_map.repeats};
-  A->value_map.sources = sources;
-  for (int j = 0; j < 2; j++) {
-    int32_t *numbers;
-    SPRY_TRY(spry_mirror_access(lists[j], SPRY_ON_HOST, SPRY_UPDATE, (void **)&numbers));
-    for (int64_t k = 0; k < lists[j]->bytes / (int64_t)sizeof *numbers; k++)
-      if (numbers[k] > 0) numbers[k] = places[numbers[k] - 1];
-  }
-  return SPRY_OK;
-}
-
 static spry_status build(splitting *s, const spry_inner_entries *inner, block *p,
                          spry_format format, spry_repeats repeats, spry_mat **A) {
   SPRY_WORKSPACE(w, s->arena->ctx, inner ? inner->w->side : SPRY_ON_HOST);

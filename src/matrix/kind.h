@@ -20,7 +20,7 @@ typedef struct {
 typedef spry_status spry_row_reduction(spry_op op, spry_mat *A, spry_vec *results);
 typedef spry_status spry_block_copier(spry_mat *A, spry_mat **B);
 
-/* Entries with global indices, which count from 0. A pattern has no values. */
+/* Entries with global indices, which count from 0. A pattern's values are positions, as i32. */
 typedef struct {
   int64_t count;
   int64_t *rows, *columns;

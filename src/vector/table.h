@@ -1,6 +1,7 @@
 /* A hash table that finds an index's place in a list. The list itself is the caller's. */
 #pragma once
 
+#include "backend/kernels/probe.h"
 #include "context/arena.h"
 
 typedef struct {
@@ -12,15 +13,10 @@ typedef struct {
 spry_status spry_table_make(spry_arena *arena, int64_t room, int64_t count, const int64_t *list,
                             spry_table *table);
 
-/* The slot that has the index, or where it would go. A run of 16 indices starts in neighbouring
- * slots, for the cache's sake, and a step takes it past any one run that is in the way. */
+/* The slot that has the index, or where it would go. */
 static inline int32_t *spry_table_slot(const spry_table *table, const int64_t *list,
                                        int64_t index) {
-  const uint64_t run = ((uint64_t)index >> 4) * UINT64_C(0x9e3779b97f4a7c15);
-  for (uint64_t at = (run >> 32) + (uint64_t)index;; at += 17) {
-    int32_t *slot = &table->slots[at & table->mask];
-    if (*slot < 0 || list[*slot] == index) return slot;
-  }
+  return spry_probe(table->slots, table->mask, list, index);
 }
 
 /* -1 if the list lacks the index. */
