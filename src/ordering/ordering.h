@@ -34,4 +34,5 @@ void spry_put_dense_last(const spry_graph *g, const spry_graph *rest, const int3
 
 /* Lists the nodes of A's graph in the natural, the multicolour or the reverse Cuthill-McKee order,
  * with the dense ones last. `colours` is set only by the second. */
-spry_status spry_order_rows(spry_mat *A, int64_t ordering, int32_t *order, int32_t *colours);
+SPRY_FOR_FORTRAN spry_status spry_order_rows(spry_mat *A, int64_t ordering, int32_t *order,
+                                             int32_t *colours);
