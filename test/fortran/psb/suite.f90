@@ -33,6 +33,7 @@ program psb_suite
   use psb_krylov_tests, only: run_krylov_tests
   use psb_multigrid_tests, only: run_multigrid_tests
   use psb_preconditioner_tests, only: run_preconditioner_tests
+  use psb_renumbering_tests, only: run_renumbering_tests
 
   implicit none
 
@@ -69,6 +70,7 @@ program psb_suite
   call run_component_tests()
   call run_file_tests()
   call run_form_tests()
+  call run_renumbering_tests()
 
   call psb_exit(ctxt)
   call finish_tests()

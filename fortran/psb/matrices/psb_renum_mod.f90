@@ -1,0 +1,199 @@
+!> Renumbering a matrix that one process holds, and its vectors with it.
+module psb_renum_mod
+  use, intrinsic :: iso_c_binding, only: c_int, c_int32_t, c_int64_t, c_ptr
+  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
+  use psb_const_mod, only: psb_err_invalid_input_
+  use psb_device_mod, only: default_context
+  use psb_error_mod, only: complain, failed, halted
+  use psb_mat_wrapper_mod, only: mat_wrapper
+  use psb_string_mod, only: decimal, psb_toupper
+  use spry, only: spry_c64, spry_csr, spry_host_only, spry_mat
+  !@ for s d c z
+  use psb_mat_mod, only: spmat_KK
+  !@ end
+  implicit none
+  private
+  public :: psb_mat_renum, psb_cmp_bwpf, psb_gelp
+
+  character(*), parameter, public :: psb_mat_renum_identity_ = "NONE", psb_mat_renum_gps_ = "GPS", &
+                                     psb_mat_renum_amd_ = "AMD"
+
+  !@ for int32 int64
+  interface psb_cmp_bwpf
+    module procedure measure_II
+  end interface psb_cmp_bwpf
+
+  !@ for s d c z
+  interface psb_mat_renum
+    module procedure renumber_KK_II
+  end interface psb_mat_renum
+
+  interface psb_gelp
+    module procedure permute_KK_II_1, permute_KK_II_2
+  end interface psb_gelp
+  !@ end
+  !@ end
+
+  interface psb_mat_renum
+    !@ for s d c z
+    module procedure renumber_KK
+    !@ end
+  end interface psb_mat_renum
+
+  interface
+    integer(c_int) function order_rows(a, ordering, order, colours) bind(c, name="spry_order_rows")
+      import :: c_int, c_int32_t, c_int64_t, c_ptr
+      implicit none
+      type(c_ptr), value :: a
+      integer(c_int64_t), value :: ordering
+      integer(c_int32_t), intent(out) :: order(*), colours
+    end function order_rows
+  end interface
+
+contains
+
+  !> Row order(i) is to become row i.
+  subroutine find_order(alg, matrix, order, info)
+    character(*), intent(in) :: alg
+    type(spry_mat), intent(in) :: matrix
+    integer, allocatable, intent(out) :: order(:)
+    integer, intent(out) :: info
+    character(*), parameter :: name = "psb_mat_renum"
+    integer(c_int64_t), parameter :: reverse_cuthill_mckee = 2
+    type(spry_mat) :: copy
+    integer :: i, stat
+
+    info = 0
+    allocate (order, source=[(i, i=1, matrix%rows())])
+    if (matrix%cols() /= size(order)) then
+      call complain(name, "the matrix is " // decimal(size(order)) // " x " // &
+                    decimal(matrix%cols()) // ", not square", info, psb_err_invalid_input_)
+    else if (any(psb_toupper(adjustl(alg)) == ["GPS", "RCM", "AMD"])) then
+      call matrix%convert(spry_csr, copy, stat=stat)
+      if (stat == 0) call copy%place(spry_host_only, stat=stat)
+      if (stat == 0) stat = order_rows(copy%c_handle(), reverse_cuthill_mckee, order, i)
+      if (.not. failed(name, stat, info)) order = order + 1
+    else if (all(psb_toupper(adjustl(alg)) /= ["NONE", "ID  "])) then
+      call complain(name, "alg is GPS, RCM, AMD, NONE or ID, not '" // trim(alg) // "'", info, &
+                    psb_err_invalid_input_)
+    end if
+  end subroutine find_order
+
+  !> The lower and the upper bandwidth, and the sum of both over the rows.
+  function widths_of(mat, info) result(widths)
+    class(mat_wrapper), intent(in) :: mat
+    integer, intent(out) :: info
+    integer(int64) :: widths(3)
+    type(spry_mat) :: matrix, copy
+    integer, allocatable :: rows(:), columns(:), reach(:, :)
+    complex(real64), allocatable :: values(:)
+    integer :: k, stat
+
+    widths = 0
+    call mat%get_matrix("psb_cmp_bwpf", matrix, info)
+    if (info /= 0) return
+    call matrix%cast(spry_c64, copy, stat=stat)
+    if (stat == 0) call copy%get_entries(rows, columns, values, stat=stat)
+    if (failed("psb_cmp_bwpf", stat, info)) return
+    allocate (reach(2, 0:matrix%rows()), source=0)
+    do k = 1, size(rows)
+      reach(:, rows(k)) = max(reach(:, rows(k)), [1, -1] * (rows(k) - columns(k)))
+    end do
+    widths = [int(maxval(reach, dim=2), int64), sum(int(reach, int64))]
+  end function widths_of
+
+  !> The row that each row of x takes its values from.
+  subroutine find_sources(trans, iperm, rows, sources, info)
+    character(*), intent(in) :: trans
+    integer(int64), intent(in) :: iperm(:)
+    integer, intent(in) :: rows
+    integer, allocatable, intent(out) :: sources(:)
+    integer, intent(out) :: info
+    integer :: i
+
+    if (halted(info)) return
+    allocate (sources(rows), source=0)
+    do i = 1, min(rows, size(iperm))
+      if (iperm(i) >= 1 .and. iperm(i) <= rows) sources(iperm(i)) = i
+    end do
+    if (any(sources == 0)) then
+      call complain("psb_gelp", "iperm must hold each of x's rows 1 to " // decimal(rows) // &
+                    " once", info, psb_err_invalid_input_)
+    else if (psb_toupper(trans) == "N") then
+      sources = int(iperm(:rows))
+    else if (psb_toupper(trans) /= "T") then
+      call complain("psb_gelp", "trans is N or T, not '" // trans // "'", info, &
+                    psb_err_invalid_input_)
+    end if
+  end subroutine find_sources
+
+  !@ for s d c z
+  subroutine renumber_KK(alg, mat, info)
+    character(*), intent(in) :: alg
+    class(spmat_KK), intent(inout) :: mat
+    integer, intent(out) :: info
+    integer, allocatable :: perm(:)
+
+    call renumber_KK_int32(alg, mat, info, perm)
+  end subroutine renumber_KK
+  !@ end
+
+  !@ for int32 int64
+  subroutine measure_II(mat, bwl, bwu, prf, info)
+    class(mat_wrapper), intent(in) :: mat
+    integer(II), intent(out) :: bwl, bwu, prf
+    integer, intent(out) :: info
+    integer(int64) :: widths(3)
+
+    widths = widths_of(mat, info)
+    bwl = int(widths(1), II)
+    bwu = int(widths(2), II)
+    prf = int(min(widths(3), int(huge(prf), int64)), II)
+    if (prf < widths(3)) call complain("psb_cmp_bwpf", "the profile needs 64-bit integers", info)
+  end subroutine measure_II
+
+  !@ for s d c z
+  subroutine renumber_KK_II(alg, mat, info, perm)
+    character(*), intent(in) :: alg
+    class(spmat_KK), intent(inout) :: mat
+    integer, intent(out) :: info
+    integer(II), allocatable, intent(out) :: perm(:)
+    type(spry_mat) :: matrix, moved
+    integer, allocatable :: order(:), places(:), rows(:), columns(:)
+    type(VALUE_T), allocatable :: values(:)
+    integer :: i, stat
+
+    call mat%get_matrix("psb_mat_renum", matrix, info)
+    if (info == 0) call find_order(alg, matrix, order, info)
+    if (info /= 0) return
+    perm = order
+    allocate (places(size(order)))
+    places(order) = [(i, i=1, size(order))]
+    if (all(order == [(i, i=1, size(order))])) return
+    call matrix%get_entries(rows, columns, values, stat=stat)
+    if (stat == 0) call moved%from_coo(default_context(), size(order), size(order), places(rows), &
+                                       places(columns), values, stat=stat)
+    if (failed("psb_mat_renum", stat, info)) return
+    call mat%set_matrix("psb_mat_renum", moved, info, mold=mat%a)
+  end subroutine renumber_KK_II
+
+  !@ for RANK in 1 2
+  subroutine permute_KK_II_RANK(trans, iperm, x, info)
+    character(*), intent(in) :: trans
+    integer(II), intent(in) :: iperm(:)
+    type(VALUE_T), intent(inout) :: x(DIMS_RANK)
+    integer, intent(out) :: info
+    integer, allocatable :: sources(:)
+
+    call find_sources(trans, int(iperm, int64), size(x, 1), sources, info)
+    !@ if 1
+    if (info == 0) x = x(sources)
+    !@ else
+    if (info == 0) x = x(sources, :)
+    !@ end
+  end subroutine permute_KK_II_RANK
+  !@ end
+  !@ end
+  !@ end
+
+end module psb_renum_mod
