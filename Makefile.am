@@ -75,4 +75,3 @@ include $(srcdir)/test/install/part.am
 include $(srcdir)/test/cuda/stand_ins/part.am
 include $(srcdir)/test/fortran/part.am
 include $(srcdir)/test/fortran/psb/part.am
-include $(srcdir)/fortran/psb/solvers/part.am
