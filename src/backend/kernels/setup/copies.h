@@ -11,7 +11,8 @@ SETUP_KERNEL(copy_index, NO_MATRICES, ARRAYS(from, to)) {
   indices(p->to)[w.i] = indices(p->from)[w.i];
 }
 
-SETUP_KERNEL(copy_strided, NO_MATRICES, ARRAYS(from, to), FIELDS(int64_t from_step, to_step, first)) {
+SETUP_KERNEL(copy_strided, NO_MATRICES, ARRAYS(from, to),
+             FIELDS(int64_t from_step, to_step, first)) {
   put(p->to, w.i * p->to_step, get(p->from, p->first + w.i * p->from_step));
 }
 
