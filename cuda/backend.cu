@@ -60,7 +60,7 @@ spry_status fused(spry_device *device, const spry_fused_args *call) {
 constexpr auto basis = work_on_basis;
 constexpr auto move = move_elements;
 constexpr auto setup = run_setup;
-using spry::factor, spry::find_bad_index, spry::sort_rows, spry::triple_product;
+using spry::colour, spry::factor, spry::find_bad_index, spry::sort_rows, spry::triple_product;
 
 spry_status scan(spry_device *device, const spry_scan_args *p) { return spry::scan(device, *p); }
 spry_status sort(spry_device *device, const spry_sort_args *p) { return spry::sort(device, *p); }

@@ -201,6 +201,9 @@ spry_status blend(spry_device *device, spry_type type, int32_t rows, const scale
 spry_status make_solve_plan(spry_device *device, const spry_sparse &A, spry_task task, bool frugal,
                             plan_pointer &plan);
 
+// colour.cu
+spry_status colour(spry_device *device, const spry_colour_args *p);
+
 // factor.cu
 spry_status factor(spry_device *device, const spry_factor_args *p);
 

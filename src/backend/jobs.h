@@ -9,7 +9,8 @@
 /* A name here has the arguments spry_NAME_args, and a slot in every backend. No backend compiles
  * without it, nor does verify=1 without a check of it. */
 #define SPRY_VECTOR_JOBS(X) X(fused) X(basis) X(move) X(find_bad_index)
-#define SPRY_SETUP_JOBS(X) X(setup) X(scan) X(sort) X(sort_rows) X(spgemm) X(triple_product)
+#define SPRY_SETUP_JOBS(X) \
+  X(setup) X(scan) X(sort) X(sort_rows) X(colour) X(spgemm) X(triple_product)
 #define SPRY_MATRIX_JOBS(X) X(multiply) X(spmv_dot) X(relax) X(solve) X(factor) X(cg)
 #define SPRY_JOBS(X) SPRY_VECTOR_JOBS(X) SPRY_SETUP_JOBS(X) SPRY_MATRIX_JOBS(X)
 
@@ -41,6 +42,17 @@ typedef struct {
 typedef struct {
   spry_sparse A;
 } spry_sort_rows_args;
+
+enum { SPRY_UNCOLOURED = -1, SPRY_SET_ASIDE = -2, SPRY_PALETTE = 64 };
+
+/* Greedy colouring of a graph in CSR, with the SPRY_PALETTE colours from `first` on, which no node
+ * has yet. Each uncoloured node in turn takes the lowest that no neighbour has, if one is left. */
+typedef struct {
+  spry_sparse graph;
+  int32_t first;
+  int32_t *colours;
+  int32_t *used; /* on the host: how many of those colours were taken */
+} spry_colour_args;
 
 /* The symbolic phase counts the entries in each row of C and then lists their columns. The numeric
  * phase adds the terms in a fixed order. */

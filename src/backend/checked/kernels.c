@@ -24,6 +24,7 @@ DEFINE_LAUNCH(find_bad_index, true)
 DEFINE_LAUNCH(scan, true)
 DEFINE_LAUNCH(sort, false)
 DEFINE_LAUNCH(sort_rows, false)
+DEFINE_LAUNCH(colour, true)
 DEFINE_LAUNCH(spgemm, false)
 DEFINE_LAUNCH(triple_product, true)
 

@@ -1,4 +1,4 @@
-/* The host's set-up kernels and scans. */
+/* The host's set-up kernels, scans and colouring. */
 #include "backend/host/host.h"
 #include "backend/kernels/setup/all.h"
 
@@ -32,5 +32,23 @@ spry_status spry_host_scan(spry_device *device, const spry_scan_args *p) {
   }
   p->counts[p->count] = (int32_t)sum;
   *p->total = sum;
+  return SPRY_OK;
+}
+
+spry_status spry_host_colour(spry_device *device, const spry_colour_args *p) {
+  (void)device;
+  const int32_t *offsets = p->graph.offsets, *neighbours = p->graph.columns;
+  *p->used = 0;
+  for (int32_t i = 0; i < p->graph.rows; i++) {
+    if (p->colours[i] != SPRY_UNCOLOURED) continue;
+    uint64_t taken = 0;
+    for (int32_t k = offsets[i]; k < offsets[i + 1] && neighbours[k] < i; k++)
+      if (p->colours[neighbours[k]] >= p->first)
+        taken |= UINT64_C(1) << (p->colours[neighbours[k]] - p->first);
+    if (taken == UINT64_MAX) continue;
+    const int lowest = __builtin_ctzll(~taken);
+    p->colours[i] = p->first + lowest;
+    if (lowest == *p->used) ++*p->used;
+  }
   return SPRY_OK;
 }

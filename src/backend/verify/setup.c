@@ -1,4 +1,4 @@
-/* The checks of set-up kernels, SpGEMM, scans and sorts. */
+/* The checks of set-up kernels, SpGEMM, scans, sorts and colouring. */
 #include "backend/kernels/setup/all.h"
 #include "backend/verify/verify.h"
 
@@ -166,4 +166,18 @@ spry_status spry_verify_sort_rows(spry_trial *trial, const spry_sort_rows_args *
   SPRY_TRY(spry_host_sort_rows(&trial->host, &twin));
   SPRY_TRY(spry_expect_same(trial, "sorted columns", SPRY_I32, A->nnz, A->columns, twin.A.columns));
   return spry_expect_same(trial, "sorted values", A->type, A->nnz, A->values, twin.A.values);
+}
+
+spry_status spry_verify_colour(spry_trial *trial, const spry_colour_args *p) {
+  const int64_t nodes = p->graph.rows;
+  int32_t wanted = 0;
+  spry_colour_args twin = {.first = p->first, .used = &wanted};
+  SPRY_TRY(spry_fetch_matrix(trial, &p->graph, &twin.graph));
+  SPRY_TRY(
+      spry_fetch(trial, p->colours, nodes * (int64_t)sizeof *p->colours, (void **)&twin.colours));
+  SPRY_TRY(trial->genuine->kernels.colour(trial->device, p));
+  SPRY_TRY(spry_host_colour(&trial->host, &twin));
+  if (*p->used != wanted)
+    return spry_disagree("colour", "count", 0, spry_real(*p->used), spry_real(wanted));
+  return spry_expect_same(trial, "colour", SPRY_I32, nodes, p->colours, twin.colours);
 }
