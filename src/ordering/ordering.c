@@ -1,14 +1,22 @@
-/* The orderings run on the host, in time linear in the entries. */
+/* A matrix's graph, and the orders of its nodes. */
 #include "ordering/ordering.h"
+#include "backend/kernels/setup/reordered.h"
 
 spry_status spry_graph_of(spry_mat *A, spry_mat **graph) {
-  if (A->format == SPRY_CSR) return spry_mat_add(SPRY_OP_N, A, 1, SPRY_OP_T, A, graph);
-  /* A sum would take A's format, which might pad it without end. */
-  SPRY_LOCAL_MAT *copy = NULL;
-  const spry_selection all = spry_all_of(A, (spry_transposition){0});
-  SPRY_TRY(spry_mat_select(A, spry_mat_side(A), &all, &copy));
-  SPRY_TRY(spry_mat_place(copy, spry_mat_placement(A)));
-  return spry_mat_add(SPRY_OP_N, copy, 1, SPRY_OP_T, copy, graph);
+  SPRY_LOCAL_MAT *csr = NULL;
+  const spry_side side = spry_mat_side(A);
+  int32_t row;
+  if (A->format == SPRY_CSR) {
+    csr = spry_mat_keep(A);
+  } else { /* a sum would take A's format, which might pad it without end */
+    const spry_selection all = spry_all_of(A, (spry_transposition){0});
+    SPRY_TRY(spry_mat_select(A, side, &all, &csr));
+    SPRY_TRY(spry_mat_place(csr, spry_mat_placement(A)));
+  }
+  SPRY_TRY(spry_mat_find_row(csr, side, SPRY_SETUP_find_unsymmetric_pattern, &row));
+  if (row < csr->shape.rows) return spry_mat_add(SPRY_OP_N, csr, 1, SPRY_OP_T, csr, graph);
+  *graph = spry_mat_take(&csr);
+  return SPRY_OK;
 }
 
 static int32_t degree(const spry_graph *g, int32_t node) {
@@ -44,42 +52,18 @@ void spry_put_dense_last(const spry_graph *g, const spry_graph *rest, const int3
   for (int32_t k = 0; k < g->nodes; k++) order[k] = names[k < rest->nodes ? order[k] : k];
 }
 
-/* A stable sort of the nodes by keys from 0 to `largest`. */
-static spry_status sort_nodes(spry_workspace *w, const spry_graph *g, const int32_t *keys,
-                              int32_t largest, int32_t *sorted) {
-  int32_t *offsets;
-  SPRY_TRY(spry_scratch_indices(w, largest + INT64_C(2), &offsets));
-  return SPRY_JOB(w->device, sort, keys, g->nodes, largest + 1, offsets, sorted);
-}
-
-/* Each node in turn takes the first colour that no neighbour has. */
-static spry_status multicolour(spry_workspace *w, const spry_graph *g, int32_t *order,
-                               int32_t *colours) {
-  int32_t *colour, *barred_for, used = 0;
-  SPRY_TRY(spry_scratch_indices(w, g->nodes, &colour));
-  SPRY_TRY(spry_scratch_indices(w, g->nodes, &barred_for));
-  for (int32_t i = 0; i < g->nodes; i++) {
-    for (int32_t k = g->offsets[i]; k < g->offsets[i + 1] && g->neighbours[k] < i; k++)
-      barred_for[colour[g->neighbours[k]]] = i;
-    colour[i] = 0;
-    while (colour[i] < used && barred_for[colour[i]] == i) colour[i]++;
-    if (colour[i] == used) barred_for[used++] = i;
-  }
-  *colours = used;
-  return sort_nodes(w, g, colour, used - 1, order);
-}
-
 /* Lists the nodes by degree, and each one's neighbours too. The graph is its own transpose, so
  * transposing it in that order sorts them all at once. */
 static spry_status sort_by_degree(spry_workspace *w, spry_graph *g, int32_t *nodes) {
-  int32_t *degrees, *neighbours, largest = 0;
+  int32_t *degrees, *neighbours, *starts, largest = 0;
   SPRY_TRY(spry_scratch_indices(w, g->nodes, &degrees));
   SPRY_TRY(spry_scratch_indices(w, g->offsets[g->nodes], &neighbours));
   for (int32_t i = 0; i < g->nodes; i++) {
     degrees[i] = degree(g, i);
     if (degrees[i] > largest) largest = degrees[i];
   }
-  SPRY_TRY(sort_nodes(w, g, degrees, largest, nodes));
+  SPRY_TRY(spry_scratch_indices(w, largest + INT64_C(2), &starts));
+  SPRY_TRY(SPRY_JOB(w->device, sort, degrees, g->nodes, largest + 1, starts, nodes));
   for (const int32_t *node = nodes; node < nodes + g->nodes; node++)
     for (int32_t k = g->offsets[*node]; k < g->offsets[*node + 1]; k++) {
       const int32_t j = g->neighbours[k];
@@ -142,23 +126,61 @@ static spry_status reverse_cuthill_mckee(spry_workspace *w, spry_graph g, int32_
   return SPRY_OK;
 }
 
-spry_status spry_order_rows(spry_mat *A, int64_t ordering, int32_t *order, int32_t *colours) {
-  SPRY_WORKSPACE(w, spry_mat_context(A), SPRY_ON_HOST);
+static spry_status order_by_search(spry_mat *graph, spry_vec *order) {
+  SPRY_WORKSPACE(w, spry_mat_context(graph), SPRY_ON_HOST);
   SPRY_ARENA(scratch, w.ctx);
-  SPRY_LOCAL_MAT *sum = NULL;
-  spry_pattern pattern;
+  spry_sparse pattern;
   spry_graph rest;
-  int32_t *names, used = 0;
-  SPRY_TRY(spry_graph_of(A, &sum));
-  SPRY_TRY(spry_mat_pattern(sum, SPRY_ON_HOST, &pattern));
-  const spry_graph g = {sum->shape.rows, pattern.offsets, pattern.columns};
+  int32_t *names, *list;
+  SPRY_TRY(spry_mat_access_pattern(graph, w.side, SPRY_READ, &pattern));
+  SPRY_TRY(spry_vec_access(order, w.side, SPRY_OVERWRITE, (void **)&list));
+  const spry_graph g = {pattern.rows, pattern.offsets, pattern.columns};
   SPRY_TRY(spry_set_dense_aside(&scratch, &g, &rest, &names));
-  if (ordering == SPRY_NATURAL_ORDER || rest.nodes == 0)
-    for (int32_t k = 0; k < rest.nodes; k++) order[k] = k;
-  else
-    SPRY_TRY(ordering == SPRY_RCM_ORDER ? reverse_cuthill_mckee(&w, rest, order)
-                                        : multicolour(&w, &rest, order, &used));
-  if (ordering == SPRY_MULTICOLOUR_ORDER) *colours = used + (g.nodes - rest.nodes);
-  spry_put_dense_last(&g, &rest, names, order);
+  SPRY_TRY(reverse_cuthill_mckee(&w, rest, list));
+  spry_put_dense_last(&g, &rest, names, list);
+  return SPRY_OK;
+}
+
+/* Sorts the nodes by their greedy colours, or with NULL `colours` as if they all had one. Each
+ * dense node counts as a colour of its own. */
+static spry_status order_by_colour(spry_mat *graph, spry_vec *order, int32_t *colours) {
+  SPRY_WORKSPACE(w, spry_mat_context(graph), spry_mat_side(graph));
+  const int32_t n = graph->shape.rows;
+  spry_mark_dense_args p = {.sparse = colours ? SPRY_UNCOLOURED : 0, .dense = SPRY_SET_ASIDE};
+  spry_array starts, list;
+  spry_scalar first_dense;
+  int32_t count = colours ? 0 : 1;
+  SPRY_TRY(spry_mat_access_pattern(graph, w.side, SPRY_READ, &p.graph));
+  SPRY_TRY(spry_scratch(&w, SPRY_I32, n, &p.colours));
+  SPRY_TRY(SPRY_RUN_ON(&w, mark_dense, n, &p));
+  for (int32_t used = SPRY_PALETTE; colours && used == SPRY_PALETTE; count += used)
+    SPRY_TRY(SPRY_JOB(w.device, colour, p.graph, count, p.colours.data, &used));
+  SPRY_TRY(SPRY_RUN(&w, put_dense_last, n, .colours = p.colours, .last = count));
+  SPRY_TRY(spry_scratch(&w, SPRY_I32, count + INT64_C(2), &starts));
+  SPRY_TRY(spry_array_of(order, w.side, SPRY_OVERWRITE, &list));
+  SPRY_TRY(SPRY_JOB(w.device, sort, p.colours.data, n, count + 1, starts.data, list.data));
+  SPRY_TRY(spry_peek(&w, starts, count, &first_dense));
+  if (colours) *colours = count + n - (int32_t)first_dense.re;
+  return SPRY_OK;
+}
+
+spry_status spry_find_order(spry_mat *A, int64_t ordering, spry_vec *order, int32_t *colours) {
+  SPRY_LOCAL_MAT *graph = NULL;
+  SPRY_TRY(spry_graph_of(A, &graph));
+  if (ordering == SPRY_RCM_ORDER) return order_by_search(graph, order);
+  return order_by_colour(graph, order, ordering == SPRY_MULTICOLOUR_ORDER ? colours : NULL);
+}
+
+spry_status spry_order_rows(spry_mat *A, int64_t ordering, int32_t *order, int32_t *colours) {
+  SPRY_LOCAL_VEC *found = NULL;
+  const int32_t n = A->shape.rows, *list;
+  if (n == 0) {
+    if (ordering == SPRY_MULTICOLOUR_ORDER) *colours = 0;
+    return SPRY_OK;
+  }
+  SPRY_TRY(spry_mat_typed_vector(A, SPRY_I32, n, &found));
+  SPRY_TRY(spry_find_order(A, ordering, found, colours));
+  SPRY_TRY(spry_vec_access(found, SPRY_ON_HOST, SPRY_READ, (void **)&list));
+  for (int32_t k = 0; k < n; k++) order[k] = list[k];
   return SPRY_OK;
 }

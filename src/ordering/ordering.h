@@ -1,20 +1,11 @@
 /* Orders in which to take the rows and columns of a square matrix. */
 #pragma once
 
+#include "backend/kernels/setup/density.h"
 #include "context/arena.h"
 #include "matrix/workspace.h"
 
-/* Whether a row is so long that it should come last: beyond ten times both the mean length and the
- * square root of the number of rows. */
-static inline bool spry_is_dense(int64_t length, int64_t rows, int64_t entries) {
-  return length * length > 100 * rows && length * rows > 10 * entries;
-}
-
-static inline bool spry_is_dense_row(const spry_sparse *csr, int32_t i) {
-  return spry_is_dense(csr->offsets[i + 1] - csr->offsets[i], csr->rows, csr->nnz);
-}
-
-/* A CSR matrix with the pattern of A + A^T, placed as A is. */
+/* A CSR matrix with the pattern of A + A^T, placed as A is. It may be A itself, so only read it. */
 spry_status spry_graph_of(spry_mat *A, spry_mat **graph);
 
 /* On the host. Each edge is listed from both its ends. */
@@ -33,6 +24,17 @@ void spry_put_dense_last(const spry_graph *g, const spry_graph *rest, const int3
                          int32_t *order);
 
 /* Lists the nodes of A's graph in the natural, the multicolour or the reverse Cuthill-McKee order,
- * with the dense ones last. `colours` is set only by the second. */
+ * with the dense ones last. `order` is of i32 and placed as A is. Only the second sets `colours`,
+ * and only the third runs on the host. */
+spry_status spry_find_order(spry_mat *A, int64_t ordering, spry_vec *order, int32_t *colours);
+
+/* The same into a host array. */
 SPRY_FOR_FORTRAN spry_status spry_order_rows(spry_mat *A, int64_t ordering, int32_t *order,
                                              int32_t *colours);
+
+/* permute.c */
+
+/* A in CSR, with each row moved to its place and the columns taken in their order. B is placed as A
+ * is, and has a value map that refers to A's values, which are yet to be gathered. */
+spry_status spry_mat_permute(spry_mat *A, spry_vec *row_places, spry_vec *column_order,
+                             spry_mat **B);

@@ -57,60 +57,37 @@ static void destroy(spry_precond *M) {
   *s = (state){0};
 }
 
-/* A vector with an element for each row, to be written on the host. */
-static spry_status blank_vector(const spry_mat *A, spry_type type, spry_vec **x, void **data) {
+/* A vector with an element for each row, to be written on one side. */
+static spry_status blank_vector(const spry_mat *A, spry_type type, spry_side side, spry_vec **x,
+                                spry_array *array) {
   if (!*x) SPRY_TRY(spry_mat_typed_vector(A, type, A->shape.rows, x));
-  return spry_vec_access(*x, SPRY_ON_HOST, SPRY_OVERWRITE, data);
+  return spry_array_of(*x, side, SPRY_OVERWRITE, array);
 }
 
-static spry_status renumber(const spry_mat *A, const int32_t *order, renumbering *r) {
-  int32_t *places;
-  SPRY_TRY(blank_vector(A, SPRY_I32, &r->places, (void **)&places));
-  for (int32_t k = 0; k < A->shape.rows; k++) places[order[k]] = k;
+static spry_status renumber(const spry_mat *A, spry_vec *order, renumbering *r) {
+  SPRY_WORKSPACE(w, spry_mat_context(A), spry_mat_side(A));
+  spry_invert_order_args p;
+  SPRY_TRY(spry_array_of(order, w.side, SPRY_READ, &p.order));
+  SPRY_TRY(blank_vector(A, SPRY_I32, w.side, &r->places, &p.places));
+  return SPRY_RUN_ON(&w, invert_order, A->shape.rows, &p);
+}
+
+/* Takes the matching's rows and scales in the order of their columns, on the host where they are.
+ */
+static spry_status follow_matching(const spry_mat *A, const spry_matching *matching,
+                                   spry_vec *order, state *s) {
+  spry_array columns, rows, row_scales, column_scales;
+  SPRY_TRY(spry_array_of(order, SPRY_ON_HOST, SPRY_READ, &columns));
+  SPRY_TRY(spry_array_of(s->user_rows, SPRY_ON_HOST, SPRY_OVERWRITE, &rows));
+  SPRY_TRY(blank_vector(A, A->shape.type, SPRY_ON_HOST, &s->rows.scales, &row_scales));
+  SPRY_TRY(blank_vector(A, A->shape.type, SPRY_ON_HOST, &s->columns.scales, &column_scales));
+  for (int32_t k = 0; k < A->shape.rows; k++) {
+    const int32_t j = indices(columns)[k];
+    indices(rows)[k] = matching->rows[j];
+    put(row_scales, k, spry_real(matching->row_scales[j]));
+    put(column_scales, k, spry_real(matching->column_scales[j]));
+  }
   return SPRY_OK;
-}
-
-static spry_status set_scales(const spry_mat *A, const int32_t *order, const double *scales,
-                              renumbering *r) {
-  void *values;
-  SPRY_TRY(blank_vector(A, A->shape.type, &r->scales, &values));
-  for (int32_t k = 0; k < A->shape.rows; k++)
-    spry_store(A->shape.type, values, k, spry_real(scales[order[k]]));
-  return SPRY_OK;
-}
-
-/* Scatters A's columns into B's rows in their new order, which leaves each row sorted. */
-static spry_status permute_pattern(spry_mat *A, const int32_t *order, state *s) {
-  SPRY_WORKSPACE(w, spry_mat_context(A), SPRY_ON_HOST);
-  SPRY_LOCAL_MAT *transposed = NULL;
-  const spry_selection all = spry_all_of(A, spry_transposition_for(SPRY_OP_T, A));
-  const int32_t n = A->shape.rows, nnz = A->shape.nnz, *places, *sources;
-  spry_pattern T;
-  SPRY_TRY(spry_mat_select(A, spry_mat_side(A), &all, &transposed));
-  SPRY_TRY(spry_mat_pattern(transposed, SPRY_ON_HOST, &T));
-  SPRY_TRY(spry_mirror_access(&transposed->value_map.permutation, SPRY_ON_HOST, SPRY_READ,
-                              (void **)&sources));
-  SPRY_TRY(spry_vec_access(s->rows.places, SPRY_ON_HOST, SPRY_READ, (void **)&places));
-
-  spry_array counts;
-  spry_sparse B;
-  SPRY_TRY(spry_scratch(&w, SPRY_I32, n + INT64_C(1), &counts));
-  SPRY_TRY(spry_clear(&w, counts));
-  int32_t *next = counts.data, *permutation;
-  for (int32_t k = 0; k < nnz; k++) next[places[T.columns[k]]]++;
-  spry_mat_destroy(spry_mat_take(&s->B));
-  SPRY_TRY(spry_csr_of_counts(&w, A->shape.type, counts, n, &B, &s->B));
-  s->B->value_map.sources = transposed->value_map.sources;
-  s->B->value_map.permutation.bytes = transposed->value_map.permutation.bytes;
-  SPRY_TRY(spry_mirror_access(&s->B->value_map.permutation, SPRY_ON_HOST, SPRY_OVERWRITE,
-                              (void **)&permutation));
-  for (int32_t j = 0; j < n; j++)
-    for (int32_t k = T.offsets[order[j]]; k < T.offsets[order[j] + 1]; k++) {
-      const int32_t slot = next[places[T.columns[k]]]++;
-      B.columns[slot] = j;
-      permutation[slot] = sources[k];
-    }
-  return spry_mat_place(s->B, spry_mat_placement(A));
 }
 
 static spry_status take_values(spry_mat *A, state *s) {
@@ -123,38 +100,36 @@ static spry_status take_values(spry_mat *A, state *s) {
 }
 
 /* Makes B from A's columns in this order, and from the rows that are matched to them. */
-static spry_status arrange(spry_mat *A, const spry_matching *matching, const int32_t *order,
-                           state *s) {
-  int32_t *user_rows;
-  SPRY_TRY(blank_vector(A, SPRY_I32, &s->user_rows, (void **)&user_rows));
-  for (int32_t k = 0; k < A->shape.rows; k++)
-    user_rows[k] = matching->rows ? matching->rows[order[k]] : order[k];
-  SPRY_TRY(renumber(A, user_rows, &s->rows));
+static spry_status arrange(spry_mat *A, const spry_matching *matching, spry_vec *order, state *s) {
+  SPRY_TRY(matching->rows ? follow_matching(A, matching, order, s)
+                          : spry_vec_copy(order, s->user_rows));
+  SPRY_TRY(renumber(A, s->user_rows, &s->rows));
   SPRY_TRY(renumber(A, order, &s->columns));
-  if (matching->rows) {
-    SPRY_TRY(set_scales(A, order, matching->row_scales, &s->rows));
-    SPRY_TRY(set_scales(A, order, matching->column_scales, &s->columns));
-  }
-  SPRY_TRY(permute_pattern(A, order, s));
+  spry_mat_destroy(spry_mat_take(&s->B));
+  SPRY_TRY(spry_mat_permute(A, s->rows.places, order, &s->B));
   return take_values(A, s);
 }
 
 static spry_status match_and_order(spry_precond *M) {
   state *s = M->state;
+  const int32_t n = M->A->shape.rows;
   SPRY_WORKSPACE(w, spry_mat_context(M->A), SPRY_ON_HOST);
+  SPRY_LOCAL_VEC *order = NULL;
   spry_matching matching = {0};
-  int32_t *order;
-  SPRY_TRY(spry_scratch_indices(&w, M->A->shape.rows, &order));
+  SPRY_TRY(spry_mat_typed_vector(M->A, SPRY_I32, n, &order));
+  SPRY_TRY(spry_mat_typed_vector(M->A, SPRY_I32, n, &s->user_rows));
   if (M->options.matching) {
+    int32_t *natural;
     SPRY_TRY(spry_match(&w, M->A, &matching));
     if (matching.unmatched >= 0) return spry_no_pivot(M, matching.unmatched);
     s->is_guess = matching.is_guess;
-    for (int32_t k = 0; k < M->A->shape.rows; k++) order[k] = k;
+    SPRY_TRY(spry_vec_access(order, SPRY_ON_HOST, SPRY_OVERWRITE, (void **)&natural));
+    for (int32_t k = 0; k < n; k++) natural[k] = k;
     SPRY_TRY(arrange(M->A, &matching, order, s));
   }
   SPRY_TRY(find_dense_row(M, &s->has_dense_row));
   if (s->B && M->options.ordering == SPRY_NATURAL_ORDER && !s->has_dense_row) return SPRY_OK;
-  SPRY_TRY(spry_order_rows(s->B ? s->B : M->A, M->options.ordering, order, &s->colours));
+  SPRY_TRY(spry_find_order(s->B ? s->B : M->A, M->options.ordering, order, &s->colours));
   return arrange(M->A, &matching, order, s);
 }
 

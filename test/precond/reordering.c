@@ -126,6 +126,58 @@ TEST(reordering_by_colours_leaves_no_longer_chain_of_rows) {
   CHECK(strstr(spry_precond_summary(M), ", 2 colours"));
 }
 
+/* Each row in turn takes the lowest colour that no earlier neighbour has. */
+static void expect_greedy_colouring(entries list) {
+  const int64_t n = list.rows;
+  bool *are_linked = scratch(n * n, sizeof *are_linked);
+  for (int64_t k = 0; k < list.count; k++)
+    are_linked[list.row[k] * n + list.col[k]] = are_linked[list.col[k] * n + list.row[k]] = true;
+  int64_t *colour = scratch(n, sizeof *colour), *barred_for = scratch(n + 1, sizeof *barred_for);
+  for (int64_t i = 1; i < n; i++) {
+    for (int64_t j = 0; j < i; j++)
+      if (are_linked[i * n + j]) barred_for[colour[j]] = i;
+    while (barred_for[colour[i]] == i) colour[i]++;
+  }
+  int32_t colours, wanted = 0;
+  const int64_t *places = places_in(SPRY_MULTICOLOUR_ORDER, list, &colours);
+  for (int64_t next = 0; next < n; wanted++)
+    for (int64_t i = 0; i < n; i++)
+      if (colour[i] == wanted) CHECK(places[i] == next++);
+  CHECK(colours == wanted);
+}
+
+TEST(reordering_by_colours_is_greedy) {
+  expect_greedy_colouring(entries_of(read_mat("gen:box27:9")));
+  expect_greedy_colouring(second_difference(500));
+  expect_greedy_colouring(random_entries(700, 700, 2));
+  expect_greedy_colouring(random_entries(400, 400, 60));
+  for (int64_t n = 2 * SPRY_PALETTE - 1; n <= 2 * SPRY_PALETTE + 1; n++) /* a colour for each row */
+    expect_greedy_colouring(entries_in(dominant_square(n, 100)));
+}
+
+TEST(reordering_by_colours_leaves_the_matrix_on_the_device) {
+  spry_mat *A = read_mat("gen:box27:8");
+  OK(spry_mat_to_gpu(A));
+  const spry_counters before = counters();
+  CHECK(
+      strstr(spry_precond_summary(precond_for(A, "precond=ic ordering=multicolour")), "8 colours"));
+  CHECK(counters().uploads == before.uploads);
+  CHECK(counters().download_bytes - before.download_bytes <= 4 * spry_mat_rows(A));
+}
+
+/* A GPU solves with levels as wide as these by a launch for each. */
+TEST(large_reordering_by_colours_acts_as_on_the_host) {
+  FOR_EACH_VARIANT (FLOATS) {
+    spry_mat *A = read_mat("gen:poisson2d:400"), *on_host = read_mat("gen:poisson2d:400");
+    const int64_t n = spry_mat_rows(A);
+    const char *options = "precond=ilu ordering=multicolour";
+    const number *r = random_values(n);
+    OK(spry_mat_place(on_host, SPRY_HOST_ONLY));
+    const number *wanted = contents(product(precond_for(on_host, "%s", options), vec(n, r)));
+    EXPECT_NEAR(product(precond_for(A, "%s", options), vec(n, r)), 100 * epsilon(), n, wanted);
+  }
+}
+
 static int64_t bandwidth_after_rcm(entries list) {
   const int64_t *mixed = shuffled(list.rows);
   list = renumbered(list, mixed, mixed);

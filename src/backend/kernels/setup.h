@@ -39,6 +39,8 @@
   X(cast_in_order, 0)            \
   X(find_exponent, 0)            \
   X(invert_order, 0)             \
+  X(mark_dense, 0)               \
+  X(put_dense_last, 0)           \
   X(renumber_row, 2)             \
   X(pick_row, 0)                 \
   X(deposit_row, 0)              \

@@ -1,7 +1,8 @@
-/* Taking a vector into a reordered numbering, and out of it. */
+/* Orders, and taking vectors and matrices into a reordered numbering and out of it. */
 #pragma once
 
 #include "backend/kernels/setup/common.h"
+#include "backend/kernels/setup/density.h"
 
 /* Element i of the user's vector has a place in the reordered one. Scales are real, go by that
  * place, and may be absent. */
@@ -24,6 +25,16 @@ SETUP_KERNEL_ON(leave_order, reorder) {
 
 SETUP_KERNEL(invert_order, NO_MATRICES, ARRAYS(order, places)) {
   indices(p->places)[indices(p->order)[w.i]] = (int32_t)w.i;
+}
+
+/* Gives each node of a graph in CSR one of two marks. */
+SETUP_KERNEL(mark_dense, MATRICES(graph), ARRAYS(colours), FIELDS(int32_t sparse, dense)) {
+  indices(p->colours)[w.i] = spry_is_dense_row(&p->graph, (int32_t)w.i) ? p->dense : p->sparse;
+}
+
+/* The nodes that a colouring has left out get the colour after all others. */
+SETUP_KERNEL(put_dense_last, NO_MATRICES, ARRAYS(colours), FIELDS(int32_t last)) {
+  if (indices(p->colours)[w.i] < 0) indices(p->colours)[w.i] = p->last;
 }
 
 /* An absent order or list of places changes nothing. */
