@@ -14,6 +14,9 @@ constexpr int lane_classes = 6;
 // With fewer rows than this in the average level, the rows' own order is faster than a schedule.
 constexpr int least_level_rows = 8;
 
+// So few levels, of so many batches on average, are faster with a launch each than with polling.
+constexpr int most_wide_levels = 2, wide_level_batches = 2048;
+
 constexpr int panel_columns = 8;
 
 struct level_job {
@@ -183,6 +186,8 @@ private:
     const sorting by{key_count,  first_positions.get(), first_batches.get(), lengths.get(),
                      keys.get(), first_entries.get()};
     SPRY_TRY(allocate_entries(A, by));
+    if (view_.levels <= most_wide_levels && view_.batch_count / view_.levels >= wide_level_batches)
+      SPRY_TRY(fetch_level_starts(by));
     snprintf(summary, sizeof summary, "%d levels in %d batches", view_.levels, view_.batch_count);
     return fill(A, by);
   }
@@ -216,6 +221,17 @@ private:
     return SPRY_OK;
   }
 
+  spry_status fetch_level_starts(const sorting &by) {
+    int32_t of_keys[most_wide_levels * lane_classes + 1];
+    SPRY_TRY(
+        copy(device, SPRY_ON_HOST, by.first_batches, (by.keys + 1) * sizeof *of_keys, of_keys));
+    SPRY_TRY(wait(device));
+    for (int32_t level = 0; level <= view_.levels; level++)
+      level_starts_[level] = of_keys[level * lane_classes];
+    view_.level_starts = level_starts_;
+    return SPRY_OK;
+  }
+
   spry_status fill(const spry_sparse &A, const sorting &by) {
     return with_type(A.type, [&](auto zero) {
       return launch(device, fill_batches_kernel<decltype(zero)>, batch_blocks(), block_size, A,
@@ -228,6 +244,7 @@ private:
   device_array<batch> batches_{device};
   device_array<int32_t> row_at_{device}, needed_{device};
   device_array<char> flags_{device}, values_{device}, diagonal_{device};
+  int32_t level_starts_[most_wide_levels + 1];
   spare_memory spare_{device};
 };
 

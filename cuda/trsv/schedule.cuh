@@ -25,6 +25,8 @@ struct schedule_view {
   void *diagonal;  // by position; null if it is ones
   int32_t *needed; // for each entry, the position of its column's row; -1 in padding
   void *values;
+  // On the host, each level's first batch and then their count. Null if the solve polls.
+  const int32_t *level_starts;
 };
 
 // `flags` has flag_bytes for the columns of x.

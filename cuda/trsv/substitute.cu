@@ -79,6 +79,20 @@ __global__ void __launch_bounds__(polling_block)
   }
 }
 
+// The lane's next few entries of a batch, after the `done` that it has had.
+template <int count, class T>
+__device__ void load_entries(const schedule_view &S, batch b, int32_t done, int32_t *needed,
+                             T *values) {
+  const int lane = this_lane(), width = b.rows << b.log_lanes;
+#pragma unroll
+  for (int d = 0; d < count; d++) {
+    const bool exists = lane < width && done + d < b.depth;
+    const uint32_t entry = b.first_entry + (done + d) * width + lane;
+    needed[d] = exists ? load_once(S.needed + entry) : -1;
+    values[d] = exists ? load_once(static_cast<const T *>(S.values) + entry) : T{};
+  }
+}
+
 // Everything that does not depend on other rows is loaded before the wait.
 template <class T>
 __device__ void solve_batch(flag<T> *flags, const schedule_view &S, batch b,
@@ -94,13 +108,7 @@ __device__ void solve_batch(flag<T> *flags, const schedule_view &S, batch b,
   do {
     int32_t needed[lane_entries];
     T values[lane_entries];
-#pragma unroll
-    for (int d = 0; d < lane_entries; d++) {
-      const bool exists = lane < width && first + d < b.depth;
-      const uint32_t entry = b.first_entry + (first + d) * width + lane;
-      needed[d] = exists ? load_once(S.needed + entry) : -1;
-      values[d] = exists ? load_once(static_cast<const T *>(S.values) + entry) : T{};
-    }
+    load_entries<lane_entries>(S, b, first, needed, values);
     if (first == 0 && leads) given = blocks.given(i, c), by = divisor<T>(diagonal);
     // One poll for the warp, until its turn is near, leaves L2 free for the level that is running.
     if (first == 0 && b.gate >= 0) await(flags[b.gate]);
@@ -130,6 +138,50 @@ __global__ void __launch_bounds__(polling_block)
   }
 }
 
+// One level, after those before it. With nothing to wait for, a lane needs few registers, so more
+// warps are resident, and it can read the results through L1.
+template <class T>
+__global__ void __launch_bounds__(polling_block)
+    level_kernel(T *results, int32_t rows, schedule_view S, int32_t first, int32_t past,
+                 typed_blocks<T> blocks) {
+  await_previous_kernel();
+  const uint32_t index = first + this_warp(), c = blockIdx.y;
+  if (index >= past) return;
+  results += int64_t{rows} * c;
+  const batch b = S.batches[index];
+  const int lane = this_lane(), width = b.rows << b.log_lanes, lanes = 1 << b.log_lanes;
+  const bool leads = lane < width && (lane & (lanes - 1)) == 0;
+  const int32_t position = b.first_position + (lane >> b.log_lanes);
+  const int32_t i = leads ? load_once(S.row_at + position) : 0;
+  constexpr int ahead = 4;
+  T sum{};
+  for (int32_t done = 0; done < b.depth; done += ahead) {
+    int32_t needed[ahead];
+    T values[ahead];
+    load_entries<ahead>(S, b, done, needed, values);
+#pragma unroll
+    for (int d = 0; d < ahead; d++) sum += values[d] * (needed[d] >= 0 ? results[needed[d]] : T{});
+  }
+  for (int gap = 1; gap < lanes; gap *= 2) sum += warp().shfl_xor(sum, gap);
+  if (!leads) return;
+  T x = blocks.given(i, c) - sum;
+  if (S.diagonal) x = divisor<T>(load_once(static_cast<const T *>(S.diagonal) + position)).into(x);
+  results[position] = x;
+  blocks.store(i, c, x);
+}
+
+template <class T>
+spry_status launch_levels(const spry_device *device, T *results, int32_t rows,
+                          const schedule_view &S, const typed_blocks<T> &blocks) {
+  for (int32_t level = 0; level < S.levels; level++) {
+    const int32_t first = S.level_starts[level], past = S.level_starts[level + 1];
+    const dim3 grid(blocks_for(past - first, polling_block / warp_size), blocks.columns);
+    SPRY_TRY(launch_as(device, level_kernel<T>, {grid, polling_block}, results, rows, S, first,
+                       past, blocks));
+  }
+  return SPRY_OK;
+}
+
 // Enough warps to have the next levels loaded and waiting, even where they are wider than most.
 int64_t warps_for(const schedule_view &S, int32_t columns) {
   constexpr int levels_ahead = 16, least = 512;
@@ -149,6 +201,7 @@ spry_status substitute(spry_device *device, const spry_sparse &A, spry_task task
     if (S.batch_count == 0)
       return launch_polling(device, in_order_kernel<T>, blocks_for(count, warp_size), flags, count,
                             A, task, blocks);
+    if (S.level_starts) return launch_levels(device, static_cast<T *>(memory), A.rows, S, blocks);
     return launch_polling(device, scheduled_kernel<T>, warps_for(S, args.columns), flags, count,
                           A.rows, S, blocks);
   });

@@ -165,7 +165,7 @@ TEST(reordering_by_colours_leaves_the_matrix_on_the_device) {
   CHECK(counters().download_bytes - before.download_bytes <= 4 * spry_mat_rows(A));
 }
 
-/* A GPU solves with levels as wide as these by a launch for each. */
+/* A GPU solves with two levels as wide as these by a launch for each. */
 TEST(large_reordering_by_colours_acts_as_on_the_host) {
   FOR_EACH_VARIANT (FLOATS) {
     spry_mat *A = read_mat("gen:poisson2d:400"), *on_host = read_mat("gen:poisson2d:400");
