@@ -125,7 +125,9 @@ spry_status spry_correction(spry_refinement *loop, int i, spry_vec **d) {
 static spry_status move_x(spry_refinement *loop, int i) {
   spry_vec *d;
   SPRY_TRY(spry_correction(loop, i, &d));
-  return take_step(loop, &loop->work[i], loop->work[i].state.unit, d);
+  SPRY_TRY(take_step(loop, &loop->work[i], loop->work[i].state.unit, d));
+  /* A step that was huge leaves its rounding in the null space, where no residual shows it. */
+  return spry_project(&loop->null.right, loop->work[i].state.x, NULL);
 }
 
 /* The same with no d of x's kind in between, since steps that resume are short and many. */
