@@ -4,10 +4,11 @@
 !> elements in `list = [list, v]`. So each thread keeps duplicates of its leases, and ends those
 !> that are no longer where they were made.
 module spry_leases
-  use, intrinsic :: iso_c_binding, only: c_intptr_t, c_loc, c_null_ptr
+  use, intrinsic :: iso_c_binding, only: c_funloc, c_funptr, c_int, c_intptr_t, c_loc, c_null_ptr, &
+                                         c_ptr
   use, intrinsic :: iso_fortran_env, only: compiler_version, int64
   use spry_c, only: spry_fortran_differs
-  use spry_records, only: is_alive, record, release, stamp
+  use spry_records, only: is_alive, record, release, share_spares, stamp
   implicit none
   private
   public :: begin_lease, end_lease, is_in_force, is_sealed, end_lost_leases, release_relics
@@ -31,7 +32,52 @@ module spry_leases
   integer :: count = 0
   !$omp threadprivate(relics, duplicates, count)
 
+  !> A pthread_once_t, and the pthread_key_t whose destructor runs when a thread ends.
+  integer(c_int), target :: once = 0, key
+
+  interface
+    integer(c_int) function pthread_once(once, routine) bind(c)
+      import :: c_funptr, c_int
+      implicit none
+      integer(c_int), intent(inout) :: once
+      type(c_funptr), value :: routine
+    end function pthread_once
+
+    integer(c_int) function pthread_key_create(key, destructor) bind(c)
+      import :: c_funptr, c_int
+      implicit none
+      integer(c_int), intent(out) :: key
+      type(c_funptr), value :: destructor
+    end function pthread_key_create
+
+    integer(c_int) function pthread_setspecific(key, value) bind(c)
+      import :: c_int, c_ptr
+      implicit none
+      integer(c_int), value :: key
+      type(c_ptr), value :: value
+    end function pthread_setspecific
+  end interface
+
 contains
+
+  !> OpenMP frees nothing that is threadprivate when its thread ends.
+  subroutine free_with_thread()
+    integer(c_int) :: status ! on failure the memory just stays
+
+    status = pthread_once(once, c_funloc(create_key))
+    if (key >= 0) status = pthread_setspecific(key, c_loc(key))
+  end subroutine free_with_thread
+
+  subroutine create_key() bind(c, name="")
+    if (pthread_key_create(key, c_funloc(end_thread)) /= 0) key = -1
+  end subroutine create_key
+
+  subroutine end_thread() bind(c, name="")
+    if (allocated(duplicates)) deallocate (duplicates)
+    count = 0
+    call release_relics()
+    call share_spares()
+  end subroutine end_thread
 
   !> With a null record it holds nothing.
   subroutine begin_lease(new, shared)
@@ -54,7 +100,10 @@ contains
   subroutine duplicate(new)
     type(lease), intent(in) :: new
 
-    if (.not. allocated(duplicates)) duplicates = [new, new]
+    if (.not. allocated(duplicates)) then
+      duplicates = [new, new]
+      call free_with_thread()
+    end if
     do while (count > 0)
       if (is_listed(duplicates(count))) exit
       count = count - 1

@@ -8,7 +8,7 @@ module spry_records
   implicit none
   private
   public :: destructor, link, record, stamp
-  public :: new_record, release, release_kept, revoke, is_alive, look_for_change
+  public :: new_record, release, release_kept, revoke, is_alive, look_for_change, share_spares
 
   abstract interface
     subroutine destructor(handle) bind(c)
@@ -54,6 +54,7 @@ module spry_records
 
   type(record), pointer :: spare => null()
   !$omp threadprivate(spare)
+  type(record), pointer :: shared_spare => null() !< From threads that have ended.
 
 contains
 
@@ -62,6 +63,15 @@ contains
     procedure(destructor), optional :: destroy
     type(record), pointer :: new
 
+    if (.not. associated(spare)) then
+      !$omp critical (spry_spares)
+      spare => shared_spare
+      if (associated(spare)) then
+        shared_spare => spare%next_spare%to
+        spare%next_spare%to => null()
+      end if
+      !$omp end critical (spry_spares)
+    end if
     if (.not. associated(spare)) then
       allocate (spare)
       allocate (spare%leases(2), source=0_int64)
@@ -74,6 +84,20 @@ contains
     new%version_of => null()
     new%is_exposed = .false.
   end function new_record
+
+  !> Leaves this thread's spare records to the others.
+  subroutine share_spares()
+    type(record), pointer :: one
+
+    !$omp critical (spry_spares)
+    do while (associated(spare))
+      one => spare
+      spare => one%next_spare%to
+      one%next_spare%to => shared_spare
+      shared_spare => one
+    end do
+    !$omp end critical (spry_spares)
+  end subroutine share_spares
 
   subroutine look_for_change(shared)
     type(record), pointer, intent(in) :: shared

@@ -49,14 +49,19 @@ contains
     end function has_own_strings
   end subroutine strings
 
+  !> The smaller team makes threads end, so that a leak checker sees what they leave.
   subroutine copies()
-    integer :: k, totals(3)
+    integer, parameter :: teams(2) = [12, 2]
+    integer :: k, t, totals(maxval(teams))
 
-    !$omp parallel do num_threads(3)
-    do k = 1, size(totals)
-      totals(k) = repeated_sum(k)
+    do t = 1, size(teams)
+      totals = 0
+      !$omp parallel do num_threads(teams(t))
+      do k = 1, teams(t)
+        totals(k) = repeated_sum(k)
+      end do
+      call check(all(totals(:teams(t)) == 2000 * [(k, k=1, teams(t))]), HERE)
     end do
-    call check(all(totals == 2000 * [1, 2, 3]), HERE)
   end subroutine copies
 
   integer function repeated_sum(term)
