@@ -3,7 +3,7 @@
 !> Records are reused but never freed, so a stale pointer to one can always tell by its `life` that
 !> the handle has gone.
 module spry_records
-  use, intrinsic :: iso_c_binding, only: c_int64_t, c_null_ptr, c_ptr
+  use, intrinsic :: iso_c_binding, only: c_int, c_int64_t, c_null_ptr, c_ptr
   use, intrinsic :: iso_fortran_env, only: int64
   implicit none
   private
@@ -56,21 +56,39 @@ module spry_records
   !$omp threadprivate(spare)
   type(record), pointer :: shared_spare => null() !< From threads that have ended.
 
+  !> A pthread_mutex_t for `shared_spare`, since a critical section would need OpenMP's library.
+  integer(c_int64_t) :: mutex(8) = 0
+
+  interface
+    integer(c_int) function pthread_mutex_lock(mutex) bind(c)
+      import :: c_int, c_int64_t
+      implicit none
+      integer(c_int64_t), intent(inout) :: mutex(8)
+    end function pthread_mutex_lock
+
+    integer(c_int) function pthread_mutex_unlock(mutex) bind(c)
+      import :: c_int, c_int64_t
+      implicit none
+      integer(c_int64_t), intent(inout) :: mutex(8)
+    end function pthread_mutex_unlock
+  end interface
+
 contains
 
   function new_record(handle, destroy) result(new)
     type(c_ptr), intent(in) :: handle
     procedure(destructor), optional :: destroy
     type(record), pointer :: new
+    integer(c_int) :: status
 
     if (.not. associated(spare)) then
-      !$omp critical (spry_spares)
+      status = pthread_mutex_lock(mutex)
       spare => shared_spare
       if (associated(spare)) then
         shared_spare => spare%next_spare%to
         spare%next_spare%to => null()
       end if
-      !$omp end critical (spry_spares)
+      status = pthread_mutex_unlock(mutex)
     end if
     if (.not. associated(spare)) then
       allocate (spare)
@@ -88,15 +106,16 @@ contains
   !> Leaves this thread's spare records to the others.
   subroutine share_spares()
     type(record), pointer :: one
+    integer(c_int) :: status
 
-    !$omp critical (spry_spares)
+    status = pthread_mutex_lock(mutex)
     do while (associated(spare))
       one => spare
       spare => one%next_spare%to
       one%next_spare%to => shared_spare
       shared_spare => one
     end do
-    !$omp end critical (spry_spares)
+    status = pthread_mutex_unlock(mutex)
   end subroutine share_spares
 
   subroutine look_for_change(shared)
