@@ -68,6 +68,7 @@ include $(srcdir)/test/part.am
 include $(srcdir)/src/cli/part.am
 include $(srcdir)/fortran/part.am
 include $(srcdir)/fortran/psb/part.am
+include $(srcdir)/petsc/part.am
 include $(srcdir)/examples/part.am
 include $(srcdir)/doc/part.am
 include $(srcdir)/package/part.am

@@ -33,6 +33,7 @@ SPRY_METIS
 SPRY_CUDA
 SPRY_MPI
 SPRY_FORTRAN_MPI
+SPRY_PETSC
 
 AC_CONFIG_FILES([Makefile package/spry.pc package/spry-mpi.pc package/spry-fortran.pc
   package/spry-mpi-fortran.pc package/spry-psb.pc package/SpryConfigVersion.cmake])
@@ -52,6 +53,7 @@ Spry $PACKAGE_VERSION
   CUDA        $spry_cuda
   GPUs        ${spry_cuda_archs:-none}
   MPI         $spry_mpi
+  PETSc       $spry_petsc
   Fortran     $spry_fortran
     with MPI  $spry_fortran_mpi
 
