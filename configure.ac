@@ -23,6 +23,7 @@ AM_CONDITIONAL([NATIVE], [test "$cross_compiling" = no])
 
 SPRY_OPENMP
 AC_SEARCH_LIBS([hypot], [m])
+AC_SEARCH_LIBS([pthread_create], [pthread])
 AC_CHECK_HEADER([zlib.h], [AC_SEARCH_LIBS([gzbuffer], [z], [spry_zlib=yes])])
 AS_IF([test "$spry_zlib" != yes], [SPRY_MISSING([zlib was not found], [zlib1g-dev], [zlib-devel])])
 AC_SEARCH_LIBS([dgelsy_], [lapack openblas flexiblas], [],

@@ -97,8 +97,8 @@ static double time_product(spry_context *ctx, spry_mat *A, double *moved_bytes) 
 /* A whole solve over its iterations, with no preconditioner. NaN if it breaks down at once. */
 static double time_iteration(spry_context *ctx, spry_mat *A, const char *method) {
   char options[128];
-  snprintf(options, sizeof options, "method=%s precond=none rtol=0 atol=0 maxit=%d", method,
-           ITERATIONS);
+  snprintf(options, sizeof options, "method=%s precond=none rtol=0 atol=0 maxit=%d consolidate=0",
+           method, ITERATIONS);
   trial t = begin_trial(ctx, A, spry_mat_rows(A));
   COLLECTIVELY(spry_solver_create(A, options, &t.solver));
   const double us = median_us(solve, &t);

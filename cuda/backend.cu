@@ -105,7 +105,7 @@ constexpr spry_backend make_table() {
                   guarded<expose>,   guarded<withdraw>, guarded<check_array>, nullptr};
   table.transfers = {guarded<copy>, guarded<start_copy>, guarded<finish_copy>,
                      guarded<pin>,  guarded<unpin>,      guarded<is_pageable>,
-                     nullptr};
+                     nullptr,       guarded<copy_peer>,  guarded<reach>};
   table.plans = {guarded<build_plan>, guarded<refresh_plan>, guarded<drop_plan>,
                  guarded<round_plan>, wants_csr};
   table.graphs = {guarded<capture>, guarded<replay>, guarded<drop_graph>, guarded<is_capturing>};
@@ -175,3 +175,10 @@ spry_status spry_gpu_make_current(int ordinal) {
   snprintf(what, sizeof what, "opening GPU %d", ordinal);
   return spry::check(cudaSetDevice(ordinal), what);
 }
+
+bool spry_gpu_pin(void *data, size_t bytes) {
+  if (cudaHostRegister(data, bytes, cudaHostRegisterPortable) == cudaSuccess) return true;
+  return cudaGetLastError(), false;
+}
+
+void spry_gpu_unpin(void *data) { cudaHostUnregister(data); }

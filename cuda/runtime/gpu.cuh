@@ -178,6 +178,8 @@ spry_status start_copy(spry_device *device, spry_async_copy *copy);
 spry_status finish_copy(spry_device *device, spry_async_copy *copy);
 spry_status pin(spry_device *device, size_t bytes, void **data);
 void unpin(spry_device *device, void *data);
+spry_status copy_peer(spry_device *device, const void *source, size_t bytes, void *target);
+void reach(spry_device *device, int peer);
 bool is_pageable(spry_device *device, const void *data);
 spry_status expose(spry_device *device, size_t bytes, void **data);
 void withdraw(spry_device *device, void *data);

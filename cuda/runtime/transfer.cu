@@ -45,6 +45,18 @@ spry_status finish_copy(spry_device *device, spry_async_copy *copy) {
   return check(error, "an asynchronous copy");
 }
 
+spry_status copy_peer(spry_device *device, const void *source, size_t bytes, void *target) {
+  const blocking timer(device);
+  const cudaStream_t stream = gpu_of(device).copy_stream;
+  SPRY_CUDA(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, stream));
+  return check(cudaStreamSynchronize(stream), "a copy between GPUs");
+}
+
+// It is refused for the GPU itself, for one that is open already, and where there is no link.
+void reach(spry_device *, int peer) {
+  if (cudaDeviceEnablePeerAccess(peer, 0) != cudaSuccess) cudaGetLastError();
+}
+
 spry_status pin(spry_device *device, size_t bytes, void **data) {
   if (is_capturing(device))
     return SPRY_FAIL(SPRY_ERR_ACCESS, "memory cannot be pinned during a capture");
@@ -60,7 +72,7 @@ bool is_pageable(spry_device *, const void *data) {
 }
 
 spry_status expose(spry_device *, size_t bytes, void **data) {
-  return check(cudaMalloc(data, bytes), "an allocation for MPI");
+  return check(cudaMalloc(data, bytes), "an allocation for messages");
 }
 
 void withdraw(spry_device *, void *data) { cudaFree(data); }

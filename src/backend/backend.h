@@ -78,6 +78,10 @@ struct spry_backend {
     bool (*is_pageable)(spry_device *, const void *data);
     /* Optional: completes the deferred copies, because arrays are about to be used. */
     void (*catch_up)(spry_device *);
+    /* Optional: a copy between any two memories of the process, which waits for itself alone. It
+     * goes straight from a peer that `reach` could open, and else through the host. */
+    spry_status (*copy_peer)(spry_device *, const void *source, size_t bytes, void *target);
+    void (*reach)(spry_device *, int peer);
   } transfers;
 
   /* Only on a device. A frugal plan keeps no copy of the entries; a backend with no such plan
@@ -130,6 +134,10 @@ SPRY_INTERNAL spry_status spry_cuda_describe(int ordinal, spry_gpu *gpu);
 enum { SPRY_GPU_IDENTITIES = 1 << 30 };
 SPRY_FOR_MPI spry_status spry_gpu_identify(int ordinal, int *identity);
 SPRY_FOR_MPI spry_status spry_gpu_make_current(int ordinal);
+
+/* Pins host memory that exists already, if it can, for any GPU. */
+SPRY_INTERNAL bool spry_gpu_pin(void *data, size_t bytes);
+SPRY_INTERNAL void spry_gpu_unpin(void *data);
 
 static inline spry_status spry_lack_cuda(void) {
   return SPRY_FAIL(SPRY_ERR_NO_CUDA, "this Spry was built without CUDA");

@@ -42,8 +42,10 @@ static spry_solver *create_solver(const arguments *args, const problem *p) {
   return solver;
 }
 
+/* A matrix that the solver has left on the host may not fit on the GPU. */
 static void set_rhs_for_ones(const problem *p) {
   const spry_block ones = filled(p, spry_mat_cols(p->A), 1, 1);
+  if (spry_mat_state(p->A) == SPRY_HOST) check(spry_vec_place(ones.vector, SPRY_HOST_ONLY));
   COLLECTIVELY(spry_spmv(SPRY_OP_N, 1, p->A, ones.vector, 0, p->given.vector));
   spry_vec_destroy(ones.vector);
 }

@@ -1,4 +1,5 @@
 #include "comm/comm.h"
+#include "comm/sharing.h"
 
 #include <stdio.h>
 
@@ -8,6 +9,16 @@ enum { NARROW = 3, WIDE = 64 };
 
 static int room_in(const spry_comm *comm) { return comm->is_wide ? WIDE : NARROW; }
 
+static void release(spry_comm *comm) {
+  spry_sharing_destroy(comm->sharing);
+  comm->close(comm);
+}
+
+void spry_attach_comm(spry_context *ctx, spry_comm *comm) {
+  ctx->comm = comm;
+  ctx->release_comm = release;
+}
+
 /* Gives every rank the first failure, and tells how deep the deepest rank is. */
 static spry_status share_failure(spry_comm *comm, spry_status *status, bool is_general,
                                  double *level) {
@@ -15,15 +26,16 @@ static spry_status share_failure(spry_comm *comm, spry_status *status, bool is_g
   SPRY_TRY(comm->reduce(comm, SPRY_MAX, most, 2));
   struct {
     spry_status status;
-    char cause[SPRY_CAUSE_BYTES];
+    char name[sizeof comm->name], cause[SPRY_CAUSE_BYTES];
   } failure = {.status = *status};
   const int first = (int)-most[1];
+  snprintf(failure.name, sizeof failure.name, "%s", comm->name);
   snprintf(failure.cause, sizeof failure.cause, "%s", spry_cause());
   SPRY_TRY(comm->broadcast(comm, first, &failure, sizeof failure));
   if (is_general)
     spry_set_cause("%s", failure.cause);
   else
-    spry_set_cause("on rank %d, %s", first, failure.cause);
+    spry_set_cause("on %s, %s", failure.name, failure.cause);
   *status = failure.status;
   *level = most[0];
   return SPRY_OK;

@@ -1,5 +1,5 @@
-/* How the ranks of a context work together. libspry_mpi fills in the table; in serial, and with one
- * rank, there is none, and every function here takes NULL.
+/* How the ranks of a context work together. libspry_mpi fills in the table for processes, and
+ * threads.c for threads. With one rank there is none, and every function here takes NULL.
  *
  * No failure may leave a rank waiting. So a collective call is a scope, with an all-reduce at its
  * end and for each sum within it. These all have the same shape, and also count failures. A rank
@@ -26,8 +26,11 @@ typedef enum {
   SPRY_SUM_ANSWERING /* while it waits, it answers each message with an empty one */
 } spry_combination;
 
+typedef struct spry_sharing spry_sharing; /* see comm/sharing.h */
+
 struct spry_comm {
   int rank, size;
+  char name[24];            /* of this rank, in messages */
   bool takes_device_memory; /* in sendrecvs */
 
   /* Every rank gets the same bits. The two kinds of sum match each other. */
@@ -38,10 +41,16 @@ struct spry_comm {
   /* The array must last until the finish. A message that is neither whole nor empty is an error. */
   spry_status (*start_sendrecvs)(spry_comm *, spry_sendrecv *sendrecvs, int count);
   spry_status (*finish_sendrecvs)(spry_comm *, spry_sendrecv *sendrecvs, int count);
+  /* Only between processes. The ranks with this one's colour, in their order, and if so asked only
+   * those on its node. A negative colour gets NULL. */
+  spry_status (*split)(spry_comm *, int colour, bool within_node, spry_comm **part);
+  void (*close)(spry_comm *); /* and frees it */
 
-  int depth;    /* of scopes; this and the rest start as zeros */
-  bool is_wide; /* whether all-reduces have room for many sums */
-  int mark;     /* for the next all-reduce */
+  spry_sharing *sharing; /* the latest that was asked for; this and the rest start as zeros */
+  bool is_idle;          /* so that it should sleep while it waits for an all-reduce */
+  int depth;             /* of scopes */
+  bool is_wide;          /* whether all-reduces have room for many sums */
+  int mark;              /* for the next all-reduce */
 };
 
 /* NULL with one rank, so that it takes all the serial paths. */
@@ -51,6 +60,9 @@ static inline spry_comm *spry_comm_of(const spry_context *ctx) {
 
 static inline int spry_rank_in(const spry_comm *comm) { return comm ? comm->rank : 0; }
 static inline int spry_ranks_in(const spry_comm *comm) { return comm ? comm->size : 1; }
+
+/* Has the context own the table, which may be NULL. */
+SPRY_FOR_MPI void spry_attach_comm(spry_context *ctx, spry_comm *comm);
 
 /* Runs a call as a scope. Every rank gets the same status, and the same cause if it is an error. */
 #define SPRY_COLLECTIVELY(comm, call) (spry_enter_scope(comm), spry_leave_scope(comm, call))

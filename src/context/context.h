@@ -15,7 +15,7 @@ struct spry_context {
   int64_t tickets;                      /* given out so far */
   void *staging;                        /* pinned, for large copies; NULL until the first */
   spry_profile *profile;                /* NULL without profile=1 */
-  spry_comm *comm; /* NULL unless libspry_mpi made the context, which then owns it */
+  spry_comm *comm;                      /* its own; NULL unless it is one of several ranks' */
   void (*release_comm)(spry_comm *);
 };
 

@@ -32,4 +32,6 @@ spry_status spry_gpu_identify(int ordinal, int *identity) {
   return (void)ordinal, (void)identity, spry_lack_cuda();
 }
 spry_status spry_gpu_make_current(int ordinal) { return (void)ordinal, spry_lack_cuda(); }
+bool spry_gpu_pin(void *data, size_t bytes) { return (void)data, (void)bytes, false; }
+void spry_gpu_unpin(void *data) { (void)data; }
 #endif

@@ -8,9 +8,9 @@
 
 typedef struct {
   const char *name;
-  size_t offset;
+  size_t offset, bytes;
   spry_option_scope scope;
-  enum { CHOICE, INTEGER, REAL } kind;
+  enum { CHOICE, INTEGER, REAL, DEVICES } kind;
   const char *const *choices;
   double least, most;
   const char *default_value, *help;
@@ -19,9 +19,10 @@ typedef struct {
 #define QUOTED(name) #name,
 #define SPACED(name) " " #name
 #define NAMED(id, name) name,
-#define FOR_CONTEXT(field) #field, offsetof(spry_options, field), SPRY_FOR_CONTEXT
-#define FOR_SOLVER(field) #field, offsetof(spry_options, field), SPRY_FOR_SOLVER
-#define FOR_ANY_SOLVER(field) #field, offsetof(spry_options, field), SPRY_FOR_INNER_SOLVER
+#define FIELD(field) #field, offsetof(spry_options, field), sizeof((spry_options *)0)->field
+#define FOR_CONTEXT(field) FIELD(field), SPRY_FOR_CONTEXT
+#define FOR_SOLVER(field) FIELD(field), SPRY_FOR_SOLVER
+#define FOR_ANY_SOLVER(field) FIELD(field), SPRY_FOR_INNER_SOLVER
 #define ONE_OF(...) CHOICE, (const char *const[]){__VA_ARGS__ NULL}, 0, 0
 #define RANGE(kind, least, most) kind, NULL, least, most
 
@@ -86,6 +87,11 @@ static const option_row table[] = {
      "the iterations between convergence checks; 0 chooses by their cost"},
     {FOR_SOLVER(replay), RANGE(INTEGER, 0, 1), "1",
      "whether the GPU replays iterations as a CUDA graph"},
+    {FOR_SOLVER(consolidate), ONE_OF("auto", "0", "1", ), "auto",
+     "under MPI, whether one of the ranks that share a GPU solves for them all; auto does so on "
+     "the cuda backend, and 1 also on checked"},
+    {FOR_SOLVER(devices), RANGE(DEVICES, 0, 1023), "none",
+     "the GPUs over which one process spreads a solve; none keeps it on the context's"},
     {FOR_ANY_SOLVER(precond), ONE_OF("auto", SPRY_PRECONDS(NAMED)), "auto",
      "the preconditioner; auto starts with amg where it expects that to be quicker, and else with "
      "jacobi"},
@@ -153,21 +159,18 @@ bool spry_options_agree(const spry_options *a, const spry_options *b) {
 }
 
 const char *spry_differing_option(const spry_options *a, const spry_options *b, int64_t index) {
-  const size_t at = table[index].offset;
-  return memcmp((const char *)a + at, (const char *)b + at, sizeof(int64_t)) ? table[index].name
-                                                                             : NULL;
+  const option_row *row = &table[index];
+  return memcmp((const char *)a + row->offset, (const char *)b + row->offset, row->bytes)
+             ? row->name
+             : NULL;
 }
 
 double spry_solver_options_digest(const spry_options *options) {
   double digest = 0;
   uint64_t bits;
-  for (const option_row *row = table; row < table + OPTION_COUNT; row++) {
-    memcpy(&bits, (const char *)options + row->offset, sizeof bits);
-    if (row->scope != SPRY_FOR_CONTEXT) digest += spry_random(row->offset, bits);
-  }
-  for (size_t at = 0; at < sizeof options->nested; at += sizeof bits) {
-    memcpy(&bits, (const char *)options->nested + at, sizeof bits);
-    digest += spry_random(sizeof *options + at, bits);
+  for (size_t at = offsetof(spry_options, method); at < sizeof *options; at += sizeof bits) {
+    memcpy(&bits, (const char *)options + at, sizeof bits);
+    digest += spry_random(at, bits);
   }
   return digest;
 }
@@ -177,6 +180,9 @@ static spry_option describe(const option_row *row) {
   if (row->kind == CHOICE)
     for (const char *const *choice = row->choices; *choice; choice++)
       spry_list_append(out.accepts, sizeof out.accepts, *choice);
+  else if (row->kind == DEVICES)
+    snprintf(out.accepts, sizeof out.accepts, "none, all, or up to %d numbers, such as 0,1,2",
+             SPRY_MAX_DEVICES);
   else
     snprintf(out.accepts, sizeof out.accepts, "%s from %.10g to %.10g",
              row->kind == REAL ? "a number" : "an integer", row->least, row->most);
@@ -202,12 +208,34 @@ static bool parse_value(const option_row *row, spry_word word, double *value) {
          (row->kind == REAL || *value == floor(*value));
 }
 
+static bool parse_devices(const option_row *row, spry_word word, spry_device_list *list) {
+  *list = (spry_device_list){spry_word_is(word, "all") ? SPRY_ALL_DEVICES : 0, {0}};
+  if (list->count || spry_word_is(word, "none")) return true;
+  for (const char *at = word.text, *const end = at + word.length; at <= end;) {
+    const char *comma = memchr(at, ',', (size_t)(end - at));
+    const spry_word number = {at, (size_t)((comma ? comma : end) - at)};
+    double ordinal;
+    if (list->count == SPRY_MAX_DEVICES || !number.length || !parse_value(row, number, &ordinal))
+      return false;
+    list->ordinals[list->count++] = (int16_t)ordinal;
+    at += number.length + 1;
+  }
+  return true;
+}
+
 static void store(spry_options *options, const option_row *row, double value) {
   void *field = (char *)options + row->offset;
   if (row->kind == REAL)
     *(double *)field = value;
   else
     *(int64_t *)field = (int64_t)value;
+}
+
+/* Returns whether the word was a value for the row. */
+static bool parse_into(spry_options *options, const option_row *row, spry_word word) {
+  double value;
+  if (row->kind == DEVICES) return parse_devices(row, word, &options->devices);
+  return parse_value(row, word, &value) && (store(options, row, value), true);
 }
 
 /* Returns whether there was room. */
@@ -266,13 +294,12 @@ static spry_status set(spry_options *options, spry_option_scope scope, spry_word
   double value;
   SPRY_TRY(take_path(&leaf, &path));
   SPRY_TRY(find(leaf, path ? SPRY_FOR_INNER_SOLVER : scope, &row));
-  if (!parse_value(row, word, &value)) {
+  if (!(path ? parse_value(row, word, &value) : parse_into(options, row, word))) {
     const spry_option described = describe(row);
     return SPRY_FAIL(SPRY_ERR_ARGUMENT, "bad value '%.*s' for option %.*s%s, which takes %s",
                      SPRY_QUOTE(word), (int)(leaf.text - name.text), name.text, row->name,
                      described.accepts);
   }
-  if (!path) store(options, row, value);
   SPRY_REQUIRE(!path ||
                    store_nested(options, (spry_nested_option){path, (int32_t)(row - table), value}),
                "more than %d options are set for inner solvers", SPRY_MAX_NESTED);
@@ -281,11 +308,8 @@ static spry_status set(spry_options *options, spry_option_scope scope, spry_word
 
 void spry_options_reset(spry_options *options) {
   *options = (spry_options){0};
-  for (const option_row *row = table; row < table + OPTION_COUNT; row++) {
-    double value;
-    parse_value(row, (spry_word){row->default_value, strlen(row->default_value)}, &value);
-    store(options, row, value);
-  }
+  for (const option_row *row = table; row < table + OPTION_COUNT; row++)
+    parse_into(options, row, (spry_word){row->default_value, strlen(row->default_value)});
 }
 
 spry_status spry_options_parse(spry_options *options, spry_option_scope scope, const char *text) {

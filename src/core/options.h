@@ -56,7 +56,15 @@ enum { SPRY_ADDITIVE = 1, SPRY_MULTIPLICATIVE, SPRY_SCHUR };
 enum { SPRY_SCHUR_DIAGONAL = 1, SPRY_SCHUR_LSC, SPRY_SCHUR_GIVEN };
 enum { SPRY_MAX_DEGREE = 100, SPRY_MAX_BATCH = 32, SPRY_MAX_ELL = 8, SPRY_MAX_BLOCK_SIZE = 32 };
 
+enum { SPRY_NEVER = 1, SPRY_ALWAYS };
 enum { SPRY_MAX_GUESSES = 32 };
+
+enum { SPRY_MAX_DEVICES = 16, SPRY_ALL_DEVICES = -1 };
+
+typedef struct {
+  int64_t count; /* or SPRY_ALL_DEVICES */
+  int16_t ordinals[SPRY_MAX_DEVICES];
+} spry_device_list;
 
 enum { SPRY_MAX_NESTED = 24, SPRY_MAX_DEPTH = 4 };
 
@@ -72,8 +80,11 @@ typedef struct {
   int64_t format, hyb_width, layout, tune;
   int64_t first_gpu, last_gpu, ranks_per_gpu, halo;
   double weight, host_weight;
+  /* The rest are for solvers. */
   int64_t method, restart, ell, criterion, maxit, batch, replay, precision, nullspace, guesses, lag;
   double rtol, atol;
+  int64_t consolidate;
+  spry_device_list devices;
   int64_t precond, block_size, degree, fill, keep, sweeps, ordering, matching, scaling, zero_as_one;
   double drop, shift, relax;
   int64_t cycle, smoother, coarsest, gather, single;

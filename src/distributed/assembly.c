@@ -1,5 +1,6 @@
 /* Takes entries, and later a fixed pattern's values, to the ranks that own their rows. */
 #include "distributed/assembly.h"
+#include "comm/sharing.h"
 #include "context/profile.h"
 
 #include <string.h>
@@ -173,13 +174,18 @@ static spry_status take_entries(spry_mat *A, spry_side side, spry_entries given,
 static spry_status from_arrays(spry_partition *rows, spry_partition *cols, spry_type type,
                                spry_format format, const spry_entry_arrays *arrays, spry_side side,
                                spry_mat **A) {
+  spry_context *ctx = spry_partition_context(rows);
+  spry_sharing *sharing;
   spry_entries given;
   SPRY_TRY(spry_check_partitions(rows, &cols, type));
-  SPRY_TRY(spry_entries_of_arrays(spry_partition_context(rows), type, rows->count, cols->count,
-                                  arrays, &given));
+  SPRY_TRY(spry_entries_of_arrays(ctx, type, rows->count, cols->count, arrays, &given));
   SPRY_TRY(spry_require_same(rows->comm, given.is_pattern, "is_pattern"));
   SPRY_TRY(spry_distributed_new(rows, cols, type, A));
-  return take_entries(*A, side, given, format, arrays->repeats);
+  /* Ranks that share a GPU would take turns on it, and their leader needs the entries on the host.
+   */
+  SPRY_TRY(spry_find_sharing(rows->comm, ctx, &ctx->options, &sharing));
+  return take_entries(*A, sharing && arrays->side == SPRY_ON_HOST ? SPRY_ON_HOST : side, given,
+                      format, arrays->repeats);
 }
 
 spry_status spry_mat_from_arrays_on(spry_partition *rows, spry_partition *cols, spry_type type,

@@ -47,34 +47,31 @@ static spry_status allocate_block(splitting *s, block *p) {
   return SPRY_OK;
 }
 
-static spry_status label_all(splitting *s, const spry_partition *p, const int64_t **labels) {
-  int64_t *indices;
-  SPRY_TAKE(s->arena, p->count, indices);
-  for (int64_t k = 0; k < p->count; k++) indices[k] = spry_partition_index(p, k);
-  *labels = indices;
-  return SPRY_OK;
+static spry_numbers numbers_of(const spry_partition *p) {
+  return (spry_numbers){p->indices, p->starts ? spry_first_index(p) : 0};
 }
 
 static spry_status number_boundary(splitting *s) {
   block *c = &s->off_diagonal;
   int32_t *numbers, *boundary;
   int64_t *labels;
-  SPRY_TAKE(s->arena, s->diagonal.row_count, numbers);
-  memset(numbers, 0, (size_t)s->diagonal.row_count * sizeof *numbers);
+  const int64_t rows = c->count > 0 ? s->diagonal.row_count : 0; /* that are worth a look */
+  SPRY_TAKE(s->arena, rows, numbers);
+  memset(numbers, 0, (size_t)rows * sizeof *numbers);
   for (int64_t k = 0; k < c->count; k++) {
     c->row_count += !numbers[c->rows[k]];
     numbers[c->rows[k]] = 1;
   }
   SPRY_TRY(spry_index_vector(s->arena->ctx, c->row_count, &s->made->boundary, &boundary));
   SPRY_TAKE(s->arena, c->row_count, labels);
-  for (int32_t row = 0, next = 0; row < s->diagonal.row_count; row++) {
+  for (int32_t row = 0, next = 0; row < rows; row++) {
     if (!numbers[row]) continue;
-    labels[next] = s->diagonal.labels.rows[row];
+    labels[next] = spry_partition_index(s->A->partitions[0], row);
     boundary[next] = row;
     numbers[row] = next++;
   }
   for (int64_t k = 0; k < c->count; k++) c->rows[k] = numbers[c->rows[k]];
-  c->labels.rows = labels;
+  c->labels.rows.list = labels;
   return SPRY_OK;
 }
 
@@ -95,7 +92,7 @@ static spry_status number_ghosts(splitting *s) {
   SPRY_TAKE(s->arena, c->column_count, labels);
   for (int64_t k = 0; k < c->count; k++) c->columns[k] = row_of[c->columns[k]];
   for (int64_t g = 0; g < c->column_count; g++) labels[row_of[g]] = ghosts[g];
-  c->labels.columns = labels;
+  c->labels.columns.list = labels;
   return SPRY_OK;
 }
 
@@ -133,8 +130,8 @@ spry_status spry_split_entries(const spry_mat *A, const spry_inner_entries *inne
   SPRY_TRY(allocate_block(&s, &s.off_diagonal));
   SPRY_TAKE(&scratch, s.off_diagonal.count, s.ghost_columns);
   assign_entries(&s, lists, list_count);
-  SPRY_TRY(label_all(&s, A->partitions[0], &s.diagonal.labels.rows));
-  SPRY_TRY(label_all(&s, A->partitions[1], &s.diagonal.labels.columns));
+  s.diagonal.labels.rows = numbers_of(A->partitions[0]);
+  s.diagonal.labels.columns = numbers_of(A->partitions[1]);
   SPRY_TRY(number_boundary(&s));
   SPRY_TRY(number_ghosts(&s));
   SPRY_TRY(build(&s, inner, &s.diagonal, format, repeats, &made->diagonal));

@@ -59,10 +59,11 @@ typedef struct {
 
 struct spry_mat {
   const spry_mat_kind *kind;
-  void *state;       /* the kind's own */
-  bool calls_user;   /* so it may change without notice */
-  bool needs_host;   /* so that no graph can hold it */
-  spry_sparse shape; /* the sizes, with NULL pointers; those of the transpose in CSC */
+  void *state;          /* the kind's own */
+  bool calls_user;      /* so it may change without notice */
+  bool needs_host;      /* so that no graph can hold it */
+  bool lacks_couplings; /* between the ranks whose diagonal blocks it joins */
+  spry_sparse shape;    /* the sizes, with NULL pointers; those of the transpose in CSC */
   spry_modes modes;
   spry_field_hints fields;
   uint64_t pattern_version;      /* grows with the pattern, format, placement, modes or fields */

@@ -79,13 +79,18 @@ static spry_status copy_column(const spry_operand *X, int32_t j, spry_vec *x) {
   return SPRY_OK;
 }
 
+spry_status spry_null_vectors_operand(const spry_mat *A, const spry_block *vectors,
+                                      spry_operand *X) {
+  SPRY_TRY(spry_require_square(A, "a null space", ""));
+  SPRY_TRY(spry_block_operand(vectors, "the block of null vectors", A, spry_mat_rows(A), X));
+  SPRY_REQUIRE(X->cols >= 1 && X->cols <= SPRY_MAX_MODES,
+               "there are %d null vectors, outside 1 to %d", X->cols, SPRY_MAX_MODES);
+  return spry_require_same(A->comm, X->cols, "the number of null vectors");
+}
+
 spry_status spry_give_nullspace(spry_mat *A, const spry_block *vectors, spry_nullspace *null) {
   SPRY_LOCAL_OPERAND X = {0};
-  SPRY_TRY(spry_require_square(A, "a null space", ""));
-  SPRY_TRY(spry_block_operand(vectors, "the block of null vectors", A, spry_mat_rows(A), &X));
-  SPRY_REQUIRE(X.cols >= 1 && X.cols <= SPRY_MAX_MODES,
-               "there are %d null vectors, outside 1 to %d", X.cols, SPRY_MAX_MODES);
-  SPRY_TRY(spry_require_same(A->comm, X.cols, "the number of null vectors"));
+  SPRY_TRY(spry_null_vectors_operand(A, vectors, &X));
   *null = (spry_nullspace){.is_given = true, .is_declared = true, .components.count = 1};
   for (int32_t j = 0; j < X.cols; j++) {
     double length;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "krylov/iteration.h"
+#include "matrix/operand.h"
 #include "nullspace/projector.h"
 
 /* It starts as zeros. */
@@ -36,6 +37,10 @@ void spry_free_nullspace(spry_nullspace *null);
 
 /* Makes one from the user's vectors. Free it even after a failure. */
 spry_status spry_give_nullspace(spry_mat *A, const spry_block *vectors, spry_nullspace *null);
+
+/* Its checks of the block's shape. */
+spry_status spry_null_vectors_operand(const spry_mat *A, const spry_block *vectors,
+                                      spry_operand *X);
 
 /* Brings it up to date with A: checks vectors that were given, or else follows the options. */
 spry_status spry_update_nullspace(spry_mat *A, const spry_options *options, spry_nullspace *null);

@@ -32,6 +32,11 @@ spry_status spry_find_order(spry_mat *A, int64_t ordering, spry_vec *order, int3
 SPRY_FOR_FORTRAN spry_status spry_order_rows(spry_mat *A, int64_t ordering, int32_t *order,
                                              int32_t *colours);
 
+/* division.c: gives each row one of the parts, with few entries between them, and `cut` their
+ * share. Only a matrix that is not square sets `of_columns`. All the work is on the host. */
+spry_status spry_divide_rows(spry_mat *A, int parts, int32_t node_size, int32_t *of_rows,
+                             int32_t *of_columns, double *cut);
+
 /* permute.c */
 
 /* A in CSR, with each row moved to its place and the columns taken in their order. B is placed as A

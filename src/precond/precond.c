@@ -2,6 +2,7 @@
 #include "precond/precond.h"
 #include "context/profile.h"
 #include "operator/operator.h"
+#include "precond/delegated.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -59,6 +60,7 @@ static void forget(spry_precond *M) {
   free(M->state);
   spry_vec_destroy(M->inverse_diagonal);
   M->state = M->inverse_diagonal = NULL;
+  M->levels = NULL;
   M->analysed = M->computed = 0;
 }
 
@@ -73,7 +75,9 @@ void spry_precond_free(spry_precond *M) {
 /* Whether a factorisation is of a reordered copy depends on the pattern too. */
 static spry_status choose_kind(spry_precond *M) {
   const spry_precond_kind *named = spry_precond_kind_for(&M->options);
-  if (!named->factorises || M->kind == &spry_schwarz_precond || M->user_rows) return SPRY_OK;
+  if (!named->factorises || (M->kind != named && M->kind != &spry_reordered_precond) ||
+      M->user_rows)
+    return SPRY_OK;
   bool reorders;
   SPRY_TRY(spry_needs_reordering(M, &reorders));
   M->kind = reorders ? &spry_reordered_precond : named;
@@ -118,7 +122,8 @@ spry_status spry_bad_pivot(const spry_precond *M, int64_t row, const char *fault
 }
 
 spry_status spry_no_pivot(const spry_precond *M, int64_t row) {
-  const bool is_whole = M->kind->gathers || !spry_partition_comm(M->rows);
+  const bool is_whole =
+      M->kind->gathers || !(spry_partition_comm(M->rows) || M->whole->lacks_couplings);
   return SPRY_FAIL(SPRY_ERR_ZERO_PIVOT,
                    "%s is structurally singular: a matching finds no nonzero pivot for row %" PRId64
                    " (counting from 1)",
@@ -156,15 +161,21 @@ spry_precond *spry_precond_of(const spry_mat *M) {
   return M && M->kind == &as_operator ? M->state : NULL;
 }
 
+spry_status spry_precond_operator(const spry_mat *A, spry_precond *inner, spry_mat **M) {
+  const int64_t n = spry_mat_cols(A);
+  SPRY_TRY(spry_mat_of_kind(&as_operator, inner, spry_mat_context(A), A->shape.type, n, n, M));
+  (*M)->calls_user = A->calls_user;
+  (*M)->needs_host = inner->needs_host;
+  spry_mat_lay_on(*M, A->partitions[1], A->partitions[1]);
+  return SPRY_OK;
+}
+
 static spry_status make(spry_mat *A, spry_options options, int64_t choice, spry_mat **M) {
   spry_precond *inner = NULL;
   SPRY_LOCAL_MAT *made = NULL;
-  const int64_t n = spry_mat_cols(A);
   options.precond = choice;
   SPRY_TRY(spry_precond_new(A, &options, &inner));
-  SPRY_TRY(spry_mat_of_kind(&as_operator, inner, spry_mat_context(A), A->shape.type, n, n, &made));
-  made->calls_user = A->calls_user;
-  spry_mat_lay_on(made, A->partitions[1], A->partitions[1]);
+  SPRY_TRY(spry_precond_operator(A, inner, &made));
   SPRY_TRY(spry_precond_update(made));
   *M = spry_mat_take(&made);
   return SPRY_OK;
@@ -185,7 +196,8 @@ static spry_status create(spry_mat *A, const char *options, spry_mat **M) {
   spry_options chosen = spry_mat_context(A)->options;
   SPRY_TRY(spry_options_parse(&chosen, SPRY_FOR_SOLVER, options));
   SPRY_TRY(spry_require_same(A->comm, spry_solver_options_digest(&chosen), "their options"));
-  return spry_precond_make(A, &chosen, M);
+  SPRY_TRY(spry_delegate_precond(A, &chosen, M));
+  return *M ? SPRY_OK : spry_precond_make(A, &chosen, M);
 }
 
 spry_status spry_precond_create(spry_mat *A, const char *options, spry_mat **M) {
@@ -220,8 +232,10 @@ spry_status spry_precond_update(spry_mat *M) {
 spry_status spry_precond_freeze(spry_mat *M) {
   spry_precond *inner = spry_precond_of(M);
   SPRY_REQUIRE(inner, "M did not come from spry_precond_create");
-  SPRY_REQUIRE(!inner->kind->takes_operators || inner->kind == &spry_none_precond,
+  const spry_precond_kind *named = spry_precond_kind_for(&inner->options);
+  SPRY_REQUIRE(!named->takes_operators || named == &spry_none_precond,
                "precond=%s needs its matrix", inner->name);
+  if (inner->kind->freeze) inner->kind->freeze(inner);
   if (inner->A) M->values.version = spry_mat_version(M); /* which must not fall */
   spry_mat_destroy(spry_mat_take(&inner->A));
   spry_mat_destroy(spry_mat_take(&inner->whole));
@@ -231,4 +245,23 @@ spry_status spry_precond_freeze(spry_mat *M) {
 const char *spry_precond_summary(const spry_mat *M) {
   const spry_precond *inner = spry_precond_of(M);
   return inner ? inner->summary : "given";
+}
+
+static const spry_levels *levels_of(const spry_mat *M) {
+  static const spry_levels none;
+  const spry_precond *inner = spry_precond_of(M);
+  return inner && inner->computed && inner->levels ? inner->levels : &none;
+}
+
+int64_t spry_precond_level_count(const spry_mat *M) { return levels_of(M)->count; }
+const char *spry_precond_hierarchy(const spry_mat *M) { return levels_of(M)->table; }
+
+spry_status spry_precond_level_describe(const spry_mat *M, int64_t number, spry_level *level) {
+  SPRY_NOT_NULL(M);
+  SPRY_NOT_NULL(level);
+  SPRY_REQUIRE(number >= 0 && number < spry_precond_level_count(M),
+               "M has %" PRId64 " levels, so none has the number %" PRId64,
+               spry_precond_level_count(M), number);
+  *level = levels_of(M)->each[number];
+  return SPRY_OK;
 }

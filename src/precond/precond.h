@@ -6,6 +6,15 @@
 
 typedef struct spry_precond spry_precond;
 
+enum { SPRY_MAX_LEVELS = 32 };
+
+/* What users can ask about a hierarchy. */
+typedef struct {
+  int count;
+  spry_level each[SPRY_MAX_LEVELS];
+  char table[96 * (SPRY_MAX_LEVELS + 2)];
+} spry_levels;
+
 /* Each preconditioner provides one of these, as spry_NAME_precond. Any function but `apply` may be
  * NULL. After a failure, `compute` may be called again; `analyse` gets a new state. */
 typedef struct {
@@ -22,6 +31,7 @@ typedef struct {
   /* z = op(M) r, for two distinct vectors. Once it has run, it must neither allocate nor wait, so
    * that a graph can hold it. Unless the kind takes operators, it must not use A. */
   spry_status (*apply)(spry_precond *, spry_op, spry_vec *r, spry_vec *z);
+  void (*freeze)(spry_precond *);  /* lets go of any copy of A that only updates need */
   void (*destroy)(spry_precond *); /* what the state holds, however far set-up got */
 } spry_precond_kind;
 
@@ -40,6 +50,7 @@ struct spry_precond {
   bool needs_host;            /* set if `apply` does wait, so that no graph can hold it */
   bool is_anchored;           /* set if the set-up has shown that no constant is a null vector */
   uint64_t analysed, computed; /* the versions of A's pattern and values; 0 after a failure */
+  const spry_levels *levels;   /* the state's, if it has a hierarchy */
   char summary[384];           /* starts as the name */
 };
 
@@ -85,6 +96,10 @@ static inline bool spry_must_be_definite(const spry_precond *M) {
   return M->options.method != SPRY_AUTO && spry_method_for(&M->options)->is_definite;
 }
 
+static inline int32_t spry_jacobi_block_size(const spry_options *options) {
+  return options->block_size ? (int32_t)options->block_size : 4;
+}
+
 /* Whether applying it takes all ranks, even one with no rows. */
 static inline bool spry_is_collective(const spry_precond *M) { return M->comm; }
 
@@ -105,3 +120,6 @@ spry_status spry_no_pivot(const spry_precond *M, int64_t row);
 /* For the wrappers: one with no operator around it, which is yet to be refreshed. */
 spry_status spry_precond_new(spry_mat *A, const spry_options *options, spry_precond **M);
 void spry_precond_free(spry_precond *M);
+
+/* Puts the operator around it, on A's columns. That takes it, even on failure. */
+spry_status spry_precond_operator(const spry_mat *A, spry_precond *inner, spry_mat **M);

@@ -109,8 +109,8 @@ static const char *reason_for_choice(const spry_policy *policy) {
 static const char *obstacle_to_single(const spry_policy *policy) {
   const spry_refinement *loop = policy->loop;
   if (loop->is_given) return "a given preconditioner has no copy in single";
-  if (loop->P) return "the preconditioner's matrix has no copy in single";
-  if (!spry_has_entries(loop->A)) return "an operator has no copy in single";
+  if (!spry_has_entries(loop->A) || (loop->P && !spry_has_entries(loop->P)))
+    return "an operator has no copy in single";
   if (policy->asked.method == SPRY_METHOD_lsqr || !spry_mat_is_square(loop->A))
     return "lsqr would not find the shortest x in single";
   return spry_is_singular(&loop->null) ? "rounding would change the null space" : NULL;

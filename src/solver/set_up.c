@@ -4,7 +4,8 @@
 
 /* A sum of versions, which only grow. */
 static uint64_t stamp_of(const spry_refinement *loop) {
-  return spry_mat_version(spry_true_matrix(loop)) + (loop->M ? spry_mat_version(loop->M) : 0);
+  return spry_mat_version(spry_true_matrix(loop)) + (loop->P ? spry_mat_version(loop->P) : 0) +
+         (loop->M ? spry_mat_version(loop->M) : 0);
 }
 
 bool spry_is_current(const spry_refinement *loop) { return loop->stamp == stamp_of(loop); }
@@ -88,9 +89,10 @@ static spry_status set_up(spry_refinement *loop, const spry_options *options, in
   loop->stamp = 0;
   spry_drop_graphs(it);
   if (options->precision == SPRY_MIXED_PRECISION) copy->kind = &spry_single_precision;
-  if (copy->kind) SPRY_TRY(copy->kind->refresh(copy, loop->A));
-  spry_mat *A = copy->kind ? copy->A : loop->A;
-  SPRY_TRY(renew_preconditioner(loop, loop->P ? loop->P : A, options, is_same));
+  if (copy->kind) SPRY_TRY(copy->kind->refresh(loop->A, &copy->A));
+  if (copy->kind && loop->P) SPRY_TRY(copy->kind->refresh(loop->P, &copy->P));
+  spry_mat *A = copy->kind ? copy->A : loop->A, *P = copy->kind ? copy->P : loop->P;
+  SPRY_TRY(renew_preconditioner(loop, P ? P : A, options, is_same));
   if (!is_same) free_memory(loop);
   loop->options = *options;
   it->method = spry_method_for(options);
@@ -117,6 +119,7 @@ void spry_clear_refinement(spry_refinement *loop) {
   spry_drop_scales(loop);
   if (!loop->is_given) spry_mat_destroy(spry_mat_take(&loop->M));
   spry_mat_destroy(loop->copy.A);
+  spry_mat_destroy(loop->copy.P);
   loop->copy = (spry_working_copy){0};
   loop->iteration = (spry_iteration){0};
 }

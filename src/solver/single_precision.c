@@ -2,10 +2,6 @@
 #include "matrix/single.h"
 #include "solver/working_copy.h"
 
-static spry_status refresh(spry_working_copy *copy, spry_mat *A) {
-  return spry_round_matrix(A, &copy->A);
-}
-
 /* An off-diagonal block changes its pattern only with the diagonal one. */
 static bool fits(const spry_working_copy *copy, const spry_mat *A) {
   return spry_diagonal_block(A)->pattern_version == spry_diagonal_block(copy->A)->pattern_version;
@@ -26,4 +22,4 @@ static spry_status add_out(spry_working_copy *copy, double factor, spry_vec *x, 
   return spry_cast_vector(factor, x, y, before);
 }
 
-const spry_working_copy_kind spry_single_precision = {refresh, fits, in, out, add_out};
+const spry_working_copy_kind spry_single_precision = {spry_round_matrix, fits, in, out, add_out};

@@ -4,7 +4,7 @@
 #include "context/profile.h"
 #include "matrix/operand.h"
 #include "matrix/workspace.h"
-#include "solver/solver.h"
+#include "solver/delegate.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -166,6 +166,8 @@ static spry_status restart_columns(spry_solver *solver, int64_t count) {
 
 static spry_status solve(spry_solver *solver, blocks io, spry_report *reports) {
   SPRY_TRY(restart_columns(solver, io.X->cols));
+  if (solver->delegate) SPRY_TRY(spry_delegate_solve(solver, io.B, io.X, reports));
+  if (solver->delegate) return SPRY_OK;
   SPRY_TRY(spry_solver_set_up(solver, io.X->cols));
   const int first_candidate = solver->policy.present;
   const bool was_mixed = spry_is_mixed(&solver->loop);

@@ -1,6 +1,7 @@
 /* Creating, setting up and destroying a solver. */
 #include "solver/solver.h"
 #include "context/profile.h"
+#include "solver/delegate.h"
 
 #include <stdlib.h>
 
@@ -20,8 +21,8 @@ static spry_status check_companion(const spry_mat *A, const spry_mat *M, const c
   return SPRY_OK;
 }
 
-static spry_status check_matrices(const spry_solver *solver) {
-  const spry_mat *A = solver->loop.A, *P = solver->loop.P;
+spry_status spry_check_matrices(const spry_solver *solver) {
+  spry_mat *A = solver->loop.A, *P = solver->loop.P;
   const int64_t method = solver->policy.asked.method;
   SPRY_TRY(spry_mat_check_factor(A, "A"));
   SPRY_REQUIRE(A->shape.type != SPRY_I32, "solvers need a floating-point matrix, not i32");
@@ -29,7 +30,9 @@ static spry_status check_matrices(const spry_solver *solver) {
     SPRY_TRY(spry_require_square(A, "any method but lsqr", ""));
   if (P) SPRY_TRY(check_companion(A, P, "P"));
   SPRY_REQUIRE(!P || P->comm == A->comm, "P must be distributed if A is, and only then");
-  return solver->loop.is_given ? check_companion(A, solver->loop.M, "M") : SPRY_OK;
+  if (solver->loop.is_given) SPRY_TRY(check_companion(A, solver->loop.M, "M"));
+  SPRY_TRY(spry_mat_refresh(A));
+  return P ? spry_mat_refresh(P) : SPRY_OK;
 }
 
 /* The search for a null space costs some 30 SpMVs. Multigrid's set-up makes it needless, and new
@@ -57,11 +60,9 @@ static spry_status choose(spry_solver *solver, bool has_new_pattern, int64_t col
 spry_status spry_solver_set_up(spry_solver *solver, int64_t columns) {
   spry_refinement *loop = &solver->loop;
   solver->policy.candidates.columns = columns > 1 ? columns : 1;
-  SPRY_TRY(check_matrices(solver));
-  SPRY_TRY(spry_mat_refresh(loop->A));
-  if (loop->P) SPRY_TRY(spry_mat_refresh(loop->P));
+  SPRY_TRY(spry_check_matrices(solver));
   spry_mat *A = spry_true_matrix(loop);
-  const uint64_t pattern_version = A->pattern_version + (loop->P ? loop->P->pattern_version : 0);
+  const uint64_t pattern_version = spry_pattern_version_of(loop);
   bool is_stale = !spry_is_current(loop) || (loop->lag.is_lagging && !spry_may_lag(loop)) ||
                   solver->policy.starts_over ||
                   (spry_reads_wrap(A) && spry_is_singular(&loop->null));
@@ -89,16 +90,8 @@ spry_status spry_solver_set_up(spry_solver *solver, int64_t columns) {
   return SPRY_OK;
 }
 
-static spry_status fill_in(spry_mat *A, spry_mat *P, spry_mat *M, const char *options,
+static spry_status fill_in(spry_mat *A, spry_mat *P, spry_mat *M, const spry_options *asked,
                            spry_solver **solver) {
-  spry_options asked = spry_mat_context(A)->options;
-  if (M) asked.precond = SPRY_AUTO;
-  SPRY_TRY(spry_options_parse(&asked, SPRY_FOR_SOLVER, options));
-  SPRY_REQUIRE(!M || asked.precond == SPRY_AUTO, "the options name a precond, but M is given");
-  const int kind_of_M = !M ? -(P != NULL) : 1 + M->calls_user + 2 * (M->comm != NULL);
-  SPRY_TRY(spry_require_same(A->comm, spry_solver_options_digest(&asked) + kind_of_M,
-                             "their options, or in the kind of M"));
-
   SPRY_NEW(*solver);
   spry_refinement *loop = &(*solver)->loop;
   loop->A = spry_mat_keep(A);
@@ -108,21 +101,44 @@ static spry_status fill_in(spry_mat *A, spry_mat *P, spry_mat *M, const char *op
   loop->review = spry_review;
   loop->review_data = &(*solver)->policy;
   (*solver)->policy.loop = loop;
-  (*solver)->policy.asked = asked;
+  (*solver)->policy.asked = *asked;
+  if (A->comm || asked->devices.count) SPRY_TRY(spry_update_delegate(*solver));
+  if ((*solver)->delegate) return SPRY_OK;
   const spry_status status = spry_solver_set_up(*solver, 1);
   A = spry_mat_alone(A);
   return spry_mat_makes_room(A, status) ? spry_mat_retried(A, spry_solver_set_up(*solver, 1))
                                         : status;
 }
 
-static spry_status create(spry_mat *A, spry_mat *P, spry_mat *M, const char *options,
-                          spry_solver **solver) {
-  SPRY_NOT_NULL(A);
-  const spry_status status = SPRY_COLLECTIVELY(A->comm, fill_in(A, P, M, options, solver));
+static spry_status keep_or_destroy(spry_status status, spry_solver **solver) {
   if (status == SPRY_OK) return SPRY_OK;
   spry_solver_destroy(*solver);
   *solver = NULL;
   return status;
+}
+
+spry_status spry_solver_make(spry_mat *A, spry_mat *P, spry_mat *M, const spry_options *options,
+                             spry_solver **solver) {
+  return keep_or_destroy(SPRY_COLLECTIVELY(A->comm, fill_in(A, P, M, options, solver)), solver);
+}
+
+static spry_status parse_and_fill_in(spry_mat *A, spry_mat *P, spry_mat *M, const char *options,
+                                     spry_solver **solver) {
+  spry_options asked = spry_mat_context(A)->options;
+  if (M) asked.precond = SPRY_AUTO;
+  SPRY_TRY(spry_options_parse(&asked, SPRY_FOR_SOLVER, options));
+  SPRY_REQUIRE(!M || asked.precond == SPRY_AUTO, "the options name a precond, but M is given");
+  const int kind_of_M = !M ? -(P != NULL) : 1 + M->calls_user + 2 * (M->comm != NULL);
+  SPRY_TRY(spry_require_same(A->comm, spry_solver_options_digest(&asked) + kind_of_M,
+                             "their options, or in the kind of M"));
+  return fill_in(A, P, M, &asked, solver);
+}
+
+static spry_status create(spry_mat *A, spry_mat *P, spry_mat *M, const char *options,
+                          spry_solver **solver) {
+  SPRY_NOT_NULL(A);
+  return keep_or_destroy(SPRY_COLLECTIVELY(A->comm, parse_and_fill_in(A, P, M, options, solver)),
+                         solver);
 }
 
 spry_status spry_solver_create(spry_mat *A, const char *options, spry_solver **solver) {
@@ -154,6 +170,8 @@ static spry_status check_and_give(spry_solver *solver, const spry_block *vectors
     return SPRY_FAIL(SPRY_ERR_ACCESS, "this solver is in the middle of a solve");
   SPRY_TRY(spry_require_same(A->comm, vectors != NULL, "whether they give null vectors"));
   SPRY_TRY(spry_mat_check_factor(A, "A"));
+  if (solver->delegate) SPRY_TRY(spry_update_delegate(solver));
+  if (solver->delegate) return spry_delegate_nullspace(solver, vectors);
   return vectors ? spry_give_nullspace(spry_mat_alone(A), vectors, given) : SPRY_OK;
 }
 
@@ -172,6 +190,7 @@ spry_status spry_solver_set_nullspace(spry_solver *solver, const spry_block *vec
 void spry_solver_destroy(spry_solver *solver) {
   if (!solver) return;
   spry_refinement *loop = &solver->loop;
+  spry_drop_delegate(solver);
   spry_clear_refinement(loop);
   for (int64_t j = 0; j < solver->columns.room; j++)
     spry_free(spry_host(spry_mat_context(loop->A)), &solver->columns.all[j].history.buffer);

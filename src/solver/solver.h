@@ -23,7 +23,10 @@ typedef struct {
   int64_t count, room;
 } spry_columns;
 
+typedef struct spry_delegate spry_delegate; /* see solver/delegate.h */
+
 struct spry_solver {
+  spry_delegate *delegate; /* with one, the rest only holds what the user gave and may ask for */
   spry_refinement loop;
   spry_policy policy;
   spry_columns columns;
@@ -37,7 +40,20 @@ static inline bool spry_is_past_help(const spry_rhs *column) {
   return column->is_past_help || column->report.reason == SPRY_INCONSISTENT;
 }
 
-/* solver.c: sets up again if a matrix has changed, and lays out the memory for so many columns. */
+static inline uint64_t spry_pattern_version_of(const spry_refinement *loop) {
+  return spry_true_matrix(loop)->pattern_version + (loop->P ? loop->P->pattern_version : 0);
+}
+
+/* solver.c */
+
+/* Creates a solver with these options and no others. P and M may be NULL. */
+spry_status spry_solver_make(spry_mat *A, spry_mat *P, spry_mat *M, const spry_options *options,
+                             spry_solver **solver);
+
+/* Whether they suit each other and the method. It also picks up changes made without a call. */
+spry_status spry_check_matrices(const spry_solver *solver);
+
+/* Sets up again if a matrix has changed, and lays out the memory for so many columns. */
 spry_status spry_solver_set_up(spry_solver *solver, int64_t columns);
 
 /* auto.c */

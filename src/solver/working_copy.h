@@ -6,8 +6,8 @@
 typedef struct spry_working_copy spry_working_copy;
 
 typedef struct {
-  /* Makes the copy's matrix, or gives it A's new values if it has one. */
-  spry_status (*refresh)(spry_working_copy *, spry_mat *A);
+  /* Makes a copy of A, or gives it A's new values if there is one. */
+  spry_status (*refresh)(spry_mat *A, spry_mat **copy);
   bool (*fits)(const spry_working_copy *, const spry_mat *A); /* whether new values will do */
   /* y = factor x, from A's kind of vector to the copy's, and back. */
   spry_status (*in)(spry_working_copy *, double factor, spry_vec *x, spry_vec *y);
@@ -19,7 +19,7 @@ typedef struct {
 
 struct spry_working_copy {
   const spry_working_copy_kind *kind; /* NULL if there is no copy */
-  spry_mat *A;
+  spry_mat *A, *P;
 };
 
 extern const spry_working_copy_kind spry_single_precision;

@@ -122,6 +122,7 @@ TEST(large_amg_keeps_its_iterations_on_convection) {
 }
 
 TEST(amg_moves_small_levels_to_fewer_ranks) {
+  keep_ranks_apart();
   spry_mat *A = read_mat_on(NULL, "gen:poisson2d:40");
   for (const int *gather = (int[]){0, 100, 5000, -1}; *gather >= 0; gather++) {
     spry_mat *M = precond_for(A, SPREAD " gather=%d", *gather);
@@ -292,6 +293,7 @@ static spry_status see_exchange(spry_comm *comm, spry_sendrecv *sendrecvs, int c
 }
 
 TEST(every_level_multiplies_while_its_halo_travels) {
+  keep_ranks_apart();
   if (ranks == 1) skip("one rank has no halo");
   static spry_backend watching;
   spry_partition *p = partition(N);
@@ -324,7 +326,7 @@ TEST(amg_takes_a_lent_partition) {
   OK(spry_partition_create(lender, N, &p));
   OK(spry_partition_lend(own_partition(p), ctx, &lent));
   spry_mat *A = from_local_rows(own_partition(lent), laplacian(), &local);
-  CHECK(level_of(precond_for(A, SPREAD), 1).ranks == ranks);
+  CHECK(level_of(precond_for(A, SPREAD " consolidate=0"), 1).ranks == ranks);
   expect_solution(A, laplacian(), SPREAD, 20);
   expect_solution(A, laplacian(), "precond=amg single=1", 20);
   ctx = of_all;

@@ -153,6 +153,7 @@ static const void *indices_in(const spry_entry_arrays *form, int64_t count, cons
 }
 
 TEST(arrays_on_either_side_may_have_any_rank_s_rows) {
+  keep_ranks_apart();
   FOR_EACH_LAYOUT
     for (int is_pattern = 0; is_pattern < 2; is_pattern++) {
       variant.type = (spry_type)(SPRY_F32 + layout % 5);

@@ -25,6 +25,7 @@ static entries upside_down(void) {
 }
 
 TEST(lu_is_the_inverse_on_any_partition) {
+  keep_ranks_apart();
   need_lu();
   FOR_EACH_LAYOUT {
     variant.type = (spry_type)(SPRY_F32 + layout % 4);

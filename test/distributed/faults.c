@@ -281,7 +281,7 @@ static void set_up_a_hierarchy_twice(void) {
   static double first_sum;
   double sum;
   RETRY(spry_mat_read_on(ctx, NULL, "gen:poisson2d:6", SPRY_F64, SPRY_CSR, &A));
-  RETRY(spry_precond_create(A, "precond=amg gather=0 coarsest=3 degree=1", &M));
+  RETRY(spry_precond_create(A, "precond=amg gather=0 coarsest=3 degree=1 consolidate=0", &M));
   OK(spry_precond_level_describe(M, 1, &level));
   CHECK(level.ranks == ranks && spry_precond_level_count(M) > 2);
   RETRY(spry_mat_scale(2, A));
@@ -339,6 +339,7 @@ static spry_status fused(spry_device *device, const spry_fused_args *call) {
 }
 
 TEST(each_failure_of_a_kernel_in_any_method_reaches_all_ranks) {
+  keep_ranks_apart();
   static spry_backend faulty;
   spry_device *device = &ctx->on[spry_main_side(ctx)];
   faulty = *(genuine = device->backend);
@@ -380,7 +381,7 @@ TEST(a_rank_that_runs_out_of_device_memory_says_so_on_all) {
   spry_solver *solver;
   ALL_FAIL(SPRY_ERR_MEMORY, "out of memory",
            spry_spmv(SPRY_OP_N, 1, A, constant_on(p, 1), 0, constant_on(p, 0)));
-  ALL_FAIL(SPRY_ERR_MEMORY, "out of memory", spry_solver_create(A, NULL, &solver));
+  ALL_FAIL(SPRY_ERR_MEMORY, "out of memory", spry_solver_create(A, "consolidate=0", &solver));
 }
 
 TEST(a_null_result_or_factor_on_one_rank_fails_the_call_on_all) {

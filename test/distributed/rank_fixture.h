@@ -14,6 +14,9 @@ void need_ranks(int least); /* or else skips the test */
 /* Replaces `ctx`, as use_options() does. The options are a format for printf. */
 void use_own_options(const char *options, ...) __attribute__((format(printf, 1, 2)));
 
+/* For a test of what each rank does with its own rows. */
+static inline void keep_ranks_apart(void) { use_options("consolidate=0"); }
+
 /* These go past the library, straight to MPI. */
 int64_t sum_over_ranks(int64_t value);
 bool is_same_on_all_ranks(const void *data, size_t bytes);

@@ -531,6 +531,7 @@ static int reductions_in_ten_iterations(spry_mat *A, const char *options) {
 }
 
 TEST(cg1_makes_one_reduction_an_iteration) {
+  keep_ranks_apart();
   need_ranks(2);
   genuine_reduce = ctx->comm->reduce;
   ctx->comm->reduce = count_reduction;

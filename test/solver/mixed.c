@@ -207,6 +207,18 @@ TEST(mixed_precision_says_where_it_does_not_apply) {
   CHECK(says(solver, "took full precision, as a given preconditioner"));
 }
 
+TEST(mixed_precision_rounds_and_follows_a_second_matrix) {
+  const entries list = arrow(N, true);
+  spry_mat *P = mat(tridiagonal(N, 0, 2, 0));
+  spry_solver *solver;
+  OK(spry_solver_create_from(mat(list), P, "precision=mixed precond=jacobi rtol=1e-12", &solver));
+  own_solver(solver);
+  OK(spry_mat_scale(2, P));
+  expect_solution(solver, list);
+  variant.type = SPRY_F32;
+  EXPECT_NEAR(product(spry_solver_precond(solver), constant(N, 4)), 0, N, contents(constant(N, 1)));
+}
+
 TEST(a_warm_solve_in_mixed_precision_stays_on_the_device) {
   enum { ROWS = 100 * 100 };
   spry_mat *A = read_mat("gen:poisson2d:100");

@@ -18,7 +18,7 @@ const program this_program = {
     " partition summary ",
     "  --partition      blocks (the default), metis, or a file that has each row's rank, from 0\n"
     "  --summary        first print each rank's node, backend, threads, weight and device\n",
-    (const command *const[]){&spmv_command, &solve_command, &bench, NULL}};
+    (const command *const[]){&spmv_command, &solve_command, &bench, &bench_solve_command, NULL}};
 
 static int rank, ranks;
 

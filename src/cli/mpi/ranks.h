@@ -21,3 +21,4 @@ double sum_of(double value);
 spry_halo_info halo_of(const spry_mat *A);
 
 int run_distributed_bench(const arguments *args);
+extern const command bench_solve_command;

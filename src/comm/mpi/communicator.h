@@ -23,9 +23,11 @@ spry_status spry_mpi_check(int code, const char *call);
 
 spry_status spry_require_mpi_running(void);
 
-/* Collective. The table works at once, except that exchange_counts needs `requests`. Closing
- * follows even a failure. */
+/* Collective. The table works at once, except for exchange_counts and close. Closing follows even
+ * a failure. */
 spry_status spry_open_mpi_comm(MPI_Comm comm, spry_mpi_comm *mpi);
+/* Allocates what those two need. The caller copies the communicator to its home, or frees that. */
+spry_status spry_house_mpi_comm(spry_mpi_comm *mpi, spry_mpi_comm **home);
 void spry_close_mpi_comm(spry_mpi_comm *mpi);
 
 /* An error unless libspry_mpi made the context, and MPI still runs. */

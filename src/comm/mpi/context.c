@@ -9,11 +9,6 @@
 #include <mpi-ext.h>
 #endif
 
-static void release(spry_comm *table) {
-  spry_close_mpi_comm(spry_mpi_comm_of(table));
-  free(table);
-}
-
 typedef enum { ABSENT, UNKNOWN, PRESENT } support;
 
 /* Before version 5, Open MPI tells only how it was built, and not what is turned on. */
@@ -50,9 +45,7 @@ static spry_status prepare(spry_mpi_comm *mpi, const char *text, spry_context **
   if (mpi->gpu != MPI_COMM_NULL && options.backend != SPRY_BACKEND_CHECKED)
     SPRY_TRY(spry_gpu_make_current((int)options.device));
   SPRY_TRY(choose_halo_route(&options, mpi));
-  mpi->requests = spry_new((size_t)mpi->table.size * sizeof(MPI_Request));
-  if (!mpi->requests) return SPRY_ERR_MEMORY;
-  SPRY_NEW(*home);
+  SPRY_TRY(spry_house_mpi_comm(mpi, home));
   return spry_open_context(&options, NULL, ctx);
 }
 
@@ -65,8 +58,7 @@ spry_status spry_mpi_context_create(MPI_Comm comm, const char *options, spry_con
     status = SPRY_COLLECTIVELY(&mpi.table, prepare(&mpi, options, ctx ? &created : NULL, &home));
   if (status == SPRY_OK && created) {
     *home = mpi;
-    created->comm = &home->table;
-    created->release_comm = release;
+    spry_attach_comm(created, &home->table);
     *ctx = created;
     return SPRY_OK;
   }

@@ -29,8 +29,9 @@ static spry_status refuse(const spry_unsorted_csr *sorted, spry_repeats repeats,
   while (D.offsets[i + 1] <= k) i++;
   const spry_labels *labels = sorted->labels;
   const int base = labels ? labels->base : sorted->base;
-  const int64_t row = base + (labels ? labels->rows[i] : i);
-  const int64_t column = base + (labels ? labels->columns[D.columns[k]] : D.columns[k]);
+  const int64_t row = base + (labels ? spry_label_of(labels->rows, i) : i);
+  const int64_t column =
+      base + (labels ? spry_label_of(labels->columns, D.columns[k]) : D.columns[k]);
   const int32_t end = end_of_repeats(&D, i, k);
   SPRY_REQUIRE(repeats == SPRY_REPEATS_ADD,
                "entry (%" PRId64 ", %" PRId64 "), counting from %d, is given %d times", row, column,

@@ -47,9 +47,19 @@ spry_status spry_bring_entries(spry_workspace *w, spry_entries *entries);
 /* The entries are valid and on the host, and the list has room for them. */
 void spry_append_entries(const spry_entries *e, spry_inserted *list);
 
+/* A list of numbers, or with none, those from `first` on. */
+typedef struct {
+  const int64_t *list;
+  int64_t first;
+} spry_numbers;
+
+static inline int64_t spry_label_of(spry_numbers n, int64_t k) {
+  return n.list ? n.list[k] : n.first + k;
+}
+
 /* The numbers by which the user knows the rows and the columns of a block. */
 typedef struct {
-  const int64_t *rows, *columns;
+  spry_numbers rows, columns;
   int base;
 } spry_labels;
 

@@ -8,8 +8,6 @@
 #include "precond/amg/cycle.h"
 #include "precond/precond.h"
 
-enum { SPRY_MAX_LEVELS = 32 };
-
 /* The patterns of the next level's matrix R A P and of its factors, which have values only while it
  * is being summed. */
 typedef struct {
@@ -75,7 +73,7 @@ typedef struct {
   spry_amg_level levels[SPRY_MAX_LEVELS];
   spry_inner_solver coarse;
   double complexity;
-  char table[96 * (SPRY_MAX_LEVELS + 2)];
+  spry_levels report;
 } spry_hierarchy;
 
 static inline int32_t spry_rows_on(const spry_amg_level *l) { return l->rows.local->shape.rows; }

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 static void write_table(spry_hierarchy *h, double bytes) {
-  char *end = h->table + sizeof h->table, *at = h->table;
+  char *end = h->report.table + sizeof h->report.table, *at = h->report.table;
   at += snprintf(at, (size_t)(end - at), "%5s %12s %14s %8s %12s%s\n", "level", "rows", "entries",
                  "a row", "memory, MB", h->comm ? "  ranks" : "");
   for (const spry_amg_level *l = h->levels; l < h->levels + h->count; l++) {
@@ -33,9 +33,11 @@ spry_status spry_report_hierarchy(spry_hierarchy *h) {
     SPRY_TRY(spry_allreduce_sum(h->comm, sums, 2));
     l->report = (spry_level){(int64_t)sums[0].re, (int64_t)sums[0].im, (int64_t)sums[1].re,
                              .ranks = (int64_t)sums[1].im};
+    h->report.each[l - h->levels] = l->report;
     entries += sums[0].im, bytes += sums[1].re;
   }
   h->complexity = entries / fmax(1, (double)h->levels->report.entries);
+  h->report.count = h->count;
   write_table(h, bytes);
   return SPRY_OK;
 }
@@ -43,6 +45,7 @@ spry_status spry_report_hierarchy(spry_hierarchy *h) {
 void spry_summarise_hierarchy(const spry_hierarchy *h, spry_precond *M) {
   char coarse[64] = "", nodes[64] = "";
   spry_options inner;
+  M->levels = &h->report;
   if (h->coarse.precond && spry_child_options(&M->options, SPRY_CHILD_coarse, &inner))
     snprintf(coarse, sizeof coarse, ", coarse solver %s%s%s",
              inner.method ? spry_method_name(&inner) : "", inner.method ? " with " : "",
@@ -57,27 +60,4 @@ void spry_summarise_hierarchy(const spry_hierarchy *h, spry_precond *M) {
            h->uses_l1 ? "l1-jacobi" : "chebyshev", spry_is_rounded(h) ? ", single precision" : "",
            coarse, nodes, h->is_stretched ? ", stretched elements" : "",
            h->ignores_modes ? ", without the coordinates, which fit no numbering" : "");
-}
-
-static const spry_hierarchy *hierarchy_of(const spry_mat *M) {
-  const spry_precond *inner = spry_precond_of(M);
-  return inner && inner->kind == &spry_amg_precond && inner->computed ? inner->state : NULL;
-}
-
-int64_t spry_precond_level_count(const spry_mat *M) {
-  return hierarchy_of(M) ? hierarchy_of(M)->count : 0;
-}
-
-spry_status spry_precond_level_describe(const spry_mat *M, int64_t number, spry_level *level) {
-  SPRY_NOT_NULL(M);
-  SPRY_NOT_NULL(level);
-  SPRY_REQUIRE(number >= 0 && number < spry_precond_level_count(M),
-               "M has %" PRId64 " levels, so none has the number %" PRId64,
-               spry_precond_level_count(M), number);
-  *level = hierarchy_of(M)->levels[number].report;
-  return SPRY_OK;
-}
-
-const char *spry_precond_hierarchy(const spry_mat *M) {
-  return hierarchy_of(M) ? hierarchy_of(M)->table : "";
 }

@@ -13,7 +13,7 @@ static spry_status analyse(spry_precond *M) {
   state *s = M->state;
   SPRY_WORKSPACE(w, spry_mat_context(M->A), spry_mat_side(M->A));
   const int64_t n = spry_mat_rows(M->A);
-  const int64_t asked = M->options.block_size > 0 ? M->options.block_size : 4;
+  const int64_t asked = spry_jacobi_block_size(&M->options);
   const int32_t size = (int32_t)(asked < n ? asked : n);
   const int64_t rest = n % size, nnz = (n - rest) * size + rest * rest;
   s->blocks.largest = s->blocks.sides = size;
