@@ -93,7 +93,7 @@ SPRY_API spry_status spry_mat_cast(spry_mat *A, spry_type type, spry_mat **B);
 /** Copies A, with the same layout. Entries that wait in a local matrix wait in its copy too. */
 SPRY_API spry_status spry_mat_clone(spry_mat *A, spry_mat **B);
 
-/** B = op(A), in A's format. */
+/** B = op(A), in A's format. If A is a local operator, so is B, which applies A and keeps it. */
 SPRY_API spry_status spry_mat_transpose(spry_op op, spry_mat *A, spry_mat **B);
 
 /** The bytes that A would take in a format, even one that would be refused. */

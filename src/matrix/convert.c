@@ -1,6 +1,7 @@
 /* From one format, or value type, to another. Every conversion goes through CSR. */
 #include "context/profile.h"
 #include "matrix/format.h"
+#include "matrix/transposed_view.h"
 
 #include <string.h>
 
@@ -98,8 +99,12 @@ spry_status spry_mat_clone(spry_mat *A, spry_mat **B) {
 }
 
 spry_status spry_mat_transpose(spry_op op, spry_mat *A, spry_mat **B) {
-  SPRY_TRY(check(A, B));
+  SPRY_NOT_NULL(B);
+  *B = NULL;
+  SPRY_NOT_NULL(A);
   SPRY_TRY(spry_check_op(op));
+  if (!spry_has_entries(A)) return SPRY_PASS(spry_transposed_view(op, A, B));
+  SPRY_TRY(check(A, B));
   return SPRY_PASS(convert(op, A, A->shape.type, A->format, -1, B));
 }
 
