@@ -152,12 +152,16 @@ static spry_status take_entries(spry_mat *A, spry_side side, spry_entries given,
   SPRY_ARENA(scratch, ctx);
   SPRY_LOCAL_DISTRIBUTED d = {
       .has_pattern = given.is_pattern, .pairs = given.count, .exchanger.arena.ctx = ctx};
-  spry_inner_entries inner;
+  SPRY_UNSORTED_CSR(rows);
+  spry_inner_entries inner = {.rows = &rows};
+  bool are_lists = !given.compressed;
   spry_global_entries lists[2] = {{0}}, *outer = &lists[0], *arrived = &lists[1];
   A->pending.base = given.base;
   SPRY_TRY(spry_allow_set_up(w.device));
   SPRY_TRY(spry_bring_entries(&w, &given));
-  SPRY_TRY(spry_part_entries(&w, A, &given, &inner, &scratch, outer));
+  SPRY_TRY(spry_allreduce_or(A->comm, &are_lists));
+  SPRY_TRY((are_lists || side == SPRY_ON_DEVICE ? spry_part_entries : spry_part_rows)(
+      &w, A, &given, &inner, &scratch, outer));
   if (d.has_pattern) {
     SPRY_TRY(route(A, outer, &d.exchanger.arena, &d.exchanger.exchange, &scratch, arrived));
     SPRY_TRY(number_sources(A, outer, &scratch, arrived, &d));

@@ -9,6 +9,7 @@ typedef struct {
   int64_t count;
   spry_array row_places, col_places, values; /* of all that were given */
   spry_array outer_before;
+  spry_unsorted_csr *rows; /* which has them, after spry_part_rows */
 } spry_inner_entries;
 
 /* Parts entries with global indices, which lie on the workspace's side. It does not check the outer
@@ -16,6 +17,11 @@ typedef struct {
 spry_status spry_part_entries(spry_workspace *w, const spry_mat *A, const spry_entries *e,
                               spry_inner_entries *inner, spry_arena *arena,
                               spry_global_entries *outer);
+
+/* rows.c: the same for CSR arrays on the host, if no other rank has entries for this one. */
+spry_status spry_part_rows(spry_workspace *w, const spry_mat *A, const spry_entries *e,
+                           spry_inner_entries *inner, spry_arena *arena,
+                           spry_global_entries *outer);
 
 /* Puts the inner entries before a host list of the diagonal block's, all in their workspace. */
 spry_status spry_prepend_inner(const spry_inner_entries *inner, spry_entries *list);

@@ -111,6 +111,10 @@ static spry_status build(splitting *s, const spry_inner_entries *inner, block *p
                           p->values,
                           .is_pattern = s->made->has_pattern};
   p->labels.base = s->A->pending.base;
+  if (inner && inner->rows && p == &s->diagonal) {
+    inner->rows->labels = &p->labels;
+    return spry_unsorted_complete(inner->rows, &entries, repeats, format, A);
+  }
   if (inner && p == &s->diagonal) SPRY_TRY(spry_prepend_inner(inner, &entries));
   SPRY_TRY(spry_bring_entries(&w, &entries));
   return spry_mat_of_entries(w.ctx, &entries, repeats, &p->labels, format, A);

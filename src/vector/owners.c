@@ -3,6 +3,7 @@
 #include "vector/partition.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 int spry_context_rank(const spry_context *ctx) { return spry_rank_in(ctx->comm); }
 int spry_context_ranks(const spry_context *ctx) { return spry_ranks_in(ctx->comm); }
@@ -29,10 +30,34 @@ static int by_index(const void *a, const void *b) {
   return (i > j) - (i < j);
 }
 
+/* Indices that are negative come last. The result is in the array that is returned. */
+static spry_listing *radix_sort(spry_listing *list, int64_t count, spry_listing *spare) {
+  enum { BITS = 11, DIGITS = 1 << BITS };
+  uint64_t used = 0;
+  for (int64_t k = 0; k < count; k++) used |= (uint64_t)list[k].index;
+  for (int shift = 0; shift < 64 && used >> shift; shift += BITS) {
+    int64_t starts[DIGITS + 1] = {0};
+    for (int64_t k = 0; k < count; k++) starts[((uint64_t)list[k].index >> shift) % DIGITS + 1]++;
+    for (int digit = 0; digit < DIGITS; digit++) starts[digit + 1] += starts[digit];
+    for (int64_t k = 0; k < count; k++)
+      spare[starts[((uint64_t)list[k].index >> shift) % DIGITS]++] = list[k];
+    spry_listing *sorted = spare;
+    spare = list, list = sorted;
+  }
+  return list;
+}
+
+/* A long list is several times quicker to sort by digits, given room for a second. */
 void spry_sort_listings(spry_listing *list, int64_t count) {
   int64_t ascending = 1;
   while (ascending < count && list[ascending - 1].index <= list[ascending].index) ascending++;
-  if (ascending < count) qsort(list, (size_t)count, sizeof *list, by_index);
+  if (ascending >= count) return;
+  spry_listing *spare = count > 1000 ? malloc((size_t)count * sizeof *spare) : NULL;
+  if (!spare)
+    qsort(list, (size_t)count, sizeof *list, by_index);
+  else if (radix_sort(list, count, spare) == spare)
+    memcpy(list, spare, (size_t)count * sizeof *list);
+  free(spare);
 }
 
 int64_t spry_look_up(const spry_listing *list, int64_t count, int64_t index) {

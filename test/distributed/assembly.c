@@ -205,6 +205,48 @@ TEST(of_csr_arrays_only_the_entries_in_other_ranks_columns_leave_the_device) {
   }
 }
 
+/* The rank's rows of the list, in its order. */
+static spry_entry_arrays own_rows_on_host(const spry_partition *p, entries all, entries *own) {
+  const int64_t rows = spry_partition_count(p);
+  int64_t *offsets = scratch(rows + 1, sizeof *offsets);
+  *own = no_entries(all.rows, all.cols, all.count);
+  for (int64_t place = 0; place < rows; offsets[++place] = own->count)
+    for (int64_t k = 0; k < all.count; k++)
+      if (all.row[k] == spry_partition_index(p, place))
+        add_entry(own, all.row[k], all.col[k], all.value[k]);
+  spry_entry_arrays given = {own->count, SPRY_ON_HOST, layout % 2 ? SPRY_I64 : SPRY_I32,
+                             .base = rank % 2};
+  given.row_offsets = indices_in(&given, rows + 1, offsets);
+  given.col_indices = indices_in(&given, own->count, own->col);
+  return given;
+}
+
+TEST(csr_arrays_on_the_host_may_be_unsorted_and_have_repeats) {
+  enum { SIZE = 1500, COUNT = 8 * SIZE }; /* for a list of ghosts that is sorted by digits */
+  use_options("consolidate=1");
+  FOR_EACH_LAYOUT {
+    variant.type = (spry_type)(SPRY_F32 + layout % 4);
+    entries all = no_entries(SIZE, 2 * SIZE, COUNT), own;
+    while (all.count < COUNT) {
+      const int64_t i = random_below(SIZE), j = random_below(2 * SIZE);
+      for (int repeat = 0; repeat < 2; repeat++) add_entry(&all, i, j, random_value());
+    }
+    spry_partition *rows = partition(SIZE), *cols = partition(2 * SIZE);
+    spry_entry_arrays given = own_rows_on_host(rows, all, &own);
+    given.is_pattern = layout / 2 % 2;
+    if (!given.is_pattern) given.values = on_side(SPRY_ON_HOST, own);
+    spry_mat *A;
+    OK(spry_mat_from_arrays_on(rows, cols, variant.type, SPRY_CSR, &given, &A));
+    own_mat(A);
+    CHECK(ranks == 1 || sum_over_ranks(!backend_is("host")) < 2 ||
+          spry_mat_bytes(A, SPRY_ON_DEVICE) == 0);
+    if (given.is_pattern) OK(spry_mat_set_values(A, SPRY_ON_HOST, on_side(SPRY_ON_HOST, own)));
+    expect_products(A, all);
+    ALL_FAIL(SPRY_ERR_ARGUMENT, "column index",
+             spry_mat_from_arrays_on(rows, rows, variant.type, SPRY_CSR, &given, &A));
+  }
+}
+
 TEST(bad_arrays_on_one_rank_fail_on_all) {
   FOR_EACH_LAYOUT {
     spry_partition *p = partition(ROWS);

@@ -110,10 +110,10 @@ static spry_status solve_within(const char *source, int64_t limit, const char *o
 
 TEST(devices_solve_what_is_too_large_for_one) {
   need_device();
-  const char *source = "gen:box27:20";
+  const char *source = "gen:box27:20", *plain = "method=cg precond=jacobi";
   const int64_t limit = 12 * spry_mat_nnz(read_mat(source));
-  CHECK(solve_within(source, limit, "method=cg precond=jacobi") == SPRY_ERR_MEMORY);
-  OK(solve_within(source, limit, "method=cg precond=jacobi " FOUR));
+  CHECK(solve_within(source, limit, plain) == SPRY_ERR_MEMORY);
+  OK(solve_within(source, limit, "method=cg precond=jacobi devices=0,0,0,0,0,0,0,0"));
 }
 
 TEST(devices_that_run_out_of_memory_at_any_point_say_so) {

@@ -2,8 +2,8 @@
 #include "context/profile.h"
 #include "matrix/assembly/unsorted.h"
 
-static spry_status complete(spry_unsorted_csr *unsorted, const spry_entries *e,
-                            spry_repeats repeats, spry_format format, spry_mat **A) {
+spry_status spry_unsorted_complete(spry_unsorted_csr *unsorted, const spry_entries *e,
+                                   spry_repeats repeats, spry_format format, spry_mat **A) {
   SPRY_TRY(e->is_pattern ? spry_unsorted_map(unsorted, e, repeats)
                          : spry_unsorted_merge(unsorted, repeats));
   return spry_unsorted_finish(unsorted, format, A);
@@ -15,7 +15,7 @@ spry_status spry_mat_of_entries(spry_context *ctx, const spry_entries *entries,
   SPRY_UNSORTED_CSR(unsorted);
   SPRY_TRY(spry_unsorted_scatter(ctx, entries, &unsorted));
   unsorted.labels = labels;
-  return complete(&unsorted, entries, repeats, format, A);
+  return spry_unsorted_complete(&unsorted, entries, repeats, format, A);
 }
 
 static spry_status on_host(spry_context *ctx, const spry_entries *e, spry_repeats repeats,
@@ -95,5 +95,5 @@ spry_status spry_mat_from_arrays(spry_context *ctx, spry_type type, spry_format 
   SPRY_TRY(spry_entries_of_arrays(ctx, type, rows, cols, arrays, &entries));
   SPRY_OPERATION(ctx, "assemble", 0);
   SPRY_TRY(scatter_on_device(ctx, entries, &unsorted));
-  return SPRY_PASS(complete(&unsorted, &entries, arrays->repeats, format, A));
+  return SPRY_PASS(spry_unsorted_complete(&unsorted, &entries, arrays->repeats, format, A));
 }

@@ -108,3 +108,7 @@ spry_status spry_unsorted_map(spry_unsorted_csr *unsorted, const spry_entries *p
 
 /* Hands over the merged CSR as a matrix in this format. */
 spry_status spry_unsorted_finish(spry_unsorted_csr *unsorted, spry_format format, spry_mat **A);
+
+/* Merges or maps it, as its entries ask, and then hands it over. */
+spry_status spry_unsorted_complete(spry_unsorted_csr *unsorted, const spry_entries *e,
+                                   spry_repeats repeats, spry_format format, spry_mat **A);
