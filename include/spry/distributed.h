@@ -39,7 +39,8 @@ SPRY_API spry_status spry_mat_from_pattern_on(spry_partition *rows, spry_partiti
 
 /** Each rank gives its own entries, with global indices. In COO they may lie in any rank's rows,
  * and in CSR the offsets are those of this rank's rows, in the partition's order. Only the entries
- * in another rank's row or column pass through the host. */
+ * in another rank's row or column pass through the host. Ranks that consolidate their
+ * solves build it on the host if their arrays are there. */
 SPRY_API spry_status spry_mat_from_arrays_on(spry_partition *rows, spry_partition *cols,
                                              spry_type type, spry_format format,
                                              const spry_entry_arrays *arrays, spry_mat **A);
