@@ -73,6 +73,7 @@ include $(srcdir)/examples/part.am
 include $(srcdir)/doc/part.am
 include $(srcdir)/package/part.am
 include $(srcdir)/test/install/part.am
+include $(srcdir)/python/part.am
 include $(srcdir)/test/cuda/stand_ins/part.am
 include $(srcdir)/test/fortran/part.am
 include $(srcdir)/test/fortran/psb/part.am
