@@ -1,4 +1,4 @@
-"""Files, the command and the example."""
+"""Files, the command, the example, and the code in the manual."""
 
 import re
 import runpy
@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy import io, sparse
-from support import assert_close, random, scattered
+from support import assert_close, poisson, random, scattered
 
 import spry
 
@@ -49,3 +49,18 @@ def test_the_example_agrees_with_beam_theory(capsys):
     runpy.run_path(ROOT / "examples/cantilever.py")["main"](4)
     sag, theory, stiffer = map(float, re.findall(r"\d\.\d+", capsys.readouterr().out))
     assert sag == pytest.approx(theory, rel=0.05) and stiffer == pytest.approx(sag / 2, rel=0.01)
+
+
+@pytest.mark.parametrize("page", ["README.md", "doc/python.md"])
+def test_the_code_in_the_manual(page):
+    """Each block gets a system, and must leave its solution in x."""
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    assert blocks
+    for block in sorted(blocks, key=lambda block: "torch" in block):
+        if "torch" in block:
+            pytest.importorskip("torch")
+        A = sparse.csr_array(sparse.kron(poisson(8), np.eye(2)))
+        xyz = np.indices((8, 8)).reshape(2, -1).T
+        names = {"spry": spry, "A": A, "b": np.ones(128), "xyz": xyz, "values": A.data}
+        exec(block, names)  # noqa: S102
+        assert np.allclose(names["A"] @ names["x"].tolist(), names["b"], atol=1e-4)
