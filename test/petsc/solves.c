@@ -50,12 +50,13 @@ TEST(a_matrix_on_the_same_pattern_is_new_values) {
   Mat A = grid((stencil){0});
   KSP ksp = solver_for(A, A, PREONLY AMG);
   expect_solution(ksp, 1e-8);
+  const double patterns = patterns_made(ksp), copies = value_copies(ksp);
   DO(MatShift(A, 0.5));
   expect_solution(ksp, 1e-8);
   replace_operators(ksp, grid((stencil){.shift = 0.25}));
   expect_solution(ksp, 1e-8);
   expect_solution(ksp, 1e-8);
-  CHECK(patterns_made(ksp) == 1 && value_copies(ksp) == 3);
+  CHECK(patterns_made(ksp) == patterns && value_copies(ksp) == 3 * copies);
 }
 
 /* Swapping two rows of one length changes only the columns, and only on one rank. */
@@ -63,6 +64,7 @@ TEST(a_new_pattern_is_noticed) {
   Mat A = grid((stencil){0}), swapped;
   KSP ksp = solver_for(A, A, PREONLY "-@pc_spry_options profile=1");
   expect_solution(ksp, 1e-8);
+  const double patterns = patterns_made(ksp);
 
   PetscInt first, end;
   IS rows, columns;
@@ -76,7 +78,7 @@ TEST(a_new_pattern_is_noticed) {
   own_object(swapped);
   replace_operators(ksp, swapped);
   expect_solution(ksp, 1e-8);
-  CHECK(patterns_made(ksp) == 2);
+  CHECK(patterns_made(ksp) == 2 * patterns);
 
   DO(MatAXPY(swapped, 1, grid((stencil){.reach = 2}), DIFFERENT_NONZERO_PATTERN));
   expect_solution(ksp, 1e-8);
