@@ -56,7 +56,7 @@ TEST(a_matrix_on_the_same_pattern_is_new_values) {
   replace_operators(ksp, grid((stencil){.shift = 0.25}));
   expect_solution(ksp, 1e-8);
   expect_solution(ksp, 1e-8);
-  CHECK(patterns_made(ksp) == patterns && value_copies(ksp) == 3 * copies);
+  CHECK(patterns_made(ksp) == patterns && value_copies(ksp) == copies + 2);
 }
 
 /* Swapping two rows of one length changes only the columns, and only on one rank. */
