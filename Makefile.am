@@ -15,7 +15,7 @@ endif
 EXTRA_DIST = CHANGELOG.md LICENSE README.md bootstrap fortitude.toml examples/first.c
 EXTRA_DIST += \
   bench/problems/large.py bench/problems/matrices.py bench/problems/mesh.py \
-  bench/problems/ruff.toml bench/problems/small.py
+  bench/problems/peers.py bench/problems/ruff.toml bench/problems/small.py
 
 ## The library
 

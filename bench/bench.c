@@ -10,13 +10,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static const operation *const operations[] = {&spmv_operation,     &spmm_operation,
-                                              &trsv_operation,     &cg_operation,
-                                              &bicgstab_operation, &gmres_operation,
-                                              &ilu_operation,      &amg_operation,
-                                              &mixed_operation,    &solve_operation,
-                                              &steps_operation,    &upload_operation,
-                                              &assemble_operation, NULL};
+static const operation *const operations[] = {
+    &spmv_operation,  &spmm_operation,   &trsv_operation,     &cg_operation,    &bicgstab_operation,
+    &gmres_operation, &ilu_operation,    &amg_operation,      &mixed_operation, &solve_operation,
+    &steps_operation, &upload_operation, &assemble_operation, &calls_operation, NULL};
 
 static const char *const tiled[] = {
     "bcsstk16", "cage11", "shallow_water1", "wang4", "adder_dcop_05", "soc-Epinions1", NULL};

@@ -113,7 +113,7 @@ struct operation {
 
 extern const operation spmv_operation, spmm_operation, trsv_operation, cg_operation, ilu_operation,
     bicgstab_operation, gmres_operation, amg_operation, mixed_operation, solve_operation,
-    steps_operation, upload_operation, assemble_operation;
+    steps_operation, upload_operation, assemble_operation, calls_operation;
 
 /* bench.c */
 

@@ -16,11 +16,28 @@ typedef struct {
   spry_vec *x, *y; /* y is for what is timed: the SpMV, the ghosts or the solution */
   spry_solver *solver;
   spry_report report;
+  spry_entry_arrays entries;
 } trial;
 
 typedef spry_status step(trial *t);
 
 static spry_status multiply(trial *t) { return spry_spmv(SPRY_OP_N, 1, t->A, t->x, 0, t->y); }
+
+static spry_status multiply_transposed(trial *t) {
+  return spry_spmv(SPRY_OP_T, 1, t->A, t->x, 0, t->y);
+}
+
+static spry_status assemble(trial *t) {
+  spry_partition *rows = spry_mat_partition(SPRY_OP_N, t->A);
+  const int64_t n = spry_mat_rows(t->A);
+  const spry_type type = spry_mat_type(t->A);
+  spry_mat *made = NULL;
+  const spry_status status =
+      rows ? spry_mat_from_arrays_on(rows, NULL, type, SPRY_CSR, &t->entries, &made)
+           : spry_mat_from_arrays(t->ctx, type, SPRY_CSR, n, n, &t->entries, &made);
+  spry_mat_destroy(made);
+  return status;
+}
 
 static spry_status exchange(trial *t) {
   return spry_halo_exchange(SPRY_OP_N, spry_mat_halo(t->A), t->x, t->y);
@@ -106,8 +123,24 @@ static double time_iteration(spry_context *ctx, spry_mat *A, const char *method)
   return t.report.iterations > 0 ? us / (double)t.report.iterations : NAN;
 }
 
+/* From each rank's own triplets, on the host and with global indices. */
+static double time_assembly(spry_context *ctx, spry_mat *A) {
+  int64_t count = spry_mat_nnz(A);
+  int64_t *rows = zeroed(count, sizeof *rows), *columns = zeroed(count, sizeof *columns);
+  void *values = zeroed(count, (size_t)spry_type_size(spry_mat_type(A)));
+  check(
+      spry_mat_entries(A, 0, spry_mat_rows(A), count, SPRY_I64, 0, rows, columns, values, &count));
+  trial t = {ctx, A,
+             .entries = {count, SPRY_ON_HOST, SPRY_I64, .row_indices = rows, .col_indices = columns,
+                         .values = values}};
+  const double us = median_us(assemble, &t);
+  free(rows), free(columns), free(values);
+  return us;
+}
+
 typedef struct {
-  double spmv, own_block, halo, cg, cg1, serial_spmv, serial_cg; /* in microseconds */
+  double spmv, transposed, own_block, halo, cg, cg1, assembly; /* in microseconds */
+  double serial_spmv, serial_cg, serial_assembly;
   double halo_bytes, moved_bytes;
 } outcome;
 
@@ -120,6 +153,9 @@ static void time_ranks(const problem *p, outcome *o) {
   o->own_block = time_product(p->ctx, block, NULL);
   spry_mat_destroy(block);
   o->spmv = time_product(p->ctx, p->A, &o->moved_bytes);
+  o->transposed =
+      time_step(multiply_transposed, begin_trial(p->ctx, p->A, spry_mat_rows(p->A)), NULL);
+  o->assembly = time_assembly(p->ctx, p->A);
   o->halo = time_step(exchange, begin_trial(p->ctx, p->A, halo.ghosts), NULL);
   o->cg = time_iteration(p->ctx, p->A, "cg");
   o->cg1 = time_iteration(p->ctx, p->A, "cg1");
@@ -131,6 +167,7 @@ static void time_without_mpi(const arguments *args, const char *source, outcome 
   spry_mat *A = read_matrix(ctx, source, args->type, SPRY_DEFAULT_FORMAT);
   o->serial_spmv = time_product(ctx, A, NULL);
   o->serial_cg = time_iteration(ctx, A, "cg");
+  o->serial_assembly = time_assembly(ctx, A);
   spry_mat_destroy(A);
   spry_context_destroy(ctx);
 }
@@ -144,13 +181,16 @@ static void print_outcome(const arguments *args, const char *source, const probl
   put_integer(&r, "halo_bytes", (int64_t)o->halo_bytes);
   put_integer(&r, "moved_bytes", (int64_t)o->moved_bytes);
   put_number(&r, "spmv_us", o->spmv);
+  put_number(&r, "transposed_us", o->transposed);
   put_number(&r, "own_block_us", o->own_block);
   put_number(&r, "halo_us", o->halo);
   put_number(&r, "cg_us", o->cg);
   put_number(&r, "cg1_us", o->cg1);
+  put_number(&r, "assembly_us", o->assembly);
   if (o->serial_spmv > 0) {
     put_number(&r, "serial_spmv_us", o->serial_spmv);
     put_number(&r, "serial_cg_us", o->serial_cg);
+    put_number(&r, "serial_assembly_us", o->serial_assembly);
     put_number(&r, "spmv_over_serial", o->spmv / o->serial_spmv);
     put_number(&r, "cg_over_serial", o->cg / o->serial_cg);
   }

@@ -67,7 +67,8 @@ static void print_row(campaign *s, const spry_mat *A, const outcome *o) {
     fprintf(out, "%11.1f %6.2f", o->baseline.best.us, o->baseline.best.us / o->spry.us);
   else
     fprintf(out, "%11s %6s", "-", "-");
-  fprintf(out, " %8.1e %5.0f%% %13.1f %7.0f  %s (against %s", o->error, 100 * copy_share(s, o),
+  isnan(o->error) ? fprintf(out, " %8s", "-") : fprintf(out, " %8.1e", o->error);
+  fprintf(out, " %5.0f%% %13.1f %7.0f  %s (against %s", 100 * copy_share(s, o),
           o->spry.plan_us / o->spry.pass_us, 1e-6 * (double)o->spry.plan_bytes, s->source,
           o->baseline.name ? o->baseline.name : "nothing");
   for (const note *n = o->notes; n < o->notes + o->note_count; n++)

@@ -51,6 +51,7 @@ static const char **text_named(const command *cmd, const char *name, arguments *
   if (is_own(cmd, name, "plot")) return &args->plot;
   if (is_own(cmd, name, "partition")) return &args->partition;
   if (is_own(cmd, name, "matrices")) return &args->matrices;
+  if (is_own(cmd, name, "cases")) return &args->cases;
   if (is_own(cmd, name, "columns")) return &args->columns;
   return is_own(cmd, name, "order") ? &args->order : NULL;
 }

@@ -16,7 +16,7 @@ typedef struct {
   char options[2048]; /* for the context */
   spry_type type;
   spry_op op;
-  const char *x, *rhs, *output, *history, *plot, *matrices, *columns, *order, *partition;
+  const char *x, *rhs, *output, *history, *plot, *matrices, *columns, *order, *cases, *partition;
   const char *coordinates, *modes, *fields, *schur_matrix, *precond_matrix, *null_vectors;
   const char *block_size; /* which is among the options too */
   bool json, profile, summary, hierarchy, all_formats, lower, upper, unit;

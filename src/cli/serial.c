@@ -5,14 +5,16 @@
 
 static const command bench = {
     "bench",
-    "[spmv|spmm|trsv|cg|bicgstab|gmres|ilu|amg|mixed|solve|steps|upload|assemble]\n"
+    "[spmv|spmm|trsv|cg|bicgstab|gmres|ilu|amg|mixed|solve|steps|upload|assemble|calls]\n"
     "             [MATRIX|FOLDER...] [--matrices FOLDER] [--all-formats] [--columns LIST]\n"
-    "             [--order column|row] [--plot FILE.svg]",
+    "             [--order column|row] [--cases LIST] [--plot FILE.svg]",
     "time Spry beside cuSPARSE; with no matrix, on the suite, whose real matrices are in FOLDER.\n"
     "      solve times Spry alone, to the solution for the file's own b, with the nodes'\n"
     "      coordinates from NAME.xyz if that lies beside NAME.petsc; steps times a moving\n"
-    "      source with guesses and lag, beside starting from the last x",
-    " matrices all_formats columns order plot ",
+    "      source with guesses and lag, beside starting from the last x; calls times all\n"
+    "      other calls beside their byte floors, or those with a word of --cases, such as "
+    "ilu,-fill",
+    " matrices all_formats columns order cases plot ",
     0,
     INT_MAX,
     run_bench};
