@@ -1,5 +1,6 @@
 /* Writes Matrix Market files. */
 #include "io/market_write.h"
+#include "io/decimal.h"
 #include "io/writer.h"
 
 #include <spry/io.h>
@@ -16,24 +17,29 @@ static spry_scalar value_in(const spry_sparse *A, int32_t slot) {
   return slot < 0 ? spry_real(0) : spry_load(A->type, A->values, slot);
 }
 
-/* Enough digits to read back the same bits. */
-static void print_value(gzFile file, const document *d, int32_t slot) {
+typedef char line[4 * SPRY_DECIMAL_BYTES];
+
+/* Ends a line, which is filled up to `end`, with enough digits to read back the same bits. */
+static void print_value(gzFile file, const document *d, int32_t slot, line text, char *end) {
   const int field = d->banner.says[SPRY_FIELD];
   const int digits = spry_is_single(d->A.type) && field != SPRY_INTEGER ? 9 : 17;
   const spry_scalar value = value_in(&d->A, slot);
-  if (field != SPRY_PATTERN) gzprintf(file, "%.*g", digits, value.re);
-  if (field == SPRY_COMPLEX) gzprintf(file, " %.*g", digits, value.im);
-  gzputc(file, '\n');
+  if (field != SPRY_PATTERN) end = spry_print_decimal(end, value.re, digits);
+  if (field == SPRY_COMPLEX) *end = ' ', end = spry_print_decimal(end + 1, value.im, digits);
+  *end++ = '\n';
+  gzwrite(file, text, (unsigned)(end - text));
 }
 
 static void print_array(gzFile file, const document *d) {
   const spry_sparse *A = &d->A;
+  line text;
   gzprintf(file, "%d %d\n", A->rows, A->cols);
   for (int32_t j = 0; j < A->cols; j++)
     for (int32_t i = (int32_t)spry_banner_first_row(&d->banner, j); i < A->rows; i++)
       print_value(file, d,
                   d->row_step ? (int32_t)(i * d->row_step + j * d->col_step)
-                              : spry_find_slot(A, i, j));
+                              : spry_find_slot(A, i, j),
+                  text, text);
 }
 
 static int64_t count_entries(const document *d) {
@@ -46,15 +52,19 @@ static int64_t count_entries(const document *d) {
 
 static void print_coordinates(gzFile file, const document *d) {
   const spry_sparse *A = &d->A;
-  const char *gap = d->banner.says[SPRY_FIELD] == SPRY_PATTERN ? "" : " ";
+  line text;
   gzprintf(file, "%d %d %" PRId64 "\n", A->rows, A->cols, count_entries(d));
-  for (int32_t i = 0; i < A->rows; i++)
+  for (int32_t i = 0; i < A->rows; i++) {
+    char *column = spry_print_digits(text, (uint64_t)i + 1);
+    *column++ = ' ';
     for (int32_t slot = A->offsets[i]; slot < A->offsets[i + 1]; slot++) {
       const int32_t j = A->columns[slot];
       if (i < spry_banner_first_row(&d->banner, j)) break;
-      gzprintf(file, "%d %d%s", i + 1, j + 1, gap);
-      print_value(file, d, slot);
+      char *end = spry_print_digits(column, (uint64_t)j + 1);
+      if (d->banner.says[SPRY_FIELD] != SPRY_PATTERN) *end++ = ' ';
+      print_value(file, d, slot, text, end);
     }
+  }
 }
 
 static void print_comment(gzFile file, const char *mark, const char *text) {

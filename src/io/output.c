@@ -23,6 +23,7 @@ static bool print_to(int descriptor, const content *text) {
   if (copy < 0) return false;
   gzFile file = gzdopen(copy, text->gzipped ? "ab" : "abT");
   if (!file) return close(copy), false;
+  gzbuffer(file, 1 << 17); /* the default would cost a system call for each 8 KiB */
   const locale_t locale = spry_enter_c_locale();
   text->print(file, text->data);
   spry_leave_c_locale(locale);
