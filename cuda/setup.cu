@@ -37,8 +37,10 @@ __global__ void __launch_bounds__(block_size)
 // Neighbouring lanes should touch neighbouring slots: in a slice those are in different rows, and
 // in the tail they are in one.
 // A lane takes less than its share if the GPU would be short of threads.
-int log_lanes_for(const spry_sparse &A, int64_t items, int share) {
+int log_lanes_for(const void *arguments, int64_t items, int share) {
   constexpr int64_t filling_threads = 1 << 18;
+  if (share == 0) return 0;
+  const spry_sparse &A = *static_cast<const spry_sparse *>(arguments);
   int log_lanes = A.tail_nnz > 0 && share == 1 ? 2 : 0;
   for (; log_lanes < 5; log_lanes++) {
     const int64_t threads = items << (log_lanes + 1);
@@ -46,6 +48,8 @@ int log_lanes_for(const spry_sparse &A, int64_t items, int share) {
   }
   return log_lanes;
 }
+
+int log_lanes_for(const spry_dense_systems_args *p, int64_t, int) { return p->is_shared ? 5 : 0; }
 
 __global__ void number_kernel(int32_t count, int32_t *numbers) {
   await_previous_kernel();
@@ -75,9 +79,7 @@ spry_status run_setup(spry_device *device, const spry_setup_args *call) {
   const auto run = [&](auto kernel, auto f64_kernel, const auto *arguments, int share) {
     if (kernel != f64_kernel && static_cast<const spry_sparse *>(call->arguments)->type == SPRY_F64)
       kernel = f64_kernel;
-    const int log_lanes = share ? log_lanes_for(*static_cast<const spry_sparse *>(call->arguments),
-                                                call->items, share)
-                                : 0;
+    const int log_lanes = log_lanes_for(arguments, call->items, share);
     return launch(device, kernel, blocks_for(call->items << log_lanes), block_size, *arguments,
                   call->items, log_lanes);
   };

@@ -168,7 +168,7 @@ typedef struct {
   spry_sparse A;
   spry_plan *plan; /* if any, for SPRY_SOLVE_UNIT_LOWER, and maybe stale */
   double relax;    /* the share of the fill that a row drops which its pivot takes */
-  int32_t *work;   /* an element for each row, and one more */
+  int32_t *work;   /* two elements for each row */
 } spry_factor_args;
 
 /* Some iterations of CG, as krylov/cg.c takes them with a diagonal preconditioner, on a plan that

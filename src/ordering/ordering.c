@@ -2,6 +2,8 @@
 #include "ordering/ordering.h"
 #include "backend/kernels/setup/reordered.h"
 
+#include <string.h>
+
 spry_status spry_graph_of(spry_mat *A, spry_mat **graph) {
   SPRY_LOCAL_MAT *csr = NULL;
   const spry_side side = spry_mat_side(A);
@@ -52,25 +54,34 @@ void spry_put_dense_last(const spry_graph *g, const spry_graph *rest, const int3
   for (int32_t k = 0; k < g->nodes; k++) order[k] = names[k < rest->nodes ? order[k] : k];
 }
 
-/* Lists the nodes by degree, and each one's neighbours too. The graph is its own transpose, so
- * transposing it in that order sorts them all at once. */
-static spry_status sort_by_degree(spry_workspace *w, spry_graph *g, int32_t *nodes) {
-  int32_t *degrees, *neighbours, *starts, largest = 0;
+/* Lists the nodes by degree. */
+static spry_status sort_by_degree(spry_workspace *w, const spry_graph *g, int32_t *nodes) {
+  int32_t *degrees, *starts, largest = 0;
   SPRY_TRY(spry_scratch_indices(w, g->nodes, &degrees));
-  SPRY_TRY(spry_scratch_indices(w, g->offsets[g->nodes], &neighbours));
   for (int32_t i = 0; i < g->nodes; i++) {
     degrees[i] = degree(g, i);
     if (degrees[i] > largest) largest = degrees[i];
   }
   SPRY_TRY(spry_scratch_indices(w, largest + INT64_C(2), &starts));
-  SPRY_TRY(SPRY_JOB(w->device, sort, degrees, g->nodes, largest + 1, starts, nodes));
-  for (const int32_t *node = nodes; node < nodes + g->nodes; node++)
-    for (int32_t k = g->offsets[*node]; k < g->offsets[*node + 1]; k++) {
-      const int32_t j = g->neighbours[k];
-      neighbours[g->offsets[j + 1] - degrees[j]--] = *node;
+  return SPRY_JOB(w->device, sort, degrees, g->nodes, largest + 1, starts, nodes);
+}
+
+static int64_t key_of(const spry_graph *g, int32_t node) {
+  return (int64_t)degree(g, node) << 32 | node;
+}
+
+/* Shell's sort by those keys, for lists that are mostly very short. */
+static void sort_siblings(const spry_graph *g, int32_t *list, int32_t count) {
+  for (int32_t gap = count; gap > 1;) {
+    gap = gap / 3 + 1;
+    for (int32_t next = gap; next < count; next++) {
+      const int32_t node = list[next];
+      int32_t k = next;
+      for (; k >= gap && key_of(g, list[k - gap]) > key_of(g, node); k -= gap)
+        list[k] = list[k - gap];
+      list[k] = node;
     }
-  g->neighbours = neighbours;
-  return SPRY_OK;
+  }
 }
 
 typedef struct {
@@ -78,50 +89,57 @@ typedef struct {
   int32_t farthest; /* of least degree in the last level */
 } component;
 
-/* Lists the root's component breadth first, and gives its nodes levels from 1 in place of 0. */
-static component search_from(const spry_graph *g, int32_t root, int32_t *level, int32_t *list) {
+/* Lists the root's component breadth first, and marks its nodes as seen. The list tells which rows
+ * are needed next, so their loads can start early. */
+static component search_from(const spry_graph *g, int32_t root, bool *is_seen, int32_t *list) {
+  enum { AHEAD = 8 };
   component found = {1, 1, root};
   list[0] = root;
-  level[root] = 1;
-  for (int32_t next = 0; next < found.size; next++) {
-    const int32_t i = list[next];
-    if (level[i] > found.depth || degree(g, i) < degree(g, found.farthest)) found.farthest = i;
-    found.depth = level[i];
-    for (int32_t k = g->offsets[i]; k < g->offsets[i + 1]; k++) {
-      const int32_t j = g->neighbours[k];
-      if (level[j] > 0) continue;
-      level[j] = level[i] + 1;
-      list[found.size++] = j;
+  is_seen[root] = true;
+  for (int32_t next = 0, level_end = 1; next < found.size; next++) {
+    const int32_t i = list[next], first = found.size;
+    if (found.size - next > AHEAD) {
+      __builtin_prefetch(g->neighbours + g->offsets[list[next + AHEAD]]);
+      __builtin_prefetch(g->neighbours + g->offsets[list[next + AHEAD] + 1] - 1);
     }
+    if (next == level_end || degree(g, i) < degree(g, found.farthest)) found.farthest = i;
+    if (next == level_end) found.depth++, level_end = found.size;
+    for (int32_t k = g->offsets[i], end = g->offsets[i + 1]; k < end; k++) {
+      const int32_t j = g->neighbours[k];
+      if (!is_seen[j]) is_seen[j] = true, list[found.size++] = j;
+    }
+    sort_siblings(g, list + first, found.size - first);
   }
   return found;
 }
 
 /* George and Liu's way to a pseudo-peripheral root: start again from the far end while that makes
  * the search deeper. Returns the component's size. */
-static int32_t search_from_periphery(const spry_graph *g, int32_t start, int32_t *level,
+static int32_t search_from_periphery(const spry_graph *g, int32_t start, bool *is_seen,
                                      int32_t *list) {
   enum { MOST_RESTARTS = 8 };
-  component found = search_from(g, start, level, list);
+  component found = search_from(g, start, is_seen, list);
   for (int32_t restarts = 0, before = 0; restarts < MOST_RESTARTS && found.depth > before;
        restarts++) {
     before = found.depth;
-    for (int32_t k = 0; k < found.size; k++) level[list[k]] = 0;
-    found = search_from(g, found.farthest, level, list);
+    for (int32_t k = 0; k < found.size; k++) is_seen[list[k]] = false;
+    found = search_from(g, found.farthest, is_seen, list);
   }
   return found.size;
 }
 
 static spry_status reverse_cuthill_mckee(spry_workspace *w, spry_graph g, int32_t *order) {
-  int32_t *by_degree, *level, *forwards;
+  SPRY_ARENA(scratch, w->ctx);
+  int32_t *by_degree, *forwards;
+  bool *is_seen;
   SPRY_TRY(spry_scratch_indices(w, g.nodes, &by_degree));
-  SPRY_TRY(spry_scratch_indices(w, g.nodes, &level));
   SPRY_TRY(spry_scratch_indices(w, g.nodes, &forwards));
-  SPRY_TRY(spry_clear(w, spry_i32_array(level, g.nodes)));
+  SPRY_TAKE(&scratch, g.nodes, is_seen);
+  memset(is_seen, 0, (size_t)g.nodes * sizeof *is_seen);
   SPRY_TRY(sort_by_degree(w, &g, by_degree));
   for (int32_t k = 0, listed = 0; listed < g.nodes; k++)
-    if (level[by_degree[k]] == 0)
-      listed += search_from_periphery(&g, by_degree[k], level, forwards + listed);
+    if (!is_seen[by_degree[k]])
+      listed += search_from_periphery(&g, by_degree[k], is_seen, forwards + listed);
   for (int32_t k = 0; k < g.nodes; k++) order[k] = forwards[g.nodes - 1 - k];
   return SPRY_OK;
 }

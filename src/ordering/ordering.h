@@ -40,6 +40,7 @@ spry_status spry_divide_rows(spry_mat *A, int parts, int32_t node_size, int32_t 
 /* permute.c */
 
 /* A in CSR, with each row moved to its place and the columns taken in their order. B is placed as A
- * is, and has a value map that refers to A's values, which are yet to be gathered. */
+ * is, and has a value map that refers to A's values, which are yet to be gathered. The caller
+ * destroys it, even on failure. */
 spry_status spry_mat_permute(spry_mat *A, spry_vec *row_places, spry_vec *column_order,
                              spry_mat **B);

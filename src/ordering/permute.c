@@ -2,6 +2,7 @@
  * columns are put in their order between two of them. The entries carry their sources along as
  * values. */
 #include "backend/kernels/setup/reordered.h"
+#include "matrix/sources.h"
 #include "ordering/ordering.h"
 
 /* The transpose of the permuted matrix, in i32 and with unsorted rows. */
@@ -30,21 +31,8 @@ spry_status spry_mat_permute(spry_mat *A, spry_vec *row_places, spry_vec *column
   SPRY_WORKSPACE(w, spry_mat_context(A), spry_mat_side(A));
   SPRY_LOCAL_MAT *columns = NULL;
   SPRY_LOCAL_MAT *sources = NULL;
-  SPRY_LOCAL_MAT *made = NULL;
-  spry_sparse from, to;
-  spry_array permutation;
   SPRY_TRY(list_columns(A, row_places, column_order, &columns));
-  SPRY_TRY(spry_mat_csr_arrays(SPRY_OP_T, columns, w.side, &sources, &from));
+  SPRY_TRY(spry_mat_as_csr(SPRY_OP_T, columns, w.side, &sources));
   spry_mat_destroy(spry_mat_take(&columns));
-
-  SPRY_TRY(spry_mat_new_csr(w.ctx, A->shape.type, from.rows, from.cols, from.nnz, &made));
-  SPRY_TRY(spry_mat_access_pattern(made, w.side, SPRY_OVERWRITE, &to));
-  SPRY_TRY(spry_blank_permutation(made, w.side, &permutation));
-  made->value_map.sources = spry_slots(&A->shape);
-  SPRY_TRY(spry_copy(&w, spry_i32_array(from.offsets, from.rows + INT64_C(1)), to.offsets));
-  SPRY_TRY(spry_copy(&w, spry_i32_array(from.columns, from.nnz), to.columns));
-  SPRY_TRY(spry_copy(&w, spry_values_of(&from), permutation.data));
-  SPRY_TRY(spry_mat_place(made, spry_mat_placement(A)));
-  *B = spry_mat_take(&made);
-  return SPRY_OK;
+  return spry_mat_of_sources(&w, sources, spry_slots(&A->shape), A, B);
 }

@@ -123,3 +123,8 @@ void spry_precond_free(spry_precond *M);
 
 /* Puts the operator around it, on A's columns. That takes it, even on failure. */
 spry_status spry_precond_operator(const spry_mat *A, spry_precond *inner, spry_mat **M);
+
+/* The type in which small systems and factors are computed. */
+static inline spry_type spry_double_type(spry_type type) {
+  return spry_is_complex(type) ? SPRY_C64 : SPRY_F64;
+}

@@ -392,16 +392,17 @@ TEST(factors_of_an_empty_matrix) {
     product(precond_for(mat(no_entries(0, 0, 0)), "%s", every_kind[n]), constant(0, 0));
 }
 
-TEST(zero_fill_factors_stay_on_the_device) {
+TEST(factors_with_up_to_one_level_of_fill_stay_on_the_device) {
   if (backend_is("host")) skip("there is no device");
   variant.state = SPRY_DEV;
   spry_mat *A = mat(second_difference(100));
   spry_vec *r = constant(100, 1), *z = constant(100, 0);
   const spry_counters before = counters();
-  for (int n = 0; n < 2; n++) OK(spmv(1, precond_for(A, "%s", every_kind[n]), r, 0, z));
+  for (int n = 0; n < 4; n++)
+    OK(spmv(1, precond_for(A, "%s fill=%d", every_kind[n % 2], n / 2), r, 0, z));
   const spry_counters after = counters();
   CHECK(after.host_calls == before.host_calls && after.uploads == before.uploads &&
-        after.downloads == before.downloads && after.plans_built == before.plans_built + 4);
+        after.downloads == before.downloads && after.plans_built == before.plans_built + 8);
 }
 
 /* From no room for a schedule, through room for one of the two, to room for both. */
@@ -442,6 +443,17 @@ TEST(ilut_factors_drop_small_entries_and_keep_the_largest) {
     expect_factors(M, f, 1);
     CHECK(strcmp(spry_precond_summary(M), "ilut, 7 entries, 1 sweep") == 0);
   }
+}
+
+/* With so many columns, the queue of a row's columns has four levels. */
+TEST(ilut_factors_of_rows_that_reach_far_are_complete) {
+  enum { N = 300000, STEP = N / 3 };
+  entries list = no_entries(N, N, INT64_C(3) * N);
+  for (int64_t k = 0; k < INT64_C(3) * N; k++)
+    add_entry(&list, k / 3, k / 3 % STEP + k % 3 * STEP, k % 3 == k / 3 / STEP ? 4 : 1 + k % 2);
+  const number *x = random_values(N);
+  spry_mat *M = precond_for(mat(list), "precond=ilut drop=0");
+  EXPECT_NEAR(product(M, vec(N, reference_product(list, x))), 100 * epsilon(), N, x);
 }
 
 TEST(ilut_factors_change_their_pattern_with_the_values) {

@@ -132,6 +132,11 @@ static void expect_hermitian_definite(spry_mat *M) {
   }
 }
 
+TEST(fsai_of_a_hermitian_matrix_follows_its_definition) {
+  FOR_EACH_VARIANT (FLOATS)
+    for (int fill = 0; fill < 2; fill++) check_fsai(hermitian_square(30), fill);
+}
+
 TEST(fsai_is_hermitian_definite_where_a_method_needs_that) {
   FOR_EACH_VARIANT (FLOATS) {
     const square A = hermitian_square(21);

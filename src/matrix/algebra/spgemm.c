@@ -35,6 +35,13 @@ static spry_status symbolic(const spry_workspace *w, spry_spgemm_args p, int64_t
   return run_phase(w, SPRY_LIST_COLUMNS, p);
 }
 
+spry_status spry_product_pattern(const spry_workspace *w, spry_mat *A, spry_mat *B, spry_mat **C) {
+  spry_spgemm_args p = {.blocks = SPRY_NO_BLOCKS};
+  SPRY_TRY(spry_mat_arrays(A, w->side, &p.A));
+  SPRY_TRY(spry_mat_arrays(B, w->side, &p.B));
+  return symbolic(w, p, INT32_MAX, C);
+}
+
 /* By blocks, a row's work is its length in C times those in A and B. */
 spry_status spry_multiply_matrices(const spry_workspace *w, spry_mat *A, spry_mat *B,
                                    spry_block_shape blocks, int64_t most, spry_mat **C) {

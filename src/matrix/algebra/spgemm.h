@@ -18,6 +18,9 @@ spry_status spry_add_matrices(const spry_workspace *w, spry_mat *A, spry_scalar 
 spry_status spry_multiply_matrices(const spry_workspace *w, spry_mat *A, spry_mat *B,
                                    spry_block_shape blocks, int64_t most, spry_mat **C);
 
+/* A new C with only the pattern of A B. */
+spry_status spry_product_pattern(const spry_workspace *w, spry_mat *A, spry_mat *B, spry_mat **C);
+
 /* C = R A P, with no memory for R A. */
 spry_status spry_triple_product(const spry_workspace *w, spry_mat *R, spry_mat *A, spry_mat *P,
                                 int64_t most, spry_mat **C);

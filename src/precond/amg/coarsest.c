@@ -87,7 +87,7 @@ static spry_status store(spry_hierarchy *h, const dense *d) {
 
 static spry_status update_dense(spry_hierarchy *h, spry_vec *sizes) {
   SPRY_ARENA(arena, h->ctx);
-  dense d = {&arena, spry_is_complex(h->type) ? SPRY_C64 : SPRY_F64, .n = (int)sizes->size};
+  dense d = {&arena, spry_double_type(h->type), .n = (int)sizes->size};
   const int64_t bytes = spry_type_size(d.type) * d.n * d.n;
   spry_sparse A;
   double *on_host;

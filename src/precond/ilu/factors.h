@@ -49,7 +49,7 @@ void spry_factors_destroy(spry_precond *M);
 
 /* Replaces such a copy by one that has the diagonal and `levels` levels of fill too, and a
  * symmetric pattern if that is asked for. Its values are yet to be gathered. */
-spry_status spry_add_fill(int64_t levels, bool symmetric, spry_mat **copy);
+spry_status spry_add_fill(spry_side side, int64_t levels, bool symmetric, spry_mat **copy);
 
 /* sweeps.c */
 

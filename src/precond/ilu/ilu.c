@@ -18,11 +18,12 @@ static spry_status analyse(spry_precond *M) {
   spry_factors *f = M->state;
   bool fills;
   f->is_hermitian = M->kind == &spry_ic_precond;
-  f->work = spry_mirror_make(spry_mat_context(M->A),
-                             (spry_mat_rows(M->A) + 1) * (int64_t)sizeof(int32_t));
+  f->work =
+      spry_mirror_make(spry_mat_context(M->A), 2 * spry_mat_rows(M->A) * (int64_t)sizeof(int32_t));
   SPRY_TRY(spry_copy_to_factorise(M->A, spry_mat_side(M->A), &f->LU));
   SPRY_TRY(needs_fill(M, &fills));
-  return fills ? spry_add_fill(M->options.fill, f->is_hermitian, &f->LU) : SPRY_OK;
+  if (!fills) return SPRY_OK;
+  return spry_add_fill(spry_mat_side(M->A), M->options.fill, f->is_hermitian, &f->LU);
 }
 
 static spry_status require_hermitian(const spry_precond *M, spry_mat *copy) {

@@ -7,7 +7,8 @@
 /* The host's systems should stay in its caches, and the device needs many at once. */
 enum { HOST_SCRATCH_BYTES = 4 << 20, DEVICE_SCRATCH_BYTES = 128 << 20 };
 
-static spry_type in_double(spry_type type) { return spry_is_complex(type) ? SPRY_C64 : SPRY_F64; }
+/* Larger systems would not stay in a GPU's caches, if each of its threads had one. */
+enum { MOST_ROWS_FOR_A_THREAD = 8 };
 
 static spry_status arrays_by_rows(spry_mat *A, spry_side side, spry_mat **copy,
                                   spry_sparse *arrays) {
@@ -33,11 +34,13 @@ static spry_status make_room(spry_workspace *w, spry_type type, int64_t elements
 static spry_status run_in_batches(spry_workspace *w, spry_setup_id kernel, int64_t count,
                                   spry_dense_systems_args p) {
   const int64_t elements = (int64_t)p.rows * p.columns;
-  SPRY_TRY(make_room(w, in_double(p.A.type), elements, count, &p.systems));
+  SPRY_TRY(make_room(w, spry_double_type(p.A.type), elements, count, &p.systems));
   const int64_t batch = p.systems.count / elements;
   /* On the device, neighbouring threads should touch neighbouring elements. */
-  p.system_step = w->side == SPRY_ON_HOST ? elements : 1;
-  p.cell_step = w->side == SPRY_ON_HOST ? 1 : batch;
+  p.is_shared = p.rows > MOST_ROWS_FOR_A_THREAD;
+  const bool interleaves = w->side == SPRY_ON_DEVICE && !p.is_shared;
+  p.system_step = interleaves ? 1 : elements;
+  p.cell_step = interleaves ? batch : 1;
   for (int64_t done = 0; done < count; done += batch) {
     p.first = (int32_t)done;
     SPRY_TRY(spry_run_setup(w, kernel, count - done < batch ? count - done : batch, &p));
@@ -52,7 +55,7 @@ spry_status spry_solve_dense(const spry_precond *M, spry_dense_systems *systems,
   spry_count_call(w.ctx, w.side);
   SPRY_TRY(arrays_by_rows(M->A, w.side, &systems->rows, &p.A));
   if (shift > 0) {
-    SPRY_TRY(spry_scratch(&w, in_double(p.A.type), p.A.rows, &p.diagonal));
+    SPRY_TRY(spry_scratch(&w, spry_double_type(p.A.type), p.A.rows, &p.diagonal));
     SPRY_TRY(
         SPRY_RUN(&w, shift_diagonal, p.A.rows, .A = p.A, .results = p.diagonal, .shift = shift));
   }

@@ -3,6 +3,7 @@
  * For a Hermitian A this is Kolotilina and Yeremin's G^H D^-1 G. */
 #include "backend/kernels/setup/inverses.h"
 #include "matrix/algebra/rows.h"
+#include "matrix/sources.h"
 #include "ordering/ordering.h"
 #include "precond/simple/dense.h"
 
@@ -16,18 +17,6 @@ typedef struct {
   spry_mat *lower, *upper; /* whose patterns are each other's transpose */
   spry_vec *between;
 } state;
-
-static spry_status diagonal_pattern(const spry_mat *A, spry_mat **pattern) {
-  SPRY_WORKSPACE(w, spry_mat_context(A), spry_mat_side(A));
-  const int64_t n = spry_mat_rows(A);
-  spry_array counts;
-  spry_sparse C;
-  SPRY_TRY(spry_scratch(&w, SPRY_I32, n + 1, &counts));
-  SPRY_TRY(spry_fill(&w, counts, 1));
-  SPRY_TRY(spry_csr_of_counts(&w, A->shape.type, counts, n, &C, pattern));
-  SPRY_TRY(spry_clear(&w, spry_values_of(&C)));
-  return spry_copy(&w, spry_i32_array(C.offsets, n), C.columns);
-}
 
 /* Replaces the pattern by one that reaches a step further in the graph. */
 static spry_status widen(spry_mat *graph, spry_mat **pattern) {
@@ -44,10 +33,11 @@ static spry_status widen(spry_mat *graph, spry_mat **pattern) {
 }
 
 static spry_status lower_pattern(spry_mat *A, int64_t fill, spry_mat **lower) {
+  SPRY_WORKSPACE(w, spry_mat_context(A), spry_mat_side(A));
   SPRY_LOCAL_MAT *graph = NULL;
   SPRY_LOCAL_MAT *pattern = NULL;
   SPRY_TRY(spry_graph_of(A, &graph));
-  SPRY_TRY(diagonal_pattern(A, &pattern));
+  SPRY_TRY(spry_zero_diagonal(&w, A->shape.type, A->shape.rows, &pattern));
   for (int64_t level = 0, before = 0; level <= fill && pattern->shape.nnz > before; level++) {
     before = pattern->shape.nnz;
     SPRY_TRY(widen(graph, &pattern));

@@ -44,7 +44,8 @@ typedef struct {
 } worker;
 
 /* An atomic maximum, an atomic or, and the sum, the maximum and the count of flags over the lanes
- * of an item, which all must call. That count also gives the flags before this lane's. */
+ * of an item, which all must call. That count also gives the flags before this lane's. After
+ * lanes have met, each sees what the others have written. */
 #ifdef __CUDACC__
 #define ON_THIS_SIDE static __device__ inline
 
@@ -60,6 +61,10 @@ ON_THIS_SIDE void set_bit(uint32_t *word, int bit) { atomicOr(word, 1U << bit); 
 
 ON_THIS_SIDE unsigned sharers(int lanes) {
   return ~0U >> (32 - lanes) << (threadIdx.x % 32 & -lanes);
+}
+
+ON_THIS_SIDE void meet_lanes(int lanes) {
+  if (lanes > 1) __syncwarp(sharers(lanes));
 }
 
 ON_THIS_SIDE int count_of_lanes(int lanes, bool flag, int *before) {
@@ -97,6 +102,8 @@ ON_THIS_SIDE void set_bit(uint32_t *word, int bit) {
 
 #define UNROLLED
 #define UNROLLED_BY_4
+
+ON_THIS_SIDE void meet_lanes(int lanes) { (void)lanes; }
 
 ON_THIS_SIDE int count_of_lanes(int lanes, bool flag, int *before) {
   *before = lanes - 1;

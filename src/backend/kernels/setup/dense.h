@@ -8,10 +8,11 @@
 
 /* The items are the systems from number `first` on. Each has room for `rows` times `columns`
  * elements in `systems`. `diagonal`, if it is there, stands in for A's, and `bad_pivot` gets A's
- * rows less the index of the first bad row. Only invert_locally takes `upper` and `is_definite`. */
+ * rows less the index of the first bad row. Only invert_locally takes `upper` and `is_definite`.
+ * On a GPU, a warp works on each system if `is_shared`. */
 SETUP_ARGUMENTS(dense_systems, MATRICES(A, C), ARRAYS(systems, diagonal, bad_pivot, upper),
                 FIELDS(int32_t first, rows, columns) FIELDS(int64_t system_step, cell_step)
-                    FIELDS(bool is_definite));
+                    FIELDS(bool is_shared, is_definite));
 
 /* A difference that is only rounding error becomes zero, or a singular system would get a pivot. */
 ON_THIS_SIDE spry_scalar reduced(spry_scalar from, spry_scalar a, spry_scalar b) {
@@ -25,17 +26,29 @@ typedef struct {
   int64_t first_cell, row_step, column_step;
   const int32_t *members; /* the rows and columns of A that it takes */
   int32_t size, sides;
+  int lane, lanes;
 } dense_system;
 
-/* The item's system, whose members are the columns in a row of C. */
+/* Over this lane's share of the rows or columns from `begin` up to `end`. */
+#define FOR_SHARE(k, s, begin, end) \
+  for (int32_t k = (begin) + (s)->lane; k < (end); k += (s)->lanes)
+
+ON_THIS_SIDE bool holds_for_all(const dense_system *s, bool flag) {
+  int before;
+  return count_of_lanes(s->lanes, !flag, &before) == 0;
+}
+
+/* The item's system, whose members are the columns in a row of C. It lies by columns. */
 ON_THIS_SIDE dense_system system_of(const spry_dense_systems_args *p, worker w, int32_t row) {
   const dense_system s = {p->systems,
                           w.i * p->system_step,
-                          p->columns * p->cell_step,
                           p->cell_step,
+                          p->rows * p->cell_step,
                           p->C.columns + p->C.offsets[row],
                           p->C.offsets[row + 1] - p->C.offsets[row],
-                          p->columns - p->rows};
+                          p->columns - p->rows,
+                          w.lane,
+                          w.lanes};
   return s;
 }
 
@@ -51,29 +64,49 @@ ON_THIS_SIDE void set_cell(const dense_system *s, int32_t r, int32_t c, spry_sca
 ON_THIS_SIDE bool load_system(const spry_dense_systems_args *p, const dense_system *s,
                               bool transposed) {
   bool is_finite = true;
+  meet_lanes(s->lanes);
   for (int32_t r = 0; r < s->size; r++) {
-    for (int32_t c = 0; c < s->size; c++) {
+    FOR_SHARE (c, s, 0, s->size) {
       const int32_t i = s->members[r], j = s->members[c];
       const spry_scalar entry =
           i == j && p->diagonal.data ? get(p->diagonal, i) : entry_at(&p->A, i, j);
       is_finite &= spry_is_finite(entry);
       set_cell(s, transposed ? c : r, transposed ? r : c, entry);
     }
-    for (int32_t side = 0; side < s->sides; side++)
+    FOR_SHARE (side, s, 0, s->sides)
       set_cell(s, r, s->size + side, spry_real(s->size - r == s->sides - side));
   }
-  return is_finite;
+  meet_lanes(s->lanes);
+  return holds_for_all(s, is_finite);
 }
 
-ON_THIS_SIDE void raise_largest(const dense_system *s, int32_t k) {
+ON_THIS_SIDE bool is_own_adjoint(const dense_system *s) {
+  bool is_same = true;
+  FOR_SHARE (r, s, 0, s->size)
+    for (int32_t c = 0; c <= r && is_same; c++)
+      is_same = spry_is_zero(spry_minus(cell(s, r, c), spry_conj(cell(s, c, r))));
+  return holds_for_all(s, is_same);
+}
+
+/* The first row from k on whose entry in column k is the largest. */
+ON_THIS_SIDE int32_t pivot_row(const dense_system *s, int32_t k) {
   int32_t largest = k;
-  for (int32_t r = k + 1; r < s->size; r++)
-    if (taxicab(cell(s, r, k)) > taxicab(cell(s, largest, k))) largest = r;
-  for (int32_t c = k; largest != k && c < s->size + s->sides; c++) {
+  double size = taxicab(cell(s, k, k));
+  FOR_SHARE (r, s, k + 1, s->size)
+    if (taxicab(cell(s, r, k)) > size) largest = r, size = taxicab(cell(s, r, k));
+  const bool is_beaten = size < max_of_lanes(s->lanes, size);
+  return (int32_t)-max_of_lanes(s->lanes, -(is_beaten ? s->size : largest));
+}
+
+ON_THIS_SIDE void raise_row(const dense_system *s, int32_t r, int32_t k) {
+  if (r == k) return;
+  meet_lanes(s->lanes);
+  FOR_SHARE (c, s, k, s->size + s->sides) {
     const spry_scalar displaced = cell(s, k, c);
-    set_cell(s, k, c, cell(s, largest, c));
-    set_cell(s, largest, c, displaced);
+    set_cell(s, k, c, cell(s, r, c));
+    set_cell(s, r, c, displaced);
   }
+  meet_lanes(s->lanes);
 }
 
 /* Takes a multiple of row k from row r, from column `first` on. */
@@ -88,16 +121,18 @@ ON_THIS_SIDE void reduce_row(const dense_system *s, int32_t r, int32_t k, int32_
  * sides. Returns the first column that depends on those before it, or else the size. */
 ON_THIS_SIDE int32_t eliminate(const dense_system *s) {
   for (int32_t k = 0; k < s->size; k++) {
-    raise_largest(s, k);
+    raise_row(s, pivot_row(s, k), k);
     const spry_scalar pivot = cell(s, k, k);
     if (spry_is_zero(pivot)) return k;
-    for (int32_t r = k + 1; r < s->size; r++)
-      reduce_row(s, r, k, k + 1, quotient(cell(s, r, k), pivot));
+    FOR_SHARE (r, s, k + 1, s->size) reduce_row(s, r, k, k + 1, quotient(cell(s, r, k), pivot));
+    meet_lanes(s->lanes);
   }
   for (int32_t k = s->size - 1; k >= 0; k--) {
-    for (int32_t c = s->size; c < s->size + s->sides; c++)
+    FOR_SHARE (c, s, s->size, s->size + s->sides)
       set_cell(s, k, c, quotient(cell(s, k, c), cell(s, k, k)));
-    for (int32_t r = 0; r < k; r++) reduce_row(s, r, k, s->size, cell(s, r, k));
+    meet_lanes(s->lanes);
+    FOR_SHARE (r, s, 0, k) reduce_row(s, r, k, s->size, cell(s, r, k));
+    meet_lanes(s->lanes);
   }
   return s->size;
 }
@@ -107,8 +142,9 @@ ON_THIS_SIDE void report_bad_pivot(const spry_dense_systems_args *p, int32_t row
 }
 
 /* A system that is not finite has no pivot to blame, and its results are NaN. */
-ON_THIS_SIDE void fill_with_nan(spry_type type, void *array, int32_t first, int32_t count) {
-  for (int32_t k = 0; k < count; k++) spry_store(type, array, first + k, spry_real(NAN));
+ON_THIS_SIDE void fill_with_nan(const dense_system *s, spry_type type, void *array, int32_t first,
+                                int32_t count) {
+  FOR_SHARE (k, s, 0, count) spry_store(type, array, first + k, spry_real(NAN));
 }
 
 /* The diagonal entry, moved away from zero by a share of the largest entry in its row. */

@@ -20,7 +20,7 @@ SETUP_KERNEL_ON(invert_block, dense_systems) {
   dense_system s = system_of(p, w, first);
   s.sides = s.size;
   if (!load_system(p, &s, true)) {
-    fill_with_nan(C->type, C->values, C->offsets[first], s.size * s.size);
+    fill_with_nan(&s, C->type, C->values, C->offsets[first], s.size * s.size);
     return;
   }
   const int32_t independent = eliminate(&s);
@@ -29,7 +29,7 @@ SETUP_KERNEL_ON(invert_block, dense_systems) {
     return;
   }
   for (int32_t r = 0; r < s.size; r++)
-    for (int32_t c = 0; c < s.size; c++)
+    FOR_SHARE (c, &s, 0, s.size)
       if (!store_finite(C->type, C->values, C->offsets[first + r] + c, cell(&s, c, s.size + r)))
         report_bad_pivot(p, first + r);
 }
@@ -89,31 +89,40 @@ SETUP_KERNEL_ON(widen_row, widen_row) {
  * inverse is column i of the upper factor, and goes into `upper` at C's slots. The last row, over
  * the corner that they share, is row i of C. `is_definite` asks for positive corners.
  *
- * If A is Hermitian, the two solves are exact conjugates and the mean of their corners is real. */
+ * If the submatrix is Hermitian, that row is the column's conjugate, and the corners' mean is real.
+ */
 SETUP_KERNEL_ON(invert_locally, dense_systems) {
   const spry_sparse *C = &p->C;
   void *upper = p->upper.data;
   const int32_t i = p->first + (int32_t)w.i, first = C->offsets[i];
   const dense_system s = system_of(p, w, i);
   if (!load_system(p, &s, false)) {
-    fill_with_nan(C->type, C->values, first, s.size);
-    fill_with_nan(C->type, upper, first, s.size);
+    fill_with_nan(&s, C->type, C->values, first, s.size);
+    fill_with_nan(&s, C->type, upper, first, s.size);
     return;
   }
+  const bool is_hermitian = is_own_adjoint(&s);
+  meet_lanes(s.lanes);
   bool is_sound = eliminate(&s) == s.size;
   const spry_scalar corner = cell(&s, s.size - 1, s.size);
   const bool flips = p->is_definite && corner.re < 0;
-  for (int32_t k = 0; k < s.size; k++) {
+  FOR_SHARE (k, &s, 0, s.size) {
     const spry_scalar value = cell(&s, k, s.size);
     is_sound &= store_finite(C->type, upper, first + k, flips ? spry_negated(value) : value);
   }
 
-  load_system(p, &s, true);
-  is_sound &= eliminate(&s) == s.size;
+  if (is_hermitian) {
+    meet_lanes(s.lanes);
+    FOR_SHARE (k, &s, 0, s.size) set_cell(&s, k, s.size, spry_conj(cell(&s, k, s.size)));
+    meet_lanes(s.lanes);
+  } else {
+    load_system(p, &s, true);
+    is_sound &= eliminate(&s) == s.size;
+  }
   const spry_scalar half = spry_real(0.5);
   const spry_scalar mean =
       plus_product(plus_product(spry_real(0), half, corner), half, cell(&s, s.size - 1, s.size));
-  for (int32_t k = 0; k < s.size; k++)
+  FOR_SHARE (k, &s, 0, s.size)
     is_sound &= store_finite(C->type, C->values, first + k, quotient(cell(&s, k, s.size), mean));
   if (!is_sound) report_bad_pivot(p, i);
 }
