@@ -24,11 +24,21 @@ spry_status spry_host_move(spry_device *device, const spry_move_args *move) {
   return SPRY_OK;
 }
 
+/* Without a sign, an index below the base is beyond the range too. */
 static bool is_within_range(const spry_device *device, const spry_indices list) {
-  bool all = true;
-#pragma omp parallel for num_threads(THREADS(device, chunks_for(list.count))) reduction(& : all)
-  for (int64_t i = 0; i < list.count; i++) all &= spry_element_named(&list, i) >= 0;
-  return all;
+  const uint32_t *narrow = list.data, base = (uint32_t)list.base;
+  const uint32_t range = (uint32_t)(list.range < INT32_MAX ? list.range : INT32_MAX);
+  int misses = 0;
+  if (list.type == SPRY_I32) {
+#pragma omp parallel for simd num_threads(THREADS(device, chunks_for(list.count))) \
+    reduction(|                                                                    \
+              : misses)
+    for (int64_t i = 0; i < list.count; i++) misses |= narrow[i] - base >= range;
+  } else {
+#pragma omp parallel for num_threads(THREADS(device, chunks_for(list.count))) reduction(| : misses)
+    for (int64_t i = 0; i < list.count; i++) misses |= spry_element_named(&list, i) < 0;
+  }
+  return !misses;
 }
 
 spry_status spry_host_find_bad_index(spry_device *device, const spry_find_bad_index_args *p) {

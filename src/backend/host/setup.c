@@ -2,11 +2,13 @@
 #include "backend/host/host.h"
 #include "backend/kernels/setup/all.h"
 
-/* In a file with this many kernels, the compiler would not inline even the load of an element. */
+/* In a file with this many kernels, the compiler would not inline even the load of an element.
+ * The arguments are a copy, so that no store can be taken to change them. */
 #define DEFINE_CHUNK(name, share)                                                         \
   __attribute__((flatten)) static void name##_chunk(const void *arguments, int64_t begin, \
                                                     int64_t end) {                        \
-    for (int64_t i = begin; i < end; i++) name##_kernel(arguments, (worker){i, 0, 1});    \
+    const spry_##name##_args p = *(const spry_##name##_args *)arguments;                  \
+    for (int64_t i = begin; i < end; i++) name##_kernel(&p, (worker){i, 0, 1});           \
   }
 SPRY_SETUP_KERNELS(DEFINE_CHUNK)
 

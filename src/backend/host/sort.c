@@ -1,4 +1,4 @@
-/* The host's stable sorts: of keys by counting, and of rows by insertion and then merges. */
+/* The host's stable sorts: of keys by counting, and of rows by ranks and then merges. */
 #include "backend/host/host.h"
 #include "core/element.h"
 
@@ -31,7 +31,7 @@ spry_status spry_host_sort(spry_device *device, const spry_sort_args *p) {
   return SPRY_OK;
 }
 
-enum { RUN = 16 };
+enum { RUN = 64 };
 
 typedef struct {
   spry_type type;
@@ -44,14 +44,31 @@ static inline void move(slots from, int64_t source, slots to, int64_t target) {
   spry_store(to.type, to.values, target, spry_load(to.type, from.values, source));
 }
 
-static void insert_each(slots s, int64_t begin, int64_t end) {
-  for (int64_t next = begin + 1; next < end; next++) {
-    const int32_t column = s.columns[next];
-    const spry_scalar value = spry_load(s.type, s.values, next);
-    int64_t k = next;
-    for (; k > begin && s.columns[k - 1] > column; k--) move(s, k - 1, s, k);
-    s.columns[k] = column;
-    spry_store(s.type, s.values, k, value);
+/* An entry's rank is the count of those that go before it. Unlike an insertion, counting has no
+ * branch to mispredict, and takes several columns at a time. */
+static void sort_run(slots s, int64_t begin, int length) {
+  enum { WIDTH = 8 };
+  int32_t columns[RUN], ranks[RUN];
+  spry_scalar values[RUN];
+  uint64_t taken = 0;
+  const slots copy = {s.type, columns, values};
+  bool is_sorted = true;
+  for (int k = 1; k < length; k++) is_sorted &= s.columns[begin + k - 1] <= s.columns[begin + k];
+  if (is_sorted) return;
+  memset(columns, 0, sizeof columns);
+  for (int k = 0; k < length; k++) move(s, begin + k, copy, k);
+  for (int first = 0; first < length; first += WIDTH) {
+    int32_t lesser[WIDTH] = {0};
+    for (int k = 0; k < length; k++)
+#pragma GCC unroll 8
+      for (int j = 0; j < WIDTH; j++) lesser[j] += columns[k] < columns[first + j];
+    memcpy(ranks + first, lesser, sizeof lesser);
+  }
+  for (int k = 0; k < length; k++) {
+    const int place =
+        ranks[k] + __builtin_ctzll(~taken >> ranks[k]); /* after its earlier repeats */
+    taken |= UINT64_C(1) << place;
+    move(copy, k, s, begin + place);
   }
 }
 
@@ -65,8 +82,8 @@ static void merge_runs(slots s, slots spare, int64_t begin, int64_t middle, int6
       move(spare, left++, s, k);
 }
 
-static void sort_row(slots s, slots spare, int64_t begin, int64_t end) {
-  for (int64_t k = begin; k < end; k += RUN) insert_each(s, k, k + RUN < end ? k + RUN : end);
+__attribute__((flatten)) static void sort_row(slots s, slots spare, int64_t begin, int64_t end) {
+  for (int64_t k = begin; k < end; k += RUN) sort_run(s, k, (int)(end - k < RUN ? end - k : RUN));
   for (int64_t run = RUN; begin + run < end; run *= 2)
     for (int64_t k = begin; k + run < end; k += 2 * run)
       merge_runs(s, spare, k, k + run, k + 2 * run < end ? k + 2 * run : end);

@@ -57,7 +57,8 @@ static int by_column(const void *a, const void *b) {
   return ((const entry *)a)->column - ((const entry *)b)->column;
 }
 
-static void multiply_row(const spry_triple_product_args *p, int64_t i, table *cache, table *row) {
+__attribute__((flatten)) static void multiply_row(const spry_triple_product_args *p, int64_t i,
+                                                  table *cache, table *row) {
   const spry_sparse *R = &p->R, *A = &p->A, *C = &p->C;
   for (int32_t r = R->offsets[i]; r < R->offsets[i + 1]; r++) {
     const spry_scalar factor = spry_load(R->type, R->values, r);
