@@ -158,6 +158,17 @@ TEST(amg_is_hermitian_and_definite_if_its_matrix_is) {
     }
 }
 
+/* Weak smoothing lets these levels' corrections overshoot more than twice. */
+TEST(a_w_cycle_stays_definite) {
+  const char *const sources[] = {"gen:jump3d:16", "gen:aniso3d:16", "gen:elasticity3d:8"};
+  for (int k = 0; k < 3; k++) {
+    spry_mat *A = read_mat(sources[k]);
+    const int64_t by_v_cycles = AMG_ITERATIONS(A, "method=cg coarsest=8 degree=1");
+    CHECK(AMG_ITERATIONS(A, "method=cg coarsest=8 degree=1 cycle=w") < by_v_cycles);
+    CHECK(AMG_ITERATIONS(A, "method=cg coarsest=8 degree=1 cycle=w single=1") < by_v_cycles);
+  }
+}
+
 TEST(amg_has_true_transposes) {
   FOR_EACH_VARIANT (FLOATS) {
     spry_mat *A = mat(plane(14, is_complex() ? 0.9 + 0.2 * I : 1, 2));

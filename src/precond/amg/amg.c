@@ -8,6 +8,10 @@
  * stays definite whatever the factor, which a W cycle would not. */
 static const double overcorrection = 1.2;
 
+static int visits_in(const spry_hierarchy *h) {
+  return h->M->options.cycle == SPRY_W_CYCLE ? 2 : 1;
+}
+
 static void drop_level(spry_amg_level *l) {
   spry_drop_cycle(l);
   spry_vec_destroy(l->all_weights);
@@ -114,6 +118,7 @@ static spry_status finish_level(const spry_hierarchy *h, spry_amg_level *l) {
   if (l->rows.local != l->cycle.A && l->rows.local != h->A) spry_mat_shed_values(l->rows.local);
   if (l->rounded) spry_shed_pattern(l->rows.local);
   if (spry_is_rounded(h)) spry_drop_vector(&l->all_weights), spry_shed_tentative(l);
+  l->cycle.weight = visits_in(h) == 1 ? overcorrection : 1;
   if (l->is_solved) SPRY_TRY(spry_link_coarse_solver(h, l));
   SPRY_TRY(spry_amg_vector(h, h->cycle_type, spry_rows_on(l), &l->cycle.work));
   spry_vec *const vectors[] = {l->cycle.b, l->cycle.x, l->cycle.work};
@@ -165,6 +170,8 @@ static spry_status set_up(spry_hierarchy *h, spry_modes *modes) {
     SPRY_TRY(finish_level(h, l));
     if (modes) l->report.bytes += recount(h, &counted);
   }
+  for (int k = h->count - 2; k > 0 && visits_in(h) > 1 && h->is_hermitian; k--)
+    SPRY_TRY(spry_tame_level(&h->levels[k].cycle, h->M->A));
   return SPRY_OK;
 }
 
@@ -216,12 +223,10 @@ static spry_status prepare(spry_precond *M, spry_op op) {
 
 static spry_status run(const spry_hierarchy *h, spry_op op, spry_vec *r, spry_vec *z) {
   const spry_cycle_level *l = &h->levels->cycle;
-  const spry_cycle cycle =
-      h->M->options.cycle == SPRY_W_CYCLE ? (spry_cycle){2, 1} : (spry_cycle){1, overcorrection};
-  if (!spry_is_rounded(h)) return spry_run_cycle(cycle, op, l, r, true, z);
+  if (!spry_is_rounded(h)) return spry_run_cycle(visits_in(h), op, l, r, true, z);
   if (h->exponent) SPRY_TRY(spry_find_exponent(r, h->exponent));
   SPRY_TRY(spry_cast_in_order(r, h->levels->in_cycle.order, h->exponent, -1, l->b));
-  SPRY_TRY(spry_run_cycle(cycle, op, l, l->b, true, l->x));
+  SPRY_TRY(spry_run_cycle(visits_in(h), op, l, l->b, true, l->x));
   return spry_cast_in_order(l->x, h->levels->in_cycle.places, h->exponent, 1, z);
 }
 
