@@ -1,6 +1,6 @@
 // A torch circles over an insulated plate that conducts better where it is hot. Each implicit Euler
 // step assembles linear finite elements on the GPU, into a fixed pattern, and solves there. In the
-// loop, only scalars cross to or from the host, and now and again multigrid's tiny coarsest matrix.
+// loop, only scalars cross to or from the host.
 //   nvcc moving_source.cu $(pkg-config --cflags --libs-only-L spry) -lspry && ./a.out
 #include <spry.h>
 
@@ -143,17 +143,20 @@ int main() {
     check(spry_mat_set_values(A, SPRY_ON_DEVICE, values));
 
     // Each solve starts from the best combination of the last 8 solutions, and keeps the
-    // preconditioner of an earlier matrix while that is cheaper than a refresh.
+    // preconditioner of an earlier matrix while that is cheaper than a refresh. The coarsest
+    // matrix is inverted on the GPU as one block; by default LAPACK would do that on the host.
+    const char *options = "method=cg precond=amg guesses=8 lag=1 coarsest=32 "
+                          "coarse.precond=block-jacobi coarse.block_size=32";
     spry_report report;
-    if (!solver) check(spry_solver_create(A, "method=cg precond=amg guesses=8 lag=1", &solver));
+    if (!solver) check(spry_solver_create(A, options, &solver));
     check(spry_solve(solver, b, u, &report));
 
     // The plate must hold all that the torch has given. After the first step, which uploads the
-    // pattern, all transfers together must be smaller than one vector.
+    // pattern, all transfers together must be a small part of one vector.
     check(spry_vec_dot(weights, u, &heat));
     const int moved = bytes_moved(ctx) - moved_before;
     strays |= !(report.converged && fabs(heat / (power * dt * step) - 1) < 1e-3);
-    strays |= step > 1 && moved >= nodes * int{sizeof(double)};
+    strays |= step > 1 && moved >= nodes * int{sizeof(double)} / 20;
     if (step <= 2 || step % 10 == 0)
       printf("step %2d: %2d iterations, heat %.4f, %d bytes moved\n", step, (int)report.iterations,
              heat, moved);
