@@ -32,6 +32,7 @@ TEST(faults_lose_nothing_in_contexts_and_pinned_memory) {
 /* A result is verified after it is written, so a failure in that finds the output changed. */
 TEST(faults_lose_nothing_in_profiled_and_verified_calls) {
   static const spry_triangle lower = {.half = SPRY_LOWER};
+  fails_checks = true;
   for (int verifies = 0; verifies <= 1; verifies++) {
     use_options(subject = verifies ? "verify=1" : "profile=1");
     SURVIVES(operands(), spry_vec_axpby(2, scene.x, 0, scene.output));
@@ -39,6 +40,7 @@ TEST(faults_lose_nothing_in_profiled_and_verified_calls) {
     SURVIVES(operands(), spry_trsv(SPRY_OP_N, 2, scene.A, &lower, scene.x, 0, scene.output));
     SURVIVES(operands(), spry_precond_create(scene.A, "precond=ilu", &scene.new_mat));
   }
+  fails_checks = false;
 }
 
 /* Enough to use the staging buffer, in more chunks than it has slots. Too large for portraits. */

@@ -44,20 +44,6 @@ static entries jumble(int64_t rows, int64_t cols, int64_t count, bool is_grouped
   return list;
 }
 
-static entries merged(entries list, spry_repeats repeats) {
-  entries result = no_entries(list.rows, list.cols, list.count);
-  number *sums = scratch(list.rows * list.cols, sizeof *sums);
-  bool *seen = scratch(list.rows * list.cols, sizeof *seen);
-  for (int64_t k = 0; k < list.count; k++) {
-    const int64_t at = list.row[k] * list.cols + list.col[k];
-    sums[at] = list.value[k] + (repeats == SPRY_REPEATS_ADD ? sums[at] : 0);
-    seen[at] = true;
-  }
-  for (int64_t at = 0; at < list.rows * list.cols; at++)
-    if (seen[at]) add_entry(&result, at / list.cols, at % list.cols, sums[at]);
-  return result;
-}
-
 static void expect_built(entries list, spry_entry_arrays arrays) {
   const void *values = arrays.values;
   if (arrays.is_pattern) arrays.values = NULL;

@@ -161,20 +161,6 @@ static entries jumble(void) {
   return list;
 }
 
-static entries merged(entries list, spry_repeats repeats) {
-  entries result = no_entries(list.rows, list.cols, list.count);
-  number *sums = scratch(list.rows * list.cols, sizeof *sums);
-  bool *seen = scratch(list.rows * list.cols, sizeof *seen);
-  for (int64_t k = 0; k < list.count; k++) {
-    const int64_t at = list.row[k] * list.cols + list.col[k];
-    sums[at] = list.value[k] + (repeats == SPRY_REPEATS_ADD ? sums[at] : 0);
-    seen[at] = true;
-  }
-  for (int64_t at = 0; at < list.rows * list.cols; at++)
-    if (seen[at]) add_entry(&result, at / list.cols, at % list.cols, sums[at]);
-  return result;
-}
-
 static spry_status insert(spry_mat *A, entries list, int64_t first, int64_t count) {
   return spry_mat_insert(A, count, SPRY_I64, 0, list.row + first, list.col + first,
                          typed_array(count, list.value + first));

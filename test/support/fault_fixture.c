@@ -4,11 +4,13 @@
 
 static const spry_backend *genuine[2];
 static spry_backend faulty[2];
-static bool are_planted;
+static bool are_planted, is_in_check;
 int64_t countdown;
 planted_fault fault;
+bool fails_checks;
 
 static spry_status strike(spry_status status) {
+  if (is_in_check) return SPRY_OK;
   if (countdown > 0) {
     if (--countdown > 0) return SPRY_OK;
     fault.status = status;
@@ -48,6 +50,16 @@ static spry_status duplicate(spry_device *device, const void *source, size_t byt
   STRIKE_OR(SPRY_ERR_DEVICE, memory.duplicate, source, bytes, target);
 }
 
+#define DEFINE_SPARED(job)                                                                   \
+  static spry_status spared_##job(spry_device *device, const spry_##job##_args *arguments) { \
+    is_in_check = !fails_checks;                                                             \
+    const spry_status status = genuine[SPRY_ON_DEVICE]->kernels.job(device, arguments);      \
+    is_in_check = false;                                                                     \
+    return status;                                                                           \
+  }
+SPRY_JOBS(DEFINE_SPARED)
+#define SPARED(job) .job = spared_##job,
+
 /* The linker's --wrap gives these two their names. */
 void *genuine_new(size_t bytes) __asm__("__real_spry_new");
 void *faulty_new(size_t bytes) __asm__("__wrap_spry_new");
@@ -78,6 +90,7 @@ void plant_faults(void) {
     ctx->on[side].backend = &faulty[side];
   }
   spry_backend *device = &faulty[SPRY_ON_DEVICE];
+  if (ctx->on[SPRY_ON_DEVICE].verifier) device->kernels = (spry_kernels){SPRY_JOBS(SPARED)};
   device->transfers.pin = pin;
   if (device->memory.expose) device->memory.expose = expose;
   device->transfers.copy = copy;

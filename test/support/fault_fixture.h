@@ -15,6 +15,10 @@ typedef struct {
 
 extern planted_fault fault;
 
+/* A check of verify=1 comes after its kernel, so its own failure may leave an output changed.
+ * Faults spare those checks, unless this is set. */
+extern bool fails_checks;
+
 /* Makes `ctx` and all handles heed the countdown, until the test or the variant ends. */
 void plant_faults(void);
 void stop_faults(void);

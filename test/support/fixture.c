@@ -213,6 +213,20 @@ static entries in_row_order(entries list) {
   return sorted;
 }
 
+entries merged(entries list, spry_repeats repeats) {
+  entries result = no_entries(list.rows, list.cols, list.count);
+  number *sums = scratch(list.rows * list.cols, sizeof *sums);
+  bool *seen = scratch(list.rows * list.cols, sizeof *seen);
+  for (int64_t k = 0; k < list.count; k++) {
+    const int64_t at = list.row[k] * list.cols + list.col[k];
+    sums[at] = list.value[k] + (repeats == SPRY_REPEATS_ADD ? sums[at] : 0);
+    seen[at] = true;
+  }
+  for (int64_t at = 0; at < list.rows * list.cols; at++)
+    if (seen[at]) add_entry(&result, at / list.cols, at % list.cols, sums[at]);
+  return result;
+}
+
 entries entries_after(spry_op op, entries list) {
   if (op == SPRY_OP_N) return list;
   entries transposed = no_entries(list.cols, list.rows, list.count);

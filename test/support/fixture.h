@@ -55,6 +55,7 @@ entries second_difference(int64_t n);
 /* In row order, with empty rows, nearly full rows and stored zeros. */
 entries random_entries(int64_t rows, int64_t cols, int percent);
 entries entries_after(spry_op op, entries list);
+entries merged(entries list, spry_repeats repeats); /* in row order, with no repeats */
 
 /* Row i has up to length(i) entries; the k-th is in column(i, k), if that is inside the matrix. */
 typedef struct {
