@@ -46,6 +46,7 @@ struct spry_comm {
   spry_status (*split)(spry_comm *, int colour, bool within_node, spry_comm **part);
   void (*close)(spry_comm *); /* and frees it */
 
+  int denied_gpu; /* 1 more than the identity of one that `ranks_per_gpu` kept it off, or 0 */
   spry_sharing *sharing; /* the latest that was asked for; this and the rest start as zeros */
   bool is_idle;          /* so that it should sleep while it waits for an all-reduce */
   int depth;             /* of scopes */

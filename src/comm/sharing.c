@@ -22,11 +22,15 @@ void spry_sharing_destroy(spry_sharing *s) {
 
 static bool leads(const spry_sharing *s) { return s->sharers->rank == 0; }
 
+static bool has_real_gpu(const spry_context *ctx) {
+  return spry_has_device(ctx) && ctx->options.backend != SPRY_BACKEND_CHECKED;
+}
+
 /* Ranks may number their GPUs differently. The checked backend's are what their numbers say. */
 static spry_status identify(const spry_comm *comm, const spry_context *ctx, int gpu, int *colour) {
   *colour = SPRY_GPU_IDENTITIES + (gpu < 0 ? 1024 + comm->rank : gpu);
-  return gpu < 0 || ctx->options.backend == SPRY_BACKEND_CHECKED ? SPRY_OK
-                                                                 : spry_gpu_identify(gpu, colour);
+  if (gpu >= 0 && !spry_has_device(ctx)) *colour = ctx->comm->denied_gpu - 1;
+  return gpu >= 0 && has_real_gpu(ctx) ? spry_gpu_identify(gpu, colour) : SPRY_OK;
 }
 
 static spry_status find_leaders(spry_comm *comm, spry_sharing *s) {
@@ -87,17 +91,16 @@ static spry_status fill_in(spry_comm *comm, const spry_context *ctx, int gpu, sp
   if (!s->counts || !s->copies) return SPRY_PASS(SPRY_ERR_MEMORY);
   SPRY_TRY(find_leaders(comm, s));
   if (s->leader_count < comm->size) SPRY_TRY(share_memory(comm, s));
-  s->is_pinned = s->slots && leads(s) && gpu >= 0 && ctx->options.backend != SPRY_BACKEND_CHECKED &&
-                 spry_gpu_pin(s->slots, BLOCK_BYTES);
+  s->is_pinned = s->slots && leads(s) && has_real_gpu(ctx) && spry_gpu_pin(s->slots, BLOCK_BYTES);
   return SPRY_OK;
 }
 
-/* The checked backend's ranks do not wait for each other, so there it must be asked for. */
+/* By default, it takes only ranks that would wait for turns. */
 static int gpu_to_share(const spry_context *ctx, const spry_options *options) {
-  const bool is_real = ctx->options.backend != SPRY_BACKEND_CHECKED;
-  const bool is_asked =
-      options->consolidate == SPRY_AUTO ? is_real : options->consolidate == SPRY_ALWAYS;
-  return spry_has_device(ctx) && is_asked ? (int)ctx->options.device : -1;
+  const bool shares = options->consolidate == SPRY_ALWAYS
+                          ? spry_has_device(ctx) || (ctx->comm && ctx->comm->denied_gpu)
+                          : options->consolidate == SPRY_AUTO && has_real_gpu(ctx);
+  return shares ? (int)ctx->options.device : -1;
 }
 
 spry_status spry_find_sharing(spry_comm *comm, const spry_context *ctx, const spry_options *options,

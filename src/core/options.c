@@ -88,8 +88,9 @@ static const option_row table[] = {
     {FOR_SOLVER(replay), RANGE(INTEGER, 0, 1), "1",
      "whether the GPU replays iterations as a CUDA graph"},
     {FOR_SOLVER(consolidate), ONE_OF("auto", "0", "1", ), "auto",
-     "under MPI, whether one of the ranks that share a GPU solves for them all; auto does so on "
-     "the cuda backend, and 1 also on checked"},
+     "under MPI, whether one of the ranks that share a GPU solves for them all; 1 adds to auto "
+     "those "
+     "that ranks_per_gpu keeps off it, and the checked backend"},
     {FOR_SOLVER(devices), RANGE(DEVICES, 0, 1023), "none",
      "the GPUs over which one process spreads a solve; none keeps it on the context's"},
     {FOR_ANY_SOLVER(precond), ONE_OF("auto", SPRY_PRECONDS(NAMED)), "auto",

@@ -36,11 +36,12 @@ spry_options spry_options_on_workers(spry_options options) {
 }
 
 spry_status spry_run_work(spry_workers *workers, const spry_work *work) {
-  if (workers->work)
-    return SPRY_FAIL(SPRY_ERR_ACCESS, "a monitor cannot use the preconditioner of its solve");
+  const spry_work *interrupted = workers->work;
+  if (interrupted && !workers->joins_ranks)
+    return SPRY_FAIL(SPRY_ERR_ACCESS, "with devices, a monitor cannot apply its solver's M");
   workers->work = work;
   const spry_status status = workers->kind->run(workers, work);
-  workers->work = NULL;
+  workers->work = interrupted;
   return status;
 }
 

@@ -113,6 +113,35 @@ TEST(ranks_keep_a_matrix_that_one_of_them_holds_on_the_host) {
   CHECK(solve_ones(solver, A).converged && !is_consolidated(solver));
 }
 
+TEST(ranks_that_open_no_gpu_may_still_have_a_leader) {
+  share_gpus("ranks_per_gpu=1");
+  spry_mat *A = read_mat_on(NULL, "gen:poisson2d:20"), *serial = read_mat("gen:poisson2d:20");
+  spry_solver *solver = solver_for(A, "precond=amg");
+  CHECK(backend_is("host") == (rank > 0) && strstr(spry_solver_notes(solver), "ranks on 1,"));
+  CHECK(solve_ones(solver, A).iterations ==
+        solve_ones(solver_for(serial, "precond=amg"), serial).iterations);
+  CHECK(!is_consolidated(solver_for(A, "consolidate=auto")));
+}
+
+static int stop_unless_it_applies(void *M, int64_t column, int64_t iteration, double residual) {
+  (void)column, (void)iteration, (void)residual;
+  spry_partition *p = spry_mat_partition(SPRY_OP_N, M);
+  spry_vec *z = constant_on(p, 0);
+  double norm = 0;
+  return spmv(1, M, constant_on(p, 1), 0, z) != SPRY_OK || spry_vec_norm2(z, &norm) != SPRY_OK ||
+         !(norm > 0);
+}
+
+TEST(a_monitor_may_apply_a_consolidated_preconditioner) {
+  share_gpus("");
+  spry_mat *A = read_mat_on(NULL, "gen:poisson2d:20"), *M = precond_for(A, "precond=amg");
+  spry_solver *solver = solver_with(A, M, "method=cg batch=1");
+  const spry_report wanted = solve_ones(solver, A);
+  OK(spry_solver_set_monitor(solver, stop_unless_it_applies, M));
+  CHECK(wanted.converged && is_consolidated(solver) &&
+        solve_ones(solver, A).residual == wanted.residual);
+}
+
 TEST(large_arrays_reach_the_leader_in_several_rounds) {
   share_gpus("");
   enum { ROWS = 5000000 };

@@ -89,10 +89,11 @@ static spry_status share_gpus(spry_mpi_comm *mpi, MPI_Comm node, spry_options *o
   SPRY_TRY(count_ahead(node, identity, takes_turn, &ahead)); /* those that named it go first */
   if (takes_turn && options->ranks_per_gpu > 0 && ahead >= options->ranks_per_gpu) {
     SPRY_REQUIRE(
-        options->backend != SPRY_BACKEND_CUDA,
+        options->backend != SPRY_BACKEND_CUDA || options->consolidate == SPRY_ALWAYS,
         "ranks_per_gpu=%d leaves no GPU for this rank; with backend=auto it takes the host",
         (int)options->ranks_per_gpu);
     options->backend = SPRY_BACKEND_HOST;
+    mpi->table.denied_gpu = identity + 1;
     identity = MPI_UNDEFINED;
   }
 
