@@ -46,8 +46,9 @@ struct spry_comm {
   spry_status (*split)(spry_comm *, int colour, bool within_node, spry_comm **part);
   void (*close)(spry_comm *); /* and frees it */
 
-  int denied_gpu; /* 1 more than the identity of one that `ranks_per_gpu` kept it off, or 0 */
-  spry_sharing *sharing; /* the latest that was asked for; this and the rest start as zeros */
+  /* The rest start as zeros. */
+  int denied_gpu; /* 1 more than the identity of one that `ranks_per_gpu` kept this rank off */
+  spry_sharing *sharing; /* the latest that was asked for */
   bool is_idle;          /* so that it should sleep while it waits for an all-reduce */
   int depth;             /* of scopes */
   bool is_wide;          /* whether all-reduces have room for many sums */
@@ -62,7 +63,7 @@ static inline spry_comm *spry_comm_of(const spry_context *ctx) {
 static inline int spry_rank_in(const spry_comm *comm) { return comm ? comm->rank : 0; }
 static inline int spry_ranks_in(const spry_comm *comm) { return comm ? comm->size : 1; }
 
-/* Has the context own the table, which may be NULL. */
+/* Has the context own the table. */
 SPRY_FOR_MPI void spry_attach_comm(spry_context *ctx, spry_comm *comm);
 
 /* Runs a call as a scope. Every rank gets the same status, and the same cause if it is an error. */

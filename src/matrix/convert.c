@@ -139,7 +139,7 @@ static spry_status reformat(spry_mat *A, spry_format format) {
 
 static spry_status reformat_diagonal_block(spry_mat *A, spry_format format) {
   SPRY_TRY(spry_mat_check_entries(A, SPRY_UPDATE));
-  A->values.version++;
+  A->values.version++, A->pattern_version++; /* a dense block has more entries */
   return reformat(spry_diagonal_block(A), format);
 }
 

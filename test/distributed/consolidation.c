@@ -92,6 +92,22 @@ TEST(a_given_preconditioner_goes_to_the_leader_unless_it_is_a_ranks_own) {
   }
 }
 
+TEST(a_leader_follows_the_matrix_through_every_format) {
+  share_gpus("");
+  const entries list = arrow(N, true);
+  const number *wanted = random_values(N);
+  spry_partition *p = partition(N);
+  spry_mat *A = mat_on(p, NULL, list), *M = precond_for(A, "precond=amg");
+  spry_solver *const solvers[] = {solver_for(A, "rtol=1e-12"), solver_with(A, M, "rtol=1e-12")};
+  for (int turn = 0; turn < 2 * format_count(); turn++) {
+    spry_vec *x = constant_on(p, 0);
+    OK(spry_mat_reformat(A, (spry_format)(turn / 2)));
+    OK(spry_precond_update(M));
+    CHECK(solve(solvers[turn % 2], vec_on(p, reference_product(list, wanted)), x).converged);
+    EXPECT_PART(x, 1e-9, wanted);
+  }
+}
+
 TEST(ranks_keep_a_solve_that_their_leader_has_no_room_for) {
   share_gpus("");
   spry_mat *A = read_mat_on(NULL, "gen:box27:12");
