@@ -1,6 +1,6 @@
 AC_PREREQ([2.69])
 # The one place for the version. The libraries, their sonames and the packages all take it from here.
-AC_INIT([Spry], [1.0.0])
+AC_INIT([Spry], [1.1.0])
 AC_CONFIG_SRCDIR([include/spry.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
