@@ -49,6 +49,13 @@ static void append_share(const plugin *self, char list[MOST_TEXT]) {
     append(list, "backend", "host");
 }
 
+/* The program has no other use for a GPU, so only the rank that solves on each need open it. */
+static void append_leaders(const plugin *self, char list[MOST_TEXT]) {
+  if (user_names(self, "consolidate") || user_names(self, "ranks_per_gpu")) return;
+  append(list, "consolidate", "1");
+  append(list, "ranks_per_gpu", "1");
+}
+
 PetscErrorCode open_context(PC pc) {
   plugin *self = plugin_of(pc);
   MPI_Comm comm = PetscObjectComm((PetscObject)pc);
@@ -57,6 +64,7 @@ PetscErrorCode open_context(PC pc) {
   PetscCallMPI(MPI_Comm_size(comm, &ranks));
   PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &all_ranks));
   if (ranks < all_ranks && share.is_known) append_share(self, defaults);
+  if (ranks > 1) append_leaders(self, defaults);
   snprintf(options, sizeof options, "%s%s", defaults, self->options);
   PetscCall(PetscLogEventBegin(opening_event, pc, 0, 0, 0));
   const spry_status status = ranks == 1 ? spry_context_create(options, &self->ctx)
