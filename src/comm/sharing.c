@@ -71,7 +71,7 @@ static spry_status share_memory(spry_comm *comm, spry_sharing *s) {
   if (!leads(s) && shmctl(block[0], IPC_STAT, &found) == 0 && found.shm_segsz == BLOCK_BYTES &&
       found.shm_cpid == block[1])
     s->slots = attach(block[0]);
-  s->slot_bytes = BLOCK_BYTES / 2 / s->sharers->size / PAGE * PAGE;
+  s->slot_bytes = (int64_t)BLOCK_BYTES / 2 / s->sharers->size / PAGE * PAGE;
   bool lacks_memory = !s->slots || s->slot_bytes == 0;
   SPRY_TRY(spry_allreduce_or(comm, &lacks_memory));
   if (lacks_memory && s->slots) shmdt(s->slots), s->slots = NULL;
@@ -148,7 +148,7 @@ typedef struct {
 } move;
 
 static char *slot_of(const move *m, int rank, int64_t round) {
-  return m->s->slots + (2 * rank + round % 2) * m->s->slot_bytes;
+  return m->s->slots + (INT64_C(2) * rank + round % 2) * m->s->slot_bytes;
 }
 
 static int64_t items_in(const move *m, int rank, int64_t round) {

@@ -57,7 +57,7 @@ static spry_status describe(spry_precond *M, spry_type *type) {
     char summary[sizeof M->summary];
     spry_levels levels;
   } facts = {0};
-  if (first) {
+  if (s->each[0]) {
     facts.type = s->each[0]->shape.type;
     memcpy(facts.summary, first->summary, sizeof facts.summary);
     if (first->levels) facts.levels = *first->levels;
@@ -85,7 +85,7 @@ static spry_status compute(spry_precond *M) {
   spry_delegated *s = M->state;
   bool starts_over = !s->workers;
   SPRY_TRY(spry_allreduce_or(M->comm, &starts_over));
-  if (starts_over) {
+  if (starts_over || !s->workers) {
     clear(s);
     SPRY_TRY(spry_precond_workers(M->A, M->A, &M->options, &s->workers));
   }
@@ -182,6 +182,7 @@ spry_status spry_represent(spry_workers *workers, spry_mat *A, const spry_option
   SPRY_FOR_WORKERS (w, workers)
     s->each[w->number] = w->is_idle ? NULL : spry_mat_keep(each[w->number]);
   SPRY_TRY(describe(inner, &(*M)->shape.type));
+  (*M)->needs_host = true;
   inner->computed = ++(*M)->values.version;
   return SPRY_OK;
 }

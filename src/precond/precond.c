@@ -165,7 +165,6 @@ spry_status spry_precond_operator(const spry_mat *A, spry_precond *inner, spry_m
   const int64_t n = spry_mat_cols(A);
   SPRY_TRY(spry_mat_of_kind(&as_operator, inner, spry_mat_context(A), A->shape.type, n, n, M));
   (*M)->calls_user = A->calls_user;
-  (*M)->needs_host = inner->needs_host;
   spry_mat_lay_on(*M, A->partitions[1], A->partitions[1]);
   return SPRY_OK;
 }

@@ -215,7 +215,7 @@ static spry_status update(spry_solver *solver) {
   bool is_new =
       !solver->delegate || solver->delegate->pattern_version != version || has_lost_given(solver);
   SPRY_TRY(spry_allreduce_or(loop->A->comm, &is_new));
-  if (!is_new) return send_matrices(solver);
+  if (solver->delegate && !is_new) return send_matrices(solver);
   SPRY_TRY(start_over(solver));
   if (solver->delegate) solver->delegate->pattern_version = version;
   return SPRY_OK;

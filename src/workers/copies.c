@@ -48,13 +48,13 @@ typedef struct {
   const spry_mat *A;
   spry_mat **copies;
   spry_vec *modes[SPRY_MAX_DEVICES], *labels[SPRY_MAX_DEVICES];
-  spry_copies schur;
+  spry_mat *schur[SPRY_MAX_DEVICES];
 } hints;
 
 static void drop_hints(hints *h) {
   spry_drop_vectors(h->modes);
   spry_drop_vectors(h->labels);
-  spry_drop_matrices(h->schur.each);
+  spry_drop_matrices(h->schur);
 }
 
 static spry_status take_hints(spry_worker *w, void *data) {
@@ -62,17 +62,17 @@ static spry_status take_hints(spry_worker *w, void *data) {
   spry_mat *copy = h->copies[w->number];
   copy->modes = (spry_modes){h->modes[w->number], h->A->modes.count, h->A->modes.block_size};
   *spry_fields_of(copy) =
-      (spry_field_hints){h->labels[w->number], spry_mat_take(&h->schur.each[w->number])};
+      (spry_field_hints){h->labels[w->number], spry_mat_take(&h->schur[w->number])};
   h->modes[w->number] = h->labels[w->number] = NULL;
   return spry_carry_modes(copy, spry_diagonal_block(copy));
 }
 
-static spry_status send_schur(const spry_workers *workers, spry_mat *A, spry_copies *copies) {
+static spry_status send_schur(const spry_workers *workers, spry_mat *A, spry_mat **copies) {
   spry_workers *own = NULL;
   spry_status status = workers->kind->for_schur(workers, A, &own);
-  if (status == SPRY_OK)
-    status =
-        spry_update_copies(own, (spry_original){.A = spry_fields_of(A)->schur}, copies, &(bool){0});
+  const spry_original S = {.A = spry_fields_of(A)->schur};
+  if (status == SPRY_OK) status = send_entries(own, S, true, copies);
+  if (status == SPRY_OK) status = send_entries(own, S, false, copies);
   spry_workers_destroy(own);
   return status;
 }
@@ -84,7 +84,7 @@ static spry_status send_hints(spry_workers *workers, spry_mat *A, spry_mat **cop
   if (!spry_mat_is_square(A)) return SPRY_OK;
   if (has_modes) SPRY_TRY(spry_send_rows(workers, A->modes.vectors, A->modes.count, h.modes));
   if (has_labels) SPRY_TRY(spry_send_rows(workers, fields->labels, 1, h.labels));
-  if (has_schur) SPRY_TRY(send_schur(workers, A, &h.schur));
+  if (has_schur) SPRY_TRY(send_schur(workers, A, h.schur));
   return has_modes || has_labels || has_schur ? SPRY_WORK(workers, take_hints, &h) : SPRY_OK;
 }
 

@@ -170,7 +170,7 @@ static spry_status open_devices(const spry_context *ctx, spry_device_list list,
   spry_context *contexts[SPRY_MAX_DEVICES];
   SPRY_TRY(list_devices(ctx, &list));
   spry_options options = spry_options_on_workers(ctx->options);
-  options.threads = options.threads > list.count ? options.threads / list.count : 1;
+  options.threads = (int64_t)fmax(1, (double)options.threads / (double)list.count);
   options.backend = options.backend == SPRY_AUTO ? SPRY_BACKEND_CUDA : options.backend;
   options.profile = 0;
   for (; workers->count < list.count; workers->count++) {

@@ -222,16 +222,20 @@ static spry_entry_arrays own_rows_on_host(const spry_partition *p, entries all, 
 }
 
 TEST(csr_arrays_on_the_host_may_be_unsorted_and_have_repeats) {
-  enum { SIZE = 1500, COUNT = 8 * SIZE }; /* for a list of ghosts that is sorted by digits */
+  enum {
+    SIZE = 1500,
+    WIDTH = 3000,
+    COUNT = 8 * SIZE
+  }; /* for a list of ghosts that is sorted by digits */
   use_options("consolidate=1");
   FOR_EACH_LAYOUT {
     variant.type = (spry_type)(SPRY_F32 + layout % 4);
-    entries all = no_entries(SIZE, 2 * SIZE, COUNT), own;
+    entries all = no_entries(SIZE, WIDTH, COUNT), own;
     while (all.count < COUNT) {
-      const int64_t i = random_below(SIZE), j = random_below(2 * SIZE);
+      const int64_t i = random_below(SIZE), j = random_below(WIDTH);
       for (int repeat = 0; repeat < 2; repeat++) add_entry(&all, i, j, random_value());
     }
-    spry_partition *rows = partition(SIZE), *cols = partition(2 * SIZE);
+    spry_partition *rows = partition(SIZE), *cols = partition(WIDTH);
     spry_entry_arrays given = own_rows_on_host(rows, all, &own);
     given.is_pattern = layout / 2 % 2;
     if (!given.is_pattern) given.values = on_side(SPRY_ON_HOST, own);

@@ -31,7 +31,7 @@ TEST(only_the_leader_uses_the_gpu_and_new_values_travel_alone) {
   OK(spry_mat_scale(2, A));
   const spry_counters warm = counters();
   solve_ones(solver, A);
-  const int64_t values = 8 * spry_mat_total_nnz(A), vectors = 2 * 8 * 1600;
+  const int64_t values = 8 * spry_mat_total_nnz(A), vectors = INT64_C(2) * 8 * 1600;
   const int64_t uploaded = counters().upload_bytes - warm.upload_bytes;
   CHECK(is_consolidated(solver));
   CHECK(rank == 0 ? uploaded >= values + vectors && uploaded < values + vectors + 4096

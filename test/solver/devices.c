@@ -90,7 +90,7 @@ TEST(devices_get_even_shares_and_small_halos_in_any_numbering) {
   CHECK(expect_solution(solver, list).iterations <= 1.2 * alone);
   spry_level finest;
   OK(spry_precond_level_describe(spry_solver_precond(solver), 0, &finest));
-  CHECK(finest.rows == SIDE * SIDE && finest.ranks == 4);
+  CHECK(finest.rows == list.rows && finest.ranks == 4);
 }
 
 static spry_status solve_within(const char *source, int64_t limit, const char *options) {
@@ -180,7 +180,7 @@ TEST(devices_call_a_monitor_on_the_users_thread) {
 TEST(devices_take_blocks_with_gaps_and_rectangular_matrices) {
   need_device();
   enum { COLS = 7, LD = 3 };
-  entries list = no_entries(N, COLS, 2 * N);
+  entries list = no_entries(N, COLS, N + N);
   for (int i = 0; i < N; i++)
     add_entry(&list, i, i % COLS, 3 + i % 3), add_entry(&list, i, (i + 1) % COLS, 1);
   const number *wanted = random_values(COLS), *image = reference_product(list, wanted);
