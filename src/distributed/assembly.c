@@ -186,10 +186,10 @@ static spry_status from_arrays(spry_partition *rows, spry_partition *cols, spry_
   SPRY_TRY(spry_require_same(rows->comm, given.is_pattern, "is_pattern"));
   SPRY_TRY(spry_distributed_new(rows, cols, type, A));
   /* Ranks that share a GPU would take turns on it, and their leader needs the entries on the host.
-   */
+   * So do several devices, of which none may have room for them all. */
   SPRY_TRY(spry_find_sharing(rows->comm, ctx, &ctx->options, &sharing));
-  return take_entries(*A, sharing && arrays->side == SPRY_ON_HOST ? SPRY_ON_HOST : side, given,
-                      format, arrays->repeats);
+  const bool stays = (sharing || ctx->options.devices.count) && arrays->side == SPRY_ON_HOST;
+  return take_entries(*A, stays ? SPRY_ON_HOST : side, given, format, arrays->repeats);
 }
 
 spry_status spry_mat_from_arrays_on(spry_partition *rows, spry_partition *cols, spry_type type,

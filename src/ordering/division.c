@@ -11,9 +11,10 @@ static void cut_order(const spry_sparse *A, int32_t node_size, const int32_t *or
   for (int32_t k = 0; k < A->rows; k++) {
     const int32_t first = (order ? order[k] : k) / node_size * node_size;
     if (owners[first] >= 0) continue;
-    for (int32_t i = first; i < first + node_size; i++)
+    const int32_t end = node_size < A->rows - first ? first + node_size : A->rows;
+    for (int32_t i = first; i < end; i++)
       owners[i] = (int32_t)(before * parts / ((int64_t)A->nnz + A->rows));
-    before += (int64_t)A->offsets[first + node_size] - A->offsets[first] + node_size;
+    before += (int64_t)A->offsets[end] - A->offsets[first] + end - first;
   }
 }
 

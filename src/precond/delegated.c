@@ -40,11 +40,15 @@ spry_status spry_precond_wants_workers(spry_mat *A, spry_mat *P, const spry_opti
   return *wants && P != A ? spry_wants_workers(P, o, wants) : SPRY_OK;
 }
 
+static int32_t node_size_of(const spry_mat *P, const spry_options *o) {
+  if (o->block_size || o->precond == SPRY_PRECOND_block_jacobi) return spry_jacobi_block_size(o);
+  return P->modes.vectors ? P->modes.block_size : 1;
+}
+
 spry_status spry_precond_workers(spry_mat *A, const spry_mat *P, const spry_options *o,
                                  spry_workers **workers) {
-  const spry_row_needs needs = {spry_acts_on_blocks(o) || P->modes.vectors ||
-                                    spry_fields_of(P)->schur,
-                                P->modes.vectors ? P->modes.block_size : 1};
+  const spry_row_needs needs = {
+      spry_acts_on_blocks(o) || P->modes.vectors || spry_fields_of(P)->schur, node_size_of(P, o)};
   return spry_workers_create(A, o, needs, workers);
 }
 
