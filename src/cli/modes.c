@@ -1,6 +1,7 @@
 #include "cli/modes.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* Turns the file's row for each node into one column that goes node by node. */
 static nodes read_coordinates(const problem *p, const char *path) {
@@ -40,9 +41,17 @@ static int64_t block_size_of(const arguments *args, const problem *p) {
   return size;
 }
 
+/* A preconditioner counts its blocks from each rank's first row. */
+static void keep_blocks_whole(const arguments *args, problem *p) {
+  const int64_t size = args->block_size ? (int64_t)strtod(args->block_size, NULL) : 1;
+  const bool is_ours = !args->partition || strcmp(args->partition, "blocks") == 0;
+  if (is_ours && size > 1 && total_rows(SPRY_OP_N, p->A) % size == 0)
+    deal_whole_nodes(args, p, size);
+}
+
 nodes load_nodes(const arguments *args, problem *p) {
   nodes n = {0};
-  if (!args->coordinates && !args->modes) return n;
+  if (!args->coordinates && !args->modes) return keep_blocks_whole(args, p), n;
   if (args->coordinates && args->modes)
     fail(EXIT_BAD_INPUT, "give --coordinates or --modes, not both");
   if (args->modes) n.unknowns = block_size_of(args, p);

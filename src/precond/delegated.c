@@ -40,15 +40,20 @@ spry_status spry_precond_wants_workers(spry_mat *A, spry_mat *P, const spry_opti
   return *wants && P != A ? spry_wants_workers(P, o, wants) : SPRY_OK;
 }
 
+/* The fewest rows that are whole blocks of the options, and whole nodes of P's modes. */
 static int32_t node_size_of(const spry_mat *P, const spry_options *o) {
-  if (o->block_size || o->precond == SPRY_PRECOND_block_jacobi) return spry_jacobi_block_size(o);
-  return P->modes.vectors ? P->modes.block_size : 1;
+  const bool has_blocks = o->block_size || o->precond == SPRY_PRECOND_block_jacobi;
+  const int32_t block = has_blocks ? spry_jacobi_block_size(o) : 1;
+  int32_t size = block;
+  while (P->modes.vectors && size % P->modes.block_size) size += block;
+  return size;
 }
 
 spry_status spry_precond_workers(spry_mat *A, const spry_mat *P, const spry_options *o,
                                  spry_workers **workers) {
-  const spry_row_needs needs = {
-      spry_acts_on_blocks(o) || P->modes.vectors || spry_fields_of(P)->schur, node_size_of(P, o)};
+  const int32_t node_size = node_size_of(P, o);
+  const spry_row_needs needs = {spry_acts_on_blocks(o) || node_size > 1 || spry_fields_of(P)->schur,
+                                node_size};
   return spry_workers_create(A, o, needs, workers);
 }
 

@@ -218,6 +218,19 @@ TEST(devices_take_a_matrixs_modes_and_fields) {
                 defined_split(s, (split_form){"multiplicative", NULL}, false, (square){0}));
 }
 
+TEST(devices_keep_the_blocks_of_block_jacobi_and_the_nodes_of_amg) {
+  need_device();
+  spry_mat *A = mat(entries_of(read_mat("gen:elasticity3d:4")));
+  const int64_t n = spry_mat_rows(A);
+  spry_vec *r = vec(n, random_values(n));
+  for (int size = 3; size <= 5; size++)
+    EXPECT_NEAR(product(precond_for(A, "precond=block-jacobi block_size=%d " FOUR, size), r), 1e-12,
+                n,
+                contents(product(precond_for(A, "precond=block-jacobi block_size=%d", size), r)));
+  CHECK(solve(solver_for(A, "precond=amg block_size=3 devices=0,0,0,0,0"), r, constant(n, 0))
+            .converged);
+}
+
 TEST(devices_take_a_schur_matrix) {
   need_device();
   const split_system s = renumbered(random_saddle(N - N % 3, false));
