@@ -158,9 +158,15 @@ static int64_t items_in(const move *m, int rank, int64_t round) {
 
 static void copy_own(const move *m, int64_t round) {
   const int rank = m->s->sharers->rank;
-  if (items_in(m, rank, round) > 0)
-    m->part->copy(m->part->data, round * m->step, items_in(m, rank, round),
-                  slot_of(m, rank, round));
+  const int64_t count = items_in(m, rank, round);
+  const int threads = spry_threads(m->ctx, count / 8);
+#pragma omp parallel for num_threads(threads)
+  for (int thread = 0; thread < threads; thread++) {
+    const int64_t first = count * thread / threads, end = count * (thread + 1) / threads;
+    if (end > first)
+      m->part->copy(m->part->data, round * m->step + first, end - first,
+                    slot_of(m, rank, round) + first * m->part->item_bytes);
+  }
 }
 
 static spry_status start_copies(move *m, int64_t round) {
