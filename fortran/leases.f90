@@ -4,11 +4,11 @@
 !> elements in `list = [list, v]`. So each thread keeps duplicates of its leases, and ends those
 !> that are no longer where they were made.
 module spry_leases
-  use, intrinsic :: iso_c_binding, only: c_funloc, c_funptr, c_int, c_intptr_t, c_loc, c_null_ptr, &
-                                         c_ptr
+  use, intrinsic :: iso_c_binding, only: c_associated, c_f_pointer, c_funloc, c_intptr_t, c_loc, &
+                                         c_null_ptr, c_ptr
   use, intrinsic :: iso_fortran_env, only: compiler_version, int64
-  use spry_c, only: spry_fortran_differs
-  use spry_records, only: is_alive, record, release, share_spares, stamp
+  use spry_c, only: spry_fortran_differs, spry_fortran_set_thread_data, spry_fortran_thread_data
+  use spry_records, only: is_alive, record, release, stamp
   implicit none
   private
   public :: begin_lease, end_lease, is_in_force, is_sealed, end_lost_leases, release_relics
@@ -26,58 +26,38 @@ module spry_leases
   !> For `u(2:3) = u(1:2)`, flang finalises the left side before it assigns from a temporary. So
   !> what it finalises lasts as a relic, until Spry is next used.
   logical, parameter :: keeps_relics = index(compiler_version(), "GCC") /= 1
-  type(stamp), allocatable :: relics(:)
 
-  type(lease), allocatable :: duplicates(:) !< The oldest comes first.
-  integer :: count = 0
-  !$omp threadprivate(relics, duplicates, count)
-
-  !> A pthread_once_t, and the pthread_key_t whose destructor runs when a thread ends.
-  integer(c_int), target :: once = 0, key
-
-  interface
-    integer(c_int) function pthread_once(once, routine) bind(c)
-      import :: c_funptr, c_int
-      implicit none
-      integer(c_int), intent(inout) :: once
-      type(c_funptr), value :: routine
-    end function pthread_once
-
-    integer(c_int) function pthread_key_create(key, destructor) bind(c)
-      import :: c_funptr, c_int
-      implicit none
-      integer(c_int), intent(out) :: key
-      type(c_funptr), value :: destructor
-    end function pthread_key_create
-
-    integer(c_int) function pthread_setspecific(key, value) bind(c)
-      import :: c_int, c_ptr
-      implicit none
-      integer(c_int), value :: key
-      type(c_ptr), value :: value
-    end function pthread_setspecific
-  end interface
+  !> Each thread has one, which ends with it.
+  type :: ledger
+    type(lease), allocatable :: duplicates(:) !< The oldest comes first.
+    integer :: count = 0
+    type(stamp), allocatable :: relics(:)
+  end type ledger
 
 contains
 
-  !> OpenMP frees nothing that is threadprivate when its thread ends.
-  subroutine free_with_thread()
-    integer(c_int) :: status ! on failure the memory just stays
+  function own_ledger() result(own)
+    type(ledger), pointer :: own
+    type(c_ptr) :: address
 
-    status = pthread_once(once, c_funloc(create_key))
-    if (key >= 0) status = pthread_setspecific(key, c_loc(key))
-  end subroutine free_with_thread
+    address = spry_fortran_thread_data()
+    if (c_associated(address)) then
+      call c_f_pointer(address, own)
+    else
+      allocate (own)
+      allocate (own%duplicates(2))
+      call spry_fortran_set_thread_data(c_loc(own), c_funloc(close_ledger))
+    end if
+  end function own_ledger
 
-  subroutine create_key() bind(c, name="")
-    if (pthread_key_create(key, c_funloc(end_thread)) /= 0) key = -1
-  end subroutine create_key
+  subroutine close_ledger(address) bind(c, name="")
+    type(c_ptr), value :: address
+    type(ledger), pointer :: ended
 
-  subroutine end_thread() bind(c, name="")
-    if (allocated(duplicates)) deallocate (duplicates)
-    count = 0
-    call release_relics()
-    call share_spares()
-  end subroutine end_thread
+    call c_f_pointer(address, ended)
+    call release_relics_of(ended)
+    deallocate (ended)
+  end subroutine close_ledger
 
   !> With a null record it holds nothing.
   subroutine begin_lease(new, shared)
@@ -99,21 +79,19 @@ contains
   !> A lease that ends soon after it began costs no search.
   subroutine duplicate(new)
     type(lease), intent(in) :: new
+    type(ledger), pointer :: own
 
-    if (.not. allocated(duplicates)) then
-      duplicates = [new, new]
-      call free_with_thread()
-    end if
-    do while (count > 0)
-      if (is_listed(duplicates(count))) exit
-      count = count - 1
+    own => own_ledger()
+    do while (own%count > 0)
+      if (is_listed(own%duplicates(own%count))) exit
+      own%count = own%count - 1
     end do
-    if (count == size(duplicates)) then
+    if (own%count == size(own%duplicates)) then
       call end_lost_leases()
-      if (2 * count > size(duplicates)) duplicates = [duplicates, duplicates]
+      if (2 * own%count > size(own%duplicates)) own%duplicates = [own%duplicates, own%duplicates]
     end if
-    count = count + 1
-    duplicates(count) = new
+    own%count = own%count + 1
+    own%duplicates(own%count) = new
   end subroutine duplicate
 
   !> Looks at so many of the `latest`, or else at all.
@@ -121,21 +99,23 @@ contains
     integer, intent(in), optional :: latest
     type(lease), target :: one
     integer(int64), parameter :: bytes = 32 ! up to the serial number
+    type(ledger), pointer :: own
     integer :: i, kept
 
+    own => own_ledger()
     kept = 0
-    if (present(latest)) kept = max(count - latest, 0)
-    do i = kept + 1, count
-      one = duplicates(i)
+    if (present(latest)) kept = max(own%count - latest, 0)
+    do i = kept + 1, own%count
+      one = own%duplicates(i)
       if (.not. is_listed(one)) cycle
       if (spry_fortran_differs(transfer(one%home, c_null_ptr), c_loc(one), bytes) /= 0) then
         if (is_listed(one)) call let_go(one) ! unless another thread has just ended it
       else
         kept = kept + 1
-        duplicates(kept) = one
+        own%duplicates(kept) = one
       end if
     end do
-    count = kept
+    own%count = kept
   end subroutine end_lost_leases
 
   subroutine end_lease(old)
@@ -149,27 +129,33 @@ contains
 
   subroutine let_go(old)
     type(lease), intent(in) :: old
+    type(ledger), pointer :: own
 
     old%held%record%leases(old%place) = 0
     if (keeps_relics) then
-      if (.not. allocated(relics)) allocate (relics(0))
-      relics = [relics, old%held]
+      own => own_ledger()
+      if (.not. allocated(own%relics)) allocate (own%relics(0))
+      own%relics = [own%relics, old%held]
     else
       call release(old%held%record)
     end if
   end subroutine let_go
 
   subroutine release_relics()
+    if (keeps_relics) call release_relics_of(own_ledger())
+  end subroutine release_relics
+
+  subroutine release_relics_of(own)
+    type(ledger), pointer, intent(in) :: own
     type(stamp), allocatable :: due(:)
     integer :: i
 
-    if (.not. keeps_relics) return
-    if (.not. allocated(relics)) return
-    call move_alloc(relics, due)
+    if (.not. allocated(own%relics)) return
+    call move_alloc(own%relics, due)
     do i = 1, size(due)
       if (is_alive(due(i))) call release(due(i)%record)
     end do
-  end subroutine release_relics
+  end subroutine release_relics_of
 
   !> False once it has ended, or for memory that is no lease.
   pure logical function is_sealed(one)

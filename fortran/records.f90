@@ -3,12 +3,13 @@
 !> Records are reused but never freed, so a stale pointer to one can always tell by its `life` that
 !> the handle has gone.
 module spry_records
-  use, intrinsic :: iso_c_binding, only: c_int, c_int64_t, c_null_ptr, c_ptr
+  use, intrinsic :: iso_c_binding, only: c_int64_t, c_null_ptr, c_ptr
   use, intrinsic :: iso_fortran_env, only: int64
+  use spry_c, only: spry_fortran_lock, spry_fortran_unlock
   implicit none
   private
   public :: destructor, link, record, stamp
-  public :: new_record, release, release_kept, revoke, is_alive, look_for_change, share_spares
+  public :: new_record, release, release_kept, revoke, is_alive, look_for_change
 
   abstract interface
     subroutine destructor(handle) bind(c)
@@ -52,26 +53,7 @@ module spry_records
     logical :: is_exposed = .false. !< Whether the values can change with no use.
   end type record
 
-  type(record), pointer :: spare => null()
-  !$omp threadprivate(spare)
-  type(record), pointer :: shared_spare => null() !< From threads that have ended.
-
-  !> A pthread_mutex_t for `shared_spare`, since a critical section would need OpenMP's library.
-  integer(c_int64_t) :: mutex(8) = 0
-
-  interface
-    integer(c_int) function pthread_mutex_lock(mutex) bind(c)
-      import :: c_int, c_int64_t
-      implicit none
-      integer(c_int64_t), intent(inout) :: mutex(8)
-    end function pthread_mutex_lock
-
-    integer(c_int) function pthread_mutex_unlock(mutex) bind(c)
-      import :: c_int, c_int64_t
-      implicit none
-      integer(c_int64_t), intent(inout) :: mutex(8)
-    end function pthread_mutex_unlock
-  end interface
+  type(record), pointer :: spare => null() !< All threads share these.
 
 contains
 
@@ -79,44 +61,21 @@ contains
     type(c_ptr), intent(in) :: handle
     procedure(destructor), optional :: destroy
     type(record), pointer :: new
-    integer(c_int) :: status
 
-    if (.not. associated(spare)) then
-      status = pthread_mutex_lock(mutex)
-      spare => shared_spare
-      if (associated(spare)) then
-        shared_spare => spare%next_spare%to
-        spare%next_spare%to => null()
-      end if
-      status = pthread_mutex_unlock(mutex)
-    end if
+    call spry_fortran_lock()
     if (.not. associated(spare)) then
       allocate (spare)
       allocate (spare%leases(2), source=0_int64)
     end if
     new => spare
     spare => new%next_spare%to
+    call spry_fortran_unlock()
     new%handle = handle
     new%destroy => null()
     if (present(destroy)) new%destroy => destroy
     new%version_of => null()
     new%is_exposed = .false.
   end function new_record
-
-  !> Leaves this thread's spare records to the others.
-  subroutine share_spares()
-    type(record), pointer :: one
-    integer(c_int) :: status
-
-    status = pthread_mutex_lock(mutex)
-    do while (associated(spare))
-      one => spare
-      spare => one%next_spare%to
-      one%next_spare%to => shared_spare
-      shared_spare => one
-    end do
-    status = pthread_mutex_unlock(mutex)
-  end subroutine share_spares
 
   subroutine look_for_change(shared)
     type(record), pointer, intent(in) :: shared
@@ -145,8 +104,10 @@ contains
     shared%handle = c_null_ptr
     if (associated(shared%attachment)) deallocate (shared%attachment)
     call release_kept(shared)
+    call spry_fortran_lock()
     shared%next_spare%to => spare
     spare => shared
+    call spry_fortran_unlock()
   end subroutine release
 
   recursive subroutine release_kept(shared)

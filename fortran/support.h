@@ -4,6 +4,15 @@
 
 #include <spry.h>
 
+/* One lock guards all that threads share. A thread that holds it may take it again. */
+SPRY_API void spry_fortran_lock(void);
+SPRY_API void spry_fortran_unlock(void);
+
+/* Each thread has one pointer, at first null. Its data are destroyed when the thread ends. */
+typedef void spry_fortran_destructor(void *data);
+SPRY_API void *spry_fortran_thread_data(void);
+SPRY_API void spry_fortran_set_thread_data(void *data, spry_fortran_destructor *destroy);
+
 /* Makes this the thread's latest error. */
 SPRY_API void spry_fortran_set_error(const char *call, const char *cause);
 

@@ -12,6 +12,7 @@ contains
   subroutine run_thread_tests()
     call run("threads_keep_their_strings_apart", strings)
     call run("threads_copy_their_own_objects", copies)
+    call run("threads_free_the_objects_of_another", handing_over)
   end subroutine run_thread_tests
 
   !> Neighbouring steps have strings of different lengths.
@@ -63,6 +64,30 @@ contains
       call check(all(totals(:teams(t)) == 2000 * [(k, k=1, teams(t))]), HERE)
     end do
   end subroutine copies
+
+  !> The team's threads make nothing, and end when the next team is smaller.
+  subroutine handing_over()
+    integer, parameter :: team = 12
+    type(spry_context) :: ctx(team)
+    type(spry_vec) :: x(team)
+    type(spry_counters) :: counters
+    integer :: k, holders(team)
+
+    do k = 1, team
+      call ctx(k)%create()
+      call x(k)%create(ctx(k), k)
+    end do
+    !$omp parallel do num_threads(team)
+    do k = 1, team
+      call x(k)%free()
+    end do
+    !$omp parallel do num_threads(2) private(counters)
+    do k = 1, team
+      counters = ctx(k)%counters()
+      holders(k) = int(counters%holders)
+    end do
+    call check(all(holders == 0), HERE)
+  end subroutine handing_over
 
   integer function repeated_sum(term)
     integer, intent(in) :: term

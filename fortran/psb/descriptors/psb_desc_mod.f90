@@ -8,7 +8,7 @@ module psb_desc_mod
   use psb_ctxt_mod, only: psb_ctxt_type
   use psb_device_mod, only: default_context
   use psb_error_mod, only: complain, failed, halted
-  use psb_lock_mod, only: lock, unlock
+  use spry_c, only: lock => spry_fortran_lock, unlock => spry_fortran_unlock
   use spry, only: spry_all_indices, spry_halo, spry_known_indices, spry_numbering, &
                   spry_own_indices, spry_partition
   use spry_arguments, only: given_or

@@ -7,7 +7,7 @@ module psb_desc_tools_mod
   use psb_desc_mod, only: assemble_halo, find_columns, find_entries, lacks_halo, lacks_rows, &
                           psb_desc_type
   use psb_error_mod, only: complain, failed
-  use psb_lock_mod, only: lock, unlock
+  use spry_c, only: lock => spry_fortran_lock, unlock => spry_fortran_unlock
   use psb_mat_wrapper_mod, only: mat_wrapper
   use psb_string_mod, only: decimal, psb_toupper
   implicit none

@@ -14,7 +14,7 @@ module psb_error_mod
   use mpi_f08, only: mpi_abort, mpi_comm_rank, mpi_comm_world, mpi_finalized, mpi_initialized
   use psb_const_mod, only: psb_act_abort_, psb_act_print_, psb_act_ret_, psb_err_alloc_dealloc_, &
                            psb_err_from_subroutine_, psb_err_unit, psb_out_unit, psb_success_
-  use psb_lock_mod, only: lock, unlock
+  use spry_c, only: lock => spry_fortran_lock, unlock => spry_fortran_unlock
   use psb_string_mod, only: decimal
   use spry, only: spry_err_memory, spry_last_error, spry_ok
   use spry_arguments, only: given_or

@@ -4,7 +4,7 @@ module psb_mat_entries_mod
   use psb_const_mod, only: psb_err_invalid_mat_state_
   use psb_device_mod, only: default_context
   use psb_error_mod, only: complain, failed, halted, tolerate
-  use psb_lock_mod, only: lock, unlock
+  use spry_c, only: lock => spry_fortran_lock, unlock => spry_fortran_unlock
   use psb_mat_algebra_mod, only: mat_algebra
   use psb_mat_facts_mod, only: assembled, building, updating
   use psb_mat_holder_mod, only: add_unit, current, is_device_type, own

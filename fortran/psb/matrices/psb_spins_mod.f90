@@ -6,7 +6,7 @@ module psb_spins_mod
                           needs_no_translation, psb_desc_type
   use psb_error_mod, only: complain, failed, is_news, is_strict, tolerate
   use psb_listed_mat_mod, only: expand_rows
-  use psb_lock_mod, only: lock, unlock
+  use spry_c, only: lock => spry_fortran_lock, unlock => spry_fortran_unlock
   use psb_mat_algebra_mod, only: mat_algebra
   use psb_mat_entries_mod, only: fetch_l, is_closed, lacks_items, narrowed, note_skipped, &
                                  update_from

@@ -4,7 +4,7 @@ module psb_base_vect_mod
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
   use psb_const_mod, only: psb_dupl_add_, psb_dupl_ovwrt_, psb_err_alloc_dealloc_
   use psb_error_mod, only: complain, failed, tolerate
-  use psb_lock_mod, only: lock, unlock
+  use spry_c, only: lock => spry_fortran_lock, unlock => spry_fortran_unlock
   use psb_operand_mod, only: c_of, d_of, s_of, z_of, is_short, reduced, vect_parts
   use psb_string_mod, only: decimal
   use psb_vect_storage_mod, only: host_array, vect_storage

@@ -5,7 +5,7 @@ module psb_geins_mod
   use psb_const_mod, only: psb_dupl_add_, psb_dupl_def_, psb_dupl_err_, psb_lpk_
   use psb_desc_mod, only: find_rows, lacks_halo, lacks_rows, psb_desc_type
   use psb_error_mod, only: is_news, is_strict, psb_errstatus_fatal, tolerate
-  use psb_lock_mod, only: lock, unlock
+  use spry_c, only: lock => spry_fortran_lock, unlock => spry_fortran_unlock
   use psb_operand_mod, only: is_short
   use psb_realloc_mod, only: psb_realloc
   use psb_string_mod, only: decimal
