@@ -1,5 +1,8 @@
 # Turns the preprocessed C headers into two modules: spry_constants, with the enumerators, and
 # spry_c, with an interface for each function and a type raw_NAME for each struct spry_NAME.
+#
+# A function spry_NAME that makes a handle also gets a maker, NAME, which has no argument for it.
+# Its result is an `outcome`: the status, the handle, and the handle's destructor.
 BEGIN {
   RS = ";"
   fortran["int"] = "integer(c_int)"
@@ -32,7 +35,10 @@ END {
   if (failed) exit 1
   print "module spry_constants\n  implicit none\n" enums "end module spry_constants\n"
   print "module spry_c\n  use, intrinsic :: iso_c_binding\n  implicit none\n" structs
-  print "  interface\n" functions "  end interface\nend module spry_c"
+  print "  interface\n" functions "  end interface"
+  print "  type :: outcome\n    integer(c_int) :: status = 0\n    type(c_ptr) :: handle = c_null_ptr"
+  print "    procedure(spry_vec_destroy), pointer, nopass :: destroy => null()\n  end type outcome"
+  print "contains\n" makers "end module spry_c"
 }
 
 # Sets `base`, `is_const`, `stars`, `name`, `extent` and `is_array` from one declaration. An output
@@ -94,7 +100,7 @@ function dummy() {
   return fortran[base] ", intent(in) :: " name (fortran[base] ~ /^(type|complex)/ ? "" : "(*)")
 }
 
-function write_function(    parts, count, i, names, dummies, taken, unit, prefix) {
+function write_function(    parts, count, i, names, dummies, taken, unit, prefix, made, object) {
   count = split($0, parts, /[(,)]/) - 1
   for (i = 2; i <= count && parts[i] != "void"; i++) {
     parse(parts[i])
@@ -104,6 +110,7 @@ function write_function(    parts, count, i, names, dummies, taken, unit, prefix
     is_const_list = parts[i] ~ /\*const \*/
     names = names (i > 2 ? ", &\n        " : "") name
     dummies = dummies "      " dummy() "\n"
+    if (stars == 2 && base ~ /^spry_[a-z]+$/) { made = name; object = base }
   }
   parse(parts[1])
   unit = base == "void" && !stars ? "subroutine" : "function"
@@ -113,4 +120,16 @@ function write_function(    parts, count, i, names, dummies, taken, unit, prefix
     dummies = dummies "      " (stars ? "type(c_ptr)" : type_of(base)) " :: " name "\n"
   functions = functions "    " prefix unit " " name "(" names ") bind(c)\n      import\n" dummies \
               "    end " unit " " name "\n"
+  if (made != "" && name !~ /_mpi_/) write_maker(names, dummies, made, object) # MPI is not linked
+}
+
+function write_maker(names, dummies, made, object,    maker, others) {
+  maker = substr(name, length("spry_") + 1)
+  others = names
+  sub(", &\n +" made "$", "", others) || sub(", &\n +" made ",", ",", others)
+  sub("[^\n]* :: " name "\n", "      type(outcome) :: made\n", dummies)
+  sub("[^\n]* :: " made "\n", "      type(c_ptr) :: " made "\n", dummies)
+  makers = makers "  function " maker "(" others ") result(made)\n" dummies \
+           "    made%status = " name "(" names ")\n    made%handle = " made "\n" \
+           "    made%destroy => " object "_destroy\n  end function " maker "\n"
 }

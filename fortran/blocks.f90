@@ -96,7 +96,7 @@ contains
     type(raw_block), intent(in) :: made
     integer, intent(out), optional :: stat
 
-    call adopt(x, status, made%vector, spry_vec_destroy, stat)
+    call adopt(x, outcome(status, made%vector, spry_vec_destroy), stat)
     if (status /= spry_ok) return
     x%rows = made%rows
     x%cols = made%cols

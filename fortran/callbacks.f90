@@ -3,6 +3,7 @@ module spry_callbacks
   use, intrinsic :: iso_c_binding, only: c_associated, c_double, c_f_pointer, c_int, c_int64_t, &
                                          c_ptr
   use, intrinsic :: iso_fortran_env, only: int64, real64
+  use spry_c, only: outcome
   use spry_constants, only: spry_ok
   use spry_objects, only: adopt, end_loan
   use spry_vectors, only: spry_vec
@@ -85,8 +86,8 @@ contains
     type(spry_vec) :: x, y, lent
 
     call c_f_pointer(data, user)
-    call adopt(x, spry_ok, c_x)
-    call adopt(lent, spry_ok, c_y)
+    call adopt(x, outcome(handle=c_x))
+    call adopt(lent, outcome(handle=c_y))
     call y%share(lent)
     if (associated(user%plain)) then
       call user%plain(op, x, y, status)

@@ -43,15 +43,12 @@ contains
     class(*), intent(in), optional :: options
     type(c_ptr), intent(in), optional :: stream
     integer, intent(out), optional :: stat
-    type(c_ptr) :: made
-    integer :: status
 
     if (present(stream)) then
-      status = spry_context_create_on_stream(option_text(options), stream, made)
+      call adopt(ctx, context_create_on_stream(option_text(options), stream), stat)
     else
-      status = spry_context_create(option_text(options), made)
+      call adopt(ctx, context_create(option_text(options)), stat)
     end if
-    call adopt(ctx, status, made, spry_context_destroy, stat)
   end subroutine create
 
   !@ for WHAT in backend device details
@@ -136,7 +133,7 @@ contains
 
     array => null()
     status = spry_pinned_allocate(handle(ctx, "ctx"), bytes_of(size, storage_size(array)), made)
-    call adopt(memory, status, made, spry_pinned_free, stat)
+    call adopt(memory, outcome(status, made, spry_pinned_free), stat)
     if (status == spry_ok) call c_f_pointer(made, array, [whole(size, "size")])
   end subroutine allocate_KK
   !@ end

@@ -44,12 +44,9 @@ contains
     type(spry_partition), intent(in) :: partition
     integer(II), intent(in), contiguous, target :: indices(:)
     integer, intent(out), optional :: stat
-    type(c_ptr) :: made
-    integer :: status
 
-    status = spry_halo_create(handle(partition, "the partition"), size(indices, kind=int64), &
-                              II_tag, 1, c_loc(indices), made)
-    call adopt(halo, status, made, spry_halo_destroy, stat)
+    call adopt(halo, halo_create(handle(partition, "the partition"), size(indices, kind=int64), &
+                                 II_tag, 1, c_loc(indices)), stat)
   end subroutine create_II
   !@ end
 
@@ -87,22 +84,16 @@ contains
     class(spry_numbering), intent(inout) :: numbering
     type(spry_partition), intent(in) :: partition
     integer, intent(out), optional :: stat
-    type(c_ptr) :: made
-    integer :: status
 
-    status = spry_numbering_create(handle(partition, "the partition"), made)
-    call adopt(numbering, status, made, spry_numbering_destroy, stat)
+    call adopt(numbering, numbering_create(handle(partition, "the partition")), stat)
   end subroutine create_numbering
 
   subroutine clone(numbering, copy, stat)
     class(spry_numbering), intent(in) :: numbering
     type(spry_numbering), intent(inout) :: copy
     integer, intent(out), optional :: stat
-    type(c_ptr) :: made
-    integer :: status
 
-    status = spry_numbering_clone(handle(numbering, "the numbering"), made)
-    call adopt(copy, status, made, spry_numbering_destroy, stat)
+    call adopt(copy, numbering_clone(handle(numbering, "the numbering")), stat)
   end subroutine clone
 
   integer function count_of(numbering)

@@ -1,7 +1,8 @@
-#include "mpi_support.h"
-
+/* The calls of spry_mpi.h that Fortran cannot make itself. */
 #include <spry_mpi.h>
 #include <stdbool.h>
+
+#include "support.h"
 
 /* Converting a handle while MPI is not running would abort, where Spry has an error for it. */
 static bool is_running(void) {
@@ -21,10 +22,11 @@ spry_status spry_fortran_mpi_node_share(int comm, const char *options, int *devi
   return spry_mpi_node_share(from_fortran(comm), options, device, threads);
 }
 
-spry_status spry_fortran_mpi_gpu_comm(const spry_context *ctx, int *comm, int *count) {
+spry_status spry_fortran_mpi_gpu_comm(const spry_context *ctx, int null, int *comm, int *count) {
+  *count = 0;
   MPI_Comm sharers;
   const spry_status status = spry_mpi_gpu_comm(ctx, &sharers, count);
-  if (status == SPRY_OK && is_running()) *comm = MPI_Comm_c2f(sharers);
+  *comm = status == SPRY_OK && is_running() ? MPI_Comm_c2f(sharers) : null;
   return status;
 }
 

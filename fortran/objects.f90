@@ -1,12 +1,11 @@
 !> What all objects have in common: their handles, and what lasts as long as these.
 module spry_objects
   use, intrinsic :: iso_c_binding, only: c_associated, c_null_ptr, c_ptr
-  use spry_c, only: spry_fortran_has_entries
+  use spry_c, only: outcome, spry_fortran_has_entries
   use spry_constants, only: spry_ok
   use spry_errors, only: finish, object_that, refuses
   use spry_leases, only: release_relics
-  use spry_records, only: destructor, is_alive, link, new_record, record, release_kept, revoke, &
-                          stamp
+  use spry_records, only: is_alive, link, new_record, record, release_kept, revoke, stamp
   use spry_tokens, only: as_mat, as_name, as_nothing, as_numbering, as_vec, hold, no_fault, &
                          note_use, token, was_overwritten
   implicit none
@@ -122,24 +121,22 @@ contains
   end function handle_or_stop
 
   !> Ends a call that made a handle. Only if it succeeded does the object give up what it had.
-  !> A null handle leaves it empty, and one without `destroy` is only borrowed. C keeps alive what
+  !> A null handle leaves it empty, and one with no destructor is only borrowed. C keeps alive what
   !> the handle `uses`, but their attachments must be kept here.
-  subroutine adopt(object, status, made, destroy, stat, uses, also_uses)
+  subroutine adopt(object, made, stat, uses, also_uses)
     class(spry_object), intent(inout) :: object
-    integer, intent(in) :: status
-    type(c_ptr), intent(in) :: made
-    procedure(destructor), optional :: destroy
+    type(outcome), intent(in) :: made
     integer, intent(out), optional :: stat
     class(spry_object), intent(in), optional :: uses, also_uses
     type(record), pointer :: new
 
-    call finish(status, stat)
-    if (status /= spry_ok) return
-    if (.not. c_associated(made)) then
+    call finish(made%status, stat)
+    if (made%status /= spry_ok) return
+    if (.not. c_associated(made%handle)) then
       call object%free()
       return
     end if
-    new => new_record(made, destroy)
+    new => new_record(made)
     if (present(uses)) call keep(uses%token%lease%held%record, new%kept(1))
     if (present(also_uses)) call keep(also_uses%token%lease%held%record, new%kept(2))
     call bind_to(object, new)

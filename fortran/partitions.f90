@@ -32,11 +32,8 @@ contains
     type(spry_context), intent(in) :: ctx
     class(*), intent(in) :: size
     integer, intent(out), optional :: stat
-    type(c_ptr) :: made
-    integer :: status
 
-    status = spry_partition_create(handle(ctx, "ctx"), whole(size, "size"), made)
-    call adopt(p, status, made, spry_partition_destroy, stat)
+    call adopt(p, partition_create(handle(ctx, "ctx"), whole(size, "size")), stat)
   end subroutine create
 
   subroutine from_count(p, ctx, count, stat)
@@ -44,11 +41,8 @@ contains
     type(spry_context), intent(in) :: ctx
     class(*), intent(in) :: count
     integer, intent(out), optional :: stat
-    type(c_ptr) :: made
-    integer :: status
 
-    status = spry_partition_from_count(handle(ctx, "ctx"), whole(count, "count"), made)
-    call adopt(p, status, made, spry_partition_destroy, stat)
+    call adopt(p, partition_from_count(handle(ctx, "ctx"), whole(count, "count")), stat)
   end subroutine from_count
 
   subroutine from_owners(p, ctx, owners, stat)
@@ -56,11 +50,8 @@ contains
     type(spry_context), intent(in) :: ctx
     integer(int32), intent(in) :: owners(:)
     integer, intent(out), optional :: stat
-    type(c_ptr) :: made
-    integer :: status
 
-    status = spry_partition_from_owners(handle(ctx, "ctx"), size(owners, kind=int64), owners, made)
-    call adopt(p, status, made, spry_partition_destroy, stat)
+    call adopt(p, partition_from_owners(handle(ctx, "ctx"), size(owners, kind=int64), owners), stat)
   end subroutine from_owners
 
   !> Makes `lent` a partition with the same rows and ranks, for the objects of another context.
@@ -69,11 +60,8 @@ contains
     type(spry_context), intent(in) :: ctx
     type(spry_partition), intent(inout) :: lent
     integer, intent(out), optional :: stat
-    type(c_ptr) :: made
-    integer :: status
 
-    status = spry_partition_lend(handle(p, "p"), handle(ctx, "ctx"), made)
-    call adopt(lent, status, made, spry_partition_destroy, stat)
+    call adopt(lent, partition_lend(handle(p, "p"), handle(ctx, "ctx")), stat)
   end subroutine lend
 
   !> For a handle that is another object's own, or null.
@@ -81,7 +69,7 @@ contains
     type(spry_partition), intent(inout) :: p
     type(c_ptr), intent(in) :: own
 
-    call adopt(p, spry_ok, spry_fortran_keep_partition(own), spry_partition_destroy)
+    call adopt(p, outcome(spry_ok, spry_fortran_keep_partition(own), spry_partition_destroy))
   end subroutine refer_to_partition
 
   integer(int64) function size_of(p)
@@ -102,12 +90,9 @@ contains
     type(spry_context), intent(in) :: ctx
     integer(II), intent(in), contiguous, target :: indices(:)
     integer, intent(out), optional :: stat
-    type(c_ptr) :: made
-    integer :: status
 
-    status = spry_partition_from_list(handle(ctx, "ctx"), size(indices, kind=int64), II_tag, 1, &
-                                      c_loc(indices), made)
-    call adopt(p, status, made, spry_partition_destroy, stat)
+    call adopt(p, partition_from_list(handle(ctx, "ctx"), size(indices, kind=int64), II_tag, 1, &
+                                      c_loc(indices)), stat)
   end subroutine from_list_II
 
   !> The global index of this rank's row number `place`; 0 if it has no such row.

@@ -5,19 +5,13 @@
 module spry_records
   use, intrinsic :: iso_c_binding, only: c_int64_t, c_null_ptr, c_ptr
   use, intrinsic :: iso_fortran_env, only: int64
-  use spry_c, only: spry_fortran_lock, spry_fortran_unlock
+  use spry_c, only: outcome, spry_fortran_lock, spry_fortran_unlock
   implicit none
   private
-  public :: destructor, link, record, stamp
+  public :: link, record, stamp
   public :: new_record, release, release_kept, revoke, is_alive, look_for_change
 
   abstract interface
-    subroutine destructor(handle) bind(c)
-      import :: c_ptr
-      implicit none
-      type(c_ptr), value :: handle
-    end subroutine destructor
-
     function version_reader(handle) bind(c)
       import :: c_int64_t, c_ptr
       implicit none
@@ -37,9 +31,7 @@ module spry_records
     integer(int64) :: number
   end type stamp
 
-  type :: record
-    type(c_ptr) :: handle = c_null_ptr
-    procedure(destructor), pointer, nopass :: destroy => null()
+  type, extends(outcome) :: record
     integer(int64) :: life = 0 !< Grows each time that the record is given up.
     integer :: holds = 0
     integer(int64), allocatable :: leases(:) !< Their serial numbers; 0 is a free place.
@@ -57,9 +49,8 @@ module spry_records
 
 contains
 
-  function new_record(handle, destroy) result(new)
-    type(c_ptr), intent(in) :: handle
-    procedure(destructor), optional :: destroy
+  function new_record(made) result(new)
+    type(outcome), intent(in) :: made
     type(record), pointer :: new
 
     call spry_fortran_lock()
@@ -70,9 +61,7 @@ contains
     new => spare
     spare => new%next_spare%to
     call spry_fortran_unlock()
-    new%handle = handle
-    new%destroy => null()
-    if (present(destroy)) new%destroy => destroy
+    new%outcome = made
     new%version_of => null()
     new%is_exposed = .false.
   end function new_record

@@ -56,16 +56,15 @@ contains
     class(*), intent(in), optional :: options
     type(spry_mat), intent(in), optional :: precond
     integer, intent(out), optional :: stat
-    type(c_ptr) :: made
-    integer :: status
+    type(outcome) :: made
 
     if (present(precond)) then
-      status = spry_solver_create_with(handle(a, "A"), handle(precond, "the preconditioner"), &
-                                       option_text(options), made)
+      made = solver_create_with(handle(a, "A"), handle(precond, "the preconditioner"), &
+                                option_text(options))
     else
-      status = spry_solver_create(handle(a, "A"), option_text(options), made)
+      made = solver_create(handle(a, "A"), option_text(options))
     end if
-    call adopt_solver(solver, status, made, a, precond, stat)
+    call adopt_solver(solver, made, a, precond, stat)
   end subroutine create
 
   !> The preconditioner is built from P.
@@ -74,28 +73,26 @@ contains
     type(spry_mat), intent(in) :: a, p
     class(*), intent(in), optional :: options
     integer, intent(out), optional :: stat
-    type(c_ptr) :: made
-    integer :: status
+    type(outcome) :: made
 
-    status = spry_solver_create_from(handle(a, "A"), handle(p, "P"), option_text(options), made)
-    call adopt_solver(solver, status, made, a, p, stat)
+    made = solver_create_from(handle(a, "A"), handle(p, "P"), option_text(options))
+    call adopt_solver(solver, made, a, p, stat)
   end subroutine create_from
 
-  subroutine adopt_solver(solver, status, made, a, second, stat)
+  subroutine adopt_solver(solver, made, a, second, stat)
     class(spry_solver), intent(inout) :: solver
-    integer, intent(in) :: status
-    type(c_ptr), intent(in) :: made
+    type(outcome), intent(in) :: made
     type(spry_mat), intent(in) :: a
     type(spry_mat), intent(in), optional :: second
     integer, intent(out), optional :: stat
     class(*), pointer :: data
 
     if (present(second)) then
-      call adopt(solver, status, made, spry_solver_destroy, stat, a, second)
+      call adopt(solver, made, stat, a, second)
     else
-      call adopt(solver, status, made, spry_solver_destroy, stat, a)
+      call adopt(solver, made, stat, a)
     end if
-    if (status /= spry_ok) return
+    if (made%status /= spry_ok) return
     allocate (data, source=solver_extras(a%value_type(), monitor_call()))
     call attach(solver, data)
   end subroutine adopt_solver
@@ -131,7 +128,7 @@ contains
     type(c_ptr) :: own
 
     own = spry_solver_precond(handle_or_stop(solver, "spry_solver_precond"))
-    call adopt(m, spry_ok, spry_fortran_keep_mat(own), spry_mat_destroy, uses=solver)
+    call adopt(m, outcome(spry_ok, spry_fortran_keep_mat(own), spry_mat_destroy), uses=solver)
   end subroutine get_precond
 
   !@ for FROM in plain object

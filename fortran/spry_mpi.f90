@@ -1,11 +1,11 @@
 !> Spry on MPI. A communicator is an integer of module mpi, or a type(mpi_comm) of module mpi_f08.
 module spry_mpi
-  use, intrinsic :: iso_c_binding, only: c_char, c_double, c_int, c_loc, c_null_ptr, c_ptr
+  use, intrinsic :: iso_c_binding, only: c_double, c_int, c_loc, c_null_ptr, c_ptr
   use, intrinsic :: iso_fortran_env, only: int64, output_unit
   use mpi_f08, only: mpi_comm, mpi_comm_null
   use spry, only: spry_context, spry_err_file, spry_mat, spry_ok, spry_partition
   use spry_arguments, only: given_or, require_size, vetted
-  use spry_c, only: spry_context_destroy, spry_partition_destroy
+  use spry_c
   use spry_errors, only: fail, finish, from_c
   use spry_objects, only: adopt, handle, handle_if_any
   use spry_option_lists, only: option_text
@@ -30,29 +30,6 @@ module spry_mpi
   end interface spry_mpi_owners_by_metis
 
   interface
-    integer(c_int) function spry_fortran_mpi_context_create(comm, options, ctx) bind(c)
-      import :: c_char, c_int, c_ptr
-      implicit none
-      integer(c_int), value :: comm
-      character(kind=c_char), intent(in) :: options(*)
-      type(c_ptr), intent(out) :: ctx
-    end function spry_fortran_mpi_context_create
-
-    integer(c_int) function spry_fortran_mpi_node_share(comm, options, device, threads) bind(c)
-      import :: c_char, c_int
-      implicit none
-      integer(c_int), value :: comm
-      character(kind=c_char), intent(in) :: options(*)
-      integer(c_int), intent(out) :: device, threads
-    end function spry_fortran_mpi_node_share
-
-    integer(c_int) function spry_fortran_mpi_gpu_comm(ctx, comm, count) bind(c)
-      import :: c_int, c_ptr
-      implicit none
-      type(c_ptr), value :: ctx
-      integer(c_int), intent(inout) :: comm, count
-    end function spry_fortran_mpi_gpu_comm
-
     integer(c_int) function c_by_metis(ctx, root, whole, p) &
       bind(c, name="spry_mpi_partition_by_metis")
       import :: c_int, c_ptr
@@ -70,15 +47,6 @@ module spry_mpi
       integer(c_int), value :: parts
       integer(c_int), intent(inout) :: owners(*)
     end function c_owners_by_metis
-
-    !@ for WHAT in summary profile
-    integer(c_int) function spry_fortran_mpi_print_WHAT(ctx, text) bind(c)
-      import :: c_int, c_ptr
-      implicit none
-      type(c_ptr), value :: ctx
-      type(c_ptr), intent(out) :: text
-    end function spry_fortran_mpi_print_WHAT
-    !@ end
 
     subroutine c_free(memory) bind(c, name="free")
       import :: c_ptr
@@ -98,7 +66,7 @@ contains
     integer :: status
 
     status = spry_fortran_mpi_context_create(comm, option_text(options), made)
-    call adopt(ctx, status, made, spry_context_destroy, stat)
+    call adopt(ctx, outcome(status, made, spry_context_destroy), stat)
   end subroutine context_create_integer
 
   subroutine context_create_f08(comm, ctx, options, stat)
@@ -133,9 +101,8 @@ contains
     integer, intent(out) :: comm, count
     integer, intent(out), optional :: stat
 
-    comm = mpi_comm_null%mpi_val
-    count = 0
-    call finish(spry_fortran_mpi_gpu_comm(handle(ctx, "ctx"), comm, count), stat)
+    call finish(spry_fortran_mpi_gpu_comm(handle(ctx, "ctx"), mpi_comm_null%mpi_val, comm, count), &
+                stat)
   end subroutine gpu_comm_integer
 
   subroutine gpu_comm_f08(ctx, comm, count, stat)
@@ -158,7 +125,7 @@ contains
     integer :: status
 
     status = c_by_metis(handle(ctx, "ctx"), given_or(0, root), handle_if_any(whole), made)
-    call adopt(partition, status, made, spry_partition_destroy, stat)
+    call adopt(partition, outcome(status, made, spry_partition_destroy), stat)
   end subroutine partition_by_metis
 
   subroutine owners_by_metis(whole, parts, owners, weights, stat)

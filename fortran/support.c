@@ -8,6 +8,7 @@
 
 #include "core/options.h"
 #include "distributed/matrix.h"
+#include "ordering/ordering.h"
 #include "solver/solver.h"
 #include "vector/partition.h"
 
@@ -64,6 +65,11 @@ int64_t spry_fortran_pattern_pairs(const spry_mat *A) {
   const spry_distributed *d = spry_is_distributed(A) ? spry_distributed_of(A) : NULL;
   if (d) return d->has_pattern ? d->pairs : -1;
   return A->value_map.sources > 0 || spry_mat_nnz(A) == 0 ? A->value_map.sources : -1;
+}
+
+spry_status spry_fortran_order_rows(spry_mat *A, int32_t order[]) {
+  int32_t colours;
+  return spry_order_rows(A, SPRY_RCM_ORDER, order, &colours);
 }
 
 int64_t spry_fortran_columns_solved(const spry_solver *solver) { return solver->columns.count; }

@@ -43,4 +43,18 @@ SPRY_API int64_t spry_fortran_pattern_pairs(const spry_mat *A);
 /* The right-hand sides of the latest solve. */
 SPRY_API int64_t spry_fortran_columns_solved(const spry_solver *solver);
 
+/* Lists the rows of a CSR matrix on the host in the reverse Cuthill-McKee order. */
+SPRY_API spry_status spry_fortran_order_rows(spry_mat *A, int32_t order[]);
+
+/* libspry_mpi_fortran has these twins of the calls that take an MPI_Comm or a FILE. `null` is
+ * Fortran's MPI_COMM_NULL, and the text is the caller's to free, even after an error. */
+SPRY_API spry_status spry_fortran_mpi_context_create(int comm, const char *options,
+                                                     spry_context **ctx);
+SPRY_API spry_status spry_fortran_mpi_node_share(int comm, const char *options, int *device,
+                                                 int *threads);
+SPRY_API spry_status spry_fortran_mpi_gpu_comm(const spry_context *ctx, int null, int *comm,
+                                               int *count);
+SPRY_API spry_status spry_fortran_mpi_print_summary(spry_context *ctx, char **text);
+SPRY_API spry_status spry_fortran_mpi_print_profile(spry_context *ctx, char **text);
+
 #endif

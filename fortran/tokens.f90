@@ -8,7 +8,6 @@
 !> The latter leaves out sourced allocation and temporaries. The lease of such a copy is not in
 !> force, so it releases nothing. It is completed at its first use, unless that is too late.
 module spry_tokens
-  use, intrinsic :: iso_c_binding, only: c_ptr
   use, intrinsic :: iso_fortran_env, only: int64
   use spry_c
   use spry_constants, only: spry_dev, spry_sync
@@ -112,7 +111,7 @@ contains
     type(token), intent(in), target :: source
     type(record), pointer, intent(out) :: made
     integer, intent(out) :: fault
-    type(c_ptr) :: clone
+    type(outcome) :: clone
 
     made => null()
     fault = source%fault
@@ -125,17 +124,18 @@ contains
       select case (source%copying)
       case (as_device_vec)
         if (spry_vec_state(original) /= spry_dev) return
-        call finish(spry_fortran_clone_on_device(original, clone))
-        made => new_record(clone, spry_vec_destroy)
+        clone = fortran_clone_on_device(original)
       !@ for OBJECT in vec mat numbering
       case (as_OBJECT)
-        call finish(spry_OBJECT_clone(original, clone))
-        made => new_record(clone, spry_OBJECT_destroy)
+        clone = OBJECT_clone(original)
       !@ end
       case default
         made => source%lease%held%record
+        return
       end select
     end associate
+    call finish(clone%status)
+    made => new_record(clone)
   end subroutine copy_record
 
   !> Whether the handle has gone, or may have changed since this token was copied with no call.

@@ -42,12 +42,9 @@ contains
     class(*), intent(in) :: size
     class(*), intent(in), optional :: type
     integer, intent(out), optional :: stat
-    type(c_ptr) :: made
-    integer :: status
 
-    status = spry_vec_create(handle(ctx, "ctx"), type_tag(type, spry_f64), whole(size, "size"), &
-                             made)
-    call adopt(x, status, made, spry_vec_destroy, stat)
+    call adopt(x, vec_create(handle(ctx, "ctx"), type_tag(type, spry_f64), whole(size, "size")), &
+               stat)
   end subroutine create_zeros
 
   subroutine create_on(x, partition, type, stat)
@@ -55,11 +52,8 @@ contains
     type(spry_partition), intent(in) :: partition
     class(*), intent(in), optional :: type
     integer, intent(out), optional :: stat
-    type(c_ptr) :: made
-    integer :: status
 
-    status = spry_vec_create_on(handle(partition, "the partition"), type_tag(type, spry_f64), made)
-    call adopt(x, status, made, spry_vec_destroy, stat)
+    call adopt(x, vec_create_on(handle(partition, "the partition"), type_tag(type, spry_f64)), stat)
   end subroutine create_on
 
   !> By default the address is on the device.
@@ -70,12 +64,9 @@ contains
     class(*), intent(in) :: size, type
     integer, intent(in), optional :: side
     integer, intent(out), optional :: stat
-    type(c_ptr) :: made
-    integer :: status
 
-    status = spry_vec_wrap(handle(ctx, "ctx"), type_tag(type, spry_f64), whole(size, "size"), &
-                           given_or(spry_on_device, side), address, made)
-    call adopt(x, status, made, spry_vec_destroy, stat)
+    call adopt(x, vec_wrap(handle(ctx, "ctx"), type_tag(type, spry_f64), whole(size, "size"), &
+                           given_or(spry_on_device, side), address), stat)
     call expose(x)
   end subroutine wrap_address
 
@@ -85,14 +76,11 @@ contains
     class(*), intent(in) :: first, count
     class(vec_storage), intent(inout) :: part
     integer, intent(out), optional :: stat
-    type(c_ptr) :: made
     integer(int64) :: length
-    integer :: status
 
     length = whole(count, "count")
-    status = spry_vec_slice(handle(x, "x"), offset_in(x, first, length), length, made)
     call expose(x)
-    call adopt(part, status, made, spry_vec_destroy, stat)
+    call adopt(part, vec_slice(handle(x, "x"), offset_in(x, first, length), length), stat)
     call expose(part)
   end subroutine slice
 
@@ -100,11 +88,8 @@ contains
     class(vec_storage), intent(in) :: x
     class(vec_storage), intent(inout) :: copy
     integer, intent(out), optional :: stat
-    type(c_ptr) :: made
-    integer :: status
 
-    status = spry_vec_clone(handle(x, "x"), made)
-    call adopt(copy, status, made, spry_vec_destroy, stat)
+    call adopt(copy, vec_clone(handle(x, "x")), stat)
   end subroutine clone
 
   subroutine resize(x, size, stat)
@@ -127,11 +112,8 @@ contains
     character(*), intent(in) :: path
     class(*), intent(in), optional :: type
     integer, intent(out), optional :: stat
-    type(c_ptr) :: made
-    integer :: status
 
-    status = spry_vec_read(handle(ctx, "ctx"), to_c(path), type_tag(type, spry_natural_type), made)
-    call adopt(x, status, made, spry_vec_destroy, stat)
+    call adopt(x, vec_read(handle(ctx, "ctx"), to_c(path), type_tag(type, spry_natural_type)), stat)
   end subroutine read_file
 
   subroutine write_file(x, path, comment, stat)
@@ -206,8 +188,14 @@ contains
     type(spry_context), intent(in) :: ctx
     type(VALUE_T), intent(in), contiguous, target :: values(:)
     integer, intent(out), optional :: stat
+    type(outcome) :: wrapped, made
 
-    call create_copy(x, ctx, VALUE_TAG, size(values, kind=int64), c_loc(values), stat)
+    wrapped = vec_wrap(handle(ctx, "ctx"), VALUE_TAG, size(values, kind=int64), spry_on_host, &
+                       c_loc(values))
+    made = wrapped
+    if (wrapped%status == spry_ok) made = vec_clone(wrapped%handle)
+    call spry_vec_destroy(wrapped%handle)
+    call adopt(x, made, stat)
   end subroutine create_KK
 
   !> The array needs the attribute target or pointer, and must outlive the vector.
@@ -284,21 +272,5 @@ contains
   end subroutine insert_KK_II
   !@ end
   !@ end
-
-  subroutine create_copy(x, ctx, tag, count, address, stat)
-    class(vec_storage), intent(inout) :: x
-    type(spry_context), intent(in) :: ctx
-    integer, intent(in) :: tag
-    integer(int64), intent(in) :: count
-    type(c_ptr), intent(in) :: address
-    integer, intent(out), optional :: stat
-    type(c_ptr) :: wrapped, made
-    integer :: status
-
-    status = spry_vec_wrap(handle(ctx, "ctx"), tag, count, spry_on_host, address, wrapped)
-    if (status == spry_ok) status = spry_vec_clone(wrapped, made)
-    call spry_vec_destroy(wrapped)
-    call adopt(x, status, made, spry_vec_destroy, stat)
-  end subroutine create_copy
 
 end module spry_vector_storage

@@ -56,14 +56,11 @@ subroutine triangle(a, half, t, diagonal, stat)
   class(spry_mat), intent(inout) :: t
   class(*), intent(in), optional :: diagonal
   integer, intent(out), optional :: stat
-  type(c_ptr) :: made
   integer(int64) :: last
-  integer :: status
 
   last = whole(diagonal, "diagonal")
   if (refuses("spry_mat_triangle", stat)) return
-  status = spry_mat_triangle(handle(a, "A"), half, last, made)
-  call adopt(t, status, made, spry_mat_destroy, stat)
+  call adopt(t, mat_triangle(handle(a, "A"), half, last), stat)
 end subroutine triangle
 
 subroutine submatrix(a, first_row, rows, first_col, cols, s, stat)
@@ -71,9 +68,7 @@ subroutine submatrix(a, first_row, rows, first_col, cols, s, stat)
   class(*), intent(in) :: first_row, rows, first_col, cols
   class(spry_mat), intent(inout) :: s
   integer, intent(out), optional :: stat
-  type(c_ptr) :: made
   integer(int64) :: counts(2), offsets(2)
-  integer :: status
 
   counts = [whole(rows, "rows"), whole(cols, "cols")]
   offsets = 0
@@ -81,8 +76,7 @@ subroutine submatrix(a, first_row, rows, first_col, cols, s, stat)
     offsets(1) = offset_of(first_row, counts(1), int(a%rows(), int64), "rows")
     offsets(2) = offset_of(first_col, counts(2), int(a%cols(), int64), "columns")
   end if
-  status = spry_mat_submatrix(handle(a, "A"), offsets(1), counts(1), offsets(2), counts(2), made)
-  call adopt(s, status, made, spry_mat_destroy, stat)
+  call adopt(s, mat_submatrix(handle(a, "A"), offsets(1), counts(1), offsets(2), counts(2)), stat)
 end subroutine submatrix
 
 !> C = op_a(A) + alpha op_b(B)
@@ -91,13 +85,10 @@ subroutine add(a, b, c, alpha, op_a, op_b, stat)
   class(spry_mat), intent(inout) :: c
   class(*), intent(in), optional :: alpha, op_a, op_b
   integer, intent(out), optional :: stat
-  type(c_ptr) :: made
-  integer :: status
 
   if (refuses_scalars("spry_mat_add", stat, alpha)) return
-  status = spry_mat_add_complex(op_tag(op_a), handle(a, "A"), scalar(alpha, 1), op_tag(op_b), &
-                                handle(b, "B"), made)
-  call adopt(c, status, made, spry_mat_destroy, stat)
+  call adopt(c, mat_add_complex(op_tag(op_a), handle(a, "A"), scalar(alpha, 1), op_tag(op_b), &
+                                handle(b, "B")), stat)
 end subroutine add
 
 !> C = op_a(A) op_b(B)
@@ -106,9 +97,6 @@ subroutine times(a, b, c, op_a, op_b, stat)
   class(spry_mat), intent(inout) :: c
   class(*), intent(in), optional :: op_a, op_b
   integer, intent(out), optional :: stat
-  type(c_ptr) :: made
-  integer :: status
 
-  status = spry_spgemm(op_tag(op_a), handle(a, "A"), op_tag(op_b), handle(b, "B"), made)
-  call adopt(c, status, made, spry_mat_destroy, stat)
+  call adopt(c, spgemm(op_tag(op_a), handle(a, "A"), op_tag(op_b), handle(b, "B")), stat)
 end subroutine times

@@ -8,18 +8,16 @@ subroutine read_file(a, ctx, source, type, format, info, stat)
   type(spry_file_info), intent(out), optional :: info
   integer, intent(out), optional :: stat
   type(raw_file_info) :: found
-  type(c_ptr) :: made
-  integer :: status, tag
+  integer :: tag
 
   tag = type_tag(type, spry_natural_type)
   if (present(info)) then
-    status = spry_mat_read_info(handle(ctx, "ctx"), to_c(source), tag, format_tag(format), made, &
-                                found)
+    call adopt(a, mat_read_info(handle(ctx, "ctx"), to_c(source), tag, format_tag(format), found), &
+               stat)
     call describe(found, info)
   else
-    status = spry_mat_read(handle(ctx, "ctx"), to_c(source), tag, format_tag(format), made)
+    call adopt(a, mat_read(handle(ctx, "ctx"), to_c(source), tag, format_tag(format)), stat)
   end if
-  call adopt(a, status, made, spry_mat_destroy, stat)
 end subroutine read_file
 
 !> Collective. Spreads the matrix over the ranks, by default in blocks.
@@ -32,20 +30,19 @@ subroutine read_on(a, ctx, source, rows, type, format, info, stat)
   type(spry_file_info), intent(out), optional :: info
   integer, intent(out), optional :: stat
   type(raw_file_info) :: found
-  type(c_ptr) :: partition, made
-  integer :: status, tag, storage
+  type(c_ptr) :: partition
+  integer :: tag, storage
 
   partition = handle(rows, "rows")
   tag = type_tag(type, spry_natural_type)
   storage = vetted(format_tag(format)) ! of a file, only rank 0 uses the type
   if (present(info)) then
-    status = spry_mat_read_info_on(handle(ctx, "ctx"), partition, to_c(source), tag, &
-                                   storage, made, found)
+    call adopt(a, mat_read_info_on(handle(ctx, "ctx"), partition, to_c(source), tag, storage, &
+                                   found), stat)
     call describe(found, info)
   else
-    status = spry_mat_read_on(handle(ctx, "ctx"), partition, to_c(source), tag, storage, made)
+    call adopt(a, mat_read_on(handle(ctx, "ctx"), partition, to_c(source), tag, storage), stat)
   end if
-  call adopt(a, status, made, spry_mat_destroy, stat)
 end subroutine read_on
 
 !> `b` ends empty if the source has no right-hand sides.
@@ -59,15 +56,13 @@ subroutine read_system(a, ctx, source, b, type, format, info, stat)
   integer, intent(out), optional :: stat
   type(raw_file_info) :: found
   type(raw_block) :: sides
-  type(c_ptr) :: made
-  integer :: status
+  type(outcome) :: made
 
-  status = spry_mat_read_system(handle(ctx, "ctx"), to_c(source), &
-                                type_tag(type, spry_natural_type), format_tag(format), made, &
-                                sides, found)
+  made = mat_read_system(handle(ctx, "ctx"), to_c(source), type_tag(type, spry_natural_type), &
+                         format_tag(format), sides, found)
   if (present(info)) call describe(found, info)
-  call adopt(a, status, made, spry_mat_destroy, stat)
-  if (status == spry_ok) call adopt_block(b, status, sides)
+  call adopt(a, made, stat)
+  if (made%status == spry_ok) call adopt_block(b, spry_ok, sides)
 end subroutine read_system
 
 subroutine convert_file(a, ctx, source, path, type, info, stat)
@@ -78,13 +73,10 @@ subroutine convert_file(a, ctx, source, path, type, info, stat)
   type(spry_file_info), intent(out), optional :: info
   integer, intent(out), optional :: stat
   type(raw_file_info) :: found
-  type(c_ptr) :: made
-  integer :: status
 
-  status = spry_mat_convert_file(handle(ctx, "ctx"), to_c(source), &
-                                 type_tag(type, spry_natural_type), to_c(path), made, found)
+  call adopt(a, mat_convert_file(handle(ctx, "ctx"), to_c(source), &
+                                 type_tag(type, spry_natural_type), to_c(path), found), stat)
   if (present(info)) call describe(found, info)
-  call adopt(a, status, made, spry_mat_destroy, stat)
 end subroutine convert_file
 
 subroutine write_file(a, path, banner, comment, stat)

@@ -6,13 +6,10 @@ subroutine create_local(a, ctx, rows, cols, type, format, capacity, stat)
   class(*), intent(in) :: rows, cols
   class(*), intent(in), optional :: type, format, capacity
   integer, intent(out), optional :: stat
-  type(c_ptr) :: made
-  integer :: status
 
-  status = spry_mat_create(handle(ctx, "ctx"), type_tag(type, spry_f64), format_tag(format), &
-                           whole(rows, "rows"), whole(cols, "cols"), &
-                           whole(capacity, "capacity"), made)
-  call adopt(a, status, made, spry_mat_destroy, stat)
+  call adopt(a, mat_create(handle(ctx, "ctx"), type_tag(type, spry_f64), format_tag(format), &
+                           whole(rows, "rows"), whole(cols, "cols"), whole(capacity, "capacity")), &
+             stat)
 end subroutine create_local
 
 subroutine create_on(a, rows, cols, type, format, stat)
@@ -21,13 +18,11 @@ subroutine create_on(a, rows, cols, type, format, stat)
   type(spry_partition), intent(in), optional :: cols
   class(*), intent(in), optional :: type, format
   integer, intent(out), optional :: stat
-  type(c_ptr) :: columns, made
-  integer :: status
+  type(c_ptr) :: columns
 
   columns = handle(cols, "cols")
-  status = spry_mat_create_on(handle(rows, "rows"), columns, vetted(type_tag(type, spry_f64)), &
-                              format_tag(format), made)
-  call adopt(a, status, made, spry_mat_destroy, stat)
+  call adopt(a, mat_create_on(handle(rows, "rows"), columns, vetted(type_tag(type, spry_f64)), &
+                              format_tag(format)), stat)
 end subroutine create_on
 
 !> Nothing is copied, so the indices count from 0. By default the addresses are on the device.
@@ -39,14 +34,11 @@ subroutine wrap_addresses(a, ctx, rows, cols, nnz, row_offsets, col_indices, val
   type(c_ptr), intent(in) :: row_offsets, col_indices, values
   integer, intent(in), optional :: side
   integer, intent(out), optional :: stat
-  type(c_ptr) :: made
-  integer :: status
 
-  status = spry_mat_wrap_csr(handle(ctx, "ctx"), type_tag(type, spry_f64), whole(rows, "rows"), &
+  call adopt(a, mat_wrap_csr(handle(ctx, "ctx"), type_tag(type, spry_f64), whole(rows, "rows"), &
                              whole(cols, "cols"), whole(nnz, "nnz"), &
-                             given_or(spry_on_device, side), row_offsets, col_indices, values, &
-                             made)
-  call adopt(a, status, made, spry_mat_destroy, stat)
+                             given_or(spry_on_device, side), row_offsets, col_indices, values), &
+             stat)
   call expose(a)
 end subroutine wrap_addresses
 
@@ -79,15 +71,11 @@ subroutine from_arrays_local(a, ctx, rows, cols, count, type, row_indices, col_i
   integer, intent(in), optional :: base, side, repeats
   integer, intent(out), optional :: stat
   type(raw_entry_arrays) :: arrays
-  type(c_ptr) :: made
-  integer :: status
 
   arrays = arrays_at(count, row_indices, col_indices, values, row_offsets, index_type, base, &
                      side, repeats)
-  status = spry_mat_from_arrays(handle(ctx, "ctx"), type_tag(type, spry_f64), &
-                                format_tag(format), whole(rows, "rows"), whole(cols, "cols"), &
-                                arrays, made)
-  call adopt(a, status, made, spry_mat_destroy, stat)
+  call adopt(a, mat_from_arrays(handle(ctx, "ctx"), type_tag(type, spry_f64), format_tag(format), &
+                                whole(rows, "rows"), whole(cols, "cols"), arrays), stat)
 end subroutine from_arrays_local
 
 subroutine from_arrays_on(a, rows, count, type, row_indices, col_indices, values, row_offsets, &
@@ -101,16 +89,14 @@ subroutine from_arrays_on(a, rows, count, type, row_indices, col_indices, values
   integer, intent(in), optional :: base, side, repeats
   integer, intent(out), optional :: stat
   type(raw_entry_arrays) :: arrays
-  type(c_ptr) :: columns, made
-  integer :: status
+  type(c_ptr) :: columns
 
   columns = handle(cols, "cols")
   arrays = arrays_at(count, row_indices, col_indices, values, row_offsets, index_type, base, &
                      side, repeats)
-  status = spry_mat_from_arrays_on(handle(rows, "rows"), columns, &
-                                   vetted(type_tag(type, spry_f64)), format_tag(format), arrays, &
-                                   made)
-  call adopt(a, status, made, spry_mat_destroy, stat)
+  call adopt(a, mat_from_arrays_on(handle(rows, "rows"), columns, &
+                                   vetted(type_tag(type, spry_f64)), format_tag(format), arrays), &
+             stat)
 end subroutine from_arrays_on
 
 !@ for int32 int64
@@ -123,15 +109,12 @@ subroutine from_pattern_II(a, ctx, rows, cols, row_indices, col_indices, type, f
   class(*), intent(in), optional :: type, format
   integer, intent(in), optional :: repeats
   integer, intent(out), optional :: stat
-  type(c_ptr) :: made
-  integer :: status
 
-  status = spry_mat_from_pattern(handle(ctx, "ctx"), type_tag(type, spry_f64), &
-                                 format_tag(format), whole(rows, "rows"), whole(cols, "cols"), &
+  call adopt(a, mat_from_pattern(handle(ctx, "ctx"), type_tag(type, spry_f64), format_tag(format), &
+                                 whole(rows, "rows"), whole(cols, "cols"), &
                                  entry_count(row_indices, col_indices), II_tag, 1, &
                                  c_loc(row_indices), c_loc(col_indices), &
-                                 given_or(spry_repeats_add, repeats), made)
-  call adopt(a, status, made, spry_mat_destroy, stat)
+                                 given_or(spry_repeats_add, repeats)), stat)
 end subroutine from_pattern_II
 
 subroutine from_pattern_on_II(a, rows, row_indices, col_indices, cols, type, format, repeats, &
@@ -143,16 +126,13 @@ subroutine from_pattern_on_II(a, rows, row_indices, col_indices, cols, type, for
   class(*), intent(in), optional :: type, format
   integer, intent(in), optional :: repeats
   integer, intent(out), optional :: stat
-  type(c_ptr) :: columns, made
-  integer :: status
+  type(c_ptr) :: columns
 
   columns = handle(cols, "cols")
-  status = spry_mat_from_pattern_on(handle(rows, "rows"), columns, type_tag(type, spry_f64), &
-                                    format_tag(format), &
-                                    entry_count(row_indices, col_indices), II_tag, &
-                                    1, c_loc(row_indices), c_loc(col_indices), &
-                                    given_or(spry_repeats_add, repeats), made)
-  call adopt(a, status, made, spry_mat_destroy, stat)
+  call adopt(a, mat_from_pattern_on(handle(rows, "rows"), columns, type_tag(type, spry_f64), &
+                                    format_tag(format), entry_count(row_indices, col_indices), &
+                                    II_tag, 1, c_loc(row_indices), c_loc(col_indices), &
+                                    given_or(spry_repeats_add, repeats)), stat)
 end subroutine from_pattern_on_II
 !@ end
 
@@ -163,13 +143,10 @@ subroutine from_dense_KK(a, ctx, values, format, stat)
   type(VALUE_T), intent(in), contiguous :: values(:, :)
   class(*), intent(in), optional :: format
   integer, intent(out), optional :: stat
-  type(c_ptr) :: made
-  integer :: status
 
-  status = spry_mat_from_dense(handle(ctx, "ctx"), VALUE_TAG, format_tag(format), &
-                               size(values, 1, int64), size(values, 2, int64), &
-                               spry_column_major, 0_int64, address_of(values), made)
-  call adopt(a, status, made, spry_mat_destroy, stat)
+  call adopt(a, mat_from_dense(handle(ctx, "ctx"), VALUE_TAG, format_tag(format), &
+                               size(values, 1, int64), size(values, 2, int64), spry_column_major, &
+                               0_int64, address_of(values)), stat)
 end subroutine from_dense_KK
 
 !> The arrays need the attribute target or pointer, and their indices count from 0.
@@ -201,15 +178,12 @@ subroutine from_coo_KK_II(a, ctx, rows, cols, row_indices, col_indices, values, 
   type(VALUE_T), intent(in), contiguous, target :: values(:)
   class(*), intent(in), optional :: format
   integer, intent(out), optional :: stat
-  type(c_ptr) :: made
-  integer :: status
 
-  status = spry_mat_from_coo(handle(ctx, "ctx"), VALUE_TAG, format_tag(format), &
+  call adopt(a, mat_from_coo(handle(ctx, "ctx"), VALUE_TAG, format_tag(format), &
                              whole(rows, "rows"), whole(cols, "cols"), &
                              entry_count(row_indices, col_indices, size(values, kind=int64)), &
-                             II_tag, 1, c_loc(row_indices), c_loc(col_indices), c_loc(values), &
-                             made)
-  call adopt(a, status, made, spry_mat_destroy, stat)
+                             II_tag, 1, c_loc(row_indices), c_loc(col_indices), c_loc(values)), &
+             stat)
 end subroutine from_coo_KK_II
 
 !> Row i has the entries row_offsets(i) to row_offsets(i + 1) - 1.
@@ -221,16 +195,13 @@ subroutine from_csr_KK_II(a, ctx, rows, cols, row_offsets, col_indices, values, 
   type(VALUE_T), intent(in), contiguous, target :: values(:)
   class(*), intent(in), optional :: format
   integer, intent(out), optional :: stat
-  type(c_ptr) :: made
-  integer :: status
 
   call require_size("row_offsets", size(row_offsets, kind=int64), whole(rows, "rows") + 1)
-  status = spry_mat_from_csr(handle(ctx, "ctx"), VALUE_TAG, format_tag(format), &
+  call adopt(a, mat_from_csr(handle(ctx, "ctx"), VALUE_TAG, format_tag(format), &
                              whole(rows, "rows"), whole(cols, "cols"), &
                              entry_count(col_indices, col_indices, size(values, kind=int64)), &
-                             II_tag, 1, c_loc(row_offsets), c_loc(col_indices), c_loc(values), &
-                             made)
-  call adopt(a, status, made, spry_mat_destroy, stat)
+                             II_tag, 1, c_loc(row_offsets), c_loc(col_indices), c_loc(values)), &
+             stat)
 end subroutine from_csr_KK_II
 !@ end
 !@ end

@@ -14,15 +14,13 @@ subroutine from_FROM(a, ctx, rows, cols, apply, type, stat)
   class(*), intent(in), optional :: type
   integer, intent(out), optional :: stat
   type(operator_call), pointer :: user
-  type(c_ptr) :: made
-  integer :: status
+  type(outcome) :: made
 
   allocate (user)
   user%FROM => apply
-  status = spry_mat_from_callback(handle(ctx, "ctx"), type_tag(type, spry_f64), &
-                                  whole(rows, "rows"), whole(cols, "cols"), &
-                                  c_funloc(call_operator), c_loc(user), made)
-  call adopt_operator(a, status, made, user, stat)
+  made = mat_from_callback(handle(ctx, "ctx"), type_tag(type, spry_f64), whole(rows, "rows"), &
+                           whole(cols, "cols"), c_funloc(call_operator), c_loc(user))
+  call adopt_operator(a, made, user, stat)
 end subroutine from_FROM
 
 subroutine from_FROM_on(a, rows, apply, cols, type, stat)
@@ -37,31 +35,29 @@ subroutine from_FROM_on(a, rows, apply, cols, type, stat)
   class(*), intent(in), optional :: type
   integer, intent(out), optional :: stat
   type(operator_call), pointer :: user
-  type(c_ptr) :: columns, made
-  integer :: status
+  type(c_ptr) :: columns
+  type(outcome) :: made
 
   columns = handle(cols, "cols")
   allocate (user)
   user%FROM => apply
-  status = spry_mat_from_callback_on(handle(rows, "rows"), columns, &
-                                     vetted(type_tag(type, spry_f64)), c_funloc(call_operator), &
-                                     c_loc(user), made)
-  call adopt_operator(a, status, made, user, stat)
+  made = mat_from_callback_on(handle(rows, "rows"), columns, vetted(type_tag(type, spry_f64)), &
+                              c_funloc(call_operator), c_loc(user))
+  call adopt_operator(a, made, user, stat)
 end subroutine from_FROM_on
 !@ end
 
-subroutine adopt_operator(a, status, made, user, stat)
+subroutine adopt_operator(a, made, user, stat)
   class(spry_mat), intent(inout) :: a
-  integer, intent(in) :: status
-  type(c_ptr), intent(in) :: made
+  type(outcome), intent(in) :: made
   type(operator_call), pointer, intent(inout) :: user
   integer, intent(out), optional :: stat
   class(*), pointer :: data
 
-  call adopt(a, status, made, spry_mat_destroy, stat)
+  call adopt(a, made, stat)
   data => user
-  if (status == spry_ok) call attach(a, data)
-  if (status /= spry_ok) deallocate (user)
+  if (made%status == spry_ok) call attach(a, data)
+  if (made%status /= spry_ok) deallocate (user)
 end subroutine adopt_operator
 
 subroutine from_local(a, local, halo, stat)
@@ -69,11 +65,8 @@ subroutine from_local(a, local, halo, stat)
   type(spry_mat), intent(in) :: local
   type(spry_halo), intent(in) :: halo
   integer, intent(out), optional :: stat
-  type(c_ptr) :: made
-  integer :: status
 
-  status = spry_mat_from_local(handle(local, "local"), handle(halo, "the halo"), made)
-  call adopt(a, status, made, spry_mat_destroy, stat, uses=local)
+  call adopt(a, mat_from_local(handle(local, "local"), handle(halo, "the halo")), stat, uses=local)
 end subroutine from_local
 
 !> Makes M approximate the inverse of A.
@@ -82,11 +75,8 @@ subroutine create_precond(m, a, options, stat)
   type(spry_mat), intent(in) :: a
   class(*), intent(in), optional :: options
   integer, intent(out), optional :: stat
-  type(c_ptr) :: made
-  integer :: status
 
-  status = spry_precond_create(handle(a, "A"), option_text(options), made)
-  call adopt(m, status, made, spry_mat_destroy, stat, uses=a)
+  call adopt(m, precond_create(handle(a, "A"), option_text(options)), stat, uses=a)
 end subroutine create_precond
 
 subroutine update_precond(m, stat)

@@ -57,17 +57,14 @@ subroutine convert(a, format, b, width, stat)
   class(spry_mat), intent(inout) :: b
   class(*), intent(in), optional :: width
   integer, intent(out), optional :: stat
-  type(c_ptr) :: made
-  integer :: status
 
   if (is_given(width)) then
     if (format_tag(format) /= spry_hyb) call object_that("only the format hyb takes a width")
     if (refuses("spry_mat_convert", stat)) return
-    status = spry_mat_convert_hyb(handle(a, "A"), whole(width, "width"), made)
+    call adopt(b, mat_convert_hyb(handle(a, "A"), whole(width, "width")), stat)
   else
-    status = spry_mat_convert(handle(a, "A"), format_tag(format), made)
+    call adopt(b, mat_convert(handle(a, "A"), format_tag(format)), stat)
   end if
-  call adopt(b, status, made, spry_mat_destroy, stat)
 end subroutine convert
 
 subroutine reformat(a, format, stat)
@@ -83,11 +80,8 @@ subroutine cast(a, type, b, stat)
   class(*), intent(in) :: type
   class(spry_mat), intent(inout) :: b
   integer, intent(out), optional :: stat
-  type(c_ptr) :: made
-  integer :: status
 
-  status = spry_mat_cast(handle(a, "A"), type_tag(type, spry_f64), made)
-  call adopt(b, status, made, spry_mat_destroy, stat)
+  call adopt(b, mat_cast(handle(a, "A"), type_tag(type, spry_f64)), stat)
 end subroutine cast
 
 !@ for WHAT in clone own_block
@@ -95,11 +89,8 @@ subroutine WHAT(a, b, stat)
   class(spry_mat), intent(in) :: a
   class(spry_mat), intent(inout) :: b
   integer, intent(out), optional :: stat
-  type(c_ptr) :: made
-  integer :: status
 
-  status = spry_mat_WHAT(handle(a, "A"), made)
-  call adopt(b, status, made, spry_mat_destroy, stat)
+  call adopt(b, mat_WHAT(handle(a, "A")), stat)
 end subroutine WHAT
 !@ end
 
@@ -109,11 +100,8 @@ subroutine transpose_into(a, b, op, stat)
   class(spry_mat), intent(inout) :: b
   class(*), intent(in), optional :: op
   integer, intent(out), optional :: stat
-  type(c_ptr) :: made
-  integer :: status
 
-  status = spry_mat_transpose(merge(op_tag(op), spry_op_t, is_given(op)), handle(a, "A"), made)
-  call adopt(b, status, made, spry_mat_destroy, stat)
+  call adopt(b, mat_transpose(merge(op_tag(op), spry_op_t, is_given(op)), handle(a, "A")), stat)
 end subroutine transpose_into
 
 !> Makes A from `whole`, which need exist only on the root. By default that is rank 0.
@@ -125,13 +113,11 @@ subroutine distribute(a, whole, rows, cols, format, root, stat)
   class(*), intent(in), optional :: format
   integer, intent(in), optional :: root
   integer, intent(out), optional :: stat
-  type(c_ptr) :: columns, made
-  integer :: status
+  type(c_ptr) :: columns
 
   columns = handle(cols, "cols")
-  status = spry_mat_distribute(given_or(0, root), handle_if_any(whole), handle(rows, "rows"), &
-                               columns, vetted(format_tag(format)), made)
-  call adopt(a, status, made, spry_mat_destroy, stat)
+  call adopt(a, mat_distribute(given_or(0, root), handle_if_any(whole), handle(rows, "rows"), &
+                               columns, vetted(format_tag(format))), stat)
 end subroutine distribute
 
 !> `whole` comes back empty on all ranks but the root.
@@ -140,11 +126,8 @@ subroutine collect(a, whole, root, stat)
   class(spry_mat), intent(inout) :: whole
   integer, intent(in), optional :: root
   integer, intent(out), optional :: stat
-  type(c_ptr) :: made
-  integer :: status
 
-  status = spry_mat_collect(given_or(0, root), handle(a, "A"), made)
-  call adopt(whole, status, made, spry_mat_destroy, stat)
+  call adopt(whole, mat_collect(given_or(0, root), handle(a, "A")), stat)
 end subroutine collect
 
 !> That of the rows of op(A). It comes back empty for a local matrix, and so does the halo.
@@ -165,5 +148,5 @@ subroutine get_halo(a, halo)
   type(c_ptr) :: own
 
   own = spry_mat_halo(handle_or_stop(a, "spry_mat_halo"))
-  call adopt(halo, spry_ok, spry_fortran_keep_halo(own), spry_halo_destroy)
+  call adopt(halo, outcome(spry_ok, spry_fortran_keep_halo(own), spry_halo_destroy))
 end subroutine get_halo

@@ -1,6 +1,5 @@
 !> Renumbering a matrix that one process holds, and its vectors with it.
 module psb_renum_mod
-  use, intrinsic :: iso_c_binding, only: c_int, c_int32_t, c_int64_t, c_ptr
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
   use psb_const_mod, only: psb_err_invalid_input_
   use psb_device_mod, only: default_context
@@ -8,6 +7,7 @@ module psb_renum_mod
   use psb_mat_wrapper_mod, only: mat_wrapper
   use psb_string_mod, only: decimal, psb_toupper
   use spry, only: spry_c64, spry_csr, spry_host_only, spry_mat
+  use spry_c, only: spry_fortran_order_rows
   !@ for s d c z
   use psb_mat_mod, only: spmat_KK
   !@ end
@@ -40,16 +40,6 @@ module psb_renum_mod
     !@ end
   end interface psb_mat_renum
 
-  interface
-    integer(c_int) function order_rows(a, ordering, order, colours) bind(c, name="spry_order_rows")
-      import :: c_int, c_int32_t, c_int64_t, c_ptr
-      implicit none
-      type(c_ptr), value :: a
-      integer(c_int64_t), value :: ordering
-      integer(c_int32_t), intent(out) :: order(*), colours
-    end function order_rows
-  end interface
-
 contains
 
   !> Row order(i) is to become row i.
@@ -59,7 +49,6 @@ contains
     integer, allocatable, intent(out) :: order(:)
     integer, intent(out) :: info
     character(*), parameter :: name = "psb_mat_renum"
-    integer(c_int64_t), parameter :: reverse_cuthill_mckee = 2
     type(spry_mat) :: copy
     integer :: i, stat
 
@@ -71,7 +60,7 @@ contains
     else if (any(psb_toupper(adjustl(alg)) == ["GPS", "RCM", "AMD"])) then
       call matrix%convert(spry_csr, copy, stat=stat)
       if (stat == 0) call copy%place(spry_host_only, stat=stat)
-      if (stat == 0) stat = order_rows(copy%c_handle(), reverse_cuthill_mckee, order, i)
+      if (stat == 0) stat = spry_fortran_order_rows(copy%c_handle(), order)
       if (.not. failed(name, stat, info)) order = order + 1
     else if (all(psb_toupper(adjustl(alg)) /= ["NONE", "ID  "])) then
       call complain(name, "alg is GPS, RCM, AMD, NONE or ID, not '" // trim(alg) // "'", info, &
