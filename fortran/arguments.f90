@@ -13,34 +13,20 @@ module spry_arguments
 
   integer, parameter :: int32_tag = spry_i32, int64_tag = spry_i64, no_tag = -99
 
-  interface given_or
-    module procedure given_or_integer, given_or_logical
-  end interface given_or
+  !@ interface given_or given_or_*
 
   !> The length that the arrays of a list of entries share.
-  interface entry_count
-    module procedure entry_count_int32, entry_count_int64
-  end interface entry_count
+  !@ interface entry_count entry_count_*
 
   !> The argument, or after an objection one that C refuses.
-  interface vetted
-    module procedure vetted_count, vetted_tag, vetted_address
-  end interface vetted
+  !@ interface vetted vetted_*
 
   !> The place of an array that C goes on using after the call, and so cannot be a copy.
-  interface find_lasting
-    !@ for s d c z i l
-    module procedure find_lasting_KK
-    !@ end
-  end interface find_lasting
+  !@ interface find_lasting find_lasting_*
 
   !> c_loc for a contiguous argument that C only reads. Were that a target itself, gfortran 13 would
   !> pass `transpose(m)` to it with the shape of m.
-  interface address_of
-    !@ for s d c z i
-    module procedure address_of_KK1, address_of_KK2
-    !@ end
-  end interface address_of
+  !@ interface address_of address_of_*
 
 contains
 

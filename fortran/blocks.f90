@@ -23,9 +23,7 @@ module spry_blocks
     procedure :: get_vector, read => read_file, read_info, write => write_file
   end type spry_block
 
-  interface spry_block
-    module procedure block_in
-  end interface spry_block
+  !@ interface spry_block block_in
 
 contains
 

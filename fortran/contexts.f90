@@ -22,10 +22,7 @@ module spry_contexts
   !> Owns host memory that the device can reach by itself.
   type, extends(spry_object) :: spry_pinned
   contains
-    !@ for s d c z i l
-    procedure, private :: allocate_KK
-    generic :: allocate => allocate_KK
-    !@ end
+    !@ generic allocate allocate_*
   end type spry_pinned
 
   type :: spry_profile_row

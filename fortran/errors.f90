@@ -9,17 +9,16 @@
 module spry_errors
   use, intrinsic :: iso_c_binding, only: c_associated, c_char, c_f_pointer, c_null_char, c_ptr, &
                                          c_size_t
-  use, intrinsic :: iso_fortran_env, only: error_unit, int64
+  use, intrinsic :: iso_fortran_env, only: error_unit, int32, int64
   use spry_c, only: spry_fortran_set_error, spry_last_error
   use spry_constants, only: spry_err_argument, spry_ok
   implicit none
   private
   public :: last_error, finish, fail, object_that, has_objection, refuses
-  public :: to_c, from_c, length_at, decimal, lower_case
+  public :: to_c, from_c, length_at, decimal, lower_case, upper_case
 
-  interface from_c
-    module procedure from_pointer, from_array
-  end interface from_c
+  !@ interface from_c from_pointer from_array
+  !@ interface decimal decimal_*
 
   character(*), parameter :: suffix = "_complex" !< Of C's calls that take complex scalars.
 
@@ -162,22 +161,27 @@ contains
     text(index(text, c_null_char):) = ""
   end function from_array
 
-  pure function decimal(number)
-    integer(int64), intent(in) :: number
-    character(len_trim(padded(number))) :: decimal
+  !@ for int32 int64
+  pure function decimal_II(number) result(digits)
+    integer(II), intent(in) :: number
+    character(len_trim(padded(int(number, int64)))) :: digits
 
-    decimal = padded(number)
-  end function decimal
+    digits = padded(int(number, int64))
+  end function decimal_II
+  !@ end
 
-  pure function lower_case(text) result(lower)
-    character(*), intent(in) :: text
-    character(len(text)) :: lower
-    integer :: i
+  !@ for CASE:FROM:TO in lower:A:a upper:a:A
+  pure function CASE_case(string) result(recased)
+    character(*), intent(in) :: string
+    character(len(string)) :: recased
+    integer :: i, letter
 
-    lower = text
-    do i = 1, len(text)
-      if (lge(text(i:i), "A") .and. lle(text(i:i), "Z")) lower(i:i) = achar(iachar(text(i:i)) + 32)
+    recased = string
+    do i = 1, len(string)
+      letter = iachar(string(i:i)) - iachar("FROM")
+      if (letter >= 0 .and. letter < 26) recased(i:i) = achar(iachar("TO") + letter)
     end do
-  end function lower_case
+  end function CASE_case
+  !@ end
 
 end module spry_errors

@@ -15,8 +15,7 @@ module spry_halos
 
   type, extends(spry_object) :: spry_halo
   contains
-    procedure, private :: create_int32, create_int64
-    generic :: create => create_int32, create_int64
+    !@ generic create create_int*
     procedure :: describe, exchange => halo_exchange, begin => halo_begin, end => halo_end
   end type spry_halo
 
@@ -28,12 +27,8 @@ module spry_halos
 
   type, extends(numbering_object) :: spry_numbering
   contains
-    procedure :: create => create_numbering, clone, count => count_of
-    !@ for int32 int64
-    procedure, private :: places_II
-    generic :: places => places_II
-    !@ end
-    procedure :: indices => indices_of
+    procedure :: create => create_numbering, clone, count => count_of, indices => indices_of
+    !@ generic places places_*
   end type spry_numbering
 
 contains

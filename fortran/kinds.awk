@@ -4,8 +4,12 @@
 #   !@ for s d c z i l    the lines up to "!@ end", for each of these kinds of value
 #   !@ for int32 int64    the same for each kind of index, which replaces II
 #   !@ for NAME in a b    the same for each of these words, which replaces NAME
+#   !@ for A:B in a:b c:d the same for several placeholders at once
+#   !@ & e:f              more words for the directive above
 #   !@ if c z             the lines up to "!@ else" or "!@ end", for these kinds or words only
 #   !@ include FILE       the lines of that file, whose path starts at this one's folder
+#   !@ interface NAME a_* a generic name for the module's procedures that match any such pattern
+#   !@ generic NAME a_*   the same within a type, of which they become private bindings
 #
 # The table below has what replaces each placeholder, also within a name. HERE becomes a string that
 # tells the file, the line and the kind. (DIMS_0), (DIMS_1) and (DIMS_2) declare a rank.
@@ -35,13 +39,15 @@ END {
   if (failed) exit 1
   if (depth > 0) fail(opened[depth], "this directive has no end")
   expand(1, lines, "", "")
+  for (i = 1; i <= written; i++) print text[i] ~ /^ *!@/ ? gathered(i) : text[i]
 }
 
 function take(path, count,    word) {
+  if ($1 == "!@" && $2 == "&") return source[lines] = source[lines] substr($0, index($0, "&") + 1)
   source[++lines] = $0
   file[lines] = path
   number[lines] = count
-  if ($1 != "!@" || $2 == "include") return lines
+  if ($1 != "!@" || $2 ~ /^(include|interface|generic)$/) return lines
   if ($2 == "for" || $2 == "if") {
     opened[++depth] = lines
     for (word = 3; word <= NF && $2 == "for" && $4 != "in"; word++)
@@ -67,33 +73,62 @@ function expand(line, last, kind, words) {
   }
 }
 
-function follow(line, kind, words,    field, count, is_named, i, applies, turn) {
-  count = split(source[line], field)
+function follow(line, kind, words,    field, count, is_named, names, i, applies, turn) {
+  count = split(filled(line, kind, words), field)
   is_named = field[4] == "in"
+  names = is_named ? field[3] : "II"
   turn = line in middle ? middle[line] : end[line]
   for (i = is_named ? 5 : 3; i <= count; i++) {
     if (field[2] == "if") applies += index(" " kind words " ", " " field[i] " ")
     else if (!is_named && field[i] in row) expand(line + 1, turn - 1, field[i], words)
-    else expand(line + 1, turn - 1, kind, words " " (is_named ? field[3] : "II") " " field[i])
+    else expand(line + 1, turn - 1, kind, words paired(line, names, field[i]))
   }
   if (field[2] == "for") return
   if (applies) expand(line + 1, turn - 1, kind, words)
   else expand(turn + 1, end[line] - 1, kind, words)
 }
 
-# Line markers make the compiler's messages point into the source.
-function write(line, kind, words,    text, replacement, i, name) {
-  if (line != following || file[line] != file[line - 1]) print "# " number[line] " \"" file[line] "\""
-  following = line + 1
-  text = source[line]
+function paired(line, names, values,    name, value, count, i, pairs) {
+  count = split(names, name, ":")
+  if (split(values, value, ":") != count) fail(line, values " does not fit " names)
+  for (i = 1; i <= count; i++) pairs = pairs " " name[i] " " value[i]
+  return pairs
+}
+
+function filled(line, kind, words,    result, replacement, i, name) {
+  result = source[line]
   if (kind != "" && split(row[kind], replacement))
-    for (i = 1; i <= columns; i++) gsub(placeholder[i], replacement[i], text)
-  for (i = split(words, replacement); i > 0; i -= 2) gsub(replacement[i - 1], replacement[i], text)
-  gsub(/[(]DIMS_0[)]/, "", text)
-  gsub(/DIMS_1/, ":", text)
-  gsub(/DIMS_2/, ":, :", text)
+    for (i = 1; i <= columns; i++) gsub(placeholder[i], replacement[i], result)
+  for (i = split(words, replacement); i > 0; i -= 2) gsub(replacement[i - 1], replacement[i], result)
+  gsub(/[(]DIMS_0[)]/, "", result)
+  gsub(/DIMS_1/, ":", result)
+  gsub(/DIMS_2/, ":, :", result)
   name = file[line]
   sub(/.*\//, "", name)
-  gsub(/HERE/, "\"" name ":" number[line] (kind == "" ? "" : " " kind) "\"", text)
-  print text
+  gsub(/HERE/, "\"" name ":" number[line] (kind == "" ? "" : " " kind) "\"", result)
+  return result
+}
+
+# Line markers make the compiler's messages point into the source.
+function write(line, kind, words,    field, count) {
+  if (line != following || file[line] != file[line - 1] || number[line] != number[line - 1] + 1)
+    text[++written] = "# " number[line] " \"" file[line] "\""
+  text[++written] = filled(line, kind, words)
+  origin[written] = line
+  following = text[written] ~ /^ *!@/ ? 0 : line + 1
+  count = split(text[written], field)
+  if (text[written] ~ /^(  )?end (subroutine|function) /) procedure[++procedures] = field[count]
+}
+
+function gathered(at,    field, count, i, pattern, result) {
+  count = split(text[at], field)
+  for (i = 4; i <= count; i++) pattern = pattern (i > 4 ? "|" : "") field[i]
+  gsub(/[*]/, ".*", pattern)
+  for (i = 1; i <= procedures; i++) {
+    if (procedure[i] !~ "^(" pattern ")$") continue
+    if (field[2] == "interface") result = result "\nmodule procedure " procedure[i]
+    else result = result "\nprocedure, private :: " procedure[i] "\ngeneric :: " field[3] " => " procedure[i]
+  }
+  if (result == "") fail(origin[at], "no procedure matches " pattern)
+  return field[2] == "interface" ? "interface " field[3] result "\nend interface" : result
 }

@@ -32,42 +32,18 @@ module spry_matrices
     procedure :: distribute, collect, get_partition, get_halo
 
     ! matrix/making.f90
-    procedure, private :: create_local, create_on, wrap_addresses
-    generic :: create => create_local, create_on
-    generic :: wrap_csr => wrap_addresses
-    procedure, private :: from_arrays_local, from_arrays_on
-    generic :: from_arrays => from_arrays_local, from_arrays_on
-    !@ for int32 int64
-    procedure, private :: from_pattern_II, from_pattern_on_II
-    generic :: from_pattern => from_pattern_II, from_pattern_on_II
-    !@ end
-    !@ for s d c z i
-    procedure, private :: from_dense_KK, wrap_KK
-    generic :: from_dense => from_dense_KK
-    generic :: wrap_csr => wrap_KK
-    !@ for int32 int64
-    procedure, private :: from_coo_KK_II, from_csr_KK_II
-    generic :: from_coo => from_coo_KK_II
-    generic :: from_csr => from_csr_KK_II
-    !@ end
+    !@ generic create create_local create_on
+    !@ generic wrap_csr wrap_*
+    !@ for FORM in arrays pattern dense coo csr
+    !@ generic from_FORM from_FORM_*
     !@ end
 
     ! matrix/entries.f90
     procedure :: reserve, resize, trim => trim_room, discard => discard_room, assemble
-    procedure, private :: set_values_at, update_from
-    generic :: set_values => set_values_at
-    generic :: update => update_from
-    !@ for s d c z i
-    procedure, private :: set_values_KK
-    generic :: set_values => set_values_KK
-    !@ for int32 int64
-    procedure, private :: insert_KK_II, insert_row_KK_II, insert_one_KK_II
-    generic :: insert => insert_KK_II, insert_row_KK_II, insert_one_KK_II
-    procedure, private :: update_KK_II, get_entries_KK_II
-    generic :: update => update_KK_II
-    generic :: get_entries => get_entries_KK_II
-    !@ end
-    !@ end
+    !@ generic set_values set_values_*
+    !@ generic insert insert_*
+    !@ generic update update_from update_*_int*
+    !@ generic get_entries get_entries_*
 
     ! matrix/files.f90
     procedure :: read => read_file, read_on, read_system, convert_file
@@ -79,46 +55,20 @@ module spry_matrices
 
     ! matrix/products.f90
     procedure :: prepare, prepare_solve, plan
-    !@ for ON in vec block
-    procedure, private :: multiply_ON, solve_ON
-    generic :: multiply => multiply_ON
-    generic :: solve => solve_ON
-    !@ end
-    !@ for s d c z i
-    !@ for RANK in 1 2
-    procedure, private :: multiply_KKRANK, solve_KKRANK
-    generic :: multiply => multiply_KKRANK
-    generic :: solve => solve_KKRANK
-    !@ end
-    !@ end
+    !@ generic multiply multiply_vec multiply_block multiply_*[12]
+    !@ generic solve solve_vec solve_block solve_*[12]
 
     ! matrix/modes.f90
     procedure :: remove_modes
-    procedure, private :: set_modes_block
-    generic :: set_modes => set_modes_block
-    !@ for s d c z
-    !@ for RANK in 1 2
-    procedure, private :: set_modes_KKRANK
-    generic :: set_modes => set_modes_KKRANK
-    !@ end
-    !@ end
-    !@ for s d
-    procedure, private :: set_coordinates_KK
-    generic :: set_coordinates => set_coordinates_KK
-    !@ end
+    !@ generic set_modes set_modes_*
+    !@ generic set_coordinates set_coordinates_*
 
     ! matrix/fields.f90
     procedure :: set_fields, remove_fields, set_schur, remove_schur
-    !@ for int32 int64
-    procedure, private :: set_field_II
-    generic :: set_field => set_field_II
-    !@ end
+    !@ generic set_field set_field_*
 
     ! matrix/operators.f90
-    !@ for FROM in plain object
-    procedure, private :: from_FROM, from_FROM_on
-    generic :: from_callback => from_FROM, from_FROM_on
-    !@ end
+    !@ generic from_callback from_plain* from_object*
     procedure :: from_local, create_precond, update_precond, freeze_precond, precond_summary
     procedure :: precond_hierarchy, precond_levels, get_precond_levels
   end type spry_mat

@@ -17,8 +17,7 @@ module spry_option_lists
     character(:), allocatable :: words
   contains
     procedure :: set, text
-    procedure, private :: read_path, read_unit
-    generic :: read => read_path, read_unit
+    !@ generic read read_path read_unit
   end type spry_options
 
   type :: spry_option
@@ -125,7 +124,7 @@ contains
       exit
     end do
     if (allocated(reader%problem)) then
-      message = source // ", line " // decimal(int(reader%line(), int64)) // ": " // reader%problem
+      message = source // ", line " // decimal(reader%line()) // ": " // reader%problem
       call fail("spry_options_read", spry_err_parse, message, stat)
     else
       call move_alloc(found%words, options%words)
@@ -156,7 +155,7 @@ contains
       digits = merge("1", "0", value)
     !@ for i l
     type is (VALUE_TYPE)
-      digits = decimal(int(value, int64))
+      digits = decimal(value)
     !@ end
     type is (real(real32))
       write (digits, "(es16.7e3)") value

@@ -16,12 +16,8 @@ module spry_partitions
   contains
     procedure :: create, from_count, from_owners, lend
     procedure :: size => size_of, count => count_of
-    !@ for int32 int64
-    procedure, private :: from_list_II, index_II, place_II, owners_II
-    generic :: from_list => from_list_II
-    generic :: index => index_II
-    generic :: place => place_II
-    generic :: owners => owners_II
+    !@ for NAME in from_list index place owners
+    !@ generic NAME NAME_int*
     !@ end
   end type spry_partition
 

@@ -22,16 +22,9 @@ module spry_solvers
     procedure :: create, create_from, remove_nullspace, notes => notes_of
     procedure :: method_name => method_name_of, precond_name => precond_name_of
     procedure :: get_precond, get_history, write_history, plot_history, remove_monitor
-    procedure, private :: set_plain, set_object, solve_vec, solve_block
-    generic :: set_monitor => set_plain, set_object
-    generic :: solve => solve_vec, solve_block
-    procedure, private :: set_nullspace_block
-    generic :: set_nullspace => set_nullspace_block
-    !@ for s d c z
-    procedure, private :: solve_KK1, solve_KK2, set_nullspace_KK1, set_nullspace_KK2
-    generic :: solve => solve_KK1, solve_KK2
-    generic :: set_nullspace => set_nullspace_KK1, set_nullspace_KK2
-    !@ end
+    !@ generic solve solve_vec solve_block solve_*[12]
+    !@ generic set_monitor set_plain set_object
+    !@ generic set_nullspace set_nullspace_*
   end type spry_solver
 
   type :: spry_report

@@ -15,19 +15,9 @@ module spry_mpi
   public :: spry_mpi_partition_by_metis, spry_mpi_owners_by_metis
   public :: spry_mpi_print_summary, spry_mpi_print_profile
 
-  !@ for WHAT in context_create node_share gpu_comm
-  interface spry_mpi_WHAT
-    module procedure WHAT_integer, WHAT_f08
-  end interface spry_mpi_WHAT
+  !@ for WHAT in context_create node_share gpu_comm partition_by_metis owners_by_metis
+  !@ interface spry_mpi_WHAT WHAT*
   !@ end
-
-  interface spry_mpi_partition_by_metis
-    module procedure partition_by_metis
-  end interface spry_mpi_partition_by_metis
-
-  interface spry_mpi_owners_by_metis
-    module procedure owners_by_metis
-  end interface spry_mpi_owners_by_metis
 
   interface
     integer(c_int) function c_by_metis(ctx, root, whole, p) &
@@ -57,62 +47,38 @@ module spry_mpi
 
 contains
 
-  subroutine context_create_integer(comm, ctx, options, stat)
-    integer, intent(in) :: comm
+  !@ for COMM:NUMBER in integer:comm mpi_comm:comm%mpi_val
+  subroutine context_create_COMM(comm, ctx, options, stat)
+    type(COMM), intent(in) :: comm
     type(spry_context), intent(inout) :: ctx
     class(*), intent(in), optional :: options
     integer, intent(out), optional :: stat
     type(c_ptr) :: made
     integer :: status
 
-    status = spry_fortran_mpi_context_create(comm, option_text(options), made)
+    status = spry_fortran_mpi_context_create(NUMBER, option_text(options), made)
     call adopt(ctx, outcome(status, made, spry_context_destroy), stat)
-  end subroutine context_create_integer
+  end subroutine context_create_COMM
 
-  subroutine context_create_f08(comm, ctx, options, stat)
-    type(mpi_comm), intent(in) :: comm
-    type(spry_context), intent(inout) :: ctx
-    class(*), intent(in), optional :: options
-    integer, intent(out), optional :: stat
-
-    call context_create_integer(comm%mpi_val, ctx, options, stat)
-  end subroutine context_create_f08
-
-  subroutine node_share_integer(comm, device, threads, options, stat)
-    integer, intent(in) :: comm
+  subroutine node_share_COMM(comm, device, threads, options, stat)
+    type(COMM), intent(in) :: comm
     integer, intent(out) :: device, threads
     class(*), intent(in), optional :: options
     integer, intent(out), optional :: stat
 
-    call finish(spry_fortran_mpi_node_share(comm, option_text(options), device, threads), stat)
-  end subroutine node_share_integer
+    call finish(spry_fortran_mpi_node_share(NUMBER, option_text(options), device, threads), stat)
+  end subroutine node_share_COMM
 
-  subroutine node_share_f08(comm, device, threads, options, stat)
-    type(mpi_comm), intent(in) :: comm
-    integer, intent(out) :: device, threads
-    class(*), intent(in), optional :: options
-    integer, intent(out), optional :: stat
-
-    call node_share_integer(comm%mpi_val, device, threads, options, stat)
-  end subroutine node_share_f08
-
-  subroutine gpu_comm_integer(ctx, comm, count, stat)
+  subroutine gpu_comm_COMM(ctx, comm, count, stat)
     type(spry_context), intent(in) :: ctx
-    integer, intent(out) :: comm, count
-    integer, intent(out), optional :: stat
-
-    call finish(spry_fortran_mpi_gpu_comm(handle(ctx, "ctx"), mpi_comm_null%mpi_val, comm, count), &
-                stat)
-  end subroutine gpu_comm_integer
-
-  subroutine gpu_comm_f08(ctx, comm, count, stat)
-    type(spry_context), intent(in) :: ctx
-    type(mpi_comm), intent(out) :: comm
+    type(COMM), intent(out) :: comm
     integer, intent(out) :: count
     integer, intent(out), optional :: stat
 
-    call gpu_comm_integer(ctx, comm%mpi_val, count, stat)
-  end subroutine gpu_comm_f08
+    call finish(spry_fortran_mpi_gpu_comm(handle(ctx, "ctx"), mpi_comm_null%mpi_val, NUMBER, &
+                                          count), stat)
+  end subroutine gpu_comm_COMM
+  !@ end
 
   !> `whole` need exist only on the root, which by default is rank 0.
   subroutine partition_by_metis(ctx, whole, partition, root, stat)

@@ -17,21 +17,13 @@ module spry_vector_storage
 
   type, abstract, extends(vec_mirror) :: vec_storage
   contains
-    procedure, private :: create_zeros, create_on, wrap_address
-    generic :: create => create_zeros, create_on
-    generic :: wrap => wrap_address
     procedure :: slice, clone, resize, size => size_of, read => read_file, write => write_file
     procedure :: set_partition, get_partition, distribute, collect
-    !@ for s d c z i l
-    procedure, private :: create_KK, wrap_KK, load_KK, store_KK, load_async_KK, store_async_KK
-    !@ for WHAT in create wrap load store load_async store_async
-    generic :: WHAT => WHAT_KK
+    !@ for NAME in create wrap insert load_async store_async
+    !@ generic NAME NAME_*
     !@ end
-    !@ for int32 int64
-    procedure, private :: insert_KK_II
-    generic :: insert => insert_KK_II
-    !@ end
-    !@ end
+    !@ generic load load_[sdczil]
+    !@ generic store store_[sdczil]
   end type vec_storage
 
 contains

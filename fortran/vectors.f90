@@ -21,9 +21,7 @@ module spry_vectors
   end type spry_vec
 
   !> Ends a function, whose result is NaN after an error.
-  interface finish_with
-    module procedure finish_with_d, finish_with_z
-  end interface finish_with
+  !@ interface finish_with finish_with_*
 
 contains
 
@@ -125,25 +123,17 @@ contains
   end subroutine WHAT
   !@ end
 
-  real(real64) function dot(x, y, stat)
+  !@ for DOT:BASIC in dot:real(real64) dot_complex:complex(real64)
+  type(BASIC) function DOT(x, y, stat) result(total)
     class(spry_vec), intent(in) :: x
     type(spry_vec), intent(in) :: y
     integer, intent(out), optional :: stat
     integer :: status
 
-    status = spry_vec_dot(handle(x, "x"), handle(y, "y"), dot)
-    call finish_with(dot, status, stat)
-  end function dot
-
-  complex(real64) function dot_complex(x, y, stat) result(dot)
-    class(spry_vec), intent(in) :: x
-    type(spry_vec), intent(in) :: y
-    integer, intent(out), optional :: stat
-    integer :: status
-
-    status = spry_vec_dot_complex(handle(x, "x"), handle(y, "y"), dot)
-    call finish_with(dot, status, stat)
-  end function dot_complex
+    status = spry_vec_DOT(handle(x, "x"), handle(y, "y"), total)
+    call finish_with(total, status, stat)
+  end function DOT
+  !@ end
 
   complex(real64) function sum_complex(x, stat) result(total)
     class(spry_vec), intent(in) :: x

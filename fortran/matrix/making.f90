@@ -170,38 +170,25 @@ subroutine wrap_KK(a, ctx, rows, cols, row_offsets, col_indices, values, stat)
 end subroutine wrap_KK
 
 !@ for int32 int64
-subroutine from_coo_KK_II(a, ctx, rows, cols, row_indices, col_indices, values, format, stat)
+!@ for FORM:ROWS:PAIRED in coo:row_indices:row_indices csr:row_offsets:col_indices
+!> In CSR, row i has the entries row_offsets(i) to row_offsets(i + 1) - 1.
+subroutine from_FORM_KK_II(a, ctx, rows, cols, ROWS, col_indices, values, format, stat)
   class(spry_mat), intent(inout) :: a
   type(spry_context), intent(in) :: ctx
   class(*), intent(in) :: rows, cols
-  integer(II), intent(in), contiguous, target :: row_indices(:), col_indices(:)
+  integer(II), intent(in), contiguous, target :: ROWS(:), col_indices(:)
   type(VALUE_T), intent(in), contiguous, target :: values(:)
   class(*), intent(in), optional :: format
   integer, intent(out), optional :: stat
 
-  call adopt(a, mat_from_coo(handle(ctx, "ctx"), VALUE_TAG, format_tag(format), &
-                             whole(rows, "rows"), whole(cols, "cols"), &
-                             entry_count(row_indices, col_indices, size(values, kind=int64)), &
-                             II_tag, 1, c_loc(row_indices), c_loc(col_indices), c_loc(values)), &
-             stat)
-end subroutine from_coo_KK_II
-
-!> Row i has the entries row_offsets(i) to row_offsets(i + 1) - 1.
-subroutine from_csr_KK_II(a, ctx, rows, cols, row_offsets, col_indices, values, format, stat)
-  class(spry_mat), intent(inout) :: a
-  type(spry_context), intent(in) :: ctx
-  class(*), intent(in) :: rows, cols
-  integer(II), intent(in), contiguous, target :: row_offsets(:), col_indices(:)
-  type(VALUE_T), intent(in), contiguous, target :: values(:)
-  class(*), intent(in), optional :: format
-  integer, intent(out), optional :: stat
-
+  !@ if csr
   call require_size("row_offsets", size(row_offsets, kind=int64), whole(rows, "rows") + 1)
-  call adopt(a, mat_from_csr(handle(ctx, "ctx"), VALUE_TAG, format_tag(format), &
-                             whole(rows, "rows"), whole(cols, "cols"), &
-                             entry_count(col_indices, col_indices, size(values, kind=int64)), &
-                             II_tag, 1, c_loc(row_offsets), c_loc(col_indices), c_loc(values)), &
-             stat)
-end subroutine from_csr_KK_II
+  !@ end
+  call adopt(a, mat_from_FORM(handle(ctx, "ctx"), VALUE_TAG, format_tag(format), &
+                              whole(rows, "rows"), whole(cols, "cols"), &
+                              entry_count(PAIRED, col_indices, size(values, kind=int64)), II_tag, &
+                              1, c_loc(ROWS), c_loc(col_indices), c_loc(values)), stat)
+end subroutine from_FORM_KK_II
+!@ end
 !@ end
 !@ end

@@ -20,7 +20,7 @@ module psb_base_mod
                            psb_set_debug_level, psb_set_erract_abort, psb_set_erract_print, &
                            psb_set_erract_return, psb_set_errverbosity, psb_set_strict
   use psb_realloc_mod, only: psb_realloc, psb_size
-  use psb_string_mod, only: psb_tolower, psb_toupper
+  use spry_errors, only: psb_tolower => lower_case, psb_toupper => upper_case
   use psb_timer_mod, only: psb_get_timer_idx, psb_init_timers, psb_print_timers, psb_tic, psb_toc
 
   ! Vectors

@@ -8,7 +8,7 @@ module psb_cdall_mod
   use psb_desc_mod, only: lay_out, psb_desc_type
   use psb_device_mod, only: default_context
   use psb_error_mod, only: complain, failed
-  use psb_string_mod, only: decimal
+  use spry_errors, only: decimal
   use spry, only: spry_err_argument, spry_last_error, spry_partition
   use spry_arguments, only: given_or, is_set
   implicit none
@@ -18,9 +18,7 @@ module psb_cdall_mod
   character(*), parameter :: name = "psb_cdall"
   integer(psb_lpk_) :: large = 2**20 !< Above this, PSBLAS calls a list HASH.
 
-  interface psb_cd_set_large_threshold
-    module procedure set_large_int32, set_large_int64
-  end interface psb_cd_set_large_threshold
+  !@ interface psb_cd_set_large_threshold set_large_*
 
   abstract interface
     !> Lists the `nv` ranks that own an index.

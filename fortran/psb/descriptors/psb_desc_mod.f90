@@ -3,6 +3,7 @@
 !> A local index is a place in the numbering: owned rows come first, and then the ghosts.
 module psb_desc_mod
   use, intrinsic :: iso_c_binding, only: c_associated, c_ptr
+  use, intrinsic :: iso_fortran_env, only: int32, int64
   use psb_base_vect_mod, only: psb_i_base_vect_type
   use psb_const_mod, only: psb_epk_, psb_err_invalid_cd_state_, psb_lpk_
   use psb_ctxt_mod, only: psb_ctxt_type
@@ -43,14 +44,11 @@ module psb_desc_mod
     procedure :: get_global_cols => get_global_rows
     procedure :: get_context, get_fmt, is_bld, is_asb, set_p_adjcncy, cnv, clone, free
     procedure :: sizeof => bytes_of
-    procedure, private :: l2g_one, l2g_many, g2l_one, g2l_many
-    generic :: l2g => l2g_one, l2g_many
-    generic :: g2l => g2l_one, g2l_many
+    !@ generic l2g l2g_*
+    !@ generic g2l g2l_*
   end type psb_desc_type
 
-  interface psb_sizeof
-    module procedure bytes_of
-  end interface psb_sizeof
+  !@ interface psb_sizeof bytes_of
 
 contains
 
@@ -226,43 +224,6 @@ contains
     last_place = merge(desc%rows, desc%cols, given_or(by_default, owned))
   end function last_place
 
-  !> An element that the mask leaves out is copied as it is.
-  subroutine l2g_many(desc, idxin, idxout, info, mask, owned)
-    class(psb_desc_type), intent(in) :: desc
-    integer, intent(in) :: idxin(:)
-    integer(psb_lpk_), intent(out) :: idxout(:)
-    integer, intent(out) :: info
-    logical, intent(in), optional :: mask(:), owned
-
-    call lock()
-    if (.not. cannot_translate("l2g", desc, size(idxin), size(idxout), mask, info)) then
-      associate (found => idxout(:size(idxin)))
-        call desc%numbering%indices(idxin, found)
-        where (idxin > last_place(desc, owned, by_default=.false.)) found = -1
-        if (present(mask)) found = merge(found, int(idxin, psb_lpk_), mask(:size(idxin)))
-      end associate
-    end if
-    call unlock()
-  end subroutine l2g_many
-
-  subroutine g2l_many(desc, idxin, idxout, info, mask, owned)
-    class(psb_desc_type), intent(in) :: desc
-    integer(psb_lpk_), intent(in) :: idxin(:)
-    integer, intent(out) :: idxout(:)
-    integer, intent(out) :: info
-    logical, intent(in), optional :: mask(:), owned
-
-    call lock()
-    if (.not. cannot_translate("g2l", desc, size(idxin), size(idxout), mask, info)) then
-      associate (found => idxout(:size(idxin)))
-        call desc%numbering%places(idxin, found)
-        where (found > last_place(desc, owned, by_default=.false.)) found = -1
-        if (present(mask)) found = merge(found, int(idxin), mask(:size(idxin)))
-      end associate
-    end if
-    call unlock()
-  end subroutine g2l_many
-
   logical function cannot_translate(name, desc, count, room, mask, info)
     character(*), intent(in) :: name
     class(psb_desc_type), intent(in) :: desc
@@ -280,49 +241,48 @@ contains
     cannot_translate = info /= 0
   end function cannot_translate
 
-  subroutine l2g_one(desc, idxin, idxout, info, mask, owned)
+  !@ for MAP:FROM:TO:LOOK_UP:PLACES in l2g:int32:int64:indices:idxin g2l:int64:int32:places:found
+  !> An element that the mask leaves out is copied as it is.
+  subroutine MAP_many(desc, idxin, idxout, info, mask, owned)
     class(psb_desc_type), intent(in) :: desc
-    integer, intent(in) :: idxin
-    integer(psb_lpk_), intent(out) :: idxout
+    integer(FROM), intent(in) :: idxin(:)
+    integer(TO), intent(out) :: idxout(:)
+    integer, intent(out) :: info
+    logical, intent(in), optional :: mask(:), owned
+
+    call lock()
+    if (.not. cannot_translate("MAP", desc, size(idxin), size(idxout), mask, info)) then
+      associate (found => idxout(:size(idxin)))
+        call desc%numbering%LOOK_UP(idxin, found)
+        where (PLACES > last_place(desc, owned, by_default=.false.)) found = -1
+        if (present(mask)) found = merge(found, int(idxin, TO), mask(:size(idxin)))
+      end associate
+    end if
+    call unlock()
+  end subroutine MAP_many
+
+  subroutine MAP_one(desc, idxin, idxout, info, mask, owned)
+    class(psb_desc_type), intent(in) :: desc
+    integer(FROM), intent(in) :: idxin
+    integer(TO), intent(out) :: idxout
     integer, intent(out) :: info
     logical, intent(in), optional :: mask, owned
-    integer(psb_lpk_) :: found(1)
+    integer(TO) :: found(1)
 
     found = -1
-    call l2g_many(desc, [idxin], found, info, [given_or(.true., mask)], owned)
+    call MAP_many(desc, [idxin], found, info, [given_or(.true., mask)], owned)
     idxout = found(1)
-  end subroutine l2g_one
+  end subroutine MAP_one
+  !@ end
 
-  subroutine g2l_one(desc, idxin, idxout, info, mask, owned)
-    class(psb_desc_type), intent(in) :: desc
-    integer(psb_lpk_), intent(in) :: idxin
-    integer, intent(out) :: idxout
-    integer, intent(out) :: info
-    logical, intent(in), optional :: mask, owned
-    integer :: found(1)
-
-    found = -1
-    call g2l_many(desc, [idxin], found, info, [given_or(.true., mask)], owned)
-    idxout = found(1)
-  end subroutine g2l_one
-
-  pure integer function get_local_rows(desc)
+  !@ for NAME:FIELD:ANSWER in get_local_rows:rows:integer get_local_cols:cols:integer
+  !@ & get_global_rows:global_rows:integer(psb_lpk_) is_asb:is_assembled:logical
+  pure type(ANSWER) function NAME(desc)
     class(psb_desc_type), intent(in) :: desc
 
-    get_local_rows = desc%rows
-  end function get_local_rows
-
-  pure integer function get_local_cols(desc)
-    class(psb_desc_type), intent(in) :: desc
-
-    get_local_cols = desc%cols
-  end function get_local_cols
-
-  pure integer(psb_lpk_) function get_global_rows(desc)
-    class(psb_desc_type), intent(in) :: desc
-
-    get_global_rows = desc%global_rows
-  end function get_global_rows
+    NAME = desc%FIELD
+  end function NAME
+  !@ end
 
   type(psb_ctxt_type) function get_context(desc)
     class(psb_desc_type), intent(in) :: desc
@@ -349,12 +309,6 @@ contains
     is_bld = allocated(desc%indxmap) .and. .not. desc%is_assembled
   end function is_bld
 
-  pure logical function is_asb(desc)
-    class(psb_desc_type), intent(in) :: desc
-
-    is_asb = desc%is_assembled
-  end function is_asb
-
   !> An estimate, from the lists and tables that each listed row and each ghost is in.
   pure integer(psb_epk_) function bytes_of(desc)
     class(psb_desc_type), intent(in) :: desc
@@ -364,21 +318,16 @@ contains
     if (all(desc%get_fmt() /= ["BLOCK", "REPL "])) bytes_of = bytes_of + for_a_row * desc%rows
   end function bytes_of
 
+  !> A halo finds its own neighbours, and needs no hint.
   subroutine set_p_adjcncy(desc, val)
     class(psb_desc_type), intent(inout) :: desc
     integer, intent(in) :: val(:)
-
-    associate (finds_its_own_neighbours => desc, and_needs_no_hint => val)
-    end associate
   end subroutine set_p_adjcncy
 
+  !> A halo moves its lists to wherever a vector is, so there is nothing to do.
   subroutine cnv(desc, mold)
     class(psb_desc_type), intent(inout) :: desc
     class(psb_i_base_vect_type), intent(in), optional :: mold
-
-    if (.not. present(mold)) return
-    associate (moves_its_lists_to_wherever_a_vector_is => desc)
-    end associate
   end subroutine cnv
 
   subroutine clone(desc, desc_out, info)

@@ -9,7 +9,7 @@ module psb_desc_tools_mod
   use psb_error_mod, only: complain, failed
   use spry_c, only: lock => spry_fortran_lock, unlock => spry_fortran_unlock
   use psb_mat_wrapper_mod, only: mat_wrapper
-  use psb_string_mod, only: decimal, psb_toupper
+  use spry_errors, only: decimal, upper_case
   implicit none
   private
   public :: psb_cdins, psb_cdasb, psb_cdfree, psb_cdbldext
@@ -17,17 +17,9 @@ module psb_desc_tools_mod
   public :: psb_cd_get_local_rows, psb_cd_get_local_cols, psb_cd_get_global_rows
   public :: psb_cd_get_global_cols, psb_cd_get_context
 
-  interface psb_cdins
-    module procedure insert_entries, insert_columns
-  end interface psb_cdins
-
-  interface psb_glob_to_loc
-    module procedure to_local_0, to_local_1
-  end interface psb_glob_to_loc
-
-  interface psb_loc_to_glob
-    module procedure to_global_0, to_global_1
-  end interface psb_loc_to_glob
+  !@ interface psb_cdins insert_entries insert_columns
+  !@ interface psb_glob_to_loc to_local_*
+  !@ interface psb_loc_to_glob to_global_*
 
 contains
 
@@ -140,7 +132,6 @@ contains
     end if
     if (any_objects("psb_cdasb", desc%get_context(), "", info)) return
     call assemble_halo("psb_cdasb", desc, info)
-    call desc%cnv(mold)
   end subroutine psb_cdasb
 
   subroutine psb_cdfree(desc, info)
@@ -159,8 +150,6 @@ contains
     integer, intent(out) :: info
     integer, intent(in), optional :: extype
 
-    associate (does_not_matter => a, nor_does => present(extype))
-    end associate
     if (lacks_halo("psb_cdbldext", desc_a, info)) return
     if (novr < 0 .or. (novr > 0 .and. desc_a%is_spread)) then
       call complain("psb_cdbldext", "novr is " // decimal(novr) // &
@@ -170,40 +159,25 @@ contains
     end if
   end subroutine psb_cdbldext
 
-  !@ for WHAT in local_rows local_cols global_rows global_cols context
-  function psb_cd_get_WHAT(desc) result(answer)
+  !@ for WHAT:ANSWER in local_rows:integer local_cols:integer context:psb_ctxt_type
+  !@ & global_rows:integer(psb_lpk_) global_cols:integer(psb_lpk_)
+  type(ANSWER) function psb_cd_get_WHAT(desc) result(answer)
     type(psb_desc_type), intent(in) :: desc
-    !@ if context
-    type(psb_ctxt_type) :: answer
-    !@ end
-    !@ if local_rows local_cols
-    integer :: answer
-    !@ end
-    !@ if global_rows global_cols
-    integer(psb_lpk_) :: answer
-    !@ end
 
     answer = desc%get_WHAT()
   end function psb_cd_get_WHAT
   !@ end
 
-  logical function psb_is_owned(idx, desc)
+  !@ for WHAT in owned local
+  logical function psb_is_WHAT(idx, desc)
     integer(psb_lpk_), intent(in) :: idx
     type(psb_desc_type), intent(in) :: desc
     integer :: place, info
 
-    call desc%g2l(idx, place, info, owned=.true.)
-    psb_is_owned = place > 0
-  end function psb_is_owned
-
-  logical function psb_is_local(idx, desc)
-    integer(psb_lpk_), intent(in) :: idx
-    type(psb_desc_type), intent(in) :: desc
-    integer :: place, info
-
-    call desc%g2l(idx, place, info)
-    psb_is_local = place > 0
-  end function psb_is_local
+    call desc%g2l(idx, place, info, owned="WHAT" == "owned")
+    psb_is_WHAT = place > 0
+  end function psb_is_WHAT
+  !@ end
   !@ for RANK in 0 1
 
   subroutine to_local_RANK(x, y, desc_a, info, iact, owned)
@@ -240,7 +214,7 @@ contains
 
     call lock()
     cause = "element " // decimal(findloc(is_missing, .true., dim=1)) // " of x is unknown here"
-    select case (psb_toupper(iact(:min(1, len(iact)))))
+    select case (upper_case(iact(:min(1, len(iact)))))
     case ("I")
     case ("W")
       if (any(is_missing)) write (psb_err_unit, "(a)") "warning in " // name // ": " // cause

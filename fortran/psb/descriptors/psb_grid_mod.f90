@@ -7,15 +7,8 @@ module psb_grid_mod
   private
   public :: idx2ijk, ijk2idx, dist1didx, part_block
 
-  !@ for int32 int64
-  interface idx2ijk
-    module procedure point_3d_II, point_2d_II
-  end interface idx2ijk
-
-  interface ijk2idx
-    module procedure number_3d_II, number_2d_II
-  end interface ijk2idx
-  !@ end
+  !@ interface idx2ijk point_*
+  !@ interface ijk2idx number_*
 
 contains
   !@ for int32 int64
@@ -46,7 +39,7 @@ contains
     integer, intent(in) :: i, j, k, nx, ny, nz
     integer, intent(in), optional :: base
 
-    associate (first => int(given_or(1, base), II), does_not_enter => nz)
+    associate (first => int(given_or(1, base), II))
       idx = i + nx * ((j - first) + ny * (k - first))
     end associate
   end subroutine number_3d_II

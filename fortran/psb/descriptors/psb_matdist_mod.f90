@@ -17,7 +17,7 @@ module psb_matdist_mod
   use psb_mat_wrapper_mod, only: mat_wrapper
   use psb_message_mod, only: roots_differ
   use psb_spins_mod, only: psb_spins
-  use psb_string_mod, only: decimal
+  use spry_errors, only: decimal
   use spry, only: spry_mat
   use spry_arguments, only: given_or
   implicit none
@@ -26,11 +26,7 @@ module psb_matdist_mod
 
   character(*), parameter :: name = "psb_matdist"
 
-  interface psb_matdist
-    !@ for s d c z
-    module procedure matdist_KK
-    !@ end
-  end interface psb_matdist
+  !@ interface psb_matdist matdist_*
 
 contains
   !@ for s d c z

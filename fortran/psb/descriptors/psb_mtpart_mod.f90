@@ -8,7 +8,7 @@ module psb_mtpart_mod
   use psb_mat_wrapper_mod, only: mat_wrapper
   use psb_message_mod, only: roots_differ
   use psb_realloc_mod, only: psb_realloc, psb_size
-  use psb_string_mod, only: decimal
+  use spry_errors, only: decimal
   use spry, only: spry_mat
   use spry_mpi, only: spry_mpi_owners_by_metis
   implicit none

@@ -3,7 +3,7 @@ module psb_agreement_mod
   use psb_collective_mod, only: psb_bcast, psb_min
   use psb_ctxt_mod, only: is_outside, psb_ctxt_type, psb_info
   use psb_error_mod, only: complain, halted, psb_errstatus_fatal
-  use psb_string_mod, only: decimal
+  use spry_errors, only: decimal
   implicit none
   private
   public :: any_objects

@@ -7,28 +7,8 @@ module psb_collective_mod
   private
   public :: psb_bcast, psb_sum, psb_amx, psb_amn, psb_max, psb_min, psb_snd, psb_rcv
 
-  !@ for RANK in 0 1 2
-  !@ for VERB in bcast snd rcv
-  interface psb_VERB
-    !@ for s d c z i l b t
-    module procedure VERB_KK_RANK
-    !@ end
-  end interface psb_VERB
-  !@ end
-  !@ for VERB in sum amx amn
-  interface psb_VERB
-    !@ for s d c z i l
-    module procedure VERB_KK_RANK
-    !@ end
-  end interface psb_VERB
-  !@ end
-  !@ for VERB in max min
-  interface psb_VERB
-    !@ for s d i l
-    module procedure VERB_KK_RANK
-    !@ end
-  end interface psb_VERB
-  !@ end
+  !@ for VERB in bcast sum amx amn max min snd rcv
+  !@ interface psb_VERB VERB_*
   !@ end
 
 contains
@@ -50,21 +30,15 @@ contains
   !@ end
   !@ end
 
-  subroutine snd_KK_RANK(ctxt, dat, dst)
+  !@ for VERB:PEER:ACCESS in snd:dst:in rcv:src:inout
+  subroutine VERB_KK_RANK(ctxt, dat, PEER)
     type(psb_ctxt_type), intent(in) :: ctxt
-    type(VALUE_T), intent(in) :: dat(DIMS_RANK)
-    integer, intent(in) :: dst
+    type(VALUE_T), intent(ACCESS) :: dat(DIMS_RANK)
+    integer, intent(in) :: PEER
 
-    call point_to_point("psb_snd", "KK", ctxt, storage_size(dat), shape(dat), dst, dat)
-  end subroutine snd_KK_RANK
-
-  subroutine rcv_KK_RANK(ctxt, dat, src)
-    type(psb_ctxt_type), intent(in) :: ctxt
-    type(VALUE_T), intent(inout) :: dat(DIMS_RANK)
-    integer, intent(in) :: src
-
-    call point_to_point("psb_rcv", "KK", ctxt, storage_size(dat), shape(dat), src, dat)
-  end subroutine rcv_KK_RANK
+    call point_to_point("psb_VERB", "KK", ctxt, storage_size(dat), shape(dat), PEER, dat)
+  end subroutine VERB_KK_RANK
+  !@ end
   !@ end
   !@ end
 

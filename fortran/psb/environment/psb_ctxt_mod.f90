@@ -9,7 +9,7 @@ module psb_ctxt_mod
   use psb_error_mod, only: complain, end_run, failed, mpi_is_running, psb_error, &
                            psb_error_handler, psb_errstatus_fatal
   use psb_outbox_mod, only: drain_outbox
-  use psb_string_mod, only: decimal
+  use spry_errors, only: decimal
   use spry, only: spry_context
   use spry_mpi, only: spry_mpi_context_create
   implicit none
@@ -31,27 +31,16 @@ module psb_ctxt_mod
     type(group), pointer :: group => null()
   end type psb_ctxt_type
 
-  !> `basectxt` is a context, or an MPI communicator.
-  interface psb_info
-    module procedure info_int32, info_int64
-  end interface psb_info
-
-  interface psb_init
-    module procedure init_within_context, init_within_communicator
-  end interface psb_init
-
-  interface psb_error
-    module procedure print_and_abort
-  end interface psb_error
-
-  interface psb_error_handler
-    module procedure handle_error
-  end interface psb_error_handler
+  !@ interface psb_info info_*
+  !@ interface psb_init init_within_*
+  !@ interface psb_error print_and_abort
+  !@ interface psb_error_handler handle_error
 
   type(group), pointer :: newest => null()
 
 contains
 
+  !> `basectxt` is a context here, and an MPI communicator in the next.
   subroutine init_within_context(ctxt, np, basectxt, ids)
     type(psb_ctxt_type), intent(out) :: ctxt
     integer, intent(in), optional :: np, ids(:)
@@ -177,12 +166,11 @@ contains
     members%size = -1
   end subroutine disband
 
+  !> Whatever the context, it ends the whole run.
   subroutine psb_abort(ctxt, errc)
     type(psb_ctxt_type), intent(in) :: ctxt
     integer, intent(in), optional :: errc
 
-    associate (any_context_ends_the_whole_run => ctxt)
-    end associate
     if (present(errc)) call end_run(errc)
     call end_run(1)
   end subroutine psb_abort
@@ -202,8 +190,6 @@ contains
     type(psb_ctxt_type), intent(in) :: ctxt
     integer, intent(in) :: err_act
 
-    associate (any_context_ends_the_whole_run => ctxt)
-    end associate
     call psb_error_handler(err_act)
   end subroutine handle_error
 

@@ -74,13 +74,6 @@ contains
     if (.not. failed("psb_cuda_mod", stat)) gpu = gpus(chosen_device())
   end function device
 
-  character(256) function psb_cuda_devicename()
-    type(spry_gpu) :: gpu
-
-    gpu = device()
-    psb_cuda_devicename = gpu%name
-  end function psb_cuda_devicename
-
   !> In MB/s.
   real(psb_dpk_) function psb_cuda_memorypeakbandwidth()
     type(spry_gpu) :: gpu
@@ -89,53 +82,16 @@ contains
     psb_cuda_memorypeakbandwidth = gpu%bandwidth / 1e6_psb_dpk_
   end function psb_cuda_memorypeakbandwidth
 
-  logical function psb_cuda_devicehasuva()
+  !@ for NAME:FIELD:ANSWER in devicename:name:character(256) warpsize:warp_size:integer
+  !@ & devicehasuva:has_unified_addressing:logical multiprocessors:multiprocessors:integer
+  !@ & maxthreadspermp:threads_per_multiprocessor:integer memorybuswidth:memory_bus_bits:integer
+  !@ & maxregistersperblock:registers_per_block:integer memoryclockrate:memory_kilohertz:integer
+  type(ANSWER) function psb_cuda_NAME()
     type(spry_gpu) :: gpu
 
     gpu = device()
-    psb_cuda_devicehasuva = gpu%has_unified_addressing
-  end function psb_cuda_devicehasuva
-
-  integer function psb_cuda_warpsize()
-    type(spry_gpu) :: gpu
-
-    gpu = device()
-    psb_cuda_warpsize = gpu%warp_size
-  end function psb_cuda_warpsize
-
-  integer function psb_cuda_multiprocessors()
-    type(spry_gpu) :: gpu
-
-    gpu = device()
-    psb_cuda_multiprocessors = gpu%multiprocessors
-  end function psb_cuda_multiprocessors
-
-  integer function psb_cuda_maxthreadspermp()
-    type(spry_gpu) :: gpu
-
-    gpu = device()
-    psb_cuda_maxthreadspermp = gpu%threads_per_multiprocessor
-  end function psb_cuda_maxthreadspermp
-
-  integer function psb_cuda_maxregistersperblock()
-    type(spry_gpu) :: gpu
-
-    gpu = device()
-    psb_cuda_maxregistersperblock = gpu%registers_per_block
-  end function psb_cuda_maxregistersperblock
-
-  integer function psb_cuda_memoryclockrate()
-    type(spry_gpu) :: gpu
-
-    gpu = device()
-    psb_cuda_memoryclockrate = gpu%memory_kilohertz
-  end function psb_cuda_memoryclockrate
-
-  integer function psb_cuda_memorybuswidth()
-    type(spry_gpu) :: gpu
-
-    gpu = device()
-    psb_cuda_memorybuswidth = gpu%memory_bus_bits
-  end function psb_cuda_memorybuswidth
+    psb_cuda_NAME = gpu%FIELD
+  end function psb_cuda_NAME
+  !@ end
 
 end module psb_cuda_env_mod

@@ -3,7 +3,7 @@
 module psb_device_mod
   use mpi_f08, only: mpi_comm, mpi_comm_self
   use psb_error_mod, only: complain, failed, mpi_is_running
-  use psb_string_mod, only: decimal
+  use spry_errors, only: decimal
   use spry, only: spry_context, spry_counters
   use spry_mpi, only: spry_mpi_context_create, spry_mpi_node_share
   implicit none

@@ -15,7 +15,7 @@ module psb_error_mod
   use psb_const_mod, only: psb_act_abort_, psb_act_print_, psb_act_ret_, psb_err_alloc_dealloc_, &
                            psb_err_from_subroutine_, psb_err_unit, psb_out_unit, psb_success_
   use spry_c, only: lock => spry_fortran_lock, unlock => spry_fortran_unlock
-  use psb_string_mod, only: decimal
+  use spry_errors, only: decimal
   use spry, only: spry_err_memory, spry_last_error, spry_ok
   use spry_arguments, only: given_or
   implicit none
@@ -27,13 +27,8 @@ module psb_error_mod
   public :: end_run, mpi_is_running
   public :: halted, complain, failed, tolerate, is_news, is_strict
 
-  interface psb_error
-    module procedure print_errors
-  end interface psb_error
-
-  interface psb_error_handler
-    module procedure take_action
-  end interface psb_error_handler
+  !@ interface psb_error print_errors
+  !@ interface psb_error_handler take_action
 
   type :: error
     character(:), allocatable :: text
@@ -162,17 +157,11 @@ contains
     action = err_act
   end subroutine psb_erractionrestore
 
-  subroutine psb_set_erract_return()
-    action = psb_act_ret_
-  end subroutine psb_set_erract_return
-
-  subroutine psb_set_erract_print()
-    action = psb_act_print_
-  end subroutine psb_set_erract_print
-
-  subroutine psb_set_erract_abort()
-    action = psb_act_abort_
-  end subroutine psb_set_erract_abort
+  !@ for NAME:ACT in return:ret print:print abort:abort
+  subroutine psb_set_erract_NAME()
+    action = psb_act_ACT_
+  end subroutine psb_set_erract_NAME
+  !@ end
 
   subroutine psb_set_errverbosity(v)
     integer, intent(in) :: v

@@ -13,7 +13,7 @@ module psb_message_mod
   use psb_error_mod, only: complain
   use psb_outbox_mod, only: post
   use psb_reduction_mod, only: find_reduction
-  use psb_string_mod, only: decimal
+  use spry_errors, only: decimal
   use spry_arguments, only: given_or
   implicit none
   private

@@ -4,22 +4,13 @@ module psb_realloc_mod
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
   use psb_const_mod, only: psb_err_alloc_dealloc_
   use psb_error_mod, only: complain
-  use psb_string_mod, only: decimal
+  use spry_errors, only: decimal
   implicit none
   private
   public :: psb_realloc, psb_size
 
-  !@ for s d c z i l b
-  interface psb_realloc
-    !@ for int32 int64
-    module procedure realloc_KK_1_II, realloc_KK_2_II_int32, realloc_KK_2_II_int64
-    !@ end
-  end interface psb_realloc
-
-  interface psb_size
-    module procedure size_KK_1, size_KK_2
-  end interface psb_size
-  !@ end
+  !@ interface psb_realloc realloc_*
+  !@ interface psb_size size_*
 
 contains
   !@ for s d c z i l b

@@ -4,7 +4,7 @@ module psb_timer_mod
   use psb_const_mod, only: psb_dpk_, psb_out_unit, psb_root_
   use psb_ctxt_mod, only: is_no_rank, psb_ctxt_type, psb_info, psb_wtime
   use psb_error_mod, only: complain
-  use psb_string_mod, only: decimal
+  use spry_errors, only: decimal
   use spry_arguments, only: given_or, is_set
   implicit none
   private
@@ -130,7 +130,6 @@ contains
         write (unit, "(es11.3, ' s on rank ', i0)") seconds(1), iam
       end if
     end subroutine print_timer
-
   end subroutine psb_print_timers
 
 end module psb_timer_mod

@@ -3,7 +3,7 @@
 module psb_file_mod
   use, intrinsic :: iso_c_binding, only: c_associated, c_int, c_null_ptr, c_ptr
   use, intrinsic :: iso_fortran_env, only: input_unit, int64, iostat_end, output_unit
-  use psb_string_mod, only: decimal, psb_tolower
+  use spry_errors, only: decimal, lower_case
   use spry_lines, only: line_buffer
   implicit none
   private
@@ -158,7 +158,7 @@ contains
 
     first = verify(line, " " // achar(9) // achar(13))
     if (first == 0) return
-    if (.not. allocated(extent%banner)) extent%banner = psb_tolower(line)
+    if (.not. allocated(extent%banner)) extent%banner = lower_case(line)
     if (scan(line(first:first), "%#") > 0) return
     if (extent%has_sizes) then
       extent%lines_left = extent%lines_left - 1

@@ -6,7 +6,7 @@ module psb_io_mod
   use psb_error_mod, only: complain, failed, halted
   use psb_file_mod, only: psb_file_type
   use psb_mat_wrapper_mod, only: mat_wrapper
-  use psb_string_mod, only: decimal
+  use spry_errors, only: decimal
   use psb_vect_mod, only: is_null
   !@ for s d c z
   use psb_mat_mod, only: spmat_KK
@@ -19,27 +19,11 @@ module psb_io_mod
   private
   public :: mm_mat_read, mm_mat_write, mm_array_read, mm_array_write, hb_read, hb_write
 
-  !@ for s d c z
-  interface mm_mat_read
-    module procedure mat_read_KK
-  end interface mm_mat_read
-
-  interface hb_read
-    module procedure hb_read_KK
-  end interface hb_read
-
-  interface hb_write
-    module procedure hb_write_KK
-  end interface hb_write
-
-  interface mm_array_read
-    module procedure array_read_KK1, array_read_KK2, vect_read_KK
-  end interface mm_array_read
-
-  interface mm_array_write
-    module procedure array_write_KK1, array_write_KK2, vect_write_KK
-  end interface mm_array_write
-  !@ end
+  !@ interface mm_mat_read mat_read_*
+  !@ interface mm_array_read array_read_* vect_read_*
+  !@ interface mm_array_write array_write_* vect_write_*
+  !@ interface hb_read hb_read_*
+  !@ interface hb_write hb_write_*
 
 contains
 

@@ -5,7 +5,7 @@ module psb_base_mat_mod
   use psb_error_mod, only: complain, failed, halted
   use psb_mat_algebra_mod, only: is_bad_trans, multiply, scale_by, solve
   use psb_mat_storage_mod, only: copy_as_it_is
-  use psb_string_mod, only: decimal
+  use spry_errors, only: decimal
   use spry, only: spry_vec
   !@ for s d c z i
   use psb_mat_entries_mod, only: mat_entries_KK

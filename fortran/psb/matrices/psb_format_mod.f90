@@ -15,25 +15,11 @@ module psb_format_mod
   end type psb_KK_FMT_sparse_mat
   !@ end
 
-  !@ for FMT in CSRG HYBG
-  type, extends(psb_KK_csr_sparse_mat), public :: psb_KK_cuda_FMT_sparse_mat
+  !@ for FMT:HOST in CSRG:csr HYBG:csr ELG:ell HLG:hll DIAG:dia HDIAG:hdia DNSG:dns
+  type, extends(psb_KK_HOST_sparse_mat), public :: psb_KK_cuda_FMT_sparse_mat
   contains
     procedure, nopass :: get_fmt => name_of_FMT
   end type psb_KK_cuda_FMT_sparse_mat
-  !@ end
-
-  !@ for FMT in EL HL
-  type, extends(psb_KK_FMTl_sparse_mat), public :: psb_KK_cuda_FMTg_sparse_mat
-  contains
-    procedure, nopass :: get_fmt => name_of_FMTg
-  end type psb_KK_cuda_FMTg_sparse_mat
-  !@ end
-
-  !@ for FMT in DIA HDIA DNS
-  type, extends(psb_KK_FMT_sparse_mat), public :: psb_KK_cuda_FMTg_sparse_mat
-  contains
-    procedure, nopass :: get_fmt => name_of_FMTg
-  end type psb_KK_cuda_FMTg_sparse_mat
   !@ end
   !@ end
 

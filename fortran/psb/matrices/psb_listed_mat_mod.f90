@@ -8,7 +8,7 @@ module psb_listed_mat_mod
   use psb_mat_holder_mod, only: complete
   use psb_mat_storage_mod, only: entries_held, offer, reserve, room_held, start
   use psb_realloc_mod, only: psb_realloc, psb_size
-  use psb_string_mod, only: decimal
+  use spry_errors, only: decimal
   use spry, only: spry_mat, spry_repeats_overwrite
   !@ for s d c z i
   use psb_base_mat_mod, only: psb_KK_base_sparse_mat
@@ -20,15 +20,12 @@ module psb_listed_mat_mod
   public :: expand_rows
 
   !@ for s d c z i
-  !@ for FMT in COO CSR
+  !@ for FMT:ROWS in COO:ia CSR:irp
   type, extends(psb_KK_base_sparse_mat), public :: psb_KK_FMT_sparse_mat
     !@ if COO
     integer :: nnz = 0
-    integer, allocatable :: ia(:)
-    !@ else
-    integer, allocatable :: irp(:)
     !@ end
-    integer, allocatable :: ja(:)
+    integer, allocatable :: ROWS(:), ja(:)
     type(VALUE_T), allocatable :: val(:)
   contains
     procedure, nopass :: get_fmt => name_of_FMT
@@ -75,14 +72,6 @@ contains
     end if
   end subroutine expand_rows
 
-  subroutine refuse_part(name, info)
-    character(*), intent(in) :: name
-    integer, intent(out) :: info
-
-    call complain(name, "only some of the matrix's arrays are allocated; to edit its entries, " // &
-                  "copy it with cp_to and back with cp_from", info, psb_err_invalid_mat_state_)
-  end subroutine refuse_part
-
   !@ for s d c z i
   subroutine fill_KK(array, values)
     type(VALUE_T), allocatable, intent(inout) :: array(:)
@@ -124,15 +113,11 @@ contains
     if (.not. failed(name, stat, info)) call complete(a, name, matrix, info)
   end subroutine agree_KK
 
-  !@ for FMT in COO CSR
+  !@ for FMT:ROWS in COO:ia CSR:irp
   logical function shows_arrays_FMT_KK(a) result(shows)
     class(psb_KK_FMT_sparse_mat), intent(in) :: a
 
-    !@ if COO
-    shows = allocated(a%ia) .or. allocated(a%ja) .or. allocated(a%val)
-    !@ else
-    shows = allocated(a%irp) .or. allocated(a%ja) .or. allocated(a%val)
-    !@ end
+    shows = allocated(a%ROWS) .or. allocated(a%ja) .or. allocated(a%val)
   end function shows_arrays_FMT_KK
 
   subroutine read_arrays_FMT_KK(a, name, matrix, info)
@@ -144,20 +129,20 @@ contains
     integer, allocatable :: rows(:)
     !@ end
 
+    if (.not. (allocated(a%ROWS) .and. allocated(a%ja) .and. allocated(a%val))) then
+      call complain(name, "only some of the matrix's arrays are allocated; to edit its " // &
+                    "entries, copy it with cp_to and back with cp_from", info, &
+                    psb_err_invalid_mat_state_)
+      return
+    end if
     !@ if COO
-    if (.not. (allocated(a%ia) .and. allocated(a%ja) .and. allocated(a%val))) then
-      call refuse_part(name, info)
-    else if (a%nnz < 0 .or. a%nnz > a%get_size()) then
+    if (a%nnz < 0 .or. a%nnz > a%get_size()) then
       call complain(name, "the matrix has " // decimal(a%nnz) // " entries in arrays of " // &
                     decimal(a%get_size()), info)
     else
       call agree_KK(a, name, matrix, a%ia(:a%nnz), a%ja(:a%nnz), a%val(:a%nnz), info)
     end if
     !@ else
-    if (.not. (allocated(a%irp) .and. allocated(a%ja) .and. allocated(a%val))) then
-      call refuse_part(name, info)
-      return
-    end if
     call expand_rows(name, a%irp, a%rows, a%get_size(), rows, info)
     if (info /= 0) return
     associate (first => a%irp(1), last => a%irp(a%rows + 1) - 1)
@@ -180,11 +165,9 @@ contains
     stat = 0
     if (.not. shows) then
       !@ if COO
-      if (allocated(a%ia)) deallocate (a%ia)
       a%nnz = 0
-      !@ else
-      if (allocated(a%irp)) deallocate (a%irp)
       !@ end
+      if (allocated(a%ROWS)) deallocate (a%ROWS)
       if (allocated(a%ja)) deallocate (a%ja)
       if (allocated(a%val)) deallocate (a%val)
       return

@@ -4,23 +4,19 @@ module psb_long_mat_mod
   use psb_const_mod, only: psb_lpk_
   use psb_error_mod, only: complain, halted
   use psb_mat_entries_mod, only: narrowed
-  use psb_string_mod, only: decimal
+  use spry_errors, only: decimal
   !@ for s d c z
   use psb_base_mat_mod, only: psb_KK_base_sparse_mat
-  use psb_mat_mod, only: spmat_KK
+  use psb_mat_mod, only: long_spmat_KK
   !@ end
   implicit none
   private
 
   !@ for s d c z
-  type, extends(spmat_KK), public :: psb_lKKspmat_type
+  type, extends(long_spmat_KK), public :: psb_lKKspmat_type
   contains
-    !@ for WHAT in nrows ncols nzeros
-    procedure :: get_WHAT => get_WHAT_KK
-    !@ end
-    !@ for NAME in cscnv allocate csput csget
-    procedure, private :: long_NAME_KK
-    generic :: NAME => long_NAME_KK
+    !@ for NAME in allocate csput csget
+    !@ generic NAME long_NAME_KK
     !@ end
   end type psb_lKKspmat_type
   !@ end
@@ -28,25 +24,6 @@ module psb_long_mat_mod
 contains
 
   !@ for s d c z
-  !@ for WHAT in nrows ncols nzeros
-  integer(psb_lpk_) function get_WHAT_KK(a) result(count)
-    class(psb_lKKspmat_type), intent(in) :: a
-
-    count = 0
-    if (allocated(a%a)) count = a%a%get_WHAT()
-  end function get_WHAT_KK
-  !@ end
-
-  subroutine long_cscnv_KK(a, info, type, mold, dupl)
-    class(psb_lKKspmat_type), intent(inout) :: a
-    integer, intent(out) :: info
-    character(*), intent(in), optional :: type
-    class(psb_KK_base_sparse_mat), intent(in), optional :: mold
-    integer, intent(in), optional :: dupl
-
-    call a%convert("cscnv", info, type, mold, dupl)
-  end subroutine long_cscnv_KK
-
   subroutine long_allocate_KK(a, nr, nc, info, nz, type, mold)
     class(psb_lKKspmat_type), intent(inout) :: a
     integer(psb_lpk_), intent(in) :: nr, nc

@@ -7,7 +7,7 @@ module psb_mat_algebra_mod
   use psb_mat_state_mod, only: mat_state
   use psb_mat_storage_mod, only: offer
   use psb_operand_mod, only: is_short, vect_operand, vect_parts
-  use psb_string_mod, only: psb_toupper
+  use spry_errors, only: upper_case
   use spry, only: spry_block, spry_mat, spry_op_h, spry_op_n, spry_op_t, spry_vec
   implicit none
   private
@@ -31,7 +31,7 @@ contains
 
     op = spry_op_n
     if (.not. halted(info) .and. present(trans)) then
-      select case (psb_toupper(trans))
+      select case (upper_case(trans))
       case ("N")
       case ("T")
         op = spry_op_t
@@ -167,8 +167,8 @@ contains
     info = 0
     is_left = .true.
     if (.not. present(side)) return
-    is_left = psb_toupper(side) == "L"
-    if (.not. is_left .and. psb_toupper(side) /= "R") then
+    is_left = upper_case(side) == "L"
+    if (.not. is_left .and. upper_case(side) /= "R") then
       call complain(name, what // " is L or R, not '" // trim(side) // "'", info)
     end if
   end function is_left

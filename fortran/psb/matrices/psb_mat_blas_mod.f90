@@ -11,7 +11,7 @@ module psb_mat_blas_mod
   use psb_mat_wrapper_mod, only: mat_wrapper
   use psb_operand_mod, only: vect_operand, vect_parts
   use psb_spins_mod, only: check_matrix
-  use psb_string_mod, only: decimal
+  use spry_errors, only: decimal
   use spry, only: spry_f64, spry_mat, spry_op_n, spry_op_t
   !@ for s d c z i
   use psb_mat_mod, only: psb_KKspmat_type
@@ -22,26 +22,8 @@ module psb_mat_blas_mod
   private
   public :: psb_spmm, psb_spsm, psb_spnrmi, psb_spnrm1
 
-  !@ for NAME in spmm spsm
-  interface psb_NAME
-    !@ for s d c z i
-    module procedure NAME_vector_KK, NAME_array_KK, NAME_columns_KK
-    !@ end
-  end interface psb_NAME
-  !@ end
-
-  interface psb_spmm
-    !@ for s d c z i
-    module procedure spmm_range_KK
-    !@ end
-  end interface psb_spmm
-
-  !@ for NAME in spnrmi spnrm1
-  interface psb_NAME
-    !@ for s d c z
-    module procedure NAME_KK
-    !@ end
-  end interface psb_NAME
+  !@ for NAME in spmm spsm spnrmi spnrm1
+  !@ interface psb_NAME NAME_*
   !@ end
 
 contains
@@ -157,19 +139,12 @@ contains
   !@ end
 
   !@ for s d c z i
-  !@ for FORM in vector array columns
+  !@ for FORM:OPERAND:RANK:SOURCE in vector:psb_KK_vect_type:0:inout array:VALUE_TYPE:1:in
+  !@ & columns:VALUE_TYPE:2:in
   subroutine spmm_FORM_KK(alpha, a, x, beta, y, desc_a, info, trans, work, doswap)
     type(VALUE_T), intent(in) :: alpha, beta
     type(psb_KKspmat_type), intent(in) :: a
-    !@ if vector
-    type(psb_KK_vect_type), intent(inout) :: x, y
-    !@ end
-    !@ if array
-    type(VALUE_T), intent(inout), contiguous :: x(:), y(:)
-    !@ end
-    !@ if columns
-    type(VALUE_T), intent(inout), contiguous :: x(:, :), y(:, :)
-    !@ end
+    type(OPERAND), intent(inout) :: x(DIMS_RANK), y(DIMS_RANK)
     type(psb_desc_type), intent(in) :: desc_a
     integer, intent(out) :: info
     character(*), intent(in), optional :: trans
@@ -180,7 +155,6 @@ contains
     integer :: op
     !@ end
 
-    if (present(work)) continue
     swaps = desc_a%is_spread .and. given_or(.true., doswap)
     !@ if vector
     call multiply_vectors(alpha, a, x, beta, y, desc_a, swaps, info, trans)
@@ -203,17 +177,11 @@ contains
   subroutine spsm_FORM_KK(alpha, t, x, beta, y, desc_a, info, trans, scale, choice, diag, work)
     type(VALUE_T), intent(in) :: alpha, beta
     type(psb_KKspmat_type), intent(in) :: t
+    type(OPERAND), intent(SOURCE) :: x(DIMS_RANK)
+    type(OPERAND), intent(inout) :: y(DIMS_RANK)
     !@ if vector
-    type(psb_KK_vect_type), intent(inout) :: x, y
     type(psb_KK_vect_type), intent(inout), optional :: diag
     !@ else
-    !@ if array
-    type(VALUE_T), intent(in), contiguous :: x(:)
-    type(VALUE_T), intent(inout), contiguous :: y(:)
-    !@ else
-    type(VALUE_T), intent(in), contiguous :: x(:, :)
-    type(VALUE_T), intent(inout), contiguous :: y(:, :)
-    !@ end
     type(VALUE_T), intent(in), optional :: diag(:)
     !@ end
     type(psb_desc_type), intent(in) :: desc_a
@@ -222,7 +190,6 @@ contains
     integer, intent(in), optional :: choice
     type(VALUE_T), intent(inout), optional :: work(:)
 
-    if (present(work)) continue
     call check_triangle(t, desc_a, info, choice)
     if (info /= 0) return
     !@ if vector

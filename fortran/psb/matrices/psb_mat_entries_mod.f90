@@ -11,7 +11,7 @@ module psb_mat_entries_mod
   use psb_mat_storage_mod, only: hide
   use psb_operand_mod, only: is_short, vect_operand, vect_parts
   use psb_realloc_mod, only: psb_realloc, psb_size
-  use psb_string_mod, only: decimal
+  use spry_errors, only: decimal
   use psb_vect_mod, only: vect_wrapper
   use psb_vect_storage_mod, only: vect_storage
   use spry, only: spry_c32, spry_c64, spry_csr, spry_err_argument, spry_f32, spry_f64, spry_i32, &

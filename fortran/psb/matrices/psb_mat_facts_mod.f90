@@ -2,7 +2,7 @@
 module psb_mat_facts_mod
   use psb_const_mod, only: psb_dupl_add_, psb_dupl_def_, psb_dupl_err_, psb_dupl_ovwrt_
   use psb_error_mod, only: complain
-  use psb_string_mod, only: decimal
+  use spry_errors, only: decimal
   use spry, only: spry_lower, spry_repeats_add, spry_repeats_overwrite, spry_repeats_refuse, &
                   spry_upper
   use spry_arguments, only: given_or

@@ -52,8 +52,6 @@ contains
   logical function shows_arrays(a)
     class(mat_holder), intent(in) :: a
 
-    associate (has_none => a)
-    end associate
     shows_arrays = .false.
   end function shows_arrays
 
@@ -73,8 +71,6 @@ contains
     logical, intent(in) :: shows
     integer, intent(out) :: stat
 
-    associate (has_none => a, to_show => shows)
-    end associate
     stat = 0
   end subroutine write_arrays
 

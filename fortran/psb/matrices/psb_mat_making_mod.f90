@@ -8,7 +8,7 @@ module psb_mat_making_mod
   use psb_mat_holder_mod, only: is_device_type
   use psb_mat_storage_mod, only: move, start, take
   use psb_mat_wrapper_mod, only: is_missing, mat_wrapper
-  use psb_string_mod, only: psb_toupper
+  use spry_errors, only: upper_case
   use spry, only: spry_mat
   !@ for s d c z i
   use psb_base_mat_mod, only: psb_KK_base_sparse_mat
@@ -35,15 +35,12 @@ module psb_mat_making_mod
     procedure :: move_alloc => hand_over_KK
     procedure :: cp_from => cp_from_KK, mv_from => mv_from_KK, mv_to => mv_to_KK
     procedure :: set_matrix => set_matrix_KK, convert => convert_KK
-    procedure, private :: allocate_KK, cscnv_copy_KK
-    generic :: allocate => allocate_KK
-    generic :: cscnv => cscnv_copy_KK
+    !@ generic allocate allocate_KK
+    !@ generic cscnv cscnv_copy_KK
   end type mat_making_KK
-
-  interface psb_set_mat_default
-    module procedure set_default_KK
-  end interface psb_set_mat_default
   !@ end
+
+  !@ interface psb_set_mat_default set_default_*
 
 contains
 
@@ -51,9 +48,6 @@ contains
   !> No conversion looks at the default, so there is nothing to keep.
   subroutine set_default_KK(mold)
     class(psb_KK_base_sparse_mat), intent(in) :: mold
-
-    associate (has_no_effect => mold)
-    end associate
   end subroutine set_default_KK
 
   function storage_KK(a) result(storage)
@@ -88,7 +82,7 @@ contains
     else if (present(mold)) then
       call mold%mold(made, info)
     !@ for FMT in CSR COO CSC
-    else if (psb_toupper(chosen) == "FMT") then
+    else if (upper_case(chosen) == "FMT") then
       allocate (psb_KK_FMT_sparse_mat :: made)
     !@ end
     else
@@ -181,7 +175,6 @@ contains
     integer, intent(in), optional :: upd, dupl
     class(psb_KK_base_sparse_mat), allocatable :: made, copy
 
-    if (present(upd)) continue
     if (is_partial_KK("cscnv", a, info)) return
     if (is_bad_dupl("cscnv", dupl, info)) return
     call make_storage_KK("cscnv", "CSR", made, info, type, mold)
@@ -223,15 +216,11 @@ contains
     call move_alloc(a%outbox, b%outbox)
   end subroutine hand_over_KK
 
-  !@ for HOW in cp mv
+  !@ for HOW:ACCESS in cp:in mv:inout
   !> The storage has b's type. A host type may use the device, since it was not given as a mold.
   subroutine HOW_from_KK(a, b)
     class(mat_making_KK), intent(inout) :: a
-    !@ if cp
-    class(psb_KK_base_sparse_mat), intent(in) :: b
-    !@ else
-    class(psb_KK_base_sparse_mat), intent(inout) :: b
-    !@ end
+    class(psb_KK_base_sparse_mat), intent(ACCESS) :: b
     class(psb_KK_base_sparse_mat), allocatable :: made
     integer :: info
 

@@ -1,6 +1,7 @@
 !> The matrices that programs declare: each wraps a storage object of the type that a mold gave it.
 module psb_mat_mod
   use, intrinsic :: iso_fortran_env, only: int32, real32, real64
+  use psb_const_mod, only: psb_lpk_
   use psb_device_mod, only: default_context
   use psb_error_mod, only: failed
   use psb_mat_facts_mod, only: no_half
@@ -23,50 +24,49 @@ module psb_mat_mod
   contains
     procedure :: get_diag => get_diag_KK, tril => tril_KK, triu => triu_KK, csclip => csclip_KK
     procedure :: clean_zeros => clean_zeros_KK
-    !@ for NAME in transp_in_place transp_into print_file print_unit csput_a csput_v csget scalv
-    procedure, private :: NAME_KK
-    !@ end
-    procedure, private :: csm1_KK, csm2_KK, css1_KK, css2_KK
-    generic :: transp => transp_in_place_KK, transp_into_KK
-    generic :: print => print_file_KK, print_unit_KK
-    generic :: csput => csput_a_KK, csput_v_KK
-    generic :: csget => csget_KK
-    generic :: scal => scalv_KK
-    generic :: spmm => csm1_KK, csm2_KK
-    generic :: spsm => css1_KK, css2_KK
+    !@ generic transp transp_*_KK
+    !@ generic print print_*_KK
+    !@ generic csput csput_*_KK
+    !@ generic csget csget_KK
+    !@ generic scal scalv_KK
+    !@ generic spmm csm*_KK
+    !@ generic spsm css*_KK
   end type spmat_KK
 
-  type, extends(spmat_KK), public :: psb_KKspmat_type
+  !@ for SPMAT in psb_KKspmat_type long_spmat_KK
+  type, extends(spmat_KK), public :: SPMAT
   contains
     !@ for WHAT in nrows ncols nzeros
-    procedure :: get_WHAT => get_WHAT_KK
+    procedure :: get_WHAT => get_WHAT_SPMAT
     !@ end
-    procedure, private :: cscnv_KK
-    generic :: cscnv => cscnv_KK
-  end type psb_KKspmat_type
+    !@ generic cscnv cscnv_SPMAT
+  end type SPMAT
+  !@ end
   !@ end
 
 contains
 
   !@ for s d c z i
+  !@ for SPMAT:COUNT:STATUS in psb_KKspmat_type:integer:iinfo long_spmat_KK:integer(psb_lpk_):info
   !@ for WHAT in nrows ncols nzeros
-  integer function get_WHAT_KK(a) result(count)
-    class(psb_KKspmat_type), intent(in) :: a
+  type(COUNT) function get_WHAT_SPMAT(a) result(count)
+    class(SPMAT), intent(in) :: a
 
     count = 0
     if (allocated(a%a)) count = a%a%get_WHAT()
-  end function get_WHAT_KK
+  end function get_WHAT_SPMAT
   !@ end
 
-  subroutine cscnv_KK(a, iinfo, type, mold, dupl)
-    class(psb_KKspmat_type), intent(inout) :: a
-    integer, intent(out) :: iinfo
+  subroutine cscnv_SPMAT(a, STATUS, type, mold, dupl)
+    class(SPMAT), intent(inout) :: a
+    integer, intent(out) :: STATUS
     character(*), intent(in), optional :: type
     class(psb_KK_base_sparse_mat), intent(in), optional :: mold
     integer, intent(in), optional :: dupl
 
-    call a%convert("cscnv", iinfo, type, mold, dupl)
-  end subroutine cscnv_KK
+    call a%convert("cscnv", STATUS, type, mold, dupl)
+  end subroutine cscnv_SPMAT
+  !@ end
 
   subroutine transp_in_place_KK(a)
     class(spmat_KK), intent(inout) :: a

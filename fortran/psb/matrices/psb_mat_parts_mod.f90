@@ -6,12 +6,12 @@ module psb_mat_parts_mod
   use psb_mat_facts_mod, only: no_half
   use psb_mat_wrapper_mod, only: mat_wrapper
   use psb_operand_mod, only: is_short
-  use psb_string_mod, only: decimal
+  use spry_errors, only: decimal
   use spry, only: spry_c32, spry_c64, spry_f32, spry_f64, spry_i32, spry_lower, spry_mat
   use spry_arguments, only: given_or
   implicit none
   private
-  public :: clip, window_of, leaves_triangle, print_matrix
+  public :: clip, renumber, window_of, leaves_triangle, print_matrix
 
   !> Rows, and then columns. Unless they are renumbered, the part keeps the whole's size.
   type, public :: window
@@ -51,7 +51,7 @@ contains
     type(spry_mat), intent(inout) :: part
     integer, intent(out) :: info
     type(spry_mat) :: rectangle
-    integer :: sizes(2), shifts(2), stat
+    integer :: sizes(2), shifts(2), i, stat
 
     sizes = merge(w%count, [whole%rows(), whole%cols()], w%renumbers)
     shifts = merge(0, w%first - 1, w%renumbers)
@@ -61,12 +61,30 @@ contains
       call rectangle%triangle(half, part, int(diagonal, int64) + w%first(1) - w%first(2), stat=stat)
     end if
     if (stat == 0 .and. any(sizes /= w%count)) then
-      !@ for s d c z i
-      if (part%value_type() == VALUE_TAG) call shift_KK(part, sizes, shifts, stat)
-      !@ end
+      call renumber(part, sizes, [(shifts(1) + i, i=1, w%count(1))], &
+                    [(shifts(2) + i, i=1, w%count(2))], stat)
     end if
     if (failed(name, stat, info)) return
   end subroutine clip
+
+  !> Replaces the matrix by one of these sizes, in which each row and column has its new place.
+  subroutine renumber(matrix, sizes, row_places, col_places, stat)
+    type(spry_mat), intent(inout) :: matrix
+    integer, intent(in) :: sizes(2), row_places(:), col_places(:)
+    integer, intent(out) :: stat
+    integer, allocatable :: rows(:), columns(:)
+    !@ for s d c z i
+    type(VALUE_T), allocatable :: values_KK(:)
+    !@ end
+
+    !@ for s d c z i
+    if (matrix%value_type() == VALUE_TAG) then
+      call matrix%get_entries(rows, columns, values_KK, stat=stat)
+      if (stat == 0) call matrix%from_coo(default_context(), sizes(1), sizes(2), row_places(rows), &
+                                          col_places(columns), values_KK, stat=stat)
+    end if
+    !@ end
+  end subroutine renumber
 
   !> Takes indices of either kind.
   subroutine widen(indices, wide, info)
@@ -143,19 +161,6 @@ contains
   end subroutine relabel
 
   !@ for s d c z i
-  subroutine shift_KK(matrix, sizes, shifts, stat)
-    type(spry_mat), intent(inout) :: matrix
-    integer, intent(in) :: sizes(2), shifts(2)
-    integer, intent(out) :: stat
-    integer, allocatable :: rows(:), columns(:)
-    type(VALUE_T), allocatable :: values(:)
-
-    call matrix%get_entries(rows, columns, values, stat=stat)
-    if (stat /= 0) return
-    call matrix%from_coo(default_context(), sizes(1), sizes(2), rows + shifts(1), &
-                         columns + shifts(2), values, matrix%format(), stat=stat)
-  end subroutine shift_KK
-
   subroutine print_KK(matrix, unit, row_labels, col_labels, head)
     type(spry_mat), intent(in) :: matrix
     integer, intent(in) :: unit

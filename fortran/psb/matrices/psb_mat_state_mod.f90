@@ -115,7 +115,6 @@ contains
     integer, intent(in), optional :: nzrm
     integer :: stat
 
-    if (present(nzrm)) continue
     if (.not. can_move(a, "to_gpu", info)) return
     call prefer_host(a, "to_gpu", info)
     if (info /= 0) return

@@ -227,13 +227,9 @@ contains
     call move("mv_from", b, a, info)
   end subroutine mv_from_fmt
 
-  !@ for HOW in cp mv
+  !@ for HOW:ACCESS in cp:in mv:inout
   subroutine HOW_to_fmt(a, b, info)
-    !@ if cp
-    class(mat_storage), intent(in) :: a
-    !@ else
-    class(mat_storage), intent(inout) :: a
-    !@ end
+    class(mat_storage), intent(ACCESS) :: a
     class(mat_storage), intent(inout) :: b
     integer, intent(out) :: info
 

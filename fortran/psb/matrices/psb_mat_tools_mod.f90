@@ -15,7 +15,7 @@ module psb_mat_tools_mod
   use psb_mat_wrapper_mod, only: is_missing, mat_wrapper
   use psb_message_mod, only: roots_differ
   use psb_spins_mod, only: check_matrix, is_misfit
-  use psb_string_mod, only: decimal
+  use spry_errors, only: decimal
   use spry, only: spry_c32, spry_c64, spry_csr, spry_f32, spry_f64, spry_i32, spry_mat
   !@ for s d c z i
   use psb_base_mat_mod, only: psb_KK_base_sparse_mat
@@ -27,11 +27,7 @@ module psb_mat_tools_mod
   public :: psb_spall, psb_spasb, psb_sprn, psb_spfree, psb_gather
 
   !@ for NAME in spall spasb spfree gather
-  interface psb_NAME
-    !@ for s d c z i
-    module procedure NAME_KK
-    !@ end
-  end interface psb_NAME
+  !@ interface psb_NAME NAME_*
   !@ end
 
 contains
@@ -138,7 +134,6 @@ contains
     class(psb_KK_base_sparse_mat), intent(in), optional :: mold
     logical, intent(in), optional :: bld_and
 
-    if (present(upd) .or. present(bld_and)) continue
     call check_assembly(a, desc_a, info)
     if (allocated(a%outbox) .and. desc_a%is_spread) then
       if (.not. any_fails(0, desc_a, info)) call deliver_KK(a, desc_a, info)
@@ -148,18 +143,17 @@ contains
     call a%convert("psb_spasb", info, afmt, mold)
   end subroutine spasb_KK
 
+  !> The descriptor may have been freed first.
   subroutine spfree_KK(a, desc_a, info)
     type(psb_KKspmat_type), intent(inout) :: a
     type(psb_desc_type), intent(in) :: desc_a
     integer, intent(out) :: info
 
-    associate (may_have_been_freed_first => desc_a)
-    end associate
     info = 0
     call a%free()
   end subroutine spfree_KK
 
-  !> Collective. Without a root, every rank gets the whole.
+  !> Collective. Without a root, every rank gets the whole. No entry is on two, so `dupl` is idle.
   subroutine gather_KK(globa, loca, desc_a, info, root, dupl, keepnum, keeploc)
     class(spmat_KK), intent(inout) :: globa
     type(psb_KKspmat_type), intent(inout) :: loca
@@ -169,7 +163,6 @@ contains
     logical, intent(in), optional :: keepnum, keeploc
     type(spry_mat) :: whole
 
-    if (present(dupl)) continue ! no entry is on two ranks
     call collect(loca, desc_a, given_or(-1, root), given_or(.true., keepnum), whole, info)
     if (info /= 0) return
     if (.not. given_or(.true., keeploc)) call loca%free()

@@ -14,7 +14,7 @@ module psb_mat_wrapper_mod
     type(overlap_guard), private :: guard
   contains
     procedure(storage_in), deferred :: storage
-    procedure :: get_fmt, sizeof => bytes_of, get_dupl, get_size, is_null, is_bld, is_upd, is_asb
+    procedure :: get_fmt, sizeof, get_dupl, get_size, is_null, is_bld, is_upd, is_asb
     procedure :: is_host, is_dev, is_sync, set_host, set_dev, set_sync, sync, set_asb, set_bld
     procedure :: set_upd, get_matrix, cp_to, vect_mv, vect_cssv, scals
     !@ for FLAG in triangle unit lower upper
@@ -35,9 +35,7 @@ module psb_mat_wrapper_mod
     end function storage_in
   end interface
 
-  interface psb_sizeof
-    module procedure bytes_of
-  end interface psb_sizeof
+  !@ interface psb_sizeof sizeof
 
 contains
 
@@ -83,33 +81,17 @@ contains
     call add_unit(storage, name, matrix, info)
   end subroutine get_matrix
 
-  character(5) function get_fmt(a)
+  !> A matrix with no storage answers as an empty one on the host.
+  !@ for QUERY:ANSWER:NONE in get_fmt:character(5):"NULL" sizeof:integer(psb_epk_):0
+  !@ & get_dupl:integer:0 get_size:integer:0
+  type(ANSWER) function QUERY(a)
     class(mat_wrapper), intent(in), target :: a
     class(mat_algebra), pointer :: storage
 
     storage => a%storage()
-    get_fmt = "NULL"
-    if (associated(storage)) get_fmt = storage%get_fmt()
-  end function get_fmt
-
-  integer(psb_epk_) function bytes_of(a)
-    class(mat_wrapper), intent(in), target :: a
-    class(mat_algebra), pointer :: storage
-
-    storage => a%storage()
-    bytes_of = 0
-    if (associated(storage)) bytes_of = storage%sizeof()
-  end function bytes_of
-
-  !@ for WHAT in dupl size
-  integer function get_WHAT(a)
-    class(mat_wrapper), intent(in), target :: a
-    class(mat_algebra), pointer :: storage
-
-    storage => a%storage()
-    get_WHAT = 0
-    if (associated(storage)) get_WHAT = storage%get_WHAT()
-  end function get_WHAT
+    QUERY = NONE
+    if (associated(storage)) QUERY = storage%QUERY()
+  end function QUERY
   !@ end
 
   !@ for FLAG in null host sync dev bld upd asb triangle unit lower upper
@@ -118,11 +100,7 @@ contains
     class(mat_algebra), pointer :: storage
 
     storage => a%storage()
-    !@ if null host sync
-    is_FLAG = .true.
-    !@ else
-    is_FLAG = .false.
-    !@ end
+    is_FLAG = any("FLAG" == ["null", "host", "sync"])
     if (associated(storage)) is_FLAG = storage%is_FLAG()
   end function is_FLAG
   !@ end

@@ -4,13 +4,13 @@ module psb_renum_mod
   use psb_const_mod, only: psb_err_invalid_input_
   use psb_device_mod, only: default_context
   use psb_error_mod, only: complain, failed, halted
+  use psb_mat_facts_mod, only: mat_facts
+  use psb_mat_parts_mod, only: renumber
+  use psb_mat_storage_mod, only: mat_storage, take
   use psb_mat_wrapper_mod, only: mat_wrapper
-  use psb_string_mod, only: decimal, psb_toupper
+  use spry_errors, only: decimal, upper_case
   use spry, only: spry_c64, spry_csr, spry_host_only, spry_mat
   use spry_c, only: spry_fortran_order_rows
-  !@ for s d c z
-  use psb_mat_mod, only: spmat_KK
-  !@ end
   implicit none
   private
   public :: psb_mat_renum, psb_cmp_bwpf, psb_gelp
@@ -18,27 +18,9 @@ module psb_renum_mod
   character(*), parameter, public :: psb_mat_renum_identity_ = "NONE", psb_mat_renum_gps_ = "GPS", &
                                      psb_mat_renum_amd_ = "AMD"
 
-  !@ for int32 int64
-  interface psb_cmp_bwpf
-    module procedure measure_II
-  end interface psb_cmp_bwpf
-
-  !@ for s d c z
-  interface psb_mat_renum
-    module procedure renumber_KK_II
-  end interface psb_mat_renum
-
-  interface psb_gelp
-    module procedure permute_KK_II_1, permute_KK_II_2
-  end interface psb_gelp
-  !@ end
-  !@ end
-
-  interface psb_mat_renum
-    !@ for s d c z
-    module procedure renumber_KK
-    !@ end
-  end interface psb_mat_renum
+  !@ interface psb_mat_renum renumber_*
+  !@ interface psb_cmp_bwpf measure_*
+  !@ interface psb_gelp permute_*
 
 contains
 
@@ -57,12 +39,12 @@ contains
     if (matrix%cols() /= size(order)) then
       call complain(name, "the matrix is " // decimal(size(order)) // " x " // &
                     decimal(matrix%cols()) // ", not square", info, psb_err_invalid_input_)
-    else if (any(psb_toupper(adjustl(alg)) == ["GPS", "RCM", "AMD"])) then
+    else if (any(upper_case(adjustl(alg)) == ["GPS", "RCM", "AMD"])) then
       call matrix%convert(spry_csr, copy, stat=stat)
       if (stat == 0) call copy%place(spry_host_only, stat=stat)
       if (stat == 0) stat = spry_fortran_order_rows(copy%c_handle(), order)
       if (.not. failed(name, stat, info)) order = order + 1
-    else if (all(psb_toupper(adjustl(alg)) /= ["NONE", "ID  "])) then
+    else if (all(upper_case(adjustl(alg)) /= ["NONE", "ID  "])) then
       call complain(name, "alg is GPS, RCM, AMD, NONE or ID, not '" // trim(alg) // "'", info, &
                     psb_err_invalid_input_)
     end if
@@ -108,24 +90,22 @@ contains
     if (any(sources == 0)) then
       call complain("psb_gelp", "iperm must hold each of x's rows 1 to " // decimal(rows) // &
                     " once", info, psb_err_invalid_input_)
-    else if (psb_toupper(trans) == "N") then
+    else if (upper_case(trans) == "N") then
       sources = int(iperm(:rows))
-    else if (psb_toupper(trans) /= "T") then
+    else if (upper_case(trans) /= "T") then
       call complain("psb_gelp", "trans is N or T, not '" // trans // "'", info, &
                     psb_err_invalid_input_)
     end if
   end subroutine find_sources
 
-  !@ for s d c z
-  subroutine renumber_KK(alg, mat, info)
+  subroutine renumber_only(alg, mat, info)
     character(*), intent(in) :: alg
-    class(spmat_KK), intent(inout) :: mat
+    class(mat_wrapper), intent(inout) :: mat
     integer, intent(out) :: info
     integer, allocatable :: perm(:)
 
-    call renumber_KK_int32(alg, mat, info, perm)
-  end subroutine renumber_KK
-  !@ end
+    call renumber_int32(alg, mat, info, perm)
+  end subroutine renumber_only
 
   !@ for int32 int64
   subroutine measure_II(mat, bwl, bwu, prf, info)
@@ -141,15 +121,14 @@ contains
     if (prf < widths(3)) call complain("psb_cmp_bwpf", "the profile needs 64-bit integers", info)
   end subroutine measure_II
 
-  !@ for s d c z
-  subroutine renumber_KK_II(alg, mat, info, perm)
+  subroutine renumber_II(alg, mat, info, perm)
     character(*), intent(in) :: alg
-    class(spmat_KK), intent(inout) :: mat
+    class(mat_wrapper), intent(inout), target :: mat
     integer, intent(out) :: info
     integer(II), allocatable, intent(out) :: perm(:)
-    type(spry_mat) :: matrix, moved
-    integer, allocatable :: order(:), places(:), rows(:), columns(:)
-    type(VALUE_T), allocatable :: values(:)
+    class(mat_storage), pointer :: storage
+    type(spry_mat) :: matrix
+    integer, allocatable :: order(:), places(:)
     integer :: i, stat
 
     call mat%get_matrix("psb_mat_renum", matrix, info)
@@ -159,13 +138,13 @@ contains
     allocate (places(size(order)))
     places(order) = [(i, i=1, size(order))]
     if (all(order == [(i, i=1, size(order))])) return
-    call matrix%get_entries(rows, columns, values, stat=stat)
-    if (stat == 0) call moved%from_coo(default_context(), size(order), size(order), places(rows), &
-                                       places(columns), values, stat=stat)
+    call renumber(matrix, spread(size(order), 1, 2), places, places, stat)
     if (failed("psb_mat_renum", stat, info)) return
-    call mat%set_matrix("psb_mat_renum", moved, info, mold=mat%a)
-  end subroutine renumber_KK_II
+    storage => mat%storage()
+    call take(storage, "psb_mat_renum", matrix, mat_facts(), info)
+  end subroutine renumber_II
 
+  !@ for s d c z
   !@ for RANK in 1 2
   subroutine permute_KK_II_RANK(trans, iperm, x, info)
     character(*), intent(in) :: trans

@@ -13,7 +13,7 @@ module psb_spins_mod
   use psb_mat_facts_mod, only: mat_facts
   use psb_mat_wrapper_mod, only: is_missing, is_unassembled, mat_wrapper
   use psb_realloc_mod, only: psb_realloc, psb_size
-  use psb_string_mod, only: decimal
+  use spry_errors, only: decimal
   use psb_vect_mod, only: psb_l_vect_type
   !@ for s d c z i
   use psb_mat_entries_mod, only: fetch_KK
@@ -26,11 +26,7 @@ module psb_spins_mod
   private
   public :: psb_spins, is_misfit, check_matrix
 
-  interface psb_spins
-    !@ for s d c z i
-    module procedure insert_triplets_KK, insert_rows_KK, insert_vectors_KK, insert_between_KK
-    !@ end
-  end interface psb_spins
+  !@ interface psb_spins insert_triplets_* insert_rows_* insert_vectors_* insert_between_*
 
   logical :: warned_of_range = .false., warned_of_owner = .false.
 

@@ -13,7 +13,7 @@ module amg_prec_mod
   use psb_prec_mod, only: amg_precbld => psb_precbld, amg_precfree => psb_precfree, &
                           amg_precinit => psb_precinit
   use psb_prec_root_mod, only: prec_root
-  use psb_string_mod, only: decimal
+  use spry_errors, only: decimal
   use spry, only: spry_host_only, spry_mat
   use spry_arguments, only: given_or, is_set
   use spry_c, only: spry_fortran_mat_version
@@ -212,7 +212,6 @@ contains
     integer :: unit, status
 
     if (halted(info)) return
-    if (present(istart) .or. present(iend) .or. present(global_num)) continue
     path = "dump"
     if (present(prefix)) path = trim(prefix)
     path = path // "_p" // decimal(rank_in(prec)) // ".txt"

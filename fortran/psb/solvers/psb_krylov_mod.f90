@@ -16,15 +16,10 @@ module psb_krylov_mod
   private
   public :: psb_krylov, psb_richardson
 
+  !@ interface psb_krylov krylov_*
+  !@ interface psb_richardson richardson_*
+
   !@ for s d c z
-  interface psb_krylov
-    module procedure krylov_KK
-  end interface psb_krylov
-
-  interface psb_richardson
-    module procedure richardson_KK
-  end interface psb_richardson
-
   !> A preconditioner of the program's own type, as Spry calls it.
   type, extends(spry_operator) :: extension_KK
     class(psb_KKprec_type), pointer :: prec => null()

@@ -4,7 +4,7 @@ module psb_prec_choice_mod
   use psb_const_mod, only: done, dzero, psb_err_invalid_preca_
   use psb_error_mod, only: complain
   use psb_prec_key_mod, only: key_values, keys, listed, own_keys, own_options
-  use psb_string_mod, only: decimal, psb_tolower, psb_toupper
+  use spry_errors, only: decimal, lower_case, upper_case
   implicit none
   private
   public :: choice_of, exact_text
@@ -38,7 +38,7 @@ contains
     integer, intent(inout) :: info
     character(:), allocatable :: word
 
-    word = psb_toupper(adjustl(ptype))
+    word = upper_case(adjustl(ptype))
     if (word == "NOPREC") word = "NONE"
     if (word == "JACOBI") word = "DIAG"
     if (word == "ML") word = "AMG"
@@ -60,11 +60,11 @@ contains
     logical :: is_for_part
 
     info = 0
-    key = trim(psb_toupper(adjustl(what)))
+    key = trim(upper_case(adjustl(what)))
     select type (val)
     type is (character(*))
       if (choice%is_lenient .and. key == "SUB_SOLVE") then
-        if (all(psb_toupper(adjustl(val)) /= ["ILU ", "ILUT", "AINV", "INVK", "INVT"])) then
+        if (all(upper_case(adjustl(val)) /= ["ILU ", "ILUT", "AINV", "INVK", "INVT"])) then
           call choice%values%set(key, "ILU(0)", .false., info)
           return
         end if
@@ -73,7 +73,7 @@ contains
       end if
     end select
     is_for_part = present(ilev)
-    if (present(pos)) is_for_part = is_for_part .or. psb_toupper(adjustl(pos)) == "POST"
+    if (present(pos)) is_for_part = is_for_part .or. upper_case(adjustl(pos)) == "POST"
     call choice%values%set(key, val, is_for_part .and. choice%ptype == "AMG", info)
   end subroutine set
 
@@ -302,7 +302,7 @@ contains
       call t%left%strike("COARSE_SOLVE")
       call t%left%strike("COARSE_SWEEPS")
     case ("KRM")
-      method = psb_tolower(v%word("KRM_METHOD", "FCG"))
+      method = lower_case(v%word("KRM_METHOD", "FCG"))
       if (method == "rgmres") method = "gmres"
       call t%add("method=" // method, "KRM_METHOD")
       call t%add("rtol=" // exact_text(min(v%number("KRM_EPS", 1e-6_real64), done)), "KRM_EPS")

@@ -3,7 +3,7 @@ module psb_prec_key_mod
   use, intrinsic :: iso_fortran_env, only: real64
   use psb_const_mod, only: psb_err_invalid_preca_
   use psb_error_mod, only: complain
-  use psb_string_mod, only: decimal, psb_toupper
+  use spry_errors, only: decimal, upper_case
   use spry, only: spry_last_error, spry_options
   implicit none
   private
@@ -56,7 +56,7 @@ contains
     amount = 0
     select type (val)
     type is (character(*))
-      text = psb_toupper(adjustl(val))
+      text = upper_case(adjustl(val))
       call require_key("text", texts)
       if (info == 0) call require_word(key, text, info)
     type is (integer)
@@ -83,7 +83,6 @@ contains
       if (any(key == known)) return
       call refuse("the " // sort // " keys are " // listed(known) // ", not '" // key // "'", info)
     end subroutine require_key
-
   end subroutine set
 
   !> The keys that choose nothing in Spry take any word.

@@ -29,15 +29,10 @@ module psb_prec_mod
     procedure :: psb_KK_apply2_vect, psb_KK_apply1_vect, psb_KK_apply2v, psb_KK_apply1v
     generic :: apply => psb_KK_apply2_vect, psb_KK_apply1_vect, psb_KK_apply2v, psb_KK_apply1v
   end type psb_KKprec_type
-
-  interface psb_precbld
-    module procedure precbld_KK
-  end interface psb_precbld
   !@ end
 
-  interface psb_sizeof
-    module procedure bytes_of
-  end interface psb_sizeof
+  !@ interface psb_precbld precbld_*
+  !@ interface psb_sizeof bytes_of
 
 contains
 
@@ -75,7 +70,6 @@ contains
     class(psb_KK_base_vect_type), intent(in), optional :: vmold
     class(psb_i_base_vect_type), intent(in), optional :: imold
 
-    if (present(vmold) .or. present(imold)) continue
     call build_from(prec, a, desc_a, info, amold)
   end subroutine build_KK
 
@@ -105,9 +99,7 @@ contains
     class(psb_KK_base_vect_type), intent(in), optional :: vmold
     type(psb_desc_type), intent(in), optional :: desc
 
-    associate (has_all_it_needs => prec)
-    end associate
-    if (halted(info) .or. present(vmold) .or. present(desc)) continue
+    if (halted(info)) continue
   end subroutine allocate_wrk_KK
 
   !> y = op(M) x, in the owned rows.
@@ -119,7 +111,6 @@ contains
     character(1), intent(in), optional :: trans
     type(VALUE_T), intent(inout), optional, target :: work(:)
 
-    if (present(work)) continue
     call apply_to_vectors(prec, x, y, desc_data, trans, info)
   end subroutine psb_KK_apply2_vect
 
@@ -145,7 +136,6 @@ contains
     type(VALUE_T), intent(inout), optional, target :: work(:)
     integer :: n, op, stat
 
-    if (present(work)) continue
     n = desc_data%get_local_rows()
     call check_application(prec, desc_data, trans, op, info)
     if (info == 0) then

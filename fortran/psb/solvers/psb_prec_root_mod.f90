@@ -7,15 +7,15 @@ module psb_prec_root_mod
   use psb_collective_mod, only: psb_max, psb_sum
   use psb_const_mod, only: psb_epk_, psb_err_invalid_preca_, psb_out_unit, psb_root_
   use psb_ctxt_mod, only: psb_ctxt_type, psb_info
-  use psb_desc_mod, only: lacks_halo, psb_desc_type
+  use psb_desc_mod, only: psb_desc_type
   use psb_device_mod, only: default_context
   use psb_error_mod, only: complain, failed, halted
   use psb_mat_holder_mod, only: mat_holder, placement_of
-  use psb_mat_wrapper_mod, only: is_unassembled, mat_wrapper
+  use psb_mat_wrapper_mod, only: mat_wrapper
   use psb_prec_choice_mod, only: choice_of, prec_choice
   use psb_prec_key_mod, only: refuse
-  use psb_spins_mod, only: is_misfit
-  use psb_string_mod, only: decimal, psb_toupper
+  use psb_spins_mod, only: check_matrix
+  use spry_errors, only: decimal, upper_case
   use spry, only: spry_context, spry_counters, spry_csr, spry_host_only, spry_mat, &
                   spry_on_device, spry_on_host, spry_solver
   use spry_arguments, only: given_or
@@ -41,10 +41,7 @@ module psb_prec_root_mod
     type(prec_state) :: spry_state
   contains
     procedure :: init, descr, sizeof => bytes_of, free, free_wrk
-    !@ for FORM in text i s d nodes_s nodes_d
-    procedure, private :: set_FORM
-    generic :: set => set_FORM
-    !@ end
+    !@ generic set set_*
   end type prec_root
 
 contains
@@ -122,35 +119,23 @@ contains
     end if
   end function is_unbuilt
 
-  subroutine set_text(prec, what, string, info, ilev, ilmax, pos, idx)
-    class(prec_root), intent(inout) :: prec
-    character(*), intent(in) :: what, string
-    integer, intent(out) :: info
-    integer, intent(in), optional :: ilev, ilmax, idx
-    character(*), intent(in), optional :: pos
-
-    if (is_unset("prec%set", prec, info)) return
-    if (present(ilmax) .or. present(idx)) continue
-    call prec%spry_state%choice%set(what, string, info, ilev, pos)
-  end subroutine set_text
-
-  !@ for i s d
-  subroutine set_KK(prec, what, val, info, ilev, ilmax, pos, idx)
+  !@ for FORM:ARGUMENT:GIVEN in text:string:character(*) whole:val:integer s:val:real(real32)
+  !@ & d:val:real(real64)
+  subroutine set_FORM(prec, what, ARGUMENT, info, ilev, ilmax, pos, idx)
     class(prec_root), intent(inout) :: prec
     character(*), intent(in) :: what
-    type(VALUE_T), intent(in) :: val
+    type(GIVEN), intent(in) :: ARGUMENT
     integer, intent(out) :: info
     integer, intent(in), optional :: ilev, ilmax, idx
     character(*), intent(in), optional :: pos
 
     if (is_unset("prec%set", prec, info)) return
-    if (present(ilmax) .or. present(idx)) continue
-    !@ if i
-    call prec%spry_state%choice%set(what, val, info, ilev, pos)
-    !@ else
+    !@ if s
     call prec%spry_state%choice%set(what, real(val, real64), info, ilev, pos)
+    !@ else
+    call prec%spry_state%choice%set(what, ARGUMENT, info, ilev, pos)
     !@ end
-  end subroutine set_KK
+  end subroutine set_FORM
   !@ end
 
   !@ for s d
@@ -162,7 +147,7 @@ contains
     integer, intent(out) :: info
 
     if (is_unset("prec%set", prec, info)) return
-    if (prec%spry_state%choice%ptype /= "AMG" .or. psb_toupper(adjustl(what)) /= "COORDINATES") then
+    if (prec%spry_state%choice%ptype /= "AMG" .or. upper_case(adjustl(what)) /= "COORDINATES") then
       call refuse("only AMG's key COORDINATES takes an array", info)
     else if (all(size(val, 1) /= [2, 3])) then
       call refuse("COORDINATES has a row for each of 2 or 3 axes, not " // decimal(size(val, 1)), &
@@ -189,11 +174,11 @@ contains
     integer, intent(out) :: placement, info
     class(mat_holder), pointer :: storage
 
-    if (lacks_halo(name, desc, info)) return
-    if (is_unassembled(name, a, info)) return
+    call check_matrix(name, a, desc, info)
+    if (info /= 0) return
     storage => a%storage()
     placement = placement_of(storage)
-    if (.not. is_misfit(name, storage, desc, info)) call a%get_matrix(name, matrix, info)
+    call a%get_matrix(name, matrix, info)
   end subroutine take_system
 
   !> Collective. Whether any rank has an error by now, which all then have.
@@ -389,7 +374,6 @@ contains
         first = last + 1
       end do
     end subroutine say_lines
-
   end subroutine descr
 
   function backend_of(state) result(backend)

@@ -13,7 +13,7 @@ module psb_solve_mod
   use psb_prec_choice_mod, only: exact_text
   use psb_prec_root_mod, only: fail_together, is_unbuilt, prec_root, prec_state, take_system
   use psb_richardson_mod, only: richardson
-  use psb_string_mod, only: decimal, psb_tolower, psb_toupper
+  use spry_errors, only: decimal, lower_case, upper_case
   use spry, only: spry_anywhere, spry_inconsistent, spry_limit, spry_mat, spry_monitor, &
                   spry_operator, spry_progress, spry_reason_name, spry_report, spry_solver, &
                   spry_stagnation, spry_vec
@@ -65,10 +65,10 @@ contains
     plan%itmax = max(given_or(1000, itmax), 0)
     plan%itrace = given_or(-1, itrace)
     plan%istop = given_or(2, istop)
-    plan%method = trim(psb_toupper(adjustl(method)))
+    plan%method = trim(upper_case(adjustl(method)))
     select case (plan%method)
     case ("CG", "FCG", "CGS", "BICG", "BICGSTAB", "RICHARDSON")
-      plan%options = "method=" // psb_tolower(plan%method)
+      plan%options = "method=" // lower_case(plan%method)
     case ("BICGSTABL")
       plan%options = "method=bicgstabl ell=" // decimal(given_or(1, irst))
       call require_irst(given_or(1, irst), 8, info)

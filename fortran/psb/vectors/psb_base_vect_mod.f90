@@ -6,7 +6,7 @@ module psb_base_vect_mod
   use psb_error_mod, only: complain, failed, tolerate
   use spry_c, only: lock => spry_fortran_lock, unlock => spry_fortran_unlock
   use psb_operand_mod, only: c_of, d_of, s_of, z_of, is_short, reduced, vect_parts
-  use psb_string_mod, only: decimal
+  use spry_errors, only: decimal
   use psb_vect_storage_mod, only: host_array, vect_storage
   use spry, only: spry_c32, spry_c64, spry_err_argument, spry_f32, spry_f64, spry_i32, spry_i64, &
                   spry_vec
@@ -16,11 +16,7 @@ module psb_base_vect_mod
   public :: is_bad_dupl, put
 
   !> Adds values to an array's elements, or replaces these. Places outside it are dropped.
-  interface put
-    !@ for s d c z i l
-    module procedure put_KK
-    !@ end
-  end interface put
+  !@ interface put put_*
 
   !@ for s d c z i l
   !> It lives in `v`, which programs read and write at any time.
@@ -30,11 +26,9 @@ module psb_base_vect_mod
     procedure, nopass :: is_device_type => never, get_fmt => base_format
     procedure :: find_v => find_v_KK, resize_v => resize_v_KK, fill_v => fill_v_KK
     procedure :: zero => zero_KK, get_vect => get_vect_KK, copy => copy_KK
-    procedure, private :: bld_zeros_KK, bld_array_KK, set_scalar_KK, set_array_KK, ins_arrays_KK
-    procedure, private :: ins_vectors_KK
-    generic :: bld => bld_zeros_KK, bld_array_KK
-    generic :: set => set_scalar_KK, set_array_KK
-    generic :: ins => ins_arrays_KK, ins_vectors_KK
+    !@ generic bld bld_*_KK
+    !@ generic set set_*_KK
+    !@ generic ins ins_*_KK
     !@ if s d c z
     procedure :: dot => dot_KK, nrm2 => nrm2_KK, amax => amax_KK, asum => asum_KK
     !@ end
@@ -52,13 +46,11 @@ module psb_base_vect_mod
 
 contains
 
-  pure logical function never()
-    never = .false.
-  end function never
-
-  pure logical function always()
-    always = .true.
-  end function always
+  !@ for NAME:ANSWER in never:.false. always:.true.
+  pure logical function NAME()
+    NAME = ANSWER
+  end function NAME
+  !@ end
 
   pure character(5) function base_format()
     base_format = "BASE"

@@ -8,7 +8,7 @@ module psb_geins_mod
   use spry_c, only: lock => spry_fortran_lock, unlock => spry_fortran_unlock
   use psb_operand_mod, only: is_short
   use psb_realloc_mod, only: psb_realloc
-  use psb_string_mod, only: decimal
+  use spry_errors, only: decimal
   use psb_vect_mod, only: is_null
   use spry_arguments, only: given_or, is_set
   !@ for s d c z i l
@@ -18,11 +18,7 @@ module psb_geins_mod
   private
   public :: psb_geins
 
-  interface psb_geins
-    !@ for s d c z i l
-    module procedure into_vector_KK, into_array_KK, into_columns_KK
-    !@ end
-  end interface psb_geins
+  !@ interface psb_geins into_*
 
   character(*), parameter :: name = "psb_geins"
   integer, parameter :: batch = 512

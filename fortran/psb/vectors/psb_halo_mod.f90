@@ -7,7 +7,7 @@ module psb_halo_mod
   use psb_desc_mod, only: lacks_halo, psb_desc_type
   use psb_error_mod, only: complain, failed, halted
   use psb_operand_mod, only: array_operand, is_short, vect_operand, vect_parts
-  use psb_string_mod, only: decimal, psb_toupper
+  use spry_errors, only: decimal, upper_case
   use spry, only: spry_context, spry_err_argument, spry_op_n, spry_op_t, spry_repeats_add, &
                   spry_repeats_overwrite
   use spry_arguments, only: given_or
@@ -19,20 +19,11 @@ module psb_halo_mod
   private
   public :: psb_halo, psb_ovrl, deliver, withdraws
 
-  !@ for NAME in halo ovrl
-  interface psb_NAME
-    !@ for s d c z i l
-    module procedure NAME_vector_KK, NAME_array_KK, NAME_columns_KK
-    !@ end
-  end interface psb_NAME
-  !@ end
+  !@ interface psb_halo halo_*
+  !@ interface psb_ovrl ovrl_*
 
   !> Collective. Inserts values at any ranks' rows into the array of this rank's.
-  interface deliver
-    !@ for s d c z i l
-    module procedure deliver_KK
-    !@ end
-  end interface deliver
+  !@ interface deliver deliver_*
 
   integer, parameter :: both_halves = psb_swap_send_ + psb_swap_recv_
   integer(int64), parameter :: half_range = 2_int64**32
@@ -86,8 +77,8 @@ contains
   contains
     subroutine check_choices()
       if (present(tran)) then
-        if (psb_toupper(tran) /= "N") op = spry_op_t
-        if (all(psb_toupper(tran) /= ["N", "T", "C"])) then
+        if (upper_case(tran) /= "N") op = spry_op_t
+        if (all(upper_case(tran) /= ["N", "T", "C"])) then
           call complain("psb_halo", "tran is N, T or C, not '" // trim(tran) // "'", info)
         end if
       end if
@@ -102,15 +93,14 @@ contains
   end subroutine exchange
 
   !> No index has two owners, so there is nothing to combine.
-  subroutine check_overlap(count, desc, info, update, mode)
+  subroutine check_overlap(count, desc, info, update)
     integer, intent(in) :: count
     type(psb_desc_type), intent(in) :: desc
     integer, intent(out) :: info
-    integer, intent(in), optional :: update, mode
+    integer, intent(in), optional :: update
 
     if (lacks_halo("psb_ovrl", desc, info)) return
     if (is_short("psb_ovrl", "x", count, desc%get_local_rows(), info)) return
-    if (present(mode)) continue
     if (.not. present(update)) return
     if (update < psb_none_ .or. update > psb_setzero_) then
       call complain("psb_ovrl", "there is no update " // decimal(update), info)
@@ -139,7 +129,6 @@ contains
     character(*), intent(in), optional :: tran
     integer, intent(in), optional :: mode, data
 
-    if (present(work)) continue
     !@ if l
     if (allocated(x%v)) then
       if (x%get_nrows() >= desc_a%get_local_rows() .and. x%v%is_allocated()) then
@@ -173,7 +162,6 @@ contains
     call operand%wrap("psb_halo", x)
     call exchange(operand, desc_a, info, tran, mode, data)
     !@ end
-    if (present(work)) continue
   end subroutine halo_array_KK
 
   subroutine halo_columns_KK(x, desc_a, info, work, tran, mode, data)
@@ -197,29 +185,17 @@ contains
     end do
   end subroutine halo_columns_KK
 
-  !@ for FORM in vector array columns
-  subroutine ovrl_FORM_KK(x, desc_a, info, work, update, mode)
-    !@ if vector
-    type(psb_KK_vect_type), intent(inout) :: x
-    !@ end
-    !@ if array
-    type(VALUE_T), intent(inout) :: x(:)
-    !@ end
-    !@ if columns
-    type(VALUE_T), intent(inout) :: x(:, :)
-    !@ end
+  !@ for OPERAND:RANK:ROWS in psb_KK_vect_type:0:x%get_nrows() VALUE_TYPE:1:size(x)
+  !@ & VALUE_TYPE:2:size(x,1)
+  subroutine ovrl_RANK_KK(x, desc_a, info, work, update, mode)
+    type(OPERAND), intent(inout) :: x(DIMS_RANK)
     type(psb_desc_type), intent(in) :: desc_a
     integer, intent(out) :: info
     type(VALUE_T), intent(inout), optional :: work(:)
     integer, intent(in), optional :: update, mode
 
-    if (present(work)) continue
-    !@ if vector
-    call check_overlap(x%get_nrows(), desc_a, info, update, mode)
-    !@ else
-    call check_overlap(size(x, 1), desc_a, info, update, mode)
-    !@ end
-  end subroutine ovrl_FORM_KK
+    call check_overlap(ROWS, desc_a, info, update)
+  end subroutine ovrl_RANK_KK
   !@ end
 
   subroutine deliver_KK(name, rows, values, dupl, x, desc, info)

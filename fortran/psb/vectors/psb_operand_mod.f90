@@ -6,7 +6,7 @@ module psb_operand_mod
   use psb_const_mod, only: psb_err_invalid_vect_state_
   use psb_device_mod, only: default_context
   use psb_error_mod, only: complain, failed, halted
-  use psb_string_mod, only: decimal, psb_toupper
+  use spry_errors, only: decimal, upper_case
   use spry, only: spry_host_only, spry_on_host, spry_partition, spry_vec
   use spry_arguments, only: given_or
   use spry_objects, only: set_copying
@@ -42,10 +42,9 @@ module psb_operand_mod
     procedure(parts_of), deferred :: parts
     procedure(size_of), deferred :: get_nrows
     procedure :: scal, upd_xyz
-    procedure, private :: axpby_in_place, axpby_into, mlt_in_place, mlt_into, abs_in_place, abs_into
-    generic :: axpby => axpby_in_place, axpby_into
-    generic :: mlt => mlt_in_place, mlt_into
-    generic :: absval => abs_in_place, abs_into
+    !@ generic axpby axpby_*
+    !@ generic mlt mlt_*
+    !@ generic absval abs_*
   end type vect_operand
 
   !> An array that is worked on where it is, on the host.
@@ -54,10 +53,7 @@ module psb_operand_mod
     type(vect_parts) :: slices
   contains
     procedure :: parts => parts_of_array, get_nrows => size_of_array
-    !@ for s d c z i l
-    procedure, private :: wrap_KK
-    generic :: wrap => wrap_KK
-    !@ end
+    !@ generic wrap wrap_*
   end type array_operand
 
   abstract interface
@@ -88,9 +84,6 @@ contains
   subroutine fit_nothing(guard, other)
     class(overlap_guard), intent(inout) :: guard
     type(vect_parts), intent(in) :: other
-
-    associate (is_never_called => guard, with_any => other)
-    end associate
   end subroutine fit_nothing
 
   subroutine cut(parts, rows, cols, stat)
@@ -216,7 +209,6 @@ contains
 
     parts => null()
     needs = given_or(rows, cols)
-    if (present(reads_only)) continue
     if (is_short(name, "an array", x%get_nrows(), needs, info)) return
     call x%slices%cut(rows, cols, stat)
     if (.not. failed(name, stat, info)) parts => x%slices
@@ -327,7 +319,7 @@ contains
     if (info /= 0) return
     call factor%share(of_x%owned)
     if (.not. present(conjugation)) return
-    select case (psb_toupper(conjugation))
+    select case (upper_case(conjugation))
     case ("N", "T")
     case ("C")
       call of_x%owned%clone(factor, stat=stat)

@@ -11,7 +11,7 @@ module psb_scatter_mod
   use psb_halo_mod, only: psb_halo, withdraws
   use psb_message_mod, only: roots_differ
   use psb_realloc_mod, only: psb_realloc
-  use psb_string_mod, only: decimal
+  use spry_errors, only: decimal
   use psb_vect_tools_mod, only: psb_geall, psb_geasb
   use spry, only: spry_vec
   use spry_arguments, only: given_or
@@ -23,13 +23,8 @@ module psb_scatter_mod
   private
   public :: psb_scatter, psb_gather
 
-  !@ for NAME in scatter gather
-  interface psb_NAME
-    !@ for s d c z i l
-    module procedure NAME_vector_KK, NAME_array_KK, NAME_columns_KK
-    !@ end
-  end interface psb_NAME
-  !@ end
+  !@ interface psb_scatter scatter_*
+  !@ interface psb_gather gather_*
 
   !> As a root, it stands for every rank.
   integer, parameter :: all_ranks = -1
@@ -96,20 +91,15 @@ contains
   end function cannot_gather
 
   !@ for s d c z i l
-  !@ for MOVE in distribute collect
+  !@ for MOVE:OWN:WHOLE in distribute:inout:in collect:in:inout
   !> Collective. Only the root has the whole.
   subroutine MOVE_KK(name, own, desc, root, info, whole)
     character(*), intent(in) :: name
     type(psb_desc_type), intent(in) :: desc
     integer, intent(in) :: root
     integer, intent(out) :: info
-    !@ if distribute
-    type(VALUE_T), intent(inout), contiguous, target :: own(:)
-    type(VALUE_T), intent(in), contiguous, target, optional :: whole(:)
-    !@ else
-    type(VALUE_T), intent(in), contiguous, target :: own(:)
-    type(VALUE_T), intent(inout), contiguous, target, optional :: whole(:)
-    !@ end
+    type(VALUE_T), intent(OWN), contiguous, target :: own(:)
+    type(VALUE_T), intent(WHOLE), contiguous, target, optional :: whole(:)
     type(spry_vec) :: part, all
     integer :: stat
 

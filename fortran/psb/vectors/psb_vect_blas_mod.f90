@@ -7,7 +7,7 @@ module psb_vect_blas_mod
   use psb_halo_mod, only: withdraws
   use psb_operand_mod, only: array_operand, c_of, d_of, is_short, reduced, s_of, vect_operand, &
                              vect_parts, z_of
-  use psb_string_mod, only: decimal
+  use spry_errors, only: decimal
   !@ for s d c z
   use psb_vect_mod, only: psb_KK_vect_type
   !@ end
@@ -18,51 +18,15 @@ module psb_vect_blas_mod
   public :: psb_geaxpby, psb_upd_xyz, psb_gemlt, psb_gediv, psb_geinv, psb_geabs, psb_geaddconst
   public :: psb_gedot, psb_genrm2, psb_geamax, psb_geasum, psb_norm2, psb_normi, psb_norm1
 
-  interface psb_geaxpby
-    module procedure axpby_in_place, axpby_into
-    !@ for s d c z
-    module procedure axpby_array_KK, axpby_array_into_KK, axpby_columns_KK
-    !@ end
-  end interface psb_geaxpby
-
-  interface psb_gemlt
-    module procedure mlt_in_place, mlt_into
-  end interface psb_gemlt
-
-  interface psb_gediv
-    module procedure div_in_place, div_into
-  end interface psb_gediv
-
+  !@ interface psb_geaxpby axpby_*
+  !@ interface psb_gemlt mlt_*
+  !@ interface psb_gediv div_*
   !@ for NAME in upd_xyz geinv geabs geaddconst
-  interface psb_NAME
-    module procedure NAME
-  end interface psb_NAME
+  !@ interface psb_NAME NAME
   !@ end
-
-  !@ for NAME in dot nrm2 amax asum
-  interface psb_geNAME
-    !@ for s d c z
-    module procedure NAME_vector_KK, NAME_array_KK, NAME_column_KK
-    !@ end
-  end interface psb_geNAME
-  !@ end
-
-  !@ for s d c z
-  interface psb_genrm2
-    module procedure weighted_KK
-  end interface psb_genrm2
-
-  interface psb_norm2
-    module procedure nrm2_vector_KK, nrm2_array_KK, nrm2_column_KK, weighted_KK
-  end interface psb_norm2
-
-  interface psb_normi
-    module procedure amax_vector_KK, amax_array_KK, amax_column_KK
-  end interface psb_normi
-
-  interface psb_norm1
-    module procedure asum_vector_KK, asum_array_KK, asum_column_KK
-  end interface psb_norm1
+  !@ for NAME:NORM in gedot:dot genrm2:nrm2 norm2:nrm2 geamax:amax normi:amax
+  !@ & geasum:asum norm1:asum
+  !@ interface psb_NAME NORM_*
   !@ end
 
 contains
@@ -316,7 +280,7 @@ contains
   end function dot_column_KK
 
   !> The 2-norm of the elements' products with their weights.
-  real(VALUE_KIND) function weighted_KK(x, w, desc_a, info, global, aux) result(norm)
+  real(VALUE_KIND) function nrm2_weighted_KK(x, w, desc_a, info, global, aux) result(norm)
     type(psb_KK_vect_type), intent(inout) :: x, w
     type(psb_desc_type), intent(in) :: desc_a
     integer, intent(out) :: info
@@ -324,11 +288,10 @@ contains
     type(psb_KK_vect_type), intent(inout), optional :: aux
     type(psb_KK_vect_type) :: products
 
-    if (present(aux)) continue
     call x%clone(products, info)
     if (info == 0) call mlt_in_place(w, products, desc_a, info)
     norm = nrm2_vector_KK(products, desc_a, info, global)
-  end function weighted_KK
+  end function nrm2_weighted_KK
 
   !@ for NORM in nrm2 amax asum
   real(VALUE_KIND) function NORM_vector_KK(x, desc_a, info, global) result(norm)

@@ -26,7 +26,7 @@ module psb_vect_mod
     type(overlap_guard), private :: guard
   contains
     procedure(storage_of), deferred :: storage
-    procedure :: parts, get_nrows, get_fmt, sizeof => bytes_of
+    procedure :: parts, get_nrows, get_fmt, sizeof
     procedure :: is_host, is_dev, is_sync, set_host, set_dev, set_sync, sync
   end type vect_wrapper
 
@@ -47,22 +47,18 @@ module psb_vect_mod
   contains
     procedure :: storage => storage_KK, zero => zero_KK, get_vect => get_vect_KK, cnv => cnv_KK
     procedure :: clone => clone_KK, move_alloc => move_alloc_KK, free => free_KK
-    procedure, private :: bld_zeros_KK, bld_array_KK, set_0_KK, set_1_KK
-    procedure, private :: ins_arrays_KK, ins_vectors_KK
-    generic :: bld => bld_zeros_KK, bld_array_KK
-    generic :: set => set_0_KK, set_1_KK
-    generic :: ins => ins_arrays_KK, ins_vectors_KK
+    !@ generic bld bld_*_KK
+    !@ generic set set_[01]_KK
+    !@ generic ins ins_*_KK
     !@ if s d c z
     procedure :: dot => dot_KK, nrm2 => nrm2_KK, amax => amax_KK, asum => asum_KK
     !@ end
   end type psb_KK_vect_type
 
-  interface psb_set_vect_default
-    module procedure set_default_KK
-  end interface psb_set_vect_default
-
   class(psb_KK_base_vect_type), allocatable :: default_KK
   !@ end
+
+  !@ interface psb_set_vect_default set_default_*
 
 contains
 
@@ -101,43 +97,17 @@ contains
     parts => storage%parts(name, rows, info, cols, reads_only)
   end function parts
 
-  integer function get_nrows(x)
+  !> A vector with no storage answers as an empty one on the host.
+  !@ for QUERY:ANSWER:NONE in get_nrows:integer:0 get_fmt:character(5):"NULL" is_dev:logical:.false.
+  !@ & sizeof:integer(psb_epk_):0 is_host:logical:.true. is_sync:logical:.true.
+  type(ANSWER) function QUERY(x)
     class(vect_wrapper), intent(in), target :: x
     class(vect_storage), pointer :: storage
 
     storage => x%storage()
-    get_nrows = 0
-    if (associated(storage)) get_nrows = storage%get_nrows()
-  end function get_nrows
-
-  character(5) function get_fmt(x)
-    class(vect_wrapper), intent(in), target :: x
-    class(vect_storage), pointer :: storage
-
-    storage => x%storage()
-    get_fmt = "NULL"
-    if (associated(storage)) get_fmt = storage%get_fmt()
-  end function get_fmt
-
-  integer(psb_epk_) function bytes_of(x)
-    class(vect_wrapper), intent(in), target :: x
-    class(vect_storage), pointer :: storage
-
-    storage => x%storage()
-    bytes_of = 0
-    if (associated(storage)) bytes_of = storage%sizeof()
-  end function bytes_of
-
-  !@ for STATE in host dev sync
-  !> A vector with no storage answers as one on the host.
-  logical function is_STATE(x)
-    class(vect_wrapper), intent(in), target :: x
-    class(vect_storage), pointer :: storage
-
-    storage => x%storage()
-    is_STATE = "STATE" /= "dev"
-    if (associated(storage)) is_STATE = storage%is_STATE()
-  end function is_STATE
+    QUERY = NONE
+    if (associated(storage)) QUERY = storage%QUERY()
+  end function QUERY
   !@ end
 
   !@ for ACTION in set_host set_dev set_sync sync

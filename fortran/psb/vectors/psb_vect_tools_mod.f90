@@ -8,7 +8,7 @@ module psb_vect_tools_mod
   use psb_error_mod, only: complain, halted
   use psb_halo_mod, only: deliver, psb_halo, withdraws
   use psb_realloc_mod, only: psb_realloc
-  use psb_string_mod, only: decimal
+  use spry_errors, only: decimal
   use psb_vect_mod, only: is_null
   use spry_arguments, only: given_or, is_set
   !@ for s d c z i l
@@ -20,11 +20,7 @@ module psb_vect_tools_mod
   public :: psb_geall, psb_geasb, psb_gefree
 
   !@ for NAME in geall geasb gefree
-  interface psb_NAME
-    !@ for s d c z i l
-    module procedure NAME_vector_KK, NAME_vectors_KK, NAME_array_KK, NAME_columns_KK
-    !@ end
-  end interface psb_NAME
+  !@ interface psb_NAME NAME_*
   !@ end
 
 contains
@@ -216,32 +212,23 @@ contains
     if (.not. withdraws("psb_geasb", desc_a, info)) call psb_halo(x, desc_a, info)
   end subroutine geasb_columns_KK
 
-  !@ for FORM in vector vectors array columns
-  !> It works whatever errors are on the stack, and whatever has become of the descriptor.
-  subroutine gefree_FORM_KK(x, desc_a, info)
-    !@ if vector
+  !> These work whatever errors are on the stack, and whatever has become of the descriptor.
+  subroutine gefree_vector_KK(x, desc_a, info)
     type(psb_KK_vect_type), intent(inout) :: x
-    !@ end
-    !@ if vectors
-    type(psb_KK_vect_type), allocatable, intent(inout) :: x(:)
-    !@ end
-    !@ if array
-    type(VALUE_T), allocatable, intent(inout) :: x(:)
-    !@ end
-    !@ if columns
-    type(VALUE_T), allocatable, intent(inout) :: x(:, :)
-    !@ end
     type(psb_desc_type), intent(in) :: desc_a
     integer, intent(out) :: info
 
-    associate (is_not_needed => desc_a)
-    end associate
-    !@ if vector
     call x%free(info)
-    !@ else
+  end subroutine gefree_vector_KK
+
+  !@ for FORM:ITEM:RANK in vectors:psb_KK_vect_type:1 array:VALUE_TYPE:1 columns:VALUE_TYPE:2
+  subroutine gefree_FORM_KK(x, desc_a, info)
+    type(ITEM), allocatable, intent(inout) :: x(DIMS_RANK)
+    type(psb_desc_type), intent(in) :: desc_a
+    integer, intent(out) :: info
+
     info = 0
     if (allocated(x)) deallocate (x)
-    !@ end
   end subroutine gefree_FORM_KK
   !@ end
   !@ end
