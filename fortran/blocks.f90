@@ -1,14 +1,8 @@
 !> Dense blocks: several columns in one vector.
 module spry_blocks
-  use, intrinsic :: iso_c_binding, only: c_ptr
-  use, intrinsic :: iso_fortran_env, only: int64
-  use spry_arguments, only: given_or, type_tag, whole
-  use spry_c
-  use spry_constants
+  use spry_common
   use spry_contexts, only: spry_context
-  use spry_errors, only: finish, refuses, to_c
   use spry_file_infos, only: describe, spry_file_info
-  use spry_objects, only: adopt, handle, share, spry_object
   use spry_vectors, only: spry_vec
   implicit none
   private

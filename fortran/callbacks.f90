@@ -1,11 +1,6 @@
 !> Operators and monitors of the user's: a procedure, or an object of a type that extends ours.
 module spry_callbacks
-  use, intrinsic :: iso_c_binding, only: c_associated, c_double, c_f_pointer, c_int, c_int64_t, &
-                                         c_ptr
-  use, intrinsic :: iso_fortran_env, only: int64, real64
-  use spry_c, only: outcome
-  use spry_constants, only: spry_ok
-  use spry_objects, only: adopt, end_loan
+  use spry_common
   use spry_vectors, only: spry_vec
   implicit none
   private

@@ -1,13 +1,7 @@
 !> Contexts, and their pinned memory.
 module spry_contexts
-  use, intrinsic :: iso_c_binding, only: c_f_pointer, c_ptr
-  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
-  use spry_arguments, only: vetted, whole
-  use spry_c
-  use spry_constants, only: spry_ok
-  use spry_errors, only: decimal, finish, from_c, object_that
+  use spry_common
   use spry_leases, only: end_lost_leases
-  use spry_objects, only: adopt, handle, handle_or_stop, spry_object
   use spry_option_lists, only: option_text
   implicit none
   private

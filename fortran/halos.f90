@@ -1,12 +1,6 @@
 !> Halos, which copy elements that other ranks own, and numberings, which give them local places.
 module spry_halos
-  use, intrinsic :: iso_c_binding, only: c_f_pointer, c_loc, c_ptr
-  use, intrinsic :: iso_fortran_env, only: int32, int64
-  use spry_arguments, only: given_or, int32_tag, int64_tag, op_tag, require_size, vetted
-  use spry_c
-  use spry_constants, only: spry_known_indices, spry_ok
-  use spry_errors, only: finish
-  use spry_objects, only: adopt, handle, handle_or_stop, numbering_object, spry_object
+  use spry_common
   use spry_partitions, only: spry_partition
   use spry_vectors, only: spry_vec
   implicit none

@@ -1,10 +1,6 @@
 !> What can be asked before any context exists.
 module spry_library
-  use, intrinsic :: iso_fortran_env, only: int64, real64
-  use spry_c, only: raw_gpu, spry_format_name, spry_gpu_count, spry_gpu_describe, &
-                    spry_reason_name, spry_state_name, spry_type_name, spry_type_size, spry_version
-  use spry_constants, only: spry_ok
-  use spry_errors, only: finish, from_c, length_at
+  use spry_common
   implicit none
   private
   public :: version, type_size, spry_gpu, spry_describe_gpus

@@ -1,20 +1,12 @@
 !> The matrix type. Its procedures are in matrix/, with a file for each topic.
 module spry_matrices
-  use, intrinsic :: iso_c_binding, only: c_double_complex, c_funloc, c_int, c_loc, c_null_ptr, c_ptr
-  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
-  use spry_arguments, only: address_of, entry_count, find_lasting, format_tag, given_or, &
-                            int32_tag, int64_tag, is_given, offset_of, op_tag, product_op, &
-                            refuses_scalars, require_size, scalar, type_tag, vetted, whole
   use spry_blocks, only: adopt_block, array_block, raw, spry_block
-  use spry_c
   use spry_callbacks, only: call_operator, operator_call, spry_apply, spry_operator
-  use spry_constants
+  use spry_common
   use spry_contexts, only: spry_context
-  use spry_errors, only: fail, finish, from_c, object_that, refuses, to_c
   use spry_file_infos, only: describe, spry_file_info
   use spry_halos, only: spry_halo
   use spry_mat_mirrors, only: mat_mirror, require_mat_type
-  use spry_objects, only: adopt, attach, expose, handle, handle_if_any, handle_or_stop, keep_nothing
   use spry_option_lists, only: option_text
   use spry_partitions, only: refer_to_partition, spry_partition
   use spry_vectors, only: finish_with, spry_vec

@@ -1,13 +1,7 @@
 !@ for OBJECT in vec mat
 !> What vectors and matrices share: values of one type, on the host and the device.
 module spry_OBJECT_mirrors
-  use, intrinsic :: iso_c_binding, only: c_f_pointer, c_null_ptr, c_ptr
-  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
-  use spry_arguments, only: given_or, require_type
-  use spry_c
-  use spry_constants
-  use spry_errors, only: finish, refuses
-  use spry_objects, only: handle, handle_or_stop, OBJECT_object, share
+  use spry_common
   implicit none
   private
   public :: OBJECT_mirror, require_OBJECT_type

@@ -1,12 +1,6 @@
 !> Options that are set by name, or read from a namelist. Only C's table knows their names.
 module spry_option_lists
-  use, intrinsic :: iso_c_binding, only: c_null_char
-  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
-  use spry_arguments, only: is_given
-  use spry_c, only: raw_option, spry_fortran_check_options, spry_option_count, spry_option_describe
-  use spry_constants, only: spry_err_file, spry_err_parse, spry_ok
-  use spry_errors, only: decimal, fail, finish, from_c, last_error, lower_case, object_that, &
-                         refuses, to_c
+  use spry_common
   use spry_namelists, only: namelist_reader
   implicit none
   private

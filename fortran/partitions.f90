@@ -1,13 +1,7 @@
 !> Partitions, which say what rank owns each row. Rows count from 1, and ranks from 0.
 module spry_partitions
-  use, intrinsic :: iso_c_binding, only: c_loc, c_ptr
-  use, intrinsic :: iso_fortran_env, only: int32, int64
-  use spry_arguments, only: int32_tag, int64_tag, require_size, vetted, whole
-  use spry_c
-  use spry_constants, only: spry_ok
+  use spry_common
   use spry_contexts, only: spry_context
-  use spry_errors, only: finish
-  use spry_objects, only: adopt, handle, handle_or_stop, spry_object
   implicit none
   private
   public :: spry_partition, refer_to_partition

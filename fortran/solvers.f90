@@ -1,16 +1,9 @@
 !> Krylov solvers, on vectors, blocks, and arrays of one or two dimensions.
 module spry_solvers
-  use, intrinsic :: iso_c_binding, only: c_associated, c_f_pointer, c_funloc, c_loc, &
-                                         c_null_funptr, c_null_ptr, c_ptr
-  use, intrinsic :: iso_fortran_env, only: int64, real32, real64
-  use spry_arguments, only: address_of, offset_of, require_size, require_type, vetted
   use spry_blocks, only: array_block, raw, spry_block
-  use spry_c
   use spry_callbacks, only: call_monitor, monitor_call, spry_monitor, spry_watch
-  use spry_constants
-  use spry_errors, only: finish, from_c, refuses, to_c
+  use spry_common
   use spry_matrices, only: spry_mat
-  use spry_objects, only: adopt, attach, attachment, handle, handle_or_stop, spry_object
   use spry_option_lists, only: option_text
   use spry_vectors, only: spry_vec
   implicit none

@@ -1,13 +1,9 @@
 !> Spry on MPI. A communicator is an integer of module mpi, or a type(mpi_comm) of module mpi_f08.
 module spry_mpi
-  use, intrinsic :: iso_c_binding, only: c_double, c_int, c_loc, c_null_ptr, c_ptr
-  use, intrinsic :: iso_fortran_env, only: int64, output_unit
+  use, intrinsic :: iso_fortran_env, only: output_unit
   use mpi_f08, only: mpi_comm, mpi_comm_null
-  use spry, only: spry_context, spry_err_file, spry_mat, spry_ok, spry_partition
-  use spry_arguments, only: given_or, require_size, vetted
-  use spry_c
-  use spry_errors, only: fail, finish, from_c
-  use spry_objects, only: adopt, handle, handle_if_any
+  use spry, only: spry_context, spry_mat, spry_partition
+  use spry_common
   use spry_option_lists, only: option_text
   implicit none
   private

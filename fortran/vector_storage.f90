@@ -1,14 +1,7 @@
 !> Making a vector, and moving its elements from and to arrays and files.
 module spry_vector_storage
-  use, intrinsic :: iso_c_binding, only: c_loc, c_ptr
-  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
-  use spry_arguments, only: find_lasting, given_or, int32_tag, int64_tag, is_given, offset_of, &
-                            require_size, type_tag, vetted, whole
-  use spry_c
-  use spry_constants
+  use spry_common
   use spry_contexts, only: spry_context
-  use spry_errors, only: finish, to_c
-  use spry_objects, only: adopt, expose, handle, handle_if_any, handle_or_stop
   use spry_partitions, only: refer_to_partition, spry_partition
   use spry_vec_mirrors, only: require_vec_type, vec_mirror
   implicit none

@@ -1,11 +1,6 @@
 !> Dense vectors and their arithmetic. An operation belongs to the vector that it writes.
 module spry_vectors
-  use, intrinsic :: iso_fortran_env, only: int64, real64
-  use spry_arguments, only: refuses_scalars, scalar
-  use spry_c
-  use spry_constants, only: spry_ok
-  use spry_errors, only: finish
-  use spry_objects, only: handle
+  use spry_common
   use spry_vector_storage, only: vec_storage
   implicit none
   private

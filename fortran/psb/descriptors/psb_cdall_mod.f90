@@ -1,16 +1,7 @@
 !> psb_cdall, which says who owns each row.
 module psb_cdall_mod
-  use, intrinsic :: iso_fortran_env, only: int32, int64
-  use psb_agreement_mod, only: any_objects
-  use psb_collective_mod, only: psb_max
-  use psb_const_mod, only: psb_lpk_
-  use psb_ctxt_mod, only: psb_ctxt_type, psb_info, ranks_of
   use psb_desc_mod, only: lay_out, psb_desc_type
-  use psb_device_mod, only: default_context
-  use psb_error_mod, only: complain, failed
-  use spry_errors, only: decimal
-  use spry, only: spry_err_argument, spry_last_error, spry_partition
-  use spry_arguments, only: given_or, is_set
+  use psb_environment_mod
   implicit none
   private
   public :: psb_cdall, psb_parts, psb_cd_set_large_threshold, psb_cd_get_large_threshold

@@ -3,16 +3,8 @@
 !> A local index is a place in the numbering: owned rows come first, and then the ghosts.
 module psb_desc_mod
   use, intrinsic :: iso_c_binding, only: c_associated, c_ptr
-  use, intrinsic :: iso_fortran_env, only: int32, int64
   use psb_base_vect_mod, only: psb_i_base_vect_type
-  use psb_const_mod, only: psb_epk_, psb_err_invalid_cd_state_, psb_lpk_
-  use psb_ctxt_mod, only: psb_ctxt_type
-  use psb_device_mod, only: default_context
-  use psb_error_mod, only: complain, failed, halted
-  use spry_c, only: lock => spry_fortran_lock, unlock => spry_fortran_unlock
-  use spry, only: spry_all_indices, spry_halo, spry_known_indices, spry_numbering, &
-                  spry_own_indices, spry_partition
-  use spry_arguments, only: given_or
+  use psb_environment_mod
   use spry_c, only: spry_numbering_count, spry_numbering_places
   implicit none
   private

@@ -1,15 +1,10 @@
 !> The calls on a descriptor that are not bound to its type, apart from psb_cdall.
 module psb_desc_tools_mod
-  use psb_agreement_mod, only: any_objects
   use psb_base_vect_mod, only: psb_i_base_vect_type
-  use psb_const_mod, only: psb_err_invalid_cd_state_, psb_err_unit, psb_lpk_
-  use psb_ctxt_mod, only: psb_ctxt_type
   use psb_desc_mod, only: assemble_halo, find_columns, find_entries, lacks_halo, lacks_rows, &
                           psb_desc_type
-  use psb_error_mod, only: complain, failed
-  use spry_c, only: lock => spry_fortran_lock, unlock => spry_fortran_unlock
+  use psb_environment_mod
   use psb_mat_wrapper_mod, only: mat_wrapper
-  use spry_errors, only: decimal, upper_case
   implicit none
   private
   public :: psb_cdins, psb_cdasb, psb_cdfree, psb_cdbldext

@@ -1,8 +1,6 @@
 !> Numbering the points of a grid, first index fastest, and dividing a range among processes.
 module psb_grid_mod
-  use, intrinsic :: iso_fortran_env, only: int32, int64
-  use psb_const_mod, only: psb_lpk_
-  use spry_arguments, only: given_or
+  use psb_environment_mod
   implicit none
   private
   public :: idx2ijk, ijk2idx, dist1didx, part_block

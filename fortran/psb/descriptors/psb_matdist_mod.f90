@@ -1,25 +1,14 @@
 !> psb_matdist, which spreads a matrix that one process holds.
 module psb_matdist_mod
-  use, intrinsic :: iso_fortran_env, only: real32, real64
-  use psb_agreement_mod, only: any_objects
+  use psb_base_mat_mod
   use psb_cdall_mod, only: psb_cdall, psb_parts
-  use psb_collective_mod, only: psb_bcast
-  use psb_const_mod, only: psb_lpk_, psb_root_
-  use psb_ctxt_mod, only: is_no_rank, psb_ctxt_type, psb_info
   use psb_desc_mod, only: psb_desc_type
   use psb_desc_tools_mod, only: psb_cdasb
-  use psb_error_mod, only: failed
-  !@ for s d c z
-  use psb_base_mat_mod, only: psb_KK_base_sparse_mat
-  use psb_mat_mod, only: psb_KKspmat_type, spmat_KK
-  !@ end
+  use psb_environment_mod
+  use psb_mat_mod
   use psb_mat_tools_mod, only: psb_spall, psb_spasb
   use psb_mat_wrapper_mod, only: mat_wrapper
-  use psb_message_mod, only: roots_differ
   use psb_spins_mod, only: psb_spins
-  use spry_errors, only: decimal
-  use spry, only: spry_mat
-  use spry_arguments, only: given_or
   implicit none
   private
   public :: psb_matdist

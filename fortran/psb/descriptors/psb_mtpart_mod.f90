@@ -1,15 +1,7 @@
 !> A partition of a matrix's graph by METIS: one process builds it, and hands it to the others.
 module psb_mtpart_mod
-  use psb_agreement_mod, only: any_objects
-  use psb_collective_mod, only: psb_bcast
-  use psb_const_mod, only: psb_dpk_, psb_lpk_, psb_spk_
-  use psb_ctxt_mod, only: is_no_rank, psb_ctxt_type, psb_info
-  use psb_error_mod, only: complain, failed
+  use psb_environment_mod
   use psb_mat_wrapper_mod, only: mat_wrapper
-  use psb_message_mod, only: roots_differ
-  use psb_realloc_mod, only: psb_realloc, psb_size
-  use spry_errors, only: decimal
-  use spry, only: spry_mat
   use spry_mpi, only: spry_mpi_owners_by_metis
   implicit none
   private

@@ -1,20 +1,10 @@
 !> Matrix Market and Harwell-Boeing files. Spry tells them apart by their content.
 module psb_io_mod
-  use, intrinsic :: iso_fortran_env, only: real32, real64
-  use psb_const_mod, only: psb_err_alloc_dealloc_, psb_err_unit
-  use psb_device_mod, only: default_context
-  use psb_error_mod, only: complain, failed, halted
+  use psb_environment_mod
   use psb_file_mod, only: psb_file_type
+  use psb_mat_mod
   use psb_mat_wrapper_mod, only: mat_wrapper
-  use spry_errors, only: decimal
-  use psb_vect_mod, only: is_null
-  !@ for s d c z
-  use psb_mat_mod, only: spmat_KK
-  use psb_vect_mod, only: psb_KK_vect_type
-  !@ end
-  use spry, only: spry_block, spry_c32, spry_c64, spry_coo, spry_f32, spry_f64, spry_file_info, &
-                  spry_guesses, spry_last_error, spry_mat, spry_right_hand_sides, spry_solutions, &
-                  spry_vec
+  use psb_vect_mod
   implicit none
   private
   public :: mm_mat_read, mm_mat_write, mm_array_read, mm_array_write, hb_read, hb_write

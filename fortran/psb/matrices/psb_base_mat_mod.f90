@@ -1,12 +1,8 @@
 !> The root of each kind's storage types, and their operations on plain arrays.
 module psb_base_mat_mod
-  use, intrinsic :: iso_fortran_env, only: int32, real32, real64
-  use psb_device_mod, only: default_context
-  use psb_error_mod, only: complain, failed, halted
+  use psb_environment_mod
   use psb_mat_algebra_mod, only: is_bad_trans, multiply, scale_by, solve
   use psb_mat_storage_mod, only: copy_as_it_is
-  use spry_errors, only: decimal
-  use spry, only: spry_vec
   !@ for s d c z i
   use psb_mat_entries_mod, only: mat_entries_KK
   !@ end

@@ -1,7 +1,7 @@
 !> The other storage types. Each only gives its name, which settles its format and its placement.
 module psb_format_mod
+  use psb_base_mat_mod
   !@ for s d c z i
-  use psb_base_mat_mod, only: psb_KK_base_sparse_mat
   use psb_listed_mat_mod, only: psb_KK_csr_sparse_mat
   !@ end
   implicit none

@@ -1,20 +1,14 @@
 !> COO and CSR, whose stand-alone objects show their entries in arrays that a program may edit.
 module psb_listed_mat_mod
-  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
-  use psb_const_mod, only: psb_err_invalid_mat_state_
-  use psb_error_mod, only: complain, failed, halted
+  use psb_base_mat_mod
+  use psb_environment_mod
   use psb_mat_entries_mod, only: usual_room
   use psb_mat_facts_mod, only: building, updating
   use psb_mat_holder_mod, only: complete
   use psb_mat_storage_mod, only: entries_held, offer, reserve, room_held, start
-  use psb_realloc_mod, only: psb_realloc, psb_size
-  use spry_errors, only: decimal
-  use spry, only: spry_mat, spry_repeats_overwrite
   !@ for s d c z i
-  use psb_base_mat_mod, only: psb_KK_base_sparse_mat
   use psb_mat_entries_mod, only: put_KK
   !@ end
-  use spry_arguments, only: given_or
   implicit none
   private
   public :: expand_rows

@@ -1,14 +1,9 @@
 !> Matrices on one process that count in 64 bits. They hold fewer than 2**31 rows, like any other.
 module psb_long_mat_mod
-  use, intrinsic :: iso_fortran_env, only: int32, real32, real64
-  use psb_const_mod, only: psb_lpk_
-  use psb_error_mod, only: complain, halted
+  use psb_base_mat_mod
+  use psb_environment_mod
   use psb_mat_entries_mod, only: narrowed
-  use spry_errors, only: decimal
-  !@ for s d c z
-  use psb_base_mat_mod, only: psb_KK_base_sparse_mat
-  use psb_mat_mod, only: long_spmat_KK
-  !@ end
+  use psb_mat_mod
   implicit none
   private
 

@@ -1,14 +1,11 @@
 !> SpMV, SpMM, triangular solves and scaling on one process, for any kind and format.
 module psb_mat_algebra_mod
-  use psb_const_mod, only: psb_err_invalid_mat_state_
-  use psb_error_mod, only: complain, failed, halted
+  use psb_environment_mod
   use psb_mat_facts_mod, only: no_half
   use psb_mat_holder_mod, only: add_unit, complete, current, is_device_type, own
   use psb_mat_state_mod, only: mat_state
   use psb_mat_storage_mod, only: offer
   use psb_operand_mod, only: is_short, vect_operand, vect_parts
-  use spry_errors, only: upper_case
-  use spry, only: spry_block, spry_mat, spry_op_h, spry_op_n, spry_op_t, spry_vec
   implicit none
   private
   public :: is_bad_trans, multiply, multiply_parts, solve, solve_vect, scale_by

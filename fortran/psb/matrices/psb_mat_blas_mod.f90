@@ -1,23 +1,15 @@
 !> SpMV, SpMM, triangular solves and norms over all ranks.
 module psb_mat_blas_mod
-  use, intrinsic :: iso_fortran_env, only: int32, real32, real64
-  use psb_const_mod, only: psb_none_, psb_setzero_
   use psb_desc_mod, only: psb_desc_type
-  use psb_device_mod, only: default_context
-  use psb_error_mod, only: complain, failed
+  use psb_environment_mod
   use psb_halo_mod, only: psb_halo, withdraws
   use psb_mat_algebra_mod, only: is_bad_trans, mat_algebra, multiply_parts, solve_vect
   use psb_mat_holder_mod, only: placement_of
+  use psb_mat_mod
   use psb_mat_wrapper_mod, only: mat_wrapper
   use psb_operand_mod, only: vect_operand, vect_parts
   use psb_spins_mod, only: check_matrix
-  use spry_errors, only: decimal
-  use spry, only: spry_f64, spry_mat, spry_op_n, spry_op_t
-  !@ for s d c z i
-  use psb_mat_mod, only: psb_KKspmat_type
-  use psb_vect_mod, only: psb_KK_vect_type
-  !@ end
-  use spry_arguments, only: given_or
+  use psb_vect_mod
   implicit none
   private
   public :: psb_spmm, psb_spsm, psb_spnrmi, psb_spnrm1

@@ -1,22 +1,13 @@
 !> Putting entries into a storage object and getting them out, by their local indices.
 module psb_mat_entries_mod
-  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
-  use psb_const_mod, only: psb_err_invalid_mat_state_
-  use psb_device_mod, only: default_context
-  use psb_error_mod, only: complain, failed, halted, tolerate
-  use spry_c, only: lock => spry_fortran_lock, unlock => spry_fortran_unlock
+  use psb_environment_mod
   use psb_mat_algebra_mod, only: mat_algebra
   use psb_mat_facts_mod, only: assembled, building, updating
   use psb_mat_holder_mod, only: add_unit, current, is_device_type, own
   use psb_mat_storage_mod, only: hide
   use psb_operand_mod, only: is_short, vect_operand, vect_parts
-  use psb_realloc_mod, only: psb_realloc, psb_size
-  use spry_errors, only: decimal
   use psb_vect_mod, only: vect_wrapper
   use psb_vect_storage_mod, only: vect_storage
-  use spry, only: spry_c32, spry_c64, spry_csr, spry_err_argument, spry_f32, spry_f64, spry_i32, &
-                  spry_mat, spry_repeats_overwrite, spry_vec
-  use spry_arguments, only: given_or, is_set
   implicit none
   private
   public :: narrowed, usual_room, is_closed, lacks_items, note_skipped, update_from, fetch_l

@@ -1,11 +1,6 @@
 !> What a psb matrix says about itself, apart from its entries.
 module psb_mat_facts_mod
-  use psb_const_mod, only: psb_dupl_add_, psb_dupl_def_, psb_dupl_err_, psb_dupl_ovwrt_
-  use psb_error_mod, only: complain
-  use spry_errors, only: decimal
-  use spry, only: spry_lower, spry_repeats_add, spry_repeats_overwrite, spry_repeats_refuse, &
-                  spry_upper
-  use spry_arguments, only: given_or
+  use psb_environment_mod
   implicit none
   private
   public :: is_bad_dupl

@@ -3,14 +3,8 @@
 !> An operation that reads asks for the `current` matrix, and one that writes must first `own` it.
 !> These two deal with arrays that the program may have edited.
 module psb_mat_holder_mod
-  use psb_const_mod, only: psb_err_duplicate_coo_, psb_err_from_subroutine_, &
-                           psb_err_invalid_mat_state_
-  use psb_device_mod, only: default_context, has_device
-  use psb_error_mod, only: complain, failed, halted
+  use psb_environment_mod
   use psb_mat_facts_mod, only: mat_facts
-  use spry, only: spry_anywhere, spry_coo, spry_csc, spry_csr, spry_dense, spry_dev, spry_dia, &
-                  spry_ell, spry_hdia, spry_host, spry_host_only, spry_hyb, spry_mat, &
-                  spry_repeats_refuse, spry_sell, spry_sync
   use spry_objects, only: is_lost, why_lost
   implicit none
   private

@@ -1,17 +1,13 @@
 !> A wrapper's storage: making it, converting it, and moving it in and out.
 module psb_mat_making_mod
-  use, intrinsic :: iso_fortran_env, only: int32, real32, real64
-  use psb_const_mod, only: psb_err_format_unknown_, psb_err_invalid_mat_state_, psb_lpk_
-  use psb_error_mod, only: complain, halted
+  use psb_base_mat_mod
+  use psb_environment_mod
   use psb_mat_algebra_mod, only: mat_algebra
   use psb_mat_facts_mod, only: assembled, is_bad_dupl, mat_facts
   use psb_mat_holder_mod, only: is_device_type
   use psb_mat_storage_mod, only: move, start, take
   use psb_mat_wrapper_mod, only: is_missing, mat_wrapper
-  use spry_errors, only: upper_case
-  use spry, only: spry_mat
   !@ for s d c z i
-  use psb_base_mat_mod, only: psb_KK_base_sparse_mat
   use psb_format_mod, only: psb_KK_csc_sparse_mat
   use psb_listed_mat_mod, only: psb_KK_coo_sparse_mat, psb_KK_csr_sparse_mat
   !@ end

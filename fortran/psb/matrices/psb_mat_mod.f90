@@ -1,21 +1,16 @@
 !> The matrices that programs declare: each wraps a storage object of the type that a mold gave it.
 module psb_mat_mod
-  use, intrinsic :: iso_fortran_env, only: int32, real32, real64
-  use psb_const_mod, only: psb_lpk_
-  use psb_device_mod, only: default_context
-  use psb_error_mod, only: failed
+  use psb_base_mat_mod
+  use psb_environment_mod
   use psb_mat_facts_mod, only: no_half
   use psb_mat_holder_mod, only: current
   use psb_mat_parts_mod, only: clip, leaves_triangle, print_matrix, window, window_of
   use psb_mat_storage_mod, only: take
   use psb_mat_wrapper_mod, only: is_missing, is_unassembled
   use psb_operand_mod, only: vect_operand
-  use spry, only: spry_lower, spry_mat, spry_upper
   !@ for s d c z i
-  use psb_base_mat_mod, only: psb_KK_base_sparse_mat
   use psb_mat_making_mod, only: mat_making_KK
   !@ end
-  use spry_arguments, only: given_or
   implicit none
   private
 

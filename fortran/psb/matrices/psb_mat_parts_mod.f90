@@ -1,14 +1,9 @@
 !> Cutting a part out of a matrix, and printing its entries.
 module psb_mat_parts_mod
-  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
-  use psb_device_mod, only: default_context
-  use psb_error_mod, only: complain, failed
+  use psb_environment_mod
   use psb_mat_facts_mod, only: no_half
   use psb_mat_wrapper_mod, only: mat_wrapper
   use psb_operand_mod, only: is_short
-  use spry_errors, only: decimal
-  use spry, only: spry_c32, spry_c64, spry_f32, spry_f64, spry_i32, spry_lower, spry_mat
-  use spry_arguments, only: given_or
   implicit none
   private
   public :: clip, renumber, window_of, leaves_triangle, print_matrix

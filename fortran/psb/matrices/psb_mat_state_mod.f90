@@ -1,11 +1,9 @@
 !> The state flag of a storage object. Only the device types show theirs.
 module psb_mat_state_mod
-  use psb_const_mod, only: psb_err_invalid_mat_state_
-  use psb_error_mod, only: failed, halted
+  use psb_environment_mod
   use psb_mat_holder_mod, only: complete, format_of, has_two_copies, is_device_type, own, &
                                 state_of, would_read_stray_edits
   use psb_mat_storage_mod, only: mat_storage, offer
-  use spry, only: spry_dev, spry_host, spry_on_device, spry_on_host, spry_sync
   implicit none
   private
 

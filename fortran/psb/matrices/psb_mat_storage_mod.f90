@@ -1,12 +1,9 @@
 !> A storage object's life and its conversions, for any kind and format.
 module psb_mat_storage_mod
-  use psb_const_mod, only: psb_epk_, psb_err_format_unknown_
-  use psb_error_mod, only: complain, failed, halted
+  use psb_environment_mod
   use psb_mat_facts_mod, only: assembled, building, filled, mat_facts, no_half, updating
   use psb_mat_holder_mod, only: complete, current, duplicate, format_of, is_device_type, &
                                 make_empty, mat_holder, own, placement_of
-  use spry, only: spry_lower, spry_mat, spry_on_device, spry_on_host, spry_sync, spry_type_name, &
-                  spry_type_size, spry_upper
   implicit none
   private
   public :: start, take, move, offer, hide, copy_as_it_is, begin_update

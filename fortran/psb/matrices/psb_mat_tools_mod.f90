@@ -1,27 +1,16 @@
 !> psb_spall, psb_spasb, psb_sprn and psb_spfree, and psb_gather of a matrix.
 module psb_mat_tools_mod
-  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
-  use psb_agreement_mod, only: any_objects
-  use psb_const_mod, only: psb_err_invalid_mat_state_, psb_lpk_, psb_matbld_noremote_, &
-                           psb_matbld_remote_
-  use psb_ctxt_mod, only: psb_info
+  use psb_base_mat_mod
   use psb_desc_mod, only: assemble_halo, find_entries, lacks_halo, lacks_rows, psb_desc_type
-  use psb_error_mod, only: complain, failed
+  use psb_environment_mod
   use psb_mat_algebra_mod, only: mat_algebra
   use psb_mat_entries_mod, only: usual_room
   use psb_mat_facts_mod, only: assembled, is_bad_dupl
   use psb_mat_holder_mod, only: assembly_code
+  use psb_mat_mod
   use psb_mat_storage_mod, only: begin_update
   use psb_mat_wrapper_mod, only: is_missing, mat_wrapper
-  use psb_message_mod, only: roots_differ
   use psb_spins_mod, only: check_matrix, is_misfit
-  use spry_errors, only: decimal
-  use spry, only: spry_c32, spry_c64, spry_csr, spry_f32, spry_f64, spry_i32, spry_mat
-  !@ for s d c z i
-  use psb_base_mat_mod, only: psb_KK_base_sparse_mat
-  use psb_mat_mod, only: psb_KKspmat_type, spmat_KK
-  !@ end
-  use spry_arguments, only: given_or
   implicit none
   private
   public :: psb_spall, psb_spasb, psb_sprn, psb_spfree, psb_gather

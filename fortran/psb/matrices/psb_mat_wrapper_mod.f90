@@ -1,11 +1,9 @@
 !> What the matrices that programs declare pass on to their storage, for any kind.
 module psb_mat_wrapper_mod
-  use psb_const_mod, only: psb_epk_, psb_err_invalid_mat_state_
-  use psb_error_mod, only: complain, halted
+  use psb_environment_mod
   use psb_mat_algebra_mod, only: mat_algebra
   use psb_mat_holder_mod, only: add_unit, current
   use psb_operand_mod, only: overlap_guard, vect_operand
-  use spry, only: spry_mat
   implicit none
   private
   public :: is_missing, is_unassembled, psb_sizeof

@@ -1,15 +1,10 @@
 !> Renumbering a matrix that one process holds, and its vectors with it.
 module psb_renum_mod
-  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
-  use psb_const_mod, only: psb_err_invalid_input_
-  use psb_device_mod, only: default_context
-  use psb_error_mod, only: complain, failed, halted
+  use psb_environment_mod
   use psb_mat_facts_mod, only: mat_facts
   use psb_mat_parts_mod, only: renumber
   use psb_mat_storage_mod, only: mat_storage, take
   use psb_mat_wrapper_mod, only: mat_wrapper
-  use spry_errors, only: decimal, upper_case
-  use spry, only: spry_c64, spry_csr, spry_host_only, spry_mat
   use spry_c, only: spry_fortran_order_rows
   implicit none
   private

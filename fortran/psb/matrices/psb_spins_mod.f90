@@ -1,27 +1,20 @@
 !> psb_spins: entries with global indices go into the local matrix, or wait in its outbox.
 module psb_spins_mod
-  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
-  use psb_const_mod, only: psb_err_invalid_cd_state_, psb_err_invalid_mat_state_, psb_lpk_
   use psb_desc_mod, only: find_columns, find_entries, find_rows, lacks_halo, lacks_rows, &
                           needs_no_translation, psb_desc_type
-  use psb_error_mod, only: complain, failed, is_news, is_strict, tolerate
+  use psb_environment_mod
   use psb_listed_mat_mod, only: expand_rows
-  use spry_c, only: lock => spry_fortran_lock, unlock => spry_fortran_unlock
   use psb_mat_algebra_mod, only: mat_algebra
   use psb_mat_entries_mod, only: fetch_l, is_closed, lacks_items, narrowed, note_skipped, &
                                  update_from
   use psb_mat_facts_mod, only: mat_facts
+  use psb_mat_mod
   use psb_mat_wrapper_mod, only: is_missing, is_unassembled, mat_wrapper
-  use psb_realloc_mod, only: psb_realloc, psb_size
-  use spry_errors, only: decimal
-  use psb_vect_mod, only: psb_l_vect_type
+  use psb_vect_mod
   !@ for s d c z i
   use psb_mat_entries_mod, only: fetch_KK
   use psb_mat_making_mod, only: outbox_KK
-  use psb_mat_mod, only: psb_KKspmat_type
-  use psb_vect_mod, only: psb_KK_vect_type
   !@ end
-  use spry_arguments, only: is_set
   implicit none
   private
   public :: psb_spins, is_misfit, check_matrix

@@ -1,26 +1,18 @@
 !> AMG4PSBLAS's preconditioners, which are psb_prec_mod's with a few more calls. doc/psb.md is the
 !> manual.
 module amg_prec_mod
-  use, intrinsic :: iso_fortran_env, only: int64
-  use psb_base_vect_mod, only: psb_i_base_vect_type
-  use psb_collective_mod, only: psb_min
-  use psb_const_mod, only: psb_out_unit, psb_root_
-  use psb_ctxt_mod, only: psb_ctxt_type, psb_info
+  use psb_base_mat_mod
+  use psb_base_vect_mod
   use psb_desc_mod, only: psb_desc_type
-  use psb_error_mod, only: complain, halted, tolerate
+  use psb_environment_mod
   use psb_mat_holder_mod, only: placement_of
+  use psb_mat_mod
   use psb_mat_wrapper_mod, only: mat_wrapper
   use psb_prec_mod, only: amg_precbld => psb_precbld, amg_precfree => psb_precfree, &
                           amg_precinit => psb_precinit
   use psb_prec_root_mod, only: prec_root
-  use spry_errors, only: decimal
-  use spry, only: spry_host_only, spry_mat
-  use spry_arguments, only: given_or, is_set
   use spry_c, only: spry_fortran_mat_version
   !@ for s d c z
-  use psb_base_mat_mod, only: psb_KK_base_sparse_mat
-  use psb_base_vect_mod, only: psb_KK_base_vect_type
-  use psb_mat_mod, only: psb_KKspmat_type
   use psb_prec_mod, only: psb_KKprec_type
   !@ end
   implicit none

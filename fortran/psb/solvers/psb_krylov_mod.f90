@@ -1,17 +1,15 @@
 !> Krylov solvers, and Richardson's iteration. doc/psb.md is the manual.
 module psb_krylov_mod
-  use, intrinsic :: iso_fortran_env, only: real32, real64
   use psb_desc_mod, only: psb_desc_type
+  use psb_environment_mod
+  use psb_mat_mod
   use psb_operand_mod, only: vect_parts
+  use psb_prec_mod
   use psb_solve_mod, only: plan_solve, solve, solve_plan
-  use psb_vect_mod, only: vect_wrapper
+  use psb_vect_mod
   !@ for s d c z
   use amg_prec_mod, only: amg_KKprec_type
-  use psb_mat_mod, only: psb_KKspmat_type
-  use psb_prec_mod, only: psb_KKprec_type
-  use psb_vect_mod, only: psb_KK_vect_type
   !@ end
-  use spry, only: spry_err_argument, spry_op_n, spry_op_t, spry_operator, spry_report, spry_vec
   implicit none
   private
   public :: psb_krylov, psb_richardson

@@ -1,10 +1,7 @@
 !> What a program has asked of a preconditioner, and the Spry options that stand for it.
 module psb_prec_choice_mod
-  use, intrinsic :: iso_fortran_env, only: real64
-  use psb_const_mod, only: done, dzero, psb_err_invalid_preca_
-  use psb_error_mod, only: complain
+  use psb_environment_mod
   use psb_prec_key_mod, only: key_values, keys, listed, own_keys, own_options
-  use spry_errors, only: decimal, lower_case, upper_case
   implicit none
   private
   public :: choice_of, exact_text

@@ -1,10 +1,6 @@
 !> The keys of a preconditioner's `set`, and the values that a program has given them.
 module psb_prec_key_mod
-  use, intrinsic :: iso_fortran_env, only: real64
-  use psb_const_mod, only: psb_err_invalid_preca_
-  use psb_error_mod, only: complain
-  use spry_errors, only: decimal, upper_case
-  use spry, only: spry_last_error, spry_options
+  use psb_environment_mod
   implicit none
   private
   public :: refuse, listed

@@ -1,22 +1,14 @@
 !> Preconditioners. doc/psb.md is the manual.
 module psb_prec_mod
-  use, intrinsic :: iso_fortran_env, only: real32, real64
-  use psb_base_vect_mod, only: psb_i_base_vect_type
-  use psb_const_mod, only: psb_epk_
-  use psb_ctxt_mod, only: psb_ctxt_type
+  use psb_base_mat_mod
+  use psb_base_vect_mod
   use psb_desc_mod, only: psb_desc_type
-  use psb_error_mod, only: failed, halted
+  use psb_environment_mod
   use psb_mat_algebra_mod, only: is_bad_trans
+  use psb_mat_mod
   use psb_operand_mod, only: is_short, vect_parts
   use psb_prec_root_mod, only: build_from, fail_together, is_collective, is_unbuilt, prec_root
-  use psb_vect_mod, only: vect_wrapper
-  !@ for s d c z
-  use psb_base_mat_mod, only: psb_KK_base_sparse_mat
-  use psb_base_vect_mod, only: psb_KK_base_vect_type
-  use psb_mat_mod, only: psb_KKspmat_type
-  use psb_vect_mod, only: psb_KK_vect_type
-  !@ end
-  use spry, only: spry_vec
+  use psb_vect_mod
   implicit none
   private
   public :: psb_precinit, psb_precbld, psb_precfree, psb_sizeof

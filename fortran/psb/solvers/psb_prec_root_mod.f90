@@ -2,23 +2,13 @@
 !> frozen, or has a copy of the matrix to itself. It never changes, so copies share it.
 module psb_prec_root_mod
   use, intrinsic :: iso_c_binding, only: c_intptr_t
-  use, intrinsic :: iso_fortran_env, only: int32, real32, real64
-  use psb_agreement_mod, only: any_objects
-  use psb_collective_mod, only: psb_max, psb_sum
-  use psb_const_mod, only: psb_epk_, psb_err_invalid_preca_, psb_out_unit, psb_root_
-  use psb_ctxt_mod, only: psb_ctxt_type, psb_info
   use psb_desc_mod, only: psb_desc_type
-  use psb_device_mod, only: default_context
-  use psb_error_mod, only: complain, failed, halted
+  use psb_environment_mod
   use psb_mat_holder_mod, only: mat_holder, placement_of
   use psb_mat_wrapper_mod, only: mat_wrapper
   use psb_prec_choice_mod, only: choice_of, prec_choice
   use psb_prec_key_mod, only: refuse
   use psb_spins_mod, only: check_matrix
-  use spry_errors, only: decimal, upper_case
-  use spry, only: spry_context, spry_counters, spry_csr, spry_host_only, spry_mat, &
-                  spry_on_device, spry_on_host, spry_solver
-  use spry_arguments, only: given_or
   implicit none
   private
   public :: build_from, is_unbuilt, take_system, fail_together, is_collective

@@ -1,12 +1,9 @@
 !> Richardson's iteration, x = x + M (b - A x), for all kinds of value.
 module psb_richardson_mod
   use, intrinsic :: ieee_arithmetic, only: ieee_is_finite
-  use, intrinsic :: iso_fortran_env, only: real64
   use psb_desc_mod, only: psb_desc_type
-  use psb_error_mod, only: failed
+  use psb_environment_mod
   use psb_prec_root_mod, only: fail_together
-  use spry, only: spry_limit, spry_mat, spry_non_finite, spry_norm_infinity, spry_report, &
-                  spry_tolerance, spry_vec
   implicit none
   private
 

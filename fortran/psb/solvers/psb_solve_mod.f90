@@ -1,23 +1,13 @@
 !> psb_krylov and psb_richardson, for all kinds of value.
 module psb_solve_mod
   use, intrinsic :: iso_c_binding, only: c_intptr_t
-  use, intrinsic :: iso_fortran_env, only: int64, real64
-  use psb_collective_mod, only: psb_min
-  use psb_const_mod, only: psb_err_invalid_irst_, psb_err_invalid_istop_, psb_err_unit, &
-                           psb_out_unit, psb_root_
-  use psb_ctxt_mod, only: psb_info
   use psb_desc_mod, only: psb_desc_type
-  use psb_error_mod, only: complain, failed, halted, is_strict, tolerate
+  use psb_environment_mod
   use psb_mat_wrapper_mod, only: mat_wrapper
   use psb_operand_mod, only: vect_operand, vect_parts
   use psb_prec_choice_mod, only: exact_text
   use psb_prec_root_mod, only: fail_together, is_unbuilt, prec_root, prec_state, take_system
   use psb_richardson_mod, only: richardson
-  use spry_errors, only: decimal, lower_case, upper_case
-  use spry, only: spry_anywhere, spry_inconsistent, spry_limit, spry_mat, spry_monitor, &
-                  spry_operator, spry_progress, spry_reason_name, spry_report, spry_solver, &
-                  spry_stagnation, spry_vec
-  use spry_arguments, only: given_or
   use spry_objects, only: end_with
   implicit none
   private

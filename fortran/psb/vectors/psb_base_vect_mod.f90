@@ -1,16 +1,9 @@
 !> The storage types of vectors, which also serve as molds.
 module psb_base_vect_mod
   use, intrinsic :: iso_c_binding, only: c_loc
-  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
-  use psb_const_mod, only: psb_dupl_add_, psb_dupl_ovwrt_, psb_err_alloc_dealloc_
-  use psb_error_mod, only: complain, failed, tolerate
-  use spry_c, only: lock => spry_fortran_lock, unlock => spry_fortran_unlock
+  use psb_environment_mod
   use psb_operand_mod, only: c_of, d_of, s_of, z_of, is_short, reduced, vect_parts
-  use spry_errors, only: decimal
   use psb_vect_storage_mod, only: host_array, vect_storage
-  use spry, only: spry_c32, spry_c64, spry_err_argument, spry_f32, spry_f64, spry_i32, spry_i64, &
-                  spry_vec
-  use spry_arguments, only: given_or
   implicit none
   private
   public :: is_bad_dupl, put

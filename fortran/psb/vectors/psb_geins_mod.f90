@@ -1,19 +1,10 @@
 !> psb_geins. It works on the host's copy, so a run of insertions costs at most one download.
 module psb_geins_mod
-  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
   use psb_base_vect_mod, only: is_bad_dupl, put
-  use psb_const_mod, only: psb_dupl_add_, psb_dupl_def_, psb_dupl_err_, psb_lpk_
   use psb_desc_mod, only: find_rows, lacks_halo, lacks_rows, psb_desc_type
-  use psb_error_mod, only: is_news, is_strict, psb_errstatus_fatal, tolerate
-  use spry_c, only: lock => spry_fortran_lock, unlock => spry_fortran_unlock
+  use psb_environment_mod
   use psb_operand_mod, only: is_short
-  use psb_realloc_mod, only: psb_realloc
-  use spry_errors, only: decimal
-  use psb_vect_mod, only: is_null
-  use spry_arguments, only: given_or, is_set
-  !@ for s d c z i l
-  use psb_vect_mod, only: psb_KK_vect_type
-  !@ end
+  use psb_vect_mod
   implicit none
   private
   public :: psb_geins

@@ -1,20 +1,10 @@
 !> psb_halo and psb_ovrl, and the delivery of elements to the ranks that own them.
 module psb_halo_mod
-  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
-  use psb_const_mod, only: psb_comm_ext_, psb_comm_halo_, psb_dupl_add_, psb_lpk_, psb_none_, &
-                           psb_setzero_, psb_swap_recv_, psb_swap_send_
-  use psb_ctxt_mod, only: ranks_of
   use psb_desc_mod, only: lacks_halo, psb_desc_type
-  use psb_error_mod, only: complain, failed, halted
+  use psb_environment_mod
   use psb_operand_mod, only: array_operand, is_short, vect_operand, vect_parts
-  use spry_errors, only: decimal, upper_case
-  use spry, only: spry_context, spry_err_argument, spry_op_n, spry_op_t, spry_repeats_add, &
-                  spry_repeats_overwrite
-  use spry_arguments, only: given_or
+  use psb_vect_mod
   use spry_errors, only: fail
-  !@ for s d c z i l
-  use psb_vect_mod, only: psb_KK_vect_type
-  !@ end
   implicit none
   private
   public :: psb_halo, psb_ovrl, deliver, withdraws

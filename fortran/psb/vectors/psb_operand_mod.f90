@@ -2,13 +2,7 @@
 !> arithmetic is written once for them all, and Spry checks that the kinds agree.
 module psb_operand_mod
   use, intrinsic :: iso_c_binding, only: c_associated, c_null_ptr, c_ptr
-  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
-  use psb_const_mod, only: psb_err_invalid_vect_state_
-  use psb_device_mod, only: default_context
-  use psb_error_mod, only: complain, failed, halted
-  use spry_errors, only: decimal, upper_case
-  use spry, only: spry_host_only, spry_on_host, spry_partition, spry_vec
-  use spry_arguments, only: given_or
+  use psb_environment_mod
   use spry_objects, only: set_copying
   use spry_tokens, only: as_nothing
   implicit none

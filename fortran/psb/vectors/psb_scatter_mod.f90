@@ -1,24 +1,11 @@
 !> psb_scatter and psb_gather, between a global array and the ranks' own rows.
 module psb_scatter_mod
-  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
-  use psb_agreement_mod, only: any_objects
-  use psb_collective_mod, only: psb_bcast
-  use psb_const_mod, only: psb_lpk_, psb_root_
-  use psb_ctxt_mod, only: psb_info
+  use psb_base_vect_mod
   use psb_desc_mod, only: lacks_halo, lacks_rows, psb_desc_type
-  use psb_device_mod, only: default_context
-  use psb_error_mod, only: failed, halted
+  use psb_environment_mod
   use psb_halo_mod, only: psb_halo, withdraws
-  use psb_message_mod, only: roots_differ
-  use psb_realloc_mod, only: psb_realloc
-  use spry_errors, only: decimal
+  use psb_vect_mod
   use psb_vect_tools_mod, only: psb_geall, psb_geasb
-  use spry, only: spry_vec
-  use spry_arguments, only: given_or
-  !@ for s d c z i l
-  use psb_base_vect_mod, only: psb_KK_base_vect_type
-  use psb_vect_mod, only: psb_KK_vect_type
-  !@ end
   implicit none
   private
   public :: psb_scatter, psb_gather

@@ -1,18 +1,12 @@
 !> Arithmetic on the rows that a descriptor gives this rank. Ghosts are left as they are.
 module psb_vect_blas_mod
   use, intrinsic :: ieee_arithmetic, only: ieee_is_finite
-  use, intrinsic :: iso_fortran_env, only: real32, real64
   use psb_desc_mod, only: lacks_rows, psb_desc_type
-  use psb_error_mod, only: complain, failed
+  use psb_environment_mod
   use psb_halo_mod, only: withdraws
   use psb_operand_mod, only: array_operand, c_of, d_of, is_short, reduced, s_of, vect_operand, &
                              vect_parts, z_of
-  use spry_errors, only: decimal
-  !@ for s d c z
-  use psb_vect_mod, only: psb_KK_vect_type
-  !@ end
-  use spry, only: spry_vec
-  use spry_arguments, only: given_or, is_set
+  use psb_vect_mod
   implicit none
   private
   public :: psb_geaxpby, psb_upd_xyz, psb_gemlt, psb_gediv, psb_geinv, psb_geabs, psb_geaddconst

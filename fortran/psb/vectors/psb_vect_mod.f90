@@ -1,14 +1,10 @@
 !> The vectors that programs declare: each wraps a storage object of the type that a mold gave it.
 module psb_vect_mod
-  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
-  use psb_const_mod, only: psb_dupl_def_, psb_epk_, psb_err_invalid_vect_state_, psb_lpk_
-  use psb_error_mod, only: complain, halted
+  use psb_base_vect_mod
+  use psb_environment_mod
   use psb_operand_mod, only: c_of, d_of, s_of, z_of, overlap_guard, reduced, vect_operand, &
                              vect_parts
   use psb_vect_storage_mod, only: vect_storage
-  !@ for s d c z i l
-  use psb_base_vect_mod, only: psb_KK_base_vect_type
-  !@ end
   implicit none
   private
   public :: psb_set_vect_default, psb_clear_vect_default, is_null

@@ -5,13 +5,8 @@
 !> which it takes in at its first use.
 module psb_vect_storage_mod
   use, intrinsic :: iso_c_binding, only: c_associated, c_null_ptr, c_ptr
-  use psb_const_mod, only: psb_epk_, psb_err_invalid_vect_state_
-  use psb_device_mod, only: default_context, has_device
-  use psb_error_mod, only: complain, failed
+  use psb_environment_mod
   use psb_operand_mod, only: is_short, vect_operand, vect_parts
-  use spry, only: spry_dev, spry_host, spry_host_only, spry_on_host, spry_sync, spry_type_size, &
-                  spry_vec
-  use spry_arguments, only: given_or
   use spry_objects, only: is_lost, is_original, set_copying, why_lost
   use spry_tokens, only: as_device_vec, as_nothing
   implicit none

@@ -1,20 +1,10 @@
 !> Building vectors, arrays of vectors and plain arrays on a descriptor.
 module psb_vect_tools_mod
-  use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
-  use psb_base_vect_mod, only: is_bad_dupl
-  use psb_const_mod, only: psb_dupl_def_, psb_dupl_err_, psb_lpk_, psb_matbld_noremote_, &
-                           psb_matbld_remote_
+  use psb_base_vect_mod
   use psb_desc_mod, only: lacks_halo, lacks_rows, psb_desc_type
-  use psb_error_mod, only: complain, halted
+  use psb_environment_mod
   use psb_halo_mod, only: deliver, psb_halo, withdraws
-  use psb_realloc_mod, only: psb_realloc
-  use spry_errors, only: decimal
-  use psb_vect_mod, only: is_null
-  use spry_arguments, only: given_or, is_set
-  !@ for s d c z i l
-  use psb_base_vect_mod, only: psb_KK_base_vect_type
-  use psb_vect_mod, only: psb_KK_vect_type
-  !@ end
+  use psb_vect_mod
   implicit none
   private
   public :: psb_geall, psb_geasb, psb_gefree
