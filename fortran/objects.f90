@@ -11,7 +11,7 @@ module spry_objects
   implicit none
   private
   public :: spry_object, handle, handle_if_any, handle_or_stop, adopt, share, end_loan
-  public :: attach, attachment, end_with, keep_nothing, expose, set_copying
+  public :: attach, end_with, keep_nothing, expose, set_copying
   public :: is_original, is_lost, why_lost
 
   type, abstract :: spry_object
@@ -146,7 +146,8 @@ contains
     type(record), pointer, intent(in) :: used
     type(link), intent(inout) :: kept
 
-    if (.not. (associated(used%attachment) .or. associated(used%kept(1)%to))) return
+    if (.not. any([associated(used%attachment), associated(used%kept(1)%to), &
+                   associated(used%kept(2)%to)])) return
     kept%to => used
     used%holds = used%holds + 1
   end subroutine keep
@@ -192,23 +193,16 @@ contains
     call release_kept(own)
   end subroutine keep_nothing
 
-  !> Has `data` deallocated with the handle.
+  !> Has `data` deallocated with the handle, in place of any earlier data.
   subroutine attach(object, data)
     class(spry_object), intent(in) :: object
-    class(*), pointer, intent(in) :: data
+    class(*), intent(inout), target :: data
     type(record), pointer :: own
 
     own => object%token%lease%held%record
+    if (associated(own%attachment)) deallocate (own%attachment)
     own%attachment => data
   end subroutine attach
-
-  function attachment(object)
-    class(spry_object), intent(in) :: object
-    class(*), pointer :: attachment
-
-    attachment => null()
-    if (object%exists()) attachment => object%token%lease%held%record%attachment
-  end function attachment
 
   !> For an object whose values can change through something else, such as a slice.
   subroutine expose(object)

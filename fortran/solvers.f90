@@ -28,11 +28,6 @@ module spry_solvers
     real(real64) :: removed = 0
   end type spry_report
 
-  type :: solver_extras
-    integer :: value_type
-    type(monitor_call) :: monitor
-  end type solver_extras
-
 contains
 
   !> `precond` is a preconditioner of the caller's.
@@ -42,15 +37,13 @@ contains
     class(*), intent(in), optional :: options
     type(spry_mat), intent(in), optional :: precond
     integer, intent(out), optional :: stat
-    type(outcome) :: made
 
     if (present(precond)) then
-      made = solver_create_with(handle(a, "A"), handle(precond, "the preconditioner"), &
-                                option_text(options))
+      call adopt(solver, solver_create_with(handle(a, "A"), handle(precond, "the preconditioner"), &
+                                            option_text(options)), stat, a, precond)
     else
-      made = solver_create(handle(a, "A"), option_text(options))
+      call adopt(solver, solver_create(handle(a, "A"), option_text(options)), stat, a)
     end if
-    call adopt_solver(solver, made, a, precond, stat)
   end subroutine create
 
   !> The preconditioner is built from P.
@@ -59,44 +52,10 @@ contains
     type(spry_mat), intent(in) :: a, p
     class(*), intent(in), optional :: options
     integer, intent(out), optional :: stat
-    type(outcome) :: made
 
-    made = solver_create_from(handle(a, "A"), handle(p, "P"), option_text(options))
-    call adopt_solver(solver, made, a, p, stat)
+    call adopt(solver, solver_create_from(handle(a, "A"), handle(p, "P"), option_text(options)), &
+               stat, a, p)
   end subroutine create_from
-
-  subroutine adopt_solver(solver, made, a, second, stat)
-    class(spry_solver), intent(inout) :: solver
-    type(outcome), intent(in) :: made
-    type(spry_mat), intent(in) :: a
-    type(spry_mat), intent(in), optional :: second
-    integer, intent(out), optional :: stat
-    class(*), pointer :: data
-
-    if (present(second)) then
-      call adopt(solver, made, stat, a, second)
-    else
-      call adopt(solver, made, stat, a)
-    end if
-    if (made%status /= spry_ok) return
-    allocate (data, source=solver_extras(a%value_type(), monitor_call()))
-    call attach(solver, data)
-  end subroutine adopt_solver
-
-  !> Null for an empty object.
-  function extras_of(solver) result(extras)
-    class(spry_solver), intent(in) :: solver
-    type(solver_extras), pointer :: extras
-    class(*), pointer :: data
-
-    extras => null()
-    data => attachment(solver)
-    if (.not. associated(data)) return
-    select type (data)
-    type is (solver_extras)
-      extras => data
-    end select
-  end function extras_of
 
   !@ for WHAT in method_name precond_name notes
   function WHAT_of(solver) result(text)
@@ -127,26 +86,17 @@ contains
     class(spry_monitor), intent(inout), target :: monitor
     !@ end
     integer, intent(out), optional :: stat
-    type(monitor_call) :: user
-
-    user%FROM => monitor
-    call set_call(solver, user, stat)
-  end subroutine set_FROM
-  !@ end
-
-  subroutine set_call(solver, user, stat)
-    class(spry_solver), intent(in) :: solver
-    type(monitor_call), intent(in) :: user
-    integer, intent(out), optional :: stat
-    type(solver_extras), pointer :: extras
+    type(monitor_call), pointer :: user
     type(c_ptr) :: own
 
     own = handle(solver, "the solver")
     if (refuses("spry_solver_set_monitor", stat)) return
-    extras => extras_of(solver)
-    extras%monitor = user
-    call finish(spry_solver_set_monitor(own, c_funloc(call_monitor), c_loc(extras%monitor)), stat)
-  end subroutine set_call
+    allocate (user)
+    user%FROM => monitor
+    call finish(spry_solver_set_monitor(own, c_funloc(call_monitor), c_loc(user)), stat)
+    call attach(solver, user)
+  end subroutine set_FROM
+  !@ end
 
   subroutine remove_monitor(solver, stat)
     class(spry_solver), intent(in) :: solver
@@ -248,10 +198,9 @@ contains
   subroutine require_solver_type(solver, tag)
     class(spry_solver), intent(in) :: solver
     integer, intent(in) :: tag
-    type(solver_extras), pointer :: extras
 
-    extras => extras_of(solver)
-    if (associated(extras)) call require_type("the array", tag, extras%value_type)
+    if (.not. solver%exists()) return
+    call require_type("the array", tag, spry_fortran_solver_type(solver%c_handle()))
   end subroutine require_solver_type
 
   subroutine solve_blocks(solver, b, x, reports, stat)

@@ -72,4 +72,8 @@ spry_status spry_fortran_order_rows(spry_mat *A, int32_t order[]) {
   return spry_order_rows(A, SPRY_RCM_ORDER, order, &colours);
 }
 
+spry_type spry_fortran_solver_type(const spry_solver *solver) {
+  return spry_mat_type(solver->loop.A);
+}
+
 int64_t spry_fortran_columns_solved(const spry_solver *solver) { return solver->columns.count; }

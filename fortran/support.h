@@ -40,6 +40,8 @@ SPRY_API int64_t spry_fortran_mat_version(const spry_mat *A);
 /* The length of the array that spry_mat_set_values() reads; -1 if A has no fixed pattern. */
 SPRY_API int64_t spry_fortran_pattern_pairs(const spry_mat *A);
 
+SPRY_API spry_type spry_fortran_solver_type(const spry_solver *solver);
+
 /* The right-hand sides of the latest solve. */
 SPRY_API int64_t spry_fortran_columns_solved(const spry_solver *solver);
 

@@ -52,11 +52,9 @@ subroutine adopt_operator(a, made, user, stat)
   type(outcome), intent(in) :: made
   type(operator_call), pointer, intent(inout) :: user
   integer, intent(out), optional :: stat
-  class(*), pointer :: data
 
   call adopt(a, made, stat)
-  data => user
-  if (made%status == spry_ok) call attach(a, data)
+  if (made%status == spry_ok) call attach(a, user)
   if (made%status /= spry_ok) deallocate (user)
 end subroutine adopt_operator
 

@@ -30,10 +30,14 @@ contains
   !@ end
   !@ end
 
-  !@ for VERB:PEER:ACCESS in snd:dst:in rcv:src:inout
+  !@ for VERB:PEER in snd:dst rcv:src
   subroutine VERB_KK_RANK(ctxt, dat, PEER)
     type(psb_ctxt_type), intent(in) :: ctxt
-    type(VALUE_T), intent(ACCESS) :: dat(DIMS_RANK)
+    !@ if snd
+    type(VALUE_T), intent(in) :: dat(DIMS_RANK)
+    !@ else
+    type(VALUE_T), intent(inout) :: dat(DIMS_RANK)
+    !@ end
     integer, intent(in) :: PEER
 
     call point_to_point("psb_VERB", "KK", ctxt, storage_size(dat), shape(dat), PEER, dat)

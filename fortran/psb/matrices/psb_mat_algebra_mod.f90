@@ -8,15 +8,8 @@ module psb_mat_algebra_mod
   use psb_operand_mod, only: is_short, vect_operand, vect_parts
   implicit none
   private
-  public :: is_bad_trans, multiply, multiply_parts, solve, solve_vect, scale_by
-
-  type, abstract, extends(mat_state), public :: mat_algebra
-  contains
-    procedure :: vect_mv, in_vect_sv, vect_cssv, scals
-    generic :: spmm => vect_mv
-    generic :: spsm => vect_cssv
-    generic :: scal => scals
-  end type mat_algebra
+  public :: is_bad_trans, multiply, multiply_parts, multiply_vect, solve, solve_vect
+  public :: scale_all, scale_by
 
 contains
 
@@ -43,7 +36,7 @@ contains
 
   !> x and y each have this many columns, which may be longer than the product needs.
   subroutine multiply(a, name, op, alpha, x, beta, y, columns, info)
-    class(mat_algebra), intent(in) :: a
+    class(mat_state), intent(in) :: a
     character(*), intent(in) :: name
     integer, intent(in) :: op, columns
     class(*), intent(in) :: alpha, beta
@@ -85,7 +78,7 @@ contains
 
   !> The same on `owned` or `local` of two vectors. It runs on the device if a has a device type.
   subroutine multiply_parts(a, name, op, alpha, of_x, x, beta, of_y, y, info)
-    class(mat_algebra), intent(in) :: a
+    class(mat_state), intent(in) :: a
     character(*), intent(in) :: name
     integer, intent(in) :: op
     class(*), intent(in) :: alpha, beta
@@ -101,8 +94,8 @@ contains
     call of_y%unstage(name, to, info)
   end subroutine multiply_parts
 
-  subroutine vect_mv(a, alpha, x, beta, y, info, trans)
-    class(mat_algebra), intent(in) :: a
+  subroutine multiply_vect(a, alpha, x, beta, y, info, trans)
+    class(mat_state), intent(in) :: a
     class(*), intent(in) :: alpha, beta
     class(vect_operand), intent(inout), target :: x, y
     integer, intent(out) :: info
@@ -115,11 +108,11 @@ contains
     of_y => y%parts("spmm", merge(a%rows, a%cols, op == spry_op_n), info)
     if (info /= 0) return
     call multiply_parts(a, "spmm", op, alpha, of_x, of_x%owned, beta, of_y, of_y%owned, info)
-  end subroutine vect_mv
+  end subroutine multiply_vect
 
   !> Solves with the leading square. x and y are as for `multiply`, and `d` may be an empty object.
   subroutine solve(a, name, op, alpha, x, beta, y, columns, d, info, scale)
-    class(mat_algebra), intent(in) :: a
+    class(mat_state), intent(in) :: a
     character(*), intent(in) :: name
     class(*), intent(in) :: alpha, beta
     type(spry_vec), intent(in) :: x, y, d
@@ -171,7 +164,7 @@ contains
   end function is_left
 
   subroutine solve_vect(a, name, alpha, x, beta, y, info, trans, scale, d)
-    class(mat_algebra), intent(in) :: a
+    class(mat_state), intent(in) :: a
     character(*), intent(in) :: name
     class(*), intent(in) :: alpha, beta
     class(vect_operand), intent(inout), target :: x, y
@@ -197,29 +190,8 @@ contains
     call of_y%unstage(name, to, info)
   end subroutine solve_vect
 
-  subroutine vect_cssv(a, alpha, x, beta, y, info, trans, scale, d)
-    class(mat_algebra), intent(in) :: a
-    class(*), intent(in) :: alpha, beta
-    class(vect_operand), intent(inout), target :: x, y
-    integer, intent(out) :: info
-    character(*), intent(in), optional :: trans, scale
-    class(vect_operand), intent(inout), optional, target :: d
-
-    call solve_vect(a, "spsm", alpha, x, beta, y, info, trans, scale, d)
-  end subroutine vect_cssv
-
-  subroutine in_vect_sv(a, alpha, x, beta, y, info, trans)
-    class(mat_algebra), intent(in) :: a
-    class(*), intent(in) :: alpha, beta
-    class(vect_operand), intent(inout), target :: x, y
-    integer, intent(out) :: info
-    character(*), intent(in), optional :: trans
-
-    call solve_vect(a, "in_vect_sv", alpha, x, beta, y, info, trans)
-  end subroutine in_vect_sv
-
-  subroutine scals(a, d, info)
-    class(mat_algebra), intent(inout) :: a
+  subroutine scale_all(a, d, info)
+    class(mat_state), intent(inout) :: a
     class(*), intent(in) :: d
     integer, intent(out) :: info
     integer :: stat
@@ -228,10 +200,10 @@ contains
     if (info /= 0) return
     call a%matrix%scale(d, stat=stat)
     call end_scaling(a, stat, info)
-  end subroutine scals
+  end subroutine scale_all
 
   subroutine scale_by(a, d, info, side)
-    class(mat_algebra), intent(inout) :: a
+    class(mat_state), intent(inout) :: a
     type(spry_vec), intent(in) :: d
     integer, intent(out) :: info
     character(*), intent(in), optional :: side
@@ -250,7 +222,7 @@ contains
   end subroutine scale_by
 
   subroutine begin_scaling(a, info)
-    class(mat_algebra), intent(inout) :: a
+    class(mat_state), intent(inout) :: a
     integer, intent(out) :: info
     type(spry_mat) :: matrix
 
@@ -266,7 +238,7 @@ contains
 
   !> The arrays are written even after a failure, since they may have gained a diagonal.
   subroutine end_scaling(a, stat, info)
-    class(mat_algebra), intent(inout) :: a
+    class(mat_state), intent(inout) :: a
     integer, intent(inout) :: stat
     integer, intent(out) :: info
 

@@ -3,9 +3,10 @@ module psb_mat_blas_mod
   use psb_desc_mod, only: psb_desc_type
   use psb_environment_mod
   use psb_halo_mod, only: psb_halo, withdraws
-  use psb_mat_algebra_mod, only: is_bad_trans, mat_algebra, multiply_parts, solve_vect
+  use psb_mat_algebra_mod, only: is_bad_trans, multiply_parts, solve_vect
   use psb_mat_holder_mod, only: placement_of
   use psb_mat_mod
+  use psb_mat_state_mod, only: mat_state
   use psb_mat_wrapper_mod, only: mat_wrapper
   use psb_operand_mod, only: vect_operand, vect_parts
   use psb_spins_mod, only: check_matrix
@@ -29,7 +30,7 @@ contains
     integer, intent(out) :: info
     character(*), intent(in), optional :: trans
     character(*), parameter :: name = "psb_spmm"
-    class(mat_algebra), pointer :: storage
+    class(mat_state), pointer :: storage
     type(vect_parts), pointer :: of_x, of_y
     integer :: op, stat
 
@@ -84,7 +85,7 @@ contains
     type(psb_desc_type), intent(in) :: desc
     logical, intent(in) :: is_global
     integer, intent(out) :: info
-    class(mat_algebra), pointer :: storage
+    class(mat_state), pointer :: storage
     type(spry_mat) :: matrix
     type(vect_parts) :: sums
     integer :: stat
@@ -131,8 +132,7 @@ contains
   !@ end
 
   !@ for s d c z i
-  !@ for FORM:OPERAND:RANK:SOURCE in vector:psb_KK_vect_type:0:inout array:VALUE_TYPE:1:in
-  !@ & columns:VALUE_TYPE:2:in
+  !@ for FORM:OPERAND:RANK in vector:psb_KK_vect_type:0 array:VALUE_TYPE:1 columns:VALUE_TYPE:2
   subroutine spmm_FORM_KK(alpha, a, x, beta, y, desc_a, info, trans, work, doswap)
     type(VALUE_T), intent(in) :: alpha, beta
     type(psb_KKspmat_type), intent(in) :: a
@@ -169,11 +169,12 @@ contains
   subroutine spsm_FORM_KK(alpha, t, x, beta, y, desc_a, info, trans, scale, choice, diag, work)
     type(VALUE_T), intent(in) :: alpha, beta
     type(psb_KKspmat_type), intent(in) :: t
-    type(OPERAND), intent(SOURCE) :: x(DIMS_RANK)
     type(OPERAND), intent(inout) :: y(DIMS_RANK)
     !@ if vector
-    type(psb_KK_vect_type), intent(inout), optional :: diag
+    type(OPERAND), intent(inout) :: x
+    type(OPERAND), intent(inout), optional :: diag
     !@ else
+    type(OPERAND), intent(in) :: x(DIMS_RANK)
     type(VALUE_T), intent(in), optional :: diag(:)
     !@ end
     type(psb_desc_type), intent(in) :: desc_a

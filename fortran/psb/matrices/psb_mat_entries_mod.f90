@@ -1,9 +1,9 @@
 !> Putting entries into a storage object and getting them out, by their local indices.
 module psb_mat_entries_mod
   use psb_environment_mod
-  use psb_mat_algebra_mod, only: mat_algebra
   use psb_mat_facts_mod, only: assembled, building, updating
-  use psb_mat_holder_mod, only: add_unit, current, is_device_type, own
+  use psb_mat_holder_mod, only: is_device_type, own
+  use psb_mat_state_mod, only: mat_state
   use psb_mat_storage_mod, only: hide
   use psb_operand_mod, only: is_short, vect_operand, vect_parts
   use psb_vect_mod, only: vect_wrapper
@@ -15,13 +15,11 @@ module psb_mat_entries_mod
   !@ for s d c z i
   public :: fetch_KK, put_KK
 
-  type, abstract, extends(mat_algebra), public :: mat_entries_KK
+  type, abstract, extends(mat_state), public :: mat_entries_KK
   contains
     procedure, nopass :: value_type => value_type_KK
     procedure :: put => put_KK, csput_a => csput_a_KK, csput_v => csput_v_KK
-    procedure :: csgetrow => csgetrow_KK, get_diag => get_diag_KK
     generic :: csput => csput_a, csput_v
-    generic :: csget => csgetrow
   end type mat_entries_KK
   !@ end
 
@@ -46,7 +44,7 @@ contains
   !> As `halted`, and complains unless the matrix takes entries.
   logical function is_closed(name, a, info)
     character(*), intent(in) :: name
-    class(mat_algebra), intent(in) :: a
+    class(mat_state), intent(in) :: a
     integer, intent(out) :: info
 
     if (.not. halted(info) .and. a%phase == assembled) then
@@ -74,7 +72,7 @@ contains
   end subroutine note_skipped
 
   subroutine open_for_entries(a, name, info)
-    class(mat_algebra), intent(inout) :: a
+    class(mat_state), intent(inout) :: a
     character(*), intent(in) :: name
     integer, intent(out) :: info
 
@@ -86,7 +84,7 @@ contains
 
   !> A matrix that has gained columns will gain more. In CSR it gets all that there can be.
   subroutine catch_up_in_size(a, stat)
-    class(mat_algebra), intent(inout) :: a
+    class(mat_state), intent(inout) :: a
     integer, intent(out) :: stat
     integer :: cols
 
@@ -96,7 +94,7 @@ contains
 
   !> An update that runs on the device if a has a device type, or has no mold and val is there.
   subroutine update_from(a, name, nz, ia, ja, val, repeats, info)
-    class(mat_algebra), intent(inout) :: a
+    class(mat_state), intent(inout) :: a
     character(*), intent(in) :: name
     integer, intent(in) :: nz, repeats
     class(vect_operand), intent(inout), target :: ia, ja, val
@@ -233,69 +231,6 @@ contains
     end if
     call unlock()
   end subroutine csput_v_KK
-
-  !> The arrays grow as needed. With `append`, the nz new entries follow their first `nzin`.
-  subroutine csgetrow_KK(a, imin, imax, nz, ia, ja, val, info, jmin, jmax, iren, append, nzin, &
-                         rscale, cscale)
-    class(mat_entries_KK), intent(in) :: a
-    integer, intent(in) :: imin, imax
-    integer, intent(out) :: nz, info
-    integer, allocatable, intent(inout) :: ia(:), ja(:)
-    type(VALUE_T), allocatable, intent(inout) :: val(:)
-    integer, intent(in), optional :: jmin, jmax, iren(:), nzin
-    logical, intent(in), optional :: append, rscale, cscale
-    type(spry_mat) :: matrix
-    integer, allocatable :: rows(:), columns(:)
-    type(VALUE_T), allocatable :: values(:)
-    integer :: first, before, k, stat
-
-    nz = 0
-    call current(a, "csget", matrix, info)
-    if (info /= 0) return
-    first = min(max(imin, 1), a%rows + 1)
-    call matrix%get_entries(rows, columns, values, first, max(min(imax, a%rows) - first + 1, 0), &
-                            stat=stat)
-    if (failed("csget", stat, info)) return
-    if (present(iren)) then
-      if (is_short("csget", "iren", size(iren), maxval([0, rows, columns]), info)) return
-    end if
-    before = merge(max(given_or(0, nzin), 0), 0, is_set(append))
-    k = before + size(values)
-    if (min(psb_size(ia), psb_size(ja), psb_size(val)) < max(k, 1)) then
-      call psb_realloc(k + before, ia, info)
-      if (info == 0) call psb_realloc(k + before, ja, info)
-      if (info == 0) call psb_realloc(k + before, val, info)
-      if (info /= 0) return
-    end if
-    do k = 1, size(values)
-      if (columns(k) < given_or(1, jmin) .or. columns(k) > given_or(a%cols, jmax)) cycle
-      nz = nz + 1
-      if (present(iren)) rows(k) = iren(rows(k))
-      if (present(iren)) columns(k) = iren(columns(k))
-      ia(before + nz) = rows(k) - merge(imin - 1, 0, is_set(rscale))
-      ja(before + nz) = columns(k) - merge(given_or(1, jmin) - 1, 0, is_set(cscale))
-      val(before + nz) = values(k)
-    end do
-  end subroutine csgetrow_KK
-
-  function get_diag_KK(a, info) result(d)
-    class(mat_entries_KK), intent(in) :: a
-    integer, intent(out) :: info
-    type(VALUE_T), allocatable :: d(:)
-    type(spry_mat) :: matrix
-    type(spry_vec) :: diagonal
-    integer :: stat
-
-    allocate (d(min(a%rows, a%cols)))
-    d = 0
-    call current(a, "get_diag", matrix, info)
-    call add_unit(a, "get_diag", matrix, info)
-    if (info /= 0) return
-    call diagonal%create(default_context(), size(d), VALUE_TAG, stat=stat)
-    if (stat == 0) call matrix%diagonal(diagonal, stat=stat)
-    if (stat == 0) call diagonal%store(d, stat=stat)
-    if (failed("get_diag", stat, info)) return
-  end function get_diag_KK
   !@ end
 
 end module psb_mat_entries_mod

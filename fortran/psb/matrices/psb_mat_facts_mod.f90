@@ -77,23 +77,13 @@ contains
     if (a%dupl == psb_dupl_err_ .and. a%phase /= updating) repeats = spry_repeats_refuse
   end function repeats
 
-  pure logical function is_null(a)
+  !@ for NAME:PHASE in null:no_matrix bld:building upd:updating
+  pure logical function is_NAME(a)
     class(mat_facts), intent(in) :: a
 
-    is_null = a%phase == no_matrix
-  end function is_null
-
-  pure logical function is_bld(a)
-    class(mat_facts), intent(in) :: a
-
-    is_bld = a%phase == building
-  end function is_bld
-
-  pure logical function is_upd(a)
-    class(mat_facts), intent(in) :: a
-
-    is_upd = a%phase == updating
-  end function is_upd
+    is_NAME = a%phase == PHASE
+  end function is_NAME
+  !@ end
 
   pure logical function is_asb(a)
     class(mat_facts), intent(in) :: a

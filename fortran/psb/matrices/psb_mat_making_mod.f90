@@ -2,28 +2,23 @@
 module psb_mat_making_mod
   use psb_base_mat_mod
   use psb_environment_mod
-  use psb_mat_algebra_mod, only: mat_algebra
   use psb_mat_facts_mod, only: assembled, is_bad_dupl, mat_facts
   use psb_mat_holder_mod, only: is_device_type
+  use psb_mat_state_mod, only: mat_state
   use psb_mat_storage_mod, only: move, start, take
-  use psb_mat_wrapper_mod, only: is_missing, mat_wrapper
+  use psb_mat_wrapper_mod, only: is_missing
+  use psb_remote_mod
   !@ for s d c z i
   use psb_format_mod, only: psb_KK_csc_sparse_mat
   use psb_listed_mat_mod, only: psb_KK_coo_sparse_mat, psb_KK_csr_sparse_mat
+  use psb_mat_operations_mod, only: wrapper_KK
   !@ end
   implicit none
   private
   public :: psb_set_mat_default
 
   !@ for s d c z i
-  !> Entries with global indices, which psb_spasb will take to the ranks that own their rows.
-  type, public :: outbox_KK
-    integer :: count = 0
-    integer(psb_lpk_), allocatable :: rows(:), columns(:)
-    type(VALUE_T), allocatable :: values(:)
-  end type outbox_KK
-
-  type, abstract, extends(mat_wrapper), public :: mat_making_KK
+  type, abstract, extends(wrapper_KK), public :: mat_making_KK
     class(psb_KK_base_sparse_mat), allocatable :: a
     type(outbox_KK), allocatable :: outbox !< Allocated under psb_matbld_remote_.
   contains
@@ -36,19 +31,17 @@ module psb_mat_making_mod
   end type mat_making_KK
   !@ end
 
-  !@ interface psb_set_mat_default set_default_*
-
 contains
 
-  !@ for s d c z i
   !> No conversion looks at the default, so there is nothing to keep.
-  subroutine set_default_KK(mold)
-    class(psb_KK_base_sparse_mat), intent(in) :: mold
-  end subroutine set_default_KK
+  subroutine psb_set_mat_default(mold)
+    class(mat_facts), intent(in) :: mold
+  end subroutine psb_set_mat_default
 
+  !@ for s d c z i
   function storage_KK(a) result(storage)
     class(mat_making_KK), intent(in), target :: a
-    class(mat_algebra), pointer :: storage
+    class(mat_state), pointer :: storage
 
     storage => null()
     if (allocated(a%a)) storage => a%a
@@ -212,11 +205,15 @@ contains
     call move_alloc(a%outbox, b%outbox)
   end subroutine hand_over_KK
 
-  !@ for HOW:ACCESS in cp:in mv:inout
+  !@ for HOW in cp mv
   !> The storage has b's type. A host type may use the device, since it was not given as a mold.
   subroutine HOW_from_KK(a, b)
     class(mat_making_KK), intent(inout) :: a
-    class(psb_KK_base_sparse_mat), intent(ACCESS) :: b
+    !@ if cp
+    class(psb_KK_base_sparse_mat), intent(in) :: b
+    !@ else
+    class(psb_KK_base_sparse_mat), intent(inout) :: b
+    !@ end
     class(psb_KK_base_sparse_mat), allocatable :: made
     integer :: info
 

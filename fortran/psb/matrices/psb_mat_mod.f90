@@ -17,15 +17,11 @@ module psb_mat_mod
   !@ for s d c z i
   type, abstract, extends(mat_making_KK), public :: spmat_KK
   contains
-    procedure :: get_diag => get_diag_KK, tril => tril_KK, triu => triu_KK, csclip => csclip_KK
+    procedure :: tril => tril_KK, triu => triu_KK, csclip => csclip_KK
     procedure :: clean_zeros => clean_zeros_KK
     !@ generic transp transp_*_KK
     !@ generic print print_*_KK
     !@ generic csput csput_*_KK
-    !@ generic csget csget_KK
-    !@ generic scal scalv_KK
-    !@ generic spmm csm*_KK
-    !@ generic spsm css*_KK
   end type spmat_KK
 
   !@ for SPMAT in psb_KKspmat_type long_spmat_KK
@@ -161,27 +157,6 @@ contains
     call print_matrix(a, iv, head, ivr, ivc, iout=iout)
   end subroutine print_unit_KK
 
-  function get_diag_KK(a, info) result(d)
-    class(spmat_KK), intent(in) :: a
-    integer, intent(out) :: info
-    type(VALUE_T), allocatable :: d(:)
-
-    if (is_missing("get_diag", a, info)) then
-      allocate (d(0))
-    else
-      allocate (d, source=a%a%get_diag(info))
-    end if
-  end function get_diag_KK
-
-  subroutine scalv_KK(a, d, info, side)
-    class(spmat_KK), intent(inout) :: a
-    type(VALUE_T), intent(in), contiguous :: d(:)
-    integer, intent(out) :: info
-    character(*), intent(in), optional :: side
-
-    if (.not. is_missing("scal", a, info)) call a%a%scalv(d, info, side)
-  end subroutine scalv_KK
-
   !@ for FORM in csput_a csput_v
   subroutine FORM_KK(a, nz, ia, ja, val, imin, imax, jmin, jmax, info)
     class(spmat_KK), intent(inout) :: a
@@ -197,48 +172,6 @@ contains
     if (is_missing("csput", a, info)) return
     call a%a%FORM(nz, ia, ja, val, imin, imax, jmin, jmax, info)
   end subroutine FORM_KK
-  !@ end
-
-  subroutine csget_KK(a, imin, imax, nz, ia, ja, val, info, jmin, jmax, iren, append, nzin, &
-                      rscale, cscale)
-    class(spmat_KK), intent(in) :: a
-    integer, intent(in) :: imin, imax
-    integer, intent(out) :: nz, info
-    integer, allocatable, intent(inout) :: ia(:), ja(:)
-    type(VALUE_T), allocatable, intent(inout) :: val(:)
-    integer, intent(in), optional :: jmin, jmax, iren(:), nzin
-    logical, intent(in), optional :: append, rscale, cscale
-
-    nz = 0
-    if (is_missing("csget", a, info)) return
-    call a%a%csget(imin, imax, nz, ia, ja, val, info, jmin, jmax, iren, append, nzin, rscale, &
-                   cscale)
-  end subroutine csget_KK
-
-  !@ for RANK in 1 2
-  subroutine csmRANK_KK(a, alpha, x, beta, y, info, trans)
-    class(spmat_KK), intent(in) :: a
-    type(VALUE_T), intent(in) :: alpha, beta
-    type(VALUE_T), intent(in) :: x(DIMS_RANK)
-    type(VALUE_T), intent(inout) :: y(DIMS_RANK)
-    integer, intent(out) :: info
-    character(*), intent(in), optional :: trans
-
-    if (.not. is_unassembled("spmm", a, info)) call a%a%spmm(alpha, x, beta, y, info, trans)
-  end subroutine csmRANK_KK
-
-  subroutine cssRANK_KK(a, alpha, x, beta, y, info, trans, scale, d)
-    class(spmat_KK), intent(in) :: a
-    type(VALUE_T), intent(in) :: alpha, beta
-    type(VALUE_T), intent(in) :: x(DIMS_RANK)
-    type(VALUE_T), intent(inout) :: y(DIMS_RANK)
-    integer, intent(out) :: info
-    character(*), intent(in), optional :: trans, scale
-    type(VALUE_T), intent(in), optional :: d(:)
-
-    if (is_unassembled("spsm", a, info)) return
-    call a%a%spsm(alpha, x, beta, y, info, trans, scale, d)
-  end subroutine cssRANK_KK
   !@ end
   !@ end
 

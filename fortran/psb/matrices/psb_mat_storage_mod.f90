@@ -224,9 +224,13 @@ contains
     call move("mv_from", b, a, info)
   end subroutine mv_from_fmt
 
-  !@ for HOW:ACCESS in cp:in mv:inout
+  !@ for HOW in cp mv
   subroutine HOW_to_fmt(a, b, info)
-    class(mat_storage), intent(ACCESS) :: a
+    !@ if cp
+    class(mat_storage), intent(in) :: a
+    !@ else
+    class(mat_storage), intent(inout) :: a
+    !@ end
     class(mat_storage), intent(inout) :: b
     integer, intent(out) :: info
 

@@ -3,11 +3,11 @@ module psb_mat_tools_mod
   use psb_base_mat_mod
   use psb_desc_mod, only: assemble_halo, find_entries, lacks_halo, lacks_rows, psb_desc_type
   use psb_environment_mod
-  use psb_mat_algebra_mod, only: mat_algebra
   use psb_mat_entries_mod, only: usual_room
   use psb_mat_facts_mod, only: assembled, is_bad_dupl
   use psb_mat_holder_mod, only: assembly_code
   use psb_mat_mod
+  use psb_mat_state_mod, only: mat_state
   use psb_mat_storage_mod, only: begin_update
   use psb_mat_wrapper_mod, only: is_missing, mat_wrapper
   use psb_spins_mod, only: check_matrix, is_misfit
@@ -27,7 +27,7 @@ contains
     type(psb_desc_type), intent(in) :: desc_a
     integer, intent(out) :: info
     logical, intent(in), optional :: clear
-    class(mat_algebra), pointer :: storage
+    class(mat_state), pointer :: storage
 
     if (lacks_rows("psb_sprn", desc_a, info)) return
     if (is_missing("psb_sprn", a, info)) return
@@ -44,7 +44,7 @@ contains
     class(mat_wrapper), intent(in), target :: a
     type(psb_desc_type), intent(in) :: desc
     integer, intent(out) :: info
-    class(mat_algebra), pointer :: storage
+    class(mat_state), pointer :: storage
 
     if (lacks_halo("psb_spasb", desc, info)) return
     if (is_missing("psb_spasb", a, info)) return

@@ -1,9 +1,9 @@
 !> What the matrices that programs declare pass on to their storage, for any kind.
 module psb_mat_wrapper_mod
   use psb_environment_mod
-  use psb_mat_algebra_mod, only: mat_algebra
   use psb_mat_holder_mod, only: add_unit, current
-  use psb_operand_mod, only: overlap_guard, vect_operand
+  use psb_mat_state_mod, only: mat_state
+  use psb_operand_mod, only: overlap_guard
   implicit none
   private
   public :: is_missing, is_unassembled, psb_sizeof
@@ -14,22 +14,19 @@ module psb_mat_wrapper_mod
     procedure(storage_in), deferred :: storage
     procedure :: get_fmt, sizeof, get_dupl, get_size, is_null, is_bld, is_upd, is_asb
     procedure :: is_host, is_dev, is_sync, set_host, set_dev, set_sync, sync, set_asb, set_bld
-    procedure :: set_upd, get_matrix, cp_to, vect_mv, vect_cssv, scals
+    procedure :: set_upd, get_matrix, cp_to
     !@ for FLAG in triangle unit lower upper
     procedure :: is_FLAG, set_FLAG
     !@ end
-    generic :: spmm => vect_mv
-    generic :: spsm => vect_cssv
-    generic :: scal => scals
   end type mat_wrapper
 
   abstract interface
     !> Null if there is none.
     function storage_in(a) result(storage)
-      import :: mat_algebra, mat_wrapper
+      import :: mat_state, mat_wrapper
       implicit none
       class(mat_wrapper), intent(in), target :: a
-      class(mat_algebra), pointer :: storage
+      class(mat_state), pointer :: storage
     end function storage_in
   end interface
 
@@ -42,7 +39,7 @@ contains
     character(*), intent(in) :: name
     class(mat_wrapper), intent(in), target :: a
     integer, intent(out) :: info
-    class(mat_algebra), pointer :: storage
+    class(mat_state), pointer :: storage
 
     storage => a%storage()
     if (.not. halted(info) .and. .not. associated(storage)) then
@@ -71,7 +68,7 @@ contains
     character(*), intent(in) :: name
     type(spry_mat), intent(inout) :: matrix
     integer, intent(out) :: info
-    class(mat_algebra), pointer :: storage
+    class(mat_state), pointer :: storage
 
     if (is_missing(name, a, info)) return
     storage => a%storage()
@@ -84,7 +81,7 @@ contains
   !@ & get_dupl:integer:0 get_size:integer:0
   type(ANSWER) function QUERY(a)
     class(mat_wrapper), intent(in), target :: a
-    class(mat_algebra), pointer :: storage
+    class(mat_state), pointer :: storage
 
     storage => a%storage()
     QUERY = NONE
@@ -95,7 +92,7 @@ contains
   !@ for FLAG in null host sync dev bld upd asb triangle unit lower upper
   logical function is_FLAG(a)
     class(mat_wrapper), intent(in), target :: a
-    class(mat_algebra), pointer :: storage
+    class(mat_state), pointer :: storage
 
     storage => a%storage()
     is_FLAG = any("FLAG" == ["null", "host", "sync"])
@@ -107,7 +104,7 @@ contains
   subroutine set_FLAG(a, val)
     class(mat_wrapper), intent(inout), target :: a
     logical, intent(in), optional :: val
-    class(mat_algebra), pointer :: storage
+    class(mat_state), pointer :: storage
     integer :: info
 
     if (is_missing("set_FLAG", a, info)) return
@@ -119,7 +116,7 @@ contains
   !@ for ACTION in sync set_host set_dev set_sync set_asb set_bld set_upd
   subroutine ACTION(a)
     class(mat_wrapper), intent(inout), target :: a
-    class(mat_algebra), pointer :: storage
+    class(mat_state), pointer :: storage
 
     storage => a%storage()
     if (associated(storage)) call storage%ACTION()
@@ -128,51 +125,13 @@ contains
 
   subroutine cp_to(a, b)
     class(mat_wrapper), intent(in), target :: a
-    class(mat_algebra), intent(inout) :: b
-    class(mat_algebra), pointer :: storage
+    class(mat_state), intent(inout) :: b
+    class(mat_state), pointer :: storage
     integer :: info
 
     if (is_missing("cp_to", a, info)) return
     storage => a%storage()
     call b%cp_from_fmt(storage, info)
   end subroutine cp_to
-
-  subroutine vect_mv(a, alpha, x, beta, y, info, trans)
-    class(mat_wrapper), intent(in), target :: a
-    class(*), intent(in) :: alpha, beta
-    class(vect_operand), intent(inout), target :: x, y
-    integer, intent(out) :: info
-    character(*), intent(in), optional :: trans
-    class(mat_algebra), pointer :: storage
-
-    if (is_unassembled("spmm", a, info)) return
-    storage => a%storage()
-    call storage%vect_mv(alpha, x, beta, y, info, trans)
-  end subroutine vect_mv
-
-  subroutine vect_cssv(a, alpha, x, beta, y, info, trans, scale, d)
-    class(mat_wrapper), intent(in), target :: a
-    class(*), intent(in) :: alpha, beta
-    class(vect_operand), intent(inout), target :: x, y
-    integer, intent(out) :: info
-    character(*), intent(in), optional :: trans, scale
-    class(vect_operand), intent(inout), optional, target :: d
-    class(mat_algebra), pointer :: storage
-
-    if (is_unassembled("spsm", a, info)) return
-    storage => a%storage()
-    call storage%vect_cssv(alpha, x, beta, y, info, trans, scale, d)
-  end subroutine vect_cssv
-
-  subroutine scals(a, d, info)
-    class(mat_wrapper), intent(inout), target :: a
-    class(*), intent(in) :: d
-    integer, intent(out) :: info
-    class(mat_algebra), pointer :: storage
-
-    if (is_missing("scal", a, info)) return
-    storage => a%storage()
-    call storage%scals(d, info)
-  end subroutine scals
 
 end module psb_mat_wrapper_mod

@@ -4,16 +4,15 @@ module psb_spins_mod
                           needs_no_translation, psb_desc_type
   use psb_environment_mod
   use psb_listed_mat_mod, only: expand_rows
-  use psb_mat_algebra_mod, only: mat_algebra
   use psb_mat_entries_mod, only: fetch_l, is_closed, lacks_items, narrowed, note_skipped, &
                                  update_from
   use psb_mat_facts_mod, only: mat_facts
   use psb_mat_mod
+  use psb_mat_state_mod, only: mat_state
   use psb_mat_wrapper_mod, only: is_missing, is_unassembled, mat_wrapper
   use psb_vect_mod
   !@ for s d c z i
   use psb_mat_entries_mod, only: fetch_KK
-  use psb_mat_making_mod, only: outbox_KK
   !@ end
   implicit none
   private
@@ -48,7 +47,7 @@ contains
     class(mat_wrapper), intent(in), target :: a
     type(psb_desc_type), intent(in) :: desc
     integer, intent(out) :: info
-    class(mat_algebra), pointer :: storage
+    class(mat_state), pointer :: storage
 
     if (lacks_halo(name, desc, info)) return
     if (is_unassembled(name, a, info)) return
@@ -61,7 +60,7 @@ contains
     type(psb_desc_type), intent(in) :: desc
     logical, intent(in) :: is_local
     integer, intent(out) :: info
-    class(mat_algebra), pointer :: storage
+    class(mat_state), pointer :: storage
 
     cannot_insert = .true.
     if (lacks_rows("psb_spins", desc, info)) return
@@ -121,27 +120,6 @@ contains
   end subroutine sort_out
 
   !@ for s d c z i
-  subroutine post_KK(outbox, rows, columns, values, info)
-    type(outbox_KK), intent(inout) :: outbox
-    integer(psb_lpk_), intent(in) :: rows(:), columns(:)
-    type(VALUE_T), intent(in) :: values(:)
-    integer, intent(inout) :: info
-    integer :: total, room
-
-    total = outbox%count + size(values)
-    if (total > psb_size(outbox%values)) then
-      room = total + min(total / 2, huge(total) - total)
-      call psb_realloc(room, outbox%rows, info)
-      if (info == 0) call psb_realloc(room, outbox%columns, info)
-      if (info == 0) call psb_realloc(room, outbox%values, info)
-    end if
-    if (info /= 0 .or. size(values) == 0) return
-    outbox%rows(outbox%count + 1:total) = rows
-    outbox%columns(outbox%count + 1:total) = columns
-    outbox%values(outbox%count + 1:total) = values
-    outbox%count = total
-  end subroutine post_KK
-
   !> The arrays have explicit shapes, so that only those with gaps are copied.
   subroutine insert_global_KK(nz, ia, ja, val, a, desc, rebuild, info)
     integer, intent(in) :: nz
@@ -172,7 +150,7 @@ contains
         call a%a%put("psb_spins", pack(rows, columns > 0), pack(columns, columns > 0), &
                      pack(val, columns > 0), skipped, info)
         if (info == 0 .and. allocated(a%outbox)) then
-          call post_KK(a%outbox, pack(ia, is_sent), pack(ja, is_sent), pack(val, is_sent), info)
+          call a%outbox%post(pack(ia, is_sent), pack(val, is_sent), info, pack(ja, is_sent))
         end if
       end if
     end associate

@@ -321,25 +321,8 @@ contains
     call unlock()
   end subroutine ins_vectors_KK
 
-  !@ if s d c z
-  !> These four cover the first n elements.
-  type(VALUE_T) function dot_KK(x, n, y) result(dot)
-    class(psb_KK_base_vect_type), intent(inout) :: x, y
-    integer, intent(in) :: n
-    integer :: info
-
-    dot = KK_of(reduced("dot", x, n, info, y))
-  end function dot_KK
-
-  !@ for NORM in nrm2 amax asum
-  real(VALUE_KIND) function NORM_KK(x, n) result(norm)
-    class(psb_KK_base_vect_type), intent(inout) :: x
-    integer, intent(in) :: n
-    integer :: info
-
-    norm = real(reduced("NORM", x, n, info), VALUE_KIND)
-  end function NORM_KK
-  !@ end
+  !@ for OPERAND in psb_KK_base_vect_type
+  !@ include reductions.f90
   !@ end
   !@ end
 

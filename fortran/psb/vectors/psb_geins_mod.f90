@@ -4,6 +4,7 @@ module psb_geins_mod
   use psb_desc_mod, only: find_rows, lacks_halo, lacks_rows, psb_desc_type
   use psb_environment_mod
   use psb_operand_mod, only: is_short
+  use psb_remote_mod
   use psb_vect_mod
   implicit none
   private
@@ -121,69 +122,52 @@ contains
     ! Programs often insert one element a call, so the usual case of that has a short way.
     place = 0
     if (m == 1 .and. min(size(irw), size(val)) > 0 .and. allocated(x%v)) then
-      if (x%v%v_is_open .and. allocated(x%v%v) .and. x%insertion%dupl /= psb_dupl_err_) then
+      if (x%v%v_is_open .and. allocated(x%v%v) .and. x%dupl /= psb_dupl_err_) then
         place = usable_place(desc_a, irw(1), is_set(local), size(x%v%v))
       end if
     end if
     info = 0
-    if (place < 1) then
-      call insert_any_KK(m, irw, val, x, desc_a, info, local)
-    else if (x%insertion%dupl == psb_dupl_add_) then
+    if (place > 0 .and. x%dupl == psb_dupl_add_) then
       x%v%v(place) = x%v%v(place) + val(1)
-    else
+    else if (place > 0) then
       x%v%v(place) = val(1)
+    else if (.not. is_null(name, x, info)) then
+      if (.not. cannot_insert(m, irw, size(val), x%v%get_nrows(), desc_a, x%dupl, is_set(local), &
+                              allocated(x%outbox), info)) call x%v%open_v(name, .false., info)
+      if (info == 0) then
+        call place_all_KK(irw(:m), val, desc_a, x%dupl, is_set(local), info, x%v%v, x%outbox)
+      end if
     end if
     call unlock()
   end subroutine into_vector_KK
 
-  subroutine insert_any_KK(m, irw, val, x, desc_a, info, local)
-    integer, intent(in) :: m
+  !> Rows that other ranks own go into any outbox. An array that is absent has no elements.
+  subroutine place_all_KK(irw, val, desc, dupl, is_local, info, array, outbox)
     integer(psb_lpk_), intent(in), contiguous :: irw(:)
     type(VALUE_T), intent(in) :: val(:)
-    type(psb_KK_vect_type), intent(inout) :: x
-    type(psb_desc_type), intent(in) :: desc_a
-    integer, intent(out) :: info
-    logical, intent(in), optional :: local
+    type(psb_desc_type), intent(in) :: desc
+    integer, intent(in) :: dupl
+    logical, intent(in) :: is_local
+    integer, intent(inout) :: info
+    type(VALUE_T), intent(inout), optional :: array(:)
+    type(outbox_KK), intent(inout), optional :: outbox
+    integer(psb_lpk_) :: row
     integer :: places(batch), first, last, k
 
-    if (is_null(name, x, info)) return
-    if (cannot_insert(m, irw, size(val), x%v%get_nrows(), desc_a, x%insertion%dupl, &
-                      is_set(local), x%insertion%takes_remote, info)) return
-    call x%v%open_v(name, .false., info)
-    if (info /= 0) return
-    do first = 1, m, batch
-      last = first + min(batch - 1, m - first)
-      call find_places(desc_a, irw(first:last), is_set(local), x%insertion%takes_remote, &
+    do first = 1, size(irw), batch
+      last = first + min(batch - 1, size(irw) - first)
+      call find_places(desc, irw(first:last), is_local, present(outbox), &
                        places(:last - first + 1), info)
-      if (allocated(x%v%v)) then
-        call put(places(:last - first + 1), val(first:last), x%insertion%dupl, x%v%v)
-      end if
-      if (.not. x%insertion%takes_remote) cycle
+      if (present(array)) call put(places(:last - first + 1), val(first:last), dupl, array)
+      if (.not. present(outbox)) cycle
       do k = first, last
         if (places(k - first + 1) > 0) cycle
-        call keep_remote_KK(x, remote_row(desc_a, irw(k), is_set(local)), val(k), info)
+        row = remote_row(desc, irw(k), is_local)
+        if (row > 0) call outbox%post([row], val(k:k), info)
         if (info /= 0) return
       end do
     end do
-  end subroutine insert_any_KK
-
-  subroutine keep_remote_KK(x, row, value, info)
-    type(psb_KK_vect_type), intent(inout) :: x
-    integer(psb_lpk_), intent(in) :: row
-    type(VALUE_T), intent(in) :: value
-    integer, intent(out) :: info
-
-    info = 0
-    if (row == 0) return
-    if (x%insertion%remote_count == size(x%remote_values)) then
-      call psb_realloc(2 * x%insertion%remote_count + batch, x%remote_rows, info)
-      if (info == 0) call psb_realloc(size(x%remote_rows), x%remote_values, info)
-      if (info /= 0) return
-    end if
-    x%insertion%remote_count = x%insertion%remote_count + 1
-    x%remote_rows(x%insertion%remote_count) = row
-    x%remote_values(x%insertion%remote_count) = value
-  end subroutine keep_remote_KK
+  end subroutine place_all_KK
 
   subroutine into_array_KK(m, irw, val, x, desc_a, info, local, dupl)
     integer, intent(in) :: m
@@ -194,18 +178,13 @@ contains
     integer, intent(out) :: info
     logical, intent(in), optional :: local
     integer, intent(in), optional :: dupl
-    integer :: places(batch), first, last, rule
+    integer :: rule
 
     rule = given_or(psb_dupl_def_, dupl)
     call lock()
     if (.not. cannot_insert(m, irw, size(val), size(x), desc_a, rule, is_set(local), .false., &
                             info)) then
-      do first = 1, m, batch
-        last = first + min(batch - 1, m - first)
-        call find_places(desc_a, irw(first:last), is_set(local), .false., &
-                         places(:last - first + 1), info)
-        call put(places(:last - first + 1), val(first:last), rule, x)
-      end do
+      call place_all_KK(irw(:m), val, desc_a, rule, is_set(local), info, x)
     end if
     call unlock()
   end subroutine into_array_KK

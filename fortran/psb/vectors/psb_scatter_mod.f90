@@ -78,15 +78,20 @@ contains
   end function cannot_gather
 
   !@ for s d c z i l
-  !@ for MOVE:OWN:WHOLE in distribute:inout:in collect:in:inout
+  !@ for MOVE in distribute collect
   !> Collective. Only the root has the whole.
   subroutine MOVE_KK(name, own, desc, root, info, whole)
     character(*), intent(in) :: name
     type(psb_desc_type), intent(in) :: desc
     integer, intent(in) :: root
     integer, intent(out) :: info
-    type(VALUE_T), intent(OWN), contiguous, target :: own(:)
-    type(VALUE_T), intent(WHOLE), contiguous, target, optional :: whole(:)
+    !@ if distribute
+    type(VALUE_T), intent(inout), contiguous, target :: own(:)
+    type(VALUE_T), intent(in), contiguous, target, optional :: whole(:)
+    !@ else
+    type(VALUE_T), intent(in), contiguous, target :: own(:)
+    type(VALUE_T), intent(inout), contiguous, target, optional :: whole(:)
+    !@ end
     type(spry_vec) :: part, all
     integer :: stat
 

@@ -4,21 +4,14 @@ module psb_vect_mod
   use psb_environment_mod
   use psb_operand_mod, only: c_of, d_of, s_of, z_of, overlap_guard, reduced, vect_operand, &
                              vect_parts
+  use psb_remote_mod
   use psb_vect_storage_mod, only: vect_storage
   implicit none
   private
   public :: psb_set_vect_default, psb_clear_vect_default, is_null
 
-  !> What psb_geall has settled for psb_geins, and how many elements wait for other ranks.
-  type :: insertion_state
-    integer :: dupl = psb_dupl_def_
-    logical :: takes_remote = .false.
-    integer :: remote_count = 0
-  end type insertion_state
-
   type, abstract, extends(vect_operand), public :: vect_wrapper
-    type(insertion_state) :: insertion
-    integer(psb_lpk_), allocatable :: remote_rows(:)
+    integer :: dupl = psb_dupl_def_ !< What psb_geall has settled for psb_geins.
     type(overlap_guard), private :: guard
   contains
     procedure(storage_of), deferred :: storage
@@ -39,7 +32,7 @@ module psb_vect_mod
   !@ for s d c z i l
   type, extends(vect_wrapper), public :: psb_KK_vect_type
     class(psb_KK_base_vect_type), allocatable :: v
-    type(VALUE_T), allocatable :: remote_values(:)
+    type(outbox_KK), allocatable :: outbox !< Allocated under psb_matbld_remote_.
   contains
     procedure :: storage => storage_KK, zero => zero_KK, get_vect => get_vect_KK, cnv => cnv_KK
     procedure :: clone => clone_KK, move_alloc => move_alloc_KK, free => free_KK
@@ -159,8 +152,8 @@ contains
 
     info = 0
     if (allocated(x%v)) deallocate (x%v)
-    if (allocated(x%remote_rows)) deallocate (x%remote_rows, x%remote_values)
-    x%insertion = insertion_state()
+    if (allocated(x%outbox)) deallocate (x%outbox)
+    x%dupl = psb_dupl_def_
   end subroutine free_KK
 
   !> The old storage goes last, since the arguments of `bld` may be parts of it.
@@ -170,7 +163,7 @@ contains
 
     if (.not. built%is_allocated()) return
     call replace_KK(x, built)
-    x%insertion%remote_count = 0
+    if (allocated(x%outbox)) x%outbox%count = 0
   end subroutine end_bld_KK
 
   subroutine bld_zeros_KK(x, n, mold)
@@ -223,11 +216,8 @@ contains
       call copy%v%copy("clone", x%v, info)
       if (info /= 0) return
     end if
-    if (allocated(x%remote_rows)) then
-      copy%remote_rows = x%remote_rows
-      copy%remote_values = x%remote_values
-    end if
-    copy%insertion = x%insertion
+    if (allocated(x%outbox)) allocate (copy%outbox, source=x%outbox)
+    copy%dupl = x%dupl
     call copy%move_alloc(y, info)
   end subroutine clone_KK
 
@@ -237,9 +227,8 @@ contains
     integer, intent(out) :: info
 
     call replace_KK(y, x%v)
-    call move_alloc(x%remote_rows, y%remote_rows)
-    call move_alloc(x%remote_values, y%remote_values)
-    y%insertion = x%insertion
+    call move_alloc(x%outbox, y%outbox)
+    y%dupl = x%dupl
     call x%free(info)
   end subroutine move_alloc_KK
 
@@ -291,24 +280,8 @@ contains
     if (.not. is_null("ins", val, info)) call x%v%ins(n, irl%v, val%v, dupl, info)
   end subroutine ins_vectors_KK
 
-  !@ if s d c z
-  type(VALUE_T) function dot_KK(x, n, y) result(dot)
-    class(psb_KK_vect_type), intent(inout) :: x, y
-    integer, intent(in) :: n
-    integer :: info
-
-    dot = KK_of(reduced("dot", x, n, info, y))
-  end function dot_KK
-
-  !@ for NORM in nrm2 amax asum
-  real(VALUE_KIND) function NORM_KK(x, n) result(norm)
-    class(psb_KK_vect_type), intent(inout) :: x
-    integer, intent(in) :: n
-    integer :: info
-
-    norm = real(reduced("NORM", x, n, info), VALUE_KIND)
-  end function NORM_KK
-  !@ end
+  !@ for OPERAND in psb_KK_vect_type
+  !@ include reductions.f90
   !@ end
   !@ end
 

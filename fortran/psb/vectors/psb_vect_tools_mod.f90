@@ -40,12 +40,6 @@ contains
     cannot_allocate = info /= 0
   end function cannot_allocate
 
-  subroutine complain_of_no_array(info)
-    integer, intent(out) :: info
-
-    call complain("psb_geasb", "x has not been through psb_geall", info)
-  end subroutine complain_of_no_array
-
   !@ for s d c z i l
   subroutine geall_vector_KK(x, desc_a, info, dupl, bldmode)
     type(psb_KK_vect_type), intent(inout) :: x
@@ -57,9 +51,10 @@ contains
     call x%free(info)
     call x%bld(first_size(desc_a))
     if (halted(info)) return
-    x%insertion%dupl = given_or(psb_dupl_def_, dupl)
-    x%insertion%takes_remote = given_or(psb_matbld_noremote_, bldmode) == psb_matbld_remote_
-    if (x%insertion%takes_remote) allocate (x%remote_rows(0), x%remote_values(0))
+    x%dupl = given_or(psb_dupl_def_, dupl)
+    if (given_or(psb_matbld_noremote_, bldmode) /= psb_matbld_remote_) return
+    allocate (x%outbox)
+    allocate (x%outbox%rows(0), x%outbox%values(0))
   end subroutine geall_vector_KK
 
   subroutine geall_vectors_KK(x, desc_a, info, n, lb, dupl, bldmode)
@@ -121,16 +116,14 @@ contains
       end if
     end if
     if (info == 0 .and. desc_a%is_spread) then
-      if (x%insertion%takes_remote .or. x%is_host()) call x%v%open_v("psb_geasb", .false., info)
+      if (allocated(x%outbox) .or. x%is_host()) call x%v%open_v("psb_geasb", .false., info)
     end if
     if (withdraws("psb_geasb", desc_a, info)) return
-    if (x%insertion%takes_remote .and. desc_a%is_spread) then
-      associate (count => x%insertion%remote_count)
-        call deliver("psb_geasb", x%remote_rows(:count), x%remote_values(:count), &
-                     x%insertion%dupl, x%v%v, desc_a, info)
-      end associate
+    if (allocated(x%outbox) .and. desc_a%is_spread) then
+      call deliver("psb_geasb", x%outbox%rows(:x%outbox%count), x%outbox%values(:x%outbox%count), &
+                   x%dupl, x%v%v, desc_a, info)
       if (info /= 0) return
-      x%insertion%remote_count = 0
+      x%outbox%count = 0
     end if
     if (x%is_host()) then
       call psb_halo(x%v%v, desc_a, info)
@@ -157,50 +150,31 @@ contains
     end do
   end subroutine geasb_vectors_KK
 
-  subroutine geasb_array_KK(x, desc_a, info, scratch)
-    type(VALUE_T), allocatable, intent(inout) :: x(:)
+  !@ for RANK in 1 2
+  subroutine geasb_RANK_KK(x, desc_a, info, scratch)
+    type(VALUE_T), allocatable, intent(inout) :: x(DIMS_RANK)
     type(psb_desc_type), intent(in) :: desc_a
     integer, intent(out) :: info
     logical, intent(in), optional :: scratch
 
-    if (is_set(scratch)) then
-      if (.not. lacks_halo("psb_geasb", desc_a, info)) call psb_geall(x, desc_a, info)
-      return
+    if (lacks_halo("psb_geasb", desc_a, info)) then
+      continue
+    else if (.not. allocated(x) .and. is_set(scratch)) then
+      call psb_geall(x, desc_a, info)
+    else if (.not. allocated(x)) then
+      call complain("psb_geasb", "x has not been through psb_geall", info)
+    else if (is_set(scratch) .or. size(x, 1) < desc_a%get_local_cols()) then
+      if (is_set(scratch)) x = 0
+      !@ if 1
+      call psb_realloc(desc_a%get_local_cols(), x, info)
+      !@ else
+      call psb_realloc(desc_a%get_local_cols(), size(x, 2), x, info, lb2=lbound(x, 2))
+      !@ end
     end if
-    if (.not. lacks_halo("psb_geasb", desc_a, info)) then
-      if (.not. allocated(x)) then
-        call complain_of_no_array(info)
-      else if (size(x) < desc_a%get_local_cols()) then
-        call psb_realloc(desc_a%get_local_cols(), x, info)
-      end if
-    end if
+    if (is_set(scratch)) return
     if (.not. withdraws("psb_geasb", desc_a, info)) call psb_halo(x, desc_a, info)
-  end subroutine geasb_array_KK
-
-  subroutine geasb_columns_KK(x, desc_a, info, scratch)
-    type(VALUE_T), allocatable, intent(inout) :: x(:, :)
-    type(psb_desc_type), intent(in) :: desc_a
-    integer, intent(out) :: info
-    logical, intent(in), optional :: scratch
-    integer :: first, count
-
-    first = 1
-    count = 1
-    if (allocated(x)) first = lbound(x, 2)
-    if (allocated(x)) count = size(x, 2)
-    if (is_set(scratch)) then
-      if (.not. lacks_halo("psb_geasb", desc_a, info)) call psb_geall(x, desc_a, info, count, first)
-      return
-    end if
-    if (.not. lacks_halo("psb_geasb", desc_a, info)) then
-      if (.not. allocated(x)) then
-        call complain_of_no_array(info)
-      else if (size(x, 1) < desc_a%get_local_cols()) then
-        call psb_realloc(desc_a%get_local_cols(), count, x, info, lb2=first)
-      end if
-    end if
-    if (.not. withdraws("psb_geasb", desc_a, info)) call psb_halo(x, desc_a, info)
-  end subroutine geasb_columns_KK
+  end subroutine geasb_RANK_KK
+  !@ end
 
   !> These work whatever errors are on the stack, and whatever has become of the descriptor.
   subroutine gefree_vector_KK(x, desc_a, info)
