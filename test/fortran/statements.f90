@@ -21,6 +21,11 @@ module statement_tests
     type(spry_vec), allocatable :: u(:)
   end type state
 
+  !> Where a compiler gets a statement wrong even on this, Spry's objects can only do the same.
+  type :: plain
+    integer, allocatable :: values(:)
+  end type plain
+
   interface operator(+)
     module procedure plus
   end interface operator(+)
@@ -34,6 +39,8 @@ contains
     !@ for TEST in unallocated_left_sides appending growing sourced_copies sourced_aliases
     call run("TEST", TEST)
     !@ end
+    call run("value_dummies", value_dummies)
+    call run("merging", merging)
     call run("rotation", rotation)
     if (has_gfortran) call run_fatal("source_is_open", source_is_open, "release it first")
     if (.not. has_gfortran) call run("source_is_open", source_is_open)
@@ -154,6 +161,42 @@ contains
       call check(index(spry_last_error(), "assign from a separate array") > 0, HERE)
     end subroutine check_overwritten
   end subroutine rotation
+
+  !> gfortran does not copy the components.
+  subroutine value_dummies()
+    type(plain) :: p
+    type(spry_vec) :: v
+
+    allocate (p%values(1), source=7)
+    call make(v, 7)
+    call triple(p, v)
+    call check(value_of(v) == p%values(1), HERE)
+    call check(live_objects() == 1, HERE)
+  contains
+    subroutine triple(q, w)
+      type(plain), value :: q
+      type(spry_vec), value :: w
+
+      q%values(1) = 3 * q%values(1)
+      call w%scale(3)
+      call check(value_of(w) == 21, HERE)
+    end subroutine triple
+  end subroutine value_dummies
+
+  !> gfortran does not copy the components, and would free them twice if these were not saved.
+  subroutine merging()
+    type(plain), save :: p(3)
+    type(spry_vec), save :: u(3)
+
+    allocate (p(1)%values(1), p(2)%values(1), source=7)
+    call make(u(:2), [7, 2])
+    p(3) = merge(p(1), p(2), u(1)%exists())
+    u(3) = merge(u(1), u(2), u(1)%exists())
+    p(3)%values(1) = 21
+    call u(3)%scale(3)
+    call check(all(value_of(u) == [p(1)%values(1), 2, 21]), HERE)
+    call u(:merge(3, 2, p(1)%values(1) == 7))%free()
+  end subroutine merging
 
   subroutine expressions()
     type(spry_vec) :: u(3), v, w

@@ -30,6 +30,8 @@ program psb_suite
   use psb_component_tests, only: run_component_tests
   use psb_file_tests, only: run_file_tests
   use psb_form_tests, only: run_form_tests
+  use psb_krylov_cost_tests, only: run_krylov_cost_tests
+  use psb_krylov_extension_tests, only: run_krylov_extension_tests
   use psb_krylov_tests, only: run_krylov_tests
   use psb_multigrid_tests, only: run_multigrid_tests
   use psb_preconditioner_tests, only: run_preconditioner_tests
@@ -67,6 +69,8 @@ program psb_suite
   call run_multigrid_tests()
   call run_amg4psblas_tests()
   call run_krylov_tests()
+  call run_krylov_cost_tests()
+  call run_krylov_extension_tests()
   call run_component_tests()
   call run_file_tests()
   call run_form_tests()

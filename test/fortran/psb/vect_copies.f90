@@ -26,6 +26,7 @@ contains
     call run("a_sourced_vector_outlasts_changes_to_its_original", late_copy)
     call run("vectors_in_arrays_results_and_components", containers)
     call run("sections_and_lists_of_vectors_act_as_arrays", lists)
+    call run("a_value_dummy_acts_as_one_of_a_plain_type", value_dummy)
     call run("vectors_are_made_again_and_freed_twice", remaking)
   end subroutine run_vect_copy_tests
 
@@ -222,6 +223,32 @@ contains
       call check_values(fields(i)%values, factors(i) * start, where)
     end do
   end subroutine check_multiples
+
+  !> gfortran does not copy the allocatable components of any type.
+  subroutine value_dummy()
+    type :: plain
+      real(psb_dpk_), allocatable :: values(:)
+    end type plain
+    type(plain) :: p
+    type(psb_d_vect_type) :: x
+    integer :: choice
+
+    do choice = no_mold, device_mold
+      p = plain(start)
+      call make(choice, x)
+      call triple(p, x)
+      call check_values(x, p%values, HERE)
+    end do
+  contains
+    subroutine triple(q, y)
+      type(plain), value :: q
+      type(psb_d_vect_type), value :: y
+
+      q%values(:) = 3 * q%values
+      call y%scal(3)
+      call check_values(y, 3 * start, HERE)
+    end subroutine triple
+  end subroutine value_dummy
 
   subroutine remaking()
     type(psb_desc_type) :: desc
