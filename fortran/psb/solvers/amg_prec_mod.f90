@@ -5,7 +5,7 @@ module amg_prec_mod
   use psb_base_vect_mod
   use psb_desc_mod, only: psb_desc_type
   use psb_environment_mod
-  use psb_mat_holder_mod, only: placement_of
+  use psb_mat_holder_mod, only: is_device_type, mat_holder
   use psb_mat_mod
   use psb_mat_wrapper_mod, only: mat_wrapper
   use psb_prec_mod, only: amg_precbld => psb_precbld, amg_precfree => psb_precfree, &
@@ -54,6 +54,14 @@ contains
     if (info /= 0) return
     mark = [transfer(matrix%c_handle(), mark(1)), spry_fortran_mat_version(matrix%c_handle())]
   end function mark_of
+
+  !> A host type only names a format for the levels, which Spry chooses itself.
+  logical function asks_for_device(amold)
+    class(mat_holder), intent(in), optional :: amold
+
+    asks_for_device = present(amold)
+    if (asks_for_device) asks_for_device = is_device_type(amold)
+  end function asks_for_device
 
   integer function rank_in(prec) result(iam)
     class(prec_root), intent(in) :: prec
@@ -138,10 +146,14 @@ contains
 
     !@ if build
     prec%source = 0
-    call prec%psb_KKprec_type%build(a, desc_a, info, amold, vmold, imold)
+    if (asks_for_device(amold)) then
+      call prec%psb_KKprec_type%build(a, desc_a, info, amold)
+    else
+      call prec%psb_KKprec_type%build(a, desc_a, info)
+    end if
     if (info == 0) call count_levels_KK(prec, max(prec%spry_state%inverse%precond_levels(), 1))
     !@ else
-    if (is_as_built_KK(prec, a, desc_a, amold)) then
+    if (is_as_built_KK(prec, a, desc_a, asks_for_device(amold))) then
       if (.not. halted(info)) prec%spry_state%built = prec%spry_state%choice
       prec%source = 0
     else
@@ -152,19 +164,17 @@ contains
   !@ end
 
   !> Collective. Whether another build would only repeat that of hierarchy_build.
-  logical function is_as_built_KK(prec, a, desc, amold) result(is_as_built)
+  logical function is_as_built_KK(prec, a, desc, wants_device) result(is_as_built)
     class(amg_KKprec_type), intent(in) :: prec
     type(psb_KKspmat_type), intent(in) :: a
     type(psb_desc_type), intent(in) :: desc
-    class(psb_KK_base_sparse_mat), intent(in), optional :: amold
+    logical, intent(in) :: wants_device
     integer :: agrees
 
     associate (state => prec%spry_state)
       agrees = merge(1, 0, all(prec%source == mark_of(a)))
       if (state%built%options() /= state%choice%options()) agrees = 0
-      if (present(amold)) then
-        if (state%is_on_host .neqv. placement_of(amold) == spry_host_only) agrees = 0
-      end if
+      if (state%is_on_host .and. wants_device) agrees = 0
     end associate
     if (desc%is_spread) call psb_min(desc%get_context(), agrees)
     is_as_built = agrees == 1

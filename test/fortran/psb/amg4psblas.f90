@@ -4,7 +4,8 @@ module psb_amg4psblas_tests
   use amg_prec_mod
   use harness, only: check, run
   use psb_base_mod
-  use psb_fixture, only: check_error, counters, ctxt, iam, lines_of, np
+  use psb_cuda_mod
+  use psb_fixture, only: backend_is, check_error, counters, ctxt, iam, lines_of, np
   use psb_linsolve_mod
   use psb_pde, only: problem_c, problem_d, problem_s, problem_z
   use psb_prec_mod
@@ -184,6 +185,7 @@ contains
     type(problem_d) :: p
     type(amg_dprec_type) :: prec
     type(psb_d_csr_sparse_mat) :: on_host
+    type(psb_d_cuda_hlg_sparse_mat) :: on_device
     type(spry_counters) :: before, after
     real(real64) :: sizes(2)
     integer :: info
@@ -212,7 +214,15 @@ contains
     call check(index(description(prec), "l1-jacobi") > 0, HERE)
     call prec%hierarchy_build(p%a, p%desc, info)
     call prec%smoothers_build(p%a, p%desc, info, amold=on_host)
+    call check(index(description(prec), "backend host") > 0 .eqv. backend_is("host"), HERE)
+
+    call p%make(16, 2, mold=on_host)
+    call prec%hierarchy_build(p%a, p%desc, info)
+    call prec%smoothers_build(p%a, p%desc, info, amold=on_host)
     call check(index(description(prec), "backend host") > 0, HERE)
+    call prec%hierarchy_build(p%a, p%desc, info)
+    call prec%smoothers_build(p%a, p%desc, info, amold=on_device)
+    call check(index(description(prec), "backend host") > 0 .eqv. backend_is("host"), HERE)
   end subroutine two_steps
 
   subroutine copies()
