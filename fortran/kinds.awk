@@ -117,7 +117,8 @@ function write(line, kind, words,    field, count) {
   origin[written] = line
   following = text[written] ~ /^ *!@/ ? 0 : line + 1
   count = split(text[written], field)
-  if (text[written] ~ /^(  )?end (subroutine|function) /) procedure[++procedures] = field[count]
+  if (text[written] ~ /^(  )?end (subroutine|function) / && !is_listed[field[count]]++)
+    procedure[++procedures] = field[count]
 }
 
 function gathered(at,    field, count, i, pattern, result) {

@@ -11,12 +11,7 @@ module spry_OBJECT_mirrors
     procedure :: share => share_with, value_type, state, place
     procedure :: release, to_gpu, from_gpu, sync, set_host, set_sync, set_dev
     !@ for ACCESS in view edit overwrite
-    procedure, private :: ACCESS_address
-    generic :: ACCESS => ACCESS_address
-    !@ for s d c z i l
-    procedure, private :: ACCESS_KK
-    generic :: ACCESS => ACCESS_KK
-    !@ end
+    !@ generic ACCESS ACCESS_*
     !@ end
   end type OBJECT_mirror
 

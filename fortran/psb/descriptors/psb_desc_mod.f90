@@ -8,7 +8,7 @@ module psb_desc_mod
   use spry_c, only: spry_numbering_count, spry_numbering_places
   implicit none
   private
-  public :: psb_sizeof, lacks_rows, lacks_halo, lay_out, assemble_halo
+  public :: psb_sizeof, lacks_rows, lacks_halo, fail_together, lay_out, assemble_halo
   public :: find_rows, find_columns, find_entries, needs_no_translation
 
   type :: index_map
@@ -119,6 +119,19 @@ contains
     end if
     lacks_halo = info /= 0
   end function lacks_halo
+
+  !> Collective. Whether any rank has an error by now, which all then have.
+  logical function fail_together(name, desc, info)
+    character(*), intent(in) :: name
+    type(psb_desc_type), intent(in) :: desc
+    integer, intent(inout) :: info
+    integer :: shared
+
+    if (desc%is_spread) then
+      if (any_objects(name, desc%get_context(), "", shared) .and. info == 0) info = shared
+    end if
+    fail_together = info /= 0
+  end function fail_together
 
   !> The local index of each owned row, and -1 for any other index.
   subroutine find_rows(desc, indices, places)

@@ -1,7 +1,8 @@
 !> psb_spall, psb_spasb, psb_sprn and psb_spfree, and psb_gather of a matrix.
 module psb_mat_tools_mod
   use psb_base_mat_mod
-  use psb_desc_mod, only: assemble_halo, find_entries, lacks_halo, lacks_rows, psb_desc_type
+  use psb_desc_mod, only: assemble_halo, fail_together, find_entries, lacks_halo, lacks_rows, &
+                          psb_desc_type
   use psb_environment_mod
   use psb_mat_entries_mod, only: usual_room
   use psb_mat_facts_mod, only: assembled, is_bad_dupl
@@ -96,7 +97,8 @@ contains
     associate (n => a%outbox%count, box => a%outbox)
       if (n > 0) call courier%insert(box%rows(:n), box%columns(:n), box%values(:n), stat=stat)
     end associate
-    if (any_fails(stat, desc, info)) return
+    if (failed("psb_spasb", stat, info)) continue
+    if (fail_together("psb_spasb", desc, info)) return
     call courier%assemble(a%a%repeats(), stat=stat)
     if (failed("psb_spasb", stat, info, assembly_code(a%a))) return
     call courier%get_entries(ia, ja, values, stat=stat)
@@ -104,7 +106,8 @@ contains
       allocate (rows(size(ia)), columns(size(ia)))
       call find_entries(desc, ia, ja, rows, columns, .not. a%a%is_upd(), stat)
     end if
-    if (any_fails(stat, desc, info)) return
+    if (failed("psb_spasb", stat, info)) continue
+    if (fail_together("psb_spasb", desc, info)) return
     if (.not. a%a%is_upd()) then
       call assemble_halo("psb_spasb", desc, info)
       a%a%cols = desc%get_local_cols()
@@ -125,7 +128,7 @@ contains
 
     call check_assembly(a, desc_a, info)
     if (allocated(a%outbox) .and. desc_a%is_spread) then
-      if (.not. any_fails(0, desc_a, info)) call deliver_KK(a, desc_a, info)
+      if (.not. fail_together("psb_spasb", desc_a, info)) call deliver_KK(a, desc_a, info)
     end if
     if (info /= 0) return
     if (.not. a%a%is_upd()) a%a%cols = desc_a%get_local_cols()
@@ -195,15 +198,5 @@ contains
     end if
     if (failed(name, stat, info)) return
   end subroutine collect
-
-  !> Collective. Whether this status, or anything before it, was an error on any rank.
-  logical function any_fails(stat, desc, info)
-    integer, intent(in) :: stat
-    type(psb_desc_type), intent(in) :: desc
-    integer, intent(out) :: info
-
-    if (failed("psb_spasb", stat)) continue
-    any_fails = any_objects("psb_spasb", desc%get_context(), "", info)
-  end function any_fails
 
 end module psb_mat_tools_mod

@@ -1,12 +1,9 @@
 !> AMG4PSBLAS's preconditioners, which are psb_prec_mod's with a few more calls. doc/psb.md is the
 !> manual.
 module amg_prec_mod
-  use psb_base_mat_mod
-  use psb_base_vect_mod
-  use psb_desc_mod, only: psb_desc_type
+  use psb_base_mod
   use psb_environment_mod
   use psb_mat_holder_mod, only: is_device_type, mat_holder
-  use psb_mat_mod
   use psb_mat_wrapper_mod, only: mat_wrapper
   use psb_prec_mod, only: amg_precbld => psb_precbld, amg_precfree => psb_precfree, &
                           amg_precinit => psb_precinit

@@ -1,8 +1,7 @@
 !> Krylov solvers, and Richardson's iteration. doc/psb.md is the manual.
 module psb_krylov_mod
-  use psb_desc_mod, only: psb_desc_type
+  use psb_base_mod
   use psb_environment_mod
-  use psb_mat_mod
   use psb_operand_mod, only: vect_parts
   use psb_prec_mod
   use psb_solve_mod, only: plan_solve, solve, solve_plan

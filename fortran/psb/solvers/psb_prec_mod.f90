@@ -1,13 +1,11 @@
 !> Preconditioners. doc/psb.md is the manual.
 module psb_prec_mod
-  use psb_base_mat_mod
-  use psb_base_vect_mod
-  use psb_desc_mod, only: psb_desc_type
+  use psb_base_mod
+  use psb_desc_mod, only: fail_together
   use psb_environment_mod
   use psb_mat_algebra_mod, only: is_bad_trans
-  use psb_mat_mod
   use psb_operand_mod, only: is_short, vect_parts
-  use psb_prec_root_mod, only: build_from, fail_together, is_collective, is_unbuilt, prec_root
+  use psb_prec_root_mod, only: build_from, is_collective, is_unbuilt, prec_root
   use psb_vect_mod
   implicit none
   private

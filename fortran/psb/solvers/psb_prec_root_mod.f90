@@ -2,7 +2,7 @@
 !> frozen, or has a copy of the matrix to itself. It never changes, so copies share it.
 module psb_prec_root_mod
   use, intrinsic :: iso_c_binding, only: c_intptr_t
-  use psb_desc_mod, only: psb_desc_type
+  use psb_desc_mod, only: fail_together, psb_desc_type
   use psb_environment_mod
   use psb_mat_holder_mod, only: mat_holder, placement_of
   use psb_mat_wrapper_mod, only: mat_wrapper
@@ -11,7 +11,7 @@ module psb_prec_root_mod
   use psb_spins_mod, only: check_matrix
   implicit none
   private
-  public :: build_from, is_unbuilt, take_system, fail_together, is_collective
+  public :: build_from, is_unbuilt, take_system, is_collective
 
   type, public :: prec_state
     type(psb_ctxt_type) :: ctxt
@@ -170,19 +170,6 @@ contains
     placement = placement_of(storage)
     call a%get_matrix(name, matrix, info)
   end subroutine take_system
-
-  !> Collective. Whether any rank has an error by now, which all then have.
-  logical function fail_together(name, desc, info)
-    character(*), intent(in) :: name
-    type(psb_desc_type), intent(in) :: desc
-    integer, intent(inout) :: info
-    integer :: shared
-
-    if (desc%is_spread) then
-      if (any_objects(name, desc%get_context(), "", shared) .and. info == 0) info = shared
-    end if
-    fail_together = info /= 0
-  end function fail_together
 
   !> Collective. After a failure the preconditioner is not built, on any rank.
   subroutine build_from(prec, a, desc, info, amold)

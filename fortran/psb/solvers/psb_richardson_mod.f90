@@ -1,9 +1,8 @@
 !> Richardson's iteration, x = x + M (b - A x), for all kinds of value.
 module psb_richardson_mod
   use, intrinsic :: ieee_arithmetic, only: ieee_is_finite
-  use psb_desc_mod, only: psb_desc_type
+  use psb_desc_mod, only: fail_together, psb_desc_type
   use psb_environment_mod
-  use psb_prec_root_mod, only: fail_together
   implicit none
   private
 

@@ -1,12 +1,12 @@
 !> psb_krylov and psb_richardson, for all kinds of value.
 module psb_solve_mod
   use, intrinsic :: iso_c_binding, only: c_intptr_t
-  use psb_desc_mod, only: psb_desc_type
+  use psb_desc_mod, only: fail_together, psb_desc_type
   use psb_environment_mod
   use psb_mat_wrapper_mod, only: mat_wrapper
   use psb_operand_mod, only: vect_operand, vect_parts
   use psb_prec_choice_mod, only: exact_text
-  use psb_prec_root_mod, only: fail_together, is_unbuilt, prec_root, prec_state, take_system
+  use psb_prec_root_mod, only: is_unbuilt, prec_root, prec_state, take_system
   use psb_richardson_mod, only: richardson
   use spry_objects, only: end_with
   implicit none
