@@ -101,7 +101,7 @@ subroutine transpose_into(a, b, op, stat)
   class(*), intent(in), optional :: op
   integer, intent(out), optional :: stat
 
-  call adopt(b, mat_transpose(merge(op_tag(op), spry_op_t, is_given(op)), handle(a, "A")), stat)
+  call adopt(b, mat_transpose(merge(op_tag(op), spry_op_t, is_given(op)), handle(a, "A")), stat, a)
 end subroutine transpose_into
 
 !> Makes A from `whole`, which need exist only on the root. By default that is rank 0.

@@ -33,7 +33,7 @@ contains
     !@ for TEST in preconditioners second_matrices hierarchies coordinates
     call run("solver_TEST", TEST)
     !@ end
-    !@ for TEST in operators operator_errors monitors histories
+    !@ for TEST in operators kept_callbacks operator_errors monitors histories
     call run("solver_TEST", TEST)
     !@ end
   end subroutine run_solver_tests
@@ -320,6 +320,31 @@ contains
     call m%multiply([1d0, 2d0, 3d0], y)
     call check(all(nint(y) == [1, 2, 3]), HERE)
   end subroutine operators
+
+  !> Each new operator would take the memory of a callback that had been freed.
+  subroutine kept_callbacks()
+    type(scaled_matrix), target :: scaled
+    type(spry_mat) :: a, m
+    type(spry_solver) :: solver
+    real(real64) :: y(3), wanted(3)
+
+    call small_matrix(scaled%a)
+    call scaled%a%multiply([1d0, 2d0, 3d0], wanted, op="T")
+    call a%from_callback(ctx, 3, 3, scaled)
+    call a%transpose(m)
+    call a%free()
+    call a%from_callback(ctx, 3, 3, apply_identity)
+    call m%multiply([1d0, 2d0, 3d0], y)
+    call check(all(y == wanted), HERE)
+
+    call solver%create(scaled%a, "method=cg", a)
+    call solver%get_precond(m)
+    call solver%free()
+    call a%free()
+    call a%from_callback(ctx, 3, 3, scaled)
+    call m%multiply([1d0, 2d0, 3d0], y)
+    call check(all(nint(y) == [1, 2, 3]), HERE)
+  end subroutine kept_callbacks
 
   subroutine operator_errors()
     type(scaled_matrix), target :: scaled
