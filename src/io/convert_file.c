@@ -40,7 +40,7 @@ static spry_status write_like_source(spry_mat *A, const char *comments, const ch
   if (info->right_hand_sides)
     spry_add_note(info, "the right-hand sides%s%s are left out",
                   info->guesses ? " and guesses" : "", info->solutions ? " and solutions" : "");
-  return spry_write_market(&arrays, &banner, "", comments, path);
+  return spry_write_market(spry_mat_context(A), &arrays, &banner, "", comments, path);
 }
 
 static bool is_same_file(const char *source, const char *path) {

@@ -30,13 +30,15 @@ static void take_values_of_pattern(spry_reader *r) {
 
 static spry_status read_coordinates(spry_reader *r, int base, bool has_columns) {
   spry_triplets *list = r->list;
-  while (list->count < list->claimed) {
+  for (int64_t tried_at = 0; list->count < list->claimed;) {
     int64_t i = 0, j = 0;
     SPRY_TRY(next_entry_line(r));
     SPRY_TRY(read_index(r, "row index", base, list->rows, &i));
     if (has_columns) SPRY_TRY(read_index(r, "column index", base, list->cols, &j));
     if (list->count == 0 && list->is_pattern && !spry_at_line_end(r)) take_values_of_pattern(r);
     SPRY_TRY(read_value(r, i, j));
+    if (base == 1 && has_columns && tried_at < r->lines.bytes) spry_take_plain_lines(r);
+    tried_at = r->lines.bytes; /* once for each filling of the buffer */
   }
   return SPRY_OK;
 }

@@ -1,8 +1,11 @@
 /* Writes Matrix Market files. */
 #include "io/market_write.h"
+#include "backend/kernels/lookup.h"
+#include "core/text.h"
 #include "io/decimal.h"
 #include "io/writer.h"
 
+#include <errno.h>
 #include <spry/io.h>
 #include <string.h>
 
@@ -11,35 +14,66 @@ typedef struct {
   const char *mark, *comment;
   spry_sparse A;              /* for a block: its values, with no pattern */
   int64_t row_step, col_step; /* between a block's elements; 0 for a matrix */
+  int threads;
 } document;
 
 static spry_scalar value_in(const spry_sparse *A, int32_t slot) {
   return slot < 0 ? spry_real(0) : spry_load(A->type, A->values, slot);
 }
 
-typedef char line[4 * SPRY_DECIMAL_BYTES];
-
-/* Ends a line, which is filled up to `end`, with enough digits to read back the same bits. */
-static void print_value(gzFile file, const document *d, int32_t slot, line text, char *end) {
+/* Ends a line, with enough digits to read back the same bits. */
+static char *print_value(char *text, const document *d, int32_t slot) {
   const int field = d->banner.says[SPRY_FIELD];
   const int digits = spry_is_single(d->A.type) && field != SPRY_INTEGER ? 9 : 17;
   const spry_scalar value = value_in(&d->A, slot);
-  if (field != SPRY_PATTERN) end = spry_print_decimal(end, value.re, digits);
-  if (field == SPRY_COMPLEX) *end = ' ', end = spry_print_decimal(end + 1, value.im, digits);
-  *end++ = '\n';
-  gzwrite(file, text, (unsigned)(end - text));
+  if (field != SPRY_PATTERN) text = spry_print_decimal(text, value.re, digits);
+  if (field == SPRY_COMPLEX) *text = ' ', text = spry_print_decimal(text + 1, value.im, digits);
+  *text++ = '\n';
+  return text;
 }
 
-static void print_array(gzFile file, const document *d) {
+/* These print what the file has of the items from `begin` up to `end`, and return the text's end.
+ * Items are elements, column by column, or else slots. */
+static char *print_elements(char *text, const document *d, int64_t begin, int64_t end) {
+  for (int64_t k = begin; k < end; k++) {
+    const int32_t i = (int32_t)(k % d->A.rows), j = (int32_t)(k / d->A.rows);
+    if (i < spry_banner_first_row(&d->banner, j)) continue;
+    text = print_value(text, d,
+                       d->row_step ? (int32_t)(i * d->row_step + j * d->col_step)
+                                   : spry_find_slot(&d->A, i, j));
+  }
+  return text;
+}
+
+static char *print_entries(char *text, const document *d, int64_t begin, int64_t end) {
   const spry_sparse *A = &d->A;
-  line text;
-  gzprintf(file, "%d %d\n", A->rows, A->cols);
-  for (int32_t j = 0; j < A->cols; j++)
-    for (int32_t i = (int32_t)spry_banner_first_row(&d->banner, j); i < A->rows; i++)
-      print_value(file, d,
-                  d->row_step ? (int32_t)(i * d->row_step + j * d->col_step)
-                              : spry_find_slot(A, i, j),
-                  text, text);
+  int32_t i = spry_place_among(A->offsets, A->rows, (int32_t)begin);
+  for (int32_t slot = (int32_t)begin; slot < end; slot++) {
+    while (A->offsets[i + 1] <= slot) i++;
+    if (i < spry_banner_first_row(&d->banner, A->columns[slot])) continue;
+    text = spry_print_digits(text, (uint64_t)i + 1);
+    *text = ' ', text = spry_print_digits(text + 1, (uint64_t)A->columns[slot] + 1);
+    if (d->banner.says[SPRY_FIELD] != SPRY_PATTERN) *text++ = ' ';
+    text = print_value(text, d, slot);
+  }
+  return text;
+}
+
+/* The threads take pieces in turn. Each has its own locale, and its own errno. */
+static void print_items(gzFile file, const document *d, int64_t count,
+                        char *print_piece(char *, const document *, int64_t, int64_t)) {
+  enum { PIECE = 2048, LINE_BYTES = 3 * SPRY_DECIMAL_BYTES };
+  int cause = 0;
+#pragma omp parallel for ordered schedule(static, 1) num_threads(count > PIECE ? d->threads : 1)
+  for (int64_t first = 0; first < count; first += PIECE) {
+    char text[PIECE * LINE_BYTES];
+    const locale_t locale = spry_enter_c_locale();
+    const char *end = print_piece(text, d, first, count - first < PIECE ? count : first + PIECE);
+    spry_leave_c_locale(locale);
+#pragma omp ordered
+    if (!cause && end > text && gzwrite(file, text, (unsigned)(end - text)) == 0) cause = errno;
+  }
+  if (cause) errno = cause;
 }
 
 static int64_t count_entries(const document *d) {
@@ -48,23 +82,6 @@ static int64_t count_entries(const document *d) {
     for (int32_t k = d->A.offsets[i]; k < d->A.offsets[i + 1]; k++)
       count += i >= spry_banner_first_row(&d->banner, d->A.columns[k]);
   return count;
-}
-
-static void print_coordinates(gzFile file, const document *d) {
-  const spry_sparse *A = &d->A;
-  line text;
-  gzprintf(file, "%d %d %" PRId64 "\n", A->rows, A->cols, count_entries(d));
-  for (int32_t i = 0; i < A->rows; i++) {
-    char *column = spry_print_digits(text, (uint64_t)i + 1);
-    *column++ = ' ';
-    for (int32_t slot = A->offsets[i]; slot < A->offsets[i + 1]; slot++) {
-      const int32_t j = A->columns[slot];
-      if (i < spry_banner_first_row(&d->banner, j)) break;
-      char *end = spry_print_digits(column, (uint64_t)j + 1);
-      if (d->banner.says[SPRY_FIELD] != SPRY_PATTERN) *end++ = ' ';
-      print_value(file, d, slot, text, end);
-    }
-  }
 }
 
 static void print_comment(gzFile file, const char *mark, const char *text) {
@@ -84,10 +101,14 @@ static void print(gzFile file, const void *data) {
     gzprintf(file, " %s", spry_banner_word(&d->banner, which));
   gzputc(file, '\n');
   print_comment(file, d->mark, d->comment);
-  if (d->banner.says[SPRY_LAYOUT] == SPRY_ARRAY)
-    print_array(file, d);
-  else
-    print_coordinates(file, d);
+  gzprintf(file, "%d %d", d->A.rows, d->A.cols);
+  if (d->banner.says[SPRY_LAYOUT] == SPRY_ARRAY) {
+    gzputc(file, '\n');
+    print_items(file, d, (int64_t)d->A.rows * d->A.cols, print_elements);
+  } else {
+    gzprintf(file, " %" PRId64 "\n", count_entries(d));
+    print_items(file, d, d->A.nnz, print_entries);
+  }
 }
 
 static bool is_same(double a, double b) { return a == b || (isnan(a) && isnan(b)); }
@@ -131,9 +152,12 @@ spry_status spry_check_banner(const spry_banner *banner, const spry_sparse *A) {
   return SPRY_OK;
 }
 
-spry_status spry_write_market(const spry_sparse *A, const spry_banner *banner, const char *mark,
-                              const char *comment, const char *path) {
-  return spry_write_file(path, print, &(document){*banner, mark, comment, .A = *A});
+spry_status spry_write_market(const spry_context *ctx, const spry_sparse *A,
+                              const spry_banner *banner, const char *mark, const char *comment,
+                              const char *path) {
+  return spry_write_file(
+      path, print,
+      &(document){*banner, mark, comment, .A = *A, .threads = (int)ctx->options.threads});
 }
 
 static spry_status choose_banner(const char *words, spry_type type, spry_banner *banner) {
@@ -155,7 +179,7 @@ spry_status spry_mat_write(spry_mat *A, const char *banner, const char *comment,
   SPRY_TRY(choose_banner(banner, A->shape.type, &chosen));
   SPRY_TRY(spry_mat_csr_arrays(SPRY_OP_N, A, SPRY_ON_HOST, &csr, &arrays));
   SPRY_TRY(spry_check_banner(&chosen, &arrays));
-  return SPRY_PASS(spry_write_market(&arrays, &chosen, "% ", comment, path));
+  return SPRY_PASS(spry_write_market(spry_mat_context(A), &arrays, &chosen, "% ", comment, path));
 }
 
 spry_status spry_block_write(const spry_block *X, const char *comment, const char *path) {
@@ -167,7 +191,8 @@ spry_status spry_block_write(const spry_block *X, const char *comment, const cha
                 .comment = comment,
                 .A = {.type = type, .rows = (int32_t)X->rows, .cols = (int32_t)X->cols},
                 .row_step = steps.row,
-                .col_step = steps.col};
+                .col_step = steps.col,
+                .threads = (int)spry_vec_context(X->vector)->options.threads};
   SPRY_TRY(spry_vec_view(X->vector, SPRY_ON_HOST, (const void **)&d.A.values));
   const spry_status status = spry_write_file(path, print, &d);
   spry_vec_release(X->vector);

@@ -25,6 +25,10 @@ static inline bool spry_says(const spry_reader *r, int which, int word) {
 spry_status spry_read_market(spry_reader *r);
 spry_status spry_read_boeing(spry_reader *r);
 
+/* Takes the entries of a coordinate file that counts from 1, for as long as the text ahead has
+ * whole lines that need no closer look. */
+void spry_take_plain_lines(spry_reader *r);
+
 /* Whether a file that starts with this text is Harwell-Boeing or Rutherford-Boeing. */
 bool spry_is_boeing(const char *text);
 

@@ -209,6 +209,49 @@ TEST(lines_cross_the_ends_of_buffers) {
   }
 }
 
+/* Line k + 3 has the value k, at (k, k). The one with number `odd` is replaced by that text. */
+static const char *long_file(int count, int odd, const char *text) {
+  const char *path = temporary_file(".mtx", NULL);
+  FILE *file = fopen(path, "wb");
+  CHECK(file && fprintf(file, "%s%d %d %d\n", GENERAL, count, count, count) > 0);
+  for (int k = 0; k < count; k++)
+    k + 3 == odd ? fputs(text, file)
+                 : fprintf(file, k % 3 ? "%d %d %d\n" : " %d\t%d %d.0e0 \r\n", k + 1, k + 1, k);
+  CHECK(fclose(file) == 0);
+  return path;
+}
+
+TEST(threads_read_and_write_as_one_would) {
+  enum { COUNT = 20000, ODD = 12346 };
+  static const char *const same[] = {"12344 12344 12343 % a remark\n", "\n12344 1.2344e4 12343\r",
+                                     "%\n12344 12344 0x3037\n"};
+  static const char *const broken[][2] = {{"12344 20001 1\n", "line 12346: the column index 20001"},
+                                          {"12344 12344\n", "line 12346: the value is missing"},
+                                          {"12344 12344 1 2\n", "line 12346: unexpected '2'"},
+                                          {"12344 12344-1\n", "line 12346: the column index '"},
+                                          {"1 2 3\n4 5 6\n", "line 20003: the file has more"},
+                                          {"", "the file ends after 19999 of its 20000"}};
+  use_options("threads=3");
+  entries diagonal = no_entries(COUNT, COUNT, COUNT);
+  for (int k = 0; k < COUNT; k++) add_entry(&diagonal, k, k, k);
+  for (int n = 0; n < 3; n++) expect_entries(read_mat(long_file(COUNT, ODD, same[n])), 0, diagonal);
+  spry_mat *A;
+  for (int n = 0; n < 6; n++)
+    FAILS(SPRY_ERR_PARSE, broken[n][1],
+          spry_mat_read(ctx, long_file(COUNT, ODD, broken[n][0]), SPRY_F64, SPRY_CSR, &A));
+  FAILS(SPRY_ERR_PARSE, "line 12346: the value 1e+60",
+        spry_mat_read(ctx, long_file(COUNT, ODD, "1 2 1e60\n"), SPRY_F32, SPRY_CSR, &A));
+
+  FOR_EACH_VARIANT (FLOATS) {
+    use_options("threads=3");
+    const entries list = random_entries(400, 300, 10);
+    const char *path = temporary_file(".mtx", NULL);
+    OK(spry_mat_write(mat(list), NULL, NULL, path));
+    expect_entries(read_mat(path), 0, list);
+    FAILS(SPRY_ERR_FILE, "No space left", spry_mat_write(mat(list), "array", NULL, "/dev/full"));
+  }
+}
+
 static double any_double(void) {
   return ldexp((double)random_below(INT64_C(1) << 26) * 0x1p27 + (double)random_below(1 << 27),
                (int)random_below(random_below(4) ? 120 : 2090) - (random_below(4) ? 110 : 1125));
