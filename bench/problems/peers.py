@@ -65,7 +65,7 @@ def on_the_host(matrix: Matrix) -> Cases:
     with TemporaryDirectory() as folder:
         path = Path(folder) / "A.mtx"
         yield "write", lambda: write_market(path, matrix), 1
-        yield "read", lambda: scipy.io.mmread(path).tocsr(), 1
+        yield "read", lambda: Matrix(scipy.io.mmread(path)), 1
     yield "rcm", lambda: reverse_cuthill_mckee(matrix), 1
 
 
@@ -84,7 +84,9 @@ def main() -> None:
     cases: dict[str, Cases] = {
         "cupy": calls(matrix, "cupy", "cupyx.scipy.sparse"),
         "scipy": chain(on_the_host(matrix), calls(matrix, "numpy", "scipy.sparse")),
-        "spilu": iter([("ilut", lambda: spilu(matrix.tocsc(), 1e-4, 2.5, permc_spec="NATURAL"), 1)]),
+        "spilu": iter(
+            [("ilut", lambda: spilu(matrix.tocsc(), 1e-4, 2.5, permc_spec="NATURAL"), 1)]
+        ),
         "pyamg": multigrid(matrix),
     }
     wait = import_module("cupy").cuda.Device().synchronize if given.peer == "cupy" else lambda: None

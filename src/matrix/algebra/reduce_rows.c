@@ -6,10 +6,37 @@
 #include "matrix/format.h"
 #include "matrix/workspace.h"
 
+/* What sum_row or row_norm1 would make of the transpose, with the terms in the same order. One of
+ * the host's threads does this faster than all of them transpose. */
+static spry_status add_up_columns(spry_workspace *w, spry_mat *A, bool of_magnitudes,
+                                  bool conjugates, spry_vec *result) {
+  spry_sparse S;
+  spry_array room, results;
+  SPRY_TRY(spry_mat_arrays(A, w->side, &S));
+  SPRY_TRY(spry_scratch(w, SPRY_C64, S.cols, &room));
+  SPRY_TRY(spry_clear(w, room));
+  SPRY_TRY(spry_array_of(result, w->side, SPRY_OVERWRITE, &results));
+  spry_count_call(w->ctx, w->side);
+  spry_scalar *sums = room.data;
+  for (int32_t i = 0; i < S.rows; i++) {
+    const spry_row row = spry_row_at(&S, i);
+    for (int32_t k = 0; k < row.length; k++) {
+      const int32_t j = spry_column(&S, row, k);
+      if (j == SPRY_PADDING) continue;
+      const spry_scalar z = value_at(&S, spry_slot(&S, row, k));
+      sums[j] = spry_add(results.type, sums[j], of_magnitudes ? spry_real(magnitude_of(z)) : z);
+    }
+  }
+  for (int32_t j = 0; j < S.cols; j++) put(results, j, conjugates ? spry_conj(sums[j]) : sums[j]);
+  return SPRY_OK;
+}
+
 /* Runs a kernel whose items are the elements of `result`, on A's arrays or on their transpose. */
 static spry_status each_row(spry_setup_id id, spry_mat *A, spry_transposition transposition,
                             spry_vec *result) {
   SPRY_WORKSPACE(w, spry_mat_context(A), spry_common_side(spry_mat_side(A), spry_vec_side(result)));
+  if (transposition.transposed && w.side == SPRY_ON_HOST)
+    return add_up_columns(&w, A, id == SPRY_SETUP_row_norm1, transposition.conjugated, result);
   SPRY_LOCAL_MAT *transposed = NULL;
   const spry_selection all = spry_all_of(A, transposition);
   if (!spry_is_identity(transposition)) SPRY_TRY(spry_mat_select(A, w.side, &all, &transposed));

@@ -31,13 +31,15 @@ SETUP_KERNEL_ON(sum_row, each_row) {
   put(p->results, w.i, sum);
 }
 
+/* Unlike hypot, it keeps NaN beside an infinity. */
+ON_THIS_SIDE double magnitude_of(spry_scalar z) {
+  return z.im == 0 || isnan(z.re) || isnan(z.im) ? fabs(z.re + z.im) : spry_abs(z);
+}
+
 SETUP_KERNEL_ON(row_norm1, each_row) {
   const spry_row row = spry_row_at(&p->A, (int32_t)w.i);
   double sum = 0;
-  for (int32_t k = 0; k < row.length; k++) {
-    const spry_scalar z = place_value(&p->A, row, k);
-    sum += z.im == 0 || isnan(z.re) || isnan(z.im) ? fabs(z.re + z.im) : spry_abs(z);
-  }
+  for (int32_t k = 0; k < row.length; k++) sum += magnitude_of(place_value(&p->A, row, k));
   put(p->results, w.i, spry_real(sum));
 }
 
