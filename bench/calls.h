@@ -17,8 +17,8 @@ typedef struct {
   const stage *stages;      /* up to one with no name */
   double matrices, vectors; /* of A's size, that it must read or write; vectors for each column */
   spry_op op;
-  int64_t columns; /* 0 for a single vector */
   spry_format format;
+  int64_t columns;   /* 0 for a single vector */
   int64_t most_rows; /* 0, or the size beyond which it would take hours */
 } call;
 

@@ -12,10 +12,17 @@ static const long double sixteens[] = {1e0L,   1e16L,  1e32L,  1e48L,  1e64L,  1
                                        1e96L,  1e112L, 1e128L, 1e144L, 1e160L, 1e176L,
                                        1e192L, 1e208L, 1e224L, 1e240L, 1e256L, 1e272L};
 
+/* Under Valgrind, or after a change to the x87's precision, long double has fewer than it claims.
+ */
+static bool has_64_bits(void) {
+  const volatile long double one = 1;
+  return LDBL_MANT_DIG >= 64 && one + 0x1p-63L > 1;
+}
+
 /* Multiplies by a power of ten, with three roundings of at most 2^-64 each. */
 static bool shift_point(long double *value, int exponent) {
   const size_t size = (size_t)abs(exponent);
-  if (LDBL_MANT_DIG < 64 || size / 16 >= sizeof sixteens / sizeof *sixteens) return false;
+  if (!has_64_bits() || size / 16 >= sizeof sixteens / sizeof *sixteens) return false;
   const long double power = units[size % 16] * sixteens[size / 16];
   *value = exponent < 0 ? *value / power : *value * power;
   return true;

@@ -72,8 +72,8 @@ static int cut_pieces(const spry_reader *r, piece *pieces) {
 void spry_take_plain_lines(spry_reader *r) {
   if (spry_says(r, SPRY_SYMMETRY, SPRY_SKEW)) return;
   piece pieces[MOST_PIECES];
-  const int count = cut_pieces(r, pieces), threads = (int)r->request.ctx->options.threads;
-#pragma omp parallel for num_threads(count < threads ? count : threads)
+  const int count = cut_pieces(r, pieces);
+#pragma omp parallel for num_threads((int)fmin(count, (double)r->request.ctx->options.threads))
   for (int n = 0; n < count; n++) take_piece(r, &pieces[n]);
   const piece *last = pieces;
   while (last < pieces + count - 1 && last->text == last->end) last++;
