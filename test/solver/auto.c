@@ -206,6 +206,25 @@ TEST(a_preconditioner_is_built_from_a_second_matrix_and_follows_it) {
   }
 }
 
+/* A Laplacian plus `mass`, whose rows on the boundary have only a diagonal. */
+static spry_mat *grid_with_boundary_rows(int64_t side, double mass) {
+  entries list = no_entries(side * side, side * side, 5 * side * side);
+  for (int64_t i = 0; i < list.rows; i++) {
+    add_entry(&list, i, i, 4 + mass);
+    if (i < side || i >= list.rows - side || (i + 1) % side < 2) continue;
+    for (const int64_t *step = (int64_t[]){-side, -1, 1, side, 0}; *step; step++)
+      add_entry(&list, i, i + *step, -1);
+  }
+  return mat(list);
+}
+
+TEST(auto_takes_multigrid_for_a_laplacian_behind_its_boundary_rows) {
+  expect_choice(solver_for(grid_with_boundary_rows(280, 0), "maxit=1"), "bicgstab", "amg",
+                "picked");
+  expect_choice(solver_for(grid_with_boundary_rows(280, 0.1), "maxit=1"), "bicgstab", "jacobi",
+                "picked");
+}
+
 TEST(auto_takes_multigrid_of_a_second_matrix) {
   spry_solver *solver = solver_from(mat(tridiagonal(N, -1, 1.99, -1)), slow_matrix(), NULL);
   expect_choice(solver, "cg", "amg", "picked");

@@ -25,6 +25,24 @@ static double expected_iterations(const spry_mat *A, double energy) {
   return A->modes.vectors && energy > 0.05 ? most_iterations(A) : 2.5 / energy;
 }
 
+/* Rows that fix an unknown hide a Laplacian: the constant's energy is then mostly theirs. A sweep
+ * of Jacobi takes it to zero on them, and changes it little elsewhere. x is the constant and y is A
+ * x. */
+static spry_status energy_off_boundary(spry_mat *A, spry_vec *x, spry_vec *y, double *energy) {
+  SPRY_LOCAL_VEC *diagonal = NULL;
+  spry_scalar whole[SPRY_MAX_SUMS] = {0}, own[SPRY_MAX_SUMS] = {0};
+  SPRY_TRY(spry_mat_work_vector(A, &diagonal));
+  SPRY_TRY(spry_mat_diagonal(A, diagonal));
+  SPRY_TRY(spry_divide_by(diagonal, y, y));
+  SPRY_TRY(spry_vec_combine(spry_real(-1), y, spry_real(1), x));
+  SPRY_TRY(spry_apply_to(SPRY_OP_N, A, x, y));
+  SPRY_TRY(SPRY_RUN_REDUCTION(dot, A->comm, whole, {x, y}));
+  SPRY_TRY(spry_scale_by(SPRY_OP_N, diagonal, x, y));
+  SPRY_TRY(SPRY_RUN_REDUCTION(dot, A->comm, own, {x, y}));
+  *energy = spry_abs(whole[0]) / spry_abs(own[0]);
+  return SPRY_OK;
+}
+
 spry_status spry_suits_amg(spry_mat *A, bool must_pay, bool *suits) {
   *suits = false;
   if (!spry_has_entries(A) || !spry_mat_is_square(A) ||
@@ -45,8 +63,11 @@ spry_status spry_suits_amg(spry_mat *A, bool must_pay, bool *suits) {
   SPRY_TRY(spry_vec_fill(x, 1));
   SPRY_TRY(spry_apply_to(SPRY_OP_N, A, x, y));
   SPRY_TRY(SPRY_RUN_REDUCTION(total, A->comm, entries, {y}));
-  const double moduli = diagonal[1].re;
-  *suits = spry_abs(diagonal[0]) > 0.999 * moduli &&
-           (!must_pay || expected_iterations(A, spry_abs(entries[0]) / moduli) > break_even(A));
+  const double energy = spry_abs(entries[0]) / diagonal[1].re;
+  *suits = spry_abs(diagonal[0]) > 0.999 * diagonal[1].re;
+  if (!*suits || !must_pay || expected_iterations(A, energy) > break_even(A)) return SPRY_OK;
+  double inner;
+  SPRY_TRY(energy_off_boundary(A, x, y, &inner));
+  *suits = inner < energy / 2 && expected_iterations(A, inner) > break_even(A);
   return SPRY_OK;
 }
