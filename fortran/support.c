@@ -6,6 +6,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "comm/sharing.h"
 #include "core/options.h"
 #include "distributed/matrix.h"
 #include "ordering/ordering.h"
@@ -74,6 +75,12 @@ spry_status spry_fortran_order_rows(spry_mat *A, int32_t order[]) {
 
 spry_type spry_fortran_solver_type(const spry_solver *solver) {
   return spry_mat_type(solver->loop.A);
+}
+
+int spry_fortran_consolidates(const spry_partition *p) {
+  const spry_context *ctx = spry_partition_context(p);
+  spry_sharing *s = NULL;
+  return !SPRY_COLLECTIVELY(p->comm, spry_find_sharing(p->comm, ctx, &ctx->options, &s)) && s;
 }
 
 int64_t spry_fortran_columns_solved(const spry_solver *solver) { return solver->columns.count; }

@@ -42,6 +42,9 @@ SPRY_API int64_t spry_fortran_pattern_pairs(const spry_mat *A);
 
 SPRY_API spry_type spry_fortran_solver_type(const spry_solver *solver);
 
+/* Collective. Whether some of the partition's ranks would solve for others. */
+SPRY_API int spry_fortran_consolidates(const spry_partition *p);
+
 /* The right-hand sides of the latest solve. */
 SPRY_API int64_t spry_fortran_columns_solved(const spry_solver *solver);
 

@@ -22,8 +22,8 @@ struct spry_sharing {
 /* Collective, within a scope. Finds NULL unless the option `consolidate` has some rank work for
  * another. What it finds lasts until the next call, or with a reference until that is given back.
  */
-spry_status spry_find_sharing(spry_comm *comm, const spry_context *ctx, const spry_options *options,
-                              spry_sharing **sharing);
+SPRY_FOR_FORTRAN spry_status spry_find_sharing(spry_comm *comm, const spry_context *ctx,
+                                               const spry_options *options, spry_sharing **sharing);
 void spry_sharing_destroy(spry_sharing *s);
 
 /* A rank's part of an array. `copy` moves some of its items to a slot, or from it. */

@@ -9,6 +9,7 @@ module psb_prec_root_mod
   use psb_prec_choice_mod, only: choice_of, prec_choice
   use psb_prec_key_mod, only: refuse
   use psb_spins_mod, only: check_matrix
+  use spry_c, only: spry_fortran_consolidates
   implicit none
   private
   public :: build_from, is_unbuilt, take_system, is_collective
@@ -19,6 +20,7 @@ module psb_prec_root_mod
     real(real64), allocatable :: coordinates(:, :) !< For the next build.
     type(spry_mat) :: inverse
     logical :: is_on_host = .false.
+    logical :: is_global = .false. !< Whether the ranks apply it together.
     integer(psb_epk_) :: bytes = 0
     !> The solver of the latest psb_krylov, which ends with its matrix, and what it was made for.
     type(spry_solver) :: solver
@@ -58,6 +60,7 @@ contains
     call prec%spry_state%inverse%free()
     prec%spry_state%choice = prec_choice()
     prec%spry_state%built = prec_choice()
+    prec%spry_state%is_global = .false.
     prec%spry_state%bytes = 0
     if (allocated(prec%spry_state%coordinates)) deallocate (prec%spry_state%coordinates)
   end subroutine free
@@ -152,7 +155,7 @@ contains
   pure logical function is_collective(prec)
     class(prec_root), intent(in) :: prec
 
-    is_collective = prec%spry_state%built%is_global()
+    is_collective = prec%spry_state%is_global
   end function is_collective
 
   !> The Spry matrix of the rank's rows, if they are assembled and suit the descriptor.
@@ -187,15 +190,15 @@ contains
       call state%inverse%free()
       state%built = prec_choice()
       if (.not. is_unset(name, prec, info)) call take_system(name, a, desc, matrix, of_matrix, info)
-      if (state%choice%is_global()) then
-        if (fail_together(name, desc, info)) continue
-      end if
-      if (info == 0) then
+      state%is_global = .false.
+      if (.not. fail_together(name, desc, info)) then
         placement = of_matrix
         if (present(amold)) placement = placement_of(amold)
         state%is_on_host = placement == spry_host_only
         state%bytes = -bytes_beside(matrix)
-        if (state%choice%is_global()) then
+        state%is_global = joins_blocks(state%choice, placement, desc)
+        if (state%choice%is_global()) state%is_global = .true.
+        if (state%is_global) then
           call invert_whole(state, matrix, placement, desc, info)
         else
           call invert(state, matrix, placement, placement == of_matrix, stat)
@@ -205,12 +208,31 @@ contains
       end if
       if (fail_together(name, desc, info)) then
         call state%inverse%free()
+        state%is_global = .false.
         state%bytes = 0
       else
         state%built = state%choice
       end if
     end associate
   end subroutine build_from
+
+  !> Collective. Whether ranks that share a GPU factorise their blocks alike, as a leader can.
+  logical function joins_blocks(choice, placement, desc)
+    type(prec_choice), intent(in) :: choice
+    integer, intent(in) :: placement
+    type(psb_desc_type), intent(in) :: desc
+    character(256) :: own, first
+    integer :: objects
+
+    joins_blocks = spry_fortran_consolidates(desc%partition%c_handle()) /= 0
+    if (.not. joins_blocks) return
+    own = choice%options()
+    first = own
+    call psb_bcast(desc%get_context(), first)
+    objects = merge(1, 0, own /= first .or. placement /= spry_anywhere)
+    call psb_max(desc%get_context(), objects)
+    joins_blocks = objects == 0 .and. index(own, "precond=i") + index(own, "=fsai") > 0
+  end function joins_blocks
 
   subroutine invert(state, matrix, placement, is_so_placed, stat)
     type(prec_state), intent(inout) :: state
@@ -255,7 +277,9 @@ contains
     if (desc%is_spread) call system%from_local(copy, desc%halo, stat=stat)
     if (stat == 0) call give_coordinates(state, desc, system, stat)
     if (stat == 0) call state%inverse%create_precond(system, state%choice%options(), stat=stat)
-    if (stat == 0 .and. state%choice%ptype == "AS") call state%inverse%freeze_precond(stat=stat)
+    if (stat == 0 .and. (state%choice%ptype == "AS" .or. .not. state%choice%is_global())) then
+      call state%inverse%freeze_precond(stat=stat)
+    end if
     if (failed(name, stat, info)) return
   end subroutine invert_whole
 

@@ -9,6 +9,7 @@ module psb_fixture
   implicit none
   private
   public :: set_up, tear_down, check_error, printed_errors, lines_of, backend_is, counters
+  public :: is_consolidated
 
   !> All processes.
   type(psb_ctxt_type), public :: ctxt
@@ -85,6 +86,15 @@ contains
     context => default_context()
     backend_is = context%backend() == name
   end function backend_is
+
+  !> Whether one rank solves for the others.
+  logical function is_consolidated()
+    character(256) :: options
+
+    call get_environment_variable("SPRY_OPTIONS", options)
+    is_consolidated = backend_is("cuda") .and. index(options, "consolidate=0") == 0
+    is_consolidated = np > 1 .and. (is_consolidated .or. index(options, "consolidate=1") > 0)
+  end function is_consolidated
 
   type(spry_counters) function counters()
     type(spry_context), pointer :: context

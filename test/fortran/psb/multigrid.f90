@@ -4,7 +4,7 @@ module psb_multigrid_tests
   use harness, only: check, run
   use psb_base_mod
   use psb_cuda_mod, only: psb_d_cuda_elg_sparse_mat
-  use psb_fixture, only: backend_is, check_error, counters, ctxt, iam, lines_of, np
+  use psb_fixture, only: backend_is, check_error, counters, ctxt, iam, is_consolidated, lines_of, np
   use psb_krylov_mod
   use psb_pde, only: problem_c, problem_d, problem_s, problem_z
   use psb_prec_mod
@@ -115,12 +115,12 @@ contains
     call check(has_changed(), HERE)
     call check(.not. has_changed(), HERE)
     call prec%set("GATHER_SIZE", 0, info)
-    call check(has_changed() .eqv. np > 1, HERE)
+    call check(has_changed() .eqv. (np > 1 .neqv. is_consolidated()), HERE)
     call prec%set("AGGR_STRENGTH", 0.1, info)
     call check(has_changed(), HERE)
     call prec%set("BLOCK_SIZE", 2, info)
     call check(has_changed(), HERE)
-    call expect(trim(merge("      1  solved", "  solved       ", np > 1)))
+    call expect(trim(merge("      1  solved", "  solved       ", np > 1 .neqv. is_consolidated())))
     call prec%set("BLOCK_SIZE", 7, info)
     call prec%build(p%a, p%desc, info)
     call check_error("block_size=7 does not divide", info)

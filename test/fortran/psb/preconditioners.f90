@@ -3,7 +3,7 @@ module psb_preconditioner_tests
   use, intrinsic :: iso_fortran_env, only: real32, real64
   use harness, only: check, run
   use psb_base_mod
-  use psb_fixture, only: check_error, ctxt, iam, lines_of, np
+  use psb_fixture, only: check_error, ctxt, iam, is_consolidated, lines_of, np
   use psb_krylov_mod
   use psb_pde, only: problem_c, problem_d, problem_s, problem_z
   use psb_prec_mod
@@ -56,7 +56,8 @@ contains
       call prec%apply(strided(::2), p%desc, info, ops(op))
       call expect(strided(::2))
     end do
-    call check(prec%sizeof() > 0 .and. psb_sizeof(prec) == prec%sizeof(), HERE)
+    call check(prec%sizeof(global=.true.) > 0, HERE)
+    call check(psb_sizeof(prec) == prec%sizeof(), HERE)
     call psb_precfree(prec, info)
     call check(info == 0 .and. prec%sizeof() == 0, HERE)
 
@@ -91,7 +92,7 @@ contains
     type(psb_dspmat_type) :: a
     type(psb_dprec_type) :: prec
     real(real64) :: x(2)
-    integer :: info
+    integer :: row, info
 
     call make_saddle(.false., desc, a)
     call prec%init(ctxt, "DIAG", info)
@@ -108,7 +109,8 @@ contains
     call prec%init(ctxt, "BJAC", info)
     call prec%build(a, desc, info)
     call check(info /= 0, HERE)
-    if (iam == np - 1) call check_error("pivot that is zero or missing in row 1")
+    row = merge(2 * np - 1, 1, is_consolidated())
+    if (iam == np - 1) call check_error("pivot that is zero or missing in row " // achar(48 + row))
     call psb_clean_errstack()
     call prec%apply(x, desc, info)
     call check_error("has not been built", info)

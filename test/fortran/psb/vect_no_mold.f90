@@ -4,7 +4,7 @@ module psb_vect_no_mold_tests
   use harness, only: check, run
   use psb_base_mod
   use psb_cuda_mod
-  use psb_fixture, only: backend_is, counters, ctxt, np
+  use psb_fixture, only: backend_is, counters, ctxt, iam, is_consolidated, np
   use psb_krylov_mod
   use psb_pde, only: problem_d
   use psb_prec_mod
@@ -213,7 +213,9 @@ contains
         call check_values(x(:n), twin%x%get_vect(n), HERE)
         call check(p%residual(2) <= eps, HERE)
       end do
-      if (n > 0 .and. .not. backend_is("host")) then
+      if (is_consolidated()) then
+        call check(iam == 0 .or. all(costs(:4) == 0), HERE // methods(m))
+      else if (n > 0 .and. .not. backend_is("host")) then
         call check(all(costs - twin_costs == [2, 2 * 8 * n, 1, 8 * n, 0, 0]), HERE // methods(m))
         call check(all(costs(5:) == 0), HERE // methods(m))
       end if
