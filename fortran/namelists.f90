@@ -96,12 +96,13 @@ contains
     line = 1 + count([(reader%text(i:i) == newline, i=1, min(reader%at, len(reader%text) - 1) - 1)])
   end function line
 
-  !> A null value, as in `rtol=,`, is left unallocated: it changes nothing.
+  !> A null value, as in `rtol=,`, is left unallocated: it changes nothing. Lists get commas.
   subroutine take_value(reader, value)
     type(namelist_reader), intent(inout) :: reader
     character(:), allocatable, intent(out) :: value
     character(:), allocatable :: rest
-    integer :: first, last
+    integer, parameter :: most_numbers = 99
+    integer :: first, last, k
 
     call skip(reader, blanks)
     first = reader%at
@@ -116,7 +117,14 @@ contains
     else if (.not. is_next(reader, ",;/&$") .and. first <= len(reader%text)) then
       call take_word(reader, value)
       value = trim(c_spelling(lower_case(value)))
-      last = reader%at
+      do k = 0, most_numbers
+        last = reader%at
+        call skip(reader, blanks // ",")
+        if (k == most_numbers .or. .not. is_next(reader, "0123456789")) exit
+        call take_word(reader, rest)
+        value = value // "," // rest
+      end do
+      reader%at = last
       if (is_fraction(reader%text(last:))) then
         reader%at = last + 1
         call take_word(reader, rest)

@@ -1,7 +1,7 @@
 !> Options, namelists, and what a context tells of itself.
 module option_tests
   use, intrinsic :: iso_c_binding, only: c_associated
-  use, intrinsic :: iso_fortran_env, only: int64
+  use, intrinsic :: iso_fortran_env, only: int64, real64
   use fixture
   use harness, only: check, has_gfortran, run
   use spry
@@ -18,6 +18,7 @@ contains
     call run("TEST", TEST)
     !@ end
     call run("dotted_names_reach_an_inner_solver", dotted_names)
+    call run("devices_spread_a_solve", devices)
     call run("context_inquiries", context_inquiries)
   end subroutine run_option_tests
 
@@ -81,6 +82,23 @@ contains
     call check(index(m%precond_summary(), "coarse solver gmres with jacobi") > 0, HERE)
   end subroutine dotted_names
 
+  subroutine devices()
+    type(spry_options) :: options
+    type(spry_mat) :: a
+    type(spry_solver) :: solver
+    type(spry_report) :: report
+    real(real64) :: b(400), x(400)
+
+    call options%set("devices", trim(merge("all", "0,0", ctx%backend() == "host")))
+    call a%read(ctx, "gen:poisson2d:20")
+    call a%multiply(spread(1.0_real64, 1, 400), b)
+    call solver%create(a, options)
+    x = 0
+    call solver%solve(b, x, report)
+    call check(report%converged .and. all(abs(x - 1) < 1e-6_real64), HERE)
+    call check(index(solver%notes(), "2 devices") > 0 .neqv. ctx%backend() == "host", HERE)
+  end subroutine devices
+
   subroutine expect(text, wanted, where, group)
     character(*), intent(in) :: text, wanted, where
     character(*), intent(in), optional :: group
@@ -125,6 +143,8 @@ contains
     call check(options%text() == "maxit=7", HERE)
     call options%read(unit, stat=stat)
     call check_error(stat, "the unit is not open", HERE)
+    call expect("&spry devices = 0, 1,2 3, maxit=5 /", "devices=0,1,2,3 maxit=5", HERE)
+    call expect("&spry devices='0,1' /", "devices=0,1", HERE)
   end subroutine namelists_as_typed
 
   subroutine expect_error(text, cause, where)
@@ -153,7 +173,7 @@ contains
     call expect_error("&spry" // lf // lf // "method=cgg /", ", line 3: bad value 'cgg'", HERE)
     call expect_error("&spry method='' /", ", line 1: bad value ''", HERE)
     call expect_error("&spry method='cg" // lf // "/", ", line 1: a quote is not closed", HERE)
-    call expect_error("&spry rtol=0,5" // lf // "/", ", line 1: '5' is not followed by =", HERE)
+    call expect_error("&spry rtol=0,5" // lf // "/", ", line 1: bad value '0,5'", HERE)
     call expect_error("&spry rtol 1d-8 /", ", line 1: 'rtol' is not followed by =", HERE)
     call expect_error("&spry =1 /", ", line 1: a name is missing before =", HERE)
     call expect_error("&spry rtol=1/1000" // lf // "maxit=5 /", ", line 1: '1/1000' is not", HERE)

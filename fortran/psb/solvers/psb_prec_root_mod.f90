@@ -60,7 +60,6 @@ contains
     call prec%spry_state%inverse%free()
     prec%spry_state%choice = prec_choice()
     prec%spry_state%built = prec_choice()
-    prec%spry_state%is_global = .false.
     prec%spry_state%bytes = 0
     if (allocated(prec%spry_state%coordinates)) deallocate (prec%spry_state%coordinates)
   end subroutine free
@@ -155,7 +154,7 @@ contains
   pure logical function is_collective(prec)
     class(prec_root), intent(in) :: prec
 
-    is_collective = prec%spry_state%is_global
+    is_collective = prec%spry_state%is_global .and. prec%spry_state%built%ptype /= ""
   end function is_collective
 
   !> The Spry matrix of the rank's rows, if they are assembled and suit the descriptor.
@@ -190,7 +189,6 @@ contains
       call state%inverse%free()
       state%built = prec_choice()
       if (.not. is_unset(name, prec, info)) call take_system(name, a, desc, matrix, of_matrix, info)
-      state%is_global = .false.
       if (.not. fail_together(name, desc, info)) then
         placement = of_matrix
         if (present(amold)) placement = placement_of(amold)
@@ -208,7 +206,6 @@ contains
       end if
       if (fail_together(name, desc, info)) then
         call state%inverse%free()
-        state%is_global = .false.
         state%bytes = 0
       else
         state%built = state%choice
