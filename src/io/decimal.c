@@ -2,9 +2,7 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 static const double units[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
@@ -19,20 +17,13 @@ static bool has_64_bits(void) {
   return LDBL_MANT_DIG >= 64 && one + 0x1p-63L > 1;
 }
 
-/* Multiplies by a power of ten, with three roundings of at most 2^-64 each. */
-static bool shift_point(long double *value, int exponent) {
-  const size_t size = (size_t)abs(exponent);
-  if (!has_64_bits() || size / 16 >= sizeof sixteens / sizeof *sixteens) return false;
-  const long double power = units[size % 16] * sixteens[size / 16];
-  *value = exponent < 0 ? *value / power : *value * power;
-  return true;
-}
-
 /* Works in long double, where the digits that were dropped and the roundings add up to a relative
  * error below 2^-59. If both ends of that interval round to one double, so does the true value. */
 static bool scale(uint64_t digits, int exponent, double *number) {
-  long double value = digits;
-  if (!shift_point(&value, exponent)) return false;
+  const size_t size = (size_t)abs(exponent);
+  if (!has_64_bits() || size / 16 >= sizeof sixteens / sizeof *sixteens) return false;
+  const long double power = units[size % 16] * sixteens[size / 16];
+  const long double value = exponent < 0 ? digits / power : digits * power;
   *number = (double)(value * (1 - 0x1p-59L));
   return *number == (double)(value * (1 + 0x1p-59L));
 }
@@ -70,51 +61,4 @@ const char *spry_scan_decimal(const char *text, double *number) {
   }
   *number = copysign(*number, *text == '-' ? -1 : 1);
   return at;
-}
-
-char *spry_print_digits(char *text, uint64_t number) {
-  int count = 1;
-  for (uint64_t bound = 10; number >= bound; bound *= 10) count++;
-  char *at = text + count;
-  for (; number >= 100; number /= 100)
-    *--at = (char)('0' + number % 100 % 10), *--at = (char)('0' + number % 100 / 10);
-  *--at = (char)('0' + number % 10);
-  if (at > text) *--at = (char)('0' + number / 10);
-  return text + count;
-}
-
-/* Rounds a positive number to so many digits, the first of which stands for 10 to the `exponent`.
- * It fails where the errors leave a doubt. */
-static bool round_to_digits(double number, int count, uint64_t *digits, int *exponent) {
-  const double limit = units[count / 2] * units[count - count / 2];
-  *exponent = (int)floor(ilogb(number) * 0.30102999566398120); /* the right one, or one less */
-  for (;; ++*exponent) {
-    long double value = number;
-    if (!shift_point(&value, count - 1 - *exponent)) return false;
-    const long double doubt = value * 0x1p-62L;
-    *digits = (uint64_t)llrintl(value - doubt);
-    if (*digits < (uint64_t)limit) return *digits == (uint64_t)llrintl(value + doubt);
-  }
-}
-
-char *spry_print_decimal(char *text, double number, int count) {
-  uint64_t digits = 0;
-  int exponent = 0;
-  if (number != 0 &&
-      !(isfinite(number) && round_to_digits(fabs(number), count, &digits, &exponent)))
-    return text + snprintf(text, SPRY_DECIMAL_BYTES, "%.*g", count, number);
-  if (signbit(number)) *text++ = '-';
-  const bool is_plain = exponent >= -4 && exponent < count;
-  const int zeros = is_plain && exponent < 0 ? -exponent : 0;
-  const int whole = is_plain && exponent > 0 ? exponent + 1 : 1; /* the digits before the point */
-  memset(text + 1, '0', 4);
-  char *end = spry_print_digits(text + 1 + zeros, digits);
-  for (int k = 0; k < whole; k++) text[k] = text[k + 1];
-  text[whole] = '.';
-  while (end[-1] == '0') end--;
-  end -= end[-1] == '.';
-  if (is_plain) return end;
-  *end++ = 'e', *end++ = exponent < 0 ? '-' : '+';
-  if (abs(exponent) < 10) *end++ = '0';
-  return spry_print_digits(end, (uint64_t)abs(exponent));
 }

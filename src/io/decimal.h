@@ -1,4 +1,4 @@
-/* Fast paths around strtod and printf, which would take most of the time of reading or writing. */
+/* A fast path around strtod, which alone would take most of the time of reading a file. */
 #pragma once
 
 #include <stdbool.h>
@@ -28,10 +28,3 @@ static inline const char *spry_scan_digits(const char *text, int64_t *number) {
  * Returns NULL for what it leaves to strtod: other spellings, and the few numbers that lie near the
  * ends of double's range or almost halfway between two doubles. */
 const char *spry_scan_decimal(const char *text, double *number);
-
-enum { SPRY_DECIMAL_BYTES = 32 }; /* the room that either of these needs */
-
-/* These print exactly as "%u" would below 10^19, and as "%.*g" with up to 17 digits. They return
- * the end of the text, which need not be a zero byte. */
-char *spry_print_digits(char *text, uint64_t number);
-char *spry_print_decimal(char *text, double number, int count);

@@ -2,11 +2,11 @@
 #include "io/market_write.h"
 #include "backend/kernels/lookup.h"
 #include "core/text.h"
-#include "io/decimal.h"
 #include "io/writer.h"
 
 #include <errno.h>
 #include <spry/io.h>
+#include <stdio.h>
 #include <string.h>
 
 typedef struct {
@@ -26,8 +26,8 @@ static char *print_value(char *text, const document *d, int32_t slot) {
   const int field = d->banner.says[SPRY_FIELD];
   const int digits = spry_is_single(d->A.type) && field != SPRY_INTEGER ? 9 : 17;
   const spry_scalar value = value_in(&d->A, slot);
-  if (field != SPRY_PATTERN) text = spry_print_decimal(text, value.re, digits);
-  if (field == SPRY_COMPLEX) *text = ' ', text = spry_print_decimal(text + 1, value.im, digits);
+  if (field != SPRY_PATTERN) text += sprintf(text, "%.*g", digits, value.re);
+  if (field == SPRY_COMPLEX) text += sprintf(text, " %.*g", digits, value.im);
   *text++ = '\n';
   return text;
 }
@@ -51,8 +51,7 @@ static char *print_entries(char *text, const document *d, int64_t begin, int64_t
   for (int32_t slot = (int32_t)begin; slot < end; slot++) {
     while (A->offsets[i + 1] <= slot) i++;
     if (i < spry_banner_first_row(&d->banner, A->columns[slot])) continue;
-    text = spry_print_digits(text, (uint64_t)i + 1);
-    *text = ' ', text = spry_print_digits(text + 1, (uint64_t)A->columns[slot] + 1);
+    text += sprintf(text, "%d %d", i + 1, A->columns[slot] + 1);
     if (d->banner.says[SPRY_FIELD] != SPRY_PATTERN) *text++ = ' ';
     text = print_value(text, d, slot);
   }
@@ -62,7 +61,7 @@ static char *print_entries(char *text, const document *d, int64_t begin, int64_t
 /* The threads take pieces in turn. Each has its own locale, and its own errno. */
 static void print_items(gzFile file, const document *d, int64_t count,
                         char *print_piece(char *, const document *, int64_t, int64_t)) {
-  enum { PIECE = 2048, LINE_BYTES = 3 * SPRY_DECIMAL_BYTES };
+  enum { PIECE = 2048, LINE_BYTES = 96 /* two indices and two numbers take 72 */ };
   int cause = 0;
 #pragma omp parallel for ordered schedule(static, 1) num_threads(count > PIECE ? d->threads : 1)
   for (int64_t first = 0; first < count; first += PIECE) {

@@ -293,38 +293,6 @@ TEST(numbers_round_as_strtod_does) {
                "line %d is %a, not %a", k + 1, got[k], wanted[k]);
 }
 
-/* Any doubles, short decimals, and the neighbours of powers of ten. */
-static double number_to_print(int k) {
-  const double power = pow(10, (double)random_below(70) - 35);
-  switch (k % 4) {
-  case 0: return any_double();
-  case 1: return -(double)random_below(1000) * power;
-  case 2: return nextafter(power, (double)random_below(3) * power);
-  default: return ldexp((double)random_below(1 << 20), -(int)random_below(24));
-  }
-}
-
-TEST(numbers_are_written_as_printf_does) {
-  enum { COUNT = 100000 };
-  for (int is_single = 0; is_single < 2; is_single++) {
-    variant.type = is_single ? SPRY_F32 : SPRY_F64;
-    number *values = scratch(COUNT, sizeof *values);
-    for (int k = 0; k < COUNT; k++)
-      values[k] = is_single ? (float)number_to_print(k) : number_to_print(k);
-    const char *path = temporary_file(".mtx", NULL);
-    OK(spry_vec_write(vec(COUNT, values), NULL, path));
-    FILE *file = fopen(path, "r");
-    char line[64], wanted[64];
-    CHECK(file && fgets(line, sizeof line, file) && fgets(line, sizeof line, file));
-    for (int k = 0; k < COUNT; k++) {
-      snprintf(wanted, sizeof wanted, "%.*g\n", is_single ? 9 : 17, (double)creall(values[k]));
-      CHECK_THAT(fgets(line, sizeof line, file) && !strcmp(line, wanted), "%s is not %s", line,
-                 wanted);
-    }
-    CHECK(fclose(file) == 0);
-  }
-}
-
 TEST(broken_files_are_refused) {
   BROKEN("line 3: the file ends after 1 of its 2", GENERAL "2 2 2\n1 1 1\n");
   BROKEN("line 4: the file has more than the 1", GENERAL "2 2 1\n1 1 1\n2 2 1\n");
