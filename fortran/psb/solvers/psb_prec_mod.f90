@@ -59,8 +59,9 @@ contains
     class(psb_KK_base_sparse_mat), intent(in), optional :: amold
     class(psb_KK_base_vect_type), intent(in), optional :: vmold
     class(psb_i_base_vect_type), intent(in), optional :: imold
+    type(psb_KKprec_type) :: plain
 
-    call build_from(prec, a, desc_a, info, amold)
+    call build_from(prec, same_type_as(prec, plain), a, desc_a, info, amold)
   end subroutine build_KK
 
   subroutine precbld_KK(a, desc_a, prec, info, amold, vmold, imold)

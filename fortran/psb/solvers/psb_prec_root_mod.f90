@@ -174,8 +174,9 @@ contains
   end subroutine take_system
 
   !> Collective. After a failure the preconditioner is not built, on any rank.
-  subroutine build_from(prec, a, desc, info, amold)
+  subroutine build_from(prec, is_ours, a, desc, info, amold)
     class(prec_root), intent(inout) :: prec
+    logical, intent(in) :: is_ours !< An extension's `apply` runs on each rank, and so stays local.
     class(mat_wrapper), intent(in) :: a
     class(mat_holder), intent(in), optional :: amold
     type(psb_desc_type), intent(in) :: desc
@@ -194,8 +195,7 @@ contains
         if (present(amold)) placement = placement_of(amold)
         state%is_on_host = placement == spry_host_only
         state%bytes = -bytes_beside(matrix)
-        state%is_global = joins_blocks(state%choice, placement, desc)
-        if (state%choice%is_global()) state%is_global = .true.
+        state%is_global = joins_blocks(state, is_ours, desc) .or. state%choice%is_global()
         if (state%is_global) then
           call invert_whole(state, matrix, placement, desc, info)
         else
@@ -214,21 +214,20 @@ contains
   end subroutine build_from
 
   !> Collective. Whether ranks that share a GPU factorise their blocks alike, as a leader can.
-  logical function joins_blocks(choice, placement, desc)
-    type(prec_choice), intent(in) :: choice
-    integer, intent(in) :: placement
+  logical function joins_blocks(state, is_ours, desc)
+    type(prec_state), intent(in) :: state
+    logical, intent(in) :: is_ours
     type(psb_desc_type), intent(in) :: desc
-    character(256) :: own, first
+    character(256) :: first
     integer :: objects
 
     joins_blocks = spry_fortran_consolidates(desc%partition%c_handle()) /= 0
     if (.not. joins_blocks) return
-    own = choice%options()
-    first = own
+    first = state%choice%options()
     call psb_bcast(desc%get_context(), first)
-    objects = merge(1, 0, own /= first .or. placement /= spry_anywhere)
+    objects = count([state%choice%options() /= first, state%is_on_host, .not. is_ours])
     call psb_max(desc%get_context(), objects)
-    joins_blocks = objects == 0 .and. index(own, "precond=i") + index(own, "=fsai") > 0
+    joins_blocks = objects == 0 .and. index(first, "precond=i") + index(first, "=fsai") > 0
   end function joins_blocks
 
   subroutine invert(state, matrix, placement, is_so_placed, stat)
