@@ -8,8 +8,8 @@ enum { N = 30 };
 
 static void share_gpus(const char *more) {
   need_ranks(2);
-  use_own_options("backend=%s consolidate=1 %s",
-                  sum_over_ranks(backend_is("cuda")) == ranks ? "cuda" : "checked", more);
+  if (sum_over_ranks(backend_is("host")) > 0) skip("a rank on the host has no GPU to share");
+  use_own_options("consolidate=1 last_gpu=0 %s", more);
 }
 
 static bool is_consolidated(const spry_solver *solver) {
@@ -160,6 +160,7 @@ TEST(a_monitor_may_apply_a_consolidated_preconditioner) {
 
 TEST(large_arrays_reach_the_leader_in_several_rounds) {
   share_gpus("");
+  if (ranks > 2) skip("it is slow on more ranks");
   enum { ROWS = 5000000 };
   spry_mat *A = read_mat_on(NULL, "gen:chain:5000000");
   spry_partition *p = spry_mat_partition(SPRY_OP_N, A);

@@ -380,7 +380,7 @@ contains
     call a%get_partition(p)
     call count_up(p, b)
     call x%create(p)
-    call solver%create(a, "method=cg precond=amg precision=mixed")
+    call solver%create(a, "method=cg precond=amg precision=mixed consolidate=0")
     call solver%solve(b, x, report)
     call check(report%converged .and. report%iterations <= 20, HERE)
     call solver%get_precond(m)
