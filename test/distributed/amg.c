@@ -194,6 +194,7 @@ TEST(amg_takes_every_layout_type_and_format) {
 
 /* No row has a neighbour on its own rank, so nothing can be aggregated before it moves. */
 TEST(amg_takes_a_cyclic_partition) {
+  keep_ranks_apart();
   const entries list = tridiagonal(N, -1, 2 + 1.0 / 64, -1);
   int32_t owners[N];
   spry_partition *p;
