@@ -129,7 +129,7 @@ const spry_backend spry_checked_backend = {
     .kernels = {SPRY_JOBS(SLOT)},
     .memory = {allocate, release, zero, duplicate, .poison = poison},
     .transfers = {queue_copy, start_copy, finish_copy, spry_host_allocate, unpin, is_pageable,
-                  catch_up},
+                  .catch_up = catch_up},
     .plans = {spry_checked_build_plan, spry_checked_refresh_plan, spry_checked_drop_plan,
               spry_checked_round_plan, NULL},
     .graphs = {spry_checked_capture, spry_checked_replay, spry_checked_drop_graph,
