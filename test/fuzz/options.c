@@ -27,6 +27,17 @@ static const char *accepts_of(spry_word name) {
   return NULL;
 }
 
+static void check_devices(const char *value) {
+  if (!strcasecmp(value, "none") || !strcasecmp(value, "all")) return;
+  for (int count = 1;; count++, value++) {
+    const spry_word item = {value, strcspn(value, ",")};
+    double number;
+    CHECK(count <= SPRY_MAX_DEVICES && spry_word_number(item, &number));
+    CHECK(number >= 0 && number == (double)(int16_t)number);
+    if (!*(value += item.length)) return;
+  }
+}
+
 /* A word that was taken must be one that the help allows. */
 static void check_is_described(const char *word) {
   const char *value = strchr(word, '=');
@@ -35,6 +46,10 @@ static void check_is_described(const char *word) {
     if (*c == '.') word = c + 1;
   const char *accepts = accepts_of((spry_word){word, (size_t)(value++ - word)});
   CHECK(accepts && *value);
+  if (strstr(accepts, "such as 0,1")) {
+    check_devices(value);
+    return;
+  }
   const char *range = strstr(accepts, " from ");
   if (!range) {
     CHECK(strcasestr(accepts, value));
