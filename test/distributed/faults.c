@@ -1,7 +1,5 @@
 /* Failures on one rank alone. In the sweeps, the n-th allocation, copy or kernel fails, for every
  * n. */
-#include "context/context.h"
-
 #include "rank_fixture.h"
 #include "support/fault_fixture.h"
 #include "support/solver_fixture.h"
@@ -331,21 +329,9 @@ static void split_fields_twice(void) {
 
 TEST(each_failure_in_fieldsplit_reaches_all_ranks) { fail_each_in(split_fields_twice, ranks - 1); }
 
-static const spry_backend *genuine;
-
-static spry_status fused(spry_device *device, const spry_fused_args *call) {
-  if (--countdown == 0) return SPRY_FAIL(SPRY_ERR_DEVICE, "planted");
-  return genuine->kernels.fused(device, call);
-}
-
 TEST(each_failure_of_a_kernel_in_any_method_reaches_all_ranks) {
   keep_ranks_apart();
-  static spry_backend faulty;
-  spry_device *device = &ctx->on[spry_main_side(ctx)];
-  faulty = *(genuine = device->backend);
-  faulty.kernels.fused = fused;
-  device->backend = &faulty;
-  countdown = 0;
+  plant_kernel_faults(ctx);
   spry_partition *p = partition(N);
   spry_mat *A = mat_on(p, NULL, arrow(N, true));
   spry_vec *b = constant_on(p, 1);
@@ -355,13 +341,13 @@ TEST(each_failure_of_a_kernel_in_any_method_reaches_all_ranks) {
     spry_report report;
     int runs = 0;
     for (;;) {
-      countdown = is_last_rank() ? ++runs : 0;
+      kernels_left = is_last_rank() ? ++runs : 0;
       if (spry_solve(solver, b, constant_on(p, 0), &report) == SPRY_OK) break;
       CHECK_THAT(strstr(spry_last_error(), "planted"), "%s", spry_last_error());
       expect_same_error();
     }
-    CHECK(report.residual == residual && (!is_last_rank() || (runs > 5 && countdown > 0)));
-    countdown = 0;
+    CHECK(report.residual == residual && (!is_last_rank() || (runs > 5 && kernels_left > 0)));
+    kernels_left = 0;
   }
 }
 

@@ -1,6 +1,7 @@
 /* One process's solve, spread over devices. The same one is named several times. */
 #include "solver/delegate.h"
 
+#include "support/fault_fixture.h"
 #include "support/precond_fixture.h"
 #include "support/solver_fixture.h"
 #include "support/split_fixture.h"
@@ -125,23 +126,10 @@ TEST(devices_that_run_out_of_memory_at_any_point_say_so) {
   CHECK(failures > 5);
 }
 
-static const spry_backend *genuine;
-static int kernels_left;
-
-static spry_status fail_in_time(spry_device *device, const spry_fused_args *call) {
-  if (--kernels_left == 0) return SPRY_FAIL(SPRY_ERR_DEVICE, "planted");
-  return genuine->kernels.fused(device, call);
-}
-
 TEST(devices_all_stop_when_a_kernel_fails_on_one) {
   need_device();
-  static spry_backend faulty;
   spry_solver *solver = solver_for(mat(arrow(N, true)), "precond=ilu rtol=0 maxit=3 " FOUR);
-  spry_device *device = &worker_of(solver, 2)->ctx->on[SPRY_ON_DEVICE];
-  faulty = *(genuine = device->backend);
-  faulty.kernels.fused = fail_in_time;
-  device->backend = &faulty;
-  kernels_left = 0;
+  plant_kernel_faults(worker_of(solver, 2)->ctx);
   const double residual = solve(solver, constant(N, 1), constant(N, 0)).residual;
   spry_report report;
   int runs = 0;

@@ -97,3 +97,20 @@ void plant_faults(void) {
   device->transfers.start_copy = start_copy;
   device->memory.duplicate = duplicate;
 }
+
+static const spry_backend *sound;
+int64_t kernels_left;
+
+static spry_status fused(spry_device *device, const spry_fused_args *call) {
+  if (--kernels_left == 0) return SPRY_FAIL(SPRY_ERR_DEVICE, "planted");
+  return sound->kernels.fused(device, call);
+}
+
+void plant_kernel_faults(spry_context *victim) {
+  static spry_backend failing;
+  spry_device *device = &victim->on[spry_main_side(victim)];
+  failing = *(sound = device->backend);
+  failing.kernels.fused = fused;
+  device->backend = &failing;
+  kernels_left = 0;
+}

@@ -22,3 +22,9 @@ extern bool fails_checks;
 /* Makes `ctx` and all handles heed the countdown, until the test or the variant ends. */
 void plant_faults(void);
 void stop_faults(void);
+
+/* Each fused kernel takes one off. The one that leaves 0 fails, with the cause "planted". */
+extern int64_t kernels_left;
+
+/* Makes one context's main side heed `kernels_left`, which starts at 0. */
+void plant_kernel_faults(spry_context *victim);
