@@ -32,6 +32,7 @@ struct spry_comm {
   int rank, size;
   char name[24];            /* of this rank, in messages */
   bool takes_device_memory; /* in sendrecvs */
+  bool are_threads;         /* whose user chose no partition, and expects what one rank would do */
 
   /* Every rank gets the same bits. The two kinds of sum match each other. */
   spry_status (*reduce)(spry_comm *, spry_combination, double *values, int count);
@@ -62,6 +63,7 @@ static inline spry_comm *spry_comm_of(const spry_context *ctx) {
 
 static inline int spry_rank_in(const spry_comm *comm) { return comm ? comm->rank : 0; }
 static inline int spry_ranks_in(const spry_comm *comm) { return comm ? comm->size : 1; }
+static inline bool spry_are_threads(const spry_comm *comm) { return comm && comm->are_threads; }
 
 /* Has the context own the table. */
 SPRY_FOR_MPI void spry_attach_comm(spry_context *ctx, spry_comm *comm);

@@ -179,6 +179,7 @@ spry_status spry_join_contexts(int count, spry_context *const *contexts) {
     *m = (member){{.rank = rank,
                    .size = count,
                    .takes_device_memory = true,
+                   .are_threads = true,
                    .reduce = reduce,
                    .broadcast = broadcast,
                    .exchange_counts = exchange_counts,

@@ -3,6 +3,7 @@
 #include "context/profile.h"
 #include "operator/operator.h"
 #include "precond/delegated.h"
+#include "precond/reordered.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,6 +43,9 @@ spry_status spry_precond_new(spry_mat *A, const spry_options *options, spry_prec
   const bool reaches_out = kind->gathers || (kind->factorises && options->overlap > 0 && A->comm);
   if (reaches_out && !spry_is_stored(part))
     kind = &spry_schwarz_precond;
+  else if (kind->factorises && spry_are_threads(A->comm) && spry_is_distributed(A) &&
+           spry_total_rows(A) > 0)
+    kind = &spry_spread_precond;
   else if (!kind->takes_operators)
     part = spry_diagonal_block(A);
   SPRY_NEW(*M);

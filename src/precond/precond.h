@@ -31,6 +31,9 @@ typedef struct {
   /* z = op(M) r, for two distinct vectors. Once it has run, it must neither allocate nor wait, so
    * that a graph can hold it. Unless the kind takes operators, it must not use A. */
   spry_status (*apply)(spry_precond *, spry_op, spry_vec *r, spry_vec *z);
+  /* Collective, if it factorises. The first rank has computed it for a whole matrix, and the others
+   * have a new state. Afterwards all of them apply it, to vectors on these blocks of rows. */
+  spry_status (*spread)(spry_precond *, spry_partition *rows);
   void (*freeze)(spry_precond *);  /* lets go of any copy of A that only updates need */
   void (*destroy)(spry_precond *); /* what the state holds, however far set-up got */
 } spry_precond_kind;
@@ -57,13 +60,15 @@ struct spry_precond {
 #define SPRY_DECLARE_PRECOND(id, name) extern const spry_precond_kind spry_##id##_precond;
 SPRY_PRECONDS(SPRY_DECLARE_PRECOND)
 
-/* Wraps a kind that factorises, where the options ask for an ordering or a matching, or where a
- * dense row must come last. */
-extern const spry_precond_kind spry_reordered_precond;
-spry_status spry_needs_reordering(const spry_precond *M, bool *needs);
-
 /* Wraps one that gathers, or that factorises with an overlap, where the matrix is distributed. */
 extern const spry_precond_kind spry_schwarz_precond;
+
+/* Wraps any other that factorises, where the matrix is spread over a process's devices. */
+extern const spry_precond_kind spry_spread_precond;
+
+/* For a kind's `spread`: each replaces the first rank's whole object by a distributed one. */
+spry_status spry_spread_matrix(spry_partition *rows, spry_mat **A);
+spry_status spry_spread_work_vector(const spry_mat *A, spry_vec **x);
 
 /* The operator that the options name, set up. Call it within a scope. For "auto" that is jacobi, or
  * else none. */

@@ -1,27 +1,11 @@
-/* A preconditioner of B = P A Q, where P and Q permute and may scale, as one of A: M = Q M_B P. */
+#include "precond/reordered.h"
 #include "backend/kernels/setup/reordered.h"
 #include "context/profile.h"
 #include "matrix/algebra/rows.h"
 #include "ordering/matching.h"
 #include "ordering/ordering.h"
-#include "precond/precond.h"
 
 #include <stdio.h>
-
-/* For A's rows, or its columns. */
-typedef struct {
-  spry_vec *places; /* in B */
-  spry_vec *scales; /* in B's order; NULL without a matching */
-} renumbering;
-
-typedef struct {
-  renumbering rows, columns;
-  spry_vec *user_rows, *between;
-  spry_mat *B; /* with a value map that refers to A's values */
-  spry_precond *inner;
-  int32_t colours;
-  bool is_guess, has_dense_row;
-} state;
 
 /* ic mirrors the pattern, which makes a row of a dense column. */
 static spry_status find_dense_row(const spry_precond *M, bool *found) {
@@ -48,13 +32,13 @@ spry_status spry_needs_reordering(const spry_precond *M, bool *needs) {
 }
 
 static void destroy(spry_precond *M) {
-  state *s = M->state;
+  spry_reordered *s = M->state;
   spry_precond_free(s->inner);
   spry_mat_destroy(s->B);
   spry_vec *vectors[] = {s->rows.places,    s->rows.scales, s->columns.places,
                          s->columns.scales, s->user_rows,   s->between};
   for (size_t k = 0; k < sizeof vectors / sizeof vectors[0]; k++) spry_vec_destroy(vectors[k]);
-  *s = (state){0};
+  *s = (spry_reordered){0};
 }
 
 /* A vector with an element for each row, to be written on one side. */
@@ -64,7 +48,7 @@ static spry_status blank_vector(const spry_mat *A, spry_type type, spry_side sid
   return spry_array_of(*x, side, SPRY_OVERWRITE, array);
 }
 
-static spry_status renumber(const spry_mat *A, spry_vec *order, renumbering *r) {
+static spry_status renumber(const spry_mat *A, spry_vec *order, spry_renumbering *r) {
   SPRY_WORKSPACE(w, spry_mat_context(A), spry_mat_side(A));
   spry_invert_order_args p;
   SPRY_TRY(spry_array_of(order, w.side, SPRY_READ, &p.order));
@@ -75,7 +59,7 @@ static spry_status renumber(const spry_mat *A, spry_vec *order, renumbering *r) 
 /* Takes the matching's rows and scales in the order of their columns, on the host where they are.
  */
 static spry_status follow_matching(const spry_mat *A, const spry_matching *matching,
-                                   spry_vec *order, state *s) {
+                                   spry_vec *order, spry_reordered *s) {
   spry_array columns, rows, row_scales, column_scales;
   SPRY_TRY(spry_array_of(order, SPRY_ON_HOST, SPRY_READ, &columns));
   SPRY_TRY(spry_array_of(s->user_rows, SPRY_ON_HOST, SPRY_OVERWRITE, &rows));
@@ -90,7 +74,7 @@ static spry_status follow_matching(const spry_mat *A, const spry_matching *match
   return SPRY_OK;
 }
 
-static spry_status take_values(spry_mat *A, state *s) {
+static spry_status take_values(spry_mat *A, spry_reordered *s) {
   spry_sparse arrays;
   SPRY_TRY(spry_mat_arrays(A, spry_mat_side(A), &arrays));
   SPRY_TRY(spry_mat_gather(s->B, spry_mat_side(A), arrays.values, false));
@@ -100,7 +84,8 @@ static spry_status take_values(spry_mat *A, state *s) {
 }
 
 /* Makes B from A's columns in this order, and from the rows that are matched to them. */
-static spry_status arrange(spry_mat *A, const spry_matching *matching, spry_vec *order, state *s) {
+static spry_status arrange(spry_mat *A, const spry_matching *matching, spry_vec *order,
+                           spry_reordered *s) {
   SPRY_TRY(matching->rows ? follow_matching(A, matching, order, s)
                           : spry_vec_copy(order, s->user_rows));
   SPRY_TRY(renumber(A, s->user_rows, &s->rows));
@@ -111,7 +96,7 @@ static spry_status arrange(spry_mat *A, const spry_matching *matching, spry_vec 
 }
 
 static spry_status match_and_order(spry_precond *M) {
-  state *s = M->state;
+  spry_reordered *s = M->state;
   const int32_t n = M->A->shape.rows;
   SPRY_WORKSPACE(w, spry_mat_context(M->A), SPRY_ON_HOST);
   SPRY_LOCAL_VEC *order = NULL;
@@ -134,7 +119,7 @@ static spry_status match_and_order(spry_precond *M) {
 }
 
 static spry_status refresh_inner(spry_precond *M) {
-  const state *s = M->state;
+  const spry_reordered *s = M->state;
   SPRY_TRY(spry_precond_refresh(s->inner));
   char order[32] = "";
   if (M->options.ordering == SPRY_RCM_ORDER) snprintf(order, sizeof order, ", rcm order");
@@ -147,7 +132,7 @@ static spry_status refresh_inner(spry_precond *M) {
 }
 
 static spry_status start_afresh(spry_precond *M) {
-  state *s = M->state;
+  spry_reordered *s = M->state;
   void *user_rows;
   destroy(M);
   SPRY_TRY(match_and_order(M));
@@ -163,7 +148,7 @@ static spry_status start_afresh(spry_precond *M) {
 /* A matching needs values, so the work on the pattern waits for the first of them. It is kept for
  * later ones while it gives them a strong diagonal and sound pivots. */
 static spry_status compute(spry_precond *M) {
-  state *s = M->state;
+  spry_reordered *s = M->state;
   SPRY_REQUIRE(!M->options.matching || M->options.precond != SPRY_PRECOND_ic,
                "matching=1 makes the matrix unsymmetric, so precond=ic cannot take it; try "
                "precond=ilu");
@@ -177,13 +162,13 @@ static spry_status compute(spry_precond *M) {
   return status == SPRY_ERR_ZERO_PIVOT ? start_afresh(M) : status;
 }
 
-static spry_status bring(const renumbering *r, spry_side side, spry_reorder_args *p) {
+static spry_status bring(const spry_renumbering *r, spry_side side, spry_reorder_args *p) {
   SPRY_TRY(spry_array_of(r->places, side, SPRY_READ, &p->places));
   return spry_array_of(r->scales, side, SPRY_READ, &p->scales);
 }
 
 static spry_status prepare(spry_precond *M, spry_op op) {
-  const state *s = M->state;
+  const spry_reordered *s = M->state;
   if (!s->inner) return SPRY_OK;
   const spry_side side = spry_mat_side(s->B); /* A may have moved since the latest update */
   spry_reorder_args p;
@@ -195,7 +180,8 @@ static spry_status prepare(spry_precond *M, spry_op op) {
 
 /* Both ways go through the user's vector in its own order, which under a colouring keeps each
  * colour's accesses together. */
-static spry_status permute(spry_setup_id way, const renumbering *r, spry_vec *from, spry_vec *to) {
+static spry_status permute(spry_setup_id way, const spry_renumbering *r, spry_vec *from,
+                           spry_vec *to) {
   const spry_side side = spry_common_side(spry_vec_side(from), spry_vec_side(to));
   SPRY_WORKSPACE(w, spry_vec_context(to), spry_common_side(side, spry_vec_side(r->places)));
   SPRY_OPERATION(w.ctx, "permute", 2 * spry_vec_bytes(to) + spry_vec_bytes(r->places));
@@ -207,15 +193,23 @@ static spry_status permute(spry_setup_id way, const renumbering *r, spry_vec *fr
   return spry_run_setup(&w, way, to->size, &p);
 }
 
-static spry_status apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) {
-  const state *s = M->state;
-  const bool is_transposed = op != SPRY_OP_N;
-  SPRY_TRY(permute(SPRY_SETUP_enter_order, is_transposed ? &s->columns : &s->rows, r, z));
-  SPRY_TRY(s->inner->kind->apply(s->inner, op, z, s->between));
-  return permute(SPRY_SETUP_leave_order, is_transposed ? &s->rows : &s->columns, s->between, z);
+spry_status spry_enter_order(const spry_renumbering *r, spry_vec *from, spry_vec *to) {
+  return permute(SPRY_SETUP_enter_order, r, from, to);
 }
 
-const spry_precond_kind spry_reordered_precond = {.state_bytes = sizeof(state),
+spry_status spry_leave_order(const spry_renumbering *r, spry_vec *from, spry_vec *to) {
+  return permute(SPRY_SETUP_leave_order, r, from, to);
+}
+
+static spry_status apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) {
+  const spry_reordered *s = M->state;
+  const bool is_transposed = op != SPRY_OP_N;
+  SPRY_TRY(spry_enter_order(is_transposed ? &s->columns : &s->rows, r, z));
+  SPRY_TRY(s->inner->kind->apply(s->inner, op, z, s->between));
+  return spry_leave_order(is_transposed ? &s->rows : &s->columns, s->between, z);
+}
+
+const spry_precond_kind spry_reordered_precond = {.state_bytes = sizeof(spry_reordered),
                                                   .compute = compute,
                                                   .prepare = prepare,
                                                   .apply = apply,

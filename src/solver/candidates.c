@@ -112,7 +112,8 @@ static void estimate(const spry_candidates *c, int row, spry_side side, spry_can
   const model *m = table[row].model;
   k->solve_seconds = row + 1;
   if (!has_choice(c)) return;
-  const double entries = (double)spry_mat_total_nnz(c->source) / spry_ranks_in(c->A->comm);
+  const int ranks = spry_are_threads(c->A->comm) ? 1 : spry_ranks_in(c->A->comm);
+  const double entries = (double)spry_mat_total_nnz(c->source) / ranks;
   double iterations = m->iterations + m->per_root * sqrt((double)spry_total_rows(c->A));
   /* Restarted GMRES loses much of what a short recurrence had. */
   if (c->is_hermitian && k->options.precond == SPRY_PRECOND_ilut) iterations *= 4;

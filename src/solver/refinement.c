@@ -104,6 +104,7 @@ spry_status spry_begin_step(spry_refinement *loop, int i) {
   spry_rhs_state *state = &work->state;
   spry_krylov_state *krylov = &loop->iteration.block.states[i];
   SPRY_TRY(scale_residual(loop, work, krylov));
+  SPRY_TRY(spry_enter_colours(loop, krylov));
   const spry_scalars first = first_scalars(loop, state);
   krylov->seen = state->resumes ? resumed_scalars(krylov->seen, &first) : first;
   if (spry_is_mixed(loop)) spry_limit_interval(loop->iteration.method, &krylov->seen);
@@ -114,8 +115,15 @@ spry_status spry_begin_step(spry_refinement *loop, int i) {
   return spry_restart_lanczos(spry_mat_context(loop->A), &work->lanczos, room);
 }
 
+/* In the method's type. */
+static spry_status find_correction(spry_refinement *loop, int i, spry_vec **d) {
+  spry_krylov_state *krylov = &loop->iteration.block.states[i];
+  SPRY_TRY(spry_find_correction(&loop->iteration, krylov, d));
+  return spry_leave_colours(loop, krylov, d);
+}
+
 spry_status spry_correction(spry_refinement *loop, int i, spry_vec **d) {
-  SPRY_TRY(spry_find_correction(&loop->iteration, &loop->iteration.block.states[i], d));
+  SPRY_TRY(find_correction(loop, i, d));
   if (!loop->copy.kind) return spry_project(&loop->null.right, *d, NULL);
   SPRY_TRY(loop->copy.kind->out(&loop->copy, *d, loop->work[i].full[SPRY_D]));
   *d = loop->work[i].full[SPRY_D];
@@ -136,7 +144,7 @@ static spry_status move_x_in_one_pass(spry_refinement *loop, int i) {
   spry_rhs_state *state = &work->state;
   spry_vec *d;
   double d_norm;
-  SPRY_TRY(spry_find_correction(&loop->iteration, &loop->iteration.block.states[i], &d));
+  SPRY_TRY(find_correction(loop, i, &d));
   SPRY_TRY(spry_vec_norm(loop->A->comm, d, &d_norm));
   state->has_moved = isfinite(state->unit * d_norm);
   state->x_norm = -1;

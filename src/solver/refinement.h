@@ -148,6 +148,7 @@ typedef struct {
   spry_nullspace null;
   spry_options options;     /* with no "auto" for the method or the preconditioner */
   spry_iteration iteration; /* whose method is NULL unless all is set up */
+  spry_system coloured;     /* its system in M's numbering; A is NULL if there is none */
   spry_rhs_work work[SPRY_MAX_BLOCK];
   spry_equilibration scales;
   spry_lag lag;
@@ -280,6 +281,17 @@ bool spry_wants_scaling(const spry_refinement *loop, const spry_rhs_state *state
 
 /* The system to go on with, or the one in use if there is no other. */
 spry_scaling spry_next_scaling(const spry_refinement *loop, const spry_rhs_state *state);
+
+/* coloured.c */
+
+/* Makes that system, if the preconditioner has the multicolour ordering and is up to date. */
+spry_status spry_set_up_coloured(spry_refinement *loop);
+void spry_drop_coloured(spry_refinement *loop);
+
+/* If the method runs on it, these permute its r in place, and give its d in the user's order. */
+spry_status spry_enter_colours(const spry_refinement *loop, const spry_krylov_state *krylov);
+spry_status spry_leave_colours(const spry_refinement *loop, const spry_krylov_state *krylov,
+                               spry_vec **d);
 
 /* criterion.c */
 

@@ -70,7 +70,8 @@ spry_status spry_use_scaling(spry_refinement *loop, spry_scaling scaling) {
   spry_equilibration *e = &loop->scales;
   loop->iteration.variant = (int)(e->in_use = scaling);
   for (int i = 0; i < loop->iteration.block.count; i++)
-    loop->iteration.block.states[i].system = &loop->iteration.system;
+    loop->iteration.block.states[i].system =
+        loop->coloured.A ? &loop->coloured : &loop->iteration.system;
   if (scaling == SPRY_AS_GIVEN) return SPRY_OK;
   SPRY_TRY(spry_refine_scales(loop, scaling));
   SPRY_TRY(make_operator(loop, &scaled_matrix, SPRY_OP_N, &e->A));

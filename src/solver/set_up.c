@@ -88,6 +88,7 @@ static spry_status set_up(spry_refinement *loop, const spry_options *options, in
   const bool is_same = it->method && spry_options_agree(options, &loop->options);
   loop->stamp = 0;
   spry_drop_graphs(it);
+  spry_drop_coloured(loop);
   if (options->precision == SPRY_MIXED_PRECISION) copy->kind = &spry_single_precision;
   if (copy->kind) SPRY_TRY(copy->kind->refresh(loop->A, &copy->A));
   if (copy->kind && loop->P) SPRY_TRY(copy->kind->refresh(loop->P, &copy->P));
@@ -100,6 +101,7 @@ static spry_status set_up(spry_refinement *loop, const spry_options *options, in
   SPRY_TRY(spry_project_system(&loop->null, it->method, loop->M, &it->system));
   it->needs_host = spry_needs_host(&it->system) || spry_has_moving_target(loop);
   SPRY_TRY(spry_fit_columns(loop, columns));
+  SPRY_TRY(spry_set_up_coloured(loop));
   SPRY_TRY(measure_matrix(loop));
   loop->stamp = stamp_of(loop);
   return SPRY_OK;
@@ -117,6 +119,7 @@ spry_status spry_set_up_refinement(spry_refinement *loop, const spry_options *op
 void spry_clear_refinement(spry_refinement *loop) {
   free_memory(loop);
   spry_drop_scales(loop);
+  spry_drop_coloured(loop);
   if (!loop->is_given) spry_mat_destroy(spry_mat_take(&loop->M));
   spry_mat_destroy(loop->copy.A);
   spry_mat_destroy(loop->copy.P);

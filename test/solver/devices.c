@@ -67,6 +67,17 @@ TEST(devices_take_the_course_of_one_and_repeat_it_bit_for_bit) {
   }
 }
 
+static square action_of(spry_mat *M) {
+  const square dense = zero_square(spry_mat_rows(M));
+  number *unit = scratch(dense.n, sizeof *unit);
+  for (int64_t j = 0; j < dense.n; unit[j++] = 0) {
+    unit[j] = 1;
+    const number *column = contents(product(M, vec(dense.n, unit)));
+    for (int64_t i = 0; i < dense.n; i++) *cell(dense, i, j) = column[i];
+  }
+  return dense;
+}
+
 static entries scrambled(const char *source) {
   entries list = entries_of(read_mat(source));
   const int64_t *names = shuffled(list.rows);
@@ -94,6 +105,36 @@ TEST(devices_get_even_shares_and_small_halos_in_any_numbering) {
   CHECK(finest.rows == list.rows && finest.ranks == 4);
 }
 
+TEST(devices_have_the_factorisation_of_one) {
+  need_device();
+  static const char *const kinds[] = {
+      "ilu",  "ilu fill=1 relax=1", "ilu sweeps=2 ordering=multicolour", "ic", "ic sweeps=1 fill=1",
+      "ilut", "ilut matching=1",    "fsai fill=1 ordering=rcm",          NULL};
+  FOR_EACH_VARIANT (FLOATS)
+    for (const char *const *kind = kinds; *kind; kind++) {
+      const bool is_ic = strncmp(*kind, "ic", 2) == 0;
+      spry_mat *A = mat(is_ic ? scrambled("gen:poisson2d:6") : entries_in(dominant_square(N, 8)));
+      spry_mat *alone = precond_for(A, "precond=%s", *kind);
+      spry_mat *spread = precond_for(A, "precond=%s " FOUR, *kind);
+      CHECK(strcmp(spry_precond_summary(spread), spry_precond_summary(alone)) == 0);
+      expect_action(spread, action_of(alone));
+      OK(spry_mat_scale(-2, A));
+      OK(spry_precond_update(alone));
+      OK(spry_precond_update(spread));
+      expect_action(spread, action_of(alone));
+    }
+}
+
+TEST(devices_factorise_fewer_rows_than_they_are) {
+  need_device();
+  for (int64_t n = 1; n < 4; n++) {
+    const square A = dominant_square(n, 100);
+    expect_action(precond_for(mat(entries_in(A)), "precond=ilu " FOUR), inverse_of(A));
+    expect_action(precond_for(mat(entries_in(A)), "precond=ilu sweeps=2 " FOUR), inverse_of(A));
+    expect_action(precond_for(mat(entries_in(A)), "precond=fsai " FOUR), inverse_of(A));
+  }
+}
+
 static spry_status solve_within(const char *source, int64_t limit, const char *options) {
   char text[64];
   snprintf(text, sizeof text, "memory_limit=%lld", (long long)limit);
@@ -115,15 +156,19 @@ TEST(devices_solve_what_is_too_large_for_one) {
   const int64_t limit = 12 * spry_mat_nnz(read_mat(source));
   CHECK(solve_within(source, limit, plain) == SPRY_ERR_MEMORY);
   OK(solve_within(source, limit, "method=cg precond=jacobi devices=0,0,0,0,0,0,0,0"));
+  OK(solve_within(source, limit, "method=cg precond=ic devices=0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0"));
 }
 
 TEST(devices_that_run_out_of_memory_at_any_point_say_so) {
   need_device();
-  int failures = 0;
-  for (int64_t limit = 256; solve_within("gen:poisson2d:12", limit, "precond=amg " FOUR) != SPRY_OK;
-       limit += limit / 4, failures++)
-    CHECK_THAT(strstr(spry_last_error(), "out of memory"), "%s", spry_last_error());
-  CHECK(failures > 5);
+  for (const char *const *options = (const char *[]){"precond=amg " FOUR, "precond=ic " FOUR, NULL};
+       *options; options++) {
+    int failures = 0;
+    for (int64_t limit = 256; solve_within("gen:poisson2d:12", limit, *options) != SPRY_OK;
+         limit += limit / 4, failures++)
+      CHECK_THAT(strstr(spry_last_error(), "out of memory"), "%s", spry_last_error());
+    CHECK(failures > 5);
+  }
 }
 
 TEST(devices_all_stop_when_a_kernel_fails_on_one) {
@@ -278,6 +323,8 @@ TEST(devices_name_a_bad_row_as_the_user_numbers_it) {
   spry_solver *solver;
   FAILS(SPRY_ERR_ZERO_PIVOT, "in row 18 ",
         spry_solver_create(mat(list), "precond=jacobi " FOUR, &solver));
+  FAILS(SPRY_ERR_ZERO_PIVOT, "in row 18 ",
+        spry_solver_create(mat(list), "precond=ic ordering=rcm " FOUR, &solver));
 }
 
 TEST(devices_are_checked) {

@@ -1,5 +1,6 @@
 /* What comes before and after any factorisation, and the solves with its result. */
 #include "precond/ilu/factors.h"
+#include "distributed/triangular.h"
 #include "precond/simple/dense.h"
 
 #include <stdio.h>
@@ -101,8 +102,9 @@ spry_status spry_factors_prepare(spry_precond *M, spry_op op) {
   if (!f->LU) return SPRY_OK; /* the matrix has no rows */
   op = simplest(f, op);
   if (M->options.sweeps > 0) return spry_split_prepare(op, &f->split);
-  spry_status status = prepare_solves(op, f->LU);
-  if (!f->is_in_use && spry_mat_makes_room(f->LU, status)) status = prepare_solves(op, f->LU);
+  spry_mat *own = spry_diagonal_block(f->LU);
+  spry_status status = prepare_solves(op, own);
+  if (!f->is_in_use && spry_mat_makes_room(own, status)) status = prepare_solves(op, own);
   f->is_in_use |= status == SPRY_OK;
   return status;
 }
@@ -112,8 +114,14 @@ static spry_status solve(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) 
   op = simplest(f, op);
   if (M->options.sweeps > 0) return spry_split_apply(op, &f->split, M->options.sweeps, r, z);
   if (!f->is_in_use) SPRY_TRY(spry_factors_prepare(M, op));
-  SPRY_TRY(spry_mat_solve(op, f->LU, op == SPRY_OP_N ? &lower : &upper, r, z));
-  return spry_mat_solve(op, f->LU, op == SPRY_OP_N ? &upper : &lower, z, z);
+  const spry_triangle *first = op == SPRY_OP_N ? &lower : &upper,
+                      *second = op == SPRY_OP_N ? &upper : &lower;
+  if (spry_is_distributed(f->LU)) {
+    SPRY_TRY(spry_solve_in_turn(op, f->LU, first, r, f->spare, f->middle));
+    return spry_solve_in_turn(op, f->LU, second, f->middle, f->spare, z);
+  }
+  SPRY_TRY(spry_mat_solve(op, f->LU, first, r, z));
+  return spry_mat_solve(op, f->LU, second, z, z);
 }
 
 spry_status spry_factors_apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) {
@@ -122,10 +130,29 @@ spry_status spry_factors_apply(spry_precond *M, spry_op op, spry_vec *r, spry_ve
   return f->is_negated && !spry_must_be_definite(M) ? spry_vec_rescale(spry_real(-1), z) : SPRY_OK;
 }
 
+/* Sweeps need only the type of LU, so one of their parts then stands in for it. */
+spry_status spry_factors_spread(spry_precond *M, spry_partition *rows) {
+  spry_factors *f = M->state;
+  f->is_hermitian = M->kind == &spry_ic_precond;
+  spry_mat_destroy(spry_mat_take(&f->given));
+  SPRY_TRY(spry_broadcast(rows->comm, 0, &f->is_negated, sizeof f->is_negated));
+  if (M->options.sweeps > 0) {
+    SPRY_TRY(spry_split_spread(rows, &f->split));
+    spry_mat_destroy(f->LU);
+    f->LU = spry_mat_keep(f->split.lower);
+    return SPRY_OK;
+  }
+  SPRY_TRY(spry_spread_matrix(rows, &f->LU));
+  SPRY_TRY(spry_mat_work_vector(f->LU, &f->middle));
+  return spry_mat_work_vector(f->LU, &f->spare);
+}
+
 void spry_factors_destroy(spry_precond *M) {
   spry_factors *f = M->state;
   spry_mat_destroy(f->LU);
   spry_mat_destroy(f->given);
   if (f->work.ctx) spry_mirror_free(&f->work);
   spry_split_free(&f->split);
+  spry_vec_destroy(f->middle);
+  spry_vec_destroy(f->spare);
 }

@@ -20,6 +20,7 @@ typedef struct {
   spry_mirror work; /* for the backend's factorisation */
   spry_mat *given;  /* in ilut: A in CSR on the host, with a whole diagonal */
   spry_split_factors split;
+  spry_vec *middle, *spare; /* for solves with an LU that is spread */
 } spry_factors;
 
 /* factors.c */
@@ -35,14 +36,15 @@ spry_status spry_factors_finish(spry_precond *M);
 
 spry_status spry_factors_prepare(spry_precond *M, spry_op op);
 spry_status spry_factors_apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z);
+spry_status spry_factors_spread(spry_precond *M, spry_partition *rows);
 void spry_factors_destroy(spry_precond *M);
 
-#define SPRY_FACTORS_KIND(own_options, analyser, computer)                                \
-  {                                                                                       \
-    .state_bytes = sizeof(spry_factors),                                                  \
-    .options = own_options " shift sweeps ordering matching overlap", .factorises = true, \
-    .analyse = analyser, .compute = computer, .prepare = spry_factors_prepare,            \
-    .apply = spry_factors_apply, .destroy = spry_factors_destroy                          \
+#define SPRY_FACTORS_KIND(own_options, analyser, computer)                                      \
+  {                                                                                             \
+    .state_bytes = sizeof(spry_factors),                                                        \
+    .options = own_options " shift sweeps ordering matching overlap", .factorises = true,       \
+    .analyse = analyser, .compute = computer, .prepare = spry_factors_prepare,                  \
+    .apply = spry_factors_apply, .spread = spry_factors_spread, .destroy = spry_factors_destroy \
   }
 
 /* fill.c */
@@ -58,4 +60,5 @@ spry_status spry_split_update(spry_mat *LU, spry_split_factors *split);
 spry_status spry_split_prepare(spry_op op, spry_split_factors *split);
 spry_status spry_split_apply(spry_op op, spry_split_factors *split, int64_t sweeps, spry_vec *r,
                              spry_vec *z);
+spry_status spry_split_spread(spry_partition *rows, spry_split_factors *split);
 void spry_split_free(spry_split_factors *split);

@@ -61,6 +61,16 @@ spry_status spry_split_apply(spry_op op, spry_split_factors *split, int64_t swee
   return iterate(op, op == SPRY_OP_N ? split->upper : split->lower, sweeps, middle, spare, z);
 }
 
+spry_status spry_split_spread(spry_partition *rows, spry_split_factors *split) {
+  SPRY_TRY(spry_spread_matrix(rows, &split->lower));
+  SPRY_TRY(spry_spread_matrix(rows, &split->upper));
+  for (int n = 0; n < 2; n++) SPRY_TRY(spry_spread_work_vector(split->lower, &split->work[n]));
+  SPRY_LOCAL_VEC *whole = split->inverse_pivots;
+  split->inverse_pivots = NULL;
+  SPRY_TRY(spry_vec_create_on(rows, split->lower->shape.type, &split->inverse_pivots));
+  return spry_vec_distribute(0, whole, split->inverse_pivots);
+}
+
 void spry_split_free(spry_split_factors *split) {
   spry_mat_destroy(split->lower);
   spry_mat_destroy(split->upper);

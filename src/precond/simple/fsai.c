@@ -90,6 +90,14 @@ static spry_status apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) 
   return spry_apply_to(op, second, s->between, z);
 }
 
+static spry_status spread(spry_precond *M, spry_partition *rows) {
+  state *s = M->state;
+  spry_mat_destroy(spry_mat_take(&s->systems.rows));
+  SPRY_TRY(spry_spread_matrix(rows, &s->lower));
+  SPRY_TRY(spry_spread_matrix(rows, &s->upper));
+  return spry_spread_work_vector(s->lower, &s->between);
+}
+
 static void destroy(spry_precond *M) {
   state *s = M->state;
   spry_mat_destroy(s->systems.rows);
@@ -105,4 +113,5 @@ const spry_precond_kind spry_fsai_precond = {.state_bytes = sizeof(state),
                                              .compute = compute,
                                              .prepare = prepare,
                                              .apply = apply,
+                                             .spread = spread,
                                              .destroy = destroy};
