@@ -104,7 +104,9 @@ int32_t spry_directory_rank(const spry_partition *p, int64_t index) {
   return (int32_t)(index / (p->size / ranks + 1) % ranks);
 }
 
-static int32_t owner_of_block(const spry_partition *p, int64_t index) {
+/* Lists mostly ascend, so the owner of the index before is a good guess. */
+static int32_t owner_of_block(const spry_partition *p, int64_t index, int32_t guess) {
+  if (p->starts[guess] <= index && index < p->starts[guess + 1]) return guess;
   int32_t low = 0, high = spry_ranks_in(p->comm);
   while (high - low > 1) {
     const int32_t middle = (low + high) / 2;
@@ -121,7 +123,7 @@ static spry_status ask_directory(const spry_partition *p, int64_t count, const i
   int64_t *asked;
   SPRY_TAKE(&scratch, count, directory_ranks);
   for (int64_t k = 0; k < count; k++) {
-    owners[k] = spry_partition_place(p, indices[k]) >= 0 ? own : -1;
+    owners[k] = spry_place_in(p, indices[k]) >= 0 ? own : -1;
     directory_ranks[k] =
         owners[k] == own || indices[k] < 0 ? SPRY_STAYS : spry_directory_rank(p, indices[k]);
   }
@@ -129,16 +131,19 @@ static spry_status ask_directory(const spry_partition *p, int64_t count, const i
   SPRY_TRY(spry_exchange_plan(p->comm, &scratch, count, directory_ranks, &e));
   SPRY_TRY(spry_exchange_send(&e, &scratch, sizeof *asked, indices, (void **)&asked));
   SPRY_TAKE(&scratch, e.count[SPRY_THEIRS], answers);
-  for (int64_t k = 0; k < e.count[SPRY_THEIRS]; k++)
-    answers[k] = (int32_t)spry_look_up(p->directory, p->directory_count, asked[k]);
+  for (int64_t k = 0; k < e.count[SPRY_THEIRS]; k++) {
+    const int32_t place = spry_table_find(&p->directory.places, p->directory.indices, asked[k]);
+    answers[k] = place >= 0 ? p->directory.owners[place] : -1;
+  }
   return spry_exchange_answer(&e, &scratch, sizeof *answers, answers, owners);
 }
 
 spry_status spry_find_owners(const spry_partition *p, int64_t count, const int64_t *indices,
                              const char *what, int base, int32_t *owners) {
   if (!p->starts) SPRY_TRY(ask_directory(p, count, indices, owners));
+  int32_t latest = 0;
   for (int64_t k = 0; k < count; k++) {
-    if (p->starts) owners[k] = owner_of_block(p, indices[k]);
+    if (p->starts) owners[k] = latest = owner_of_block(p, indices[k], latest);
     if (owners[k] >= 0) continue;
     const uint64_t given = (uint64_t)indices[k] + (uint64_t)base;
     SPRY_REQUIRE(!p->has_gaps, "%s index %" PRId64 ", counting from %d, is on no rank", what,
@@ -158,8 +163,7 @@ spry_status spry_reach_owners(const spry_partition *p, spry_arena *arena, int64_
   SPRY_TRY(spry_find_owners(p, count, indices, what, base, owners));
   SPRY_TRY(spry_exchange_plan(p->comm, arena, count, owners, e));
   SPRY_TRY(spry_exchange_send(e, arena, sizeof *indices, indices, (void **)places));
-  for (int64_t k = 0; k < e->count[SPRY_THEIRS]; k++)
-    (*places)[k] = spry_partition_place(p, (*places)[k]);
+  for (int64_t k = 0; k < e->count[SPRY_THEIRS]; k++) (*places)[k] = spry_place_in(p, (*places)[k]);
   return SPRY_OK;
 }
 

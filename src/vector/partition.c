@@ -43,6 +43,7 @@ static spry_status count_rows(spry_partition *p, int64_t count) {
     p->starts[rank + 1] = p->size += (int64_t)counts[rank].re;
     p->largest_count = (int64_t)fmax((double)p->largest_count, counts[rank].re);
   }
+  p->first = p->starts[spry_rank_in(p->comm)];
   return SPRY_OK;
 }
 
@@ -74,22 +75,24 @@ static spry_status register_indices(spry_partition *p, int base) {
   SPRY_ARENA(scratch, p->arena.ctx);
   spry_exchange e;
   int32_t *directory_ranks;
-  int64_t *registered;
   SPRY_TAKE(&scratch, p->count, directory_ranks);
   for (int64_t k = 0; k < p->count; k++) directory_ranks[k] = spry_directory_rank(p, p->indices[k]);
   SPRY_TRY(spry_exchange_plan(p->comm, &scratch, p->count, directory_ranks, &e));
-  SPRY_TRY(spry_exchange_send(&e, &scratch, sizeof *registered, p->indices, (void **)&registered));
+  SPRY_TRY(spry_exchange_send(&e, &p->arena, sizeof *p->indices, p->indices,
+                              (void **)&p->directory.indices));
 
-  SPRY_TAKE(&p->arena, e.count[SPRY_THEIRS], p->directory);
-  spry_listing *list = p->directory;
+  const int64_t *indices = p->directory.indices;
+  int32_t k = 0;
+  SPRY_TAKE(&p->arena, e.count[SPRY_THEIRS], p->directory.owners);
+  SPRY_TRY(spry_table_make(&p->arena, e.count[SPRY_THEIRS], 0, indices, &p->directory.places));
   for (const spry_neighbour *n = e.neighbours; n < e.neighbours + e.neighbour_count; n++)
-    for (int32_t k = 0; k < n->count[SPRY_THEIRS]; k++, p->directory_count++)
-      list[p->directory_count] = (spry_listing){registered[p->directory_count], n->rank};
-  spry_sort_listings(list, p->directory_count);
-  for (int64_t k = 1; k < p->directory_count; k++)
-    SPRY_REQUIRE(list[k].index != list[k - 1].index,
-                 "index %" PRId64 " is listed twice, by rank %d and by rank %d",
-                 list[k].index + base, (int)list[k - 1].number, (int)list[k].number);
+    for (; k < n->first[SPRY_THEIRS] + n->count[SPRY_THEIRS]; k++) {
+      int32_t *slot = spry_table_slot(&p->directory.places, indices, indices[k]);
+      SPRY_REQUIRE(*slot < 0, "index %" PRId64 " is listed twice, by rank %d and by rank %d",
+                   indices[k] + base, p->directory.owners[*slot], n->rank);
+      *slot = k;
+      p->directory.owners[k] = n->rank;
+    }
   return SPRY_OK;
 }
 

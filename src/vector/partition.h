@@ -22,26 +22,28 @@ struct spry_partition {
   bool has_gaps;      /* whether some index is not below the size */
 
   int64_t *starts; /* of each rank's block, and then the size; NULL for lists */
+  int64_t first;   /* this rank's start */
 
   int64_t *indices;
-  spry_table places;       /* of this rank's indices */
-  spry_listing *directory; /* of owners */
-  int64_t directory_count;
+  spry_table places; /* of this rank's indices */
+  struct {
+    int64_t *indices;
+    int32_t *owners;
+    spry_table places;
+  } directory;
 };
 
 static inline spry_context *spry_partition_context(const spry_partition *p) { return p->arena.ctx; }
 static inline spry_comm *spry_partition_comm(const spry_partition *p) { return p ? p->comm : NULL; }
 
 /* Of a partition into blocks. */
-static inline int64_t spry_first_index(const spry_partition *p) {
-  return p->starts[spry_rank_in(p->comm)];
-}
+static inline int64_t spry_first_index(const spry_partition *p) { return p->first; }
 
 /* spry_partition_place, for loops. */
 static inline int64_t spry_place_in(const spry_partition *p, int64_t index) {
   if (!p->starts) return spry_table_find(&p->places, p->indices, index);
-  const int64_t first = spry_first_index(p);
-  return index >= first && index - first < p->count ? index - first : -1;
+  const uint64_t place = (uint64_t)index - (uint64_t)p->first;
+  return place < (uint64_t)p->count ? (int64_t)place : -1;
 }
 
 /* Takes a reference, which spry_partition_destroy gives back. Both take NULL. */
