@@ -37,31 +37,53 @@ spry_status spry_list_entries(spry_mat *A, spry_arena *arena, spry_global_entrie
   return list_block(A, true, entries);
 }
 
-/* Sends the index pairs in other ranks' rows to their owners. The exchange is kept in `lasting`. */
-static spry_status route(const spry_mat *A, const spry_global_entries *given, spry_arena *lasting,
+/* Sends the strays' index pairs to their rows' owners. The exchange is kept in `lasting`. */
+static spry_status route(const spry_mat *A, const spry_global_entries *strays, spry_arena *lasting,
                          spry_exchange *e, spry_arena *scratch, spry_global_entries *arrived) {
   SPRY_ARENA(temporary, scratch->ctx);
-  const int own = spry_rank_in(A->comm);
   int32_t *owners;
-  SPRY_TAKE(&temporary, given->count, owners);
-  SPRY_TRY(spry_find_owners(A->partitions[0], given->count, given->rows, "row", A->pending.base,
+  SPRY_TAKE(&temporary, strays->count, owners);
+  SPRY_TRY(spry_find_owners(A->partitions[0], strays->count, strays->rows, "row", A->pending.base,
                             owners));
-  for (int64_t k = 0; k < given->count; k++)
-    if (owners[k] == own) owners[k] = SPRY_STAYS;
-  SPRY_TRY(spry_exchange_plan(A->comm, lasting, given->count, owners, e));
+  SPRY_TRY(spry_exchange_plan(A->comm, lasting, strays->count, owners, e));
   arrived->count = e->count[SPRY_THEIRS];
-  SPRY_TRY(spry_exchange_send(e, scratch, sizeof(int64_t), given->rows, (void **)&arrived->rows));
-  return spry_exchange_send(e, scratch, sizeof(int64_t), given->columns,
+  SPRY_TRY(spry_exchange_send(e, scratch, sizeof(int64_t), strays->rows, (void **)&arrived->rows));
+  return spry_exchange_send(e, scratch, sizeof(int64_t), strays->columns,
                             (void **)&arrived->columns);
 }
 
-/* The same with their values. */
-static spry_status send_entries(const spry_mat *A, const spry_global_entries *given,
-                                spry_arena *scratch, spry_global_entries *arrived) {
-  spry_exchange e;
-  SPRY_TRY(route(A, given, scratch, &e, scratch, arrived));
-  return spry_exchange_send(&e, scratch, spry_type_size(A->shape.type), given->values,
-                            (void **)&arrived->values);
+/* A pattern's values will lie in one array: this rank's, and then those that arrive. */
+static spry_status number_sources(const spry_mat *A, const spry_global_entries *strays,
+                                  spry_arena *arena, spry_global_entries *arrived,
+                                  spry_distributed *d) {
+  const spry_exchange *e = &d->exchanger.exchange;
+  const int32_t *given_positions = (const int32_t *)strays->values;
+  int32_t *positions, *leaving;
+  SPRY_TRY(spry_check_count(d->pairs + arrived->count, "entries on one rank"));
+  SPRY_TAKE(arena, arrived->count, positions);
+  for (int64_t k = 0; k < arrived->count; k++) positions[k] = (int32_t)(d->pairs + k + 1);
+  arrived->values = (char *)positions;
+  SPRY_TRY(spry_index_vector(arena->ctx, e->count[SPRY_OURS], &d->leaving, &leaving));
+  for (int64_t k = 0; k < e->count[SPRY_OURS]; k++) leaving[k] = given_positions[e->order[k]] - 1;
+  return spry_vec_create(arena->ctx, A->shape.type, d->pairs + arrived->count, &d->joined);
+}
+
+/* Sends the strays among the given entries to their owners, and takes in the other ranks'. */
+static spry_status trade_strays(const spry_mat *A, const spry_grouped *given, spry_arena *arena,
+                                spry_distributed *d, spry_grouped *received) {
+  SPRY_ARENA(scratch, arena->ctx);
+  spry_global_entries strays, arrived;
+  SPRY_TRY(spry_list_strays(given, &scratch, &strays));
+  if (d->has_pattern) {
+    SPRY_TRY(route(A, &strays, &d->exchanger.arena, &d->exchanger.exchange, arena, &arrived));
+    SPRY_TRY(number_sources(A, &strays, arena, &arrived, d));
+  } else {
+    spry_exchange e;
+    SPRY_TRY(route(A, &strays, &scratch, &e, arena, &arrived));
+    SPRY_TRY(spry_exchange_send(&e, arena, spry_type_size(A->shape.type), strays.values,
+                                (void **)&arrived.values));
+  }
+  return spry_group_list(A, &arrived, d->has_pattern, arena, received);
 }
 
 spry_status spry_count_entries(spry_comm *comm, spry_distributed *d) {
@@ -85,9 +107,12 @@ static spry_status assemble(spry_mat *A, const spry_global_entries *entries, spr
   SPRY_OPERATION(spry_mat_context(A), "assemble", 0);
   SPRY_ARENA(scratch, spry_mat_context(A));
   SPRY_LOCAL_DISTRIBUTED d = {0};
-  spry_global_entries lists[3] = {{0}, *entries};
-  SPRY_TRY(spry_list_entries(A, &scratch, &lists[0]));
-  SPRY_TRY(send_entries(A, entries, &scratch, &lists[2]));
+  spry_global_entries old;
+  spry_grouped lists[3];
+  SPRY_TRY(spry_list_entries(A, &scratch, &old));
+  SPRY_TRY(spry_group_list(A, &old, false, &scratch, &lists[0]));
+  SPRY_TRY(spry_group_list(A, entries, false, &scratch, &lists[1]));
+  SPRY_TRY(trade_strays(A, &lists[1], &scratch, &d, &lists[2]));
   SPRY_TRY(spry_split_entries(A, NULL, lists, 3, format, repeats, &d));
   return install(A, &d);
 }
@@ -127,22 +152,6 @@ spry_status spry_mat_create_on(spry_partition *rows, spry_partition *cols, spry_
       SPRY_MAKE_COLLECTIVELY(spry_partition_comm(rows), A, create(rows, cols, type, format, A)));
 }
 
-/* A pattern's values will lie in one array: this rank's, and then those that arrive. */
-static spry_status number_sources(const spry_mat *A, const spry_global_entries *outer,
-                                  spry_arena *arena, spry_global_entries *arrived,
-                                  spry_distributed *d) {
-  const spry_exchange *e = &d->exchanger.exchange;
-  const int32_t *outer_positions = (const int32_t *)outer->values;
-  int32_t *positions, *leaving;
-  SPRY_TRY(spry_check_count(d->pairs + arrived->count, "entries on one rank"));
-  SPRY_TAKE(arena, arrived->count, positions);
-  for (int64_t k = 0; k < arrived->count; k++) positions[k] = (int32_t)(d->pairs + k + 1);
-  arrived->values = (char *)positions;
-  SPRY_TRY(spry_index_vector(arena->ctx, e->count[SPRY_OURS], &d->leaving, &leaving));
-  for (int64_t k = 0; k < e->count[SPRY_OURS]; k++) leaving[k] = outer_positions[e->order[k]] - 1;
-  return spry_vec_create(arena->ctx, A->shape.type, d->pairs + arrived->count, &d->joined);
-}
-
 /* Makes the blocks of a new matrix on the side. */
 static spry_status take_entries(spry_mat *A, spry_side side, spry_entries given, spry_format format,
                                 spry_repeats repeats) {
@@ -152,23 +161,21 @@ static spry_status take_entries(spry_mat *A, spry_side side, spry_entries given,
   SPRY_ARENA(scratch, ctx);
   SPRY_LOCAL_DISTRIBUTED d = {
       .has_pattern = given.is_pattern, .pairs = given.count, .exchanger.arena.ctx = ctx};
-  SPRY_UNSORTED_CSR(rows);
-  spry_inner_entries inner = {.rows = &rows};
-  bool are_lists = !given.compressed;
-  spry_global_entries lists[2] = {{0}}, *outer = &lists[0], *arrived = &lists[1];
+  spry_inner_entries inner;
+  spry_global_entries outer;
+  spry_grouped lists[2];
   A->pending.base = given.base;
   SPRY_TRY(spry_allow_set_up(w.device));
   SPRY_TRY(spry_bring_entries(&w, &given));
-  SPRY_TRY(spry_allreduce_or(A->comm, &are_lists));
-  SPRY_TRY((are_lists || side == SPRY_ON_DEVICE ? spry_part_entries : spry_part_rows)(
-      &w, A, &given, &inner, &scratch, outer));
-  if (d.has_pattern) {
-    SPRY_TRY(route(A, outer, &d.exchanger.arena, &d.exchanger.exchange, &scratch, arrived));
-    SPRY_TRY(number_sources(A, outer, &scratch, arrived, &d));
+  if (side == SPRY_ON_DEVICE) {
+    SPRY_TRY(spry_part_entries(&w, A, &given, &inner, &scratch, &outer));
+    SPRY_TRY(spry_group_list(A, &outer, d.has_pattern, &scratch, &lists[0]));
   } else {
-    SPRY_TRY(send_entries(A, outer, &scratch, arrived));
+    SPRY_TRY(spry_group_by_row(A, &given, &scratch, &lists[0]));
   }
-  SPRY_TRY(spry_split_entries(A, &inner, lists, 2, format, repeats, &d));
+  SPRY_TRY(trade_strays(A, &lists[0], &scratch, &d, &lists[1]));
+  SPRY_TRY(
+      spry_split_entries(A, side == SPRY_ON_DEVICE ? &inner : NULL, lists, 2, format, repeats, &d));
   if (d.has_pattern)
     d.diagonal->value_map.sources = d.off_diagonal->value_map.sources = d.joined->size;
   SPRY_TRY(w.device->backend->wait(w.device)); /* so that the caller's arrays are free */

@@ -3,16 +3,16 @@
 
 #include "distributed/inner.h"
 #include "distributed/matrix.h"
+#include "distributed/rows.h"
 
 /* Collective. Merges entries for any rank's rows into A. A failure leaves A unchanged. */
 spry_status spry_assemble_global(spry_mat *A, const spry_global_entries *entries,
                                  spry_repeats repeats);
 
 /* split.c: collective. Makes the blocks, the boundary and the halo from the lists' entries in this
- * rank's rows. Any inner entries come before them, and the blocks are then made on their side. On
- * a fixed pattern the values are positions, as spry_entries has them. */
+ * rank's rows. Any inner entries come before them, and the blocks are then made on the device. */
 spry_status spry_split_entries(const spry_mat *A, const spry_inner_entries *inner,
-                               const spry_global_entries *lists, int list_count, spry_format format,
+                               const spry_grouped *lists, int list_count, spry_format format,
                                spry_repeats repeats, spry_distributed *made);
 
 /* Collective. Finds `total_nnz`. */

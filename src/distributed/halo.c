@@ -43,19 +43,29 @@ static spry_status list_served(spry_context *ctx, spry_halo *halo, const int64_t
   return SPRY_OK;
 }
 
-spry_status spry_halo_make(spry_partition *p, int64_t count, const int64_t *indices,
-                           const char *what, int base, spry_halo **halo) {
+spry_status spry_halo_new(spry_partition *p, spry_halo **halo) {
   SPRY_NEW(*halo);
-  spry_exchanger *c = &(*halo)->exchanger;
-  int64_t *places;
   (*halo)->references = 1;
   (*halo)->partition = spry_partition_keep(p);
-  c->arena.ctx = spry_partition_context(p);
-  SPRY_TAKE(&c->arena, count, (*halo)->indices);
+  (*halo)->exchanger.arena.ctx = spry_partition_context(p);
+  return SPRY_OK;
+}
+
+spry_status spry_halo_plan(spry_halo *halo, int64_t count, const char *what, int base) {
+  spry_exchanger *c = &halo->exchanger;
+  int64_t *places;
+  SPRY_TRY(spry_reach_owners(halo->partition, &c->arena, count, halo->indices, what, base,
+                             &c->exchange, &places));
+  SPRY_TRY(list_ghosts(c->arena.ctx, halo));
+  return list_served(c->arena.ctx, halo, places);
+}
+
+spry_status spry_halo_make(spry_partition *p, int64_t count, const int64_t *indices,
+                           const char *what, int base, spry_halo **halo) {
+  SPRY_TRY(spry_halo_new(p, halo));
+  SPRY_TAKE(&(*halo)->exchanger.arena, count, (*halo)->indices);
   memcpy((*halo)->indices, indices, (size_t)count * sizeof *indices);
-  SPRY_TRY(spry_reach_owners(p, &c->arena, count, indices, what, base, &c->exchange, &places));
-  SPRY_TRY(list_ghosts(c->arena.ctx, *halo));
-  return list_served(c->arena.ctx, *halo, places);
+  return spry_halo_plan(*halo, count, what, base);
 }
 
 static spry_status create(spry_partition *p, const spry_given_indices *given, spry_halo **halo) {

@@ -25,6 +25,10 @@ static inline spry_halo *spry_halo_keep(spry_halo *halo) {
 spry_status spry_halo_make(spry_partition *p, int64_t count, const int64_t *indices,
                            const char *what, int base, spry_halo **halo);
 
+/* Its two steps, between which the caller lists the indices in the exchanger's arena. */
+spry_status spry_halo_new(spry_partition *p, spry_halo **halo);
+spry_status spry_halo_plan(spry_halo *halo, int64_t count, const char *what, int base);
+
 /* Fills our buffer with the ghosts of X, or adds alpha times that buffer to their owners' rows of
  * Y. Call spry_exchanger_fit first. */
 spry_status spry_halo_fetch(spry_halo *halo, const spry_operand *X,

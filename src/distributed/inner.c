@@ -17,14 +17,6 @@ static spry_status find_places(spry_context *ctx, const spry_entries *e, const s
   return SPRY_RUN_ON(&w, place_index, given.count, &call);
 }
 
-/* Copies between the host and the workspace's side, which may be the host too. */
-static spry_status copy_to(spry_side to, const spry_workspace *w, const void *source, int64_t bytes,
-                           void *target) {
-  if (w->side == SPRY_ON_DEVICE) return spry_transfer(w->ctx, to, source, bytes, target, NULL);
-  return bytes ? w->device->backend->memory.duplicate(w->device, source, (size_t)bytes, target)
-               : SPRY_OK;
-}
-
 /* Completes the call with three arrays for `count` entries in the workspace, and runs it. */
 static spry_status pick(spry_workspace *w, const spry_inner_entries *inner, spry_type index_type,
                         int64_t count, spry_pick_entry_args *call) {
@@ -39,7 +31,7 @@ static spry_status fetch(const spry_workspace *w, spry_array array, spry_arena *
                          void **copy) {
   const int64_t bytes = array.count * spry_type_size(array.type);
   SPRY_TRY(spry_arena_take(arena, bytes, copy));
-  return copy_to(SPRY_ON_HOST, w, array.data, bytes, *copy);
+  return spry_transfer(w->ctx, SPRY_ON_HOST, array.data, bytes, *copy, NULL);
 }
 
 static spry_status list_outer(const spry_mat *A, const spry_entries *e,
@@ -89,16 +81,23 @@ spry_status spry_part_entries(spry_workspace *w, const spry_mat *A, const spry_e
 static spry_status append(const spry_inner_entries *inner, spry_array joined, const void **part) {
   const int64_t size = spry_type_size(joined.type), count = joined.count - inner->count;
   if (count > 0)
-    SPRY_TRY(copy_to(inner->w->side, inner->w, *part, count * size,
-                     (char *)joined.data + inner->count * size));
+    SPRY_TRY(spry_transfer(inner->w->ctx, SPRY_ON_DEVICE, *part, count * size,
+                           (char *)joined.data + inner->count * size, NULL));
   *part = joined.data;
   return SPRY_OK;
 }
 
-spry_status spry_prepend_inner(const spry_inner_entries *inner, spry_entries *list) {
+spry_status spry_prepend_inner(const spry_mat *A, const spry_inner_entries *inner,
+                               spry_entries *list) {
+  SPRY_WORKSPACE(host, inner->w->ctx, SPRY_ON_HOST);
   spry_pick_entry_args call = {.rows = inner->row_places, .columns = inner->col_places};
-  list->count += inner->count;
-  list->side = inner->w->side;
+  spry_array rows;
+  SPRY_TRY(spry_scratch(&host, SPRY_I32, list->count, &rows));
+  SPRY_TRY(
+      SPRY_RUN(&host, expand_offsets, list->rows, .offsets = spry_row_part_of(list), .rows = rows));
+  list->compressed = false, list->row_part = rows.data;
+  list->rows = A->shape.rows, list->count += inner->count;
+  list->side = SPRY_ON_DEVICE;
   SPRY_TRY(spry_check_count(list->count, "entries on one rank"));
   SPRY_TRY(pick(inner->w, inner, SPRY_I32, list->count, &call));
   SPRY_TRY(append(inner, call.to_rows, &list->row_part));

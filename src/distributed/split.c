@@ -1,143 +1,186 @@
-/* Splits a rank's entries into the diagonal and off-diagonal blocks, and numbers each locally. */
+/* Splits a rank's entries into the diagonal and off-diagonal blocks, and numbers each locally. One
+ * pass counts each row's entries, and a second takes them straight to their block's CSR arrays. */
 #include "distributed/assembly.h"
-
-#include <string.h>
-
-/* One block's entries from the lists. */
-typedef struct {
-  int64_t count;
-  int32_t *rows, *columns;
-  char *values;
-  spry_labels labels;
-  int64_t row_count, column_count;
-} block;
+#include "distributed/ghosts.h"
 
 typedef struct {
+  spry_workspace *host;
   spry_arena *arena;
   const spry_mat *A;
   spry_distributed *made;
-  int64_t value_size;
-  block diagonal, off_diagonal;
-  spry_listing *ghost_columns; /* global columns of the off-diagonal entries */
+  const spry_grouped *lists, *end;
+  spry_type type; /* of the lists' values */
+  int64_t rows;   /* that are worth a look */
+  int threads;
+  spry_array inner, outer; /* each row's count in either block, and later its offset */
+  int64_t least, most;     /* of all columns */
+  spry_unsorted_csr *diagonal, *off_diagonal;
+  spry_labels labels; /* of the off-diagonal block */
+  spry_ghost_columns columns;
 } splitting;
 
-/* With no arrays yet, it only counts. */
-static void assign_entries(splitting *s, const spry_global_entries *lists, int list_count) {
-  const int64_t size = s->value_size;
-  s->diagonal.count = s->off_diagonal.count = 0;
-  for (const spry_global_entries *list = lists; list < lists + list_count; list++)
-    for (int64_t k = 0; k < list->count; k++) {
-      const int64_t row = spry_partition_place(s->A->partitions[0], list->rows[k]);
-      if (row < 0) continue;
-      const int64_t column = spry_partition_place(s->A->partitions[1], list->columns[k]);
-      block *to = column >= 0 ? &s->diagonal : &s->off_diagonal;
-      const int64_t at = to->count++;
-      if (!to->rows) continue;
-      to->rows[at] = (int32_t)row;
-      to->columns[at] = (int32_t)column;
-      if (column < 0) s->ghost_columns[at] = (spry_listing){list->columns[k], at};
-      memcpy(to->values + at * size, list->values + k * size, (size_t)size);
+static void count_entries(splitting *s) {
+  const spry_partition p = *s->A->partitions[1];
+  int32_t *inner = s->inner.data, *outer = s->outer.data;
+  int64_t least = INT64_MAX, most = INT64_MIN;
+#pragma omp parallel for firstprivate(p) reduction(min                        \
+                                                   : least) reduction(max     \
+                                                                      : most) \
+    num_threads(s->threads)
+  for (int64_t i = 0; i < s->rows; i++) {
+    int32_t all = 0, own = 0;
+    for (const spry_grouped *g = s->lists; g < s->end; g++) {
+      if (!g->offsets) continue;
+      all += g->offsets[i + 1] - g->offsets[i];
+      for (int32_t slot = g->offsets[i]; slot < g->offsets[i + 1]; slot++) {
+        const int64_t column =
+            spry_index_in(&g->entries, g->entries.columns, spry_grouped_entry(g, slot));
+        own += spry_place_in(&p, column) >= 0;
+        least = column < least ? column : least, most = column > most ? column : most;
+      }
     }
+    inner[i] = own, outer[i] = all - own;
+  }
+  s->least = least, s->most = most;
 }
 
-static spry_status allocate_block(splitting *s, block *p) {
-  SPRY_TAKE(s->arena, p->count, p->rows);
-  SPRY_TAKE(s->arena, p->count, p->columns);
-  SPRY_TAKE(s->arena, p->count * s->value_size, p->values);
+/* The off-diagonal block has only the rows that have entries, and its columns are yet to be found.
+ */
+static spry_status create_off_diagonal(splitting *s) {
+  spry_context *ctx = s->arena->ctx;
+  spry_sparse *O = &s->off_diagonal->arrays;
+  int32_t *offsets = s->outer.data, *boundary;
+  int64_t rows = 0, nnz, *labels;
+  for (int64_t i = 0; i < s->rows; i++) rows += offsets[i] > 0;
+  SPRY_TRY(spry_scan(s->host, s->outer, &nnz));
+  SPRY_TRY(spry_index_vector(ctx, rows, &s->made->boundary, &boundary));
+  SPRY_TAKE(s->arena, rows, labels);
+  SPRY_TRY(
+      spry_mat_create_csr(ctx, s->type, rows, 0, nnz, SPRY_ON_HOST, O, &s->off_diagonal->matrix));
+  O->offsets[0] = 0;
+  for (int32_t i = 0, row = 0; i < s->rows; i++) {
+    if (offsets[i + 1] == offsets[i]) continue;
+    labels[row] = spry_partition_index(s->A->partitions[0], i);
+    boundary[row] = i;
+    O->offsets[++row] = offsets[i + 1];
+  }
+  s->labels.rows.list = labels;
+  return spry_expect_columns(s->arena, nnz, s->least, s->most, O->columns, &s->columns);
+}
+
+/* The copies are for speed: no store can be taken to change them. */
+static void deal_entries(const splitting *s) {
+  const spry_partition p = *s->A->partitions[1];
+  const spry_sparse D = s->diagonal->arrays, O = s->off_diagonal->arrays;
+  const spry_ghost_columns columns = s->columns;
+  const int64_t size = spry_type_size(s->type);
+#pragma omp parallel for firstprivate(p, D, O, columns) num_threads(s->threads)
+  for (int64_t i = 0; i < s->rows; i++) {
+    int32_t inner = D.offsets[i], outer = ((const int32_t *)s->outer.data)[i];
+    for (const spry_grouped *list = s->lists; list < s->end; list++) {
+      if (!list->offsets) continue;
+      const spry_grouped g = *list;
+      for (int32_t slot = g.offsets[i], end = g.offsets[i + 1]; slot < end; slot++) {
+        const int32_t k = spry_grouped_entry(&g, slot);
+        const int64_t column = spry_index_in(&g.entries, g.entries.columns, k);
+        const int64_t place = spry_place_in(&p, column);
+        if (place >= 0) {
+          spry_copy_value(&g.entries, size, k, D.values, inner);
+          D.columns[inner++] = (int32_t)place;
+        } else {
+          spry_copy_value(&g.entries, size, k, O.values, outer);
+          spry_put_column(&columns, outer++, column);
+        }
+      }
+    }
+  }
+}
+
+/* The receive buffer has the ghosts by owner. In blocks, that is their ascending order already. */
+static spry_status follow_buffer(splitting *s, const spry_halo *halo) {
+  const spry_sparse *O = &s->off_diagonal->arrays;
+  int32_t *row_of;
+  int64_t *labels;
+  s->labels.columns.list = halo->indices;
+  if (halo->partition->starts) return SPRY_OK;
+  SPRY_TRY(spry_vec_access(halo->row_of, SPRY_ON_HOST, SPRY_READ, (void **)&row_of));
+  SPRY_TAKE(s->arena, O->cols, labels);
+  for (int32_t k = 0; k < O->nnz; k++) O->columns[k] = row_of[O->columns[k]];
+  for (int32_t g = 0; g < O->cols; g++) labels[row_of[g]] = halo->indices[g];
+  s->labels.columns.list = labels;
   return SPRY_OK;
+}
+
+static spry_status make_halo(splitting *s) {
+  int64_t count;
+  SPRY_TRY(spry_halo_new(s->A->partitions[1], &s->made->halo));
+  spry_halo *halo = s->made->halo;
+  SPRY_TRY(spry_number_columns(&s->columns, &halo->exchanger.arena, &count, &halo->indices));
+  s->off_diagonal->matrix->shape.cols = s->off_diagonal->arrays.cols = (int32_t)count;
+  SPRY_TRY(spry_halo_plan(halo, count, "column", s->A->pending.base));
+  return follow_buffer(s, halo);
 }
 
 static spry_numbers numbers_of(const spry_partition *p) {
   return (spry_numbers){p->indices, p->starts ? spry_first_index(p) : 0};
 }
 
-static spry_status number_boundary(splitting *s) {
-  block *c = &s->off_diagonal;
-  int32_t *numbers, *boundary;
-  int64_t *labels;
-  const int64_t rows = c->count > 0 ? s->diagonal.row_count : 0; /* that are worth a look */
-  SPRY_TAKE(s->arena, rows, numbers);
-  memset(numbers, 0, (size_t)rows * sizeof *numbers);
-  for (int64_t k = 0; k < c->count; k++) {
-    c->row_count += !numbers[c->rows[k]];
-    numbers[c->rows[k]] = 1;
-  }
-  SPRY_TRY(spry_index_vector(s->arena->ctx, c->row_count, &s->made->boundary, &boundary));
-  SPRY_TAKE(s->arena, c->row_count, labels);
-  for (int32_t row = 0, next = 0; row < rows; row++) {
-    if (!numbers[row]) continue;
-    labels[next] = spry_partition_index(s->A->partitions[0], row);
-    boundary[next] = row;
-    numbers[row] = next++;
-  }
-  for (int64_t k = 0; k < c->count; k++) c->rows[k] = numbers[c->rows[k]];
-  c->labels.rows.list = labels;
-  return SPRY_OK;
-}
-
-static spry_status number_ghosts(splitting *s) {
-  block *c = &s->off_diagonal;
-  int64_t *ghosts, *labels;
-  int32_t *row_of;
-  spry_sort_listings(s->ghost_columns, c->count);
-  SPRY_TAKE(s->arena, c->count, ghosts);
-  for (int64_t k = 0; k < c->count; k++) {
-    if (k == 0 || s->ghost_columns[k].index != s->ghost_columns[k - 1].index)
-      ghosts[c->column_count++] = s->ghost_columns[k].index;
-    c->columns[s->ghost_columns[k].number] = (int32_t)c->column_count - 1;
-  }
-  SPRY_TRY(spry_halo_make(s->A->partitions[1], c->column_count, ghosts, "column",
-                          s->A->pending.base, &s->made->halo));
-  SPRY_TRY(spry_vec_access(s->made->halo->row_of, SPRY_ON_HOST, SPRY_READ, (void **)&row_of));
-  SPRY_TAKE(s->arena, c->column_count, labels);
-  for (int64_t k = 0; k < c->count; k++) c->columns[k] = row_of[c->columns[k]];
-  for (int64_t g = 0; g < c->column_count; g++) labels[row_of[g]] = ghosts[g];
-  c->labels.columns.list = labels;
-  return SPRY_OK;
-}
-
-static spry_status build(splitting *s, const spry_inner_entries *inner, block *p,
-                         spry_format format, spry_repeats repeats, spry_mat **A) {
-  SPRY_WORKSPACE(w, s->arena->ctx, inner ? inner->w->side : SPRY_ON_HOST);
-  spry_entries entries = {s->A->shape.type,
-                          SPRY_I32,
-                          0,
-                          p->row_count,
-                          p->column_count,
-                          p->count,
-                          false,
-                          p->rows,
-                          p->columns,
-                          p->values,
-                          .is_pattern = s->made->has_pattern};
-  p->labels.base = s->A->pending.base;
-  if (inner && inner->rows && p == &s->diagonal) {
-    inner->rows->labels = &p->labels;
-    return spry_unsorted_complete(inner->rows, &entries, repeats, format, A);
-  }
-  if (inner && p == &s->diagonal) SPRY_TRY(spry_prepend_inner(inner, &entries));
-  SPRY_TRY(spry_bring_entries(&w, &entries));
-  return spry_mat_of_entries(w.ctx, &entries, repeats, &p->labels, format, A);
+static spry_status build(const splitting *s, const spry_inner_entries *inner,
+                         spry_unsorted_csr *block, const spry_labels *labels, spry_format format,
+                         spry_repeats repeats, spry_mat **A) {
+  SPRY_WORKSPACE(w, s->arena->ctx, SPRY_ON_DEVICE);
+  const spry_sparse *B = &block->arrays;
+  spry_entries e = {s->A->shape.type,
+                    SPRY_I32,
+                    0,
+                    B->rows,
+                    B->cols,
+                    B->nnz,
+                    true,
+                    B->offsets,
+                    B->columns,
+                    B->values,
+                    SPRY_ON_HOST,
+                    s->made->has_pattern};
+  block->labels = labels;
+  if (!inner) return spry_unsorted_complete(block, &e, repeats, format, A);
+  SPRY_TRY(block == s->diagonal ? spry_prepend_inner(s->A, inner, &e) : spry_bring_entries(&w, &e));
+  return spry_mat_of_entries(w.ctx, &e, repeats, labels, format, A);
 }
 
 spry_status spry_split_entries(const spry_mat *A, const spry_inner_entries *inner,
-                               const spry_global_entries *lists, int list_count, spry_format format,
+                               const spry_grouped *lists, int list_count, spry_format format,
                                spry_repeats repeats, spry_distributed *made) {
-  SPRY_ARENA(scratch, spry_mat_context(A));
-  splitting s = {&scratch, A, made, spry_type_size(made->has_pattern ? SPRY_I32 : A->shape.type),
-                 .diagonal = {.row_count = A->shape.rows, .column_count = A->shape.cols}};
-  int64_t sources = 0;
-  for (int j = 0; j < list_count; j++) sources += lists[j].count;
-  SPRY_TRY(spry_check_count(sources, "entries on one rank"));
-  assign_entries(&s, lists, list_count);
-  SPRY_TRY(allocate_block(&s, &s.diagonal));
-  SPRY_TRY(allocate_block(&s, &s.off_diagonal));
-  SPRY_TAKE(&scratch, s.off_diagonal.count, s.ghost_columns);
-  assign_entries(&s, lists, list_count);
-  s.diagonal.labels.rows = numbers_of(A->partitions[0]);
-  s.diagonal.labels.columns = numbers_of(A->partitions[1]);
-  SPRY_TRY(number_boundary(&s));
-  SPRY_TRY(number_ghosts(&s));
-  SPRY_TRY(build(&s, inner, &s.diagonal, format, repeats, &made->diagonal));
-  return build(&s, inner, &s.off_diagonal, SPRY_CSR, repeats, &made->off_diagonal);
+  spry_context *ctx = spry_mat_context(A);
+  SPRY_WORKSPACE(host, ctx, SPRY_ON_HOST);
+  SPRY_ARENA(scratch, ctx);
+  SPRY_UNSORTED_CSR(diagonal);
+  SPRY_UNSORTED_CSR(off_diagonal);
+  int64_t count = 0;
+  for (int j = 0; j < list_count; j++) count += lists[j].entries.count;
+  SPRY_TRY(spry_check_count(count, "entries on one rank"));
+  splitting s = {&host,
+                 &scratch,
+                 A,
+                 made,
+                 lists,
+                 lists + list_count,
+                 .type = made->has_pattern ? SPRY_I32 : A->shape.type,
+                 .rows = inner && count == 0 ? 0 : A->shape.rows,
+                 .threads = spry_threads(ctx, count),
+                 .diagonal = &diagonal,
+                 .off_diagonal = &off_diagonal,
+                 .labels.base = A->pending.base};
+  SPRY_TRY(spry_scratch(&host, SPRY_I32, s.rows + 1, &s.inner));
+  SPRY_TRY(spry_scratch(&host, SPRY_I32, s.rows + 1, &s.outer));
+  count_entries(&s);
+  SPRY_TRY(spry_csr_of_counts(&host, s.type, s.inner, A->shape.cols, &diagonal.arrays,
+                              &diagonal.matrix));
+  SPRY_TRY(create_off_diagonal(&s));
+  deal_entries(&s);
+  SPRY_TRY(make_halo(&s));
+  const spry_labels own = {numbers_of(A->partitions[0]), numbers_of(A->partitions[1]),
+                           A->pending.base};
+  SPRY_TRY(build(&s, inner, &diagonal, &own, format, repeats, &made->diagonal));
+  return build(&s, inner, &off_diagonal, &s.labels, SPRY_CSR, repeats, &made->off_diagonal);
 }

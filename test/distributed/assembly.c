@@ -222,11 +222,7 @@ static spry_entry_arrays own_rows_on_host(const spry_partition *p, entries all, 
 }
 
 TEST(csr_arrays_on_the_host_may_be_unsorted_and_have_repeats) {
-  enum {
-    SIZE = 1500,
-    WIDTH = 3000,
-    COUNT = 8 * SIZE
-  }; /* for a list of ghosts that is sorted by digits */
+  enum { SIZE = 1500, WIDTH = 3000, COUNT = 8 * SIZE };
   use_options("consolidate=1");
   FOR_EACH_LAYOUT {
     variant.type = (spry_type)(SPRY_F32 + layout % 4);
@@ -249,6 +245,41 @@ TEST(csr_arrays_on_the_host_may_be_unsorted_and_have_repeats) {
     ALL_FAIL(SPRY_ERR_ARGUMENT, "column index",
              spry_mat_from_arrays_on(rows, rows, variant.type, SPRY_CSR, &given, &A));
   }
+}
+
+/* The rank's rows have every `step`-th index, and each entry's value tells its row and column. */
+static void expect_ghosts_apart(int64_t step) {
+  enum { OWN = 1000, COUNT = 4 * OWN };
+  int64_t own[OWN], i[COUNT], j[COUNT], count, ghosts = 0;
+  double values[COUNT];
+  bool *is_ghost = scratch((int64_t)ranks * OWN, sizeof *is_ghost);
+  for (int64_t k = 0; k < OWN; k++) own[k] = (k * ranks + rank) * step;
+  for (int k = 0; k < COUNT; k++) {
+    const int64_t column = random_below((int64_t)ranks * OWN);
+    i[k] = own[random_below(OWN)], j[k] = column * step, values[k] = (double)(i[k] - 2 * j[k]);
+    ghosts += column % ranks != rank && !is_ghost[column];
+    is_ghost[column] = column % ranks != rank;
+  }
+  const spry_entry_arrays given = {
+      COUNT, SPRY_ON_HOST,     SPRY_I64,        0, SPRY_REPEATS_OVERWRITE,
+      i,     .col_indices = j, .values = values};
+  spry_partition *p;
+  spry_mat *A;
+  spry_halo_info halo;
+  OK(spry_partition_from_list(ctx, OWN, SPRY_I64, 0, own, &p));
+  OK(spry_mat_from_arrays_on(own_partition(p), NULL, SPRY_F64, SPRY_CSR, &given, &A));
+  OK(spry_halo_describe(spry_mat_halo(own_mat(A)), &halo));
+  CHECK(halo.ghosts == ghosts);
+  for (int64_t g = 0; g < ghosts; g++)
+    CHECK(is_ghost[halo.indices[g] / step] && (g == 0 || halo.indices[g - 1] < halo.indices[g]));
+  OK(spry_mat_entries(A, 0, OWN, COUNT, SPRY_I64, 0, i, j, values, &count));
+  CHECK(count > COUNT - 50);
+  for (int64_t k = 0; k < count; k++) CHECK(values[k] == (double)(i[k] - 2 * j[k]));
+}
+
+TEST(ghosts_ascend_whether_they_lie_close_together_or_far_apart) {
+  const int64_t steps[] = {1, 7, 1000, INT64_C(1) << 33};
+  for (int k = 0; k < 4; k++) expect_ghosts_apart(steps[k]);
 }
 
 TEST(bad_arrays_on_one_rank_fail_on_all) {
