@@ -69,8 +69,8 @@ static spry_status number_sources(const spry_mat *A, const spry_global_entries *
 }
 
 /* Sends the strays among the given entries to their owners, and takes in the other ranks'. */
-static spry_status trade_strays(const spry_mat *A, const spry_grouped *given, spry_arena *arena,
-                                spry_distributed *d, spry_grouped *received) {
+static spry_status trade_strays(const spry_mat *A, const spry_runs *given, spry_arena *arena,
+                                spry_distributed *d, spry_runs *received) {
   SPRY_ARENA(scratch, arena->ctx);
   spry_global_entries strays, arrived;
   SPRY_TRY(spry_list_strays(given, &scratch, &strays));
@@ -83,7 +83,7 @@ static spry_status trade_strays(const spry_mat *A, const spry_grouped *given, sp
     SPRY_TRY(spry_exchange_send(&e, arena, spry_type_size(A->shape.type), strays.values,
                                 (void **)&arrived.values));
   }
-  return spry_group_list(A, &arrived, d->has_pattern, arena, received);
+  return spry_runs_of_list(A, &arrived, d->has_pattern, arena, received);
 }
 
 spry_status spry_count_entries(spry_comm *comm, spry_distributed *d) {
@@ -108,10 +108,10 @@ static spry_status assemble(spry_mat *A, const spry_global_entries *entries, spr
   SPRY_ARENA(scratch, spry_mat_context(A));
   SPRY_LOCAL_DISTRIBUTED d = {0};
   spry_global_entries old;
-  spry_grouped lists[3];
+  spry_runs lists[3];
   SPRY_TRY(spry_list_entries(A, &scratch, &old));
-  SPRY_TRY(spry_group_list(A, &old, false, &scratch, &lists[0]));
-  SPRY_TRY(spry_group_list(A, entries, false, &scratch, &lists[1]));
+  SPRY_TRY(spry_runs_of_list(A, &old, false, &scratch, &lists[0]));
+  SPRY_TRY(spry_runs_of_list(A, entries, false, &scratch, &lists[1]));
   SPRY_TRY(trade_strays(A, &lists[1], &scratch, &d, &lists[2]));
   SPRY_TRY(spry_split_entries(A, NULL, lists, 3, format, repeats, &d));
   return install(A, &d);
@@ -163,15 +163,15 @@ static spry_status take_entries(spry_mat *A, spry_side side, spry_entries given,
       .has_pattern = given.is_pattern, .pairs = given.count, .exchanger.arena.ctx = ctx};
   spry_inner_entries inner;
   spry_global_entries outer;
-  spry_grouped lists[2];
+  spry_runs lists[2];
   A->pending.base = given.base;
   SPRY_TRY(spry_allow_set_up(w.device));
   SPRY_TRY(spry_bring_entries(&w, &given));
   if (side == SPRY_ON_DEVICE) {
     SPRY_TRY(spry_part_entries(&w, A, &given, &inner, &scratch, &outer));
-    SPRY_TRY(spry_group_list(A, &outer, d.has_pattern, &scratch, &lists[0]));
+    SPRY_TRY(spry_runs_of_list(A, &outer, d.has_pattern, &scratch, &lists[0]));
   } else {
-    SPRY_TRY(spry_group_by_row(A, &given, &scratch, &lists[0]));
+    SPRY_TRY(spry_find_runs(A, &given, &scratch, &lists[0]));
   }
   SPRY_TRY(trade_strays(A, &lists[0], &scratch, &d, &lists[1]));
   SPRY_TRY(

@@ -3,7 +3,7 @@
 
 #include "distributed/inner.h"
 #include "distributed/matrix.h"
-#include "distributed/rows.h"
+#include "distributed/runs.h"
 
 /* Collective. Merges entries for any rank's rows into A. A failure leaves A unchanged. */
 spry_status spry_assemble_global(spry_mat *A, const spry_global_entries *entries,
@@ -12,7 +12,7 @@ spry_status spry_assemble_global(spry_mat *A, const spry_global_entries *entries
 /* split.c: collective. Makes the blocks, the boundary and the halo from the lists' entries in this
  * rank's rows. Any inner entries come before them, and the blocks are then made on the device. */
 spry_status spry_split_entries(const spry_mat *A, const spry_inner_entries *inner,
-                               const spry_grouped *lists, int list_count, spry_format format,
+                               const spry_runs *lists, int list_count, spry_format format,
                                spry_repeats repeats, spry_distributed *made);
 
 /* Collective. Finds `total_nnz`. */

@@ -8,40 +8,67 @@ typedef struct {
   spry_arena *arena;
   const spry_mat *A;
   spry_distributed *made;
-  const spry_grouped *lists, *end;
+  const spry_runs *lists, *end;
   spry_type type; /* of the lists' values */
   int64_t rows;   /* that are worth a look */
   int threads;
-  spry_array inner, outer; /* each row's count in either block, and later its offset */
+  spry_array inner, outer; /* each row's count in either block, and later its next slot */
   int64_t least, most;     /* of all columns */
   spry_unsorted_csr *diagonal, *off_diagonal;
   spry_labels labels; /* of the off-diagonal block */
   spry_ghost_columns columns;
 } splitting;
 
-static void count_entries(splitting *s) {
+/* Each thread looks at all runs, and takes those in its own range of rows. A row's entries so keep
+ * their order. */
+typedef struct {
+  int64_t first, end;
+  int64_t least, most; /* of the columns that it has counted */
+} share;
+
+static share share_of(const splitting *s, int thread) {
+  return (share){s->rows * thread / s->threads, s->rows * (thread + 1) / s->threads, INT64_MAX,
+                 INT64_MIN};
+}
+
+static inline bool has_row(share own, int64_t i) {
+  return (uint64_t)(i - own.first) < (uint64_t)(own.end - own.first);
+}
+
+/* Here and in deal_runs, what the loop reads is a copy, so that no store can be taken to change it.
+ */
+static share count_runs(const splitting *s, const spry_runs r, share own) {
   const spry_partition p = *s->A->partitions[1];
   int32_t *inner = s->inner.data, *outer = s->outer.data;
-  int64_t least = INT64_MAX, most = INT64_MIN;
-#pragma omp parallel for firstprivate(p) reduction(min                        \
-                                                   : least) reduction(max     \
-                                                                      : most) \
-    num_threads(s->threads)
-  for (int64_t i = 0; i < s->rows; i++) {
-    int32_t all = 0, own = 0;
-    for (const spry_grouped *g = s->lists; g < s->end; g++) {
-      if (!g->offsets) continue;
-      all += g->offsets[i + 1] - g->offsets[i];
-      for (int32_t slot = g->offsets[i]; slot < g->offsets[i + 1]; slot++) {
-        const int64_t column =
-            spry_index_in(&g->entries, g->entries.columns, spry_grouped_entry(g, slot));
-        own += spry_place_in(&p, column) >= 0;
-        least = column < least ? column : least, most = column > most ? column : most;
-      }
+  for (int64_t run = 0; run < r.count; run++) {
+    const int64_t i = spry_row_of_run(&r, run);
+    if (!has_row(own, i)) continue;
+    int32_t found = 0;
+    for (int32_t k = r.offsets[run]; k < r.offsets[run + 1]; k++) {
+      const int64_t column = spry_index_in(&r.entries, r.entries.columns, k);
+      found += spry_place_in(&p, column) >= 0;
+      own.least = column < own.least ? column : own.least;
+      own.most = column > own.most ? column : own.most;
     }
-    inner[i] = own, outer[i] = all - own;
+    inner[i] += found, outer[i] += r.offsets[run + 1] - r.offsets[run] - found;
+  }
+  return own;
+}
+
+static spry_status count_entries(splitting *s) {
+  int64_t least = INT64_MAX, most = INT64_MIN;
+  SPRY_TRY(spry_scratch(s->host, SPRY_I32, s->rows + 1, &s->inner));
+  SPRY_TRY(spry_scratch(s->host, SPRY_I32, s->rows + 1, &s->outer));
+  SPRY_TRY(spry_clear(s->host, s->inner));
+  SPRY_TRY(spry_clear(s->host, s->outer));
+#pragma omp parallel for reduction(min : least) reduction(max : most) num_threads(s->threads)
+  for (int t = 0; t < s->threads; t++) {
+    share own = share_of(s, t);
+    for (const spry_runs *r = s->lists; r < s->end; r++) own = count_runs(s, *r, own);
+    least = own.least < least ? own.least : least, most = own.most > most ? own.most : most;
   }
   s->least = least, s->most = most;
+  return SPRY_OK;
 }
 
 /* The off-diagonal block has only the rows that have entries, and its columns are yet to be found.
@@ -68,32 +95,35 @@ static spry_status create_off_diagonal(splitting *s) {
   return spry_expect_columns(s->arena, nnz, s->least, s->most, O->columns, &s->columns);
 }
 
-/* The copies are for speed: no store can be taken to change them. */
-static void deal_entries(const splitting *s) {
+static void deal_runs(const splitting *s, const spry_runs r, share own) {
   const spry_partition p = *s->A->partitions[1];
   const spry_sparse D = s->diagonal->arrays, O = s->off_diagonal->arrays;
   const spry_ghost_columns columns = s->columns;
   const int64_t size = spry_type_size(s->type);
-#pragma omp parallel for firstprivate(p, D, O, columns) num_threads(s->threads)
-  for (int64_t i = 0; i < s->rows; i++) {
-    int32_t inner = D.offsets[i], outer = ((const int32_t *)s->outer.data)[i];
-    for (const spry_grouped *list = s->lists; list < s->end; list++) {
-      if (!list->offsets) continue;
-      const spry_grouped g = *list;
-      for (int32_t slot = g.offsets[i], end = g.offsets[i + 1]; slot < end; slot++) {
-        const int32_t k = spry_grouped_entry(&g, slot);
-        const int64_t column = spry_index_in(&g.entries, g.entries.columns, k);
-        const int64_t place = spry_place_in(&p, column);
-        if (place >= 0) {
-          spry_copy_value(&g.entries, size, k, D.values, inner);
-          D.columns[inner++] = (int32_t)place;
-        } else {
-          spry_copy_value(&g.entries, size, k, O.values, outer);
-          spry_put_column(&columns, outer++, column);
-        }
+  int32_t *next_inner = s->inner.data, *next_outer = s->outer.data;
+  for (int64_t run = 0; run < r.count; run++) {
+    const int64_t i = spry_row_of_run(&r, run);
+    if (!has_row(own, i)) continue;
+    int32_t inner = next_inner[i], outer = next_outer[i];
+    for (int32_t k = r.offsets[run], end = r.offsets[run + 1]; k < end; k++) {
+      const int64_t column = spry_index_in(&r.entries, r.entries.columns, k);
+      const int64_t place = spry_place_in(&p, column);
+      if (place >= 0) {
+        spry_copy_value(&r.entries, size, k, D.values, inner);
+        D.columns[inner++] = (int32_t)place;
+      } else {
+        spry_copy_value(&r.entries, size, k, O.values, outer);
+        spry_put_column(&columns, outer++, column);
       }
     }
+    next_inner[i] = inner, next_outer[i] = outer;
   }
+}
+
+static void deal_entries(const splitting *s) {
+#pragma omp parallel for num_threads(s->threads)
+  for (int t = 0; t < s->threads; t++)
+    for (const spry_runs *r = s->lists; r < s->end; r++) deal_runs(s, *r, share_of(s, t));
 }
 
 /* The receive buffer has the ghosts by owner. In blocks, that is their ascending order already. */
@@ -149,7 +179,7 @@ static spry_status build(const splitting *s, const spry_inner_entries *inner,
 }
 
 spry_status spry_split_entries(const spry_mat *A, const spry_inner_entries *inner,
-                               const spry_grouped *lists, int list_count, spry_format format,
+                               const spry_runs *lists, int list_count, spry_format format,
                                spry_repeats repeats, spry_distributed *made) {
   spry_context *ctx = spry_mat_context(A);
   SPRY_WORKSPACE(host, ctx, SPRY_ON_HOST);
@@ -171,9 +201,7 @@ spry_status spry_split_entries(const spry_mat *A, const spry_inner_entries *inne
                  .diagonal = &diagonal,
                  .off_diagonal = &off_diagonal,
                  .labels.base = A->pending.base};
-  SPRY_TRY(spry_scratch(&host, SPRY_I32, s.rows + 1, &s.inner));
-  SPRY_TRY(spry_scratch(&host, SPRY_I32, s.rows + 1, &s.outer));
-  count_entries(&s);
+  SPRY_TRY(count_entries(&s));
   SPRY_TRY(spry_csr_of_counts(&host, s.type, s.inner, A->shape.cols, &diagonal.arrays,
                               &diagonal.matrix));
   SPRY_TRY(create_off_diagonal(&s));

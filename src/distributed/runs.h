@@ -1,4 +1,4 @@
-/* A list of entries on the host, with global indices, grouped by this rank's rows. The entries stay
+/* Entries on the host, with global indices, seen as runs: stretches that lie in one row. They stay
  * where they are, since fresh memory costs a host more than its loops do. */
 #pragma once
 
@@ -8,23 +8,24 @@
 
 typedef struct {
   spry_entries entries;
-  /* Of each row, and then of the strays, which are in none. NULL if there are no entries. */
-  int32_t *offsets;
-  int32_t *order; /* the entries by those groups, or NULL if they came so */
-} spry_grouped;
+  int64_t count;
+  int32_t *offsets; /* of each run, and then the end */
+  int32_t *places;  /* of each run's row, or -1; NULL if the runs are the rank's rows in turn */
+  int64_t strays;   /* the entries that are in none of the rank's rows */
+} spry_runs;
 
-/* Each group keeps the order given. It checks any offsets, but no index. */
-spry_status spry_group_by_row(const spry_mat *A, const spry_entries *e, spry_arena *arena,
-                              spry_grouped *g);
+/* It checks any offsets, but no index. */
+spry_status spry_find_runs(const spry_mat *A, const spry_entries *e, spry_arena *arena,
+                           spry_runs *r);
 
 /* The same for a list, whose values in a pattern are positions, as spry_entries has them. */
-spry_status spry_group_list(const spry_mat *A, const spry_global_entries *list, bool is_pattern,
-                            spry_arena *arena, spry_grouped *g);
+spry_status spry_runs_of_list(const spry_mat *A, const spry_global_entries *list, bool is_pattern,
+                              spry_arena *arena, spry_runs *r);
 
-spry_status spry_list_strays(const spry_grouped *g, spry_arena *arena, spry_global_entries *strays);
+spry_status spry_list_strays(const spry_runs *r, spry_arena *arena, spry_global_entries *strays);
 
-static inline int32_t spry_grouped_entry(const spry_grouped *g, int32_t slot) {
-  return g->order ? g->order[slot] : slot;
+static inline int64_t spry_row_of_run(const spry_runs *r, int64_t run) {
+  return r->places ? r->places[run] : run;
 }
 
 /* Counting from 0. */
