@@ -24,22 +24,28 @@ static spry_status list_ghosts(spry_context *ctx, spry_halo *halo) {
   return SPRY_OK;
 }
 
-static spry_status list_served(spry_context *ctx, spry_halo *halo, const int64_t *places) {
-  const int64_t count = halo->exchanger.exchange.count[SPRY_THEIRS];
-  SPRY_ARENA(scratch, ctx);
+/* Links the rows of their buffer that hold one element. Only a transposed exchange needs that. */
+static spry_status link_served(spry_halo *halo) {
+  if (halo->first_served) return SPRY_OK;
+  const int64_t count = halo->served->size;
+  SPRY_ARENA(scratch, halo->exchanger.arena.ctx);
+  SPRY_LOCAL_VEC *firsts = NULL;
+  SPRY_LOCAL_VEC *nexts = NULL;
   int32_t *served, *first, *next, *latest;
-  SPRY_TRY(spry_index_vector(ctx, count, &halo->served, &served));
-  SPRY_TRY(spry_index_vector(ctx, count, &halo->first_served, &first));
-  SPRY_TRY(spry_index_vector(ctx, count, &halo->next_served, &next));
+  SPRY_TRY(spry_vec_access(halo->served, SPRY_ON_HOST, SPRY_READ, (void **)&served));
+  SPRY_TRY(spry_index_vector(scratch.ctx, count, &firsts, &first));
+  SPRY_TRY(spry_index_vector(scratch.ctx, count, &nexts, &next));
   SPRY_TAKE(&scratch, halo->partition->count, latest);
-  for (int32_t k = 0; k < count; k++) latest[places[k]] = -1;
+  for (int32_t k = 0; k < count; k++) latest[served[k]] = -1;
   for (int32_t k = 0; k < count; k++) {
-    const int32_t place = served[k] = (int32_t)places[k], before = latest[place];
+    const int32_t place = served[k], before = latest[place];
     first[k] = before < 0 ? place : -1;
     next[k] = -1;
     if (before >= 0) next[before] = k;
     latest[place] = k;
   }
+  halo->first_served = firsts, halo->next_served = nexts;
+  firsts = nexts = NULL;
   return SPRY_OK;
 }
 
@@ -53,11 +59,12 @@ spry_status spry_halo_new(spry_partition *p, spry_halo **halo) {
 
 spry_status spry_halo_plan(spry_halo *halo, int64_t count, const char *what, int base) {
   spry_exchanger *c = &halo->exchanger;
-  int64_t *places;
-  SPRY_TRY(spry_reach_owners(halo->partition, &c->arena, count, halo->indices, what, base,
-                             &c->exchange, &places));
+  int32_t *served;
+  SPRY_TRY(spry_plan_for_owners(halo->partition, &c->arena, count, halo->indices, what, base,
+                                &c->exchange));
   SPRY_TRY(list_ghosts(c->arena.ctx, halo));
-  return list_served(c->arena.ctx, halo, places);
+  SPRY_TRY(spry_index_vector(c->arena.ctx, c->exchange.count[SPRY_THEIRS], &halo->served, &served));
+  return spry_send_places(halo->partition, &c->exchange, halo->indices, served);
 }
 
 spry_status spry_halo_make(spry_partition *p, int64_t count, const int64_t *indices,
@@ -115,6 +122,7 @@ static spry_status deposit(spry_halo *halo, spry_scalar alpha, const spry_operan
 
 spry_status spry_halo_return(spry_halo *halo, spry_scalar alpha, const spry_operand *Y,
                              spry_status (*work)(const spry_call *), const spry_call *call) {
+  SPRY_TRY(link_served(halo));
   SPRY_TRY(spry_exchanger_run(&halo->exchanger, SPRY_OURS, work, call));
   return deposit(halo, alpha, Y);
 }
@@ -140,6 +148,7 @@ static spry_side side_for(const spry_vec *x, const spry_vec *ghosts) {
 static spry_status pack(spry_op op, spry_halo *halo, spry_vec *x, spry_vec *ghosts) {
   spry_exchanger *c = &halo->exchanger;
   SPRY_TRY(check(op, halo, x, ghosts));
+  if (op != SPRY_OP_N) SPRY_TRY(link_served(halo));
   SPRY_TRY(spry_exchanger_fit(c, side_for(x, ghosts), x->type, 1));
   const spry_operand source = spry_column_operand(op == SPRY_OP_N ? x : ghosts);
   return spry_pick_rows(c->side, &source, op == SPRY_OP_N ? halo->served : halo->ghost_at,

@@ -11,7 +11,7 @@ struct spry_halo {
   int64_t *indices;                     /* of the ghosts, in the order given */
   spry_vec *ghost_at, *row_of;          /* the ghost in each row of our buffer, and the reverse */
   spry_vec *served;                     /* the element in each row of their buffer */
-  spry_vec *first_served, *next_served; /* the same, for spry_deposit_rows */
+  spry_vec *first_served, *next_served; /* the same for spry_deposit_rows, at its first use */
   int64_t references;
 };
 

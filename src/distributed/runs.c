@@ -8,8 +8,7 @@ static spry_status take_rows(spry_arena *arena, spry_runs *r) {
   return SPRY_OK;
 }
 
-/* Each entry is written down as the start of a run, and stays so if it is one. That needs no
- * branch. */
+/* With no branch: each entry is noted as the start of a run, and stays so only if it is one. */
 static spry_status cut_into_runs(spry_arena *arena, spry_runs *r) {
   const spry_entries e = r->entries;
   int32_t *offsets, count = 1;

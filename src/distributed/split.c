@@ -10,7 +10,7 @@ typedef struct {
   spry_distributed *made;
   const spry_runs *lists, *end;
   spry_type type; /* of the lists' values */
-  int64_t rows;   /* that are worth a look */
+  int64_t rows;   /* that are worth a look: none if all entries are on the device */
   int threads;
   spry_array inner, outer; /* each row's count in either block, and later its next slot */
   int64_t least, most;     /* of all columns */
@@ -35,8 +35,7 @@ static inline bool has_row(share own, int64_t i) {
   return (uint64_t)(i - own.first) < (uint64_t)(own.end - own.first);
 }
 
-/* Here and in deal_runs, what the loop reads is a copy, so that no store can be taken to change it.
- */
+/* Here and in deal_runs the loop reads copies, so that no store can be taken to change them. */
 static share count_runs(const splitting *s, const spry_runs r, share own) {
   const spry_partition p = *s->A->partitions[1];
   int32_t *inner = s->inner.data, *outer = s->outer.data;
@@ -71,8 +70,7 @@ static spry_status count_entries(splitting *s) {
   return SPRY_OK;
 }
 
-/* The off-diagonal block has only the rows that have entries, and its columns are yet to be found.
- */
+/* It has only the rows that have entries, and gets its columns with the halo. */
 static spry_status create_off_diagonal(splitting *s) {
   spry_context *ctx = s->arena->ctx;
   spry_sparse *O = &s->off_diagonal->arrays;

@@ -154,16 +154,52 @@ spry_status spry_find_owners(const spry_partition *p, int64_t count, const int64
   return SPRY_OK;
 }
 
-spry_status spry_reach_owners(const spry_partition *p, spry_arena *arena, int64_t count,
-                              const int64_t *indices, const char *what, int base, spry_exchange *e,
-                              int64_t **places) {
+spry_status spry_plan_for_owners(const spry_partition *p, spry_arena *arena, int64_t count,
+                                 const int64_t *indices, const char *what, int base,
+                                 spry_exchange *e) {
   SPRY_ARENA(scratch, p->arena.ctx);
   int32_t *owners;
   SPRY_TAKE(&scratch, count, owners);
   SPRY_TRY(spry_find_owners(p, count, indices, what, base, owners));
-  SPRY_TRY(spry_exchange_plan(p->comm, arena, count, owners, e));
-  SPRY_TRY(spry_exchange_send(e, arena, sizeof *indices, indices, (void **)places));
-  for (int64_t k = 0; k < e->count[SPRY_THEIRS]; k++) (*places)[k] = spry_place_in(p, (*places)[k]);
+  return spry_exchange_plan(p->comm, arena, count, owners, e);
+}
+
+static spry_status send_indices(const spry_partition *p, spry_exchange *e, const int64_t *indices,
+                                int32_t *places) {
+  SPRY_ARENA(scratch, p->arena.ctx);
+  int64_t *theirs;
+  SPRY_TRY(spry_exchange_send(e, &scratch, sizeof *indices, indices, (void **)&theirs));
+  for (int64_t k = 0; k < e->count[SPRY_THEIRS]; k++)
+    places[k] = (int32_t)spry_place_in(p, theirs[k]);
+  return SPRY_OK;
+}
+
+/* In blocks the sender knows the places, which are half as long as the indices. */
+spry_status spry_send_places(const spry_partition *p, spry_exchange *e, const int64_t *indices,
+                             int32_t *places) {
+  if (!p->starts) return send_indices(p, e, indices, places);
+  SPRY_ARENA(scratch, p->arena.ctx);
+  int32_t *ours;
+  SPRY_TAKE(&scratch, e->count[SPRY_OURS], ours);
+  int64_t k = 0;
+  for (const spry_neighbour *n = e->neighbours; n < e->neighbours + e->neighbour_count; n++)
+    for (const int64_t end = k + n->count[SPRY_OURS], first = p->starts[n->rank]; k < end; k++)
+      ours[k] = (int32_t)(indices[e->order[k]] - first);
+  SPRY_TRY(spry_meet(e->comm));
+  SPRY_TRY(spry_exchange_start(e, SPRY_OURS, sizeof *ours, ours, places));
+  return spry_exchange_finish(e);
+}
+
+spry_status spry_reach_owners(const spry_partition *p, spry_arena *arena, int64_t count,
+                              const int64_t *indices, const char *what, int base, spry_exchange *e,
+                              int64_t **places) {
+  SPRY_ARENA(scratch, p->arena.ctx);
+  int32_t *narrow;
+  SPRY_TRY(spry_plan_for_owners(p, arena, count, indices, what, base, e));
+  SPRY_TAKE(&scratch, e->count[SPRY_THEIRS], narrow);
+  SPRY_TAKE(arena, e->count[SPRY_THEIRS], *places);
+  SPRY_TRY(spry_send_places(p, e, indices, narrow));
+  spry_widen_given(&(spry_given_indices){e->count[SPRY_THEIRS], SPRY_I32, 0, narrow}, *places);
   return SPRY_OK;
 }
 

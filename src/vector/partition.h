@@ -89,8 +89,13 @@ int32_t spry_directory_rank(const spry_partition *p, int64_t index);
 spry_status spry_find_owners(const spry_partition *p, int64_t count, const int64_t *indices,
                              const char *what, int base, int32_t *owners);
 
-/* Collective. Plans an exchange that takes each index to its owner, and returns the places that the
- * others' indices have here. */
+/* Collective. The first plans an exchange that takes each index to its owner, and the second finds
+ * the places that the others' indices have here. The third does both. */
+spry_status spry_plan_for_owners(const spry_partition *p, spry_arena *arena, int64_t count,
+                                 const int64_t *indices, const char *what, int base,
+                                 spry_exchange *e);
+spry_status spry_send_places(const spry_partition *p, spry_exchange *e, const int64_t *indices,
+                             int32_t *places);
 spry_status spry_reach_owners(const spry_partition *p, spry_arena *arena, int64_t count,
                               const int64_t *indices, const char *what, int base, spry_exchange *e,
                               int64_t **places);
