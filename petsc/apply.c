@@ -135,16 +135,27 @@ static PetscErrorCode solve(PC pc, bool is_transposed, const spry_block *B, cons
   return PETSC_SUCCESS;
 }
 
+/* Drops M if its options are no longer the ones to take. */
+static PetscErrorCode follow_defaults(PC pc, linear_system *system) {
+  const char *method = plugin_of(pc)->ksp.method;
+  PetscInt block_size;
+  PetscCall(MatGetBlockSize(pc->pmat, &block_size));
+  if (system->M && strcmp(method, system->M_method) == 0 && block_size == system->M_block_size)
+    return PETSC_SUCCESS;
+  drop_precond(system);
+  system->M_method = method, system->M_block_size = block_size;
+  return precond_defaults(pc, "amg", system->M_defaults);
+}
+
 /* The zero pivot that stops multigrid most often comes of a saddle point. */
 static PetscErrorCode make_precond(PC pc, linear_system *system) {
-  char defaults[MOST_TEXT];
-  PetscCall(precond_defaults(pc, "amg", defaults));
-  if (strcmp(defaults, system->M_defaults) != 0) drop_precond(system);
-  memcpy(system->M_defaults, defaults, sizeof defaults);
-  spry_status status = system->M ? spry_precond_update(system->M)
-                                 : spry_precond_create(system->P.matrix, defaults, &system->M);
+  PetscCall(follow_defaults(pc, system));
+  spry_status status = system->M
+                           ? spry_precond_update(system->M)
+                           : spry_precond_create(system->P.matrix, system->M_defaults, &system->M);
   if (status != SPRY_OK) drop_precond(system);
   if (status == SPRY_ERR_ZERO_PIVOT && !user_names(plugin_of(pc), "precond")) {
+    char defaults[MOST_TEXT];
     PetscCall(precond_defaults(pc, "fieldsplit", defaults));
     status = spry_precond_create(system->P.matrix, defaults, &system->M);
   }

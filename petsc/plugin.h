@@ -44,6 +44,9 @@ typedef struct {
   spry_solver *solver;
   spry_mat *M;
   char solver_defaults[MOST_TEXT], M_defaults[MOST_TEXT]; /* the options that they were made with */
+  /* Of all that decides M's options, only these can change while the context lasts. */
+  const char *M_method;
+  PetscInt M_block_size;
 } linear_system;
 
 typedef enum { MODE_AUTO, MODE_SOLVE, MODE_APPLY } plugin_mode;

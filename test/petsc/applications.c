@@ -124,6 +124,19 @@ TEST(the_block_size_is_the_matrixs) {
   CHECK(shows(ksp, "block_size=2"));
 }
 
+TEST(a_new_method_or_block_size_gets_a_new_preconditioner) {
+  Mat A = grid((stencil){0});
+  KSP ksp = solver_for(A, A, UNDER(gmres));
+  expect_solution(ksp, 1e-7);
+  CHECK(shows(ksp, "method=auto") && !shows(ksp, "block_size=2"));
+  DO(KSPSetType(ksp, KSPCG));
+  expect_solution(ksp, 1e-7);
+  CHECK(shows(ksp, "method=cg"));
+  DO(MatSetBlockSize(A, 2));
+  expect_solution(ksp, 1e-7);
+  CHECK(shows(ksp, "block_size=2"));
+}
+
 TEST(a_saddle_point_gets_spry_s_fieldsplit) {
   Mat A = saddle_point();
   KSP ksp = solver_for(A, A, UNDER(gmres));
