@@ -1,6 +1,7 @@
 /* Searches for a row with some fault. All but the first two take a square CSR matrix. */
 #pragma once
 
+#include "backend/kernels/lookup.h"
 #include "backend/kernels/setup/common.h"
 
 /* `found` starts as 0, and ends as A's rows less the index of the first faulty row. */
@@ -23,13 +24,21 @@ SETUP_KERNEL_ON(find_missing_diagonal, search) {
   if (spry_find_slot(&p->A, (int32_t)w.i, (int32_t)w.i) < 0) find_row(p, w);
 }
 
+/* No branch of its bisection can be mispredicted, so a processor overlaps several of them. */
+ON_THIS_SIDE bool has_entry(const spry_sparse *A, int32_t i, int32_t j) {
+  const int32_t first = A->offsets[i], length = A->offsets[i + 1] - first;
+  return length > 0 && A->columns[first + spry_place_among(A->columns + first, length, j)] == j;
+}
+
 /* A missing diagonal entry, or an entry with no mirror image. */
 SETUP_KERNEL_ON(find_unsymmetric_pattern, search) {
   const spry_sparse *A = &p->A;
   const int32_t i = (int32_t)w.i;
-  if (w.lane == 0 && spry_find_slot(A, i, i) < 0) find_row(p, w);
-  for (int64_t slot = (int64_t)A->offsets[i] + w.lane; slot < A->offsets[i + 1]; slot += w.lanes)
-    if (spry_find_slot(A, A->columns[slot], i) < 0) find_row(p, w);
+  bool is_whole = w.lane > 0 || has_entry(A, i, i);
+  for (int64_t slot = (int64_t)A->offsets[i] + w.lane; is_whole && slot < A->offsets[i + 1];
+       slot += w.lanes)
+    is_whole = has_entry(A, A->columns[slot], i);
+  if (!is_whole) find_row(p, w);
 }
 
 /* The pattern is symmetric. Terms may have cancelled in an entry, so its two diagonal entries also
