@@ -445,6 +445,20 @@ TEST(ilut_factors_drop_small_entries_and_keep_the_largest) {
   }
 }
 
+TEST(ilut_factors_keep_the_first_of_equal_entries) {
+  FOR_EACH_VARIANT (FLOATS) {
+    /* Row 2 gets fill of the sizes 1, 2, 1 and 1. */
+    const entries list =
+        dense_entries(6, NUMBERS(8, 0, 2, 4, 2, 2, 4, 8, 0, 0, 0, 0, 0, 0, 8, 0, 0, 0, 0, 0, 0, 8,
+                                 0, 0, 0, 0, 0, 0, 8, 0, 0, 0, 0, 0, 0, 8));
+    const dense_factors f = reference(list, 1);
+    AT(level, 1, 5) = 0;
+    expect_factors(precond_for(mat(list), "precond=ilut drop=0 keep=3"), f, 0);
+    AT(level, 1, 4) = 0;
+    expect_factors(precond_for(mat(list), "precond=ilut drop=0 keep=2"), f, 0);
+  }
+}
+
 /* With so many columns, the queue of a row's columns has four levels. */
 TEST(ilut_factors_of_rows_that_reach_far_are_complete) {
   enum { N = 300000, STEP = N / 3 };

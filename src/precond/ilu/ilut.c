@@ -1,6 +1,7 @@
 /* ILUT: the values decide which entries the factors keep. It is computed on the host, in double
  * precision. */
 #include "backend/kernels/eliminate.h"
+#include "backend/kernels/lookup.h"
 #include "context/arena.h"
 #include "precond/ilu/factors.h"
 #include "precond/ilu/rows.h"
@@ -14,40 +15,44 @@ typedef struct {
   int32_t column;
 } candidate;
 
+/* What the elimination asks of a finished row. Most visits end here, on one line of the cache. */
+typedef struct {
+  spry_scalar pivot;  /* a real one is its first part */
+  double largest;     /* weight in U */
+  int32_t begin, end; /* the slots that follow the pivot */
+} heading;
+
 typedef struct {
   const spry_precond *M;
   spry_type type; /* of the rows' items: f64 or c64 */
   spry_rows *rows;
   candidate *candidates;
-  double *heap;    /* of their weights */
-  double *largest; /* of each finished row of U */
-  double *scales;  /* of the columns, by which entries are weighed */
+  double *weights; /* of some of them */
+  int32_t *fresh;  /* the columns in which an addition has met a zero */
+  heading *headings;
+  double *scales; /* of the columns, by which entries are weighed */
 } factoriser;
 
 static double size_of(spry_scalar z) { return z.im == 0 ? fabs(z.re) : spry_abs(z); }
 
-/* The working row is zero wherever it is not queued. */
-__attribute__((always_inline)) static inline void add_in(spry_type type, const spry_rows *r,
-                                                         spry_scalar factor, spry_span terms) {
-  void *row = r->row;
-  for (int32_t n = 0; n < terms.length; n++) {
-    const int32_t j = terms.columns[n];
-    const spry_scalar term = spry_multiply(type, factor, spry_load(type, terms.values, n));
-    spry_store(type, row, j, spry_plus(spry_load(type, row, j), term));
-    spry_rows_queue(r, j);
-  }
-}
-
-/* Adds a multiple of what follows row k's pivot. With a constant type, the loop has no choices. */
-static void add_row(const factoriser *f, spry_scalar factor, int32_t k) {
+/* Adds a multiple of what follows row k's pivot. The working row is zero wherever it is not queued,
+ * so only the few terms that meet a zero go on to the queue. */
+static void add_row(spry_type type, const factoriser *f, spry_scalar factor, int32_t k) {
   const spry_rows *r = f->rows;
-  const spry_span finished = {f->type, r->offsets[k + 1], r->columns, r->items};
-  const spry_span terms = spry_span_from(finished, r->pivot_slots[k] + 1);
-  f->type == SPRY_F64 ? add_in(SPRY_F64, r, factor, terms) : add_in(SPRY_C64, r, factor, terms);
-}
-
-static spry_scalar pivot_of(const factoriser *f, int32_t k) {
-  return spry_load(f->type, f->rows->items, f->rows->pivot_slots[k]);
+  const int32_t *columns = r->columns;
+  void *row = r->row, *items = r->items;
+  int32_t count = 0;
+  for (int32_t slot = f->headings[k].begin, end = f->headings[k].end; slot < end; slot++) {
+    const int32_t j = f->fresh[count] = columns[slot];
+    const spry_scalar before = spry_load(type, row, j);
+    const spry_scalar term = spry_multiply(type, factor, spry_load(type, items, slot));
+    spry_store(type, row, j, spry_plus(before, term));
+    count += spry_is_zero(before);
+  }
+  for (int32_t n = 0; n < count; n++) {
+    spry_rows_queue(r, f->fresh[n]);
+    __builtin_prefetch(f->headings + f->fresh[n]);
+  }
 }
 
 /* Scaling a row changes nothing that is dropped, so of a scaling on both sides only that of the
@@ -75,17 +80,18 @@ static double norm_of(const factoriser *f, spry_span span) {
 
 /* An entry of L weighs as much as the largest change that it makes to its row. Unlike its own size,
  * that does not depend on how the row above is scaled. NaN is never dropped. */
-static int32_t eliminate(const factoriser *f, int32_t i, double threshold) {
+static int32_t eliminate(spry_type type, const factoriser *f, int32_t i, double threshold) {
   spry_rows *r = f->rows;
   int32_t count = 0;
   for (int32_t k; (k = spry_rows_visit(r)) >= 0;) {
-    spry_scalar value = spry_load(f->type, r->row, k);
-    spry_store(f->type, r->row, k, spry_real(0));
-    if (k < i) value = spry_over(value, pivot_of(f, k));
-    const double weight = size_of(value) * (k < i ? f->largest[k] : f->scales[k]);
-    if (k != i && (weight < threshold || weight == 0)) continue;
-    f->candidates[count++] = (candidate){isnan(weight) ? INFINITY : weight, value, k};
-    if (k < i) add_row(f, spry_negated(value), k);
+    spry_scalar value = spry_load(type, r->row, k);
+    spry_store(type, r->row, k, spry_real(0));
+    if (k < i) value = spry_over(value, spry_load(type, &f->headings[k].pivot, 0));
+    const double weight = size_of(value) * (k < i ? f->headings[k].largest : f->scales[k]);
+    const bool stays = k == i || !(weight < threshold || weight == 0);
+    f->candidates[count] = (candidate){isnan(weight) ? INFINITY : weight, value, k};
+    count += stays;
+    if (k < i && stays) add_row(type, f, spry_negated(value), k);
   }
   return count;
 }
@@ -94,34 +100,41 @@ static spry_status keep(const factoriser *f, int32_t i, candidate c) {
   return spry_rows_keep(f->rows, i, c.column, &c.value); /* a real item is its first part */
 }
 
-/* Puts the weight in place of the least in a heap. */
-static void replace_least(double *heap, int64_t size, double weight) {
-  int64_t place = 0;
-  for (int64_t child; (child = 2 * place + 1) < size; place = child) {
-    child += child + 1 < size && heap[child + 1] < heap[child];
-    if (weight <= heap[child]) break;
-    heap[place] = heap[child];
+/* Hoare's selection of the weight with this rank from the top, counting from 1. It leaves in `rank`
+ * the rank among its equals. Its passes over the weights do not branch on them. */
+static double select_weight(double *weights, int64_t count, int64_t *rank) {
+  for (;;) {
+    const double guess = weights[spry_hash((int32_t)count, 32) * count >> 32];
+    int64_t heavier = 0, lighter = 0, left = 0;
+    for (int64_t n = 0; n < count; n++)
+      heavier += weights[n] > guess, lighter += weights[n] < guess;
+    if (*rank > heavier && *rank <= count - lighter) return *rank -= heavier, guess;
+    const double sign = *rank <= heavier ? 1 : -1;
+    if (sign < 0) *rank -= count - lighter;
+    for (int64_t n = 0; n < count; n++) {
+      const double weight = weights[left] = weights[n];
+      left += sign * weight > sign * guess;
+    }
+    count = left;
   }
-  heap[place] = weight;
 }
 
 /* Of those that weigh as much as the lightest that stays, the first ones do. */
 static spry_status keep_heaviest(const factoriser *f, int32_t i, const candidate *list,
                                  int64_t count, int64_t most) {
-  const int64_t size = count < most ? count : most;
-  double *heap = memset(f->heap, 0, (size_t)size * sizeof *heap);
-  int64_t ties = 0;
-  if (size == 0) return SPRY_OK;
-  for (int64_t n = 0; n < count && count > most; n++)
-    if (list[n].weight > *heap) replace_least(heap, size, list[n].weight);
-  for (int64_t n = 0; n < size; n++) ties += heap[n] == *heap;
+  if (most == 0) return SPRY_OK;
+  int64_t ties = most;
+  for (int64_t n = 0; n < count; n++) f->weights[n] = list[n].weight;
+  const double least = count > most ? select_weight(f->weights, count, &ties) : 0;
   for (int64_t n = 0; n < count; n++)
-    if (list[n].weight > *heap || (list[n].weight == *heap && ties-- > 0))
+    if (list[n].weight > least || (list[n].weight == least && ties-- > 0))
       SPRY_TRY(keep(f, i, list[n]));
   return SPRY_OK;
 }
 
-static spry_status factor_row(const factoriser *f, int32_t i, spry_span given) {
+/* With a constant type, the elimination's loops have no choices. */
+__attribute__((flatten)) static spry_status factor_row(const factoriser *f, int32_t i,
+                                                       spry_span given) {
   const spry_options *options = &f->M->options;
   spry_rows *r = f->rows;
   int64_t most_below = options->keep, most_above = options->keep;
@@ -131,15 +144,20 @@ static spry_status factor_row(const factoriser *f, int32_t i, spry_span given) {
     most_below += given.columns[n] < i;
     most_above += given.columns[n] > i;
   }
-  const int32_t count = eliminate(f, i, options->drop * norm_of(f, given));
+  const double threshold = options->drop * norm_of(f, given);
+  const int32_t count = f->type == SPRY_F64 ? eliminate(SPRY_F64, f, i, threshold)
+                                            : eliminate(SPRY_C64, f, i, threshold);
   int32_t below = 0;
   while (f->candidates[below].column < i) below++;
-  f->largest[i] = 0;
+  double largest = 0;
   for (int32_t n = below; n < count; n++)
-    f->largest[i] = fmax(f->largest[i], f->candidates[n].weight);
+    if (f->candidates[n].weight > largest) largest = f->candidates[n].weight;
   SPRY_TRY(keep_heaviest(f, i, f->candidates, below, most_below));
   SPRY_TRY(keep(f, i, f->candidates[below]));
-  return keep_heaviest(f, i, f->candidates + below + 1, count - below - 1, most_above);
+  SPRY_TRY(keep_heaviest(f, i, f->candidates + below + 1, count - below - 1, most_above));
+  f->headings[i] =
+      (heading){f->candidates[below].value, largest, r->pivot_slots[i] + 1, r->offsets[i + 1]};
+  return SPRY_OK;
 }
 
 /* After a bad pivot nothing could be dropped, so the rest of the rows get only their diagonal. The
@@ -150,13 +168,14 @@ static spry_status factor_rows(const spry_precond *M, const spry_sparse *A, spry
   SPRY_ARENA(scratch, spry_mat_context(M->A));
   factoriser f = {M, spry_double_type(A->type), .rows = r};
   SPRY_TAKE(&scratch, A->rows, f.candidates);
-  SPRY_TAKE(&scratch, A->rows, f.heap);
-  SPRY_TAKE(&scratch, A->rows, f.largest);
+  SPRY_TAKE(&scratch, A->rows, f.weights);
+  SPRY_TAKE(&scratch, A->rows, f.headings);
+  SPRY_TAKE(&scratch, A->rows, f.fresh);
   SPRY_TAKE(&scratch, A->rows, f.scales);
   find_scales(A, M->options.scaling, f.scales);
   SPRY_TRY(spry_rows_start(scratch.ctx, A->rows, spry_type_size(f.type), r));
   int32_t i = 0;
-  for (; i < A->rows && (i == 0 || is_sound(pivot_of(&f, i - 1))); i++)
+  for (; i < A->rows && (i == 0 || is_sound(f.headings[i - 1].pivot)); i++)
     SPRY_TRY(factor_row(&f, i, spry_span_of(A, A->offsets[i], A->offsets[i + 1])));
   for (; i < A->rows; i++) SPRY_TRY(keep(&f, i, (candidate){.column = i}));
   return SPRY_OK;
