@@ -137,6 +137,25 @@ TEST(row_sums_and_norms_match_a_reference) {
   }
 }
 
+static void expect_column_sums(spry_mat *A, spry_vec *sums, number first, number second) {
+  OK(spry_mat_row_sums(SPRY_OP_T, A, sums));
+  EXPECT_NEAR(sums, 0, NUMBERS(first, second));
+}
+
+TEST(column_sums_take_the_transposed_copy_of_an_spmv_only_while_it_is_current) {
+  FOR_EACH_VARIANT (TYPES) {
+    spry_mat *A = MAT(2, 1, 2, 3, 4);
+    spry_vec *sums = constant(2, 0);
+    OK(spry_mat_prepare(SPRY_OP_T, A));
+    expect_column_sums(A, sums, 4, 6);
+    const spry_counters before = counters();
+    expect_column_sums(A, sums, 4, 6);
+    CHECK(counters().device.allocations == before.device.allocations);
+    OK(spry_mat_scale(2, A));
+    expect_column_sums(A, sums, 8, 12);
+  }
+}
+
 TEST(matrix_norms_keep_their_range_and_their_NaN) {
   FOR_EACH_VARIANT (FORMATS | STATES) {
     CHECK(fabs(norm_of(MAT(2, 3e200, 0, 0, 4e200), SPRY_NORM_FROBENIUS) / 5e200 - 1) < 1e-15);

@@ -6,28 +6,58 @@
 #include "matrix/format.h"
 #include "matrix/workspace.h"
 
-/* What sum_row or row_norm1 would make of the transpose, with the terms in the same order. One of
- * the host's threads does this faster than all of them transpose. */
-static spry_status add_up_columns(spry_workspace *w, spry_mat *A, bool of_magnitudes,
-                                  bool conjugates, spry_vec *result) {
-  spry_sparse S;
-  spry_array room, results;
-  SPRY_TRY(spry_mat_arrays(A, w->side, &S));
-  SPRY_TRY(spry_scratch(w, SPRY_C64, S.cols, &room));
-  SPRY_TRY(spry_clear(w, room));
-  SPRY_TRY(spry_array_of(result, w->side, SPRY_OVERWRITE, &results));
-  spry_count_call(w->ctx, w->side);
-  spry_scalar *sums = room.data;
-  for (int32_t i = 0; i < S.rows; i++) {
-    const spry_row row = spry_row_at(&S, i);
+static void add_entries(const spry_sparse *A, bool of_magnitudes, spry_scalar *sums) {
+  const spry_type type = of_magnitudes ? SPRY_F64 : A->type;
+  for (int32_t i = 0; i < A->rows; i++) {
+    const spry_row row = spry_row_at(A, i);
     for (int32_t k = 0; k < row.length; k++) {
-      const int32_t j = spry_column(&S, row, k);
+      const int32_t j = spry_column(A, row, k);
       if (j == SPRY_PADDING) continue;
-      const spry_scalar z = value_at(&S, spry_slot(&S, row, k));
-      sums[j] = spry_add(results.type, sums[j], of_magnitudes ? spry_real(magnitude_of(z)) : z);
+      const spry_scalar z = value_at(A, spry_slot(A, row, k));
+      sums[j] = spry_add(type, sums[j], of_magnitudes ? spry_real(magnitude_of(z)) : z);
     }
   }
-  for (int32_t j = 0; j < S.cols; j++) put(results, j, conjugates ? spry_conj(sums[j]) : sums[j]);
+}
+
+/* The same where the slots hold real entries in the order of the rows. */
+static void add_slots(const spry_sparse *A, bool of_magnitudes, double *sums) {
+  for (int32_t slot = 0; slot < A->nnz; slot++) {
+    const double value = value_at(A, slot).re;
+    sums[A->columns[slot]] += of_magnitudes ? fabs(value) : value;
+  }
+}
+
+/* What sum_row or row_norm1 would make of the transpose, with the terms in the same order. One of
+ * the host's threads does this faster than all of them transpose. */
+__attribute__((flatten)) static spry_status add_up_columns(spry_workspace *w, spry_mat *A,
+                                                           bool of_magnitudes, bool conjugates,
+                                                           spry_vec *result) {
+  spry_sparse S;
+  spry_array sums, results;
+  SPRY_TRY(spry_mat_arrays(A, w->side, &S));
+  const bool is_plain = S.placing == SPRY_UNSLICED && (S.type == SPRY_F32 || S.type == SPRY_F64);
+  SPRY_TRY(spry_scratch(w, is_plain ? SPRY_F64 : SPRY_C64, S.cols, &sums));
+  SPRY_TRY(spry_clear(w, sums));
+  SPRY_TRY(spry_array_of(result, w->side, SPRY_OVERWRITE, &results));
+  spry_count_call(w->ctx, w->side);
+  if (is_plain)
+    add_slots(&S, of_magnitudes, sums.data);
+  else
+    add_entries(&S, of_magnitudes, sums.data);
+  for (int32_t j = 0; j < S.cols; j++)
+    put(results, j, conjugates ? spry_conj(get(sums, j)) : get(sums, j));
+  return SPRY_OK;
+}
+
+/* A's arrays, transposed into CSR. An SpMV on the device may have left a current copy; one made
+ * here is not kept, since it would double the matrix's memory. */
+static spry_status transposed_arrays(spry_transposition t, spry_mat *A, spry_side side,
+                                     spry_mat **rows) {
+  spry_mat *copy = A->caches.copies[false][t.transposed][t.conjugated];
+  const spry_selection all = spry_all_of(A, t);
+  if (side == SPRY_ON_HOST || !copy || copy->caches.copied != A->values.version)
+    return spry_mat_select(A, side, &all, rows);
+  *rows = spry_mat_keep(copy);
   return SPRY_OK;
 }
 
@@ -38,8 +68,8 @@ static spry_status each_row(spry_setup_id id, spry_mat *A, spry_transposition tr
   if (transposition.transposed && w.side == SPRY_ON_HOST)
     return add_up_columns(&w, A, id == SPRY_SETUP_row_norm1, transposition.conjugated, result);
   SPRY_LOCAL_MAT *transposed = NULL;
-  const spry_selection all = spry_all_of(A, transposition);
-  if (!spry_is_identity(transposition)) SPRY_TRY(spry_mat_select(A, w.side, &all, &transposed));
+  if (!spry_is_identity(transposition))
+    SPRY_TRY(transposed_arrays(transposition, A, w.side, &transposed));
   spry_each_row_args p;
   SPRY_TRY(spry_mat_arrays(transposed ? transposed : A, w.side, &p.A));
   SPRY_TRY(spry_array_of(result, w.side, SPRY_OVERWRITE, &p.results));
