@@ -4,6 +4,8 @@
 
 #include "krylov/iteration.h"
 
+#include <spry/distributed.h>
+
 typedef struct spry_precond spry_precond;
 
 enum { SPRY_MAX_LEVELS = 32 };
@@ -107,6 +109,11 @@ static inline int32_t spry_jacobi_block_size(const spry_options *options) {
 
 /* Whether applying it takes all ranks, even one with no rows. */
 static inline bool spry_is_collective(const spry_precond *M) { return M->comm; }
+
+/* The entries by which "auto" prices a rank's work. Threads choose as one device would. */
+static inline double spry_entries_to_price(const spry_mat *A) {
+  return (double)spry_mat_total_nnz(A) / (spry_are_threads(A->comm) ? 1 : spry_ranks_in(A->comm));
+}
 
 /* Brings M up to date with its matrix, in as few stages as will do. */
 spry_status spry_precond_refresh(spry_precond *M);

@@ -4,8 +4,6 @@
 #include "precond/lu/lu.h"
 #include "precond/precond.h"
 
-#include <spry/distributed.h>
-
 /* Seconds: a fixed part, and one for each entry of a rank. No clock is read, so that a choice
  * repeats. The device's figures are an H100's, and the host's those of a few cores. */
 typedef struct {
@@ -112,8 +110,7 @@ static void estimate(const spry_candidates *c, int row, spry_side side, spry_can
   const model *m = table[row].model;
   k->solve_seconds = row + 1;
   if (!has_choice(c)) return;
-  const int ranks = spry_are_threads(c->A->comm) ? 1 : spry_ranks_in(c->A->comm);
-  const double entries = (double)spry_mat_total_nnz(c->source) / ranks;
+  const double entries = spry_entries_to_price(c->source);
   double iterations = m->iterations + m->per_root * sqrt((double)spry_total_rows(c->A));
   /* Restarted GMRES loses much of what a short recurrence had. */
   if (c->is_hermitian && k->options.precond == SPRY_PRECOND_ilut) iterations *= 4;

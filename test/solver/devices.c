@@ -105,6 +105,14 @@ TEST(devices_get_even_shares_and_small_halos_in_any_numbering) {
   CHECK(finest.rows == list.rows && finest.ranks == 4);
 }
 
+/* Multigrid just pays on all of this matrix, and would not on a quarter of its entries. */
+TEST(large_devices_choose_as_one_does) {
+  need_device();
+  spry_mat *A = read_mat("gen:poisson2d:240");
+  for (int k = 0; k < 2; k++)
+    CHECK(strstr(spry_solver_notes(solver_for(A, "%s", k ? FOUR : "")), "picked cg with amg"));
+}
+
 TEST(devices_have_the_factorisation_of_one) {
   need_device();
   static const char *const kinds[] = {

@@ -2,8 +2,7 @@
  * expected to take longer, which a smooth vector with little energy brings about. */
 #include "matrix/algebra/rows.h"
 #include "precond/amg/amg.h"
-
-#include <spry/distributed.h>
+#include "precond/precond.h"
 
 enum { LONGEST_ROW = 1000 };
 
@@ -11,7 +10,7 @@ enum { LONGEST_ROW = 1000 };
  * fixed cost and one for each entry, in microseconds on an H100. Several modes double multigrid's.
  */
 static double break_even(const spry_mat *A) {
-  const double entries = (double)spry_mat_total_nnz(A) / spry_ranks_in(A->comm);
+  const double entries = spry_entries_to_price(A);
   return (A->modes.count > 1 ? 2 : 1) * (4000 + 7e-4 * entries) / (6 + 6e-6 * entries);
 }
 
