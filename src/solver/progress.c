@@ -49,32 +49,38 @@ static double least_of(const double *history, int64_t from, int64_t to) {
   return least;
 }
 
-/* The rate is that between the second quarter and the last, since a residual may rise at first, and
- * swing at any time. */
+/* The pace at the iteration for which a review is due. The rate is that between the second quarter
+ * and the last, since a residual may rise at first, and swing at any time. */
 static spry_pace pace_of(const spry_refinement *loop, int i) {
   const spry_rhs_state *state = &loop->work[i].state;
   const spry_scalars *seen = &loop->iteration.block.states[i].seen;
   const double *history = spry_values_in(&state->column->history) + state->first_iteration;
-  const int64_t all = state->column->report.iterations, done = all - state->first_iteration;
+  const int64_t latest = state->column->report.iterations - state->first_iteration;
+  const int64_t done = state->next_review - state->first_iteration;
   const double early = least_of(history, done / 4, done / 2);
   const double late = least_of(history, done - done / 4, done);
-  const double target = history[done] * seen->target / seen->norm;
+  const double target = history[latest] * seen->target / seen->norm;
   const double needed = log(late / target) / (log(early / late) / ((double)done / 2));
-  return (spry_pace){done, loop->options.maxit - all, needed >= 0 && needed < 1e15 ? needed : 1e15};
+  return (spry_pace){done, loop->options.maxit - state->next_review,
+                     needed >= 0 && needed < 1e15 ? needed : 1e15};
 }
 
-/* The right-hand sides of a block share their method, so they all stop. */
+/* Reviews fall on the same iterations whatever the batches are, so that the choice is the same on
+ * any backend and any number of devices. The right-hand sides of a block share their method, so
+ * they all stop. */
 static spry_status review(spry_refinement *loop) {
   spry_krylov_block *block = &loop->iteration.block;
   bool gives_up = false;
   for (int i = 0; i < block->count && !gives_up; i++) {
     spry_rhs_state *state = &loop->work[i].state;
-    if (block->states[i].seen.stop || state->column->report.iterations < state->next_review)
-      continue;
-    const spry_pace pace = pace_of(loop, i);
-    state->next_review = state->column->report.iterations + pace.done / 4;
-    state->column->needed = pace.needed;
-    SPRY_TRY(loop->review(loop->review_data, pace, &gives_up));
+    while (!gives_up && !block->states[i].seen.stop &&
+           state->next_review <= state->column->report.iterations) {
+      const spry_pace pace = pace_of(loop, i);
+      const int64_t batches = (pace.done / 4 + SPRY_USUAL_BATCH - 1) / SPRY_USUAL_BATCH;
+      state->next_review += batches * SPRY_USUAL_BATCH;
+      state->column->needed = pace.needed;
+      SPRY_TRY(loop->review(loop->review_data, pace, &gives_up));
+    }
   }
   loop->is_too_slow |= gives_up;
   for (int i = 0; i < block->count && gives_up; i++) {

@@ -103,6 +103,15 @@ TEST(auto_gives_up_as_soon_as_the_rate_shows_that_a_method_is_slow) {
   CHECK(solve(solver, b, constant(3000, 0)).iterations < 100); /* it keeps what worked */
 }
 
+TEST(auto_moves_on_at_the_same_iteration_whatever_the_batch) {
+  spry_mat *A = mat(tridiagonal(3000, -1, 2, -1.0001));
+  spry_vec *b = constant(3000, 1);
+  const int64_t usual = solve(solver_for(A, "rtol=1e-8 batch=16"), b, constant(3000, 0)).iterations;
+  for (int batch = 1; batch < 16; batch *= 2)
+    CHECK(solve(solver_for(A, "rtol=1e-8 batch=%d", batch), b, constant(3000, 0)).iterations ==
+          usual);
+}
+
 TEST(auto_leaves_cg_with_jacobi_when_it_proves_slow) {
   enum { LONG = 20000 };
   const entries chain = second_difference(LONG);
