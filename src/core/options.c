@@ -130,6 +130,8 @@ static const option_row table[] = {
     {FOR_ANY_SOLVER(strength), RANGE(REAL, 0, 0.9), "0.25",
      "amg aggregates along entries above this share of the largest near them, or above its square "
      "root on stretched elements"},
+    {FOR_ANY_SOLVER(rotations), RANGE(INTEGER, 0, 1), "1",
+     "whether amg looks for the rotations of a solid that has no modes or coordinates"},
     {FOR_ANY_SOLVER(coarsest), RANGE(INTEGER, 1, 4096), "100",
      "the most rows of a level that amg leaves to its coarse solver"},
     {FOR_ANY_SOLVER(gather), RANGE(INTEGER, 0, INT32_MAX), "5000",

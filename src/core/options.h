@@ -87,7 +87,7 @@ typedef struct {
   spry_device_list devices;
   int64_t precond, block_size, degree, fill, keep, sweeps, ordering, matching, scaling, zero_as_one;
   double drop, shift, relax;
-  int64_t cycle, smoother, coarsest, gather, single;
+  int64_t cycle, smoother, coarsest, gather, single, rotations;
   double strength;
   int64_t overlap, split, schur;
   spry_nested_option nested[SPRY_MAX_NESTED]; /* sorted, so that equal options have equal bytes */

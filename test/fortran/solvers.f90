@@ -256,7 +256,7 @@ contains
     call solver%create(a, "method=cg precond=amg")
     generated = iterations()
     call a%remove_modes()
-    call solver%create(a, "method=cg precond=amg block_size=3") ! which finds no rotations itself
+    call solver%create(a, "method=cg precond=amg rotations=0")
     without = iterations()
     call solver%create(a, "method=cg precond=amg")
     do i = 0, nodes - 1

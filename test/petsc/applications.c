@@ -105,7 +105,7 @@ TEST(the_near_null_space_or_the_coordinates_give_the_rotations) {
   has_empty_rank = true;
   for (int by_coordinates = 0; by_coordinates < 2; by_coordinates++) {
     Mat A = truss(MATBAIJ, false);
-    KSP ksp = solver_for(A, A, UNDER(cg) "-@pc_spry_options \"block_size=2 coarsest=20\"");
+    KSP ksp = solver_for(A, A, UNDER(cg) "-@pc_spry_options \"rotations=0 coarsest=20\"");
     const PetscInt without = iterations_with(ksp);
     if (by_coordinates)
       give_coordinates(ksp, A);
@@ -114,6 +114,13 @@ TEST(the_near_null_space_or_the_coordinates_give_the_rotations) {
     const PetscInt with = iterations_with(ksp);
     CHECK_THAT(3 * with < 2 * without, "%d iterations for %d", (int)with, (int)without);
   }
+}
+
+TEST(a_block_size_alone_leaves_multigrid_to_find_the_rotations) {
+  Mat A = truss(MATBAIJ, false);
+  KSP ksp = solver_for(A, A, UNDER(cg) "-@pc_spry_options coarsest=20");
+  expect_solution(ksp, 1e-3);
+  CHECK(shows(ksp, "block_size=2") && shows(ksp, "rotations found"));
 }
 
 /* Its blocks have a zero on the diagonal, so Jacobi needs them whole. */

@@ -70,7 +70,7 @@ TEST(amg_on_elasticity_gains_from_nodes_and_more_from_modes) {
   CHECK(level_of(spry_solver_precond(solver), 1).rows % 6 == 0);
   OK(spry_mat_set_modes(A, 3, NULL));
   const int64_t with_neither = AMG_ITERATIONS(A, "rtol=1e-8 block_size=1"),
-                with_nodes = AMG_ITERATIONS(A, "rtol=1e-8 block_size=3");
+                with_nodes = AMG_ITERATIONS(A, "rtol=1e-8 block_size=3 rotations=0");
   CHECK_THAT(with_modes <= 15 && with_modes < with_nodes && with_nodes < with_neither,
              "%d, %d and %d", (int)with_modes, (int)with_nodes, (int)with_neither);
   FAILS(SPRY_ERR_ARGUMENT, "block_size=7 does not divide the matrix's 3000 rows",

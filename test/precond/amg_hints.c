@@ -87,10 +87,11 @@ TEST(amg_finds_nodes_and_rotations_in_either_numbering) {
     CHECK(says(solver, size == 2 ? "2 unknowns a node" : "3 unknowns a node"));
     CHECK(says(solver, "rotations found") && says(solver, "by component") == k % 2);
     const int64_t found = iterations_of(solver, A),
-                  blocks = AMG_ITERATIONS(A, "rtol=1e-8 block_size=%d", size),
+                  blocks = AMG_ITERATIONS(A, "rtol=1e-8 rotations=0"),
                   neither = AMG_ITERATIONS(A, "rtol=1e-8 block_size=1");
     CHECK_THAT(found <= 22 && 4 * found < 3 * blocks && blocks < neither, "%d, %d and %d",
                (int)found, (int)blocks, (int)neither);
+    CHECK(AMG_ITERATIONS(A, "rtol=1e-8 block_size=%d", size) == found);
   }
 }
 

@@ -244,7 +244,7 @@ static spry_status apply(spry_precond *M, spry_op op, spry_vec *r, spry_vec *z) 
 
 const spry_precond_kind spry_amg_precond = {
     .state_bytes = sizeof(spry_hierarchy),
-    .options = "block_size degree cycle smoother strength coarsest gather single",
+    .options = "block_size degree cycle smoother strength coarsest gather single rotations",
     .takes_operators = true,
     .has_children = true,
     .compute = compute,

@@ -87,12 +87,10 @@ static spry_status weigh_hints(spry_hierarchy *h, spry_nodes found, bool *takes_
   return SPRY_OK;
 }
 
-/* They double the hierarchy's memory, so one who names `block_size` gets just what that asks for.
- */
 static spry_status add_rotations(spry_hierarchy *h, spry_modes *modes) {
   const spry_options *o = &h->M->options;
   const bool may_be_solid = h->is_hermitian && (h->nodes.size == 2 || h->nodes.size == 3);
-  if (!may_be_solid || o->block_size > 0 || spry_total_rows(h->A) <= o->coarsest) return SPRY_OK;
+  if (!may_be_solid || !o->rotations || spry_total_rows(h->A) <= o->coarsest) return SPRY_OK;
   SPRY_TRY(spry_find_rotations(h, modes));
   h->has_found_rotations = modes->vectors;
   return SPRY_OK;
