@@ -62,7 +62,7 @@ end
 # Looks for MPI's Fortran modules. Sets the conditional FORTRAN_MPI and substitutes MPI_FCFLAGS and
 # MPI_FCLIBS; spry_fortran_mpi says what was found.
 AC_DEFUN([SPRY_FORTRAN_MPI], [
-AC_ARG_VAR([MPIFC], [Open MPI's Fortran wrapper, which is asked for the next two])
+AC_ARG_VAR([MPIFC], [MPI's Fortran wrapper, which is asked for the next two])
 AC_ARG_VAR([MPI_FCFLAGS], [Fortran compiler flags for MPI])
 AC_ARG_VAR([MPI_FCLIBS], [Fortran linker flags for MPI])
 
@@ -77,8 +77,7 @@ AM_CONDITIONAL([FORTRAN_MPI], [test "$spry_fortran_mpi" = yes])
 AC_DEFUN([_SPRY_FORTRAN_MPI_MODULES], [
 AS_IF([test -z "$MPI_FCFLAGS$MPI_FCLIBS"], [
   AC_PATH_PROG([MPIFC], [mpifort], [], [`dirname "${MPICC:-/usr/bin/mpicc}"`:$PATH])
-  MPI_FCFLAGS=`"$MPIFC" --showme:compile 2>/dev/null`
-  MPI_FCLIBS=`"$MPIFC" --showme:link 2>/dev/null`])
+  SPRY_WRAPPER_FLAGS([$MPIFC], [MPI_FCFLAGS], [MPI_FCLIBS])])
 
 AC_LANG_PUSH([Fortran])
 spry_saved_FCFLAGS=$FCFLAGS spry_saved_LIBS=$LIBS

@@ -7,7 +7,7 @@ AC_ARG_WITH([mpi],
   [AS_HELP_STRING([--without-mpi],
     [leave out libspry_mpi and spry-mpi; by default they are built if MPI is found])],
   [], [with_mpi=auto])
-AC_ARG_VAR([MPICC], [Open MPI's compiler wrapper, which is asked for the next two])
+AC_ARG_VAR([MPICC], [MPI's compiler wrapper, which is asked for the next two])
 AC_ARG_VAR([MPI_CFLAGS], [compiler flags for MPI])
 AC_ARG_VAR([MPI_LIBS], [linker flags for MPI])
 AC_ARG_VAR([MPIRUN], [Open MPI's launcher, for the tests])
@@ -30,11 +30,21 @@ AM_CONDITIONAL([MPI], [test -z "$spry_mpi_problem"])
 ])
 
 # The wrapper compiles nothing itself, so that libspry cannot come to depend on MPI.
+# SPRY_WRAPPER_FLAGS(WRAPPER, COMPILER-VARIABLE, LINKER-VARIABLE)
+# ---------------------------------------------------------------
+# Sorts the flags of the command that an MPI wrapper would run. Open MPI and MPICH both take -show.
+AC_DEFUN([SPRY_WRAPPER_FLAGS], [
+for spry_flag in `"$1" -show 2>/dev/null | sed -n 's/ -/\n-/; s/.*\n//p'`; do
+  AS_CASE([$spry_flag],
+    [-I*|-D*], [$2="${$2:+$$2 }$spry_flag"],
+    [$3="${$3:+$$3 }$spry_flag"])
+done
+])
+
 AC_DEFUN([_SPRY_MPI_LIBRARY], [
 AS_IF([test -z "$MPI_CFLAGS$MPI_LIBS"], [
   AC_PATH_PROG([MPICC], [mpicc])
-  MPI_CFLAGS=`"$MPICC" --showme:compile 2>/dev/null`
-  MPI_LIBS=`"$MPICC" --showme:link 2>/dev/null`])
+  SPRY_WRAPPER_FLAGS([$MPICC], [MPI_CFLAGS], [MPI_LIBS])])
 
 spry_saved_CPPFLAGS=$CPPFLAGS spry_saved_LIBS=$LIBS
 CPPFLAGS="$CPPFLAGS $MPI_CFLAGS" LIBS="$MPI_LIBS $LIBS"
