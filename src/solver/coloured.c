@@ -19,13 +19,18 @@ static spry_status apply(spry_mat *M, spry_op op, spry_vec *r, spry_vec *z) {
 /* The solver outlives it. */
 static const spry_mat_kind factors = {spry_multiply_by_columns, .apply = apply};
 
-/* M's copy must hold the very values of the system. */
+static bool lacks_room(const spry_mat *A) {
+  return A->caches.plans[SPRY_MULTIPLY].lacks_room || A->caches.lacks_room_for_copies;
+}
+
+/* M's copy must hold the very values of the system, and needs room for caches of its own. */
 static bool can_colour(const spry_refinement *loop) {
   const spry_precond *M = spry_precond_of(loop->M);
   const spry_mat *A = loop->iteration.system.A;
   return spry_reordered_of(M) && M->options.ordering == SPRY_MULTICOLOUR_ORDER &&
          !M->options.matching && M->A == A && M->computed == A->values.version &&
-         !spry_reads_wrap(A) && !spry_is_singular(&loop->null);
+         !spry_reads_wrap(A) && !spry_is_singular(&loop->null) &&
+         !lacks_room(spry_true_matrix(loop));
 }
 
 void spry_drop_coloured(spry_refinement *loop) {
@@ -44,6 +49,13 @@ spry_status spry_set_up_coloured(spry_refinement *loop) {
   loop->coloured.A = spry_mat_keep(B);
   loop->coloured.period = loop->iteration.system.period;
   return spry_mat_place(loop->coloured.M, spry_mat_placement(B));
+}
+
+/* In mixed precision, a monitor cannot reach the matrix that M came from. */
+spry_status spry_drop_stale_colours(spry_refinement *loop) {
+  if (!loop->coloured.A || spry_is_mixed(loop) || spry_is_current(loop)) return SPRY_OK;
+  spry_drop_coloured(loop);
+  return spry_use_scaling(loop, loop->scales.in_use);
 }
 
 spry_status spry_enter_colours(const spry_refinement *loop, const spry_krylov_state *krylov) {

@@ -187,5 +187,6 @@ spry_status spry_refine(spry_refinement *loop) {
     SPRY_TRY(spry_iterate(loop));
     for (int i = 0; i < loop->iteration.block.count; i++)
       if (spry_is_running(&loop->work[i].state)) SPRY_TRY(end_step(loop, i));
+    SPRY_TRY(spry_drop_stale_colours(loop));
   }
 }

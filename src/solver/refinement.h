@@ -235,6 +235,9 @@ spry_status spry_set_up_refinement(spry_refinement *loop, const spry_options *op
 /* Lays out the memory for so many columns. */
 spry_status spry_fit_columns(spry_refinement *loop, int64_t columns);
 
+/* spry_mat_makes_room for A. The caches of its coloured copy go too. */
+bool spry_loop_makes_room(spry_refinement *loop, spry_status status);
+
 /* Frees all that it has made for its matrix and its options. */
 void spry_clear_refinement(spry_refinement *loop);
 
@@ -287,6 +290,9 @@ spry_scaling spry_next_scaling(const spry_refinement *loop, const spry_rhs_state
 /* Makes that system, if the preconditioner has the multicolour ordering and is up to date. */
 spry_status spry_set_up_coloured(spry_refinement *loop);
 void spry_drop_coloured(spry_refinement *loop);
+
+/* Between steps. Goes back to the user's numbering if a monitor has changed A or M. */
+spry_status spry_drop_stale_colours(spry_refinement *loop);
 
 /* If the method runs on it, these permute its r in place, and give its d in the user's order. */
 spry_status spry_enter_colours(const spry_refinement *loop, const spry_krylov_state *krylov);

@@ -116,6 +116,12 @@ spry_status spry_set_up_refinement(spry_refinement *loop, const spry_options *op
   return status;
 }
 
+bool spry_loop_makes_room(spry_refinement *loop, spry_status status) {
+  if (!spry_mat_makes_room(spry_true_matrix(loop), status)) return false;
+  if (loop->coloured.A) spry_mat_drop_caches(loop->coloured.A);
+  return true;
+}
+
 void spry_clear_refinement(spry_refinement *loop) {
   free_memory(loop);
   spry_drop_scales(loop);

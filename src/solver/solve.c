@@ -214,7 +214,8 @@ static spry_status check_and_solve(spry_solver *solver, blocks io, spry_report *
   SPRY_OPERATION(spry_mat_context(A), "solve", 0);
   solver->is_solving = true;
   spry_status status = solve(solver, io, reports);
-  if (spry_mat_makes_room(A, status)) status = spry_mat_retried(A, solve(solver, io, reports));
+  if (spry_loop_makes_room(&solver->loop, status))
+    status = spry_mat_retried(A, solve(solver, io, reports));
   solver->is_solving = false;
   SPRY_TRY(status);
   return io.X->is_array ? spry_vec_from_gpu(x) : SPRY_OK;

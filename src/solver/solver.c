@@ -105,9 +105,8 @@ static spry_status fill_in(spry_mat *A, spry_mat *P, spry_mat *M, const spry_opt
   if (A->comm || asked->devices.count) SPRY_TRY(spry_update_delegate(*solver));
   if ((*solver)->delegate) return SPRY_OK;
   const spry_status status = spry_solver_set_up(*solver, 1);
-  A = spry_mat_alone(A);
-  return spry_mat_makes_room(A, status) ? spry_mat_retried(A, spry_solver_set_up(*solver, 1))
-                                        : status;
+  if (!spry_loop_makes_room(loop, status)) return status;
+  return spry_mat_retried(spry_true_matrix(loop), spry_solver_set_up(*solver, 1));
 }
 
 static spry_status keep_or_destroy(spry_status status, spry_solver **solver) {

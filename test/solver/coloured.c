@@ -70,3 +70,48 @@ TEST(coloured_solves_wait_for_a_preconditioner_that_is_behind_its_matrix) {
   OK(spry_precond_update(M));
   expect_solution(solver, A, true);
 }
+
+static int triple_at_twelve(void *A, int64_t column, int64_t iteration, double residual) {
+  (void)column, (void)residual;
+  if (iteration == 12 && *contents(product(A, constant(spry_mat_rows(A), 1))) == 2)
+    OK(spry_mat_scale(3, A));
+  return 0;
+}
+
+TEST(coloured_solves_follow_a_matrix_that_a_monitor_changes) {
+  spry_mat *A = read_mat("gen:poisson2d:30");
+  spry_solver *solver = solver_for(A, "method=cg batch=4 " COLOURED);
+  OK(spry_solver_set_monitor(solver, triple_at_twelve, A));
+  expect_solution(solver, A, false);
+  expect_solution(solver, A, true);
+}
+
+static bool fits_within(int64_t bytes, const char *method, bool may_colour) {
+  char options[64];
+  snprintf(options, sizeof options, "engine=native memory_limit=%ld", (long)bytes);
+  use_options(options);
+  spry_mat *A = read_mat("gen:poisson2d:10"), *M = NULL;
+  spry_solver *solver = NULL;
+  spry_report report;
+  spry_status status = spry_precond_create(A, COLOURED, &M);
+  if (own_mat(M) && !may_colour) OK(spry_precond_freeze(M));
+  if (status == SPRY_OK) status = spry_solver_create_with(A, M, method, &solver);
+  if (status == SPRY_OK)
+    status = spry_solve(own_solver(solver), constant(100, 1), constant(100, 0), &report);
+  CHECK(status == SPRY_OK ? report.converged : status == SPRY_ERR_MEMORY);
+  return status == SPRY_OK;
+}
+
+TEST(coloured_solves_fit_wherever_those_in_the_users_numbering_do) {
+  if (backend_is("host")) skip("the limit is on device memory");
+  for (const char *const *method = (const char *[]){"method=cg", "method=gmres restart=10", NULL};
+       *method; method++) {
+    int fits = 0;
+    for (int64_t bytes = 30000; bytes < 60000; bytes += 500) {
+      if (!fits_within(bytes, *method, false)) continue;
+      CHECK_THAT(fits_within(bytes, *method, true), "%s with %ld bytes", *method, (long)bytes);
+      fits++;
+    }
+    CHECK(fits > 0);
+  }
+}
