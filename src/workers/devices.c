@@ -173,6 +173,7 @@ static spry_status open_devices(const spry_context *ctx, spry_device_list list,
   options.threads = (int64_t)fmax(1, (double)options.threads / (double)list.count);
   options.backend = options.backend == SPRY_AUTO ? SPRY_BACKEND_CUDA : options.backend;
   options.profile = 0;
+  options.weight = 1;
   for (; workers->count < list.count; workers->count++) {
     options.device = list.ordinals[workers->count];
     SPRY_TRY(spry_open_context(&options, NULL, &contexts[workers->count]));

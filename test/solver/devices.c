@@ -133,8 +133,9 @@ TEST(devices_have_the_factorisation_of_one) {
     }
 }
 
-TEST(devices_factorise_fewer_rows_than_they_are) {
+TEST(devices_factorise_fewer_rows_than_they_are_whatever_a_rank_would_weigh) {
   need_device();
+  use_options("weight=0");
   for (int64_t n = 1; n < 4; n++) {
     const square A = dominant_square(n, 100);
     expect_action(precond_for(mat(entries_in(A)), "precond=ilu " FOUR), inverse_of(A));
