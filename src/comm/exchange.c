@@ -51,7 +51,7 @@ spry_status spry_exchange_plan(spry_comm *comm, spry_arena *arena, int64_t count
 spry_status spry_exchange_start(spry_exchange *e, spry_list from, int64_t size, const void *source,
                                 void *target) {
   if (!e->comm) {
-    memcpy(target, source, (size_t)(e->count[from] * size));
+    if (e->count[from] > 0) memcpy(target, source, (size_t)(e->count[from] * size));
     return SPRY_OK;
   }
   const spry_list to = spry_other_list(from);
