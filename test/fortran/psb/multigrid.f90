@@ -210,7 +210,7 @@ contains
     call p%b%set(done)
 
     call prec%init(ctxt, "AMG", info)
-    call prec%set("BLOCK_SIZE", 2, info)
+    call prec%set("BLOCK_SIZE", 1, info) ! or else it would find the rotations itself
     without = iterations(p, prec)
     if (owned > 0) call prec%set("coordinates", xyz, info)
     copy = prec
@@ -219,7 +219,7 @@ contains
     call prec%build(p%a, p%desc, info)
     call check_error("nodes of 2 unknowns", info)
     call prec%init(ctxt, "AMG", info)
-    call prec%set("BLOCK_SIZE", 2, info)
+    call prec%set("BLOCK_SIZE", 1, info)
     call check(iterations(p, prec) == without, HERE)
     call check(iterations(p, copy) < 0.8 * without, HERE)
 
