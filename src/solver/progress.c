@@ -65,6 +65,11 @@ static spry_pace pace_of(const spry_refinement *loop, int i) {
                      needed >= 0 && needed < 1e15 ? needed : 1e15};
 }
 
+/* A method goes on after a breakdown, and may circle from one to the next within each batch. */
+static bool goes_on(const spry_krylov_state *krylov) {
+  return !krylov->seen.stop || krylov->seen.stop == SPRY_BREAKDOWN;
+}
+
 /* Reviews fall on the same iterations whatever the batches are, so that the choice is the same on
  * any backend and any number of devices. The right-hand sides of a block share their method, so
  * they all stop. */
@@ -73,7 +78,7 @@ static spry_status review(spry_refinement *loop) {
   bool gives_up = false;
   for (int i = 0; i < block->count && !gives_up; i++) {
     spry_rhs_state *state = &loop->work[i].state;
-    while (!gives_up && !block->states[i].seen.stop &&
+    while (!gives_up && goes_on(&block->states[i]) &&
            state->next_review <= state->column->report.iterations) {
       const spry_pace pace = pace_of(loop, i);
       const int64_t batches = (pace.done / 4 + SPRY_USUAL_BATCH - 1) / SPRY_USUAL_BATCH;
@@ -85,8 +90,8 @@ static spry_status review(spry_refinement *loop) {
   loop->is_too_slow |= gives_up;
   for (int i = 0; i < block->count && gives_up; i++) {
     spry_rhs *column = loop->work[i].state.column;
-    if (block->states[i].seen.stop) continue;
-    block->states[i].seen.stop = SPRY_LIMIT;
+    if (!goes_on(&block->states[i])) continue;
+    if (!block->states[i].seen.stop) block->states[i].seen.stop = SPRY_LIMIT;
     column->limit = column->report.iterations;
   }
   return SPRY_OK;

@@ -39,7 +39,7 @@ TEST(only_the_leader_uses_the_gpu_and_new_values_travel_alone) {
 }
 
 TEST(one_leader_takes_the_course_of_one_rank_on_any_partition) {
-  share_gpus("");
+  share_gpus("engine=auto"); /* cuSPARSE does not repeat bit for bit */
   const entries list = entries_of(read_mat("gen:elasticity3d:4"));
   spry_mat *serial = mat(list);
   const spry_report wanted = solve_ones(solver_for(serial, "precond=amg"), serial);
@@ -149,7 +149,7 @@ static int stop_unless_it_applies(void *M, int64_t column, int64_t iteration, do
 }
 
 TEST(a_monitor_may_apply_a_consolidated_preconditioner) {
-  share_gpus("");
+  share_gpus("engine=auto"); /* cuSPARSE does not repeat bit for bit */
   spry_mat *A = read_mat_on(NULL, "gen:poisson2d:20"), *M = precond_for(A, "precond=amg");
   spry_solver *solver = solver_with(A, M, "method=cg batch=1");
   const spry_report wanted = solve_ones(solver, A);

@@ -259,3 +259,16 @@ TEST(a_false_null_space_is_refused_and_changes_nothing) {
   CHECK(solve(solver, VEC(0, 3), x).converged);
   EXPECT_NEAR(x, 1e-9, NUMBERS(1, 1));
 }
+
+/* For some roundings BiCGStab circles through breakdowns, each sooner than a batch ends. */
+TEST(an_unsymmetric_singular_system_does_not_keep_auto_circling) {
+  for (int k = 0; k < 200; k++) {
+    const double s = 0.5 + k / 199.0;
+    spry_mat *A = MAT(3, s, -s, 0, -2 * s, 4 * s, -2 * s, 0, -3 * s, 3 * s);
+    const spry_report report =
+        solve(solver_for(A, "nullspace=constant rtol=1e-8"), VEC(1, 2, 3), constant(3, 0));
+    CHECK_THAT(report.converged && report.iterations < 1000, "%d iterations",
+               (int)report.iterations);
+    CHECK(fabs(report.removed - 18 / (7 * sqrt(14))) < 1e-8);
+  }
+}
