@@ -5,7 +5,9 @@ AM_CPPFLAGS = $(includes) -I$(srcdir)/test $(CUDA_CPPFLAGS) $(MPI_CFLAGS) $(SUPE
   -D_XOPEN_SOURCE=700
 AM_CFLAGS = -std=c11 -fvisibility=hidden \
   -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(OPENMP_CFLAGS)
+# Spry has no half precision, whose headers would take a tenth of nvcc's time.
 AM_NVCCFLAGS = -std=c++17 $(includes) -I$(srcdir)/cuda $(CUDA_CPPFLAGS) $(NVCC_ARCH) \
+  -DCCCL_DISABLE_FP16_SUPPORT \
   --compiler-options=-fvisibility=hidden,-Wall,-Wextra
 if WERROR
 AM_CFLAGS += -Werror
@@ -51,6 +53,9 @@ CLEANFILES = cuda/*.d cuda/*/*.d
 bin_PROGRAMS = spry
 spry_LDADD = libspry.la
 spry_SOURCES =
+
+.PHONY: programs
+programs: $(bin_PROGRAMS)
 
 ## Tests
 
