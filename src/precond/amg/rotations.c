@@ -6,6 +6,7 @@
  * On all other fields that energy is much like a Laplacian's on each axis, and so a few steps will
  * do, each preconditioned by multigrid on a Laplacian with a ninth of the entries. */
 #include "backend/kernels/setup/rotations.h"
+#include "core/random.h"
 #include "distributed/matrix.h"
 #include "matrix/algebra/spgemm.h"
 #include "operator/spectrum.h"
@@ -152,13 +153,27 @@ static spry_status allocate(search *s) {
   return SPRY_OK;
 }
 
+/* What the search finds depends much on its start. So each node gets the number that
+ * spry_randomise gives it on one rank, whichever rank has it. */
+static spry_status draw_noise(const search *s, int stream, spry_vec *noise) {
+  const spry_halo *halo = s->h->levels->rows.halo;
+  double *values;
+  if (!halo) return spry_randomise(s->laplacian, NULL, stream, noise);
+  SPRY_TRY(spry_vec_access(noise, SPRY_ON_HOST, SPRY_OVERWRITE, (void **)&values));
+  for (int64_t k = 0; k < s->nodes; k++) {
+    const int64_t node = spry_partition_index(halo->partition, k * s->axes) / s->axes;
+    values[k] = 2 * spry_random((uint64_t)stream, (uint64_t)node) - 1;
+  }
+  return SPRY_OK;
+}
+
 /* A smooth field has a larger part along the coordinates than noise has. */
 static spry_status start_smoothly(const search *s) {
   spry_vec *diagonal = s->solution;
   SPRY_TRY(spry_mat_diagonal(spry_diagonal_block(s->laplacian), diagonal));
   for (int32_t k = 0; k < s->axes; k++) {
     const struct axis *a = &s->along[k];
-    SPRY_TRY(spry_randomise(s->laplacian, NULL, k, a->own));
+    SPRY_TRY(draw_noise(s, k, a->own));
     for (int run = 0; run < 2; run++) {
       SPRY_TRY(spry_scale_by(SPRY_OP_N, diagonal, a->own, a->force));
       SPRY_TRY(spry_apply_to(SPRY_OP_N, s->inverse, a->force, a->own));
@@ -216,11 +231,11 @@ static spry_status make_modes(const search *s, spry_modes *modes) {
 
 static spry_status descend(const search *s, double *error) {
   *error = HUGE_VAL;
-  for (int step = 0; step<MOST_STEPS && * error> settled; step += 2) {
+  for (int step = 0; step < MOST_STEPS && settled < *error; step += 2) {
     const double before = *error;
     SPRY_TRY(take_step(s, NULL));
     SPRY_TRY(take_step(s, error));
-    if (*error<useful && * error> 0.7 * before) break;
+    if (0.7 * before < *error && *error < useful) break;
   }
   return SPRY_OK;
 }
