@@ -100,6 +100,7 @@ static spry_status set_up(spry_refinement *loop, const spry_options *options, in
   SPRY_TRY(spry_describe_system(A, loop->M, it->method, &it->system));
   SPRY_TRY(spry_project_system(&loop->null, it->method, loop->M, &it->system));
   it->needs_host = spry_needs_host(&it->system) || spry_has_moving_target(loop);
+  SPRY_TRY(spry_allreduce_or(loop->A->comm, &it->needs_host)); /* it sets the width of a block */
   SPRY_TRY(spry_fit_columns(loop, columns));
   SPRY_TRY(spry_set_up_coloured(loop));
   SPRY_TRY(measure_matrix(loop));

@@ -330,6 +330,24 @@ TEST(each_rank_may_give_a_local_preconditioner) {
   expect_solution(solver, A, list);
 }
 
+TEST(ranks_agree_on_a_block_if_only_some_preconditioners_need_the_host) {
+  need_lu();
+  enum { WIDTH = 3 };
+  spry_partition *p = partition(N);
+  const int64_t count = spry_partition_count(p);
+  const entries list = arrow(N, true);
+  spry_mat *A = mat_on(p, NULL, list), *own = mat(tridiagonal(count, 0, 1, 0));
+  spry_mat *M = precond_for(own, "precond=%s", is_last_rank() ? "lu" : "ilu");
+  number *wanted = random_values((int64_t)N * WIDTH), b[WIDTH][N];
+  for (int64_t j = 0; j < WIDTH; j++)
+    memcpy(b[j], reference_product(list, wanted + j * N), sizeof *b);
+  const test_block *B = lay_out(x_layout(0), count, WIDTH, own_rows(p, WIDTH, *b));
+  const test_block *X = lay_out(y_layout(0), count, WIDTH, (number[N * WIDTH]){0});
+  spry_report reports[WIDTH];
+  OK(spry_solve_block(solver_with(A, M, "method=cg"), &B->block, &X->block, reports));
+  EXPECT_BLOCK_NEAR(X, 200 * tolerance(), own_rows(p, WIDTH, wanted));
+}
+
 TEST(ranks_may_differ_in_what_they_keep_on_the_host) {
   spry_partition *p = partition(N);
   const entries list = arrow(N, true);
