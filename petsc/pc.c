@@ -119,6 +119,7 @@ static PetscErrorCode forget_failure(PC pc, KSP ksp) {
 static PetscErrorCode before_solve(PC pc, KSP ksp, Vec b, Vec x) {
   plugin *self = plugin_of(pc);
   PetscBool has_guess;
+  PetscReal norm;
   (void)b;
   PetscCall(note_method(self, ksp));
   PetscCall(forget_failure(pc, ksp));
@@ -126,7 +127,9 @@ static PetscErrorCode before_solve(PC pc, KSP ksp, Vec b, Vec x) {
   PetscCall(KSPGetInitialGuessNonzero(ksp, &has_guess));
   if (!has_guess || self->ksp.iterates || !solves(self, false)) return PETSC_SUCCESS;
   PetscCall(VecDuplicate(x, &self->ksp.guess));
-  PetscCall(VecCopy(x, self->ksp.guess));
+  /* A solve that failed has left infinities, from which no later one would recover. */
+  PetscCall(VecNorm(x, NORM_1, &norm));
+  PetscCall(PetscIsInfOrNanReal(norm) ? VecSet(self->ksp.guess, 0) : VecCopy(x, self->ksp.guess));
   return KSPSetInitialGuessNonzero(ksp, PETSC_FALSE);
 }
 

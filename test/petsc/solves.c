@@ -197,6 +197,17 @@ TEST(bad_values_fail_and_good_ones_then_succeed) {
   }
 }
 
+TEST(what_a_failed_solve_leaves_in_x_is_no_guess) {
+  Mat A = grid((stencil){0});
+  KSP ksp = solver_for(A, A, PREONLY "-@ksp_initial_guess_nonzero");
+  Vec b = random_vector(A), bad = random_vector(A), x = random_vector(A);
+  DO(VecSet(bad, NAN));
+  DO(KSPSolve(ksp, bad, x));
+  CHECK(reason_of(ksp) < 0);
+  DO(KSPSolve(ksp, b, x));
+  CHECK(reason_of(ksp) > 0 && residual_of(A, false, b, x) <= 1e-7);
+}
+
 TEST(a_zero_pivot_is_petscs_reason_for_one) {
   for (int iterates = 0; iterates < 2; iterates++) {
     Mat A = grid((stencil){.shift = -4});
