@@ -28,7 +28,8 @@ SPRY_API spry_status spry_mat_from_callback(spry_context *ctx, spry_type type, i
  * SPRY_ERR_ZERO_PIVOT, with its row.
  *
  * A solver makes its own preconditioner. This one is for a loop of your own, or for
- * spry_solver_create_with(): it can come from another matrix, and lag behind changing values. */
+ * spry_solver_create_with(): it can come from another matrix, and lag behind changing values.
+ * chebyshev and amg then still multiply by the matrix as it is, and so bear only small changes. */
 SPRY_API spry_status spry_precond_create(spry_mat *A, const char *options, spry_mat **M);
 
 /** Catches up with its matrix. If only values have changed, the work on the pattern is reused.

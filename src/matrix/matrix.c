@@ -252,6 +252,8 @@ static spry_status place(spry_mat *A, spry_placement placement) {
   if (A->values.version != version) {
     spry_mat_drop_caches(A);
     A->pattern_version++;
+    /* An operator's parts stay where they were made. */
+    if (placement == SPRY_ANYWHERE && !spry_has_entries(A)) A->needs_host = true;
   }
   for (int which = 1; which < MIRRORS; which++)
     SPRY_TRY(spry_mirror_place(mirror_of(A, which), placement));

@@ -4,10 +4,12 @@
 spry_status spry_describe_system(spry_mat *A, spry_mat *M, const spry_method *method,
                                  spry_system *system) {
   const spry_precond *inner = spry_precond_of(M);
-  const bool is_near = inner && inner->computed && spry_mat_side(M) == spry_mat_side(A);
+  spry_vec *diagonal = inner && inner->computed ? inner->inverse_diagonal : NULL;
+  const spry_side side = spry_mat_side(A);
+  const bool is_near = diagonal && spry_mat_side(M) == side && spry_vec_side(diagonal) == side;
   system->A = A = spry_mat_alone(A);
   system->M = inner && inner->kind == &spry_none_precond ? NULL : M;
-  system->diagonal = is_near ? inner->inverse_diagonal : NULL;
+  system->diagonal = is_near ? diagonal : NULL;
   /* Methods make other reductions where M is plain, so it must be that on all ranks or on none. */
   bool is_costly = !spry_is_plain(system);
   SPRY_TRY(spry_allreduce_or(A->comm, &is_costly));

@@ -35,6 +35,11 @@ static void advise_after_all(spry_policy *policy, const spry_rhs *column) {
     spry_note(policy, "no method got further; try rtol=%.0e\n", round_up(2 * column->report.error));
 }
 
+static bool has_stale_preconditioner(const spry_refinement *loop) {
+  const spry_precond *M = loop->is_given ? spry_precond_of(loop->M) : NULL;
+  return M && M->A && M->computed != M->A->values.version;
+}
+
 static void advise(spry_policy *policy, const spry_rhs *column) {
   const spry_refinement *loop = policy->loop;
   const spry_reason reason = column->report.reason;
@@ -50,6 +55,8 @@ static void advise(spry_policy *policy, const spry_rhs *column) {
                   ? ", as A is singular or nearly so"
                   : "",
               round_up(2 * column->report.error));
+  else if (has_stale_preconditioner(loop))
+    spry_note(policy, "M's matrix has changed since M was set up; try spry_precond_update\n");
   else if (is_named && policy->asked.method != SPRY_METHOD_lsqr && spry_mat_is_square(loop->A))
     spry_note(policy, "what was named is never replaced; try method=auto%s\n",
               loop->is_given ? "" : " precond=auto");

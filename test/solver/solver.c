@@ -286,14 +286,28 @@ TEST(a_given_preconditioner_lags_until_it_is_updated) {
   CHECK(solve(solver, b, constant(N, 0)).iterations == 1);
 }
 
+TEST(the_notes_name_a_given_preconditioner_that_is_out_of_date) {
+  spry_mat *A = mat(tridiagonal(N, -1, 2.1, -1)), *M = precond_for(A, "precond=chebyshev");
+  spry_solver *solver = solver_with(A, M, "method=cg maxit=3");
+  OK(spry_mat_scale(100, A));
+  for (int is_stale = 1; is_stale >= 0; is_stale--) {
+    CHECK(!solve(solver, constant(N, 1), constant(N, 0)).converged);
+    CHECK((strstr(spry_solver_notes(solver), "try spry_precond_update") != NULL) == is_stale);
+    OK(spry_precond_update(M));
+  }
+}
+
 TEST(a_lagging_preconditioner_stays_where_it_was_made) {
   static const char *const preconds[] = {"jacobi", "block-jacobi", "ilu", "ilu ordering=rcm",
                                          "fsai"};
   for (int p = 0; p < 5; p++) {
     spry_mat *A = mat(tridiagonal(N, -1, 2.1, -1));
     OK(spry_mat_place(A, SPRY_HOST_ONLY));
-    spry_solver *solver = solver_with(A, precond_for(A, "precond=%s", preconds[p]), " ");
+    spry_mat *M = precond_for(A, "precond=%s", preconds[p]);
+    spry_solver *solver = solver_with(A, M, " ");
     OK(spry_mat_place(A, SPRY_ANYWHERE));
+    CHECK(solve(solver, constant(N, 1), constant(N, 0)).converged);
+    OK(spry_mat_place(M, SPRY_ANYWHERE));
     CHECK(solve(solver, constant(N, 1), constant(N, 0)).converged);
   }
 }
