@@ -53,7 +53,8 @@ typedef struct {
 
 /** Builds a matrix on the device, from arrays on either side. It starts in state "dev", with no
  * memory on the host, and has the same bits as if the host had built it. Every index is checked.
- * Device arrays are read in the order of the context's stream, and all are free again on return. */
+ * Device arrays are read in the order of the context's stream, and all are free again on return.
+ * If the context has the option `devices`, host arrays make a matrix in state "host" instead. */
 SPRY_API spry_status spry_mat_from_arrays(spry_context *ctx, spry_type type, spry_format format,
                                           int64_t rows, int64_t cols,
                                           const spry_entry_arrays *arrays, spry_mat **A);

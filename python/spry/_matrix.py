@@ -14,7 +14,7 @@ from ._interchange import dense, refuse_gradient
 from ._library import lib
 from ._loans import Block, Loans
 from ._operator import Operator, apply
-from ._options import Option, Options
+from ._options import CONTEXT_OPTIONS, Option, Options
 from ._storage import Storage, download
 from ._types import TAGS, Array, DType, Sparse, promoted
 
@@ -24,7 +24,7 @@ class Matrix(Operator):
 
     A is a sparse array or matrix of SciPy or CuPy, or a sparse tensor of PyTorch. Later changes to
     it have no effect; `update` brings them in. The options are those of a context, such as
-    `backend`, `device` and `threads`.
+    `backend`, `device` and `threads`. With `devices`, one from host arrays stays on the host.
 
     Operands are vectors or blocks of columns, of any library that has DLPack. A result is in the
     operand's library and on its device.
@@ -213,6 +213,6 @@ def as_matrix(A: Matrix | Sparse, options: Options, gpu: int | None = None) -> M
         own_gpu = dense(entries.values).gpu
         context = context_for(options, gpu if own_gpu is None else own_gpu)
         return Matrix._of(assemble(context, entries))
-    if options:
-        raise ArgumentError(f"give {', '.join(options)} to spry.Matrix, when it is made")
+    if late := [name for name in options if name in CONTEXT_OPTIONS]:
+        raise ArgumentError(f"give {', '.join(late)} to spry.Matrix, when it is made")
     return A

@@ -25,9 +25,14 @@ CONTEXT_OPTIONS = frozenset(takewhile(lambda name: name != "method", _names()))
 
 
 def split(options: Options) -> tuple[Options, Options]:
-    """Those of a context, and those of a solver. One that is None is left to its default."""
+    """Those of a context, and those of a solver. One that is None is left to its default.
+
+    Both get `devices`, with which a context keeps a new matrix off its own GPU.
+    """
     given = {name: value for name, value in options.items() if value is not None}
     of_context = {name: given.pop(name) for name in sorted(given.keys() & CONTEXT_OPTIONS)}
+    if "devices" in given:
+        of_context["devices"] = given["devices"]
     return of_context, given
 
 

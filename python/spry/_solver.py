@@ -104,6 +104,8 @@ class Solver:
         return x
 
     def _run(self, solver: Handle, dtype: DType, B: Block, X: Block, x0: Array | None) -> None:
+        if self.matrix._storage.stays_on_host and lib.spry_vec_state(X.vector) == lib.SPRY_HOST:
+            lib.spry_vec_place(X.vector, lib.SPRY_HOST_ONLY)
         if x0 is None:
             lib.spry_vec_fill(X.vector, 0.0)
         else:

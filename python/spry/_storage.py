@@ -24,6 +24,7 @@ class Storage:
     def __init__(self, context: Context, handle: Handle, count: int | None = None) -> None:
         self.context, self.handle, self.version = context, handle, 0
         self.dtype = DTYPES[lib.spry_mat_type(handle)]
+        self.stays_on_host = lib.spry_mat_state(handle) == lib.SPRY_HOST
         self.tracker: Tracker | None = None
         self._count = count  # of the values that it takes, if it has an order for them
         self._copies: dict[tuple[DType, bool, bool], Handle] = {}
@@ -78,11 +79,11 @@ class Storage:
                 f"the values have shape {tuple(given.array.shape)}, "
                 f"but the matrix was given {self._count} entries"
             )
-        address = c_void_p()
+        address, side = c_void_p(), lib.SPRY_ON_HOST if self.stays_on_host else lib.SPRY_ON_DEVICE
         with self.context.lock, Loans(self.context) as loans:
             vector = loans.vector(given.packed(self.dtype))
-            lib.spry_vec_view(vector, lib.SPRY_ON_DEVICE, byref(address))
-            lib.spry_mat_set_values(self.handle, lib.SPRY_ON_DEVICE, address)
+            lib.spry_vec_view(vector, side, byref(address))
+            lib.spry_mat_set_values(self.handle, side, address)
             loans.finish_with(values)
 
     def variant(self, dtype: DType, transposed: bool, conjugated: bool) -> Handle:

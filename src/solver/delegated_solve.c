@@ -66,6 +66,16 @@ static spry_status solve_own(spry_worker *w, void *data) {
   return spry_solve_block(d->each[w->number], &B, &X, reports);
 }
 
+/* The workers would go on with their copies, and so solve another system. */
+static spry_status check_unchanged(const spry_solver *solver) {
+  const spry_mat *A = solver->loop.A;
+  bool has_changed = solver->delegate->A.version != spry_mat_version(A) + 1;
+  SPRY_TRY(spry_allreduce_or(A->comm, &has_changed));
+  return has_changed ? SPRY_FAIL(SPRY_ERR_ACCESS, "the monitor changed A, while devices or leaders "
+                                                  "solved with a copy; stop the solve first")
+                     : SPRY_OK;
+}
+
 static spry_status run(solve *s, const spry_operand *B, const spry_operand *X) {
   spry_solver *solver = s->solver;
   spry_delegate *d = solver->delegate;
@@ -81,6 +91,7 @@ static spry_status run(solve *s, const spry_operand *B, const spry_operand *X) {
     spry_suspend(solver->loop.M); /* so that the workers can free theirs */
   SPRY_TRY(SPRY_WORK(d->workers, solve_own, s, call_monitor));
   SPRY_TRY(s->status);
+  if (s->is_watched) SPRY_TRY(check_unchanged(solver));
   const double solved = spry_now();
   SPRY_TRY(spry_fetch_block(d->workers, SPRY_COLUMN_AXIS, d->x, X));
   const double moving = sent - start + spry_now() - solved;

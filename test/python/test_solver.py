@@ -1,6 +1,7 @@
 """Solves, their options, their hints and their reports."""
 
 import pickle
+from ctypes import byref
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from scipy import sparse
 from support import TYPES, assert_close, poisson, random, scattered
 
 import spry
+from spry._library import lib
 from spry._options import CONTEXT_OPTIONS, _names, words
 
 
@@ -164,6 +166,26 @@ def test_a_solve_on_several_devices(backend):
         assert_close(factor * A @ solver.solve(b), b)
         assert_close(factor * A.T @ solver.solve(b, adjoint=True), b)
     assert_close(spry.preconditioner(A, "jacobi", devices=(0, 0)) @ b, b / 6)
+
+
+def test_several_devices_solve_what_one_has_no_room_for(backend):
+    if backend != "checked":
+        pytest.skip("the checked backend stands in for several GPUs")
+    A, b = poisson(150), random(150**2)
+    options = {"memory_limit": 1_300_000, "devices": [0] * 8}
+    with pytest.raises(MemoryError):
+        spry.Matrix(A, memory_limit=options["memory_limit"])
+    method = {"method": "cg", "precond": "jacobi", "rtol": 1e-10}
+    x = spry.solve(A, b, **method, **options)
+    assert_close(A @ x, b)
+    matrix = spry.Matrix(A, **options)
+    solver = spry.Solver(matrix, modes=np.ones(150**2), **method)
+    solver.update(2 * A.data)
+    assert_close(2 * solver.solve(b, x / 2), x)
+    assert_close(2 * solver.solve(b, x / 2, adjoint=True), x)
+    used = lib.spry_counters()
+    lib.spry_context_counters(matrix._context.pointer, byref(used))
+    assert matrix.state == "host" and used.device.peak_bytes == 0
 
 
 def test_keywords_become_words():

@@ -219,6 +219,39 @@ TEST(devices_call_a_monitor_on_the_users_thread) {
   CHECK(w.is_right && report.reason == SPRY_STOPPED && report.iterations == 4);
 }
 
+static int double_at_four(void *A, int64_t column, int64_t iteration, double residual) {
+  (void)column, (void)residual;
+  return iteration == 4 && spry_mat_scale(2, A) != SPRY_OK;
+}
+
+TEST(devices_refuse_a_matrix_that_a_monitor_changes) {
+  need_device();
+  spry_mat *A = mat(second_difference(N));
+  spry_solver *solver = solver_for(A, "batch=1 rtol=1e-12 " FOUR);
+  OK(spry_solver_set_monitor(solver, double_at_four, A));
+  FAILS(SPRY_ERR_ACCESS, "the monitor changed A",
+        spry_solve(solver, constant(N, 1), constant(N, 0), &(spry_report){0}));
+  OK(spry_solver_set_monitor(solver, NULL, NULL));
+  expect_solution(solver, entries_of(A));
+}
+
+TEST(devices_keep_host_arrays_off_the_contexts_own) {
+  need_device();
+  const int32_t indices[] = {0, 1};
+  const double values[] = {2, 4};
+  const spry_entry_arrays arrays = {
+      2, SPRY_ON_HOST, SPRY_I32, .row_indices = indices, .col_indices = indices, .values = values};
+  spry_context *own;
+  spry_mat *A;
+  spry_counters used;
+  OK(spry_context_create("devices=0,0", &own));
+  OK(spry_mat_from_arrays(own, SPRY_F64, SPRY_CSR, 2, 2, &arrays, &A));
+  OK(spry_context_counters(own, &used));
+  CHECK(spry_mat_state(A) == SPRY_HOST && used.device.peak_bytes == 0);
+  spry_mat_destroy(A);
+  spry_context_destroy(own);
+}
+
 TEST(devices_take_blocks_with_gaps_and_rectangular_matrices) {
   need_device();
   enum { COLS = 7, LD = 3 };

@@ -73,10 +73,10 @@ spry_status spry_bring_entries(spry_workspace *w, spry_entries *e) {
   return SPRY_OK;
 }
 
-/* What was uploaded is freed before the rows are sorted, to lower the peak memory. */
-static spry_status scatter_on_device(spry_context *ctx, spry_entries e,
-                                     spry_unsorted_csr *unsorted) {
-  SPRY_WORKSPACE(w, ctx, spry_main_side(ctx));
+/* What was uploaded is freed before the rows are sorted, to lower the peak memory. Of several
+ * devices, none may have room for all the entries, so those stay on their side. */
+static spry_status scatter(spry_context *ctx, spry_entries e, spry_unsorted_csr *unsorted) {
+  SPRY_WORKSPACE(w, ctx, ctx->options.devices.count ? e.side : spry_main_side(ctx));
   SPRY_TRY(spry_allow_set_up(w.device));
   SPRY_TRY(spry_bring_entries(&w, &e));
   SPRY_TRY(spry_entries_check(ctx, &e));
@@ -94,6 +94,6 @@ spry_status spry_mat_from_arrays(spry_context *ctx, spry_type type, spry_format 
   spry_entries entries;
   SPRY_TRY(spry_entries_of_arrays(ctx, type, rows, cols, arrays, &entries));
   SPRY_OPERATION(ctx, "assemble", 0);
-  SPRY_TRY(scatter_on_device(ctx, entries, &unsorted));
+  SPRY_TRY(scatter(ctx, entries, &unsorted));
   return SPRY_PASS(spry_unsorted_complete(&unsorted, &entries, arrays->repeats, format, A));
 }
