@@ -70,7 +70,9 @@ bool uses_cusparse(void) {
          variant.type != SPRY_I32;
 }
 
-bool replays_graphs(void) { return !backend_is("host") && !uses_cusparse(); }
+bool replays_graphs(void) {
+  return !backend_is("host") && !uses_cusparse() && !ctx->options.verify;
+}
 
 spry_counters counters(void) {
   spry_counters now;

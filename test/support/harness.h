@@ -60,7 +60,7 @@ void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 extern spry_context *ctx;
 bool backend_is(const char *name);
 bool uses_cusparse(void);
-bool replays_graphs(void); /* which cannot hold a call of cuSPARSE */
+bool replays_graphs(void); /* which cannot hold a call of cuSPARSE, nor be verified */
 spry_counters counters(void);
 
 /* Replaces `ctx` by one with these options on top of the suite's. */
