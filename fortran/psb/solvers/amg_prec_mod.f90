@@ -7,7 +7,7 @@ module amg_prec_mod
   use psb_mat_wrapper_mod, only: mat_wrapper
   use psb_prec_mod, only: amg_precbld => psb_precbld, amg_precfree => psb_precfree, &
                           amg_precinit => psb_precinit
-  use psb_prec_root_mod, only: prec_root
+  use psb_prec_root_mod, only: build_from, prec_root
   use spry_c, only: spry_fortran_mat_version
   !@ for s d c z
   use psb_prec_mod, only: psb_KKprec_type
@@ -140,13 +140,13 @@ contains
     class(psb_KK_base_sparse_mat), intent(in), optional :: amold
     class(psb_KK_base_vect_type), intent(in), optional :: vmold
     class(psb_i_base_vect_type), intent(in), optional :: imold
-
     !@ if build
-    prec%source = 0
+    type(amg_KKprec_type) :: plain
+
     if (asks_for_device(amold)) then
-      call prec%psb_KKprec_type%build(a, desc_a, info, amold)
+      call build_from(prec, same_type_as(prec, plain), a, desc_a, info, amold)
     else
-      call prec%psb_KKprec_type%build(a, desc_a, info)
+      call build_from(prec, same_type_as(prec, plain), a, desc_a, info)
     end if
     if (info == 0) call count_levels_KK(prec, max(prec%spry_state%inverse%precond_levels(), 1))
     !@ else

@@ -1,9 +1,10 @@
 !> psb_krylov and psb_richardson with a preconditioner of the program's own type.
 module psb_krylov_extension_tests
   use, intrinsic :: iso_fortran_env, only: real64
+  use amg_prec_mod, only: amg_dprec_type
   use harness, only: check, run
   use psb_base_mod
-  use psb_fixture, only: check_error, iam, np
+  use psb_fixture, only: check_error, ctxt, iam, np
   use psb_krylov_fixture, only: build, eps, iterations, methods
   use psb_krylov_mod
   use psb_pde, only: problem_d
@@ -20,10 +21,14 @@ module psb_krylov_extension_tests
     procedure :: psb_d_apply2_vect => apply_own
   end type own_prec
 
+  type, extends(amg_dprec_type) :: own_amg_prec
+  end type own_amg_prec
+
 contains
 
   subroutine run_krylov_extension_tests()
     call run("krylov_calls_the_apply_of_an_extension", extensions)
+    call run("an_extension_keeps_its_factors_on_each_rank", own_factors)
   end subroutine run_krylov_extension_tests
 
   recursive subroutine apply_own(prec, x, y, desc_data, info, trans, work)
@@ -85,5 +90,32 @@ contains
     call build(own, "DIAG", p)
     call check(iterations("CG", own, p) > 0, HERE)
   end subroutine extensions
+
+  !> Its `apply` need not be collective, so no leader may hold them.
+  subroutine own_factors()
+    type(problem_d) :: p
+    type(own_prec) :: of_psb
+    type(own_amg_prec) :: of_amg
+
+    call p%make(8, 2)
+    call apply_on_last_rank(of_psb)
+    call apply_on_last_rank(of_amg)
+
+  contains
+
+    subroutine apply_on_last_rank(prec)
+      class(psb_dprec_type), intent(inout) :: prec
+      integer :: info, least
+
+      call build(prec, "BJAC", p)
+      least = int(prec%sizeof())
+      call psb_min(ctxt, least)
+      call check(least > 0, HERE)
+      info = 0
+      if (iam == np - 1) call prec%apply(p%b, p%x, p%desc, info)
+      call check(info == 0, HERE)
+    end subroutine apply_on_last_rank
+
+  end subroutine own_factors
 
 end module psb_krylov_extension_tests
