@@ -19,7 +19,8 @@ SPRY_API spry_status spry_mpi_context_create(MPI_Comm comm, const char *options,
                                              spry_context **ctx);
 
 /** Collective. The options `device` and `threads` that spry_mpi_context_create() would settle for
- * this rank, without opening a GPU. The device is -1 for a rank on the host backend. */
+ * this rank, without opening a GPU. The device is -1 for a rank on the host backend.
+ * Under `consolidate=1` it ignores `ranks_per_gpu`, so that every rank can reach a leader. */
 SPRY_API spry_status spry_mpi_node_share(MPI_Comm comm, const char *options, int *device,
                                          int *threads);
 

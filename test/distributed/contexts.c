@@ -37,8 +37,12 @@ TEST(a_share_of_the_node_can_be_asked_for_without_a_context) {
   OK(spry_mpi_node_share(MPI_COMM_WORLD, "backend=checked first_gpu=1 last_gpu=2 threads=3",
                          &device, &threads));
   CHECK(device == 1 + rank % 2 && threads == 3);
-  OK(spry_mpi_node_share(MPI_COMM_WORLD, "backend=checked ranks_per_gpu=1", &device, &threads));
+  OK(spry_mpi_node_share(MPI_COMM_WORLD, "backend=checked ranks_per_gpu=1 consolidate=auto",
+                         &device, &threads));
   CHECK(device == (rank == 0 ? 0 : -1));
+  OK(spry_mpi_node_share(MPI_COMM_WORLD, "backend=checked ranks_per_gpu=1 consolidate=1", &device,
+                         &threads));
+  CHECK(device == 0);
   ALL_FAIL(SPRY_ERR_ARGUMENT, "threads is NULL",
            spry_mpi_node_share(MPI_COMM_WORLD, "", &device, is_last_rank() ? NULL : &threads));
 }

@@ -134,7 +134,7 @@ contains
     type(translation), intent(out) :: t
     integer :: degree
 
-    t%options = ""
+    t%options = "overlap=0" ! which AS alone overrules
     t%prefix = ""
     t%left = choice%values
     degree = degree_of(choice)

@@ -73,6 +73,8 @@ static spry_status find_share(spry_mpi_comm *mpi, const char *text, int *device,
   SPRY_NOT_NULL(threads);
   spry_options options;
   SPRY_TRY(spry_read_context_options(text, &options));
+  /* A context that is made from the share finds its leader by the GPU that it has opened. */
+  if (options.consolidate == SPRY_ALWAYS) options.ranks_per_gpu = 0;
   SPRY_TRY(spry_share_node(mpi, &options));
   *device = mpi->gpu != MPI_COMM_NULL ? (int)options.device : -1;
   *threads = (int)options.threads;
