@@ -107,6 +107,19 @@ static spry_status compare(spry_trial *trial, operands *o, operands *twin, opera
   return SPRY_OK;
 }
 
+static spry_status find_rounding(spry_trial *trial, operands *o, operands *twin, bool *found) {
+  for (int j = 0; j < output_count(o) && !*found; j++) {
+    const spry_array x = output_of(o, j);
+    const int64_t bytes = x.count * spry_type_size(x.type);
+    void *got = NULL;
+    if (!is_exact(x.type)) SPRY_TRY(spry_fetch(trial, x.data, bytes, &got));
+    *found = got && memcmp(got, output_of(twin, j).data, (size_t)bytes) != 0;
+  }
+  return SPRY_OK;
+}
+
+/* A kernel that picks entries by their values might pick more of the sizes than there is room for.
+ * It rounds nothing, so the sizes are run only where the two sides have rounded differently. */
 spry_status spry_verify_setup(spry_trial *trial, const spry_setup_args *call) {
   operands o = {.info = spry_setup_info_of(call->id)}, twin, sizes;
   memcpy(&o.setup, call->arguments, o.info.bytes);
@@ -115,7 +128,9 @@ spry_status spry_verify_setup(spry_trial *trial, const spry_setup_args *call) {
   if (factor) *factor = spry_real(spry_finite_size(*factor));
   SPRY_TRY(trial->genuine->kernels.setup(trial->device, call));
   SPRY_TRY(SPRY_JOB(&trial->host, setup, call->id, call->items, &twin.setup));
-  SPRY_TRY(SPRY_JOB(&trial->host, setup, call->id, call->items, &sizes.setup));
+  bool needs_slack = false;
+  SPRY_TRY(find_rounding(trial, &o, &twin, &needs_slack));
+  if (needs_slack) SPRY_TRY(SPRY_JOB(&trial->host, setup, call->id, call->items, &sizes.setup));
   return compare(trial, &o, &twin, &sizes, call->id == SPRY_SETUP_fit_modes);
 }
 
