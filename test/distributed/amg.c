@@ -75,8 +75,9 @@ static void expect_serial_iterations(const char *source, const char *method, dou
   spry_mat *whole = read_mat(source), *A = read_mat_on(NULL, source), *block;
   const int alone =
       (int)sum_over_ranks(rank == 0 ? iterations_of(solver_for(whole, "%s", options), whole) : 0);
-  for (const int *gather = (int[]){5000, 0, -1}; *gather >= 0; gather++) {
-    const int together = iterations_of(solver_for(A, "%s gather=%d", options, *gather), A);
+  /* The second has every rank coarsen its own rows for as long as it can. */
+  for (const char *const *o = (const char *[]){"", "gather=0 consolidate=0", NULL}; *o; o++) {
+    const int together = iterations_of(solver_for(A, "%s %s", options, *o), A);
     CHECK_THAT(together <= ceil(1.2 * alone), "%d iterations, and %d on one rank", together, alone);
   }
   OK(spry_mat_own_block(A, &block));
