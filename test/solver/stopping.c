@@ -112,7 +112,7 @@ TEST(neither_batches_nor_replay_change_a_bit) {
       CHECK(solve(solver, b, x).iterations == plain.iterations);
       EXPECT_NEAR(x, 0, 400, contents(one_by_one));
     }
-    CHECK((counters().replays > before) == (!backend_is("host") && !ctx->options.verify));
+    CHECK((counters().replays > before) == replays_graphs());
   }
 }
 
